@@ -1,0 +1,102 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { loadPrices, promptSize } from '../cost/prices.ts';
+import { sumOrNull, totalsOf } from '../cost/receipt.ts';
+import { UserError } from '../errors.ts';
+import type { Driver } from '../headless/driver.ts';
+import { invoke } from '../headless/invoke.ts';
+import { HeadlessRun } from '../headless/run.ts';
+import type { Settings } from '../machine/run.ts';
+import { settleReceipt } from '../session/turns.ts';
+import { lastEntry, type ModelRequest } from '../store/history.ts';
+import type { Options } from '../text/command.ts';
+import type { Mode, Row } from './rows.ts';
+import { inWorktree } from './worktree.ts';
+
+export interface Comparison {
+  project: string;
+  commit: string;
+  task: string;
+  /** The user's own shell command. Its exit status judges each run. */
+  check: string;
+  options: Options;
+  settings: Settings;
+  driverIn(folder: string): Driver;
+  signal: AbortSignal;
+}
+
+interface Work {
+  requests: ModelRequest[];
+  note: string;
+}
+
+async function alone(driver: Driver, mode: Mode, { task, settings, signal }: Comparison): Promise<Work> {
+  const { planner } = driver.options;
+  const who =
+    mode === 'executor'
+      ? { model: settings.executor, provider: settings.executor_provider }
+      : { model: planner ? { model: planner, effort: null } : null, provider: null };
+  const from = Date.now();
+  const logs: string[] = [];
+  const { failure } = await invoke(
+    driver,
+    { prompt: `The task:\n${task}`, logs: [], allowWebSearch: true, ...who },
+    signal,
+    async (progress) => {
+      if (progress.kind === 'event' && progress.event.type === 'log_opened') logs.push(progress.event.log);
+    },
+  );
+  const requests = driver.host.requestsIn(logs, { from, to: Date.now() });
+  // A model that never answered says nothing about the task, and must not count as a failed run.
+  if (requests.length === 0 && !signal.aborted)
+    throw new UserError(`The ${mode} run could not start: ${failure ?? 'no request was logged'}`);
+  return { requests, note: failure ?? '' };
+}
+
+async function withPrewalk(driver: Driver, { options, task, signal }: Comparison): Promise<Work> {
+  const { session } = await new HeadlessRun(driver, signal, () => {}).start(options, task);
+  const unfinished = session.slot.run;
+  if (unfinished) {
+    await session.dispatch({ type: 'off' });
+    settleReceipt(session);
+  }
+  const entry = lastEntry(driver.host.home, session.id);
+  return {
+    requests: entry?.requests ?? [],
+    note: unfinished ? (unfinished.last_error ?? 'no packet') : (entry?.outcome ?? ''),
+  };
+}
+
+async function passes(check: string, cwd: string): Promise<boolean> {
+  const [code] = await once(spawn(check, { cwd, shell: true, stdio: 'ignore' }), 'close');
+  return code === 0;
+}
+
+/** One run in a worktree of its own. Null when the user interrupted it. */
+export function measure(
+  mode: Mode,
+  comparison: Comparison,
+): Promise<Omit<Row, 'schema_version' | 'recorded_at'> | null> {
+  const { project, commit, task, check, signal } = comparison;
+  return inWorktree(project, commit, async (folder) => {
+    const driver = comparison.driverIn(folder);
+    const startedAt = Date.now();
+    const { requests, note } = await (mode === 'prewalk'
+      ? withPrewalk(driver, comparison)
+      : alone(driver, mode, comparison));
+    const duration_seconds = (Date.now() - startedAt) / 1000;
+    const passed = !signal.aborted && (await passes(check, folder));
+    if (signal.aborted) return null;
+    const totals = totalsOf(requests, loadPrices(driver.host.home));
+    return {
+      mode,
+      task,
+      input_tokens: requests.reduce((sum, request) => sum + promptSize(request), 0),
+      output_tokens: requests.reduce((sum, request) => sum + request.output, 0),
+      duration_seconds,
+      passed,
+      notes: [totals.map(({ model }) => model).join(' + '), note].filter(Boolean).join('; '),
+      cost_usd: sumOrNull(totals.map(({ cost_usd }) => cost_usd)),
+    };
+  });
+}

@@ -1,0 +1,94 @@
+import * as z from 'zod/mini';
+import { isObject } from '../files.ts';
+import { answersAs, canonicalModel } from '../models.ts';
+import { isComment, parseJsonc, readDocument } from '../presets/document.ts';
+import type { ModelRequest } from '../store/history.ts';
+import { priceFile } from '../store/paths.ts';
+import { unknownChoice } from '../text/nearest.ts';
+import listed from './list-prices.generated.json';
+import { NEWER_PRICES, NEWER_PRICES_DATE } from './newer-prices.ts';
+
+const NOT_A_RATE = 'Expected US dollars per million tokens, as a number.';
+const rate = z.number(NOT_A_RATE).check(z.gte(0, NOT_A_RATE));
+
+/** US dollars per million tokens. A cache rate that is left out is the input rate. */
+const ratesSchema = z.object(
+  {
+    input: rate,
+    output: rate,
+    cache_write: z.optional(rate),
+    cache_write_1h: z.optional(rate),
+    cache_read: z.optional(rate),
+  },
+  'Expected rates such as { "input": 1, "output": 5 }.',
+);
+
+export type Rates = z.infer<typeof ratesSchema>;
+
+export interface Price {
+  rates: Rates;
+  /** The rates of a whole request whose prompt is longer than `above`. */
+  long?: { above: number; rates: Rates };
+  window?: number;
+}
+
+export type PriceList = Map<string, Price & { source: string }>;
+export type Tokens = Omit<ModelRequest, 'model' | 'at' | 'ms'>;
+
+export const NO_TOKENS: Tokens = { input: 0, cache_write: 0, cache_write_1h: 0, cache_read: 0, output: 0 };
+
+function userPrices(home: string): Record<string, Price> {
+  const document = readDocument(priceFile(home), parseJsonc);
+  if (!document) return {};
+  if (!isObject(document.value)) throw document.fault([], 'Expected model names with their rates.');
+  const keys = Object.keys(ratesSchema.shape);
+  const entries = Object.entries(document.value).filter(([model]) => !isComment(model));
+  return Object.fromEntries(
+    entries.map(([model, value]) => {
+      const unknown = isObject(value) && Object.keys(value).find((key) => !keys.includes(key) && !isComment(key));
+      if (unknown) throw document.fault([model, unknown], unknownChoice('key', unknown, keys));
+      const { data, error } = ratesSchema.safeParse(value);
+      if (!data)
+        throw document.fault([model, ...(error.issues[0]?.path ?? [])], error.issues[0]?.message ?? NOT_A_RATE);
+      return [canonicalModel(model), { rates: data }];
+    }),
+  );
+}
+
+function sourced(prices: Record<string, Price>, source: string): [string, Price & { source: string }][] {
+  return Object.entries(prices).map(([model, price]) => [model, { ...price, source }]);
+}
+
+export function builtInPrices(): PriceList {
+  return new Map([
+    ...sourced(NEWER_PRICES, `third-party figures of ${NEWER_PRICES_DATE}`),
+    ...sourced(listed.models, listed.source),
+  ]);
+}
+
+export function loadPrices(...homes: string[]): PriceList {
+  return new Map([...builtInPrices(), ...homes.flatMap((home) => sourced(userPrices(home), priceFile(home)))]);
+}
+
+/** An alias such as `haiku` is priced as the newest model of its family. */
+export function priceOf(prices: PriceList, model: string): (Price & { source: string }) | undefined {
+  const exact = prices.get(canonicalModel(model));
+  if (exact) return exact;
+  const version = (name: string): number => Number(name.match(/\d+/g)?.slice(0, 2).join('.') ?? 0);
+  const family = [...prices.keys()].filter((name) => name.startsWith('claude-') && answersAs(model, name));
+  return prices.get(family.sort((a, b) => version(b) - version(a))[0] ?? '');
+}
+
+export const promptSize = (tokens: Tokens): number => tokens.input + tokens.cache_write + tokens.cache_read;
+
+export function costOf(tokens: Tokens, price: Price): number {
+  const rates = price.long && promptSize(tokens) > price.long.above ? price.long.rates : price.rates;
+  const write = rates.cache_write ?? rates.input;
+  const perMillion =
+    tokens.input * rates.input +
+    (tokens.cache_write - tokens.cache_write_1h) * write +
+    tokens.cache_write_1h * (rates.cache_write_1h ?? write) +
+    tokens.cache_read * (rates.cache_read ?? rates.input) +
+    tokens.output * rates.output;
+  return perMillion / 1e6;
+}

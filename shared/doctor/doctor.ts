@@ -1,0 +1,113 @@
+import { loadPrices } from '../cost/prices.ts';
+import { messageOf } from '../errors.ts';
+import type { Prospect, RouteOffer } from '../machine/events.ts';
+import { chooseRoute } from '../machine/routes.ts';
+import type { Settings } from '../machine/run.ts';
+import { describeModel } from '../models.ts';
+import { type Configuration, configure } from '../presets/presets.ts';
+import { versionOf } from '../programs.ts';
+import type { Host } from '../session/host.ts';
+import { lines } from '../text/display.ts';
+import { type Check, fail, ok, unchecked, versionCheck, warn } from './check.ts';
+import { hookErrors, hooksSeen, stateReadable, stateWritable } from './state-checks.ts';
+
+const OLDEST_NODE = '20.19.0';
+
+/** Hooks find Node on the PATH, which need not be the Node that runs this. */
+function nodeCheck(): Check {
+  const version = versionOf('node');
+  if (version) return versionCheck('node', version, OLDEST_NODE);
+  return fail(
+    'node',
+    'not on the PATH',
+    `Install Node.js ${OLDEST_NODE} or later, and start the host from a shell that finds it.`,
+  );
+}
+
+function presetCheck(host: Host, { settings, fromFile, warnings }: Configuration): Check {
+  const { preset, fast: _fast, executor, ...rest } = settings;
+  const values = Object.entries({ executor: executor.model, executor_effort: executor.effort, ...rest });
+  const listed = (inFile: boolean): string =>
+    values
+      .filter(([key]) => fromFile.includes(key) === inFile)
+      .map(([key, value]) => `${key}=${typeof value === 'string' ? value : JSON.stringify(value)}`)
+      .join(', ');
+  const detail = lines(
+    preset === null ? `none in ${host.presetFile}` : `"${preset}"`,
+    listed(true) && `from ${host.presetFile}: ${listed(true)}`,
+    listed(false) && `built in: ${listed(false)}`,
+  );
+  return warnings[0] ? warn('presets', detail, `${warnings[0]} Remove it.`) : ok('presets', detail);
+}
+
+function executorCheck(prospect: Prospect): Check {
+  const fix = 'Name another executor in the preset, or with --into.';
+  if (prospect.refusal) return fail('executor', prospect.refusal, fix);
+  if (!prospect.known)
+    return unchecked('executor', `the host does not list ${prospect.executor.model}; only a request can tell`);
+  if (prospect.warnings.length > 0) return warn('executor', prospect.warnings.join('\n'), fix);
+  return ok('executor', `${describeModel(prospect.executor)} is known to the host and allowed`);
+}
+
+function routeChecks(settings: Settings, prospect: Prospect): Check[] {
+  const describe = (route: string, offer: RouteOffer): Check => {
+    const name = `route ${route}`;
+    if ('unknown' in offer) return unchecked(name, offer.unavailable);
+    const obstacle = 'unavailable' in offer ? offer.unavailable : offer.unpinned;
+    if (obstacle === null)
+      return ok(
+        name,
+        `available, with ${'inherits' in offer && offer.inherits ? 'the whole conversation' : 'the packet'}`,
+      );
+    const isRequired = settings.handoff_mode === route && chooseRoute(settings, prospect).route !== route;
+    return isRequired
+      ? fail(name, obstacle, 'Remove that obstacle, or set handoff_mode to "auto".')
+      : warn(name, obstacle, 'None needed while another route suits you.');
+  };
+  return [
+    describe('swap', prospect.swap),
+    describe('spawn', prospect.spawn),
+    ok('route manual-model', 'always available'),
+  ];
+}
+
+async function runChecks(host: Host): Promise<Check[]> {
+  let configuration: Configuration;
+  try {
+    configuration = await configure(host, {});
+  } catch (error) {
+    const blocked = ['executor', 'routes'].map((name) => unchecked(name, 'needs working presets'));
+    return [fail('presets', messageOf(error), `Correct ${host.presetFile}.`), ...blocked];
+  }
+  const { settings } = configuration;
+  if (settings.executor_provider) {
+    return [
+      presetCheck(host, configuration),
+      unchecked('executor', 'it is on another server, which only `prewalk run` uses'),
+    ];
+  }
+  const prospect = await host.prospect(settings.executor, settings);
+  return [presetCheck(host, configuration), executorCheck(prospect), ...routeChecks(settings, prospect)];
+}
+
+function priceCheck(home: string): Check {
+  try {
+    return ok('prices', `${loadPrices(home).size} models`);
+  } catch (error) {
+    return fail('prices', messageOf(error), 'Correct or delete that file.');
+  }
+}
+
+export async function diagnose(host: Host): Promise<Check[]> {
+  const { home } = host;
+  return [
+    nodeCheck(),
+    ...(await host.checks()),
+    hooksSeen(home),
+    ...(await runChecks(host)),
+    priceCheck(home),
+    stateReadable(home),
+    stateWritable(home),
+    hookErrors(home),
+  ];
+}

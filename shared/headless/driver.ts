@@ -1,0 +1,50 @@
+import type { Happening } from '../machine/events.ts';
+import type { Provider } from '../machine/run.ts';
+import type { ModelChoice } from '../models.ts';
+import type { Host } from '../session/host.ts';
+
+/** One prompt to a host's non-interactive mode. */
+export interface Turn {
+  prompt: string;
+  /** Null is the host's own default. */
+  model: ModelChoice | null;
+  /** Null is the server that the host is set up for. */
+  provider: Provider | null;
+  /** The logs of the conversation so far, oldest first; none starts a new one. */
+  logs: string[];
+  allowWebSearch: boolean;
+}
+
+export interface Invocation {
+  args: string[];
+  env: NodeJS.ProcessEnv;
+  cleanUp?: () => void;
+}
+
+export type Progress =
+  | { kind: 'conversation'; id: string }
+  | { kind: 'event'; event: Happening }
+  | { kind: 'activity'; text: string }
+  | { kind: 'message'; text: string }
+  | { kind: 'failure'; reason: string };
+
+export interface DriverOptions {
+  program: string;
+  project: string;
+  hostArgs: string[];
+  planner: string | null;
+}
+
+/** How to run a host with no terminal UI and no plugin, and how to read what it prints. */
+export interface Driver {
+  options: DriverOptions;
+  host: Host;
+  /** Host flags that prewalk sets itself. */
+  reservedFlags: string[];
+  /** Throws a `UserError` for a provider that cannot be used safely. */
+  checkProvider(provider: Provider): void;
+  prepare(turn: Turn): Invocation;
+  read(line: unknown): Progress[];
+  /** What only the log tells, once the host has exited. */
+  afterwards(conversation: string, startedAt: number): Happening[];
+}

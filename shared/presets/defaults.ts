@@ -1,0 +1,15 @@
+import type { Settings } from '../machine/run.ts';
+
+export const DEFAULT_SETTINGS: Omit<Settings, 'executor'> = {
+  preset: null,
+  max_todos: 12,
+  handoff_mode: 'auto',
+  require_model_routing: true,
+  executor_context: 'full',
+  executor_provider: null,
+  stale_after_minutes: 60,
+  fallback_executors: [],
+  allow_web_search: false,
+  review: false,
+  fast: false,
+};

@@ -1,0 +1,70 @@
+import * as z from 'zod/mini';
+import { MAX_TODOS_CAP } from '../limits.ts';
+import { HANDOFF_MODES } from '../machine/run.ts';
+import { EFFORTS, isModelName } from '../models.ts';
+import { unknownChoice } from '../text/nearest.ts';
+
+/** Hand-written files often quote numbers and booleans, or pad and capitalise a word. */
+const tidied = <T extends z.ZodMiniType>(tidy: (text: string) => unknown, schema: T) =>
+  z.pipe(
+    z.transform((value: unknown) => (typeof value === 'string' ? tidy(value.trim()) : value)),
+    schema,
+  );
+
+const choice = <const T extends readonly string[]>(choices: T, blank?: null) =>
+  tidied(
+    (text) => text.toLowerCase() || blank,
+    z.nullable(z.enum(choices, { error: ({ input }) => unknownChoice('value', String(input), choices) })),
+  );
+
+const NOT_A_MODEL = 'Expected a model name, such as the host lists under /model.';
+const model = tidied((text) => text, z.string(NOT_A_MODEL).check(z.refine(isModelName, NOT_A_MODEL)));
+
+const flag = tidied(
+  (text) => (/^(?:true|false)$/i.test(text) ? text.toLowerCase() === 'true' : text),
+  z.boolean('Expected true or false.'),
+);
+
+const number = (expected: string, accepts: (value: number) => boolean) =>
+  tidied((text) => (/^\d+$/.test(text) ? Number(text) : text), z.number(expected).check(z.refine(accepts, expected)));
+
+const NOT_A_PROVIDER = 'Expected the name of a Codex model provider, or for Claude Code { "base_url", "api_key_env" }.';
+
+const provider = z.union(
+  [
+    z.string().check(z.regex(/^[\w-]+$/, NOT_A_PROVIDER)),
+    z.strictObject({
+      base_url: z.url({ protocol: /^https?$/, error: 'Expected an http or https URL.' }),
+      api_key_env: z._default(
+        z.nullable(z.string().check(z.regex(/^[A-Za-z_]\w*$/, "Expected a variable's name, not the key itself."))),
+        null,
+      ),
+    }),
+  ],
+  NOT_A_PROVIDER,
+);
+
+export const presetSchema = z.partial(
+  z.object({
+    description: z.string('Expected text.'),
+    executor: model,
+    executor_effort: choice(EFFORTS, null),
+    max_todos: number(
+      `Expected a whole number from 1 to ${MAX_TODOS_CAP}.`,
+      (cap) => Number.isInteger(cap) && cap >= 1 && cap <= MAX_TODOS_CAP,
+    ),
+    handoff_mode: choice(HANDOFF_MODES),
+    require_model_routing: flag,
+    executor_context: choice(['full', 'packet']),
+    executor_provider: provider,
+    stale_after_minutes: number('Expected a number above 0.', (minutes) => minutes > 0),
+    fallback_executors: z.array(model, 'Expected a list of model names.'),
+    allow_web_search: flag,
+    review: flag,
+    executor_thinking: choice(EFFORTS, null),
+    planner: z.unknown(),
+    planner_thinking: z.unknown(),
+  }),
+);
+
+export type Preset = z.infer<typeof presetSchema>;

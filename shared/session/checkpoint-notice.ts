@@ -1,0 +1,44 @@
+import { adviceFor, type Outlook } from '../cost/advice.ts';
+import { loadPrices } from '../cost/prices.ts';
+import { messageOf } from '../errors.ts';
+import { nextLine } from '../machine/next.ts';
+import { chooseRoute, describeRoute } from '../machine/routes.ts';
+import { isWaiting, type Run } from '../machine/run.ts';
+import { describeModel } from '../models.ts';
+import { clip, lines } from '../text/display.ts';
+import type { Host } from './host.ts';
+
+const TASKS_SHOWN = 3;
+
+function advice(host: Host, run: Run, outlook: Outlook): string[] {
+  try {
+    return adviceFor(run, loadPrices(host.home), outlook);
+  } catch (error) {
+    return [`Payoff: unknown. ${messageOf(error)}`];
+  }
+}
+
+export async function checkpointNotice(host: Host, run: Run | null): Promise<string> {
+  if (!isWaiting(run)) return '';
+  const { checkpoint, settings } = run;
+  const { prefix } = host;
+  const prospect = await host.prospect(settings.executor, settings);
+  const choice = chooseRoute(settings, prospect);
+  const left = checkpoint.plan.filter((task) => !task.done);
+  const titles = left.slice(0, TASKS_SHOWN).map((task) => clip(task.text, 40));
+  const outlook = {
+    tasksLeft: left.length,
+    inherits: choice.context === 'full',
+    contextWindow: prospect.contextWindow,
+    prefix,
+  };
+  return lines(
+    checkpoint.warning
+      ? `Checkpoint, unverified: ${checkpoint.warning}.`
+      : `Checkpoint, verified: ${clip(checkpoint.plan[0]?.commands.join(' && ') || "task 1's check", 80)} passed after the last change.`,
+    `${left.length} left: ${titles.join('; ')}${left.length > TASKS_SHOWN ? '; …' : ''}`,
+    !run.advances && `Executor: ${describeModel(settings.executor)}, by ${describeRoute(choice)}.`,
+    ...advice(host, run, outlook),
+    !run.advances && `${nextLine(run, prefix)} (or ${prefix}pw-revise <changes>)`,
+  );
+}

@@ -1,0 +1,116 @@
+import { readFileSync } from 'node:fs';
+import * as z from 'zod/mini';
+import { parseJson } from '../files.ts';
+import type { Ending } from '../machine/effects.ts';
+import { evidenceSchema, isActive, routeSchema, SCHEMA_VERSION } from '../machine/run.ts';
+import { appendLine, linesOf, recentLinesOf } from './json-lines.ts';
+import { withLock } from './lock.ts';
+import { historyFile } from './paths.ts';
+import { cannotWrite, replaceFile } from './write.ts';
+
+const text = z.string();
+const maybeText = z.nullable(text);
+const number = z.number();
+
+/** `input` excludes cached tokens; `cache_write` includes `cache_write_1h`; `ms` is the wait for the model. */
+const requestSchema = z.object({
+  model: text,
+  at: number,
+  ms: number,
+  input: number,
+  cache_write: number,
+  cache_write_1h: number,
+  cache_read: number,
+  output: number,
+});
+
+const entrySchema = z.object({
+  schema_version: z.literal(SCHEMA_VERSION),
+  id: text,
+  session_id: text,
+  task: text,
+  project: maybeText,
+  outcome: z.enum(['complete', 'finished_by_planner', 'abandoned']),
+  evidence: z.nullable(evidenceSchema),
+  warning: maybeText,
+  route: z.nullable(routeSchema),
+  planner: maybeText,
+  executor: text,
+  /** The models that were seen to answer as the executor, over all attempts. */
+  models_seen: z.array(text),
+  attempts: number,
+  started_at: text,
+  handed_off_at: maybeText,
+  ended_at: text,
+  logs: z.array(text),
+  /** Null until the host's logs have been read. */
+  requests: z.nullable(z.array(requestSchema)),
+  /** Kept for a run that was dropped before it finished. */
+  packet: maybeText,
+});
+
+export type ModelRequest = z.infer<typeof requestSchema>;
+export type HistoryEntry = z.infer<typeof entrySchema>;
+
+export const isoTime = (ms: number): string => new Date(ms).toISOString();
+
+export function recordEnding(home: string, session: string, ending: Ending, at: number): void {
+  const { run, ...result } = ending;
+  const attempts = isActive(run) ? [...run.past_attempts, run.attempt] : run.past_attempts;
+  const checkpoint = run.phase === 'planning' ? null : run.checkpoint;
+  const entry: HistoryEntry = {
+    schema_version: SCHEMA_VERSION,
+    id: run.id,
+    session_id: session,
+    task: run.task,
+    project: run.project,
+    ...result,
+    route: attempts.at(-1)?.route ?? null,
+    planner: run.planner.model,
+    executor: run.settings.executor.model,
+    models_seen: [...new Set(attempts.flatMap((attempt) => attempt.model_seen ?? []))],
+    attempts: attempts.length,
+    started_at: isoTime(run.created_at),
+    handed_off_at: checkpoint?.handed_off_at ? isoTime(checkpoint.handed_off_at) : null,
+    ended_at: isoTime(at),
+    logs: run.logs,
+    requests: null,
+    packet: ending.outcome === 'abandoned' ? (checkpoint?.packet ?? null) : null,
+  };
+  try {
+    appendLine(historyFile(home), entry);
+  } catch (error) {
+    throw cannotWrite(historyFile(home), error);
+  }
+}
+
+const entryOn = (line: Buffer | string): HistoryEntry | undefined =>
+  entrySchema.safeParse(parseJson(line.toString())).data;
+
+/** Oldest first. A run that was recorded twice, because the first write was not followed through, counts once. */
+export function readHistory(home: string): HistoryEntry[] {
+  const entries = new Map<string, HistoryEntry>();
+  for (const line of linesOf(historyFile(home))) {
+    const entry = entryOn(line);
+    if (entry) entries.set(entry.id, entry);
+  }
+  return [...entries.values()];
+}
+
+/** The latest finished run of a session, or of any session when none is given. */
+export function lastEntry(home: string, session: string | null): HistoryEntry | null {
+  for (const line of recentLinesOf(historyFile(home))) {
+    const entry = line.includes(session ?? '') ? entryOn(line) : undefined;
+    if (entry && (session === null || entry.session_id === session)) return entry;
+  }
+  return null;
+}
+
+export function amendEntry(home: string, entry: HistoryEntry): void {
+  const file = historyFile(home);
+  withLock(home, () => {
+    const rows = readFileSync(file, 'utf8').split('\n');
+    const isIt = (row: string): boolean => row.includes(entry.id) && entryOn(row)?.id === entry.id;
+    replaceFile(file, rows.map((row) => (isIt(row) ? JSON.stringify(entry) : row)).join('\n'));
+  });
+}

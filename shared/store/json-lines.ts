@@ -1,0 +1,73 @@
+import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { codeOf } from '../errors.ts';
+
+const CHUNK_BYTES = 256 * 1024;
+const LONGEST_LINE_BYTES = 16 * 1024 * 1024;
+const NEWLINE = 10;
+
+function openIfThere(file: string): number | null {
+  try {
+    return openSync(file, 'r');
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return null;
+    throw error;
+  }
+}
+
+/** Streams a file of any size in constant memory. A line is valid until the next is read; huge ones are skipped. */
+export function* linesOf(file: string): Generator<Buffer> {
+  const descriptor = openIfThere(file);
+  if (descriptor === null) return;
+  try {
+    const buffer = Buffer.allocUnsafe(LONGEST_LINE_BYTES + CHUNK_BYTES);
+    let kept = 0;
+    let skipping = false;
+    for (;;) {
+      const filled = buffer.subarray(0, kept + readSync(descriptor, buffer, kept, CHUNK_BYTES, null));
+      if (filled.length === kept) break;
+      let start = 0;
+      for (let end = filled.indexOf(NEWLINE, kept); end >= 0; end = filled.indexOf(NEWLINE, start)) {
+        if (!skipping) yield filled.subarray(start, end);
+        skipping = false;
+        start = end + 1;
+      }
+      kept = filled.length - start;
+      if (kept > LONGEST_LINE_BYTES) [kept, skipping] = [0, true];
+      else if (start > 0) buffer.copyWithin(0, start, filled.length);
+    }
+    if (kept > 0 && !skipping) yield buffer.subarray(0, kept);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** The lines at the end of a file, newest first, so that a look at recent events costs the same in any log. */
+export function* recentLinesOf(file: string): Generator<Buffer> {
+  const descriptor = openIfThere(file);
+  if (descriptor === null) return;
+  try {
+    let position = fstatSync(descriptor).size;
+    const limit = Math.max(0, position - LONGEST_LINE_BYTES);
+    let pieces: Buffer[] = [];
+    while (position > limit) {
+      let chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, position));
+      position -= chunk.length;
+      readSync(descriptor, chunk, 0, chunk.length, position);
+      for (let cut = chunk.lastIndexOf(NEWLINE); cut >= 0; cut = chunk.lastIndexOf(NEWLINE)) {
+        yield Buffer.concat([chunk.subarray(cut + 1), ...pieces]);
+        pieces = [];
+        chunk = chunk.subarray(0, cut);
+      }
+      pieces.unshift(chunk);
+    }
+    if (position === 0) yield Buffer.concat(pieces);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Starts a fresh line first if the file's last one was cut short or saved without its line end. */
+export function appendLine(file: string, value: unknown, mode = 0o600): void {
+  const [last] = recentLinesOf(file);
+  appendFileSync(file, `${last?.length ? '\n' : ''}${JSON.stringify(value)}\n`, { mode });
+}

@@ -1,0 +1,58 @@
+import { mkdirSync, rmdirSync, statSync } from 'node:fs';
+import { lockSync } from 'proper-lockfile';
+import { codeOf, UserError } from '../errors.ts';
+import { lockFolder } from './paths.ts';
+
+/** Far longer than any write takes, and short enough to recover within a hook's time limit. */
+const DEAD_AFTER_MS = 5000;
+const GIVE_UP_AFTER_MS = 20_000;
+
+type Release = () => void;
+
+function tryLock(folder: string, stale: number): Release | null {
+  try {
+    return lockSync(folder, { lockfilePath: folder, realpath: false, stale, update: 1000, onCompromised: () => {} });
+  } catch (error) {
+    if (codeOf(error) === 'ELOCKED') return null;
+    throw error;
+  }
+}
+
+function isDead(folder: string): boolean {
+  const stats = statSync(folder, { throwIfNoEntry: false });
+  return stats !== undefined && Math.abs(Date.now() - stats.mtimeMs) > DEAD_AFTER_MS;
+}
+
+/** The library's own takeover lets one waiter remove another's fresh lock, so removal has a lock to itself. */
+function removeIfDead(folder: string): void {
+  if (!isDead(folder)) return;
+  const release = tryLock(`${folder}-takeover`, DEAD_AFTER_MS);
+  if (!release) return;
+  try {
+    if (isDead(folder)) rmdirSync(folder);
+  } finally {
+    release();
+  }
+}
+
+export function acquireLock(home: string): Release {
+  const folder = lockFolder(home);
+  const deadline = Date.now() + GIVE_UP_AFTER_MS;
+  mkdirSync(home, { recursive: true });
+  for (;;) {
+    const release = tryLock(folder, Infinity);
+    if (release) return release;
+    if (Date.now() > deadline) throw new UserError(`${folder} stayed locked by another process. Try again.`);
+    removeIfDead(folder);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10 + Math.random() * 10);
+  }
+}
+
+export function withLock<T>(home: string, work: () => T): T {
+  const release = acquireLock(home);
+  try {
+    return work();
+  } finally {
+    release();
+  }
+}

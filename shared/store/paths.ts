@@ -1,0 +1,22 @@
+import { join } from 'node:path';
+import { UserError } from '../errors.ts';
+
+export const NOTES_FOLDER = 'prewalk-active';
+export const HEARTBEAT_FILE = 'prewalk-hooks-seen';
+
+export const stateFile = (home: string): string => join(home, 'prewalk-state.json');
+export const setAsideFile = (home: string): string => join(home, 'prewalk-state.set-aside.jsonl');
+export const historyFile = (home: string): string => join(home, 'prewalk-runs.jsonl');
+export const errorFile = (home: string): string => join(home, 'prewalk-errors.jsonl');
+export const priceFile = (home: string): string => join(home, 'prewalk-prices.json');
+export const heartbeatFile = (home: string): string => join(home, HEARTBEAT_FILE);
+
+/** Not `.lock`: the Python plugin leaves a plain file there, where the lock needs a folder. */
+export const lockFolder = (home: string): string => join(home, 'prewalk-state.mutex');
+
+export const isSessionId = (id: string): boolean => /^[A-Za-z0-9][\w-]{0,127}$/.test(id);
+
+export function noteFile(home: string, session: string): string {
+  if (!isSessionId(session)) throw new UserError('A session id has only letters, digits, "-" and "_".');
+  return join(home, NOTES_FOLDER, session);
+}

@@ -1,0 +1,18 @@
+import { isObject } from '../files.ts';
+import { type Run, runSchema, SCHEMA_VERSION } from '../machine/run.ts';
+import { fromPythonRecord, PYTHON_SCHEMA_VERSION } from './python-record.ts';
+
+export type Opened = { run: Run | null } | { newer: number } | { unusable: string };
+
+export function openRecord(record: unknown, session: string): Opened {
+  if (record === undefined) return { run: null };
+  const version = isObject(record) && typeof record.schema_version === 'number' ? record.schema_version : 0;
+  if (version > SCHEMA_VERSION) return { newer: version };
+  if (isObject(record) && version < PYTHON_SCHEMA_VERSION) return { unusable: 'is older than the Python plugin 0.4.0' };
+  const run = version === SCHEMA_VERSION ? runSchema.safeParse(record).data : fromPythonRecord(record, session);
+  return run ? { run } : { unusable: 'is damaged' };
+}
+
+export function newerRecordMessage(version: number): string {
+  return `This session's run was saved by a newer prewalk (schema ${version}) and is left untouched. Upgrade the plugin.`;
+}

@@ -1,0 +1,39 @@
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { codeOf, messageOf, UserError } from '../errors.ts';
+
+const CAUSES: Record<string, string> = {
+  ENOSPC: 'the disk is full',
+  EDQUOT: 'the disk quota is used up',
+  EFBIG: 'the file size limit was reached',
+  EROFS: 'the file system is read-only',
+  EACCES: 'permission is denied',
+  EPERM: 'permission is denied',
+};
+
+export function cannotWrite(file: string, error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  const cause = CAUSES[codeOf(error) ?? ''] ?? messageOf(error);
+  return new UserError(`Cannot write ${file}: ${cause}. What was stored is unchanged.`);
+}
+
+/** A killed writer leaves `<name>.<digits>` behind. Safe only under the lock. */
+function sweepLitter(file: string): void {
+  const prefix = `${basename(file)}.`;
+  for (const name of readdirSync(dirname(file))) {
+    const isLitter = name.startsWith(prefix) && /^\d+$/.test(name.slice(prefix.length));
+    if (isLitter) rmSync(join(dirname(file), name), { force: true });
+  }
+}
+
+/** Replaces a file whole or not at all. The caller holds the lock. */
+export function replaceFile(file: string, text: string): void {
+  try {
+    sweepLitter(file);
+    // The library takes a short write for a success; `writeFileSync` throws on one.
+    writeFileAtomic.sync(file, '', { mode: 0o600, tmpfileCreated: (temporary) => writeFileSync(temporary, text) });
+  } catch (error) {
+    throw cannotWrite(file, error);
+  }
+}

@@ -1,0 +1,14 @@
+import { distance } from 'fastest-levenshtein';
+import { clip } from './display.ts';
+
+export function nearest(typed: string, choices: readonly string[], most = 1): string[] {
+  const word = typed.slice(0, 100).toLowerCase();
+  const gap = (choice: string): number => (choice.includes(word) ? 0 : distance(word, choice.toLowerCase()));
+  return choices.toSorted((a, b) => gap(a) - gap(b)).slice(0, most);
+}
+
+export function unknownChoice(kind: string, typed: string, choices: readonly string[]): string {
+  const problem = `Unknown ${kind} "${clip(typed, 60)}".`;
+  if (choices.length === 0) return `${problem} There are none to choose from.`;
+  return `${problem} Did you mean "${nearest(typed, choices)[0]}"? Valid: ${choices.join(', ')}.`;
+}

@@ -1,0 +1,11 @@
+export const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Polls until `isDone` holds or the time is up, and says which. */
+export async function waitUntil(isDone: () => boolean, limitMs: number, everyMs = 25): Promise<boolean> {
+  const deadline = Date.now() + limitMs;
+  while (!isDone()) {
+    if (Date.now() > deadline) return false;
+    await sleep(everyMs);
+  }
+  return true;
+}
