@@ -1,0 +1,54 @@
+import * as z from 'zod/mini';
+import { type Check, fail, ok, unchecked, versionCheck, warn } from '../../shared/doctor/check.ts';
+import { parseJson } from '../../shared/files.ts';
+import { outputOf } from '../../shared/programs.ts';
+import { ALIASES, OLDEST_VERSION } from './features.ts';
+import type { Circumstances } from './prospect.ts';
+
+const OVERRIDES = [
+  'CLAUDE_CODE_SUBAGENT_MODEL',
+  'CLAUDE_CODE_EFFORT_LEVEL',
+  ...ALIASES.map((alias) => `ANTHROPIC_DEFAULT_${alias.toUpperCase()}_MODEL`),
+];
+
+function pluginCheck(program: string): Check {
+  const listSchema = z.array(z.object({ id: z.string(), version: z.string(), enabled: z.boolean() }));
+  const plugins = listSchema.safeParse(parseJson(outputOf(program, ['plugin', 'list', '--json']))).data;
+  if (!plugins) return unchecked('plugin', `\`${program} plugin list\` gave no answer`);
+  const plugin = plugins.find(({ id }) => id.startsWith('prewalk@'));
+  if (!plugin) return fail('plugin', 'not installed', 'claude plugin install prewalk@prewalk');
+  if (!plugin.enabled) return fail('plugin', 'disabled', `claude plugin enable ${plugin.id}`);
+  return versionCheck('plugin', plugin.version, '0.5.0');
+}
+
+function hooksCheck({ settings }: Circumstances): Check {
+  for (const key of ['disableAllHooks', 'allowManagedHooksOnly'] as const) {
+    const [found] = settings.all(key);
+    if (found?.value)
+      return fail('hooks enabled', `${key} is set in ${found.file}`, `Remove ${key}, and restart Claude Code.`);
+  }
+  return ok('hooks enabled', 'no settings file turns them off');
+}
+
+function overrideCheck({ settings }: Circumstances): Check {
+  const set = OVERRIDES.flatMap((name) => {
+    const found = settings.variable(name);
+    return found ? `${name}=${found.value} (${found.file})` : [];
+  });
+  return set.length === 0
+    ? ok('overrides', 'none')
+    : warn('overrides', set.join('\n'), 'Unset any that you did not intend.');
+}
+
+/** `program` is null inside a session, where the plugin and its hooks are plainly running. */
+export function claudeChecks(now: Circumstances, program: string | null): Check[] {
+  const noVersion = program
+    ? fail('claude', `${program} could not be run`, 'Install Claude Code, or name its executable with --bin.')
+    : unchecked('claude', 'the host did not tell its version');
+  return [
+    now.version ? versionCheck('claude', now.version, OLDEST_VERSION) : noVersion,
+    program ? pluginCheck(program) : ok('plugin', 'loaded in this session'),
+    program ? hooksCheck(now) : ok('hooks enabled', 'one is answering now'),
+    overrideCheck(now),
+  ];
+}

@@ -1,0 +1,136 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import * as z from 'zod/mini';
+import { fieldOf } from '../../shared/files.ts';
+import type { Driver, DriverOptions, Invocation, Progress, Turn } from '../../shared/headless/driver.ts';
+import type { Happening } from '../../shared/machine/events.ts';
+import type { Provider } from '../../shared/machine/run.ts';
+import { versionOf } from '../../shared/programs.ts';
+import { requestEvents } from '../../shared/session/request-events.ts';
+import { clip } from '../../shared/text/display.ts';
+import { ClaudeHost } from './host.ts';
+import { onOtherServer, serverOf } from './other-server.ts';
+import { toolOutcome } from './payload.ts';
+import { lastAnswer, SYNTHETIC } from './transcript.ts';
+
+const text = z.optional(z.string());
+const flag = z.optional(z.boolean());
+
+const blockSchema = z.object({
+  type: z.string(),
+  id: text,
+  name: text,
+  input: z.optional(z.unknown()),
+  tool_use_id: text,
+  is_error: flag,
+});
+
+const lineSchema = z.object({
+  type: z.string(),
+  subtype: text,
+  session_id: text,
+  parent_tool_use_id: z.nullish(z.string()),
+  message: z.optional(z.object({ model: text, content: z.union([z.string(), z.array(blockSchema)]) })),
+  tool_use_result: z.optional(z.unknown()),
+  result: text,
+  is_error: flag,
+  permission_denials: z.optional(z.array(z.object({ tool_name: z.string() }))),
+});
+
+type Line = z.infer<typeof lineSchema>;
+type Block = z.infer<typeof blockSchema>;
+
+const event = (happening: Happening): Progress => ({ kind: 'event', event: happening });
+
+function ending({ result = '', is_error, subtype, permission_denials = [] }: Line): Progress[] {
+  const denied = [...new Set(permission_denials.map(({ tool_name }) => tool_name))].join(', ');
+  const hint = `Claude Code denied ${denied}. Allow tools after --, as in: -- --permission-mode acceptEdits --allowedTools "Bash(npm test)"`;
+  return [
+    ...(denied ? [{ kind: 'activity' as const, text: hint }] : []),
+    is_error
+      ? { kind: 'failure', reason: result || (subtype ?? 'the turn failed') }
+      : { kind: 'message', text: result },
+  ];
+}
+
+/** `claude -p` with streamed JSON output. */
+export class ClaudeDriver implements Driver {
+  readonly options: DriverOptions;
+  readonly host: ClaudeHost;
+  readonly reservedFlags = [
+    '--model',
+    '--resume',
+    '-r',
+    '--continue',
+    '-c',
+    '--output-format',
+    '--input-format',
+    '--fork-session',
+    '--no-session-persistence',
+  ];
+  private readonly calls = new Map<string, Block>();
+
+  constructor(options: DriverOptions) {
+    const { program, project, planner } = options;
+    this.options = options;
+    this.host = new ClaudeHost({ project, program, version: versionOf(program), model: planner ?? undefined });
+  }
+
+  checkProvider(provider: Provider): void {
+    serverOf(provider);
+  }
+
+  prepare({ model, provider, logs, allowWebSearch }: Turn): Invocation {
+    const { hostArgs, project } = this.options;
+    const base =
+      provider && model
+        ? onOtherServer(provider, model.model, hostArgs, project)
+        : { args: hostArgs, env: process.env };
+    const log = logs.at(-1);
+    const args = [
+      ...base.args,
+      ...(allowWebSearch ? [] : ['--disallowedTools', 'WebSearch']),
+      ...['-p', '--verbose', '--output-format', 'stream-json'],
+      ...(model ? ['--model', model.model] : []),
+      ...(model?.effort ? ['--effort', model.effort] : []),
+      ...(log ? ['--resume', basename(log, '.jsonl')] : []),
+    ];
+    return { ...base, args };
+  }
+
+  private readBlock(block: Block, line: Line): Progress[] {
+    if (block.type === 'tool_use') {
+      this.calls.set(block.id ?? '', block);
+      const subject = fieldOf(block.input, 'command') ?? fieldOf(block.input, 'file_path') ?? '';
+      return [
+        { kind: 'activity', text: clip(`${block.name} ${subject.replace(`${this.options.project}/`, '')}`, 100) },
+      ];
+    }
+    const call = this.calls.get(block.tool_use_id ?? '');
+    if (!call) return [];
+    const outcome = toolOutcome(call.name, call.input, line.tool_use_result, block.is_error ?? false);
+    return [event({ type: 'tool_finished', agent: null, ...outcome })];
+  }
+
+  read(value: unknown): Progress[] {
+    const line = lineSchema.safeParse(value).data;
+    if (!line || line.parent_tool_use_id) return [];
+    if (line.subtype === 'init' && line.session_id) return [{ kind: 'conversation', id: line.session_id }];
+    if (line.subtype === 'compact_boundary') return [event({ type: 'compacted', agent: null })];
+    if (line.type === 'result') return ending(line);
+    const { model, content = [] } = line.message ?? {};
+    return [
+      ...(model && model !== SYNTHETIC ? [event({ type: 'model_seen', agent: null, model, answered: true })] : []),
+      ...(typeof content === 'string' ? [] : content.flatMap((block) => this.readBlock(block, line))),
+    ];
+  }
+
+  afterwards(conversation: string): Happening[] {
+    const projects = join(this.host.home, 'projects');
+    const candidates = existsSync(projects)
+      ? readdirSync(projects).map((name) => join(projects, name, `${conversation}.jsonl`))
+      : [];
+    const log = candidates.find((file) => existsSync(file));
+    return log ? [{ type: 'log_opened', log }, ...requestEvents(lastAnswer(log))] : [];
+  }
+}

@@ -1,0 +1,18 @@
+export const PREFIX = '/prewalk:';
+export const EXECUTOR_AGENT = 'prewalk:executor';
+
+/** The only model names that the Agent tool takes. */
+export const ALIASES = ['haiku', 'sonnet', 'opus', 'fable'];
+
+export const OLDEST_VERSION = '2.1.145';
+export const FIRST_WITH_MODULES = '2.1.287';
+
+/** Newer hook outputs and Agent arguments were measured on this version; anything older gets the old forms. */
+export const MEASURED_VERSION = '2.1.358';
+
+export function runningVersion(): string | null {
+  return /^claude-code_(\d+-\d+-\d+)/.exec(process.env.AI_AGENT ?? '')?.[1]?.replaceAll('-', '.') ?? null;
+}
+
+/** The hooks module names its session in this variable, which command hooks inherit. */
+export const hasModule = (session: string): boolean => process.env.PREWALK_MODULE_SESSION === session;

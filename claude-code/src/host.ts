@@ -1,0 +1,99 @@
+import { join } from 'node:path';
+import type { Check } from '../../shared/doctor/check.ts';
+import type { Effect } from '../../shared/machine/effects.ts';
+import type { Prospect } from '../../shared/machine/events.ts';
+import type { ActiveRun, Run } from '../../shared/machine/run.ts';
+import type { ModelChoice } from '../../shared/models.ts';
+import type { Parser } from '../../shared/presets/document.ts';
+import type { Gone, Host, Span } from '../../shared/session/host.ts';
+import type { ModelRequest } from '../../shared/store/history.ts';
+import { tokenLine } from '../../shared/text/token.ts';
+import { waitUntil } from '../../shared/wait.ts';
+import { EXECUTOR_AGENT, PREFIX } from './features.ts';
+import type { Circumstances } from './prospect.ts';
+import { claudeHome, SettingsFiles } from './settings.ts';
+import { endInLogs, endsWithMessage, requestsIn } from './transcript.ts';
+
+const TRANSCRIPT_DELAY_MS = 1500;
+
+export interface ClaudeFacts {
+  project: string;
+  version: string | null;
+  /** The executable, when prewalk runs outside a session. */
+  program?: string;
+  hasModule?: boolean;
+  pid?: number;
+  log?: string;
+  model?: string;
+  effort?: string;
+  lastMessage?: string | null;
+}
+
+export class ClaudeHost implements Host {
+  readonly name = 'claude';
+  readonly prefix = PREFIX;
+  readonly home: string = claudeHome();
+  readonly presetFile: string = join(this.home, 'prewalk-presets.json');
+  readonly log: string | null;
+  private readonly facts: ClaudeFacts;
+
+  constructor(facts: ClaudeFacts) {
+    this.facts = facts;
+    this.log = facts.log ?? null;
+  }
+
+  private circumstances(): Circumstances {
+    const { project, version, hasModule } = this.facts;
+    return { settings: new SettingsFiles(project), version, hasModule: hasModule ?? null };
+  }
+
+  async presetParser(): Promise<Parser> {
+    return (await import('../../shared/presets/document.ts')).parseJsonc;
+  }
+
+  async defaultExecutor(): Promise<string> {
+    return 'haiku';
+  }
+
+  requestsIn(logs: string[], span: Span): ModelRequest[] {
+    return requestsIn(logs, span);
+  }
+
+  endInLogs(run: ActiveRun): Gone | null {
+    return endInLogs(run);
+  }
+
+  async currentModel(): Promise<Run['planner']> {
+    const { settings } = this.circumstances();
+    const configured = settings.variable('CLAUDE_CODE_EFFORT_LEVEL') ?? settings.all('effortLevel')[0];
+    return { model: this.facts.model ?? null, effort: this.facts.effort ?? configured?.value ?? null };
+  }
+
+  async prospect(executor: ModelChoice): Promise<Prospect> {
+    return (await import('./prospect.ts')).prospectOf(executor, this.circumstances(), this.facts.pid ?? null);
+  }
+
+  async launchCall(_attempt: number, token: string): Promise<string> {
+    return `Call the Agent tool once, with subagent_type "${EXECUTOR_AGENT}", description "Finish the plan", and this line as the whole prompt:\n${tokenLine(token)}`;
+  }
+
+  /** The hooks module reads the model from the session's note, so a swap needs no call and nothing to undo. */
+  async swap({ brief }: Effect & { type: 'swap' }): Promise<string> {
+    return brief;
+  }
+
+  async restore(): Promise<void> {}
+
+  async promptAfterSwap(text: string): Promise<string> {
+    return text;
+  }
+
+  async logWritten(): Promise<void> {
+    const { log, lastMessage } = this.facts;
+    if (log && lastMessage) await waitUntil(() => endsWithMessage(log, lastMessage), TRANSCRIPT_DELAY_MS);
+  }
+
+  async checks(): Promise<Check[]> {
+    return (await import('./doctor.ts')).claudeChecks(this.circumstances(), this.facts.program ?? null);
+  }
+}

@@ -1,0 +1,63 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { UserError } from '../../shared/errors.ts';
+import { isObject, parseJson } from '../../shared/files.ts';
+import type { Invocation } from '../../shared/headless/driver.ts';
+import type { Provider } from '../../shared/machine/run.ts';
+import { ALIASES } from './features.ts';
+import { SettingsFiles } from './settings.ts';
+
+/** Variables that carry a credential, or that would send requests somewhere else. */
+const PLANNER_VARIABLES =
+  /^(?:ANTHROPIC_|CLAUDE_CODE_(?:OAUTH_|USE_|API_KEY_|CLIENT_|EXTRA_BODY|SUBAGENT_MODEL)|AWS_BEARER_TOKEN_BEDROCK)/;
+
+/** The host falls back to the user's login when it is given no key, so a keyless server gets this one. */
+const NO_KEY = 'prewalk-no-key';
+
+export function serverOf(provider: Provider): { url: string; key: string } {
+  if (typeof provider === 'string') {
+    throw new UserError('For Claude Code, executor_provider is { "base_url": "http://…", "api_key_env": "NAME" }.');
+  }
+  const key = provider.api_key_env === null ? NO_KEY : process.env[provider.api_key_env];
+  if (!key) throw new UserError(`executor_provider reads its key from ${provider.api_key_env}, which is not set.`);
+  return { url: provider.base_url.replace(/(?:\/v1)?\/?$/, ''), key };
+}
+
+/** The host takes one --settings, so the user's own is merged into ours and its permission rules stay in force. */
+function takeSettings(hostArgs: string[], project: string): { args: string[]; settings: Record<string, unknown> } {
+  const args = hostArgs.flatMap((arg) =>
+    arg.startsWith('--settings=') ? ['--settings', arg.slice('--settings='.length)] : arg,
+  );
+  const at = args.lastIndexOf('--settings');
+  if (at < 0) return { args, settings: {} };
+  const value = args[at + 1] ?? '';
+  const settings = parseJson(value) ?? parseJson(readFileSync(resolve(project, value), 'utf8'));
+  if (!isObject(settings)) throw new UserError('--settings takes a JSON object, or a file that holds one.');
+  return { args: args.toSpliced(at, 2), settings };
+}
+
+/** Settings files can set variables too, and beat the environment, so both are overridden. */
+export function onOtherServer(provider: Provider, model: string, hostArgs: string[], project: string): Invocation {
+  const { url, key } = serverOf(provider);
+  const { args, settings } = takeSettings(hostArgs, project);
+  const ownEnv = isObject(settings.env) ? settings.env : {};
+  const names = [process.env, ownEnv, ...new SettingsFiles(project).all('env').map(({ value }) => value)].flatMap(
+    Object.keys,
+  );
+  const env = {
+    ...Object.fromEntries(names.filter((name) => PLANNER_VARIABLES.test(name)).map((name) => [name, ''])),
+    ...Object.fromEntries(ALIASES.map((alias) => [`ANTHROPIC_DEFAULT_${alias.toUpperCase()}_MODEL`, model])),
+    ANTHROPIC_BASE_URL: url,
+    ANTHROPIC_API_KEY: key,
+    ANTHROPIC_AUTH_TOKEN: key,
+  };
+  const folder = mkdtempSync(join(tmpdir(), 'prewalk-'));
+  const file = join(folder, 'settings.json');
+  writeFileSync(file, JSON.stringify({ ...settings, apiKeyHelper: '', env: { ...ownEnv, ...env } }), { mode: 0o600 });
+  return {
+    args: [...args, '--settings', file],
+    env: { ...process.env, ...env },
+    cleanUp: () => rmSync(folder, { recursive: true, force: true }),
+  };
+}

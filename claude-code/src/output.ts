@@ -1,0 +1,55 @@
+import { isObject } from '../../shared/files.ts';
+import type { Launch } from '../../shared/machine/effects.ts';
+import { isAtLeast } from '../../shared/programs.ts';
+import { textForUser } from '../../shared/session/hook-process.ts';
+import type { Reply } from '../../shared/session/session.ts';
+import { ALIASES, EXECUTOR_AGENT, MEASURED_VERSION, runningVersion } from './features.ts';
+import type { ModuleReply } from './module-api.ts';
+import type { Payload } from './payload.ts';
+
+/** Only the choice of foreground or background is left to the planner. Any other model id is the module's to pin. */
+function pinnedCall(input: unknown, { model, effort, brief }: Launch): object {
+  const alias = ALIASES.find((name) => model.includes(name));
+  return {
+    description: 'Finish the plan',
+    subagent_type: EXECUTOR_AGENT,
+    prompt: brief,
+    ...(alias && { model: alias }),
+    ...(effort && { effort }),
+    ...(isObject(input) && { run_in_background: input.run_in_background }),
+  };
+}
+
+function forModel(payload: Payload, { denial, launch, instruction }: Reply): object {
+  const hookEventName = payload.hook_event_name;
+  const specific = (fields: object): object => ({ hookSpecificOutput: { hookEventName, ...fields } });
+  if (denial) return specific({ permissionDecision: 'deny', permissionDecisionReason: denial });
+  if (launch) return specific({ permissionDecision: 'allow', updatedInput: pinnedCall(payload.tool_input, launch) });
+  // A subagent's brief is already in its prompt.
+  if (!instruction || hookEventName === 'SubagentStart') return {};
+  const mustBlock =
+    hookEventName === 'SubagentStop' || (hookEventName === 'Stop' && !isAtLeast(runningVersion(), MEASURED_VERSION));
+  return mustBlock ? { decision: 'block', reason: instruction } : specific({ additionalContext: instruction });
+}
+
+export function render(payload: Payload, reply: Reply): object | null {
+  const hookEventName = payload.hook_event_name;
+  const text = textForUser(reply);
+  const halts = reply.halt && !payload.agent_id;
+  if (hookEventName.startsWith('Module')) {
+    return { text, answered: reply.answer !== null, instruction: reply.instruction, halts } satisfies ModuleReply;
+  }
+  if (reply.answer !== null && hookEventName.startsWith('UserPrompt')) {
+    return {
+      decision: 'block',
+      reason: `prewalk: ${text}`,
+      hookSpecificOutput: { hookEventName, suppressOriginalPrompt: true },
+    };
+  }
+  const output = {
+    ...forModel(payload, reply),
+    ...(text && { systemMessage: `prewalk: ${text}` }),
+    ...(halts && reply.denial && { continue: false, stopReason: 'prewalk ended the attempt.' }),
+  };
+  return Object.keys(output).length > 0 ? output : null;
+}

@@ -1,0 +1,79 @@
+import { builtInPrices, priceOf } from '../../shared/cost/prices.ts';
+import type { Prospect, RouteOffer } from '../../shared/machine/events.ts';
+import { answersAs, canonicalModel, type ModelChoice } from '../../shared/models.ts';
+import { isAtLeast } from '../../shared/programs.ts';
+import { nearest, unknownChoice } from '../../shared/text/nearest.ts';
+import { ALIASES, FIRST_WITH_MODULES, MEASURED_VERSION } from './features.ts';
+import type { SettingsFiles } from './settings.ts';
+
+const CLAUDE_EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'];
+
+export interface Circumstances {
+  settings: SettingsFiles;
+  version: string | null;
+  /** Whether the hooks module runs in this session; null outside a session. */
+  hasModule: boolean | null;
+}
+
+function exclusion(model: string, resolved: string, { settings }: Circumstances): string | null {
+  const lists = settings.all('availableModels');
+  const allowed = lists.flatMap(({ value }) => value);
+  const covers = (entry: string): boolean =>
+    [model, resolved].some(
+      (name) => answersAs(name, entry) || answersAs(entry, name) || canonicalModel(name).startsWith(`${entry}-`),
+    );
+  if (!lists[0] || allowed.some(covers)) return null;
+  return `availableModels in ${lists[0].file} does not allow ${model}. It allows: ${allowed.join(', ') || 'none'}.`;
+}
+
+function swapOffer({ hasModule, version }: Circumstances): RouteOffer {
+  if (hasModule) return { unpinned: null, appliesEffort: true, inherits: true, sameTurn: true };
+  if (version !== null && !isAtLeast(version, FIRST_WITH_MODULES)) {
+    return { unavailable: `hooks modules need Claude Code ${FIRST_WITH_MODULES}` };
+  }
+  if (hasModule === false) return { unavailable: "prewalk's hooks module is not loaded" };
+  return { unavailable: 'only pw-doctor, inside a session, can see whether the hooks module loads', unknown: true };
+}
+
+function whyUnpinned(model: string, resolved: string, { settings, version, hasModule }: Circumstances): string | null {
+  const override = settings.variable('CLAUDE_CODE_SUBAGENT_MODEL');
+  const wins = !isAtLeast(version, MEASURED_VERSION) || settings.variable('CLAUDE_CODE_SUBAGENT_MODEL_FORCE');
+  if (
+    override &&
+    wins &&
+    override.value !== 'inherit' &&
+    override.value !== model &&
+    !answersAs(resolved, override.value)
+  ) {
+    return `CLAUDE_CODE_SUBAGENT_MODEL in ${override.file} sends every subagent to ${override.value}`;
+  }
+  return ALIASES.includes(model) || hasModule !== false
+    ? null
+    : `a subagent takes only an alias (${ALIASES.join(', ')})`;
+}
+
+export function prospectOf({ model, effort }: ModelChoice, now: Circumstances, hostPid: number | null): Prospect {
+  const remapped = ALIASES.includes(model)
+    ? now.settings.variable(`ANTHROPIC_DEFAULT_${model.toUpperCase()}_MODEL`)
+    : null;
+  const resolved = remapped?.value ?? model;
+  const prices = builtInPrices();
+  const known = priceOf(prices, resolved) !== undefined;
+  const names = [...ALIASES, ...[...prices.keys()].filter((name) => name.startsWith('claude-'))];
+  const badEffort =
+    effort !== null && !CLAUDE_EFFORTS.includes(effort) ? unknownChoice('effort', effort, CLAUDE_EFFORTS) : null;
+  const appliesEffort = isAtLeast(now.version, MEASURED_VERSION);
+  return {
+    executor: { model, effort, resolved },
+    refusal: exclusion(model, resolved, now) ?? badEffort,
+    known,
+    warnings:
+      known || remapped ? [] : [`prewalk does not know ${model}; the nearest name is ${nearest(model, names)[0]}.`],
+    swap: swapOffer(now),
+    spawn: { unpinned: whyUnpinned(model, resolved, now), appliesEffort, inherits: false, sameTurn: false },
+    reachesProvider: false,
+    own: null,
+    hostPid,
+    contextWindow: null,
+  };
+}

@@ -1,0 +1,57 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import * as z from 'zod/mini';
+import { parseJson, readText } from '../../shared/files.ts';
+
+export const claudeHome = (): string => resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'));
+
+const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: '/Library/Application Support/ClaudeCode',
+  win32: 'C:\\Program Files\\ClaudeCode',
+};
+
+const settingsSchema = z.partial(
+  z.object({
+    availableModels: z.array(z.string()),
+    disableAllHooks: z.boolean(),
+    allowManagedHooksOnly: z.boolean(),
+    effortLevel: z.string(),
+    env: z.record(z.string(), z.unknown()),
+  }),
+);
+
+type ClaudeSettings = z.infer<typeof settingsSchema>;
+
+export interface Found<T> {
+  value: T;
+  file: string;
+}
+
+/** The host's settings files, strongest first. They are only ever read. */
+export class SettingsFiles {
+  private readonly layers: Found<ClaudeSettings>[];
+
+  constructor(project: string) {
+    const files = [
+      join(MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code', 'managed-settings.json'),
+      join(project, '.claude', 'settings.local.json'),
+      join(project, '.claude', 'settings.json'),
+      join(claudeHome(), 'settings.json'),
+    ];
+    this.layers = files.map((file) => ({
+      file,
+      value: settingsSchema.safeParse(parseJson(readText(file))).data ?? {},
+    }));
+  }
+
+  all<K extends keyof ClaudeSettings>(key: K): Found<NonNullable<ClaudeSettings[K]>>[] {
+    return this.layers.flatMap(({ file, value }) => (value[key] === undefined ? [] : { file, value: value[key] }));
+  }
+
+  variable(name: string): Found<string> | null {
+    const layer = this.all('env').find(({ value }) => value[name]);
+    if (layer) return { file: layer.file, value: String(layer.value[name]) };
+    const value = process.env[name];
+    return value ? { file: 'the environment', value } : null;
+  }
+}

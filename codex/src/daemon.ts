@@ -1,0 +1,73 @@
+import { once } from 'node:events';
+import { existsSync, realpathSync } from 'node:fs';
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import WebSocket from 'ws';
+import * as z from 'zod/mini';
+import type { ModelChoice } from '../../shared/models.ts';
+import { codexHome } from './features.ts';
+import { Rpc } from './rpc.ts';
+
+const CONNECT_LIMIT_MS = 2000;
+const NOT_ON_DAEMON = "this session does not run on Codex's daemon";
+
+/** One thread, as the daemon behind the terminal UI lets a hook steer it. */
+export class DaemonThread {
+  private readonly rpc: Rpc;
+  private readonly threadId: string;
+
+  constructor(rpc: Rpc, threadId: string) {
+    this.rpc = rpc;
+    this.threadId = threadId;
+  }
+
+  private call(method: string, params: object = {}): Promise<unknown> {
+    return this.rpc.call(method, { threadId: this.threadId, ...params });
+  }
+
+  async model(): Promise<ModelChoice> {
+    const thread = z.object({ model: z.string(), reasoningEffort: z.nullable(z.string()) });
+    const read = z.object({ thread }).safeParse(await this.call('thread/read')).data;
+    if (!read) throw new Error("the daemon does not tell the thread's model");
+    return { model: read.thread.model, effort: read.thread.reasoningEffort };
+  }
+
+  /** Throws where the experimental interface is missing. */
+  async probeQueue(): Promise<void> {
+    await this.call('thread/queue/list');
+  }
+
+  async setModel({ model, effort }: ModelChoice): Promise<void> {
+    await this.call('thread/settings/update', { model, effort });
+  }
+
+  async queueTurn(text: string): Promise<void> {
+    await this.call('thread/queue/add', { clientUserMessageId: crypto.randomUUID(), input: [{ type: 'text', text }] });
+  }
+}
+
+export async function withThread<T>(threadId: string, work: (thread: DaemonThread) => Promise<T>): Promise<T> {
+  const link = join(codexHome(), 'app-server-control', 'app-server-control.sock');
+  if (!existsSync(link)) throw new Error(NOT_ON_DAEMON);
+  // The link's own path may be too long for a socket address.
+  const path = realpathSync(link);
+  const options = {
+    createConnection: () => connect(path),
+    handshakeTimeout: CONNECT_LIMIT_MS,
+    perMessageDeflate: false,
+  };
+  const socket = new WebSocket('ws://localhost/', options);
+  const rpc = new Rpc((message) => socket.send(message));
+  socket.on('message', (data) => rpc.receive(String(data)));
+  socket.on('error', (error) => rpc.failAll(error));
+  socket.on('close', () => rpc.failAll(new Error('the daemon closed the connection')));
+  try {
+    await once(socket, 'open');
+    await rpc.initialize();
+    const loaded = z.object({ data: z.array(z.string()) }).safeParse(await rpc.call('thread/loaded/list', {})).data;
+    if (!loaded?.data.includes(threadId)) throw new Error(NOT_ON_DAEMON);
+    return await work(new DaemonThread(rpc, threadId));
+  } finally {
+    socket.terminate();
+  }
+}

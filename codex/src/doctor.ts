@@ -1,0 +1,84 @@
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import * as z from 'zod/mini';
+import { type Check, fail, ok, unchecked, versionCheck } from '../../shared/doctor/check.ts';
+import { messageOf } from '../../shared/errors.ts';
+import { versionOf } from '../../shared/programs.ts';
+import { count } from '../../shared/text/display.ts';
+import { type CodexConfig, configFile, isOn, readConfig } from './config.ts';
+import { OLDEST_VERSION } from './features.ts';
+import { Rpc } from './rpc.ts';
+
+const hookSchema = z.object({ pluginId: z.nullish(z.string()), enabled: z.boolean(), trustStatus: z.string() });
+
+async function listHooks(program: string, project: string): Promise<z.infer<typeof hookSchema>[]> {
+  const server = spawn(program, ['app-server'], { stdio: ['pipe', 'pipe', 'ignore'] });
+  const rpc = new Rpc((message) => server.stdin.write(`${message}\n`));
+  for (const source of [server, server.stdin]) source.on('error', (error: Error) => rpc.failAll(error));
+  createInterface({ input: server.stdout }).on('line', (line) => rpc.receive(line));
+  try {
+    await rpc.initialize();
+    const listing = z.object({ data: z.array(z.object({ hooks: z.array(hookSchema) })) });
+    const { data } = listing.parse(await rpc.call('hooks/list', { cwds: [project] }));
+    return data.flatMap(({ hooks }) => hooks).filter(({ pluginId }) => pluginId?.startsWith('prewalk@'));
+  } finally {
+    server.stdin.end();
+    server.kill();
+  }
+}
+
+async function hookChecks(program: string, project: string, config: CodexConfig): Promise<Check[]> {
+  const notChecked = (why: string): Check => unchecked('hooks trusted', why);
+  if (isOn(config.features?.hooks) === false) {
+    return [
+      fail('hooks enabled', `features.hooks is false in ${configFile()}`, 'Remove that line.'),
+      notChecked('hooks are off'),
+    ];
+  }
+  try {
+    const hooks = await listHooks(program, project);
+    if (hooks.length === 0) {
+      return [
+        fail('hooks enabled', 'Codex lists no prewalk hook', 'Install and enable the plugin.'),
+        notChecked('there are none'),
+      ];
+    }
+    const off = hooks.filter(({ enabled }) => !enabled).length;
+    const untrusted = hooks.filter(({ trustStatus }) => trustStatus !== 'trusted' && trustStatus !== 'managed').length;
+    const trust =
+      'Start codex and choose "Trust all and continue", or review them under /hooks. Every upgrade asks again.';
+    return [
+      off
+        ? fail('hooks enabled', `${off} of ${hooks.length} are off`, 'Turn them on under /hooks.')
+        : ok('hooks enabled', count(hooks.length, 'hook')),
+      untrusted ? fail('hooks trusted', `${untrusted} of ${hooks.length} are not`, trust) : ok('hooks trusted', 'all'),
+    ];
+  } catch (error) {
+    return [unchecked('hooks enabled', `Codex did not list them: ${messageOf(error)}`), notChecked('no list of hooks')];
+  }
+}
+
+function pluginCheck({ plugins = {} }: CodexConfig): Check {
+  const [id, setting] = Object.entries(plugins).find(([name]) => name.startsWith('prewalk@')) ?? [];
+  if (!id) return fail('plugin', 'not installed', 'codex plugin add prewalk@prewalk-marketplace');
+  return isOn(setting) === false
+    ? fail('plugin', 'disabled', `Set enabled = true for ${id} in ${configFile()}.`)
+    : ok('plugin', id);
+}
+
+export async function codexChecks(program: string, project: string): Promise<Check[]> {
+  const version = versionOf(program);
+  const host = version
+    ? versionCheck('codex', version, OLDEST_VERSION)
+    : fail('codex', `${program} could not be run`, 'Install Codex, or name its executable with --bin.');
+  try {
+    const config = readConfig();
+    return [host, pluginCheck(config), ...(await hookChecks(program, project, config))];
+  } catch (error) {
+    return [
+      host,
+      fail('codex config', messageOf(error), 'Correct that file.'),
+      unchecked('plugin and hooks', 'needs a working config'),
+    ];
+  }
+}

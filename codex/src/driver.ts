@@ -1,0 +1,111 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod/mini';
+import type { Driver, DriverOptions, Invocation, Progress, Turn } from '../../shared/headless/driver.ts';
+import type { Happening } from '../../shared/machine/events.ts';
+import type { Provider } from '../../shared/machine/run.ts';
+import { requestEvents } from '../../shared/session/request-events.ts';
+import { clip } from '../../shared/text/display.ts';
+import { readConfig } from './config.ts';
+import { CodexHost } from './host.ts';
+import { checkedProvider, copyForProvider, environmentFor, threadOf } from './other-server.ts';
+import { readableError, threadFacts } from './rollout.ts';
+
+const text = z.optional(z.string());
+
+const itemSchema = z.object({
+  type: z.string(),
+  text,
+  command: text,
+  exit_code: z.nullish(z.number()),
+  changes: z.optional(z.array(z.object({ path: z.string() }))),
+});
+
+const lineSchema = z.object({
+  type: z.string(),
+  thread_id: text,
+  item: z.optional(itemSchema),
+  error: z.optional(z.object({ message: z.string() })),
+});
+
+const setting = (key: string, value: string): string[] => ['-c', `${key}=${JSON.stringify(value)}`];
+
+/** The planner's provider, where the arguments for the host choose it. */
+function providerIn(hostArgs: string[]): string | undefined {
+  const chosen = hostArgs.flatMap((arg) => /model_provider\s*=\s*["']?([\w-]+)/.exec(arg)?.[1] ?? []).at(-1);
+  return chosen ?? (hostArgs.includes('--oss') ? 'oss' : undefined);
+}
+
+/** `codex exec` with JSON output. */
+export class CodexDriver implements Driver {
+  readonly options: DriverOptions;
+  readonly host: CodexHost;
+  readonly reservedFlags = ['--model', '-m', '--json', '--ephemeral'];
+
+  constructor(options: DriverOptions) {
+    const { program, project, planner, hostArgs } = options;
+    this.options = options;
+    this.host = new CodexHost({
+      project,
+      program,
+      model: planner ?? readConfig().model,
+      provider: providerIn(hostArgs),
+    });
+  }
+
+  checkProvider(provider: Provider): void {
+    checkedProvider(provider);
+  }
+
+  prepare({ model, provider, logs, allowWebSearch }: Turn): Invocation {
+    const log = logs.at(-1);
+    const server = provider ? checkedProvider(provider) : threadFacts(logs[0]).model_provider;
+    const moves = log && server && server !== threadFacts(log).model_provider;
+    const args = [
+      ...['exec', '--json', ...this.options.hostArgs],
+      ...(allowWebSearch ? [] : setting('web_search', 'disabled')),
+      ...(model ? ['--model', model.model] : []),
+      ...(model?.effort ? setting('model_reasoning_effort', model.effort) : []),
+      ...(server ? setting('model_provider', server) : []),
+      ...(log ? ['resume', moves ? copyForProvider(log, server) : threadOf(log)] : []),
+      '-',
+    ];
+    return { args, env: provider && server ? environmentFor(server) : process.env };
+  }
+
+  private readItem({ type, text = '', command = '', exit_code, changes = [] }: z.infer<typeof itemSchema>): Progress[] {
+    if (type === 'agent_message') return [{ kind: 'message', text }];
+    if (type !== 'command_execution' && type !== 'file_change') return [];
+    const status = typeof exit_code !== 'number' ? 'running' : exit_code === 0 ? 'passed' : 'failed';
+    const edited = type === 'file_change';
+    const files = changes.map(({ path }) => path.replace(`${this.options.project}/`, ''));
+    return [
+      {
+        kind: 'activity',
+        text: clip(edited ? `edit ${files.join(', ')}` : command.replace(/^\S+ -l?c /, 'run '), 100),
+      },
+      {
+        kind: 'event',
+        event: { type: 'tool_finished', agent: null, shell: edited ? null : { command, status }, read: [], edited },
+      },
+    ];
+  }
+
+  read(value: unknown): Progress[] {
+    const { type, thread_id, item, error } = lineSchema.safeParse(value).data ?? {};
+    if (type === 'thread.started' && thread_id) return [{ kind: 'conversation', id: thread_id }];
+    if (type === 'turn.failed')
+      return [{ kind: 'failure', reason: readableError(error?.message ?? 'the turn failed') }];
+    return type === 'item.completed' && item ? this.readItem(item) : [];
+  }
+
+  afterwards(conversation: string, startedAt: number): Happening[] {
+    const sessions = join(this.host.home, 'sessions');
+    const names = existsSync(sessions) ? readdirSync(sessions, { recursive: true, encoding: 'utf8' }) : [];
+    const name = names.find((file) => file.endsWith(`${conversation}.jsonl`));
+    if (!name) return [];
+    const log = join(sessions, name);
+    const last = this.host.requestsIn([log], { from: startedAt, to: Date.now() }).at(-1);
+    return [{ type: 'log_opened', log }, ...requestEvents(last ?? null)];
+  }
+}

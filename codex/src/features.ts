@@ -1,0 +1,25 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join, resolve } from 'node:path';
+
+export const PREFIX = '$prewalk:';
+export const OLDEST_VERSION = '0.146.0';
+export const FIRST_WITH_FULL_FORKS = '0.164.0';
+
+/** In order of preference, for catalogs that lack the newest. */
+export const DEFAULT_EXECUTORS = ['gpt-6.1-terra', 'gpt-5.6-terra'] as const;
+
+export const codexHome = (): string => resolve(process.env.CODEX_HOME || join(homedir(), '.codex'));
+
+/** The Codex that started this hook: it puts a link to itself, called apply_patch, at the front of the PATH. */
+export function runningProgram(): string {
+  const folders = process.env.PATH?.split(delimiter).filter((folder) => folder.includes('codex-arg0')) ?? [];
+  const link = folders.map((folder) => join(folder, 'apply_patch')).find((file) => existsSync(file));
+  return link ? realpathSync(link) : 'codex';
+}
+
+export const taskName = (attempt: number, token: string): string => `prewalk_${attempt}_${token}`;
+
+export function tokenInTaskName(name: string): string | null {
+  return /(?:^|\/)prewalk_\d+_([a-z0-9]+)$/.exec(name)?.[1] ?? null;
+}

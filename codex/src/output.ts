@@ -1,0 +1,45 @@
+import { fieldOf, isObject } from '../../shared/files.ts';
+import type { Launch } from '../../shared/machine/effects.ts';
+import { relayPrompt } from '../../shared/prompts/executor.ts';
+import { textForUser } from '../../shared/session/hook-process.ts';
+import type { Reply } from '../../shared/session/session.ts';
+import { isWaitTool, type Payload } from './payload.ts';
+import { isUnderExec } from './rollout.ts';
+
+const LONGEST_WAIT_MS = 3_600_000;
+
+function pinnedCall({ tool_name, tool_input }: Payload, { model, effort, inherits, brief }: Launch): object {
+  const pins = { model, ...(effort && { reasoning_effort: effort }) };
+  if (tool_name === 'spawn_agent') return { ...pins, message: brief, fork_context: false };
+  // The message may be ciphertext, and is forwarded as such. The brief arrives at SubagentStart.
+  const [task_name, message] = [fieldOf(tool_input, 'task_name'), fieldOf(tool_input, 'message')];
+  return { ...pins, task_name, message, fork_turns: inherits ? 'all' : 'none' };
+}
+
+function forModel(payload: Payload, { denial, launch, instruction, awaitsSubagent }: Reply): object {
+  const { hook_event_name: hookEventName, tool_name, tool_input } = payload;
+  const specific = (fields: object): object => ({ hookSpecificOutput: { hookEventName, ...fields } });
+  const rewritten = (updatedInput: object): object => specific({ permissionDecision: 'allow', updatedInput });
+  if (denial) return specific({ permissionDecision: 'deny', permissionDecisionReason: denial });
+  if (launch) return rewritten(pinnedCall(payload, launch));
+  // Every wait that times out costs a planner request.
+  if (awaitsSubagent && hookEventName === 'PreToolUse' && isWaitTool(tool_name) && isObject(tool_input)) {
+    return rewritten({ ...tool_input, timeout_ms: LONGEST_WAIT_MS });
+  }
+  if (!instruction) return {};
+  return hookEventName.endsWith('Stop')
+    ? { decision: 'block', reason: instruction }
+    : specific({ additionalContext: instruction });
+}
+
+export function render(payload: Payload, reply: Reply): object | null {
+  const text = textForUser(reply);
+  if (reply.answer !== null && payload.hook_event_name === 'UserPromptSubmit') {
+    // `codex exec` shows nothing that a hook says, so there the model has to repeat it.
+    if (isUnderExec(payload.transcript_path))
+      return forModel(payload, { ...reply, instruction: relayPrompt(`prewalk: ${text}`) });
+    return { continue: false, stopReason: `prewalk: ${text}` };
+  }
+  const output = { ...forModel(payload, reply), ...(text && { systemMessage: `prewalk: ${text}` }) };
+  return Object.keys(output).length > 0 ? output : null;
+}

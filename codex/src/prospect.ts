@@ -1,0 +1,94 @@
+import { messageOf } from '../../shared/errors.ts';
+import type { Prospect, RouteOffer } from '../../shared/machine/events.ts';
+import type { ModelChoice } from '../../shared/models.ts';
+import { isAtLeast, versionOf } from '../../shared/programs.ts';
+import { nearest, unknownChoice } from '../../shared/text/nearest.ts';
+import { type CatalogModel, catalogEntry, catalogOf, effortsOf } from './catalog.ts';
+import { configFile, isOn, readConfig } from './config.ts';
+import { withThread } from './daemon.ts';
+import { FIRST_WITH_FULL_FORKS } from './features.ts';
+
+export interface Circumstances {
+  program: string;
+  /** Null outside a session. */
+  thread: string | null;
+  planner: string | null;
+  /** The provider that the executor would run on, and whether this thread is on it too. */
+  provider: string;
+  reachesProvider: boolean;
+  pid: number | null;
+}
+
+export function usesMultiAgentV2(program: string, planner: string | null): boolean {
+  const entry = planner === null ? catalogOf(program)?.[0] : catalogEntry(program, planner);
+  return entry?.multi_agent_version === 'v2' || isOn(readConfig().features?.multi_agent_v2) === true;
+}
+
+function judgeName(
+  { model, effort }: ModelChoice,
+  { program, provider }: Circumstances,
+): Pick<Prospect, 'refusal' | 'warnings'> {
+  const catalog = catalogOf(program);
+  if (!catalog) return { refusal: null, warnings: [`Codex gave no model catalog, so ${model} was not checked.`] };
+  const entry = catalogEntry(program, model);
+  if (entry) {
+    const isBad = effort !== null && !effortsOf(entry).includes(effort);
+    return { refusal: isBad ? unknownChoice(`effort for ${model}:`, effort, effortsOf(entry)) : null, warnings: [] };
+  }
+  const listed = catalog.filter(({ visibility }) => visibility !== 'hide').map(({ slug }) => slug);
+  const miss = `${model} is not in Codex's model catalog. The nearest are ${nearest(model, listed, 3).join(', ')}.`;
+  return provider === 'openai'
+    ? { refusal: miss, warnings: [] }
+    : { refusal: null, warnings: [`${miss} It is left to your provider.`] };
+}
+
+function compactionWarning(executor: CatalogModel | undefined, planner: CatalogModel | undefined): string[] {
+  if (!executor?.comp_hash || !planner?.comp_hash || executor.comp_hash === planner.comp_hash) return [];
+  return [
+    `Codex compacts the history between ${planner.slug} and ${executor.slug}, so the executor loses what the planner read.`,
+  ];
+}
+
+async function swapOffer({ thread }: Circumstances): Promise<Pick<Prospect, 'swap' | 'own'>> {
+  if (thread === null) {
+    return {
+      swap: { unavailable: 'only pw-doctor, inside a session, can see whether it is on the daemon', unknown: true },
+      own: null,
+    };
+  }
+  try {
+    const own = await withThread(thread, async (daemon) => {
+      await daemon.probeQueue();
+      return daemon.model();
+    });
+    return { swap: { unpinned: null, appliesEffort: true, inherits: true, sameTurn: false }, own };
+  } catch (error) {
+    return { swap: { unavailable: messageOf(error) }, own: null };
+  }
+}
+
+function spawnOffer(model: string, { program, planner }: Circumstances): RouteOffer {
+  if (isOn(readConfig().agents) === false) return { unavailable: `agents.enabled is false in ${configFile()}` };
+  if (catalogOf(program) && !catalogEntry(program, model))
+    return { unavailable: 'a subagent needs a model from the catalog' };
+  const inherits = usesMultiAgentV2(program, planner) && isAtLeast(versionOf(program), FIRST_WITH_FULL_FORKS);
+  return { unpinned: null, appliesEffort: true, inherits, sameTurn: false };
+}
+
+export async function prospectOf(executor: ModelChoice, now: Circumstances): Promise<Prospect> {
+  const { model, effort } = executor;
+  const entry = catalogEntry(now.program, model);
+  const { refusal, warnings } = judgeName(executor, now);
+  const usable = (entry?.effective_context_window_percent ?? 100) / 100;
+  return {
+    executor: { model, effort, resolved: model },
+    refusal,
+    known: entry !== undefined,
+    warnings: [...warnings, ...compactionWarning(entry, catalogEntry(now.program, now.planner))],
+    ...(await swapOffer(now)),
+    spawn: spawnOffer(model, now),
+    reachesProvider: now.reachesProvider,
+    hostPid: now.pid,
+    contextWindow: entry?.context_window ? entry.context_window * usable : null,
+  };
+}

@@ -1,0 +1,58 @@
+import * as z from 'zod/mini';
+import { version } from '../../package.json';
+import { parseJson } from '../../shared/files.ts';
+
+const CALL_LIMIT_MS = 4000;
+
+const responseSchema = z.object({
+  id: z.number(),
+  method: z.optional(z.never()),
+  result: z.optional(z.unknown()),
+  error: z.optional(z.object({ message: z.string() })),
+});
+
+type Pending = { resolve(result: unknown): void; reject(error: Error): void };
+
+/** JSON-RPC to a Codex app-server, over any transport. Every call has a time limit. */
+export class Rpc {
+  private readonly pending = new Map<number, Pending>();
+  private readonly send: (message: string) => void;
+  private lastId = 0;
+
+  constructor(send: (message: string) => void) {
+    this.send = send;
+  }
+
+  receive(message: string): void {
+    const response = responseSchema.safeParse(parseJson(message)).data;
+    const waiting = response && this.pending.get(response.id);
+    if (response?.error) waiting?.reject(new Error(response.error.message));
+    else waiting?.resolve(response?.result);
+  }
+
+  failAll(error: Error): void {
+    for (const waiting of this.pending.values()) waiting.reject(error);
+  }
+
+  async call(method: string, params: object): Promise<unknown> {
+    const id = ++this.lastId;
+    const timer = setTimeout(() => this.pending.get(id)?.reject(new Error(`${method} timed out`)), CALL_LIMIT_MS);
+    try {
+      return await new Promise((resolve, reject) => {
+        this.pending.set(id, { resolve, reject });
+        this.send(JSON.stringify({ id, method, params }));
+      });
+    } finally {
+      clearTimeout(timer);
+      this.pending.delete(id);
+    }
+  }
+
+  async initialize(): Promise<void> {
+    await this.call('initialize', {
+      clientInfo: { name: 'prewalk', version },
+      capabilities: { experimentalApi: true },
+    });
+    this.send(JSON.stringify({ method: 'initialized' }));
+  }
+}

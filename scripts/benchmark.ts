@@ -1,0 +1,3 @@
+import { main } from './cli/main.ts';
+
+void main(['benchmark', ...process.argv.slice(2)]);

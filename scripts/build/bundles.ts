@@ -1,0 +1,41 @@
+import { type BuildOptions, build } from 'esbuild';
+import { type Files, GENERATED } from './plugin-files.ts';
+
+const FOR_NODE: BuildOptions = {
+  platform: 'node',
+  target: 'node20.19',
+  format: 'cjs',
+  minify: true,
+  // jsonc-parser's `main` is a UMD file that cannot be bundled.
+  mainFields: ['module', 'main'],
+  external: ['bufferutil', 'utf-8-validate'],
+};
+
+const BUNDLES: Record<string, BuildOptions> = {
+  'claude-code/dist/hook.cjs': { ...FOR_NODE, entryPoints: ['claude-code/src/hook.ts'] },
+  'claude-code/dist/module.js': { format: 'esm', entryPoints: ['claude-code/src/module.ts'] },
+  'scripts/dist/prewalk.cjs': {
+    ...FOR_NODE,
+    entryPoints: ['scripts/prewalk.ts'],
+    banner: { js: `#!/usr/bin/env node\n// ${GENERATED}` },
+    alias: { yargs: './node_modules/yargs/index.cjs' },
+  },
+  'codex/dist/hook.cjs': { ...FOR_NODE, entryPoints: ['codex/src/hook.ts'] },
+};
+
+export async function bundles(root: string): Promise<Files> {
+  const files: Files = {};
+  for (const [outfile, options] of Object.entries(BUNDLES)) {
+    const banner = { js: `// ${GENERATED}` };
+    const { outputFiles } = await build({
+      absWorkingDir: root,
+      bundle: true,
+      outfile,
+      banner,
+      ...options,
+      write: false,
+    });
+    files[outfile] = outputFiles[0]?.text ?? '';
+  }
+  return files;
+}

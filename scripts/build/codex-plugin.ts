@@ -1,0 +1,50 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: the shell expands these.
+import { SKILLS } from '../../shared/skills.ts';
+import { type Files, GENERATED, gate, json, manifest, skillFiles } from './plugin-files.ts';
+
+const HOOKS_FIX =
+  'Start codex in a terminal and choose Trust all and continue, or trust them under /hooks. Codex asks again after every upgrade. The shell command prewalk doctor --host codex names other causes.';
+
+/** The root's Stop hook waits for a spawned executor, however long that works. */
+const A_DAY_IN_SECONDS = 86_400;
+const WHOLE_CONTEXT = { additionalContextLimit: 0 };
+
+function hook(wakesFor: string, extra: object = {}): object[] {
+  return [
+    {
+      hooks: [
+        { type: 'command', command: `exec sh "\${PLUGIN_ROOT}/hooks/gate.sh" ${wakesFor}`, timeout: 60, ...extra },
+      ],
+    },
+  ];
+}
+
+const hooks = {
+  SessionStart: hook('start', WHOLE_CONTEXT),
+  UserPromptSubmit: hook('prompt', WHOLE_CONTEXT),
+  PreToolUse: hook('launch'),
+  PostToolUse: hook('run', WHOLE_CONTEXT),
+  PostModelRequest: hook('run'),
+  PostCompact: hook('run'),
+  SubagentStart: hook('run', WHOLE_CONTEXT),
+  SubagentStop: hook('run'),
+  Stop: hook('run', { timeout: A_DAY_IN_SECONDS }),
+  Interrupt: hook('run', { timeout: 3 }),
+};
+
+export function codexPlugin(root: string): Files {
+  const plugins = [{ name: manifest.name, source: { source: 'local', path: './codex' } }];
+  const unlisted = `# ${GENERATED}\npolicy:\n  allow_implicit_invocation: false\n`;
+  return {
+    '.agents/plugins/marketplace.json': json({ name: 'prewalk-marketplace', plugins }),
+    'codex/.codex-plugin/plugin.json': json(manifest),
+    'codex/hooks/hooks.json': json({ hooks }),
+    'codex/hooks/gate.sh': gate(root, {
+      home: '${CODEX_HOME:-$HOME/.codex}',
+      command: "*'$prewalk:'*",
+      launch: '*prewalk_[0-9]*',
+    }),
+    ...skillFiles('codex', HOOKS_FIX, () => ({})),
+    ...Object.fromEntries(Object.keys(SKILLS).map((name) => [`codex/skills/${name}/agents/openai.yaml`, unlisted])),
+  };
+}

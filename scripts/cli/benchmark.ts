@@ -1,0 +1,99 @@
+import { createInterface } from 'node:readline';
+import { type Comparison, measure } from '../../shared/benchmark/compare.ts';
+import { appendRow, checkWritable, MODES, type Row, readRows } from '../../shared/benchmark/rows.ts';
+import { summarise } from '../../shared/benchmark/summary.ts';
+import { startingPoint } from '../../shared/benchmark/worktree.ts';
+import { loadPrices } from '../../shared/cost/prices.ts';
+import { UserError } from '../../shared/errors.ts';
+import { HeadlessRun } from '../../shared/headless/run.ts';
+import { checkedTask } from '../../shared/text/command.ts';
+import { clip, count } from '../../shared/text/display.ts';
+import { currentProject } from './hosts.ts';
+import { driverFor, optionsIn, type RunArgs } from './run-options.ts';
+import { EXIT, interruption, print, progress } from './terminal.ts';
+
+/** Only plain decimals: `1,200` and `1e3` are more often slips than numbers. */
+function numberIn(flag: string, text: string, whole: boolean): number {
+  if ((whole ? /^\d{1,15}$/ : /^\d{0,15}\.?\d{1,15}$/).test(text)) return Number(text);
+  throw new UserError(
+    `--${flag} takes ${whole ? 'a whole number such as 1200' : 'a number such as 12.5'}, not "${clip(text, 40)}".`,
+  );
+}
+
+interface RecordArgs {
+  file: string;
+  mode: Row['mode'];
+  task: string;
+  'input-tokens': string;
+  'output-tokens': string;
+  'duration-seconds': string;
+  'cost-usd'?: string;
+  passed?: boolean;
+  failed?: boolean;
+  notes?: string;
+}
+
+export function record(args: RecordArgs): number {
+  if (Boolean(args.passed) === Boolean(args.failed)) throw new UserError('Give exactly one of --passed and --failed.');
+  const cost = args['cost-usd'];
+  appendRow(args.file, {
+    mode: args.mode,
+    task: args.task,
+    input_tokens: numberIn('input-tokens', args['input-tokens'], true),
+    output_tokens: numberIn('output-tokens', args['output-tokens'], true),
+    duration_seconds: numberIn('duration-seconds', args['duration-seconds'], false),
+    passed: Boolean(args.passed),
+    notes: args.notes ?? '',
+    ...(cost !== undefined && { cost_usd: numberIn('cost-usd', cost, false) }),
+  });
+  print(`Recorded a ${args.mode} run in ${args.file}.`);
+  return EXIT.ok;
+}
+
+export function report({ file }: { file: string }): number {
+  const rows = readRows(file);
+  if (rows.length === 0) throw new UserError(`${file} has no rows.`);
+  print(summarise(rows));
+  return EXIT.ok;
+}
+
+async function userAgrees(): Promise<boolean> {
+  process.stderr.write('Start them? [y/N] ');
+  const input = createInterface({ input: process.stdin });
+  const { value: answer = '' } = await input[Symbol.asyncIterator]().next();
+  input.close();
+  return /^y(?:es)?$/i.test(answer.trim());
+}
+
+type CompareArgs = RunArgs & { file: string; task: string; check: string; repeat: string; yes?: boolean };
+
+export async function compare(args: CompareArgs, hostArgs: string[]): Promise<number> {
+  const repeat = numberIn('repeat', args.repeat, true);
+  if (repeat === 0 || !args.check.trim()) throw new UserError('--repeat must be 1 or more, and --check a command.');
+  const project = currentProject();
+  const { commit, hasUncommittedWork } = startingPoint(project);
+  const [task, options, driver] = [checkedTask(args.task), optionsIn(args), driverFor(args, project, hostArgs)];
+  // Whatever can be wrong is found before anything is paid for.
+  const { run } = await new HeadlessRun(driver, new AbortController().signal, progress).rehearse(options, task);
+  loadPrices(driver.host.home);
+  checkWritable(args.file);
+
+  const each = `the planner alone, ${run.settings.executor.model} alone, and prewalk, ${count(repeat, 'time')} each`;
+  progress(`This starts ${repeat * MODES.length} paid runs: ${each}, from commit ${commit.slice(0, 8)}.`);
+  if (hasUncommittedWork) progress('Your uncommitted changes are not part of them.');
+  if (!args.yes && !(await userAgrees())) throw new UserError('Nothing was started. --yes skips the question.');
+
+  const signal = interruption();
+  const driverIn: Comparison['driverIn'] = (folder) => driverFor(args, folder, hostArgs);
+  const comparison = { project, commit, task, check: args.check, options, settings: run.settings, driverIn, signal };
+  const rows: Row[] = [];
+  for (const mode of Array.from({ length: repeat }, () => MODES).flat()) {
+    progress(`[${rows.length + 1}/${repeat * MODES.length}] ${mode}`);
+    const measured = await measure(mode, comparison);
+    if (!measured) break;
+    rows.push(appendRow(args.file, measured));
+    progress(`  ${measured.passed ? 'passed' : 'failed'}; ${measured.notes}`);
+  }
+  if (rows.length > 0) print(summarise(rows));
+  return signal.aborted ? EXIT.interrupted : EXIT.ok;
+}

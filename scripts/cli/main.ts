@@ -1,0 +1,132 @@
+import yargs, { type Argv } from 'yargs';
+import { version } from '../../package.json';
+import { messageOf, UserError } from '../../shared/errors.ts';
+import * as benchmark from './benchmark.ts';
+import { doctor } from './doctor.ts';
+import { report } from './report.ts';
+import { run } from './run.ts';
+import { BIN_FLAG, HOST_FLAG, RUN_FLAGS } from './run-options.ts';
+import { status } from './status.ts';
+import { EXIT, progress } from './terminal.ts';
+
+const json = { type: 'boolean', describe: 'Print JSON' } as const;
+const text = { type: 'string', nargs: 1 } as const;
+const required = { ...text, demandOption: true } as const;
+const file = { type: 'string', demandOption: true, describe: 'A JSON Lines file' } as const;
+
+const words = (values: unknown): string[] => (Array.isArray(values) ? values.map(String) : []);
+
+async function exitWith(code: number | Promise<number>): Promise<void> {
+  process.exitCode = await code;
+}
+
+function benchmarkCommands(parser: Argv): Argv {
+  return parser
+    .command(
+      'record <file>',
+      'Append one run that you measured yourself',
+      (command) =>
+        command.positional('file', file).options({
+          mode: { choices: ['baseline', 'prewalk'] as const, demandOption: true },
+          task: required,
+          'input-tokens': required,
+          'output-tokens': required,
+          'duration-seconds': required,
+          'cost-usd': text,
+          passed: { type: 'boolean' },
+          failed: { type: 'boolean' },
+          notes: text,
+        }),
+      (args) => exitWith(benchmark.record(args)),
+    )
+    .command(
+      'report <file>',
+      'Compare the recorded runs',
+      (command) => command.positional('file', file),
+      (args) => exitWith(benchmark.report(args)),
+    )
+    .command(
+      'compare <file>',
+      'Run the planner alone, the executor alone and prewalk, each in a git worktree',
+      (command) =>
+        command.positional('file', file).options({
+          ...RUN_FLAGS,
+          task: required,
+          check: { ...required, describe: 'The shell command that judges each run' },
+          repeat: { ...text, default: '1', describe: 'Runs of each kind' },
+          yes: { type: 'boolean', describe: 'Do not ask before starting paid runs' },
+        }),
+      (args) => exitWith(benchmark.compare(args, words(args['--']))),
+    )
+    .demandCommand(1, 'Name one: record, report or compare.');
+}
+
+function commands(parser: Argv): Argv {
+  return parser
+    .command(
+      'run',
+      'Do a whole run with no terminal UI',
+      (command) =>
+        command
+          .usage('$0 run --host claude|codex [options] <task> [-- <arguments for the host>]')
+          .options({
+            ...RUN_FLAGS,
+            json,
+            resume: { ...text, describe: 'Go on with the unfinished run of this session' },
+          })
+          .strict(false)
+          .strictOptions(),
+      (args) => exitWith(run(args, words(args._.slice(1)), words(args['--']))),
+    )
+    .command(
+      'status',
+      'Show where a run stands',
+      (command) =>
+        command.options({
+          host: { ...HOST_FLAG, demandOption: true },
+          session: { ...text, describe: 'Default: the latest run' },
+          json,
+        }),
+      (args) => exitWith(status(args)),
+    )
+    .command(
+      'doctor',
+      'Check the set-up',
+      (command) => command.options({ host: HOST_FLAG, bin: { ...BIN_FLAG, implies: 'host' }, json }),
+      (args) => exitWith(doctor(args)),
+    )
+    .command(
+      'report',
+      'Show what finished runs cost',
+      (command) => command.options({ host: HOST_FLAG, since: { ...text, describe: 'YYYY-MM-DD' }, json }),
+      (args) => exitWith(report(args)),
+    )
+    .command('benchmark', 'Measure whether prewalk pays on your repository', benchmarkCommands)
+    .demandCommand(1, 'Name a command.');
+}
+
+export async function main(argv: string[]): Promise<void> {
+  const parser = yargs(argv)
+    .scriptName('prewalk')
+    .locale('en')
+    .version(version)
+    .parserConfiguration({
+      'populate--': true,
+      'parse-positional-numbers': false,
+      'parse-numbers': false,
+      'camel-case-expansion': false,
+      'boolean-negation': false,
+      'duplicate-arguments-array': false,
+      'nargs-eats-options': true,
+    })
+    .strict()
+    .fail((message, error) => {
+      throw error ?? new UserError(`${message}\nSee --help.`);
+    });
+  try {
+    await commands(parser).parseAsync();
+  } catch (error) {
+    progress(`prewalk: ${messageOf(error)}`);
+    process.exitCode = EXIT.setUp;
+  }
+}

@@ -1,0 +1,14 @@
+import { printable } from '../../shared/text/display.ts';
+
+export const EXIT = { ok: 0, incomplete: 1, failedCheck: 1, setUp: 2, interrupted: 130 } as const;
+
+export const print = (text: string): void => console.log(printable(text));
+export const progress = (text: string): void => console.error(printable(text));
+export const printJson = (value: unknown): void => console.log(JSON.stringify(value, null, 2));
+
+/** Aborts on Ctrl-C or a polite kill, and leaves the exit to the caller. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => controller.abort());
+  return controller.signal;
+}
