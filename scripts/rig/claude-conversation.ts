@@ -1,0 +1,81 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { fieldOf, parseJson } from '../../shared/files.ts';
+import { Conversation } from './conversation.ts';
+import type { Rig } from './rig.ts';
+
+const STREAMING = [
+  '-p',
+  '--verbose',
+  '--input-format',
+  'stream-json',
+  '--output-format',
+  'stream-json',
+  '--include-hook-events',
+];
+
+/** One long-lived `claude -p`. Every permission prompt is recorded and allowed. */
+export class ClaudeConversation extends Conversation {
+  /** The host's own account of tokens and cost, per model. */
+  modelUsage: Record<string, { costUSD: number }> = {};
+  private readonly rig: Rig;
+  private readonly child: ChildProcessWithoutNullStreams;
+
+  constructor(rig: Rig, args: string[]) {
+    super(() => rig.requests);
+    this.rig = rig;
+    this.child = rig.box.start(rig.program, [...STREAMING, '--permission-prompt-tool', 'stdio', ...args]);
+    this.child.stderr.on('data', (text) => this.shown.push(String(text)));
+    createInterface({ input: this.child.stdout }).on('line', (line) => line.startsWith('{') && this.hear(line));
+  }
+
+  private write(message: object): void {
+    this.child.stdin.write(`${JSON.stringify(message)}\n`);
+  }
+
+  private hear(line: string): void {
+    const event = JSON.parse(line);
+    this.lastHeard = Date.now();
+    this.id = event.session_id ?? this.id;
+    if (event.subtype === 'init') this.busy = true;
+    if (event.subtype === 'ui_log') this.shown.push(event.text);
+    if (event.subtype === 'hook_response') {
+      const said = fieldOf(parseJson(event.stdout), 'systemMessage') ?? event.stderr;
+      if (said) this.shown.push(said);
+    }
+    if (event.type === 'result') {
+      this.shown.push(event.result ?? '');
+      this.modelUsage = event.modelUsage;
+      this.turnsEnded++;
+      this.busy = false;
+    }
+    if (event.type === 'control_request' && event.request.subtype === 'can_use_tool') {
+      this.permissionsAsked.push(event.request.tool_name);
+      const response = { behavior: 'allow', updatedInput: event.request.input };
+      this.write({
+        type: 'control_response',
+        response: { subtype: 'success', request_id: event.request_id, response },
+      });
+    }
+  }
+
+  async type(content: string): Promise<void> {
+    this.write({ type: 'user', message: { role: 'user', content } });
+  }
+
+  async interrupt(): Promise<void> {
+    this.write({ type: 'control_request', request_id: crypto.randomUUID(), request: { subtype: 'interrupt' } });
+  }
+
+  async switchModel(model: string): Promise<void> {
+    await this.send(`/model ${model}`);
+  }
+
+  async compact(): Promise<void> {
+    await this.send('/compact');
+  }
+
+  kill(): Promise<void> {
+    return this.rig.box.kill(this.child);
+  }
+}

@@ -1,0 +1,109 @@
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { parse, stringify } from 'smol-toml';
+import { Rpc } from '../../codex/src/rpc.ts';
+import { ROOT } from '../root.ts';
+import { PLANNER_KEY } from './claude-rig.ts';
+import { CodexConversation, Daemon } from './codex-conversation.ts';
+import type { Exchange } from './conversation.ts';
+import { responsesApi } from './responses-api.ts';
+import { Rig, type RigOptions } from './rig.ts';
+import { writeFiles } from './sandbox.ts';
+
+export const providerAt = (url: string, env_key?: string): object => ({
+  name: 'scripted',
+  base_url: `${url}/v1`,
+  wire_api: 'responses',
+  request_max_retries: 0,
+  stream_max_retries: 0,
+  ...(env_key && { env_key }),
+});
+
+export class CodexRig extends Rig {
+  readonly name = 'codex';
+  readonly prefix = '$prewalk:';
+  readonly program: string = join(this.options.hostsIn ?? ROOT, 'node_modules/@openai/codex/bin/codex.js');
+  readonly configHome: string = join(this.box.home, '.codex');
+  readonly permissions: string[] = ['--sandbox', 'workspace-write'];
+  private daemon: Daemon | undefined;
+
+  constructor(options: RigOptions = {}) {
+    super(options, 'gpt-6.3-astra', () => responsesApi);
+  }
+
+  protected configure(): void {
+    Object.assign(this.box.env, { CODEX_HOME: this.configHome, SCRIPTED_API_KEY: PLANNER_KEY });
+    this.changeConfig({
+      model: this.planner,
+      model_provider: 'scripted',
+      check_for_update_on_startup: false,
+      analytics: { enabled: false },
+      model_providers: { scripted: providerAt(this.server.url, 'SCRIPTED_API_KEY') },
+      projects: { [this.box.project]: { trust_level: 'trusted' } },
+    });
+    // The terminal UI would otherwise leave an updater running.
+    writeFiles(this.configHome, { 'app-server-daemon/settings.json': { updater: { autoUpdateEnabled: false } } });
+  }
+
+  changeConfig(config: object): void {
+    writeFiles(this.configHome, {
+      'config.toml': stringify({ ...parse(this.readConfig('config.toml') ?? ''), ...config }),
+    });
+  }
+
+  /** Points Codex's own provider at the scripted server, for what it does only there. */
+  useBuiltInProvider(): void {
+    this.changeConfig({ model_provider: 'openai', openai_base_url: `${this.server.url}/v1` });
+    writeFiles(this.configHome, { 'auth.json': { auth_mode: 'apikey', OPENAI_API_KEY: PLANNER_KEY } });
+  }
+
+  async addPlugin(marketplace: string): Promise<void> {
+    await this.host('plugin', 'marketplace', 'add', marketplace);
+    await this.host('plugin', 'add', 'prewalk@prewalk-marketplace');
+  }
+
+  /** Records trust as the review screen does. */
+  async trustHooks(): Promise<void> {
+    const server = this.box.start(this.program, ['app-server']);
+    const rpc = new Rpc((message) => server.stdin.write(`${message}\n`));
+    createInterface({ input: server.stdout }).on('line', (line) => rpc.receive(line));
+    await rpc.initialize();
+    const listing = (await rpc.call('hooks/list', { cwds: [this.box.project] })) as {
+      data: { hooks: { key: string; currentHash: string }[] }[];
+    };
+    const state = listing.data
+      .flatMap(({ hooks }) => hooks)
+      .map(({ key, currentHash }) => [key, { trusted_hash: currentHash }]);
+    const edit = { keyPath: 'hooks.state', value: Object.fromEntries(state), mergeStrategy: 'upsert' };
+    await rpc.call('config/batchWrite', { edits: [edit] });
+    await this.box.kill(server);
+  }
+
+  async install(marketplace: string): Promise<void> {
+    await this.addPlugin(marketplace);
+    await this.trustHooks();
+  }
+
+  writePreset(preset: Record<string, unknown>): void {
+    writeFiles(this.configHome, { 'prewalk-presets.toml': stringify({ presets: { test: preset } }) });
+  }
+
+  open(resume?: string): Promise<CodexConversation> {
+    if (!this.daemon?.isRunning) this.daemon = new Daemon(this);
+    return new CodexConversation(this, this.daemon).connect(resume);
+  }
+
+  /** One turn in a `codex exec` process of its own. */
+  async exec(prompt: string, resume?: string, args: string[] = []): Promise<Exchange & { id: string }> {
+    const before = this.requests.length;
+    const { stdout, stderr } = await this.box.run(this.program, [
+      'exec',
+      ...this.permissions,
+      ...args,
+      ...(resume ? ['resume', resume] : []),
+      '--',
+      prompt,
+    ]);
+    return { id: /session id: (\S+)/.exec(stderr)?.[1] ?? '', shown: stdout, requests: this.requests.slice(before) };
+  }
+}

@@ -1,0 +1,68 @@
+import type { Move } from './script.ts';
+
+/** Stands in a file that only the planner reads, to show what the executor inherits. */
+export const CONVENTION = 'Every module exports plain functions and keeps no global state';
+
+const testOf = (module: string, name: string, assertion: string): string =>
+  `import assert from 'node:assert';\nimport test from 'node:test';\nimport { ${name} } from '../src/${module}.js';\n\ntest('${module}', () => assert.deepStrictEqual(${assertion}));\n`;
+
+/** A small project whose three tests fail until the task is done. */
+export const EXAMPLE_FILES: Record<string, string> = {
+  'package.json': '{ "name": "example", "type": "module", "scripts": { "test": "node --test" } }\n',
+  'CONVENTIONS.md': `${CONVENTION}.\n`,
+  'src/home.js': "export const homePage = () => '<h1>Home</h1>';\n",
+  'test/store.test.js': testOf('store', 'withDefaults', "withDefaults({}), { theme: 'light' }"),
+  'test/page.test.js': testOf('page', 'settingsPage', "settingsPage({}), '<p>light</p>'"),
+  'test/routes.test.js': testOf('routes', 'routes', "Object.keys(routes()), ['/', '/settings']"),
+};
+
+export const TASK = 'Add a settings page';
+
+export const PACKET = `## Goal
+Add a settings page.
+## Files Read
+CONVENTIONS.md, src/home.js
+## Constraints And Existing Patterns
+Named exports only.
+## Full Todo List
+1. [x] Add the store in src/store.js - verify: \`node --test test/store.test.js\`
+2. [ ] Add the page in src/page.js - verify: \`node --test test/page.test.js\`
+3. [ ] Add the route in src/routes.js - verify: \`node --test\`
+## Task 1 Changes
+Created src/store.js.
+## Verification Already Run
+\`node --test test/store.test.js\` passed.
+## Remaining Work
+The page and its route.
+## Risks / Do Not Repeat
+Reuse withDefaults.`;
+
+export const READING: Move[] = [{ read: 'CONVENTIONS.md' }, { read: 'src/home.js' }];
+
+export const TASK_1: Move[] = [
+  { write: 'src/store.js', content: "export const withDefaults = (saved) => ({ theme: 'light', ...saved });\n" },
+  { shell: 'node --test test/store.test.js' },
+];
+
+export const TASK_2: Move[] = [
+  {
+    write: 'src/page.js',
+    content:
+      "import { withDefaults } from './store.js';\nexport const settingsPage = (saved) => '<p>' + withDefaults(saved).theme + '</p>';\n",
+  },
+  { shell: 'node --test test/page.test.js' },
+];
+
+export const TASK_3: Move[] = [
+  {
+    write: 'src/routes.js',
+    content:
+      "import { homePage } from './home.js';\nimport { settingsPage } from './page.js';\nexport const routes = () => ({ '/': homePage, '/settings': settingsPage });\n",
+  },
+  { shell: 'node --test' },
+];
+
+export const DONE: Move = { say: 'The page and its route are in.\n\nPREWALK_COMPLETE' };
+
+export const planning = (): Move[] => [...READING, ...TASK_1, { say: PACKET }];
+export const executing = (): Move[] => [...TASK_2, ...TASK_3, DONE];

@@ -1,0 +1,88 @@
+import { join } from 'node:path';
+import { type Move, newId, type Protocol, serverEvents, textIn } from './script.ts';
+
+type Block = { type: string; text?: string; thinking?: string; signature?: string; input?: object };
+
+function blockFor(move: Move, project: string): Block {
+  const tool = (name: string, input: object): Block => ({ type: 'tool_use', ...{ id: newId('toolu'), name }, input });
+  if ('shell' in move) return tool('Bash', { command: move.shell, ...move.input });
+  if ('read' in move) return tool('Read', { file_path: join(project, move.read) });
+  if ('write' in move) return tool('Write', { file_path: join(project, move.write), content: move.content });
+  if ('delegate' in move)
+    return tool('Agent', { description: 'Side job', prompt: move.delegate, run_in_background: false });
+  if ('searchWeb' in move) return tool('WebSearch', { query: move.searchWeb });
+  if ('tool' in move) return tool(move.tool, move.input);
+  if ('think' in move) return { type: 'thinking', thinking: 'Hmm.', signature: move.think };
+  return { type: 'text', text: 'say' in move ? move.say : '' };
+}
+
+function streamed(block: Block, index: number): [string, object][] {
+  const delta = (fields: object): [string, object] => ['content_block_delta', { index, delta: fields }];
+  const start = (empty: object): [string, object] => [
+    'content_block_start',
+    { index, content_block: { ...block, ...empty } },
+  ];
+  const { text, thinking, signature, input } = block;
+  const parts = input
+    ? [start({ input: {} }), delta({ type: 'input_json_delta', partial_json: JSON.stringify(input) })]
+    : thinking
+      ? [
+          start({ thinking: '', signature: '' }),
+          delta({ type: 'thinking_delta', thinking }),
+          delta({ type: 'signature_delta', signature }),
+        ]
+      : [start({ text: '' }), delta({ type: 'text_delta', text })];
+  return [...parts, ['content_block_stop', { index }]];
+}
+
+/** Anthropic's Messages API, as Claude Code uses it. Paths in moves are relative to the folder that a request names. */
+export function messagesApi(project: string): Protocol {
+  return {
+    path: '/v1/messages',
+    describe(body, headers) {
+      const { model, messages, tools = [], output_config } = JSON.parse(body);
+      const latest = textIn(
+        messages.slice(messages.findLastIndex(({ role }: { role: string }) => role === 'assistant') + 1),
+      );
+      const compacts = /create a detailed summary of the conversation/i.test(latest);
+      const kind = compacts ? 'compaction' : tools.length === 0 ? 'housekeeping' : 'turn';
+      return {
+        model,
+        effort: output_config?.effort,
+        agent: headers['x-claude-code-agent-id']?.toString(),
+        kind,
+        body,
+        latest,
+        headers,
+      };
+    },
+    launchIn({ latest }) {
+      const prompt = /whole prompt:\n(.*)/.exec(latest)?.[1];
+      return prompt
+        ? { tool: 'Agent', input: { subagent_type: 'prewalk:executor', description: 'Finish the plan', prompt } }
+        : null;
+    },
+    respond({ model, body }, moves, bill) {
+      const folder = /working directory: (.*?)\\n/i.exec(body)?.[1] ?? project;
+      const content = moves.map((move) => blockFor(move, folder));
+      const stop_reason = content.some(({ input }) => input) ? 'tool_use' : 'end_turn';
+      const usage = {
+        input_tokens: bill.input,
+        cache_creation_input_tokens: bill.cacheWrite,
+        cache_read_input_tokens: bill.cacheRead,
+        output_tokens: bill.output,
+      };
+      const message = { id: newId('msg'), type: 'message', role: 'assistant', model, content, stop_reason, usage };
+      if (!JSON.parse(body).stream) return { type: 'application/json', text: JSON.stringify(message) };
+      return serverEvents([
+        [
+          'message_start',
+          { message: { ...message, content: [], stop_reason: null, usage: { ...usage, output_tokens: 1 } } },
+        ],
+        ...content.flatMap(streamed),
+        ['message_delta', { delta: { stop_reason }, usage }],
+        ['message_stop', {}],
+      ]);
+    },
+  };
+}

@@ -1,0 +1,88 @@
+import type { IncomingHttpHeaders } from 'node:http';
+
+/** One answer of the scripted model, in words that fit either host. */
+export type Move =
+  | { say: string }
+  | { shell: string; input?: object }
+  | { read: string }
+  | { write: string; content: string }
+  /** Starts a subagent that has nothing to do with prewalk. */
+  | { delegate: string }
+  | { searchWeb: string }
+  | { tool: string; input: object }
+  | { think: string }
+  | { httpError: number }
+  | { hang: true };
+
+/** Several moves make one answer, with its tool calls in parallel. */
+export type Answer = Move | Move[];
+export type Line = Answer | ((request: Request) => Answer | Promise<Answer>);
+
+export interface Bill {
+  input: number;
+  cacheWrite: number;
+  cacheRead: number;
+  output: number;
+}
+
+export interface Request {
+  model: string;
+  effort: string | undefined;
+  /** The subagent that sent it, if one did. */
+  agent: string | undefined;
+  kind: 'turn' | 'compaction' | 'housekeeping';
+  /** The whole body, as sent. */
+  body: string;
+  /** What was added since the model last spoke. */
+  latest: string;
+  headers: IncomingHttpHeaders;
+  /** Set once it has been answered. */
+  bill?: Bill;
+}
+
+/** How a host talks to its model server. */
+export interface Protocol {
+  path: string;
+  describe(body: string, headers: IncomingHttpHeaders): Request;
+  /** The tool call that the planner has just been asked to hand off with, if any. */
+  launchIn(request: Request): Move | null;
+  respond(request: Request, moves: Move[], bill: Bill): { type: string; text: string };
+}
+
+/** Plays two lists of lines: the planner's, and one for every other model and for subagents. */
+export class Script {
+  planner: Line[] = [];
+  executor: Line[] = [];
+  /** Replaces the call that the planner is told to hand off with. */
+  launch: (call: Move) => Answer = (call) => call;
+  private readonly plannerModel: string;
+
+  constructor(plannerModel: string) {
+    this.plannerModel = plannerModel;
+  }
+
+  isPlanner({ model, agent }: Request): boolean {
+    return !agent && model.includes(this.plannerModel);
+  }
+
+  async answer(request: Request, protocol: Protocol): Promise<Move[]> {
+    if (request.kind !== 'turn')
+      return [{ say: request.kind === 'compaction' ? '<summary>Earlier work.</summary>' : '{"title":"Scripted"}' }];
+    const call = request.agent ? null : protocol.launchIn(request);
+    const line = call ? this.launch(call) : (this.isPlanner(request) ? this.planner : this.executor).shift();
+    return [typeof line === 'function' ? await line(request) : (line ?? { say: 'Noted.' })].flat();
+  }
+}
+
+export function serverEvents(events: [string, object][]): { type: string; text: string } {
+  const text = events.map(([type, data]) => `event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`).join('');
+  return { type: 'text/event-stream', text };
+}
+
+export const newId = (prefix: string): string => `${prefix}_${crypto.randomUUID().replaceAll('-', '').slice(0, 20)}`;
+
+/** All the text anywhere in a piece of a request. */
+export function textIn(value: unknown): string {
+  if (typeof value === 'string') return value;
+  return typeof value === 'object' && value !== null ? Object.values(value).map(textIn).join('\n') : '';
+}
