@@ -14,7 +14,7 @@ function emit(files: Files): void {
     const file = join(ROOT, name);
     if (readText(file) === text) continue;
     if (process.argv.includes('--check')) {
-      console.error(`${name} is out of date. Run: npm run build`);
+      console.error(`${name} is out of date. Run: npm run bundle`);
       process.exitCode = 1;
     } else {
       mkdirSync(dirname(file), { recursive: true });

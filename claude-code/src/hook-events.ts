@@ -6,6 +6,7 @@ import { hookStartedAt } from '../../shared/session/hook-process.ts';
 import type { Session } from '../../shared/session/session.ts';
 import { commandNamed, readCommand, type TypedCommand } from '../../shared/text/command.ts';
 import { readTokenLine } from '../../shared/text/token.ts';
+import { comebackNotice } from './comeback.ts';
 import { EXECUTOR_AGENT, hasModule, PREFIX } from './features.ts';
 import { isAgentTool, type Payload, toolOutcome } from './payload.ts';
 import { sightings } from './sightings.ts';
@@ -45,6 +46,7 @@ async function onSessionStart(session: Session, { source, agent_id }: Payload): 
   const { run } = session.slot;
   if (run && session.reply.notices.length === 0)
     session.reply.notices.push(`${standing(run)} ${nextLine(run, PREFIX)}`);
+  session.reply.notices.push(...comebackNotice(session));
 }
 
 async function onPrompt(session: Session, { prompt = '' }: Payload): Promise<void> {

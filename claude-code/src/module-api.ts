@@ -34,6 +34,7 @@ export interface Hooks {
   'session.start': Hook<object, Promise<unknown>>;
   'command.run': Hook<{ command: string; args: string; origin: { kind: string } }, Promise<object>>;
   'prompt.submit': Hook<{ command?: { name: string }; context?: readonly string[] }, Promise<unknown>>;
+  'classic.PostModelSwitch': Hook<{ source: string }, Promise<unknown>>;
   'turn.step': Hook<StepInput, AsyncGenerator<unknown, StepResult>>;
   'turn.complete': Hook<{ reason: string; agentId?: string }, Promise<unknown>>;
 }

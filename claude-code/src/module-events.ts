@@ -2,6 +2,7 @@ import { isActive, isExecutor } from '../../shared/machine/run.ts';
 import { answeredEvents } from '../../shared/session/request-events.ts';
 import type { Session } from '../../shared/session/session.ts';
 import { waitUntil } from '../../shared/wait.ts';
+import { forgetComeback, trackComeback } from './comeback.ts';
 import { answerCommand, turns } from './hook-events.ts';
 import type { Payload } from './payload.ts';
 
@@ -34,7 +35,10 @@ export async function onModule(session: Session, payload: Payload): Promise<void
     case 'ModuleSwapBegins':
       return session.dispatch({ type: 'executor_started', token, agent: null, turn: null, log: null });
     case 'ModuleRequest':
-      return session.dispatch(...answeredEvents(agent, model, request, contextTokens));
+      await session.dispatch(...answeredEvents(agent, model, request, contextTokens));
+      return agent === null ? trackComeback(session, payload) : undefined;
+    case 'ModuleModelChosen':
+      return forgetComeback(session);
     case 'ModuleTurnEnd':
       return onTurnEnd(session, payload);
   }

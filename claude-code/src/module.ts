@@ -28,7 +28,16 @@ async function forward($: Engine, event: string, fields: object): Promise<Module
   return reply;
 }
 
+function ownModel(note: Note | null, sessionModel: string): string {
+  return note?.comeback?.from.some((model) => sessionModel.startsWith(model)) ? note.comeback.own : sessionModel;
+}
+
 export function register(on: On): void {
+  on('classic.PostModelSwitch', async ($, e, next) => {
+    if (e.source !== 'resume' && (await readNote($))?.comeback) await forward($, 'ModuleModelChosen', {});
+    return next(e);
+  });
+
   on('session.start', async ($, e, next) => {
     await readNote($);
     return next(e);
@@ -39,7 +48,7 @@ export function register(on: On): void {
     const fields = {
       command_name: e.command,
       command_args: e.args,
-      model: await $.session.model(),
+      model: ownModel(await readNote($), await $.session.model()),
       session_effort: sessionEffort,
     };
     // Without Node, the command hook's gate gives the explanation.
@@ -71,12 +80,23 @@ export function register(on: On): void {
       begunToken = pin.token;
       await forward($, 'ModuleSwapBegins', { token: pin.token });
     }
-    const result = yield* next(pin ? { ...e, model: pin.model, ...(pin.effort && { effort: pin.effort }) } : e);
+    const own_model = e.agentId ? e.model : ownModel(note, e.model);
+    const routed = pin ? 'swap' : own_model === e.model ? undefined : 'comeback';
+    const result = yield* next(
+      routed ? { ...e, model: pin?.model ?? own_model, ...(pin?.effort && { effort: pin.effort }) } : e,
+    );
     if (result.usage) {
       const { model, input_tokens, output_tokens, cache_read_input_tokens, cache_creation_input_tokens } = result.usage;
       const context_tokens = input_tokens + output_tokens + cache_read_input_tokens + cache_creation_input_tokens;
       const request = `${e.turnId}:${e.index}`;
-      const reply = await forward($, 'ModuleRequest', { agent_id: e.agentId, model, request, context_tokens });
+      const reply = await forward($, 'ModuleRequest', {
+        agent_id: e.agentId,
+        model,
+        request,
+        context_tokens,
+        routed,
+        own_model,
+      });
       if (reply.halts) await $.turn.abort({ turnId: e.turnId });
     }
     return result;

@@ -23,7 +23,8 @@ function pinnedCall(input: unknown, { model, effort, brief }: Launch): object {
 function forModel(payload: Payload, { denial, launch, instruction }: Reply): object {
   const hookEventName = payload.hook_event_name;
   const specific = (fields: object): object => ({ hookSpecificOutput: { hookEventName, ...fields } });
-  if (denial) return specific({ permissionDecision: 'deny', permissionDecisionReason: denial });
+  if (denial && hookEventName === 'PreToolUse')
+    return specific({ permissionDecision: 'deny', permissionDecisionReason: denial });
   if (launch) return specific({ permissionDecision: 'allow', updatedInput: pinnedCall(payload.tool_input, launch) });
   // A subagent's brief is already in its prompt.
   if (!instruction || hookEventName === 'SubagentStart') return {};
@@ -35,7 +36,8 @@ function forModel(payload: Payload, { denial, launch, instruction }: Reply): obj
 export function render(payload: Payload, reply: Reply): object | null {
   const hookEventName = payload.hook_event_name;
   const text = textForUser(reply);
-  const halts = reply.halt && !payload.agent_id;
+  // At a stop there is nothing left to halt, and a fallback may be about to take over the turn.
+  const halts = reply.halt && !payload.agent_id && hookEventName !== 'Stop';
   if (hookEventName.startsWith('Module')) {
     return { text, answered: reply.answer !== null, instruction: reply.instruction, halts } satisfies ModuleReply;
   }
@@ -49,7 +51,7 @@ export function render(payload: Payload, reply: Reply): object | null {
   const output = {
     ...forModel(payload, reply),
     ...(text && { systemMessage: `prewalk: ${text}` }),
-    ...(halts && reply.denial && { continue: false, stopReason: 'prewalk ended the attempt.' }),
+    ...(halts && { continue: false, stopReason: 'prewalk ended the attempt.' }),
   };
   return Object.keys(output).length > 0 ? output : null;
 }

@@ -27,6 +27,8 @@ export const payloadSchema = z.object({
   background_tasks: z.optional(z.array(z.object({ id: text }))),
   token: text,
   session_effort: text,
+  own_model: text,
+  routed: z.optional(z.enum(['swap', 'comeback'])),
   request: text,
   context_tokens: z.optional(z.number()),
   reason: text,

@@ -20,7 +20,8 @@ function forModel(payload: Payload, { denial, launch, instruction, awaitsSubagen
   const { hook_event_name: hookEventName, tool_name, tool_input } = payload;
   const specific = (fields: object): object => ({ hookSpecificOutput: { hookEventName, ...fields } });
   const rewritten = (updatedInput: object): object => specific({ permissionDecision: 'allow', updatedInput });
-  if (denial) return specific({ permissionDecision: 'deny', permissionDecisionReason: denial });
+  if (denial && hookEventName === 'PreToolUse')
+    return specific({ permissionDecision: 'deny', permissionDecisionReason: denial });
   if (launch) return rewritten(pinnedCall(payload, launch));
   // Every wait that times out costs a planner request.
   if (awaitsSubagent && hookEventName === 'PreToolUse' && isWaitTool(tool_name) && isObject(tool_input)) {

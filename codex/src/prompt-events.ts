@@ -1,4 +1,5 @@
 import { isActive } from '../../shared/machine/run.ts';
+import { ALREADY_ANSWERED } from '../../shared/prompts/executor.ts';
 import { TAG } from '../../shared/prompts/tag.ts';
 import { runCommand } from '../../shared/session/commands.ts';
 import type { Session } from '../../shared/session/session.ts';
@@ -7,6 +8,7 @@ import { readCommand } from '../../shared/text/command.ts';
 import { readTokenLine } from '../../shared/text/token.ts';
 import { PREFIX } from './features.ts';
 import type { Payload } from './payload.ts';
+import { isMidTurn } from './rollout.ts';
 import { startWatcher } from './watch.ts';
 
 async function onQueuedTurn(session: Session, payload: Payload, token: string): Promise<void> {
@@ -42,4 +44,9 @@ export async function onPrompt(session: Session, payload: Payload): Promise<void
   await runCommand(session, command);
   // A swap has queued a turn of its own, so this prompt has nothing left to do.
   if (session.reply.instruction === null) session.reply.answer ??= '';
+  // Stopping a prompt that was typed into a running turn would end that turn.
+  if (session.reply.answer && command.name !== 'pw-off' && isMidTurn(payload.transcript_path)) {
+    const { notices, answer } = session.reply;
+    session.reply = { ...session.reply, notices: [...notices, answer], answer: null, instruction: ALREADY_ANSWERED };
+  }
 }

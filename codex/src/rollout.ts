@@ -88,3 +88,9 @@ export function endInLogs({ attempt, logs }: ActiveRun): Gone | null {
     byUser: !error,
   };
 }
+
+/** Whether the latest turn has made a request, so that a prompt arriving now was typed into it. */
+export function isMidTurn(file: string | null | undefined): boolean {
+  const schema = z.object({ payload: z.object({ type: z.enum(['task_started', 'token_count']) }) });
+  return latest(file, ['"task_started"', '"token_count"'], schema)?.payload.type === 'token_count';
+}

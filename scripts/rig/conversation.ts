@@ -37,12 +37,24 @@ export abstract class Conversation {
   /** Kills the host, as a closed laptop or a crash would. */
   abstract kill(): Promise<void>;
 
+  quiet(): Promise<void> {
+    return until(
+      'the host to fall quiet',
+      () => !this.busy && Date.now() - this.lastHeard > QUIET_MS,
+      () => this.shown.join('\n'),
+    );
+  }
+
   /** Waits for a turn to end and for no other to follow it. */
   protected async exchange(action: () => Promise<void>): Promise<Exchange> {
     const [shown, requests, turns] = [this.shown.length, this.allRequests().length, this.turnsEnded];
     await action();
-    const isQuiet = (): boolean => this.turnsEnded > turns && !this.busy && Date.now() - this.lastHeard > QUIET_MS;
-    await until('the turn to end', isQuiet, () => this.shown.join('\n'));
+    await until(
+      'the turn to end',
+      () => this.turnsEnded > turns,
+      () => this.shown.join('\n'),
+    );
+    await this.quiet();
     return { shown: this.shown.slice(shown).join('\n'), requests: this.allRequests().slice(requests) };
   }
 

@@ -7,7 +7,7 @@ import type { Driver } from '../headless/driver.ts';
 import { invoke } from '../headless/invoke.ts';
 import { HeadlessRun } from '../headless/run.ts';
 import type { Settings } from '../machine/run.ts';
-import { settleReceipt } from '../session/turns.ts';
+import { settleReceipt } from '../session/receipts.ts';
 import { lastEntry, type ModelRequest } from '../store/history.ts';
 import type { Options } from '../text/command.ts';
 import type { Mode, Row } from './rows.ts';

@@ -4,7 +4,6 @@ import { clip, lines } from '../text/display.ts';
 import { answer, type Effect, instruct, notify, refuse, type Step, step } from './effects.ts';
 import type { EventOf, Prospect } from './events.ts';
 import { nextLine } from './next.ts';
-import { isThePlanner } from './planning.ts';
 import { chooseRoute, describeRoute, obstacleTo, type RouteChoice, routeWarnings } from './routes.ts';
 import { type ActiveRun, commonOf, newAttempt, type Settings, type WaitingRun } from './run.ts';
 
@@ -73,10 +72,7 @@ export function handOff(run: WaitingRun, event: EventOf<'go' | 'retry' | 'advanc
     executor: prospect.executor,
     ...(packetOnly && { executor_context: 'packet', handoff_mode: 'spawn' }),
   };
-  const pointless = run.phase === 'checkpoint_ready' && isThePlanner({ settings, planner: run.planner });
-  const obstacle =
-    (event.project === null ? OTHER_PROJECT : obstacleTo(settings, prospect)) ??
-    (pointless ? `The planner is ${describeModel(run.planner)} too.` : null);
+  const obstacle = event.project === null ? OTHER_PROJECT : obstacleTo(settings, prospect);
   if (!obstacle) return start(run, settings, event);
   const command = `${prefix}${run.phase === 'incomplete' ? 'pw-retry' : 'pw-go'}`;
   const hint = event.project !== null && `Name another executor with ${command} --into <model>`;

@@ -14,7 +14,7 @@ import { commonOf, FRESH_PLANNING, newRun, type PlanningRun, type Run, type Wait
 
 const FEWEST_TASKS_WORTH_A_HANDOFF = 2;
 
-export function isThePlanner({ settings, planner }: Pick<Run, 'settings' | 'planner'>): boolean {
+function isThePlanner({ settings, planner }: Pick<Run, 'settings' | 'planner'>): boolean {
   const { executor, executor_provider } = settings;
   const sameEffort = executor.effort === null || executor.effort === planner.effort;
   return !executor_provider && sameEffort && planner.model !== null && answersAs(executor.resolved, planner.model);

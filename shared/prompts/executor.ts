@@ -61,3 +61,5 @@ export function launchPrompt(call: string): string {
 export function relayPrompt(text: string): string {
   return `${TAG} The command has been handled. Reply with exactly the text below, and call no tool.\n\n${text}`;
 }
+
+export const ALREADY_ANSWERED = `${TAG} The user's command has been answered. Go on with your work.`;

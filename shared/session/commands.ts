@@ -14,9 +14,9 @@ import { clip, count } from '../text/display.ts';
 import { newToken } from '../text/token.ts';
 import { armCommand } from './arming.ts';
 import { projectOf } from './project.ts';
-import { withRequests } from './receipts.ts';
+import { settleReceipt, withRequests } from './receipts.ts';
 import type { Session } from './session.ts';
-import { catchUp, settleReceipt } from './turns.ts';
+import { catchUp } from './turns.ts';
 
 async function arm(session: Session, options: Options, task: string): Promise<void> {
   const { host, slot } = session;

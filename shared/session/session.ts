@@ -90,7 +90,7 @@ export class Session {
   /** What has to outlive this process is noted in the same write as the transition that caused it. */
   private withDebt(note: Note, effect: Effect): Note {
     if (effect.type === 'restore') return { ...note, swapped: { own: effect.own, from: effect.from } };
-    if (effect.type === 'archive') return { ...note, open_receipt: effect.ending.run.id };
+    if (effect.type === 'archive') return { ...note, open_receipt: { id: effect.ending.run.id, shown: false } };
     if (effect.type === 'review' && this.unheard) return { ...note, review: effect.text };
     if (effect.type === 'notify' && this.unheard) return { ...note, held: [...note.held, effect.text].slice(-10) };
     return note;

@@ -8,7 +8,7 @@ import { TAG } from '../prompts/tag.ts';
 import { newToken } from '../text/token.ts';
 import { projectOf } from './project.ts';
 import { proofOfEnd } from './proof.ts';
-import { closeReceipt } from './receipts.ts';
+import { settleReceipt } from './receipts.ts';
 import type { Session } from './session.ts';
 
 const NO_CHANGES: Changes = { files: [], lastAt: null };
@@ -52,18 +52,13 @@ export function releaseHeld(session: Session): void {
   session.instruct(review);
 }
 
-export function settleReceipt(session: Session): void {
-  const line = session.slot.note.open_receipt && closeReceipt(session);
-  if (line) session.reply.notices.push(line);
-}
-
 /** The root has nothing more to say: give it its next job, or else close the books. */
 export async function rootIdle(session: Session): Promise<void> {
   releaseHeld(session);
   await advance(session);
   if (session.reply.continues || !session.slot.note.open_receipt) return;
   await session.host.logWritten();
-  settleReceipt(session);
+  settleReceipt(session, false);
 }
 
 /** A prompt that is not a command. Prewalk's own prompts are not the user's, and change nothing. */

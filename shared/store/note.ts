@@ -17,16 +17,26 @@ const noteSchema = z.object({
   /** The model that requests of `agent` must go to. */
   pin: z.nullable(z.object({ model: z.string(), effort: maybeText, token: z.string(), agent: maybeText })),
   swapped: z.nullable(z.object({ own: modelChoiceSchema, from: z.string() })),
+  /** Where a host resumes on the model that answered last: requests for one of `from` belong to `own`. */
+  comeback: z.nullable(z.object({ own: z.string(), from: z.array(z.string()) })),
   /** Messages and a review that arose where nobody could hear them, kept for the root's next stop. */
   held: z.array(z.string()),
   review: maybeText,
   /** The finished run whose last turn is still going. */
-  open_receipt: maybeText,
+  open_receipt: z.nullable(z.object({ id: z.string(), shown: z.boolean() })),
 });
 
 export type Note = z.infer<typeof noteSchema>;
 
-export const EMPTY_NOTE: Note = { status: null, pin: null, swapped: null, held: [], review: null, open_receipt: null };
+export const EMPTY_NOTE: Note = {
+  status: null,
+  pin: null,
+  swapped: null,
+  comeback: null,
+  held: [],
+  review: null,
+  open_receipt: null,
+};
 
 export function readNote(home: string, session: string): Note {
   return noteSchema.safeParse(parseJson(readText(noteFile(home, session)))).data ?? EMPTY_NOTE;

@@ -4,7 +4,10 @@ import { clip } from './display.ts';
 export function nearest(typed: string, choices: readonly string[], most = 1): string[] {
   const word = typed.slice(0, 100).toLowerCase();
   const gap = (choice: string): number => (choice.includes(word) ? 0 : distance(word, choice.toLowerCase()));
-  return choices.toSorted((a, b) => gap(a) - gap(b)).slice(0, most);
+  // Swapped letters are the likeliest slip, so a tie goes to the choice with the same letters.
+  const letters = (text: string): string => [...text].sort().join('');
+  const letterGap = (choice: string): number => distance(letters(word), letters(choice));
+  return choices.toSorted((a, b) => gap(a) - gap(b) || letterGap(a) - letterGap(b)).slice(0, most);
 }
 
 export function unknownChoice(kind: string, typed: string, choices: readonly string[]): string {
