@@ -1,0 +1,100 @@
+// Measures the hooks, the report and the parsers, each as a ratio within this one run. Fails when a limit is missed.
+import { cpus } from 'node:os';
+import { join } from 'node:path';
+import { abandonment } from '../shared/machine/ending.ts';
+import { recordEnding } from '../shared/store/history.ts';
+import { NOTES_FOLDER } from '../shared/store/paths.ts';
+import { writeState } from '../shared/store/state-file.ts';
+import { readSlot } from '../shared/store/store.ts';
+import { table } from '../shared/text/display.ts';
+import { planningRun, waitingRun, writeLog } from './bench/fixtures.ts';
+import { HOOK_HOSTS, type HookHost, hookCommand, toolPayload } from './bench/hook-commands.ts';
+import { BARE_NODE, type Job, peakMegabytes, runOnce, timeRatio } from './bench/measure.ts';
+import { PARSERS, worstGrowth } from './bench/parsers.ts';
+import { isolateThisScript } from './rig/isolation.ts';
+import { COMMAND_LINE } from './rig/rig.ts';
+import { Sandbox, writeFiles } from './rig/sandbox.ts';
+
+type Figure = [name: string, value: number, limit?: number];
+
+const PAIRS = 61;
+
+function hookFigures(host: HookHost, box: Sandbox): Figure[] {
+  const home = join(box.home, host.folder);
+  const log = join(box.project, 'log.jsonl');
+  const hook = (session: string, output?: string): Job => ({
+    ...hookCommand(host, 'PostToolUse'),
+    input: JSON.stringify(toolPayload(session, box.project, output)),
+  });
+  const armed = (runs: number, job: Job, pairs = PAIRS): number => {
+    const others = Array.from({ length: runs - 1 }, (_, index) => `other-${index}`);
+    writeFiles(home, Object.fromEntries(['armed', ...others].map((session) => [`${NOTES_FOLDER}/${session}`, ''])));
+    writeState(
+      home,
+      new Map([['armed', planningRun('armed', log)], ...others.map((id) => [id, waitingRun(id, log)] as const)]),
+    );
+    const ratio = timeRatio(box, job, BARE_NODE, pairs);
+    if (readSlot(home, 'armed').run?.observations.length !== 1) throw new Error('The armed hook wrote nothing.');
+    return ratio;
+  };
+  writeLog(host, log, 1);
+  const figures: Figure[] = [
+    ['armed, writing, 1,000 stored runs', armed(1000, hook('armed')), 3.5],
+    ['no run in this session, 1,000 in others', timeRatio(box, hook('idle'), BARE_NODE, PAIRS), 0.2],
+    ['armed, writing, 10 stored runs', armed(10, hook('armed')), 1.8],
+    ['peak memory, 10 stored runs', peakMegabytes(box, hook('armed')) / peakMegabytes(box, BARE_NODE), 1.5],
+    ['armed, 10 MB tool result', armed(10, hook('armed', 'x'.repeat(10 << 20)), 7)],
+  ];
+  writeLog(host, log, 200);
+  return [...figures, ['armed, 200 MB log', armed(10, hook('armed'), 15)]];
+}
+
+function reportFigures(host: HookHost, box: Sandbox): Figure[] {
+  const [small, large] = [50, 200].map((megabytes): Job => {
+    const home = join(box.root, `report-${megabytes}`);
+    const log = join(home, 'log.jsonl');
+    writeFiles(home, { 'log.jsonl': '' });
+    const requests = writeLog(host, log, megabytes);
+    recordEnding(home, 'session', abandonment(planningRun('run', log)), Date.now());
+    const job = {
+      argv: ['node', COMMAND_LINE, 'report', '--host', host.name, '--json'],
+      env: { CLAUDE_CONFIG_DIR: home, CODEX_HOME: home },
+    };
+    if (JSON.parse(runOnce(box, job).stdout).total.models[0].requests !== requests)
+      throw new Error('The report missed requests.');
+    return job;
+  }) as [Job, Job];
+  return [
+    ['report, 200 MB log: peak MB', peakMegabytes(box, large), 150],
+    ['report: time for 200 MB over 50 MB', timeRatio(box, large, small, 5), 4.5],
+  ];
+}
+
+isolateThisScript();
+const figures: Figure[] = [];
+for (const host of HOOK_HOSTS) {
+  const box = new Sandbox();
+  try {
+    const measured = [...hookFigures(host, box), ...reportFigures(host, box)];
+    figures.push(...measured.map(([name, ...rest]): Figure => [`${host.name}: ${name}`, ...rest]));
+  } finally {
+    await box.close();
+  }
+}
+for (const [name, parse] of Object.entries(PARSERS)) {
+  const { ratio, motif } = worstGrowth(parse);
+  figures.push([`${name} parser: time for 8 times the text (${JSON.stringify(motif)})`, ratio, 24]);
+}
+
+const misses = ([, value, limit = Infinity]: Figure): boolean => !(value <= limit);
+console.log(
+  `Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}. Hook figures are multiples of node -e ''.`,
+);
+const rows = figures.map((figure) => [
+  figure[0],
+  figure[1].toFixed(2),
+  String(figure[2] ?? ''),
+  misses(figure) ? 'MISSED' : '',
+]);
+console.log(table([['case', 'measured', 'limit'], ...rows]));
+if (figures.some(misses)) process.exitCode = 1;

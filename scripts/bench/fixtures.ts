@@ -1,0 +1,58 @@
+import { appendFileSync, writeFileSync } from 'node:fs';
+import { type Checkpoint, commonOf, newRun, type Run } from '../../shared/machine/run.ts';
+import { DEFAULT_SETTINGS } from '../../shared/presets/defaults.ts';
+import { readPlan } from '../../shared/text/plan.ts';
+import { PACKET, TASK } from '../rig/example.ts';
+import type { HookHost } from './hook-commands.ts';
+
+export function planningRun(id: string, log: string): Run {
+  const settings = { ...DEFAULT_SETTINGS, executor: { model: 'cheap', effort: null, resolved: 'cheap' } };
+  return { ...newRun({ id, task: TASK, settings, created_at: Date.now() - 3600_000 }), logs: [log] };
+}
+
+/** A run that waits at its checkpoint, which is how most stored runs are left. */
+export function waitingRun(id: string, log: string): Run {
+  const plan = readPlan(PACKET);
+  const checkpoint: Checkpoint = {
+    packet: PACKET,
+    plan,
+    evidence: 'verified',
+    warning: null,
+    changed_files: ['src/store.js'],
+    at: Date.now(),
+    handed_off_at: null,
+    in_context: true,
+  };
+  return { ...commonOf(planningRun(id, log)), phase: 'checkpoint_ready', advances: false, checkpoint };
+}
+
+const TOOL_RESULT = 'x'.repeat(10_000);
+
+function exchange({ name }: HookHost, index: number): object[] {
+  const timestamp = new Date(Date.now() - 60_000).toISOString();
+  const usage = { input_tokens: 1000, output_tokens: 10 };
+  return name === 'claude'
+    ? [
+        { type: 'user', message: { content: TOOL_RESULT }, timestamp },
+        { type: 'assistant', message: { id: `msg_${index}`, model: 'planner', content: [], usage }, timestamp },
+      ]
+    : [
+        { timestamp, type: 'response_item', payload: { type: 'function_call_output', output: TOOL_RESULT } },
+        { timestamp, type: 'token_usage_record', payload: { model: 'planner', usage } },
+      ];
+}
+
+/** Writes a host's log with one request per 10 kB, all within the last minutes, and returns how many. */
+export function writeLog(host: HookHost, file: string, megabytes: number): number {
+  const requests = megabytes * 100;
+  writeFileSync(file, '');
+  for (let index = 0; index < requests; index++) {
+    appendFileSync(
+      file,
+      exchange(host, index)
+        .map((row) => `${JSON.stringify(row)}\n`)
+        .join(''),
+    );
+  }
+  return requests;
+}

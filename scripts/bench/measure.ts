@@ -1,0 +1,47 @@
+import { spawnSync } from 'node:child_process';
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Sandbox, writeFiles } from '../rig/sandbox.ts';
+
+export interface Job {
+  argv: string[];
+  env?: Record<string, string>;
+  input?: string;
+}
+
+export const BARE_NODE: Job = { argv: ['node', '-e', ''] };
+
+export function runOnce(
+  box: Sandbox,
+  { argv: [program = '', ...args], env, input = '' }: Job,
+): { ms: number; stdout: string } {
+  const start = performance.now();
+  const { status, stdout, stderr } = spawnSync(program, args, {
+    cwd: box.project,
+    env: { ...box.env, ...env },
+    input,
+    encoding: 'utf8',
+  });
+  const ms = performance.now() - start;
+  if (status !== 0) throw new Error(`${program} failed: ${stderr}`);
+  return { ms, stdout };
+}
+
+/** The median, over alternating pairs, of one job's wall time as a multiple of another's. */
+export function timeRatio(box: Sandbox, job: Job, reference: Job, pairs: number): number {
+  const ratios = Array.from({ length: pairs }, () => runOnce(box, job).ms / runOnce(box, reference).ms);
+  return ratios.sort((a, b) => a - b)[pairs >> 1] ?? Number.NaN;
+}
+
+/** The peak resident memory of the job's Node process, in MB. */
+export function peakMegabytes(box: Sandbox, job: Job): number {
+  const [probe, result] = [join(box.root, 'probe.cjs'), join(box.root, 'peak')];
+  // Linux hands a child its parent's `maxRSS`, so the process's own high-water mark is read where there is one.
+  const peak = `fs.existsSync('/proc/self/status') ? /VmHWM:\\s*(\\d+)/.exec(fs.readFileSync('/proc/self/status'))[1] : String(process.resourceUsage().maxRSS)`;
+  writeFiles(box.root, {
+    'probe.cjs': `const fs = require('fs'); process.on('exit', () => fs.writeFileSync(${JSON.stringify(result)}, ${peak}));`,
+  });
+  rmSync(result, { force: true });
+  runOnce(box, { ...job, env: { ...job.env, NODE_OPTIONS: `--require ${probe}` } });
+  return Number(readFileSync(result, 'utf8')) / 1024;
+}

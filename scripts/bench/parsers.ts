@@ -1,0 +1,100 @@
+import { UserError } from '../../shared/errors.ts';
+import { readOptions } from '../../shared/text/command.ts';
+import { readMarker } from '../../shared/text/marker.ts';
+import { readSections, readUnverifiedNote, sectionDefects } from '../../shared/text/packet.ts';
+import { readPlan } from '../../shared/text/plan.ts';
+import { readShell } from '../../shared/text/shell.ts';
+
+/** Pieces that mean something to at least one parser. Repeated, they are the inputs that make parsers slow. */
+export const FRAGMENTS: string[] = [
+  ...[
+    '\n',
+    ' ',
+    '\t',
+    '`',
+    '``',
+    '```\n',
+    '*',
+    '**',
+    '_',
+    '#',
+    ':',
+    '-',
+    '.',
+    '"',
+    "'",
+    '\\',
+    'a',
+    '1',
+    '=',
+    '✅',
+    '(done)',
+  ],
+  ...['## Goal\n', '1. ', '- [x] ', 'verify: ', '`a b` ', 'UNVERIFIED', 'PREWALK_COMPLETE', 'PREWALK_INCOMPLETE'],
+  ...[
+    '--',
+    '--fast ',
+    '--into ',
+    '(',
+    ')',
+    '$(',
+    '|',
+    '&&',
+    ';',
+    '&',
+    '<<E\n',
+    '2>',
+    'A=1 ',
+    'sh -c ',
+    'set -e;',
+    '${',
+  ],
+];
+
+export const PARSERS: Record<string, (text: string) => unknown> = {
+  packet: (text) => {
+    const sections =
+      readSections(`## Full Todo List\n1. [x] a - verify: ${text}\n## Verification Already Run\n${text}`) ?? {};
+    return [
+      sectionDefects(sections),
+      readUnverifiedNote(sections),
+      readPlan(sections['Full Todo List'] ?? ''),
+      readPlan(`- ${text}`),
+    ];
+  },
+  option: (args) => {
+    try {
+      return readOptions({ name: 'prewalk', args });
+    } catch (error) {
+      if (error instanceof UserError) return error.message;
+      throw error;
+    }
+  },
+  marker: (text) => [readMarker(text), readMarker(`PREWALK_INCOMPLETE${text}`)],
+  shell: (text) => readShell(text),
+};
+
+function bestTime(work: () => unknown): number {
+  const times = [1, 2, 3].map(() => {
+    const start = performance.now();
+    work();
+    return performance.now() - start;
+  });
+  return Math.min(...times);
+}
+
+/** The worst ratio of the times for 96,000 and 12,000 characters, over every fragment and a sample of pairs. */
+export function worstGrowth(parse: (text: string) => unknown): { ratio: number; motif: string } {
+  const pairs = FRAGMENTS.flatMap((first, a) =>
+    FRAGMENTS.filter((_, b) => (a + b) % 7 === 0).map((second) => first + second),
+  );
+  const growths = [...FRAGMENTS, ...pairs].map((motif) => {
+    const [small = 0, large = 0] = [12_000, 96_000].map((size) => {
+      const text = `${motif.repeat(size / motif.length)}x`;
+      return bestTime(() => parse(text));
+    });
+    // Below a millisecond the timer's noise outweighs the work.
+    return { motif, ratio: large / Math.max(small, 1) };
+  });
+  return growths.reduce((worst, growth) => (growth.ratio > worst.ratio ? growth : worst));
+}

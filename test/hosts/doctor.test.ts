@@ -1,0 +1,134 @@
+import { mkdirSync, rmSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { COMMAND_LINE } from '../../scripts/rig/rig.ts';
+import { writeFiles } from '../../scripts/rig/sandbox.ts';
+import { ROOT } from '../../scripts/root.ts';
+import { CLAUDE, CODEX, converse, isolated, onBothHosts, start } from '../support/hosts.ts';
+
+async function doctor(rig, bin = rig.program, env = {}) {
+  const { code, stdout } = await rig.prewalk(['doctor', '--host', rig.name, '--bin', bin, '--json'], '', env);
+  const { checks } = JSON.parse(stdout).hosts[0];
+  for (const { result, fix } of checks) expect(fix !== null).toBe(result === 'fail' || result === 'warn');
+  expect(code).toBe(checks.some(({ result }) => result === 'fail') ? 1 : 0);
+  return Object.fromEntries(checks.map(({ name, result, detail }) => [name, `${result}: ${detail}`]));
+}
+
+/** A program that only prints a version. */
+async function pretender(rig, name, version) {
+  const folder = join(rig.box.root, 'old');
+  writeFiles(folder, { [name]: `#!/bin/sh\necho ${version}\n` });
+  await rig.box.mustRun('chmod', ['+x', join(folder, name)]);
+  return folder;
+}
+
+onBothHosts('doctor', (host) => {
+  test('a healthy set-up passes, and only a session can vouch for swap', async () => {
+    const rig = await start(host, { preset: { max_todos: 7 } });
+    expect((await doctor(rig))['hooks seen']).toBe('warn: never');
+    const { requests, shown } = await (await converse(rig)).command('pw-doctor');
+    expect(requests).toEqual([]);
+    expect(shown).toMatch(/0 failures, 0 warnings, 0 not checked/);
+    expect(shown).toMatch(/from .*prewalk-presets.*: max_todos=7\n +built in: executor=/);
+    const notOk = Object.entries(await doctor(rig)).filter(([, verdict]) => !verdict.startsWith('ok'));
+    expect(notOk).toEqual([['route swap', expect.stringMatching(/^unchecked/)]]);
+  });
+
+  test('each shared check fails when its subject is broken', async () => {
+    const rig = await start(host);
+    const inHome = (name) => join(rig.configHome, name);
+    expect((await doctor(rig, rig.program, { PATH: await pretender(rig, 'node', 'v18.0.0') })).node).toMatch(
+      /^fail: 18/,
+    );
+    expect((await doctor(rig, rig.program, { PATH: '/nowhere' })).node).toMatch(/^fail: not on the PATH/);
+    expect((await doctor(rig, join(await pretender(rig, 'host', '0.1.0'), 'host')))[host.name]).toMatch(
+      /^fail: 0.1.0 is too old/,
+    );
+    expect(await doctor(rig, '/no/such/host')).toMatchObject({
+      [host.name]: expect.stringMatching(/^fail/),
+      [host.name === 'claude' ? 'plugin' : 'hooks trusted']: expect.stringMatching(/^unchecked/),
+    });
+
+    rig.writePreset({ executor: 'my-own-model' });
+    expect((await doctor(rig)).executor).toMatch(/^unchecked/);
+    rig.writePreset({ handoff_mode: 'spwan' });
+    writeFiles(rig.configHome, {
+      'prewalk-state.json': '{"cut',
+      'prewalk-prices.json': '{"x": {"input": "free"}}',
+      'prewalk-errors.jsonl': `${JSON.stringify({ at: Date.now(), session: null, message: 'boom' })}\n`,
+      'prewalk-hooks-seen': '',
+    });
+    utimesSync(inHome('prewalk-hooks-seen'), 0, 0);
+    expect(await doctor(rig)).toMatchObject({
+      presets: expect.stringMatching(/^fail.*"spawn"/),
+      executor: expect.stringMatching(/^unchecked/),
+      prices: expect.stringMatching(/^fail.*x\.input/),
+      'state readable': expect.stringMatching(/^fail.*damaged/),
+      'hook errors': expect.stringMatching(/^fail.*boom/),
+      'hooks seen': expect.stringMatching(/^warn/),
+    });
+    expect(rig.readConfig('prewalk-state.json')).toBe('{"cut');
+
+    rmSync(inHome('prewalk-state.json'));
+    mkdirSync(inHome('prewalk-state.json'));
+    expect((await doctor(rig))['state readable']).toMatch(/^fail: Cannot read/);
+    const full = await rig.box.run('sh', [
+      '-c',
+      'ulimit -f 1; exec "$@"',
+      'sh',
+      process.execPath,
+      COMMAND_LINE,
+      'doctor',
+      '--host',
+      host.name,
+      '--bin',
+      '/no/such/host',
+    ]);
+    expect(full.stdout).toMatch(/fail +state writable: .*size limit/);
+  });
+});
+
+isolated('doctor', () => {
+  test("Claude Code's own checks", async () => {
+    const rig = await start(CLAUDE, { marketplace: null });
+    expect((await doctor(rig)).plugin).toBe('fail: not installed');
+    await rig.install(ROOT);
+    await rig.host('plugin', 'disable', 'prewalk@prewalk');
+    rig.changeSettings({
+      disableAllHooks: true,
+      availableModels: ['opus'],
+      env: { CLAUDE_CODE_SUBAGENT_MODEL: 'opus' },
+    });
+    rig.writePreset({ handoff_mode: 'spawn' });
+    expect(await doctor(rig, rig.program, { CLAUDE_CODE_SUBAGENT_MODEL_FORCE: '1' })).toMatchObject({
+      plugin: 'fail: disabled',
+      'hooks enabled': expect.stringMatching(/^fail: disableAllHooks/),
+      executor: expect.stringMatching(/^fail: availableModels/),
+      overrides: expect.stringMatching(/^warn: CLAUDE_CODE_SUBAGENT_MODEL=opus .*settings.json/),
+      'route spawn': expect.stringMatching(/^fail/),
+    });
+  });
+
+  test("Codex's own checks", async () => {
+    const rig = await start(CODEX, { marketplace: null });
+    expect(await doctor(rig)).toMatchObject({
+      plugin: 'fail: not installed',
+      'hooks trusted': expect.stringMatching(/^unchecked/),
+    });
+    await rig.addPlugin(ROOT);
+    expect((await doctor(rig))['hooks trusted']).toMatch(/^fail/);
+    rig.useBuiltInProvider();
+    rig.changeConfig({
+      features: { hooks: false },
+      agents: { enabled: false },
+      plugins: { 'prewalk@prewalk-marketplace': { enabled: false } },
+    });
+    rig.writePreset({ executor: 'gpt-6-lunna' });
+    expect(await doctor(rig)).toMatchObject({
+      plugin: 'fail: disabled',
+      'hooks enabled': expect.stringMatching(/^fail/),
+      executor: expect.stringMatching(/^fail.*gpt-6-luna/),
+      'route spawn': expect.stringMatching(/^warn: agents.enabled/),
+    });
+  });
+});

@@ -1,0 +1,138 @@
+import { expect, test } from 'vitest';
+import { until } from '../../scripts/rig/conversation.ts';
+import { DONE, executing, TASK, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
+import {
+  atCheckpoint,
+  byExecutor,
+  converse,
+  expectComplete,
+  expectOwnModel,
+  expectReportMatchesBill,
+  onBothHosts,
+  start,
+  untilExecutorHangs,
+} from '../support/hosts.ts';
+
+/** Fails every request to one model, however often the host tries again. */
+function failing(model, status, then) {
+  return Array(40).fill((request) => (request.model.includes(model) ? { httpError: status } : (then.shift() ?? DONE)));
+}
+
+onBothHosts('faults', (host) => {
+  test.each([
+    ['swap', 404],
+    ['swap', 429],
+    ['spawn', 404],
+    ['spawn', 429],
+  ])('by %s, a %i from the executor is incomplete, and pw-retry --into finishes', async (handoff_mode, status) => {
+    const work = [...TASK_2, ...failing(host.cheap, status, [...TASK_3])];
+    const { rig, chat } = await atCheckpoint(host, { preset: { handoff_mode }, work });
+    await chat.finish('pw-go');
+    expect(await rig.status()).toMatchObject({
+      phase: 'incomplete',
+      last_error: expect.stringMatching(status === 404 ? /404|model_not_found/ : /429|rate_limit/),
+      remaining: [{ check_passed: true }, { check_passed: false }],
+    });
+    await expectOwnModel(rig, chat);
+    const [first] = byExecutor(rig, (await chat.finish(`pw-retry --into ${host.other}`)).requests);
+    expect(first.model).toContain(host.other);
+    expect(first.latest).toMatch(/Add the page.*has passed[\s\S]*Attempt 1 .* ended/);
+    await expectComplete(rig);
+  });
+
+  test.each(['swap', 'spawn'])('by %s, --fast tries a fallback by itself after an API error', async (handoff_mode) => {
+    const preset = { handoff_mode, fallback_executors: [host.other] };
+    const rig = await start(host, { preset, work: failing(host.cheap, 429, executing()) });
+    const chat = await converse(rig);
+    await chat.command(`prewalk --fast ${TASK}`);
+    await until(
+      'the receipt',
+      () => chat.shown.join().includes('Cost: '),
+      () => chat.shown.join('\n'),
+    );
+    await chat.quiet();
+    await expectComplete(rig);
+    expect((await expectReportMatchesBill(rig)).attempts).toBe(2);
+    await expectOwnModel(rig, chat);
+  });
+
+  test('each fallback is tried once under --fast', async () => {
+    const giveUp = { say: 'PREWALK_INCOMPLETE: too hard' };
+    const rig = await start(host, { preset: { fallback_executors: [host.other] }, work: [giveUp, giveUp, giveUp] });
+    const chat = await converse(rig);
+    const { requests } = await chat.finish(`prewalk --fast ${TASK}`);
+    expect(byExecutor(rig, requests).map(({ model }) => model)).toEqual([
+      host.cheapId,
+      expect.stringContaining(host.other),
+    ]);
+    expect(await rig.status()).toMatchObject({ phase: 'incomplete', next: `${rig.prefix}pw-retry` });
+    await expectOwnModel(rig, chat);
+  });
+
+  test('an interrupt is never retried, even under --fast, and one command recovers', async () => {
+    const rig = await start(host, { preset: { fallback_executors: [host.other] }, work: [...TASK_2, { hang: true }] });
+    const chat = await converse(rig);
+    await chat.type(`${rig.prefix}prewalk --fast ${TASK}`);
+    await until('the executor to hang', () => rig.script.executor.length === 0);
+    expect(await rig.status()).toMatchObject({ phase: 'executor_running', route: 'swap', model_seen: host.cheapId });
+    expect((await chat.pressEscape()).requests).toEqual([]);
+    expect(await rig.status()).toMatchObject({
+      phase: 'incomplete',
+      next: `${rig.prefix}pw-retry --into ${host.other}`,
+    });
+    await expectOwnModel(rig, chat);
+    rig.script.executor.push(...TASK_3, DONE);
+    await chat.typeNext();
+    await expectComplete(rig);
+  });
+
+  test.each(['swap', 'spawn'])(
+    'a host killed during %s is proved gone, and one command recovers',
+    async (handoff_mode) => {
+      const { rig, chat } = await atCheckpoint(host, { preset: { handoff_mode }, work: [...TASK_2, { hang: true }] });
+      await untilExecutorHangs(rig, chat);
+      await chat.kill();
+      await expect
+        .poll(() => rig.status(), { timeout: 10_000 })
+        .toMatchObject({ phase: 'incomplete', next: `${rig.prefix}pw-retry` });
+      const resumed = await converse(rig, chat.id);
+      await expectOwnModel(rig, resumed);
+      expect((await resumed.command('pw-reconcile')).shown).toContain('No executor is running');
+      rig.script.executor.push(...TASK_3, DONE);
+      await resumed.finish('pw-retry');
+      await expectComplete(rig);
+      await expectOwnModel(rig, resumed);
+    },
+  );
+
+  test('a silent subagent goes stale, is not retried over, and is shut out once the user confirms', async () => {
+    let wake = (_move) => {};
+    const asleep = new Promise((resolve) => {
+      wake = resolve;
+    });
+    const preset = { handoff_mode: 'spawn', stale_after_minutes: 0.02 };
+    const { rig, chat } = await atCheckpoint(host, { preset, work: [() => asleep] });
+    await untilExecutorHangs(rig, chat);
+    await expect.poll(async () => (await rig.status()).phase, { timeout: 20_000 }).toBe('stale');
+    await (host.name === 'codex' ? chat.pressEscape() : chat.quiet());
+    expect((await chat.command('pw-retry')).shown).toContain('may still be running');
+    expect((await chat.command('pw-reconcile')).shown).toContain('do not show that the executor has ended');
+    await chat.command('pw-reconcile --confirmed-not-running I looked');
+    expect(await rig.status()).toMatchObject({ phase: 'incomplete', last_error: expect.stringContaining('I looked') });
+    wake(TASK_2[0]);
+    await until('the denial', () =>
+      rig.requests.some(({ agent, latest }) => agent && latest.includes('This attempt has ended')),
+    );
+    expect(await rig.box.mustRun('git', ['status', '--porcelain'])).toBe('?? src/store.js\n');
+  });
+
+  test('a planner that never launches the subagent ends the attempt', async () => {
+    const { rig, chat } = await atCheckpoint(host, { preset: { handoff_mode: 'spawn' } });
+    rig.script.launch = () => ({ say: 'I would rather not.' });
+    expect((await chat.finish('pw-go')).requests).toHaveLength(3);
+    expect(await rig.status()).toMatchObject({
+      phase: 'incomplete',
+      last_error: 'the planner did not launch the executor',
+    });
+  });
+});

@@ -1,0 +1,84 @@
+import { existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { version } from '../../package.json';
+import { executing, planning, TASK } from '../../scripts/rig/example.ts';
+import { exitOf } from '../../scripts/rig/sandbox.ts';
+import { ROOT } from '../../scripts/root.ts';
+import { converse, expectComplete, onBothHosts, start } from '../support/hosts.ts';
+import { repositoryCopy, serveGit } from '../support/marketplace.ts';
+
+async function npm(rig, ...args) {
+  const path = { PATH: `${rig.box.env.PATH}:${dirname(process.execPath)}` };
+  const { code, stdout, stderr } = await exitOf(
+    rig.box.start('npm', [...args, '--offline', '--no-audit'], path, rig.box.root),
+  );
+  expect(code, stderr).toBe(0);
+  return stdout.trim();
+}
+
+onBothHosts('installing', (host) => {
+  test('from a git URL, the plugin runs from its copy with no node_modules', async () => {
+    const rig = await start(host, { marketplace: null });
+    const repository = await repositoryCopy(rig);
+    await rig.install(await serveGit(rig, repository));
+    const copied = readdirSync(join(rig.configHome, 'plugins/cache'), { recursive: true }).join('\n');
+    expect(copied).toContain(`prewalk/${version}/dist/hook.cjs`);
+    expect(copied).not.toContain('node_modules');
+    await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
+    await expectComplete(rig);
+  });
+
+  test.each(['npm pack', 'a git URL'])('the package from %s has a working command line and plugin', async (source) => {
+    const rig = await start(host, { marketplace: null });
+    const repository = await repositoryCopy(rig);
+    const spec = source === 'npm pack' ? `./${await npm(rig, 'pack', repository)}` : `git+file://${repository}`;
+    const prefix = join(rig.box.root, 'installed');
+    await npm(rig, 'install', '--global', '--prefix', prefix, spec);
+    rmSync(repository, { recursive: true });
+    const [installed, command] = [join(prefix, 'lib/node_modules/prewalk'), join(prefix, 'bin/prewalk')];
+    expect(existsSync(join(installed, 'node_modules'))).toBe(false);
+    expect(await rig.box.mustRun(command, ['--version'])).toBe(`${version}\n`);
+    await rig.box.mustRun(command, ['run', '--host', host.name, '--bin', rig.program, TASK, '--', ...rig.permissions]);
+    await expectComplete(rig);
+
+    await rig.box.mustRun('git', ['clean', '-fd']);
+    Object.assign(rig.script, { planner: planning(), executor: executing() });
+    await rig.install(installed);
+    await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
+    await expectComplete(rig);
+  });
+
+  test('without node on the PATH, a command says so and other work goes on quietly', async () => {
+    const rig = await start(host, { plan: [{ shell: 'true' }] });
+    const bin = join(rig.box.root, 'bin');
+    rmSync(join(bin, 'node'));
+    for (const name of readdirSync('/usr/bin').filter((program) => /^(sh|bash|cat|env|git|true)$/.test(program))) {
+      symlinkSync(join('/usr/bin', name), join(bin, name));
+    }
+    rig.box.env.PATH = bin;
+    if (host.name === 'codex') {
+      const vendor = join(ROOT, `node_modules/@openai/codex-${process.platform}-${process.arch}/vendor`);
+      rig.program = join(vendor, readdirSync(vendor)[0], 'bin/codex');
+    }
+    const chat = await converse(rig);
+    expect(await chat.command(`prewalk ${TASK}`)).toMatchObject({
+      requests: [],
+      shown: expect.stringContaining('needs Node.js'),
+    });
+    expect((await chat.send('Run something')).shown).toBe('Noted.');
+  });
+
+  test('an idle session carries no more of prewalk than the host forces', async () => {
+    const mentions = async (marketplace) => {
+      const rig = await start(host, { marketplace, plan: [] });
+      const [{ body }] = (await (await converse(rig)).send('Hello')).requests;
+      return { size: body.length, lines: body.split('\\n').filter((line) => /prewalk|pw-go/i.test(line)) };
+    };
+    const [without, installed] = [await mentions(null), await mentions(ROOT)];
+    console.log(`${host.name}: an idle request grows by ${installed.size - without.size} characters`);
+    expect(installed.lines).toEqual(
+      host.name === 'claude' ? ['- prewalk:executor: Only on request. (Tools: All tools)'] : [],
+    );
+  });
+});

@@ -1,0 +1,91 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { DONE, PACKET, TASK, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
+import { ROOT } from '../../scripts/root.ts';
+import {
+  byExecutor,
+  CLAUDE,
+  CODEX,
+  converse,
+  expectComplete,
+  expectReportMatchesBill,
+  isolated,
+  start,
+} from '../support/hosts.ts';
+
+const hostsIn = join(ROOT, 'test/oldest/hosts');
+const OLD_CODEX = { hostsIn, planner: 'gpt-5.6-sol' };
+
+isolated('Claude Code 2.1.145', () => {
+  test('spawn, with a reminder', async () => {
+    const rig = await start(CLAUDE, {
+      hostsIn,
+      work: [...TASK_2, { say: 'Tired.' }, ...TASK_3, DONE],
+      preset: { executor_effort: 'low' },
+    });
+    expect(await rig.host('--version')).toContain('2.1.145');
+    const { requests } = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
+    expect(byExecutor(rig, requests)[0]).toMatchObject({
+      model: expect.stringContaining('haiku'),
+      latest: expect.stringContaining(PACKET),
+    });
+    await expectComplete(rig);
+    expect((await expectReportMatchesBill(rig)).route).toBe('spawn');
+  });
+
+  test('manual-model', async () => {
+    const rig = await start(CLAUDE, { hostsIn, preset: { handoff_mode: 'manual-model' } });
+    const chat = await converse(rig);
+    await chat.command(`prewalk ${TASK}`);
+    await chat.kill();
+    await (await rig.open(chat.id, ['--model', 'haiku'])).send('/prewalk:pw-resume');
+    await expectComplete(rig);
+    expect((await rig.status()).last_run).toMatchObject({
+      route: 'manual-model',
+      models_seen: [expect.stringContaining('haiku')],
+    });
+  });
+});
+
+isolated('Codex 0.146.0', () => {
+  test('spawn with the packet, unverified because exit statuses are hidden', async () => {
+    const rig = await start(CODEX, OLD_CODEX);
+    expect(await rig.host('--version')).toContain('0.146.0');
+    const { requests } = await rig.exec(`$prewalk:prewalk --fast ${TASK}`);
+    expect(byExecutor(rig, requests)[0]).toMatchObject({
+      model: 'gpt-5.6-terra',
+      body: expect.stringContaining('## Risks'),
+    });
+    await expectComplete(rig, 'unverified');
+    expect((await expectReportMatchesBill(rig)).route).toBe('spawn');
+  });
+
+  test('manual-model', async () => {
+    const rig = await start(CODEX, OLD_CODEX);
+    const { id } = await rig.exec(`$prewalk:prewalk ${TASK}`);
+    await rig.exec('$prewalk:pw-resume', id, ['--model', 'gpt-5.6-terra']);
+    await expectComplete(rig, 'unverified');
+  });
+});
+
+isolated.each([
+  [CLAUDE, { hostsIn }],
+  [CODEX, OLD_CODEX],
+])('the oldest $name', (host, options) => {
+  test('prewalk run', async () => {
+    const rig = await start(host, { ...options, marketplace: null });
+    const { code, stderr } = await rig.prewalk([
+      'run',
+      '--host',
+      host.name,
+      '--bin',
+      rig.program,
+      TASK,
+      '--',
+      ...rig.permissions,
+    ]);
+    expect(code, stderr).toBe(0);
+    await expectComplete(rig);
+    await expectReportMatchesBill(rig);
+  });
+});

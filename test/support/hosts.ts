@@ -1,0 +1,112 @@
+import { describe, expect, onTestFinished } from 'vitest';
+import { ClaudeRig } from '../../scripts/rig/claude-rig.ts';
+import { CodexRig } from '../../scripts/rig/codex-rig.ts';
+import { until } from '../../scripts/rig/conversation.ts';
+import { executing, planning, TASK } from '../../scripts/rig/example.ts';
+import { isIsolated } from '../../scripts/rig/isolation.ts';
+
+export const CLAUDE = { name: 'claude', Rig: ClaudeRig, cheap: 'haiku', cheapId: 'claude-haiku-5-5', other: 'sonnet' };
+export const CODEX = {
+  name: 'codex',
+  Rig: CodexRig,
+  cheap: 'gpt-6.1-terra',
+  cheapId: 'gpt-6.1-terra',
+  other: 'gpt-6-luna',
+};
+
+/** Real hosts and our own command line run only where the network is cut off. */
+export const isolated = describe.skipIf(!isIsolated());
+export const onBothHosts = (title, suite) => isolated.each([CLAUDE, CODEX])(`${title} on $name`, suite);
+
+/** A started rig whose model plays a run that goes well, unless told otherwise. */
+export async function start(host, { plan = planning(), work = executing(), ...options } = {}) {
+  const rig = new host.Rig(options);
+  onTestFinished(() => rig.close());
+  await rig.start();
+  Object.assign(rig.script, { planner: plan, executor: work });
+  return rig;
+}
+
+export async function converse(rig, resume?) {
+  const chat = await rig.open(resume);
+  return Object.assign(chat, {
+    command: (text) => chat.send(`${rig.prefix}${text}`),
+    /** Types the command that status names, which must be enough. */
+    typeNext: async () => chat.send((await rig.status(chat.id || resume)).next),
+    /** Types a command and waits until no attempt is under way, since a subagent can outlive the turn. */
+    async finish(text) {
+      const [requests, shown] = [rig.requests.length, chat.shown.length];
+      await chat.command(text);
+      await until(
+        'the attempt to end',
+        () => !/"phase":"(handoff_requested|executor_running)"/.test(rig.readConfig('prewalk-state.json')),
+      );
+      await until(
+        'the last turn',
+        () => !rig.readConfig(`prewalk-active/${chat.id}`)?.match(/"shown":false|"held":\["/) || rig.name === 'codex',
+      );
+      await chat.quiet();
+      return { requests: rig.requests.slice(requests), shown: chat.shown.slice(shown).join('\n') };
+    },
+  });
+}
+
+export async function atCheckpoint(host, { flags = '', ...options } = {}) {
+  const rig = await start(host, options);
+  const chat = await converse(rig);
+  const armed = await chat.command(`prewalk ${flags} ${TASK}`);
+  expect(await rig.status(), armed.shown).toMatchObject({ phase: 'checkpoint_ready' });
+  return { rig, chat, armed };
+}
+
+/** Hands off to an executor whose script ends in a hang, and waits until it gets there. */
+export async function untilExecutorHangs(rig, chat) {
+  await chat.type(`${rig.prefix}pw-go`);
+  await until(
+    'the executor to hang',
+    () => rig.script.executor.length === 0,
+    () => chat.shown.join('\n'),
+  );
+}
+
+export async function expectComplete(rig, evidence = 'verified') {
+  expect(await rig.status()).toMatchObject({
+    phase: 'idle',
+    hook_error: null,
+    last_run: { outcome: 'complete', evidence },
+  });
+  expect(rig.readConfig('prewalk-errors.jsonl')).toBeNull();
+  expect(await rig.projectPasses()).toBe(true);
+}
+
+export async function expectOwnModel(rig, chat) {
+  const { requests } = await chat.send('What time is it?');
+  expect(requests.map((request) => rig.script.isPlanner(request))).toEqual([true]);
+  return requests[0];
+}
+
+export const byExecutor = (rig, requests) => requests.filter((request) => !rig.script.isPlanner(request));
+export const byPlanner = (rig, requests) => requests.filter((request) => rig.script.isPlanner(request));
+
+/** The report on the last run must count exactly what the scripted server billed. */
+export async function expectReportMatchesBill(rig, requests = rig.requests) {
+  const { runs } = JSON.parse((await rig.prewalk(['report', '--json'])).stdout);
+  const billed = {};
+  for (const { model, bill } of requests.filter((request) => request.bill)) {
+    billed[model] ??= {
+      model,
+      requests: 0,
+      input_tokens: 0,
+      cache_write_tokens: 0,
+      cache_read_tokens: 0,
+      output_tokens: 0,
+    };
+    billed[model].requests++;
+    billed[model].input_tokens += bill.input;
+    billed[model].cache_write_tokens += bill.cacheWrite;
+    billed[model].cache_read_tokens += bill.cacheRead;
+    billed[model].output_tokens += bill.output;
+  }
+  expect(runs.at(-1).models).toMatchObject(Object.values(billed));
+  return runs.at(-1);
+}
