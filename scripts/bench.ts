@@ -3,13 +3,13 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { abandonment } from '../shared/machine/ending.ts';
 import { recordEnding } from '../shared/store/history.ts';
-import { NOTES_FOLDER } from '../shared/store/paths.ts';
+import { codeCacheFolder, NOTES_FOLDER } from '../shared/store/paths.ts';
 import { writeState } from '../shared/store/state-file.ts';
 import { readSlot } from '../shared/store/store.ts';
 import { table } from '../shared/text/display.ts';
 import { planningRun, waitingRun, writeLog } from './bench/fixtures.ts';
 import { HOOK_HOSTS, type HookHost, hookCommand, toolPayload } from './bench/hook-commands.ts';
-import { BARE_NODE, type Job, peakMegabytes, runOnce, timeRatio } from './bench/measure.ts';
+import { BARE_NODE, type Job, outputOf, peakMegabytes, timeRatio } from './bench/measure.ts';
 import { PARSERS, worstGrowth } from './bench/parsers.ts';
 import { isolateThisScript } from './rig/isolation.ts';
 import { COMMAND_LINE } from './rig/rig.ts';
@@ -18,6 +18,8 @@ import { Sandbox, writeFiles } from './rig/sandbox.ts';
 type Figure = [name: string, value: number, limit?: number];
 
 const PAIRS = 61;
+/** Linear is 8 and quadratic 64. The garbage collector puts a linear parser's worst case well above 8. */
+const HALF_OF_QUADRATIC = 32;
 
 function hookFigures(host: HookHost, box: Sandbox): Figure[] {
   const home = join(box.home, host.folder);
@@ -39,6 +41,7 @@ function hookFigures(host: HookHost, box: Sandbox): Figure[] {
   };
   writeLog(host, log, 1);
   const figures: Figure[] = [
+    ['armed, first hook after an install', armed(10, { ...hook('armed'), deleteFirst: codeCacheFolder(home) }, 15)],
     ['armed, writing, 1,000 stored runs', armed(1000, hook('armed')), 3.5],
     ['no run in this session, 1,000 in others', timeRatio(box, hook('idle'), BARE_NODE, PAIRS), 0.2],
     ['armed, writing, 10 stored runs', armed(10, hook('armed')), 1.8],
@@ -60,7 +63,7 @@ function reportFigures(host: HookHost, box: Sandbox): Figure[] {
       argv: ['node', COMMAND_LINE, 'report', '--host', host.name, '--json'],
       env: { CLAUDE_CONFIG_DIR: home, CODEX_HOME: home },
     };
-    if (JSON.parse(runOnce(box, job).stdout).total.models[0].requests !== requests)
+    if (JSON.parse(outputOf(box, job)).total.models[0].requests !== requests)
       throw new Error('The report missed requests.');
     return job;
   }) as [Job, Job];
@@ -83,7 +86,7 @@ for (const host of HOOK_HOSTS) {
 }
 for (const [name, parse] of Object.entries(PARSERS)) {
   const { ratio, motif } = worstGrowth(parse);
-  figures.push([`${name} parser: time for 8 times the text (${JSON.stringify(motif)})`, ratio, 24]);
+  figures.push([`${name} parser: time for 8 times the text (${JSON.stringify(motif)})`, ratio, HALF_OF_QUADRATIC]);
 }
 
 const misses = ([, value, limit = Infinity]: Figure): boolean => !(value <= limit);

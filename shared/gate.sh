@@ -1,10 +1,11 @@
 # Runs before every hook and starts Node only when prewalk has work to do, so an idle session pays for `sh` alone.
-# $1 says what else wakes it: "start" of a session, a "prompt" that may be a command, or a "launch" of a subagent.
+# $1 is the kind of hook. Some act with no run: the "start" of a session, a "prompt" that may be a command, a "launch".
 home=@HOME@
 payload=$(cat)
 
 # Cutting first keeps the pattern matching quick on a payload of many megabytes.
-session=$(printf %.1024s "$payload")
+session=$payload
+[ ${#payload} -le 4096 ] || session=$(printf %.1024s "$payload")
 case $session in
   *'"session_id"'*)
     session=${session#*'"session_id"'}
@@ -38,5 +39,5 @@ fi
 
 # Hooks make no TLS connection, and loading extra certificates would more than double Node's start-up.
 unset NODE_EXTRA_CA_CERTS
-printf %s "$payload" | node "${0%/*}/../dist/hook.cjs" "$PPID"
+printf %s "$payload" | node "${0%/*}/../dist/start.cjs" "$PPID" "$1"
 exit 0

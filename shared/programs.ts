@@ -9,8 +9,3 @@ export function outputOf(program: string, args: string[]): string | null {
 export function versionOf(program: string): string | null {
   return outputOf(program, ['--version'])?.match(/\d+\.\d+\.\d+/)?.[0] ?? null;
 }
-
-export function isAtLeast(version: string | null, oldest: string): boolean {
-  const padded = (text: string): string => text.replace(/\d+/g, (part) => part.padStart(8, '0'));
-  return version !== null && padded(version) >= padded(oldest);
-}

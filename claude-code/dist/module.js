@@ -18,7 +18,7 @@ async function forward($, event, fields) {
   const session_id = await $.session.id();
   await $.env.set("PREWALK_MODULE_SESSION", session_id);
   const stdin = JSON.stringify({ hook_event_name: event, session_id, cwd: await $.session.root(), ...fields });
-  const { stdout } = await $.process.run(["node", `${$.plugin.root}/dist/hook.cjs`], { stdin, timeoutMs: 6e4 });
+  const { stdout } = await $.process.run(["node", `${$.plugin.root}/dist/start.cjs`], { stdin, timeoutMs: 6e4 });
   const reply = JSON.parse(stdout);
   if (!reply.answered) for (const line of reply.text.split("\n").filter(Boolean)) $.ui.log(line);
   await readNote($);

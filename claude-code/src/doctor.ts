@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { version } from '../../package.json';
 import { type Check, fail, ok, unchecked, versionCheck, warn } from '../../shared/doctor/check.ts';
 import { parseJson } from '../../shared/files.ts';
 import { outputOf } from '../../shared/programs.ts';
@@ -18,7 +19,7 @@ function pluginCheck(program: string): Check {
   const plugin = plugins.find(({ id }) => id.startsWith('prewalk@'));
   if (!plugin) return fail('plugin', 'not installed', 'claude plugin install prewalk@prewalk');
   if (!plugin.enabled) return fail('plugin', 'disabled', `claude plugin enable ${plugin.id}`);
-  return versionCheck('plugin', plugin.version, '0.5.0');
+  return versionCheck('plugin', plugin.version, version);
 }
 
 function hooksCheck({ settings }: Circumstances): Check {

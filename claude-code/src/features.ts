@@ -1,3 +1,6 @@
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+
 export const PREFIX = '/prewalk:';
 export const EXECUTOR_AGENT = 'prewalk:executor';
 
@@ -9,6 +12,8 @@ export const FIRST_WITH_MODULES = '2.1.287';
 
 /** Newer hook outputs and Agent arguments were measured on this version; anything older gets the old forms. */
 export const MEASURED_VERSION = '2.1.358';
+
+export const claudeHome = (): string => resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'));
 
 export function runningVersion(): string | null {
   return /^claude-code_(\d+-\d+-\d+)/.exec(process.env.AI_AGENT ?? '')?.[1]?.replaceAll('-', '.') ?? null;

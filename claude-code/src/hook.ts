@@ -1,12 +1,11 @@
 import { hostPid, runHook } from '../../shared/session/hook-process.ts';
 import { type Reply, Session } from '../../shared/session/session.ts';
-import { hasModule, runningVersion } from './features.ts';
+import { claudeHome, hasModule, runningVersion } from './features.ts';
 import { commandIn, launchIn, onHook } from './hook-events.ts';
 import { ClaudeHost } from './host.ts';
 import { onModule } from './module-events.ts';
 import { render } from './output.ts';
 import { type Payload, payloadSchema } from './payload.ts';
-import { claudeHome } from './settings.ts';
 
 async function handle(payload: Payload): Promise<Reply> {
   const project = process.env.CLAUDE_PROJECT_DIR || payload.cwd;

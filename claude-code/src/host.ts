@@ -9,9 +9,9 @@ import type { Gone, Host, Span } from '../../shared/session/host.ts';
 import type { ModelRequest } from '../../shared/store/history.ts';
 import { tokenLine } from '../../shared/text/token.ts';
 import { waitUntil } from '../../shared/wait.ts';
-import { EXECUTOR_AGENT, PREFIX } from './features.ts';
+import { claudeHome, EXECUTOR_AGENT, PREFIX } from './features.ts';
 import type { Circumstances } from './prospect.ts';
-import { claudeHome, SettingsFiles } from './settings.ts';
+import { SettingsFiles } from './settings.ts';
 import { endInLogs, endsWithMessage, requestsIn } from './transcript.ts';
 
 const TRANSCRIPT_DELAY_MS = 1500;

@@ -1,8 +1,8 @@
 import { isObject } from '../../shared/files.ts';
 import type { Launch } from '../../shared/machine/effects.ts';
-import { isAtLeast } from '../../shared/programs.ts';
 import { textForUser } from '../../shared/session/hook-process.ts';
 import type { Reply } from '../../shared/session/session.ts';
+import { isAtLeast } from '../../shared/versions.ts';
 import { ALIASES, EXECUTOR_AGENT, MEASURED_VERSION, runningVersion } from './features.ts';
 import type { ModuleReply } from './module-api.ts';
 import type { Payload } from './payload.ts';

@@ -1,8 +1,8 @@
 import { builtInPrices, priceOf } from '../../shared/cost/prices.ts';
 import type { Prospect, RouteOffer } from '../../shared/machine/events.ts';
 import { answersAs, canonicalModel, type ModelChoice } from '../../shared/models.ts';
-import { isAtLeast } from '../../shared/programs.ts';
 import { nearest, unknownChoice } from '../../shared/text/nearest.ts';
+import { isAtLeast } from '../../shared/versions.ts';
 import { ALIASES, FIRST_WITH_MODULES, MEASURED_VERSION } from './features.ts';
 import type { SettingsFiles } from './settings.ts';
 

@@ -1,8 +1,9 @@
 import { messageOf } from '../../shared/errors.ts';
 import type { Prospect, RouteOffer } from '../../shared/machine/events.ts';
 import type { ModelChoice } from '../../shared/models.ts';
-import { isAtLeast, versionOf } from '../../shared/programs.ts';
+import { versionOf } from '../../shared/programs.ts';
 import { nearest, unknownChoice } from '../../shared/text/nearest.ts';
+import { isAtLeast } from '../../shared/versions.ts';
 import { type CatalogModel, catalogEntry, catalogOf, effortsOf } from './catalog.ts';
 import { configFile, isOn, readConfig } from './config.ts';
 import { withThread } from './daemon.ts';

@@ -28,6 +28,9 @@ export function waitingRun(id: string, log: string): Run {
 
 const TOOL_RESULT = 'x'.repeat(10_000);
 
+/** Codex logs the exit code of the call in `toolPayload` just before it runs the hook. */
+const COMMAND_ENDED = { type: 'event_msg', payload: { type: 'item_completed', item: { id: 'call-1', exit_code: 0 } } };
+
 function exchange({ name }: HookHost, index: number): object[] {
   const timestamp = new Date(Date.now() - 60_000).toISOString();
   const usage = { input_tokens: 1000, output_tokens: 10 };
@@ -54,5 +57,6 @@ export function writeLog(host: HookHost, file: string, megabytes: number): numbe
         .join(''),
     );
   }
+  if (host.name === 'codex') appendFileSync(file, `${JSON.stringify(COMMAND_ENDED)}\n`);
   return requests;
 }

@@ -18,9 +18,10 @@ export const HOOK_HOSTS: HookHost[] = [
 export function hookCommand({ plugin }: HookHost, event: string): { argv: string[]; env: Record<string, string> } {
   const { hooks } = JSON.parse(readFileSync(join(plugin, 'hooks/hooks.json'), 'utf8'));
   const { command, args }: { command: string; args?: string[] } = hooks[event][0].hooks[0];
+  // Node gives a child a socket for its input, which bash takes for a remote login. Codex gives it a pipe.
   const argv = args
     ? [command, ...args.map((arg) => arg.replace(/\$\{CLAUDE_PLUGIN_ROOT\}/, plugin))]
-    : ['bash', '-c', command];
+    : ['bash', '--norc', '-c', command];
   return { argv, env: { PLUGIN_ROOT: plugin, CLAUDE_PLUGIN_ROOT: plugin } };
 }
 

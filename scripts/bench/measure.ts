@@ -1,36 +1,29 @@
-import { spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { buildSync } from 'esbuild';
 import { type Sandbox, writeFiles } from '../rig/sandbox.ts';
+import { ROOT } from '../root.ts';
 
 export interface Job {
   argv: string[];
   env?: Record<string, string>;
   input?: string;
+  /** A path that is deleted before each timed run. */
+  deleteFirst?: string;
 }
 
 export const BARE_NODE: Job = { argv: ['node', '-e', ''] };
 
-export function runOnce(
-  box: Sandbox,
-  { argv: [program = '', ...args], env, input = '' }: Job,
-): { ms: number; stdout: string } {
-  const start = performance.now();
-  const { status, stdout, stderr } = spawnSync(program, args, {
-    cwd: box.project,
-    env: { ...box.env, ...env },
-    input,
-    encoding: 'utf8',
-  });
-  const ms = performance.now() - start;
-  if (status !== 0) throw new Error(`${program} failed: ${stderr}`);
-  return { ms, stdout };
+export function outputOf(box: Sandbox, { argv: [program = '', ...args], env, input = '' }: Job): string {
+  return execFileSync(program, args, { cwd: box.project, env: { ...box.env, ...env }, input, encoding: 'utf8' });
 }
 
 /** The median, over alternating pairs, of one job's wall time as a multiple of another's. */
 export function timeRatio(box: Sandbox, job: Job, reference: Job, pairs: number): number {
-  const ratios = Array.from({ length: pairs }, () => runOnce(box, job).ms / runOnce(box, reference).ms);
-  return ratios.sort((a, b) => a - b)[pairs >> 1] ?? Number.NaN;
+  const outfile = join(box.root, 'stopwatch.cjs');
+  buildSync({ entryPoints: [join(ROOT, 'scripts/bench/stopwatch.ts')], bundle: true, platform: 'node', outfile });
+  return Number(outputOf(box, { argv: ['node', outfile], input: JSON.stringify({ job, reference, pairs }) }));
 }
 
 /** The peak resident memory of the job's Node process, in MB. */
@@ -42,6 +35,6 @@ export function peakMegabytes(box: Sandbox, job: Job): number {
     'probe.cjs': `const fs = require('fs'); process.on('exit', () => fs.writeFileSync(${JSON.stringify(result)}, ${peak}));`,
   });
   rmSync(result, { force: true });
-  runOnce(box, { ...job, env: { ...job.env, NODE_OPTIONS: `--require ${probe}` } });
+  outputOf(box, { ...job, env: { ...job.env, NODE_OPTIONS: `--require ${probe}` } });
   return Number(readFileSync(result, 'utf8')) / 1024;
 }

@@ -1,5 +1,6 @@
 import { type BuildOptions, build } from 'esbuild';
 import { type Files, GENERATED } from './plugin-files.ts';
+import { standIns } from './stand-ins.ts';
 
 const FOR_NODE: BuildOptions = {
   platform: 'node',
@@ -12,7 +13,8 @@ const FOR_NODE: BuildOptions = {
 };
 
 const BUNDLES: Record<string, BuildOptions> = {
-  'claude-code/dist/hook.cjs': { ...FOR_NODE, entryPoints: ['claude-code/src/hook.ts'] },
+  'claude-code/dist/hook.cjs': { ...FOR_NODE, plugins: [standIns], entryPoints: ['claude-code/src/hook.ts'] },
+  'claude-code/dist/start.cjs': { ...FOR_NODE, entryPoints: ['claude-code/src/start.ts'] },
   'claude-code/dist/module.js': { format: 'esm', entryPoints: ['claude-code/src/module.ts'] },
   'scripts/dist/prewalk.cjs': {
     ...FOR_NODE,
@@ -20,7 +22,8 @@ const BUNDLES: Record<string, BuildOptions> = {
     banner: { js: `#!/usr/bin/env node\n// ${GENERATED}` },
     alias: { yargs: './node_modules/yargs/index.cjs' },
   },
-  'codex/dist/hook.cjs': { ...FOR_NODE, entryPoints: ['codex/src/hook.ts'] },
+  'codex/dist/hook.cjs': { ...FOR_NODE, plugins: [standIns], entryPoints: ['codex/src/hook.ts'] },
+  'codex/dist/start.cjs': { ...FOR_NODE, entryPoints: ['codex/src/start.ts'] },
 };
 
 export async function bundles(root: string): Promise<Files> {

@@ -5,8 +5,8 @@ import { author, type Files, frontMatter, gate, json, manifest, skillFiles } fro
 const HOOKS_FIX =
   'Remove disableAllHooks from your settings and restart Claude Code. The shell command prewalk doctor --host claude names other causes.';
 
-function hook(wakesFor: string, matcher?: string): object[] {
-  const args = ['${CLAUDE_PLUGIN_ROOT}/hooks/gate.sh', wakesFor];
+function hook(kind: string, matcher?: string): object[] {
+  const args = ['${CLAUDE_PLUGIN_ROOT}/hooks/gate.sh', kind];
   return [{ matcher, hooks: [{ type: 'command', command: 'sh', args, timeout: 60 }] }];
 }
 
@@ -16,8 +16,8 @@ const hooks = {
   UserPromptSubmit: hook('run'),
   UserPromptExpansion: hook('prompt', '^prewalk:'),
   PreToolUse: hook('launch'),
-  PostToolUse: hook('run'),
-  PostToolUseFailure: hook('run'),
+  PostToolUse: hook('tool'),
+  PostToolUseFailure: hook('tool'),
   SubagentStart: hook('run'),
   SubagentStop: hook('run'),
   Stop: hook('run'),

@@ -9,12 +9,10 @@ const HOOKS_FIX =
 const A_DAY_IN_SECONDS = 86_400;
 const WHOLE_CONTEXT = { additionalContextLimit: 0 };
 
-function hook(wakesFor: string, extra: object = {}): object[] {
+function hook(kind: string, extra: object = {}): object[] {
   return [
     {
-      hooks: [
-        { type: 'command', command: `exec sh "\${PLUGIN_ROOT}/hooks/gate.sh" ${wakesFor}`, timeout: 60, ...extra },
-      ],
+      hooks: [{ type: 'command', command: `exec sh "\${PLUGIN_ROOT}/hooks/gate.sh" ${kind}`, timeout: 60, ...extra }],
     },
   ];
 }
@@ -23,8 +21,8 @@ const hooks = {
   SessionStart: hook('start', WHOLE_CONTEXT),
   UserPromptSubmit: hook('prompt', WHOLE_CONTEXT),
   PreToolUse: hook('launch'),
-  PostToolUse: hook('run', WHOLE_CONTEXT),
-  PostModelRequest: hook('run'),
+  PostToolUse: hook('tool', WHOLE_CONTEXT),
+  PostModelRequest: hook('request'),
   PostCompact: hook('run'),
   SubagentStart: hook('run', WHOLE_CONTEXT),
   SubagentStop: hook('run'),

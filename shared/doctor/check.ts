@@ -1,5 +1,5 @@
-import { isAtLeast } from '../programs.ts';
 import { count, lines } from '../text/display.ts';
+import { isAtLeast } from '../versions.ts';
 
 export interface Check {
   name: string;

@@ -1,4 +1,4 @@
-import { mkdirSync, rmdirSync, statSync } from 'node:fs';
+import { mkdirSync, rmdirSync, statSync, utimesSync } from 'node:fs';
 import { lockSync } from 'proper-lockfile';
 import { codeOf, UserError } from '../errors.ts';
 import { lockFolder } from './paths.ts';
@@ -9,9 +9,17 @@ const GIVE_UP_AFTER_MS = 20_000;
 
 type Release = () => void;
 
+/** Given no `fs`, the library copies all of Node's, which loads its streams in every hook. */
+const LOCK_OPTIONS = {
+  fs: { mkdirSync, rmdirSync, statSync, utimesSync },
+  realpath: false,
+  update: 1000,
+  onCompromised: (): void => {},
+};
+
 function tryLock(folder: string, stale: number): Release | null {
   try {
-    return lockSync(folder, { lockfilePath: folder, realpath: false, stale, update: 1000, onCompromised: () => {} });
+    return lockSync(folder, { ...LOCK_OPTIONS, lockfilePath: folder, stale });
   } catch (error) {
     if (codeOf(error) === 'ELOCKED') return null;
     throw error;

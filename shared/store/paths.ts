@@ -9,6 +9,7 @@ export const setAsideFile = (home: string): string => join(home, 'prewalk-state.
 export const historyFile = (home: string): string => join(home, 'prewalk-runs.jsonl');
 export const errorFile = (home: string): string => join(home, 'prewalk-errors.jsonl');
 export const priceFile = (home: string): string => join(home, 'prewalk-prices.json');
+export const codeCacheFolder = (home: string): string => join(home, 'prewalk-cache');
 export const heartbeatFile = (home: string): string => join(home, HEARTBEAT_FILE);
 
 /** Not `.lock`: the Python plugin leaves a plain file there, where the lock needs a folder. */

@@ -6,7 +6,7 @@ import { acquireLock } from './lock.ts';
 import { EMPTY_NOTE, type Note, readNote, writeNote } from './note.ts';
 import { noteFile, setAsideFile, stateFile } from './paths.ts';
 import { newerRecordMessage, openRecord } from './record.ts';
-import { keepDamagedCopy, readState, writeState } from './state-file.ts';
+import { storedRecord } from './stored-record.ts';
 import { cannotWrite } from './write.ts';
 
 /** Everything stored about one session. */
@@ -24,7 +24,7 @@ const differs = (a: unknown, b: unknown): boolean => a !== b && JSON.stringify(a
 
 /** A look without the lock. Writes replace files whole, so it never sees half of one. */
 export function readSlot(home: string, session: string): Slot {
-  const opened = openRecord(readState(home).records.get(session), session);
+  const opened = openRecord(storedRecord(home, session).record, session);
   if ('newer' in opened) throw new UserError(newerRecordMessage(opened.newer));
   return { run: 'run' in opened ? opened.run : null, note: readNote(home, session) };
 }
@@ -46,27 +46,23 @@ export function updateSlot<D extends Decision>(
     lockError = error;
   }
   try {
-    const { records, damaged } = readState(home);
-    const opened = openRecord(records.get(session), session);
+    const stored = storedRecord(home, session);
+    const opened = openRecord(stored.record, session);
     if ('newer' in opened) throw new UserError(newerRecordMessage(opened.newer));
     const before: Slot = { run: 'run' in opened ? opened.run : null, note: readNote(home, session) };
     const decision = decide(before);
-    const stateChanges = damaged || 'unusable' in opened || differs(before.run, decision.run);
+    const stateChanges = stored.needsRepair || 'unusable' in opened || differs(before.run, decision.run);
     const noteChanges =
       differs(before.note, decision.note) || (before.note === EMPTY_NOTE && existsSync(noteFile(home, session)));
     if (!release && (stateChanges || noteChanges)) throw cannotWrite(stateFile(home), lockError);
 
-    const repairs = damaged ? [keepDamagedCopy(home, records.size)] : [];
+    const repairs: string[] = [];
     if ('unusable' in opened) {
-      appendLine(setAsideFile(home), { session_id: session, record: records.get(session) });
+      appendLine(setAsideFile(home), { session_id: session, record: stored.record });
       repairs.push(`This session's stored run ${opened.unusable}. It was set aside in ${setAsideFile(home)}.`);
     }
     decision.beforeWrite?.();
-    if (stateChanges) {
-      if (decision.run) records.set(session, decision.run);
-      else records.delete(session);
-      writeState(home, records);
-    }
+    if (stateChanges) repairs.push(...stored.replace(decision.run));
     if (noteChanges) writeNote(home, session, decision.note);
     return { ...decision, repairs };
   } finally {

@@ -28,11 +28,11 @@ function sweepLitter(file: string): void {
 }
 
 /** Replaces a file whole or not at all. The caller holds the lock. */
-export function replaceFile(file: string, text: string): void {
+export function replaceFile(file: string, content: string | Buffer): void {
   try {
     sweepLitter(file);
     // The library takes a short write for a success; `writeFileSync` throws on one.
-    writeFileAtomic.sync(file, '', { mode: 0o600, tmpfileCreated: (temporary) => writeFileSync(temporary, text) });
+    writeFileAtomic.sync(file, '', { mode: 0o600, tmpfileCreated: (temporary) => writeFileSync(temporary, content) });
   } catch (error) {
     throw cannotWrite(file, error);
   }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { HOOK_HOSTS, hookCommand, toolPayload } from '../../scripts/bench/hook-commands.ts';
@@ -64,6 +64,22 @@ isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
     }
     expect(file('prewalk-errors.jsonl').trim().split('\n')).toHaveLength(3);
     expect(file('prewalk-errors.jsonl')).toContain('over 64 MiB');
+  });
+
+  test('compiled code is kept for the installed build alone, and a spoilt cache changes nothing', async () => {
+    const { box, home, hook, file } = setUp();
+    writeFiles(home, { 'prewalk-cache/earlier-build/tool': '' });
+    await hook(toolPayload(SESSION, box.project));
+    const [build, ...others] = readdirSync(join(home, 'prewalk-cache'));
+    const cache = `prewalk-cache/${build}/tool`;
+    const { ino } = statSync(join(home, cache));
+    await hook(toolPayload(SESSION, box.project));
+    expect([others, statSync(join(home, cache)).ino]).toEqual([[], ino]);
+
+    truncateSync(join(home, cache), 5000);
+    await hook({ ...toolPayload(SESSION, box.project), tool_input: { command: 'make check' } });
+    expect(file('prewalk-state.json')).toContain('"command":"make check"');
+    expect(statSync(join(home, cache)).size).toBeGreaterThan(5000);
   });
 
   test('a session id never reaches a path', async () => {

@@ -34,6 +34,21 @@ test('a file that does not parse is kept, never over an earlier copy', () => {
   ]);
 });
 
+test("a write changes one session's record wherever it stands, and keeps a damaged neighbour until it is copied", () => {
+  const home = folderWith();
+  const expected = {};
+  for (const [turn, session] of ['a', 'ab', 'b', 'a', 'ab', 'b'].entries()) {
+    expected[session] = { ...waiting, task: `页面 ${turn}\n"a": {},` };
+    save(home, session, expected[session]);
+    expect(JSON.parse(read(home))).toEqual(expected);
+  }
+  writeFileSync(join(home, 'prewalk-state.json'), read(home).replace('"ab": {', '"ab": oops{'));
+  save(home, 'a');
+  expect(save(home, 'b', null).repairs).toEqual([expect.stringContaining('kept as')]);
+  expect(read(home, 'prewalk-state.json.corrupt')).toContain('"ab": oops{');
+  expect(JSON.parse(read(home))).toEqual({ a: waiting });
+});
+
 test('a newer record is left untouched, and a bad or old one is set aside without costing the others', () => {
   const records = {
     newer: { schema_version: 6, x: 1 },

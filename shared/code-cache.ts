@@ -1,0 +1,36 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Script } from 'node:vm';
+import { codeCacheFolder } from './store/paths.ts';
+
+/** The cache only saves time, so a hook runs the same whether or not it can be read or written. */
+function ifPossible<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
+function replaceCache(file: string, code: Buffer): void {
+  const build = dirname(file);
+  if (!existsSync(build)) rmSync(dirname(build), { recursive: true, force: true });
+  mkdirSync(build, { recursive: true, mode: 0o700 });
+  writeFileSync(`${file}.${process.pid}`, code, { flush: true });
+  renameSync(`${file}.${process.pid}`, file);
+}
+
+/** Runs a CommonJS bundle from V8's compiled code, since compiling it is the largest part of a hook's time. */
+export function runCached(bundle: string, home: string): void {
+  // V8 checks its own version, but tells two sources apart by their length alone.
+  const { ino, ctimeMs } = statSync(bundle);
+  // It also keeps only the functions that have run, so each kind of hook has a cache to itself.
+  const cache = join(codeCacheFolder(home), `${ino}-${ctimeMs}`, process.argv[3] ?? 'other');
+  const cachedData = ifPossible(() => readFileSync(cache));
+  const source = `(function (require, __filename) {${readFileSync(bundle, 'utf8')}\n})`;
+  const script = new Script(source, { filename: bundle, cachedData });
+  if (script.cachedDataRejected !== false) {
+    process.on('exit', () => ifPossible(() => replaceCache(cache, script.createCachedData())));
+  }
+  script.runInThisContext()(require, bundle);
+}
