@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
+import { UserError } from '../../shared/errors.ts';
 import { fieldOf } from '../../shared/files.ts';
 import type { Driver, DriverOptions, Invocation, Progress, Turn } from '../../shared/headless/driver.ts';
 import type { Happening } from '../../shared/machine/events.ts';
@@ -8,6 +9,8 @@ import type { Provider } from '../../shared/machine/run.ts';
 import { versionOf } from '../../shared/programs.ts';
 import { requestEvents } from '../../shared/session/request-events.ts';
 import { clip } from '../../shared/text/display.ts';
+import { isAtLeast } from '../../shared/versions.ts';
+import { MEASURED_VERSION } from './features.ts';
 import { ClaudeHost } from './host.ts';
 import { onOtherServer, serverOf } from './other-server.ts';
 import { toolOutcome } from './payload.ts';
@@ -68,16 +71,23 @@ export class ClaudeDriver implements Driver {
     '--fork-session',
     '--no-session-persistence',
   ];
+  private readonly version: string | null;
   private readonly calls = new Map<string, Block>();
 
   constructor(options: DriverOptions) {
     const { program, project, planner } = options;
     this.options = options;
-    this.host = new ClaudeHost({ project, program, version: versionOf(program), model: planner ?? undefined });
+    this.version = versionOf(program);
+    this.host = new ClaudeHost({ project, program, version: this.version, model: planner ?? undefined });
   }
 
   checkProvider(provider: Provider): void {
     serverOf(provider);
+    if (this.version !== null && !isAtLeast(this.version, MEASURED_VERSION)) {
+      throw new UserError(
+        `executor_provider needs Claude Code ${MEASURED_VERSION}; ${this.version} may send the planner's reasoning to the other server. Upgrade it.`,
+      );
+    }
   }
 
   prepare({ model, provider, logs, allowWebSearch }: Turn): Invocation {

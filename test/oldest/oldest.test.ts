@@ -47,6 +47,15 @@ isolated('Claude Code 2.1.145', () => {
   });
 });
 
+isolated('an executor on another server', () => {
+  test("is refused on Claude Code 2.1.145, which would pass the planner's reasoning on", async () => {
+    const rig = await start(CLAUDE, { hostsIn, marketplace: null });
+    rig.writePreset({ executor: 'qwen3-coder', executor_provider: { base_url: (await rig.secondServer()).url } });
+    const { code, stderr } = await rig.prewalk(['run', '--host', 'claude', '--bin', rig.program, TASK]);
+    expect([code, stderr, rig.requests]).toEqual([2, expect.stringContaining('needs Claude Code 2.1.358'), []]);
+  });
+});
+
 isolated('Codex 0.146.0', () => {
   test('spawn with the packet, unverified because exit statuses are hidden', async () => {
     const rig = await start(CODEX, OLD_CODEX);
