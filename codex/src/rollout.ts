@@ -89,8 +89,9 @@ export function endInLogs({ attempt, logs }: ActiveRun): Gone | null {
   };
 }
 
-/** Whether the latest turn has made a request, so that a prompt arriving now was typed into it. */
+/** Whether the latest turn has taken in a prompt already, so that one arriving now was typed into it. */
 export function isMidTurn(file: string | null | undefined): boolean {
-  const schema = z.object({ payload: z.object({ type: z.enum(['task_started', 'token_count']) }) });
-  return latest(file, ['"task_started"', '"token_count"'], schema)?.payload.type === 'token_count';
+  const schema = z.object({ payload: z.object({ type: z.enum(['task_started', 'item_completed', 'user_message']) }) });
+  const last = latest(file, ['"task_started"', '"UserMessage"', '"user_message"'], schema);
+  return last !== undefined && last.payload.type !== 'task_started';
 }

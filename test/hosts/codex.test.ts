@@ -128,11 +128,12 @@ isolated('Codex', () => {
 
   test('pw-status typed in mid-turn leaves the run true, and the thread gets its model back', async () => {
     const { rig, chat } = await atCheckpoint(CODEX);
+    // Codex may drop the answer to the request that a prompt is typed into.
     const interjecting = async () => {
       await chat.type('$prewalk:pw-status');
-      return TASK_2[0];
+      return { shell: 'true' };
     };
-    rig.script.executor = [interjecting, TASK_2[1], ...TASK_3, DONE];
+    rig.script.executor = [interjecting, ...TASK_2, interjecting, ...TASK_3, DONE];
     const { shown } = await chat.finish('pw-go');
     expect(shown).toContain('executor_running');
     await expectComplete(rig);
