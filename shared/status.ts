@@ -5,7 +5,7 @@ import { aged } from './machine/transition.ts';
 import { describeModel } from './models.ts';
 import type { HostRecords } from './session/host.ts';
 import { recentErrors } from './store/error-log.ts';
-import { type HistoryEntry, isoTime, lastEntry } from './store/history.ts';
+import { describeOutcome, type HistoryEntry, isoTime, lastEntry } from './store/history.ts';
 import { clip, duration, lines } from './text/display.ts';
 import { fingerprint } from './text/token.ts';
 
@@ -83,8 +83,7 @@ export function statusOf(host: HostRecords, session: string | null, stored: Run 
 }
 
 const ago = (time: string | null): string => `${duration(Date.now() - Date.parse(time ?? ''))} ago`;
-const evidenceText = ({ evidence, warning }: Pick<Status, 'evidence' | 'warning'>): string | null =>
-  evidence && `${evidence}${warning ? ` (${warning})` : ''}`;
+const explained = (result: string, warning: string | null): string => (warning ? `${result} (${warning})` : result);
 
 function runLines(status: Status): (string | false | null)[] {
   const { route, model_seen, token_fingerprint, agent_id } = status;
@@ -100,7 +99,7 @@ function runLines(status: Status): (string | false | null)[] {
     `Planner:   ${status.planner ?? 'not seen yet'}, in ${status.host}`,
     `Executor:  ${executor} asked for, ${model_seen ?? 'none'} seen`,
     route && `Route:     ${attempt.filter(Boolean).join(', ')}`,
-    status.evidence && `Evidence:  ${evidenceText(status)}`,
+    status.evidence && `Evidence:  ${explained(status.evidence, status.warning)}`,
     `Times:     armed ${ago(status.started_at)}, last active ${ago(status.last_event_at)}`,
     ...status.remaining.map(
       ({ number, text, check_passed }) =>
@@ -112,15 +111,10 @@ function runLines(status: Status): (string | false | null)[] {
 
 export function renderStatus(status: Status): string {
   const last = status.last_run;
-  const lastRun = last && [
-    last.outcome.replaceAll('_', ' '),
-    evidenceText(last),
-    ...last.models_seen,
-    ago(last.ended_at),
-  ];
+  const lastRun = last && [explained(describeOutcome(last), last.warning), ...last.models_seen, ago(last.ended_at)];
   return lines(
     `${status.phase}. ${status.summary}`,
-    ...(status.phase === 'idle' ? [lastRun && `Last run: ${lastRun.filter(Boolean).join(', ')}`] : runLines(status)),
+    ...(status.phase === 'idle' ? [lastRun && `Last run: ${lastRun.join(', ')}`] : runLines(status)),
     status.hook_error && `Hook error: ${status.hook_error}`,
     `Next: ${status.next}`,
   );

@@ -41,7 +41,10 @@ export function render(payload: Payload, reply: Reply): object | null {
   if (hookEventName.startsWith('Module')) {
     return { text, answered: reply.answer !== null, instruction: reply.instruction, halts } satisfies ModuleReply;
   }
-  if (reply.answer !== null && hookEventName.startsWith('UserPrompt')) {
+  // A blocked prompt returns to the input box, where the command that the user types next would be added to it.
+  if (reply.answer !== null && hookEventName === 'UserPromptSubmit')
+    return { continue: false, stopReason: `prewalk: ${text}` };
+  if (reply.answer !== null && hookEventName === 'UserPromptExpansion') {
     return {
       decision: 'block',
       reason: `prewalk: ${text}`,

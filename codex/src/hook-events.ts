@@ -87,6 +87,7 @@ async function onStop(session: Session, payload: Payload): Promise<void> {
 export async function onHook(session: Session, payload: Payload): Promise<void> {
   const { hook_event_name: event, agent_id: agent = null } = payload;
   session.unheard = agent !== null || event === 'PostModelRequest';
+  session.hostIsBusy = event === 'Interrupt';
   switch (event) {
     case 'SessionStart':
       return payload.source === 'compact' ? session.dispatch({ type: 'context_reopened', agent }) : undefined;

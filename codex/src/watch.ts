@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import type { Happening } from '../../shared/machine/events.ts';
 import { isActive } from '../../shared/machine/run.ts';
 import { hostPid } from '../../shared/session/hook-process.ts';
 import { isAlive, proofOfEnd } from '../../shared/session/proof.ts';
@@ -9,27 +10,31 @@ import type { Payload } from './payload.ts';
 
 const POLL_MS = 250;
 const START_LIMIT_MS = 60_000;
+const HOOK_GRACE_MS = 1000;
 
-/** Follows an attempt to its end, including the ends that fire no hook, or until the host is gone. */
-async function follow(session: Session, token: string): Promise<void> {
+/** Follows an attempt until it ends or the host is gone. Returns the end if it is one that fired no hook. */
+async function follow(session: Session, token: string): Promise<Happening | null> {
   const startBy = Date.now() + START_LIMIT_MS;
   while (isAlive(hostPid())) {
     const run = session.peek();
-    if (!isActive(run) || run.attempt.token !== token) return;
-    if (run.attempt.started_at === null && Date.now() > startBy) return;
+    if (!isActive(run) || run.attempt.token !== token) break;
+    if (run.attempt.started_at === null && Date.now() > startBy) break;
     const proof = proofOfEnd(session.host, run);
-    if (proof) return session.dispatch(proof);
+    if (proof) return proof;
     await sleep(POLL_MS);
   }
+  return null;
 }
 
 /** Holds the root's Stop hook open while its subagent works: `codex exec` would kill the child, and this is free. */
 export async function awaitSubagent(session: Session): Promise<void> {
   const { run } = session.slot;
-  if (isActive(run) && run.attempt.route === 'spawn' && run.attempt.launched) await follow(session, run.attempt.token);
+  if (!isActive(run) || run.attempt.route !== 'spawn' || !run.attempt.launched) return;
+  const end = await follow(session, run.attempt.token);
+  if (end) await session.dispatch(end);
 }
 
-/** An API error ends a swapped turn without any hook, so a process of its own waits to give the model back. */
+/** An API error fires no hook and an interrupt's cannot call the daemon, so a process waits to give the model back. */
 export function startWatcher({ session_id, cwd, transcript_path }: Payload, token: string): void {
   const args = [process.argv[1] ?? '', String(hostPid())];
   const watcher = spawn(process.execPath, args, { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
@@ -39,7 +44,12 @@ export function startWatcher({ session_id, cwd, transcript_path }: Payload, toke
 
 export async function watch(session: Session, token: string): Promise<void> {
   session.unheard = true;
-  await follow(session, token);
-  if (isAlive(hostPid())) await advance(session);
+  const end = await follow(session, token);
+  // A hook that ended the attempt may be giving the model back, or starting a fallback, this very moment.
+  if (!end) await sleep(HOOK_GRACE_MS);
+  if (!isAlive(hostPid())) return;
+  if (!end && !(session.peek() && session.slot.note.swapped)) return;
+  await session.dispatch(end ?? { type: 'tick' });
+  await advance(session);
   if (session.reply.instruction) await session.host.promptAfterSwap(session.reply.instruction);
 }

@@ -17,7 +17,7 @@ export const RUN_FLAGS = {
   into: valued("The executor's model"),
   effort: valued("The executor's effort"),
   'max-todos': valued('The most items that the plan may have'),
-  review: { type: 'boolean', describe: 'Give the planner a last turn to review the change' },
+  review: { type: 'boolean', describe: 'Let the planner review the change last' },
   fast: { type: 'boolean', alias: 'no-pause', describe: 'Accepted, and always so: a headless run never pauses' },
 } as const satisfies Record<string, Flag>;
 

@@ -66,6 +66,7 @@ export class CodexConversation extends Conversation {
     if (method === 'turn/completed') [this.busy, this.turnsEnded] = [false, this.turnsEnded + 1];
     if (method === 'item/completed' && params.item.type === 'agentMessage') this.shown.push(params.item.text);
     if (method !== 'hook/completed') return;
+    if (params.run.status === 'failed') this.rig.server.faults.push(new Error(`A hook failed: ${message}`));
     for (const { kind, text } of params.run.entries) if (kind !== 'context') this.shown.push(text);
   }
 

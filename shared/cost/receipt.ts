@@ -52,7 +52,8 @@ export function totalsOf(requests: ModelRequest[], prices: PriceList): ModelTota
 
 /**
  * The same requests had the planner gone on: each reads the previous prompt from a warm cache and pays in full only
- * for what is new. Planner requests after the handoff (a launch, a review) exist because of it, so they are left out.
+ * for what is new. What exists only because of the handoff is left out: the planner's later requests (a launch, a
+ * review), and whatever the executor's first prompt adds to the planner's last.
  */
 function plannerOnlyEstimate(entry: HistoryEntry, requests: ModelRequest[], prices: PriceList): number | null {
   const planner = entry.planner ?? requests[0]?.model;
@@ -62,16 +63,16 @@ function plannerOnlyEstimate(entry: HistoryEntry, requests: ModelRequest[], pric
   const planning = requests.filter(({ at }) => at <= handoff);
   const plannerExecuted = entry.models_seen.some((model) => answersAs(planner, model));
   const newTokensAre = planning.some(({ cache_write }) => cache_write > 0) ? 'cache_write' : 'input';
-  let cached = promptSize(planning.at(-1) ?? NO_TOKENS);
+  const executing = requests.filter(({ at, model }) => at > handoff && (plannerExecuted || !answersAs(planner, model)));
+  const last = planning.at(-1) ?? NO_TOKENS;
+  const briefing = Math.max(0, promptSize(executing[0] ?? NO_TOKENS) - promptSize(last) - last.output);
+  let cached = promptSize(last);
   let estimate = 0;
-  for (const request of requests) {
-    if (request.at <= handoff || (!plannerExecuted && answersAs(planner, request.model))) continue;
-    const cache_read = Math.min(cached, promptSize(request));
-    cached = promptSize(request);
-    estimate += costOf(
-      { ...NO_TOKENS, cache_read, [newTokensAre]: cached - cache_read, output: request.output },
-      price,
-    );
+  for (const request of executing) {
+    const size = Math.max(0, promptSize(request) - briefing);
+    const cache_read = Math.min(cached, size);
+    estimate += costOf({ ...NO_TOKENS, cache_read, [newTokensAre]: size - cache_read, output: request.output }, price);
+    cached = size;
   }
   return sumOrNull([...totalsOf(planning, prices).map(({ cost_usd }) => cost_usd), estimate]);
 }

@@ -1,4 +1,4 @@
-import type { HistoryEntry } from '../store/history.ts';
+import { describeOutcome, type HistoryEntry } from '../store/history.ts';
 import { clip, count, dollars, duration, grouped, lines, table } from '../text/display.ts';
 import type { PriceList } from './prices.ts';
 import { comparison, type ModelTotal, type Receipt, receiptOf, sumOrNull, totalsOf, withSaving } from './receipt.ts';
@@ -47,7 +47,7 @@ function modelTable({ models, cost_usd }: Receipt): string {
 }
 
 function runLine(run: RunReport): string {
-  const result = [run.outcome.replaceAll('_', ' '), run.evidence, run.route].filter(Boolean).join(', ');
+  const result = [describeOutcome(run), run.route].filter(Boolean).join(', ');
   return `${run.started_at.slice(0, 10)} ${result}: ${clip(run.task, 60)}`;
 }
 

@@ -40,6 +40,8 @@ export class Session {
   slot: Slot = { run: null, note: EMPTY_NOTE };
   /** Set where the host shows nothing, as inside a subagent: messages then wait for the root's next stop. */
   unheard = false;
+  /** Set where the host takes no call until this hook has ended: the model then comes back with the next event. */
+  hostIsBusy = false;
 
   constructor(host: Host, id: string, cwd: string) {
     this.host = host;
@@ -99,7 +101,7 @@ export class Session {
   /** A failure keeps the debt, so the next event tries again. */
   private async restoreModel(): Promise<void> {
     const { swapped } = this.slot.note;
-    if (!swapped || swapInForce(this.slot.run)) return;
+    if (!swapped || swapInForce(this.slot.run) || this.hostIsBusy) return;
     try {
       await this.host.restore(swapped.own, swapped.from);
       this.amendNote(() => ({ swapped: swapInForce(this.slot.run) }));

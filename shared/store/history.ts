@@ -54,6 +54,12 @@ export type HistoryEntry = z.infer<typeof entrySchema>;
 
 export const isoTime = (ms: number): string => new Date(ms).toISOString();
 
+/** An abandoned run's evidence is only task 1's. */
+export function describeOutcome({ outcome, evidence }: Pick<HistoryEntry, 'outcome' | 'evidence'>): string {
+  const scope = outcome === 'abandoned' ? 'task 1 ' : '';
+  return `${outcome.replaceAll('_', ' ')}${evidence ? `, ${scope}${evidence}` : ''}`;
+}
+
 export function recordEnding(home: string, session: string, ending: Ending, at: number): void {
   const { run, ...result } = ending;
   const attempts = isActive(run) ? [...run.past_attempts, run.attempt] : run.past_attempts;

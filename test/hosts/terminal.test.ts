@@ -31,6 +31,8 @@ onBothHosts('terminal UI', (host) => {
     const settings = rig.readConfig(host.name === 'claude' ? 'settings.json' : 'config.toml');
     if (mode === 'reviewed') {
       if (host.name === 'claude') await terminal.waitFor(/prewalk: checkpoint ready · next: \/prewalk:pw-go/);
+      await terminal.submit('ok');
+      await terminal.waitFor(/The checkpoint is waiting for you/);
       await terminal.submit(`${rig.prefix}pw-status`);
       await terminal.waitFor(/Evidence: +verified/);
       await terminal.submit(`${rig.prefix}pw-go`);

@@ -41,6 +41,13 @@ test("the planner's requests after the handoff count against it", () => {
   expect(receiptOf(reviewed, prices())).toMatchObject({ cost_usd: 18.5, planner_only_estimate_usd: 13.5 });
 });
 
+test('what the handoff adds to the prompt is not charged to the planner alone', () => {
+  const briefed = entry(2);
+  briefed.requests[1].cache_write += MILLION;
+  briefed.requests[2].cache_read += MILLION;
+  expect(receiptOf(briefed, prices()).planner_only_estimate_usd).toBe(14.5);
+});
+
 test('an unpriced model is never counted as free', () => {
   const report = reportOn([entry(2, 'local')], prices());
   expect(report.total).toMatchObject({ cost_usd: null, estimated_saving_usd: null });
