@@ -26,7 +26,7 @@ const rowSchema = z.object(
     notes: z.nullish(z.string('must be text')),
     cost_usd: z.nullish(amount('must be a number, 0 or more')),
   },
-  'is not a JSON object',
+  'not a JSON object; each line holds exactly one, in strict JSON',
 );
 
 export type Row = z.infer<typeof rowSchema>;

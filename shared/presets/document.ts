@@ -59,6 +59,7 @@ function lineOf(text: string, path: KeyPath): number | null {
 }
 
 function syntaxHint(line: string): string {
+  if (line.trimStart().startsWith('```')) return ' Remove the Markdown fence around the text.';
   if (/[“”‘’]/.test(line)) return ' Replace the curly quotes with straight ones.';
   return /[\u00A0\u200B\u202F\u3000\uFEFF]/.test(line) ? ' The line has a non-breaking or invisible space.' : '';
 }

@@ -46,7 +46,7 @@ const provider = z.union(
 
 export const presetSchema = z.partial(
   z.object({
-    description: z.string('Expected text.'),
+    description: z.nullable(z.string('Expected text.')),
     executor: model,
     executor_effort: choice(EFFORTS, null),
     max_todos: number(

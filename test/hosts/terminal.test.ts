@@ -18,7 +18,7 @@ async function openTerminal(host) {
   const terminal = new Terminal(rig);
   const choice = /(\d)\. Trust all and continue/.exec(await terminal.waitFor(/Trust all and continue/))[1];
   terminal.press(choice, 'Enter');
-  await terminal.waitFor(/Ask Codex/);
+  await terminal.waitFor(/ · ~\/project/);
   await until('trust to be saved', () => rig.readConfig('config.toml').includes('trusted_hash'));
   return { rig, terminal };
 }

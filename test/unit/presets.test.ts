@@ -71,6 +71,8 @@ test.each([
     /base_url.*http/,
   ],
   ['json', [...JSON_FILE].join('\0'), /UTF-16/],
+  ['json', ['```json', JSON_FILE, '```'].join('\n'), /line 1: .*Markdown fence/],
+  ['toml', ['```toml', TOML_FILE, '```'].join('\n'), /line 1: .*Markdown fence/],
   ['json', '[]', /Expected keys with values/],
 ])('%s with a fault names the file, the place and the fix (%#)', async (format, text, message) => {
   await expect(load(format, text)).rejects.toThrow(message);
@@ -89,7 +91,7 @@ test('flags beat the preset, --into implies --fast, and no file means the built-
 
 test("the Python plugin's keys still work", async () => {
   const old = {
-    description: 'd',
+    description: null,
     planner: 'opus',
     planner_thinking: 'high',
     executor: 'haiku',
