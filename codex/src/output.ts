@@ -1,6 +1,6 @@
 import { fieldOf, isObject } from '../../shared/files.ts';
 import type { Launch } from '../../shared/machine/effects.ts';
-import { relayPrompt } from '../../shared/prompts/executor.ts';
+import { relayPrompt } from '../../shared/prompts/plumbing.ts';
 import { textForUser } from '../../shared/session/hook-process.ts';
 import type { Reply } from '../../shared/session/session.ts';
 import { isWaitTool, type Payload } from './payload.ts';

@@ -1,5 +1,5 @@
 import { isActive } from '../../shared/machine/run.ts';
-import { ALREADY_ANSWERED } from '../../shared/prompts/executor.ts';
+import { ALREADY_ANSWERED } from '../../shared/prompts/plumbing.ts';
 import { TAG } from '../../shared/prompts/tag.ts';
 import { runCommand } from '../../shared/session/commands.ts';
 import type { Session } from '../../shared/session/session.ts';

@@ -3,7 +3,7 @@ import type { Effect, Launch } from '../machine/effects.ts';
 import type { Occurrence } from '../machine/events.ts';
 import { isActive, type Run } from '../machine/run.ts';
 import { transition } from '../machine/transition.ts';
-import { launchPrompt } from '../prompts/executor.ts';
+import { launchPrompt } from '../prompts/plumbing.ts';
 import { recordError } from '../store/error-log.ts';
 import { recordEnding } from '../store/history.ts';
 import { EMPTY_NOTE, type Note } from '../store/note.ts';

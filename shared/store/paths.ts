@@ -15,7 +15,7 @@ export const heartbeatFile = (home: string): string => join(home, HEARTBEAT_FILE
 /** Not `.lock`: the Python plugin leaves a plain file there, where the lock needs a folder. */
 export const lockFolder = (home: string): string => join(home, 'prewalk-state.mutex');
 
-export const isSessionId = (id: string): boolean => /^[A-Za-z0-9][\w-]{0,127}$/.test(id);
+const isSessionId = (id: string): boolean => /^[A-Za-z0-9][\w-]{0,127}$/.test(id);
 
 export function noteFile(home: string, session: string): string {
   if (!isSessionId(session)) throw new UserError('A session id has only letters, digits, "-" and "_".');

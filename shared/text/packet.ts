@@ -1,4 +1,4 @@
-export const HEADINGS = [
+const HEADINGS = [
   'Goal',
   'Files Read',
   'Constraints And Existing Patterns',
