@@ -8,8 +8,9 @@ import { requestEvents } from '../../shared/session/request-events.ts';
 import { clip } from '../../shared/text/display.ts';
 import { readConfig } from './config.ts';
 import { CodexHost } from './host.ts';
-import { checkedProvider, copyForProvider, environmentFor, threadOf } from './other-server.ts';
+import { checkedProvider, environmentFor } from './other-server.ts';
 import { readableError, threadFacts } from './rollout.ts';
+import { copyForProvider, threadOf } from './thread-copy.ts';
 
 const text = z.optional(z.string());
 

@@ -32,6 +32,7 @@ export function executorPrompt(run: ActiveRun): string {
   const earlier = run.past_attempts.map(({ number, model, reason }) => `Attempt ${number} (${model}) ended: ${reason}`);
   return lines(
     RULES,
+    run.settings.executor_provider && 'The planner had other tools than you. Call only your own.',
     `\n${remainingList(run)}`,
     checkpoint.warning && `\nUnverified: ${checkpoint.warning}.`,
     section('Earlier attempts left their edits in place; keep what they finished', earlier),

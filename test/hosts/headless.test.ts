@@ -151,6 +151,13 @@ onBothHosts('an executor on another server', (host) => {
         expect(`${JSON.stringify(headers)}${body}`).not.toContain(secret);
       if (key) expect(headers.authorization).toBe(`Bearer ${key}`);
     }
+    if (host.name === 'codex') {
+      for (const { body } of [local.requests[0], rig.requests[5]])
+        expect(body).toMatch(/"name":"exec(_command)?","desc/);
+      // Ollama and llama.cpp refuse a request with any other kind of item.
+      const kinds = new Set(JSON.parse(local.requests[0].body).input.map(({ type }) => type));
+      if (executor === 'qwen3-coder') expect([...kinds]).toEqual(['message', 'function_call', 'function_call_output']);
+    }
     await expectComplete(rig);
     const report = await expectReportMatchesBill(rig, [...rig.requests, ...local.requests]);
     expect(report.cost_usd === null).toBe(executor === 'qwen3-coder');

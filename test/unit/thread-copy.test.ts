@@ -1,0 +1,37 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { copyForProvider } from '../../codex/src/thread-copy.ts';
+import { folderWith } from '../support/folder.ts';
+
+const THREAD = '01a2af2f-3e32-70d1-a1cf-376313a6a85f';
+const text = (words) => ({ type: 'input_text', text: words });
+
+test("a compacted history and a subagent's report cross over as plain items, and the original stays as it was", () => {
+  const kept = { type: 'message', role: 'user', content: [text('Add a page')] };
+  const history = [
+    kept,
+    { type: 'compaction', encrypted_content: 'secret' },
+    { type: 'agent_message', content: [text('Found it'), { type: 'encrypted_content', encrypted_content: 'secret' }] },
+    { type: 'custom_tool_call_output', call_id: 'c', output: [text('a'), { type: 'input_image' }, text('b')] },
+  ];
+  const rollout = [
+    { type: 'session_meta', payload: { id: THREAD, model_provider: 'openai' } },
+    { type: 'compacted', payload: { replacement_history: history } },
+  ].map((row) => `${JSON.stringify(row)}\n`);
+  const folder = folderWith({ [`rollout-${THREAD}.jsonl`]: rollout.join('') });
+  const read = (id) => readFileSync(join(folder, `rollout-${id}.jsonl`), 'utf8');
+
+  const id = copyForProvider(join(folder, `rollout-${THREAD}.jsonl`), 'local');
+  const [meta, compacted] = read(id)
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line).payload);
+  expect(meta).toEqual({ id, model_provider: 'local' });
+  expect(compacted.replacement_history).toEqual([
+    kept,
+    { type: 'message', role: 'user', content: [text('Found it')] },
+    { type: 'function_call_output', call_id: 'c', output: 'a\nb' },
+  ]);
+  expect(read(THREAD)).toBe(rollout.join(''));
+});
