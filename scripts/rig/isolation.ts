@@ -1,13 +1,20 @@
 import { spawnSync } from 'node:child_process';
 import { networkInterfaces } from 'node:os';
 
-const UNSHARE = [
-  process.getuid?.() === 0 ? '-n' : '-rn',
-  'sh',
-  '-c',
-  'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@"',
-  'sh',
-];
+const LOOPBACK_UP = 'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up';
+
+/** A user keeps their own id inside: Codex and tsx name folders in /tmp after it, and root's may exist already. */
+const UNSHARE =
+  process.getuid?.() === 0
+    ? ['-n', 'sh', '-c', `${LOOPBACK_UP} && exec "$@"`, 'sh']
+    : [
+        '-cn',
+        '--keep-caps',
+        'sh',
+        '-c',
+        `${LOOPBACK_UP} && exec setpriv --inh-caps=-all --ambient-caps=-all "$@"`,
+        'sh',
+      ];
 
 export function isIsolated(): boolean {
   return process.env.PREWALK_ISOLATED === '1' && Object.keys(networkInterfaces()).every((name) => name === 'lo');

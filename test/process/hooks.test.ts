@@ -33,7 +33,7 @@ isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
 
   /** Runs a hook with the host's folder on a small file system of its own, after `spoil` has had its way with it. */
   const onOwnDisk = (home, spoil) => [
-    ...['unshare', '-m', 'sh', '-c'],
+    ...['unshare', '-rm', 'sh', '-c'],
     `cp -r "$0" "$0.copy" && mount -t tmpfs -o size=64k none "$0" && cp -r "$0.copy"/. "$0" && rm -r "$0.copy" && { ${spoil}; } 2>/dev/null; "$@"; cat "$0/prewalk-state.json" >&2`,
     home,
   ];
