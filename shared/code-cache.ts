@@ -14,8 +14,10 @@ function ifPossible<T>(work: () => T): T | undefined {
 
 function replaceCache(file: string, code: Buffer): void {
   const build = dirname(file);
-  if (!existsSync(build)) rmSync(dirname(build), { recursive: true, force: true });
-  mkdirSync(build, { recursive: true, mode: 0o700 });
+  if (!existsSync(build)) {
+    rmSync(dirname(build), { recursive: true, force: true });
+    for (const folder of [dirname(build), build]) mkdirSync(folder, { mode: 0o700 });
+  }
   writeFileSync(`${file}.${process.pid}`, code, { flush: true });
   renameSync(`${file}.${process.pid}`, file);
 }

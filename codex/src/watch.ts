@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import type { Happening } from '../../shared/machine/events.ts';
-import { isActive } from '../../shared/machine/run.ts';
+import { isActive, isWaiting } from '../../shared/machine/run.ts';
 import { hostPid } from '../../shared/session/hook-process.ts';
 import { isAlive, proofOfEnd } from '../../shared/session/proof.ts';
 import type { Session } from '../../shared/session/session.ts';
 import { advance } from '../../shared/session/turns.ts';
-import { sleep } from '../../shared/wait.ts';
+import { sleep, waitUntil } from '../../shared/wait.ts';
 import type { Payload } from './payload.ts';
 
 const POLL_MS = 250;
@@ -36,7 +36,7 @@ export async function awaitSubagent(session: Session): Promise<void> {
 
 /** An API error fires no hook and an interrupt's cannot call the daemon, so a process waits to give the model back. */
 export function startWatcher({ session_id, cwd, transcript_path }: Payload, token: string): void {
-  const args = [process.argv[1] ?? '', String(hostPid())];
+  const args = [__filename, String(hostPid())];
   const watcher = spawn(process.execPath, args, { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
   watcher.stdin.end(JSON.stringify({ hook_event_name: 'PrewalkWatch', session_id, cwd, transcript_path, token }));
   watcher.unref();
@@ -46,9 +46,8 @@ export async function watch(session: Session, token: string): Promise<void> {
   session.unheard = true;
   const end = await follow(session, token);
   // A hook that ended the attempt may be giving the model back, or starting a fallback, this very moment.
-  if (!end) await sleep(HOOK_GRACE_MS);
-  if (!isAlive(hostPid())) return;
-  if (!end && !(session.peek() && session.slot.note.swapped)) return;
+  const nothingIsOwed = (): boolean => !isWaiting(session.peek()) || !session.slot.note.swapped;
+  if ((!end && (await waitUntil(nothingIsOwed, HOOK_GRACE_MS, POLL_MS))) || !isAlive(hostPid())) return;
   await session.dispatch(end ?? { type: 'tick' });
   await advance(session);
   if (session.reply.instruction) await session.host.promptAfterSwap(session.reply.instruction);

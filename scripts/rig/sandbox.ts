@@ -1,6 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -89,6 +90,7 @@ export class Sandbox {
 
   async close(): Promise<void> {
     await Promise.all([...this.children].map((child) => this.kill(child)));
-    rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
+    // Unlike `rmSync`, this lists the folder again on each try, so a dying hook's last file goes too.
+    await rm(this.root, { recursive: true, force: true, maxRetries: 10 });
   }
 }

@@ -92,7 +92,7 @@ isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
 
   test.each([
     ['full', 'cat /dev/zero > "$0/filler"', 'the disk is full'],
-    ['read-only', 'mount -o remount,ro "$0"', 'read-only'],
+    ['read-only', 'mount -o remount,bind,ro "$0"', 'read-only'],
   ])('on a %s disk a command says so, status still answers, and nothing is lost', async (_, spoil, cause) => {
     const { home, hook, command, file } = setUp(new Machine().checkpoint().run);
     const off = await hook(command('pw-off'), onOwnDisk(home, spoil));
