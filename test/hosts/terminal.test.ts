@@ -17,7 +17,13 @@ async function openTerminal(host) {
   await rig.addPlugin(ROOT);
   const terminal = new Terminal(rig);
   const choice = /(\d)\. Trust all and continue/.exec(await terminal.waitFor(/Trust all and continue/))[1];
-  terminal.press(choice, 'Enter');
+  // Codex discards keys that come the moment the question appears.
+  const isAnswered = () => {
+    const isAsking = terminal.screen().includes('Trust all and continue');
+    if (isAsking) terminal.press(choice, 'Enter');
+    return !isAsking;
+  };
+  await expect.poll(isAnswered, { interval: 4000, timeout: 60_000 }).toBe(true);
   await terminal.waitFor(/ · ~\/project/);
   await until('trust to be saved', () => rig.readConfig('config.toml').includes('trusted_hash'));
   return { rig, terminal };
