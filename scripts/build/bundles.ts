@@ -1,4 +1,6 @@
+import { dirname } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
+import { licences } from './licences.ts';
 import { type Files, GENERATED } from './plugin-files.ts';
 import { standIns } from './stand-ins.ts';
 
@@ -30,15 +32,18 @@ export async function bundles(root: string): Promise<Files> {
   const files: Files = {};
   for (const [outfile, options] of Object.entries(BUNDLES)) {
     const banner = { js: `// ${GENERATED}` };
-    const { outputFiles } = await build({
+    const { outputFiles, metafile } = await build({
       absWorkingDir: root,
       bundle: true,
       outfile,
       banner,
       ...options,
       write: false,
+      metafile: true,
     });
     files[outfile] = outputFiles[0]?.text ?? '';
+    const packaged = Object.keys(metafile.inputs).filter((input) => input.startsWith('node_modules/'));
+    if (packaged.length > 0) files[`${dirname(outfile)}/LICENSES.txt`] = licences(root, packaged);
   }
   return files;
 }
