@@ -1,5 +1,4 @@
 import { spawn } from 'node:child_process';
-import { createInterface } from 'node:readline';
 import * as z from 'zod/mini';
 import { type Check, fail, ok, unchecked, versionCheck } from '../../shared/doctor/check.ts';
 import { messageOf } from '../../shared/errors.ts';
@@ -7,15 +6,14 @@ import { versionOf } from '../../shared/programs.ts';
 import { count } from '../../shared/text/display.ts';
 import { type CodexConfig, configFile, isOn, readConfig } from './config.ts';
 import { OLDEST_VERSION } from './features.ts';
-import { Rpc } from './rpc.ts';
+import { rpcOverStdio } from './stdio-rpc.ts';
 
 const hookSchema = z.object({ pluginId: z.nullish(z.string()), enabled: z.boolean(), trustStatus: z.string() });
 
 async function listHooks(program: string, project: string): Promise<z.infer<typeof hookSchema>[]> {
   const server = spawn(program, ['app-server'], { stdio: ['pipe', 'pipe', 'ignore'] });
-  const rpc = new Rpc((message) => server.stdin.write(`${message}\n`));
+  const rpc = rpcOverStdio(server);
   for (const source of [server, server.stdin]) source.on('error', (error: Error) => rpc.failAll(error));
-  createInterface({ input: server.stdout }).on('line', (line) => rpc.receive(line));
   try {
     await rpc.initialize();
     const listing = z.object({ data: z.array(z.object({ hooks: z.array(hookSchema) })) });

@@ -9,7 +9,7 @@ import type { Gone, Host, Span } from '../../shared/session/host.ts';
 import type { ModelRequest } from '../../shared/store/history.ts';
 import { tokenLine } from '../../shared/text/token.ts';
 import { codexHome, DEFAULT_EXECUTORS, PREFIX, runningProgram, taskName } from './features.ts';
-import { endInLogs, latestTurnSettings, threadFacts } from './rollout.ts';
+import { endInLogs, latestEffort, threadFacts } from './rollout.ts';
 import { requestsIn } from './usage.ts';
 
 export interface CodexFacts {
@@ -62,7 +62,7 @@ export class CodexHost implements Host {
   async currentModel(): Promise<Run['planner']> {
     const { catalogEntry } = await import('./catalog.ts');
     const model = this.facts.model ?? null;
-    const effort = latestTurnSettings(this.log).effort ?? catalogEntry(this.program, model)?.default_reasoning_level;
+    const effort = latestEffort(this.log) ?? catalogEntry(this.program, model)?.default_reasoning_level;
     return { model, effort: effort ?? null };
   }
 

@@ -38,12 +38,12 @@ export function isUnderExec(file: string | null | undefined): boolean {
   return turn ? turn.turn_trigger === 'exec' : !file || threadFacts(file).originator === 'codex_exec';
 }
 
-export function latestTurnSettings(file: string | null | undefined): { model?: string; effort?: string | null } {
+export function latestEffort(file: string | null | undefined): string | null {
   const schema = z.object({
     type: z.literal('turn_context'),
     payload: z.object({ model: z.string(), effort: maybeText }),
   });
-  return latest(file, ['"turn_context"'], schema)?.payload ?? {};
+  return latest(file, ['"turn_context"'], schema)?.payload.effort ?? null;
 }
 
 /** Hook payloads carry no exit code, but the rollout has it by the time PostToolUse runs. */

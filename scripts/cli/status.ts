@@ -1,12 +1,11 @@
 import { sep } from 'node:path';
-import { UserError } from '../../shared/errors.ts';
 import type { Run } from '../../shared/machine/run.ts';
 import { transition } from '../../shared/machine/transition.ts';
 import { projectOf } from '../../shared/session/project.ts';
 import { proofOfEnd } from '../../shared/session/proof.ts';
 import { renderStatus, statusOf } from '../../shared/status.ts';
 import { stateFile } from '../../shared/store/paths.ts';
-import { newerRecordMessage, openRecord } from '../../shared/store/record.ts';
+import { openOwnRecord, openRecord } from '../../shared/store/record.ts';
 import { type Records, readState } from '../../shared/store/state-file.ts';
 import { currentProject, HOSTS, type HostName } from './hosts.ts';
 import { EXIT, print, printJson, progress } from './terminal.ts';
@@ -31,11 +30,8 @@ export function status(args: { host: HostName; session?: string; json?: boolean 
   if (damaged)
     progress(`${stateFile(host.home)} is damaged. The next prewalk command in a session keeps a copy and repairs it.`);
   const session = args.session ?? latestSession(records);
-  const opened = session === null ? { run: null } : openRecord(records.get(session), session);
-  if ('newer' in opened) throw new UserError(newerRecordMessage(opened.newer));
-  if ('unusable' in opened)
-    progress(`The session's stored run ${opened.unusable}. The next prewalk command sets it aside.`);
-  const stored = 'run' in opened ? opened.run : null;
+  const { run: stored = null, unusable } = session === null ? {} : openOwnRecord(records.get(session), session);
+  if (unusable) progress(`The session's stored run ${unusable}. The next prewalk command sets it aside.`);
   const proof = proofOfEnd(host, stored);
   const run = proof ? transition(stored, { ...proof, at: Date.now(), prefix: host.prefix }).run : stored;
   const result = statusOf(host, session, run);

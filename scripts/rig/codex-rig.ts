@@ -1,7 +1,6 @@
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { parse, stringify } from 'smol-toml';
-import { Rpc } from '../../codex/src/rpc.ts';
+import { rpcOverStdio } from '../../codex/src/stdio-rpc.ts';
 import { ROOT } from '../root.ts';
 import { PLANNER_KEY } from './claude-rig.ts';
 import { CodexConversation, Daemon } from './codex-conversation.ts';
@@ -65,8 +64,7 @@ export class CodexRig extends Rig {
   /** Records trust as the review screen does. */
   async trustHooks(): Promise<void> {
     const server = this.box.start(this.program, ['app-server']);
-    const rpc = new Rpc((message) => server.stdin.write(`${message}\n`));
-    createInterface({ input: server.stdout }).on('line', (line) => rpc.receive(line));
+    const rpc = rpcOverStdio(server);
     await rpc.initialize();
     const listing = (await rpc.call('hooks/list', { cwds: [this.box.project] })) as {
       data: { hooks: { key: string; currentHash: string }[] }[];

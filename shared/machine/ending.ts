@@ -1,6 +1,7 @@
+import { STAND_DOWN } from '../prompts/executor.ts';
 import { reviewPrompt } from '../prompts/planner.ts';
 import { clip, lines } from '../text/display.ts';
-import { answer, type Effect, type Ending, notify, refuse, type Step, step } from './effects.ts';
+import { answer, deny, type Effect, type Ending, notify, refuse, type Step, step } from './effects.ts';
 import type { EventOf } from './events.ts';
 import { restoreEffects } from './handoff.ts';
 import { nextFallback, nextLine } from './next.ts';
@@ -27,6 +28,12 @@ export function endAttempt(run: ActiveRun, why: string, byUser: boolean, prefix:
   const advances = run.settings.fast && !byUser && nextFallback(ended) !== undefined;
   const text = lines(`Incomplete: ${reason}`, switchBackHint(run), !advances && nextLine(ended, prefix));
   return step({ ...ended, advances }, ...restoreEffects(run), notify(text));
+}
+
+/** Ends an attempt whose turn is still going on the wrong model, and stops that turn. */
+export function haltAttempt(run: ActiveRun, why: string, prefix: string): Step {
+  const ended = endAttempt(run, why, false, prefix);
+  return step(ended.run, ...ended.effects, deny(STAND_DOWN), { type: 'halt' });
 }
 
 export function complete(run: ActiveRun, { evidence, warning }: Pick<Ending, 'evidence' | 'warning'>): Step {

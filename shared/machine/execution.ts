@@ -1,10 +1,10 @@
 import { judgeCompletion } from '../evidence/verdicts.ts';
 import { MAX_REMINDERS } from '../limits.ts';
 import { answersAs } from '../models.ts';
-import { missingChecksPrompt, STAND_DOWN, stoppedEarlyPrompt } from '../prompts/executor.ts';
+import { missingChecksPrompt, stoppedEarlyPrompt } from '../prompts/executor.ts';
 import { readMarker } from '../text/marker.ts';
-import { deny, type Effect, instruct, notify, type Step, step } from './effects.ts';
-import { complete, endAttempt } from './ending.ts';
+import { type Effect, instruct, notify, type Step, step } from './effects.ts';
+import { complete, endAttempt, haltAttempt } from './ending.ts';
 import type { EventOf } from './events.ts';
 import { type ActiveRun, isExecutor } from './run.ts';
 
@@ -53,8 +53,7 @@ export function executorModelSeen(run: ActiveRun, { model, answered, prefix }: E
   if (answersAs(executor.resolved, model)) return step(answered ? seen : run);
   const mismatch = `the host ran ${model} instead of ${executor.model}`;
   if (!require_model_routing) return step({ ...seen, last_error: mismatch }, notify(`Warning: ${mismatch}.`));
-  const ended = endAttempt(seen, mismatch, false, prefix);
-  return step(ended.run, ...ended.effects, deny(STAND_DOWN), { type: 'halt' });
+  return haltAttempt(seen, mismatch, prefix);
 }
 
 /** An error or interrupt at the root leaves a subagent running, so it ends only an attempt that the root carries. */

@@ -3,7 +3,7 @@ import { MAX_REMEMBERED_FILES, PLANNER_EDITS_AFTER_CHECK, PLANNER_TURN_BUDGET } 
 import { executorPrompt, STAND_DOWN } from '../prompts/executor.ts';
 import { holdPrompt, NO_WEB_SEARCH, plannerRefresher, wrapUpPrompt } from '../prompts/planner.ts';
 import { deny, instruct, notify, refuse, type Step, step } from './effects.ts';
-import { endAttempt } from './ending.ts';
+import { haltAttempt } from './ending.ts';
 import type { EventOf } from './events.ts';
 import { MISSED_SWAP, missedSwap } from './execution.ts';
 import { isDismissed } from './launch.ts';
@@ -31,8 +31,7 @@ export function toolRequested(run: Run, { agent, searchesWeb, prefix }: EventOf<
   if (isDismissed(run, agent)) return step(run, deny(STAND_DOWN));
   if (run.phase === 'planning' && searchesWeb && !run.settings.allow_web_search) return step(run, deny(NO_WEB_SEARCH));
   if (!isActive(run) || !missedSwap(run, agent)) return step(run);
-  const ended = endAttempt(run, MISSED_SWAP, false, prefix);
-  return step(ended.run, ...ended.effects, deny(STAND_DOWN), { type: 'halt' });
+  return haltAttempt(run, MISSED_SWAP, prefix);
 }
 
 /** Hands back the instructions that a compaction took away, once. */

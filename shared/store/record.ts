@@ -1,3 +1,4 @@
+import { UserError } from '../errors.ts';
 import { isObject } from '../files.ts';
 import { type Run, runSchema, SCHEMA_VERSION } from '../machine/run.ts';
 import { fromPythonRecord, PYTHON_SCHEMA_VERSION } from './python-record.ts';
@@ -13,6 +14,13 @@ export function openRecord(record: unknown, session: string): Opened {
   return run ? { run } : { unusable: 'is damaged' };
 }
 
-export function newerRecordMessage(version: number): string {
-  return `This session's run was saved by a newer prewalk (schema ${version}) and is left untouched. Upgrade the plugin.`;
+/** The record of the session that is asking. `unusable` says why one that is there holds no run. */
+export function openOwnRecord(record: unknown, session: string): { run: Run | null; unusable: string | null } {
+  const opened = openRecord(record, session);
+  if ('newer' in opened) {
+    throw new UserError(
+      `This session's run was saved by a newer prewalk (schema ${opened.newer}) and is left untouched. Upgrade the plugin.`,
+    );
+  }
+  return { run: null, unusable: null, ...opened };
 }

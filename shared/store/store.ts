@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
-import { UserError } from '../errors.ts';
 import type { Run } from '../machine/run.ts';
 import { appendLine } from './json-lines.ts';
 import { acquireLock } from './lock.ts';
 import { EMPTY_NOTE, type Note, readNote, writeNote } from './note.ts';
 import { noteFile, setAsideFile, stateFile } from './paths.ts';
-import { newerRecordMessage, openRecord } from './record.ts';
+import { openOwnRecord } from './record.ts';
 import { storedRecord } from './stored-record.ts';
 import { cannotWrite } from './write.ts';
 
@@ -24,9 +23,8 @@ const differs = (a: unknown, b: unknown): boolean => a !== b && JSON.stringify(a
 
 /** A look without the lock. Writes replace files whole, so it never sees half of one. */
 export function readSlot(home: string, session: string): Slot {
-  const opened = openRecord(storedRecord(home, session).record, session);
-  if ('newer' in opened) throw new UserError(newerRecordMessage(opened.newer));
-  return { run: 'run' in opened ? opened.run : null, note: readNote(home, session) };
+  const { run } = openOwnRecord(storedRecord(home, session).record, session);
+  return { run, note: readNote(home, session) };
 }
 
 /**
@@ -47,19 +45,18 @@ export function updateSlot<D extends Decision>(
   }
   try {
     const stored = storedRecord(home, session);
-    const opened = openRecord(stored.record, session);
-    if ('newer' in opened) throw new UserError(newerRecordMessage(opened.newer));
-    const before: Slot = { run: 'run' in opened ? opened.run : null, note: readNote(home, session) };
+    const { run, unusable } = openOwnRecord(stored.record, session);
+    const before: Slot = { run, note: readNote(home, session) };
     const decision = decide(before);
-    const stateChanges = stored.needsRepair || 'unusable' in opened || differs(before.run, decision.run);
+    const stateChanges = stored.needsRepair || unusable !== null || differs(before.run, decision.run);
     const noteChanges =
       differs(before.note, decision.note) || (before.note === EMPTY_NOTE && existsSync(noteFile(home, session)));
     if (!release && (stateChanges || noteChanges)) throw cannotWrite(stateFile(home), lockError);
 
     const repairs: string[] = [];
-    if ('unusable' in opened) {
+    if (unusable) {
       appendLine(setAsideFile(home), { session_id: session, record: stored.record });
-      repairs.push(`This session's stored run ${opened.unusable}. It was set aside in ${setAsideFile(home)}.`);
+      repairs.push(`This session's stored run ${unusable}. It was set aside in ${setAsideFile(home)}.`);
     }
     decision.beforeWrite?.();
     if (stateChanges) repairs.push(...stored.replace(decision.run));
