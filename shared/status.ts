@@ -1,3 +1,4 @@
+import { describeOutcome } from './cost/costed-run.ts';
 import { progressOf } from './evidence/verdicts.ts';
 import { nextCommand, standing } from './machine/next.ts';
 import { type Evidence, isActive, type Route, type Run } from './machine/run.ts';
@@ -5,7 +6,7 @@ import { aged } from './machine/transition.ts';
 import { describeModel } from './models.ts';
 import type { HostRecords } from './session/host.ts';
 import { recentErrors } from './store/error-log.ts';
-import { describeOutcome, type HistoryEntry, isoTime, lastEntry } from './store/history.ts';
+import { type HistoryEntry, isoTime, lastEntry } from './store/history.ts';
 import { clip, duration, lines } from './text/display.ts';
 import { fingerprint } from './text/token.ts';
 

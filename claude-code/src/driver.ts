@@ -12,9 +12,9 @@ import { clip } from '../../shared/text/display.ts';
 import { isAtLeast } from '../../shared/versions.ts';
 import { MEASURED_VERSION } from './features.ts';
 import { ClaudeHost } from './host.ts';
+import { lastAnswer, SYNTHETIC } from './logs/usage.ts';
 import { onOtherServer, serverOf } from './other-server.ts';
 import { toolOutcome } from './payload.ts';
-import { lastAnswer, SYNTHETIC } from './transcript.ts';
 
 const text = z.optional(z.string());
 const flag = z.optional(z.boolean());

@@ -1,18 +1,19 @@
 import { join } from 'node:path';
+import type { ModelRequest, Span } from '../../shared/cost/request.ts';
 import type { Check } from '../../shared/doctor/check.ts';
 import type { Effect } from '../../shared/machine/effects.ts';
 import type { Prospect } from '../../shared/machine/events.ts';
 import type { ActiveRun, Run } from '../../shared/machine/run.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import type { Parser } from '../../shared/presets/document.ts';
-import type { Gone, Host, Span } from '../../shared/session/host.ts';
-import type { ModelRequest } from '../../shared/store/history.ts';
+import type { Gone, Host } from '../../shared/session/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
 import { waitUntil } from '../../shared/wait.ts';
 import { claudeHome, EXECUTOR_AGENT, PREFIX } from './features.ts';
+import { requestsIn } from './logs/usage.ts';
 import type { Circumstances } from './prospect.ts';
 import { SettingsFiles } from './settings.ts';
-import { endInLogs, endsWithMessage, requestsIn } from './transcript.ts';
+import { endInLogs, endsWithMessage } from './transcript.ts';
 
 const TRANSCRIPT_DELAY_MS = 1500;
 

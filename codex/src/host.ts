@@ -1,16 +1,16 @@
 import { join } from 'node:path';
+import type { ModelRequest, Span } from '../../shared/cost/request.ts';
 import type { Check } from '../../shared/doctor/check.ts';
 import type { Effect } from '../../shared/machine/effects.ts';
 import type { Prospect } from '../../shared/machine/events.ts';
 import type { ActiveRun, Run, Settings } from '../../shared/machine/run.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import type { Parser } from '../../shared/presets/document.ts';
-import type { Gone, Host, Span } from '../../shared/session/host.ts';
-import type { ModelRequest } from '../../shared/store/history.ts';
+import type { Gone, Host } from '../../shared/session/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
 import { codexHome, DEFAULT_EXECUTORS, PREFIX, runningProgram, taskName } from './features.ts';
+import { requestsIn } from './logs/usage.ts';
 import { endInLogs, latestEffort, threadFacts } from './rollout.ts';
-import { requestsIn } from './usage.ts';
 
 export interface CodexFacts {
   project: string;

@@ -1,5 +1,6 @@
 import yargs, { type Argv } from 'yargs';
 import { version } from '../../package.json';
+import { GROUPINGS } from '../../shared/cost/groups.ts';
 import { messageOf, UserError } from '../../shared/errors.ts';
 import * as benchmark from './benchmark.ts';
 import { doctor } from './doctor.ts';
@@ -12,6 +13,7 @@ import { EXIT, progress } from './terminal.ts';
 const json = { type: 'boolean', describe: 'Print JSON' } as const;
 const text = { type: 'string', nargs: 1 } as const;
 const required = { ...text, demandOption: true } as const;
+const since = { ...text, describe: 'YYYY-MM-DD' } as const;
 const file = { type: 'string', demandOption: true, describe: 'A JSON Lines file' } as const;
 
 const words = (values: unknown): string[] => (Array.isArray(values) ? values.map(String) : []);
@@ -97,8 +99,9 @@ function commands(parser: Argv): Argv {
     )
     .command(
       'report',
-      'Show what finished runs cost',
-      (command) => command.options({ host: HOST_FLAG, since: { ...text, describe: 'YYYY-MM-DD' }, json }),
+      'Show what runs cost',
+      (command) =>
+        command.options({ host: HOST_FLAG, since, by: { choices: GROUPINGS, describe: 'Add them up' }, json }),
       (args) => exitWith(report(args)),
     )
     .command('benchmark', 'Measure whether prewalk pays on your repository', benchmarkCommands)

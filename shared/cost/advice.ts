@@ -1,48 +1,39 @@
-import type { Run } from '../machine/run.ts';
 import { count, dollars, grouped } from '../text/display.ts';
-import { costOf, NO_TOKENS, type PriceList, priceOf } from './prices.ts';
+import { type Job, type Payoff, payoffOf } from './payoff.ts';
+import { type PriceList, priceOf } from './prices.ts';
 
-/** Assumptions, not measurements: what one request adds, and how many requests an item takes. */
-const TYPICAL_REQUEST = { cache_write: 1500, output: 500 };
-const REQUESTS_PER_TASK = 4;
+const noCheaper = (job: Job): string => `${job.executor} is no cheaper per request than the planner`;
+const unpriced = (model: string | null): string => `${model ?? 'the planner'} is unpriced`;
 
-export interface Outlook {
-  tasksLeft: number;
-  inherits: boolean;
-  contextWindow: number | null;
-  prefix: string;
+function doesNotFit(job: Job, window: number): string {
+  return `the context (${grouped(job.contextTokens ?? 0)} tokens) does not fit the executor's window (${grouped(window)})`;
 }
 
-function windowWarning(run: Run, prices: PriceList, { inherits, contextWindow, prefix }: Outlook): string[] {
-  const window = contextWindow ?? priceOf(prices, run.settings.executor.resolved)?.window;
-  const size = run.context_tokens ?? 0;
-  if (!inherits || !window || size <= window) return [];
-  const problem = `the context (${grouped(size)} tokens) does not fit the executor's window (${grouped(window)})`;
-  return [`Warning: ${problem}. Run /compact first, or use packet mode: ${prefix}pw-go --packet`];
+function payoffLine(job: Job, { figures }: Payoff, prices: PriceList): string {
+  if (!figures) return `Payoff: unknown; ${unpriced(priceOf(prices, job.executor) ? job.planner : job.executor)}.`;
+  if (!figures.cheaper) return `Warning: ${noCheaper(job)}.`;
+  if (!job.inherits) return 'Payoff: the executor is cheaper, but starts from the packet and reads files again.';
+  if (!job.contextTokens) return 'Payoff: the executor is cheaper; the size of the context is not known.';
+  const reading = `Reading ${grouped(job.contextTokens)} tokens cold costs about ${dollars(figures.coldReadUsd)}`;
+  const earned = figures.breakEven
+    ? `earned back in about ${count(figures.breakEven, 'request')}`
+    : 'and the executor is not cheap enough to earn that back';
+  return `Payoff: ${figures.savingUsd > 0 ? 'likely' : 'unlikely'}. ${reading}, ${earned}.`;
 }
 
-function payoff(run: Run, prices: PriceList, { tasksLeft, inherits }: Outlook): string {
-  const { executor } = run.settings;
-  const cheap = priceOf(prices, executor.resolved);
-  const strong = run.planner.model === null ? undefined : priceOf(prices, run.planner.model);
-  if (!cheap || !strong)
-    return `Payoff: unknown; ${cheap ? (run.planner.model ?? 'the planner') : executor.model} is unpriced.`;
-  const size = run.context_tokens ?? 0;
-  const warm = { ...NO_TOKENS, ...TYPICAL_REQUEST, cache_read: size };
-  const savedPerRequest = costOf(warm, strong) - costOf(warm, cheap);
-  if (savedPerRequest <= 0) return `Warning: ${executor.model} is no cheaper per request than the planner.`;
-  if (!inherits) return 'Payoff: the executor is cheaper, but starts from the packet and reads files again.';
-  if (size === 0) return 'Payoff: the executor is cheaper; the size of the context is not known.';
-  const coldRead = costOf({ ...NO_TOKENS, cache_write: size }, cheap);
-  const breakEven = Math.max(
-    1,
-    Math.ceil((coldRead - costOf({ ...NO_TOKENS, cache_read: size }, cheap)) / savedPerRequest),
-  );
-  const likely = breakEven <= tasksLeft * REQUESTS_PER_TASK ? 'likely' : 'unlikely';
-  const reading = `Reading ${grouped(size)} tokens cold costs about ${dollars(coldRead)}`;
-  return `Payoff: ${likely}. ${reading}, earned back in about ${count(breakEven, 'request')}.`;
+/** The checkpoint's lines on whether to hand off. `packetCommand` is null where there is no packet mode. */
+export function adviceFor(job: Job, prices: PriceList, packetCommand: string | null): string[] {
+  const payoff = payoffOf(job, prices);
+  const line = payoffLine(job, payoff, prices);
+  if (payoff.verdict !== 'too_large') return [line];
+  const otherWay = packetCommand ? `, or use packet mode: ${packetCommand}` : '.';
+  return [line, `Warning: ${doesNotFit(job, payoff.window)}. Run /compact first${otherWay}`];
 }
 
-export function adviceFor(run: Run, prices: PriceList, outlook: Outlook): string[] {
-  return [payoff(run, prices, outlook), ...windowWarning(run, prices, outlook)];
+/** Why automatic mode leaves a job with the planner, as a clause with no capital and no full stop. */
+export function whyKept(job: Job, payoff: Payoff): string {
+  if (payoff.verdict === 'too_large') return doesNotFit(job, payoff.window);
+  if (payoff.verdict === 'unpriced') return `${unpriced(payoff.model)}, so a handoff is not known to pay`;
+  if (!payoff.figures.cheaper) return noCheaper(job);
+  return `a handoff to ${job.executor} is not expected to pay for ${count(job.items, 'item')}`;
 }

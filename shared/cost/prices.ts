@@ -2,11 +2,14 @@ import * as z from 'zod/mini';
 import { isObject } from '../files.ts';
 import { answersAs, canonicalModel } from '../models.ts';
 import { isComment, parseJsonc, readDocument } from '../presets/document.ts';
-import type { ModelRequest } from '../store/history.ts';
 import { priceFile } from '../store/paths.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import listed from './list-prices.generated.json';
 import { NEWER_PRICES, NEWER_PRICES_DATE } from './newer-prices.ts';
+import type { ModelRequest } from './request.ts';
+
+/** What fast mode and the priority tier cost, as a multiple of the standard price. */
+const TIER_FACTOR = 2;
 
 const NOT_A_RATE = 'Expected US dollars per million tokens, as a number.';
 const rate = z.number(NOT_A_RATE).check(z.gte(0, NOT_A_RATE));
@@ -90,5 +93,5 @@ export function costOf(tokens: Tokens, price: Price): number {
     tokens.cache_write_1h * (rates.cache_write_1h ?? write) +
     tokens.cache_read * (rates.cache_read ?? rates.input) +
     tokens.output * rates.output;
-  return perMillion / 1e6;
+  return (perMillion / 1e6) * (tokens.tier ? TIER_FACTOR : 1);
 }

@@ -1,7 +1,9 @@
 import { answersAs } from '../models.ts';
-import type { HistoryEntry, ModelRequest } from '../store/history.ts';
 import { count, dollars } from '../text/display.ts';
+import { billed, billingOf } from './billing.ts';
+import { type CostedRun, isFinished, type PlannerShift } from './costed-run.ts';
 import { costOf, NO_TOKENS, type PriceList, priceOf, promptSize } from './prices.ts';
+import type { ModelRequest } from './request.ts';
 
 export interface ModelTotal {
   model: string;
@@ -23,6 +25,7 @@ export interface Receipt {
   planner_only_estimate_usd: number | null;
   /** Negative when the handoff cost more than it saved. */
   estimated_saving_usd: number | null;
+  rescues: number;
 }
 
 export function sumOrNull(amounts: (number | null)[]): number | null {
@@ -50,20 +53,30 @@ export function totalsOf(requests: ModelRequest[], prices: PriceList): ModelTota
   });
 }
 
+function roleAt(run: CostedRun, at: number): PlannerShift['role'] | undefined {
+  return run.planner_shifts?.find(({ from, to }) => at > from && at <= to)?.role;
+}
+
 /**
  * The same requests had the planner gone on: each reads the previous prompt from a warm cache and pays in full only
  * for what is new. What exists only because of the handoff is left out: the planner's later requests (a launch, a
- * review), and whatever the executor's first prompt adds to the planner's last.
+ * rescue, a review) unless it is finishing the job, and whatever the executor's first prompt adds to the planner's last.
  */
-function plannerOnlyEstimate(entry: HistoryEntry, requests: ModelRequest[], prices: PriceList): number | null {
-  const planner = entry.planner ?? requests[0]?.model;
+function plannerOnlyEstimate(run: CostedRun, requests: ModelRequest[], prices: PriceList): number | null {
+  const planner = run.planner ?? requests[0]?.model;
   const price = planner && priceOf(prices, planner);
-  if (!price || !entry.handed_off_at) return null;
-  const handoff = Date.parse(entry.handed_off_at);
+  if (!price || !run.handed_off_at || !isFinished(run)) return null;
+  const handoff = Date.parse(run.handed_off_at);
   const planning = requests.filter(({ at }) => at <= handoff);
-  const plannerExecuted = entry.models_seen.some((model) => answersAs(planner, model));
+  const plannerExecuted = run.models_seen.some((model) => answersAs(planner, model));
+  const doesTheJob = ({ at, model }: ModelRequest): boolean => {
+    if (!answersAs(planner, model)) return true;
+    const role = roleAt(run, at);
+    return role ? role === 'finisher' : plannerExecuted;
+  };
+  const executing = requests.filter((request) => request.at > handoff && doesTheJob(request));
+  const billing = billingOf(planning.filter(({ model }) => answersAs(planner, model)));
   const newTokensAre = planning.some(({ cache_write }) => cache_write > 0) ? 'cache_write' : 'input';
-  const executing = requests.filter(({ at, model }) => at > handoff && (plannerExecuted || !answersAs(planner, model)));
   const last = planning.at(-1) ?? NO_TOKENS;
   const briefing = Math.max(0, promptSize(executing[0] ?? NO_TOKENS) - promptSize(last) - last.output);
   let cached = promptSize(last);
@@ -71,22 +84,34 @@ function plannerOnlyEstimate(entry: HistoryEntry, requests: ModelRequest[], pric
   for (const request of executing) {
     const size = Math.max(0, promptSize(request) - briefing);
     const cache_read = Math.min(cached, size);
-    estimate += costOf({ ...NO_TOKENS, cache_read, [newTokensAre]: size - cache_read, output: request.output }, price);
+    estimate += costOf(
+      billed(billing, { cache_read, [newTokensAre]: size - cache_read, output: request.output }),
+      price,
+    );
     cached = size;
   }
   return sumOrNull([...totalsOf(planning, prices).map(({ cost_usd }) => cost_usd), estimate]);
 }
 
-export function withSaving(models: ModelTotal[], estimate: number | null): Receipt {
+export function withSaving(models: ModelTotal[], estimate: number | null, rescues: number): Receipt {
   const cost_usd = sumOrNull(models.map((total) => total.cost_usd));
   const estimated_saving_usd = cost_usd === null || estimate === null ? null : estimate - cost_usd;
-  return { models, cost_usd, planner_only_estimate_usd: models.length > 0 ? estimate : null, estimated_saving_usd };
+  return {
+    models,
+    cost_usd,
+    planner_only_estimate_usd: models.length > 0 ? estimate : null,
+    estimated_saving_usd,
+    rescues,
+  };
 }
 
-export function receiptOf(entry: HistoryEntry, prices: PriceList): Receipt {
-  const requests = entry.requests ?? [];
-  return withSaving(totalsOf(requests, prices), plannerOnlyEstimate(entry, requests, prices));
+export function receiptOf(run: CostedRun, prices: PriceList): Receipt {
+  const requests = run.requests ?? [];
+  const rescues = run.rescues ?? run.planner_shifts?.filter(({ role }) => role === 'rescuer').length ?? 0;
+  return withSaving(totalsOf(requests, prices), plannerOnlyEstimate(run, requests, prices), rescues);
 }
+
+export const withRescues = ({ rescues }: Receipt): string => (rescues > 0 ? `, with ${count(rescues, 'rescue')}` : '');
 
 export function comparison({
   planner_only_estimate_usd: estimate,
@@ -104,5 +129,5 @@ export function receiptLine(receipt: Receipt): string {
       `${model} ${cost_usd === null ? 'unpriced' : dollars(cost_usd)} in ${count(requests, 'request')}`,
   );
   const total = receipt.cost_usd === null ? 'not fully priced' : dollars(receipt.cost_usd);
-  return `Cost: ${total} (${parts.join(', ')}). ${comparison(receipt) ?? ''}`.trimEnd();
+  return `Cost: ${total} (${parts.join(', ')})${withRescues(receipt)}. ${comparison(receipt) ?? ''}`.trimEnd();
 }

@@ -1,4 +1,5 @@
-import { adviceFor, type Outlook } from '../cost/advice.ts';
+import { adviceFor } from '../cost/advice.ts';
+import type { Job } from '../cost/payoff.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { messageOf } from '../errors.ts';
 import { nextLine } from '../machine/next.ts';
@@ -10,9 +11,9 @@ import type { Host } from './host.ts';
 
 const TASKS_SHOWN = 3;
 
-function advice(host: Host, run: Run, outlook: Outlook): string[] {
+function advice(host: Host, job: Job): string[] {
   try {
-    return adviceFor(run, loadPrices(host.home), outlook);
+    return adviceFor(job, loadPrices(host.home), `${host.prefix}pw-go --packet`);
   } catch (error) {
     return [`Payoff: unknown. ${messageOf(error)}`];
   }
@@ -26,11 +27,14 @@ export async function checkpointNotice(host: Host, run: Run | null): Promise<str
   const choice = chooseRoute(settings, prospect);
   const left = checkpoint.plan.filter((task) => !task.done);
   const titles = left.slice(0, TASKS_SHOWN).map((task) => clip(task.text, 40));
-  const outlook = {
-    tasksLeft: left.length,
+  const job = {
+    planner: run.planner.model,
+    executor: settings.executor.resolved,
+    contextTokens: run.context_tokens,
+    items: left.length,
     inherits: choice.context === 'full',
-    contextWindow: prospect.contextWindow,
-    prefix,
+    window: prospect.contextWindow,
+    latest: host.requestsIn(run.logs, { from: run.created_at, to: Date.now() }).at(-1) ?? null,
   };
   return lines(
     checkpoint.warning
@@ -38,7 +42,7 @@ export async function checkpointNotice(host: Host, run: Run | null): Promise<str
       : `Checkpoint, verified: ${clip(checkpoint.plan[0]?.commands.join(' && ') || "task 1's check", 80)} passed after the last change.`,
     `${left.length} left: ${titles.join('; ')}${left.length > TASKS_SHOWN ? '; …' : ''}`,
     !run.advances && `Executor: ${describeModel(settings.executor)}, by ${describeRoute(choice)}.`,
-    ...advice(host, run, outlook),
+    ...advice(host, job),
     !run.advances && `${nextLine(run, prefix)} (or ${prefix}pw-revise <changes>)`,
   );
 }

@@ -1,19 +1,14 @@
+import type { ModelRequest, Span } from '../cost/request.ts';
 import type { Check } from '../doctor/check.ts';
 import type { Effect } from '../machine/effects.ts';
 import type { Prospect } from '../machine/events.ts';
 import type { ActiveRun, Run, Settings } from '../machine/run.ts';
 import type { ModelChoice } from '../models.ts';
 import type { PresetSource } from '../presets/presets.ts';
-import type { ModelRequest } from '../store/history.ts';
 
 export interface Gone {
   reason: string;
   byUser: boolean;
-}
-
-export interface Span {
-  from: number;
-  to: number;
 }
 
 /** What is known of a host without being inside one of its sessions. */

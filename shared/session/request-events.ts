@@ -1,5 +1,5 @@
+import type { ModelRequest } from '../cost/request.ts';
 import type { Happening } from '../machine/events.ts';
-import type { ModelRequest } from '../store/history.ts';
 
 export function answeredEvents(
   agent: string | null,

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import * as z from 'zod/mini';
+import { requestSchema } from '../cost/request.ts';
 import { parseJson } from '../files.ts';
 import type { Ending } from '../machine/effects.ts';
 import { evidenceSchema, isActive, routeSchema, SCHEMA_VERSION } from '../machine/run.ts';
@@ -11,18 +12,6 @@ import { cannotWrite, replaceFile } from './write.ts';
 const text = z.string();
 const maybeText = z.nullable(text);
 const number = z.number();
-
-/** `input` excludes cached tokens; `cache_write` includes `cache_write_1h`; `ms` is the wait for the model. */
-const requestSchema = z.object({
-  model: text,
-  at: number,
-  ms: number,
-  input: number,
-  cache_write: number,
-  cache_write_1h: number,
-  cache_read: number,
-  output: number,
-});
 
 const entrySchema = z.object({
   schema_version: z.literal(SCHEMA_VERSION),
@@ -49,16 +38,9 @@ const entrySchema = z.object({
   packet: maybeText,
 });
 
-export type ModelRequest = z.infer<typeof requestSchema>;
 export type HistoryEntry = z.infer<typeof entrySchema>;
 
 export const isoTime = (ms: number): string => new Date(ms).toISOString();
-
-/** An abandoned run's evidence is only task 1's. */
-export function describeOutcome({ outcome, evidence }: Pick<HistoryEntry, 'outcome' | 'evidence'>): string {
-  const scope = outcome === 'abandoned' ? 'task 1 ' : '';
-  return `${outcome.replaceAll('_', ' ')}${evidence ? `, ${scope}${evidence}` : ''}`;
-}
 
 export function recordEnding(home: string, session: string, ending: Ending, at: number): void {
   const { run, ...result } = ending;

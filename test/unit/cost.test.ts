@@ -71,15 +71,17 @@ test('names are matched as hosts write them, long prompts and one-hour writes ha
 });
 
 test('advice gives the cold read and the requests that earn it back', () => {
-  const run = {
-    planner: { model: 'strong' },
-    settings: { executor: { model: 'cheap', resolved: 'cheap' } },
-    context_tokens: MILLION,
+  const job = {
+    planner: 'strong',
+    executor: 'cheap',
+    contextTokens: MILLION,
+    inherits: true,
+    window: null,
+    latest: null,
   };
-  const advise = (tasksLeft) =>
-    adviceFor(run, prices(), { tasksLeft, inherits: true, contextWindow: null, prefix: '/' });
+  const advise = (items) => adviceFor({ ...job, items }, prices(), null);
   expect(advise(5)).toEqual([
-    'Payoff: likely. Reading 1,000,000 tokens cold costs about $5.00, earned back in about 8 requests.',
+    'Payoff: likely. Reading 1,000,000 tokens cold costs about $5.00, earned back in about 10 requests.',
   ]);
   expect(advise(1)[0]).toContain('unlikely');
 });

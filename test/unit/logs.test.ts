@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { requestsIn } from '../../claude-code/src/transcript.ts';
+import { requestsIn } from '../../claude-code/src/logs/usage.ts';
 import { appendLine, linesOf, recentLinesOf } from '../../shared/store/json-lines.ts';
 import { folderWith } from '../support/folder.ts';
 

@@ -1,0 +1,19 @@
+import { homedir } from 'node:os';
+import { sep } from 'node:path';
+import { dollars } from '../text/display.ts';
+
+const BAR_WIDTH = 10;
+const FOLDER_WIDTH = 32;
+
+export function bar(amount: number, whole: number): string {
+  return '█'.repeat(Math.round((Math.abs(amount) / (whole || 1)) * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');
+}
+
+export const savingOrLoss = (saving: number): string => (saving < 0 ? `loss ${dollars(-saving)}` : dollars(saving));
+
+/** A long path keeps its end, which tells projects apart. */
+export function shortFolder(folder: string): string {
+  const path = `${folder}${sep}`.startsWith(`${homedir()}${sep}`) ? `~${folder.slice(homedir().length)}` : folder;
+  const letters = [...path.replace(/\s/g, ' ')];
+  return letters.length > FOLDER_WIDTH ? `…${letters.slice(1 - FOLDER_WIDTH).join('')}` : letters.join('');
+}

@@ -1,0 +1,84 @@
+import { billed, billingOf, forExecutor } from './billing.ts';
+import { costOf, type Price, type PriceList, priceOf } from './prices.ts';
+import type { ModelRequest } from './request.ts';
+
+// Assumptions, not measurements.
+const REQUESTS_PER_ITEM = 4;
+const NEW_TOKENS_PER_REQUEST = 1500;
+const OUTPUT_TOKENS_PER_REQUEST = 500;
+const UNKNOWN_CONTEXT_TOKENS = 40_000;
+/** Its briefing, the gate's reminders and the odd rescue, so that a saving on paper alone does not count. */
+const EXECUTOR_OVERHEAD = 1.25;
+/** A handoff that has not paid after this many requests never will. */
+const LONGEST_JOB_REQUESTS = 200;
+
+export interface Job {
+  planner: string | null;
+  /** Its resolved name. */
+  executor: string;
+  contextTokens: number | null;
+  /** Those left to do. */
+  items: number;
+  /** The host's figure for the executor. Without one, the price list's counts. */
+  window: number | null;
+  inherits: boolean;
+  /** The planner's latest request, which tells the cache and the tier that the session is on. */
+  latest: ModelRequest | null;
+}
+
+export interface Figures {
+  /** Whether the executor costs less than the planner for the same warm request. */
+  cheaper: boolean;
+  coldReadUsd: number;
+  /** Negative for a loss. */
+  savingUsd: number;
+  /** The requests after which the handoff has paid, or null if it never does. */
+  breakEven: number | null;
+}
+
+export type Payoff =
+  | { verdict: 'pays' | 'loses'; figures: Figures }
+  | { verdict: 'too_large'; window: number; figures: Figures | null }
+  | { verdict: 'unpriced'; figures: null; model: string | null };
+
+/** An executor that starts from the packet is taken to read as much again. */
+function figuresOf(job: Job, strong: Price, cheap: Price): Figures {
+  const size = job.contextTokens || UNKNOWN_CONTEXT_TOKENS;
+  const planners = billingOf(job.latest ? [job.latest] : []);
+  const onPlanner = (counts: Partial<ModelRequest>): number => costOf(billed(planners, counts), strong);
+  const onExecutor = (counts: Partial<ModelRequest>): number => costOf(billed(forExecutor(planners), counts), cheap);
+  const warm = (done: number): Partial<ModelRequest> => ({
+    cache_read: size + done * NEW_TOKENS_PER_REQUEST,
+    cache_write: NEW_TOKENS_PER_REQUEST,
+    output: OUTPUT_TOKENS_PER_REQUEST,
+  });
+  const catchingUp = (done: number): number => {
+    const added = job.inherits ? done * NEW_TOKENS_PER_REQUEST : 0;
+    return onPlanner({ cache_read: size, cache_write: added }) - onPlanner({ cache_read: size + added });
+  };
+  const coldReadUsd = onExecutor({ cache_write: size });
+  let saved = onExecutor({ cache_read: size }) - coldReadUsd;
+  const savings = Array.from({ length: LONGEST_JOB_REQUESTS }, (_, done) => {
+    saved += onPlanner(warm(done)) - onExecutor(warm(done)) * EXECUTOR_OVERHEAD;
+    return saved - catchingUp(done + 1);
+  });
+  const expected = Math.min(Math.max(1, job.items * REQUESTS_PER_ITEM), LONGEST_JOB_REQUESTS);
+  const savingUsd = savings[expected - 1] ?? 0;
+  // Long-context rates can undo an early gain, so a job that loses breaks even only later.
+  const breakEven = savings.findIndex((saving, done) => saving > 0 && (savingUsd > 0 || done >= expected)) + 1 || null;
+  return { cheaper: onExecutor(warm(0)) < onPlanner(warm(0)), coldReadUsd, savingUsd, breakEven };
+}
+
+/**
+ * Whether handing a job off is expected to pay: the executor reads the context cold and saves on each request, and the
+ * planner then pays to catch up. Automatic mode, the checkpoint's advice and the estimate all ask this.
+ */
+export function payoffOf(job: Job, prices: PriceList): Payoff {
+  const cheap = priceOf(prices, job.executor);
+  const strong = job.planner === null ? undefined : priceOf(prices, job.planner);
+  const figures = cheap && strong ? figuresOf(job, strong, cheap) : null;
+  const window = job.window ?? cheap?.window;
+  if (job.inherits && window && (job.contextTokens ?? 0) > window) return { verdict: 'too_large', window, figures };
+  if (!figures) return { verdict: 'unpriced', figures, model: cheap ? job.planner : job.executor };
+  return { verdict: figures.savingUsd > 0 ? 'pays' : 'loses', figures };
+}

@@ -1,0 +1,24 @@
+import * as z from 'zod/mini';
+
+const number = z.number();
+
+/** `input` excludes cached tokens; `cache_write` includes `cache_write_1h`; `ms` is the wait for the model. */
+export const requestSchema = z.object({
+  model: z.string(),
+  at: number,
+  ms: number,
+  input: number,
+  cache_write: number,
+  cache_write_1h: number,
+  cache_read: number,
+  output: number,
+  /** Claude Code's fast mode, or the priority tier. Absent at the standard price. */
+  tier: z.optional(z.enum(['fast', 'priority'])),
+});
+
+export type ModelRequest = z.infer<typeof requestSchema>;
+
+export interface Span {
+  from: number;
+  to: number;
+}
