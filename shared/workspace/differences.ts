@@ -1,0 +1,140 @@
+import { join } from 'node:path';
+import { realPath } from './checkouts.ts';
+import { type Committed, filesIn, GitFailure, type Moved, movedBetween } from './git.ts';
+import {
+  type Area,
+  type Base,
+  type Entry,
+  entryOf,
+  type Ignored,
+  openBase,
+  openIgnored,
+  openManifest,
+  sameEntry,
+} from './manifest.ts';
+import { isCovered, isWithin, pathFrom } from './names.ts';
+import { damaged } from './store.ts';
+
+export interface Change {
+  path: string;
+  /** A short id of the bytes and mode now; null if deleted. */
+  content: string | null;
+  added: boolean;
+  /** In the user's index or HEAD. */
+  tracked: boolean;
+  /** In the project's repository, but not in the project's folder. */
+  outside: boolean;
+}
+
+/** A file's state, with the root of the area that can give its bytes. */
+export type Version = Entry & { root: string };
+
+export interface Difference {
+  change: Change;
+  file: string;
+  /** The outermost area that holds the file. No link below it may be followed. */
+  top: string;
+  before: Version | null;
+  after: Version | null;
+  /** `before` is a checkout's HEAD, and the file had left that state before the session came there. */
+  predates: boolean;
+}
+
+/** By absolute path, for every file that may differ. */
+type View = Map<string, { now: Version | null; tracked: boolean }>;
+
+const UNKNOWN: Entry = { id: 'stat-unknown', mode: 0, unsaved: true };
+
+export function fromCommits<T>(ask: () => T): T {
+  try {
+    return ask();
+  } catch (error) {
+    if (error instanceof GitFailure) throw damaged(`a commit that it rests on cannot be read. ${error.message}`);
+    throw error;
+  }
+}
+
+function moved(root: string, from: string | null, to: string | null): Moved[] {
+  if (from && to) return from === to ? [] : movedBetween(root, from, to);
+  return filesIn(root, from ?? to).map(([path, head]) => (from ? [path, head, null] : [path, null, head]));
+}
+
+function fill(home: string, root: string, pair: (Area | undefined)[], views: View[]): void {
+  const [from, to] = pair;
+  const first = from && openBase(home, from.base);
+  const bases = [first, from?.base === to?.base ? first : to && openBase(home, to.base)];
+  const layers = [...pair, ...(bases[0] === bases[1] ? [] : bases)].flatMap((layer) => layer?.files ?? []);
+  // A path that the commits do not differ in has the same blob in both, so either side can name it.
+  const heads = new Map<string, (Committed | null)[]>();
+  for (const [path, { head }] of layers) if (head || !heads.has(path)) heads.set(path, [head, head]);
+  for (const [path, ...sides] of fromCommits(() => moved(root, bases[0]?.head ?? null, bases[1]?.head ?? null)))
+    heads.set(path, sides);
+  for (const [side, area] of pair.entries()) {
+    if (!area) continue;
+    const base = bases[side] as Base;
+    const slots = new Map([...base.files, ...area.files]);
+    for (const [path, sides] of heads) {
+      const [slot, head] = [slots.get(path), sides[side] ?? null];
+      const now = slot ? slot.now : entryOf(head, base);
+      if (now || slot)
+        views[side]?.set(join(root, path), { now: now && { ...now, root }, tracked: !!head || !!slot?.tracked });
+    }
+  }
+}
+
+export const areasHolding = (areas: Area[], file: string): Area[] =>
+  areas.filter((area) => isWithin(area.root, file)).sort((a, b) => b.root.length - a.root.length);
+
+/** Tells why a snapshot has nothing for a file: it was absent, or the snapshot could not know. */
+function blindSpots(areas: Area[], ignored: Ignored): (file: string) => 'ignored' | 'unseen' | null {
+  const unseen = new Map(areas.map((area) => [area, new Set(area.unseen)]));
+  return (file) => {
+    const [area] = areasHolding(areas, file);
+    if (!area) return 'ignored';
+    const path = pathFrom(area.root, file);
+    if (isCovered(ignored.get(area.root) ?? new Set(), path)) return 'ignored';
+    return isCovered(unseen.get(area) ?? new Set(), path) ? 'unseen' : null;
+  };
+}
+
+export function differences(home: string, fromId: string, toId: string): Difference[] {
+  const from = openManifest(home, fromId, fromId !== toId);
+  if (fromId === toId) return [];
+  const to = openManifest(home, toId);
+  const at = (areas: Area[], root: string): Area | undefined => areas.find((area) => area.root === root);
+  const joined = to.areas.flatMap((area) =>
+    area.joined && !at(from.areas, area.root) ? { ...area, base: area.joined.base, files: [] } : [],
+  );
+  const earlier = [...from.areas, ...joined];
+  const left = earlier.filter((area) => area.joined && !at(to.areas, area.root));
+  const [before, after]: [View, View] = [new Map(), new Map()];
+  const roots = new Set([...earlier, ...to.areas].filter((area) => !left.includes(area)).map((area) => area.root));
+  for (const root of [...roots].sort()) fill(home, root, [at(earlier, root), at(to.areas, root)], [before, after]);
+
+  const hiddenBefore = blindSpots(earlier, openIgnored(home, fromId));
+  const hiddenAfter = blindSpots(to.areas, openIgnored(home, toId));
+  const named = new Set(to.areas.flatMap((area) => area.named.map((path) => join(area.root, path))));
+  const older = new Set(joined.flatMap((area) => area.joined?.older.map((path) => join(area.root, path)) ?? []));
+  const own = realPath(home);
+  const found = [...new Set([...before.keys(), ...after.keys()])].flatMap((file): Difference[] => {
+    const [was, is] = [before.get(file), after.get(file)];
+    const [old, now] = [was?.now ?? null, is?.now ?? null];
+    if (sameEntry(old, now) || (!is && !was?.tracked && hiddenAfter(file))) return [];
+    const hidden = was ? null : hiddenBefore(file);
+    if (hidden === 'ignored' || (hidden && !named.has(file))) return [];
+    const areas = areasHolding(to.areas, file);
+    const top = areas.at(-1)?.root;
+    if (!top || areas.every((area) => isWithin(area.root, own) && isWithin(own, file))) return [];
+    const change = {
+      path: pathFrom(to.project, file),
+      content: now && `${now.id.startsWith('stat-') ? now.id : now.id.slice(0, 16)}-${now.mode.toString(8)}`,
+      added: !old && !hidden,
+      tracked: !!(was?.tracked || is?.tracked),
+      outside: !areas[0]?.joined && !isWithin(to.project, file),
+    };
+    return [
+      { change, file, top, before: hidden ? { ...UNKNOWN, root: top } : old, after: now, predates: older.has(file) },
+    ];
+  });
+  return found.sort((a, b) => (a.change.path < b.change.path ? -1 : 1));
+}

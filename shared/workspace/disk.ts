@@ -1,0 +1,48 @@
+import { type BigIntStats, closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync } from 'node:fs';
+import { LINK } from './manifest.ts';
+import { onDisk, parentOf } from './names.ts';
+
+export function statOf(root: string, path: string): BigIntStats | null {
+  try {
+    return lstatSync(onDisk(root, path), { bigint: true, throwIfNoEntry: false }) ?? null;
+  } catch {
+    return null;
+  }
+}
+
+/** Like `statOf`, but nothing is found behind a link. It remembers the folders, so use it for one look only. */
+export function statsBelow(root: string): (path: string) => BigIntStats | null {
+  const folders = new Map([['', true]]);
+  const stat = (path: string): BigIntStats | null => {
+    const parent = parentOf(path);
+    if (!folders.has(parent)) folders.set(parent, stat(parent)?.isDirectory() ?? false);
+    return folders.get(parent) ? statOf(root, path) : null;
+  };
+  return stat;
+}
+
+export const isFileOrLink = (stat: BigIntStats | null): stat is BigIntStats =>
+  stat !== null && (stat.isFile() || stat.isSymbolicLink());
+
+export const modeOf = (stat: BigIntStats): number => (stat.isSymbolicLink() ? LINK : Number(stat.mode) & 0o7777);
+
+export const statId = (stat: BigIntStats): string =>
+  `stat-${[stat.ino, stat.size, stat.mtimeNs, stat.ctimeNs].map((part) => part.toString(36)).join('-')}`;
+
+/** A link's bytes are its target. Null if the file cannot be read. */
+export function rawBytes(root: string, path: string, stat: BigIntStats): Buffer | null {
+  try {
+    if (stat.isSymbolicLink()) return readlinkSync(onDisk(root, path), 'buffer');
+    const file = openSync(onDisk(root, path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    try {
+      return readFileSync(file);
+    } finally {
+      closeSync(file);
+    }
+  } catch {
+    return null;
+  }
+}
+
+export const withCrlf = (bytes: Buffer): Buffer =>
+  Buffer.from(bytes.toString('latin1').replaceAll('\n', '\r\n'), 'latin1');

@@ -1,0 +1,93 @@
+import { dirname } from 'node:path';
+import { codeOf, UserError } from '../errors.ts';
+import { clip, printable } from '../text/display.ts';
+import { isPlainText, nameFrom } from './names.ts';
+
+export class GitFailure extends UserError {}
+
+export type Setting = [key: string, value: string];
+
+const SETTINGS: Setting[] = [
+  ['core.fsmonitor', 'false'],
+  ['core.hooksPath', '/dev/null'],
+  ['core.trustctime', 'true'],
+];
+const HARMLESS_VARIABLE = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH)$/i;
+
+function run(root: string, args: string[], input?: Buffer | string, settings: Setting[] = []) {
+  const all = [...SETTINGS, ...settings];
+  const env = Object.fromEntries([
+    ...Object.entries(process.env).filter(([name]) => HARMLESS_VARIABLE.test(name)),
+    ...all.flatMap(([key, value], index) => [
+      [`GIT_CONFIG_KEY_${index}`, key],
+      [`GIT_CONFIG_VALUE_${index}`, value],
+    ]),
+    ['GIT_CONFIG_COUNT', String(all.length)],
+    ['GIT_CEILING_DIRECTORIES', dirname(root)],
+    // A partial clone would fetch a missing object.
+    ['GIT_NO_LAZY_FETCH', '1'],
+    ['GIT_ALLOW_PROTOCOL', 'none'],
+  ]);
+  const options = { env, input, timeout: 20_000, maxBuffer: 1 << 29, windowsHide: true };
+  const { spawnSync } = process.getBuiltinModule('node:child_process');
+  return spawnSync('git', ['-C', root, '--work-tree=.', '--no-optional-locks', ...args], options);
+}
+
+export const isGitMissing = (): boolean => codeOf(run('.', ['version']).error) === 'ENOENT';
+
+/** Exit code 1 is git's "nothing matched". */
+export function git(root: string, args: string[], input?: Buffer | string, settings?: Setting[]): Buffer {
+  const { status, stdout, stderr, error } = run(root, args, input, settings);
+  if (status === 0 || status === 1) return stdout;
+  const cause = codeOf(error) === 'ENOENT' ? 'git is not installed' : String(stderr ?? '') || error?.message;
+  throw new GitFailure(printable(`Git cannot read ${root}: ${clip(cause ?? 'it was stopped')}`));
+}
+
+export const fields = (output: Buffer): string[] => nameFrom(output).split('\0').slice(0, -1);
+
+/** A file in a commit: git's mode and the blob's id. */
+export type Committed = [mode: string, blob: string];
+
+export const SUBMODULE = '160000';
+
+export const committed = (mode = '', blob = ''): Committed | null => (mode === '000000' ? null : [mode, blob]);
+
+/** With `near`, at least the file at that path. */
+export function filesIn(root: string, commit: string | null, near = ''): [string, Committed][] {
+  const only = near && isPlainText(near) ? ['--', `:(literal)${near}`] : [];
+  return (commit ? fields(git(root, ['ls-tree', '-r', '-z', commit, ...only])) : []).map((line) => {
+    const tab = line.indexOf('\t');
+    return [line.slice(tab + 1), [line.slice(0, 6), line.slice(line.lastIndexOf(' ', tab) + 1, tab)]];
+  });
+}
+
+export type Moved = [path: string, before: Committed | null, after: Committed | null];
+
+export function movedBetween(root: string, from: string, to: string): Moved[] {
+  const output = fields(git(root, ['diff-tree', '-r', '-z', '--no-renames', '--no-abbrev', from, to]));
+  return output.flatMap((line, index): Moved[] => {
+    if (index % 2) return [];
+    const [oldMode, newMode, oldBlob, newBlob] = line.slice(1).split(' ');
+    return [[output[index + 1] ?? '', committed(oldMode, oldBlob), committed(newMode, newBlob)]];
+  });
+}
+
+/** NaN for a blob that the repository lacks. */
+export function blobSizes(root: string, blobs: string[]): number[] {
+  if (blobs.length === 0) return [];
+  const output = git(root, ['cat-file', '--buffer', '--batch-check=%(objectsize)'], `${blobs.join('\n')}\n`);
+  return output.toString().split('\n', blobs.length).map(Number);
+}
+
+export function readBlobs(root: string, blobs: string[]): Map<string, Buffer> {
+  const output = git(root, ['cat-file', '--buffer', '--batch=%(objectsize)'], `${blobs.join('\n')}\n`);
+  const found = new Map<string, Buffer>();
+  let at = 0;
+  for (const blob of blobs) {
+    const start = output.indexOf('\n', at) + 1;
+    const size = Number(output.toString('latin1', at, start));
+    if (size >= 0) found.set(blob, output.subarray(start, start + size));
+    at = size >= 0 ? start + size + 1 : start;
+  }
+  return found;
+}
