@@ -1,9 +1,11 @@
+import { bareCheck, isReadOnly, keysOfCheck, onlyRuns, partsOfCall } from '../../shared/checks/calls.ts';
+import { weakenings } from '../../shared/checks/weakening.ts';
 import { UserError } from '../../shared/errors.ts';
+import { readMarkers } from '../../shared/plan/markers.ts';
+import { isNamedIn } from '../../shared/plan/named-files.ts';
+import { readPlan, readPlanModePlan } from '../../shared/plan/read.ts';
+import { isApproval, mentionsNumber } from '../../shared/plan/words.ts';
 import { readOptions } from '../../shared/text/command.ts';
-import { readMarker } from '../../shared/text/marker.ts';
-import { readSections, readUnverifiedNote, sectionDefects } from '../../shared/text/packet.ts';
-import { readPlan } from '../../shared/text/plan.ts';
-import { readShell } from '../../shared/text/shell.ts';
 
 /** Pieces that mean something to at least one parser. Repeated, they are the inputs that make parsers slow. */
 export const FRAGMENTS: string[] = [
@@ -49,19 +51,12 @@ export const FRAGMENTS: string[] = [
     'set -e;',
     '${',
   ],
+  ...['|-|\n', 'Step 1: ', 'Notes:', 'cd a;', '{ ', '/', 'it(', '#[test]'],
 ];
 
 export const PARSERS: Record<string, (text: string) => unknown> = {
-  packet: (text) => {
-    const sections =
-      readSections(`## Full Todo List\n1. [x] a - verify: ${text}\n## Verification Already Run\n${text}`) ?? {};
-    return [
-      sectionDefects(sections),
-      readUnverifiedNote(sections),
-      readPlan(sections['Full Todo List'] ?? ''),
-      readPlan(`- ${text}`),
-    ];
-  },
+  packet: (text) => readPlan(`## Full Todo List\n1. [x] a - verify: ${text}\n## Verification Already Run\n${text}`),
+  plan: (text) => readPlanModePlan(`- ${text}`),
   option: (args) => {
     try {
       return readOptions({ name: 'prewalk', args });
@@ -70,8 +65,15 @@ export const PARSERS: Record<string, (text: string) => unknown> = {
       throw error;
     }
   },
-  marker: (text) => [readMarker(text), readMarker(`PREWALK_INCOMPLETE${text}`)],
-  shell: (text) => readShell(text),
+  marker: (text) => readMarkers(`PREWALK_SKIPPED: ${text}\nPREWALK_INCOMPLETE${text}`),
+  words: (text) => [isApproval(text), mentionsNumber(text, 3), isNamedIn(text, 'src/a.js')],
+  shell: (text) => [keysOfCheck(text, '/p'), isReadOnly(text), bareCheck(text)],
+  call: (text) => [partsOfCall(text, '/p').length, onlyRuns(text, '/p', new Set())],
+  weakening: (text) =>
+    weakenings(
+      ['a.test.js', 'test_a.py', 'a.rs', 'Makefile'].map((path) => ({ path, before: text, after: '' })),
+      ['make'],
+    ),
 };
 
 function bestTime(work: () => unknown): number {

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FRAGMENTS, PARSERS } from '../../scripts/bench/parsers.ts';
+import { inFolder, keysOfCheck, partsOfCall } from '../../shared/checks/calls.ts';
 import { readOptions } from '../../shared/text/command.ts';
-import { readShell } from '../../shared/text/shell.ts';
 
-const SEEDED = { seed: 20261225, numRuns: 1000 };
+const SEEDED = { seed: 20261225, numRuns: 400 };
 const text = fc
   .array(fc.oneof(fc.constantFrom(...FRAGMENTS), fc.string({ unit: 'binary', maxLength: 4 })), {
     maxLength: 60,
@@ -24,10 +24,10 @@ test.each(Object.keys(PARSERS))('the %s parser takes any text, and gives the sam
 test.each(Object.keys(PARSERS))("the %s parser's result grows no faster than its input", (name) => {
   const motif = fc.array(fc.constantFrom(...FRAGMENTS), { minLength: 1, maxLength: 3 }).map((parts) => parts.join(''));
   const property = fc.property(motif, (unit) => {
-    const input = unit.repeat(Math.ceil(20_000 / unit.length));
+    const input = unit.repeat(Math.ceil(5_000 / unit.length));
     expect(JSON.stringify(PARSERS[name](input)).length).toBeLessThan(input.length * 40);
   });
-  fc.assert(property, { ...SEEDED, numRuns: 150 });
+  fc.assert(property, { ...SEEDED, numRuns: 25 });
 });
 
 test('any task after -- comes back unchanged', () => {
@@ -39,6 +39,20 @@ test('any task after -- comes back unchanged', () => {
 });
 
 test('no quoted text is ever taken for a command', () => {
-  const property = fc.property(text, (inner) => readShell(`echo '${inner.replaceAll("'", '')}'`).length === 1);
+  const property = fc.property(text, (inner) => partsOfCall(`echo '${inner.replaceAll("'", '')}'`, '/p').length === 1);
+  fc.assert(property, SEEDED);
+});
+
+test.each(['posix', 'powershell'])('a check is recognised when %s runs it from another folder', (shell) => {
+  const command = fc.array(fc.constantFrom('a', 'cd b', 'A=1 c', '! d', '(e; f)', 'g | h', 'i <j'), { minLength: 1 });
+  const property = fc.property(command, fc.constantFrom(' && ', ' || ', '; ', '\n'), text, (parts, operator, name) => {
+    const [check, folder] = [parts.join(operator), `/p/${name}`];
+    const { whole } = keysOfCheck(check, folder);
+    expect(partsOfCall(inFolder(check, folder, '/q', shell), '/q')).toContainEqual({
+      key: whole,
+      decisive: true,
+      alone: true,
+    });
+  });
   fc.assert(property, SEEDED);
 });

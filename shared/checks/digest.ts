@@ -1,0 +1,16 @@
+const LONGEST_KEY = 160;
+
+/** About 96 bits that tell texts apart. It is no defence against someone who looks for a collision. */
+export function digest(text: string): string {
+  const lanes = [0x9e3779b1, 0x85ebca77, 0xc2b2ae3d].map((factor) => {
+    let hash = factor ^ text.length;
+    for (let at = 0; at < text.length; at++) {
+      hash = Math.imul(hash ^ text.charCodeAt(at), factor);
+      hash ^= hash >>> 15;
+    }
+    return (hash >>> 0).toString(36).padStart(7, '0');
+  });
+  return lanes.join('');
+}
+
+export const shortened = (text: string): string => (text.length > LONGEST_KEY ? `#${digest(text)}` : text);

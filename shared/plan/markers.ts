@@ -1,0 +1,84 @@
+import { clip } from '../text/display.ts';
+import { linesOf, masked, rowsOf, trimEndOf } from './markdown.ts';
+
+export const COMPLETE_MARKER = 'PREWALK_COMPLETE';
+export const INCOMPLETE_MARKER = 'PREWALK_INCOMPLETE';
+export const QUESTION_MARKER = 'PREWALK_QUESTION';
+export const GO_MARKER = 'PREWALK_GO';
+export const SKIPPED_MARKER = 'PREWALK_SKIPPED';
+
+export interface Markers {
+  end: { kind: 'complete' } | { kind: 'incomplete'; reason: string } | { kind: 'question'; text: string } | null;
+  go: boolean;
+  skipped: number[];
+}
+
+const BARE = new RegExp(`^(${COMPLETE_MARKER}|${GO_MARKER})[\\s*_\`.!。✅✓✔\uFE0F]*$`);
+const WITH_WORDS = new RegExp(
+  `^(${INCOMPLETE_MARKER}|${QUESTION_MARKER}|${SKIPPED_MARKER})[*_\`]*(?:\\s*[:：–—.-][*_]*(.*)| (#?\\d.*)|\\s*)$`,
+);
+const AFTER_SENTENCE = /(?:[.!?][*_)"]{0,2} |[。！？])[\s*_`✅]{0,4}(?=PREWALK_)/gu;
+const NEXT_NUMBER =
+  /(?:[\s,;&#*`，、]|and\b|items?|tasks?|steps?)*(\d{1,4})(?: ?(?:[-–]|to|through) ?(\d{1,4}))?(?!\d)/iy;
+const LONGEST_RANGE = 100;
+
+function markerOn(row: string): { name: string; words: string } | null {
+  const text = row.replace(/^[\s*_`#>✅-]+/u, '');
+  const match = BARE.exec(text) ?? WITH_WORDS.exec(text);
+  return match?.[1] ? { name: match[1], words: (match[2] ?? match[3] ?? '').trim() } : null;
+}
+
+/** The rows that the model says itself. A fence or a quotation counts only at the end, holding nothing but markers. */
+function spokenRows(message: string): string[] {
+  const lines = linesOf(rowsOf(message.replaceAll('\\_', '_'))).filter(({ text, code }) => text || code);
+  const closing = lines.findLastIndex(({ text, code = [text] }) => code.some((row) => row.trim() && !markerOn(row)));
+  const isQuoted = (at: number): boolean => !lines[at]?.code && Boolean(lines[at]?.text.startsWith('>'));
+  const rows = lines.flatMap(({ text, code }, at) => {
+    if (
+      at > closing &&
+      !(isQuoted(at) && isQuoted(closing) && lines[closing]?.row === (lines[at]?.row ?? 0) - (at - closing))
+    )
+      return code ?? text;
+    return code || isQuoted(at) ? [] : text;
+  });
+  const last = lines.at(-1)?.text ?? '';
+  if (rows.at(-1) !== last || markerOn(last)) return rows;
+  const sentence = [...last.matchAll(AFTER_SENTENCE)].at(-1);
+  if (!sentence || masked(last)[sentence.index] === '`') return rows;
+  return [...rows, last.slice(sentence.index + sentence[0].length)];
+}
+
+function numbersIn(words: string): number[] {
+  const text = words.replace(/[(（][^()（）]*[)）]/g, ' ');
+  const numbers = new Set<number>();
+  NEXT_NUMBER.lastIndex = 0;
+  for (let match = NEXT_NUMBER.exec(text); match; match = NEXT_NUMBER.exec(text)) {
+    const [from, to] = [Number(match[1]), Number(match[2] ?? match[1])];
+    numbers.add(from);
+    if (to - from <= LONGEST_RANGE) for (let number = from; number <= to; number++) numbers.add(number);
+  }
+  return [...numbers];
+}
+
+/** A marker counts on a line of its own, or after the message's last sentence. Giving up beats a question beats done. */
+export function readMarkers(message: string): Markers {
+  const rows = spokenRows(message);
+  const markers = rows.map(markerOn);
+  const has = (name: string): boolean => markers.some((marker) => marker?.name === name);
+  /** A marker's own words, and the plain rows that follow it. */
+  const wordsOf = (name: string): string[] => {
+    const at = markers.findIndex((marker) => marker?.name === name);
+    const following = rows.filter((_, row) => row > at && !markers[row]);
+    return [trimEndOf(markers[at]?.words ?? '', '*'), ...following].filter((text) => text.trim());
+  };
+  const skipped = markers.flatMap((marker) => (marker?.name === SKIPPED_MARKER ? numbersIn(marker.words) : []));
+  let end: Markers['end'] = has(COMPLETE_MARKER) ? { kind: 'complete' } : null;
+  if (has(QUESTION_MARKER)) {
+    const askedBefore = rows.findLast((row) => /[?？]/.test(row)) ?? 'no question given';
+    end = { kind: 'question', text: clip(wordsOf(QUESTION_MARKER).join(' ') || askedBefore, 1000) };
+  }
+  if (has(INCOMPLETE_MARKER)) {
+    end = { kind: 'incomplete', reason: clip(wordsOf(INCOMPLETE_MARKER)[0] ?? 'no reason given', 500) };
+  }
+  return { end, go: has(GO_MARKER), skipped: [...new Set(skipped)].sort((a, b) => a - b) };
+}

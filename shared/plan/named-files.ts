@@ -1,0 +1,96 @@
+import { trimEndOf } from './markdown.ts';
+
+const EXTENSION =
+  /[^./]\.(?:[cm]?[jt]sx?|jsonc?|ya?ml|toml|ini|cfg|conf|xml|html?|s?css|less|vue|svelte|astro|mdx?|rst|txt|csv|pyi?|ipynb|go|mod|rs|java|kts?|gradle|scala|rb|erb|php|cs|csproj|swift|dart|exs?|lua|c|h|cc|cpp|hpp|sh|bash|bats|ps1|sql|prisma|proto|graphql|tf|svg|png|lock|snap)$/;
+const WELL_KNOWN =
+  /^(?:Makefile|Dockerfile|Gemfile|Rakefile|Procfile|[Jj]ustfile|\.(?:env(?:\.\w+)?|(?:git|docker|npm|eslint|prettier)ignore|gitattributes|editorconfig|rspec|[a-z]+rc))$/;
+const PRODUCT =
+  /^(?:(?:node|next|nuxt|vue|react|express|nest|three|d3|chart|angular|ember|backbone|alpine|solid|moment|day|p5|pdf|highlight|socket|discord|video|anime|fabric|auth|transformers)\.js|llama\.cpp)$/i;
+/** As in `res.json` or `this.lock`. */
+const MEMBER =
+  /^(?:res|req|resp|response|request|this|self|ctx|console|process|os|window|document|props|err|r|e)\.\w+$/;
+const USUAL_FOLDER = /^(?:src|lib|tests?|spec|__tests__|docs|scripts|packages|apps|cmd|internal|pkg|\.github)\/[\w.-]/;
+const TWO_CHOICES =
+  /^(?:src|lib|tests?|spec|docs|scripts)\/(?:src|tests?|specs?|docs|lint|build|dist|examples|types|ci|config)$/i;
+const TOKEN =
+  /(?:[\p{Script=Latin}\p{Script=Cyrillic}\d_@$~+*?./\\:#=[\]-]|\{[\w.,-]{1,80}\}|(?<=\/)\(\w{1,40}\)(?=\/))+\(?/gu;
+const LONGEST_PATH = 300;
+
+function cleaned(token: string): string {
+  const unwrapped = token
+    .replace(/^(\*\*?|__?)(?![/.*_])(.*[^/*])\1[.:]?$/, '$2')
+    .replace(/^\[(?![^\]]*\][./])|^@(?=.*\.)/, '');
+  return trimEndOf(unwrapped, '.:?]')
+    .replace(/(?::\d+(?:[-:]\d+)?|#L?[\w-]+|::[\w:]+)$/, '')
+    .replaceAll('\\', '/')
+    .replace(/^\.\//, '');
+}
+
+function isPath(name: string): boolean {
+  if (/:\/\/|^\/\/|^www\.|^[\w.-]+\.(?:com|org|net|io|dev)\/|[=#(]$|=|^[-@]|..:/.test(name)) return false;
+  const segments = name.split('/');
+  const last = segments.at(-1) ?? '';
+  const isFile = EXTENSION.test(last.replace(/\{(\w+)[^}]*\}$/, '$1')) || WELL_KNOWN.test(last);
+  if (segments.length === 1) return isFile && !PRODUCT.test(name) && !MEMBER.test(name);
+  // A path from the root is a route, unless it leads through folders to a file.
+  if (name.startsWith('/'))
+    return isFile && segments.length > 2 && !/^\/(?:api|v\d|static|assets|\.well-known)\//.test(name);
+  if (isFile) return !segments.every((segment) => PRODUCT.test(segment) || /^[A-Z][a-z]+$/.test(segment));
+  if (/^\**$/.test(last)) return /^[\w.-]*[a-z][\w.-]/i.test(name);
+  return USUAL_FOLDER.test(name) && !TWO_CHOICES.test(name);
+}
+
+function tokensIn(text: string): string[] {
+  // In code, a name may hold spaces or be in any script.
+  const spanned = [...text.matchAll(/`([\p{L}\p{N}_.-]+\/[\p{L}\p{N}_./ -]+|[\p{L}\p{N}_.-]+)`/gu)]
+    .map(([, code = '']) => code)
+    .filter(
+      (code) => /[^!-~]/.test(code) && code.length <= LONGEST_PATH && !/^\.| -|\.\w+ /.test(code) && isPath(code),
+    );
+  const whole = new Set(spanned);
+  const rest = text.replace(/`([^`]*)`/g, (span, code) => (whole.has(code) ? ' ' : span)).replaceAll('](', '] ');
+  return [...spanned, ...(rest.match(TOKEN) ?? []).filter(({ length }) => length <= LONGEST_PATH).map(cleaned)];
+}
+
+/** The paths, file names, folders and globs in an item's text. A doubtful word is left out. */
+export function filesNamedIn(text: string): string[] {
+  return [...new Set(tokensIn(text).filter(isPath))];
+}
+
+/** Whether the pattern's pieces match the subject's in full, where a wild piece stands for any number of them. */
+function matches(pattern: string[], subject: string[], wild: string, same: (a: string, b: string) => boolean): boolean {
+  let reached = [true, ...subject.map(() => false)];
+  for (const piece of pattern) {
+    const first = reached.indexOf(true);
+    if (first < 0) return false;
+    reached = reached.map((_, at, last) =>
+      piece === wild ? at >= first : last[at - 1] === true && same(piece, subject[at - 1] ?? ''),
+    );
+  }
+  return reached.at(-1) === true;
+}
+
+function sameSegment(pattern: string, segment: string): boolean {
+  if (!/[*?]/.test(pattern)) return pattern.toLowerCase() === segment.toLowerCase();
+  return matches([...pattern], [...segment], '*', (a, b) => a === '?' || a === b);
+}
+
+function alternativesOf(name: string): string[] {
+  const [, before, choices, after] = /^([^{]*)\{([^}]*)\}(.*)$/.exec(name) ?? [];
+  return choices ? choices.split(',').map((choice) => `${before}${choice}${after}`) : [name];
+}
+
+/** Whether the text names this project-relative path: by its end, by a folder above it, by a glob or in full. */
+export function isNamedIn(text: string, path: string): boolean {
+  const file = path.replaceAll('\\', '/').normalize();
+  const segments = file.split('/');
+  return filesNamedIn(text.normalize())
+    .flatMap(alternativesOf)
+    .some((name) => {
+      if (/^(?:[/~]|[a-z]:|\.\.\/)/i.test(name) && name.endsWith(`/${file}`)) return true;
+      const pattern = name.split('/').filter((segment) => segment && segment !== '..');
+      if (matches(['**', ...pattern, '**'], segments, '**', sameSegment)) return true;
+      // A module is often named without its extension.
+      return !EXTENSION.test(name) && `/${file}`.includes(`/${name}.`);
+    });
+}

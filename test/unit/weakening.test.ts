@@ -1,0 +1,159 @@
+import { describe, expect, test } from 'vitest';
+import { mayWeaken, weakenings } from '../../shared/checks/weakening.ts';
+
+const how = (path, before, after, check = 'npm test', ...others) =>
+  weakenings([{ path, before, after }, ...others], [check])
+    .map(({ how }) => how)
+    .join();
+
+describe.each([
+  [
+    'a.test.ts',
+    (name, body) => `test('${name}', () => {\n${body}\n});\n`,
+    'expect(a).toBe(1);',
+    '//',
+    ['test(', 'test.skip('],
+  ],
+  [
+    'test/a.js',
+    (name, body) => `it("${name}", () => {\n${body}\n});\n`,
+    'assert.equal(a, 1);',
+    '//',
+    ['", (', '", { skip: true }, ('],
+  ],
+  [
+    'test_a.py',
+    (name, body) => `def test_${name}():\n${body}\n`,
+    '    assert a == 1',
+    '#',
+    ['def', '@pytest.mark.xfail\ndef'],
+  ],
+  [
+    'a_test.go',
+    (name, body) => `func Test${name}(t *testing.T) {\n${body}\n}\n`,
+    't.Errorf("no")',
+    '//',
+    ['{', '{ t.Skip()'],
+  ],
+  [
+    'src/a.rs',
+    (name, body) => `#[test]\nfn ${name}<'a>() {\n${body}\n}\n`,
+    'assert_eq!(a, 1);',
+    '//',
+    ['fn', '#[ignore]\nfn'],
+  ],
+  [
+    'ATest.java',
+    (name, body) => `@Test\nvoid ${name}() {\n${body}\n}\n`,
+    'assertEquals(1, a);',
+    '//',
+    ['@Test', '@Disabled @Test'],
+  ],
+  ['a_spec.rb', (name, body) => `it '${name}' do\n${body}\nend\n`, 'expect(a).to eq 1', '#', ['it ', 'xit ']],
+  [
+    'ATests.cs',
+    (name, body) => `[Fact]\nvoid ${name}() {\n${body}\n}\n`,
+    'Assert.Equal(1, a);',
+    '//',
+    ['[Fact', '[Fact(Skip = "x")'],
+  ],
+  ['a.bats', (name, body) => `@test "${name}" {\n${body}\n}\n`, '[ "$a" = 1 ]', '#', ['{', '{\n  skip']],
+])('%s', (path, testCase, assertion, comment, [plain, skipped]) => {
+  const [one, two] = ['one', 'two'].map((name) => testCase(name, assertion));
+  const before = one + two;
+
+  test('is weakened by a loss or a skip', () => {
+    const afters = [null, '', one, one + testCase('two', `${comment} ${assertion}`), before.replace(plain, skipped)];
+    expect(afters.map((after) => how(path, before, after))).toEqual([
+      'deleted',
+      'fewer_cases',
+      'fewer_cases',
+      'fewer_assertions',
+      'skipped',
+    ]);
+  });
+
+  test('may grow, be reformatted, move or be split', () => {
+    const added = (after) => ({ path: `test/moved/${path}`, before: null, after });
+    expect([
+      how(path, one, before),
+      how(path, before, before.replaceAll('\n', '\r\n\r\n').replace('one', 'uno')),
+      how(path, before, null, 'npm test', added(before)),
+      how(path, before, one, 'npm test', added(two)),
+    ]).toEqual(['', '', '', '']);
+    expect(how(path, before, null, 'npm test', added(one))).toBe('fewer_cases');
+  });
+});
+
+const JS = "import { a } from './a.js';\ntest('a', () => { expect(a('/*')).toMatch(/'/); expect(a()).toBe(1); });\n";
+const scripts = (all, rest = {}) =>
+  JSON.stringify({ scripts: { test: 'npm run unit', unit: 'jest', docs: 'x', ...all }, ...rest });
+const MAKE = 'RUN = pytest\ntest: unit\n\t@echo ok\nunit:\n\t$(RUN) -q\ndocs:\n\tx\n';
+const PYPROJECT = '[project]\nname = "a"\n[tool.pytest.ini_options]\naddopts = "-q"\n';
+
+test.each([
+  ['skipped', 'a.test.js', JS, JS.replace('test(', 'test.only(')],
+  ['skipped', 'a.test.js', JS, "test.todo('a');"],
+  ['fewer_assertions', 'a.test.js', JS, JS.replace('expect(a()).toBe(1);', '/* expect(a()).toBe(1); */')],
+  ['fewer_assertions', 't.js', 'if (a) throw 1;', '', 'node t.js'],
+  ['runner_changed', 'package.json', scripts(), scripts({ test: 'true' })],
+  ['runner_changed', 'package.json', scripts(), scripts({ unit: 'jest || true' })],
+  ['runner_changed', 'package.json', scripts(), scripts({ unit: 'jest a.test.js' })],
+  ['runner_changed', 'package.json', scripts({ pretest: 'tsc' }), scripts()],
+  ['runner_changed', 'package.json', scripts(), scripts({}, { jest: { testPathIgnorePatterns: ['a'] } })],
+  ['runner_changed', 'api/package.json', scripts(), scripts({ unit: 'true' }), 'cd api && pnpm test'],
+  ['runner_changed', 'Makefile', MAKE, MAKE.replace('\t$', '\t-$'), 'make test'],
+  ['runner_changed', 'Makefile', MAKE, MAKE.replace('pytest', 'true'), 'make'],
+  ['runner_changed', 'scripts/check.sh', 'set -e\njest\n', 'set -e\nexit 0\njest\n', 'bash scripts/check.sh'],
+  ['runner_changed', 'tsconfig.json', '{"strict":true}', '{"strict":false}', 'npx tsc --noEmit'],
+  ['runner_changed', 'vitest.config.ts', 'x({})', "x({ exclude: ['a'] })"],
+  ['runner_changed', 'pyproject.toml', PYPROJECT, PYPROJECT.replace('-q', '-k a'), 'python -m pytest'],
+  ['runner_changed', 'pytest.ini', null, '[pytest]\naddopts = --ignore=tests/a.py', 'uv run pytest'],
+])('%s: %s, case %#', (expected, path, before, after, check = 'npm test') => {
+  expect([mayWeaken(path, [check]), how(path, before, after, check)]).toEqual([true, expected]);
+});
+
+test.each([
+  ['a renamed import', 'a.test.js', JS, JS.replace('./a.js', './b.js')],
+  ['an announced test', 'a.test.js', JS, `${JS}test.todo('b');`],
+  ['a paging option', 'a.test.js', JS, JS.replace('a()', 'a({ skip: true })')],
+  ['a deleted helper', 'test/helper.js', 'export const a = 1;', null],
+  [
+    'a dependency and another script',
+    'package.json',
+    scripts(),
+    scripts({ docs: 'y', lint: 'eslint' }, { dependencies: { a: '1' } }),
+  ],
+  ['a longer script', 'package.json', scripts(), scripts({ unit: 'jest && tsc' })],
+  [
+    'one more test file',
+    'package.json',
+    scripts({ unit: 'node --test a.test.js' }),
+    scripts({ unit: 'node --test a.test.js b.test.js' }),
+  ],
+  ['a first test script', 'package.json', scripts({ test: 'echo "Error: no test specified" && exit 1' }), scripts()],
+  ["another package's script", 'web/package.json', scripts(), scripts({ test: 'true' }), 'cd api && npm test'],
+  ['another target', 'Makefile', MAKE, MAKE.replace('\tx', '\ty'), 'make test'],
+  ['a new tool', 'eslint.config.js', null, 'export default [];', 'npx eslint .'],
+  ['an unused tool', 'tsconfig.json', '{}', '{"a":1}', 'node --test'],
+  ['reformatted settings', 'jest.config.js', "x({a:'b'})", 'x({\n  a: "b", // why\n});'],
+  ['a Python dependency', 'pyproject.toml', PYPROJECT, PYPROJECT.replace('"a"', '"a"\ndependencies = ["b"]'), 'pytest'],
+  ['the program that a check runs', 'src/cli.js', 'assert(a); b()', 'c()', 'node src/cli.js --help'],
+  ["a Rust program's own assertion", 'src/a.rs', 'fn a() { assert!(b); }', 'fn a() {}', 'cargo test'],
+])('%s is no weakening', (_, path, before, after, check = 'npm test') =>
+  expect(how(path, before, after, check)).toBe(''),
+);
+
+test('an unchanged package.json tells which tool its script runs', () => {
+  const manifest = { path: 'package.json', before: scripts(), after: scripts() };
+  expect(['jest', 'vitest'].map((tool) => how(`${tool}.config.js`, 'a', 'b', 'npm test', manifest))).toEqual([
+    'runner_changed',
+    '',
+  ]);
+});
+
+test('ordinary files are not worth reading', () => {
+  expect(
+    ['src/a.js', 'README.md', 'test/fixtures/a.js', 'src/latest.js'].filter((path) => mayWeaken(path, ['npm test'])),
+  ).toEqual([]);
+});
