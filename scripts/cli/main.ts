@@ -4,6 +4,7 @@ import { GROUPINGS } from '../../shared/cost/groups.ts';
 import { messageOf, UserError } from '../../shared/errors.ts';
 import * as benchmark from './benchmark.ts';
 import { doctor } from './doctor.ts';
+import { estimate } from './estimate.ts';
 import { report } from './report.ts';
 import { run } from './run.ts';
 import { BIN_FLAG, HOST_FLAG, RUN_FLAGS } from './run-options.ts';
@@ -103,6 +104,12 @@ function commands(parser: Argv): Argv {
       (command) =>
         command.options({ host: HOST_FLAG, since, by: { choices: GROUPINGS, describe: 'Add them up' }, json }),
       (args) => exitWith(report(args)),
+    )
+    .command(
+      'estimate',
+      "Show what automatic mode would have saved, from the hosts' own logs",
+      (command) => command.options({ host: HOST_FLAG, since, into: { ...text, describe: 'The executor' }, json }),
+      (args) => exitWith(estimate(args)),
     )
     .command('benchmark', 'Measure whether prewalk pays on your repository', benchmarkCommands)
     .demandCommand(1, 'Name a command.');

@@ -71,6 +71,8 @@ export function messagesApi(project: string): Protocol {
         cache_creation_input_tokens: bill.cacheWrite,
         cache_read_input_tokens: bill.cacheRead,
         output_tokens: bill.output,
+        cache_creation: { [`ephemeral_${body.includes('"ttl":"1h"') ? '1h' : '5m'}_input_tokens`]: bill.cacheWrite },
+        speed: JSON.parse(body).speed ?? 'standard',
       };
       const message = { id: newId('msg'), type: 'message', role: 'assistant', model, content, stop_reason, usage };
       if (!JSON.parse(body).stream) return { type: 'application/json', text: JSON.stringify(message) };

@@ -1,4 +1,4 @@
-import { NO_TOKENS, type Tokens } from './prices.ts';
+import type { Tokens } from './prices.ts';
 
 /** How a session's requests are charged, whatever their size. */
 export interface Billing {
@@ -18,6 +18,6 @@ export function forExecutor(billing: Billing): Billing {
 }
 
 export function billed({ oneHourCache, tier }: Billing, counts: Partial<Tokens>): Tokens {
-  const { input, cache_write, cache_read, output } = { ...NO_TOKENS, ...counts };
+  const { input = 0, cache_write = 0, cache_read = 0, output = 0 } = counts;
   return { input, cache_write, cache_write_1h: oneHourCache ? cache_write : 0, cache_read, output, tier };
 }

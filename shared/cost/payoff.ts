@@ -10,7 +10,7 @@ const UNKNOWN_CONTEXT_TOKENS = 40_000;
 /** Its briefing, the gate's reminders and the odd rescue, so that a saving on paper alone does not count. */
 const EXECUTOR_OVERHEAD = 1.25;
 /** A handoff that has not paid after this many requests never will. */
-const LONGEST_JOB_REQUESTS = 200;
+const LONGEST_JOB_REQUESTS = 100;
 
 export interface Job {
   planner: string | null;
@@ -46,7 +46,8 @@ function figuresOf(job: Job, strong: Price, cheap: Price): Figures {
   const size = job.contextTokens || UNKNOWN_CONTEXT_TOKENS;
   const planners = billingOf(job.latest ? [job.latest] : []);
   const onPlanner = (counts: Partial<ModelRequest>): number => costOf(billed(planners, counts), strong);
-  const onExecutor = (counts: Partial<ModelRequest>): number => costOf(billed(forExecutor(planners), counts), cheap);
+  const executors = forExecutor(planners);
+  const onExecutor = (counts: Partial<ModelRequest>): number => costOf(billed(executors, counts), cheap);
   const warm = (done: number): Partial<ModelRequest> => ({
     cache_read: size + done * NEW_TOKENS_PER_REQUEST,
     cache_write: NEW_TOKENS_PER_REQUEST,
@@ -57,15 +58,17 @@ function figuresOf(job: Job, strong: Price, cheap: Price): Figures {
     return onPlanner({ cache_read: size, cache_write: added }) - onPlanner({ cache_read: size + added });
   };
   const coldReadUsd = onExecutor({ cache_write: size });
-  let saved = onExecutor({ cache_read: size }) - coldReadUsd;
-  const savings = Array.from({ length: LONGEST_JOB_REQUESTS }, (_, done) => {
-    saved += onPlanner(warm(done)) - onExecutor(warm(done)) * EXECUTOR_OVERHEAD;
-    return saved - catchingUp(done + 1);
-  });
   const expected = Math.min(Math.max(1, job.items * REQUESTS_PER_ITEM), LONGEST_JOB_REQUESTS);
-  const savingUsd = savings[expected - 1] ?? 0;
-  // Long-context rates can undo an early gain, so a job that loses breaks even only later.
-  const breakEven = savings.findIndex((saving, done) => saving > 0 && (savingUsd > 0 || done >= expected)) + 1 || null;
+  let saved = onExecutor({ cache_read: size }) - coldReadUsd;
+  let savingUsd = 0;
+  let breakEven: number | null = null;
+  for (let done = 1; done <= expected || (breakEven === null && done <= LONGEST_JOB_REQUESTS); done++) {
+    saved += onPlanner(warm(done - 1)) - onExecutor(warm(done - 1)) * EXECUTOR_OVERHEAD;
+    const net = saved - catchingUp(done);
+    if (done === expected) savingUsd = net;
+    // Long-context rates can undo an early gain.
+    breakEven = net > 0 ? (breakEven ?? done) : null;
+  }
   return { cheaper: onExecutor(warm(0)) < onPlanner(warm(0)), coldReadUsd, savingUsd, breakEven };
 }
 

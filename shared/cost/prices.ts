@@ -73,13 +73,26 @@ export function loadPrices(...homes: string[]): PriceList {
   return new Map([...builtInPrices(), ...homes.flatMap((home) => sourced(userPrices(home), priceFile(home)))]);
 }
 
-/** An alias such as `haiku` is priced as the newest model of its family. */
-export function priceOf(prices: PriceList, model: string): (Price & { source: string }) | undefined {
-  const exact = prices.get(canonicalModel(model));
-  if (exact) return exact;
+export function newestOfFamily(prices: PriceList, family: string): string | undefined {
   const version = (name: string): number => Number(name.match(/\d+/g)?.slice(0, 2).join('.') ?? 0);
-  const family = [...prices.keys()].filter((name) => name.startsWith('claude-') && answersAs(model, name));
-  return prices.get(family.sort((a, b) => version(b) - version(a))[0] ?? '');
+  return [...prices.keys()].filter((name) => answersAs(family, name)).sort((a, b) => version(b) - version(a))[0];
+}
+
+/** Older models are listed under other names than their logs use, and an alias such as `haiku` is its family's newest. */
+function listedName(prices: PriceList, model: string): string | undefined {
+  const name = canonicalModel(model).replace(/^openai\./, '');
+  const spellings = [canonicalModel(model), name, `${name}-0`, `${name}-latest`, name.replace(/-codex(?:-max)?$/, '')];
+  const newest = (): string | undefined => newestOfFamily(prices, model)?.match(/^claude-.*/)?.[0];
+  return spellings.find((spelling) => prices.has(spelling)) ?? newest();
+}
+
+/** The estimate asks for each of a month's requests. */
+const namesFound = new WeakMap<PriceList, Map<string, string>>();
+
+export function priceOf(prices: PriceList, model: string): (Price & { source: string }) | undefined {
+  const names = namesFound.get(prices) ?? new Map<string, string>();
+  if (!names.has(model)) namesFound.set(prices, names.set(model, listedName(prices, model) ?? ''));
+  return prices.get(names.get(model) ?? '');
 }
 
 export const promptSize = (tokens: Tokens): number => tokens.input + tokens.cache_write + tokens.cache_read;

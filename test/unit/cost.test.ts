@@ -85,3 +85,69 @@ test('advice gives the cold read and the requests that earn it back', () => {
   ]);
   expect(advise(1)[0]).toContain('unlikely');
 });
+
+test.each(['fast', 'priority'])('requests on the %s tier cost twice as much, for the planner alone too', (tier) => {
+  const run = entry(1);
+  run.requests[0].tier = tier;
+  expect(receiptOf(run, prices())).toMatchObject({ cost_usd: 25 + 5, planner_only_estimate_usd: 25 + 2 });
+});
+
+test('the planner alone would have stayed on the one-hour cache', () => {
+  const requests = [
+    request('claude-opus-5-5', 1, { cache_write: MILLION, cache_write_1h: MILLION }),
+    request('cheap', 10, { cache_write: MILLION }),
+    request('cheap', 11, { cache_read: MILLION, cache_write: MILLION }),
+  ];
+  const run = { ...entry(0), planner: 'claude-opus-5-5', requests };
+  expect(receiptOf(run, prices()).planner_only_estimate_usd).toBeCloseTo(8 + 0.2 + 0.2 + 8);
+});
+
+test.each(['abandoned', 'unfinished'])('an %s run claims no saving, and its spend is in the report', (outcome) => {
+  const dropped = { ...entry(21), outcome };
+  expect(receiptOf(dropped, prices())).toMatchObject({ cost_usd: expect.closeTo(25.5), estimated_saving_usd: null });
+  expect(renderReport(reportOn([dropped], prices()))).toMatch(/Total: \$25.50.\nNo saving is claimed.*\nList prices/);
+  const report = reportOn([dropped, entry(21)], prices());
+  expect(report.total).toMatchObject({ cost_usd: expect.closeTo(51), estimated_saving_usd: expect.closeTo(8) });
+  expect(renderReport(report)).toContain('includes $25.50 for 1 run abandoned or unfinished');
+});
+
+test('a rescue is shown and counts against the saving; a planner that finishes does work that was due anyway', () => {
+  const returned = (role, rescues) => {
+    const run = { ...entry(1), rescues, planner_shifts: [{ from: 50, to: 60, role }] };
+    run.requests.push(request('strong', 55, { cache_read: MILLION }));
+    return run;
+  };
+  const rescued = returned('rescuer', 1);
+  expect(receiptLine(receiptOf(rescued, prices()))).toMatch(/\), with 1 rescue\. .* a loss of \$5.00/);
+  expect(renderReport(reportOn([rescued, rescued], prices()))).toMatch(
+    /with 1 rescue: t[\s\S]*Total: \$37.00, with 2 rescues/,
+  );
+  expect(receiptOf(returned('finisher', 0), prices()).estimated_saving_usd).toBe(-4);
+});
+
+test('a report gives each run its cost and project, and adds up by day, month or project', () => {
+  const run = (day, project, requests) => ({ ...entry(requests), project, started_at: `${day}T12:00:00` });
+  const report = reportOn(
+    [run('2026-01-05', '/a', 1), run('2026-01-06', '/b', 21), run('2026-02-01', '/b', 21)],
+    prices(),
+  );
+  const rows = (by) =>
+    renderReport(report, by)
+      .split('\n')
+      .map((row) => row.replace(/ +/g, ' '));
+  expect(rows(undefined)[1]).toBe('2026-01-05 $17.50 /a complete: t');
+  expect(rows('day')[3]).toBe('2026-01-06 1 $25.50 $8.00 ██████████');
+  expect(rows('month').slice(2, 4)).toEqual(['2026-01 2 $43.00 $4.00 ██████████', '2026-02 1 $25.50 $8.00 ██████░░░░']);
+  expect(rows('project').slice(2, 4)).toEqual(['/b 2 $51.00 $16.00 ██████████', '/a 1 $17.50 loss $4.00 ███░░░░░░░']);
+});
+
+test.each([
+  ['claude-sonnet-4-20250514', 'claude-sonnet-4-0'],
+  ['claude-3-5-haiku-20241022', 'claude-3-5-haiku-latest'],
+  ['gpt-5.1-codex-max', 'gpt-5.1'],
+  ['gpt-5.3-codex', 'gpt-5.3-codex'],
+  ['openai.gpt-6-luna', 'gpt-6-luna'],
+])('%s, as logs name it, has the price of %s', (logged, listed) => {
+  const list = builtInPrices();
+  expect(priceOf(list, logged)).toBe(list.get(listed) ?? 'missing');
+});

@@ -1,0 +1,105 @@
+import * as z from 'zod/mini';
+import type { ModelRequest } from '../../../shared/cost/request.ts';
+
+/** Every line starts with its time and its type, so the first bytes decide whether it is worth parsing. */
+const HEAD_BYTES = 160;
+const HEAD = /"timestamp":"([^"]+)".*?"type":"(\w+)","payload":\{(?:"type":"(\w+)")?/;
+const USAGE_ROWS = new Set(['turn_context', 'thread_settings_applied', 'token_usage_record', 'token_count']);
+
+export interface Head {
+  at: number;
+  /** The payload's type, or else the row's. */
+  kind: string;
+}
+
+export function headOf(line: Buffer): Head | null {
+  const [, timestamp = '', type, kind = type] = HEAD.exec(line.toString('latin1', 0, HEAD_BYTES)) ?? [];
+  const at = Date.parse(timestamp);
+  return kind && !Number.isNaN(at) ? { at, kind } : null;
+}
+
+function usageRowSchema() {
+  const tokens = z._default(z.number().check(z.gte(0)), 0);
+  const usage = z.object({
+    input_tokens: tokens,
+    cached_input_tokens: tokens,
+    cache_write_input_tokens: tokens,
+    output_tokens: tokens,
+  });
+  const text = z.nullish(z.string());
+  return z.object({
+    payload: z.object({
+      model: text,
+      service_tier: text,
+      thread_settings: z.nullish(z.object({ service_tier: text })),
+      turn_id: text,
+      response_id: text,
+      usage: z.nullish(usage),
+      info: z.nullish(z.object({ last_token_usage: z.nullish(usage), total_token_usage: usage })),
+    }),
+  });
+}
+
+type Usage = NonNullable<z.infer<ReturnType<typeof usageRowSchema>>['payload']['usage']>;
+
+/** Made on first use: most hooks never read usage. */
+let schema: ReturnType<typeof usageRowSchema> | undefined;
+
+export interface Counted {
+  request: ModelRequest;
+  /** The response's id, or null where the log has only running totals. */
+  id: string | null;
+}
+
+function growth(total: Usage, before: Usage | null): Usage {
+  const restarted = !before || total.input_tokens < before.input_tokens;
+  const grown = (key: keyof Usage): number => Math.max(0, total[key] - (restarted ? 0 : before[key]));
+  return {
+    input_tokens: grown('input_tokens'),
+    cached_input_tokens: grown('cached_input_tokens'),
+    cache_write_input_tokens: grown('cache_write_input_tokens'),
+    output_tokens: grown('output_tokens'),
+  };
+}
+
+/** Follows one rollout. Newer versions log a record per response; older ones only running totals, often twice. */
+export class UsageCounter {
+  /** The latest running total, as text. A fork replays its parent's, which is how its copies are known. */
+  totalKey = '';
+  hasRecords = false;
+  private total: Usage | null = null;
+  private model = 'unknown';
+  private priority = false;
+  private promptedAt = Number.NaN;
+
+  read({ at, kind }: Head, parse: () => unknown): Counted | null {
+    if (kind === 'turn_context' || kind.endsWith('_output')) this.promptedAt = at;
+    if (!USAGE_ROWS.has(kind)) return null;
+    schema ??= usageRowSchema();
+    const row = schema.safeParse(parse()).data?.payload;
+    if (!row) return null;
+    this.model = row.model ?? this.model;
+    if (row.thread_settings || row.service_tier !== undefined)
+      this.priority = (row.thread_settings ?? row).service_tier === 'priority';
+    if (row.usage) {
+      this.hasRecords = true;
+      return { request: this.requestOf(row.usage, at), id: `${row.turn_id} ${row.response_id ?? at}` };
+    }
+    const totalKey = row.info ? Object.values(row.info.total_token_usage).join() : this.totalKey;
+    if (!row.info || totalKey === this.totalKey) return null;
+    const usage = row.info.last_token_usage ?? growth(row.info.total_token_usage, this.total);
+    [this.total, this.totalKey] = [row.info.total_token_usage, totalKey];
+    if (this.hasRecords || usage.input_tokens + usage.output_tokens === 0) return null;
+    return { request: this.requestOf(usage, at), id: null };
+  }
+
+  /** Codex counts cached tokens as input too. */
+  private requestOf(usage: Usage, at: number): ModelRequest {
+    const { cached_input_tokens: cache_read, cache_write_input_tokens: cache_write, output_tokens: output } = usage;
+    const input = Math.max(0, usage.input_tokens - cache_read - cache_write);
+    const ms = Math.max(0, at - this.promptedAt) || 0;
+    if (this.hasRecords) this.promptedAt = at;
+    const request = { model: this.model, at, ms, input, cache_write, cache_write_1h: 0, cache_read, output };
+    return this.priority ? { ...request, tier: 'priority' } : request;
+  }
+}

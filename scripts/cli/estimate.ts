@@ -1,0 +1,112 @@
+import { claudeLogs } from '../../claude-code/src/logs/usage-tasks.ts';
+import { DEFAULT_EXECUTORS } from '../../codex/src/features.ts';
+import { codexLogs } from '../../codex/src/logs/usage-tasks.ts';
+import { loadPrices, newestOfFamily, type PriceList } from '../../shared/cost/prices.ts';
+import { sinceTime } from '../../shared/cost/since.ts';
+import { changedSince, executorsOf, type HostLogs, tallyOf } from '../../shared/estimate/estimate.ts';
+import { renderEstimate } from '../../shared/estimate/render.ts';
+import { logsIn, type Skipped } from '../../shared/estimate/scan.ts';
+import { summaryOf } from '../../shared/estimate/summary.ts';
+import { canonicalModel } from '../../shared/models.ts';
+import { configure } from '../../shared/presets/presets.ts';
+import { priceFile } from '../../shared/store/paths.ts';
+import { grouped } from '../../shared/text/display.ts';
+import { currentProject, HOST_NAMES, HOSTS, type HostName } from './hosts.ts';
+import { EXIT, print, printJson, progress } from './terminal.ts';
+
+const PROGRESS_EVERY_MS = 2000;
+const MEGABYTE = 1 << 20;
+
+const LOGS = {
+  claude: {
+    format: claudeLogs,
+    executor: 'haiku',
+    families: ['haiku', 'sonnet', 'opus'],
+    ownModels: /^(?:claude-|(?:haiku|sonnet|opus|fable)$)/,
+  },
+  codex: {
+    format: codexLogs,
+    executor: DEFAULT_EXECUTORS[0],
+    families: ['luna', 'terra', 'sol'],
+    ownModels: /^(?:gpt-|codex-|o\d)/,
+  },
+};
+
+type Found = Pick<HostLogs, 'format' | 'files'> & { host: HostName };
+
+const ownerOf = (model: string): HostName | undefined =>
+  HOST_NAMES.find((name) => LOGS[name].ownModels.test(canonicalModel(model)));
+
+/** The newest model of each of the host's families, and those that the user priced. */
+function rivalsOn(host: HostName, prices: PriceList, home: string): string[] {
+  const own = [...prices].filter(
+    ([model, { source }]) => source === priceFile(home) && (ownerOf(model) ?? host) === host,
+  );
+  return [
+    ...LOGS[host].families.flatMap((family) => newestOfFamily(prices, family) ?? []),
+    ...own.map(([model]) => model),
+  ];
+}
+
+async function withExecutor(found: Found, into: string | undefined): Promise<HostLogs> {
+  const host = HOSTS[found.host].host(currentProject());
+  const prices = loadPrices(host.home);
+  // Codex's own default would start Codex to ask for its catalog.
+  const presets = Object.assign(host, { defaultExecutor: async () => LOGS[found.host].executor });
+  const executor = into ?? (await configure(presets, {})).settings.executor.model;
+  return { ...found, prices, executor, rivals: rivalsOn(found.host, prices, host.home) };
+}
+
+function progressOver(totalBytes: number): (bytes: number) => void {
+  let [read, looksAt, speaksAt] = [0, MEGABYTE, Date.now() + PROGRESS_EVERY_MS / 2];
+  return (bytes) => {
+    read += bytes;
+    if (read < looksAt) return;
+    looksAt = read + MEGABYTE;
+    if (Date.now() < speaksAt) return;
+    speaksAt = Date.now() + PROGRESS_EVERY_MS;
+    progress(`Read ${grouped(read / MEGABYTE)} of ${grouped(totalBytes / MEGABYTE)} MB of logs.`);
+  };
+}
+
+export async function estimate(args: {
+  host?: HostName;
+  since?: string;
+  into?: string;
+  json?: boolean;
+}): Promise<number> {
+  const since = args.since === undefined ? null : sinceTime(args.since);
+  const skipped: Skipped = { cut: 0, empty: 0, foreign: 0, unreadable: 0 };
+  const found = (args.host ? [args.host] : HOST_NAMES).map((host): Found => {
+    const format = LOGS[host].format();
+    return { host, format, files: logsIn(format.folders, skipped) };
+  });
+  // One vendor's model is meant for that vendor's host, if it has logs. The other host keeps its own executor.
+  const meant = found.find(({ host, files }) => files.length > 0 && host === ownerOf(args.into ?? ''));
+  const anyLogs = found.some(({ files }) => files.length > 0);
+  const hosts = await Promise.all(
+    found.map((one) => {
+      const isUnused = anyLogs && one.files.length === 0;
+      return withExecutor(one, isUnused ? LOGS[one.host].executor : meant && meant !== one ? undefined : args.into);
+    }),
+  );
+  // An executor with no price is refused before the long part.
+  hosts.forEach(executorsOf);
+  const files = hosts.flatMap((logs) => changedSince(logs.files, since ?? 0));
+  const scanning = {
+    since: since ?? 0,
+    skipped,
+    onBytes: progressOver(files.reduce((sum, { bytes }) => sum + bytes, 0)),
+  };
+  const result = summaryOf(
+    hosts.map((logs) => ({ ...logs, tally: tallyOf(logs, scanning) })),
+    since,
+    skipped,
+  );
+  if (!args.json) print(renderEstimate(result));
+  else {
+    if (result.hosts.length === 0) progress(renderEstimate(result));
+    printJson(result);
+  }
+  return EXIT.ok;
+}

@@ -1,0 +1,31 @@
+import type { ModelRequest } from '../cost/request.ts';
+
+export interface LoggedRequest {
+  /** The same in every log that holds a copy of it. */
+  id: string;
+  request: ModelRequest;
+  /** The changes to project files that its answer made. */
+  edits: number;
+  bySubagent: boolean;
+}
+
+/** Hears what one log holds, in order. */
+export interface LogListener {
+  /** A person typed something. */
+  prompt(): void;
+  request(logged: LoggedRequest, project: string | null): void;
+}
+
+export interface LogReader {
+  /** Whether any line was one that this host writes. */
+  recognised: boolean;
+  /** `parse` gives the line as JSON. Most lines are judged without it. */
+  read(line: Buffer, parse: () => unknown): void;
+  end(): void;
+}
+
+/** Where a host keeps its logs, and how they are read. */
+export interface LogFormat {
+  folders: string[];
+  reader(file: string, listener: LogListener, allFiles: string[]): LogReader;
+}

@@ -1,0 +1,115 @@
+import { priceOf } from '../cost/prices.ts';
+import type { HostLogs } from './estimate.ts';
+import type { Skipped } from './scan.ts';
+import type { Outcome, Sums, Tally } from './tally.ts';
+
+export interface Totals {
+  sessions: number;
+  tasks: number;
+  handoffs: number;
+  /** Null when none of the requests has a price. */
+  actual_usd: number | null;
+  /** What it would have cost in all. */
+  estimate_usd: number | null;
+  /** Negative for a loss. */
+  saving_usd: number;
+}
+
+export interface HostEstimate extends Totals {
+  host: string;
+  executor: string;
+  kept: Outcome['kept'];
+  kept_saving_usd: number;
+  /** Null when none would have saved anything. */
+  best_executor: string | null;
+  best_saving_usd: number;
+  planner_tokens: number;
+  planner_tokens_spared: number;
+}
+
+export interface Estimate extends Totals {
+  /** With logs of both hosts, both of theirs, joined by a comma. */
+  executor: string;
+  since: string | null;
+  first_request_at: string | null;
+  last_request_at: string | null;
+  hosts: HostEstimate[];
+  projects: (Totals & { project: string })[];
+  /** Their requests are in no amount. */
+  unpriced_models: { model: string; requests: number }[];
+  price_sources: string[];
+  logs: number;
+  skipped: Skipped;
+  folders: string[];
+}
+
+export type Tallied = HostLogs & { tally: Tally };
+
+const sum = <T>(all: T[], amount: (one: T) => number): number => all.reduce((total, one) => total + amount(one), 0);
+const isoTime = (at: number): string | null => (Number.isFinite(at) ? new Date(at).toISOString() : null);
+
+function totalsOf(all: Sums[]): Totals {
+  const total = (key: keyof Sums): number => sum(all, (sums) => sums[key]);
+  const isKnown = total('pricedRequests') > 0 || total('requests') === 0;
+  return {
+    sessions: total('sessions'),
+    tasks: total('tasks'),
+    handoffs: total('handoffs'),
+    actual_usd: isKnown ? total('actualUsd') : null,
+    estimate_usd: isKnown ? total('actualUsd') - total('savingUsd') : null,
+    saving_usd: total('savingUsd'),
+  };
+}
+
+function hostEstimate({ host, tally, prices }: Tallied): HostEstimate[] {
+  const [chosen] = tally.outcomes;
+  if (!chosen || tally.models.size === 0) return [];
+  const best = tally.outcomes.reduce((leader, rival) => (rival.savingUsd > leader.savingUsd ? rival : leader));
+  const planners = [...tally.models].filter(
+    ([model, { leads }]) => leads && priceOf(prices, model) !== chosen.executor.price,
+  );
+  return [
+    {
+      host,
+      executor: chosen.executor.model,
+      ...totalsOf([...tally.projects.values()]),
+      kept: chosen.kept,
+      kept_saving_usd: chosen.forgoneUsd,
+      best_executor: best.savingUsd > 0 ? best.executor.model : null,
+      best_saving_usd: Math.max(0, best.savingUsd),
+      planner_tokens: sum(planners, ([, { tokens }]) => tokens),
+      planner_tokens_spared: chosen.sparedTokens,
+    },
+  ];
+}
+
+export function summaryOf(tallied: Tallied[], since: number | null, skipped: Skipped): Estimate {
+  const hosts = tallied.flatMap(hostEstimate);
+  const tallies = tallied.map(({ tally }) => tally);
+  const projects = [...new Set(tallies.flatMap((tally) => [...tally.projects.keys()]))].map((project) => ({
+    project,
+    ...totalsOf(tallies.flatMap((tally) => tally.projects.get(project) ?? [])),
+  }));
+  const models = tallied.flatMap(({ tally, prices }) =>
+    Array.from(tally.models, ([model, { requests }]) => ({ model, requests, price: priceOf(prices, model) })),
+  );
+  const executorPrices = tallied.map(({ tally, prices, executor }) =>
+    tally.models.size > 0 ? priceOf(prices, executor) : undefined,
+  );
+  return {
+    ...totalsOf(tallies.flatMap((tally) => [...tally.projects.values()])),
+    executor: [...new Set((hosts.length > 0 ? hosts : tallied).map(({ executor }) => executor))].join(', '),
+    since: since === null ? null : isoTime(since),
+    first_request_at: isoTime(Math.min(...tallies.map(({ firstAt }) => firstAt))),
+    last_request_at: isoTime(Math.max(...tallies.map(({ lastAt }) => lastAt))),
+    hosts,
+    projects: projects.sort((a, b) => b.saving_usd - a.saving_usd || (b.actual_usd ?? 0) - (a.actual_usd ?? 0)),
+    unpriced_models: models.flatMap(({ price, ...use }) => (price ? [] : use)),
+    price_sources: [
+      ...new Set([...models.map(({ price }) => price), ...executorPrices].flatMap((price) => price?.source ?? [])),
+    ],
+    logs: sum(tallied, ({ files }) => files.length),
+    skipped,
+    folders: tallied.flatMap(({ format }) => format.folders),
+  };
+}

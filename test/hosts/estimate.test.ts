@@ -1,0 +1,103 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { READING, TASK, TASK_1, TASK_2 } from '../../scripts/rig/example.ts';
+import { ROOT } from '../../scripts/root.ts';
+import { CLAUDE, CODEX, isolated, start } from '../support/hosts.ts';
+
+const CCUSAGE = join(ROOT, 'node_modules/ccusage/src/cli.js');
+const FIRST_EDIT = READING.length;
+
+/** Dollars per million tokens: input, cache write, cache read and output. */
+const OPUS = [5, 6.25, 0.5, 25];
+const HAIKU = [0.1, 0.125, 0.01, 0.5];
+const SOL = [4, 5, 0.4, 20];
+const TERRA = [1, 1.25, 0.05, 5];
+const doubled = (rates) => rates.map((rate) => rate * 2);
+
+const cost = ([input, write, read, output], ...bills) =>
+  bills.reduce(
+    (sum, bill) => sum + bill.input * input + bill.cacheWrite * write + bill.cacheRead * read + bill.output * output,
+    0,
+  ) / 1e6;
+
+const cachedUpTo = (tokens, bill) => ({
+  ...bill,
+  cacheRead: tokens,
+  cacheWrite: bill.cacheWrite + bill.cacheRead - tokens,
+});
+
+const CASES = [
+  { title: 'Claude Code', host: CLAUDE, planner: 'claude-opus-5', strong: OPUS, cheap: HAIKU, ccusagePrices: true },
+  {
+    title: 'Claude Code in fast mode, on the one-hour cache',
+    host: CLAUDE,
+    planner: 'claude-opus-5',
+    strong: doubled(OPUS.with(1, 10)),
+    cheap: HAIKU.with(1, 0.2),
+    setUp: (rig) =>
+      rig.changeSettings({
+        fastMode: true,
+        env: { ENABLE_PROMPT_CACHING_1H: '1', CLAUDE_CODE_SKIP_FAST_MODE_ORG_CHECK: '1' },
+      }),
+  },
+  { title: 'Codex', host: CODEX, planner: 'gpt-5.6-sol', strong: SOL, cheap: TERRA, ccusagePrices: true },
+  {
+    title: 'Codex on the priority tier',
+    host: CODEX,
+    planner: 'gpt-5.6-sol',
+    strong: doubled(SOL),
+    cheap: doubled(TERRA),
+    setUp: (rig) => rig.changeConfig({ service_tier: 'priority' }),
+  },
+];
+
+async function jobThenQuestion(rig) {
+  if (rig.name === 'codex') return rig.exec('Why?', (await rig.exec(TASK)).id);
+  await rig.host('-p', TASK, ...rig.permissions, '--settings', join(rig.configHome, 'settings.json'));
+  await rig.host('-p', 'Why?', '--continue', '--settings', join(rig.configHome, 'settings.json'));
+}
+
+isolated('the estimate, with no plugin', () => {
+  test.for(CASES)(
+    'equals a sum of what the server billed: $title',
+    async ({ host, planner, strong, cheap, ...more }) => {
+      const plan = [
+        ...READING,
+        ...TASK_1,
+        ...TASK_2,
+        { shell: 'echo done > notes.txt' },
+        { say: 'Done.' },
+        { say: 'So.' },
+      ];
+      const rig = await start(host, { marketplace: null, planner, plan });
+      more.setUp?.(rig);
+      await jobThenQuestion(rig);
+      const bills = rig.requests.map(({ bill }) => bill);
+      expect(bills).toHaveLength(9);
+      const [edit, cold, question] = [bills[FIRST_EDIT], bills[FIRST_EDIT + 1], bills.at(-1)];
+      const caughtUp = cachedUpTo(edit.input + edit.cacheWrite + edit.cacheRead, question);
+      const estimate =
+        cost(strong, ...bills.slice(0, FIRST_EDIT + 1), caughtUp) +
+        cost(cheap, cachedUpTo(0, cold), ...bills.slice(FIRST_EDIT + 2, -1));
+
+      const { code, stdout } = await rig.prewalk(['estimate', '--json']);
+      const result = JSON.parse(stdout);
+      expect({ code, ...result }).toMatchObject({
+        code: 0,
+        sessions: 1,
+        tasks: 2,
+        handoffs: 1,
+        executor: host.cheap,
+        actual_usd: expect.closeTo(cost(strong, ...bills), 9),
+        estimate_usd: expect.closeTo(estimate, 9),
+        projects: [{ project: rig.box.project }],
+        skipped: { cut: 0, empty: 0, foreign: 0, unreadable: 0 },
+      });
+      if (!more.ccusagePrices) return;
+      const { totals } = JSON.parse(
+        await rig.box.mustRun(process.execPath, [CCUSAGE, host.name, 'daily', '--json', '--offline']),
+      );
+      expect(result.actual_usd).toBeCloseTo(totals.totalCost ?? totals.costUSD, 9);
+    },
+  );
+});

@@ -1,0 +1,163 @@
+import { expect, test } from 'vitest';
+import { SeenIds } from '../../shared/estimate/seen-ids.ts';
+import { claude, codex, estimateOver, log, overClaude, PROJECT } from './estimate-logs.ts';
+
+const usd = (perMillion) => expect.closeTo(perMillion / 1e6, 9);
+const PLANNING = 20_000 * 5 + 1000 * 20;
+const ACTUAL = PLANNING + 63_000 * 0.2 + 3000 * 5 + 3000 * 20;
+const ON_HAIKU = 23_000 * 0.125 + 43_000 * 0.01 + 3000 * 0.5;
+
+test('the requests after the first edit are priced on the executor, the first of them cold', async () => {
+  const result = await overClaude(claude.job());
+  const totals = {
+    sessions: 1,
+    tasks: 1,
+    handoffs: 1,
+    actual_usd: usd(ACTUAL),
+    estimate_usd: usd(PLANNING + ON_HAIKU),
+  };
+  expect(result).toMatchObject({ ...totals, executor: 'haiku', projects: [{ project: PROJECT, ...totals }] });
+  expect(result.text).toMatch(/all logs.*2026-03-1\d[\s\S]*a saving of \$0.0828 \(40%\)[\s\S]*shop .*█{10}/);
+  expect(result.text).toMatch(
+    /spares 77% of the strong model's tokens[\s\S]*estimate.*same tokens.*no loss of quality/,
+  );
+  expect(JSON.stringify(result)).not.toContain('secret');
+});
+
+test.each([
+  ['the five-minute cache', 0, 3000 * (5 - 0.2), 0],
+  ['the one-hour cache', 1, 3000 * (8 - 0.2), 23_000 * (0.2 - 0.125) - 3000 * (8 - 5)],
+])('the planner pays to catch up when the user goes on, on %s', async (_, hour, catchingUp, dearer) => {
+  const result = await overClaude([claude.job({ hour }), claude.prompt('Why?'), claude.answer({ read: 23_000 })]);
+  expect(result).toMatchObject({
+    tasks: 2,
+    handoffs: 1,
+    saving_usd: usd(ACTUAL - PLANNING - ON_HAIKU - dearer - catchingUp),
+  });
+});
+
+test("fast mode doubles the planner's price, and not the executor's", async () => {
+  expect(await overClaude(claude.job({ speed: 'fast' }))).toMatchObject({
+    actual_usd: usd(2 * ACTUAL),
+    estimate_usd: usd(2 * PLANNING + ON_HAIKU),
+  });
+});
+
+test('the priority tier doubles both, until the thread leaves it', async () => {
+  const job = [
+    codex.prompt(),
+    codex.patch('a', 'b', 'c'),
+    codex.record(20_000, 0, 0),
+    codex.record(20_000, 20_000, 1000),
+  ];
+  const rows = [
+    codex.start('t'),
+    codex.tier('priority'),
+    job,
+    codex.tier('default'),
+    codex.prompt(),
+    codex.record(1000, 0, 0),
+  ];
+  expect(await estimateOver({ 'codex/sessions/t.jsonl': log(rows) })).toMatchObject({
+    actual_usd: usd(2 * (20_000 * 8 + 20_000 * 0.4 + 1000 * 40) + 1000 * 8),
+    estimate_usd: usd(2 * (20_000 * 8 + 20_000 * 1.25 + 1000 * 5) + 1000 * 8),
+  });
+});
+
+test('a loss shows as a loss', async () => {
+  const rows = [
+    codex.start('t'),
+    codex.prompt(),
+    codex.patch('a', 'b', 'c'),
+    codex.record(90_000, 0, 0),
+    codex.record(90_000, 90_000, 0),
+  ];
+  const result = await estimateOver({ 'codex/sessions/t.jsonl': log(rows) });
+  expect(result).toMatchObject({ saving_usd: usd(90_000 * (0.4 - 1.25)), hosts: [{ best_executor: 'gpt-6-luna' }] });
+  expect(result.text).toMatch(/a loss of \$0.0765[\s\S]*shop .* loss \$0.0765 +-{10}/);
+});
+
+test('a job that would not pay is kept, and what it would have lost is said', async () => {
+  const long = claude.job().map((row) => JSON.parse(JSON.stringify(row).replace(/(?<=_tokens":)2(?=\d{4})/g, '6')));
+  const result = await overClaude(long, { into: 'sonnet' });
+  expect(result).toMatchObject({ handoffs: 0, estimate_usd: result.actual_usd, hosts: [{ kept: { loses: 1 } }] });
+  expect(result.hosts[0].kept_saving_usd).toEqual(usd(183_000 * 0.2 + 3000 * 25 - (63_000 * 2.5 + 12_300 + 3000 * 10)));
+  expect(result.text).toMatch(/would have lost \$0.0882[\s\S]*best .* claude-haiku-5-5/);
+});
+
+test('a question, two edits and a job that was handed off already stay as they were', async () => {
+  const [small, handedOff] = [claude.job(), claude.job()];
+  small[3].message.content = [];
+  for (const row of handedOff.slice(2, 4)) row.message.model = 'claude-haiku-5-5';
+  const result = await overClaude([claude.prompt('Why?'), claude.answer({ write: 9 }), small, handedOff]);
+  expect(result).toMatchObject({ tasks: 3, handoffs: 0, estimate_usd: result.actual_usd });
+});
+
+test('an unpriced model is named, and never counted as free', async () => {
+  const local = claude.job({ model: 'qwen' });
+  const unpriced_models = [{ model: 'qwen', requests: 4 }];
+  expect(await overClaude(local)).toMatchObject({ actual_usd: null, estimate_usd: null, handoffs: 0, unpriced_models });
+  expect(await overClaude([claude.job(), local])).toMatchObject({
+    actual_usd: usd(ACTUAL),
+    text: expect.stringMatching(/Left out .* qwen \(4 requests\)/),
+  });
+  await expect(overClaude(claude.job(), { into: 'hiaku' })).rejects.toThrow(/"hiaku" has no price.*"(claude-)?haiku/);
+});
+
+test("each host has its preset's executor, and --into goes to the host that serves it", async () => {
+  const files = {
+    'claude/projects/shop/s.jsonl': log(claude.job()),
+    'claude/prewalk-presets.json': { presets: { own: { executor: 'qwen' } } },
+    'claude/prewalk-prices.json': { qwen: { input: 0, output: 0 } },
+    'codex/sessions/t.jsonl': log(codex.start('t'), codex.record(1000, 0, 0)),
+  };
+  expect(await estimateOver(files)).toMatchObject({
+    executor: 'qwen, gpt-6.1-terra',
+    estimate_usd: usd(PLANNING + 8000),
+  });
+  expect((await estimateOver(files, { into: 'gpt-6-luna' })).executor).toBe('qwen, gpt-6-luna');
+  expect(await estimateOver(files, { host: 'claude', into: 'haiku' })).toMatchObject({
+    hosts: [{ executor: 'haiku', best_executor: 'qwen' }],
+  });
+});
+
+test('--since leaves out earlier requests, and is named in the output', async () => {
+  const rows = [claude.job({ timestamp: '2026-01-05T12:00:00Z' }), claude.job()];
+  expect(await overClaude(rows)).toMatchObject({ tasks: 2, since: null });
+  expect(await overClaude(rows, { since: '2026-02-01' })).toMatchObject({
+    tasks: 1,
+    actual_usd: usd(ACTUAL),
+    text: expect.stringContaining('since 2026-02-01'),
+  });
+  expect((await overClaude(rows, { since: '2026-06-01' })).text).toContain('No request since 2026-06-01');
+});
+
+test('cut, empty and foreign logs are skipped and counted', async () => {
+  const whole = log(claude.job());
+  const result = await estimateOver({
+    'claude/projects/shop/cut-late.jsonl': `${whole}{"type":"assistant","message":{"usage":{}`,
+    'claude/projects/shop/cut-early.jsonl': whole.slice(0, 40),
+    'claude/projects/shop/empty.jsonl': '',
+    'claude/projects/shop/codex.jsonl': log(codex.start('t'), codex.record(1000, 0, 0)),
+    'claude/projects/shop/title-only.jsonl': log({ type: 'summary', summary: 'A shop', leafUuid: 'u' }),
+    'codex/sessions/claude.jsonl': whole,
+    'codex/sessions/binary.jsonl': '\0\u00ff}\nnull\n[{}]',
+    'codex/sessions/blank.jsonl': '\r\n\n',
+  });
+  expect(result).toMatchObject({ sessions: 1, actual_usd: usd(ACTUAL), skipped: { cut: 2, empty: 2, foreign: 3 } });
+  expect(result.text).toMatch(/skipped: 2 cut .* 2 empty, 3 foreign/);
+});
+
+test('with no logs, the folders searched are named', async () => {
+  const { text, home, sessions } = await estimateOver({});
+  expect(sessions).toBe(0);
+  expect(text).toBe(
+    `No logs were found in:\n- ${home}/claude/projects\n- ${home}/codex/sessions\n- ${home}/codex/archived_sessions`,
+  );
+});
+
+test('ids stay known as their table grows', () => {
+  const seen = new SeenIds();
+  const fresh = () => Array.from({ length: 20_000 }, (_, index) => seen.add(`msg_${index}`)).filter(Boolean).length;
+  expect([fresh(), fresh()]).toEqual([20_000, 0]);
+});
