@@ -1,4 +1,4 @@
-// Measures the hooks, the report and the parsers, each as a ratio within this one run. Fails when a limit is missed.
+// Measures the parts named as arguments, or all of them, each as a ratio within this one run. Fails on a missed limit.
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { abandonment } from '../shared/machine/ending.ts';
@@ -7,6 +7,8 @@ import { codeCacheFolder, NOTES_FOLDER } from '../shared/store/paths.ts';
 import { writeState } from '../shared/store/state-file.ts';
 import { readSlot } from '../shared/store/store.ts';
 import { table } from '../shared/text/display.ts';
+import { unknownChoice } from '../shared/text/nearest.ts';
+import { estimateFigures } from './bench/estimate.ts';
 import { planningRun, waitingRun, writeLog } from './bench/fixtures.ts';
 import { HOOK_HOSTS, type HookHost, hookCommand, toolPayload } from './bench/hook-commands.ts';
 import { BARE_NODE, type Job, outputOf, peakMegabytes, timeRatio } from './bench/measure.ts';
@@ -73,21 +75,42 @@ function reportFigures(host: HookHost, box: Sandbox): Figure[] {
   ];
 }
 
+async function onEachHost(measure: (host: HookHost, box: Sandbox) => Figure[] | Promise<Figure[]>): Promise<Figure[]> {
+  const figures: Figure[] = [];
+  for (const host of HOOK_HOSTS) {
+    const box = new Sandbox();
+    try {
+      for (const [name, ...rest] of await measure(host, box)) figures.push([`${host.name}: ${name}`, ...rest]);
+    } finally {
+      await box.close();
+    }
+  }
+  return figures;
+}
+
+async function parserFigures(): Promise<Figure[]> {
+  return Object.entries(PARSERS).map(([name, parse]) => {
+    const { ratio, motif } = worstGrowth(parse);
+    return [`${name} parser: time for 8 times the text (${JSON.stringify(motif)})`, ratio, HALF_OF_QUADRATIC];
+  });
+}
+
+const PARTS: Record<string, () => Promise<Figure[]>> = {
+  hooks: () => onEachHost(hookFigures),
+  report: () => onEachHost(reportFigures),
+  estimate: () => onEachHost((host, box) => estimateFigures(host.name, box)),
+  parsers: parserFigures,
+};
+
+const named = process.argv.slice(2);
+for (const name of named.filter((name) => !Object.hasOwn(PARTS, name))) {
+  console.error(unknownChoice('part', name, Object.keys(PARTS)));
+  process.exit(2);
+}
 isolateThisScript();
 const figures: Figure[] = [];
-for (const host of HOOK_HOSTS) {
-  const box = new Sandbox();
-  try {
-    const measured = [...hookFigures(host, box), ...reportFigures(host, box)];
-    figures.push(...measured.map(([name, ...rest]): Figure => [`${host.name}: ${name}`, ...rest]));
-  } finally {
-    await box.close();
-  }
-}
-for (const [name, parse] of Object.entries(PARSERS)) {
-  const { ratio, motif } = worstGrowth(parse);
-  figures.push([`${name} parser: time for 8 times the text (${JSON.stringify(motif)})`, ratio, HALF_OF_QUADRATIC]);
-}
+for (const [name, measure] of Object.entries(PARTS))
+  if (named.length === 0 || named.includes(name)) figures.push(...(await measure()));
 
 const misses = ([, value, limit = Infinity]: Figure): boolean => !(value <= limit);
 console.log(
