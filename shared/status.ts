@@ -1,10 +1,11 @@
 import { describeOutcome } from './cost/costed-run.ts';
 import { progressOf } from './evidence/verdicts.ts';
 import { nextCommand, standing } from './machine/next.ts';
-import { type Evidence, isActive, type Route, type Run } from './machine/run.ts';
+import { type Evidence, isActive, type Run } from './machine/run.ts';
+import type { Route } from './machine/settings.ts';
 import { aged } from './machine/transition.ts';
 import { describeModel } from './models.ts';
-import type { HostRecords } from './session/host.ts';
+import type { HostRecords } from './runtime/host.ts';
 import { recentErrors } from './store/error-log.ts';
 import { type HistoryEntry, isoTime, lastEntry } from './store/history.ts';
 import { clip, duration, lines } from './text/display.ts';

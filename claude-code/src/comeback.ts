@@ -1,7 +1,7 @@
 // Claude Code resumes a session on whichever model answered last, which after a swap is the executor, and only the
 // user can change a session's model. So the note remembers both, and the hooks module sends those requests home.
 import type { Session } from '../../shared/session/session.ts';
-import type { Payload } from './payload.ts';
+import type { Payload } from './hooks/payload.ts';
 
 export function forgetComeback(session: Session): void {
   session.amendNote(() => ({ comeback: null }));

@@ -4,7 +4,7 @@ import { type Check, fail, ok, unchecked, versionCheck, warn } from '../../share
 import { parseJson } from '../../shared/files.ts';
 import { outputOf } from '../../shared/programs.ts';
 import { ALIASES, OLDEST_VERSION } from './features.ts';
-import type { Circumstances } from './prospect.ts';
+import type { Circumstances } from './offer.ts';
 
 const OVERRIDES = [
   'CLAUDE_CODE_SUBAGENT_MODEL',

@@ -1,14 +1,14 @@
+import { commandNamed, readCommand, type TypedCommand } from '../../shared/commands/options.ts';
 import { fieldOf } from '../../shared/files.ts';
 import type { Happening } from '../../shared/machine/events.ts';
 import { nextLine, standing } from '../../shared/machine/next.ts';
 import { isActive } from '../../shared/machine/run.ts';
 import { hookStartedAt } from '../../shared/session/hook-process.ts';
 import type { Session } from '../../shared/session/session.ts';
-import { commandNamed, readCommand, type TypedCommand } from '../../shared/text/command.ts';
 import { readTokenLine } from '../../shared/text/token.ts';
 import { comebackNotice } from './comeback.ts';
 import { EXECUTOR_AGENT, hasModule, PREFIX } from './features.ts';
-import { isAgentTool, type Payload, toolOutcome } from './payload.ts';
+import { isAgentTool, type Payload, toolOutcome } from './hooks/payload.ts';
 import { sightings } from './sightings.ts';
 
 /** Loaded on demand, so that the hooks around every tool call start quickly. */

@@ -2,10 +2,10 @@ import { hostPid, runHook } from '../../shared/session/hook-process.ts';
 import { type Reply, Session } from '../../shared/session/session.ts';
 import { claudeHome, hasModule, runningVersion } from './features.ts';
 import { commandIn, launchIn, onHook } from './hook-events.ts';
+import { render } from './hooks/output.ts';
+import { type Payload, payloadSchema } from './hooks/payload.ts';
 import { ClaudeHost } from './host.ts';
 import { onModule } from './module-events.ts';
-import { render } from './output.ts';
-import { type Payload, payloadSchema } from './payload.ts';
 
 async function handle(payload: Payload): Promise<Reply> {
   const project = process.env.CLAUDE_PROJECT_DIR || payload.cwd;

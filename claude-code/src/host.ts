@@ -1,19 +1,19 @@
 import { join } from 'node:path';
+import type { Parser } from '../../shared/config/document.ts';
 import type { ModelRequest, Span } from '../../shared/cost/request.ts';
 import type { Check } from '../../shared/doctor/check.ts';
 import type { Effect } from '../../shared/machine/effects.ts';
-import type { Prospect } from '../../shared/machine/events.ts';
+import type { Offer } from '../../shared/machine/offer.ts';
 import type { ActiveRun, Run } from '../../shared/machine/run.ts';
 import type { ModelChoice } from '../../shared/models.ts';
-import type { Parser } from '../../shared/presets/document.ts';
-import type { Gone, Host } from '../../shared/session/host.ts';
+import type { Gone, Host } from '../../shared/runtime/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
 import { waitUntil } from '../../shared/wait.ts';
 import { claudeHome, EXECUTOR_AGENT, PREFIX } from './features.ts';
+import { endInLogs, endsWithMessage } from './logs/transcript.ts';
 import { requestsIn } from './logs/usage.ts';
-import type { Circumstances } from './prospect.ts';
+import type { Circumstances } from './offer.ts';
 import { SettingsFiles } from './settings.ts';
-import { endInLogs, endsWithMessage } from './transcript.ts';
 
 const TRANSCRIPT_DELAY_MS = 1500;
 
@@ -49,7 +49,7 @@ export class ClaudeHost implements Host {
   }
 
   async presetParser(): Promise<Parser> {
-    return (await import('../../shared/presets/document.ts')).parseJsonc;
+    return (await import('../../shared/config/document.ts')).parseJsonc;
   }
 
   async defaultExecutor(): Promise<string> {
@@ -70,8 +70,8 @@ export class ClaudeHost implements Host {
     return { model: this.facts.model ?? null, effort: this.facts.effort ?? configured?.value ?? null };
   }
 
-  async prospect(executor: ModelChoice): Promise<Prospect> {
-    return (await import('./prospect.ts')).prospectOf(executor, this.circumstances(), this.facts.pid ?? null);
+  async offer(executor: ModelChoice): Promise<Offer> {
+    return (await import('./offer.ts')).offerOf(executor, this.circumstances(), this.facts.pid ?? null);
   }
 
   async launchCall(_attempt: number, token: string): Promise<string> {

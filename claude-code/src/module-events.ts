@@ -4,7 +4,7 @@ import type { Session } from '../../shared/session/session.ts';
 import { waitUntil } from '../../shared/wait.ts';
 import { forgetComeback, trackComeback } from './comeback.ts';
 import { answerCommand, turns } from './hook-events.ts';
-import type { Payload } from './payload.ts';
+import type { Payload } from './hooks/payload.ts';
 
 const STOP_FAILURE_DELAY_MS = 3000;
 

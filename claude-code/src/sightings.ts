@@ -3,9 +3,9 @@ import { isActive } from '../../shared/machine/run.ts';
 import { requestEvents } from '../../shared/session/request-events.ts';
 import type { Session } from '../../shared/session/session.ts';
 import { hasModule } from './features.ts';
+import type { Payload } from './hooks/payload.ts';
+import { transcriptOf } from './logs/transcript.ts';
 import { lastAnswer } from './logs/usage.ts';
-import type { Payload } from './payload.ts';
-import { transcriptOf } from './transcript.ts';
 
 /**
  * What a command hook can tell of the model at work. With the hooks module loaded, payloads keep naming the session's

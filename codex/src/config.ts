@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod/mini';
-import { readDocument, SyntaxProblem } from '../../shared/presets/document.ts';
+import { readDocument, SyntaxProblem } from '../../shared/config/document.ts';
 import { codexHome } from './features.ts';
 
 export function parseToml(text: string): unknown {

@@ -6,7 +6,7 @@ import { versionOf } from '../../shared/programs.ts';
 import { count } from '../../shared/text/display.ts';
 import { type CodexConfig, configFile, isOn, readConfig } from './config.ts';
 import { OLDEST_VERSION } from './features.ts';
-import { rpcOverStdio } from './stdio-rpc.ts';
+import { rpcOverStdio } from './headless/stdio-rpc.ts';
 
 const hookSchema = z.object({ pluginId: z.nullish(z.string()), enabled: z.boolean(), trustStatus: z.string() });
 

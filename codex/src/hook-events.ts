@@ -5,8 +5,8 @@ import { answeredEvents } from '../../shared/session/request-events.ts';
 import type { Session } from '../../shared/session/session.ts';
 import { readTokenLine } from '../../shared/text/token.ts';
 import { tokenInTaskName } from './features.ts';
-import { isSpawnTool, isWebTool, type Payload } from './payload.ts';
-import { commandOutcome, threadFacts } from './rollout.ts';
+import { isSpawnTool, isWebTool, type Payload } from './hooks/payload.ts';
+import { commandOutcome, threadFacts } from './logs/rollout.ts';
 
 /** Multi-agent v2 encrypts the message, so there the token travels in the task's name. */
 export function launchTokenIn({ tool_name, tool_input }: Payload): string | null {
@@ -80,7 +80,7 @@ async function onStop(session: Session, payload: Payload): Promise<void> {
   const { agent_id: agent = null } = payload;
   await stopped(session, agent, payload.last_assistant_message ?? '', sightings(payload));
   if (agent !== null) return;
-  await (await import('./watch.ts')).awaitSubagent(session);
+  await (await import('./daemon/watch.ts')).awaitSubagent(session);
   await rootIdle(session);
 }
 
@@ -109,6 +109,6 @@ export async function onHook(session: Session, payload: Payload): Promise<void> 
     case 'Interrupt':
       return session.dispatch({ type: 'broke_off', agent: null, reason: 'you interrupted the turn', byUser: true });
     case 'PrewalkWatch':
-      return (await import('./watch.ts')).watch(session, payload.token ?? '');
+      return (await import('./daemon/watch.ts')).watch(session, payload.token ?? '');
   }
 }

@@ -1,12 +1,12 @@
+import { readCommand } from '../../shared/commands/options.ts';
 import { isActive } from '../../shared/machine/run.ts';
 import { hostPid, runHook } from '../../shared/session/hook-process.ts';
 import { type Reply, Session } from '../../shared/session/session.ts';
-import { readCommand } from '../../shared/text/command.ts';
 import { codexHome, PREFIX } from './features.ts';
 import { launchTokenIn, onHook } from './hook-events.ts';
+import { render } from './hooks/output.ts';
+import { type Payload, payloadSchema } from './hooks/payload.ts';
 import { CodexHost } from './host.ts';
-import { render } from './output.ts';
-import { type Payload, payloadSchema } from './payload.ts';
 
 async function handle(payload: Payload): Promise<Reply> {
   const { session_id: thread, cwd: project, transcript_path: log, model } = payload;

@@ -1,16 +1,17 @@
 import { join } from 'node:path';
+import type { Parser } from '../../shared/config/document.ts';
 import type { ModelRequest, Span } from '../../shared/cost/request.ts';
 import type { Check } from '../../shared/doctor/check.ts';
 import type { Effect } from '../../shared/machine/effects.ts';
-import type { Prospect } from '../../shared/machine/events.ts';
-import type { ActiveRun, Run, Settings } from '../../shared/machine/run.ts';
+import type { Offer } from '../../shared/machine/offer.ts';
+import type { ActiveRun, Run } from '../../shared/machine/run.ts';
+import type { Settings } from '../../shared/machine/settings.ts';
 import type { ModelChoice } from '../../shared/models.ts';
-import type { Parser } from '../../shared/presets/document.ts';
-import type { Gone, Host } from '../../shared/session/host.ts';
+import type { Gone, Host } from '../../shared/runtime/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
 import { codexHome, DEFAULT_EXECUTORS, PREFIX, runningProgram, taskName } from './features.ts';
+import { endInLogs, latestEffort, threadFacts } from './logs/rollout.ts';
 import { requestsIn } from './logs/usage.ts';
-import { endInLogs, latestEffort, threadFacts } from './rollout.ts';
 
 export interface CodexFacts {
   project: string;
@@ -66,17 +67,17 @@ export class CodexHost implements Host {
     return { model, effort: effort ?? null };
   }
 
-  async prospect(executor: ModelChoice, { executor_provider }: Settings): Promise<Prospect> {
+  async offer(executor: ModelChoice, { executor_provider }: Settings): Promise<Offer> {
     const { thread = null, model: planner = null, pid = null } = this.facts;
     const { readConfig } = await import('./config.ts');
     const own = this.facts.provider ?? threadFacts(this.log).model_provider ?? readConfig().model_provider ?? 'openai';
     const provider = typeof executor_provider === 'string' ? executor_provider : own;
     const now = { program: this.program, thread, planner, provider, reachesProvider: executor_provider === own, pid };
-    return (await import('./prospect.ts')).prospectOf(executor, now);
+    return (await import('./offer.ts')).offerOf(executor, now);
   }
 
   async launchCall(attempt: number, token: string): Promise<string> {
-    const { usesMultiAgentV2 } = await import('./prospect.ts');
+    const { usesMultiAgentV2 } = await import('./offer.ts');
     return usesMultiAgentV2(this.program, this.facts.model ?? null)
       ? `Call spawn_agent once, with task_name "${taskName(attempt, token)}" and the message "Finish the plan."`
       : `Call spawn_agent once, with this line as the whole message:\n${tokenLine(token)}`;
@@ -84,14 +85,14 @@ export class CodexHost implements Host {
 
   /** The executor gets its brief when the queued turn presents its token. */
   async swap({ executor, token }: Effect & { type: 'swap' }): Promise<null> {
-    await (await import('./swap.ts')).swapIn(this.facts.thread ?? '', this.program, executor, token);
+    await (await import('./daemon/swap.ts')).swapIn(this.facts.thread ?? '', this.program, executor, token);
     return null;
   }
 
   async restore(own: ModelChoice, from: string): Promise<void> {
     const { thread = '', model } = this.facts;
     try {
-      await (await import('./swap.ts')).swapBack(thread, this.program, own, from);
+      await (await import('./daemon/swap.ts')).swapBack(thread, this.program, own, from);
     } catch (error) {
       // A thread that was resumed away from the daemon is on the user's default model already.
       if (model === undefined || model === from) throw error;
@@ -100,7 +101,7 @@ export class CodexHost implements Host {
 
   /** A model change starts with the next turn, so the planner needs a turn of its own. */
   async promptAfterSwap(text: string): Promise<null> {
-    await (await import('./swap.ts')).queueTurn(this.facts.thread ?? '', text);
+    await (await import('./daemon/swap.ts')).queueTurn(this.facts.thread ?? '', text);
     return null;
   }
 

@@ -1,15 +1,15 @@
+import { readCommand } from '../../shared/commands/options.ts';
 import { isActive } from '../../shared/machine/run.ts';
 import { ALREADY_ANSWERED } from '../../shared/prompts/plumbing.ts';
 import { TAG } from '../../shared/prompts/tag.ts';
 import { runCommand } from '../../shared/session/commands.ts';
 import type { Session } from '../../shared/session/session.ts';
 import { catchUp, prompted } from '../../shared/session/turns.ts';
-import { readCommand } from '../../shared/text/command.ts';
 import { readTokenLine } from '../../shared/text/token.ts';
+import { startWatcher } from './daemon/watch.ts';
 import { PREFIX } from './features.ts';
-import type { Payload } from './payload.ts';
-import { isMidTurn } from './rollout.ts';
-import { startWatcher } from './watch.ts';
+import type { Payload } from './hooks/payload.ts';
+import { isMidTurn } from './logs/rollout.ts';
 
 async function onQueuedTurn(session: Session, payload: Payload, token: string): Promise<void> {
   const { model = '', turn_id: turn = null, transcript_path: log = null } = payload;

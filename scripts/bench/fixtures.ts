@@ -1,6 +1,6 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
+import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
 import { type Checkpoint, commonOf, newRun, type Run } from '../../shared/machine/run.ts';
-import { DEFAULT_SETTINGS } from '../../shared/presets/defaults.ts';
 import { readPlan } from '../../shared/text/plan.ts';
 import { PACKET, TASK } from '../rig/example.ts';
 import type { HookHost } from './hook-commands.ts';

@@ -1,11 +1,11 @@
 import { bareCheck, isReadOnly, keysOfCheck, onlyRuns, partsOfCall } from '../../shared/checks/calls.ts';
 import { weakenings } from '../../shared/checks/weakening.ts';
+import { readOptions } from '../../shared/commands/options.ts';
 import { UserError } from '../../shared/errors.ts';
 import { readMarkers } from '../../shared/plan/markers.ts';
 import { isNamedIn } from '../../shared/plan/named-files.ts';
 import { readPlan, readPlanModePlan } from '../../shared/plan/read.ts';
 import { isApproval, mentionsNumber } from '../../shared/plan/words.ts';
-import { readOptions } from '../../shared/text/command.ts';
 
 /** Pieces that mean something to at least one parser. Repeated, they are the inputs that make parsers slow. */
 export const FRAGMENTS: string[] = [

@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the shell expands these.
-import { SKILLS } from '../../shared/skills.ts';
+import { SKILLS } from '../../shared/commands/skills.ts';
 import { type Files, GENERATED, gate, json, manifest, skillFiles } from './plugin-files.ts';
 
 const HOOKS_FIX =

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { description, license, version } from '../../package.json';
-import { SKILLS, type Skill, skillBody } from '../../shared/skills.ts';
+import { SKILLS, type Skill, skillBody } from '../../shared/commands/skills.ts';
 import { HEARTBEAT_FILE, NOTES_FOLDER } from '../../shared/store/paths.ts';
 import { TOKEN_LABEL } from '../../shared/text/token.ts';
 

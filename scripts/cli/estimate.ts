@@ -1,6 +1,7 @@
 import { claudeLogs } from '../../claude-code/src/logs/usage-tasks.ts';
 import { DEFAULT_EXECUTORS } from '../../codex/src/features.ts';
 import { codexLogs } from '../../codex/src/logs/usage-tasks.ts';
+import { configure } from '../../shared/config/presets.ts';
 import { loadPrices, newestOfFamily, type PriceList } from '../../shared/cost/prices.ts';
 import { sinceTime } from '../../shared/cost/since.ts';
 import { changedSince, executorsOf, type HostLogs, tallyOf } from '../../shared/estimate/estimate.ts';
@@ -8,7 +9,6 @@ import { renderEstimate } from '../../shared/estimate/render.ts';
 import { logsIn, type Skipped } from '../../shared/estimate/scan.ts';
 import { summaryOf } from '../../shared/estimate/summary.ts';
 import { canonicalModel } from '../../shared/models.ts';
-import { configure } from '../../shared/presets/presets.ts';
 import { priceFile } from '../../shared/store/paths.ts';
 import { grouped } from '../../shared/text/display.ts';
 import { currentProject, HOST_NAMES, HOSTS, type HostName } from './hosts.ts';

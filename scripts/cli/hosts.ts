@@ -1,12 +1,12 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { ClaudeDriver } from '../../claude-code/src/driver.ts';
+import { ClaudeDriver } from '../../claude-code/src/headless/driver.ts';
 import { ClaudeHost } from '../../claude-code/src/host.ts';
-import { CodexDriver } from '../../codex/src/driver.ts';
+import { CodexDriver } from '../../codex/src/headless/driver.ts';
 import { CodexHost } from '../../codex/src/host.ts';
 import type { Driver, DriverOptions } from '../../shared/headless/driver.ts';
 import { versionOf } from '../../shared/programs.ts';
-import type { Host } from '../../shared/session/host.ts';
+import type { Host } from '../../shared/runtime/host.ts';
 
 interface HostSupport {
   /** Without `program` nothing is run: the host is known by its files alone. */

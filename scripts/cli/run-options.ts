@@ -1,6 +1,6 @@
 import type { Options as Flag, InferredOptionTypes } from 'yargs';
+import { checkedEffort, checkedMaxTodos, checkedModel, type Options } from '../../shared/commands/options.ts';
 import type { Driver } from '../../shared/headless/driver.ts';
-import { checkedEffort, checkedMaxTodos, checkedModel, type Options } from '../../shared/text/command.ts';
 import { HOST_NAMES, HOSTS, programFor } from './hosts.ts';
 
 const valued = (describe: string) => ({ type: 'string', requiresArg: true, describe }) as const;

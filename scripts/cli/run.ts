@@ -1,10 +1,10 @@
+import { checkedTask } from '../../shared/commands/options.ts';
 import { loadPrices } from '../../shared/cost/prices.ts';
 import { receiptOf } from '../../shared/cost/receipt.ts';
 import { UserError } from '../../shared/errors.ts';
 import { HeadlessRun } from '../../shared/headless/run.ts';
 import { statusOf } from '../../shared/status.ts';
 import { lastEntry } from '../../shared/store/history.ts';
-import { checkedTask } from '../../shared/text/command.ts';
 import { currentProject } from './hosts.ts';
 import { driverFor, optionsIn, type RunArgs } from './run-options.ts';
 import { EXIT, interruption, print, printJson, progress } from './terminal.ts';

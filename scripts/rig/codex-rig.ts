@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
-import { rpcOverStdio } from '../../codex/src/stdio-rpc.ts';
+import { rpcOverStdio } from '../../codex/src/headless/stdio-rpc.ts';
 import { ROOT } from '../root.ts';
 import { PLANNER_KEY } from './claude-rig.ts';
 import { CodexConversation, Daemon } from './codex-conversation.ts';

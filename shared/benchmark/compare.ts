@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import type { Options } from '../commands/options.ts';
 import { loadPrices, promptSize } from '../cost/prices.ts';
 import { sumOrNull, totalsOf } from '../cost/receipt.ts';
 import type { ModelRequest } from '../cost/request.ts';
@@ -7,10 +8,9 @@ import { UserError } from '../errors.ts';
 import type { Driver } from '../headless/driver.ts';
 import { invoke } from '../headless/invoke.ts';
 import { HeadlessRun } from '../headless/run.ts';
-import type { Settings } from '../machine/run.ts';
+import type { Settings } from '../machine/settings.ts';
 import { settleReceipt } from '../session/receipts.ts';
 import { lastEntry } from '../store/history.ts';
-import type { Options } from '../text/command.ts';
 import type { Mode, Row } from './rows.ts';
 import { inWorktree } from './worktree.ts';
 

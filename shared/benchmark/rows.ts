@@ -1,9 +1,9 @@
 import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod/mini';
+import { readUserText } from '../config/document.ts';
 import { UserError } from '../errors.ts';
 import { parseJson } from '../files.ts';
-import { readUserText } from '../presets/document.ts';
 import { appendLine } from '../store/json-lines.ts';
 
 /** `baseline` is the planner alone. Only `benchmark compare` writes `executor`, the executor alone. */

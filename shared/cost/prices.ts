@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
+import { isComment, parseJsonc, readDocument } from '../config/document.ts';
 import { isObject } from '../files.ts';
 import { answersAs, canonicalModel } from '../models.ts';
-import { isComment, parseJsonc, readDocument } from '../presets/document.ts';
 import { priceFile } from '../store/paths.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import listed from './list-prices.generated.json';

@@ -1,12 +1,12 @@
+import { type Configuration, configure } from '../config/presets.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { messageOf } from '../errors.ts';
-import type { Prospect, RouteOffer } from '../machine/events.ts';
+import type { Offer, RouteOffer } from '../machine/offer.ts';
 import { chooseRoute } from '../machine/routes.ts';
-import type { Settings } from '../machine/run.ts';
+import type { Settings } from '../machine/settings.ts';
 import { describeModel } from '../models.ts';
-import { type Configuration, configure } from '../presets/presets.ts';
 import { versionOf } from '../programs.ts';
-import type { Host } from '../session/host.ts';
+import type { Host } from '../runtime/host.ts';
 import { lines } from '../text/display.ts';
 import { type Check, fail, ok, unchecked, versionCheck, warn } from './check.ts';
 import { hookErrors, hooksSeen, stateReadable, stateWritable } from './state-checks.ts';
@@ -40,35 +40,31 @@ function presetCheck(host: Host, { settings, fromFile, warnings }: Configuration
   return warnings[0] ? warn('presets', detail, `${warnings[0]} Remove it.`) : ok('presets', detail);
 }
 
-function executorCheck(prospect: Prospect): Check {
+function executorCheck(offer: Offer): Check {
   const fix = 'Name another executor in the preset, or with --into.';
-  if (prospect.refusal) return fail('executor', prospect.refusal, fix);
-  if (!prospect.known)
-    return unchecked('executor', `the host does not list ${prospect.executor.model}; only a request can tell`);
-  if (prospect.warnings.length > 0) return warn('executor', prospect.warnings.join('\n'), fix);
-  return ok('executor', `${describeModel(prospect.executor)} is known to the host and allowed`);
+  if (offer.refusal) return fail('executor', offer.refusal, fix);
+  if (!offer.known)
+    return unchecked('executor', `the host does not list ${offer.executor.model}; only a request can tell`);
+  if (offer.warnings.length > 0) return warn('executor', offer.warnings.join('\n'), fix);
+  return ok('executor', `${describeModel(offer.executor)} is known to the host and allowed`);
 }
 
-function routeChecks(settings: Settings, prospect: Prospect): Check[] {
-  const describe = (route: string, offer: RouteOffer): Check => {
+function routeChecks(settings: Settings, offer: Offer): Check[] {
+  const describe = (route: string, offered: RouteOffer): Check => {
     const name = `route ${route}`;
-    if ('unknown' in offer) return unchecked(name, offer.unavailable);
-    const obstacle = 'unavailable' in offer ? offer.unavailable : offer.unpinned;
+    if ('unknown' in offered) return unchecked(name, offered.unavailable);
+    const obstacle = 'unavailable' in offered ? offered.unavailable : offered.unpinned;
     if (obstacle === null)
       return ok(
         name,
-        `available, with ${'inherits' in offer && offer.inherits ? 'the whole conversation' : 'the packet'}`,
+        `available, with ${'inherits' in offered && offered.inherits ? 'the whole conversation' : 'the packet'}`,
       );
-    const isRequired = settings.handoff_mode === route && chooseRoute(settings, prospect).route !== route;
+    const isRequired = settings.handoff_mode === route && chooseRoute(settings, offer).route !== route;
     return isRequired
       ? fail(name, obstacle, 'Remove that obstacle, or set handoff_mode to "auto".')
       : warn(name, obstacle, 'None needed while another route suits you.');
   };
-  return [
-    describe('swap', prospect.swap),
-    describe('spawn', prospect.spawn),
-    ok('route manual-model', 'always available'),
-  ];
+  return [describe('swap', offer.swap), describe('spawn', offer.spawn), ok('route manual-model', 'always available')];
 }
 
 async function runChecks(host: Host): Promise<Check[]> {
@@ -86,8 +82,8 @@ async function runChecks(host: Host): Promise<Check[]> {
       unchecked('executor', 'it is on another server, which only `prewalk run` uses'),
     ];
   }
-  const prospect = await host.prospect(settings.executor, settings);
-  return [presetCheck(host, configuration), executorCheck(prospect), ...routeChecks(settings, prospect)];
+  const offer = await host.offer(settings.executor, settings);
+  return [presetCheck(host, configuration), executorCheck(offer), ...routeChecks(settings, offer)];
 }
 
 function priceCheck(home: string): Check {

@@ -1,7 +1,7 @@
 import type { Happening } from '../machine/events.ts';
-import type { Provider } from '../machine/run.ts';
+import type { Provider } from '../machine/settings.ts';
 import type { ModelChoice } from '../models.ts';
-import type { Host } from '../session/host.ts';
+import type { Host } from '../runtime/host.ts';
 
 /** One prompt to a host's non-interactive mode. */
 export interface Turn {

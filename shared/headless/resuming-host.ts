@@ -1,16 +1,16 @@
-import type { Host } from '../session/host.ts';
+import type { Host } from '../runtime/host.ts';
 
 /** A host whose swap is a new invocation that resumes the conversation, which reaches any model on any server. */
 export function resumingHost(host: Host): Host {
-  const overrides: Pick<Host, 'prospect' | 'swap' | 'restore' | 'promptAfterSwap'> = {
-    prospect: async (executor, settings) => {
-      const prospect = await host.prospect(executor, settings);
+  const overrides: Pick<Host, 'offer' | 'swap' | 'restore' | 'promptAfterSwap'> = {
+    offer: async (executor, settings) => {
+      const offer = await host.offer(executor, settings);
       return {
-        ...prospect,
+        ...offer,
         // Another server's model names are its own.
         ...(settings.executor_provider && {
           warnings: [],
-          executor: { ...prospect.executor, resolved: executor.model },
+          executor: { ...offer.executor, resolved: executor.model },
         }),
         swap: { unpinned: null, appliesEffort: true, inherits: true, sameTurn: false },
         reachesProvider: true,

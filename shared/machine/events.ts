@@ -1,41 +1,14 @@
 import type { ShellCall } from '../evidence/observations.ts';
 import type { Changes } from '../evidence/verdicts.ts';
-import type { ModelChoice } from '../models.ts';
-import type { Executor, Run, Settings } from './run.ts';
-
-export type RouteOffer =
-  /** `unknown` marks a route that only a live session could vouch for. */
-  | { unavailable: string; unknown?: true }
-  | {
-      /** Why the route cannot hold the executor to its model; null when it can. */
-      unpinned: string | null;
-      appliesEffort: boolean;
-      inherits: boolean;
-      sameTurn: boolean;
-    };
-
-/** What the host can do for one executor, right now. */
-export interface Prospect {
-  executor: Executor;
-  /** Why this executor cannot be used on any route. */
-  refusal: string | null;
-  /** Whether the host lists the model. One that it does not list may still work. */
-  known: boolean;
-  warnings: string[];
-  swap: RouteOffer;
-  spawn: RouteOffer;
-  /** Whether the executor can be reached on `executor_provider` from here. */
-  reachesProvider: boolean;
-  own: ModelChoice | null;
-  hostPid: number | null;
-  contextWindow: number | null;
-}
+import type { Offer } from './offer.ts';
+import type { Run } from './run.ts';
+import type { Settings } from './settings.ts';
 
 /** The subagent that an event comes from; null for the root conversation. */
 type Agent = { agent: string | null };
 
 /** `project` is null when the session is not in the folder that the run belongs to. */
-type Handoff = { prospect: Prospect; token: string; project: string | null };
+type Handoff = { offer: Offer; token: string; project: string | null };
 
 export type Command =
   | {
@@ -46,7 +19,7 @@ export type Command =
       gitHead: string | null;
       settings: Settings;
       planner: Run['planner'];
-      prospect: Prospect;
+      offer: Offer;
       log: string | null;
     }
   | ({ type: 'go' | 'retry'; packetOnly: boolean } & Handoff)
@@ -60,7 +33,7 @@ export type Happening =
   | { type: 'user_prompt'; text: string }
   /** The root conversation can be prompted, and the run may have a handoff due. */
   | ({ type: 'advance' } & Handoff)
-  | { type: 'swap_refused'; token: string; reason: string; prospect: Prospect }
+  | { type: 'swap_refused'; token: string; reason: string; offer: Offer }
   | ({ type: 'launch_requested'; token: string | null; call: string } & Agent)
   | ({ type: 'launch_succeeded'; call: string } & Agent)
   | { type: 'launch_failed'; call: string; reason: string; byUser: boolean }

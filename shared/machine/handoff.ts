@@ -2,13 +2,15 @@ import { answersAs, describeModel } from '../models.ts';
 import { executorPrompt } from '../prompts/executor.ts';
 import { clip, lines } from '../text/display.ts';
 import { answer, type Effect, instruct, notify, refuse, type Step, step } from './effects.ts';
-import type { EventOf, Prospect } from './events.ts';
+import type { EventOf } from './events.ts';
 import { nextLine } from './next.ts';
+import type { Offer } from './offer.ts';
 import { chooseRoute, describeRoute, obstacleTo, type RouteChoice, routeWarnings } from './routes.ts';
-import { type ActiveRun, commonOf, newAttempt, type Settings, type WaitingRun } from './run.ts';
+import { type ActiveRun, commonOf, newAttempt, type WaitingRun } from './run.ts';
+import type { Settings } from './settings.ts';
 
 interface Request {
-  prospect: Prospect;
+  offer: Offer;
   token: string;
   project: string | null;
   at: number;
@@ -23,7 +25,7 @@ function withAttempt(
   choice: RouteChoice,
   request: Request,
 ): ActiveRun {
-  const { prospect, token, at } = request;
+  const { offer, token, at } = request;
   const { route, context, effort_applied, same_turn } = choice;
   return {
     ...commonOf(run),
@@ -38,20 +40,20 @@ function withAttempt(
       context,
       effort_applied,
       same_turn,
-      own: route === 'swap' ? prospect.own : null,
-      host_pid: prospect.hostPid,
+      own: route === 'swap' ? offer.own : null,
+      host_pid: offer.hostPid,
     },
   };
 }
 
 function start(from: WaitingRun | ActiveRun, settings: Settings, request: Request): Step {
-  const choice = chooseRoute(settings, request.prospect);
+  const choice = chooseRoute(settings, request.offer);
   const run = withAttempt(from, settings, choice, request);
   const { number, token } = run.attempt;
   const { executor } = settings;
   const summary = lines(
     `Handing off to ${describeModel(executor)}${number > 1 ? `, attempt ${number}` : ''}, by ${describeRoute(choice)}.`,
-    ...routeWarnings(choice, request.prospect),
+    ...routeWarnings(choice, request.offer),
     run.checkpoint.warning && `Unverified: ${run.checkpoint.warning}.`,
   );
   if (choice.route === 'manual-model') {
@@ -65,14 +67,14 @@ function start(from: WaitingRun | ActiveRun, settings: Settings, request: Reques
 }
 
 export function handOff(run: WaitingRun, event: EventOf<'go' | 'retry' | 'advance'>): Step {
-  const { prospect, prefix } = event;
+  const { offer, prefix } = event;
   const packetOnly = event.type !== 'advance' && event.packetOnly;
   const settings: Settings = {
     ...run.settings,
-    executor: prospect.executor,
+    executor: offer.executor,
     ...(packetOnly && { executor_context: 'packet', handoff_mode: 'spawn' }),
   };
-  const obstacle = event.project === null ? OTHER_PROJECT : obstacleTo(settings, prospect);
+  const obstacle = event.project === null ? OTHER_PROJECT : obstacleTo(settings, offer);
   if (!obstacle) return start(run, settings, event);
   const command = `${prefix}${run.phase === 'incomplete' ? 'pw-retry' : 'pw-go'}`;
   const hint = event.project !== null && `Name another executor with ${command} --into <model>`;
@@ -83,8 +85,8 @@ export function handOff(run: WaitingRun, event: EventOf<'go' | 'retry' | 'advanc
 export function reroute(run: ActiveRun, event: EventOf<'swap_refused'>): Step {
   const { attempt } = run;
   if (attempt.route !== 'swap' || attempt.token !== event.token || attempt.started_at !== null) return step(run);
-  const prospect: Prospect = { ...event.prospect, swap: { unavailable: clip(event.reason) } };
-  const rerouted = start(run, run.settings, { ...event, prospect, project: run.project });
+  const offer: Offer = { ...event.offer, swap: { unavailable: clip(event.reason) } };
+  const rerouted = start(run, run.settings, { ...event, offer, project: run.project });
   return step(rerouted.run, ...restoreEffects(run), ...rerouted.effects);
 }
 
@@ -94,9 +96,9 @@ export function restoreEffects({ attempt, settings }: ActiveRun): Effect[] {
 
 /** Where the host does not say which model is selected, the first answer is checked instead. */
 export function resumeByHand(run: WaitingRun | ActiveRun, event: EventOf<'resume'>): Step {
-  const { currentModel, prospect, prefix } = event;
+  const { currentModel, offer, prefix } = event;
   if (event.project === null) return step(run, refuse(OTHER_PROJECT));
-  let { executor } = prospect;
+  let { executor } = offer;
   if (currentModel !== null && !answersAs(executor.resolved, currentModel)) {
     const isPlanner = run.planner.model !== null && answersAs(run.planner.model, currentModel);
     if (run.settings.require_model_routing || isPlanner) {
@@ -106,7 +108,7 @@ export function resumeByHand(run: WaitingRun | ActiveRun, event: EventOf<'resume
     executor = { model: currentModel, effort: null, resolved: currentModel };
   }
   const settings = { ...run.settings, executor };
-  const choice = chooseRoute({ ...settings, handoff_mode: 'manual-model' }, prospect);
+  const choice = chooseRoute({ ...settings, handoff_mode: 'manual-model' }, offer);
   const requested = withAttempt(run, settings, choice, event);
   const running: ActiveRun = {
     ...requested,

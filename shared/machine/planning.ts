@@ -21,12 +21,12 @@ function isThePlanner({ settings, planner }: Pick<Run, 'settings' | 'planner'>):
 }
 
 export function arm(event: EventOf<'arm'>): Step {
-  const { task, planner, prospect, prefix } = event;
-  const settings = { ...event.settings, executor: prospect.executor };
-  const choice = chooseRoute(settings, prospect);
+  const { task, planner, offer, prefix } = event;
+  const settings = { ...event.settings, executor: offer.executor };
+  const choice = chooseRoute(settings, offer);
   const notArmed = (why: string): Step => step(null, refuse(`Not armed. ${why}`));
   if (!task.trim()) return notArmed(`Give a task: ${prefix}prewalk [options] <task>`);
-  const obstacle = obstacleTo(settings, prospect);
+  const obstacle = obstacleTo(settings, offer);
   if (obstacle) return notArmed(obstacle);
   if (isThePlanner({ settings, planner })) {
     return notArmed(`Planner and executor are both ${describeModel(planner)}. Pick another with --into or --effort.`);
@@ -45,7 +45,7 @@ export function arm(event: EventOf<'arm'>): Step {
   const summary = lines(
     `Armed. Planner: ${describeModel(planner)}. Executor: ${describeModel(settings.executor)}, which ${when}.`,
     `Route: ${describeRoute(choice)}.`,
-    ...routeWarnings(choice, prospect),
+    ...routeWarnings(choice, offer),
   );
   return step(run, notify(summary), instruct(plannerPrompt(settings)));
 }

@@ -1,5 +1,6 @@
-import type { Prospect, RouteOffer } from './events.ts';
-import { type Attempt, ROUTES, type Route, type Settings } from './run.ts';
+import type { Offer, RouteOffer } from './offer.ts';
+import type { Attempt } from './run.ts';
+import { ROUTES, type Route, type Settings } from './settings.ts';
 
 export interface RouteChoice extends Pick<Attempt, 'route' | 'context' | 'effort_applied' | 'same_turn'> {
   /** Each route that came first, with why it was passed over. */
@@ -9,33 +10,33 @@ export interface RouteChoice extends Pick<Attempt, 'route' | 'context' | 'effort
 
 const MANUAL: RouteOffer = { unpinned: null, appliesEffort: false, inherits: true, sameTurn: true };
 
-function offerFor(route: Route, settings: Settings, prospect: Prospect): RouteOffer {
+function offerFor(route: Route, settings: Settings, offer: Offer): RouteOffer {
   if (route === 'manual-model') return MANUAL;
   if (route === 'swap' && settings.executor_context === 'packet')
     return { unavailable: 'packet mode needs a subagent' };
-  const offer = prospect[route];
-  return 'unpinned' in offer && offer.unpinned && settings.require_model_routing
-    ? { unavailable: offer.unpinned }
-    : offer;
+  const offered = offer[route];
+  return 'unpinned' in offered && offered.unpinned && settings.require_model_routing
+    ? { unavailable: offered.unpinned }
+    : offered;
 }
 
 /** The first usable route from the preferred one on. The last, a switch by hand, is always there. */
-export function chooseRoute(settings: Settings, prospect: Prospect): RouteChoice {
+export function chooseRoute(settings: Settings, offer: Offer): RouteChoice {
   const skipped: string[] = [];
   for (const route of ROUTES.slice(settings.handoff_mode === 'auto' ? 0 : ROUTES.indexOf(settings.handoff_mode))) {
-    const offer = offerFor(route, settings, prospect);
-    if ('unavailable' in offer) {
-      skipped.push(`no ${route}: ${offer.unavailable}`);
+    const offered = offerFor(route, settings, offer);
+    if ('unavailable' in offered) {
+      skipped.push(`no ${route}: ${offered.unavailable}`);
       continue;
     }
     const wantsPacket = route === 'spawn' && settings.executor_context === 'packet';
     return {
       route,
-      context: offer.inherits && !wantsPacket ? 'full' : 'packet',
-      effort_applied: offer.appliesEffort && prospect.executor.effort !== null,
-      same_turn: offer.sameTurn,
+      context: offered.inherits && !wantsPacket ? 'full' : 'packet',
+      effort_applied: offered.appliesEffort && offer.executor.effort !== null,
+      same_turn: offered.sameTurn,
       skipped,
-      unpinned: offer.unpinned,
+      unpinned: offered.unpinned,
     };
   }
   throw new Error('manual-model must always be available');
@@ -47,7 +48,7 @@ export function describeRoute({ route, context, skipped }: RouteChoice): string 
   return `${route} (${[what, ...skipped].join('; ')})`;
 }
 
-export function routeWarnings(choice: RouteChoice, { executor, warnings }: Prospect): string[] {
+export function routeWarnings(choice: RouteChoice, { executor, warnings }: Offer): string[] {
   return [
     ...warnings,
     ...(choice.unpinned ? [`The executor's model is not pinned: ${choice.unpinned}.`] : []),
@@ -58,7 +59,7 @@ export function routeWarnings(choice: RouteChoice, { executor, warnings }: Prosp
 }
 
 /** Why no route at all can run this executor. */
-export function obstacleTo(settings: Settings, prospect: Prospect): string | null {
-  if (!settings.executor_provider || prospect.reachesProvider) return prospect.refusal;
+export function obstacleTo(settings: Settings, offer: Offer): string | null {
+  if (!settings.executor_provider || offer.reachesProvider) return offer.refusal;
   return `A session cannot move to another server, as executor_provider asks. In a shell, use: prewalk run --preset ${settings.preset}`;
 }

@@ -1,8 +1,7 @@
 import * as z from 'zod/mini';
+import { contextSchema as context, modelChoiceSchema, routeSchema, settingsSchema as settings } from './settings.ts';
 
 export const SCHEMA_VERSION = 5;
-export const ROUTES = ['swap', 'spawn', 'manual-model'] as const;
-export const HANDOFF_MODES = ['auto', ...ROUTES] as const;
 
 const text = z.string();
 const texts = z.array(text);
@@ -12,30 +11,7 @@ const maybeText = z.nullable(text);
 /** Times are milliseconds since 1970. */
 const maybeTime = z.nullable(number);
 
-export const routeSchema = z.enum(ROUTES);
 export const evidenceSchema = z.enum(['verified', 'unverified']);
-export const modelChoiceSchema = z.object({ model: text, effort: maybeText });
-const context = z.enum(['full', 'packet']);
-
-/** `resolved` is the name that the host is expected to answer with, where the user's set-up remaps `model`. */
-const executor = z.object({ model: text, effort: maybeText, resolved: text });
-
-const provider = z.union([text, z.object({ base_url: text, api_key_env: maybeText })]);
-
-const settings = z.object({
-  preset: maybeText,
-  executor,
-  max_todos: number,
-  handoff_mode: z.enum(HANDOFF_MODES),
-  require_model_routing: flag,
-  executor_context: context,
-  executor_provider: z.nullable(provider),
-  stale_after_minutes: number,
-  fallback_executors: texts,
-  allow_web_search: flag,
-  review: flag,
-  fast: flag,
-});
 
 const observation = z.object({
   command: text,
@@ -138,11 +114,7 @@ export type WaitingRun = PerPhase<z.infer<typeof waiting>>;
 export type ActiveRun = PerPhase<z.infer<typeof active>>;
 export type Run = PlanningRun | WaitingRun | ActiveRun;
 export type RunCommon = Pick<Run, keyof typeof common>;
-export type Route = z.infer<typeof routeSchema>;
 export type Evidence = z.infer<typeof evidenceSchema>;
-export type Executor = z.infer<typeof executor>;
-export type Provider = z.infer<typeof provider>;
-export type Settings = z.infer<typeof settings>;
 export type Observation = z.infer<typeof observation>;
 export type Checkpoint = z.infer<typeof checkpoint>;
 export type Attempt = z.infer<typeof attempt>;

@@ -1,5 +1,6 @@
 import { nextCommand } from '../machine/next.ts';
-import type { PlanningRun, Run, Settings, WaitingRun } from '../machine/run.ts';
+import type { PlanningRun, Run, WaitingRun } from '../machine/run.ts';
+import type { Settings } from '../machine/settings.ts';
 import { bullets, lines } from '../text/display.ts';
 import { COMPLETE_MARKER } from '../text/marker.ts';
 import { TAG } from './tag.ts';

@@ -1,10 +1,10 @@
 import { realpathSync } from 'node:fs';
+import type { Options } from '../commands/options.ts';
+import { configure } from '../config/presets.ts';
 import { headOf } from '../evidence/workspace.ts';
 import type { Command } from '../machine/events.ts';
-import { configure } from '../presets/presets.ts';
-import type { Options } from '../text/command.ts';
+import type { Host } from '../runtime/host.ts';
 import { newToken } from '../text/token.ts';
-import type { Host } from './host.ts';
 
 /** Gathers what the state machine needs to arm a run. Fallbacks are checked now, while a mistake costs nothing. */
 export async function armCommand(
@@ -14,10 +14,10 @@ export async function armCommand(
   task: string,
 ): Promise<Command & { type: 'arm' }> {
   const { settings, warnings } = await configure(host, options);
-  const prospect = await host.prospect(settings.executor, settings);
-  let { refusal } = prospect;
+  const offer = await host.offer(settings.executor, settings);
+  let { refusal } = offer;
   for (const model of settings.fallback_executors) {
-    const fallback = await host.prospect({ model, effort: settings.executor.effort }, settings);
+    const fallback = await host.offer({ model, effort: settings.executor.effort }, settings);
     refusal ??= fallback.refusal && `In fallback_executors: ${fallback.refusal}`;
   }
   const project = realpathSync(cwd);
@@ -29,7 +29,7 @@ export async function armCommand(
     gitHead: headOf(project),
     settings,
     planner: await host.currentModel(),
-    prospect: { ...prospect, refusal, warnings: [...warnings, ...prospect.warnings] },
+    offer: { ...offer, refusal, warnings: [...warnings, ...offer.warnings] },
     log: host.log,
   };
 }

@@ -6,8 +6,8 @@ import { nextLine } from '../machine/next.ts';
 import { chooseRoute, describeRoute } from '../machine/routes.ts';
 import { isWaiting, type Run } from '../machine/run.ts';
 import { describeModel } from '../models.ts';
+import type { Host } from '../runtime/host.ts';
 import { clip, lines } from '../text/display.ts';
-import type { Host } from './host.ts';
 
 const TASKS_SHOWN = 3;
 
@@ -23,8 +23,8 @@ export async function checkpointNotice(host: Host, run: Run | null): Promise<str
   if (!isWaiting(run)) return '';
   const { checkpoint, settings } = run;
   const { prefix } = host;
-  const prospect = await host.prospect(settings.executor, settings);
-  const choice = chooseRoute(settings, prospect);
+  const offer = await host.offer(settings.executor, settings);
+  const choice = chooseRoute(settings, offer);
   const left = checkpoint.plan.filter((task) => !task.done);
   const titles = left.slice(0, TASKS_SHOWN).map((task) => clip(task.text, 40));
   const job = {
@@ -33,7 +33,7 @@ export async function checkpointNotice(host: Host, run: Run | null): Promise<str
     contextTokens: run.context_tokens,
     items: left.length,
     inherits: choice.context === 'full',
-    window: prospect.contextWindow,
+    window: offer.contextWindow,
     latest: host.requestsIn(run.logs, { from: run.created_at, to: Date.now() }).at(-1) ?? null,
   };
   return lines(

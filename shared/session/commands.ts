@@ -1,3 +1,4 @@
+import { type CommandName, type Options, readOptions, type TypedCommand } from '../commands/options.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { renderReport, reportOn } from '../cost/report.ts';
 import { renderChecks } from '../doctor/check.ts';
@@ -9,7 +10,6 @@ import { renderStatus, statusOf } from '../status.ts';
 import { lastEntry } from '../store/history.ts';
 import { setAsideFile } from '../store/paths.ts';
 import { pruneState } from '../store/prune.ts';
-import { type CommandName, type Options, readOptions, type TypedCommand } from '../text/command.ts';
 import { clip, count } from '../text/display.ts';
 import { newToken } from '../text/token.ts';
 import { armCommand } from './arming.ts';
@@ -33,11 +33,8 @@ export async function handOff(session: Session, type: 'go' | 'retry' | 'resume',
   const { run } = session.slot;
   if (!run || (type !== 'resume' && !isWaiting(run))) throw new UserError(notNow(run, `pw-${type}`, host.prefix));
   const { model, effort } = run.settings.executor;
-  const prospect = await host.prospect(
-    { model: options.into ?? model, effort: options.effort ?? effort },
-    run.settings,
-  );
-  const handoff = { prospect, token: newToken(), project: projectOf(run, session.cwd) };
+  const offer = await host.offer({ model: options.into ?? model, effort: options.effort ?? effort }, run.settings);
+  const handoff = { offer, token: newToken(), project: projectOf(run, session.cwd) };
   await session.dispatch(
     ...(host.log ? [{ type: 'log_opened' as const, log: host.log }] : []),
     type === 'resume'

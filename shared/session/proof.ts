@@ -1,7 +1,7 @@
 import { codeOf } from '../errors.ts';
 import type { Happening } from '../machine/events.ts';
 import { awaitsManualSwitch, isActive, type Run } from '../machine/run.ts';
-import type { HostRecords } from './host.ts';
+import type { HostRecords } from '../runtime/host.ts';
 
 export function isAlive(pid: number): boolean {
   try {

@@ -1,8 +1,8 @@
 import { loadPrices } from '../cost/prices.ts';
 import { receiptLine, receiptOf } from '../cost/receipt.ts';
 import { messageOf } from '../errors.ts';
+import type { HostRecords } from '../runtime/host.ts';
 import { amendEntry, type HistoryEntry, isoTime, lastEntry } from '../store/history.ts';
-import type { HostRecords } from './host.ts';
 import type { Session } from './session.ts';
 
 /** An entry with its requests, read from the host's logs if they were never copied into the history. */

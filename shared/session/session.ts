@@ -4,11 +4,11 @@ import type { Occurrence } from '../machine/events.ts';
 import { isActive, type Run } from '../machine/run.ts';
 import { transition } from '../machine/transition.ts';
 import { launchPrompt } from '../prompts/plumbing.ts';
+import type { Host } from '../runtime/host.ts';
 import { recordError } from '../store/error-log.ts';
 import { recordEnding } from '../store/history.ts';
 import { EMPTY_NOTE, type Note } from '../store/note.ts';
 import { readSlot, type Slot, updateSlot } from '../store/store.ts';
-import type { Host } from './host.ts';
 import { projected, swapInForce } from './projection.ts';
 
 /** Everything that a hook has to say; the adapter puts it in the host's format. */
@@ -126,8 +126,8 @@ export class Session {
     } catch (error) {
       const { run } = this.slot;
       if (!isActive(run)) return false;
-      const prospect = await this.host.prospect(effect.executor, run.settings);
-      await this.dispatch({ type: 'swap_refused', token: effect.token, reason: messageOf(error), prospect });
+      const offer = await this.host.offer(effect.executor, run.settings);
+      await this.dispatch({ type: 'swap_refused', token: effect.token, reason: messageOf(error), offer });
       return false;
     }
   }

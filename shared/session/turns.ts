@@ -39,8 +39,8 @@ export async function advance(session: Session): Promise<void> {
   if (!isWaiting(run) || !run.advances) return;
   const { executor } = run.settings;
   const model = run.phase === 'incomplete' ? (nextFallback(run) ?? executor.model) : executor.model;
-  const prospect = await session.host.prospect({ model, effort: executor.effort }, run.settings);
-  await session.dispatch({ type: 'advance', prospect, token: newToken(), project: projectOf(run, session.cwd) });
+  const offer = await session.host.offer({ model, effort: executor.effort }, run.settings);
+  await session.dispatch({ type: 'advance', offer, token: newToken(), project: projectOf(run, session.cwd) });
 }
 
 /** Passes on what was kept while nobody could hear it. */

@@ -2,7 +2,7 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod/mini';
 import { parseJson, readText } from '../files.ts';
-import { modelChoiceSchema } from '../machine/run.ts';
+import { modelChoiceSchema } from '../machine/settings.ts';
 import { noteFile } from './paths.ts';
 import { replaceFile } from './write.ts';
 

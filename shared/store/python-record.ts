@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
-import { commonOf, HANDOFF_MODES, newAttempt, newRun, type Run } from '../machine/run.ts';
-import { DEFAULT_SETTINGS } from '../presets/defaults.ts';
+import { DEFAULT_SETTINGS } from '../config/defaults.ts';
+import { commonOf, newAttempt, newRun, type Run } from '../machine/run.ts';
+import { HANDOFF_MODES } from '../machine/settings.ts';
 
 export const PYTHON_SCHEMA_VERSION = 4;
 

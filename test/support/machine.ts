@@ -1,14 +1,15 @@
 import { PACKET } from '../../scripts/rig/example.ts';
+import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
 import { transition } from '../../shared/machine/transition.ts';
-import { DEFAULT_SETTINGS } from '../../shared/presets/defaults.ts';
 
 export const OFFER = { unpinned: null, appliesEffort: true, inherits: true, sameTurn: false };
 export const OWN = { model: 'strong', effort: 'high' };
 
-export const prospect = (model = 'cheap', changes = {}) => ({
+export const offer = (model = 'cheap', changes = {}) => ({
   executor: { model, effort: null, resolved: model },
   refusal: null,
   known: true,
+  defaultEffort: null,
   warnings: [],
   swap: OFFER,
   spawn: OFFER,
@@ -25,9 +26,9 @@ export const armEvent = (settings = {}) => ({
   task: 'the task',
   project: '/project',
   gitHead: null,
-  settings: { ...DEFAULT_SETTINGS, executor: prospect().executor, ...settings },
+  settings: { ...DEFAULT_SETTINGS, executor: offer().executor, ...settings },
   planner: OWN,
-  prospect: prospect(),
+  offer: offer(),
   log: null,
 });
 
@@ -68,7 +69,7 @@ export class Machine {
     return this.arm(settings).edit().shell('node --test test/store.test.js').stop(PACKET);
   }
   go() {
-    return this.send({ type: 'go', prospect: prospect(), token: 'token', project: '/project', packetOnly: false });
+    return this.send({ type: 'go', offer: offer(), token: 'token', project: '/project', packetOnly: false });
   }
   swapIn() {
     return this.go().send({ type: 'executor_started', token: 'token', agent: null, turn: null, log: null });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readCommand, readOptions } from '../../shared/text/command.ts';
+import { readCommand, readOptions } from '../../shared/commands/options.ts';
 import { printable } from '../../shared/text/display.ts';
 
 const options = (args, name = 'prewalk') => readOptions({ name, args });

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { PACKET } from '../../scripts/rig/example.ts';
+import { readCommand, readOptions } from '../../shared/commands/options.ts';
 import { nextCommand, nextFallback } from '../../shared/machine/next.ts';
 import { isActive, runSchema } from '../../shared/machine/run.ts';
 import { transition } from '../../shared/machine/transition.ts';
-import { readCommand, readOptions } from '../../shared/text/command.ts';
-import { armEvent, Machine, OFFER, OWN, prospect, shellEvent } from '../support/machine.ts';
+import { armEvent, Machine, OFFER, OWN, offer, shellEvent } from '../support/machine.ts';
 
 const ALL_CHECKS = 'node --test test/store.test.js && node --test test/page.test.js && node --test';
 const COMPLETE = 'PREWALK_COMPLETE';
@@ -79,7 +79,7 @@ function eventFor({ type, fits, agent, message, flag, pick }, run, history, runS
     agent: from,
     token: starts ? `token${history.length}` : (attempt?.token ?? `token${pick}`),
     call: attempt?.call_id ?? `call${pick % 3}`,
-    prospect: prospect(model, { swap: flag ? OFFER : { ...OFFER, sameTurn: true } }),
+    offer: offer(model, { swap: flag ? OFFER : { ...OFFER, sameTurn: true } }),
     changes: type === 'revise' ? 'again' : { files: [], lastAt: 1 },
     ...{
       project: '/project',
@@ -109,7 +109,7 @@ function eventForNextCommand(run) {
   const type = command.name === 'pw-status' ? 'tick' : command.name.slice('pw-'.length);
   return {
     type,
-    prospect: prospect(model),
+    offer: offer(model),
     token: 'next',
     project: '/project',
     currentModel: model,

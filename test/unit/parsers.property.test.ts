@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FRAGMENTS, PARSERS } from '../../scripts/bench/parsers.ts';
 import { inFolder, keysOfCheck, partsOfCall } from '../../shared/checks/calls.ts';
-import { readOptions } from '../../shared/text/command.ts';
+import { readOptions } from '../../shared/commands/options.ts';
 
 const SEEDED = { seed: 20261225, numRuns: 400 };
 const text = fc

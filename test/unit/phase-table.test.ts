@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { PACKET } from '../../scripts/rig/example.ts';
-import { armEvent, Machine, prospect, shellEvent } from '../support/machine.ts';
+import { armEvent, Machine, offer, shellEvent } from '../support/machine.ts';
 
 const DONE = 'PREWALK_COMPLETE';
-const handoff = { prospect: prospect(), token: 'token', project: '/project', packetOnly: false };
+const handoff = { offer: offer(), token: 'token', project: '/project', packetOnly: false };
 const root = (type, facts = {}) => ({ type, agent: null, ...facts });
 const stopped = (message) => root('stopped', { message, changes: { files: [], lastAt: 1 } });
 const started = (token, agent = null) => ({ type: 'executor_started', token, agent, turn: null, log: null });
@@ -87,7 +87,7 @@ test('a wrong model is only a warning where routing is not required', () => {
 });
 
 test("--fast falls back after an error, but never after the user's interrupt", () => {
-  const advance = { type: 'advance', ...handoff, prospect: prospect('spare') };
+  const advance = { type: 'advance', ...handoff, offer: offer('spare') };
   const after = (byUser) =>
     working({ fast: true, fallback_executors: ['spare'] })
       .send(brokeOff(byUser))

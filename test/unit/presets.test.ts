@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseToml } from '../../codex/src/config.ts';
 import { ROOT } from '../../scripts/root.ts';
-import { parseJsonc } from '../../shared/presets/document.ts';
-import { configure } from '../../shared/presets/presets.ts';
+import { parseJsonc } from '../../shared/config/document.ts';
+import { configure } from '../../shared/config/presets.ts';
 import { folderWith } from '../support/folder.ts';
 
 function load(format, text, options = {}) {

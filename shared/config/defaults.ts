@@ -1,4 +1,4 @@
-import type { Settings } from '../machine/run.ts';
+import { DEFAULT_MAX_RESCUES, type Settings } from '../machine/settings.ts';
 
 export const DEFAULT_SETTINGS: Omit<Settings, 'executor'> = {
   preset: null,
@@ -12,4 +12,8 @@ export const DEFAULT_SETTINGS: Omit<Settings, 'executor'> = {
   allow_web_search: false,
   review: false,
   fast: false,
+  handoff_at: null,
+  checks: [],
+  auto: 'off',
+  max_rescues: DEFAULT_MAX_RESCUES,
 };

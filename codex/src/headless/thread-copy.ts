@@ -1,7 +1,7 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { fieldOf, isObject, parseJson } from '../../shared/files.ts';
-import { linesOf } from '../../shared/store/json-lines.ts';
+import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
+import { linesOf } from '../../../shared/store/json-lines.ts';
 
 export const threadOf = (log: string): string => basename(log, '.jsonl').slice(-36);
 

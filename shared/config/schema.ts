@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { MAX_TODOS_CAP } from '../limits.ts';
-import { HANDOFF_MODES } from '../machine/run.ts';
+import { HANDOFF_MODES } from '../machine/settings.ts';
 import { EFFORTS, isModelName } from '../models.ts';
 import { unknownChoice } from '../text/nearest.ts';
 

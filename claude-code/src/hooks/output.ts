@@ -1,10 +1,10 @@
-import { isObject } from '../../shared/files.ts';
-import type { Launch } from '../../shared/machine/effects.ts';
-import { textForUser } from '../../shared/session/hook-process.ts';
-import type { Reply } from '../../shared/session/session.ts';
-import { isAtLeast } from '../../shared/versions.ts';
-import { ALIASES, EXECUTOR_AGENT, MEASURED_VERSION, runningVersion } from './features.ts';
-import type { ModuleReply } from './module-api.ts';
+import { isObject } from '../../../shared/files.ts';
+import type { Launch } from '../../../shared/machine/effects.ts';
+import { textForUser } from '../../../shared/session/hook-process.ts';
+import type { Reply } from '../../../shared/session/session.ts';
+import { isAtLeast } from '../../../shared/versions.ts';
+import { ALIASES, EXECUTOR_AGENT, MEASURED_VERSION, runningVersion } from '../features.ts';
+import type { ModuleReply } from '../module-api.ts';
 import type { Payload } from './payload.ts';
 
 /** Only the choice of foreground or background is left to the planner. Any other model id is the module's to pin. */

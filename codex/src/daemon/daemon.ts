@@ -4,8 +4,8 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import WebSocket from 'ws';
 import * as z from 'zod/mini';
-import type { ModelChoice } from '../../shared/models.ts';
-import { codexHome } from './features.ts';
+import type { ModelChoice } from '../../../shared/models.ts';
+import { codexHome } from '../features.ts';
 import { Rpc } from './rpc.ts';
 
 const CONNECT_LIMIT_MS = 2000;

@@ -1,10 +1,11 @@
+import type { PresetSource } from '../config/presets.ts';
 import type { ModelRequest, Span } from '../cost/request.ts';
 import type { Check } from '../doctor/check.ts';
 import type { Effect } from '../machine/effects.ts';
-import type { Prospect } from '../machine/events.ts';
-import type { ActiveRun, Run, Settings } from '../machine/run.ts';
+import type { Offer } from '../machine/offer.ts';
+import type { ActiveRun, Run } from '../machine/run.ts';
+import type { Settings } from '../machine/settings.ts';
 import type { ModelChoice } from '../models.ts';
-import type { PresetSource } from '../presets/presets.ts';
 
 export interface Gone {
   reason: string;
@@ -29,7 +30,7 @@ export interface Host extends HostRecords {
   log: string | null;
   /** The model that the root conversation is on now, as far as the host tells. */
   currentModel(): Promise<Run['planner']>;
-  prospect(executor: ModelChoice, settings: Settings): Promise<Prospect>;
+  offer(executor: ModelChoice, settings: Settings): Promise<Offer>;
   /** Tells the planner how to start the subagent. */
   launchCall(attempt: number, token: string): Promise<string>;
   /** Starts the executor and returns what to tell it in this turn, if anything. Throws when the host refuses. */

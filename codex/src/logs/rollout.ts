@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
-import type { ShellStatus } from '../../shared/evidence/observations.ts';
-import { isObject, parseJson } from '../../shared/files.ts';
-import type { ActiveRun } from '../../shared/machine/run.ts';
-import type { Gone } from '../../shared/session/host.ts';
-import { linesOf, recentLinesOf } from '../../shared/store/json-lines.ts';
+import type { ShellStatus } from '../../../shared/evidence/observations.ts';
+import { isObject, parseJson } from '../../../shared/files.ts';
+import type { ActiveRun } from '../../../shared/machine/run.ts';
+import type { Gone } from '../../../shared/runtime/host.ts';
+import { linesOf, recentLinesOf } from '../../../shared/store/json-lines.ts';
 
 const maybeText = z.nullish(z.string());
 

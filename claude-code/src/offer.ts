@@ -1,5 +1,5 @@
 import { builtInPrices, priceOf } from '../../shared/cost/prices.ts';
-import type { Prospect, RouteOffer } from '../../shared/machine/events.ts';
+import type { Offer, RouteOffer } from '../../shared/machine/offer.ts';
 import { answersAs, canonicalModel, type ModelChoice } from '../../shared/models.ts';
 import { nearest, unknownChoice } from '../../shared/text/nearest.ts';
 import { isAtLeast } from '../../shared/versions.ts';
@@ -52,7 +52,7 @@ function whyUnpinned(model: string, resolved: string, { settings, version, hasMo
     : `a subagent takes only an alias (${ALIASES.join(', ')})`;
 }
 
-export function prospectOf({ model, effort }: ModelChoice, now: Circumstances, hostPid: number | null): Prospect {
+export function offerOf({ model, effort }: ModelChoice, now: Circumstances, hostPid: number | null): Offer {
   const remapped = ALIASES.includes(model)
     ? now.settings.variable(`ANTHROPIC_DEFAULT_${model.toUpperCase()}_MODEL`)
     : null;
@@ -65,6 +65,7 @@ export function prospectOf({ model, effort }: ModelChoice, now: Circumstances, h
   const appliesEffort = isAtLeast(now.version, MEASURED_VERSION);
   return {
     executor: { model, effort, resolved },
+    defaultEffort: null,
     refusal: exclusion(model, resolved, now) ?? badEffort,
     known,
     warnings:

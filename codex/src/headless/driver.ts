@@ -1,15 +1,15 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import type { Driver, DriverOptions, Invocation, Progress, Turn } from '../../shared/headless/driver.ts';
-import type { Happening } from '../../shared/machine/events.ts';
-import type { Provider } from '../../shared/machine/run.ts';
-import { requestEvents } from '../../shared/session/request-events.ts';
-import { clip } from '../../shared/text/display.ts';
-import { readConfig } from './config.ts';
-import { CodexHost } from './host.ts';
+import type { Driver, DriverOptions, Invocation, Progress, Turn } from '../../../shared/headless/driver.ts';
+import type { Happening } from '../../../shared/machine/events.ts';
+import type { Provider } from '../../../shared/machine/settings.ts';
+import { requestEvents } from '../../../shared/session/request-events.ts';
+import { clip } from '../../../shared/text/display.ts';
+import { readConfig } from '../config.ts';
+import { CodexHost } from '../host.ts';
+import { readableError, threadFacts } from '../logs/rollout.ts';
 import { checkedProvider, environmentFor } from './other-server.ts';
-import { readableError, threadFacts } from './rollout.ts';
 import { copyForProvider, threadOf } from './thread-copy.ts';
 
 const text = z.optional(z.string());

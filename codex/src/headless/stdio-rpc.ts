@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
-import { Rpc } from './rpc.ts';
+import { Rpc } from '../daemon/rpc.ts';
 
 /** Calls to a `codex app-server` process, one message per line. */
 export function rpcOverStdio({ stdin, stdout }: { stdin: Writable; stdout: Readable }): Rpc {

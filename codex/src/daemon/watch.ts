@@ -1,12 +1,12 @@
 import { spawn } from 'node:child_process';
-import type { Happening } from '../../shared/machine/events.ts';
-import { isActive, isWaiting } from '../../shared/machine/run.ts';
-import { hostPid } from '../../shared/session/hook-process.ts';
-import { isAlive, proofOfEnd } from '../../shared/session/proof.ts';
-import type { Session } from '../../shared/session/session.ts';
-import { advance } from '../../shared/session/turns.ts';
-import { sleep, waitUntil } from '../../shared/wait.ts';
-import type { Payload } from './payload.ts';
+import type { Happening } from '../../../shared/machine/events.ts';
+import { isActive, isWaiting } from '../../../shared/machine/run.ts';
+import { hostPid } from '../../../shared/session/hook-process.ts';
+import { isAlive, proofOfEnd } from '../../../shared/session/proof.ts';
+import type { Session } from '../../../shared/session/session.ts';
+import { advance } from '../../../shared/session/turns.ts';
+import { sleep, waitUntil } from '../../../shared/wait.ts';
+import type { Payload } from '../hooks/payload.ts';
 
 const POLL_MS = 250;
 const START_LIMIT_MS = 60_000;

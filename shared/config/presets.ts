@@ -1,7 +1,7 @@
+import type { Options } from '../commands/options.ts';
 import { UserError } from '../errors.ts';
 import { isObject } from '../files.ts';
-import type { Settings } from '../machine/run.ts';
-import type { Options } from '../text/command.ts';
+import type { Settings } from '../machine/settings.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import { DEFAULT_SETTINGS } from './defaults.ts';
 import { type Document, isComment, type KeyPath, type Parser, readDocument } from './document.ts';

@@ -1,12 +1,12 @@
 import { messageOf } from '../../shared/errors.ts';
-import type { Prospect, RouteOffer } from '../../shared/machine/events.ts';
+import type { Offer, RouteOffer } from '../../shared/machine/offer.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import { versionOf } from '../../shared/programs.ts';
 import { nearest, unknownChoice } from '../../shared/text/nearest.ts';
 import { isAtLeast } from '../../shared/versions.ts';
 import { type CatalogModel, catalogEntry, catalogOf, effortsOf } from './catalog.ts';
 import { configFile, isOn, readConfig } from './config.ts';
-import { withThread } from './daemon.ts';
+import { withThread } from './daemon/daemon.ts';
 import { FIRST_WITH_FULL_FORKS } from './features.ts';
 
 export interface Circumstances {
@@ -28,7 +28,7 @@ export function usesMultiAgentV2(program: string, planner: string | null): boole
 function judgeName(
   { model, effort }: ModelChoice,
   { program, provider }: Circumstances,
-): Pick<Prospect, 'refusal' | 'warnings'> {
+): Pick<Offer, 'refusal' | 'warnings'> {
   const catalog = catalogOf(program);
   if (!catalog) return { refusal: null, warnings: [`Codex gave no model catalog, so ${model} was not checked.`] };
   const entry = catalogEntry(program, model);
@@ -50,7 +50,7 @@ function compactionWarning(executor: CatalogModel | undefined, planner: CatalogM
   ];
 }
 
-async function swapOffer({ thread }: Circumstances): Promise<Pick<Prospect, 'swap' | 'own'>> {
+async function swapOffer({ thread }: Circumstances): Promise<Pick<Offer, 'swap' | 'own'>> {
   if (thread === null) {
     return {
       swap: { unavailable: 'only pw-doctor, inside a session, can see whether it is on the daemon', unknown: true },
@@ -76,13 +76,14 @@ function spawnOffer(model: string, { program, planner }: Circumstances): RouteOf
   return { unpinned: null, appliesEffort: true, inherits, sameTurn: false };
 }
 
-export async function prospectOf(executor: ModelChoice, now: Circumstances): Promise<Prospect> {
+export async function offerOf(executor: ModelChoice, now: Circumstances): Promise<Offer> {
   const { model, effort } = executor;
   const entry = catalogEntry(now.program, model);
   const { refusal, warnings } = judgeName(executor, now);
   const usable = (entry?.effective_context_window_percent ?? 100) / 100;
   return {
     executor: { model, effort, resolved: model },
+    defaultEffort: entry?.default_reasoning_level ?? null,
     refusal,
     known: entry !== undefined,
     warnings: [...warnings, ...compactionWarning(entry, catalogEntry(now.program, now.planner))],

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { parseJson } from '../../shared/files.ts';
-import type { ActiveRun } from '../../shared/machine/run.ts';
-import type { Gone } from '../../shared/session/host.ts';
-import { recentLinesOf } from '../../shared/store/json-lines.ts';
-import { subagentFolder } from './logs/usage.ts';
+import { parseJson } from '../../../shared/files.ts';
+import type { ActiveRun } from '../../../shared/machine/run.ts';
+import type { Gone } from '../../../shared/runtime/host.ts';
+import { recentLinesOf } from '../../../shared/store/json-lines.ts';
+import { subagentFolder } from './usage.ts';
 
 const rowSchema = z.object({
   type: z.enum(['assistant', 'user']),

@@ -1,7 +1,7 @@
-import type { ModelChoice } from '../../shared/models.ts';
-import { TAG } from '../../shared/prompts/tag.ts';
-import { tokenLine } from '../../shared/text/token.ts';
-import { catalogEntry, effortsOf } from './catalog.ts';
+import type { ModelChoice } from '../../../shared/models.ts';
+import { TAG } from '../../../shared/prompts/tag.ts';
+import { tokenLine } from '../../../shared/text/token.ts';
+import { catalogEntry, effortsOf } from '../catalog.ts';
 import { withThread } from './daemon.ts';
 
 export async function swapIn(threadId: string, program: string, executor: ModelChoice, token: string): Promise<void> {

@@ -1,12 +1,12 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { UserError } from '../../shared/errors.ts';
-import { isObject, parseJson } from '../../shared/files.ts';
-import type { Invocation } from '../../shared/headless/driver.ts';
-import type { Provider } from '../../shared/machine/run.ts';
-import { ALIASES } from './features.ts';
-import { SettingsFiles } from './settings.ts';
+import { UserError } from '../../../shared/errors.ts';
+import { isObject, parseJson } from '../../../shared/files.ts';
+import type { Invocation } from '../../../shared/headless/driver.ts';
+import type { Provider } from '../../../shared/machine/settings.ts';
+import { ALIASES } from '../features.ts';
+import { SettingsFiles } from '../settings.ts';
 
 /** Variables that carry a credential, or that would send requests somewhere else. */
 const PLANNER_VARIABLES =

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import type { ShellCall } from '../../shared/evidence/observations.ts';
-import { fieldOf, isObject } from '../../shared/files.ts';
+import type { ShellCall } from '../../../shared/evidence/observations.ts';
+import { fieldOf, isObject } from '../../../shared/files.ts';
 
 const text = z.optional(z.string());
 

@@ -1,10 +1,10 @@
-import { fieldOf, isObject } from '../../shared/files.ts';
-import type { Launch } from '../../shared/machine/effects.ts';
-import { relayPrompt } from '../../shared/prompts/plumbing.ts';
-import { textForUser } from '../../shared/session/hook-process.ts';
-import type { Reply } from '../../shared/session/session.ts';
+import { fieldOf, isObject } from '../../../shared/files.ts';
+import type { Launch } from '../../../shared/machine/effects.ts';
+import { relayPrompt } from '../../../shared/prompts/plumbing.ts';
+import { textForUser } from '../../../shared/session/hook-process.ts';
+import type { Reply } from '../../../shared/session/session.ts';
+import { isUnderExec } from '../logs/rollout.ts';
 import { isWaitTool, type Payload } from './payload.ts';
-import { isUnderExec } from './rollout.ts';
 
 const LONGEST_WAIT_MS = 3_600_000;
 

@@ -1,5 +1,5 @@
-import { TAG } from './prompts/tag.ts';
-import type { CommandName } from './text/command.ts';
+import { TAG } from '../prompts/tag.ts';
+import type { CommandName } from './options.ts';
 
 export interface Skill {
   description: string;

@@ -1,8 +1,8 @@
 import { UserError } from '../errors.ts';
 import { MAX_TASK_CHARS, MAX_TODOS_CAP } from '../limits.ts';
 import { EFFORTS, isModelName } from '../models.ts';
-import { clip, grouped } from './display.ts';
-import { unknownChoice } from './nearest.ts';
+import { clip, grouped } from '../text/display.ts';
+import { unknownChoice } from '../text/nearest.ts';
 
 export interface Options {
   preset?: string;

@@ -1,7 +1,7 @@
-import { UserError } from '../../shared/errors.ts';
-import type { Provider } from '../../shared/machine/run.ts';
-import { unknownChoice } from '../../shared/text/nearest.ts';
-import { configFile, readConfig } from './config.ts';
+import { UserError } from '../../../shared/errors.ts';
+import type { Provider } from '../../../shared/machine/settings.ts';
+import { unknownChoice } from '../../../shared/text/nearest.ts';
+import { configFile, readConfig } from '../config.ts';
 
 const BUILT_IN_PROVIDERS = ['openai', 'ollama', 'lmstudio'];
 
