@@ -3,21 +3,55 @@ export interface ModelChoice {
   effort: string | null;
 }
 
-/** A model's name without what hosts and providers add to it: a vendor prefix, a date, a window size. */
+/** Claude Code takes each of these for the current model of that family. */
+export const CLAUDE_FAMILIES: readonly string[] = ['haiku', 'sonnet', 'opus', 'fable'];
+const FAMILIES = [...CLAUDE_FAMILIES, 'luna', 'terra', 'sol', 'astra'];
+
+/** Whole names only: a deployment called `claude-haiku-prod` or `gpt-5-team` may hold anything. */
+const CLAUDE_NAME = new RegExp(`^(?:claude(?:-\\d+){0,2}-)?(?:${CLAUDE_FAMILIES.join('|')})(?:-\\d+){0,2}$`);
+const OPENAI_NAME = /^(?:gpt-[\d.]+o?|o\d|codex)(?:-(?:mini|nano|pro|codex|max|luna|terra|sol|astra))*$/;
+
+/** A model's name without what hosts and providers add to it: an ARN, a region, a vendor, a date, a window size. */
 export function canonicalModel(name: string): string {
-  return name
+  const bare = name
     .toLowerCase()
     .replace(/\[\w{1,8}\]$|:latest$/, '')
-    .replace(/^.*(?:\/|anthropic\.)/, '')
-    .replace(/-v\d:\d$/, '')
+    .replace(/^.*(?:\/|anthropic\.|openai\.)/, '')
+    .replace(/-v?\d:\d(?::\d+k)?$/, '')
     .replace(/[-@](?:\d{8}|\d{4}-\d\d-\d\d)$/, '');
+  // Routers write `claude-haiku-4.5`. Only here is `-v1` a provider's revision: `deepseek-v3` is a model.
+  return /^claude-.*-/.test(bare) ? bare.replace(/-v\d$/, '').replaceAll('.', '-') : bare;
 }
 
-/** Whether `seen` is the model that `asked` names. A one-word alias such as `haiku` names its whole family. */
+/** The same for every spelling of one model: `claude-opus-4-0` answers as `claude-opus-4-20250514`. */
+export const modelKey = (name: string): string => canonicalModel(name).replace(/-(?:0|latest)$/, '');
+
+/** Whether `seen` is the model that `asked` names. An alias such as `haiku` names its whole family. */
 export function answersAs(asked: string, seen: string): boolean {
-  const wanted = canonicalModel(asked);
-  const actual = canonicalModel(seen);
-  return wanted === actual || (/^[a-z]+$/.test(wanted) && actual.split('-').includes(wanted));
+  const wanted = modelKey(asked);
+  const actual = modelKey(seen);
+  return wanted === actual || (FAMILIES.includes(wanted) && actual.split('-').includes(wanted));
+}
+
+/** Who makes the model; null for a name that does not tell, such as a profile's ARN or a deployment. */
+export function vendorOf(name: string): 'anthropic' | 'openai' | null {
+  const key = modelKey(name);
+  if (CLAUDE_NAME.test(key)) return 'anthropic';
+  return OPENAI_NAME.test(key) ? 'openai' : null;
+}
+
+/** Whether an answer from `seen` is the executor's. Only a name that proves otherwise is `other`. */
+export function matchModel(
+  { model, resolved }: { model: string; resolved: string },
+  seen: string,
+  planner: string | null,
+): 'same' | 'other' | 'unknown' {
+  if (answersAs(resolved, seen)) return 'same';
+  if (planner !== null && answersAs(planner, seen)) return 'other';
+  const isKnown = vendorOf(resolved) !== null;
+  // The name asked for still counts, unless it is known to be mapped outside its own family.
+  if (answersAs(model, seen) && (!isKnown || answersAs(model, resolved))) return 'same';
+  return isKnown && vendorOf(seen) !== null ? 'other' : 'unknown';
 }
 
 export function describeModel({ model, effort }: { model: string | null; effort: string | null }): string {

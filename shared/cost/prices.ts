@@ -80,8 +80,8 @@ export function newestOfFamily(prices: PriceList, family: string): string | unde
 
 /** Older models are listed under other names than their logs use, and an alias such as `haiku` is its family's newest. */
 function listedName(prices: PriceList, model: string): string | undefined {
-  const name = canonicalModel(model).replace(/^openai\./, '');
-  const spellings = [canonicalModel(model), name, `${name}-0`, `${name}-latest`, name.replace(/-codex(?:-max)?$/, '')];
+  const name = canonicalModel(model);
+  const spellings = [name, `${name}-0`, `${name}-latest`, name.replace(/-codex(?:-max)?$/, '')];
   const newest = (): string | undefined => newestOfFamily(prices, model)?.match(/^claude-.*/)?.[0];
   return spellings.find((spelling) => prices.has(spelling)) ?? newest();
 }
