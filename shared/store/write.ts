@@ -12,10 +12,11 @@ const CAUSES: Record<string, string> = {
   EPERM: 'permission is denied',
 };
 
+export const causeOf = (error: unknown): string => CAUSES[codeOf(error) ?? ''] ?? messageOf(error);
+
 export function cannotWrite(file: string, error: unknown): UserError {
   if (error instanceof UserError) return error;
-  const cause = CAUSES[codeOf(error) ?? ''] ?? messageOf(error);
-  return new UserError(`Cannot write ${file}: ${cause}. What was stored is unchanged.`);
+  return new UserError(`Cannot write ${file}: ${causeOf(error)}. What was stored is unchanged.`);
 }
 
 /** A killed writer leaves `<name>.<digits>` behind. Safe only under the lock. */

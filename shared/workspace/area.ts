@@ -107,7 +107,6 @@ export function takeArea(budget: Budget, scope: Scope): Taken {
     files: isFirstWalk ? [] : files,
     unseen,
     named: named.sort(),
-    newRules: [],
   };
   return { area, ignored, nested: nested.sort() };
 }

@@ -43,7 +43,7 @@ export interface Difference {
 /** By absolute path, for every file that may differ. */
 type View = Map<string, { now: Version | null; tracked: boolean }>;
 
-const UNKNOWN: Entry = { id: 'stat-unknown', mode: 0, unsaved: true };
+export const UNKNOWN: Entry = { id: 'stat-unknown', mode: 0, unsaved: true };
 
 export function fromCommits<T>(ask: () => T): T {
   try {
@@ -86,7 +86,7 @@ export const areasHolding = (areas: Area[], file: string): Area[] =>
   areas.filter((area) => isWithin(area.root, file)).sort((a, b) => b.root.length - a.root.length);
 
 /** Tells why a snapshot has nothing for a file: it was absent, or the snapshot could not know. */
-function blindSpots(areas: Area[], ignored: Ignored): (file: string) => 'ignored' | 'unseen' | null {
+export function blindSpots(areas: Area[], ignored: Ignored): (file: string) => 'ignored' | 'unseen' | null {
   const unseen = new Map(areas.map((area) => [area, new Set(area.unseen)]));
   return (file) => {
     const [area] = areasHolding(areas, file);

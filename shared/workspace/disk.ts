@@ -1,6 +1,7 @@
 import { type BigIntStats, closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { LINK } from './manifest.ts';
-import { onDisk, parentOf } from './names.ts';
+import { onDisk, parentOf, pathFrom } from './names.ts';
 
 export function statOf(root: string, path: string): BigIntStats | null {
   try {
@@ -46,3 +47,15 @@ export function rawBytes(root: string, path: string, stat: BigIntStats): Buffer 
 
 export const withCrlf = (bytes: Buffer): Buffer =>
   Buffer.from(bytes.toString('latin1').replaceAll('\n', '\r\n'), 'latin1');
+
+/** The link or file that stands where a folder between `top` and `file` should be. */
+export function obstacleAbove(top: string, file: string): { file: string; isLink: boolean } | null {
+  let folder = top;
+  for (const name of pathFrom(top, file).split('/').slice(0, -1)) {
+    folder = join(folder, name);
+    const stat = statOf(folder, '');
+    if (!stat) return null;
+    if (!stat.isDirectory()) return { file: folder, isLink: stat.isSymbolicLink() };
+  }
+  return null;
+}

@@ -45,8 +45,6 @@ export interface Area {
   unseen: string[];
   /** Files in `unseen` that the session named. */
   named: string[];
-  /** Lines that ignore files gained during the run. */
-  newRules: string[];
   /** For another checkout: its base when it was first seen, and the uncommitted files that were old by then. */
   joined?: { base: string; older: string[] };
 }
