@@ -7,7 +7,7 @@ import { doctor } from './doctor.ts';
 import { estimate } from './estimate.ts';
 import { report } from './report.ts';
 import { run } from './run.ts';
-import { BIN_FLAG, HOST_FLAG, RUN_FLAGS } from './run-options.ts';
+import { BIN_FLAG, HOST_FLAG, PARSING, RUN_FLAGS, withChecks } from './run-options.ts';
 import { status } from './status.ts';
 import { EXIT, progress } from './terminal.ts';
 
@@ -70,7 +70,7 @@ function commands(parser: Argv): Argv {
       'run',
       'Do a whole run with no terminal UI',
       (command) =>
-        command
+        withChecks(command)
           .usage('$0 run --host claude|codex [options] <task> [-- <arguments for the host>]')
           .options({
             ...RUN_FLAGS,
@@ -120,15 +120,7 @@ export async function main(argv: string[]): Promise<void> {
     .scriptName('prewalk')
     .locale('en')
     .version(version)
-    .parserConfiguration({
-      'populate--': true,
-      'parse-positional-numbers': false,
-      'parse-numbers': false,
-      'camel-case-expansion': false,
-      'boolean-negation': false,
-      'duplicate-arguments-array': false,
-      'nargs-eats-options': true,
-    })
+    .parserConfiguration(PARSING)
     .strict()
     .fail((message, error) => {
       throw error ?? new UserError(`${message}\nSee --help.`);

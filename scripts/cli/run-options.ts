@@ -1,37 +1,64 @@
-import type { Options as Flag, InferredOptionTypes } from 'yargs';
-import { checkedEffort, checkedMaxTodos, checkedModel, type Options } from '../../shared/commands/options.ts';
+import type { Argv, Options as Flag, InferredOptionTypes } from 'yargs';
+import { FLAGS, type FlagName, type Options } from '../../shared/commands/table.ts';
+import { checkedModel } from '../../shared/commands/values.ts';
 import type { Driver } from '../../shared/headless/driver.ts';
 import { HOST_NAMES, HOSTS, programFor } from './hosts.ts';
+
+export const PARSING = {
+  'populate--': true,
+  'parse-positional-numbers': false,
+  'parse-numbers': false,
+  'camel-case-expansion': false,
+  'boolean-negation': false,
+  'duplicate-arguments-array': false,
+  'nargs-eats-options': true,
+};
 
 const valued = (describe: string) => ({ type: 'string', requiresArg: true, describe }) as const;
 
 export const HOST_FLAG = { choices: HOST_NAMES, describe: 'The host' } as const;
 export const BIN_FLAG = valued("The host's executable (default: its name, on the PATH)");
 
+const typedToo = (name: FlagName) => valued(FLAGS[name].meaning);
+
 /** What `run` and `benchmark compare` share. */
 export const RUN_FLAGS = {
   host: { ...HOST_FLAG, demandOption: true },
   bin: BIN_FLAG,
   planner: valued("The planner's model (default: the host's own)"),
-  preset: valued('A preset from the presets file'),
-  into: valued("The executor's model"),
-  effort: valued("The executor's effort"),
-  'max-todos': valued('The most items that the plan may have'),
-  review: { type: 'boolean', describe: 'Let the planner review the change last' },
+  preset: typedToo('--preset'),
+  into: typedToo('--into'),
+  effort: typedToo('--effort'),
+  'max-todos': typedToo('--max-todos'),
+  at: valued(`${FLAGS['--at'].meaning}: ${FLAGS['--at'].value}`),
+  rescues: typedToo('--rescues'),
+  review: { type: 'boolean', describe: FLAGS['--review'].meaning },
   fast: { type: 'boolean', alias: 'no-pause', describe: 'Accepted, and always so: a headless run never pauses' },
 } as const satisfies Record<string, Flag>;
 
-export type RunArgs = InferredOptionTypes<typeof RUN_FLAGS>;
+/** `checks` is set by `withChecks` alone: `benchmark compare --check` is an outside judge, which no run may see. */
+export type RunArgs = InferredOptionTypes<typeof RUN_FLAGS> & { checks?: string[] };
+
+/** Adds `--check`, the one flag that adds up when it is repeated. Of any other, the last still counts. */
+export function withChecks<T>(command: Argv<T>): Argv<T> {
+  return command
+    .parserConfiguration({ ...PARSING, 'duplicate-arguments-array': true })
+    .option('check', typedToo('--check'))
+    .middleware((args) => {
+      const flags = Object.entries(args).filter(([key]) => key !== '_' && key !== '--');
+      const last = Object.fromEntries(flags.map(([key, value]) => [key, [value].flat().at(-1)]));
+      Object.assign(args, { ...last, checks: [args.check ?? []].flat() });
+    });
+}
 
 export function optionsIn(args: RunArgs): Options {
-  const { preset, into, effort, review, 'max-todos': maxTodos } = args;
-  return {
-    preset,
-    review,
-    into: into === undefined ? into : checkedModel(into),
-    effort: effort === undefined ? effort : checkedEffort(effort),
-    maxTodos: maxTodos === undefined ? maxTodos : checkedMaxTodos(maxTodos),
+  const options: Options = { review: args.review };
+  const read = (name: FlagName, value: string | undefined): void => {
+    if (value !== undefined) Object.assign(options, FLAGS[name].read(value, options));
   };
+  for (const key of ['preset', 'into', 'effort', 'max-todos', 'at', 'rescues'] as const) read(`--${key}`, args[key]);
+  for (const command of args.checks ?? []) read('--check', command);
+  return options;
 }
 
 export function driverFor({ host, bin, planner }: RunArgs, project: string, hostArgs: string[]): Driver {

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
-import { readCommand, readOptions } from '../../shared/commands/options.ts';
+import { argumentHint, helpFor } from '../../shared/commands/help.ts';
+import { misplacedCommand, readCommand, readOptions } from '../../shared/commands/options.ts';
+import { COMMAND_NAMES } from '../../shared/commands/table.ts';
 import { printable } from '../../shared/text/display.ts';
 
 const options = (args, name = 'prewalk') => readOptions({ name, args });
@@ -12,6 +14,7 @@ test.each([
   'Add a --fast flag to the CLI',
   '- a list item',
   '— an aside',
+  '-h should print the usage',
 ])('the task %j is kept as typed', (task) => {
   expect(options(task)).toEqual({ options: {}, text: task });
   expect(options(`--review ${task}`).text).toBe(task);
@@ -23,6 +26,10 @@ test.each([
   ['--preset "my preset" t', { preset: 'my preset' }, 't'],
   ['—fast --preset “a b” t', { fast: true, preset: 'a b' }, 't'],
   ['--fast -- --review is broken', { fast: true }, '--review is broken'],
+  ['--at Task-1 --rescues=0 t', { at: 'task-1', rescues: 0 }, 't'],
+  ['--check make --check="a b" --check make t', { checks: ['make', 'a b'] }, 't'],
+  ['--check pytest --fast t', { checks: ['pytest'], fast: true }, 't'],
+  ['--check make -- test it', { checks: ['make'] }, 'test it'],
 ])('options in %j', (args, expected, text) => {
   expect(options(args)).toEqual({ options: expected, text });
 });
@@ -34,10 +41,112 @@ test.each([
   ['--effort hihg t', /Did you mean "high"/],
   ['--into --fast t', /needs a value/],
   ['--into $(x) t', /not a model name/],
+  ['--at frist-edit t', /Did you mean "first-edit"/],
+  ['--rescues -1 t', /whole number from 0/],
+  ['--check --fast t', /needs a value/],
+  ['--check "" t', /a command on one line/],
+  ['--check "a\nb" t', /a command on one line/],
+  ['--check "npm test Add a page', /no closing "/],
+  ['--skip 3 t', /Unknown option "--skip"/],
   ['--fast=no t', /takes no value/],
   ['x'.repeat(100_001), /the limit is 100,000/],
 ])('bad options are refused (%#)', (args, message) => {
   expect(() => options(args)).toThrow(message);
+});
+
+test.each([
+  ['"npm test"', 'npm test'],
+  ['`npm test`', 'npm test'],
+  ['"`npm test`"', 'npm test'],
+  ['``npm test``', 'npm test'],
+  ['"npm test",', 'npm test'],
+  ['./check.sh', './check.sh'],
+  [`'node -e "x  y"'`, 'node -e "x  y"'],
+  [`"grep -q 'a b' f"`, "grep -q 'a b' f"],
+  ['"node -e \\"x y\\""', 'node -e "x y"'],
+  ['"pytest -k "a or b""', 'pytest -k "a or b"'],
+  ['"! grep -rn "old name" src"', '! grep -rn "old name" src'],
+  ['"test "$x" = """', 'test "$x" = ""'],
+  ['"test -z `git status -s`"', 'test -z `git status -s`'],
+  ['"grep -E \'a\\.b\' C:\\src"', "grep -E 'a\\.b' C:\\src"],
+  ['“pytest —quiet -k “a or b””', 'pytest --quiet -k "a or b"'],
+  ['"grep “é” f"', 'grep “é” f'],
+])('--check %s is the command %j', (typed, command) => {
+  const task = 'add the user\'s "settings" “page” in `src`';
+  expect(options(`--check ${typed} ${task}`)).toEqual({ options: { checks: [command] }, text: task });
+});
+
+test.each([
+  'npm test',
+  'go vet',
+  'make test',
+  'make test-unit',
+  'pytest -q',
+  'pytest --verbose',
+  'pytest tests/unit',
+  'mypy app.py',
+  'eslint .',
+  'make && ctest',
+  'CI=1 make',
+])('--check %s with no quotes is refused, not cut in two', (command) => {
+  expect(() => options(`--check ${command} Add a page`)).toThrow(/Put quotes around the whole command/);
+});
+
+test.each([
+  ['--skip 3,5', [3, 5], ''],
+  ['--skip 5, 3 keep it small', [3, 5], 'keep it small'],
+  ['--skip=3-5 --skip 1 --skip 4', [1, 3, 4, 5], ''],
+  ['--skip 2, 3–4, and #6', [2, 3, 4, 6], ''],
+  ['--skip "3, 5" go', [3, 5], 'go'],
+  ['--skip 3, and use tabs', [3], 'and use tabs'],
+])('%j', (args, skip, text) => {
+  for (const name of ['pw-go', 'pw-retry']) expect(options(args, name)).toEqual({ options: { skip }, text });
+});
+
+test.each([
+  ['--skip', /needs a value/],
+  ['--skip three', /item numbers, such as/],
+  ['--skip 3 5', /item numbers, such as/],
+  ['--skip 3,5x', /item numbers, such as/],
+  ['--skip 0', /from 1 to 1000/],
+  ['--skip 1-99999999999', /from 1 to 1000/],
+  ['--skip 5-3', /runs backwards/],
+])('pw-go %s is refused', (args, message) => {
+  expect(() => options(args, 'pw-go')).toThrow(message);
+});
+
+test.each([
+  ['pw-go', '--now --preset a --check "b c" do it', { now: true, preset: 'a', checks: ['b c'] }, 'do it'],
+  ['pw-retry', '--clean', { clean: true }, ''],
+  ['pw-diff', '--all', { all: true }, ''],
+  ['pw-undo', '--all --redo', { all: true, redo: true }, ''],
+  ['pw-report', '--since 2026-12-01', { since: '2026-12-01' }, ''],
+  ['pw-auto', 'ask', {}, 'ask'],
+  ['pw-revise', '--help is out of scope', {}, '--help is out of scope'],
+  ['pw-reconcile', '--confirmed-not-running=I looked', { confirmedNotRunning: true }, 'I looked'],
+])('%s %s', (name, args, expected, text) => {
+  expect(options(args, name)).toEqual({ options: expected, text });
+});
+
+test.each(COMMAND_NAMES)('%s answers --help, which lists the options of its hint', (name) => {
+  for (const args of ['--help', '-h', ' —help\n']) expect(options(args, name).options).toEqual({ help: true });
+  const help = helpFor(name, '/prewalk:');
+  expect(help).toMatch(new RegExp(`^/prewalk:${name}\\s`));
+  for (const flag of argumentHint(name).match(/--[a-z-]+/g) ?? []) expect(help).toContain(`\n  ${flag}`);
+});
+
+test('--help wins over the options and the task around it', () => {
+  expect(options('--fast --help Add a page')).toEqual({ options: { help: true }, text: '' });
+});
+
+test.each([
+  ['Add the helpers using $prewalk:prewalk', 'prewalk'],
+  ['$prewalk:nope, then ($prewalk:pw-go).', 'pw-go'],
+  ['$prewalk:pw Explain $prewalk:pw-off', null],
+  ['What is $prewalk:pw-offer?', null],
+  ['Use prewalk', null],
+])('the misplaced command in %j is %s', (prompt, name) => {
+  expect(misplacedCommand(prompt, '$prewalk:')).toBe(name);
 });
 
 test('only a prompt that starts with a command is one', () => {

@@ -1,0 +1,67 @@
+// Where an option's value ends in a typed prompt. No shell has split it, and the user's own words follow.
+import { UserError } from '../errors.ts';
+import { clip } from '../text/display.ts';
+
+export interface Cut {
+  value: string;
+  rest: string;
+}
+
+/** `flags` are the command's own, which may follow the value. Null when there is no value. */
+export type Cutter = (text: string, flags: readonly string[]) => Cut | null;
+
+// Keyboards with smart punctuation turn `--` into a dash and straight quotes into curly ones.
+export const FLAG = /^(?:--|[—–](?=[a-z]))([^\s=]*)(=?)/;
+const WORD = /^(?:["“]([^"”]*)["”]|['‘]([^'’]*)['’]|(?!--)(\S+))/;
+
+export function cutWord(text: string): Cut | null {
+  const match = WORD.exec(text);
+  return match && { value: match[1] ?? match[2] ?? match[3] ?? '', rest: text.slice(match[0].length) };
+}
+
+const ITEM = '#?\\d+(?: ?[-–] ?\\d+)?';
+const ITEMS = new RegExp(`^["'“‘]?(${ITEM}(?:(?: ?, *(?:and )?| and )${ITEM})*)["'”’]?[,.;:]?(?!\\S)`);
+
+export function cutItems(text: string): Cut | null {
+  const match = ITEMS.exec(text);
+  const rest = text.slice(match?.[0].length);
+  // In `--skip 3 5` the second number is an item too, and must not pass for the user's words.
+  if (match?.[1] && !/^[ \t]*#?\d/.test(rest)) return { value: match[1], rest };
+  if (!cutWord(text)) return null;
+  throw new UserError(`--skip takes item numbers, such as 3,5 or 3-5, not "${clip(text, 40)}".`);
+}
+
+const straightened = (text: string): string => text.replace(/[“”]/g, '"').replace(/[‘’]/g, "'");
+
+/** A quote that ends a word closes the command; any other opens a pair inside it. */
+function cutQuoted(text: string, quote: string): Cut {
+  const end = '[,.;:]?(?!\\S)';
+  const inner = `${quote}(?!${end})[^${quote}]*${quote}`;
+  const isCurly = text[0] !== quote;
+  const pattern = new RegExp(`^${quote}((?:\\\\[^]|[^${quote}\\\\]|${inner})*)${quote}${end}`);
+  const match = pattern.exec(isCurly ? straightened(text) : text);
+  if (!match) throw new UserError(`--check has no closing ${quote} after ${clip(text, 60)}`);
+  const command = (match[1] ?? '').replaceAll(`\\${quote}`, quote).replace(/^(`{1,2})([^`]+)\1$/, '$2');
+  return { value: isCurly ? command.replace(/(?<= )[—–]/g, '--') : command, rest: text.slice(match[0].length) };
+}
+
+const NEEDS_ARGUMENTS =
+  /^(?:\w+=.*|!|\[|cd|env|test|grep|git|(?:ba|z)?sh|pwsh|p?np[mx]|yarn|bunx?|deno|node|tsx|python[\d.]*|uvx?|poetry|ruff|go|cargo|ruby|bundle|php|composer|dotnet|swift|mix|mvn|docker|(?:\.\/)?(?:gradlew?|mvnw))$/;
+const LOOKS_LIKE_AN_ARGUMENT =
+  /^(?:[-—–]\S|[&|;<>.]|\S*[/\\=]|[\w-]+\.[a-z]+$|(?:tests?|spec|check|lint|build|run|all|ci|verify|typecheck|src)(?:$|[-:_]))/;
+
+/** A command of several words needs quotes: without them nothing says where the task begins. */
+export function cutCommand(text: string, flags: readonly string[]): Cut | null {
+  const quote = straightened(text.slice(0, 1));
+  if (/["'`]/.test(quote)) return cutQuoted(text, quote);
+  const cut = cutWord(text);
+  if (!cut) return null;
+  const next = /^[ \t]+(\S{1,200})/.exec(cut.rest)?.[1] ?? '';
+  const flag = FLAG.exec(next)?.[1];
+  const endsHere = flag === '' || flags.includes(`--${flag}`) || !LOOKS_LIKE_AN_ARGUMENT.test(next);
+  if (endsHere && !NEEDS_ARGUMENTS.test(cut.value)) return cut;
+  const example = clip(`${cut.value} ${next}`, 60);
+  throw new UserError(
+    `Put quotes around the whole command, as in --check "${example}", so that it is clear where it ends.`,
+  );
+}

@@ -1,0 +1,53 @@
+import { UserError } from '../errors.ts';
+import { MAX_TASK_CHARS, MAX_TODOS_CAP } from '../limits.ts';
+import { HANDOFF_POINTS, type HandoffPoint } from '../machine/settings.ts';
+import { EFFORTS, isModelName } from '../models.ts';
+import { clip, grouped, printable } from '../text/display.ts';
+import { unknownChoice } from '../text/nearest.ts';
+
+export function checkedModel(value: string): string {
+  if (isModelName(value)) return value;
+  throw new UserError(`"${clip(value, 60)}" is not a model name. Use letters, digits and . : / @ + - _ only.`);
+}
+
+function oneOf<T extends string>(kind: string, value: string, choices: readonly T[]): T {
+  const choice = choices.find((candidate) => candidate === value.toLowerCase());
+  if (choice) return choice;
+  throw new UserError(unknownChoice(kind, value, choices));
+}
+
+export const checkedEffort = (value: string): string => oneOf('effort', value, EFFORTS);
+export const checkedHandoffPoint = (value: string): HandoffPoint => oneOf('handoff point', value, HANDOFF_POINTS);
+
+function wholeNumber(flag: string, value: string, least: number): number {
+  const amount = /^\d{1,4}$/.test(value) ? Number(value) : -1;
+  if (amount >= least && amount <= MAX_TODOS_CAP) return amount;
+  throw new UserError(`${flag} takes a whole number from ${least} to ${MAX_TODOS_CAP}, not "${clip(value, 60)}".`);
+}
+
+export const checkedMaxTodos = (value: string): number => wholeNumber('--max-todos', value, 1);
+export const checkedRescues = (value: string): number => wholeNumber('--rescues', value, 0);
+
+/** The user is shown each check before it runs, so nothing in it may be hidden. */
+export const isOneLineCommand = (text: string): boolean =>
+  text !== '' && !text.includes('\n') && printable(text) === text;
+
+export function checkedCheck(value: string): string {
+  if (isOneLineCommand(value.trim())) return value.trim();
+  throw new UserError('--check takes a command on one line. Give --check again for each further command.');
+}
+
+/** The numbers that `3, 5-7` names. */
+export function checkedItems(list: string): number[] {
+  return [...list.matchAll(/(\d+)(?: ?[-–] ?(\d+))?/g)].flatMap(([range, from = '', to = from]) => {
+    const [first, last] = [wholeNumber('--skip', from, 1), wholeNumber('--skip', to, 1)];
+    if (first > last) throw new UserError(`--skip ${range} runs backwards. Put the lower number first.`);
+    return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
+  });
+}
+
+export function checkedTask(text: string): string {
+  if (text.length <= MAX_TASK_CHARS) return text;
+  const size = `${grouped(text.length)} characters; the limit is ${grouped(MAX_TASK_CHARS)}`;
+  throw new UserError(`The text has ${size}. Put the detail in a file and name the file instead.`);
+}
