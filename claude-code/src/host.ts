@@ -17,6 +17,8 @@ import { SettingsFiles } from './settings.ts';
 
 const TRANSCRIPT_DELAY_MS = 1500;
 
+const PRESET_FILE = 'prewalk-presets.json';
+
 export interface ClaudeFacts {
   project: string;
   version: string | null;
@@ -34,12 +36,14 @@ export class ClaudeHost implements Host {
   readonly name = 'claude';
   readonly prefix = PREFIX;
   readonly home: string = claudeHome();
-  readonly presetFile: string = join(this.home, 'prewalk-presets.json');
+  readonly presetFile: string = join(this.home, PRESET_FILE);
+  readonly projectPresetFile: string;
   readonly log: string | null;
   private readonly facts: ClaudeFacts;
 
   constructor(facts: ClaudeFacts) {
     this.facts = facts;
+    this.projectPresetFile = join(facts.project, '.claude', PRESET_FILE);
     this.log = facts.log ?? null;
   }
 

@@ -13,6 +13,8 @@ import { codexHome, DEFAULT_EXECUTORS, PREFIX, runningProgram, taskName } from '
 import { endInLogs, latestEffort, threadFacts } from './logs/rollout.ts';
 import { requestsIn } from './logs/usage.ts';
 
+const PRESET_FILE = 'prewalk-presets.toml';
+
 export interface CodexFacts {
   project: string;
   /** The executable, when prewalk runs outside a session. */
@@ -30,12 +32,14 @@ export class CodexHost implements Host {
   readonly name = 'codex';
   readonly prefix = PREFIX;
   readonly home: string = codexHome();
-  readonly presetFile: string = join(this.home, 'prewalk-presets.toml');
+  readonly presetFile: string = join(this.home, PRESET_FILE);
+  readonly projectPresetFile: string;
   readonly log: string | null;
   private readonly facts: CodexFacts;
 
   constructor(facts: CodexFacts) {
     this.facts = facts;
+    this.projectPresetFile = join(facts.project, '.codex', PRESET_FILE);
     this.log = facts.log ?? null;
   }
 

@@ -51,8 +51,11 @@ function rivalsOn(host: HostName, prices: PriceList, home: string): string[] {
 async function withExecutor(found: Found, into: string | undefined): Promise<HostLogs> {
   const host = HOSTS[found.host].host(currentProject());
   const prices = loadPrices(host.home);
-  // Codex's own default would start Codex to ask for its catalog.
-  const presets = Object.assign(host, { defaultExecutor: async () => LOGS[found.host].executor });
+  // Codex's own default would start Codex to ask for its catalog, and the logs are of every project.
+  const presets = Object.assign(host, {
+    projectPresetFile: null,
+    defaultExecutor: async () => LOGS[found.host].executor,
+  });
   const executor = into ?? (await configure(presets, {})).settings.executor.model;
   return { ...found, prices, executor, rivals: rivalsOn(found.host, prices, host.home) };
 }

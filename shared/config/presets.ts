@@ -1,14 +1,18 @@
-import type { Options } from '../commands/options.ts';
+import { existsSync } from 'node:fs';
+import type { Options } from '../commands/table.ts';
 import { UserError } from '../errors.ts';
-import { isObject } from '../files.ts';
-import type { Settings } from '../machine/settings.ts';
+import type { AutoMode, Settings } from '../machine/settings.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import { DEFAULT_SETTINGS } from './defaults.ts';
-import { type Document, isComment, type KeyPath, type Parser, readDocument } from './document.ts';
-import { type Preset, presetSchema } from './schema.ts';
+import type { Parser } from './document.ts';
+import { decidedBy, fileLayers, flagLayer, type Layer } from './layers.ts';
+import { checkDefault, defaultOf, type PresetFile, presetName, readPresetFile } from './preset-file.ts';
+import { findProjectFile, readProjectFile, refuseChosenServer } from './project-file.ts';
 
 export interface PresetSource {
   presetFile: string;
+  /** Where a project's file would be in the session's own folder. Null leaves projects out. */
+  projectPresetFile: string | null;
   presetParser(): Promise<Parser>;
   defaultExecutor(): Promise<string>;
 }
@@ -16,82 +20,70 @@ export interface PresetSource {
 export interface Configuration {
   settings: Settings;
   warnings: string[];
-  /** The keys that the preset sets; the others are built in. */
-  fromFile: string[];
+  /** Where the values come from, strongest first. A place that decides nothing is left out. */
+  origins: Layer[];
 }
 
-const TOP_LEVEL_KEYS = ['default_preset', 'default', 'presets'];
-
-function tableAt(document: Document, path: KeyPath, value: unknown, keys?: string[]): Record<string, unknown> {
-  if (!isObject(value)) throw document.fault(path, 'Expected keys with values.');
-  const entries = Object.entries(value).filter(([key]) => !isComment(key));
-  const unknown = keys && entries.find(([key]) => !keys.includes(key));
-  if (unknown) throw document.fault([...path, unknown[0]], unknownChoice('key', unknown[0], keys));
-  return Object.fromEntries(entries);
+async function readUserFile(source: PresetSource): Promise<PresetFile | null> {
+  const user = readPresetFile(source.presetFile, await source.presetParser());
+  if (user) checkDefault(user, [...user.presets.keys()]);
+  return user;
 }
 
-/** TOML reads `[presets.v1.5]` as `5` inside `v1`; its author meant one preset called v1.5. */
-function withDottedNames(name: string, body: unknown): [string, unknown][] {
-  const entries = isObject(body) ? Object.entries(body) : [];
-  const nested = entries.filter(([key, value]) => /^\d/.test(key) && isObject(value));
-  if (nested.length === 0) return [[name, body]];
-  const own = entries.filter((entry) => !nested.includes(entry));
-  const inner = nested.flatMap(([key, value]) => withDottedNames(`${name}.${key}`, value));
-  return own.length > 0 ? [[name, Object.fromEntries(own)], ...inner] : inner;
+/** Automatic mode starts with no command to name a preset, so only the user's default one counts. */
+function autoIn(user: PresetFile | null): AutoMode | undefined {
+  return decidedBy(fileLayers('user file', user, undefined))[0]?.values.auto ?? undefined;
 }
 
-function checkedPreset(document: Document, name: string, body: unknown): Preset {
-  const path = ['presets', name];
-  const result = presetSchema.safeParse(tableAt(document, path, body, Object.keys(presetSchema.shape)));
-  if (result.success) return result.data;
-  const [issue] = result.error.issues;
-  const problem =
-    issue?.code === 'unrecognized_keys' ? unknownChoice('key', issue.keys[0] ?? '', PROVIDER_KEYS) : issue?.message;
-  throw document.fault([...path, ...(issue?.path ?? [])], problem ?? 'Invalid value.');
+function withAuto({ values: { auto: _, ...values }, ...origin }: Layer, auto: AutoMode | undefined): Layer {
+  return { ...origin, values: auto ? { ...values, auto } : values };
 }
 
-const PROVIDER_KEYS = ['base_url', 'api_key_env'];
-
-function selectPreset(document: Document, wanted: string | undefined): [string, Preset] | null {
-  const top = tableAt(document, [], document.value, TOP_LEVEL_KEYS);
-  const presets = new Map(
-    Object.entries(tableAt(document, ['presets'], top.presets ?? {}))
-      .flatMap(([name, body]) => withDottedNames(name, body))
-      .map(([name, body]) => [name.trim().normalize(), checkedPreset(document, name, body)]),
-  );
-  const named = (name: unknown, path: KeyPath): [string, Preset] => {
-    const key = String(name).trim().normalize();
-    const preset = presets.get(key);
-    if (!preset) throw document.fault(path, unknownChoice('preset', key, [...presets.keys()]));
-    return [key, preset];
-  };
-  const defaultKey = ['default_preset', 'default'].find((key) => top[key] !== undefined);
-  const byDefault = defaultKey ? named(top[defaultKey], [defaultKey]) : [...presets][0];
-  return wanted === undefined ? (byDefault ?? null) : named(wanted, []);
+/** The user's own `auto`. No project's file is read. */
+export async function autoSetting(source: PresetSource): Promise<AutoMode> {
+  return (existsSync(source.presetFile) && autoIn(await readUserFile(source))) || DEFAULT_SETTINGS.auto;
 }
 
-/** The settings for a run: flags first, then the preset, then what is built in. */
-export async function configure(source: PresetSource, options: Options): Promise<Configuration> {
-  const document = readDocument(source.presetFile, await source.presetParser());
-  if (!document && options.preset !== undefined) {
-    throw new UserError(`${unknownChoice('preset', options.preset, [])} Presets go in ${source.presetFile}.`);
+/** The chosen preset's name, and the two files' layers from the strongest down. */
+async function presetLayers(source: PresetSource, typed: string | undefined): Promise<[string | null, Layer[]]> {
+  const user = await readUserFile(source);
+  const path = source.projectPresetFile && findProjectFile(source.projectPresetFile, source.presetFile);
+  const project = path ? readProjectFile(path, await source.presetParser(), user) : null;
+  const wanted = typed === undefined ? typed : presetName(typed);
+  const known = [...new Set([user, project].flatMap((file) => [...(file?.presets.keys() ?? [])]))];
+  if (wanted !== undefined && !known.includes(wanted)) {
+    const files = [source.presetFile, project?.path].filter(Boolean).join(' and ');
+    throw new UserError(`${unknownChoice('preset', wanted, known)} Presets go in ${files}.`);
   }
-  const [name, preset = {}] = (document && selectPreset(document, options.preset)) ?? [];
-  const { description: _, planner, planner_thinking, executor_thinking, executor, executor_effort, ...rest } = preset;
-  const model = options.into ?? executor ?? (await source.defaultExecutor());
+  if (project && wanted === undefined) refuseChosenServer(project, user);
+  const name = wanted ?? project?.named?.preset ?? defaultOf(user) ?? defaultOf(project);
+  const ofProject = fileLayers('project file', project, name);
+  const ofUser = fileLayers('user file', user, name).map((layer) => withAuto(layer, autoIn(user)));
+  // Naming a preset is a flag, so one that the project does not have beats the project's file.
+  const aboveProject = wanted !== undefined && !project?.presets.has(wanted) ? ofUser.splice(0, 1) : [];
+  return [name ?? null, [...aboveProject, ...ofProject, ...ofUser]];
+}
+
+/** The settings for a run: flags first, then the project's file, the user's, and what is built in. */
+export async function configure(source: PresetSource, options: Options): Promise<Configuration> {
+  const [preset, ofFiles] = await presetLayers(source, options.preset);
+  const layers = [flagLayer(options), ...ofFiles];
+  const model = layers.find(({ values }) => values.executor)?.values.executor ?? (await source.defaultExecutor());
+  const { preset: _preset, fast: _fast, ...defaults } = DEFAULT_SETTINGS;
+  const builtIn = { executor: model, executor_effort: null, ...defaults } as Layer['values'];
+  const origins = decidedBy([...layers, { kind: 'built in', values: builtIn }]);
+  const merged = Object.assign({}, ...origins.map(({ values }) => values));
+  const { planner, planner_thinking, executor_effort: effort, ...rest } = merged;
   const settings: Settings = {
-    ...DEFAULT_SETTINGS,
-    ...Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== null && value !== undefined)),
-    preset: name ?? null,
-    executor: { model, effort: options.effort ?? executor_effort ?? executor_thinking ?? null, resolved: model },
-    ...(options.maxTodos !== undefined && { max_todos: options.maxTodos }),
-    ...(options.review && { review: true }),
+    ...rest,
+    preset,
+    executor: { model, effort, resolved: model },
+    checks: [...new Set(origins.toReversed().flatMap(({ values }) => values.checks ?? []))],
     fast: Boolean(options.fast) || options.into !== undefined,
   };
   const ignored = Object.entries({ planner, planner_thinking }).flatMap(([key, value]) =>
     value === undefined ? [] : key,
   );
   const warning = `The preset's ${ignored.join(' and ')} will be ignored: the planner is this session's model.`;
-  const fromFile = Object.keys(preset).map((key) => (key === 'executor_thinking' ? 'executor_effort' : key));
-  return { settings, warnings: ignored.length > 0 ? [warning] : [], fromFile };
+  return { settings, warnings: ignored.length > 0 ? [warning] : [], origins };
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
+import { isOneLineCommand } from '../commands/values.ts';
 import { MAX_TODOS_CAP } from '../limits.ts';
-import { HANDOFF_MODES } from '../machine/settings.ts';
+import { AUTO_MODES, HANDOFF_MODES, HANDOFF_POINTS } from '../machine/settings.ts';
 import { EFFORTS, isModelName } from '../models.ts';
 import { unknownChoice } from '../text/nearest.ts';
 
@@ -28,6 +29,24 @@ const flag = tidied(
 const number = (expected: string, accepts: (value: number) => boolean) =>
   tidied((text) => (/^\d+$/.test(text) ? Number(text) : text), z.number(expected).check(z.refine(accepts, expected)));
 
+const wholeNumber = (least: number) =>
+  number(
+    `Expected a whole number from ${least} to ${MAX_TODOS_CAP}.`,
+    (value) => Number.isInteger(value) && value >= least && value <= MAX_TODOS_CAP,
+  );
+
+const NOT_A_CHECK = 'Expected a command on one line, in quotes.';
+const check = tidied((text) => text, z.string(NOT_A_CHECK).check(z.refine(isOneLineCommand, NOT_A_CHECK)));
+
+/** A mode that is mostly on or off gets written as true or false too. */
+const autoMode = z.pipe(
+  z.transform((value: unknown) => {
+    const isOn = flag.safeParse(value).data;
+    return isOn === undefined ? value : isOn ? 'on' : 'off';
+  }),
+  choice(AUTO_MODES),
+);
+
 const NOT_A_PROVIDER = 'Expected the name of a Codex model provider, or for Claude Code { "base_url", "api_key_env" }.';
 
 const provider = z.union(
@@ -49,10 +68,11 @@ export const presetSchema = z.partial(
     description: z.nullable(z.string('Expected text.')),
     executor: model,
     executor_effort: choice(EFFORTS, null),
-    max_todos: number(
-      `Expected a whole number from 1 to ${MAX_TODOS_CAP}.`,
-      (cap) => Number.isInteger(cap) && cap >= 1 && cap <= MAX_TODOS_CAP,
-    ),
+    max_todos: wholeNumber(1),
+    handoff_at: choice(HANDOFF_POINTS),
+    checks: tidied((text) => [text], z.array(check, 'Expected a list of commands.')),
+    auto: autoMode,
+    max_rescues: wholeNumber(0),
     handoff_mode: choice(HANDOFF_MODES),
     require_model_routing: flag,
     executor_context: choice(['full', 'packet']),

@@ -24,19 +24,15 @@ function nodeCheck(): Check {
   );
 }
 
-function presetCheck(host: Host, { settings, fromFile, warnings }: Configuration): Check {
-  const { preset, fast: _fast, executor, ...rest } = settings;
-  const values = Object.entries({ executor: executor.model, executor_effort: executor.effort, ...rest });
-  const listed = (inFile: boolean): string =>
-    values
-      .filter(([key]) => fromFile.includes(key) === inFile)
-      .map(([key, value]) => `${key}=${typeof value === 'string' ? value : JSON.stringify(value)}`)
-      .join(', ');
-  const detail = lines(
-    preset === null ? `none in ${host.presetFile}` : `"${preset}"`,
-    listed(true) && `from ${host.presetFile}: ${listed(true)}`,
-    listed(false) && `built in: ${listed(false)}`,
-  );
+function presetCheck(host: Host, { settings, origins, warnings }: Configuration): Check {
+  const shown = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+  const rows = origins.map(({ kind, file, values }) => {
+    const listed = Object.entries(values).map(([key, value]) => `${key}=${shown(value)}`);
+    return `${kind === 'built in' ? kind : `from ${file ? `${file} (${kind})` : kind}`}: ${listed.join(', ')}`;
+  });
+  const hasFile = origins.some(({ file }) => file);
+  const chosen = hasFile ? 'keys outside any preset' : `none in ${host.presetFile}`;
+  const detail = lines(settings.preset === null ? chosen : `"${settings.preset}"`, ...rows);
   return warnings[0] ? warn('presets', detail, `${warnings[0]} Remove it.`) : ok('presets', detail);
 }
 

@@ -13,6 +13,7 @@ function load(format, text, options = {}) {
   return configure(
     {
       presetFile,
+      projectPresetFile: null,
       presetParser: async () => (format === 'json' ? parseJsonc : parseToml),
       defaultExecutor: async () => 'built-in',
     },

@@ -1,0 +1,46 @@
+import type { Options } from '../commands/table.ts';
+import { defaultOf, type PresetFile } from './preset-file.ts';
+import type { Preset } from './schema.ts';
+
+type Values = Omit<Preset, 'executor_effort'> & { executor_effort?: string | null };
+
+/** Values from one place, under their preset keys. */
+export interface Layer {
+  kind: 'flags' | 'project file' | 'user file' | 'built in';
+  file?: string;
+  values: Values;
+}
+
+/** A key that is null or blank is not set. */
+function withoutBlanks({ description: _, executor_thinking, ...preset }: Values): Values {
+  const values = { ...preset, executor_effort: preset.executor_effort ?? executor_thinking };
+  return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== null && value !== undefined));
+}
+
+export function flagLayer({ into, effort, maxTodos, at, checks, rescues, review }: Options): Layer {
+  const values = { executor: into, executor_effort: effort, max_todos: maxTodos, handoff_at: at, max_rescues: rescues };
+  return { kind: 'flags', values: withoutBlanks({ ...values, checks, review: review || undefined }) };
+}
+
+/** Strongest first: the file's preset of that name, or else its default one; then its keys outside any preset. */
+export function fileLayers(kind: Layer['kind'], file: PresetFile | null, name: string | undefined): Layer[] {
+  if (!file) return [];
+  const chosen = [name, defaultOf(file)].map((key) => (key === undefined ? key : file.presets.get(key))).find(Boolean);
+  return [chosen ?? {}, file.common].map((preset) => ({ kind, file: file.path, values: withoutBlanks(preset) }));
+}
+
+/** What each place has the last word on, given layers from the strongest down. Checks add up instead. */
+export function decidedBy(layers: Layer[]): Layer[] {
+  const taken = new Set<string>();
+  const places = new Map<Layer['kind'], Layer>();
+  for (const { values, ...origin } of layers) {
+    const place = places.get(origin.kind) ?? { ...origin, values: {} };
+    const { checks = [], ...others } = values;
+    const won = Object.entries(others).filter(([key]) => !taken.has(key));
+    for (const [key] of won) taken.add(key);
+    Object.assign(place.values, Object.fromEntries(won));
+    if (checks.length > 0) place.values.checks = [...checks, ...(place.values.checks ?? [])];
+    if (Object.keys(place.values).length > 0) places.set(origin.kind, place);
+  }
+  return [...places.values()];
+}
