@@ -6,7 +6,7 @@ import { loadPrices, newestOfFamily, type PriceList } from '../../shared/cost/pr
 import { sinceTime } from '../../shared/cost/since.ts';
 import { changedSince, executorsOf, type HostLogs, tallyOf } from '../../shared/estimate/estimate.ts';
 import { renderEstimate } from '../../shared/estimate/render.ts';
-import { logsIn, type Skipped } from '../../shared/estimate/scan.ts';
+import { logsIn, noneSkipped } from '../../shared/estimate/scan.ts';
 import { summaryOf } from '../../shared/estimate/summary.ts';
 import { canonicalModel } from '../../shared/models.ts';
 import { priceFile } from '../../shared/store/paths.ts';
@@ -79,7 +79,7 @@ export async function estimate(args: {
   json?: boolean;
 }): Promise<number> {
   const since = args.since === undefined ? null : sinceTime(args.since);
-  const skipped: Skipped = { cut: 0, empty: 0, foreign: 0, unreadable: 0 };
+  const skipped = noneSkipped();
   const found = (args.host ? [args.host] : HOST_NAMES).map((host): Found => {
     const format = LOGS[host].format();
     return { host, format, files: logsIn(format.folders, skipped) };

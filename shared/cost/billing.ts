@@ -13,8 +13,8 @@ export function billingOf(requests: Tokens[]): Billing {
 }
 
 /** The priority tier stays with the thread. Fast mode belongs to the planner's model, and ends with it. */
-export function forExecutor(billing: Billing): Billing {
-  return { ...billing, tier: billing.tier === 'priority' ? 'priority' : undefined };
+export function forExecutor({ oneHourCache, tier }: Billing): Billing {
+  return { oneHourCache, tier: tier === 'priority' ? tier : undefined };
 }
 
 export function billed({ oneHourCache, tier }: Billing, counts: Partial<Tokens>): Tokens {

@@ -15,6 +15,7 @@ export function isProjectFile(path: string, project: string | null): boolean {
 }
 
 export function editsByPatch(text: string, project: string | null): number {
+  if (!text.includes('*** ')) return 0;
   return [...text.matchAll(PATCHED_FILE)].filter(([, path = '']) => isProjectFile(path, project)).length;
 }
 

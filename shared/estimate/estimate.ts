@@ -48,7 +48,7 @@ export const changedSince = (files: LogFile[], since: number): LogFile[] =>
   files.filter(({ changedAt }) => changedAt >= since);
 
 export function tallyOf(logs: HostLogs, { since, skipped, onBytes }: Scanning): Tally {
-  const shared = { prices: logs.prices, since, seen: new SeenIds(), tally: new Tally(executorsOf(logs)) };
+  const shared = { ...logs, since, seen: new SeenIds(), tally: new Tally(executorsOf(logs)) };
   const paths = logs.files.map(({ path }) => path);
   for (const file of changedSince(logs.files, since)) {
     const replay = new Replay(shared);

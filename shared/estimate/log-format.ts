@@ -1,3 +1,4 @@
+import type { Billing } from '../cost/billing.ts';
 import type { ModelRequest } from '../cost/request.ts';
 
 export interface LoggedRequest {
@@ -27,5 +28,7 @@ export interface LogReader {
 /** Where a host keeps its logs, and how they are read. */
 export interface LogFormat {
   folders: string[];
+  /** How long a model's cache outlives its last request. */
+  cacheMinutes(billing: Billing): number;
   reader(file: string, listener: LogListener, allFiles: string[]): LogReader;
 }

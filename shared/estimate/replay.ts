@@ -1,12 +1,13 @@
 import { type Billing, billingOf } from '../cost/billing.ts';
 import { costOf, type PriceList, priceOf, promptSize } from '../cost/prices.ts';
 import type { ModelRequest } from '../cost/request.ts';
-import type { LoggedRequest, LogListener } from './log-format.ts';
+import type { LogFormat, LoggedRequest, LogListener } from './log-format.ts';
 import type { SeenIds } from './seen-ids.ts';
 import type { Sums, Tally } from './tally.ts';
 import { EditingTask, tokensIn, withCacheOf } from './task.ts';
 
 export interface Replaying {
+  format: LogFormat;
   prices: PriceList;
   since: number;
   seen: SeenIds;
@@ -45,7 +46,8 @@ export class Replay implements LogListener {
     tally.lastAt = Math.max(tally.lastAt, request.at);
     if (bySubagent) return;
     use.leads = true;
-    this.billing = request.cache_write > 0 ? billingOf([request]) : { ...this.billing, tier: request.tier };
+    const oneHourCache = request.cache_write > 0 ? request.cache_write_1h > 0 : this.billing.oneHourCache;
+    this.billing = { oneHourCache, tier: request.tier };
     if (!this.project) project.sessions++;
     this.project = project;
     if (this.awaitsTask) {
@@ -68,17 +70,19 @@ export class Replay implements LogListener {
     return price ? costOf(request, price) : 0;
   }
 
-  /** `next` is the first request after the user went on. The planner's cache then ends at the first edit. */
+  /** The planner's cache ends at the first edit, and may have lapsed while the executor worked. */
+  private catchingUp({ firstEdit }: EditingTask, next: ModelRequest): number {
+    const lapsed = next.at - firstEdit.at > this.shared.format.cacheMinutes(this.billing) * 60_000;
+    const caughtUp = withCacheOf(lapsed ? 0 : promptSize(firstEdit), next, this.billing);
+    return this.cost({ ...next, ...caughtUp }) - this.cost(next);
+  }
+
+  /** `next` is the first request after the user went on. */
   endTask(next?: ModelRequest): void {
     const { task, project } = this;
     this.task = null;
     if (!task || !project) return;
-    const catchingUp = next
-      ? this.cost({ ...next, ...withCacheOf(promptSize(task.firstEdit), next, this.billing) }) - this.cost(next)
-      : 0;
-    const handoffs = task
-      .handoffs(this.shared.prices)
-      .map((one) => ({ ...one, savingUsd: one.savingUsd - catchingUp }));
+    const handoffs = task.handoffs(this.shared.prices, next ? this.catchingUp(task, next) : 0);
     this.shared.tally.addTask(project, handoffs, task.movedTokens);
   }
 }

@@ -6,7 +6,9 @@ import { linesOf } from '../store/json-lines.ts';
 import type { LogReader } from './log-format.ts';
 
 /** Logs that gave nothing, or in the case of a cut one only their whole lines. */
-export type Skipped = Record<'cut' | 'empty' | 'foreign' | 'unreadable', number>;
+export type Skipped = Record<'cut' | 'empty' | 'foreign' | 'compressed' | 'unreadable', number>;
+
+export const noneSkipped = (): Skipped => ({ cut: 0, empty: 0, foreign: 0, compressed: 0, unreadable: 0 });
 
 export interface LogFile {
   path: string;
@@ -15,6 +17,7 @@ export interface LogFile {
 }
 
 const [OPENING_BRACE, CLOSING_BRACE, CARRIAGE_RETURN] = Buffer.from('{}\r');
+const SPACED_ROW = /^\{ ?"\w{1,40}" ?: /;
 
 /** A file system's error, such as a missing permission, gives null. */
 function orNull<T>(read: () => T): T | null {
@@ -33,6 +36,7 @@ export function logsIn(folders: string[], skipped: Skipped): LogFile[] {
   const visit = (path: string): void => {
     const stats = orNull(() => statSync(path, { throwIfNoEntry: false }));
     if (stats === null) skipped.unreadable++;
+    if (stats?.isFile() && /\.jsonl\.(?:zst|gz)$/.test(path)) skipped.compressed++;
     if (stats?.isFile() && path.endsWith('.jsonl')) found.push({ path, stats, depth: path.split(sep).length });
     // A link may lead back to a folder that has been listed.
     if (!stats?.isDirectory() || visited.has(`${stats.dev} ${stats.ino}`)) return;
@@ -49,21 +53,24 @@ export function logsIn(folders: string[], skipped: Skipped): LogFile[] {
 
 function faultIn({ path, bytes }: LogFile, reader: LogReader, onBytes: (bytes: number) => void): keyof Skipped | null {
   let [rows, wholeRows, position] = [0, 0, 0];
-  let startsAsJson = false;
+  let [startsAsJson, isSpaced] = [false, false];
   for (const line of linesOf(path)) {
     position += line.length + 1;
     onBytes(line.length + 1);
     const lastByte = line.at(line.at(-1) === CARRIAGE_RETURN ? -2 : -1);
     if (lastByte === undefined) continue;
-    if (rows++ === 0) startsAsJson = line[0] === OPENING_BRACE;
+    if (rows++ === 0)
+      [startsAsJson, isSpaced] = [line[0] === OPENING_BRACE, SPACED_ROW.test(line.toString('latin1', 0, 50))];
     // A cut can fall just after an inner brace, so a last line with no line end is always parsed.
     if (lastByte !== CLOSING_BRACE || (position > bytes && parseJson(line.toString()) === undefined)) continue;
     wholeRows++;
-    reader.read(line, () => {
+    const parse = (): unknown => {
       const row = parseJson(line.toString());
       if (row === undefined) wholeRows--;
       return row;
-    });
+    };
+    // Readers search a row's bytes, so a log that another program saved is put back in the hosts' compact form.
+    reader.read(isSpaced ? Buffer.from(JSON.stringify(parse()) ?? '') : line, parse);
   }
   if (rows === 0) return 'empty';
   if (reader.recognised) return wholeRows < rows ? 'cut' : null;

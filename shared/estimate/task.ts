@@ -22,13 +22,15 @@ export interface Handoff {
 export const tokensIn = (tokens: Tokens): number => promptSize(tokens) + tokens.output;
 
 /** The same request on a model whose cache holds only the first `cached` tokens: it writes the rest. */
-export function withCacheOf(cached: number, request: Tokens, { oneHourCache }: Billing): Tokens {
+export function withCacheOf(cached: number, request: Tokens, { oneHourCache, tier }: Billing): Tokens {
   const missed = Math.max(0, request.cache_read - cached);
   return {
-    ...request,
+    input: request.input,
     cache_read: request.cache_read - missed,
     cache_write: request.cache_write + missed,
     cache_write_1h: request.cache_write_1h + (oneHourCache ? missed : 0),
+    output: request.output,
+    tier,
   };
 }
 
@@ -54,13 +56,13 @@ export class EditingTask {
     const isFirst = this.movedTokens === 0;
     this.handedOff ||= isFirst && !isPlanners;
     if (this.handedOff || !isPlanners) return;
-    const tokens = { ...(isFirst ? withCacheOf(0, request, billing) : request), tier: forExecutor(billing).tier };
+    const tokens = withCacheOf(isFirst ? 0 : request.cache_read, request, forExecutor(billing));
     for (const side of this.sides) side.savingUsd += costUsd - costOf(tokens, side.executor.price);
     this.movedTokens += tokensIn(request);
   }
 
   /** One for each executor, or none for a task that automatic mode would not notice. */
-  handoffs(prices: PriceList): Handoff[] {
+  handoffs(prices: PriceList, catchingUpUsd: number): Handoff[] {
     if (this.edits < FEWEST_EDITS || this.movedTokens === 0) return [];
     const { firstEdit } = this;
     const job = {
@@ -73,7 +75,7 @@ export class EditingTask {
     };
     return this.sides.map(({ executor, savingUsd }) => ({
       verdict: payoffOf({ ...job, executor: executor.model }, prices).verdict,
-      savingUsd,
+      savingUsd: savingUsd - catchingUpUsd,
     }));
   }
 }

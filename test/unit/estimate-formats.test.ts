@@ -54,15 +54,15 @@ test('edits through the shell count, and those that fail or lie outside the proj
   const handoffs = async (rows) => (await overClaude(rows)).handoffs;
   expect(await handoffs(claude.job({}, ['Bash', { command: 'echo a > a.js' }]))).toBe(1);
   expect(await handoffs(claude.job({}, claude.edit('/home/me/.claude/plans/a.md')))).toBe(0);
-  const withResult = (is_error) => {
+  const withResult = (is_error, before = {}) => {
     const rows = claude.job();
-    return rows.toSpliced(
-      3,
-      0,
-      claude.prompt([{ type: 'tool_result', is_error, tool_use_id: rows[2].message.content[0].id }]),
-    );
+    return rows.toSpliced(3, 0, {
+      ...before,
+      ...claude.prompt([{ type: 'tool_result', is_error, tool_use_id: rows[2].message.content[0].id }]),
+    });
   };
   expect([await handoffs(withResult(false)), await handoffs(withResult(true))]).toEqual([1, 0]);
+  expect(await handoffs(withResult(true, { gitBranch: 'long'.repeat(100) }))).toBe(0);
 });
 
 test.each([
@@ -162,4 +162,25 @@ test('a fork whose parent is gone leaves out what it copied as it started', asyn
   const copied = withTotals().map((row) => ({ ...row, timestamp: start[0].timestamp }));
   const rows = log(start, copied, codex.prompt(), codex.total(64_000, 41_000, 3000));
   expect(await estimateOver({ 'codex/sessions/child.jsonl': rows })).toMatchObject({ tasks: 1, actual_usd: 0.008 });
+});
+
+test.each([
+  [
+    'spaces',
+    (row) =>
+      JSON.stringify(row, null, 1)
+        .replace(/(?<=,)\n */g, ' ')
+        .replace(/\n */g, ''),
+  ],
+  ['its fields in another order', (row) => JSON.stringify(Object.fromEntries(Object.entries(row).reverse()))],
+])('a log that another program saved with %s gives the same', async (_, save) => {
+  const logs = {
+    'claude/projects/shop/s.jsonl': claude.job(),
+    'codex/sessions/t.jsonl': [...codex.start('t'), ...withTotals()],
+  };
+  const savedBy = (write) =>
+    Object.fromEntries(Object.entries(logs).map(([path, rows]) => [path, rows.map(write).join('\n')]));
+  const expected = await estimateOver(savedBy((row) => JSON.stringify(row)));
+  expect(expected.handoffs).toBe(2);
+  expect(await estimateOver(savedBy(save))).toMatchObject({ ...moneyIn(expected), skipped: expected.skipped });
 });

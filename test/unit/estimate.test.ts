@@ -36,6 +36,22 @@ test.each([
   });
 });
 
+test.each([
+  [6, 0, 20_000 * (5 - 0.2)],
+  [59, 1, 0],
+  [61, 1, 20_000 * (8 - 0.2)],
+])(
+  "the planner's cache lapses while the executor works: %i minutes, one-hour cache %i",
+  async (minutes, hour, more) => {
+    const savingAfter = async (ms) => {
+      const job = claude.job({ hour });
+      const timestamp = new Date(Date.parse(job[1].timestamp) + ms).toISOString();
+      return (await overClaude([job, claude.prompt('Why?'), claude.answer({ read: 23_000, timestamp })])).saving_usd;
+    };
+    expect((await savingAfter(60_000)) - (await savingAfter(minutes * 60_000))).toEqual(usd(more));
+  },
+);
+
 test("fast mode doubles the planner's price, and not the executor's", async () => {
   expect(await overClaude(claude.job({ speed: 'fast' }))).toMatchObject({
     actual_usd: usd(2 * ACTUAL),
@@ -43,7 +59,7 @@ test("fast mode doubles the planner's price, and not the executor's", async () =
   });
 });
 
-test('the priority tier doubles both, until the thread leaves it', async () => {
+test.each(['priority', 'fast'])("Codex's %s tier doubles both, until the thread leaves it", async (tier) => {
   const job = [
     codex.prompt(),
     codex.patch('a', 'b', 'c'),
@@ -52,7 +68,7 @@ test('the priority tier doubles both, until the thread leaves it', async () => {
   ];
   const rows = [
     codex.start('t'),
-    codex.tier('priority'),
+    codex.tier(tier),
     job,
     codex.tier('default'),
     codex.prompt(),
@@ -132,7 +148,7 @@ test('--since leaves out earlier requests, and is named in the output', async ()
   expect((await overClaude(rows, { since: '2026-06-01' })).text).toContain('No request since 2026-06-01');
 });
 
-test('cut, empty and foreign logs are skipped and counted', async () => {
+test('cut, empty, foreign and compressed logs are skipped and counted', async () => {
   const whole = log(claude.job());
   const result = await estimateOver({
     'claude/projects/shop/cut-late.jsonl': `${whole}{"type":"assistant","message":{"usage":{}`,
@@ -142,10 +158,11 @@ test('cut, empty and foreign logs are skipped and counted', async () => {
     'claude/projects/shop/title-only.jsonl': log({ type: 'summary', summary: 'A shop', leafUuid: 'u' }),
     'codex/sessions/claude.jsonl': whole,
     'codex/sessions/binary.jsonl': '\0\u00ff}\nnull\n[{}]',
+    'codex/sessions/cold.jsonl.zst': '(\u00b5/',
     'codex/sessions/blank.jsonl': '\r\n\n',
   });
   expect(result).toMatchObject({ sessions: 1, actual_usd: usd(ACTUAL), skipped: { cut: 2, empty: 2, foreign: 3 } });
-  expect(result.text).toMatch(/skipped: 2 cut .* 2 empty, 3 foreign/);
+  expect(result.text).toMatch(/skipped: 2 cut .* 2 empty, 3 foreign, 1 compressed/);
 });
 
 test('with no logs, the folders searched are named', async () => {

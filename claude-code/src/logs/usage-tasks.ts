@@ -54,7 +54,10 @@ class TranscriptReader implements LogReader {
     else if (isPersonsPrompt(row)) {
       this.end();
       this.listener.prompt();
-    } else return;
+    } else {
+      this.settleEdits(line);
+      return;
+    }
     this.recognised = true;
   }
 
@@ -103,6 +106,7 @@ export function claudeLogs(): LogFormat {
   const sessions = new Map<string, TranscriptReader>();
   return {
     folders: [join(claudeHome(), 'projects')],
+    cacheMinutes: ({ oneHourCache }) => (oneHourCache ? 60 : 5),
     reader(file, listener) {
       // A subagent may work in another folder, but its cost belongs to its session's project.
       const [session, subagent] = file.split(`${sep}subagents${sep}`);

@@ -1,9 +1,11 @@
 import * as z from 'zod/mini';
 import type { ModelRequest } from '../../../shared/cost/request.ts';
+import { fieldOf, isObject } from '../../../shared/files.ts';
 
 /** Every line starts with its time and its type, so the first bytes decide whether it is worth parsing. */
 const HEAD_BYTES = 160;
 const HEAD = /"timestamp":"([^"]+)".*?"type":"(\w+)","payload":\{(?:"type":"(\w+)")?/;
+const PRIORITY_TIERS = ['priority', 'fast'];
 const USAGE_ROWS = new Set(['turn_context', 'thread_settings_applied', 'token_usage_record', 'token_count']);
 
 export interface Head {
@@ -12,8 +14,16 @@ export interface Head {
   kind: string;
 }
 
-export function headOf(line: Buffer): Head | null {
-  const [, timestamp = '', type, kind = type] = HEAD.exec(line.toString('latin1', 0, HEAD_BYTES)) ?? [];
+function headInRow(row: unknown): (string | undefined)[] {
+  const payload = isObject(row) ? row.payload : undefined;
+  if (!isObject(payload)) return [];
+  return [fieldOf(row, 'timestamp'), fieldOf(row, 'type'), fieldOf(payload, 'type')].map((field) => field ?? undefined);
+}
+
+/** `parse` is asked only for a row whose fields come in another order. */
+export function headOf(line: Buffer, parse: () => unknown): Head | null {
+  const [timestamp = '', type, kind = type] =
+    HEAD.exec(line.toString('latin1', 0, HEAD_BYTES))?.slice(1) ?? headInRow(parse());
   const at = Date.parse(timestamp);
   return kind && !Number.isNaN(at) ? { at, kind } : null;
 }
@@ -80,7 +90,7 @@ export class UsageCounter {
     if (!row) return null;
     this.model = row.model ?? this.model;
     if (row.thread_settings || row.service_tier !== undefined)
-      this.priority = (row.thread_settings ?? row).service_tier === 'priority';
+      this.priority = PRIORITY_TIERS.includes((row.thread_settings ?? row).service_tier ?? '');
     if (row.usage) {
       this.hasRecords = true;
       return { request: this.requestOf(row.usage, at), id: `${row.turn_id} ${row.response_id ?? at}` };

@@ -33,7 +33,7 @@ class RolloutReader implements LogReader {
   }
 
   read(line: Buffer, parse: () => unknown): void {
-    const head = headOf(line);
+    const head = headOf(line, parse);
     if (!head) return;
     const { kind, at } = head;
     this.recognised = true;
@@ -83,6 +83,8 @@ export function codexLogs(): LogFormat {
   let parent: { thread: string; totals: Set<string> | null } | undefined;
   return {
     folders: ['sessions', 'archived_sessions'].map((name) => join(codexHome(), name)),
+    // Its logs do not tell how long a cache is kept.
+    cacheMinutes: () => Number.POSITIVE_INFINITY,
     reader: (_file, listener, files) =>
       new RolloutReader(listener, (thread) => {
         if (parent?.thread === thread) return parent.totals;

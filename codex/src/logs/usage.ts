@@ -11,9 +11,10 @@ export function requestsInFile(file: string, { from, to }: Span, totalsSeen: Set
   const counter = new UsageCounter();
   const requests: ModelRequest[] = [];
   for (const line of linesOf(file)) {
-    const head = headOf(line);
+    const parse = (): unknown => parseJson(line.toString());
+    const head = headOf(line, parse);
     if (!head) continue;
-    const counted = counter.read(head, () => parseJson(line.toString()));
+    const counted = counter.read(head, parse);
     const isOwn = counted && (counted.id !== null || !totalsSeen.has(counter.totalKey));
     if (isOwn && head.at >= from && head.at <= to) requests.push(counted.request);
     totalsSeen.add(counter.totalKey);
