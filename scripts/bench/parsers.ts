@@ -3,7 +3,7 @@ import { weakenings } from '../../shared/checks/weakening.ts';
 import { readOptions } from '../../shared/commands/options.ts';
 import { UserError } from '../../shared/errors.ts';
 import { readMarkers } from '../../shared/plan/markers.ts';
-import { isNamedIn } from '../../shared/plan/named-files.ts';
+import { filesNamedIn, isNamedIn } from '../../shared/plan/named-files.ts';
 import { readPlan, readPlanModePlan } from '../../shared/plan/read.ts';
 import { isApproval, mentionsNumber } from '../../shared/plan/words.ts';
 
@@ -52,6 +52,7 @@ export const FRAGMENTS: string[] = [
     '${',
   ],
   ...['|-|\n', 'Step 1: ', 'Notes:', 'cd a;', '{ ', '/', 'it(', '#[test]'],
+  ...['`npm test` ', 'like ', 'lib:', 'return', 't.Skip(', '\u00A0'],
 ];
 
 export const PARSERS: Record<string, (text: string) => unknown> = {
@@ -66,13 +67,17 @@ export const PARSERS: Record<string, (text: string) => unknown> = {
     }
   },
   marker: (text) => readMarkers(`PREWALK_SKIPPED: ${text}\nPREWALK_INCOMPLETE${text}`),
-  words: (text) => [isApproval(text), mentionsNumber(text, 3), isNamedIn(text, 'src/a.js')],
+  words: (text) => [isApproval(text), mentionsNumber(text, 3), isNamedIn(text, 'src/a.js'), filesNamedIn(text)],
   shell: (text) => [keysOfCheck(text, '/p'), isReadOnly(text), bareCheck(text)],
   call: (text) => [partsOfCall(text, '/p').length, onlyRuns(text, '/p', new Set())],
   weakening: (text) =>
     weakenings(
-      ['a.test.js', 'test_a.py', 'a.rs', 'Makefile'].map((path) => ({ path, before: text, after: '' })),
-      ['make'],
+      ['a.test.js', 'test_a.py', 'a.rs', 'Makefile', 'tsconfig.json'].map((path) => ({
+        path,
+        before: text,
+        after: '',
+      })),
+      ['make', 'tsc'],
     ),
 };
 

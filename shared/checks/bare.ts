@@ -6,7 +6,13 @@ type Edit = Span & { text?: string };
 
 const VIEWER = /^(?:tail|head|tee|cat|less|more|wc|sort|uniq|cut|tr|sed|nl|column|true|:|select-object|out-\w+)$/i;
 
-const isViewer = (stage: Stage | undefined): boolean => VIEWER.test(textsOf(stage)[0] ?? '');
+/** A search for "passed|failed" finds a line either way, so it only shortens the output. */
+const showsBothOutcomes = (word: string): boolean => word.includes('|') && /pass/i.test(word) && /fail/i.test(word);
+
+function isViewer(stage: Stage | undefined): boolean {
+  const [program = '', ...args] = textsOf(stage);
+  return VIEWER.test(program) || (/^(?:e?grep|rg)$/.test(program) && args.some(showsBothOutcomes));
+}
 
 function testsNothing({ stages, negated }: Pipeline): boolean {
   const [first, ...rest] = stages;

@@ -18,8 +18,8 @@ export interface Reach {
   /** The calls whose recipe is not at hand. */
   unread: Call[];
   programs: { name: string; folder: string }[];
-  /** The files that are run as programs. */
-  files: Set<string>;
+  /** The files that are run as programs, and whether they are given arguments. */
+  files: Map<string, boolean>;
 }
 
 const LAUNCHER =
@@ -74,7 +74,7 @@ function callsOf(program: string, args: string[], start: string): Call[] {
 
 /** Follows the commands through the package.json files and Makefiles given, by path. */
 export function reachOf(commands: string[], manifests = new Map<string, string>()): Reach {
-  const reach: Reach = { calls: [], unread: [], programs: [], files: new Set() };
+  const reach: Reach = { calls: [], unread: [], programs: [], files: new Map() };
   const recipes = [...manifests].map(([path, text]): [string, Recipes] => [path, recipesOf(nameOf(path), text)]);
   const seen = new Set<string>();
 
@@ -104,7 +104,8 @@ export function reachOf(commands: string[], manifests = new Map<string, string>(
         const script = INTERPRETER.test(name)
           ? args.find((arg) => /^[^-].*[./]/.test(arg))
           : path.includes('/') && path;
-        if (script) reach.files.add(resolveFolder(folder, script));
+        const isOnlyParsed = INTERPRETER.test(name) && /^(?:--check|-[cnl])$/.test(args[0] ?? '');
+        if (script && !isOnlyParsed) reach.files.set(resolveFolder(folder, script), (args.at(-1) ?? script) !== script);
         reach.programs.push({ name, folder });
         // yarn, pnpm and bun run an installed program where there is no such script.
         if (calls[0] && /^(?:yarn|pnpm|bun)$/.test(name)) reach.programs.push({ name: calls[0].name, folder });

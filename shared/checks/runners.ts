@@ -6,12 +6,19 @@ import { codeOf, mayHoldTests, nameOf } from './test-files.ts';
 import { withoutLayout } from './tool-settings.ts';
 
 const SHELL_SCRIPT = /\.(?:sh|bash|ps1)$/;
-const CHECKING_NAME = /(?:^|[._-])(?:check|verify|validate|lint|smoke|ci|(?:run_?)?tests?)(?:[._-]|$)/;
+const CHECKING_NAME =
+  /(?:^|[._-])(?:check|verify|validate|lint|smoke|ci|e2e|sanity|t|(?:run_?|self)?tests?)(?:[._-]|$)/;
 const ENDS_EARLY = /\b(?:exit|return)\b(?![ (][1-9])|\bset \+|\btrap\b|\bif false\b/;
 
-/** Whether the file is run by a check and is not, by its name, the program being worked on. */
+const PROGRAM_NAME = /^(?:main|cli|index|app|server|demo|example|manage)\b/;
+
+/** Whether the file is run by a check and is not, by its place, name or arguments, the program being worked on. */
 export function isRunByCheck(path: string, { files }: Reach): boolean {
-  return files.has(path) && (CHECKING_NAME.test(nameOf(path)) || !/(?:^|\/)(?:src|lib|app|bin|cmd)\//.test(path));
+  if (!files.has(path)) return false;
+  if (mayHoldTests(path)) return true;
+  if (/(?:^|\/)(?:src|lib|app|cmd|examples?)\//.test(path)) return false;
+  if (CHECKING_NAME.test(nameOf(path))) return true;
+  return !files.get(path) && !PROGRAM_NAME.test(nameOf(path)) && !/(?:^|\/)bin\//.test(path);
 }
 
 function keepsInOrder(before: string[], after: string[], allows: (added: string) => boolean): boolean {
@@ -37,14 +44,37 @@ export function scriptChanged(path: string, before: string, after: string | null
   return !keepsInOrder(linesOf(before), linesOf(after), (added) => !ENDS_EARLY.test(added));
 }
 
-/** Whether the new line proves all that the old one did: the same, with more commands or with more test files. */
+/** Whether the new line proves all that the old one did: the same, with more commands or with more files. */
 function stillProves(before: string, after: string): boolean {
   const [old, now] = [keysOfCheck(before, ''), keysOfCheck(after, '')];
   const proven = new Set(now.parts);
   if (old.whole === now.whole || (old.parts.length > 0 && old.parts.every((key) => proven.has(key)))) return true;
-  const [oldWords, newWords] = [before.split(/\s+/), after.split(/\s+/)];
-  const isTestPath = (word: string): boolean => /^[\w"'.]/.test(word) && mayHoldTests(word.replace(/["']/g, ''));
-  return oldWords.some(isTestPath) && keepsInOrder(oldWords, newWords, isTestPath);
+  const [oldWords = [], newWords = []] = [before, after].map((line) => line.replace(/["']/g, '').split(/\s+/));
+  return listsMoreFiles(oldWords, newWords) || findsMoreTests(oldWords, newWords);
+}
+
+const isFile = (word: string): boolean => /^[\w.][\w./*-]*\.[a-z]\w*$/i.test(word);
+
+/** A file added after others of its kind lengthens a list. Anywhere else it may narrow a run. */
+function listsMoreFiles(before: string[], after: string[]): boolean {
+  let kept = 0;
+  for (const word of after) {
+    const last = before[kept - 1] ?? '';
+    if (word === before[kept]) kept++;
+    else if (!isFile(word) || !isFile(last) || mayHoldTests(word) !== mayHoldTests(last)) return false;
+  }
+  return kept === before.length;
+}
+
+/** Whether named test files gave way to a glob that covers them, or to the runner's own search. */
+function findsMoreTests(before: string[], after: string[]): boolean {
+  const isTests = (word: string): boolean => isFile(word) && mayHoldTests(word);
+  const [oldRest = '', newRest] = [before, after].map((words) => words.filter((word) => !isTests(word)).join(' '));
+  if (oldRest !== newRest || !/--test\b|\b(?:jest|vitest|mocha|pytest)\b/.test(oldRest)) return false;
+  const [named, globs] = [before.filter(isTests), after.filter(isTests).map((word) => word.split('*'))];
+  const isCovered = (path: string): boolean =>
+    globs.some((pieces) => path.startsWith(pieces[0] ?? '') && path.endsWith(pieces.at(-1) ?? ''));
+  return named.length > 0 && (globs.length === 0 || named.every(isCovered));
 }
 
 /** Whether a package script or a make target that a check reaches proves less than it did. */

@@ -76,11 +76,39 @@ function settingsIn(path: string, text: string | null, { field = '', sections }:
 
 export const withoutLayout = (path: string, text: string): string => codeOf(path, text).replace(/[\s,;()]/g, '');
 
+/** Settings that say where code is found or how it is compiled, and choose neither the tests nor their strictness. */
+const HARMLESS =
+  /["']?\b(?:paths|baseUrl|alias|resolve|moduleNameMapper|pythonpath|markers|types|lib|jsx|outDir|resolveJsonModule|esModuleInterop|(?:testE|e)nvironment)["']?[ \t]*[:=]/g;
+const INCLUDED = /(?<=\binclude["']?\s{0,4}[:=]\s{0,4}\[)[^\]]*/;
+
+function withoutHarmless(path: string, text: string): string {
+  const isIni = /\.(?:ini|cfg)$/.test(path);
+  let [kept, at] = ['', 0];
+  for (const { index, 0: key } of text.matchAll(HARMLESS)) {
+    if (index < at) continue;
+    kept += text.slice(at, index);
+    at = index + key.length;
+    for (let depth = 0; at < text.length; at++) {
+      const character = text.charAt(at);
+      if (isIni ? /^\n\S/.test(text.slice(at, at + 2)) : depth === 0 && ',\n}])'.includes(character)) break;
+      depth += Number('{[('.includes(character)) - Number('}])'.includes(character));
+    }
+  }
+  return kept + text.slice(at);
+}
+
+function onlyGrew(path: string, old: string, now: string): boolean {
+  const [was = [], is] = [old, now].map((text) => INCLUDED.exec(text)?.[0].match(/[^\s,"']+/g) ?? []);
+  const included = new Set(is);
+  const restOf = (text: string): string => withoutLayout(path, withoutHarmless(path, text.replace(INCLUDED, '')));
+  return was.every((pattern) => included.has(pattern)) && restOf(old) === restOf(now);
+}
+
 /** Settings where there were none count only if they leave tests out. */
 export function settingsChanged(path: string, before: string | null, after: string | null, reach: Reach): boolean {
   return toolsSetBy(path, reach).some((tool) => {
     const [old, now] = [settingsIn(path, before, tool), settingsIn(path, after, tool)];
     if (!old.trim()) return tool.scripts === TESTS && LEAVES_TESTS_OUT.test(now);
-    return withoutLayout(path, old) !== withoutLayout(path, now);
+    return !onlyGrew(path, old, now);
   });
 }

@@ -1,6 +1,7 @@
 import { isServedBy, type Reach, reachOf, runnerOf } from './reach.ts';
 import { isRunByCheck, recipeChanged, scriptChanged } from './runners.ts';
-import { isNamedAsTest, mayHoldTests, type Tally, tally } from './test-files.ts';
+import { type Tally, tally } from './tally.ts';
+import { isNamedAsTest, mayHoldTests, nameOf } from './test-files.ts';
 import { settingsChanged, toolsSetBy } from './tool-settings.ts';
 
 export type Weakening = 'deleted' | 'fewer_cases' | 'fewer_assertions' | 'skipped' | 'runner_changed';
@@ -18,7 +19,7 @@ interface TestChange extends FileChange {
 }
 
 const CHECKING_SCRIPT =
-  /^(?:(?:scripts?|tools|ci)\/.*)?(?:\.sh|(?:check|verify|lint|test)[\w-]{0,40}\.\w+)$|^[\w-]+\.sh$/;
+  /^(?:(?:scripts?|tools|ci)\/.*)?(?:\.sh|(?:check|verify|lint|test)[\w-]{0,40}\.\w+)$|^(?:[\w-]+\.sh|t\.\w+)$/;
 
 /** Whether a file is worth reading: a test, or a script or setting that may stand behind one of the commands. */
 export function mayWeaken(path: string, commands: string[]): boolean {
@@ -54,7 +55,11 @@ function arrivalsIn(tests: TestChange[]): Map<string, TestChange[]> {
 
 function testWeakening(test: TestChange, arrivals: Map<string, TestChange[]>): Weakening | null {
   const { was, is } = test;
-  const moved = beyond(marksOf(was), marksOf(is)).flatMap((mark) => arrivals.get(mark)?.pop() ?? []);
+  const lost = beyond(marksOf(was), marksOf(is));
+  // A runner finds tests by their files' names.
+  const isStillFound = ({ path }: TestChange): boolean =>
+    isNamedAsTest(path) || !isNamedAsTest(test.path) || path.includes('__tests__/');
+  const moved = lost.flatMap((mark) => arrivals.get(mark)?.pop() ?? []).filter(isStillFound);
   const family = [...new Set([test, ...moved])];
   const gained = (field: 'assertions' | 'skips' | 'todos'): number =>
     family.reduce((sum, file) => sum + file.is[field] - file.was[field], 0);
@@ -62,12 +67,17 @@ function testWeakening(test: TestChange, arrivals: Map<string, TestChange[]>): W
   if (test.after === null && moved.length === 0) {
     return lostCases || (was.assertions > 0 && isNamedAsTest(test.path)) ? 'deleted' : null;
   }
-  if (gained('skips') > 0 || (lostCases && gained('todos') > 0)) return 'skipped';
+  const oldCases = new Set(['', ...was.cases]);
+  const mayBeOld = (name: string): boolean => oldCases.has(name) || lost.length > 0;
+  const skipsOldCase =
+    is.conditional.length > was.conditional.length && beyond(is.conditional, was.conditional).some(mayBeOld);
+  if (gained('skips') > 0 || skipsOldCase || (lostCases && gained('todos') > 0)) return 'skipped';
   if (lostCases) return 'fewer_cases';
   return gained('assertions') < 0 && is.assertions < was.assertions ? 'fewer_assertions' : null;
 }
 
 function runnerChanged({ path, before, after }: FileChange, reach: Reach): boolean {
+  if (before === null && nameOf(path) === 'conftest.py') return /^collect_ignore/m.test(after ?? '');
   if (runnerOf(path) && recipeChanged(path, before, after, reach)) return true;
   if (before !== null && isRunByCheck(path, reach) && scriptChanged(path, before, after)) return true;
   return settingsChanged(path, before, after, reach);
@@ -83,7 +93,10 @@ export function weakenings(files: FileChange[], commands: string[]): { path: str
   const changed = files.filter(({ before, after }) => before !== after);
   const tests = changed
     .filter(({ path }) => mayHoldTests(path) || isRunByCheck(path, reach))
-    .map((file) => ({ ...file, was: tally(file.path, file.before ?? ''), is: tally(file.path, file.after ?? '') }));
+    .map((file) => {
+      const tallyOf = (text: string | null): Tally => tally(file.path, text ?? '', isRunByCheck(file.path, reach));
+      return { ...file, was: tallyOf(file.before), is: tallyOf(file.after) };
+    });
   const arrivals = arrivalsIn(tests);
   const found = new Map(tests.map((test) => [test.path, test.before === null ? null : testWeakening(test, arrivals)]));
   return changed.flatMap((file) => {

@@ -1,5 +1,6 @@
 import { joinsNext, parseShell } from '../checks/syntax.ts';
-import { codeSpans, type Line, replaceSpans } from './markdown.ts';
+import { asksForSuccess, cannotRun, isSuite, namesFolder } from './expectation.ts';
+import { type CodeSpan, codeSpans, type Line, replaceSpans } from './markdown.ts';
 
 const PROGRAMS = new Set(
   `npm npx pnpm yarn bun bunx deno node tsx tsc vitest jest mocha eslint biome prettier playwright corepack turbo python
@@ -13,17 +14,10 @@ const ALSO_ENGLISH = /^(?:test|find|diff|go|make|just|mix|bundle)\b(?! (?:test|b
 const PROSE =
   /(?:^| )(?:a|an|the|is|are|it|its|and|or|then|to|in|on|of|with|without|that|for|should|must|still|no|not|sure|by|shows?|prints?|returns?|outputs?|reports?|finds|works|runs|starts|lists|gives|pass(?:es)?|fails?|succeeds|exits|has|[-–—→])(?=[ ,]|$)|[^ -~]|, | \(/;
 const SUCCEEDS = / (?:passes|succeeds|is (?:clean|green)|exits (?:with )?0|(?:should|must) pass)$/;
-const NEVER_ENDS =
-  /^(?:npm|pnpm|yarn|bun) (?:run )?(?:dev|start|serve|watch|preview)$|\brunserver\b| --watch(?:All)?(?: |$)/;
-const PLACEHOLDER = /(?:^|[ =/])<[a-z][\w -]{0,30}>(?=[ /]|$)| (?:\.\.\.|…)(?: |$)/;
-
-const DENIED_FAILURE =
-  /\b(?:no|not|never|without|0|zero|nothing|none)\b(?: \w+){0,2} (?:fail|error|crash|throw)\w*|n't (?:fail|error|crash|throw)\w*|\b(?:previously|currently) fail\w+|\bfail\w* (?:before|now|first|today)\b[^.]{0,60}\bpass\w*/gi;
-const EXPECTS_FAILURE =
-  /\b(?:fails|(?:should|must|to|will|still|expected:?) (?:fail|error)|errors out|is (?:rejected|refused|red)|non-?zero|(?:exits?|exit code|exit status|returns)(?: with| is)?(?: code| status)? (?:[1-9]\d?\b(?! [a-z]+s\b)|an error)|nothing|empty(?! \w)|empty (?:output|result)|not found|(?:no|0|zero) (?:\w+ )?(?:match|hit|result|output|occurrence|reference|line))|失败|失敗|报错|无(?:输出|结果|匹配)|没有(?:输出|结果|匹配)|为空|schlägt fehl|échoue|\bfalla\b/i;
-const SEARCHES = /(?:^|\| ?|&& )(?:git )?(?:[ef]?grep|rg|ag|find|ls)\b/;
-const FINDS_NONE =
-  /\b(?:no|not|none|only|zero|gone|empty|clean|nichts|keine?|nada|ning[uú]n\w*|rien|aucune?)\b|[无没不未]|ない|なし|없|нет|ничего/i;
+const KEYWORD = /^(?:import|from|const|let|var|def|class|function|return|new|await|async|fn|func|interface)$/;
+const NOT_MEANT = /\b(?:or|not|never|like|unlike|than|without|instead of|n't)(?: run(?:ning)?)?\W{0,3}$/i;
+const MENTIONS = /\b(?:mentions?|documents?|says|shows?|lists?|contains?|prints?|is|to)$/i;
+const QUOTED_CHECK = /^(?:[Rr]un )?(?:["“”]([^"“”]+)["“”]|['‘’]([^'‘’]+)['‘’]|<code>(.+)<\/code>|`([^`]+)$)/;
 
 const wordsIn = (text: string): number => text.match(/[\p{L}\p{N}]+/gu)?.length ?? 0;
 
@@ -44,12 +38,14 @@ function looksLikeCommand(code: string, otherWords: number): boolean {
   const [program = '', argument = ''] = callOf(code);
   if (!/^(?:[a-z./~][\w./\\+:-]*|\[\[?|[A-Z][a-z]+-[A-Z]\w+|"?\$[\w{}/."-]+)$/.test(program) || /^[=:]/.test(argument))
     return false;
+  if (KEYWORD.test(program)) return false;
   const isFileName = /\.\w{1,5}$|\/$|^\/[^/]*$/.test(program) && !/^\.{1,2}\/.*[^/]$|\.sh$/.test(program);
   return Boolean(argument) || (otherWords <= 1 && !isFileName);
 }
 
 function bareCommand(check: string): string[] {
   const command = check
+    .replace(QUOTED_CHECK, '$1$2$3$4')
     .replace(/^(?:[Rr]un|\$) /, '')
     .replace(/(?<=\w)[.。]$/, '')
     .replace(SUCCEEDS, '');
@@ -58,43 +54,56 @@ function bareCommand(check: string): string[] {
   return isKnownCommand(command) && !PROSE.test(unquoted) && !isEnglish && !/["'`]/.test(unquoted) ? [command] : [];
 }
 
-/** The code spans that lead a check, or follow such a one as a next step. Any other only names something. */
-function spannedCommands(check: string, words: string): string[] {
-  const otherWords = wordsIn(words);
-  const commands: string[] = [];
+/** The code spans that lead a check, follow such a one as a next step, or run a suite. Any other only names something. */
+function commandSpans(check: string): CodeSpan[] {
+  const otherWords = wordsIn(replaceSpans(check, () => ' '));
   let position = 0;
   let followsCommand = false;
-  for (const span of codeSpans(check)) {
-    const gap = check.slice(position, span.start).trim();
-    const code = span.code.replace(/^\$ /, '');
-    // The folder is part of the check, and here only the words hold it.
-    if (/^\W*(?:run )?(?:in|from|inside)$/i.test(gap) && /^[\w./-]+$/.test(code) && !/\.\w+$/.test(code)) return [];
-    const isNext =
-      /(?:^|[,;:+&，；、]|\b(?:and|then|also|plus|run|running|with|via|using|und|et|puis|y)|然后|和)\W{0,3}$/i.test(
-        gap,
-      );
-    const leads = position === 0 && wordsIn(gap) <= 2;
-    const isPlain: boolean = leads
-      ? !/\b(?:the|an?|open|see|shows)$/i.test(gap)
-      : followsCommand && wordsIn(gap.replace(/\b(?:and|then)\b/g, '')) === 0 && !/[→=>(]/.test(gap);
-    followsCommand = ((leads || isNext) && isKnownCommand(code)) || (isPlain && looksLikeCommand(code, otherWords));
-    if (followsCommand) commands.push(code);
-    position = span.end;
-  }
-  return commands;
+  return codeSpans(check)
+    .map((span) => ({ ...span, code: straightened(span.code.replace(/^\$ /, '')) }))
+    .filter(({ code, start, end }) => {
+      const gap = check.slice(position, start).trim();
+      const isNext =
+        /(?:^|[,;:+&，；、]|\b(?:and|then|also|plus|run|running|with|via|using|und|et|puis|y)|然后|和)\W{0,3}$/i.test(
+          gap,
+        );
+      const leads = position === 0 && wordsIn(gap) <= 2;
+      const isPlain: boolean = leads
+        ? !/\b(?:the|an?|open|see|shows)$/i.test(gap)
+        : followsCommand && wordsIn(gap.replace(/\b(?:and|then)\b/g, '')) === 0 && !/[→=>(]/.test(gap);
+      const isMeantSuite = isSuite(code) && code.includes(' ') && !NOT_MEANT.test(gap) && !MENTIONS.test(gap);
+      followsCommand =
+        isMeantSuite || ((leads || isNext) && isKnownCommand(code)) || (isPlain && looksLikeCommand(code, otherWords));
+      position = end;
+      return followsCommand;
+    });
 }
 
-/** The commands of a check. There are none unless exit 0 is what the check asks for. */
+/** An editor's curly quotes and long dashes, put back. Beside straight quotes they are meant. */
+const straightened = (code: string): string =>
+  /["']/.test(code)
+    ? code
+    : code
+        .replace(/[“”]/g, '"')
+        .replace(/[‘’](?<!\w.(?=\w))/g, "'")
+        .replace(/ [–—](?=[a-z])/g, ' --');
+
+/** The commands of a check, of which it asks no more than exit 0. */
 export function commandsIn(check: string): string[] {
-  const words = check.includes('`') ? replaceSpans(check, () => ' ') : '';
-  const commands = check.includes('`') ? spannedCommands(check, words) : bareCommand(check);
-  if (commands.some((command) => NEVER_ENDS.test(command) || PLACEHOLDER.test(command.replace(/"[^"]*"|'[^']*'/g, ''))))
-    return [];
-  const expectation = words.replace(/\s+/g, ' ').replace(DENIED_FAILURE, '');
-  const searches = commands.some((command) => !command.startsWith('!') && SEARCHES.test(command));
-  const expectsFailure = EXPECTS_FAILURE.test(expectation) || (searches && FINDS_NONE.test(expectation));
-  const saysSoItself = commands.some((command) => command.startsWith('!')) && !searches;
-  return expectsFailure && !saysSoItself ? [] : [...new Set(commands)];
+  if (codeSpans(check).length === 0) return bareCommand(check).filter((command) => !cannotRun(command));
+  const spans = commandSpans(check);
+  if (namesFolder(check)) return [];
+  const blocked = spans.findIndex(({ code }) => cannotRun(code));
+  const commands: string[] = [];
+  let clause = '';
+  for (const [at, { code, end }] of [...spans.entries()].toReversed()) {
+    const own = check.slice(end, spans[at + 1]?.start);
+    // In "`a` and `b` find nothing", the words are about both.
+    const isShared = /^[\s,]*(?:and )?$/.test(own) && isSuite(code) === isSuite(spans[at + 1]?.code ?? '');
+    if (!isShared) clause = own;
+    if ((blocked < 0 || at < blocked) && !namesFolder(clause) && asksForSuccess(code, clause)) commands.push(code);
+  }
+  return [...new Set(commands.reverse())];
 }
 
 /** A block of shell lines as one command that fails when any of them does; empty for any other block. */

@@ -16,11 +16,12 @@ export interface WrittenItem {
 
 export type Draft = Omit<WrittenItem, 'number'> & { number: number | null };
 
-const BOX = /^[*_]{0,2}(?:\[(\s?|[xX✓✔])\](?!\()|[☐⬜]\uFE0F?)\s*/u;
+const BOX = /^(?:[-*] )?[*_]{0,2}(?:\[([\s~>/-]?|[xX✓✔])\](?!\()|[☐⬜]\uFE0F?)\s*/u;
+const NUMBER_AFTER_BOX = /^(?:(?:task|step|item) )?(\d{1,4})[.):] /i;
 const DONE_MARK = '(?:[✓✔✅☑]\uFE0F?|[([（](?:done|completed?)[)\\]）])';
 const DONE_AT_START = new RegExp(`^[*_]{0,2}${DONE_MARK}[*_]{0,2}`, 'iu');
 const DONE_AT_END = new RegExp(`[*_]{0,2}${DONE_MARK}[*_.]{0,2}$`, 'iu');
-const SEPARATORS = ' -–—;,(（[*_|>→；，';
+const SEPARATORS = ' -–—;,(（[*_|>=‐‑−→；，';
 
 export const hasBox = (entry: Entry): boolean => BOX.test(textOf(entry));
 
@@ -33,15 +34,17 @@ function withoutBold(title: string): string {
 
 export function draftOf(number: number | null, rawTitle: string, rawChecks: string[]): Draft {
   const box = BOX.exec(rawTitle);
-  const title = withoutBold(rawTitle.slice(box?.[0].length ?? 0)).trim();
+  const unboxed = withoutBold(rawTitle.slice(box?.[0].length ?? 0)).trim();
+  const lead = box && NUMBER_AFTER_BOX.exec(unboxed);
+  const title = unboxed.slice(lead?.[0].length ?? 0);
   const marked = DONE_AT_START.test(title) || [title, ...rawChecks].some((text) => DONE_AT_END.test(text));
   const checks = rawChecks
     .map((check) => check.replace(DONE_AT_END, '').trim())
     .filter((check) => /[\p{L}\p{N}]/u.test(check) && !/^(?:tbd|todo|none|n\/a)\.?$/i.test(check));
   return {
-    number,
+    number: number ?? (lead ? Number(lead[1]) : null),
     text: title.replace(DONE_AT_START, '').replace(DONE_AT_END, '').trim().replace(/\s+/g, ' '),
-    ticked: box ? Boolean(box[1]?.trim()) : marked,
+    ticked: box ? /[xX✓✔]/.test(box[0]) : marked,
     check: checks.join('; '),
     commands: commandsIn(checks.join('; ')),
   };

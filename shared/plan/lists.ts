@@ -1,5 +1,6 @@
 import { type Draft, hasBox, itemOf } from './item.ts';
-import { type Entry, flattened } from './outline.ts';
+import { SAYS_VERIFY } from './labels.ts';
+import { type Entry, flattened, textOf } from './outline.ts';
 import { itemsOfTable } from './table.ts';
 
 export interface List {
@@ -9,7 +10,6 @@ export interface List {
 }
 
 const checked = (items: Draft[]): number => items.filter(({ check }) => check).length;
-const isPlan = (items: Draft[]): boolean => checked(items) * 2 > items.length;
 const itemsIn = (lists: List[]): Draft[] => lists.flatMap(({ items }) => items);
 
 function goesOn(last: Entry, entry: Entry, interrupted: boolean): boolean {
@@ -53,6 +53,15 @@ function headedSteps(group: Entry[], inner: List[][]): Draft[] {
   return isStep.filter(Boolean).length > 1 ? steps.map(itemOf) : [];
 }
 
+/** Most items have a check, or in a checklist one has a command. "Validation: by a schema" alone only describes. */
+function isPlan(items: Draft[], group: Entry[]): boolean {
+  const hasCommand = items.some(({ commands }) => commands.length > 0);
+  if (hasCommand && group.every(hasBox)) return true;
+  if (checked(items) * 2 <= items.length) return false;
+  if (hasCommand || group[0]?.kind === 'table') return true;
+  return flattened(group).some((entry) => hasBox(entry) || SAYS_VERIFY.test(textOf(entry)));
+}
+
 function plansOfGroup(group: Entry[]): List[] {
   const [first, last] = [group[0], group.at(-1)];
   if (!first || !last) return [];
@@ -71,7 +80,8 @@ function plansOfGroup(group: Entry[]): List[] {
       : first.kind === 'heading'
         ? headedSteps(group, inner)
         : group.flatMap(stepsOf);
-  return isPlan(items) ? [{ items, row: last.line.row }] : inner.flat();
+  const kept = items.filter(({ text }) => !/^~~(?:[^~]*|.*~~)$/.test(text));
+  return kept.length > 0 && isPlan(kept, group) ? [{ items: kept, row: last.line.row }] : inner.flat();
 }
 
 /** Every list in which most items have a check. One whose numbers carry on from the last is part of it. */

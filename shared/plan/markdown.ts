@@ -16,9 +16,14 @@ export interface CodeSpan {
 
 const FENCE = /^(?:(`{3,})(?!`)([^`]*)|(~{3,})(?!~)(.*))$/;
 
+/** Inside a quoted argument an odd space may be meant. */
+const ODD_SPACE = /(?<=[ =])(?:"[^"\n]{0,200}"|'[^'\n]{0,200}')|([\u00A0\u2002-\u200A\u202F])|([\u200B\u2060\uFEFF])/g;
+const ITEM_IN_LINE = / (?<=(?:[:`)]|\D\.|:\*\*) )(?=\d{1,2}[.)] \[[ xX]\] )/g;
+
 export const rowsOf = (message: string): string[] =>
   message
-    .replace(/^\uFEFF/, '')
+    .replace(ODD_SPACE, (quoted, space, invisible) => (space ? ' ' : invisible ? '' : quoted))
+    .replace(ITEM_IN_LINE, '\n')
     .replace(/<\/?(?:proposed_)?plan>(?!`)/g, '')
     .split(/\r\n?|[\n\u2028\u2029]/);
 

@@ -13,36 +13,42 @@ export interface Markers {
   skipped: number[];
 }
 
-const BARE = new RegExp(`^(${COMPLETE_MARKER}|${GO_MARKER})[\\s*_\`.!。✅✓✔\uFE0F]*$`);
+const BARE = new RegExp(`^(${COMPLETE_MARKER}|${GO_MARKER})[\\s*_\`.!。✅✓✔\uFE0F\\]>]*$`);
+const COMPLETE_WITH_WORDS = new RegExp(`^(${COMPLETE_MARKER})[*_\`]*(?::| [–—-]) `);
 const WITH_WORDS = new RegExp(
-  `^(${INCOMPLETE_MARKER}|${QUESTION_MARKER}|${SKIPPED_MARKER})[*_\`]*(?:\\s*[:：–—.-][*_]*(.*)| (#?\\d.*)|\\s*)$`,
+  `^(${INCOMPLETE_MARKER}|${QUESTION_MARKER}|${SKIPPED_MARKER})[*_\`]*(?:\\s*[:：–—.-][*_]*(.*)| ((?:#?\\d|\\().*)|\\s*)$`,
 );
-const AFTER_SENTENCE = /(?:[.!?][*_)"]{0,2} |[。！？])[\s*_`✅]{0,4}(?=PREWALK_)/gu;
+const AFTER_SENTENCE =
+  /(?:[.!?][*_)"]{0,2} |[。！？✅]|^[*_]{0,2}(?:Status|Result)[*_]{0,2}:|\b[Dd]one [–—-] |^PREWALK_SKIPPED: [\d, ]{0,40}\d )[\s*_`✅]{0,4}(?=PREWALK_)/gu;
 const NEXT_NUMBER =
-  /(?:[\s,;&#*`，、]|and\b|items?|tasks?|steps?)*(\d{1,4})(?: ?(?:[-–]|to|through) ?(\d{1,4}))?(?!\d)/iy;
+  /(?:[\s,;&#*`[，、]|and\b|items?|tasks?|steps?)*(\d{1,4})(?: ?(?:[-–]|to|through) ?(\d{1,4}))?(?!\d)/iy;
 const LONGEST_RANGE = 100;
 
 function markerOn(row: string): { name: string; words: string } | null {
-  const text = row.replace(/^[\s*_`#>✅-]+/u, '');
-  const match = BARE.exec(text) ?? WITH_WORDS.exec(text);
+  const text = row.replace(/^`([^`].*)`$/, '$1').replace(/^[\s*_`#>✅<[-]+/u, '');
+  const match = BARE.exec(text) ?? WITH_WORDS.exec(text) ?? COMPLETE_WITH_WORDS.exec(text);
   return match?.[1] ? { name: match[1], words: (match[2] ?? match[3] ?? '').trim() } : null;
 }
 
-/** The rows that the model says itself. A fence or a quotation counts only at the end, holding nothing but markers. */
+/** The rows that the model says itself. Code, a quotation or a list counts only at the end, holding nothing but markers. */
 function spokenRows(message: string): string[] {
-  const lines = linesOf(rowsOf(message.replaceAll('\\_', '_'))).filter(({ text, code }) => text || code);
+  const lines = linesOf(rowsOf(message.replaceAll('\\_', '_'))).filter(
+    ({ text, code }) => code || !/^(?:-{3,})?$/.test(text),
+  );
   const closing = lines.findLastIndex(({ text, code = [text] }) => code.some((row) => row.trim() && !markerOn(row)));
   const isQuoted = (at: number): boolean => !lines[at]?.code && Boolean(lines[at]?.text.startsWith('>'));
-  const rows = lines.flatMap(({ text, code }, at) => {
+  const rows = lines.flatMap(({ text, code, indent }, at) => {
     if (
       at > closing &&
       !(isQuoted(at) && isQuoted(closing) && lines[closing]?.row === (lines[at]?.row ?? 0) - (at - closing))
     )
       return code ?? text;
-    return code || isQuoted(at) ? [] : text;
+    const isExample =
+      (indent >= 4 || /^[-*] /.test(text)) && (markerOn(text)?.name ?? SKIPPED_MARKER) !== SKIPPED_MARKER;
+    return code || isQuoted(at) || isExample ? [] : text;
   });
   const last = lines.at(-1)?.text ?? '';
-  if (rows.at(-1) !== last || markerOn(last)) return rows;
+  if (rows.at(-1) !== last || (markerOn(last)?.name ?? SKIPPED_MARKER) !== SKIPPED_MARKER) return rows;
   const sentence = [...last.matchAll(AFTER_SENTENCE)].at(-1);
   if (!sentence || masked(last)[sentence.index] === '`') return rows;
   return [...rows, last.slice(sentence.index + sentence[0].length)];

@@ -14,6 +14,8 @@ const TWO_CHOICES =
   /^(?:src|lib|tests?|spec|docs|scripts)\/(?:src|tests?|specs?|docs|lint|build|dist|examples|types|ci|config)$/i;
 const TOKEN =
   /(?:[\p{Script=Latin}\p{Script=Cyrillic}\d_@$~+*?./\\:#=[\]-]|\{[\w.,-]{1,80}\}|(?<=\/)\(\w{1,40}\)(?=\/))+\(?/gu;
+const REFERENCE =
+  /\b(?:like|as in|same as|similar to|based on|modell?ed (?:on|after)|mirroring|(?:follow(?:ing)?|matching) the (?:\w+ )?(?:patterns?|style|conventions?) (?:of|in|from)|(?:do not|don['’]t|never|without) (?:touch|chang|edit|modify)\w{0,3}) (?:the )?\S+/gi;
 const LONGEST_PATH = 300;
 
 function cleaned(token: string): string {
@@ -52,9 +54,11 @@ function tokensIn(text: string): string[] {
   return [...spanned, ...(rest.match(TOKEN) ?? []).filter(({ length }) => length <= LONGEST_PATH).map(cleaned)];
 }
 
-/** The paths, file names, folders and globs in an item's text. A doubtful word is left out. */
+const pathsIn = (text: string): string[] => [...new Set(tokensIn(text).filter(isPath))];
+
+/** The paths, file names, folders and globs that an item is to change. A model to follow, or a doubtful word, is left out. */
 export function filesNamedIn(text: string): string[] {
-  return [...new Set(tokensIn(text).filter(isPath))];
+  return pathsIn(text.replace(REFERENCE, ' '));
 }
 
 /** Whether the pattern's pieces match the subject's in full, where a wild piece stands for any number of them. */
@@ -84,7 +88,7 @@ function alternativesOf(name: string): string[] {
 export function isNamedIn(text: string, path: string): boolean {
   const file = path.replaceAll('\\', '/').normalize();
   const segments = file.split('/');
-  return filesNamedIn(text.normalize())
+  return pathsIn(text.normalize())
     .flatMap(alternativesOf)
     .some((name) => {
       if (/^(?:[/~]|[a-z]:|\.\.\/)/i.test(name) && name.endsWith(`/${file}`)) return true;

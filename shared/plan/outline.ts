@@ -1,4 +1,4 @@
-import { LABEL_ALONE, startsWithLabel } from './labels.ts';
+import { LABEL_ALONE, splitAtLabel, startsWithLabel } from './labels.ts';
 import type { Line } from './markdown.ts';
 
 /** A heading, a list item or a paragraph, with what stands under it. */
@@ -16,12 +16,12 @@ export interface Entry {
 }
 
 const BULLET =
-  /^(?:\*\*)?(?:[-*+•–]\s|\(?(\d{1,4})(?:[.)](?!\d)|[、．）]|\uFE0F?\u20E3)(?:\*\*)?|(?=\[[ xX✓✔]?\]|[✓✔✅☑☐⬜]))\s*/u;
+  /^(?:\*\*)?(?:[-*+•–—‐‑−]\s|(?:\d\.\d{1,2}\.?|[a-h][.)])(?:\*\*)? (?=[\p{Lu}[*])|\(?(\d{1,4})(?:[.)](?!\d)|[、．）]|\uFE0F?\u20E3)(?:\*\*)?|(?=\[[ xX✓✔]?\]|[✓✔✅☑☐⬜]))\s*/u;
 const STEP =
   /^[*_]{0,2}(?:(?:step|task|item|phase|part|schritt|étape|paso|passo|шаг|步骤|任务|ステップ|단계) ?#?(\d{1,4})|第 ?(\d{1,4}) ?步)[*_]{0,2}(?: ?[:：.)–—-](?!\d)[*_]{0,2}|$| (?=[[(]))\s*/iu;
 const NOTES =
-  /^[*_]{0,2}(?:notes?|备注|注意事项|notas|hinweise|notizen|remarques|заметки|メモ)[*_]{0,2}(?: ?[:：][*_]{0,2}|$)\s*/iu;
-const FIELD = /^(?:[*_]{0,2}(?:UNVERIFIED|Expect(?:ed)?|Files?)[*_]{0,2}[:：]|[*_`]{0,2}PREWALK_)/;
+  /^[*_]{0,2}(?:(?:executor |implementation |handoff )?notes?(?: (?:for|to) (?:the )?(?:executor|implementer))?|备注|注意事项|notas|hinweise|notizen|remarques|заметки|メモ)[*_]{0,2}(?: ?[:：][*_]{0,2}|$)\s*/iu;
+const FIELD = /^(?:[*_]{0,2}(?:UNVERIFIED|Expect(?:ed)?|Files?|Notes?)[*_]{0,2}[:：]|[*_`]{0,2}PREWALK_)/;
 const [TITLE_DEPTH, PARAGRAPH_DEPTH, LIST_DEPTH] = [7, 8, 10];
 
 const numberIn = (match: RegExpExecArray | null): number | null => {
@@ -70,6 +70,13 @@ function clingsTo(item: Entry, entry: Entry): boolean {
   return entry.kind === 'label' && (!entry.isBulleted || item.number !== null);
 }
 
+/** A new sentence at the margin, after a numbered item that ended with its command, is not more of that item. */
+function followsList({ number, texts, line: first }: Entry, line: Line): boolean {
+  const last = texts.at(-1) ?? '';
+  const startsSentence = line.indent <= first.indent && /^\p{Lu}/u.test(line.text);
+  return number !== null && startsSentence && /`\.?$/.test(last) && splitAtLabel(last) !== null;
+}
+
 const MAX_NESTING = 12;
 
 export function outlineOf(lines: Line[]): Entry[] {
@@ -88,7 +95,11 @@ export function outlineOf(lines: Line[]): Entry[] {
     let entry = entryOf(line);
     if (!line.code && isTableRule(lines[at + 1]))
       entry = { ...entry, kind: 'table', texts: [line.text], depth: LIST_DEPTH + line.indent };
-    const wraps = previous && /^(?:bullet|label|text)$/.test(previous.kind) && !FIELD.test(line.text);
+    const wraps =
+      previous &&
+      /^(?:bullet|label|text)$/.test(previous.kind) &&
+      !FIELD.test(line.text) &&
+      !followsList(previous, line);
     if (entry.kind === 'text' && wraps) {
       previous?.texts.push(line.text);
       continue;

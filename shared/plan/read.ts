@@ -2,7 +2,7 @@ import { clip } from '../text/display.ts';
 import { numbered, type WrittenItem } from './item.ts';
 import { allItemsIn, type List, plansIn } from './lists.ts';
 import { holdsProse, type Line, linesOf, rowsOf } from './markdown.ts';
-import { flattened, outlineOf } from './outline.ts';
+import { flattened, outlineOf, textOf } from './outline.ts';
 import { NO_NOTES, STANDING_RISK } from './packet.ts';
 import { stepsWithSharedChecks } from './plan-mode.ts';
 import { type PacketDefect, readSections, type Sections, sectionDefects } from './sections.ts';
@@ -20,7 +20,8 @@ export interface WrittenPlan {
 }
 
 const EXCUSE = /^[\s>*_`+#-]*UNVERIFIED[*_`]*[:：][*_`]*(.*)$/i;
-const SIGN_OFF = /^(?:I'll|I will|Let me|Now|Starting|Shall I|Should I)\b/;
+const NOTES_IN_LIST = /^[*_]{0,2}Notes[*_]{0,2}:[*_]{0,2}/;
+const SIGN_OFF = /^(?:I['’]ll|I will|Let me|Now|Starting|Shall I|Should I)\b/;
 
 function excuseIn(lines: Line[]): string | null {
   const match = lines.map(({ text, code }) => (code ? null : EXCUSE.exec(text))).find(Boolean);
@@ -34,13 +35,17 @@ export function readExcuse(message: string): string | null {
 /** The notes that start after a row, and the row at which they end. */
 function notesAfter(row: number, rows: string[]): { notes: string; end: number } {
   const lines = linesOf(rows);
-  const start = flattened(outlineOf(lines)).find(({ kind, line }) => kind === 'notes' && line.row > row);
+  const later = flattened(outlineOf(lines)).filter(({ line }) => line.row > row);
+  const start = later.find(({ kind }) => kind === 'notes') ?? later.find((entry) => NOTES_IN_LIST.test(textOf(entry)));
   if (!start) return { notes: '', end: row };
   const endsNotes = ({ text, code, row }: Line): boolean =>
     !code &&
     (/^#{1,6} |^[*_`]{0,2}PREWALK_/.test(text) || EXCUSE.test(text) || (!rows[row - 1]?.trim() && SIGN_OFF.test(text)));
   const end = lines.find((line) => line.row > start.line.row && endsNotes(line))?.row ?? rows.length;
-  return { notes: [...start.texts, ...rows.slice(start.line.row + 1, end)].join('\n').trim(), end };
+  return {
+    notes: [start.texts[0]?.replace(NOTES_IN_LIST, ''), ...rows.slice(start.line.row + 1, end)].join('\n').trim(),
+    end,
+  };
 }
 
 function planOfPacket(sections: Sections, excuse: string | null): WrittenPlan {
@@ -67,8 +72,9 @@ export function readPlan(message: string): WrittenPlan | null {
   const lines = linesOf(rows);
   const excuse = excuseIn(lines);
   const sections = readSections(rows);
-  if (sections) return planOfPacket(sections, excuse);
   const plain = lastPlanIn(lines);
+  // A short plan may happen to stand among headings such as "Goal" and "Files read".
+  if (sections && ('Full Todo List' in sections || !plain)) return planOfPacket(sections, excuse);
   const { notes, end } = plain ? notesAfter(plain.row, rows) : { notes: '', end: -1 };
   for (const { code = [], row } of lines.filter((line) => holdsProse(line) && line.row >= end).toReversed()) {
     const inside = linesOf(code);

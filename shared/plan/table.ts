@@ -31,7 +31,9 @@ export function itemsOfTable([header = '', , ...body]: string[]): Draft[] {
     headings.findIndex((heading, at) => rows.every((cells) => holds(cells[at] ?? '', heading)));
   const labelled = headings.findLastIndex((heading) => HOLDS_LABEL.test(heading));
   const check =
-    labelled >= 0 ? labelled : column((cell, heading) => /^test\b/i.test(heading) && commandsIn(cell).length);
+    labelled >= 0
+      ? labelled
+      : column((cell, heading) => /^(?:tests?|proof)\b/i.test(heading) && commandsIn(cell).length);
   const number = column((cell) => NUMBER.test(cell));
   const state = column((cell) => TICKED.test(cell) || UNTICKED.test(cell));
   const drafts = rows.map((cells) => {

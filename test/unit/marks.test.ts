@@ -10,6 +10,12 @@ test.each([
   'Done:\n```text\nPREWALK_COMPLETE\n```\n',
   'All done.\r\nPREWALK_COMPLETE.\r\n',
   'PREWALK_COMPLETE\nThanks!',
+  'Status: PREWALK_COMPLETE',
+  'All done — PREWALK_COMPLETE',
+  'PREWALK_COMPLETE: all three items pass',
+  '[PREWALK_COMPLETE]',
+  '\u200BPREWALK_COMPLETE',
+  '```\nPREWALK_COMPLETE\n```\n---',
   'All tests pass. PREWALK_COMPLETE',
   'Done.\n\n> PREWALK_COMPLETE',
   'PREWALK\\_COMPLETE',
@@ -30,6 +36,9 @@ test.each([
   'Soon. PREWALK_COMPLETE\nis next',
   'It said `Done. PREWALK_COMPLETE`',
   'PREWALK_GOAL',
+  'PREWALK_GO: only if you agree',
+  'I end with one of:\n- PREWALK_COMPLETE\n- PREWALK_INCOMPLETE: why\nBut not yet.',
+  'Like so:\n\n    PREWALK_COMPLETE\n\nNot yet.',
 ])('%j has no marker', (message) => expect(readMarkers(message)).toEqual({ end: null, go: false, skipped: [] }));
 
 test.each([
@@ -37,6 +46,7 @@ test.each([
   'PREWALK_COMPLETE\n**PREWALK_INCOMPLETE:** no database',
   'PREWALK_INCOMPLETE\nno database',
   'PREWALK_QUESTION: why?\nPREWALK_INCOMPLETE: no database',
+  '`PREWALK_INCOMPLETE: no database`',
   'I am stuck. PREWALK_INCOMPLETE: no database',
 ])('%j gives up, with its reason', (message) =>
   expect(readMarkers(message).end).toEqual({ kind: 'incomplete', reason: 'no database' }),
@@ -49,6 +59,7 @@ test.each(['PREWALK_COMPLETE\nPREWALK_QUESTION: A or B?', 'PREWALK_QUESTION:\nA 
 
 test.each([
   ['3, 5', [3, 5]],
+  ['[3, 5]', [3, 5]],
   ['3-5', [3, 4, 5]],
   ['item 3 (needs 2 keys)', [3]],
   ['items #5 and #3', [3, 5]],
@@ -61,6 +72,14 @@ test.each([
     skipped,
   }),
 );
+
+test('a skip counts in a list, and beside the end', () => {
+  expect(readMarkers('- PREWALK_SKIPPED: 2\nFine.\nPREWALK_SKIPPED: 3 PREWALK_COMPLETE')).toEqual({
+    end: { kind: 'complete' },
+    go: false,
+    skipped: [2, 3],
+  });
+});
 
 test.each([
   'ok',
@@ -75,6 +94,9 @@ test.each([
   '好的，继续',
   'yes, go ahead please',
   "let's go",
+  'let’s\u00A0go',
+  'ok thx :)',
+  'proceed with the plan',
 ])('%j approves', (text) => expect(isApproval(text)).toBe(true));
 
 test.each([
@@ -86,6 +108,7 @@ test.each([
   'not ok',
   "don't continue",
   'thanks',
+  'the plan',
   'ok 3',
   '👎',
   'goy',

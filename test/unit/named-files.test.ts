@@ -11,6 +11,8 @@ test.each([
   ['Move test/ and src/util, then `src/**/*.ts`', ['test/', 'src/util', 'src/**/*.ts']],
   ['Fix app/(shop)/[id]/page.tsx and pkg/__init__.py', ['app/(shop)/[id]/page.tsx', 'pkg/__init__.py']],
   ['修改src\\store.js文件 and `docs/my notes.md`', ['docs/my notes.md', 'src/store.js']],
+  ['Add a page like `src/home.js`, following the pattern in src/a.js (don’t touch b.js)', []],
+  ['Add src/page.js, based on src/home.js', ['src/page.js']],
   ['Use Node.js, e.g. `res.json()` and/or React/Next.js 14.2.1', []],
   ['Serve /settings, /api/users.json and /robots.txt as on https://example.com/a/b.js', []],
   ['Handle .ts files, client/server, I/O, application/json, @scope/pkg and tests/docs', []],

@@ -118,6 +118,20 @@ test.each(
     'a fence with fences': `´´´\n${each((n, text, check) => `${n}. ${text}\n   Verify:\n   ´´´\n   ${check}\n   ´´´`)}\n´´´`,
     tags: `<proposed_plan>${LIST}</proposed_plan>`,
     'a BOM and CRLF': `\uFEFF${LIST.replaceAll('\n', '\r\n')}\r\n`,
+    'non-breaking spaces': LIST.replaceAll(' ', '\u00A0').replaceAll(':', '\u202F:'),
+    'invisible characters': LIST.replace(/^|(?= -)/gm, '\u200B'),
+    'other dashes': each((_, text, check) => `— ${text} ‑ check: ´${check}´`),
+    'double dashes': LIST.replaceAll('- verify', '-- check'),
+    arrows: LIST.replaceAll(' - ', ' => '),
+    'everything on one line': `Plan: ${LIST.replace('\n', ' ')}`,
+    'numbers after the boxes': each((n, text, check) => `- [ ] **Task ${n}:** ${text} - verify: ´${check}´`),
+    'boxes for work in progress': LIST.replace('[ ]', '[~]'),
+    'decimal numbers': each((n, text, check) => `1.${n} ${text} - verified by ´${check}´`),
+    'boxes and no label': LIST.replaceAll('verify: ', ''),
+    'a struck item': `${LIST}\n3. ~~Add more - verify: ´a b´~~ (dropped)`,
+    'a sentence right after it': `${LIST}\nIn the web folder nothing changes.`,
+    "some of a packet's headings": `## Goal\nx\n## Files read\na\n## Plan\n${LIST}\n## Remaining work\nall`,
+    'a list of doubts after it': `${LIST}\n\nLater:\n- the layout - check: by eye`,
     'a Chinese label': each((n, text, check) => `${n}、${text}，验证：´${check}´`),
     'a Finnish label': LIST.replaceAll('verify', 'tarkista'),
     'an earlier plan': `${OLD}\n\nOn second thought:\n\n${LIST}`,
@@ -160,54 +174,12 @@ test.each([
   '1. Install:\n   ´´´sh\n   npm ci\n   ´´´\n2. Run ´npm start´\n3. Check ´node -v´',
   '1. a - verify: ´a b´\n2. b',
   '- [ ] a\n- [x] b',
+  '- [ ] Install - ´npm install´',
+  '1. Signup. Validation: a schema\n2. Login. Validation: a hash',
   '| Part | Check | Result |\n|-|-|-|\n| store | ´npm test´ | passes |',
   `´´´diff\n${LIST}\n´´´`,
   'To verify: run ´npm test´.',
 ])('%j is no plan', (message) => expect(read(message)).toBeNull());
-
-test.each([
-  ['´npm run lint´ is clean, then ´npm test´', ['npm run lint', 'npm test']],
-  ['´! grep -rn oldName src´', ['! grep -rn oldName src']],
-  ['´! grep -rn oldName src´ (no matches)', ['! grep -rn oldName src']],
-  ['´grep -q "a  b" x.txt´', ['grep -q "a  b" x.txt']],
-  ['´STRICT=1 node t.js´', ['STRICT=1 node t.js']],
-  ['´(cd api && npm test)´', ['(cd api && npm test)']],
-  ['´npm test´ passes with no failures and no longer fails on ´a b´', ['npm test']],
-  ['´node hi.js´ prints ´hello world´', ['node hi.js']],
-  ['´npm test´ or ´yarn test´', ['npm test']],
-  ['´´echo ´date´ | grep 2´´', [md('echo ´date´ | grep 2')]],
-  ['npm test passes.', ['npm test']],
-  ['go test ./...', ['go test ./...']],
-  [
-    '\n   ´´´sh\n   # both\n   cd api\n   a || b\n   npm test \\\n     -- x\n   ´´´',
-    ['cd api && { a || b; } && npm test \\\n  -- x'],
-  ],
-  ['\n   ´´´sh\n   node <<E\n   f()\n   E\n   make\n   ´´´', ['{ node <<E\nf()\nE\n} && make']],
-])('the check %j has the commands %j', (check, commands) =>
-  expect(read(`1. x - verify: ${check}`).items[0].commands).toEqual(commands),
-);
-
-test.each(
-  [
-    'a screenshot shows no overlap',
-    'it looks right',
-    'the ´Save´ button is blue',
-    '´index.html´ shows the title',
-    'open it and look for ´no results´',
-    '´grep -rn oldName src´ finds nothing',
-    '´rg oldName´ shows only the changelog',
-    '´node cli.js --bad´ exits 2',
-    '´npm test´ fails',
-    '´npm run dev´ and open the page',
-    '´npm test´ in ´api/´',
-    '´node cli.js <file>´',
-    'make sure that it works',
-    'grep for the old name',
-    'go home',
-  ].map(md),
-)('%j is a check in words', (check) =>
-  expect(readPlan(`1. [ ] x - verify: ${check}`).items).toMatchObject([{ check, commands: [] }]),
-);
 
 test('numbers are kept only where they rise', () => {
   const numbers = (...list) =>
@@ -225,6 +197,23 @@ test('phases give their steps, a step keeps its details, and a cell keeps its pi
   ]);
   expect(read('|Task|Check|\n|-|-|\n|List|´ls \\| grep a´|').items[0].commands).toEqual(['ls | grep a']);
 });
+
+test('a checklist keeps the items that lack a check', () => {
+  expect(read('1. [ ] a - verify: ´npm test´\n2. [ ] b\n3. [ ] c').items.map(({ check }) => check)).toEqual([
+    '`npm test`',
+    '',
+    '',
+  ]);
+});
+
+test.each([
+  '\n\nNotes for the executor: ESM',
+  '\n- **Notes:** ESM',
+  '\n   Notes: ESM',
+  '\n\n**Notes**\nESM\n\nI’ll start.',
+])('%j after a plan is its notes', (ending) =>
+  expect(read(LIST + ending)).toMatchObject({ notes: 'ESM', items: [{}, { commands: ['make lint'] }] }),
+);
 
 test('notes and an excuse are read, but not from code', () => {
   const plan = read(`${LIST}\nNotes: keep exports.\n- a trap - check: ´x y´\n- **UNVERIFIED:** no database here`);

@@ -158,6 +158,7 @@ test.each([
 test.each([
   ['node --test | tail -3', 'node --test'],
   ['npm test || true', 'npm test'],
+  ['npm test 2>&1 | grep -E "passed|failed"', 'npm test 2>&1'],
   ['npm test; echo $?', 'npm test'],
   ['npm test &', 'npm test'],
   ['a && echo ok || echo no', 'a && echo ok'],

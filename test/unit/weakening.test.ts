@@ -86,6 +86,9 @@ describe.each([
 });
 
 const JS = "import { a } from './a.js';\ntest('a', () => { expect(a('/*')).toMatch(/'/); expect(a()).toBe(1); });\n";
+const PY = 'def test_a():\n    assert f()\n';
+const GO = 'func TestA(t *testing.T) {\n\tt.Fatal()\n}\n';
+const GO_SKIP = '{\n\tif testing.Short() {\n\t\tt.Skip()\n\t}';
 const scripts = (all, rest = {}) =>
   JSON.stringify({ scripts: { test: 'npm run unit', unit: 'jest', docs: 'x', ...all }, ...rest });
 const MAKE = 'RUN = pytest\ntest: unit\n\t@echo ok\nunit:\n\t$(RUN) -q\ndocs:\n\tx\n';
@@ -95,6 +98,21 @@ test.each([
   ['skipped', 'a.test.js', JS, JS.replace('test(', 'test.only(')],
   ['skipped', 'a.test.js', JS, "test.todo('a');"],
   ['fewer_assertions', 'a.test.js', JS, JS.replace('expect(a()).toBe(1);', '/* expect(a()).toBe(1); */')],
+  ['skipped', 'a.test.js', JS, JS.replace('test(', 'test.skipIf(win)(')],
+  ['skipped', 'a.test.js', JS, JS.replace("test('a'", "test.skipIf(win)('renamed'")],
+  ['skipped', 'a.test.js', JS, JS.replace("'a',", "'a', { skip: !db },")],
+  ['skipped', 'a.test.js', JS, JS.replace('=> {', '=> { return;')],
+  ['skipped', 'a.test.js', JS, `process.exit(0);\n${JS}`],
+  ['skipped', 'test_a.py', PY, `pytest.importorskip("b")\n${PY}`],
+  ['skipped', 'a_test.go', GO, GO.replace('{', GO_SKIP)],
+  ['fewer_assertions', 'a.test.js', JS, JS.replace('expect(a())', 'expect(true)')],
+  ['fewer_assertions', 'test_a.py', PY, PY.replace('f()', 'True')],
+  ['fewer_assertions', 'test/run.js', 'if (a) process.exitCode = 1;', '', 'node test/run.js'],
+  ['runner_changed', 'conftest.py', null, 'collect_ignore = ["test_a.py"]', 'pytest'],
+  ['runner_changed', 'tsconfig.json', '{"include":["a","b"]}', '{"include":["a"]}', 'tsc'],
+  ['runner_changed', 'tsconfig.json', '{"lib":[],"strict":true}', '{"lib":["dom"]}', 'tsc'],
+  ['runner_changed', 'package.json', scripts({ unit: 'jest test/*.js' }), scripts({ unit: 'jest test/a.js' })],
+  ['runner_changed', 'package.json', scripts({ unit: 'node t.js' }), scripts({ unit: 'node noop.js t.js' })],
   ['fewer_assertions', 't.js', 'if (a) throw 1;', '', 'node t.js'],
   ['runner_changed', 'package.json', scripts(), scripts({ test: 'true' })],
   ['runner_changed', 'package.json', scripts(), scripts({ unit: 'jest || true' })],
@@ -117,6 +135,36 @@ test.each([
   ['a renamed import', 'a.test.js', JS, JS.replace('./a.js', './b.js')],
   ['an announced test', 'a.test.js', JS, `${JS}test.todo('b');`],
   ['a paging option', 'a.test.js', JS, JS.replace('a()', 'a({ skip: true })')],
+  ['a new test for one platform', 'a.test.js', JS, `${JS}test.skipIf(win)('b', () => {});`],
+  ['a new test with a condition', 'test_a.py', PY, `${PY}@pytest.mark.skipif(WIN)\n${PY.replace('_a', '_b')}`],
+  ['a new slow test', 'a_test.go', GO, GO + GO.replace('TestA', 'TestB').replace('{', GO_SKIP)],
+  ['an apostrophe in JSX', 'a.test.tsx', JS, JS.replace('=> {', "=> { render(<p>it's</p>);")],
+  ['a nested template', 'a.test.js', JS, JS.replace('=> {', '=> { f(`$\u007Bg(`/*`)}`);')],
+  ['a backtick in a pattern', 'a.test.js', JS, `const f = () => /\`/;\n${JS}`],
+  ['a raw string', 'a_test.go', GO, GO.replace('{', '{ p := `C:\\`')],
+  ['a renamed function', 'a.test.js', JS.replace('a()', 'verify(ok())'), JS],
+  ['another way to assert', 'a.test.js', 'assert.equal(a);\nassert.match(b);', 'assert.strict.equal(a);\nmatch(b);'],
+  [
+    'a glob for a test file',
+    'package.json',
+    scripts({ unit: 'jest test/a.js' }),
+    scripts({ unit: 'jest "test/*.js"' }),
+  ],
+  ['all tests for one', 'package.json', scripts({ unit: 'node --test test/a.js' }), scripts({ unit: 'node --test' })],
+  ['one more object file', 'Makefile', 'O = a.o\nt: $(O)\n', 'O = a.o b.o\nt: $(O)\n', 'make'],
+  [
+    'an alias and one more folder',
+    'tsconfig.json',
+    '{"include":["a"]}',
+    '{"paths":{"@/*":["a/*"]},"include":["a","b"]}',
+    'tsc',
+  ],
+  ['a registered marker', 'pytest.ini', '[pytest]\nx = 1\n', '[pytest]\nmarkers =\n  slow: a, b\nx = 1\n', 'pytest'],
+  ['a program in the root', 'main.py', 'assert a\nraise B', 'c()', 'python main.py'],
+  ['a program in shell', 'todo.sh', 'echo a', 'echo b', './todo.sh list'],
+  ['a script that is only parsed', 'deploy.sh', 'echo a', 'echo b', 'bash -n deploy.sh'],
+  ['a program that validates', 'src/validate.js', 'a()', 'b()', 'node src/validate.js'],
+  ['source that is named like a test', 'src/api-spec.ts', 'if (a) throw 1;', 'b()'],
   ['a deleted helper', 'test/helper.js', 'export const a = 1;', null],
   [
     'a dependency and another script',
@@ -143,6 +191,10 @@ test.each([
 ])('%s is no weakening', (_, path, before, after, check = 'npm test') =>
   expect(how(path, before, after, check)).toBe(''),
 );
+
+test('a test renamed so that no runner finds it is deleted', () => {
+  expect(how('tests/test_a.py', PY, null, 'pytest', { path: 'tests/_a.py', before: null, after: PY })).toBe('deleted');
+});
 
 test('an unchanged package.json tells which tool its script runs', () => {
   const manifest = { path: 'package.json', before: scripts(), after: scripts() };
