@@ -40,6 +40,13 @@ function stateOnDisk(trail: Trail, stat: BigIntStats): Version | undefined {
   });
 }
 
+/** Whether the file is as the trail's last step left it. */
+export function isAtEnd(trail: Trail): boolean {
+  const stat = obstacleAbove(trail.top, trail.file) ? null : statOf(trail.file, '');
+  const state = isFileOrLink(stat) ? stateOnDisk(trail, stat) : null;
+  return state !== undefined && sameEntry(state, trail.steps.at(-1)?.after ?? null);
+}
+
 /** Null if the file is back already. */
 function moveFor(trail: Trail, ours: Set<string>): Move | Why | null {
   const { steps, ...place } = trail;

@@ -6,7 +6,7 @@ import { type Journal, NO_UNDOS, openJournal, putJournal } from './journal.ts';
 import { KEPT_DAYS } from './limits.ts';
 import { openIgnored, openManifest } from './manifest.ts';
 import { carryOut, pruneFolders, sweep, temporaryName } from './restore.ts';
-import { type Left, type Move, planRewind } from './rewind.ts';
+import { isAtEnd, type Left, type Move, planRewind } from './rewind.ts';
 import { takeSnapshot } from './snapshot.ts';
 import { LostSnapshot, stored } from './store.ts';
 import { byPath, joinTrails, movedHead, netSteps, type Trail, trailsIn, type Work } from './work.ts';
@@ -78,14 +78,18 @@ export function undo(home: string, work: Work): Undone {
   const journal = resumeOrBegin(home, work.run);
   const [began, commitStays] = [timeOf(home, first), movedHead(home, work)];
   const { added, isNewlyIgnored } = sinceTheWork(home, work, first, last);
-  const known = new Set([...all, ...journal.undos.flat()].map(({ file }) => file));
+  const undone = joinTrails(journal.undos.flat());
+  const known = new Set([...all, ...undone].map(({ file }) => file));
   const changed = all.filter(({ steps }) => netSteps(steps).length > 0);
   const trails = changed.filter((trail) => !isNewlyIgnored(trail));
   const theirs = [
     ...changed.filter(isNewlyIgnored),
     ...added.flatMap(({ file, change }) => (known.has(file) ? [] : change)),
   ];
-  const { moves, left } = planRewind(home, trails);
+  const { moves, left: blocked } = planRewind(home, trails);
+  // What an earlier undo took further back is not the user's change.
+  const settled = new Set(blocked.length > 0 ? undone.filter(isAtEnd).map(({ path }) => path) : []);
+  const left = blocked.filter(({ path, why }) => why !== 'changed_since' || !settled.has(path));
 
   // An undo that was cut short and this one are taken back together.
   const [older, cutShort] = journal.unfinished ? [journal.undos.slice(0, -1), journal.undos.at(-1)] : [journal.undos];
