@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { isCheckout } from './checkouts.ts';
 import { fromCommits, type Version } from './differences.ts';
 import { withCrlf } from './disk.ts';
 import { blobSizes, readBlobs } from './git.ts';
@@ -33,7 +34,8 @@ function batches(root: string, blobs: string[]): Map<string, string[]> {
 
 export type Contents = (version: Version) => Buffer | null;
 
-/** Gives the raw bytes of `versions`, or null for one not saved. Asked in their order, it seldom starts git. */
+/** Gives the raw bytes of `versions`, or null for one not saved or whose repository is gone.
+ * Asked in their order, it seldom starts git. */
 export function contentsOf(home: string, versions: (Version | null)[]): Contents {
   const repositories = new Map<string, { groups: Map<string, string[]>; loaded: Map<string, Buffer> }>();
   const committed = (root: string, blob: string): Buffer | undefined => {
@@ -45,7 +47,7 @@ export function contentsOf(home: string, versions: (Version | null)[]): Contents
   };
   return (version) => {
     const { root, id, blob } = version;
-    if (version.unsaved) return null;
+    if (version.unsaved || (blob && !repositories.has(root) && !isCheckout(root))) return null;
     const bytes = blob ? fromCommits(() => committed(root, blob)) : fromStore(home, id);
     if (!bytes) throw damaged(blob ? `git no longer has the blob ${blob}` : `${stored(home, 'files', id)} is lost`);
     return blob && blob !== id && !isUnread(version) ? withCrlf(bytes) : bytes;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { realPath } from './checkouts.ts';
+import { isCheckout, realPath } from './checkouts.ts';
 import { type Committed, filesIn, GitFailure, type Moved, movedBetween } from './git.ts';
 import {
   type Area,
@@ -59,7 +59,7 @@ function moved(root: string, from: string | null, to: string | null): Moved[] {
   return filesIn(root, from ?? to).map(([path, head]) => (from ? [path, head, null] : [path, null, head]));
 }
 
-function fill(home: string, root: string, pair: (Area | undefined)[], views: View[]): void {
+function fill(home: string, root: string, pair: (Area | undefined)[], views: View[], isDeleted: boolean): void {
   const [from, to] = pair;
   const first = from && openBase(home, from.base);
   const bases = [first, from?.base === to?.base ? first : to && openBase(home, to.base)];
@@ -67,10 +67,12 @@ function fill(home: string, root: string, pair: (Area | undefined)[], views: Vie
   // A path that the commits do not differ in has the same blob in both, so either side can name it.
   const heads = new Map<string, (Committed | null)[]>();
   for (const [path, { head }] of layers) if (head || !heads.has(path)) heads.set(path, [head, head]);
-  for (const [path, ...sides] of fromCommits(() => moved(root, bases[0]?.head ?? null, bases[1]?.head ?? null)))
-    heads.set(path, sides);
+  const commits = isDeleted ? [] : fromCommits(() => moved(root, bases[0]?.head ?? null, bases[1]?.head ?? null));
+  for (const [path, ...sides] of commits) heads.set(path, sides);
   for (const [side, area] of pair.entries()) {
     if (!area) continue;
+    // Nothing can list what its commits held, so its folder stands for all of that.
+    if (isDeleted && !(from && to)) views[side]?.set(root, { now: { ...UNKNOWN, root }, tracked: true });
     const base = bases[side] as Base;
     const slots = new Map([...base.files, ...area.files]);
     for (const [path, sides] of heads) {
@@ -109,7 +111,13 @@ export function differences(home: string, fromId: string, toId: string): Differe
   const left = earlier.filter((area) => area.joined && !at(to.areas, area.root));
   const [before, after]: [View, View] = [new Map(), new Map()];
   const roots = new Set([...earlier, ...to.areas].filter((area) => !left.includes(area)).map((area) => area.root));
-  for (const root of [...roots].sort()) fill(home, root, [at(earlier, root), at(to.areas, root)], [before, after]);
+  const unlisted: string[] = [];
+  for (const root of [...roots].sort()) {
+    const pair = [at(earlier, root), at(to.areas, root)];
+    const isDeleted = root !== to.areas[0]?.root && pair.some((area) => area?.inGit) && !isCheckout(root);
+    if (isDeleted && !(pair[0] && pair[1])) unlisted.push(root);
+    fill(home, root, pair, [before, after], isDeleted);
+  }
 
   const hiddenBefore = blindSpots(earlier, openIgnored(home, fromId));
   const hiddenAfter = blindSpots(to.areas, openIgnored(home, toId));
@@ -120,6 +128,11 @@ export function differences(home: string, fromId: string, toId: string): Differe
     const [was, is] = [before.get(file), after.get(file)];
     const [old, now] = [was?.now ?? null, is?.now ?? null];
     if (sameEntry(old, now) || (!is && !was?.tracked && hiddenAfter(file))) return [];
+    if (
+      !(was && is) &&
+      unlisted.some((root) => root !== file && isWithin(root, file) && !(at(earlier, root) ? was : is))
+    )
+      return [];
     const hidden = was ? null : hiddenBefore(file);
     if (hidden === 'ignored' || (hidden && !named.has(file))) return [];
     const areas = areasHolding(to.areas, file);

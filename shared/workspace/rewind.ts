@@ -59,7 +59,7 @@ function moveFor(trail: Trail, ours: Set<string>): Move | Why | null {
   const to = steps.reduceRight((state, { before, after }) => (sameEntry(state, after) ? before : state), from);
   const partly = !sameEntry(to, steps[0]?.before ?? null);
   if (sameEntry(from, to)) return partly ? 'changed_since' : null;
-  return to?.unsaved ? 'not_saved' : { ...place, from, to, seen: stat && statId(stat), partly };
+  return { ...place, from, to, seen: stat && statId(stat), partly };
 }
 
 function keepsFiles(folder: string, removed: Set<string>): boolean {
@@ -116,12 +116,14 @@ export function planRewind(home: string, trails: Trail[]): { moves: Move[]; left
   const tops = new Map([...new Set(trails.map(({ top }) => top))].map((top) => [top, topTrouble(top)]));
   const ours = new Set(trails.map(({ file }) => file));
   const wanted = sift(trails, (trail) => tops.get(trail.top) ?? moveFor(trail, ours));
-  const saved = sift(wanted, saver(home, wanted));
+  const contents = contentsOf(
+    home,
+    wanted.map(({ to }) => to),
+  );
+  const possible = sift(wanted, (move) => (move.to && !contents(move.to) ? 'not_saved' : move));
+  const saved = sift(possible, saver(home, possible));
   const removed = new Set(saved.flatMap(({ file, to }) => (to ? [] : file)));
   const moves = sift(saved, (move) => (move.to && inTheWay(move, removed)) ?? move);
-  const targets = moves.map(({ to }) => to);
-  const contents = contentsOf(home, targets);
-  for (const target of targets) if (target) contents(target);
   return { moves, left };
 }
 

@@ -162,6 +162,25 @@ test('in a worktree, what the user had changed before the session came is not pu
   expect(sh('cat ../wt/src/*')).toBe('a\nmine\n');
 });
 
+test.each([
+  ['rm -rf lib', ['lib/notes', 'src/a.js']],
+  ['rm -rf lib/.git', ['src/a.js']],
+])('after `%s`, a nested repository is named, and the rest goes back', (script, restored) => {
+  const { span, work, home, sh } = projectWith(
+    `${IN_GIT}; mkdir lib; cd lib; echo l > l.js; ${IN_GIT}; echo n > notes`,
+  );
+  const run = work(span(`${script}; echo z > src/a.js`));
+  expect(diffOf(home, run).files.map(({ path }) => path)).toEqual(['lib', ...restored]);
+  expect(undo(home, run)).toEqual({ ...NOTHING, restored, left: [{ path: 'lib', why: 'not_saved' }] });
+  expect(sh('cat lib/notes')).toBe('n\n');
+});
+
+test('a clone that the executor made and removed is no change', () => {
+  const { span, work, home } = projectWith();
+  const run = work(span('git clone -q . tmp'), span('rm -rf tmp'));
+  expect([diffOf(home, run).files, undo(home, run)]).toEqual([[], NOTHING]);
+});
+
 test('an undo of the whole run after a plain one, and two redos', () => {
   const { span, work, home, root } = projectWith();
   const trees = [treeOf(root)];

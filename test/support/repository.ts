@@ -31,5 +31,5 @@ export function projectWith(setUp = IN_GIT, subfolder = '') {
     return changesBetween(home, from, to);
   };
   const work = (...spans) => ({ run: 'run-1', project, spans, counts: (change) => !change.outside });
-  return { outer, root, home, project, sh, take, span, changes, work };
+  return { outer, root, home, project, env, sh, take, span, changes, work };
 }
