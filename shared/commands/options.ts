@@ -34,6 +34,8 @@ export function misplacedCommand(prompt: string, prefix: string): CommandName | 
   return null;
 }
 
+const MAX_OPTIONS = 100;
+
 /** Only when nothing follows: "-h should print the usage" is a task. */
 const ASKS_FOR_HELP = /^(?:-h|(?:--|[—–])help)\s*$/;
 
@@ -44,9 +46,10 @@ export function readOptions({ name, args }: TypedCommand): { options: Options; t
   const spellings = [...flags.keys()];
   const options: Options = {};
   let rest = checkedTask(args).trimStart();
-  while (!ASKS_FOR_HELP.test(rest)) {
+  for (let read = 0; !ASKS_FOR_HELP.test(rest); read++) {
     const match = flags.size > 0 && FLAG.exec(rest);
     if (!match) return { options, text: rest };
+    if (read === MAX_OPTIONS) throw new UserError(`A command takes at most ${MAX_OPTIONS} options.`);
     const typed = `--${match[1]}`;
     rest = rest.slice(match[0].length);
     if (typed === '--') return { options, text: rest.trimStart() };

@@ -28,22 +28,27 @@ function wholeNumber(flag: string, value: string, least: number): number {
 export const checkedMaxTodos = (value: string): number => wholeNumber('--max-todos', value, 1);
 export const checkedRescues = (value: string): number => wholeNumber('--rescues', value, 0);
 
+/** A command copied from a web page can hold no-break spaces, which a shell takes for part of a word. */
+export const tidyCommand = (text: string): string => text.trim().replace(/[\u00A0\u202F]/g, ' ');
+
 /** The user is shown each check before it runs, so nothing in it may be hidden. */
-export const isOneLineCommand = (text: string): boolean =>
-  text !== '' && !text.includes('\n') && printable(text) === text;
+export const isOneLineCommand = (text: string): boolean => /^[^\n\t]+$/.test(text) && printable(text) === text;
 
 export function checkedCheck(value: string): string {
-  if (isOneLineCommand(value.trim())) return value.trim();
-  throw new UserError('--check takes a command on one line. Give --check again for each further command.');
+  const command = tidyCommand(value);
+  if (isOneLineCommand(command)) return command;
+  throw new UserError('--check takes a command on one line, with no control character. Repeat --check for more.');
 }
 
 /** The numbers that `3, 5-7` names. */
 export function checkedItems(list: string): number[] {
-  return [...list.matchAll(/(\d+)(?: ?[-–] ?(\d+))?/g)].flatMap(([range, from = '', to = from]) => {
+  const isNamed = new Uint8Array(MAX_TODOS_CAP + 1);
+  for (const [range, from = '', to = from] of list.matchAll(/(\d+)(?: ?[-–] ?(\d+))?/g)) {
     const [first, last] = [wholeNumber('--skip', from, 1), wholeNumber('--skip', to, 1)];
     if (first > last) throw new UserError(`--skip ${range} runs backwards. Put the lower number first.`);
-    return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
-  });
+    isNamed.fill(1, first, last + 1);
+  }
+  return [...isNamed.keys()].filter((item) => isNamed[item]);
 }
 
 export function checkedTask(text: string): string {

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { isOneLineCommand } from '../commands/values.ts';
+import { isOneLineCommand, tidyCommand } from '../commands/values.ts';
 import { MAX_TODOS_CAP } from '../limits.ts';
 import { AUTO_MODES, HANDOFF_MODES, HANDOFF_POINTS } from '../machine/settings.ts';
 import { EFFORTS, isModelName } from '../models.ts';
@@ -27,7 +27,10 @@ const flag = tidied(
 );
 
 const number = (expected: string, accepts: (value: number) => boolean) =>
-  tidied((text) => (/^\d+$/.test(text) ? Number(text) : text), z.number(expected).check(z.refine(accepts, expected)));
+  tidied(
+    (text) => (/^\d+(?:\.\d+)?$/.test(text) ? Number(text) : text),
+    z.number(expected).check(z.refine(accepts, expected)),
+  );
 
 const wholeNumber = (least: number) =>
   number(
@@ -35,8 +38,9 @@ const wholeNumber = (least: number) =>
     (value) => Number.isInteger(value) && value >= least && value <= MAX_TODOS_CAP,
   );
 
-const NOT_A_CHECK = 'Expected a command on one line, in quotes.';
-const check = tidied((text) => text, z.string(NOT_A_CHECK).check(z.refine(isOneLineCommand, NOT_A_CHECK)));
+const NOT_A_CHECK =
+  'Expected a command on one line, with no control character. In double quotes, write a backslash as \\\\.';
+const check = tidied(tidyCommand, z.string(NOT_A_CHECK).check(z.refine(isOneLineCommand, NOT_A_CHECK)));
 
 /** A mode that is mostly on or off gets written as true or false too. */
 const autoMode = z.pipe(

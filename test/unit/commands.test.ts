@@ -48,6 +48,7 @@ test.each([
   ['--check "a\nb" t', /a command on one line/],
   ['--check "npm test Add a page', /no closing "/],
   ['--skip 3 t', /Unknown option "--skip"/],
+  ['--check a '.repeat(101), /at most 100 options/],
   ['--fast=no t', /takes no value/],
   ['x'.repeat(100_001), /the limit is 100,000/],
 ])('bad options are refused (%#)', (args, message) => {

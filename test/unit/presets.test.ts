@@ -74,6 +74,7 @@ test.each([
   ['json', [...JSON_FILE].join('\0'), /UTF-16/],
   ['json', ['```json', JSON_FILE, '```'].join('\n'), /line 1: .*Markdown fence/],
   ['toml', ['```toml', TOML_FILE, '```'].join('\n'), /line 1: .*Markdown fence/],
+  ['toml', 'checks = [".\\test.cmd"]', /line 1, checks.0: .*write a backslash as \\\\/],
   ['json', '[]', /Expected keys with values/],
 ])('%s with a fault names the file, the place and the fix (%#)', async (format, text, message) => {
   await expect(load(format, text)).rejects.toThrow(message);
@@ -88,6 +89,11 @@ test('flags beat the preset, --into implies --fast, and no file means the built-
     fast: false,
   });
   await expect(load('json', JSON_FILE, { preset: 'nope' })).rejects.toThrow(/Valid: a, v1.5/);
+});
+
+test('a quoted fraction is a number, and a pasted command has plain spaces', async () => {
+  const { settings } = await load('toml', 'stale_after_minutes = "1.5"\nchecks = ["npm\u00A0test"]');
+  expect(settings).toMatchObject({ stale_after_minutes: 1.5, checks: ['npm test'] });
 });
 
 test("the Python plugin's keys still work", async () => {
