@@ -1,10 +1,12 @@
 import * as z from 'zod/mini';
-import { version } from '../../package.json';
-import { type Check, fail, ok, unchecked, versionCheck, warn } from '../../shared/doctor/check.ts';
+import { devDependencies, version } from '../../package.json';
+import { type Check, fail, hostVersionCheck, ok, unchecked, versionCheck, warn } from '../../shared/doctor/check.ts';
 import { parseJson } from '../../shared/files.ts';
 import { outputOf } from '../../shared/programs.ts';
 import { ALIASES, OLDEST_VERSION } from './features.ts';
 import type { Circumstances } from './offer.ts';
+
+const NEWEST_TESTED = devDependencies['@anthropic-ai/claude-code'];
 
 const OVERRIDES = [
   'CLAUDE_CODE_SUBAGENT_MODEL',
@@ -47,7 +49,7 @@ export function claudeChecks(now: Circumstances, program: string | null): Check[
     ? fail('claude', `${program} could not be run`, 'Install Claude Code, or name its executable with --bin.')
     : unchecked('claude', 'the host did not tell its version');
   return [
-    now.version ? versionCheck('claude', now.version, OLDEST_VERSION) : noVersion,
+    now.version ? hostVersionCheck('claude', now.version, OLDEST_VERSION, NEWEST_TESTED) : noVersion,
     program ? pluginCheck(program) : ok('plugin', 'loaded in this session'),
     program ? hooksCheck(now) : ok('hooks enabled', 'one is answering now'),
     overrideCheck(now),

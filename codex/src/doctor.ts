@@ -1,12 +1,15 @@
 import { spawn } from 'node:child_process';
 import * as z from 'zod/mini';
-import { type Check, fail, ok, unchecked, versionCheck } from '../../shared/doctor/check.ts';
+import { devDependencies } from '../../package.json';
+import { type Check, fail, hostVersionCheck, ok, unchecked } from '../../shared/doctor/check.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { versionOf } from '../../shared/programs.ts';
 import { count } from '../../shared/text/display.ts';
 import { type CodexConfig, configFile, isOn, readConfig } from './config.ts';
 import { OLDEST_VERSION } from './features.ts';
 import { rpcOverStdio } from './headless/stdio-rpc.ts';
+
+const NEWEST_TESTED = devDependencies['@openai/codex'];
 
 const hookSchema = z.object({ pluginId: z.nullish(z.string()), enabled: z.boolean(), trustStatus: z.string() });
 
@@ -67,7 +70,7 @@ function pluginCheck({ plugins = {} }: CodexConfig): Check {
 export async function codexChecks(program: string, project: string): Promise<Check[]> {
   const version = versionOf(program);
   const host = version
-    ? versionCheck('codex', version, OLDEST_VERSION)
+    ? hostVersionCheck('codex', version, OLDEST_VERSION, NEWEST_TESTED)
     : fail('codex', `${program} could not be run`, 'Install Codex, or name its executable with --bin.');
   try {
     const config = readConfig();

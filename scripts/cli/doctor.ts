@@ -2,16 +2,17 @@ import { renderChecks } from '../../shared/doctor/check.ts';
 import { diagnose } from '../../shared/doctor/doctor.ts';
 import { UserError } from '../../shared/errors.ts';
 import { currentProject, HOSTS, type HostName, hostsInUse, programFor } from './hosts.ts';
+import { optionsIn, type SettingArgs } from './run-options.ts';
 import { EXIT, print, printJson } from './terminal.ts';
 
-export async function doctor(args: { host?: HostName; bin?: string; json?: boolean }): Promise<number> {
+export async function doctor(args: SettingArgs & { host?: HostName; bin?: string; json?: boolean }): Promise<number> {
   const names = hostsInUse(args.host);
   if (names.length === 0) throw new UserError('Neither host has a configuration folder here. Name one with --host.');
   const results = [];
   for (const name of names) {
     results.push({
       host: name,
-      checks: await diagnose(HOSTS[name].host(currentProject(), programFor(name, args.bin))),
+      checks: await diagnose(HOSTS[name].host(currentProject(), programFor(name, args.bin)), optionsIn(args)),
     });
   }
   if (args.json) printJson({ hosts: results });

@@ -7,7 +7,7 @@ import { doctor } from './doctor.ts';
 import { estimate } from './estimate.ts';
 import { report } from './report.ts';
 import { run } from './run.ts';
-import { BIN_FLAG, HOST_FLAG, PARSING, RUN_FLAGS, withChecks } from './run-options.ts';
+import { BIN_FLAG, HOST_FLAG, PARSING, RUN_FLAGS, SETTING_FLAGS, withChecks } from './run-options.ts';
 import { status } from './status.ts';
 import { EXIT, progress } from './terminal.ts';
 
@@ -95,7 +95,8 @@ function commands(parser: Argv): Argv {
     .command(
       'doctor',
       'Check the set-up',
-      (command) => command.options({ host: HOST_FLAG, bin: { ...BIN_FLAG, implies: 'host' }, json }),
+      (command) =>
+        withChecks(command).options({ host: HOST_FLAG, bin: { ...BIN_FLAG, implies: 'host' }, json, ...SETTING_FLAGS }),
       (args) => exitWith(doctor(args)),
     )
     .command(

@@ -21,11 +21,8 @@ export const BIN_FLAG = valued("The host's executable (default: its name, on the
 
 const typedToo = (name: FlagName) => valued(FLAGS[name].meaning);
 
-/** What `run` and `benchmark compare` share. */
-export const RUN_FLAGS = {
-  host: { ...HOST_FLAG, demandOption: true },
-  bin: BIN_FLAG,
-  planner: valued("The planner's model (default: the host's own)"),
+/** The flags that beat a preset. */
+export const SETTING_FLAGS = {
   preset: typedToo('--preset'),
   into: typedToo('--into'),
   effort: typedToo('--effort'),
@@ -33,11 +30,20 @@ export const RUN_FLAGS = {
   at: valued(`${FLAGS['--at'].meaning}: ${FLAGS['--at'].value}`),
   rescues: typedToo('--rescues'),
   review: { type: 'boolean', describe: FLAGS['--review'].meaning },
+} as const satisfies Record<string, Flag>;
+
+/** What `run` and `benchmark compare` share. */
+export const RUN_FLAGS = {
+  host: { ...HOST_FLAG, demandOption: true },
+  bin: BIN_FLAG,
+  planner: valued("The planner's model (default: the host's own)"),
+  ...SETTING_FLAGS,
   fast: { type: 'boolean', alias: 'no-pause', describe: 'Accepted, and always so: a headless run never pauses' },
 } as const satisfies Record<string, Flag>;
 
 /** `checks` is set by `withChecks` alone: `benchmark compare --check` is an outside judge, which no run may see. */
-export type RunArgs = InferredOptionTypes<typeof RUN_FLAGS> & { checks?: string[] };
+export type SettingArgs = InferredOptionTypes<typeof SETTING_FLAGS> & { checks?: string[] };
+export type RunArgs = InferredOptionTypes<typeof RUN_FLAGS> & SettingArgs;
 
 /** Adds `--check`, the one flag that adds up when it is repeated. Of any other, the last still counts. */
 export function withChecks<T>(command: Argv<T>): Argv<T> {
@@ -51,7 +57,7 @@ export function withChecks<T>(command: Argv<T>): Argv<T> {
     });
 }
 
-export function optionsIn(args: RunArgs): Options {
+export function optionsIn(args: SettingArgs): Options {
   const options: Options = { review: args.review };
   const read = (name: FlagName, value: string | undefined): void => {
     if (value !== undefined) Object.assign(options, FLAGS[name].read(value, options));

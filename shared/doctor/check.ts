@@ -20,6 +20,13 @@ export function versionCheck(name: string, version: string, oldest: string): Che
     : fail(name, `${version} is too old`, `Upgrade to ${oldest} or later.`);
 }
 
+/** Handoffs rest on young host APIs, so a release that no test has met is worth a word. */
+export function hostVersionCheck(name: string, version: string, oldest: string, newestTested: string): Check {
+  if (isAtLeast(newestTested, version)) return versionCheck(name, version, oldest);
+  const fix = `None needed while runs work. If a handoff fails, upgrade prewalk, or go back to ${newestTested}.`;
+  return warn(name, `${version} is newer than any that prewalk was tested on (${newestTested})`, fix);
+}
+
 export function renderChecks(checks: Check[]): string {
   const total = (result: Check['result']): number => checks.filter((check) => check.result === result).length;
   return lines(

@@ -1,3 +1,5 @@
+import type { Options } from '../commands/table.ts';
+import type { Layer } from '../config/layers.ts';
 import { type Configuration, configure } from '../config/presets.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { messageOf } from '../errors.ts';
@@ -24,15 +26,16 @@ function nodeCheck(): Check {
   );
 }
 
-function presetCheck(host: Host, { settings, origins, warnings }: Configuration): Check {
+function describeOrigin({ kind, file, values }: Layer): string {
   const shown = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
-  const rows = origins.map(({ kind, file, values }) => {
-    const listed = Object.entries(values).map(([key, value]) => `${key}=${shown(value)}`);
-    return `${kind === 'built in' ? kind : `from ${file ? `${file} (${kind})` : kind}`}: ${listed.join(', ')}`;
-  });
-  const hasFile = origins.some(({ file }) => file);
-  const chosen = hasFile ? 'keys outside any preset' : `none in ${host.presetFile}`;
-  const detail = lines(settings.preset === null ? chosen : `"${settings.preset}"`, ...rows);
+  const listed = Object.entries(values).map(([key, value]) => `${key}=${shown(value)}`);
+  const place = file ? `from the ${kind} ${file}` : kind === 'flags' ? 'from flags' : kind;
+  return `${place}: ${listed.join(', ')}`;
+}
+
+function presetCheck(host: Host, { settings, origins, warnings }: Configuration): Check {
+  const unnamed = origins.some(({ file }) => file) ? 'none named' : `none in ${host.presetFile}`;
+  const detail = lines(settings.preset === null ? unnamed : `"${settings.preset}"`, ...origins.map(describeOrigin));
   return warnings[0] ? warn('presets', detail, `${warnings[0]} Remove it.`) : ok('presets', detail);
 }
 
@@ -63,13 +66,13 @@ function routeChecks(settings: Settings, offer: Offer): Check[] {
   return [describe('swap', offer.swap), describe('spawn', offer.spawn), ok('route manual-model', 'always available')];
 }
 
-async function runChecks(host: Host): Promise<Check[]> {
+async function runChecks(host: Host, options: Options): Promise<Check[]> {
   let configuration: Configuration;
   try {
-    configuration = await configure(host, {});
+    configuration = await configure(host, options);
   } catch (error) {
     const blocked = ['executor', 'routes'].map((name) => unchecked(name, 'needs working presets'));
-    return [fail('presets', messageOf(error), `Correct ${host.presetFile}.`), ...blocked];
+    return [fail('presets', messageOf(error), 'Correct that, and run the doctor again.'), ...blocked];
   }
   const { settings } = configuration;
   if (settings.executor_provider) {
@@ -90,13 +93,14 @@ function priceCheck(home: string): Check {
   }
 }
 
-export async function diagnose(host: Host): Promise<Check[]> {
+/** `options` are a run's, to see what they would give. */
+export async function diagnose(host: Host, options: Options = {}): Promise<Check[]> {
   const { home } = host;
   return [
     nodeCheck(),
     ...(await host.checks()),
     hooksSeen(home),
-    ...(await runChecks(host)),
+    ...(await runChecks(host, options)),
     priceCheck(home),
     stateReadable(home),
     stateWritable(home),

@@ -6,8 +6,8 @@ import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { CLAUDE, CODEX, converse, isolated, onBothHosts, start } from '../support/hosts.ts';
 
-async function doctor(rig, bin = rig.program, env = {}) {
-  const { code, stdout } = await rig.prewalk(['doctor', '--host', rig.name, '--bin', bin, '--json'], '', env);
+async function doctor(rig, bin = rig.program, env = {}, flags = []) {
+  const { code, stdout } = await rig.prewalk(['doctor', '--host', rig.name, '--bin', bin, '--json', ...flags], '', env);
   const { checks } = JSON.parse(stdout).hosts[0];
   for (const { result, fix } of checks) expect(fix !== null).toBe(result === 'fail' || result === 'warn');
   expect(code).toBe(checks.some(({ result }) => result === 'fail') ? 1 : 0);
@@ -34,6 +34,27 @@ onBothHosts('doctor', (host) => {
     expect(notOk).toEqual([['route swap', expect.stringMatching(/^unchecked/)]]);
   });
 
+  test("each value is traced to a flag, the project's file, the user's, or what is built in", async () => {
+    const rig = await start(host, { preset: { max_todos: 7, max_rescues: 5, review: true } });
+    const file = host === CLAUDE ? '.claude/prewalk-presets.json' : '.codex/prewalk-presets.toml';
+    const write = (key, value) =>
+      writeFiles(rig.box.project, { [file]: host === CLAUDE ? `{ "${key}": ${value} }` : `${key} = ${value}` });
+    write('max_todos', 9);
+    const { shown } = await (await converse(rig)).command('pw-doctor');
+    expect(shown).toContain(`from the project file ${join(rig.box.project, file)}: max_todos=9`);
+    const { presets } = await doctor(rig, '/no/such/host', {}, ['--rescues', '0', '--check', 'a', '--check', 'b']);
+    expect(presets.split('\n').slice(1)).toEqual([
+      'from flags: max_rescues=0, checks=["a","b"]',
+      expect.stringMatching(/^from the project file .*: max_todos=9$/),
+      expect.stringMatching(/^from the user file .*: review=true$/),
+      expect.stringMatching(/^built in: executor=.*auto=off$/),
+    ]);
+    write('auto', '"on"');
+    expect((await doctor(rig, '/no/such/host')).presets).toContain(
+      `fail: ${join(rig.box.project, file)}, line 1, auto`,
+    );
+  });
+
   test('each shared check fails when its subject is broken', async () => {
     const rig = await start(host);
     const inHome = (name) => join(rig.configHome, name);
@@ -43,6 +64,9 @@ onBothHosts('doctor', (host) => {
     expect((await doctor(rig, rig.program, { PATH: '/nowhere' })).node).toMatch(/^fail: not on the PATH/);
     expect((await doctor(rig, join(await pretender(rig, 'host', '0.1.0'), 'host')))[host.name]).toMatch(
       /^fail: 0.1.0 is too old/,
+    );
+    expect((await doctor(rig, join(await pretender(rig, 'host', '99.0.0'), 'host')))[host.name]).toMatch(
+      /^warn: 99.0.0 is newer than any that prewalk was tested on/,
     );
     expect(await doctor(rig, '/no/such/host')).toMatchObject({
       [host.name]: expect.stringMatching(/^fail/),
