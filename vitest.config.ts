@@ -1,7 +1,11 @@
 import { defineConfig } from 'vitest/config';
 
+/** These build their cases with `sh`, or assert file modes. */
+const NEED_POSIX = ['snapshots', 'store', 'workspace'].map((name) => `test/unit/${name}.test.ts`);
+const exclude = process.platform === 'win32' ? NEED_POSIX : [];
+
 const project = (name: string, testTimeout: number) => ({
-  test: { name, include: [`test/${name}/*.test.ts`], testTimeout, hookTimeout: 60_000, maxConcurrency: 2 },
+  test: { name, include: [`test/${name}/*.test.ts`], exclude, testTimeout, hookTimeout: 60_000, maxConcurrency: 2 },
 });
 
 export default defineConfig({
