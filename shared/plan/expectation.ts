@@ -6,6 +6,7 @@ const COMPARES = /^(?:!|test |\[)| --exit-code\b/;
 const NEVER_ENDS = new RegExp(
   String.raw`${LAUNCHED}(?:(?:npm|pnpm|yarn|bun) (?:run )?(?:start$|(?:dev|serve|watch|preview)(?: |$))|vite(?: dev| preview|$)|next (?:dev|start)|uvicorn |http\.server|flask run|rails s(?:erver)?\b|docker[ -]compose up(?!.* -))|\brunserver\b| --watch(?:All)?(?: |$)`,
 );
+const PUBLISHES = /(?:^|&& )(?:git (?:commit|push)|npm publish)\b(?! --dry-run)/;
 const PLACEHOLDER = /(?:^|[ =/])<[a-z][\w -]{0,30}>(?=[ /]|$)| (?:\.\.\.|…)(?: |$)/;
 const ELSEWHERE =
   /^\W*(?:run |passes )?(?:in|from|inside|under) (?:both |the )?(?:`[\w/-]+`|[\w-]+\/|(?!root|project|repo|same)[\w-]+ (?:folder|directory|dir|package)\b)/i;
@@ -29,9 +30,9 @@ const LONGEST_CLAUSE = 300;
 /** Whether it runs tests, a linter or a build, whose exit status is their verdict. */
 export const isSuite = (command: string): boolean => SUITE.test(command);
 
-/** Whether it cannot be run as it stands, and so neither can a command that follows it. */
+/** Whether it cannot be run as a check, and so neither can a command that follows it. */
 export const cannotRun = (command: string): boolean =>
-  NEVER_ENDS.test(command) || PLACEHOLDER.test(command.replace(/"[^"]*"|'[^']*'/g, ''));
+  NEVER_ENDS.test(command) || PUBLISHES.test(command) || PLACEHOLDER.test(command.replace(/"[^"]*"|'[^']*'/g, ''));
 
 /** The folder is part of a check, and here only the words hold it. */
 export const namesFolder = (words: string): boolean => ELSEWHERE.test(words);

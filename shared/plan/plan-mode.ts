@@ -1,6 +1,7 @@
 import { commandsIn, isKnownCommand } from './commands.ts';
+import { cannotRun, isSuite } from './expectation.ts';
 import { asCheck, type Draft, itemOf } from './item.ts';
-import { allItemsIn, groupsIn } from './lists.ts';
+import { allItemsIn, groupsIn, plansIn } from './lists.ts';
 import { asSpan } from './markdown.ts';
 import { type Entry, flattened, textOf } from './outline.ts';
 
@@ -61,6 +62,26 @@ function stepsIn(entries: Entry[]): Draft[] {
   return items.length > 0 ? items : paragraphs.map(itemOf);
 }
 
+/** Such a section was written for a reader: it also starts servers, calls them and migrates data. */
+const onlyChecks = (command: string): boolean =>
+  !cannotRun(command) && (isSuite(command) || /^(?:! ?)?(?:grep|rg)\b|\b(?:tests?|check|lint|verify)\b/.test(command));
+
+function withCheckingRows(entry: Entry): Entry {
+  const rows = entry.line.code?.join('\n').replaceAll('\\\n', '').split('\n');
+  const code = rows?.filter((row) => {
+    const command = row.trim().replace(/^\$ /, '').split(' #')[0]?.trim() ?? '';
+    return /^(?:cd|export|source) [^&;]*$/.test(command) || onlyChecks(command);
+  });
+  return { ...entry, line: { ...entry.line, code } };
+}
+
+/** Whether the last list with checks is only the section about checking. */
+export function endsInChecklist(outline: Entry[]): boolean {
+  const row = plansIn(outline).at(-1)?.row;
+  const sections = flattened(outline).filter((entry) => entry.kind === 'heading' && entry.depth > 1 && isChecks(entry));
+  return sections.some(({ children }) => flattened(children).some(({ line }) => line.row === row));
+}
+
 /** The steps of a plan that has its checks in one section, with that section as the last step's check. */
 export function stepsWithSharedChecks(outline: Entry[]): Draft[] {
   const section: Entry[] = [];
@@ -70,12 +91,14 @@ export function stepsWithSharedChecks(outline: Entry[]): Draft[] {
   if (!last) return [];
   const lines = flattened(section)
     .map((entry) =>
-      asCheck(entry)
+      asCheck(withCheckingRows(entry))
         .replace(/^\[.?\] /, '')
         .trim(),
     )
     .filter(Boolean);
-  const commands = [...new Set([...last.commands, ...lines.flatMap(commandsIn).filter(isKnownCommand)])];
+  const written = lines.length === 0 && /^run\b/i.test(last.text) ? [last.text] : lines;
+  const shared = written.flatMap(commandsIn).filter((command) => isKnownCommand(command) && onlyChecks(command));
+  const commands = [...new Set([...last.commands, ...shared])];
   const check =
     commands.length > 0 ? commands.map(asSpan).join(', then ') : [last.check, ...lines].filter(Boolean).join('; ');
   return [...steps, { ...last, check, commands }];

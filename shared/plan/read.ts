@@ -4,7 +4,7 @@ import { allItemsIn, type List, plansIn } from './lists.ts';
 import { holdsProse, type Line, linesOf, rowsOf } from './markdown.ts';
 import { flattened, outlineOf, textOf } from './outline.ts';
 import { NO_NOTES, STANDING_RISK } from './packet.ts';
-import { stepsWithSharedChecks } from './plan-mode.ts';
+import { endsInChecklist, stepsWithSharedChecks } from './plan-mode.ts';
 import { type PacketDefect, readSections, type Sections, sectionDefects } from './sections.ts';
 
 export type { PacketDefect, WrittenItem };
@@ -89,9 +89,10 @@ export function readPlan(message: string): WrittenPlan | null {
 /** A plan that the user accepted in a host's plan mode, whose steps need have no checks of their own. */
 export function readPlanModePlan(message: string): WrittenPlan | null {
   const plan = readPlan(message);
-  if (plan) return plan;
   const rows = rowsOf(message);
   const lines = linesOf(rows);
-  const items = numbered(stepsWithSharedChecks(outlineOf(lines)));
-  return items.length > 0 ? { items, notes: notesAfter(0, rows).notes, packet: null, excuse: excuseIn(lines) } : null;
+  const outline = outlineOf(lines);
+  if (plan && (plan.packet || !endsInChecklist(outline))) return plan;
+  const items = numbered(stepsWithSharedChecks(outline));
+  return items.length > 0 ? { items, notes: notesAfter(0, rows).notes, packet: null, excuse: excuseIn(lines) } : plan;
 }

@@ -29,6 +29,7 @@ test.each([
   ['´npm\u00A0test´', ['npm test']],
   ['“npm test” passes', ['npm test']],
   ['´npm test', ['npm test']],
+  ['´npm test´, then ´git push´', ['npm test']],
   ['npm test passes.', ['npm test']],
   ['go test ./...', ['go test ./...']],
   [

@@ -271,6 +271,9 @@ test.each(['Add a page', '', 'TODO', PACKET, '```\nopen', 'UNVERIFIED: x'])(
 test.each([
   '# Plan: a page\n## Context\n- why\n## Steps\n1. Add the store\n2. Add the page\n## Verification\n1. Run ´npm test´\n2. ´npm run dev´ and look\n3. ´make lint´',
   '<proposed_plan>\n# A page\n## Summary\n- why\n## Key Changes\n- Add the store\n- Add the page\n## Test Plan\n´´´sh\nnpm test\n´´´\n- ´make lint´ is clean\n## Assumptions\n- none\n</proposed_plan>',
+  '1. Add the store\n2. Add the page\n## Verification\n- [ ] Tests pass - ´npm test´\n- [ ] Lint - ´make lint´',
+  '1. Add the store\n2. Add the page\n## Verification\n- ´npm test´\n- ´node migrate.js´\n- ´curl -f localhost´\n- ´make lint´',
+  '1. Add the store\n2. Add the page\n## Verification\n´´´sh\nnpm install\nnpm test # all\nnpm run dev\n´´´\n´make lint´',
   '## Step 1: Add the store\n## Step 2: Add the page\n## Step 3: Verify\n´npm test´ and ´make lint´',
   '1. Add the store\n2. Add the page\n\n**Test plan**\n- ´npm test´\n- ´make lint´',
   '1. Add the store\n2. Add the page\n\nVerification: ´npm test´, then ´make lint´',
@@ -279,6 +282,10 @@ test.each([
     { number: 1, text: 'Add the store', commands: [] },
     { number: 2, text: 'Add the page', commands: ['npm test', 'make lint'] },
   ]);
+});
+
+test('a last step that runs the tests is its own check', () => {
+  expect(readPlanModePlan(md('1. Add a\n2. Run ´npm test´ to confirm')).items[1].commands).toEqual(['npm test']);
 });
 
 test('in plan mode a plan with checks is read as ever, and prose is none', () => {
