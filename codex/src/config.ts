@@ -14,14 +14,28 @@ export function parseToml(text: string): unknown {
 
 const toggle = z.union([z.boolean(), z.object({ enabled: z.optional(z.boolean()) })]);
 
+const texts = z.record(z.string(), z.string());
+
+const providerSchema = z.partial(
+  z.object({
+    base_url: z.string(),
+    requires_openai_auth: z.boolean(),
+    env_key: z.string(),
+    experimental_bearer_token: z.string(),
+    http_headers: texts,
+    env_http_headers: texts,
+    query_params: z.unknown(),
+    auth: z.unknown(),
+    aws: z.unknown(),
+    gateway_oauth: z.unknown(),
+  }),
+);
+
 const configSchema = z.partial(
   z.object({
     model: z.string(),
     model_provider: z.string(),
-    model_providers: z.record(
-      z.string(),
-      z.object({ requires_openai_auth: z.optional(z.boolean()), env_key: z.optional(z.string()) }),
-    ),
+    model_providers: z.record(z.string(), providerSchema),
     agents: toggle,
     features: z.partial(z.object({ hooks: toggle, multi_agent_v2: toggle })),
     plugins: z.record(z.string(), toggle),

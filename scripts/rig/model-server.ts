@@ -11,6 +11,8 @@ export class ModelServer {
   readonly requests: Request[] = [];
   readonly faults: unknown[] = [];
   url = '';
+  /** What a GET is answered with, by path. */
+  pages: Record<string, object> = {};
   onAnswer: (request: Request, moves: Move[]) => void = () => {};
   /** Lets a test bill a context far larger than the one it sends. */
   extraPromptTokens = 0;
@@ -59,6 +61,8 @@ export class ModelServer {
       response.end(JSON.stringify({ type: 'error', error: { type, message: `scripted ${status}` } }));
     };
     const body = await text(incoming);
+    const page = incoming.method === 'GET' && this.pages[incoming.url ?? ''];
+    if (page) return void response.end(JSON.stringify(page));
     if (incoming.method !== 'POST' || incoming.url?.split('?')[0] !== this.protocol.path) return refuse(404);
     const request = this.protocol.describe(body, incoming.headers);
     this.requests.push(request);

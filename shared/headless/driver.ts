@@ -41,8 +41,8 @@ export interface Driver {
   host: Host;
   /** Host flags that prewalk sets itself. */
   reservedFlags: string[];
-  /** Throws a `UserError` for a provider that cannot be used safely. */
-  checkProvider(provider: Provider): void;
+  /** Looks at the server and returns warnings. Throws a `UserError` for one that is unsafe, down or lacks a model. */
+  checkProvider(provider: Provider, models: string[]): Promise<string[]>;
   prepare(turn: Turn): Invocation;
   read(line: unknown): Progress[];
   /** What only the log tells, once the host has exited. */

@@ -3,6 +3,7 @@ import { UserError } from '../errors.ts';
 import type { Command } from '../machine/events.ts';
 import { standing } from '../machine/next.ts';
 import { isActive, type Run } from '../machine/run.ts';
+import type { Provider } from '../machine/settings.ts';
 import { transition } from '../machine/transition.ts';
 import { describeModel } from '../models.ts';
 import { plannerRefresher } from '../prompts/planner.ts';
@@ -41,6 +42,11 @@ export class HeadlessRun {
     this.say = say;
   }
 
+  private async checkServer(provider: Provider | null, models: string[]): Promise<void> {
+    for (const warning of provider ? await this.driver.checkProvider(provider, models) : [])
+      this.say(`Warning: ${warning}`);
+  }
+
   /** Arms a run in memory only, so that every refusal comes before the host is started. */
   async rehearse(options: Options, task: string): Promise<{ arming: Command; run: Run }> {
     const asked = await armCommand(this.host, this.driver.options.project, { ...options, fast: true }, task);
@@ -49,7 +55,8 @@ export class HeadlessRun {
       settings: { ...asked.settings, handoff_mode: 'swap', executor_context: 'full' },
     };
     if (asked.settings.executor_context === 'packet') this.say('Warning: a headless run ignores executor_context.');
-    if (asked.settings.executor_provider) this.driver.checkProvider(asked.settings.executor_provider);
+    const { executor, executor_provider, fallback_executors } = asked.settings;
+    await this.checkServer(executor_provider, [executor.model, ...fallback_executors]);
     const { run, effects } = transition(null, { ...arming, at: Date.now(), prefix: this.host.prefix });
     if (!run)
       throw new UserError(effects.flatMap((effect) => (effect.type === 'answer' ? effect.text : [])).join('\n'));
@@ -81,7 +88,7 @@ export class HeadlessRun {
     const { run } = session.slot;
     if (!run || isActive(run)) throw new UserError(`Cannot resume. ${standing(run)}`);
     if (run.project !== session.cwd) throw new UserError(`Resume this run from ${run.project ?? 'its own project'}.`);
-    if (run.settings.executor_provider) this.driver.checkProvider(run.settings.executor_provider);
+    await this.checkServer(run.settings.executor_provider, [options.into ?? run.settings.executor.model]);
     this.logs = run.logs;
     this.flush(session);
     if (words || run.phase === 'planning') await session.dispatch({ type: 'revise', changes: words || 'Go on.' });

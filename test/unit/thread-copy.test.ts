@@ -35,3 +35,28 @@ test("a compacted history and a subagent's report cross over as plain items, and
   ]);
   expect(read(THREAD)).toBe(rollout.join(''));
 });
+
+test("a plain copy drops the last model's prompts, and has developer messages only at its top", () => {
+  const message = (role, ...texts) => ({ type: 'message', role, content: texts.map(text) });
+  const items = [
+    message('developer', 'You are the planner model.'),
+    message('developer', 'Use tabs.', '<tools>Deferred</tools>'),
+    message('user', 'Add a page'),
+    message('developer', '<model_switch>You are another.'),
+    message('developer', 'A hook says hello.'),
+  ];
+  const rows = [
+    { type: 'session_meta', payload: { base_instructions: { text: 'You are the planner model.' } } },
+    { type: 'turn_context', payload: { model: 'gpt-6.3-astra' } },
+    ...items.map((payload) => ({ type: 'response_item', payload })),
+  ];
+  const folder = folderWith({ [`rollout-${THREAD}.jsonl`]: rows.map((row) => `${JSON.stringify(row)}\n`).join('') });
+  const id = copyForProvider(join(folder, `rollout-${THREAD}.jsonl`), 'local', true);
+  const copy = readFileSync(join(folder, `rollout-${id}.jsonl`), 'utf8').trim();
+  expect(copy.split('\n').map((line) => JSON.parse(line).payload)).toEqual([
+    { model_provider: 'local' },
+    message('developer', 'Use tabs.'),
+    message('user', 'Add a page'),
+    message('user', 'A hook says hello.'),
+  ]);
+});

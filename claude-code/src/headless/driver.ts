@@ -6,7 +6,9 @@ import { fieldOf } from '../../../shared/files.ts';
 import type { Driver, DriverOptions, Invocation, Progress, Turn } from '../../../shared/headless/driver.ts';
 import type { Happening } from '../../../shared/machine/events.ts';
 import type { Provider } from '../../../shared/machine/settings.ts';
+import { vendorOf } from '../../../shared/models.ts';
 import { versionOf } from '../../../shared/programs.ts';
+import { lookAt } from '../../../shared/providers/look.ts';
 import { requestEvents } from '../../../shared/session/request-events.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { isAtLeast } from '../../../shared/versions.ts';
@@ -14,7 +16,7 @@ import { MEASURED_VERSION } from '../features.ts';
 import { toolOutcome } from '../hooks/payload.ts';
 import { ClaudeHost } from '../host.ts';
 import { lastAnswer, SYNTHETIC } from '../logs/usage.ts';
-import { onOtherServer, serverOf } from './other-server.ts';
+import { LEAST_WINDOW, onOtherServer, serverOf } from './other-server.ts';
 
 const text = z.optional(z.string());
 const flag = z.optional(z.boolean());
@@ -73,6 +75,7 @@ export class ClaudeDriver implements Driver {
   ];
   private readonly version: string | null;
   private readonly calls = new Map<string, Block>();
+  private windows = new Map<string, number>();
 
   constructor(options: DriverOptions) {
     const { program, project, planner } = options;
@@ -81,25 +84,33 @@ export class ClaudeDriver implements Driver {
     this.host = new ClaudeHost({ project, program, version: this.version, model: planner ?? undefined });
   }
 
-  checkProvider(provider: Provider): void {
-    serverOf(provider);
+  async checkProvider(provider: Provider, models: string[]): Promise<string[]> {
+    const { url, key } = serverOf(provider);
     if (this.version !== null && !isAtLeast(this.version, MEASURED_VERSION)) {
       throw new UserError(
         `executor_provider needs Claude Code ${MEASURED_VERSION}; ${this.version} may send the planner's reasoning to the other server. Upgrade it.`,
       );
     }
+    const headers = { authorization: `Bearer ${key}`, 'x-api-key': key, 'anthropic-version': '2023-06-01' };
+    const { warnings, windows } = await lookAt({ url: `${url}/v1`, headers }, models, LEAST_WINDOW);
+    this.windows = windows;
+    return warnings;
   }
 
   prepare({ model, provider, logs, allowWebSearch }: Turn): Invocation {
     const { hostArgs, project } = this.options;
     const base =
       provider && model
-        ? onOtherServer(provider, model.model, hostArgs, project)
-        : { args: hostArgs, env: process.env };
+        ? onOtherServer(provider, { ...model, window: this.windows.get(model.model) }, hostArgs, project)
+        : // The variable beats --effort.
+          { args: hostArgs, env: { ...process.env, ...(model?.effort && { CLAUDE_CODE_EFFORT_LEVEL: model.effort }) } };
     const log = logs.at(-1);
     const args = [
       ...base.args,
-      ...(allowWebSearch ? [] : ['--disallowedTools', 'WebSearch']),
+      // The search runs on Anthropic's servers.
+      ...(allowWebSearch && !(provider && vendorOf(model?.model ?? '') !== 'anthropic')
+        ? []
+        : ['--disallowedTools', 'WebSearch']),
       ...['-p', '--verbose', '--output-format', 'stream-json'],
       ...(model ? ['--model', model.model] : []),
       ...(model?.effort ? ['--effort', model.effort] : []),

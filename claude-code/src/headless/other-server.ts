@@ -5,6 +5,7 @@ import { UserError } from '../../../shared/errors.ts';
 import { isObject, parseJson } from '../../../shared/files.ts';
 import type { Invocation } from '../../../shared/headless/driver.ts';
 import type { Provider } from '../../../shared/machine/settings.ts';
+import { type ModelChoice, vendorOf } from '../../../shared/models.ts';
 import { ALIASES } from '../features.ts';
 import { SettingsFiles } from '../settings.ts';
 
@@ -14,6 +15,26 @@ const PLANNER_VARIABLES =
 
 /** The host falls back to the user's login when it is given no key, so a keyless server gets this one. */
 const NO_KEY = 'prewalk-no-key';
+
+/** Claude Code's own prompt and tools take about 13,000 tokens of this, and it keeps more free for compacting. */
+export const LEAST_WINDOW = 64_000;
+const LONGEST_ANSWER = 32_000;
+
+type ServedModel = ModelChoice & { window: number | undefined };
+
+/** Claude Code takes a model that it does not know for its newest, with every feature and a million tokens. */
+function plainRequests({ model, effort, window }: ServedModel): Record<string, string> {
+  return {
+    // Many chat templates refuse a system message that is not the first.
+    CLAUDE_CODE_MODEL_CAPABILITIES: '-mid_conv_system',
+    CLAUDE_CODE_EFFORT_LEVEL: effort ?? 'unset',
+    ...(vendorOf(model) !== 'anthropic' && { CLAUDE_CODE_DISABLE_THINKING: '1' }),
+    // vLLM counts the longest answer against the window.
+    ...(window && { CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(Math.min(Math.floor(window / 4), LONGEST_ANSWER)) }),
+    // Told of a smaller one, the host would compact the planner's reads away at once.
+    ...(window && window >= LEAST_WINDOW && { CLAUDE_CODE_MAX_CONTEXT_TOKENS: String(window) }),
+  };
+}
 
 export function serverOf(provider: Provider): { url: string; key: string } {
   if (typeof provider === 'string') {
@@ -38,7 +59,12 @@ function takeSettings(hostArgs: string[], project: string): { args: string[]; se
 }
 
 /** Settings files can set variables too, and beat the environment, so both are overridden. */
-export function onOtherServer(provider: Provider, model: string, hostArgs: string[], project: string): Invocation {
+export function onOtherServer(
+  provider: Provider,
+  served: ServedModel,
+  hostArgs: string[],
+  project: string,
+): Invocation {
   const { url, key } = serverOf(provider);
   const { args, settings } = takeSettings(hostArgs, project);
   const ownEnv = isObject(settings.env) ? settings.env : {};
@@ -47,7 +73,8 @@ export function onOtherServer(provider: Provider, model: string, hostArgs: strin
   );
   const env = {
     ...Object.fromEntries(names.filter((name) => PLANNER_VARIABLES.test(name)).map((name) => [name, ''])),
-    ...Object.fromEntries(ALIASES.map((alias) => [`ANTHROPIC_DEFAULT_${alias.toUpperCase()}_MODEL`, model])),
+    ...Object.fromEntries(ALIASES.map((alias) => [`ANTHROPIC_DEFAULT_${alias.toUpperCase()}_MODEL`, served.model])),
+    ...plainRequests(served),
     ANTHROPIC_BASE_URL: url,
     ANTHROPIC_API_KEY: key,
     ANTHROPIC_AUTH_TOKEN: key,

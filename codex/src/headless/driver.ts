@@ -4,12 +4,15 @@ import * as z from 'zod/mini';
 import type { Driver, DriverOptions, Invocation, Progress, Turn } from '../../../shared/headless/driver.ts';
 import type { Happening } from '../../../shared/machine/events.ts';
 import type { Provider } from '../../../shared/machine/settings.ts';
+import { vendorOf } from '../../../shared/models.ts';
+import { lookAt } from '../../../shared/providers/look.ts';
 import { requestEvents } from '../../../shared/session/request-events.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { readConfig } from '../config.ts';
 import { CodexHost } from '../host.ts';
-import { readableError, threadFacts } from '../logs/rollout.ts';
-import { checkedProvider, environmentFor } from './other-server.ts';
+import { latestEffort, readableError, threadFacts } from '../logs/rollout.ts';
+import { checkedProvider, environmentFor, serverOf } from './other-server.ts';
+import { LEAST_WINDOW, plainRequests } from './plain-requests.ts';
 import { copyForProvider, threadOf } from './thread-copy.ts';
 
 const text = z.optional(z.string());
@@ -42,6 +45,7 @@ export class CodexDriver implements Driver {
   readonly options: DriverOptions;
   readonly host: CodexHost;
   readonly reservedFlags = ['--model', '-m', '--json', '--ephemeral'];
+  private windows = new Map<string, number>();
 
   constructor(options: DriverOptions) {
     const { program, project, planner, hostArgs } = options;
@@ -54,21 +58,30 @@ export class CodexDriver implements Driver {
     });
   }
 
-  checkProvider(provider: Provider): void {
-    checkedProvider(provider);
+  async checkProvider(provider: Provider, models: string[]): Promise<string[]> {
+    const server = serverOf(checkedProvider(provider));
+    if (!server) return [];
+    const { warnings, windows } = await lookAt(server, models, LEAST_WINDOW);
+    this.windows = windows;
+    return warnings;
   }
 
   prepare({ model, provider, logs, allowWebSearch }: Turn): Invocation {
     const log = logs.at(-1);
     const server = provider ? checkedProvider(provider) : threadFacts(logs[0]).model_provider;
-    const moves = log && server && server !== threadFacts(log).model_provider;
+    const { program, project } = this.options;
+    const isPlain = provider !== null && model !== null && vendorOf(model.model) !== 'openai';
+    const moves = log && server && (server !== threadFacts(log).model_provider || (isPlain && log === logs[0]));
+    // An effort in the user's configuration cannot be taken away, only replaced.
+    const effort = model?.effort ?? (isPlain && latestEffort(logs[0] ?? null) ? 'none' : null);
     const args = [
       ...['exec', '--json', ...this.options.hostArgs],
       ...(allowWebSearch ? [] : setting('web_search', 'disabled')),
       ...(model ? ['--model', model.model] : []),
-      ...(model?.effort ? setting('model_reasoning_effort', model.effort) : []),
+      ...(effort ? setting('model_reasoning_effort', effort) : []),
+      ...(isPlain ? plainRequests(program, project, this.windows.get(model.model)) : []),
       ...(server ? setting('model_provider', server) : []),
-      ...(log ? ['resume', moves ? copyForProvider(log, server) : threadOf(log)] : []),
+      ...(log ? ['resume', moves ? copyForProvider(log, server, isPlain) : threadOf(log)] : []),
       '-',
     ];
     return { args, env: provider && server ? environmentFor(server) : process.env };

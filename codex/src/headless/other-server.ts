@@ -1,9 +1,14 @@
 import { UserError } from '../../../shared/errors.ts';
 import type { Provider } from '../../../shared/machine/settings.ts';
+import type { Server } from '../../../shared/providers/listing.ts';
 import { unknownChoice } from '../../../shared/text/nearest.ts';
 import { configFile, readConfig } from '../config.ts';
 
-const BUILT_IN_PROVIDERS = ['openai', 'ollama', 'lmstudio'];
+const LOCAL_PORTS = new Map([
+  ['ollama', 11434],
+  ['lmstudio', 1234],
+]);
+const BUILT_IN_PROVIDERS = ['openai', 'amazon-bedrock', ...LOCAL_PORTS.keys()];
 
 export function checkedProvider(provider: Provider): string {
   if (typeof provider !== 'string')
@@ -21,6 +26,24 @@ export function checkedProvider(provider: Provider): string {
   if (env_key && !process.env[env_key])
     throw new UserError(`The provider ${provider} reads its key from ${env_key}, which is not set.`);
   return provider;
+}
+
+/** Where Codex would send the provider's requests. Null for one that only Codex knows how to address or sign in to. */
+export function serverOf(provider: string): Server | null {
+  const { env } = process;
+  const port = LOCAL_PORTS.get(provider);
+  const builtIn = port && (env.CODEX_OSS_BASE_URL || `http://localhost:${env.CODEX_OSS_PORT || port}/v1`);
+  const entry = readConfig().model_providers?.[provider] ?? {};
+  const url = entry.base_url ?? builtIn;
+  if (!url || entry.auth || entry.aws || entry.gateway_oauth || entry.query_params) return null;
+  const key = entry.env_key ? env[entry.env_key] : entry.experimental_bearer_token;
+  const fromVariables = Object.entries(entry.env_http_headers ?? {}).map(([header, name]) => [header, env[name]]);
+  const headers = {
+    ...(key && { authorization: `Bearer ${key}` }),
+    ...entry.http_headers,
+    ...Object.fromEntries(fromVariables.filter(([, value]) => value)),
+  };
+  return { url: url.replace(/\/$/, ''), headers };
 }
 
 /** Without the other providers' keys, so that not even a command of the executor's can print one. */

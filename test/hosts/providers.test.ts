@@ -1,0 +1,104 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { providerAt } from '../../scripts/rig/codex-rig.ts';
+import { CONVENTION, TASK } from '../../scripts/rig/example.ts';
+import { Sandbox, writeFiles } from '../../scripts/rig/sandbox.ts';
+import { lookAt } from '../../shared/providers/look.ts';
+import { expectComplete, isolated, onBothHosts, start } from '../support/hosts.ts';
+import { emptyModel, llamaServer, serveLlama } from '../support/llama.ts';
+
+const QWEN = 'qwen3-coder';
+const run = (rig, ...args) =>
+  rig.prewalk(['run', '--host', rig.name, '--bin', rig.program, ...args, TASK, '--', ...rig.permissions]);
+const vllmWith = (id, max_model_len) => ({ '/v1/models': { data: [{ id, owned_by: 'vllm', max_model_len }] } });
+
+/** What the servers' bug trackers report that they refuse. */
+function refusalOf({ body, effort }) {
+  const { messages, input, tools, thinking } = JSON.parse(body);
+  const roles = (messages ?? input).map(({ role = 'call' }) => role).join(' ');
+  if (/system|developer/.test(roles.replace(/^(developer )+/, ''))) return { httpError: 500 };
+  const hasOddTool = tools.some(({ type = 'function' }) => type !== 'function');
+  return hasOddTool || thinking || (effort && effort !== 'none') ? { httpError: 400 } : null;
+}
+
+onBothHosts('a local server', (host) => {
+  async function withLocalServer() {
+    const rig = await start(host, { marketplace: null });
+    const local = await rig.secondServer();
+    rig.writePreset({ executor: QWEN, executor_provider: host.name === 'claude' ? { base_url: local.url } : 'local' });
+    if (host.name === 'claude') rig.changeSettings({ env: { CLAUDE_CODE_EFFORT_LEVEL: 'max' } });
+    else {
+      const model_providers = {
+        scripted: providerAt(rig.server.url, 'SCRIPTED_API_KEY'),
+        local: providerAt(local.url),
+      };
+      rig.changeConfig({ model_providers, model_reasoning_effort: 'ultra', developer_instructions: 'Use tabs.' });
+    }
+    return { rig, local };
+  }
+
+  test('is sent nothing that it refuses, and no prompt twice', async () => {
+    const { rig, local } = await withLocalServer();
+    local.pages = vllmWith(QWEN, 65_536);
+    if (host.name === 'codex') {
+      const docs = `require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
+        const { id, method, params } = JSON.parse(line);
+        const result = {
+          initialize: { ...params, capabilities: { tools: {} }, serverInfo: { name: 'docs', version: '1' } },
+          'tools/list': { tools: [{ name: 'look_up', inputSchema: { type: 'object' } }] },
+        }[method];
+        const answer = result ? { result } : { error: { code: -32601, message: 'Method not found' } };
+        if (id !== undefined) console.log(JSON.stringify({ jsonrpc: '2.0', id, ...answer }));
+      })`;
+      const config = `[mcp_servers.docs]\ncommand = "node"\nrequired = true\nargs = ["-e", ${JSON.stringify(docs)}]`;
+      writeFiles(rig.box.project, { '.codex/config.toml': config });
+    }
+    rig.script.executor = rig.script.executor.map(
+      (line) => (request) => refusalOf(request) ?? (typeof line === 'function' ? line(request) : line),
+    );
+    const { code, stderr } = await run(rig);
+    expect(local.requests.map(refusalOf).filter(Boolean)).toEqual([]);
+    expect(code, stderr).toBe(0);
+    expect(stderr).not.toContain('Warning');
+    const { body } = local.requests[0];
+    expect(body).toContain(CONVENTION);
+    if (host.name === 'claude') expect(JSON.parse(body).max_tokens).toBe(16_384);
+    else {
+      expect(rig.requests[0].body).toContain('mcp__docs');
+      const times = (words) => body.split(words).length - 1;
+      const prompts = ['You are Codex', 'You are a coding agent running', '<permissions instructions>', 'Use tabs.'];
+      expect(prompts.map(times)).toEqual([0, 1, 1, 1]);
+    }
+    await expectComplete(rig);
+  });
+
+  test('that lacks the model, or is down, is found before the planner is paid', async () => {
+    const { rig, local } = await withLocalServer();
+    local.pages = vllmWith('Qwen/Qwen3-Coder', 65_536);
+    expect(await run(rig)).toMatchObject({ code: 2, stderr: expect.stringMatching(/not list qwen3-coder.*Qwen\//) });
+    local.close();
+    expect(await run(rig)).toMatchObject({ code: 2, stderr: expect.stringMatching(/does not answer.*Start it/) });
+    expect(rig.requests).toEqual([]);
+  });
+});
+
+isolated('llama.cpp', () => {
+  test('tells its models, its window and its need for a key', async ({ skip }) => {
+    skip(!llamaServer(), 'llama-server is not on the PATH, and LLAMA_SERVER does not name it');
+    const box = new Sandbox();
+    onTestFinished(() => box.close());
+    const file = join(box.project, 'tiny.gguf');
+    writeFileSync(file, emptyModel());
+    const look = (url, model, headers = {}) => lookAt({ url: `${url}/v1`, headers }, [model], 32_000);
+    const tooSmall = { warnings: [expect.stringMatching(/4,096 tokens.*--ctx-size/)] };
+
+    const single = await serveLlama(box, ['--model', file, '--ctx-size', '4096', '--api-key', 'dummy']);
+    expect(await look(single, 'any-name', { authorization: 'Bearer dummy' })).toMatchObject(tooSmall);
+    await expect(look(single, 'any-name', { authorization: 'Bearer wrong' })).rejects.toThrow(/another key/);
+
+    const router = await serveLlama(box, ['--models-dir', box.project, '--ctx-size', '4096']);
+    expect(await look(router, 'tiny')).toMatchObject(tooSmall);
+    await expect(look(router, 'tinny')).rejects.toThrow(/does not list tinny.*tiny/);
+  });
+});
