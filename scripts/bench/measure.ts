@@ -16,7 +16,13 @@ export interface Job {
 export const BARE_NODE: Job = { argv: ['node', '-e', ''] };
 
 export function outputOf(box: Sandbox, { argv: [program = '', ...args], env, input = '' }: Job): string {
-  return execFileSync(program, args, { cwd: box.project, env: { ...box.env, ...env }, input, encoding: 'utf8' });
+  return execFileSync(program, args, {
+    cwd: box.project,
+    env: { ...box.env, ...env },
+    input,
+    encoding: 'utf8',
+    stdio: 'pipe',
+  });
 }
 
 /** The median, over alternating pairs, of one job's wall time as a multiple of another's. */

@@ -2,23 +2,15 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { READING, TASK, TASK_1, TASK_2 } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { cost, expectEachRequestCountsOnce, OPUS, SOL } from '../support/estimate.ts';
 import { CLAUDE, CODEX, isolated, start } from '../support/hosts.ts';
 
 const CCUSAGE = join(ROOT, 'node_modules/ccusage/src/cli.js');
 const FIRST_EDIT = READING.length;
 
-/** Dollars per million tokens: input, cache write, cache read and output. */
-const OPUS = [5, 6.25, 0.5, 25];
 const HAIKU = [0.1, 0.125, 0.01, 0.5];
-const SOL = [4, 5, 0.4, 20];
 const TERRA = [1, 1.25, 0.05, 5];
 const doubled = (rates) => rates.map((rate) => rate * 2);
-
-const cost = ([input, write, read, output], ...bills) =>
-  bills.reduce(
-    (sum, bill) => sum + bill.input * input + bill.cacheWrite * write + bill.cacheRead * read + bill.output * output,
-    0,
-  ) / 1e6;
 
 const cachedUpTo = (tokens, bill) => ({
   ...bill,
@@ -99,5 +91,9 @@ isolated('the estimate, with no plugin', () => {
       );
       expect(result.actual_usd).toBeCloseTo(totals.totalCost ?? totals.costUSD, 9);
     },
+  );
+
+  test.for([CLAUDE, CODEX])('counts each request once through a fork and a subagent: $name', (host) =>
+    expectEachRequestCountsOnce(host),
   );
 });

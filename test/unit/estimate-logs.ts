@@ -87,7 +87,7 @@ export async function estimateOver(files, args = {}) {
     await estimate({ ...args, json: true });
     await estimate(args);
     const [json, text] = printed.mock.calls.flat();
-    return { ...JSON.parse(json), text, home };
+    return { ...JSON.parse(json), text, home, progress: errors.mock.calls.flat() };
   } finally {
     for (const spy of [printed, errors]) spy.mockRestore();
     vi.unstubAllEnvs();

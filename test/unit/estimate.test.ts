@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { SeenIds } from '../../shared/estimate/seen-ids.ts';
 import { claude, codex, estimateOver, log, overClaude, PROJECT } from './estimate-logs.ts';
 
@@ -171,6 +171,16 @@ test('with no logs, the folders searched are named', async () => {
   expect(text).toBe(
     `No logs were found in:\n- ${home}/claude/projects\n- ${home}/codex/sessions\n- ${home}/codex/archived_sessions`,
   );
+});
+
+test('a slow scan shows its progress on standard error, and a quick one does not', async () => {
+  const rows = [claude.job(), claude.prompt([{ type: 'tool_result', content: 'x'.repeat(2 << 20) }])];
+  let time = Date.now();
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => time);
+  onTestFinished(() => clock.mockRestore());
+  expect((await overClaude(rows)).progress).toEqual([]);
+  clock.mockImplementation(() => (time += 5000));
+  expect((await overClaude(rows)).progress).toContain('Read 2 of 2 MB of logs.');
 });
 
 test('ids stay known as their table grows', () => {
