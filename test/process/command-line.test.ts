@@ -60,6 +60,9 @@ isolated('the command line', () => {
     expect(JSON.parse((await prewalk('report', '--json', '--since', '2026-02-01')).stdout).runs).toMatchObject([
       { id: '2026-03-10', host: 'claude' },
     ]);
+    expect(JSON.parse((await prewalk('report', '--json', '--by', 'project')).stdout).groups).toMatchObject([
+      { runs: 2 },
+    ]);
     for (const since of ['01/02/2026', '2026-02-30'])
       expect(await prewalk('report', '--since', since)).toMatchObject({
         code: 2,
