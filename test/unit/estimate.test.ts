@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { SeenIds } from '../../shared/estimate/seen-ids.ts';
 import { claude, codex, estimateOver, log, overClaude, PROJECT } from './estimate-logs.ts';
@@ -163,6 +164,15 @@ test('cut, empty, foreign and compressed logs are skipped and counted', async ()
   });
   expect(result).toMatchObject({ sessions: 1, actual_usd: usd(ACTUAL), skipped: { cut: 2, empty: 2, foreign: 3 } });
   expect(result.text).toMatch(/skipped: 2 cut .* 2 empty, 3 foreign, 1 compressed/);
+});
+
+test('it writes nothing', async () => {
+  const { home } = await estimateOver({ 'claude/projects/s.jsonl': log(claude.job()) });
+  expect(readdirSync(home, { recursive: true }).sort()).toEqual([
+    'claude',
+    'claude/projects',
+    'claude/projects/s.jsonl',
+  ]);
 });
 
 test('with no logs, the folders searched are named', async () => {
