@@ -13,6 +13,7 @@ import { planningRun, waitingRun, writeLog } from './bench/fixtures.ts';
 import { HOOK_HOSTS, type HookHost, hookCommand, toolPayload } from './bench/hook-commands.ts';
 import { BARE_NODE, type Job, outputOf, peakMegabytes, timeRatio } from './bench/measure.ts';
 import { PARSERS, worstGrowth } from './bench/parsers.ts';
+import { treeFigures } from './bench/workspace.ts';
 import { isolateThisScript } from './rig/isolation.ts';
 import { COMMAND_LINE } from './rig/rig.ts';
 import { Sandbox, writeFiles } from './rig/sandbox.ts';
@@ -100,6 +101,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   report: () => onEachHost(reportFigures),
   estimate: () => onEachHost((host, box) => estimateFigures(host.name, box)),
   parsers: parserFigures,
+  trees: treeFigures,
 };
 
 const named = process.argv.slice(2);
