@@ -33,10 +33,9 @@ class Repository {
     writeFiles(this.project, Object.fromEntries(pathsOf(files).map((path) => [path, text(path)])));
     const git = (...args: string[]): Promise<string> => this.box.mustRun('git', ['-C', this.project, ...args]);
     await git('init', '--quiet');
-    // A commit this large would start packing in the background, during the timing.
-    await git('config', 'gc.auto', '0');
+    // Straight into one pack, as in a clone.
+    await git('-c', 'core.bigFileThreshold=1', 'add', '--all');
     await this.box.commitAll(this.project);
-    await git('repack', '-adq');
     outputOf(this.box, this.status);
     return this;
   }

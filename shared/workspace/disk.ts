@@ -1,13 +1,31 @@
-import { type BigIntStats, closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync } from 'node:fs';
+import {
+  type BigIntStats,
+  closeSync,
+  constants,
+  lstatSync,
+  openSync,
+  readFileSync,
+  readlinkSync,
+  type Stats,
+} from 'node:fs';
 import { join } from 'node:path';
 import { LINK } from './manifest.ts';
-import { onDisk, parentOf, pathFrom } from './names.ts';
+import { isPlainText, onDisk, parentOf, pathFrom } from './names.ts';
 
 export function statOf(root: string, path: string): BigIntStats | null {
   try {
     return lstatSync(onDisk(root, path), { bigint: true, throwIfNoEntry: false }) ?? null;
   } catch {
     return null;
+  }
+}
+
+/** At half the cost of `statOf`, for a path that git gave and where exact times do not matter. */
+export function quickStatOf(root: string, path: string): Stats | undefined {
+  try {
+    return lstatSync(isPlainText(path) ? `${root}/${path}` : onDisk(root, path), { throwIfNoEntry: false });
+  } catch {
+    return undefined;
   }
 }
 
@@ -25,7 +43,8 @@ export function statsBelow(root: string): (path: string) => BigIntStats | null {
 export const isFileOrLink = (stat: BigIntStats | null): stat is BigIntStats =>
   stat !== null && (stat.isFile() || stat.isSymbolicLink());
 
-export const modeOf = (stat: BigIntStats): number => (stat.isSymbolicLink() ? LINK : Number(stat.mode) & 0o7777);
+export const modeOf = (stat: BigIntStats | Stats): number =>
+  stat.isSymbolicLink() ? LINK : Number(stat.mode) & 0o7777;
 
 export const statId = (stat: BigIntStats): string =>
   `stat-${[stat.ino, stat.size, stat.mtimeNs, stat.ctimeNs].map((part) => part.toString(36)).join('-')}`;

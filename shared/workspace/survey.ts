@@ -1,5 +1,5 @@
-import { isFileOrLink, modeOf, statId, statsBelow } from './disk.ts';
-import { blobSizes, fields, filesIn, git, SUBMODULE } from './git.ts';
+import { isFileOrLink, modeOf, quickStatOf, statId, statsBelow } from './disk.ts';
+import { blobSizes, type Committed, committed, fields, git, SUBMODULE } from './git.ts';
 import { MAX_COMMITTED_BYTES, MAX_FILE_BYTES } from './limits.ts';
 import type { Listing } from './listing.ts';
 import { type Base, type Entry, entryOf } from './manifest.ts';
@@ -19,10 +19,28 @@ function filtered(root: string, paths: string[]): Set<string> {
   return new Set(output.filter((_, index) => index % 3 === 0 && output[index + 2] !== 'unspecified'));
 }
 
-/** Marked assume-unchanged or skip-worktree. */
-function unreported(root: string): Set<string> {
-  const marked = fields(git(root, ['ls-files', '-z', '-v'])).filter((line) => /^[a-zS]/.test(line));
-  return new Set(marked.map((line) => line.slice(2)));
+interface Clean {
+  path: string;
+  head: Committed;
+  mode: number;
+  size: number;
+}
+
+/** Goes through HEAD's files. The index is quicker to list, and equals HEAD wherever git reports no change. */
+function sortOut(root: string, { changed }: Listing, isLeftOut: (path: string) => boolean): [Clean[], Base['watched']] {
+  const [clean, watched]: [Clean[], Map<string, Committed>] = [[], new Map()];
+  for (const line of fields(git(root, ['ls-files', '-z', '-v', '--stage']))) {
+    const tab = line.indexOf('\t');
+    const path = line.slice(tab + 1);
+    const head = changed.has(path) ? changed.get(path) : committed(line.slice(2, 8), line.slice(9, tab - 2));
+    if (!head || isLeftOut(path)) continue;
+    const stat = quickStatOf(root, path);
+    // These tags mean assume-unchanged and skip-worktree.
+    if (head[0] === SUBMODULE || (stat && /^[a-zS]/.test(line))) watched.set(path, head);
+    else if (!changed.has(path) && (stat?.isFile() || stat?.isSymbolicLink()))
+      clean.push({ path, head, mode: modeOf(stat), size: stat.size });
+  }
+  return [clean, [...watched]];
 }
 
 /**
@@ -31,14 +49,8 @@ function unreported(root: string): Set<string> {
  */
 export function survey(budget: Budget, root: string, listing: Listing, isLeftOut: (path: string) => boolean): Base {
   const statAt = statsBelow(root);
-  const hidden = unreported(root);
-  const all = filesIn(root, listing.head).filter(([path]) => !isLeftOut(path));
-  const watched = all.filter(([path, [mode]]) => mode === SUBMODULE || (hidden.has(path) && statAt(path)));
-  const clean = all.flatMap(([path, head]) => {
-    const stat = listing.changed.has(path) || hidden.has(path) ? null : statAt(path);
-    return isFileOrLink(stat) ? { path, head, mode: modeOf(stat), size: Number(stat.size) } : [];
-  });
-  const modesOf = (kind: string): number[] => clean.flatMap(({ head, mode }) => (head[0] === kind ? mode : []));
+  const [clean, watched] = sortOut(root, listing, isLeftOut);
+  const modesOf = (kind: string): number[] => clean.filter(({ head }) => head[0] === kind).map(({ mode }) => mode);
   const modes = {
     plain: commonest(modesOf('100644'), USUAL_MODES.plain),
     executable: commonest(modesOf('100755'), USUAL_MODES.executable),
@@ -68,9 +80,10 @@ export function survey(budget: Budget, root: string, listing: Listing, isLeftOut
     else if (isFileOrLink(stat)) converted.push({ path, stat, blob });
   }
   for (const [path, entry] of readFiles(budget, root, listing.algorithm, 'base', converted)) entries.set(path, entry);
-  const files = clean.flatMap(({ path, head }): Base['files'] => {
+  const files: Base['files'] = [];
+  for (const { path, head } of clean) {
     const now = entries.get(path);
-    return now ? [[path, { now, head, tracked: true, uncommitted: false }]] : [];
-  });
+    if (now) files.push([path, { now, head, tracked: true, uncommitted: false }]);
+  }
   return { head: listing.head, modes, files, watched };
 }
