@@ -7,6 +7,7 @@ import type { Listing } from './listing.ts';
 import { type Area, type Base, type Entry, entryOf, LINK, type Slot, sameEntry } from './manifest.ts';
 import { isCovered, parentOf } from './names.ts';
 import { type Budget, readFiles, type Sighting } from './reader.ts';
+import { misspelled } from './spelling.ts';
 import { putRecord } from './store.ts';
 import { survey, USUAL_MODES } from './survey.ts';
 
@@ -79,8 +80,9 @@ export function takeArea(budget: Budget, scope: Scope): Taken {
 
   const sightings: Sighting[] = [];
   const nested: string[] = [];
+  const absent = misspelled([...wanted.keys()].map((path) => `${root}/${path}`));
   for (const [path, head] of wanted) {
-    const stat = isLeftOut(path) ? null : statAt(path);
+    const stat = isLeftOut(path) || absent.has(`${root}/${path}`) ? null : statAt(path);
     if (isFileOrLink(stat)) sightings.push({ path, stat, blob: head?.[1] });
     else if (stat && statAt(`${path}/.git`)) {
       if (isLinkedWorktree(join(root, path))) ignored.add(path);

@@ -1,10 +1,11 @@
 import { join, resolve } from 'node:path';
 import { type Contents, contentsOf } from './contents.ts';
-import { areasHolding, type Change, differences, fromCommits, type Version } from './differences.ts';
+import { areasHolding, type Change, differences } from './differences.ts';
 import { filesIn } from './git.ts';
 import { countsOf, editsBetween, isBinary, linesOf } from './lines.ts';
 import { type Entry, entryOf, isUnread, openBase, openManifest } from './manifest.ts';
 import { pathFrom } from './names.ts';
+import { fromCommits, type Version } from './views.ts';
 
 export type { Change };
 

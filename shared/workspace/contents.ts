@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { isCheckout } from './checkouts.ts';
-import { fromCommits, type Version } from './differences.ts';
 import { withCrlf } from './disk.ts';
 import { blobSizes, readBlobs } from './git.ts';
 import { isUnread } from './manifest.ts';
 import { damaged, hasId, stored } from './store.ts';
+import { fromCommits, type Version } from './views.ts';
 
 const BATCH_BYTES = 8 << 20;
 

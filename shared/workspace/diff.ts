@@ -1,9 +1,10 @@
 import { printable } from '../text/display.ts';
 import { contentsOf } from './contents.ts';
-import { differences, type Version } from './differences.ts';
+import { differences } from './differences.ts';
 import { isUnread, sameEntry } from './manifest.ts';
 import { type Side, sectionsOf } from './patch.ts';
 import { blobId, put } from './store.ts';
+import type { Version } from './views.ts';
 import { joinTrails, netSteps, type Trail, trailsIn, type Work } from './work.ts';
 
 export type { Work };

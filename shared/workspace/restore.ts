@@ -27,20 +27,19 @@ function discard(file: string): void {
   if (statOf(file, '')) unlinkSync(onDisk(file));
 }
 
-function writing(file: string, write: () => void): void {
-  try {
-    write();
-  } catch (error) {
-    if (error instanceof UserError) throw error;
-    const advice = 'Nothing is lost: run the same command again to finish.';
-    throw new UserError(printable(`Cannot write ${file}: ${causeOf(error)}. ${advice}`));
-  }
+function cannotRestore(file: string, error: unknown): UserError {
+  const advice = 'Nothing is lost: once that is put right, the same command finishes.';
+  return new UserError(printable(`Cannot write ${file}: ${causeOf(error)}. ${advice}`));
 }
 
 /** Removes the temporary file that a killed process left beside one of `places`. */
 export function sweep(places: Place[], temporary: string): void {
   for (const [folder, { top, file }] of new Map(places.map((place) => [dirname(place.file), place])))
-    if (!obstacleAbove(top, file)) writing(folder, () => discard(join(folder, temporary)));
+    try {
+      if (!obstacleAbove(top, file)) discard(join(folder, temporary));
+    } catch (error) {
+      throw cannotRestore(folder, error);
+    }
 }
 
 /** Fails at the first thing that is not a folder. */
@@ -82,17 +81,22 @@ export function carryOut(home: string, moves: Move[], temporary: string): Set<Mo
     moves.map(({ to }) => to),
   );
   const made = new Set<Move>();
+  let failure: UserError | undefined;
   // Removals go first: a link or a file may stand where a folder is needed.
   for (const move of [...moves.filter(({ to }) => !to), ...moves.filter(({ to }) => to)]) {
     const { file, to } = move;
     const bytes = to && contents(to);
     if (!isAsPlanned(move)) continue;
-    writing(file, () => {
+    try {
       if (!to) discard(file);
       else if (bytes) replace(file, bytes, to.mode, join(dirname(file), temporary));
-    });
-    made.add(move);
+      made.add(move);
+    } catch (error) {
+      // One folder that cannot be written must not hold back the others.
+      failure ??= cannotRestore(file, error);
+    }
   }
+  if (failure) throw failure;
   return made;
 }
 

@@ -1,14 +1,15 @@
 // Decides which files can go back along their trails, and saves them. It writes nothing in the project.
-import { type BigIntStats, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { realPath } from './checkouts.ts';
 import { contentsOf, fromStore } from './contents.ts';
-import type { Version } from './differences.ts';
-import { isFileOrLink, modeOf, obstacleAbove, rawBytes, statId, statOf } from './disk.ts';
-import { MAX_COMMITTED_BYTES, MAX_FILE_BYTES } from './limits.ts';
+import { isFileOrLink, obstacleAbove, rawBytes, statId, statOf } from './disk.ts';
 import { isUnread, sameEntry } from './manifest.ts';
 import { nameFrom, onDisk } from './names.ts';
+import { stateOnDisk } from './on-disk.ts';
+import { misspelled } from './spelling.ts';
 import { hasId, hasRoom, LostSnapshot, put } from './store.ts';
+import type { Version } from './views.ts';
 import type { Trail } from './work.ts';
 
 export type Why = 'changed_since' | 'not_saved' | 'behind_link';
@@ -23,36 +24,12 @@ export interface Move extends Omit<Trail, 'steps'> {
   partly: boolean;
 }
 
-const versionsOf = ({ steps }: Trail): Version[] =>
-  steps.flatMap(({ before, after }) => [before, after]).filter((version) => version !== null);
-
-/** Undefined if the file is in none of the trail's states. */
-function stateOnDisk(trail: Trail, stat: BigIntStats): Version | undefined {
-  const versions = versionsOf(trail).filter(({ mode }) => mode === modeOf(stat));
-  const untouched = versions.find(({ id }) => id === statId(stat));
-  if (untouched || versions.length === 0) return untouched;
-  const limit = versions.some(({ blob }) => blob) ? MAX_COMMITTED_BYTES : MAX_FILE_BYTES;
-  const bytes = stat.size <= limit ? rawBytes(trail.file, '', stat) : null;
-  if (!bytes) return undefined;
-  return versions.findLast((version) => {
-    const id = isUnread(version) ? version.blob : version.id;
-    return id !== undefined && hasId(bytes, id);
-  });
-}
-
-/** Whether the file is as the trail's last step left it. */
-export function isAtEnd(trail: Trail): boolean {
-  const stat = obstacleAbove(trail.top, trail.file) ? null : statOf(trail.file, '');
-  const state = isFileOrLink(stat) ? stateOnDisk(trail, stat) : null;
-  return state !== undefined && sameEntry(state, trail.steps.at(-1)?.after ?? null);
-}
-
 /** Null if the file is back already. */
-function moveFor(trail: Trail, ours: Set<string>): Move | Why | null {
+function moveFor(trail: Trail, ours: Set<string>, absent: Set<string>): Move | Why | null {
   const { steps, ...place } = trail;
   const obstacle = obstacleAbove(trail.top, trail.file);
   if (obstacle?.isLink && !ours.has(obstacle.file)) return 'behind_link';
-  const found = obstacle ? null : statOf(trail.file, '');
+  const found = obstacle || absent.has(trail.file) ? null : statOf(trail.file, '');
   const stat = found?.isDirectory() ? null : found;
   const from = stat ? (isFileOrLink(stat) ? stateOnDisk(trail, stat) : undefined) : null;
   if (from === undefined) return 'changed_since';
@@ -63,10 +40,14 @@ function moveFor(trail: Trail, ours: Set<string>): Move | Why | null {
 }
 
 function keepsFiles(folder: string, removed: Set<string>): boolean {
-  return readdirSync(onDisk(folder), 'buffer').some((name) => {
-    const file = join(folder, nameFrom(name));
-    return statOf(file, '')?.isDirectory() ? keepsFiles(file, removed) : !removed.has(file);
-  });
+  try {
+    return readdirSync(onDisk(folder), 'buffer').some((name) => {
+      const file = join(folder, nameFrom(name));
+      return statOf(file, '')?.isDirectory() ? keepsFiles(file, removed) : !removed.has(file);
+    });
+  } catch {
+    return true;
+  }
 }
 
 /** Why a file cannot be written even after `removed` are gone. */
@@ -115,7 +96,8 @@ export function planRewind(home: string, trails: Trail[]): { moves: Move[]; left
     });
   const tops = new Map([...new Set(trails.map(({ top }) => top))].map((top) => [top, topTrouble(top)]));
   const ours = new Set(trails.map(({ file }) => file));
-  const wanted = sift(trails, (trail) => tops.get(trail.top) ?? moveFor(trail, ours));
+  const absent = misspelled([...ours]);
+  const wanted = sift(trails, (trail) => tops.get(trail.top) ?? moveFor(trail, ours, absent));
   const contents = contentsOf(
     home,
     wanted.map(({ to }) => to),

@@ -1,5 +1,6 @@
-import { type Change, differences, UNKNOWN, type Version } from './differences.ts';
+import { type Change, differences } from './differences.ts';
 import { openBase, openManifest, sameEntry } from './manifest.ts';
+import { UNKNOWN, type Version } from './views.ts';
 
 export interface Work {
   run: string;

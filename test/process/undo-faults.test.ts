@@ -56,10 +56,10 @@ test('killed or out of space at random points, no file is half-written, and eith
   expect(Math.min(halfDone, littered)).toBeGreaterThan(0);
 });
 
-test('a write that the system cuts short is named, and a second undo finishes', () => {
+test('a write that the system cuts short is named, holds back no other file, and a second undo finishes', () => {
   const { home, root, run, start, trees } = attempt();
   const { stderr } = start({ command: 'undo' }, ['sh', '-c', 'ulimit -f 32; exec "$@"', 'sh']);
   expect(stderr).toMatch(/Cannot write .*notes: the file size limit was reached. Nothing is lost/);
   expect(Object.keys(treeOf(root)).filter((path) => /notes|tmp/.test(path))).toEqual([]);
-  expect([undo(home, run).restored, treeOf(root)]).toEqual([['notes', 'src/a.js'], trees.undo]);
+  expect([undo(home, run).restored, treeOf(root)]).toEqual([['notes'], trees.undo]);
 });
