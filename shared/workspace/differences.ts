@@ -70,11 +70,9 @@ export function differences(home: string, fromId: string, toId: string): Differe
     const [was, is] = [before.get(file), after.get(file)];
     const [old, now] = [was?.now ?? null, is?.now ?? null];
     if (sameEntry(old, now) || (!is && !was?.tracked && hiddenAfter(file))) return [];
-    if (
-      !(was && is) &&
-      unlisted.some((root) => root !== file && isWithin(root, file) && !(at(earlier, root) ? was : is))
-    )
-      return [];
+    // A file of a deleted repository is neither new nor gone just because one side could not list it.
+    const isUnlisted = (root: string): boolean => isWithin(root, file) && !(at(earlier, root) ? was : is);
+    if (unlisted.some(isUnlisted)) return [];
     const hidden = was ? null : hiddenBefore(file);
     if (hidden === 'ignored' || (hidden && !named.has(file))) return [];
     const areas = areasHolding(to.areas, file);

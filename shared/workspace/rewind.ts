@@ -84,8 +84,14 @@ function saver(home: string, moves: Move[]): (move: Move) => Move | Why {
   };
 }
 
-/** Throws if a file's earlier bytes are lost, so that a damaged snapshot changes nothing. */
-export function planRewind(home: string, trails: Trail[]): { moves: Move[]; left: Left[] } {
+/** An old file that a model moved here from where no snapshot looks, as by `mv .env .env.bak`, has no way back. */
+function isStranded({ file, from }: Move, began: number, earlier: Set<string | undefined>): boolean {
+  const stat = from && !earlier.has(from.id) ? statOf(file, '') : null;
+  return stat !== null && stat.birthtimeNs > 0n && stat.birthtimeMs < began && stat.mtimeMs < began;
+}
+
+/** `began` is when the trails begin, in milliseconds. Throws if a file's earlier bytes are lost, so that a damaged snapshot changes nothing. */
+export function planRewind(home: string, trails: Trail[], began = 0): { moves: Move[]; left: Left[] } {
   const left: Left[] = [];
   const sift = <T extends { path: string }>(items: T[], judge: (item: T) => Move | Why | null): Move[] =>
     items.flatMap((item) => {
@@ -102,7 +108,10 @@ export function planRewind(home: string, trails: Trail[]): { moves: Move[]; left
     home,
     wanted.map(({ to }) => to),
   );
-  const possible = sift(wanted, (move) => (move.to && !contents(move.to) ? 'not_saved' : move));
+  const earlier = new Set(trails.flatMap(({ steps }) => steps.map(({ before }) => before?.id)));
+  const possible = sift(wanted, (move) =>
+    (move.to && !contents(move.to)) || isStranded(move, began, earlier) ? 'not_saved' : move,
+  );
   const saved = sift(possible, saver(home, possible));
   const removed = new Set(saved.flatMap(({ file, to }) => (to ? [] : file)));
   const moves = sift(saved, (move) => (move.to && inTheWay(move, removed)) ?? move);

@@ -1,6 +1,6 @@
 import { UserError } from '../errors.ts';
 import { realPath } from './checkouts.ts';
-import { blindSpots, differences } from './differences.ts';
+import { blindSpots, type Difference, differences } from './differences.ts';
 import { statOf } from './disk.ts';
 import { type Journal, NO_UNDOS, openJournal, putJournal } from './journal.ts';
 import { KEPT_DAYS } from './limits.ts';
@@ -52,8 +52,13 @@ function resumeOrBegin(home: string, run: string): Journal {
   }
 }
 
+interface Afterwards {
+  added: Difference[];
+  isNewlyIgnored(trail: Trail): boolean;
+}
+
 /** What the user has done since the work ended: the files they made, and those they told git to ignore. */
-function sinceTheWork(home: string, work: Work, first: string, last: string) {
+function sinceTheWork(home: string, work: Work, first: string, last: string): Afterwards {
   const now = takeSnapshot(home, work.project, [], last).id;
   const [before, after, hidden] = [first, last, now].map((id) =>
     blindSpots(openManifest(home, id).areas, openIgnored(home, id)),
@@ -87,7 +92,7 @@ export function undo(home: string, work: Work): Undone {
     ...changed.filter(isNewlyIgnored),
     ...added.flatMap(({ file, change }) => (known.has(file) ? [] : change)),
   ];
-  const { moves, left: blocked } = planRewind(home, trails);
+  const { moves, left: blocked } = planRewind(home, trails, began);
   // What an earlier undo took further back is not the user's change.
   const settled = new Set(blocked.length > 0 ? undone.filter(isAtEnd).map(({ path }) => path) : []);
   const left = blocked.filter(({ path, why }) => why !== 'changed_since' || !settled.has(path));

@@ -73,6 +73,14 @@ test.each([
   expect(treeOf(root, { times: true })).toMatchObject({ '.env': times['.env'], 'data/d': times['data/d'] });
 });
 
+test('a file that was moved in from an ignored place stays; an ordinary rename goes back', () => {
+  const { span, work, home, sh } = projectWith(`${IN_GIT}; echo secret > .env; sleep 0.02`);
+  const run = work(span('mv .env env.bak; mv src/a.js c; mv src/b.js d; echo more >> d'));
+  const left = [{ path: 'env.bak', why: 'not_saved' }];
+  expect(undo(home, run)).toEqual({ ...NOTHING, restored: ['c', 'd', 'src/a.js', 'src/b.js'], left });
+  expect(sh('cat env.bak')).toBe('secret\n');
+});
+
 test('junk that was ignored from the moment it was made stays', () => {
   const { span, work, home, sh } = projectWith(`${IN_GIT}; echo secret > .env`);
   expect(undo(home, work(span('echo junk > .gitignore; echo j > junk'))).restored).toEqual(['.gitignore']);
