@@ -40,6 +40,13 @@ export function vendorOf(name: string): 'anthropic' | 'openai' | null {
   return OPENAI_NAME.test(key) ? 'openai' : null;
 }
 
+/** Whose names it resembles. A guess, good for sorting models but not for judging an answer. */
+export function likelyVendorOf(name: string): ReturnType<typeof vendorOf> {
+  const key = modelKey(name);
+  if (key.startsWith('claude-')) return 'anthropic';
+  return /^(?:gpt-|codex-|o\d)/.test(key) ? 'openai' : vendorOf(name);
+}
+
 /** Whether an answer from `seen` is the executor's. Only a name that proves otherwise is `other`. */
 export function matchModel(
   { model, resolved }: { model: string; resolved: string },

@@ -1,11 +1,12 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { CLAUDE_FAMILIES } from '../../shared/models.ts';
 
 export const PREFIX = '/prewalk:';
 export const EXECUTOR_AGENT = 'prewalk:executor';
 
 /** The only model names that the Agent tool takes. */
-export const ALIASES = ['haiku', 'sonnet', 'opus', 'fable'];
+export const ALIASES: readonly string[] = CLAUDE_FAMILIES;
 
 export const OLDEST_VERSION = '2.1.145';
 export const FIRST_WITH_MODULES = '2.1.287';

@@ -5,6 +5,7 @@ import type { Check } from '../../shared/doctor/check.ts';
 import type { Effect } from '../../shared/machine/effects.ts';
 import type { Offer } from '../../shared/machine/offer.ts';
 import type { ActiveRun, Run } from '../../shared/machine/run.ts';
+import type { Settings } from '../../shared/machine/settings.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import type { Gone, Host } from '../../shared/runtime/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
@@ -13,6 +14,7 @@ import { claudeHome, EXECUTOR_AGENT, PREFIX } from './features.ts';
 import { endInLogs, endsWithMessage } from './logs/transcript.ts';
 import { requestsIn } from './logs/usage.ts';
 import type { Circumstances } from './offer.ts';
+import { answeringModel } from './plan-model.ts';
 import { SettingsFiles } from './settings.ts';
 
 const TRANSCRIPT_DELAY_MS = 1500;
@@ -28,6 +30,7 @@ export interface ClaudeFacts {
   pid?: number;
   log?: string;
   model?: string;
+  planMode?: boolean;
   effort?: string;
   lastMessage?: string | null;
 }
@@ -71,11 +74,17 @@ export class ClaudeHost implements Host {
   async currentModel(): Promise<Run['planner']> {
     const { settings } = this.circumstances();
     const configured = settings.variable('CLAUDE_CODE_EFFORT_LEVEL') ?? settings.all('effortLevel')[0];
-    return { model: this.facts.model ?? null, effort: this.facts.effort ?? configured?.value ?? null };
+    const { model, planMode = false, effort } = this.facts;
+    return {
+      model: model ? answeringModel(model, planMode, settings) : null,
+      effort: effort ?? configured?.value ?? null,
+    };
   }
 
-  async offer(executor: ModelChoice): Promise<Offer> {
-    return (await import('./offer.ts')).offerOf(executor, this.circumstances(), this.facts.pid ?? null);
+  async offer(executor: ModelChoice, { executor_provider }: Settings): Promise<Offer> {
+    const offer = (await import('./offer.ts')).offerOf(executor, this.circumstances(), this.facts.pid ?? null);
+    // The host's settings say nothing about another server's models.
+    return executor_provider ? { ...offer, defaultEffort: null, contextWindow: null } : offer;
   }
 
   async launchCall(_attempt: number, token: string): Promise<string> {

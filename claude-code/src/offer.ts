@@ -1,8 +1,9 @@
 import { builtInPrices, priceOf } from '../../shared/cost/prices.ts';
 import type { Offer, RouteOffer } from '../../shared/machine/offer.ts';
-import { answersAs, canonicalModel, type ModelChoice } from '../../shared/models.ts';
+import { answersAs, canonicalModel, type ModelChoice, vendorOf } from '../../shared/models.ts';
 import { nearest, unknownChoice } from '../../shared/text/nearest.ts';
 import { isAtLeast } from '../../shared/versions.ts';
+import { factsAbout } from './catalog.ts';
 import { ALIASES, FIRST_WITH_MODULES, MEASURED_VERSION } from './features.ts';
 import type { SettingsFiles } from './settings.ts';
 
@@ -53,28 +54,25 @@ function whyUnpinned(model: string, resolved: string, { settings, version, hasMo
 }
 
 export function offerOf({ model, effort }: ModelChoice, now: Circumstances, hostPid: number | null): Offer {
-  const remapped = ALIASES.includes(model)
-    ? now.settings.variable(`ANTHROPIC_DEFAULT_${model.toUpperCase()}_MODEL`)
-    : null;
-  const resolved = remapped?.value ?? model;
+  const { resolved, isMapped, defaultEffort, window } = factsAbout(model, now.settings);
   const prices = builtInPrices();
   const known = priceOf(prices, resolved) !== undefined;
-  const names = [...ALIASES, ...[...prices.keys()].filter((name) => name.startsWith('claude-'))];
+  const names = [...ALIASES, ...[...prices.keys()].filter((name) => vendorOf(name) === 'anthropic')];
   const badEffort =
     effort !== null && !CLAUDE_EFFORTS.includes(effort) ? unknownChoice('effort', effort, CLAUDE_EFFORTS) : null;
   const appliesEffort = isAtLeast(now.version, MEASURED_VERSION);
   return {
     executor: { model, effort, resolved },
-    defaultEffort: null,
+    defaultEffort,
     refusal: exclusion(model, resolved, now) ?? badEffort,
     known,
     warnings:
-      known || remapped ? [] : [`prewalk does not know ${model}; the nearest name is ${nearest(model, names)[0]}.`],
+      known || isMapped ? [] : [`prewalk does not know ${model}; the nearest name is ${nearest(model, names)[0]}.`],
     swap: swapOffer(now),
     spawn: { unpinned: whyUnpinned(model, resolved, now), appliesEffort, inherits: false, sameTurn: false },
     reachesProvider: false,
     own: null,
     hostPid,
-    contextWindow: null,
+    contextWindow: window,
   };
 }

@@ -14,6 +14,8 @@ const settingsSchema = z.partial(
     disableAllHooks: z.boolean(),
     allowManagedHooksOnly: z.boolean(),
     effortLevel: z.string(),
+    model: z.string(),
+    modelOverrides: z.record(z.string(), z.string()),
     env: z.record(z.string(), z.unknown()),
   }),
 );
@@ -44,6 +46,10 @@ export class SettingsFiles {
 
   all<K extends keyof ClaudeSettings>(key: K): Found<NonNullable<ClaudeSettings[K]>>[] {
     return this.layers.flatMap(({ file, value }) => (value[key] === undefined ? [] : { file, value: value[key] }));
+  }
+
+  isOn(name: string): boolean {
+    return /^(?:1|true|yes|on)$/i.test(this.variable(name)?.value.trim() ?? '');
   }
 
   variable(name: string): Found<string> | null {

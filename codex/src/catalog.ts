@@ -1,6 +1,8 @@
 import * as z from 'zod/mini';
 import { parseJson } from '../../shared/files.ts';
+import { canonicalModel } from '../../shared/models.ts';
 import { outputOf } from '../../shared/programs.ts';
+import { readConfig } from './config.ts';
 
 const maybeText = z.nullish(z.string());
 
@@ -20,19 +22,27 @@ export type CatalogModel = z.infer<typeof modelSchema>;
 
 const catalogs = new Map<string, CatalogModel[] | null>();
 
-/** The models that this Codex lists, or null when it would not say. */
-export function catalogOf(program: string): CatalogModel[] | null {
-  if (!catalogs.has(program)) {
+const isBedrock = (provider: string | undefined): boolean => provider?.startsWith('amazon-bedrock') ?? false;
+
+/** The models that this Codex lists, or null when it would not say. Only Amazon Bedrock has a list of its own. */
+export function catalogOf(program: string, provider?: string): CatalogModel[] | null {
+  const isOther = provider !== undefined && isBedrock(provider) !== isBedrock(readConfig().model_provider);
+  const choice = isOther ? ['-c', `model_provider=${JSON.stringify(isBedrock(provider) ? provider : 'openai')}`] : [];
+  const key = [program, ...choice].join(' ');
+  if (!catalogs.has(key)) {
     const listing = z
       .object({ models: z.array(modelSchema) })
-      .safeParse(parseJson(outputOf(program, ['debug', 'models'])));
-    catalogs.set(program, listing.data?.models ?? null);
+      .safeParse(parseJson(outputOf(program, ['debug', 'models', ...choice])));
+    catalogs.set(key, listing.data?.models ?? null);
   }
-  return catalogs.get(program) ?? null;
+  return catalogs.get(key) ?? null;
 }
 
-export function catalogEntry(program: string, model: string | null): CatalogModel | undefined {
-  return catalogOf(program)?.find(({ slug }) => slug === model);
+/** A bare name finds Bedrock's `openai.` spelling too, which is the only one that Bedrock answers to. */
+export function catalogEntry(program: string, model: string | null, provider?: string): CatalogModel | undefined {
+  const catalog = catalogOf(program, provider);
+  const isBedrocks = (slug: string): boolean => slug.includes('openai.') && canonicalModel(slug) === model;
+  return catalog?.find(({ slug }) => slug === model) ?? catalog?.find(({ slug }) => isBedrocks(slug));
 }
 
 export const effortsOf = (model: CatalogModel): string[] =>

@@ -4,6 +4,8 @@ import { delimiter, join, resolve } from 'node:path';
 
 export const PREFIX = '$prewalk:';
 export const OLDEST_VERSION = '0.146.0';
+/** Before this, a multi-agent v2 session spawns only the models that the catalog marks v2. */
+export const FIRST_TO_SPAWN_ANY = '0.147.0';
 export const FIRST_WITH_FULL_FORKS = '0.164.0';
 
 /** In order of preference, for catalogs that lack the newest. */

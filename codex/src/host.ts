@@ -53,7 +53,8 @@ export class CodexHost implements Host {
 
   async defaultExecutor(): Promise<string> {
     const { catalogEntry } = await import('./catalog.ts');
-    return DEFAULT_EXECUTORS.find((model) => catalogEntry(this.program, model)) ?? DEFAULT_EXECUTORS[0];
+    const entries = DEFAULT_EXECUTORS.map((model) => catalogEntry(this.program, model, this.facts.provider));
+    return entries.find(Boolean)?.slug ?? DEFAULT_EXECUTORS[0];
   }
 
   requestsIn(logs: string[], span: Span): ModelRequest[] {

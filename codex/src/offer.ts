@@ -7,7 +7,7 @@ import { isAtLeast } from '../../shared/versions.ts';
 import { type CatalogModel, catalogEntry, catalogOf, effortsOf } from './catalog.ts';
 import { configFile, isOn, readConfig } from './config.ts';
 import { withThread } from './daemon/daemon.ts';
-import { FIRST_WITH_FULL_FORKS } from './features.ts';
+import { FIRST_TO_SPAWN_ANY, FIRST_WITH_FULL_FORKS } from './features.ts';
 
 export interface Circumstances {
   program: string;
@@ -29,9 +29,9 @@ function judgeName(
   { model, effort }: ModelChoice,
   { program, provider }: Circumstances,
 ): Pick<Offer, 'refusal' | 'warnings'> {
-  const catalog = catalogOf(program);
+  const catalog = catalogOf(program, provider);
   if (!catalog) return { refusal: null, warnings: [`Codex gave no model catalog, so ${model} was not checked.`] };
-  const entry = catalogEntry(program, model);
+  const entry = catalogEntry(program, model, provider);
   if (entry) {
     const isBad = effort !== null && !effortsOf(entry).includes(effort);
     return { refusal: isBad ? unknownChoice(`effort for ${model}:`, effort, effortsOf(entry)) : null, warnings: [] };
@@ -68,27 +68,30 @@ async function swapOffer({ thread }: Circumstances): Promise<Pick<Offer, 'swap' 
   }
 }
 
-function spawnOffer(model: string, { program, planner }: Circumstances): RouteOffer {
+function spawnOffer(entry: CatalogModel | undefined, { program, planner }: Circumstances): RouteOffer {
   if (isOn(readConfig().agents) === false) return { unavailable: `agents.enabled is false in ${configFile()}` };
-  if (catalogOf(program) && !catalogEntry(program, model))
-    return { unavailable: 'a subagent needs a model from the catalog' };
-  const inherits = usesMultiAgentV2(program, planner) && isAtLeast(versionOf(program), FIRST_WITH_FULL_FORKS);
+  if (catalogOf(program) && !entry) return { unavailable: 'a subagent needs a model from the catalog' };
+  const version = usesMultiAgentV2(program, planner) ? versionOf(program) : null;
+  if (entry && entry.multi_agent_version !== 'v2' && version && !isAtLeast(version, FIRST_TO_SPAWN_ANY)) {
+    return { unavailable: `Codex ${version} lists ${entry.slug} but will not spawn it; ${FIRST_TO_SPAWN_ANY} does` };
+  }
+  const inherits = version !== null && isAtLeast(version, FIRST_WITH_FULL_FORKS);
   return { unpinned: null, appliesEffort: true, inherits, sameTurn: false };
 }
 
 export async function offerOf(executor: ModelChoice, now: Circumstances): Promise<Offer> {
-  const { model, effort } = executor;
-  const entry = catalogEntry(now.program, model);
+  const entry = catalogEntry(now.program, executor.model, now.provider);
+  const model = entry?.slug ?? executor.model;
   const { refusal, warnings } = judgeName(executor, now);
   const usable = (entry?.effective_context_window_percent ?? 100) / 100;
   return {
-    executor: { model, effort, resolved: model },
+    executor: { model, effort: executor.effort, resolved: model },
     defaultEffort: entry?.default_reasoning_level ?? null,
     refusal,
     known: entry !== undefined,
     warnings: [...warnings, ...compactionWarning(entry, catalogEntry(now.program, now.planner))],
     ...(await swapOffer(now)),
-    spawn: spawnOffer(model, now),
+    spawn: spawnOffer(entry, now),
     reachesProvider: now.reachesProvider,
     hostPid: now.pid,
     contextWindow: entry?.context_window ? entry.context_window * usable : null,

@@ -8,7 +8,7 @@ import { changedSince, executorsOf, type HostLogs, tallyOf } from '../../shared/
 import { renderEstimate } from '../../shared/estimate/render.ts';
 import { logsIn, noneSkipped } from '../../shared/estimate/scan.ts';
 import { summaryOf } from '../../shared/estimate/summary.ts';
-import { canonicalModel } from '../../shared/models.ts';
+import { likelyVendorOf } from '../../shared/models.ts';
 import { priceFile } from '../../shared/store/paths.ts';
 import { grouped } from '../../shared/text/display.ts';
 import { currentProject, HOST_NAMES, HOSTS, type HostName } from './hosts.ts';
@@ -22,20 +22,20 @@ const LOGS = {
     format: claudeLogs,
     executor: 'haiku',
     families: ['haiku', 'sonnet', 'opus'],
-    ownModels: /^(?:claude-|(?:haiku|sonnet|opus|fable)$)/,
+    vendor: 'anthropic',
   },
   codex: {
     format: codexLogs,
     executor: DEFAULT_EXECUTORS[0],
     families: ['luna', 'terra', 'sol'],
-    ownModels: /^(?:gpt-|codex-|o\d)/,
+    vendor: 'openai',
   },
 };
 
 type Found = Pick<HostLogs, 'format' | 'files'> & { host: HostName };
 
 const ownerOf = (model: string): HostName | undefined =>
-  HOST_NAMES.find((name) => LOGS[name].ownModels.test(canonicalModel(model)));
+  HOST_NAMES.find((name) => LOGS[name].vendor === likelyVendorOf(model));
 
 /** The newest model of each of the host's families, and those that the user priced. */
 function rivalsOn(host: HostName, prices: PriceList, home: string): string[] {

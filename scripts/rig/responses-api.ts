@@ -1,4 +1,7 @@
+import { canonicalModel } from '../../shared/models.ts';
 import { type Move, newId, type Protocol, type Request, serverEvents, textIn } from './script.ts';
+
+const isCodeMode = (model: string): boolean => canonicalModel(model).startsWith('gpt-');
 
 function functionCall(tool: string, input: object): object {
   const [name, namespace] = tool.split('.').reverse();
@@ -14,7 +17,7 @@ function functionCall(tool: string, input: object): object {
 
 /** Models in the catalog reach their tools from JavaScript; any other model calls them directly. */
 function toolCall({ model }: Request, tool: string, input: object | string): object {
-  if (tool.includes('.') || !model.startsWith('gpt-')) return functionCall(tool, Object(input));
+  if (tool.includes('.') || !isCodeMode(model)) return functionCall(tool, Object(input));
   const code = `text(await tools.${tool}(${JSON.stringify(input)}));`;
   return { type: 'custom_tool_call', id: newId('ctc'), call_id: newId('call'), name: 'exec', input: code };
 }
@@ -24,7 +27,7 @@ function itemFor(move: Move, request: Request): object {
   if ('shell' in move) return shell(move.shell, move.input);
   if ('read' in move) return shell(`cat ${move.read}`);
   if ('write' in move) {
-    if (!request.model.startsWith('gpt-')) return shell(`cat > ${move.write} <<'EOF'\n${move.content}EOF`);
+    if (!isCodeMode(request.model)) return shell(`cat > ${move.write} <<'EOF'\n${move.content}EOF`);
     const added = move.content.trimEnd().replace(/^/gm, '+');
     return toolCall(request, 'apply_patch', `*** Begin Patch\n*** Add File: ${move.write}\n${added}\n*** End Patch`);
   }

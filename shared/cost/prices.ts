@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { isComment, parseJsonc, readDocument } from '../config/document.ts';
 import { isObject } from '../files.ts';
-import { answersAs, canonicalModel } from '../models.ts';
+import { answersAs, CLAUDE_FAMILIES, canonicalModel } from '../models.ts';
 import { priceFile } from '../store/paths.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import listed from './list-prices.generated.json';
@@ -82,8 +82,10 @@ export function newestOfFamily(prices: PriceList, family: string): string | unde
 function listedName(prices: PriceList, model: string): string | undefined {
   const name = canonicalModel(model);
   const spellings = [name, `${name}-0`, `${name}-latest`, name.replace(/-codex(?:-max)?$/, '')];
-  const newest = (): string | undefined => newestOfFamily(prices, model)?.match(/^claude-.*/)?.[0];
-  return spellings.find((spelling) => prices.has(spelling)) ?? newest();
+  return (
+    spellings.find((spelling) => prices.has(spelling)) ??
+    (CLAUDE_FAMILIES.includes(name) ? newestOfFamily(prices, name) : undefined)
+  );
 }
 
 /** The estimate asks for each of a month's requests. */

@@ -1,0 +1,80 @@
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, expect, test, vi } from 'vitest';
+import { ClaudeHost } from '../../claude-code/src/host.ts';
+import { CodexHost } from '../../codex/src/host.ts';
+import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
+import { folderWith } from '../support/folder.ts';
+
+afterEach(() => vi.unstubAllEnvs());
+
+const ARN = 'arn:aws:bedrock:us-east-1:123456789012:application-inference-profile/k3x9q2';
+const BEDROCK = { CLAUDE_CODE_USE_BEDROCK: '1' };
+
+function claude(settings, facts = {}) {
+  for (const name of Object.keys(process.env)) if (/^(ANTHROPIC|CLAUDE)_/.test(name)) vi.stubEnv(name, undefined);
+  const home = folderWith({ 'settings.json': JSON.stringify(settings) });
+  vi.stubEnv('CLAUDE_CONFIG_DIR', home);
+  return new ClaudeHost({ project: home, version: '2.1.358', ...facts });
+}
+
+test.each([
+  ['haiku', {}, ['haiku', 'medium', 1e6]],
+  ['haiku', { env: BEDROCK }, ['claude-haiku-4-5', null, 2e5]],
+  ['haiku', { env: { CLAUDE_CODE_USE_VERTEX: 'true' } }, ['claude-haiku-4-5', null, 2e5]],
+  ['haiku', { env: { CLAUDE_CODE_USE_BEDROCK: '0' } }, ['haiku', 'medium', 1e6]],
+  ['haiku', { env: { ...BEDROCK, ANTHROPIC_DEFAULT_HAIKU_MODEL: ARN } }, [ARN, 'high', 2e5]],
+  ['haiku', { env: BEDROCK, modelOverrides: { 'claude-haiku-4-5-20251001': ARN } }, ['claude-haiku-4-5', null, 2e5]],
+  ['haiku', { modelOverrides: { 'claude-haiku-5-5': 'claude-sonnet-4-6' } }, ['claude-sonnet-4-6', 'high', 2e5]],
+  [ARN, { modelOverrides: { 'claude-sonnet-5': ARN } }, ['claude-sonnet-5', 'high', 1e6]],
+  ['claude-sonnet-4-6[1m]', {}, ['claude-sonnet-4-6[1m]', 'high', 1e6]],
+  ['sonnet', { env: { CLAUDE_CODE_DISABLE_1M_CONTEXT: '1' } }, ['sonnet', 'medium', 2e5]],
+])('Claude Code: %s under %j', async (model, settings, expected) => {
+  const offer = await claude(settings).offer({ model, effort: null }, DEFAULT_SETTINGS);
+  expect([offer.executor.resolved, offer.defaultEffort, offer.contextWindow]).toEqual(expected);
+  expect(offer.warnings).toEqual([]);
+});
+
+test('a model on another server has no effort of its own', async () => {
+  const settings = { ...DEFAULT_SETTINGS, executor_provider: { base_url: 'http://localhost', api_key_env: null } };
+  expect(await claude({}).offer({ model: 'qwen3', effort: null }, settings)).toMatchObject({ defaultEffort: null });
+});
+
+test.each([
+  ['opusplan', 'opusplan', false, 'sonnet'],
+  ['opusplan', 'opusplan', true, 'opus'],
+  ['opusplan', 'claude-sonnet-5-6', false, 'claude-sonnet-5-6'],
+  ['opusplan', 'claude-sonnet-5-6', true, 'opus'],
+  ['opusplan', 'claude-fable-5-2', true, 'claude-fable-5-2'],
+  ['sonnet', 'claude-sonnet-5-6', true, 'claude-sonnet-5-6'],
+  ['haiku', 'claude-haiku-5-5', true, 'sonnet'],
+])('with %s chosen, a session on %s (plan mode: %s) is planned by %s', async (chosen, model, planMode, planner) => {
+  expect((await claude({ model: chosen }, { model, planMode }).currentModel()).model).toBe(planner);
+});
+
+/** A program that answers as Codex does to `--version` and `debug models`. */
+function codex(version, prefix = '') {
+  const models = Object.entries({ 'gpt-5.6-sol': 'v2', 'gpt-5.6-terra': 'v2', 'gpt-5.6-luna': 'v1' }).map(
+    ([name, multi_agent_version]) => ({ slug: prefix + name, multi_agent_version, supported_reasoning_levels: [] }),
+  );
+  const home = folderWith({
+    codex: `#!/bin/sh\n[ "$1" = --version ] && echo ${version} || echo '${JSON.stringify({ models })}'`,
+  });
+  chmodSync(join(home, 'codex'), 0o755);
+  vi.stubEnv('CODEX_HOME', home);
+  return new CodexHost({ project: home, program: join(home, 'codex'), model: `${prefix}gpt-5.6-sol` });
+}
+
+test.each([
+  ['0.146.0', 'gpt-5.6-luna', true],
+  ['0.146.0', 'gpt-5.6-terra', false],
+  ['0.147.0', 'gpt-5.6-luna', false],
+])('Codex %s refuses to spawn %s: %s', async (version, model, refuses) => {
+  const { spawn } = await codex(version).offer({ model, effort: null }, DEFAULT_SETTINGS);
+  expect('unavailable' in spawn).toBe(refuses);
+});
+
+test("a bare name becomes Bedrock's", async () => {
+  const offer = await codex('0.177.3', 'openai.').offer({ model: 'gpt-5.6-luna', effort: null }, DEFAULT_SETTINGS);
+  expect(offer).toMatchObject({ executor: { model: 'openai.gpt-5.6-luna' }, refusal: null });
+});
