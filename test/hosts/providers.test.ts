@@ -1,11 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { factsAbout } from '../../claude-code/src/catalog.ts';
+import { SettingsFiles } from '../../claude-code/src/settings.ts';
 import { providerAt } from '../../scripts/rig/codex-rig.ts';
 import { CONVENTION, TASK } from '../../scripts/rig/example.ts';
 import { Sandbox, writeFiles } from '../../scripts/rig/sandbox.ts';
+import { answersAs } from '../../shared/models.ts';
 import { lookAt } from '../../shared/providers/look.ts';
-import { expectComplete, isolated, onBothHosts, start } from '../support/hosts.ts';
+import { byExecutor, CLAUDE, CODEX, expectComplete, isolated, onBothHosts, start } from '../support/hosts.ts';
 import { emptyModel, llamaServer, serveLlama } from '../support/llama.ts';
 
 const QWEN = 'qwen3-coder';
@@ -17,7 +20,7 @@ const vllmWith = (id, max_model_len) => ({ '/v1/models': { data: [{ id, owned_by
 function refusalOf({ body, effort }) {
   const { messages, input, tools, thinking } = JSON.parse(body);
   const roles = (messages ?? input).map(({ role = 'call' }) => role).join(' ');
-  if (/system|developer/.test(roles.replace(/^(developer )+/, ''))) return { httpError: 500 };
+  if (/system|developer/.test(roles.replace(/^developer /, ''))) return { httpError: 500 };
   const hasOddTool = tools.some(({ type = 'function' }) => type !== 'function');
   return hasOddTool || thinking || (effort && effort !== 'none') ? { httpError: 400 } : null;
 }
@@ -80,6 +83,45 @@ onBothHosts('a local server', (host) => {
     local.close();
     expect(await run(rig)).toMatchObject({ code: 2, stderr: expect.stringMatching(/does not answer.*Start it/) });
     expect(rig.requests).toEqual([]);
+  });
+});
+
+isolated('a cloud provider', () => {
+  const executorsOf = (rig) => new Set(byExecutor(rig, rig.requests).map(({ model, effort }) => `${model} ${effort}`));
+
+  test("Claude Code is known to send each model's own effort, and haiku's meaning on Foundry", async () => {
+    const rig = await start(CLAUDE, { marketplace: null, plan: [], work: [] });
+    const env = {
+      CLAUDE_CODE_USE_FOUNDRY: '1',
+      ANTHROPIC_FOUNDRY_API_KEY: 'dummy',
+      ANTHROPIC_FOUNDRY_BASE_URL: rig.server.url,
+      ANTHROPIC_DEFAULT_OPUS_MODEL: 'claude-opus-4-7',
+    };
+    rig.changeSettings({ env, modelOverrides: { 'claude-sonnet-4-6': 'team-sonnet' } });
+    vi.stubEnv('CLAUDE_CONFIG_DIR', rig.configHome);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    for (const name of ['haiku', 'sonnet', 'opus', 'team-sonnet']) {
+      const { modelUsage } = JSON.parse(await rig.host('--model', name, '--output-format', 'json', '-p', 'Hello'));
+      const { model, effort = null } = rig.requests.at(-1);
+      const { resolved, defaultEffort, window } = factsAbout(name, new SettingsFiles(rig.box.project));
+      expect([defaultEffort, window], name).toEqual([effort, Object.values(modelUsage)[0].contextWindow]);
+      expect(name === 'team-sonnet' ? resolved === 'claude-sonnet-4-6' : answersAs(resolved, model), name).toBe(true);
+    }
+  });
+
+  test("Codex on Amazon Bedrock gets the catalog's name for its executor", async () => {
+    const rig = await start(CODEX, { marketplace: null, planner: 'openai.gpt-6.3-astra' });
+    const bedrock = { base_url: `${rig.server.url}/v1` };
+    rig.changeConfig({ model_provider: 'amazon-bedrock', model_providers: { 'amazon-bedrock': bedrock } });
+    Object.assign(rig.box.env, {
+      AWS_BEARER_TOKEN_BEDROCK: 'dummy',
+      AWS_REGION: 'us-east-1',
+      AWS_EC2_METADATA_DISABLED: 'true',
+    });
+    const { code, stdout, stderr } = await run(rig, '--json');
+    expect(code, stderr).toBe(0);
+    expect([...executorsOf(rig)]).toEqual(['openai.gpt-6.1-terra low']);
+    expect(JSON.parse(stdout).receipt.cost_usd).toBeGreaterThan(0);
   });
 });
 

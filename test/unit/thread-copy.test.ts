@@ -36,7 +36,7 @@ test("a compacted history and a subagent's report cross over as plain items, and
   expect(read(THREAD)).toBe(rollout.join(''));
 });
 
-test("a plain copy drops the last model's prompts, and has developer messages only at its top", () => {
+test("a plain copy drops the last model's prompts, and has no developer message", () => {
   const message = (role, ...texts) => ({ type: 'message', role, content: texts.map(text) });
   const items = [
     message('developer', 'You are the planner model.'),
@@ -55,7 +55,7 @@ test("a plain copy drops the last model's prompts, and has developer messages on
   const copy = readFileSync(join(folder, `rollout-${id}.jsonl`), 'utf8').trim();
   expect(copy.split('\n').map((line) => JSON.parse(line).payload)).toEqual([
     { model_provider: 'local' },
-    message('developer', 'Use tabs.'),
+    message('user', 'Use tabs.'),
     message('user', 'Add a page'),
     message('user', 'A hook says hello.'),
   ]);

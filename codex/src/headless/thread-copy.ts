@@ -38,12 +38,11 @@ const MODEL_BOUND = /^<(?:model_switch|multi_agent_\w+|tools|apps_instructions|p
 
 type Row = Record<string, unknown>;
 
-/** Rewrites one rollout, row by row. `isPlain` is for a model whose chat template takes system messages only at the top. */
+/** Rewrites one rollout, row by row. `isPlain` is for a model whose chat template takes one system message: Codex's. */
 class Copier {
   private readonly provider: string;
   private readonly isPlain: boolean;
   private basePrompt: string | null = null;
-  private isOpening = true;
 
   constructor(provider: string, isPlain: boolean) {
     this.provider = provider;
@@ -51,14 +50,11 @@ class Copier {
   }
 
   private item(item: unknown): object | null {
-    if (!isObject(item) || item.role !== 'developer' || !Array.isArray(item.content)) {
-      if (fieldOf(item, 'role') !== 'developer') this.isOpening = false;
-      return plainItem(item);
-    }
+    if (!isObject(item) || item.role !== 'developer' || !Array.isArray(item.content)) return plainItem(item);
     const texts = item.content.flatMap((part) => fieldOf(part, 'text') ?? []);
     const kept = texts.filter((text) => text !== this.basePrompt && !MODEL_BOUND.test(text));
     if (kept.length === 0) return null;
-    const role = this.isPlain && !this.isOpening ? 'user' : 'developer';
+    const role = this.isPlain ? 'user' : 'developer';
     return { type: 'message', role, content: kept.map((text) => ({ type: 'input_text', text })) };
   }
 
@@ -75,7 +71,6 @@ class Copier {
       case 'compacted': {
         const history = payload.replacement_history;
         if (!Array.isArray(history)) return payload;
-        this.isOpening = true;
         return { ...payload, replacement_history: history.flatMap((item) => this.item(item) ?? []) };
       }
       // These would count requests twice, say that the model has its tools already, and announce a change of model.
