@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { isLinkedWorktree } from './checkouts.ts';
-import { isFileOrLink, statsBelow } from './disk.ts';
-import type { Committed } from './git.ts';
+import { isFileOrLink, isImpassable, statsBelow } from './disk.ts';
+import { type Committed, filesIn } from './git.ts';
 import { MAX_UNTRACKED_FILES } from './limits.ts';
 import type { Listing } from './listing.ts';
 import { type Area, type Base, type Entry, entryOf, LINK, type Slot, sameEntry } from './manifest.ts';
@@ -83,6 +83,10 @@ export function takeArea(budget: Budget, scope: Scope): Taken {
   const absent = misspelled([...wanted.keys()].map((path) => `${root}/${path}`));
   for (const [path, head] of wanted) {
     const stat = isLeftOut(path) || absent.has(`${root}/${path}`) ? null : statAt(path);
+    // Git does not report the files of a folder that such a link has replaced.
+    if (stat?.isSymbolicLink() && isImpassable(root, path))
+      for (const [inner, was] of filesIn(root, listing.head, path))
+        if (inner.startsWith(`${path}/`)) wanted.set(inner, was);
     if (isFileOrLink(stat)) sightings.push({ path, stat, blob: head?.[1] });
     else if (stat && statAt(`${path}/.git`)) {
       if (isLinkedWorktree(join(root, path))) ignored.add(path);

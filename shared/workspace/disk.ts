@@ -9,6 +9,7 @@ import {
   type Stats,
 } from 'node:fs';
 import { join } from 'node:path';
+import { codeOf } from '../errors.ts';
 import { LINK } from './manifest.ts';
 import { isPlainText, onDisk, parentOf, pathFrom } from './names.ts';
 
@@ -38,6 +39,16 @@ export function statsBelow(root: string): (path: string) => BigIntStats | null {
     return folders.get(parent) ? statOf(root, path) : null;
   };
   return stat;
+}
+
+/** Whether a link leads nowhere for another reason than a missing target: a loop, or a closed folder. */
+export function isImpassable(root: string, link: string): boolean {
+  try {
+    lstatSync(onDisk(root, `${link}/x`), { throwIfNoEntry: false });
+    return false;
+  } catch (error) {
+    return codeOf(error) !== 'ENOTDIR';
+  }
 }
 
 export const isFileOrLink = (stat: BigIntStats | null): stat is BigIntStats =>

@@ -87,7 +87,7 @@ function saver(home: string, moves: Move[]): (move: Move) => Move | Why {
 /** An old file that a model moved here from where no snapshot looks, as by `mv .env .env.bak`, has no way back. */
 function isStranded({ file, from }: Move, began: number, earlier: Set<string | undefined>): boolean {
   const stat = from && !earlier.has(from.id) ? statOf(file, '') : null;
-  return stat !== null && stat.birthtimeNs > 0n && stat.birthtimeMs < began && stat.mtimeMs < began;
+  return stat?.nlink === 1n && stat.birthtimeNs > 0n && stat.birthtimeMs < began && stat.mtimeMs < began;
 }
 
 /** `began` is when the trails begin, in milliseconds. Throws if a file's earlier bytes are lost, so that a damaged snapshot changes nothing. */

@@ -29,6 +29,7 @@ test.each([
   ['a stash', DIRTY, 'git -c user.name=t -c user.email=t stash', ['src/a.js']],
   ['a mode change', IN_GIT, 'chmod +x src/a.js', ['src/a.js']],
   ['another branch', `${IN_GIT}; git checkout -qb b; rm src/b.js; ${COMMIT}`, 'git checkout main', ['+src/b.js']],
+  ['a folder turned loop', IN_GIT, 'rm -r src; ln -s src src', ['+src', '-src/a.js', '-src/b.js']],
   ['a folder turned link', IN_GIT, 'mv src ../s; ln -s ../s src', ['+src', '-src/a.js', '-src/b.js']],
   [
     'a file that git assumes unchanged',
