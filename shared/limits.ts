@@ -7,7 +7,21 @@ export const MAX_PACKET_REJECTIONS = 3;
 export const MAX_REMINDERS = 2;
 export const PLANNER_TURN_BUDGET = 12;
 export const PLANNER_EDITS_AFTER_CHECK = 8;
+export const RESCUE_REQUESTS = 8;
+export const RESCUE_REQUESTS_AT_MOST = 10;
+
+/** In one shift, a model is asked for the checks this often at most, and only once for the same files. */
+export const MAX_ASKS = 6;
+export const MAX_RUNS_OF_A_CHECK = 2;
+export const MAX_OUTPUT_CHARS = 2000;
+
+/** A check that outlasts the host's longest timeout is awaited for this many of them. */
+export const TIMEOUTS_TO_WAIT = 6;
+export const SHORTEST_CHECK_WAIT_MS = 30_000;
 
 export const MAX_REMEMBERED_COMMANDS = 200;
 export const MAX_REMEMBERED_FILES = 200;
+export const MAX_REMEMBERED_WORDS = 10;
+export const MAX_TRACKED_PATHS = 2000;
+export const MAX_HELD_NOTICES = 10;
 export const ABANDONED_AFTER_DAYS = 30;

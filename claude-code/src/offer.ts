@@ -28,7 +28,7 @@ function exclusion(model: string, resolved: string, { settings }: Circumstances)
 }
 
 function swapOffer({ hasModule, version }: Circumstances): RouteOffer {
-  if (hasModule) return { unpinned: null, appliesEffort: true, inherits: true, sameTurn: true };
+  if (hasModule) return { unpinned: null, appliesEffort: true, inherits: true };
   if (version !== null && !isAtLeast(version, FIRST_WITH_MODULES)) {
     return { unavailable: `hooks modules need Claude Code ${FIRST_WITH_MODULES}` };
   }
@@ -69,7 +69,7 @@ export function offerOf({ model, effort }: ModelChoice, now: Circumstances, host
     warnings:
       known || isMapped ? [] : [`prewalk does not know ${model}; the nearest name is ${nearest(model, names)[0]}.`],
     swap: swapOffer(now),
-    spawn: { unpinned: whyUnpinned(model, resolved, now), appliesEffort, inherits: false, sameTurn: false },
+    spawn: { unpinned: whyUnpinned(model, resolved, now), appliesEffort, inherits: false },
     reachesProvider: false,
     own: null,
     hostPid,

@@ -62,7 +62,7 @@ async function swapOffer({ thread }: Circumstances): Promise<Pick<Offer, 'swap' 
       await daemon.probeQueue();
       return daemon.model();
     });
-    return { swap: { unpinned: null, appliesEffort: true, inherits: true, sameTurn: false }, own };
+    return { swap: { unpinned: null, appliesEffort: true, inherits: true }, own };
   } catch (error) {
     return { swap: { unavailable: messageOf(error) }, own: null };
   }
@@ -76,7 +76,7 @@ function spawnOffer(entry: CatalogModel | undefined, { program, planner }: Circu
     return { unavailable: `Codex ${version} lists ${entry.slug} but will not spawn it; ${FIRST_TO_SPAWN_ANY} does` };
   }
   const inherits = version !== null && isAtLeast(version, FIRST_WITH_FULL_FORKS);
-  return { unpinned: null, appliesEffort: true, inherits, sameTurn: false };
+  return { unpinned: null, appliesEffort: true, inherits };
 }
 
 export async function offerOf(executor: ModelChoice, now: Circumstances): Promise<Offer> {

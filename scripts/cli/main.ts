@@ -1,8 +1,10 @@
 import yargs, { type Argv } from 'yargs';
 import { version } from '../../package.json';
+import { FLAGS } from '../../shared/commands/table.ts';
 import { GROUPINGS } from '../../shared/cost/groups.ts';
 import { messageOf, UserError } from '../../shared/errors.ts';
 import * as benchmark from './benchmark.ts';
+import { diff, undo } from './changes.ts';
 import { doctor } from './doctor.ts';
 import { estimate } from './estimate.ts';
 import { report } from './report.ts';
@@ -16,6 +18,12 @@ const text = { type: 'string', nargs: 1 } as const;
 const required = { ...text, demandOption: true } as const;
 const since = { ...text, describe: 'YYYY-MM-DD' } as const;
 const file = { type: 'string', demandOption: true, describe: 'A JSON Lines file' } as const;
+
+const CHANGE_FLAGS = {
+  host: HOST_FLAG,
+  session: { ...text, describe: "Default: this project's latest run" },
+  all: { type: 'boolean', describe: FLAGS['--all'].meaning },
+} as const;
 
 const words = (values: unknown): string[] => (Array.isArray(values) ? values.map(String) : []);
 
@@ -91,6 +99,18 @@ function commands(parser: Argv): Argv {
           json,
         }),
       (args) => exitWith(status(args)),
+    )
+    .command(
+      'diff',
+      'Show what a run changed since the handoff',
+      (command) => command.options(CHANGE_FLAGS),
+      (args) => exitWith(diff(args)),
+    )
+    .command(
+      'undo',
+      'Put the changed files back as they were at the handoff',
+      (command) => command.options({ ...CHANGE_FLAGS, redo: { type: 'boolean', describe: FLAGS['--redo'].meaning } }),
+      (args) => exitWith(undo(args)),
     )
     .command(
       'doctor',

@@ -2,19 +2,14 @@ import { type Grouping, groupsOf } from '../../shared/cost/groups.ts';
 import { loadPrices } from '../../shared/cost/prices.ts';
 import { renderReport, reportOn } from '../../shared/cost/report.ts';
 import { sinceTime } from '../../shared/cost/since.ts';
-import { withRequests } from '../../shared/session/receipts.ts';
-import { readHistory } from '../../shared/store/history.ts';
+import { runsSince } from '../../shared/runtime/receipts.ts';
 import { currentProject, HOSTS, type HostName, hostsInUse } from './hosts.ts';
 import { EXIT, print, printJson } from './terminal.ts';
 
 export function report(args: { host?: HostName; since?: string; by?: Grouping; json?: boolean }): number {
   const from = args.since === undefined ? 0 : sinceTime(args.since);
   const hosts = hostsInUse(args.host).map((name) => HOSTS[name].host(currentProject()));
-  const entries = hosts.flatMap((host) =>
-    readHistory(host.home)
-      .filter((entry) => Date.parse(entry.ended_at) >= from)
-      .map((entry) => ({ ...withRequests(host, entry), host: host.name })),
-  );
+  const entries = hosts.flatMap((host) => runsSince(host, from).map((run) => ({ ...run, host: host.name })));
   const prices = loadPrices(...hosts.map(({ home }) => home));
   const result = reportOn(
     entries.sort((a, b) => a.started_at.localeCompare(b.started_at)),

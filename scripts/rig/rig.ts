@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { readText } from '../../shared/files.ts';
-import type { Status } from '../../shared/status.ts';
+import type { Status } from '../../shared/messages/status.ts';
 import { ROOT } from '../root.ts';
 import type { Conversation } from './conversation.ts';
 import { EXAMPLE_FILES } from './example.ts';

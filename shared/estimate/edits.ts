@@ -1,12 +1,12 @@
 // A log does not hold the tree, so an edit is known by the call that asked for it.
-import { lexShell } from '../text/shell-lexer.ts';
+import { lexShell } from '../checks/lexer.ts';
 
 const ELSEWHERE = /^(?:[$~]|\/(?:dev|tmp|var\/tmp|var\/folders|private)\/)|[/\\]\.(?:claude|codex)[/\\]/;
 const PATCHED_FILE = /\*\*\* (?:Add|Update|Delete) File: ([^\n\\]+)/g;
 const MAY_WRITE = /[^2]>|\b(?:tee|g?sed|perl|patch|git|mv|cp|rm|python3?|node)\s/;
 const SCRIPT_WRITES = /\.write_text\(|\bwriteFileSync\(|\bopen\([^()\n]{1,200},\s?['"][wa]b?['"]/;
 const SAVED_OUTPUT = /\.(?:log|out)$/;
-/** The lexer drops redirections, so those of standard output are first turned into this word. */
+/** Stands in a command's words for a redirection of its standard output. */
 const WRITES_TO = '\0';
 
 /** Scratch files and the hosts' own, such as a plan-mode plan, are no part of the project. */
@@ -39,8 +39,8 @@ export function editsByShell(line: string, project: string | null): number {
   if (patched > 0 || !MAY_WRITE.test(line)) return patched;
   const commands: string[][] = [[]];
   for (const token of lexShell(line.replace(/(?<![2>])>>?(?![&(>])/g, ` ${WRITES_TO} `))) {
-    if ('word' in token) commands.at(-1)?.push(token.word);
-    else commands.push([]);
+    if (token.kind === 'word') commands.at(-1)?.push(token.text);
+    else if (token.kind === 'operator') commands.push([]);
   }
   const isEdit = (path: string): boolean => isProjectFile(path, project) && !SAVED_OUTPUT.test(path);
   const runsScript = commands.some(([program = '']) => /^(?:python3?|node)$/.test(program));

@@ -1,40 +1,108 @@
 import type { ModelChoice } from '../models.ts';
-import type { Evidence, Run } from './run.ts';
+import type { Defect, Doubt, Failure, Reason } from './causes.ts';
+import type { LineCount } from './events.ts';
+import type { RouteChoice } from './routes.ts';
+import type { Evidence, Role, Run } from './run.ts';
+import type { AutoMode } from './settings.ts';
 
 export type Outcome = 'complete' | 'finished_by_planner' | 'abandoned';
 
-export interface Launch {
-  model: string;
-  effort: string | null;
-  inherits: boolean;
-  brief: string;
+/** Why a run cannot be armed, or cannot hand off. */
+export type Obstacle =
+  | { kind: 'no_task' | 'no_conversation' | 'other_project' | 'nothing_left' | 'needs_user' }
+  | { kind: 'host'; text: string }
+  | { kind: 'other_server'; preset: string | null }
+  | { kind: 'same_model'; model: string; effort: string | null }
+  | { kind: 'route_unusable'; choice: RouteChoice }
+  | { kind: 'no_such_item'; item: number; numbers: number[] };
+
+export interface Summary {
+  outcome: Outcome;
+  evidence: Evidence | null;
+  doubts: Doubt[];
+  model: string | null;
+  passed: string[];
+  byHand: { number: number; text: string; check: string }[];
+  skipped: number[];
+  files: LineCount[];
+  rescued: number[];
 }
+
+/** For the user. A notice may wait in the outbox, so it holds all that it needs but the next command. */
+export type Notice =
+  | { kind: 'text'; text: string }
+  | { kind: 'standing' | 'already_active' | 'back_to_planner' | 'needs_changes' | 'no_proof' | 'no_executor' }
+  | { kind: 'not_now'; command: string }
+  | { kind: 'not_armed' | 'no_handoff' | 'auto_unusable'; obstacle: Obstacle }
+  | { kind: 'armed' | 'handing_off'; choice: RouteChoice; warnings: string[] }
+  | { kind: 'stalled'; reason: Reason }
+  | { kind: 'planner_finishes' | 'reviewing' | 'review_by_hand' | 'handoff_gone' }
+  | { kind: 'rescuing'; item: number; reason: Reason }
+  | { kind: 'resumed'; model: string }
+  | { kind: 'still_on'; model: string; wanted: string }
+  | { kind: 'switch_back'; model: string | null }
+  | { kind: 'other_model'; seen: string; asked: string }
+  | { kind: 'incomplete'; role: Role; reason: Reason; goesOn: boolean }
+  | { kind: 'finished'; summary: Summary }
+  | { kind: 'off'; subagentMayRun: boolean }
+  | { kind: 'auto'; mode: AutoMode }
+  | { kind: 'kept'; why: string };
+
+/** For a model. It is put into words together with the run as it then stands. */
+export type Prompt =
+  | { kind: 'text'; text: string }
+  | { kind: 'plan' | 'plan_again' | 'plan_first' | 'start_now' | 'wrap_up' | 'at_checkpoint' | 'hold' }
+  | { kind: 'revise'; changes: string }
+  | { kind: 'rejected'; defects: Defect[] }
+  | { kind: 'brief' | 'no_marker' | 'no_change' | 'rescue_ends' }
+  | { kind: 'run_checks'; lines: string[] }
+  | { kind: 'checks_failed'; failures: Failure[] }
+  | { kind: 'doubts'; doubts: Doubt[] }
+  | { kind: 'standing' | 'standing_off' | 'cancel' }
+  | { kind: 'no_web_search' | 'stand_down' | 'bad_token' | 'already_launched' };
 
 export interface Ending {
   run: Run;
-  outcome: Outcome;
-  evidence: Evidence | null;
-  warning: string | null;
+  summary: Summary;
 }
 
 export type Effect =
-  /** For the user, while the host goes on. */
-  | { type: 'notify'; text: string }
-  /** For the user, in place of a model request. */
-  | { type: 'answer'; text: string; refused: boolean }
+  /** While the host goes on. */
+  | { type: 'notify'; notice: Notice }
+  /** In place of a model request. */
+  | { type: 'answer'; notice: Notice }
   /** For the model that the event came from; at a stop, it continues the turn. */
-  | { type: 'instruct'; text: string }
-  | { type: 'deny'; reason: string }
-  /** Stop the turn in progress. */
+  | { type: 'instruct'; prompt: Prompt }
+  | { type: 'deny'; prompt: Prompt }
+  /** Cut the turn in progress short. */
   | { type: 'halt' }
+  /** End the planner's turn once its tool calls have returned, or else ask it to. */
+  | { type: 'stop_planner' }
   | { type: 'announce_checkpoint' }
-  | { type: 'swap'; token: string; executor: ModelChoice; brief: string }
-  | { type: 'restore'; own: ModelChoice; from: string }
+  /** Answered by `prepared`. */
+  | { type: 'prepare'; executor: ModelChoice }
+  /**
+   * Start the shift in the root conversation, on `model` or else the user's own. `swaps` when the root's last turn
+   * was on another. Answered by `shift_started` or `swap_refused`.
+   */
+  | { type: 'begin'; token: string; model: ModelChoice | null; swaps: boolean; words: string | null }
   | { type: 'request_launch'; attempt: number; token: string }
-  | { type: 'launch'; launch: Launch }
-  /** One more turn for the planner, after the run has ended. */
-  | { type: 'review'; text: string }
-  | { type: 'archive'; ending: Ending };
+  | { type: 'launch'; model: string; effort: string | null; inherits: boolean }
+  /** A call of the host's own shell tool. Answered by `check_finished`. */
+  | { type: 'run_check'; line: string; timeoutMs: number }
+  /** Answered by `tick`. */
+  | { type: 'wake'; at: number }
+  /** Answered by `inspected`. */
+  | { type: 'inspect'; commands: string[] }
+  /** Answered by `restored`. */
+  | { type: 'restore'; own: ModelChoice; lent: string[] }
+  /** Answered by `auto_considered` or `auto_failed`. */
+  | { type: 'consider_auto' }
+  | { type: 'archive'; ending: Ending }
+  /** Answered by `receipt_settled`. */
+  | { type: 'settle_receipt'; userHasSpoken: boolean };
+
+export type EffectOf<T extends Effect['type']> = Effect & { type: T };
 
 export interface Step {
   run: Run | null;
@@ -42,8 +110,9 @@ export interface Step {
 }
 
 export const step = (run: Run | null, ...effects: Effect[]): Step => ({ run, effects });
-export const notify = (text: string): Effect => ({ type: 'notify', text });
-export const answer = (text: string): Effect => ({ type: 'answer', text, refused: false });
-export const refuse = (text: string): Effect => ({ type: 'answer', text, refused: true });
-export const instruct = (text: string): Effect => ({ type: 'instruct', text });
-export const deny = (reason: string): Effect => ({ type: 'deny', reason });
+export const notify = (notice: Notice): Effect => ({ type: 'notify', notice });
+export const answer = (notice: Notice): Effect => ({ type: 'answer', notice });
+export const instruct = (prompt: Prompt): Effect => ({ type: 'instruct', prompt });
+export const deny = (prompt: Prompt): Effect => ({ type: 'deny', prompt });
+
+export const adding = ({ run, effects }: Step, ...more: Effect[]): Step => step(run, ...effects, ...more);

@@ -1,76 +1,102 @@
-import { STAND_DOWN } from '../prompts/executor.ts';
-import { reviewPrompt } from '../prompts/planner.ts';
-import { clip, lines } from '../text/display.ts';
-import { answer, deny, type Effect, type Ending, notify, refuse, type Step, step } from './effects.ts';
-import type { EventOf } from './events.ts';
-import { restoreEffects } from './handoff.ts';
-import { nextFallback, nextLine } from './next.ts';
-import { type ActiveRun, awaitsManualSwitch, commonOf, isActive, type Run, type WaitingRun } from './run.ts';
+// How a shift ends, and how a run does.
+import type { Doubt, Reason } from './causes.ts';
+import {
+  adding,
+  answer,
+  deny,
+  type Effect,
+  type Ending,
+  notify,
+  type Outcome,
+  type Step,
+  type Summary,
+  step,
+} from './effects.ts';
+import type { EventOf, LineCount } from './events.ts';
+import { dueFor, FRESH_WORK } from './fresh.ts';
+import { itemsOf } from './items.ts';
+import { type ActiveRun, type BlockedRun, commonOf, type Due, isActive, type Run } from './run.ts';
+import { allShifts, awaitsManualSwitch, evidenceOf, lastExecutorShift, nextFallback } from './view.ts';
+
+/** Another executor would meet the same end, or the user has to speak first. */
+const NO_USE_FOR_A_FALLBACK: Reason['kind'][] = ['interrupt', 'gone', 'question', 'check_refused', 'files_unreadable'];
 
 /** Only the user can undo a switch that they made by hand. */
-function switchBackHint(run: Run): string | false {
-  const switched = isActive(run) && run.attempt.route === 'manual-model' && !awaitsManualSwitch(run);
-  return switched && `Switch back with /model ${run.planner.model ?? '<your model>'}`;
+export function switchBack(run: Run): Effect[] {
+  const switched =
+    isActive(run) && run.shift.route === 'manual-model' && run.shift.role === 'executor' && !awaitsManualSwitch(run);
+  return switched ? [notify({ kind: 'switch_back', model: run.planner.model })] : [];
 }
 
-export function endAttempt(run: ActiveRun, why: string, byUser: boolean, prefix: string): Step {
-  const { number, route, model_seen, agent_id } = run.attempt;
-  const reason = clip(why, 600);
-  const past = { number, route, model: run.settings.executor.model, model_seen, agent_id, reason };
-  const ended: WaitingRun = {
-    ...commonOf(run),
-    phase: 'incomplete',
-    checkpoint: run.checkpoint,
-    past_attempts: [...run.past_attempts, past],
-    last_error: reason,
-    advances: false,
-  };
-  const advances = run.settings.fast && !byUser && nextFallback(ended) !== undefined;
-  const text = lines(`Incomplete: ${reason}`, switchBackHint(run), !advances && nextLine(ended, prefix));
-  return step({ ...ended, advances }, ...restoreEffects(run), notify(text));
+export function afterShift(run: ActiveRun, reason: Reason, due: Due | null, at: number): BlockedRun {
+  const shifts = [...run.shifts, { ...run.shift, ended_at: at, reason }];
+  return { ...commonOf(run), ...FRESH_WORK, phase: 'blocked', shifts, reason, due, halted: false, last_event_at: at };
 }
 
-/** Ends an attempt whose turn is still going on the wrong model, and stops that turn. */
-export function haltAttempt(run: ActiveRun, why: string, prefix: string): Step {
-  const ended = endAttempt(run, why, false, prefix);
-  return step(ended.run, ...ended.effects, deny(STAND_DOWN), { type: 'halt' });
-}
-
-export function complete(run: ActiveRun, { evidence, warning }: Pick<Ending, 'evidence' | 'warning'>): Step {
-  const { model_seen, route } = run.attempt;
-  const reviews = run.settings.review && route !== 'manual-model';
-  const text = lines(
-    `Complete${model_seen ? ` on ${model_seen}` : ''}, ${evidence}${warning ? `: ${warning}` : ''}.`,
-    switchBackHint(run),
-    run.settings.review && (reviews ? 'The planner now reviews the change.' : 'Then ask it to review the change.'),
+/** Ends a shift short of its goal. A run that needs no command goes on to its next fallback. */
+export function endShift(run: ActiveRun, reason: Reason, at: number): Step {
+  const { role } = run.shift;
+  const mayFallBack = run.config.fast && role === 'executor' && !NO_USE_FOR_A_FALLBACK.includes(reason.kind);
+  const model = mayFallBack ? nextFallback(run) : undefined;
+  const due = model ? dueFor('executor', { executor: { model, effort: run.executor.effort } }) : null;
+  const hint = reason.kind === 'question' ? [] : switchBack(run);
+  return step(
+    afterShift(run, reason, due, at),
+    notify({ kind: 'incomplete', role, reason, goesOn: due !== null }),
+    ...hint,
   );
-  const review: Effect[] = reviews ? [{ type: 'review', text: reviewPrompt() }] : [];
-  const ending: Ending = { run, outcome: 'complete', evidence, warning };
-  return step(null, ...restoreEffects(run), { type: 'archive', ending }, notify(text), ...review);
 }
+
+/** Ends a shift whose turn is still going, and stops that turn. */
+export function haltShift(run: ActiveRun, reason: Reason, at: number): Step {
+  const { run: ended, effects } = endShift(run, reason, at);
+  const halted = ended?.phase === 'blocked' ? { ...ended, halted: run.shift.agent_id === null } : ended;
+  return step(halted, ...effects, deny({ kind: 'stand_down' }), { type: 'halt' });
+}
+
+export function summaryOf(run: Run, outcome: Outcome, files: LineCount[]): Summary {
+  const items = itemsOf(run);
+  return {
+    outcome,
+    evidence: null,
+    doubts: [],
+    model: lastExecutorShift(run)?.model_seen ?? null,
+    passed: [],
+    byHand: items
+      .filter(({ state }) => state === 'by_hand')
+      .map(({ number, text, check }) => ({ number, text, check })),
+    skipped: items.filter(({ state }) => state === 'skipped').map(({ number }) => number),
+    files,
+    rescued: [...new Set(allShifts(run).flatMap(({ item }) => item ?? []))],
+  };
+}
+
+export const finish = (run: Run, summary: Summary): Step =>
+  step(null, { type: 'archive', ending: { run, summary } }, notify({ kind: 'finished', summary }), ...switchBack(run));
 
 export function abandonment(run: Run): Ending {
-  const { evidence = null, warning = null } = run.phase === 'planning' ? {} : run.checkpoint;
-  return { run, outcome: 'abandoned', evidence, warning };
+  const { evidence, doubt } = evidenceOf(run);
+  const doubts: Doubt[] = doubt ? [doubt] : [];
+  return { run, summary: { ...summaryOf(run, 'abandoned', []), evidence, doubts } };
 }
 
 export function turnOff(run: Run): Step {
-  const spawned = isActive(run) && run.attempt.route === 'spawn' && run.attempt.launched;
-  const text = lines(
-    'Prewalk is off. Your files are as they were left.',
-    spawned && 'The subagent was not stopped, and may still be working.',
-    switchBackHint(run),
+  const subagentMayRun =
+    isActive(run) && run.shift.route === 'spawn' && run.shift.role === 'executor' && run.shift.launched;
+  return step(
+    null,
+    { type: 'archive', ending: abandonment(run) },
+    ...switchBack(run),
+    answer({ kind: 'off', subagentMayRun }),
   );
-  const restore = isActive(run) ? restoreEffects(run) : [];
-  return step(null, ...restore, { type: 'archive', ending: abandonment(run) }, answer(text));
 }
 
-/** Reached only when the host's records gave no proof, since proof ends the attempt by itself. */
-export function reconcile(run: ActiveRun, { confirmation, prefix }: EventOf<'reconcile'>): Step {
-  if (!confirmation) {
-    const how = `Once you are sure that it is not running: ${prefix}pw-reconcile --confirmed-not-running <why>`;
-    return step(run, refuse(lines("The host's records do not show that the executor has ended.", how)));
-  }
-  const ended = endAttempt(run, `you confirmed that the executor is not running (${confirmation})`, true, prefix);
-  return step(ended.run, ...ended.effects.map((effect) => (effect.type === 'notify' ? answer(effect.text) : effect)));
+/** Reached only when the host's records gave no proof, since proof ends the shift by itself. */
+export function reconcile(run: ActiveRun, { confirmation, at }: EventOf<'reconcile'>): Step {
+  if (!confirmation) return step(run, answer({ kind: 'no_proof' }));
+  const reason: Reason = { kind: 'confirmed', text: confirmation };
+  return adding(
+    step(afterShift(run, reason, null, at), ...switchBack(run)),
+    answer({ kind: 'incomplete', role: run.shift.role, reason, goesOn: false }),
+  );
 }

@@ -1,61 +1,160 @@
-import type { ShellCall } from '../evidence/observations.ts';
-import type { Changes } from '../evidence/verdicts.ts';
+import type { Weakening } from '../checks/weakening.ts';
+import type { Break, Reason } from './causes.ts';
 import type { Offer } from './offer.ts';
-import type { Run } from './run.ts';
-import type { Settings } from './settings.ts';
+import type { Gate, Planner, Run } from './run.ts';
+import type { AutoMode, Settings } from './settings.ts';
+
+export interface Change {
+  path: string;
+  /** Null for a file that is gone. */
+  content: string | null;
+  tracked: boolean;
+  /** In the project's repository, but not in its folder. */
+  outside: boolean;
+}
+
+/** The project's files just after an event. */
+export type Look =
+  | { fault: string }
+  | {
+      snapshot: string;
+      sinceLast: Change[];
+      sinceStart: Change[];
+      sinceHandoff: Change[];
+      /** What differs from the last commit. Asked only of a first look. */
+      uncommitted: string[];
+      root: string;
+      checkouts: string[];
+      /** False where a change may have been missed, or the host went on while the look was taken. */
+      exact: boolean;
+      gitMissing: boolean;
+      /** Whether an earlier snapshot was gone, so that this look starts afresh. */
+      lost: boolean;
+    };
+
+export interface ShellCall {
+  command: string;
+  /** Where it started. */
+  folder: string;
+  /** `unreported` is the host's silence, not the model's doing. */
+  status: 'passed' | 'failed' | 'running' | 'refused' | 'unreported';
+  /** The end of what it printed. */
+  output: string;
+  /** Where calls can overlap: when this one began. */
+  startedAt?: number;
+}
+
+export interface ToolCall {
+  shell: ShellCall | null;
+  read: string[];
+  /** The files that an editing tool named. */
+  wrote: string[];
+  /** False for a tool that is known to change no file. A shell line is judged by its text. */
+  mayWrite: boolean;
+  /** The background job that it left running. */
+  job: string | null;
+}
 
 /** The subagent that an event comes from; null for the root conversation. */
 type Agent = { agent: string | null };
 
 /** `project` is null when the session is not in the folder that the run belongs to. */
-type Handoff = { offer: Offer; token: string; project: string | null };
+type Prepared = { offer: Offer; project: string | null };
+
+export interface Arming {
+  id: string;
+  project: string;
+  config: Settings;
+  planner: Planner;
+  offer: Offer;
+  log: string | null;
+  invocation?: Run['invocation'];
+}
 
 export type Command =
-  | {
-      type: 'arm';
-      id: string;
-      task: string;
-      project: string;
-      gitHead: string | null;
-      settings: Settings;
-      planner: Run['planner'];
-      offer: Offer;
-      log: string | null;
-    }
-  | ({ type: 'go' | 'retry'; packetOnly: boolean } & Handoff)
-  | ({ type: 'resume'; currentModel: string | null } & Handoff)
+  /** `now` hands off at once, with `task` as the user's words. */
+  | ({ type: 'arm'; task: string; hasConversation: boolean; now: boolean; packet: boolean } & Arming)
+  | ({ type: 'go' | 'retry'; now: boolean; packet: boolean; skip: number[]; words: string } & Prepared)
+  | ({ type: 'resume'; currentModel: string | null } & Prepared)
   | { type: 'revise'; changes: string }
   | { type: 'reconcile'; confirmation: string | null }
-  | { type: 'off' };
+  | { type: 'off' }
+  | { type: 'set_auto'; mode: AutoMode }
+  | { type: 'undone'; all: boolean };
 
-export type Happening =
-  | { type: 'tick' }
+/** What the host reports. */
+export type Report =
+  /** Time has passed. `beforePrompt` when the user has just typed something, which is reported next. */
+  | { type: 'tick'; beforePrompt?: boolean }
+  /** Asks only for a look at the files. */
+  | { type: 'glance' }
+  | { type: 'session_started'; auto: AutoMode }
+  /** Words that a person typed, and that are no command. */
   | { type: 'user_prompt'; text: string }
-  /** The root conversation can be prompted, and the run may have a handoff due. */
-  | ({ type: 'advance' } & Handoff)
-  | { type: 'swap_refused'; token: string; reason: string; offer: Offer }
-  | ({ type: 'launch_requested'; token: string | null; call: string } & Agent)
+  /** The root conversation can be prompted: its turn is ending, or a subagent's report has woken it. */
+  | { type: 'root_free' }
+  | ({ type: 'launch_requested'; launchToken: string | null; call: string } & Agent)
   | ({ type: 'launch_succeeded'; call: string } & Agent)
-  | { type: 'launch_failed'; call: string; reason: string; byUser: boolean }
-  /** `token` is null where the host only shows that the agent is of the executor's type. */
-  | ({ type: 'executor_started'; token: string | null; turn: string | null; log: string | null } & Agent)
+  | { type: 'launch_failed'; call: string; reason: Reason }
+  /** `shiftToken` is null where the host only shows that the agent is of the executor's type. */
+  | ({ type: 'shift_started'; shiftToken: string | null; turn: string | null; log: string | null } & Agent)
   /** `answered` is false when the host has only chosen the model, and no request has come back yet. */
   | ({ type: 'model_seen'; model: string; answered: boolean } & Agent)
-  | ({ type: 'request_finished'; request: string; contextTokens: number } & Agent)
+  | ({ type: 'request_finished'; request: string; contextTokens: number; usd: number } & Agent)
+  /** The session is on a model of the user's choosing, and would be resumed on it. */
+  | { type: 'model_settled' }
   | { type: 'log_opened'; log: string }
+  /** Text that a model wrote in mid-turn. `accepted` marks a plan that the user accepted in the host's plan mode. */
+  | ({ type: 'said'; text: string; cwd: string; accepted?: boolean } & Agent)
   | ({ type: 'tool_requested'; searchesWeb: boolean } & Agent)
-  | ({ type: 'tool_finished'; shell: ShellCall | null; read: string[]; edited: boolean } & Agent)
-  | ({ type: 'stopped'; message: string; changes: Changes } & Agent)
-  /** A turn ended with no message: an API error or an interrupt. */
-  | ({ type: 'broke_off'; reason: string; byUser: boolean } & Agent)
-  /** The host's own records show that this attempt's executor is no longer running. */
-  | { type: 'executor_gone'; token: string; reason: string; byUser: boolean }
+  | ({ type: 'tool_finished' } & ToolCall & Agent)
+  /** The call that a `run_check` effect asked for has returned, or its background job has ended. */
+  | { type: 'check_finished'; status: ShellCall['status']; output: string; job: string | null; cwd: string }
+  | { type: 'job_ended'; job: string }
+  | ({
+      type: 'stopped';
+      message: string;
+      cwd: string;
+      /** The background jobs that are still running. */
+      jobs: string[];
+      planMode: boolean;
+    } & Pick<Gate, 'runner' | 'shell' | 'deaf'> &
+      Agent)
+  | ({ type: 'broke_off'; reason: Break } & Agent)
+  /** The host's own records show that this shift's model is no longer running. */
+  | { type: 'worker_gone'; shiftToken: string; reason: Break }
   | ({ type: 'compacted' } & Agent)
   | ({ type: 'context_reopened' } & Agent);
 
-export type Occurrence = Command | Happening;
+export interface LineCount {
+  path: string;
+  /** Null for a binary file, or one too large to have been saved. */
+  lines: { added: number; removed: number } | null;
+}
 
-/** `prefix` is what the user types before a command's name. */
-export type Event = Occurrence & { at: number; prefix: string };
+/** What the runtime answers an effect with. */
+export type Answer =
+  | ({ type: 'prepared' } & Prepared)
+  | ({ type: 'swap_refused'; shiftToken: string; reason: string } & Prepared)
+  | { type: 'inspected'; weakened: { path: string; how: Weakening }[]; files: LineCount[] }
+  /** `lingers` where the host would still resume on the executor. */
+  | { type: 'restored'; lingers: boolean }
+  | { type: 'receipt_settled'; staysOpen: boolean }
+  /** `keptBecause` is set when a handoff of the watched plan is not expected to pay or fit. */
+  | ({ type: 'auto_considered'; keptBecause: string | null } & Arming)
+  | { type: 'auto_failed'; reason: string };
 
+export type Input = Command | Report | Answer;
+
+export interface Moment {
+  at: number;
+  /** A fresh one, for a shift that the event may start. */
+  token: string;
+  /** Whether a notice would reach the user now. */
+  audible: boolean;
+  /** Set for an input of which `wantsLook` holds. */
+  look: Look | null;
+}
+
+export type Event = Input & Moment;
 export type EventOf<T extends Event['type']> = Event & { type: T };

@@ -1,55 +1,62 @@
-import { executorPrompt } from '../prompts/executor.ts';
-import { deny, instruct, refuse, type Step, step } from './effects.ts';
+// Ties a shift to the turn or the subagent that carries its token.
+import { MAX_REMINDERS } from '../limits.ts';
+import { answer, deny, instruct, type Step, step } from './effects.ts';
+import { endShift } from './ending.ts';
 import type { EventOf } from './events.ts';
-import { type ActiveRun, type Attempt, isActive, type Run } from './run.ts';
+import { withGate } from './gate.ts';
+import { type ActiveRun, isActive, type Run, type Shift } from './run.ts';
+import { begun } from './starting.ts';
+import { isDismissed } from './view.ts';
 
-export function withLog<R extends Run>(run: R, log: string | null): R {
-  return log === null || run.logs.includes(log) ? run : { ...run, logs: [...run.logs, log] };
-}
+export const isSpawned = ({ role, route }: Shift): boolean => role === 'executor' && route === 'spawn';
 
-export function isDismissed(run: Run, agent: string | null): boolean {
-  return agent !== null && run.past_attempts.some((past) => past.agent_id === agent);
-}
+export const withLog = <R extends Run>(run: R, log: string | null): R =>
+  log === null || run.logs.includes(log) ? run : { ...run, logs: [...run.logs, log] };
 
 /** One token starts one subagent. Every other call that claims to be the handoff is denied. */
-export function launchRequested(run: Run | null, { token, call, agent, at }: EventOf<'launch_requested'>): Step {
-  if (!isActive(run) || run.attempt.route !== 'spawn' || run.attempt.token !== token || agent !== null) {
-    return step(run, deny('This call does not carry the token of a waiting prewalk handoff. Do not repeat it.'));
+export function launchRequested(run: Run | null, { launchToken, call, agent, at }: EventOf<'launch_requested'>): Step {
+  if (!isActive(run) || !isSpawned(run.shift) || run.shift.token !== launchToken || agent !== null) {
+    return step(run, deny({ kind: 'bad_token' }));
   }
-  const { attempt, settings } = run;
-  if (attempt.launched || (attempt.call_id ?? call) !== call) {
-    return step(run, deny('The prewalk executor has been started already. Do not start another.'));
-  }
-  const launch = {
-    model: settings.executor.model,
-    effort: attempt.effort_applied ? settings.executor.effort : null,
-    inherits: attempt.context === 'full',
-    brief: executorPrompt(run),
-  };
-  return step({ ...run, last_event_at: at, attempt: { ...attempt, call_id: call } }, { type: 'launch', launch });
-}
-
-function bound(run: ActiveRun, at: number, facts: Partial<Attempt>): ActiveRun {
-  const attempt = { ...run.attempt, ...facts, launched: true, started_at: run.attempt.started_at ?? at };
-  return withLog({ ...run, phase: 'executor_running', last_event_at: at, attempt }, attempt.log);
+  const { shift } = run;
+  if (shift.launched || (shift.call_id ?? call) !== call) return step(run, deny({ kind: 'already_launched' }));
+  return step(
+    { ...run, last_event_at: at, shift: { ...shift, call_id: call } },
+    {
+      type: 'launch',
+      model: shift.executor?.model ?? run.executor.model,
+      effort: shift.effort,
+      inherits: shift.context === 'full',
+    },
+  );
 }
 
 export function launchSucceeded(run: ActiveRun, { call, agent, at }: EventOf<'launch_succeeded'>): Step {
-  if (run.attempt.call_id !== call || run.attempt.started_at !== null || isDismissed(run, agent)) return step(run);
-  return step(agent ? bound(run, at, { agent_id: agent }) : { ...run, attempt: { ...run.attempt, launched: true } });
+  if (run.shift.call_id !== call || run.phase !== 'starting' || isDismissed(run, agent)) return step(run);
+  return step(agent ? begun(run, at, { agent_id: agent }) : { ...run, shift: { ...run.shift, launched: true } });
 }
 
-function claimsAttempt(run: ActiveRun, { token, agent }: EventOf<'executor_started'>): boolean {
-  const { attempt } = run;
-  if (agent === null) return attempt.route === 'swap' && token === attempt.token && attempt.started_at === null;
-  const isFree = (attempt.agent_id ?? agent) === agent && !isDismissed(run, agent);
-  return attempt.call_id !== null && (token ?? attempt.token) === attempt.token && isFree;
+function claimsShift(run: ActiveRun, { shiftToken, agent }: EventOf<'shift_started'>): boolean {
+  const { shift } = run;
+  const isOnRoot = shift.role !== 'executor' || shift.route === 'swap';
+  if (agent === null) return isOnRoot && shiftToken === shift.token && run.phase === 'starting';
+  const isFree = (shift.agent_id ?? agent) === agent && !isDismissed(run, agent);
+  return shift.call_id !== null && (shiftToken ?? shift.token) === shift.token && isFree;
 }
 
-export function executorStarted(run: Run | null, event: EventOf<'executor_started'>): Step {
-  if (!isActive(run) || !claimsAttempt(run, event)) {
-    return event.agent === null ? step(run, refuse('That handoff is no longer waiting.')) : step(run);
-  }
-  const running = bound(run, event.at, { agent_id: event.agent, turn_id: event.turn, log: event.log });
-  return step(running, instruct(executorPrompt(running)));
+export function shiftStarted(run: Run | null, event: EventOf<'shift_started'>): Step {
+  const { agent, turn, log, at } = event;
+  if (!isActive(run) || !claimsShift(run, event))
+    return agent === null ? step(run, answer({ kind: 'handoff_gone' })) : step(run);
+  return step(withLog(begun(run, at, { agent_id: agent, turn_id: turn, log }), log), instruct({ kind: 'brief' }));
+}
+
+/** The root has stopped while it owes the call that starts the executor. */
+export function stoppedBeforeLaunch(run: ActiveRun, { at }: EventOf<'stopped'>): Step {
+  const { shift, gate } = run;
+  if (!isSpawned(shift) || shift.launched) return step(run);
+  if (shift.call_id !== null) return endShift(run, { kind: 'launch_refused', text: null }, at);
+  if (gate.reminders >= MAX_REMINDERS) return endShift(run, { kind: 'not_launched' }, at);
+  const reminded = withGate(run, { reminders: gate.reminders + 1 });
+  return step(reminded, { type: 'request_launch', attempt: shift.attempt, token: shift.token });
 }

@@ -9,7 +9,6 @@ export type RouteOffer =
       unpinned: string | null;
       appliesEffort: boolean;
       inherits: boolean;
-      sameTurn: boolean;
     };
 
 /** What the host can do for one executor, right now. */

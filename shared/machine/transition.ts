@@ -1,129 +1,97 @@
-import { clip, lines } from '../text/display.ts';
-import { answer, refuse, type Step, step } from './effects.ts';
-import { endAttempt, reconcile, turnOff } from './ending.ts';
-import type { Event, EventOf } from './events.ts';
-import { brokeOffDuringAttempt, executorModelSeen, stoppedDuringAttempt } from './execution.ts';
-import { handOff, reroute, resumeByHand } from './handoff.ts';
-import { executorStarted, launchRequested, launchSucceeded, withLog } from './launch.ts';
-import { alreadyActive, nextLine, notNow, standing } from './next.ts';
-import { arm, plannerStopped, revise } from './planning.ts';
-import { awaitsManualSwitch, isActive, isWaiting, type Run } from './run.ts';
-import {
-  compacted,
-  isAtWork,
-  refresh,
-  requestFinished,
-  toolFinished,
-  toolRequested,
-  userPrompted,
-} from './steering.ts';
+import { MAX_HELD_NOTICES } from '../limits.ts';
+import { awaitsWatch, onIdleReport, type SessionStep, setAuto, startedWith } from './auto.ts';
+import { onCommand } from './commands.ts';
+import { type Effect, instruct, notify, type Step } from './effects.ts';
+import type { Event } from './events.ts';
+import { homeAfter, ownModel, restoreEffects } from './home.ts';
+import { launchRequested, shiftStarted } from './launch.ts';
+import { onReport } from './reports.ts';
+import type { Session } from './session.ts';
 
-type CommandEvent = EventOf<'arm' | 'go' | 'retry' | 'resume' | 'revise' | 'reconcile' | 'off'>;
+const ofRun = (session: Session, { run, effects }: Step): SessionStep => ({
+  session: { ...session, run, watch: run ? null : session.watch },
+  effects,
+});
 
-/** A run whose executor has been silent for too long is stale, whether or not anything has recorded that yet. */
-export function aged(run: Run | null, at: number): Run | null {
-  if (!isActive(run) || run.phase === 'stale' || awaitsManualSwitch(run)) return run;
-  return at - run.last_event_at > run.settings.stale_after_minutes * 60_000 ? { ...run, phase: 'stale' } : run;
-}
-
-function withSignOfLife(run: Run, event: Event): Run {
-  if (!('agent' in event) || event.type === 'tool_requested' || !isAtWork(run, event.agent)) return run;
-  return isActive(run)
-    ? { ...run, phase: 'executor_running', last_event_at: event.at }
-    : { ...run, last_event_at: event.at };
-}
-
-function onCommand(run: Run | null, event: CommandEvent): Step {
-  const { prefix } = event;
+function decide(session: Session, event: Event): SessionStep {
+  const { run } = session;
   switch (event.type) {
     case 'arm':
-      return run ? step(run, refuse(alreadyActive(run, prefix))) : arm(event);
-    case 'off':
-      return run ? turnOff(run) : step(null, answer(standing(null)));
-    case 'go':
-      if (run?.phase === 'checkpoint_ready') return handOff(run, event);
-      break;
-    case 'retry':
-      if (run?.phase === 'incomplete') return handOff(run, event);
-      break;
-    case 'resume':
-      if (isWaiting(run) || (isActive(run) && awaitsManualSwitch(run))) return resumeByHand(run, event);
-      break;
-    case 'revise':
-      if (run && !isActive(run)) return revise({ ...run, last_event_at: event.at }, event);
-      break;
-    case 'reconcile':
-      if (isActive(run)) return reconcile(run, event);
-      return step(run, answer(lines(`No executor is running. ${standing(run)}`, nextLine(run, prefix))));
-  }
-  return step(run, refuse(notNow(run, `pw-${event.type}`, prefix)));
-}
-
-function onHappening(run: Run, event: Event): Step {
-  const unchanged = step(run);
-  const atWork = 'agent' in event && isAtWork(run, event.agent);
-  switch (event.type) {
-    case 'user_prompt':
-      return userPrompted(run, event);
-    case 'advance':
-      return isWaiting(run) && run.advances ? handOff(run, event) : unchanged;
-    case 'swap_refused':
-      return isActive(run) ? reroute(run, event) : unchanged;
-    case 'launch_succeeded':
-      return isActive(run) ? launchSucceeded(run, event) : unchanged;
-    case 'launch_failed':
-      return isActive(run) && run.attempt.call_id === event.call
-        ? endAttempt(run, event.reason, event.byUser, event.prefix)
-        : unchanged;
-    case 'executor_gone':
-      return isActive(run) && run.attempt.token === event.token && !awaitsManualSwitch(run)
-        ? endAttempt(run, event.reason, event.byUser, event.prefix)
-        : unchanged;
-    case 'model_seen':
-      if (!atWork) return unchanged;
-      return isActive(run)
-        ? executorModelSeen(run, event)
-        : step({ ...run, planner: { ...run.planner, model: event.model } });
-    case 'request_finished':
-      return requestFinished(run, event);
-    case 'log_opened':
-      return step(withLog(run, event.log));
-    case 'tool_requested':
-      return toolRequested(run, event);
-    case 'tool_finished':
-      return toolFinished(run, event);
-    case 'stopped':
-      if (isActive(run)) return stoppedDuringAttempt(run, event);
-      return run.phase === 'planning' && atWork ? plannerStopped(run, event) : unchanged;
-    case 'broke_off':
-      if (isActive(run)) return brokeOffDuringAttempt(run, event);
-      return atWork ? step({ ...run, last_error: clip(event.reason, 600) }) : unchanged;
-    case 'compacted':
-      return compacted(run, event);
-    case 'context_reopened':
-      return refresh(run, event.agent);
-    default:
-      return unchanged;
-  }
-}
-
-/** The whole lifecycle. Pure: the time, the tokens and every fact about the host arrive in the event. */
-export function transition(stored: Run | null, event: Event): Step {
-  const run = aged(stored, event.at);
-  switch (event.type) {
-    case 'arm':
+      return ofRun(session, onCommand(run, { ...event, planner: ownModel(session.home, event.planner) }));
     case 'go':
     case 'retry':
     case 'resume':
     case 'revise':
     case 'reconcile':
     case 'off':
-      return onCommand(run, event);
+    case 'undone':
+      return ofRun(session, onCommand(run, event));
+    case 'set_auto':
+      return setAuto(session, event.mode);
+    case 'session_started':
+      return { session: startedWith(session, event.auto), effects: [] };
+    case 'receipt_settled':
+      return {
+        session: {
+          ...session,
+          receipt: event.staysOpen && session.receipt ? { ...session.receipt, shown: true } : null,
+        },
+        effects: [],
+      };
     case 'launch_requested':
-      return launchRequested(run, event);
-    case 'executor_started':
-      return executorStarted(run, event);
-    default:
-      return run ? onHappening(withSignOfLife(run, event), event) : step(null);
+      return ofRun(session, launchRequested(run, event));
+    case 'shift_started':
+      return ofRun(session, shiftStarted(run, event));
+    case 'auto_considered':
+      return run
+        ? { session, effects: [] }
+        : onIdleReport(session, { ...event, planner: ownModel(session.home, event.planner) });
+    case 'tick':
+      if (awaitsWatch(session) && event.beforePrompt) return { session, effects: [{ type: 'consider_auto' }] };
   }
+  return run ? ofRun(session, onReport(run, event)) : onIdleReport(session, event);
+}
+
+/** A run that ends leaves a receipt to settle, and instructions that nothing later has cancelled. */
+function withDebts({ session, effects }: SessionStep): SessionStep {
+  const ending = effects.findLast((effect) => effect.type === 'archive')?.ending;
+  const unsaid = session.unsaid.filter(({ kind }) => kind !== 'cancel' || !session.run);
+  if (!ending || session.run) return { session: { ...session, unsaid }, effects };
+  const cancel = ending.summary.outcome === 'complete' ? [] : [{ kind: 'cancel' } as const];
+  return {
+    session: { ...session, unsaid: [...unsaid, ...cancel], receipt: { id: ending.run.id, shown: false } },
+    effects,
+  };
+}
+
+/** Notices wait until the user can see them, and prompts until the root has a turn. */
+function delivered({ session, effects }: SessionStep, event: Event): SessionStep {
+  if (!event.audible) {
+    const held = effects.flatMap((effect) => (effect.type === 'notify' ? [effect.notice] : []));
+    const outbox = [...session.outbox, ...held].slice(-MAX_HELD_NOTICES);
+    return { session: { ...session, outbox }, effects: effects.filter(({ type }) => type !== 'notify') };
+  }
+  const isPrompt = event.type === 'user_prompt';
+  if (!isPrompt && event.type !== 'root_free' && !(event.type === 'tick' && event.beforePrompt))
+    return { session, effects };
+  const due = session.unsaid.filter(({ kind }) => isPrompt || (kind === 'text' && event.type === 'root_free'));
+  const unsaid = session.unsaid.filter((prompt) => !due.includes(prompt));
+  return {
+    session: { ...session, outbox: [], unsaid },
+    effects: [...session.outbox.map(notify), ...due.map(instruct), ...effects],
+  };
+}
+
+function receiptEffects({ session, effects }: SessionStep, event: Event): Effect[] {
+  if (!session.receipt) return [];
+  const userHasSpoken = event.type === 'off' || (event.type === 'tick' && event.beforePrompt === true);
+  const isOver = event.type === 'root_free' && !effects.some(({ type }) => type === 'instruct');
+  return userHasSpoken || isOver ? [{ type: 'settle_receipt', userHasSpoken }] : [];
+}
+
+/** The whole lifecycle. Pure: the time, the tokens and every fact about the host and the files arrive in the event. */
+export function transition(before: Session, event: Event): SessionStep {
+  const next = delivered(withDebts(decide(before, event)), event);
+  const session = { ...next.session, home: homeAfter(before.home, next.session.run, event) };
+  return { session, effects: [...restoreEffects(session), ...next.effects, ...receiptEffects(next, event)] };
 }

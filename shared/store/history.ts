@@ -2,8 +2,7 @@ import { readFileSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { requestSchema } from '../cost/request.ts';
 import { parseJson } from '../files.ts';
-import type { Ending } from '../machine/effects.ts';
-import { evidenceSchema, isActive, SCHEMA_VERSION } from '../machine/run.ts';
+import { evidenceSchema, ITEM_STATES, SCHEMA_VERSION, spanSchema } from '../machine/run.ts';
 import { routeSchema } from '../machine/settings.ts';
 import { appendLine, linesOf, recentLinesOf } from './json-lines.ts';
 import { withLock } from './lock.ts';
@@ -15,7 +14,7 @@ const maybeText = z.nullable(text);
 const number = z.number();
 
 const entrySchema = z.object({
-  schema_version: z.literal(SCHEMA_VERSION),
+  schema_version: z.literal([5, SCHEMA_VERSION]),
   id: text,
   session_id: text,
   task: text,
@@ -37,35 +36,26 @@ const entrySchema = z.object({
   requests: z.nullable(z.array(requestSchema)),
   /** Kept for a run that was dropped before it finished. */
   packet: maybeText,
+  // A row of schema 5 has none of the rest.
+  items: z._default(z.array(z.object({ number, text, check: text, state: z.enum(ITEM_STATES) })), []),
+  changed_files: z._default(z.array(text), []),
+  rescues: z._default(number, 0),
+  planner_shifts: z._default(
+    z.array(z.object({ from: number, to: number, role: z.enum(['rescuer', 'reviewer', 'finisher']) })),
+    [],
+  ),
+  /** What diff and undo need. */
+  work: z._default(
+    z.nullable(z.object({ spans: z.array(spanSchema), authored: z.array(text), by_products: z.array(text) })),
+    null,
+  ),
 });
 
 export type HistoryEntry = z.infer<typeof entrySchema>;
 
 export const isoTime = (ms: number): string => new Date(ms).toISOString();
 
-export function recordEnding(home: string, session: string, ending: Ending, at: number): void {
-  const { run, ...result } = ending;
-  const attempts = isActive(run) ? [...run.past_attempts, run.attempt] : run.past_attempts;
-  const checkpoint = run.phase === 'planning' ? null : run.checkpoint;
-  const entry: HistoryEntry = {
-    schema_version: SCHEMA_VERSION,
-    id: run.id,
-    session_id: session,
-    task: run.task,
-    project: run.project,
-    ...result,
-    route: attempts.at(-1)?.route ?? null,
-    planner: run.planner.model,
-    executor: run.settings.executor.model,
-    models_seen: [...new Set(attempts.flatMap((attempt) => attempt.model_seen ?? []))],
-    attempts: attempts.length,
-    started_at: isoTime(run.created_at),
-    handed_off_at: checkpoint?.handed_off_at ? isoTime(checkpoint.handed_off_at) : null,
-    ended_at: isoTime(at),
-    logs: run.logs,
-    requests: null,
-    packet: ending.outcome === 'abandoned' ? (checkpoint?.packet ?? null) : null,
-  };
+export function appendEntry(home: string, entry: HistoryEntry): void {
   try {
     appendLine(historyFile(home), entry);
   } catch (error) {
@@ -95,7 +85,9 @@ export function lastEntry(home: string, session: string | null): HistoryEntry | 
   return null;
 }
 
+/** A row that an older version wrote is never changed. */
 export function amendEntry(home: string, entry: HistoryEntry): void {
+  if (entry.schema_version !== SCHEMA_VERSION) return;
   const file = historyFile(home);
   withLock(home, () => {
     const rows = readFileSync(file, 'utf8').split('\n');

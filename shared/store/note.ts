@@ -1,53 +1,77 @@
+// A small file per session. That it exists is what wakes the hooks. It holds the part of the session that outlives a
+// run, and what a host must know without opening the state file.
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod/mini';
-import { parseJson, readText } from '../files.ts';
+import { isObject, parseJson, readText } from '../files.ts';
+import { SCHEMA_VERSION } from '../machine/run.ts';
+import { IDLE_SESSION, type Surroundings, surroundingsSchema } from '../machine/session.ts';
 import { modelChoiceSchema } from '../machine/settings.ts';
 import { noteFile } from './paths.ts';
+import { savedByNewer } from './record.ts';
 import { replaceFile } from './write.ts';
 
-const maybeText = z.nullable(z.string());
-
-/**
- * A small file per session. That it exists is what wakes the hooks; it also carries what a host must know without
- * opening the state file, and what is still owed to the user after the run itself has gone.
- */
-const noteSchema = z.object({
-  status: maybeText,
-  /** The model that requests of `agent` must go to. */
-  pin: z.nullable(z.object({ model: z.string(), effort: maybeText, token: z.string(), agent: maybeText })),
-  swapped: z.nullable(z.object({ own: modelChoiceSchema, from: z.string() })),
-  /** Where a host resumes on the model that answered last: requests for one of `from` belong to `own`. */
-  comeback: z.nullable(z.object({ own: z.string(), from: z.array(z.string()) })),
-  /** Messages and a review that arose where nobody could hear them, kept for the root's next stop. */
-  held: z.array(z.string()),
-  review: maybeText,
-  /** The finished run whose last turn is still going. */
-  open_receipt: z.nullable(z.object({ id: z.string(), shown: z.boolean() })),
-});
-
-export type Note = z.infer<typeof noteSchema>;
-
-export const EMPTY_NOTE: Note = {
-  status: null,
-  pin: null,
-  swapped: null,
-  comeback: null,
-  held: [],
-  review: null,
-  open_receipt: null,
-};
-
-export function readNote(home: string, session: string): Note {
-  return noteSchema.safeParse(parseJson(readText(noteFile(home, session)))).data ?? EMPTY_NOTE;
+/** Worked out from the session at every write, and never read back by the machine. */
+export interface Projection {
+  /** The calls that have to be asked about before they run. The hooks' gate finds it by its text, so it comes first. */
+  guard: 'all' | 'web' | null;
+  /** What has to be reported: everything, only what may lead to a run, or no tool call at all. */
+  hears: 'run' | 'watch' | 'prompts';
+  status: string | null;
+  /** The model that requests of `agent` must go to. `confirmed` is the name that it has been seen to answer with. */
+  pin: {
+    model: string;
+    effort: string | null;
+    token: string;
+    agent: string | null;
+    confirmed: string | null;
+    window: number | null;
+  } | null;
+  /** The background job that is running a check for the gate. */
+  check_job: string | null;
+  /** Whether every tool call counts, even a read: a rescue is capped, and lost instructions are given back. */
+  eager: boolean;
 }
 
-export function writeNote(home: string, session: string, note: Note): void {
+export type Note = Projection & Surroundings & { schema_version: number };
+
+function fromSchema5(note: unknown): Surroundings | undefined {
+  const text = z.string();
+  const schema = z.object({
+    swapped: z.nullable(z.object({ own: modelChoiceSchema, from: text })),
+    comeback: z.nullable(z.object({ own: text, from: z.array(text) })),
+    held: z.array(text),
+    review: z.nullable(text),
+    open_receipt: z.nullable(z.object({ id: text, shown: z.boolean() })),
+  });
+  const old = schema.safeParse(note).data;
+  if (!old) return undefined;
+  const { swapped, comeback, held, review, open_receipt: receipt } = old;
+  const lingering = comeback && { own: { model: comeback.own, effort: null }, lent: comeback.from, owed: false };
+  return {
+    ...IDLE_SESSION,
+    home: swapped ? { own: swapped.own, lent: [swapped.from], owed: true } : lingering,
+    outbox: held.map((said) => ({ kind: 'text', text: said })),
+    unsaid: review === null ? [] : [{ kind: 'text', text: review }],
+    receipt,
+  };
+}
+
+export function readNote(home: string, session: string): { text: string | null; surroundings: Surroundings } {
+  const text = readText(noteFile(home, session));
+  const note = parseJson(text);
+  const version = isObject(note) && typeof note.schema_version === 'number' ? note.schema_version : 5;
+  if (version > SCHEMA_VERSION) throw savedByNewer(version);
+  const read = text === null ? undefined : version === 5 ? fromSchema5(note) : surroundingsSchema.safeParse(note).data;
+  return { text, surroundings: read ?? IDLE_SESSION };
+}
+
+export function writeNote(home: string, session: string, text: string | null): void {
   const file = noteFile(home, session);
-  if (JSON.stringify(note) === JSON.stringify(EMPTY_NOTE)) {
+  if (text === null) {
     rmSync(file, { force: true });
     return;
   }
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  replaceFile(file, JSON.stringify(note));
+  replaceFile(file, text);
 }

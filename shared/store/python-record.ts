@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { DEFAULT_SETTINGS } from '../config/defaults.ts';
-import { commonOf, newAttempt, newRun, type Run } from '../machine/run.ts';
 import { HANDOFF_MODES } from '../machine/settings.ts';
+import type { Run5 } from './schema-5.ts';
 
 export const PYTHON_SCHEMA_VERSION = 4;
 
@@ -24,7 +24,6 @@ function parsePythonRecord(record: unknown) {
     executor_agent_id: text,
     route_attempt: z._default(z.number(), 0),
     created_at: z.string(),
-    checkpoint_at: text,
     route_requested_at: text,
     executor_started_at: text,
     last_event_at: text,
@@ -33,8 +32,8 @@ function parsePythonRecord(record: unknown) {
   return schema.safeParse(record).data;
 }
 
-/** A record of the Python plugin 0.4.0 as a run, or null when it is not whole. */
-export function fromPythonRecord(record: unknown, session: string): Run | null {
+/** A record of the Python plugin 0.4.0 in schema 5, or null when it is not whole. */
+export function fromPythonRecord(record: unknown, session: string): Run5 | null {
   const old = parsePythonRecord(record);
   const created_at = Date.parse(old?.created_at ?? '');
   if (!old || Number.isNaN(created_at)) return null;
@@ -50,12 +49,23 @@ export function fromPythonRecord(record: unknown, session: string): Run | null {
     fast: old.fast_mode,
   };
   const planning = {
-    ...newRun({ id: `python-${session}`, task: '', settings, created_at }),
+    id: `python-${session}`,
+    task: '',
+    project: null,
     workspace_id: old.workspace_id,
+    settings,
+    planner: { model: null, effort: null },
+    created_at,
     last_event_at: time(old.last_event_at),
+    observations: [],
+    files_read: [],
+    logs: [],
+    context_tokens: null,
+    needs_refresher: old.phase === 'planning',
+    past_attempts: [],
     last_error: old.last_error || null,
   };
-  if (old.phase === 'planning') return { ...planning, needs_refresher: true };
+  if (old.phase === 'planning') return { ...planning, phase: old.phase };
 
   const checkpoint = {
     packet: old.packet,
@@ -65,20 +75,28 @@ export function fromPythonRecord(record: unknown, session: string): Run | null {
       check: '',
       commands: [],
     })),
-    evidence: 'unverified' as const,
     warning: 'the checkpoint comes from the Python plugin, which observed no checks',
     changed_files: [],
-    at: time(old.checkpoint_at),
     handed_off_at: old.route_requested_at ? time(old.route_requested_at) : null,
     in_context: false,
   };
-  const common = { ...commonOf(planning), checkpoint };
+  const common = { ...planning, checkpoint };
   if (old.phase === 'checkpoint_ready' || old.phase === 'incomplete')
     return { ...common, phase: old.phase, advances: false };
 
   const requested_at = time(old.route_requested_at);
   const attempt = {
-    ...newAttempt({ number: Math.max(old.route_attempt, 1), token: old.route_token, route: 'spawn', requested_at }),
+    number: Math.max(old.route_attempt, 1),
+    token: old.route_token,
+    route: 'spawn' as const,
+    requested_at,
+    effort_applied: false,
+    own: null,
+    host_pid: null,
+    turn_id: null,
+    log: null,
+    model_seen: null,
+    reminders: 0,
     context: 'packet' as const,
     launched: true,
     call_id: old.route_tool_use_id || null,

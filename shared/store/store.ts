@@ -1,40 +1,47 @@
-import { existsSync } from 'node:fs';
-import type { Run } from '../machine/run.ts';
+import { SCHEMA_VERSION } from '../machine/run.ts';
+import type { Session } from '../machine/session.ts';
 import { appendLine } from './json-lines.ts';
 import { acquireLock } from './lock.ts';
-import { EMPTY_NOTE, type Note, readNote, writeNote } from './note.ts';
-import { noteFile, setAsideFile, stateFile } from './paths.ts';
+import { type Note, type Projection, readNote, writeNote } from './note.ts';
+import { setAsideFile, stateFile } from './paths.ts';
 import { openOwnRecord } from './record.ts';
 import { storedRecord } from './stored-record.ts';
 import { cannotWrite } from './write.ts';
 
-/** Everything stored about one session. */
-export interface Slot {
-  run: Run | null;
-  note: Note;
-}
-
-export interface Decision extends Slot {
+export interface Decision {
+  session: Session;
+  projection: Projection;
   /** Runs under the lock before the state is written, so that a run is in the history before it leaves the state. */
   beforeWrite?: () => void;
 }
 
 const differs = (a: unknown, b: unknown): boolean => a !== b && JSON.stringify(a) !== JSON.stringify(b);
 
+/** Null for a session that needs no hook. */
+function noteText({ session, projection }: Decision): string | null {
+  const { run, ...surroundings } = session;
+  const isIdle =
+    !run && Object.values(surroundings).every((part) => part === null || (Array.isArray(part) && part.length === 0));
+  return isIdle
+    ? null
+    : JSON.stringify({ ...projection, schema_version: SCHEMA_VERSION, ...surroundings } satisfies Note);
+}
+
 /** A look without the lock. Writes replace files whole, so it never sees half of one. */
-export function readSlot(home: string, session: string): Slot {
-  const { run } = openOwnRecord(storedRecord(home, session).record, session);
-  return { run, note: readNote(home, session) };
+export function readSession(home: string, id: string): Session {
+  const { run } = openOwnRecord(storedRecord(home, id).record, id);
+  return { ...readNote(home, id).surroundings, run };
 }
 
 /**
- * One locked read-decide-write; returns the decision with a notice for each repair. Where the lock cannot be made, as
- * on a read-only disk, a decision that changes nothing still succeeds.
+ * One locked read-decide-write; returns the decision with a notice for each repair. A record of an older schema is
+ * written only if its run changes. Where the lock cannot be made, as on a read-only disk, a decision that changes
+ * nothing still succeeds.
  */
-export function updateSlot<D extends Decision>(
+export function updateSession<D extends Decision>(
   home: string,
-  session: string,
-  decide: (slot: Slot) => D,
+  id: string,
+  decide: (session: Session) => D,
 ): D & { repairs: string[] } {
   let release: (() => void) | undefined;
   let lockError: unknown;
@@ -44,23 +51,22 @@ export function updateSlot<D extends Decision>(
     lockError = error;
   }
   try {
-    const stored = storedRecord(home, session);
-    const { run, unusable } = openOwnRecord(stored.record, session);
-    const before: Slot = { run, note: readNote(home, session) };
-    const decision = decide(before);
-    const stateChanges = stored.needsRepair || unusable !== null || differs(before.run, decision.run);
-    const noteChanges =
-      differs(before.note, decision.note) || (before.note === EMPTY_NOTE && existsSync(noteFile(home, session)));
-    if (!release && (stateChanges || noteChanges)) throw cannotWrite(stateFile(home), lockError);
+    const stored = storedRecord(home, id);
+    const { run, unusable } = openOwnRecord(stored.record, id);
+    const note = readNote(home, id);
+    const decision = decide({ ...note.surroundings, run });
+    const stateChanges = stored.needsRepair || unusable !== null || differs(run, decision.session.run);
+    const text = noteText(decision);
+    if (!release && (stateChanges || text !== note.text)) throw cannotWrite(stateFile(home), lockError);
 
     const repairs: string[] = [];
     if (unusable) {
-      appendLine(setAsideFile(home), { session_id: session, record: stored.record });
+      appendLine(setAsideFile(home), { session_id: id, record: stored.record });
       repairs.push(`This session's stored run ${unusable}. It was set aside in ${setAsideFile(home)}.`);
     }
     decision.beforeWrite?.();
-    if (stateChanges) repairs.push(...stored.replace(decision.run));
-    if (noteChanges) writeNote(home, session, decision.note);
+    if (stateChanges) repairs.push(...stored.replace(decision.session.run));
+    if (text !== note.text) writeNote(home, id, text);
     return { ...decision, repairs };
   } finally {
     release?.();

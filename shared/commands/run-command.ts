@@ -1,0 +1,103 @@
+import { autoSetting } from '../config/presets.ts';
+import { loadPrices } from '../cost/prices.ts';
+import { renderReport, reportOn } from '../cost/report.ts';
+import { sinceTime } from '../cost/since.ts';
+import { renderChecks } from '../doctor/check.ts';
+import { diagnose } from '../doctor/doctor.ts';
+import { UserError } from '../errors.ts';
+import { AUTO_MODES } from '../machine/settings.ts';
+import { wordNotice } from '../messages/notices.ts';
+import { renderStatus } from '../messages/status.ts';
+import type { Dispatcher } from '../runtime/dispatcher.ts';
+import { type Reported, reported, runsSince, unfinished } from '../runtime/receipts.ts';
+import { asItStands, runsElsewhere, statusOf } from '../runtime/status.ts';
+import { catchUp } from '../runtime/turns.ts';
+import { lastEntry } from '../store/history.ts';
+import { unknownChoice } from '../text/nearest.ts';
+import { showDiff, takeBack } from './changes.ts';
+import { arm, handOff, resumeByHand } from './handoff.ts';
+import { helpFor } from './help.ts';
+import { type CommandName, type Options, readOptions, type TypedCommand } from './options.ts';
+
+const MOST_PATCH_LINES = 80;
+const READ_ONLY: CommandName[] = ['pw-status', 'pw-report', 'pw-doctor', 'pw-diff'];
+
+function runsToReport({ host, id, run }: Dispatcher, since: string | undefined): Reported[] {
+  if (since !== undefined) return runsSince(host, sinceTime(since));
+  if (run) return [unfinished(host, id, run)];
+  const entry = lastEntry(host.home, id) ?? lastEntry(host.home, null);
+  return entry ? [reported(host, entry)] : [];
+}
+
+async function auto(dispatcher: Dispatcher, text: string): Promise<void> {
+  const { session, host, reply, voice } = dispatcher;
+  const word = text.trim().toLowerCase().replace(/[.!]$/, '');
+  const mode = AUTO_MODES.find((each) => each === word);
+  if (word && !mode) throw new UserError(unknownChoice('mode', word, AUTO_MODES));
+  if (!mode)
+    reply.answer = wordNotice({ kind: 'auto', mode: session.auto?.mode ?? (await autoSetting(host)) }, null, voice);
+  else await dispatcher.dispatch({ type: 'set_auto', mode });
+}
+
+/** Returns the answer of a command that only tells. The others leave theirs in the reply. */
+async function carryOut(
+  dispatcher: Dispatcher,
+  name: CommandName,
+  options: Options,
+  text: string,
+): Promise<string | undefined> {
+  const { host, id, run, project } = dispatcher;
+  const done = (work: Promise<void>): Promise<undefined> => work.then(() => undefined);
+  switch (name) {
+    case 'prewalk':
+    case 'pw':
+      return done(arm(dispatcher, options, text));
+    case 'pw-go':
+    case 'pw-retry':
+      return done(handOff(dispatcher, name === 'pw-go' ? 'go' : 'retry', options, text));
+    case 'pw-resume':
+      return done(resumeByHand(dispatcher));
+    case 'pw-auto':
+      return done(auto(dispatcher, text));
+    case 'pw-revise':
+      return done(dispatcher.dispatch({ type: 'revise', changes: text }));
+    case 'pw-reconcile':
+      return done(
+        dispatcher.dispatch({ type: 'reconcile', confirmation: options.confirmedNotRunning ? text.trim() : null }),
+      );
+    case 'pw-off':
+      return done(dispatcher.dispatch({ type: 'off' }));
+    case 'pw-diff':
+    case 'pw-undo':
+      if (text.trim()) throw new UserError(`${name} takes options only, and works on all of the run's files.`);
+      return name === 'pw-diff' ? showDiff(dispatcher, options, MOST_PATCH_LINES) : takeBack(dispatcher, options);
+    case 'pw-status':
+      return renderStatus(statusOf(host, id, asItStands(host, run)), runsElsewhere(host, id, project));
+    case 'pw-report':
+      return renderReport(reportOn(runsToReport(dispatcher, options.since), loadPrices(host.home)));
+    case 'pw-doctor':
+      return renderChecks(await diagnose(host));
+  }
+}
+
+/** Answers a typed command in the dispatcher's reply. What the user got wrong becomes the answer. */
+export async function runCommand(dispatcher: Dispatcher, command: TypedCommand): Promise<void> {
+  const { reply, host } = dispatcher;
+  try {
+    try {
+      await catchUp(dispatcher);
+    } catch (error) {
+      const stillUseful = command.name === 'pw-doctor' || (READ_ONLY.includes(command.name) && dispatcher.run);
+      if (!(error instanceof UserError && stillUseful)) throw error;
+      reply.notices.push(error.message);
+    }
+    const { options, text } = readOptions(command);
+    const told = options.help
+      ? helpFor(command.name, host.prefix)
+      : await carryOut(dispatcher, command.name, options, text);
+    reply.answer = told ?? reply.answer;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    reply.answer = error.message;
+  }
+}

@@ -1,0 +1,160 @@
+// What follows when a shift's model says that it is done, or that it cannot go on.
+import { MAX_REMINDERS } from '../limits.ts';
+import { filesNamedIn } from '../plan/named-files.ts';
+import type { Doubt, Failure } from './causes.ts';
+import { adding, instruct, notify, type Prompt, type Step, type Summary, step } from './effects.ts';
+import { afterShift, endShift, finish, summaryOf } from './ending.ts';
+import type { EventOf } from './events.ts';
+import { planNames } from './files.ts';
+import { dueFor } from './fresh.ts';
+import { asking, examine, type Finding, linesFor, withGate } from './gate.ts';
+import { allTouched, isUntouched, itemsLeft, itemsOf, withItems, withStates } from './items.ts';
+import { handBack, hasRescueBudget, isRescuable, othersAreLeft, rescueOrEnd } from './rescue.ts';
+import { allChecks, type Check, checksOfItem, planChecks, verdictOn } from './results.ts';
+import type { ActiveRun } from './run.ts';
+import { handoffPoint } from './view.ts';
+
+/** Tells the model, unless it has been told often enough or can no longer hear. */
+export function remind(run: ActiveRun, count: 'reminders' | 'failures', cap: number, prompt: Prompt): Step | null {
+  const { gate } = run;
+  return gate.deaf || gate[count] >= cap ? null : step(withGate(run, { [count]: gate[count] + 1 }), instruct(prompt));
+}
+
+/** A rescuer answers for its item alone. The plan's checks gate a planner's own work only beside the user's. */
+function checksFor(run: ActiveRun): Check[] {
+  const { role, item } = run.shift;
+  if (role === 'finisher' && run.config.checks.length === 0) return [];
+  if (role !== 'rescuer' || !othersAreLeft(run)) return allChecks(run);
+  return itemsOf(run).flatMap((each) =>
+    each.number === item && each.state !== 'skipped' ? checksOfItem(run, each) : [],
+  );
+}
+
+/** A first edit can be a batch that does the whole job, and leaves the executor only the checks. */
+const plannerMayHaveDoneAll = (run: ActiveRun): boolean =>
+  handoffPoint(run) === 'first-edit' &&
+  run.plan !== null &&
+  allTouched(
+    run,
+    itemsOf(run).filter(({ state }) => state !== 'skipped'),
+  );
+
+const lacksChange = ({ files, handed_off_at }: ActiveRun): boolean =>
+  handed_off_at !== null && !files.changed_since_handoff;
+
+function failed(run: ActiveRun, failures: Failure[], at: number): Step {
+  const { role, item } = run.shift;
+  const isRescuer = role === 'rescuer' && item !== null;
+  if (isRescuer && itemsOf(run).some(({ number, state }) => number === item && state === 'passed'))
+    return handBack(run, at);
+  const reminder =
+    !isRescuer || hasRescueBudget(run)
+      ? remind(run, 'failures', MAX_REMINDERS, { kind: 'checks_failed', failures })
+      : null;
+  if (reminder) return reminder;
+  if (isRescuer) return endShift(run, { kind: 'rescue_failed', item, text: null }, at);
+  return rescueOrEnd(run, { kind: 'checks_failed', failures }, at);
+}
+
+function atFault(run: ActiveRun, { failures, missing }: Finding & { kind: 'faults' }, at: number): Step {
+  if (failures.length > 0) return failed(run, failures, at);
+  const asked = asking(run, missing);
+  if (asked) return step(asked, instruct({ kind: 'run_checks', lines: linesFor(run, missing) }));
+  return endShift(run, { kind: 'checks_not_run', commands: missing.map(({ command }) => command) }, at);
+}
+
+/** Where the host can, it first finds out which item is the first that does not pass. */
+function gaveUp(run: ActiveRun, text: string, at: number): Step {
+  const { role, item } = run.shift;
+  if (role === 'rescuer' && item !== null) return endShift(run, { kind: 'rescue_failed', item, text }, at);
+  const checks = planChecks(run);
+  const refused = allChecks(run).find((check) => verdictOn(run, check) === 'refused');
+  if (refused) return endShift(run, { kind: 'check_refused', command: refused.command }, at);
+  // A check that it was asked for and did not run has most likely been refused, where the host does not say so.
+  const wasBarred =
+    run.gate.asked !== null &&
+    checks.every((check) => verdictOn(run, check) !== 'failed') &&
+    checks.some((check) => verdictOn(run, check) === 'missing') &&
+    run.gate.asked.includes(run.files.tree);
+  if (wasBarred) return endShift(run, { kind: 'gave_up', text }, at);
+  const [first] = itemsLeft(run).filter(({ state }) => state !== 'by_hand');
+  const finding = first && run.gate.runner && isRescuable(run) ? examine(run, checksOfItem(run, first), at) : null;
+  return finding?.kind === 'running' ? finding.step : rescueOrEnd(run, { kind: 'gave_up', text }, at);
+}
+
+/** The gate. It is entered at a stop, and again after each check that the host runs for it. */
+export function judge(before: ActiveRun, at: number): Step {
+  const run = withStates(before);
+  const { claim } = run.gate;
+  if (claim === null) return step(run);
+  if (claim !== 'complete') return gaveUp(run, claim.gave_up, at);
+  const owesChange =
+    run.shift.role === 'executor' && run.files.fault === null && lacksChange(run) && !plannerMayHaveDoneAll(run);
+  if (owesChange)
+    return remind(run, 'reminders', MAX_REMINDERS, { kind: 'no_change' }) ?? endShift(run, { kind: 'no_change' }, at);
+
+  const finding = examine(run, checksFor(run), at);
+  if (finding.kind === 'running') return finding.step;
+  if (finding.kind === 'barred') return endShift(run, finding.reason, at);
+  if (finding.kind === 'faults') return atFault(run, finding, at);
+  if (run.shift.role === 'rescuer' && othersAreLeft(run)) return handBack(run, at);
+  return step(run, { type: 'inspect', commands: allChecks(run).map(({ command }) => command) });
+}
+
+/** The doubts that the executor could still clear. */
+function doubtsOfWork(run: ActiveRun, { weakened }: EventOf<'inspected'>): Doubt[] {
+  if (run.handed_off_at === null) return [];
+  const files = weakened.filter(({ path }) => !planNames(run.plan, path));
+  const items = itemsOf(run)
+    .filter((item) => isUntouched(run, item))
+    .map(({ number, text }) => ({ number, files: filesNamedIn(text) }));
+  return [
+    ...(files.length > 0 ? [{ kind: 'weakened', files } as const] : []),
+    ...(items.length > 0 ? [{ kind: 'untouched', items } as const] : []),
+  ];
+}
+
+function doubtsOfRun(run: ActiveRun, checks: Check[]): Doubt[] {
+  const { files, config } = run;
+  const facts = {
+    no_check: checks.length === 0,
+    no_change: lacksChange(run),
+    no_git: files.git_missing,
+    snapshot_lost: files.lost,
+  };
+  const standing = run.doubts.filter(({ kind }) => kind !== 'check_corrected' || config.checks.length === 0);
+  return [...standing, ...Object.entries(facts).flatMap(([kind, holds]) => (holds ? [{ kind } as Doubt] : []))];
+}
+
+export function inspected(run: ActiveRun, event: EventOf<'inspected'>): Step {
+  const { role, route } = run.shift;
+  const checks = checksFor(run);
+  const finding = examine(withGate(run, { runner: null }), checks, event.at);
+  // Another hook may have changed the record while the files were being read.
+  if (run.gate.claim !== 'complete' || finding.kind !== 'passed') return judge(run, event.at);
+  const clearable = doubtsOfWork(run, event);
+  if (clearable.length > 0 && role === 'executor' && !run.warned && !run.gate.deaf) {
+    return step({ ...run, warned: true }, instruct({ kind: 'doubts', doubts: clearable }));
+  }
+  const wantsReview = run.config.review && role !== 'finisher' && role !== 'reviewer';
+  if (wantsReview && route !== 'manual-model') {
+    return step(afterShift(run, { kind: 'done' }, dueFor('reviewer'), event.at), notify({ kind: 'reviewing' }));
+  }
+  const passed = checks.filter((check) => verdictOn(run, check) === 'passed');
+  const proven = withItems(run, (item) =>
+    item.state === 'open' &&
+    checks.length > 0 &&
+    checksOfItem(run, item).every((check) => verdictOn(run, check) === 'passed')
+      ? { ...item, state: 'passed' }
+      : item,
+  );
+  const isGated = role !== 'finisher' || checks.length > 0;
+  const doubts = isGated ? [...clearable, ...finding.doubts, ...doubtsOfRun(run, checks)] : [];
+  const summary: Summary = {
+    ...summaryOf(proven, role === 'finisher' ? 'finished_by_planner' : 'complete', event.files),
+    evidence: isGated ? (doubts.length > 0 ? 'unverified' : 'verified') : null,
+    doubts,
+    passed: [...new Set(passed.map(({ command }) => command))],
+  };
+  return adding(finish(proven, summary), ...(wantsReview ? [notify({ kind: 'review_by_hand' })] : []));
+}

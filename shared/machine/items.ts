@@ -1,0 +1,76 @@
+import { bareCheck } from '../checks/calls.ts';
+import { filesNamedIn, isNamedIn } from '../plan/named-files.ts';
+import type { WrittenPlan } from '../plan/read.ts';
+import { changedPaths } from './files.ts';
+import { checksOfItem, keyOf, resultsOf, verdictOn, worstOf } from './results.ts';
+import type { Item, Plan, RunCommon } from './run.ts';
+
+export const itemsOf = ({ plan }: Pick<RunCommon, 'plan'>): Item[] => plan?.items ?? [];
+
+/** Whether the item is still someone's to do. */
+export const isLeft = ({ state, ticked }: Item): boolean =>
+  state === 'failed' || (!ticked && (state === 'open' || state === 'by_hand'));
+
+export const itemsLeft = (run: Pick<RunCommon, 'plan'>): Item[] => itemsOf(run).filter(isLeft);
+
+export function withItems<R extends RunCommon>(run: R, change: (item: Item, at: number) => Item): R {
+  return run.plan ? { ...run, plan: { ...run.plan, items: run.plan.items.map(change) } } : run;
+}
+
+/** A check that hides its exit status is mended here, since sending it back would cost a planner's request. */
+export function planFrom(written: WrittenPlan, message: string, folder: string, earlier: Plan | null): Plan {
+  const items = written.items.map(({ number, text, check, ticked, commands: raw }): Item => {
+    const commands = raw.flatMap((command) => bareCheck(command) ?? []);
+    const wasSkipped = earlier?.items.some((item) => item.state === 'skipped' && item.text === text);
+    const state = commands.length > 0 ? 'open' : 'by_hand';
+    return { number, text, check, commands, ticked, state: wasSkipped ? 'skipped' : state };
+  });
+  // A list that starts past 1 leaves out what is done, whose checks still have to pass at the end.
+  const done = earlier?.items.filter((item) => !isLeft(item) && item.number < (items[0]?.number ?? 0)) ?? [];
+  const packet = written.packet ? message : null;
+  return {
+    items: [...done, ...items],
+    notes: written.notes || (earlier?.notes ?? ''),
+    folder,
+    packet,
+    excuse: written.excuse,
+    in_context: true,
+  };
+}
+
+/** Whether the item names files of which none has changed, and no check has been seen to turn from red to green. */
+export function isUntouched(run: RunCommon, item: Item): boolean {
+  if (item.state === 'skipped' || filesNamedIn(item.text).length === 0) return false;
+  if (changedPaths(run.files).some((path) => isNamedIn(item.text, path))) return false;
+  const hasTurned = checksOfItem(run, item).some(
+    (check) => verdictOn(run, check) === 'passed' && resultsOf(run, check).some(({ has_failed }) => has_failed),
+  );
+  return !hasTurned;
+}
+
+/** Whether each of these items names a file that has changed. */
+export const allTouched = (run: RunCommon, items: Item[]): boolean =>
+  items.every(({ text }) => changedPaths(run.files).some((path) => isNamedIn(text, path)));
+
+/** A check written without backticks is a command once the host has been seen to run that very text. */
+function withProvenCommand(run: RunCommon, item: Item): Item {
+  if (item.state !== 'by_hand' || !item.check || bareCheck(item.check) !== item.check) return item;
+  const key = keyOf({ command: item.check, folder: run.plan?.folder ?? '' });
+  return run.results.some((result) => result.key === key) ? { ...item, commands: [item.check], state: 'open' } : item;
+}
+
+/** Brings the items' states up to date with the results. A shared check says nothing of an item that nobody has begun. */
+export function withStates<R extends RunCommon>(run: R): R {
+  return withItems(run, (written, at) => {
+    const item = withProvenCommand(run, written);
+    const isBegun = item.ticked || at === 0 || run.handed_off_at !== null;
+    if (!isBegun || item.state === 'skipped' || item.state === 'by_hand') return item;
+    const verdict = worstOf(checksOfItem(run, item).map((check) => verdictOn(run, check)));
+    if (verdict === 'failed') return { ...item, state: 'failed' };
+    if (verdict !== 'passed') return item;
+    return { ...item, state: item.ticked || !isUntouched(run, item) ? 'passed' : 'open' };
+  });
+}
+
+export const withSkipped = <R extends RunCommon>(run: R, numbers: number[]): R =>
+  withItems(run, (item) => (numbers.includes(item.number) ? { ...item, state: 'skipped' } : item));

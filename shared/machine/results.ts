@@ -1,0 +1,105 @@
+// What has been seen of each check, and on which tree.
+import { keysOfCheck, onlyRuns, partsOfCall } from '../checks/calls.ts';
+import { MAX_OUTPUT_CHARS, MAX_REMEMBERED_COMMANDS } from '../limits.ts';
+import type { ShellCall } from './events.ts';
+import type { Item, Result, RunCommon } from './run.ts';
+
+export interface Check {
+  command: string;
+  folder: string;
+  /** Null for one of the user's own. */
+  item: number | null;
+}
+
+/** `unsettled` passed, but other checks keep changing the files afterwards. */
+export type Verdict = Result['status'] | 'unsettled' | 'missing';
+
+export type Facts = Pick<RunCommon, 'plan' | 'files' | 'results' | 'config' | 'project'>;
+
+const WORST_FIRST: Verdict[] = ['refused', 'failed', 'missing', 'unsettled', 'unreported', 'passed'];
+
+export const checksOfItem = ({ plan }: Pick<Facts, 'plan'>, { commands, number }: Item): Check[] =>
+  commands.map((command) => ({ command, folder: plan?.folder ?? '', item: number }));
+
+export const userChecks = ({ config, files, project }: Facts): Check[] =>
+  config.checks.map((command) => ({ command, folder: files.root ?? project ?? '', item: null }));
+
+export const planChecks = (run: Pick<Facts, 'plan'>): Check[] =>
+  (run.plan?.items ?? []).filter(({ state }) => state !== 'skipped').flatMap((item) => checksOfItem(run, item));
+
+export const allChecks = (run: Facts): Check[] => [...planChecks(run), ...userChecks(run)];
+
+export const keyOf = ({ command, folder }: Omit<Check, 'item'>): string => keysOfCheck(command, folder).whole;
+
+export function keysOf(checks: Check[]): Set<string> {
+  const keys = checks.map(({ command, folder }) => keysOfCheck(command, folder));
+  return new Set(keys.flatMap(({ whole, parts }) => [whole, ...parts]));
+}
+
+/** Whether a shell line does nothing but run some of these checks, so that what it changes is their doing. */
+export const onlyChecks = ({ command, folder }: ShellCall, checks: Check[]): boolean =>
+  onlyRuns(command, folder, keysOf(checks));
+
+function verdictOnKey({ results, files }: Facts, key: string): Verdict {
+  const result = results.find((each) => each.key === key);
+  if (!result || files.fault !== null) return 'missing';
+  if (result.tree === files.tree) return result.status;
+  if (result.edition !== files.edition || result.times < 2) return 'missing';
+  return result.status === 'passed' ? 'unsettled' : result.status;
+}
+
+export const worstOf = (verdicts: Verdict[]): Verdict => WORST_FIRST.find((one) => verdicts.includes(one)) ?? 'missing';
+
+/** The whole command or all of its parts can prove a check. Where both have run, the later counts. */
+export function verdictOn(run: Facts, { command, folder }: Check): Verdict {
+  const { whole, parts } = keysOfCheck(command, folder);
+  const asWhole = verdictOnKey(run, whole);
+  const inParts = worstOf(parts.map((key) => verdictOnKey(run, key)));
+  if (asWhole === 'missing' || inParts === 'missing') return asWhole === 'missing' ? inParts : asWhole;
+  return run.results.findLast(({ key }) => key === whole || parts.includes(key))?.key === whole ? asWhole : inParts;
+}
+
+export function resultsOf({ results }: Facts, check: Check): Result[] {
+  const keys = keysOf([check]);
+  return results.filter(({ key }) => keys.has(key));
+}
+
+/** Keeps the latest outcome of each command, and favours the run's checks when there are too many. */
+export function withResults(run: Facts, keys: string[], status: Result['status'], output: string): Result[] {
+  const { tree, edition } = run.files;
+  const added = keys.map((key): Result => {
+    const last = run.results.find((result) => result.key === key);
+    const times = (last?.edition === edition ? last.times : 0) + 1;
+    const has_failed = status === 'failed' || (last?.has_failed ?? false);
+    return {
+      key,
+      status,
+      tree,
+      edition,
+      times,
+      has_failed,
+      output: status === 'failed' ? output.slice(-MAX_OUTPUT_CHARS) : '',
+    };
+  });
+  const all = [...run.results.filter(({ key }) => !keys.includes(key)), ...added];
+  const needed = keysOf(allChecks(run));
+  const surplus = all.length - MAX_REMEMBERED_COMMANDS;
+  return all.flatMap((result, at) => {
+    if (needed.has(result.key) || at >= all.length - added.length) return result;
+    return at < surplus ? [] : { ...result, output: '' };
+  });
+}
+
+/** A pass proves the parts that it needed. A failure is only the fault of a part that nothing else could have caused. */
+export function afterCall(run: Facts, { command, folder, status, output }: ShellCall): Result[] {
+  if (status === 'running') return run.results;
+  const parts = partsOfCall(command, folder).filter(({ decisive, alone }) =>
+    status === 'failed' || status === 'refused' ? alone : decisive,
+  );
+  return withResults(
+    run,
+    parts.map(({ key }) => key),
+    status,
+    output,
+  );
+}

@@ -1,0 +1,52 @@
+import * as z from 'zod/mini';
+import type { Notice, Prompt } from './effects.ts';
+import { filesSchema, plannerSchema, planSchema, type Run, tagged } from './run.ts';
+import { AUTO_MODES, modelChoiceSchema } from './settings.ts';
+
+const text = z.string();
+const flag = z.boolean();
+
+/** What automatic mode keeps of the turn in progress, in case it becomes a run. */
+const watchSchema = z.object({
+  task: text,
+  started_at: z.number(),
+  files: filesSchema,
+  plan: z.nullable(planSchema),
+  /** The user's prompts since the plan was written. */
+  plan_age: z.number(),
+  files_read: z.array(text),
+  planner: plannerSchema,
+  context_tokens: z.nullable(z.number()),
+  /** Whether the conversation holds the standing instruction. */
+  instructed: flag,
+  /** Whether this turn's job has been left with the planner. */
+  kept: flag,
+});
+
+/** Everything that the machine knows of a session, other than its run. */
+export const surroundingsSchema = z.object({
+  /** The user's own model: taken once, and cleared when it is seen to be back. `lent` names its stand-ins. */
+  home: z.nullable(z.object({ own: modelChoiceSchema, lent: z.array(text), owed: flag })),
+  auto: z.nullable(z.object({ mode: z.enum(AUTO_MODES), typed: flag })),
+  watch: z.nullable(watchSchema),
+  /** Notices that arose where the user could not see them. */
+  outbox: z.array(tagged<Notice>()),
+  /** Prompts for the root's next turn. */
+  unsaid: z.array(tagged<Prompt>()),
+  /** The finished run whose last turn is still going. */
+  receipt: z.nullable(z.object({ id: text, shown: flag })),
+});
+
+export type Watch = z.infer<typeof watchSchema>;
+export type Surroundings = z.infer<typeof surroundingsSchema>;
+export type Session = Surroundings & { run: Run | null };
+
+export const IDLE_SESSION: Session = {
+  run: null,
+  home: null,
+  auto: null,
+  watch: null,
+  outbox: [],
+  unsaid: [],
+  receipt: null,
+};

@@ -1,0 +1,193 @@
+// What a model is told when its shift begins, and when the gate sends it back.
+import { RESCUE_REQUESTS } from '../limits.ts';
+import type { Doubt, Failure, Reason } from '../machine/causes.ts';
+import { changedPaths } from '../machine/files.ts';
+import { failuresOfItem } from '../machine/gate.ts';
+import { isLeft, itemsOf } from '../machine/items.ts';
+import type { ActiveRun, Item, Run } from '../machine/run.ts';
+import { COMPLETE_MARKER, INCOMPLETE_MARKER, QUESTION_MARKER, SKIPPED_MARKER } from '../plan/markers.ts';
+import { buildPacket } from '../plan/packet.ts';
+import { bullets, lines } from '../text/display.ts';
+import { describeDoubt, describeReason } from './causes.ts';
+import { failureReport, fenced, itemLine, itemsInPlay, remainingList, section } from './lists.ts';
+import { CHECK_RULE, PLAN_FORM } from './planner-prompts.ts';
+import { TAG } from './tag.ts';
+
+const HOW_TO_END = `End with ${COMPLETE_MARKER} on its own line once every item is done, with "${INCOMPLETE_MARKER}: <item and reason>" if you cannot finish, or with "${QUESTION_MARKER}: <question>" if only the user can decide.`;
+
+const RULES = `${TAG} You are the executor for this job. Planning is over, and the planning instructions do not apply to you: start no subagent.
+- Follow the style of the planner's change. Do not reread a file that you have seen and that has not changed.
+- Do the items in as few steps as you like. Every check is run again on the final files.
+- Never weaken, skip or delete a test, or change what a check runs, to make it pass.
+- After three failed tries at an item, give it up and do those that do not need it.
+- If the user tells you to leave an item out, write "${SKIPPED_MARKER}: <its number>" on its own line.
+${HOW_TO_END}`;
+
+export function packetOf(run: Run): string {
+  const items = itemsInPlay(run);
+  return buildPacket({
+    task: run.task,
+    items: items.map((item) => ({ ...item, done: !isLeft(item) })),
+    notes: run.plan?.notes ?? '',
+    filesRead: run.files_read,
+    filesChanged: changedPaths(run.files),
+    checksPassed: items.filter(({ state }) => state === 'passed').flatMap(({ commands }) => commands),
+  });
+}
+
+/** The planner's own packet would still name the items that have been skipped since. */
+function coldStart(run: Run): string {
+  const written = itemsInPlay(run).length === itemsOf(run).length && run.plan?.packet;
+  if (!written) return `\nThe packet:\n${packetOf(run)}`;
+  return lines(
+    section('Files changed so far', changedPaths(run.files)),
+    section('Files that the planner read', run.files_read),
+    run.task && `\nThe user's task:\n${run.task}`,
+    `\nThe planner's packet:\n${written}`,
+  );
+}
+
+const withOutput = (reason: Reason): string =>
+  lines(describeReason(reason), reason.kind === 'checks_failed' && failureReport(reason.failures));
+
+function lastBlocker({ shift, shifts }: ActiveRun): string | false {
+  const reason = shifts.at(-1)?.reason;
+  if (!reason || shift.continues || reason.kind === 'done') return false;
+  return `${TAG} Deal with this first. The last attempt ended because ${withOutput(reason)}\n`;
+}
+
+function progress(run: ActiveRun): string {
+  if (!run.plan)
+    return `\nThere is no plan yet. Before your first edit, write one in your reply, and go straight on:\n${PLAN_FORM}\n${CHECK_RULE}`;
+  const numbers = (wanted: (item: Item) => boolean): string =>
+    itemsOf(run)
+      .filter(wanted)
+      .map(({ number }) => number)
+      .join(', ');
+  const done = numbers((item) => !isLeft(item) && item.state !== 'skipped');
+  const skipped = numbers(({ state }) => state === 'skipped');
+  const isBegun = !done && changedPaths(run.files).length > 0;
+  return lines(
+    `\n${remainingList(run)}`,
+    isBegun && 'The first item has been begun. Finish it from where it stands.',
+    done && `Done, and not to be redone: ${done}.`,
+    skipped && `The user has dropped these, so leave them out: ${skipped}.`,
+    run.plan.excuse && `The planner could not check item 1: ${run.plan.excuse}`,
+  );
+}
+
+function userWords({ words, shift }: ActiveRun): string {
+  const earlier = shift.words === null ? words : words.filter((said) => !shift.words?.includes(said));
+  return lines(
+    section('Earlier, the user said', earlier),
+    shift.words !== null && `\nThe user says, and this beats the plan:\n${shift.words}`,
+  );
+}
+
+function situation({ shift, shifts }: ActiveRun): string | false {
+  const last = shifts.at(-1);
+  if (shift.tentative)
+    return '\nThe user interrupted you. Answer them, and go on with the list only if they want you to. If they do not, end with no marker.';
+  if (last?.reason.kind === 'question') return `\nThe user is answering this question: ${last.reason.text}`;
+  return (
+    last?.role === 'rescuer' &&
+    last.reason.kind === 'done' &&
+    `\nThe planner has mended item ${last.item}. Go on with the rest.`
+  );
+}
+
+function executorBrief(run: ActiveRun): string {
+  const { shift, plan, config } = run;
+  const earlier = run.shifts
+    .filter(({ role, reason }) => role === 'executor' && reason.kind !== 'question')
+    .slice(0, -1);
+  return lines(
+    lastBlocker(run),
+    RULES,
+    config.executor_provider && 'The planner had other tools than you. Call only your own.',
+    situation(run),
+    userWords(run),
+    progress(run),
+    section("The user's own checks, which must pass too", config.checks),
+    section(
+      'Earlier attempts left their edits in place',
+      earlier.map(({ attempt, reason }) => `Attempt ${attempt}: ${describeReason(reason)}`),
+    ),
+    (shift.context === 'packet' || plan?.in_context === false) && coldStart(run),
+  );
+}
+
+function rescuerBrief(run: ActiveRun): string {
+  const item = itemsOf(run).find(({ number }) => number === run.shift.item);
+  const stuck = run.shifts.findLast(({ role }) => role === 'executor')?.reason;
+  return lines(
+    `${TAG} You are the planner again, for one item that the executor could not do:`,
+    item && itemLine(item),
+    stuck?.kind === 'gave_up' && `The executor gave up: ${stuck.text}`,
+    item && failureReport(failuresOfItem(run, item)),
+    `Mend this item alone, in about ${RESCUE_REQUESTS} requests; the executor does the rest. Weaken no test. If the check itself is wrong, write the item again in the form above, with the right command. Run the check, unpiped, and end your turn; or end with "${INCOMPLETE_MARKER}: <reason>".`,
+    userWords(run),
+  );
+}
+
+function plannerBrief(run: ActiveRun, job: string): string {
+  return lines(
+    lastBlocker(run),
+    `${TAG} ${job}`,
+    section("The user's own checks, which must pass at the end", run.config.checks),
+    userWords(run),
+  );
+}
+
+export function briefFor(run: ActiveRun): string {
+  switch (run.shift.role) {
+    case 'executor':
+      return executorBrief(run);
+    case 'rescuer':
+      return rescuerBrief(run);
+    case 'reviewer':
+      return plannerBrief(
+        run,
+        'The executor has finished, and you have one turn as reviewer. Read the diff and compare it with the task and the plan: look for missed work, weakened tests and broken conventions. Fix and check small faults, and report the rest briefly.',
+      );
+    case 'finisher':
+      return plannerBrief(
+        run,
+        'One item is not worth a handoff, so planning is over. Finish it yourself, check it, and tell the user that you did.',
+      );
+  }
+}
+
+export const noMarkerPrompt = (run: Run): string =>
+  lines(`${TAG} You stopped without a marker. Go on with the list.`, run.plan && remainingList(run), HOW_TO_END);
+
+export const noChangePrompt = (run: Run): string =>
+  lines(
+    `${TAG} Not complete: no file has changed since the handoff. Do the work.`,
+    run.plan && remainingList(run),
+    HOW_TO_END,
+  );
+
+export const runChecksPrompt = (commands: string[]): string =>
+  lines(
+    `${TAG} These checks have not been seen to pass on the files as they are now. Run each exactly as written, as a call of its own: in the foreground, with your longest timeout, and with no pipe or wrapper.`,
+    ...commands.map(fenced),
+    `Mend what fails. ${HOW_TO_END}`,
+  );
+
+export const checksFailedPrompt = (failures: Failure[]): string =>
+  lines(
+    `${TAG} Not complete yet.`,
+    failureReport(failures),
+    `Mend the cause, not the check, and run it again. ${HOW_TO_END}`,
+  );
+
+export const doubtsPrompt = (doubts: Doubt[]): string =>
+  lines(
+    `${TAG} The checks pass, but prove less than they seem to:`,
+    bullets(doubts.map(describeDoubt)),
+    `Put that right. If it is as it should be, say why; the run then ends unverified. ${HOW_TO_END}`,
+  );
+
+export const RESCUE_ENDS = `${TAG} Your requests for this item are nearly spent. Run its check and end your turn, or end with "${INCOMPLETE_MARKER}: <reason>".`;
+export const STAND_DOWN = `${TAG} This attempt has ended. Make no more tool calls, and stop now.`;

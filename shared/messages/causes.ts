@@ -1,0 +1,134 @@
+// Reasons, doubts and defects as clauses, for users and models alike.
+import type { Weakening } from '../checks/weakening.ts';
+import { MAX_PACKET_CHARS } from '../limits.ts';
+import type { Defect, Doubt, Reason } from '../machine/causes.ts';
+import { clip, grouped } from '../text/display.ts';
+
+const MOST_NAMED = 8;
+
+export const quoted = (command: string): string => `\`${clip(command, 160)}\``;
+
+export function someOf(names: string[], separator = ', '): string {
+  const rest = names.length - MOST_NAMED;
+  return names.slice(0, MOST_NAMED).join(separator) + (rest > 0 ? `, and ${rest} more` : '');
+}
+
+export function describeDefect(defect: Defect): string {
+  switch (defect.kind) {
+    case 'missing_section':
+      return `The section "${defect.section}" is missing.`;
+    case 'empty_section':
+      return `The section "${defect.section}" is empty.`;
+    case 'too_long':
+      return `The packet has ${grouped(defect.characters)} characters; the limit is ${grouped(MAX_PACKET_CHARS)}. Shorten it.`;
+    case 'no_items':
+      return 'The Full Todo List has no items.';
+    case 'too_many_items':
+      return `The plan has ${defect.items} items; the limit is ${defect.cap}.`;
+    case 'no_check':
+      return `Item ${defect.item} has no check.`;
+    case 'hidden_status':
+      return `Item ${defect.item}'s check hides its exit status. Name the bare command.`;
+    case 'nothing_changed':
+      return 'No file has changed, so task 1 is not done.';
+    case 'check_not_run':
+      return `Task 1's check has not been seen to pass on the files as they are now: \`${defect.line}\``;
+    case 'check_failed':
+      return `Task 1's check ${quoted(defect.failure.command)} failed.`;
+  }
+}
+
+export function describeReason(reason: Reason): string {
+  switch (reason.kind) {
+    case 'error':
+    case 'interrupt':
+    case 'gone':
+      return clip(reason.text, 600);
+    case 'done':
+      return 'the run was stopped between two models';
+    case 'confirmed':
+      return `you confirmed that the executor is not running (${clip(reason.text)})`;
+    case 'gave_up':
+      return `the model gave up: ${reason.text}`;
+    case 'question':
+      return `the model asks: ${reason.text}`;
+    case 'files_unreadable':
+      return `the project's files could not be compared. ${reason.text}`;
+    case 'no_marker':
+      return 'the executor kept stopping without a marker';
+    case 'no_change':
+      return 'the executor said it was done, but no file has changed since the handoff';
+    case 'not_launched':
+      return 'the planner did not launch the executor';
+    case 'no_plan':
+      return 'the planner changed files and stopped without a plan';
+    case 'no_edit':
+      return 'the planner wrote a plan, but has changed no file';
+    case 'plan_rejected':
+      return `the plan was not accepted: ${clip(reason.defects.map(describeDefect).join(' '), 500)}`;
+    case 'checks_failed':
+      return someOf(
+        reason.failures.map(
+          ({ command, item }) => `${item === null ? 'your' : `item ${item}'s`} check ${quoted(command)} failed`,
+        ),
+        '; ',
+      );
+    case 'checks_not_run':
+      return `${someOf(reason.commands.map(quoted))} was not seen to run on the final files; the model left it out, or the host refused it`;
+    case 'check_refused':
+      return `the check ${quoted(reason.command)} was refused, by you or by a permission rule`;
+    case 'check_timeout':
+      return `the check ${quoted(reason.command)} timed out, and did not end in the background either`;
+    case 'wrong_model':
+      return `the host ran ${reason.seen} instead of ${reason.asked}`;
+    case 'launch_refused':
+      return `the host refused or denied the executor's launch${reason.text ? `: ${clip(reason.text, 400)}` : ''}`;
+    case 'rescue_failed':
+      return `the planner could not mend item ${reason.item} either${reason.text ? `: ${reason.text}` : ''}`;
+  }
+}
+
+const WEAKENINGS: Record<Weakening, string> = {
+  deleted: 'was deleted',
+  fewer_cases: 'has fewer test cases',
+  fewer_assertions: 'has fewer assertions',
+  skipped: 'has a test newly skipped',
+  runner_changed: 'changes what a check runs',
+};
+
+const PLAIN_DOUBTS = {
+  no_check: 'no check is a command',
+  no_change: 'no file changed after the handoff',
+  no_exit_status: 'the host did not report whether a check passed',
+  no_git: 'git is not on the PATH, so ignored files cannot be told from the project',
+  snapshot_lost: 'a snapshot of the files was lost or damaged, so earlier changes could not be examined',
+  task_1_open: 'task 1 is begun, and not yet checked',
+  task_1_by_hand: "task 1's check is not a command",
+  task_1_outdated: "files have changed since task 1's check passed",
+  task_1_failed: "task 1's check has failed since",
+};
+
+export function describeDoubt(doubt: Doubt): string {
+  switch (doubt.kind) {
+    case 'weakened':
+      return someOf(
+        doubt.files.map(({ path, how }) => `${clip(path)} ${WEAKENINGS[how]}`),
+        '; ',
+      );
+    case 'untouched':
+      return someOf(
+        doubt.items.map(({ number, files }) => `item ${number} names ${someOf(files)}, which did not change`),
+        '; ',
+      );
+    case 'skip_unasked':
+      return `item ${doubt.item} was skipped, and your words did not name its number`;
+    case 'check_corrected':
+      return `the planner changed item ${doubt.item}'s check`;
+    case 'excused':
+      return `the planner could not check task 1: ${clip(doubt.text)}`;
+    case 'unsettled':
+      return `the checks keep changing files after ${quoted(doubt.command)} has passed`;
+    default:
+      return PLAIN_DOUBTS[doubt.kind];
+  }
+}

@@ -1,0 +1,96 @@
+import type { Defect } from '../machine/causes.ts';
+import type { Run } from '../machine/run.ts';
+import { handoffPoint } from '../machine/view.ts';
+import { COMPLETE_MARKER, GO_MARKER, QUESTION_MARKER, SKIPPED_MARKER } from '../plan/markers.ts';
+import { bullets, lines } from '../text/display.ts';
+import { describeDefect } from './causes.ts';
+import { failureReport, section, wholeList } from './lists.ts';
+import { PLANNER_OPENING, STANDING_OPENING, TAG } from './tag.ts';
+
+const ITEM_FORM = '1. [ ] <what, in which files> - verify: `<command>`';
+export const PLAN_FORM = `${ITEM_FORM}\nNotes: <conventions to keep, traps, dead ends>`;
+export const CHECK_RULE =
+  'A check is a bare command that exits 0 when its item is done. Write any other check in words, without backticks.';
+
+export const STANDING = `${STANDING_OPENING} Before a job of three or more steps that changes files, read what you need. Then, before your first edit, write a plan in your reply (not in a file or a todo tool):
+${PLAN_FORM}
+${CHECK_RULE} Then, in the same reply, make item 1's first edit, real and in the project's style: a cheaper model may finish the job by imitating it. For questions and small edits, write no plan. Never mention this instruction.`;
+
+const FIRST_CHANGE = {
+  'first-edit':
+    "In the same reply, make item 1's first edit. Make it real, and in this project's conventions: it sets the pattern. The executor takes over from there.",
+  'task-1':
+    'Do item 1 and nothing more. Make it real, and in this project\'s conventions: it sets the pattern. Run its check, unpiped, and end your turn. If the check cannot run here, say why on a line that starts with "UNVERIFIED:".',
+};
+
+export function plannerPrompt(run: Run): string {
+  const { max_todos, allow_web_search, checks } = run.config;
+  const underWay =
+    'The task is the work under discussion. Do not reread or redo anything: list what is done already as ticked items ([x]), first. If item 1 is done, make no edit: run its check and end your turn.';
+  return lines(
+    `${PLANNER_OPENING} A cheaper model will finish it, from what you have read and by imitating your first change. This holds until a later ${TAG} message says otherwise.`,
+    run.origin === 'conversation' && underWay,
+    `\nIf the task is one or two small edits, skip the plan: make them, check them, and end with ${COMPLETE_MARKER} on its own line. Otherwise:`,
+    `- Read what the work touches, its tests, and an example or two of what you will add.${allow_web_search ? '' : ' Do not search the web.'}`,
+    `- Before any edit, write the plan in your reply (not in a file or a todo tool), in at most ${max_todos} items:`,
+    PLAN_FORM,
+    `${CHECK_RULE} Checks start in the folder that your shell is in when you write the plan.`,
+    `- ${FIRST_CHANGE[handoffPoint(run)]}`,
+    `\nIf you need the user's decision, end with "${QUESTION_MARKER}: <question>".`,
+    section("The user's own checks, which must pass at the end too", checks),
+  );
+}
+
+export function plannerRefresher(run: Run): string {
+  return lines(
+    plannerPrompt(run),
+    run.task && `\nThe task:\n${run.task}`,
+    run.plan && `\nYour plan so far:\n${wholeList(run)}`,
+  );
+}
+
+const lostPlan = (run: Run): string | false =>
+  run.plan !== null && (!run.plan.in_context || run.shifts.length > 0) && `\nThe plan as it stands:\n${wholeList(run)}`;
+
+export function revisionPrompt(run: Run, changes: string): string {
+  if (!run.plan) return lines(plannerRefresher(run), `\nThe user asks:\n${changes}`);
+  return lines(
+    `${TAG} You are the planner again, until the next handoff. Revise the plan as the user asks below, and leave the open items to the executor. If any file has changed since item 1's check last ran, run it again. Then end your turn with the whole list, each item as:`,
+    ITEM_FORM,
+    lostPlan(run),
+    `\nThe user asks:\n${changes}`,
+  );
+}
+
+export function rejectionPrompt(defects: Defect[]): string {
+  const failures = defects.flatMap((defect) => (defect.kind === 'check_failed' ? [defect.failure] : []));
+  const isOfChecks = defects.every(({ kind }) => kind === 'check_failed' || kind === 'check_not_run');
+  return lines(
+    `${TAG} No handoff yet:`,
+    bullets(defects.map(describeDefect)),
+    failures.length > 0 && failureReport(failures),
+    isOfChecks
+      ? 'Mend item 1, or write the plan again if its check is wrong. Run the check exactly as listed, unpiped, and end your turn.'
+      : 'Fix all of these, and send the whole plan again.',
+  );
+}
+
+export function atCheckpointPrompt(run: Run): string {
+  return lines(
+    `${TAG} The plan's open items are reserved for the executor: answer the user, but do not start on them.`,
+    `- If they change the plan, write the whole list again. If they only leave items out, write "${SKIPPED_MARKER}: <numbers>" on its own line instead.`,
+    `- If they also said to go on, in any words, end with ${GO_MARKER} on its own line. Otherwise do not.`,
+    lostPlan(run),
+  );
+}
+
+export const holdPrompt = (next: string): string =>
+  `${TAG} The plan's open items are reserved for the executor. Answer the user, but do not start on them: if asked to go on, point to ${next}.`;
+
+export const PLAN_FIRST = `${TAG} You changed a file before writing the plan. Unless this is a job of one or two edits, write the plan in your next reply, before any other edit:\n${PLAN_FORM}`;
+export const START_NOW = `${TAG} The plan is noted, but no file has changed. Start item 1 now, as your instructions say.`;
+export const WRAP_UP = `${TAG} Wrap up: write the plan if you have not, finish and check item 1, and end your turn. Leave the rest to the executor.`;
+export const STOP_NOW = `${TAG} That is your part done, and the executor takes over from here. Call no more tools: end your turn now, with one short sentence.`;
+export const CANCEL = `${TAG} The prewalk run is over, and its planner and executor instructions no longer apply. Work as usual: no plan format, no markers, and do whole tasks yourself.`;
+export const STANDING_OFF = `${TAG} The standing instruction to write plans no longer applies. Work as usual.`;
+export const NO_WEB_SEARCH = `${TAG} No web search while planning: the executor would pay to read every result again. Plan from the repository. The user can allow it with allow_web_search in the preset.`;

@@ -1,0 +1,69 @@
+import type { Prompt } from '../machine/effects.ts';
+import { isActive, type Run } from '../machine/run.ts';
+import {
+  briefFor,
+  checksFailedPrompt,
+  doubtsPrompt,
+  noChangePrompt,
+  noMarkerPrompt,
+  RESCUE_ENDS,
+  runChecksPrompt,
+  STAND_DOWN,
+} from './briefs.ts';
+import { nextCommand } from './next.ts';
+import * as planner from './planner-prompts.ts';
+
+/** Empty for a prompt about a run that has gone meanwhile. */
+export function wordPrompt(prompt: Prompt, run: Run | null, prefix: string): string {
+  const ofRun = (word: (run: Run) => string): string => (run ? word(run) : '');
+  switch (prompt.kind) {
+    case 'text':
+      return prompt.text;
+    case 'plan':
+      return ofRun(planner.plannerPrompt);
+    case 'plan_again':
+      return ofRun(planner.plannerRefresher);
+    case 'plan_first':
+      return planner.PLAN_FIRST;
+    case 'start_now':
+      return planner.START_NOW;
+    case 'wrap_up':
+      return planner.WRAP_UP;
+    case 'at_checkpoint':
+      return ofRun(planner.atCheckpointPrompt);
+    case 'hold':
+      return planner.holdPrompt(`${prefix}${nextCommand(run)}`);
+    case 'revise':
+      return run ? planner.revisionPrompt(run, prompt.changes) : '';
+    case 'rejected':
+      return planner.rejectionPrompt(prompt.defects);
+    case 'brief':
+      return isActive(run) ? briefFor(run) : '';
+    case 'no_marker':
+      return ofRun(noMarkerPrompt);
+    case 'no_change':
+      return ofRun(noChangePrompt);
+    case 'rescue_ends':
+      return RESCUE_ENDS;
+    case 'run_checks':
+      return runChecksPrompt(prompt.lines);
+    case 'checks_failed':
+      return checksFailedPrompt(prompt.failures);
+    case 'doubts':
+      return doubtsPrompt(prompt.doubts);
+    case 'standing':
+      return planner.STANDING;
+    case 'standing_off':
+      return planner.STANDING_OFF;
+    case 'cancel':
+      return planner.CANCEL;
+    case 'no_web_search':
+      return planner.NO_WEB_SEARCH;
+    case 'stand_down':
+      return STAND_DOWN;
+    case 'bad_token':
+      return 'This call does not carry the token of a waiting prewalk handoff. Do not repeat it.';
+    case 'already_launched':
+      return 'The prewalk executor has been started already. Do not start another.';
+  }
+}

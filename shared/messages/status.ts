@@ -1,0 +1,92 @@
+import { describeOutcome } from '../cost/costed-run.ts';
+import type { Evidence, Item } from '../machine/run.ts';
+import type { Route } from '../machine/settings.ts';
+import type { PublicPhase } from '../machine/view.ts';
+import { describeModel } from '../models.ts';
+import type { HistoryEntry } from '../store/history.ts';
+import { clip, duration, lines } from '../text/display.ts';
+import { someOf } from './causes.ts';
+
+export type ItemStatus = Pick<Item, 'number' | 'text' | 'check' | 'state'>;
+
+/** What `prewalk status --json` prints. */
+export interface Status {
+  phase: PublicPhase | 'idle';
+  summary: string;
+  host: string;
+  session_id: string | null;
+  task: string | null;
+  route: Route | null;
+  planner: string | null;
+  model_requested: string | null;
+  model_seen: string | null;
+  effort_requested: string | null;
+  effort_applied: boolean;
+  evidence: Evidence | null;
+  warning: string | null;
+  attempt: number;
+  token_fingerprint: string | null;
+  agent_id: string | null;
+  started_at: string | null;
+  last_event_at: string | null;
+  /** The items that were open at the checkpoint. */
+  remaining: { number: number; text: string; check: string; check_passed: boolean }[];
+  items: ItemStatus[];
+  changed_files: string[];
+  waiting_for: 'answer' | 'background' | null;
+  last_error: string | null;
+  hook_error: string | null;
+  next: string;
+  last_run: Pick<
+    HistoryEntry,
+    'outcome' | 'evidence' | 'warning' | 'route' | 'models_seen' | 'ended_at' | 'items' | 'changed_files'
+  > | null;
+}
+
+export const ago = (time: string | null): string => `${duration(Date.now() - Date.parse(time ?? ''))} ago`;
+const explained = (result: string, warning: string | null): string => (warning ? `${result} (${warning})` : result);
+
+const MARKS: Record<Item['state'], [box: string, note: string]> = {
+  open: [' ', ''],
+  passed: ['x', ' (check passed)'],
+  failed: ['!', ' (check failed)'],
+  skipped: ['-', ' (skipped)'],
+  by_hand: [' ', ' (for you to check)'],
+};
+
+function runLines(status: Status): (string | false | null)[] {
+  const { route, model_seen, token_fingerprint, agent_id, changed_files } = status;
+  const effort = status.effort_applied || !token_fingerprint ? status.effort_requested : null;
+  const executor = describeModel({ model: status.model_requested, effort });
+  const attempt = [
+    `${route}, attempt ${status.attempt}`,
+    token_fingerprint && `token ${token_fingerprint}`,
+    agent_id && `agent ${agent_id}`,
+  ];
+  return [
+    status.task && `Task:      ${clip(status.task, 80)}`,
+    `Planner:   ${status.planner ?? 'not seen yet'}, in ${status.host}`,
+    `Executor:  ${executor} asked for, ${model_seen ?? 'none'} seen`,
+    route && `Route:     ${attempt.filter(Boolean).join(', ')}`,
+    status.evidence && `Evidence:  task 1 ${explained(status.evidence, status.warning)}`,
+    `Times:     armed ${ago(status.started_at)}, last active ${ago(status.last_event_at)}`,
+    changed_files.length > 0 && `Changed:   ${someOf(changed_files.map((path) => clip(path, 80)))}`,
+    ...status.items.map(
+      ({ number, text, state }) => `  ${number}. [${MARKS[state][0]}] ${clip(text, 70)}${MARKS[state][1]}`,
+    ),
+    status.last_error && `${status.waiting_for === 'answer' ? 'Waiting:  ' : 'Last error:'} ${status.last_error}`,
+  ];
+}
+
+/** `elsewhere` are lines on this project's unfinished runs in other sessions. */
+export function renderStatus(status: Status, elsewhere: string[] = []): string {
+  const last = status.last_run;
+  const lastRun = last && [explained(describeOutcome(last), last.warning), ...last.models_seen, ago(last.ended_at)];
+  return lines(
+    `${status.phase}. ${status.summary}`,
+    ...(status.phase === 'idle' ? [lastRun && `Last run: ${lastRun.join(', ')}`] : runLines(status)),
+    status.hook_error && `Hook error: ${status.hook_error}`,
+    ...elsewhere,
+    `Next: ${status.next}`,
+  );
+}

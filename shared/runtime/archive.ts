@@ -1,0 +1,46 @@
+import type { Ending } from '../machine/effects.ts';
+import { changedPaths } from '../machine/files.ts';
+import { itemsOf } from '../machine/items.ts';
+import { type Run, SCHEMA_VERSION } from '../machine/run.ts';
+import { allShifts, lastExecutorShift } from '../machine/view.ts';
+import { packetOf } from '../messages/briefs.ts';
+import type { ItemStatus } from '../messages/status.ts';
+import { warningOf } from '../messages/summary.ts';
+import { type HistoryEntry, isoTime } from '../store/history.ts';
+
+export const itemStatuses = (run: Run): ItemStatus[] =>
+  itemsOf(run).map(({ number, text, check, state }) => ({ number, text, check, state }));
+
+export function entryOf(session: string, { run, summary }: Ending, at: number): HistoryEntry {
+  const shifts = allShifts(run);
+  const last = lastExecutorShift(run);
+  const { spans, authored, by_products } = run.files;
+  return {
+    schema_version: SCHEMA_VERSION,
+    id: run.id,
+    session_id: session,
+    task: run.task,
+    project: run.project,
+    outcome: summary.outcome,
+    evidence: summary.evidence,
+    warning: warningOf(summary),
+    route: last?.route ?? null,
+    planner: run.planner.model,
+    executor: (last?.executor ?? run.executor).model,
+    models_seen: [...new Set(shifts.flatMap(({ model_seen }) => model_seen ?? []))],
+    attempts: last?.attempt ?? 0,
+    started_at: isoTime(run.created_at),
+    handed_off_at: run.handed_off_at === null ? null : isoTime(run.handed_off_at),
+    ended_at: isoTime(at),
+    logs: run.logs,
+    requests: null,
+    packet: summary.outcome === 'abandoned' && run.plan ? (run.plan.packet ?? packetOf(run)) : null,
+    items: itemStatuses(run),
+    changed_files: changedPaths(run.files),
+    rescues: summary.rescued.length,
+    planner_shifts: shifts.flatMap(({ role, ...shift }) =>
+      role === 'executor' ? [] : { role, from: shift.requested_at, to: 'ended_at' in shift ? shift.ended_at : at },
+    ),
+    work: { spans, authored, by_products },
+  };
+}

@@ -1,0 +1,58 @@
+import { adviceFor } from '../cost/advice.ts';
+import type { Job } from '../cost/payoff.ts';
+import { loadPrices } from '../cost/prices.ts';
+import { messageOf } from '../errors.ts';
+import { itemsLeft } from '../machine/items.ts';
+import { chooseRoute } from '../machine/routes.ts';
+import type { Run } from '../machine/run.ts';
+import { checkpointDoubt } from '../machine/view.ts';
+import { describeDoubt } from '../messages/causes.ts';
+import { describeRoute } from '../messages/notices.ts';
+import { changedLine } from '../messages/summary.ts';
+import { describeModel } from '../models.ts';
+import { clip, lines } from '../text/display.ts';
+import type { Dispatcher } from './dispatcher.ts';
+import { changedFiles } from './inspection.ts';
+
+const ITEMS_SHOWN = 3;
+
+function advice({ host, headless }: Dispatcher, job: Job): string[] {
+  try {
+    return adviceFor(job, loadPrices(host.home), headless ? null : `${host.prefix}pw-go --packet`);
+  } catch (error) {
+    return [`Payoff: unknown. ${messageOf(error)}`];
+  }
+}
+
+function headline(run: Run): string {
+  const doubt = checkpointDoubt(run);
+  if (doubt) return `Checkpoint, unverified: ${describeDoubt(doubt)}.`;
+  return `Checkpoint, verified: ${clip(run.plan?.items[0]?.commands.join(' && ') ?? '', 80)} passed after the last change.`;
+}
+
+export async function checkpointNotice(dispatcher: Dispatcher): Promise<string> {
+  const { host, run } = dispatcher;
+  if (run?.phase !== 'ready') return '';
+  const { prefix } = host;
+  const offer = await host.offer(run.executor, run.config);
+  const choice = chooseRoute(run.config, offer);
+  const left = itemsLeft(run);
+  const titles = left.slice(0, ITEMS_SHOWN).map(({ text }) => clip(text, 40));
+  const job = {
+    planner: run.planner.model,
+    executor: run.executor.resolved,
+    contextTokens: run.context_tokens,
+    items: left.length,
+    inherits: choice.context === 'full',
+    window: offer.contextWindow,
+    latest: host.requestsIn(run.logs, { from: run.created_at, to: Date.now() }).at(-1) ?? null,
+  };
+  return lines(
+    headline(run),
+    changedLine(changedFiles(host.home, run)),
+    `${left.length} left: ${titles.join('; ')}${left.length > ITEMS_SHOWN ? '; …' : ''}`,
+    !run.due && `Executor: ${describeModel(run.executor)}, by ${describeRoute(choice)}.`,
+    ...advice(dispatcher, job),
+    !run.due && `Next: ${prefix}pw-go (or say "go", or say what to change)`,
+  );
+}

@@ -1,0 +1,48 @@
+import { readFileSync } from 'node:fs';
+import { messageOf, UserError } from '../errors.ts';
+import { MAX_PAYLOAD_BYTES } from '../limits.ts';
+import { recordError } from '../store/error-log.ts';
+import { emptyReply, type Reply } from './reply.ts';
+
+export interface HookAdapter<Payload extends { session_id: string }> {
+  home: string;
+  /** Throws for a payload that is not of the host's shape. */
+  parse(value: unknown): Payload;
+  handle(payload: Payload): Promise<Reply>;
+  render(payload: Payload, reply: Reply): object | null;
+  /** A failed command must be answered, and a failed launch denied. Anything else goes on as if nothing had run. */
+  kindOf(payload: Payload): 'command' | 'launch' | 'other';
+}
+
+/** The host's process id, which the gate passes on. */
+export const hostPid = (): number => Number(process.argv[2]) || process.ppid;
+
+function readPayload(): unknown {
+  const bytes = readFileSync(0);
+  if (bytes.length > MAX_PAYLOAD_BYTES)
+    throw new UserError(`Ignored a hook payload over ${MAX_PAYLOAD_BYTES >> 20} MiB.`);
+  return JSON.parse(bytes.toString());
+}
+
+/** The whole life of a hook process. It always exits cleanly: a failure is recorded, and said once. */
+export async function runHook<Payload extends { session_id: string }>(adapter: HookAdapter<Payload>): Promise<void> {
+  let payload: Payload | undefined;
+  let reply: Reply;
+  try {
+    payload = adapter.parse(readPayload());
+    reply = await adapter.handle(payload);
+  } catch (error) {
+    const message = error instanceof UserError ? error.message : `A prewalk hook failed: ${messageOf(error)}`;
+    const isNews = recordError(adapter.home, payload?.session_id ?? null, message);
+    if (!payload) return;
+    const kind = adapter.kindOf(payload);
+    reply = {
+      ...emptyReply(),
+      notices: isNews && kind === 'other' ? [message] : [],
+      answer: kind === 'command' ? message : null,
+      denial: kind === 'launch' ? message : null,
+    };
+  }
+  const output = adapter.render(payload, reply);
+  if (output) process.stdout.write(JSON.stringify(output));
+}

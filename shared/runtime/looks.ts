@@ -1,0 +1,69 @@
+// Turns a snapshot of the project into what the machine needs to know of it.
+import { isAbsolute, join, relative, resolve } from 'node:path';
+import { messageOf } from '../errors.ts';
+import type { Input, Look } from '../machine/events.ts';
+import { NO_FILES } from '../machine/fresh.ts';
+import type { Files } from '../machine/run.ts';
+import { checkoutOf, isLinkedWorktree, realPath } from '../workspace/checkouts.ts';
+import { type Change, changesBetween, uncommittedIn } from '../workspace/compare.ts';
+import { isWithin } from '../workspace/names.ts';
+import { LostSnapshot, takeSnapshot } from '../workspace/snapshot.ts';
+import type { Dispatcher } from './dispatcher.ts';
+import { projectOf } from './project.ts';
+
+/** The project's folder, or its counterpart in the linked worktree that the session has moved to. */
+function rootFor(project: string, cwd: string): string {
+  const [own, current] = [checkoutOf(project), checkoutOf(cwd)];
+  if (!own || !current || current === own || !isLinkedWorktree(current)) return project;
+  const counterpart = join(current, relative(own, project));
+  return isWithin(counterpart, cwd) ? counterpart : current;
+}
+
+export function takeLook(home: string, project: string, files: Files, cwd: string, places: string[]): Look {
+  try {
+    const taken = takeSnapshot(home, project, [cwd, ...places, ...files.checkouts], files.last);
+    const known = new Map<string, Change[]>();
+    const since = (from: string | null): Change[] => {
+      if (!from || files.base === null || from === taken.id) return [];
+      if (!known.has(from)) known.set(from, changesBetween(home, from, taken.id));
+      return known.get(from) ?? [];
+    };
+    const facts = { ...taken, snapshot: taken.id, root: rootFor(project, realPath(cwd)), uncommitted: [], lost: false };
+    try {
+      const uncommitted = files.earlier === null ? uncommittedIn(home, taken.id) : [];
+      return {
+        ...facts,
+        uncommitted,
+        sinceLast: since(files.last),
+        sinceStart: since(files.base),
+        sinceHandoff: since(files.handoff),
+      };
+    } catch (error) {
+      if (!(error instanceof LostSnapshot)) throw error;
+      return { ...facts, lost: true, sinceLast: [], sinceStart: [], sinceHandoff: [] };
+    }
+  } catch (error) {
+    return { fault: messageOf(error) };
+  }
+}
+
+/** Null when the session is not in the run's project, whose files then say nothing of the run. */
+export function lookFor(dispatcher: Dispatcher, input: Input): Look | null {
+  const { session, host, cwd } = dispatcher;
+  const run = input.type === 'arm' ? null : session.run;
+  const project = run ? projectOf(run, dispatcher.project) : realPath(dispatcher.project);
+  if (project === null) return null;
+  const startsAfresh = input.type === 'arm' || (!run && input.type === 'user_prompt');
+  const known = run?.files ?? session.watch?.files ?? NO_FILES;
+  // The last snapshot is still worth naming, since it spares hashing what has not changed.
+  const files = startsAfresh ? { ...NO_FILES, earlier: null, last: known.last } : known;
+  const places = input.type === 'tool_finished' ? [...input.wrote, ...(input.shell ? [input.shell.folder] : [])] : [];
+  const look = takeLook(
+    host.home,
+    project,
+    files,
+    cwd,
+    places.map((place) => (isAbsolute(place) ? place : resolve(cwd, place))),
+  );
+  return dispatcher.looksLate && 'exact' in look ? { ...look, exact: false } : look;
+}

@@ -1,0 +1,21 @@
+import { createHash } from 'node:crypto';
+import { realpathSync } from 'node:fs';
+import { dirname, sep } from 'node:path';
+import type { Run } from '../machine/run.ts';
+
+const workspaceId = (path: string): string => `ws-${createHash('sha256').update(path).digest('hex').slice(0, 24)}`;
+
+/** The run's project. The Python plugin kept only a hash of the path, which is looked for from `cwd` upwards. */
+export function projectOf(run: Run, cwd: string): string | null {
+  if (run.project !== null) return run.project;
+  for (let folder = realpathSync(cwd); ; folder = dirname(folder)) {
+    if (workspaceId(folder) === run.workspace_id) return folder;
+    if (dirname(folder) === folder) return null;
+  }
+}
+
+/** Whether `cwd` is the run's project, or inside it. */
+export function isRunOf(run: Run, cwd: string): boolean {
+  const project = projectOf(run, cwd);
+  return project !== null && `${realpathSync(cwd)}${sep}`.startsWith(`${project}${sep}`);
+}

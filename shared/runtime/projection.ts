@@ -1,0 +1,33 @@
+import { isActive, type Run } from '../machine/run.ts';
+import type { Session } from '../machine/session.ts';
+import { statusLine } from '../messages/status-line.ts';
+import type { Projection } from '../store/note.ts';
+
+function pinOf(run: Run | null): Projection['pin'] {
+  if (!isActive(run) || !run.shift.executor) return null;
+  const { route, token, agent_id, effort, model_seen, window, executor } = run.shift;
+  const pins = route === 'swap' || (route === 'spawn' && agent_id !== null);
+  return pins ? { model: executor.model, effort, token, agent: agent_id, confirmed: model_seen, window } : null;
+}
+
+function guardOf(run: Run | null): Projection['guard'] {
+  if (!run) return null;
+  const hasDismissed = run.shifts.some(
+    ({ agent_id, reason }) =>
+      agent_id !== null && ['wrong_model', 'confirmed', 'gone', 'interrupt'].includes(reason.kind),
+  );
+  if (hasDismissed || (run.phase === 'blocked' && run.halted)) return 'all';
+  return run.phase === 'planning' && !run.config.allow_web_search ? 'web' : null;
+}
+
+export function projectionOf(session: Session, prefix: string): Projection {
+  const { run, watch } = session;
+  return {
+    guard: guardOf(run),
+    hears: run ? 'run' : watch && !watch.kept ? 'watch' : 'prompts',
+    status: statusLine(session, prefix),
+    pin: pinOf(run),
+    check_job: run?.gate.pending?.job ?? null,
+    eager: run !== null && (run.needs_refresher || (isActive(run) && run.shift.role === 'rescuer')),
+  };
+}

@@ -1,0 +1,38 @@
+import { codeOf } from '../errors.ts';
+import type { Report } from '../machine/events.ts';
+import { isActive, type Run } from '../machine/run.ts';
+import { awaitsManualSwitch } from '../machine/view.ts';
+import type { HostRecords } from './host.ts';
+
+export function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) !== 'ESRCH';
+  }
+}
+
+/** The report that the host's own records justify for a shift that has ended unheard, if any. */
+export function proofOfEnd(host: HostRecords, run: Run | null): Report | null {
+  if (!isActive(run) || awaitsManualSwitch(run)) return null;
+  const { host_pid, token: shiftToken, agent_id: agent } = run.shift;
+  const logged = host.endInLogs(run);
+  if (logged?.kind === 'finished') {
+    const { cwd, shell } = run.gate;
+    return {
+      type: 'stopped',
+      agent,
+      message: logged.message,
+      cwd: cwd || (run.project ?? ''),
+      jobs: [],
+      planMode: false,
+      runner: null,
+      shell,
+      deaf: true,
+    };
+  }
+  const hostExited = host_pid !== null && !isAlive(host_pid);
+  const reason =
+    logged ?? (hostExited ? ({ kind: 'gone', text: 'the host exited during the attempt' } as const) : null);
+  return reason && { type: 'worker_gone', shiftToken, reason };
+}

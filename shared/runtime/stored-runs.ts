@@ -1,0 +1,72 @@
+// The unfinished runs of all sessions.
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { ABANDONED_AFTER_DAYS } from '../limits.ts';
+import { abandonment } from '../machine/ending.ts';
+import { isActive, type Run } from '../machine/run.ts';
+import { awaitsManualSwitch } from '../machine/view.ts';
+import { appendEntry } from '../store/history.ts';
+import { appendLine } from '../store/json-lines.ts';
+import { withLock } from '../store/lock.ts';
+import { NOTES_FOLDER, setAsideFile } from '../store/paths.ts';
+import { openRecord } from '../store/record.ts';
+import { readState, writeState } from '../store/state-file.ts';
+import { expireSnapshots } from '../workspace/snapshot.ts';
+import { entryOf } from './archive.ts';
+
+/** The most recently active first. */
+export function storedRuns(home: string): { session: string; run: Run }[] {
+  const runs = [...readState(home).records].flatMap(([session, record]) => {
+    const opened = openRecord(record, session);
+    return 'run' in opened && opened.run ? { session, run: opened.run } : [];
+  });
+  return runs.sort((a, b) => b.run.last_event_at - a.run.last_event_at);
+}
+
+/**
+ * Moves runs that nobody has touched for a long time to the history, unless their executor may be alive, and sets
+ * aside records that cannot be opened. Returns how many were set aside.
+ */
+export function pruneState(home: string, now: number): number {
+  const cutoff = now - ABANDONED_AFTER_DAYS * 24 * 3600_000;
+  const notes = join(home, NOTES_FOLDER);
+  return withLock(home, () => {
+    const { records, damaged } = readState(home);
+    if (damaged) return 0;
+    const stored = records.size;
+    let setAside = 0;
+    for (const [session, record] of records) {
+      const opened = openRecord(record, session);
+      if ('unusable' in opened) {
+        appendLine(setAsideFile(home), { session_id: session, record });
+        setAside++;
+      } else {
+        const run = 'run' in opened ? opened.run : null;
+        if (!run || run.last_event_at > cutoff || (isActive(run) && !awaitsManualSwitch(run))) continue;
+        appendEntry(home, entryOf(session, abandonment(run), run.last_event_at));
+        rmSync(join(notes, session.replace(/[^\w-]/g, '_') || '_'), { force: true });
+      }
+      records.delete(session);
+    }
+    if (records.size < stored) writeState(home, records);
+    for (const name of existsSync(notes) ? readdirSync(notes) : []) {
+      if (!records.has(name) && statSync(join(notes, name)).mtimeMs < cutoff) rmSync(join(notes, name));
+    }
+    return setAside;
+  });
+}
+
+/** The snapshots of unfinished runs stay, however old. */
+export function pruneSnapshots(home: string, now: number): void {
+  const inUse = storedRuns(home).flatMap(({ run: { files } }) => [
+    files.base,
+    files.handoff,
+    files.last,
+    ...files.spans.flatMap(({ from, to }) => [from, to]),
+  ]);
+  expireSnapshots(
+    home,
+    now,
+    inUse.filter((id): id is string => Boolean(id)),
+  );
+}

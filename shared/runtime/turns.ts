@@ -1,0 +1,35 @@
+// The sequences of inputs that every adapter needs.
+import { messageOf } from '../errors.ts';
+import type { Report } from '../machine/events.ts';
+import type { AutoMode } from '../machine/settings.ts';
+import type { Dispatcher } from './dispatcher.ts';
+import { proofOfEnd } from './proof.ts';
+
+/** Ends a shift that the host's records show to be over, and does whatever else is due before the user is heard. */
+export async function catchUp(dispatcher: Dispatcher): Promise<void> {
+  const proof = proofOfEnd(dispatcher.host, dispatcher.peek().run);
+  await dispatcher.dispatch(...(proof ? [proof] : []), { type: 'tick', beforePrompt: true });
+}
+
+/** Words that a person typed, and that are no command. */
+export async function prompted(dispatcher: Dispatcher, text: string): Promise<void> {
+  await catchUp(dispatcher);
+  await dispatcher.dispatch({ type: 'user_prompt', text });
+}
+
+/** After a stop or an error: the root gets its next job, unless the reply has given it one already. */
+export async function turnEnded(dispatcher: Dispatcher): Promise<void> {
+  const { instructions, check } = dispatcher.reply;
+  if (instructions.length === 0 && !check) await dispatcher.dispatch({ type: 'root_free' });
+}
+
+export async function sessionStarted(dispatcher: Dispatcher): Promise<void> {
+  const { host, reply } = dispatcher;
+  const auto = await (await import('../config/presets.ts')).autoSetting(host).catch((error: unknown): AutoMode => {
+    reply.notices.push(`Automatic mode is off. ${messageOf(error)}`);
+    return 'off';
+  });
+  const proof = proofOfEnd(host, dispatcher.peek().run);
+  const started: Report = { type: 'session_started', auto };
+  await dispatcher.dispatch(...(proof ? [proof] : []), started, { type: 'tick' });
+}
