@@ -78,14 +78,14 @@ export async function compare(args: CompareArgs, hostArgs: string[]): Promise<nu
   loadPrices(driver.host.home);
   checkWritable(args.file);
 
-  const each = `the planner alone, ${run.settings.executor.model} alone, and prewalk, ${count(repeat, 'time')} each`;
+  const each = `the planner alone, ${run.config.executor.model} alone, and prewalk, ${count(repeat, 'time')} each`;
   progress(`This starts ${repeat * MODES.length} paid runs: ${each}, from commit ${commit.slice(0, 8)}.`);
   if (hasUncommittedWork) progress('Your uncommitted changes are not part of them.');
   if (!args.yes && !(await userAgrees())) throw new UserError('Nothing was started. --yes skips the question.');
 
   const signal = interruption();
   const driverIn: Comparison['driverIn'] = (folder) => driverFor(args, folder, hostArgs);
-  const comparison = { project, commit, task, check: args.check, options, settings: run.settings, driverIn, signal };
+  const comparison = { project, commit, task, check: args.check, options, settings: run.config, driverIn, signal };
   const rows: Row[] = [];
   for (const mode of Array.from({ length: repeat }, () => MODES).flat()) {
     progress(`[${rows.length + 1}/${repeat * MODES.length}] ${mode}`);

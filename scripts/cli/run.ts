@@ -3,7 +3,7 @@ import { loadPrices } from '../../shared/cost/prices.ts';
 import { receiptOf } from '../../shared/cost/receipt.ts';
 import { UserError } from '../../shared/errors.ts';
 import { HeadlessRun } from '../../shared/headless/run.ts';
-import { statusOf } from '../../shared/status.ts';
+import { statusOf } from '../../shared/runtime/status.ts';
 import { lastEntry } from '../../shared/store/history.ts';
 import { currentProject } from './hosts.ts';
 import { driverFor, optionsIn, type RunArgs } from './run-options.ts';
@@ -25,20 +25,17 @@ export async function run(
   const signal = interruption();
   const headless = new HeadlessRun(driver, signal, progress);
   const options = optionsIn(args);
-  const { session, message } = await (args.resume
+  const { dispatcher, message } = await (args.resume
     ? headless.resume(args.resume, options, task)
     : headless.start(options, task));
 
-  const { run: unfinished } = session.slot;
-  const entry = unfinished ? null : lastEntry(driver.host.home, session.id);
-  const resume = unfinished && `prewalk run --host ${args.host} --resume ${session.id}`;
-  if (resume)
-    progress(
-      `Not finished${unfinished.phase === 'planning' ? `: ${unfinished.last_error ?? 'the planner stopped without a packet'}` : ''}. To go on: ${resume}`,
-    );
+  const { run: unfinished } = dispatcher;
+  const entry = unfinished ? null : lastEntry(driver.host.home, dispatcher.id);
+  const resume = unfinished && `prewalk run --host ${args.host} --resume ${dispatcher.id}`;
+  if (resume) progress(`Not finished. To go on: ${resume}`);
   if (args.json) {
     const outcome = entry?.outcome ?? (signal.aborted ? 'interrupted' : 'incomplete');
-    const status = statusOf(driver.host, session.id, unfinished);
+    const status = statusOf(driver.host, dispatcher.id, unfinished);
     const known = entry ? { evidence: entry.evidence, route: entry.route } : {};
     printJson({ outcome, ...status, ...known, message, resume, receipt: entry && receiptOf(entry, prices) });
   } else if (message) print(message);

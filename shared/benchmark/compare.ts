@@ -9,7 +9,7 @@ import type { Driver } from '../headless/driver.ts';
 import { invoke } from '../headless/invoke.ts';
 import { HeadlessRun } from '../headless/run.ts';
 import type { Settings } from '../machine/settings.ts';
-import { settleReceipt } from '../session/receipts.ts';
+import { statusOf } from '../runtime/status.ts';
 import { lastEntry } from '../store/history.ts';
 import type { Mode, Row } from './rows.ts';
 import { inWorktree } from './worktree.ts';
@@ -55,16 +55,15 @@ async function alone(driver: Driver, mode: Mode, { task, settings, signal }: Com
 }
 
 async function withPrewalk(driver: Driver, { options, task, signal }: Comparison): Promise<Work> {
-  const { session } = await new HeadlessRun(driver, signal, () => {}).start(options, task);
-  const unfinished = session.slot.run;
-  if (unfinished) {
-    await session.dispatch({ type: 'off' });
-    settleReceipt(session);
-  }
-  const entry = lastEntry(driver.host.home, session.id);
+  const { dispatcher } = await new HeadlessRun(driver, signal, () => {}).start(options, task);
+  const unfinished = dispatcher.run;
+  if (unfinished) await dispatcher.dispatch({ type: 'off' });
+  const entry = lastEntry(driver.host.home, dispatcher.id);
   return {
     requests: entry?.requests ?? [],
-    note: unfinished ? (unfinished.last_error ?? 'no packet') : (entry?.outcome ?? ''),
+    note: unfinished
+      ? (statusOf(driver.host, dispatcher.id, unfinished).last_error ?? 'no plan')
+      : (entry?.outcome ?? ''),
   };
 }
 

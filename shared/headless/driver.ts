@@ -1,4 +1,4 @@
-import type { Happening } from '../machine/events.ts';
+import type { Report } from '../machine/events.ts';
 import type { Provider } from '../machine/settings.ts';
 import type { ModelChoice } from '../models.ts';
 import type { Host } from '../runtime/host.ts';
@@ -23,7 +23,7 @@ export interface Invocation {
 
 export type Progress =
   | { kind: 'conversation'; id: string }
-  | { kind: 'event'; event: Happening }
+  | { kind: 'event'; event: Report }
   | { kind: 'activity'; text: string }
   | { kind: 'message'; text: string }
   | { kind: 'failure'; reason: string };
@@ -46,5 +46,5 @@ export interface Driver {
   prepare(turn: Turn): Invocation;
   read(line: unknown): Progress[];
   /** What only the log tells, once the host has exited. */
-  afterwards(conversation: string, startedAt: number): Happening[];
+  afterwards(conversation: string, startedAt: number): Report[];
 }

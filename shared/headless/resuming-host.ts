@@ -2,7 +2,7 @@ import type { Host } from '../runtime/host.ts';
 
 /** A host whose swap is a new invocation that resumes the conversation, which reaches any model on any server. */
 export function resumingHost(host: Host): Host {
-  const overrides: Pick<Host, 'offer' | 'swap' | 'restore' | 'promptAfterSwap'> = {
+  const overrides: Pick<Host, 'offer' | 'begin' | 'restore'> = {
     offer: async (executor, settings) => {
       const offer = await host.offer(executor, settings);
       return {
@@ -12,15 +12,14 @@ export function resumingHost(host: Host): Host {
           warnings: [],
           executor: { ...offer.executor, resolved: executor.model },
         }),
-        swap: { unpinned: null, appliesEffort: true, inherits: true, sameTurn: false },
+        swap: { unpinned: null, appliesEffort: true, inherits: true },
         reachesProvider: true,
         own: null,
         hostPid: process.pid,
       };
     },
-    swap: async () => null,
-    restore: async () => {},
-    promptAfterSwap: async (text) => text,
+    begin: async () => 'now',
+    restore: async () => ({ lingers: false }),
   };
   return Object.assign(Object.create(host), overrides);
 }

@@ -1,24 +1,23 @@
+import { handOff } from '../commands/handoff.ts';
 import type { Options } from '../commands/options.ts';
 import { UserError } from '../errors.ts';
-import type { Command } from '../machine/events.ts';
-import { standing } from '../machine/next.ts';
+import { armed, armingObstacle } from '../machine/arming.ts';
+import type { Arming } from '../machine/events.ts';
 import { isActive, type Run } from '../machine/run.ts';
-import type { Provider } from '../machine/settings.ts';
-import { transition } from '../machine/transition.ts';
-import { describeModel } from '../models.ts';
-import { plannerRefresher } from '../prompts/planner.ts';
+import { standing } from '../messages/next.ts';
+import { wordNotice } from '../messages/notices.ts';
+import { plannerRefresher } from '../messages/planner-prompts.ts';
+import { armingFacts } from '../runtime/arming.ts';
+import { Dispatcher } from '../runtime/dispatcher.ts';
 import type { Host } from '../runtime/host.ts';
-import { armCommand } from '../session/arming.ts';
-import { handOff } from '../session/commands.ts';
-import { settleReceipt } from '../session/receipts.ts';
-import { emptyReply, Session } from '../session/session.ts';
-import { catchUp, rootIdle, stopped } from '../session/turns.ts';
-import type { Driver, Progress, Turn } from './driver.ts';
+import { emptyReply, textForModel, textForUser } from '../runtime/reply.ts';
+import { catchUp, turnEnded } from '../runtime/turns.ts';
+import type { Driver, Progress } from './driver.ts';
 import { checkHostArgs, invoke, type TurnResult } from './invoke.ts';
 import { resumingHost } from './resuming-host.ts';
 
 export interface HeadlessResult {
-  session: Session;
+  dispatcher: Dispatcher;
   /** The model's last words. */
   message: string;
 }
@@ -29,10 +28,7 @@ export class HeadlessRun {
   private readonly host: Host;
   private readonly signal: AbortSignal;
   private readonly say: (text: string) => void;
-  private session: Session | null = null;
-  /** The run as it last stood, since a review turn comes after it has left the state. */
-  private lastKnown: Run | null = null;
-  private logs: string[] = [];
+  private dispatcher: Dispatcher | null = null;
 
   constructor(driver: Driver, signal: AbortSignal, say: (text: string) => void) {
     checkHostArgs(driver);
@@ -42,138 +38,85 @@ export class HeadlessRun {
     this.say = say;
   }
 
-  private async checkServer(provider: Provider | null, models: string[]): Promise<void> {
-    for (const warning of provider ? await this.driver.checkProvider(provider, models) : [])
-      this.say(`Warning: ${warning}`);
+  async rehearse(options: Options, task: string): Promise<{ arming: Arming; run: Run }> {
+    const asked = await armingFacts(this.host, this.driver.options.project, { ...options, fast: true });
+    const arming: Arming = { ...asked, config: { ...asked.config, handoff_mode: 'swap', executor_context: 'full' } };
+    const { executor, executor_provider, fallback_executors } = arming.config;
+    if (executor_provider) await this.driver.checkProvider(executor_provider, [executor.model, ...fallback_executors]);
+    const obstacle = armingObstacle(arming);
+    const voice = { prefix: this.host.prefix, headless: true };
+    if (obstacle) throw new UserError(wordNotice({ kind: 'not_armed', obstacle }, null, voice));
+    return { arming, run: armed(arming, task, Date.now()) };
   }
 
-  /** Arms a run in memory only, so that every refusal comes before the host is started. */
-  async rehearse(options: Options, task: string): Promise<{ arming: Command; run: Run }> {
-    const asked = await armCommand(this.host, this.driver.options.project, { ...options, fast: true }, task);
-    const arming: Command = {
-      ...asked,
-      settings: { ...asked.settings, handoff_mode: 'swap', executor_context: 'full' },
-    };
-    if (asked.settings.executor_context === 'packet') this.say('Warning: a headless run ignores executor_context.');
-    const { executor, executor_provider, fallback_executors } = asked.settings;
-    await this.checkServer(executor_provider, [executor.model, ...fallback_executors]);
-    const { run, effects } = transition(null, { ...arming, at: Date.now(), prefix: this.host.prefix });
-    if (!run)
-      throw new UserError(effects.flatMap((effect) => (effect.type === 'answer' ? effect.text : [])).join('\n'));
-    return { arming, run };
+  private open(id: string): Dispatcher {
+    this.dispatcher = Object.assign(new Dispatcher(this.host, id, this.driver.options.project), { headless: true });
+    return this.dispatcher;
   }
 
   async start(options: Options, task: string): Promise<HeadlessResult> {
     const { arming, run } = await this.rehearse(options, task);
-    this.lastKnown = run;
-    // The host names the session, so the run is stored only once the host has started.
-    const result = await this.takeTurn(plannerRefresher(run), async (id) => {
-      this.session = new Session(this.host, id, this.driver.options.project);
-      await this.session.dispatchAt(run.created_at, [arming]);
-    });
-    const { session } = this;
-    if (!session || (result.failure && !this.signal.aborted && session.slot.run?.context_tokens === null)) {
-      await session?.dispatch({ type: 'off' });
-      if (session) settleReceipt(session);
-      throw new UserError(result.failure ?? `${this.host.name} did not start a conversation.`);
-    }
-    return this.carryOn(session, result);
+    const result = await this.takeTurn(plannerRefresher(run), (id) =>
+      this.open(id).dispatch({ type: 'arm', ...arming, task, hasConversation: false, now: false, packet: false }),
+    );
+    if (!this.dispatcher) throw new UserError(result.failure ?? `${this.host.name} did not start a conversation.`);
+    this.flush(this.dispatcher);
+    return this.carryOn(this.dispatcher, result);
   }
 
-  /** `words` go to a planner that has stalled or asked a question. */
   async resume(id: string, options: Options, words: string): Promise<HeadlessResult> {
-    const session = new Session(this.host, id, this.driver.options.project);
-    this.session = session;
-    await catchUp(session);
-    const { run } = session.slot;
+    const dispatcher = this.open(id);
+    await catchUp(dispatcher);
+    const { run } = dispatcher;
     if (!run || isActive(run)) throw new UserError(`Cannot resume. ${standing(run)}`);
-    if (run.project !== session.cwd) throw new UserError(`Resume this run from ${run.project ?? 'its own project'}.`);
-    await this.checkServer(run.settings.executor_provider, [options.into ?? run.settings.executor.model]);
-    this.logs = run.logs;
-    this.flush(session);
-    if (words || run.phase === 'planning') await session.dispatch({ type: 'revise', changes: words || 'Go on.' });
-    else await handOff(session, run.phase === 'incomplete' ? 'retry' : 'go', options);
-    if (session.reply.answer) throw new UserError(session.reply.answer);
-    return this.carryOn(session, null);
+    if (run.phase === 'planning') await dispatcher.dispatch({ type: 'revise', changes: words || 'Go on.' });
+    else await handOff(dispatcher, run.phase === 'blocked' ? 'retry' : 'go', options, words);
+    return this.carryOn(dispatcher, null);
   }
 
-  /** Shows what the core had to say, and returns what it wants a model to be told. */
-  private flush(session: Session): string | null {
-    const { notices, answer, instruction } = session.reply;
-    session.reply = emptyReply();
-    this.lastKnown = session.slot.run ?? this.lastKnown;
-    const typedInASession = `Next: ${this.host.prefix}`;
-    for (const line of [...notices, answer ?? ''].join('\n').split('\n')) {
-      if (line && !line.startsWith(typedInASession)) this.say(line);
-    }
-    return instruction;
+  private flush(dispatcher: Dispatcher): string | null {
+    const { reply } = dispatcher;
+    dispatcher.reply = emptyReply();
+    if (textForUser(reply)) this.say(textForUser(reply));
+    return textForModel(reply);
   }
 
-  private async carryOn(session: Session, first: TurnResult | null): Promise<HeadlessResult> {
+  private async carryOn(dispatcher: Dispatcher, first: TurnResult | null): Promise<HeadlessResult> {
     let message = '';
     for (let result = first; ; ) {
       if (result) {
         message = result.message || message;
-        const byUser = this.signal.aborted;
-        const reason = byUser ? 'you interrupted the run' : result.failure;
-        if (reason) await session.dispatch({ type: 'broke_off', agent: null, reason, byUser });
-        else await stopped(session, null, result.message, []);
-        if (byUser) settleReceipt(session);
-        else await rootIdle(session);
+        const kind = this.signal.aborted ? 'interrupt' : 'error';
+        const text = this.signal.aborted ? 'you interrupted the run' : result.failure;
+        const gate = { cwd: dispatcher.cwd, jobs: [], planMode: false, runner: null, deaf: false };
+        await dispatcher.dispatch(
+          text
+            ? { type: 'broke_off', agent: null, reason: { kind, text } }
+            : { type: 'stopped', agent: null, message: result.message, shell: 'posix', ...gate },
+        );
+        await turnEnded(dispatcher);
       }
-      const { run } = session.slot;
-      if (isActive(run) && run.attempt.started_at === null) {
-        await session.dispatch({
-          type: 'executor_started',
-          token: run.attempt.token,
-          agent: null,
-          turn: null,
-          log: null,
-        });
-      }
-      const prompt = this.flush(session);
-      if (prompt === null) return { session, message };
+      const prompt = this.flush(dispatcher);
+      if (prompt === null) return { dispatcher, message };
       result = await this.takeTurn(prompt);
     }
   }
 
-  private turnFor(prompt: string): Turn {
-    const run = this.session?.slot.run ?? null;
-    const { logs, lastKnown } = this;
-    if (isActive(run))
-      return {
-        prompt,
-        logs,
-        model: run.settings.executor,
-        provider: run.settings.executor_provider,
-        allowWebSearch: true,
-      };
-    const planner = this.driver.options.planner ?? lastKnown?.planner.model;
-    const allowWebSearch = lastKnown?.settings.allow_web_search ?? false;
-    return { prompt, logs, model: planner ? { model: planner, effort: null } : null, provider: null, allowWebSearch };
-  }
-
-  private async takeTurn(prompt: string, onConversation?: (id: string) => Promise<void>): Promise<TurnResult> {
-    const turn = this.turnFor(prompt);
-    const phase = this.session ? (this.session.slot.run?.phase.replace('_', ' ') ?? 'last turn') : 'planning';
-    this.say(`[${phase}] ${turn.model ? describeModel(turn.model) : "the host's default model"}`);
-    const wrongModel = new AbortController();
-    const listen = async (progress: Progress, at: number): Promise<void> => {
-      if (progress.kind === 'conversation' && !this.session) await onConversation?.(progress.id);
-      if (progress.kind === 'activity') this.say(`  ${progress.text}`);
-      if (progress.kind === 'event') await this.hear(progress, at);
-      if (this.session?.reply.halt) wrongModel.abort();
-      // Nothing can be said to a model in mid-turn here, so an instruction that arises now is dropped.
-      if (this.session) this.flush(this.session);
+  private takeTurn(prompt: string, onConversation?: (id: string) => Promise<void>): Promise<TurnResult> {
+    const run = this.dispatcher?.run ?? null;
+    const executor = isActive(run) && run.shift.executor && { ...run.shift.executor, effort: run.shift.effort };
+    const planner = this.driver.options.planner ?? run?.planner.model;
+    const turn = {
+      prompt,
+      logs: run?.logs ?? [],
+      model: executor || (planner ? { model: planner, effort: null } : null),
+      provider: executor ? run.config.executor_provider : null,
+      allowWebSearch: Boolean(executor) || (run?.config.allow_web_search ?? false),
     };
-    return invoke(this.driver, turn, AbortSignal.any([this.signal, wrongModel.signal]), listen);
-  }
-
-  private async hear({ event }: Progress & { kind: 'event' }, at: number): Promise<void> {
-    if (event.type === 'log_opened' && !this.logs.includes(event.log)) {
-      this.logs = [...this.logs, event.log];
-      this.host.log = event.log;
-    }
-    await this.session?.dispatchAt(at, [event]);
+    return invoke(this.driver, turn, this.signal, async (progress: Progress) => {
+      if (progress.kind === 'conversation' && !this.dispatcher) await onConversation?.(progress.id);
+      if (progress.kind === 'activity') this.say(`  ${progress.text}`);
+      if (progress.kind === 'event') await this.dispatcher?.dispatch(progress.event);
+    });
   }
 }

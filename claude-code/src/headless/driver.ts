@@ -4,16 +4,15 @@ import * as z from 'zod/mini';
 import { UserError } from '../../../shared/errors.ts';
 import { fieldOf } from '../../../shared/files.ts';
 import type { Driver, DriverOptions, Invocation, Progress, Turn } from '../../../shared/headless/driver.ts';
-import type { Happening } from '../../../shared/machine/events.ts';
+import type { Report } from '../../../shared/machine/events.ts';
 import type { Provider } from '../../../shared/machine/settings.ts';
 import { vendorOf } from '../../../shared/models.ts';
 import { versionOf } from '../../../shared/programs.ts';
 import { lookAt } from '../../../shared/providers/look.ts';
-import { requestEvents } from '../../../shared/session/request-events.ts';
+import { requestReports } from '../../../shared/runtime/requests.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { isAtLeast } from '../../../shared/versions.ts';
 import { MEASURED_VERSION } from '../features.ts';
-import { toolOutcome } from '../hooks/payload.ts';
 import { ClaudeHost } from '../host.ts';
 import { lastAnswer, SYNTHETIC } from '../logs/usage.ts';
 import { LEAST_WINDOW, onOtherServer, serverOf } from './other-server.ts';
@@ -45,7 +44,7 @@ const lineSchema = z.object({
 type Line = z.infer<typeof lineSchema>;
 type Block = z.infer<typeof blockSchema>;
 
-const event = (happening: Happening): Progress => ({ kind: 'event', event: happening });
+const event = (report: Report): Progress => ({ kind: 'event', event: report });
 
 function ending({ result = '', is_error, subtype, permission_denials = [] }: Line): Progress[] {
   const denied = [...new Set(permission_denials.map(({ tool_name }) => tool_name))].join(', ');
@@ -119,7 +118,7 @@ export class ClaudeDriver implements Driver {
     return { ...base, args };
   }
 
-  private readBlock(block: Block, line: Line): Progress[] {
+  private readBlock(block: Block): Progress[] {
     if (block.type === 'tool_use') {
       this.calls.set(block.id ?? '', block);
       const subject = fieldOf(block.input, 'command') ?? fieldOf(block.input, 'file_path') ?? '';
@@ -129,8 +128,10 @@ export class ClaudeDriver implements Driver {
     }
     const call = this.calls.get(block.tool_use_id ?? '');
     if (!call) return [];
-    const outcome = toolOutcome(call.name, call.input, line.tool_use_result, block.is_error ?? false);
-    return [event({ type: 'tool_finished', agent: null, ...outcome })];
+    const command = call.name === 'Bash' ? fieldOf(call.input, 'command') : null;
+    const status = block.is_error ? 'failed' : 'passed';
+    const shell = command === null ? null : ({ command, folder: this.options.project, status, output: '' } as const);
+    return [event({ type: 'tool_finished', agent: null, shell, read: [], wrote: [], mayWrite: true, job: null })];
   }
 
   read(value: unknown): Progress[] {
@@ -142,16 +143,16 @@ export class ClaudeDriver implements Driver {
     const { model, content = [] } = line.message ?? {};
     return [
       ...(model && model !== SYNTHETIC ? [event({ type: 'model_seen', agent: null, model, answered: true })] : []),
-      ...(typeof content === 'string' ? [] : content.flatMap((block) => this.readBlock(block, line))),
+      ...(typeof content === 'string' ? [] : content.flatMap((block) => this.readBlock(block))),
     ];
   }
 
-  afterwards(conversation: string): Happening[] {
+  afterwards(conversation: string): Report[] {
     const projects = join(this.host.home, 'projects');
     const candidates = existsSync(projects)
       ? readdirSync(projects).map((name) => join(projects, name, `${conversation}.jsonl`))
       : [];
     const log = candidates.find((file) => existsSync(file));
-    return log ? [{ type: 'log_opened', log }, ...requestEvents(lastAnswer(log))] : [];
+    return log ? [{ type: 'log_opened', log }, ...requestReports(lastAnswer(log), null)] : [];
   }
 }

@@ -2,11 +2,11 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import type { Driver, DriverOptions, Invocation, Progress, Turn } from '../../../shared/headless/driver.ts';
-import type { Happening } from '../../../shared/machine/events.ts';
+import type { Report } from '../../../shared/machine/events.ts';
 import type { Provider } from '../../../shared/machine/settings.ts';
 import { vendorOf } from '../../../shared/models.ts';
 import { lookAt } from '../../../shared/providers/look.ts';
-import { requestEvents } from '../../../shared/session/request-events.ts';
+import { requestReports } from '../../../shared/runtime/requests.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { readConfig } from '../config.ts';
 import { CodexHost } from '../host.ts';
@@ -100,7 +100,15 @@ export class CodexDriver implements Driver {
       },
       {
         kind: 'event',
-        event: { type: 'tool_finished', agent: null, shell: edited ? null : { command, status }, read: [], edited },
+        event: {
+          type: 'tool_finished',
+          agent: null,
+          shell: edited ? null : { command, status, folder: this.options.project, output: '' },
+          read: [],
+          wrote: files,
+          mayWrite: true,
+          job: null,
+        },
       },
     ];
   }
@@ -113,13 +121,13 @@ export class CodexDriver implements Driver {
     return type === 'item.completed' && item ? this.readItem(item) : [];
   }
 
-  afterwards(conversation: string, startedAt: number): Happening[] {
+  afterwards(conversation: string, startedAt: number): Report[] {
     const sessions = join(this.host.home, 'sessions');
     const names = existsSync(sessions) ? readdirSync(sessions, { recursive: true, encoding: 'utf8' }) : [];
     const name = names.find((file) => file.endsWith(`${conversation}.jsonl`));
     if (!name) return [];
     const log = join(sessions, name);
     const last = this.host.requestsIn([log], { from: startedAt, to: Date.now() }).at(-1);
-    return [{ type: 'log_opened', log }, ...requestEvents(last ?? null)];
+    return [{ type: 'log_opened', log }, ...requestReports(last ?? null, null)];
   }
 }
