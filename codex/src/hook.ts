@@ -1,19 +1,20 @@
 import { readCommand } from '../../shared/commands/options.ts';
+import { isSpawned } from '../../shared/machine/launch.ts';
 import { isActive } from '../../shared/machine/run.ts';
-import { hostPid, runHook } from '../../shared/session/hook-process.ts';
-import { type Reply, Session } from '../../shared/session/session.ts';
+import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
+import { hostPid, runHook } from '../../shared/runtime/hook-process.ts';
 import { codexHome, PREFIX } from './features.ts';
-import { launchTokenIn, onHook } from './hook-events.ts';
-import { render } from './hooks/output.ts';
-import { type Payload, payloadSchema } from './hooks/payload.ts';
+import { onHook } from './hooks/events.ts';
+import { type CodexReply, render } from './hooks/output.ts';
+import { launchTokenIn, type Payload, payloadSchema } from './hooks/payload.ts';
 import { CodexHost } from './host.ts';
 
-async function handle(payload: Payload): Promise<Reply> {
+async function handle(payload: Payload): Promise<CodexReply> {
   const { session_id: thread, cwd: project, transcript_path: log, model } = payload;
-  const session = new Session(new CodexHost({ project, thread, log, model, pid: hostPid() }), thread, project);
-  await onHook(session, payload);
-  const { run } = session.slot;
-  return { ...session.reply, awaitsSubagent: !payload.agent_id && isActive(run) && run.attempt.route === 'spawn' };
+  const dispatcher = new Dispatcher(new CodexHost({ project, thread, log, model, pid: hostPid() }), thread, project);
+  await onHook(dispatcher, payload);
+  const { run, reply } = dispatcher;
+  return { ...reply, awaitsSubagent: !payload.agent_id && isActive(run) && isSpawned(run.shift) };
 }
 
 void runHook({

@@ -2,15 +2,17 @@ import { join } from 'node:path';
 import type { Parser } from '../../shared/config/document.ts';
 import type { ModelRequest, Span } from '../../shared/cost/request.ts';
 import type { Check } from '../../shared/doctor/check.ts';
-import type { Effect } from '../../shared/machine/effects.ts';
+import type { EffectOf } from '../../shared/machine/effects.ts';
 import type { Offer } from '../../shared/machine/offer.ts';
-import type { ActiveRun, Run } from '../../shared/machine/run.ts';
+import type { ActiveRun, Planner } from '../../shared/machine/run.ts';
 import type { Settings } from '../../shared/machine/settings.ts';
+import { TURN_OPENING } from '../../shared/messages/plumbing.ts';
 import type { ModelChoice } from '../../shared/models.ts';
-import type { Gone, Host } from '../../shared/runtime/host.ts';
+import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
 import { codexHome, DEFAULT_EXECUTORS, PREFIX, runningProgram, taskName } from './features.ts';
-import { endInLogs, latestEffort, threadFacts } from './logs/rollout.ts';
+import { endInLogs } from './logs/ends.ts';
+import { hasAnswer, latestEffort, threadFacts } from './logs/rollout.ts';
 import { requestsIn } from './logs/usage.ts';
 
 const PRESET_FILE = 'prewalk-presets.toml';
@@ -31,11 +33,15 @@ export interface CodexFacts {
 export class CodexHost implements Host {
   readonly name = 'codex';
   readonly prefix = PREFIX;
+  readonly resumeCommand = 'codex resume';
+  readonly endsTurns = false;
   readonly home: string = codexHome();
   readonly presetFile: string = join(this.home, PRESET_FILE);
   readonly projectPresetFile: string;
   readonly log: string | null;
   private readonly facts: CodexFacts;
+  /** Set once the model has been given back during a turn that keeps the stand-in. */
+  private turnIsOnStandIn = false;
 
   constructor(facts: CodexFacts) {
     this.facts = facts;
@@ -61,15 +67,19 @@ export class CodexHost implements Host {
     return requestsIn(logs, span);
   }
 
-  endInLogs(run: ActiveRun): Gone | null {
+  endInLogs(run: ActiveRun): LoggedEnd | null {
     return endInLogs(run);
   }
 
-  async currentModel(): Promise<Run['planner']> {
+  async currentModel(): Promise<Planner> {
     const { catalogEntry } = await import('./catalog.ts');
     const model = this.facts.model ?? null;
     const effort = latestEffort(this.log) ?? catalogEntry(this.program, model)?.default_reasoning_level;
     return { model, effort: effort ?? null };
+  }
+
+  hasConversation(): boolean {
+    return hasAnswer(this.log);
   }
 
   async offer(executor: ModelChoice, { executor_provider }: Settings): Promise<Offer> {
@@ -88,26 +98,23 @@ export class CodexHost implements Host {
       : `Call spawn_agent once, with this line as the whole message:\n${tokenLine(token)}`;
   }
 
-  /** The executor gets its brief when the queued turn presents its token. */
-  async swap({ executor, token }: Effect & { type: 'swap' }): Promise<null> {
-    await (await import('./daemon/swap.ts')).swapIn(this.facts.thread ?? '', this.program, executor, token);
-    return null;
+  /** The queued turn carries no token, since it shows as the user's message. Its hook knows it by its text. */
+  async begin({ model, swaps, words }: EffectOf<'begin'>): Promise<'now' | 'queued'> {
+    if (!swaps && !this.turnIsOnStandIn) return 'now';
+    await (await import('./daemon/swap.ts')).queueTurn(this.facts.thread ?? '', words ?? TURN_OPENING, model);
+    return 'queued';
   }
 
-  async restore(own: ModelChoice, from: string): Promise<void> {
+  async restore(own: ModelChoice, lent: string[]): Promise<{ lingers: boolean }> {
     const { thread = '', model } = this.facts;
+    this.turnIsOnStandIn = model === undefined || lent.includes(model);
     try {
-      await (await import('./daemon/swap.ts')).swapBack(thread, this.program, own, from);
+      await (await import('./daemon/swap.ts')).swapBack(thread, this.program, own, lent);
     } catch (error) {
       // A thread that was resumed away from the daemon is on the user's default model already.
-      if (model === undefined || model === from) throw error;
+      if (this.turnIsOnStandIn) throw error;
     }
-  }
-
-  /** A model change starts with the next turn, so the planner needs a turn of its own. */
-  async promptAfterSwap(text: string): Promise<null> {
-    await (await import('./daemon/swap.ts')).queueTurn(this.facts.thread ?? '', text);
-    return null;
+    return { lingers: false };
   }
 
   /** Codex writes its rollout before it calls a hook. */

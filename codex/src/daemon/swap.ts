@@ -1,33 +1,22 @@
 import type { ModelChoice } from '../../../shared/models.ts';
-import { TAG } from '../../../shared/prompts/tag.ts';
-import { tokenLine } from '../../../shared/text/token.ts';
-import { catalogEntry, effortsOf } from '../catalog.ts';
+import { catalogEntry } from '../catalog.ts';
 import { withThread } from './daemon.ts';
 
-export async function swapIn(threadId: string, program: string, executor: ModelChoice, token: string): Promise<void> {
-  await withThread(threadId, async (thread) => {
-    const { effort: current } = await thread.model();
-    const entry = catalogEntry(program, executor.model);
-    const carriesOver = current === null || !entry || effortsOf(entry).includes(current);
-    await thread.setModel({
-      model: executor.model,
-      effort: executor.effort ?? (carriesOver ? null : (entry.default_reasoning_level ?? null)),
-    });
-    await thread.queueTurn(`${TAG} Go on with the plan.\n${tokenLine(token)}`);
+/** A change of model starts with the next turn, so one is queued. */
+export function queueTurn(threadId: string, text: string, model: ModelChoice | null = null): Promise<void> {
+  return withThread(threadId, async (thread) => {
+    if (model) await thread.setModel(model);
+    await thread.queueTurn(text);
   });
 }
 
 /** Leaves a model that the user has chosen since. */
-export function swapBack(threadId: string, program: string, own: ModelChoice, from: string): Promise<void> {
+export function swapBack(threadId: string, program: string, own: ModelChoice, lent: string[]): Promise<void> {
   return withThread(threadId, async (thread) => {
     const current = await thread.model();
-    if (current.model !== from) return;
+    if (!lent.includes(current.model)) return;
     // The daemon reads a null effort as "unchanged", so "the model's default" has to be spelled out.
-    const ownDefault = current.effort === null ? null : catalogEntry(program, own.model)?.default_reasoning_level;
-    await thread.setModel({ model: own.model, effort: own.effort ?? ownDefault ?? null });
+    const effort = own.effort ?? (current.effort && catalogEntry(program, own.model)?.default_reasoning_level);
+    await thread.setModel({ model: own.model, effort: effort ?? null });
   });
-}
-
-export function queueTurn(threadId: string, text: string): Promise<void> {
-  return withThread(threadId, (thread) => thread.queueTurn(text));
 }

@@ -1,12 +1,12 @@
 import { fieldOf, isObject } from '../../../shared/files.ts';
-import type { Launch } from '../../../shared/machine/effects.ts';
-import { relayPrompt } from '../../../shared/prompts/plumbing.ts';
-import { textForUser } from '../../../shared/session/hook-process.ts';
-import type { Reply } from '../../../shared/session/session.ts';
+import { relayPrompt } from '../../../shared/messages/plumbing.ts';
+import { type Launch, type Reply, textForModel, textForUser } from '../../../shared/runtime/reply.ts';
 import { isUnderExec } from '../logs/rollout.ts';
 import { isWaitTool, type Payload } from './payload.ts';
 
 const LONGEST_WAIT_MS = 3_600_000;
+
+export type CodexReply = Reply & { awaitsSubagent?: boolean };
 
 function pinnedCall({ tool_name, tool_input }: Payload, { model, effort, inherits, brief }: Launch): object {
   const pins = { model, ...(effort && { reasoning_effort: effort }) };
@@ -16,7 +16,8 @@ function pinnedCall({ tool_name, tool_input }: Payload, { model, effort, inherit
   return { ...pins, task_name, message, fork_turns: inherits ? 'all' : 'none' };
 }
 
-function forModel(payload: Payload, { denial, launch, instruction, awaitsSubagent }: Reply): object {
+function forModel(payload: Payload, reply: CodexReply): object {
+  const { denial, launch, awaitsSubagent } = reply;
   const { hook_event_name: hookEventName, tool_name, tool_input } = payload;
   const specific = (fields: object): object => ({ hookSpecificOutput: { hookEventName, ...fields } });
   const rewritten = (updatedInput: object): object => specific({ permissionDecision: 'allow', updatedInput });
@@ -27,18 +28,19 @@ function forModel(payload: Payload, { denial, launch, instruction, awaitsSubagen
   if (awaitsSubagent && hookEventName === 'PreToolUse' && isWaitTool(tool_name) && isObject(tool_input)) {
     return rewritten({ ...tool_input, timeout_ms: LONGEST_WAIT_MS });
   }
+  const isStop = hookEventName.endsWith('Stop');
+  // No hook can cut a turn short, so a model that has to stop is told to.
+  const instruction = (!isStop && denial) || textForModel(reply);
   if (!instruction) return {};
-  return hookEventName.endsWith('Stop')
-    ? { decision: 'block', reason: instruction }
-    : specific({ additionalContext: instruction });
+  return isStop ? { decision: 'block', reason: instruction } : specific({ additionalContext: instruction });
 }
 
-export function render(payload: Payload, reply: Reply): object | null {
+export function render(payload: Payload, reply: CodexReply): object | null {
   const text = textForUser(reply);
   if (reply.answer !== null && payload.hook_event_name === 'UserPromptSubmit') {
     // `codex exec` shows nothing that a hook says, so there the model has to repeat it.
     if (isUnderExec(payload.transcript_path))
-      return forModel(payload, { ...reply, instruction: relayPrompt(`prewalk: ${text}`) });
+      return forModel(payload, { ...reply, denial: null, instructions: [relayPrompt(`prewalk: ${text}`)] });
     return { continue: false, stopReason: `prewalk: ${text}` };
   }
   const output = { ...forModel(payload, reply), ...(text && { systemMessage: `prewalk: ${text}` }) };

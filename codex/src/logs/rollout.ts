@@ -1,14 +1,15 @@
+// Looks up single facts in a thread's rollout, from its end.
 import * as z from 'zod/mini';
-import type { ShellStatus } from '../../../shared/evidence/observations.ts';
 import { isObject, parseJson } from '../../../shared/files.ts';
-import type { ActiveRun } from '../../../shared/machine/run.ts';
-import type { Gone } from '../../../shared/runtime/host.ts';
 import { linesOf, recentLinesOf } from '../../../shared/store/json-lines.ts';
 
-const maybeText = z.nullish(z.string());
+/** Null for a thread that keeps no rollout. */
+export type Log = string | null | undefined;
+
+export const maybeText = z.nullish(z.string());
 
 /** Lines are searched as bytes first, so that only the few that matter are parsed. */
-function latest<T>(file: string | null | undefined, needles: string[], schema: z.ZodMiniType<T>): T | undefined {
+export function latest<T>(file: Log, needles: string[], schema: z.ZodMiniType<T>): T | undefined {
   for (const line of file ? recentLinesOf(file) : []) {
     const row = needles.some((needle) => line.includes(needle)) ? schema.safeParse(parseJson(line.toString())) : null;
     if (row?.success) return row.data;
@@ -20,25 +21,44 @@ export interface ThreadFacts {
   originator?: string | null;
   model_provider?: string | null;
   agent_path?: string | null;
+  history_mode?: string | null;
 }
 
-export function threadFacts(file: string | null | undefined): ThreadFacts {
+export function threadFacts(file: Log): ThreadFacts {
   const [first] = file ? linesOf(file) : [];
   const schema = z.object({
-    payload: z.object({ originator: maybeText, model_provider: maybeText, agent_path: maybeText }),
+    payload: z.object({
+      originator: maybeText,
+      model_provider: maybeText,
+      agent_path: maybeText,
+      history_mode: maybeText,
+    }),
   });
   return schema.safeParse(parseJson(first?.toString() ?? null)).data?.payload ?? {};
 }
 
+function latestTurn(
+  file: Log,
+): { turn_attribution?: { turn_trigger?: string | null }; collaboration_mode_kind?: string | null } | undefined {
+  const schema = z.object({
+    payload: z.object({
+      type: z.literal('task_started'),
+      turn_attribution: z.optional(z.object({ turn_trigger: maybeText })),
+      collaboration_mode_kind: maybeText,
+    }),
+  });
+  return latest(file, ['"task_started"'], schema)?.payload;
+}
+
 /** The thread may have been created by another front end, so its latest turn is asked first. */
-export function isUnderExec(file: string | null | undefined): boolean {
-  const attribution = z.optional(z.object({ turn_trigger: maybeText }));
-  const schema = z.object({ payload: z.object({ type: z.literal('task_started'), turn_attribution: attribution }) });
-  const turn = latest(file, ['"task_started"'], schema)?.payload.turn_attribution;
+export function isUnderExec(file: Log): boolean {
+  const turn = latestTurn(file)?.turn_attribution;
   return turn ? turn.turn_trigger === 'exec' : !file || threadFacts(file).originator === 'codex_exec';
 }
 
-export function latestEffort(file: string | null | undefined): string | null {
+export const isInPlanMode = (file: Log): boolean => latestTurn(file)?.collaboration_mode_kind === 'plan';
+
+export function latestEffort(file: Log): string | null {
   const schema = z.object({
     type: z.literal('turn_context'),
     payload: z.object({ model: z.string(), effort: maybeText }),
@@ -46,16 +66,9 @@ export function latestEffort(file: string | null | undefined): string | null {
   return latest(file, ['"turn_context"'], schema)?.payload.effort ?? null;
 }
 
-/** Hook payloads carry no exit code, but the rollout has it by the time PostToolUse runs. */
-export function commandOutcome(file: string | null | undefined, call: string): { status: ShellStatus; read: string[] } {
-  const parsed_cmd = z.optional(z.array(z.object({ type: z.string(), path: maybeText })));
-  const schema = z.object({
-    payload: z.object({ item: z.object({ id: z.literal(call), exit_code: z.number(), parsed_cmd }) }),
-  });
-  const item = latest(file, [call], schema)?.payload.item;
-  if (!item) return { status: 'unreported', read: [] };
-  const read = item.parsed_cmd?.flatMap(({ type, path }) => (type === 'read' && path ? path : [])) ?? [];
-  return { status: item.exit_code === 0 ? 'passed' : 'failed', read };
+export function hasAnswer(file: Log): boolean {
+  const schema = z.object({ payload: z.object({ type: z.literal('token_count'), info: z.object({}) }) });
+  return latest(file, ['"token_count"'], schema) !== undefined;
 }
 
 /** Providers' errors arrive as JSON inside the message. */
@@ -66,31 +79,8 @@ export function readableError(message: string): string {
     : message;
 }
 
-export function endInLogs({ attempt, logs }: ActiveRun): Gone | null {
-  const { agent_id, turn_id, started_at, requested_at } = attempt;
-  const neverLaunched = attempt.route === 'spawn' && !attempt.launched;
-  if (started_at === null && !neverLaunched) return null;
-  const log = attempt.log ?? (agent_id ? logs.find((file) => file.includes(agent_id)) : logs[0]);
-  const schema = z.object({
-    timestamp: z.string(),
-    payload: z.object({
-      type: z.enum(['task_complete', 'turn_aborted']),
-      turn_id: turn_id ? z.literal(turn_id) : maybeText,
-      error: z.nullish(z.object({ message: z.string() })),
-    }),
-  });
-  const end = latest(log, ['"task_complete"', '"turn_aborted"'], schema);
-  if (!end || Date.parse(end.timestamp) < (started_at ?? requested_at)) return null;
-  if (end.payload.type === 'turn_aborted') return { reason: 'the turn was interrupted', byUser: true };
-  const { error } = end.payload;
-  return {
-    reason: error ? readableError(error.message) : "the executor's turn ended without a result",
-    byUser: !error,
-  };
-}
-
 /** Whether the latest turn has taken in a prompt already, so that one arriving now was typed into it. */
-export function isMidTurn(file: string | null | undefined): boolean {
+export function isMidTurn(file: Log): boolean {
   const schema = z.object({ payload: z.object({ type: z.enum(['task_started', 'item_completed', 'user_message']) }) });
   const last = latest(file, ['"task_started"', '"UserMessage"', '"user_message"'], schema);
   return last !== undefined && last.payload.type !== 'task_started';

@@ -1,0 +1,44 @@
+import { fieldOf } from '../../../shared/files.ts';
+import type { Report } from '../../../shared/machine/events.ts';
+import { isSpawned } from '../../../shared/machine/launch.ts';
+import { isActive, type Run } from '../../../shared/machine/run.ts';
+import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
+import { turnEnded } from '../../../shared/runtime/turns.ts';
+import { clip } from '../../../shared/text/display.ts';
+import { awaitSubagent } from '../daemon/watch.ts';
+import { isInPlanMode, type Log } from '../logs/rollout.ts';
+import { payloadOf, rowsOfTurn } from '../logs/rows.ts';
+import type { Payload } from './payload.ts';
+import { progressReports } from './progress.ts';
+
+/** A spawn that Codex refuses fires no hook. Its reason is the call's output. */
+function refusedLaunch(run: Run | null, log: Log): Report[] {
+  if (!isActive(run) || !isSpawned(run.shift) || run.shift.launched || run.shift.call_id === null) return [];
+  const { call_id: call, requested_at } = run.shift;
+  const outputs = rowsOfTurn(log, requested_at).filter(({ kind }) => kind.endsWith('_output'));
+  const text = fieldOf(
+    outputs.map(payloadOf).find(({ call_id }) => call_id === call),
+    'output',
+  );
+  return text ? [{ type: 'launch_failed', call, reason: { kind: 'launch_refused', text: clip(text) } }] : [];
+}
+
+export async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<void> {
+  const { agent_id: agent = null, cwd, transcript_path: log } = payload;
+  const progress = progressReports(dispatcher, payload);
+  await dispatcher.dispatch(...progress, ...(agent === null ? refusedLaunch(dispatcher.run, log) : []), {
+    type: 'stopped',
+    agent,
+    message: payload.last_assistant_message ?? '',
+    cwd,
+    // The end of a background command wakes no turn, so there is nothing to wait for.
+    jobs: [],
+    planMode: agent === null && isInPlanMode(log),
+    runner: null,
+    shell: 'posix',
+    deaf: false,
+  });
+  if (agent !== null) return;
+  await awaitSubagent(dispatcher);
+  await turnEnded(dispatcher);
+}

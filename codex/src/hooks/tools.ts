@@ -1,0 +1,47 @@
+import { resolve } from 'node:path';
+import { fieldOf, parseJson } from '../../../shared/files.ts';
+import type { ToolCall } from '../../../shared/machine/events.ts';
+import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
+import { executionOf } from '../logs/commands.ts';
+import { changesNoFile, isSpawnTool, isWebTool, launchTokenIn, type Payload } from './payload.ts';
+import { progressReports } from './progress.ts';
+
+const KEPT_OUTPUT_CHARS = 4000;
+const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+
+export function onToolRequested(dispatcher: Dispatcher, payload: Payload): Promise<void> {
+  const { tool_name, tool_use_id: call = '', agent_id: agent = null } = payload;
+  const launchToken = launchTokenIn(payload);
+  if (launchToken) return dispatcher.dispatch({ type: 'launch_requested', launchToken, call, agent });
+  return dispatcher.dispatch({ type: 'tool_requested', agent, searchesWeb: isWebTool(tool_name) });
+}
+
+function callIn(payload: Payload): ToolCall {
+  const { tool_name, tool_input, tool_response, tool_use_id = '', transcript_path, cwd } = payload;
+  const plain = { shell: null, read: [], wrote: [], mayWrite: !changesNoFile(tool_name), job: null };
+  const command = fieldOf(tool_input, 'command') ?? '';
+  if (tool_name === 'apply_patch') {
+    const folder = payload.workspace_cwd ?? cwd;
+    return {
+      ...plain,
+      wrote: Array.from(command.matchAll(PATCHED_FILE), ([, path = '']) => resolve(folder, path.trim())),
+    };
+  }
+  if (tool_name !== 'Bash') return plain;
+  const { read, ...execution } = executionOf(transcript_path, tool_use_id, cwd);
+  const output = typeof tool_response === 'string' ? tool_response.slice(-KEPT_OUTPUT_CHARS) : '';
+  return { ...plain, read, shell: { command, output, ...execution } };
+}
+
+export function onToolFinished(dispatcher: Dispatcher, payload: Payload): Promise<void> {
+  const { tool_name, tool_response, tool_use_id: call = '', agent_id: agent = null } = payload;
+  if (isSpawnTool(tool_name)) {
+    const child = fieldOf(parseJson(String(tool_response)), 'agent_id');
+    return dispatcher.dispatch({ type: 'launch_succeeded', call, agent: child });
+  }
+  return dispatcher.dispatch(...progressReports(dispatcher, payload), {
+    type: 'tool_finished',
+    agent,
+    ...callIn(payload),
+  });
+}

@@ -1,0 +1,34 @@
+import { isObject, parseJson } from '../../../shared/files.ts';
+import { recentLinesOf } from '../../../shared/store/json-lines.ts';
+import type { Log } from './rollout.ts';
+import { type Head, headOf } from './usage-rows.ts';
+
+export interface Row extends Head {
+  /** Parses the line, which most rows are not worth. */
+  parse(): unknown;
+}
+
+/** A rollout's rows, newest first, back to the time `since`. */
+export function* rowsBackTo(file: Log, since: number): Generator<Row> {
+  for (const line of file ? recentLinesOf(file) : []) {
+    const parse = (): unknown => parseJson(line.toString());
+    const head = headOf(line, parse);
+    if (head && head.at < since) return;
+    if (head) yield { ...head, parse };
+  }
+}
+
+/** The latest turn's rows since that time, oldest first. */
+export function rowsOfTurn(file: Log, since: number): Row[] {
+  const rows: Row[] = [];
+  for (const row of rowsBackTo(file, since)) {
+    if (row.kind === 'task_started') break;
+    rows.push(row);
+  }
+  return rows.reverse();
+}
+
+export function payloadOf({ parse }: Row): Record<string, unknown> {
+  const row = parse();
+  return isObject(row) && isObject(row.payload) ? row.payload : {};
+}
