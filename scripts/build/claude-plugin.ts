@@ -39,6 +39,8 @@ export function claudePlugin(root: string): Files {
       home: '${CLAUDE_CONFIG_DIR:-$HOME/.claude}',
       command: '*prewalk:*',
       launch: `*${EXECUTOR_AGENT}*`,
+      web: 'WebSearch',
+      presets: 'prewalk-presets.json',
     }),
     // The host lists this description in every request of every session, so it is as short as it can be.
     'claude-code/agents/executor.md': frontMatter(

@@ -27,12 +27,17 @@ export function skillFiles(folder: string, fix: string, extra: (skill: Skill) =>
   );
 }
 
-/** The values are `sh` text: an expression for the host's folder, and `case` patterns for payloads. */
-export function gate(root: string, host: { home: string; command: string; launch: string }): string {
+/** The values are `sh` text: the host's folder, `case` patterns for payloads, how web tools' names begin, and a file's name. */
+export function gate(
+  root: string,
+  host: { home: string; command: string; launch: string; web: string; presets: string },
+): string {
   const values: Files = {
     HOME: host.home,
     COMMAND: host.command,
     LAUNCH: `*${TOKEN_LABEL}* | ${host.launch}`,
+    WEB: host.web,
+    PRESETS: host.presets,
     TOKEN: TOKEN_LABEL,
     NOTES: NOTES_FOLDER,
     HEARTBEAT: HEARTBEAT_FILE,
