@@ -20,5 +20,5 @@ export function runningVersion(): string | null {
   return /^claude-code_(\d+-\d+-\d+)/.exec(process.env.AI_AGENT ?? '')?.[1]?.replaceAll('-', '.') ?? null;
 }
 
-/** The hooks module names its session in this variable, which command hooks inherit. */
+/** The hooks module names its session in this variable, which command hooks inherit: they then have nothing to do. */
 export const hasModule = (session: string): boolean => process.env.PREWALK_MODULE_SESSION === session;

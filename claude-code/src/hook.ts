@@ -1,28 +1,34 @@
-import { hostPid, runHook } from '../../shared/session/hook-process.ts';
-import { type Reply, Session } from '../../shared/session/session.ts';
+import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
+import { hostPid, runHook } from '../../shared/runtime/hook-process.ts';
+import { emptyReply, type Reply } from '../../shared/runtime/reply.ts';
 import { claudeHome, hasModule, runningVersion } from './features.ts';
-import { commandIn, launchIn, onHook } from './hook-events.ts';
+import { commandIn, onHook } from './hooks/events.ts';
 import { render } from './hooks/output.ts';
 import { type Payload, payloadSchema } from './hooks/payload.ts';
+import { launchIn } from './hooks/tool-events.ts';
 import { ClaudeHost } from './host.ts';
-import { onModule } from './module-events.ts';
 
 async function handle(payload: Payload): Promise<Reply> {
-  const project = process.env.CLAUDE_PROJECT_DIR || payload.cwd;
-  const fromModule = payload.hook_event_name.startsWith('Module');
+  const { module, session_id, cwd } = payload;
+  // Where the module runs, it reports every event itself.
+  if (!module && hasModule(session_id)) return emptyReply();
+  const project = module?.project ?? (process.env.CLAUDE_PROJECT_DIR || cwd);
   const host = new ClaudeHost({
     project,
     version: runningVersion(),
-    hasModule: hasModule(payload.session_id),
+    hasModule: module !== undefined,
     pid: hostPid(),
     log: payload.transcript_path,
-    model: payload.model,
-    effort: payload.session_effort,
+    model: module?.model ?? payload.model,
+    planMode: payload.permission_mode === 'plan',
+    effort: module?.effort,
+    hasConversation: module?.hasConversation,
     lastMessage: payload.last_assistant_message,
   });
-  const session = new Session(host, payload.session_id, project);
-  await (fromModule ? onModule : onHook)(session, payload);
-  return session.reply;
+  const dispatcher = new Dispatcher(host, session_id, project);
+  dispatcher.cwd = cwd;
+  await onHook(dispatcher, payload);
+  return dispatcher.reply;
 }
 
 void runHook({

@@ -2,17 +2,16 @@ import { join } from 'node:path';
 import type { Parser } from '../../shared/config/document.ts';
 import type { ModelRequest, Span } from '../../shared/cost/request.ts';
 import type { Check } from '../../shared/doctor/check.ts';
-import type { Effect } from '../../shared/machine/effects.ts';
 import type { Offer } from '../../shared/machine/offer.ts';
-import type { ActiveRun, Run } from '../../shared/machine/run.ts';
+import type { ActiveRun, Planner } from '../../shared/machine/run.ts';
 import type { Settings } from '../../shared/machine/settings.ts';
 import type { ModelChoice } from '../../shared/models.ts';
-import type { Gone, Host } from '../../shared/runtime/host.ts';
+import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
 import { waitUntil } from '../../shared/wait.ts';
 import { claudeHome, EXECUTOR_AGENT, PREFIX } from './features.ts';
 import { endInLogs, endsWithMessage } from './logs/transcript.ts';
-import { requestsIn } from './logs/usage.ts';
+import { lastAnswer, requestsIn } from './logs/usage.ts';
 import type { Circumstances } from './offer.ts';
 import { answeringModel } from './plan-model.ts';
 import { SettingsFiles } from './settings.ts';
@@ -32,21 +31,25 @@ export interface ClaudeFacts {
   model?: string;
   planMode?: boolean;
   effort?: string;
+  hasConversation?: boolean;
   lastMessage?: string | null;
 }
 
 export class ClaudeHost implements Host {
   readonly name = 'claude';
   readonly prefix = PREFIX;
+  readonly resumeCommand = 'claude --resume';
   readonly home: string = claudeHome();
   readonly presetFile: string = join(this.home, PRESET_FILE);
   readonly projectPresetFile: string;
   readonly log: string | null;
+  readonly endsTurns: boolean;
   private readonly facts: ClaudeFacts;
 
   constructor(facts: ClaudeFacts) {
     this.facts = facts;
     this.projectPresetFile = join(facts.project, '.claude', PRESET_FILE);
+    this.endsTurns = facts.hasModule ?? false;
     this.log = facts.log ?? null;
   }
 
@@ -67,11 +70,11 @@ export class ClaudeHost implements Host {
     return requestsIn(logs, span);
   }
 
-  endInLogs(run: ActiveRun): Gone | null {
+  endInLogs(run: ActiveRun): LoggedEnd | null {
     return endInLogs(run);
   }
 
-  async currentModel(): Promise<Run['planner']> {
+  async currentModel(): Promise<Planner> {
     const { settings } = this.circumstances();
     const configured = settings.variable('CLAUDE_CODE_EFFORT_LEVEL') ?? settings.all('effortLevel')[0];
     const { model, planMode = false, effort } = this.facts;
@@ -91,15 +94,18 @@ export class ClaudeHost implements Host {
     return `Call the Agent tool once, with subagent_type "${EXECUTOR_AGENT}", description "Finish the plan", and this line as the whole prompt:\n${tokenLine(token)}`;
   }
 
-  /** The hooks module reads the model from the session's note, so a swap needs no call and nothing to undo. */
-  async swap({ brief }: Effect & { type: 'swap' }): Promise<string> {
-    return brief;
+  hasConversation(): boolean {
+    return this.facts.hasConversation ?? (this.log !== null && lastAnswer(this.log) !== null);
   }
 
-  async restore(): Promise<void> {}
+  /** The hooks module reads the model from the session's note, so a swap needs no call. */
+  async begin(): Promise<'now'> {
+    return 'now';
+  }
 
-  async promptAfterSwap(text: string): Promise<string> {
-    return text;
+  /** Nothing was changed, but the host resumes a session on the model that answered last. */
+  async restore(): Promise<{ lingers: boolean }> {
+    return { lingers: this.facts.hasModule ?? true };
   }
 
   async logWritten(): Promise<void> {

@@ -17,7 +17,7 @@ const FOR_NODE: BuildOptions = {
 const BUNDLES: Record<string, BuildOptions> = {
   'claude-code/dist/hook.cjs': { ...FOR_NODE, plugins: [standIns], entryPoints: ['claude-code/src/hook.ts'] },
   'claude-code/dist/start.cjs': { ...FOR_NODE, entryPoints: ['claude-code/src/start.ts'] },
-  'claude-code/dist/module.js': { format: 'esm', entryPoints: ['claude-code/src/module.ts'] },
+  'claude-code/dist/module.js': { format: 'esm', entryPoints: ['claude-code/src/module/register.ts'] },
   'scripts/dist/prewalk.cjs': {
     ...FOR_NODE,
     entryPoints: ['scripts/prewalk.ts'],

@@ -1,4 +1,4 @@
-import type { Move } from './script.ts';
+import type { Answer, Move } from './script.ts';
 
 /** Stands in a file that only the planner reads, to show what the executor inherits. */
 export const CONVENTION = 'Every module exports plain functions and keeps no global state';
@@ -66,3 +66,16 @@ export const DONE: Move = { say: 'The page and its route are in.\n\nPREWALK_COMP
 
 export const planning = (): Move[] => [...READING, ...TASK_1, { say: PACKET }];
 export const executing = (): Move[] => [...TASK_2, ...TASK_3, DONE];
+
+export const PLAN = `Here is the plan.
+
+1. [ ] Add the store in src/store.js - verify: \`node --test test/store.test.js\`
+2. [ ] Add the page in src/page.js - verify: \`node --test test/page.test.js\`
+3. [ ] Add the route in src/routes.js - verify: \`node --test\`
+Notes: named exports only.`;
+
+/** Each item's edit, without its check. */
+export const [EDIT_1, EDIT_2, EDIT_3] = [TASK_1, TASK_2, TASK_3].map(([edit]) => edit) as [Move, Move, Move];
+
+/** A planner that reads, then writes its plan and makes the first edit in one answer. */
+export const firstEdit = (): Answer[] => [...READING, [{ say: PLAN }, EDIT_1]];

@@ -1,15 +1,17 @@
 import { isObject } from '../../../shared/files.ts';
-import type { Launch } from '../../../shared/machine/effects.ts';
-import { textForUser } from '../../../shared/session/hook-process.ts';
-import type { Reply } from '../../../shared/session/session.ts';
+import { answersAs } from '../../../shared/models.ts';
+import { type Launch, type Reply, textForModel, textForUser } from '../../../shared/runtime/reply.ts';
 import { isAtLeast } from '../../../shared/versions.ts';
 import { ALIASES, EXECUTOR_AGENT, MEASURED_VERSION, runningVersion } from '../features.ts';
-import type { ModuleReply } from '../module-api.ts';
+import type { ModuleReply } from '../module/api.ts';
 import type { Payload } from './payload.ts';
+
+/** Past this, the host gives the model only a preview. A reason for blocking a stop arrives whole. */
+const LONGEST_CONTEXT = 10_000;
 
 /** Only the choice of foreground or background is left to the planner. Any other model id is the module's to pin. */
 function pinnedCall(input: unknown, { model, effort, brief }: Launch): object {
-  const alias = ALIASES.find((name) => model.includes(name));
+  const alias = ALIASES.find((name) => answersAs(name, model));
   return {
     description: 'Finish the plan',
     subagent_type: EXECUTOR_AGENT,
@@ -20,7 +22,9 @@ function pinnedCall(input: unknown, { model, effort, brief }: Launch): object {
   };
 }
 
-function forModel(payload: Payload, { denial, launch, instruction }: Reply): object {
+function forModel(payload: Payload, reply: Reply): object {
+  const { denial, launch } = reply;
+  const instruction = textForModel(reply);
   const hookEventName = payload.hook_event_name;
   const specific = (fields: object): object => ({ hookSpecificOutput: { hookEventName, ...fields } });
   if (denial && hookEventName === 'PreToolUse')
@@ -29,7 +33,9 @@ function forModel(payload: Payload, { denial, launch, instruction }: Reply): obj
   // A subagent's brief is already in its prompt.
   if (!instruction || hookEventName === 'SubagentStart') return {};
   const mustBlock =
-    hookEventName === 'SubagentStop' || (hookEventName === 'Stop' && !isAtLeast(runningVersion(), MEASURED_VERSION));
+    hookEventName === 'SubagentStop' ||
+    (hookEventName === 'Stop' &&
+      (instruction.length > LONGEST_CONTEXT || !isAtLeast(runningVersion(), MEASURED_VERSION)));
   return mustBlock ? { decision: 'block', reason: instruction } : specific({ additionalContext: instruction });
 }
 
@@ -37,9 +43,10 @@ export function render(payload: Payload, reply: Reply): object | null {
   const hookEventName = payload.hook_event_name;
   const text = textForUser(reply);
   // At a stop there is nothing left to halt, and a fallback may be about to take over the turn.
-  const halts = reply.halt && !payload.agent_id && hookEventName !== 'Stop';
-  if (hookEventName.startsWith('Module')) {
-    return { text, answered: reply.answer !== null, instruction: reply.instruction, halts } satisfies ModuleReply;
+  const halts = reply.halts && !payload.agent_id && hookEventName !== 'Stop';
+  if (payload.module) {
+    const { launch, ...rest } = reply;
+    return { ...rest, text, halts, toolInput: launch && pinnedCall(payload.tool_input, launch) } satisfies ModuleReply;
   }
   // A blocked prompt returns to the input box, where the command that the user types next would be added to it.
   if (reply.answer !== null && hookEventName === 'UserPromptSubmit')

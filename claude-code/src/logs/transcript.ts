@@ -1,19 +1,25 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { parseJson } from '../../../shared/files.ts';
+import type { Break } from '../../../shared/machine/causes.ts';
 import type { ActiveRun } from '../../../shared/machine/run.ts';
-import type { Gone } from '../../../shared/runtime/host.ts';
 import { recentLinesOf } from '../../../shared/store/json-lines.ts';
+import { waitUntil } from '../../../shared/wait.ts';
 import { subagentFolder } from './usage.ts';
 
 const rowSchema = z.object({
   type: z.enum(['assistant', 'user']),
   timestamp: z.string(),
+  cwd: z.optional(z.string()),
+  isMeta: z.optional(z.boolean()),
   isApiErrorMessage: z.optional(z.boolean()),
   message: z.object({
-    content: z.union([z.string(), z.array(z.object({ text: z.optional(z.string()) }))]),
+    content: z.union([z.string(), z.array(z.object({ text: z.optional(z.string()), id: z.optional(z.string()) }))]),
   }),
 });
+
+const CALL_DELAY_MS = 1500;
+const MOST_ROWS_BACK = 200;
 
 type Row = z.infer<typeof rowSchema>;
 
@@ -41,13 +47,41 @@ export function endsWithMessage(file: string, message: string): boolean {
   return row?.type === 'assistant' && message.trim().endsWith(textOf(row).trim()) && textOf(row) !== '';
 }
 
-export function endInLogs({ attempt, logs }: ActiveRun): Gone | null {
+function rowOfCall(file: string, call: string): Row | undefined {
+  const isIt = ({ message: { content } }: Row): boolean =>
+    typeof content !== 'string' && content.some(({ id }) => id === call);
+  let rows = 0;
+  const row = lastRow(file, (each) => isIt(each) || ++rows > MOST_ROWS_BACK);
+  return row && isIt(row) ? row : undefined;
+}
+
+export const holdsCall = (file: string, call: string): boolean => rowOfCall(file, call) !== undefined;
+
+/** Where the shell was when the model made the call. */
+export async function folderOfCall(file: string, call: string): Promise<string | undefined> {
+  await waitUntil(() => holdsCall(file, call), CALL_DELAY_MS);
+  return rowOfCall(file, call)?.cwd;
+}
+
+/** What the model has written since it was last prompted, oldest first. */
+export function textsOfTurn(file: string): string[] {
+  const texts: string[] = [];
+  let rows = 0;
+  lastRow(file, (row) => {
+    if (row.type === 'assistant' && textOf(row)) texts.unshift(textOf(row));
+    return (row.type === 'user' && !row.isMeta && textOf(row) !== '') || ++rows > MOST_ROWS_BACK;
+  });
+  return texts;
+}
+
+export function endInLogs({ shift, logs }: ActiveRun): Break | null {
   const root = logs.at(-1);
-  if (!root || (attempt.launched && attempt.route === 'spawn' && attempt.agent_id === null)) return null;
+  if (!root || (shift.launched && shift.route === 'spawn' && shift.role === 'executor' && shift.agent_id === null))
+    return null;
   const isOurs = (row: Row): boolean => row.type === 'assistant' || !/^<(?:local-)?command-/.test(textOf(row));
-  const row = lastRow(transcriptOf(root, attempt.agent_id), isOurs);
-  if (!row || Date.parse(row.timestamp) < attempt.requested_at) return null;
-  if (row.isApiErrorMessage) return { reason: textOf(row), byUser: false };
+  const row = lastRow(transcriptOf(root, shift.agent_id), isOurs);
+  if (!row || Date.parse(row.timestamp) < shift.requested_at) return null;
+  if (row.isApiErrorMessage) return { kind: 'error', text: textOf(row) };
   const interrupted = row.type === 'user' && textOf(row).startsWith('[Request interrupted by user');
-  return interrupted ? { reason: 'you interrupted the executor', byUser: true } : null;
+  return interrupted ? { kind: 'interrupt', text: 'you interrupted the executor' } : null;
 }

@@ -1,0 +1,69 @@
+import { readFileSync } from 'node:fs';
+import { readCommand } from '../../../shared/commands/options.ts';
+import { MAX_OUTPUT_CHARS } from '../../../shared/limits.ts';
+import type { Report } from '../../../shared/machine/events.ts';
+import { nextLine, standing } from '../../../shared/messages/next.ts';
+import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
+import { prompted, sessionStarted, turnEnded } from '../../../shared/runtime/turns.ts';
+import { PREFIX } from '../features.ts';
+import type { Payload } from './payload.ts';
+
+export async function onSessionStart(
+  dispatcher: Dispatcher,
+  { source, agent_id: agent = null }: Payload,
+): Promise<void> {
+  if (source === 'compact')
+    return dispatcher.dispatch({ type: 'compacted', agent }, { type: 'context_reopened', agent });
+  await sessionStarted(dispatcher);
+  const { run, reply, session, voice } = dispatcher;
+  if (run && reply.notices.length === 0) reply.notices.push(`${standing(run)} ${nextLine(run, voice)}`);
+  if (session.home) {
+    reply.notices.push(
+      `Claude Code may show the executor as this session's model; requests go to ${session.home.own.model}. /model settles it.`,
+    );
+  }
+}
+
+function endOfOutput(file: string): string {
+  try {
+    return readFileSync(file).subarray(-MAX_OUTPUT_CHARS).toString();
+  } catch {
+    return '';
+  }
+}
+
+/** A background job or a subagent has ended, and the root is about to make a request anyway. */
+export async function onNotification(dispatcher: Dispatcher, { prompt = '', cwd }: Payload): Promise<void> {
+  const tag = (name: string): string => new RegExp(`<${name}>([^<]*)`).exec(prompt)?.[1] ?? '';
+  const [job, status] = [tag('task-id'), tag('status')];
+  if (job && dispatcher.peek().run?.gate.pending?.job === job) {
+    const passed = status === 'completed' && !/exit code [1-9]/.test(tag('summary'));
+    const output = passed ? '' : endOfOutput(tag('output-file'));
+    return dispatcher.dispatch({
+      type: 'check_finished',
+      status: passed ? 'passed' : 'failed',
+      output,
+      job: null,
+      cwd,
+    });
+  }
+  const reason = { kind: status === 'failed' ? 'error' : 'interrupt', text: tag('summary') } as const;
+  const broke: Report[] = ['failed', 'killed', 'stopped'].includes(status)
+    ? [{ type: 'broke_off', agent: job, reason }]
+    : [];
+  await dispatcher.dispatch({ type: 'job_ended', job }, ...broke);
+  await turnEnded(dispatcher);
+}
+
+/** A command hook is not told who sent a prompt, so the host's own are known by their wrapping. */
+export async function onUntracedPrompt(dispatcher: Dispatcher, payload: Payload): Promise<void> {
+  const { prompt = '' } = payload;
+  if ((readCommand(prompt, PREFIX) ?? readCommand(prompt, '/')) || /^<(?:agent|teammate)-message /.test(prompt)) return;
+  return prompt.startsWith('<task-notification>') ? onNotification(dispatcher, payload) : prompted(dispatcher, prompt);
+}
+
+/** "Clear context and implement" opens a new session, whose first prompt holds the plan. */
+export async function onPlanAccepted(dispatcher: Dispatcher, { prompt = '', cwd, module }: Payload): Promise<void> {
+  const { carryOver } = await import('../../../shared/runtime/carry-over.ts');
+  await carryOver(dispatcher, module?.cleared ?? dispatcher.id, prompt, cwd);
+}

@@ -1,0 +1,72 @@
+import { fieldOf } from '../../../shared/files.ts';
+import type { Report } from '../../../shared/machine/events.ts';
+import { mayWrite } from '../../../shared/machine/observing.ts';
+import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
+import { turnEnded } from '../../../shared/runtime/turns.ts';
+import { readTokenLine } from '../../../shared/text/token.ts';
+import { EXECUTOR_AGENT } from '../features.ts';
+import { folderOfCall, transcriptOf } from '../logs/transcript.ts';
+import { acceptedPlanIn, isAgentTool, toolCallOf } from '../tool-calls.ts';
+import type { Payload } from './payload.ts';
+import { sayings, sightings } from './sightings.ts';
+
+export function launchIn({ tool_name, tool_input }: Payload): { launchToken: string | null } | null {
+  if (!isAgentTool(tool_name)) return null;
+  const launchToken = readTokenLine(fieldOf(tool_input, 'prompt') ?? '');
+  return launchToken !== null || fieldOf(tool_input, 'subagent_type') === EXECUTOR_AGENT ? { launchToken } : null;
+}
+
+export function onToolRequested(dispatcher: Dispatcher, payload: Payload): Promise<void> {
+  const { tool_name, tool_use_id: call = '', agent_id: agent = null } = payload;
+  const launch = launchIn(payload);
+  if (launch) return dispatcher.dispatch({ type: 'launch_requested', ...launch, call, agent });
+  return dispatcher.dispatch(...sightings(dispatcher, payload), {
+    type: 'tool_requested',
+    agent,
+    searchesWeb: tool_name === 'WebSearch',
+  });
+}
+
+function launchReports({ tool_use_id: call = '', tool_response, error, is_interrupt, module }: Payload): Report[] {
+  if (error !== undefined) {
+    const kind = is_interrupt || error.startsWith('[Request interrupted') ? 'interrupt' : 'error';
+    return [
+      {
+        type: 'launch_failed',
+        call,
+        reason: /denied|doesn't want to proceed/.test(error)
+          ? { kind: 'launch_refused', text: null }
+          : { kind, text: error },
+      },
+    ];
+  }
+  const agent = fieldOf(tool_response, 'agentId');
+  const model = module ? null : fieldOf(tool_response, 'resolvedModel');
+  const named: Report[] = agent && model ? [{ type: 'model_seen', agent, model, answered: false }] : [];
+  return [{ type: 'launch_succeeded', call, agent }, ...named];
+}
+
+export async function onToolFinished(dispatcher: Dispatcher, payload: Payload): Promise<void> {
+  const {
+    tool_name: name = '',
+    tool_input: input,
+    tool_response: result,
+    agent_id: agent = null,
+    transcript_path: log,
+    tool_use_id = '',
+  } = payload;
+  // The payload's folder is the one that the call left the shell in.
+  const moves = log && /\b(?:cd|pushd|Set-Location)\b/.test(fieldOf(input, 'command') ?? '');
+  const cwd = (moves && (await folderOfCall(transcriptOf(log, agent), tool_use_id))) || payload.cwd;
+  const call = { name, input, result, error: payload.error ?? null, cwd };
+  const facts = toolCallOf(call);
+  const plan = acceptedPlanIn(call);
+  await dispatcher.dispatch(
+    ...(isAgentTool(name) ? launchReports(payload) : sightings(dispatcher, payload)),
+    ...(mayWrite(facts) ? await sayings(dispatcher, payload) : []),
+    ...(plan ? [{ type: 'said', agent, text: plan, cwd, accepted: true } as const] : []),
+    { type: 'tool_finished', agent, ...facts },
+  );
+  // A subagent has reported back, and the root is about to make a request anyway.
+  if (isAgentTool(name) && agent === null) await turnEnded(dispatcher);
+}

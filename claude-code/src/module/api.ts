@@ -1,0 +1,128 @@
+import type { ModelRequest } from '../../../shared/cost/request.ts';
+import type { Report } from '../../../shared/machine/events.ts';
+import type { Gate } from '../../../shared/machine/run.ts';
+import type { Reply } from '../../../shared/runtime/reply.ts';
+
+/** The parts of Claude Code's hooks-module interface that prewalk uses. */
+export interface Engine {
+  plugin: { root: string };
+  session: {
+    id(): Promise<string>;
+    root(): Promise<string>;
+    cwd(): Promise<string>;
+    model(): Promise<string>;
+    turns(): Promise<number>;
+  };
+  env: {
+    get(name: string): Promise<string | undefined>;
+    set(name: string, value: string | undefined): Promise<unknown>;
+  };
+  fs: { exists(path: string): Promise<boolean>; read(path: string): Promise<string> };
+  process: { run(argv: string[], init: { stdin: string; timeoutMs: number }): Promise<{ stdout: string }> };
+  ui: { status(text: string | undefined): void; log(text: string): void; invalidate(site: string): void };
+  turn: { abort(turn: { turnId: string }): Promise<void> };
+  prompt: { submit(prompt: { text: string }): Promise<unknown> };
+  tool: { list(): Promise<readonly { name: string }[]> };
+  clock: { after(ms: number, work: () => void): unknown; sleep(ms: number): Promise<void> };
+}
+
+export interface StepInput {
+  turnId: string;
+  index: number;
+  model: string;
+  effort?: string | number;
+  agentId?: string;
+}
+
+export interface Chunk {
+  kind: string;
+  text?: string;
+  [field: string]: unknown;
+}
+
+export interface StepResult {
+  turnId: string;
+  index: number;
+  answer: string;
+  toolUses: readonly object[];
+  stopReason: string | null;
+  usage: {
+    model: string;
+    input_tokens: number;
+    output_tokens: number;
+    cache_read_input_tokens: number;
+    cache_creation_input_tokens: number;
+    cache_creation?: { ephemeral_1h_input_tokens?: number } | null;
+    speed?: string | null;
+  } | null;
+}
+
+export interface ToolInput {
+  tool: string;
+  tool_use_id: string;
+  agentId?: string;
+  [argument: string]: unknown;
+}
+
+export interface ToolResult {
+  result?: unknown;
+  text?: string;
+  isError?: boolean;
+  deny?: string;
+  context?: readonly string[];
+}
+
+export interface PromptInput {
+  text: string;
+  origin: { kind: string; name?: string };
+  command?: { name: string };
+  context?: readonly string[];
+}
+
+/** A command hook's payload, which the module gets too. */
+export interface ClassicInput {
+  hook_event_name: string;
+  transcript_path?: string;
+  permission_mode?: string;
+  agent_id?: string;
+  source?: string;
+  last_assistant_message?: string;
+}
+
+export interface ClassicResult {
+  block?: string;
+  additionalContext?: readonly string[];
+}
+
+export type Next<Input, Result> = (event: Input) => Result;
+type Hook<Input, Result> = ($: Engine, event: Input, next: Next<Input, Result>) => Result;
+type Classic =
+  'SessionStart' | 'Stop' | 'StopFailure' | 'SubagentStart' | 'SubagentStop' | 'PostModelSwitch' | 'UserPromptSubmit';
+
+export type Hooks = Record<`classic.${Classic}`, Hook<ClassicInput, Promise<ClassicResult>>> & {
+  'command.run': Hook<{ command: string; args: string; origin: { kind: string } }, Promise<object>>;
+  'prompt.submit': Hook<PromptInput, Promise<object>>;
+  'prompt.attachment': Hook<{ type: string; text: string }, Promise<{ text: string | null }>>;
+  'tool.call': Hook<ToolInput, Promise<ToolResult>>;
+  'turn.step': Hook<StepInput, AsyncGenerator<Chunk, StepResult>>;
+  'turn.complete': Hook<{ reason: string; agentId?: string }, Promise<unknown>>;
+};
+
+export type On = <Name extends keyof Hooks>(name: Name, hook: Hooks[Name]) => void;
+
+/** What the module has seen since it last started Node. */
+export type Queued = Report | { type: 'request'; agent: string | null; request: ModelRequest & { id: string } };
+
+/** What the module adds to each event that it forwards. */
+export interface Forwarded extends Pick<Gate, 'runner' | 'shell'> {
+  queued: Queued[];
+  project: string;
+  model: string;
+  effort?: string;
+  hasConversation: boolean;
+  /** The session that this one replaced, when its context was cleared. */
+  cleared?: string;
+}
+
+/** What the hook process answers the module with. `text` is all that the user should see. */
+export type ModuleReply = Omit<Reply, 'launch'> & { text: string; toolInput: object | null };

@@ -1,0 +1,111 @@
+// The module's way to the machine: it reads the session's note in-process, and starts Node only to report.
+
+import { answersAs } from '../../../shared/models.ts';
+import type { Note } from '../../../shared/store/note.ts';
+import type { Engine, Forwarded, ModuleReply, Queued } from './api.ts';
+import { followPin } from './pin.ts';
+
+const MOST_QUEUED = 500;
+const LONGEST_TIMEOUT_MS = 600_000;
+const HOOK_LIMIT_MS = 120_000;
+
+/** What the module remembers between its hooks. */
+export const seen: {
+  session: string;
+  cleared?: string;
+  queued: Queued[];
+  transcript?: string;
+  permissionMode?: string;
+  effort?: string;
+} = { session: '', queued: [] };
+
+let lastCall: Promise<unknown> = Promise.resolve();
+
+export async function homeFolder($: Engine): Promise<string> {
+  return (
+    (await $.env.get('CLAUDE_CONFIG_DIR')) || `${(await $.env.get('HOME')) || (await $.env.get('USERPROFILE'))}/.claude`
+  );
+}
+
+/** Null in a session that needs nothing. Naming the session in the environment silences the command hooks. */
+export async function readNote($: Engine): Promise<Note | null> {
+  const session = await $.session.id();
+  if (session !== seen.session) {
+    if (await $.env.get('PREWALK_HEADLESS')) return null;
+    Object.assign(seen, { session, cleared: seen.session || undefined, queued: [], transcript: undefined });
+    await $.env.set('PREWALK_MODULE_SESSION', session);
+  }
+  const file = `${await homeFolder($)}/prewalk-active/${session}`;
+  let note: Note | null = null;
+  try {
+    note = (await $.fs.exists(file)) ? JSON.parse(await $.fs.read(file)) : null;
+  } catch {
+    // A damaged note is written afresh by the next event that reaches Node.
+    note = { hears: 'run' } as Note;
+  }
+  await followPin($, note);
+  return note;
+}
+
+/** Claude Code resumes a session on the model that answered last, and only the user can change a session's model. */
+export function ownModel(note: Note | null, sessionModel: string): string {
+  const home = note?.home;
+  const isLent = home?.lent.some((name) => answersAs(name, sessionModel)) && !answersAs(home.own.model, sessionModel);
+  return home && isLent ? home.own.model : sessionModel;
+}
+
+export function queue(...reports: Queued[]): void {
+  seen.queued = [...seen.queued, ...reports].slice(-MOST_QUEUED);
+}
+
+async function shellOf($: Engine): Promise<Pick<Forwarded, 'runner' | 'shell'>> {
+  const names = (await $.tool.list()).map(({ name }) => name);
+  const timeouts = [await $.env.get('BASH_MAX_TIMEOUT_MS'), await $.env.get('BASH_DEFAULT_TIMEOUT_MS')].map(Number);
+  const timeout_ms = Math.max(timeouts[0] || LONGEST_TIMEOUT_MS, timeouts[1] || 0);
+  const hasShell = names.includes('Bash') || names.includes('PowerShell');
+  return {
+    runner: hasShell ? { timeout_ms } : null,
+    shell: hasShell && !names.includes('Bash') ? 'powershell' : 'posix',
+  };
+}
+
+async function callNode($: Engine, fields: object): Promise<ModuleReply> {
+  const note = await readNote($);
+  const module: Forwarded = {
+    ...(await shellOf($)),
+    project: await $.session.root(),
+    model: ownModel(note, await $.session.model()),
+    effort: seen.effort,
+    hasConversation: (await $.session.turns()) > 0,
+    cleared: seen.cleared,
+    queued: seen.queued.splice(0),
+  };
+  const context = {
+    session_id: seen.session,
+    cwd: await $.session.cwd(),
+    transcript_path: seen.transcript,
+    permission_mode: seen.permissionMode,
+  };
+  const stdin = JSON.stringify({ ...context, ...fields, module });
+  const { stdout } = await $.process.run(['node', `${$.plugin.root}/dist/start.cjs`], {
+    stdin,
+    timeoutMs: HOOK_LIMIT_MS,
+  });
+  await readNote($);
+  return JSON.parse(stdout);
+}
+
+/** One call at a time, so that the machine hears of things in the order in which they happened. */
+export function forward($: Engine, fields: object): Promise<ModuleReply> {
+  const call = lastCall.then(() => callNode($, fields));
+  lastCall = call.catch(() => {});
+  return call;
+}
+
+export function show($: Engine, reply: ModuleReply): ModuleReply {
+  for (const line of reply.text.split('\n').filter(Boolean)) $.ui.log(line);
+  return reply;
+}
+
+export const flush = ($: Engine, agent: string | null): Promise<ModuleReply> =>
+  forward($, { hook_event_name: 'ModuleReports', agent_id: agent ?? undefined });

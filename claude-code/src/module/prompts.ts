@@ -1,0 +1,56 @@
+// What is typed: commands, a person's words, and the host's own notifications.
+import { TURN_OPENING } from '../../../shared/messages/plumbing.ts';
+import type { Engine, Next, PromptInput } from './api.ts';
+import { forward, readNote, seen, show } from './bridge.ts';
+import { afterCheck } from './steps.ts';
+import { coming } from './turns.ts';
+
+const PEOPLE = ['composer', 'bridge', 'sdk'];
+const NO_NODE =
+  'prewalk needs Node.js 20.19 or later, and node is not on the PATH of its hooks. Install it, or restart the host from a shell that finds it.';
+
+type Command = { command: string; args: string; origin: { kind: string } };
+
+export async function onCommand($: Engine, e: Command, next: Next<Command, Promise<object>>): Promise<object> {
+  if (!e.command.startsWith('prewalk:')) return next(e);
+  await readNote($);
+  const reply = await forward($, {
+    hook_event_name: 'ModuleCommand',
+    command_name: e.command,
+    command_args: e.args,
+  }).catch(() => null);
+  if (!reply) return { text: NO_NODE, isTextDisplayOnly: true };
+  if (reply.answer === null) {
+    coming.context = show($, reply).instructions;
+    return next(e);
+  }
+  // The terminal draws an answer as Markdown; a fence keeps its columns and its punctuation.
+  const [headline, ...rest] = reply.text.split('\n');
+  const fenced = e.origin.kind === 'composer' && rest.length > 0;
+  return {
+    text: fenced ? [headline, '~~~~~~text', ...rest, '~~~~~~'].join('\n') : reply.text,
+    isTextDisplayOnly: true,
+  };
+}
+
+export async function onPrompt($: Engine, e: PromptInput, next: Next<PromptInput, Promise<object>>): Promise<object> {
+  const adding = (texts: string[]): Promise<object> =>
+    next(texts.length > 0 ? { ...e, context: [...(e.context ?? []), ...texts] } : e);
+  const isOurs =
+    e.command?.name.startsWith('prewalk:') || (e.origin.kind === 'plugin' && e.text.includes(TURN_OPENING));
+  if (isOurs) return adding(coming.context.splice(0));
+  const note = await readNote($);
+  if (e.origin.kind === 'task-notification' && note) {
+    const endsCheck = note.check_job !== null && e.text.includes(`<task-id>${note.check_job}<`);
+    const reply = await forward($, { hook_event_name: 'ModuleNotification', prompt: e.text });
+    return adding(endsCheck ? afterCheck($, reply) : show($, reply).instructions);
+  }
+  const implementsPlan = seen.cleared !== undefined && e.text.startsWith('Implement the following plan');
+  if (!implementsPlan && (!note || !PEOPLE.includes(e.origin.kind))) return next(e);
+  const reply = await forward($, {
+    hook_event_name: implementsPlan ? 'ModulePlanAccepted' : 'ModulePrompt',
+    prompt: e.text,
+  });
+  seen.cleared = undefined;
+  return reply.answer === null ? adding(show($, reply).instructions) : { drop: `prewalk: ${reply.text}` };
+}

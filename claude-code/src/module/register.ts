@@ -1,0 +1,76 @@
+// Runs inside Claude Code, without Node. It holds no rule: it reports events, and does what the reply or the note says.
+import type { ClassicInput, Engine, On } from './api.ts';
+import { flush, forward, homeFolder, queue, readNote, seen, show } from './bridge.ts';
+import { attachmentFor } from './pin.ts';
+import { onCommand, onPrompt } from './prompts.ts';
+import { onStep } from './steps.ts';
+import { onToolCall } from './tools.ts';
+import { onFailure, onStop, onTurnEnd, withContext } from './turns.ts';
+
+function remember({ transcript_path, permission_mode }: ClassicInput): void {
+  Object.assign(seen, { transcript: transcript_path, permissionMode: permission_mode ?? seen.permissionMode });
+}
+
+/** Only Node reads presets. This spares it a start where they do not mention automatic mode. */
+async function presetsMentionAuto($: Engine): Promise<boolean> {
+  const file = `${await homeFolder($)}/prewalk-presets.json`;
+  return seen.session !== '' && (await $.fs.exists(file)) && /\bauto["']?\s*:/.test(await $.fs.read(file));
+}
+
+export function register(on: On): void {
+  on('classic.SessionStart', async ($, e, next) => {
+    const note = await readNote($);
+    remember(e);
+    const result = await next(e);
+    if (!note && !(await presetsMentionAuto($))) return result;
+    return withContext(result, show($, await forward($, e)).instructions);
+  });
+
+  on('classic.UserPromptSubmit', (_$, e, next) => {
+    remember(e);
+    return next(e);
+  });
+
+  on('classic.PostModelSwitch', async ($, e, next) => {
+    if (e.source !== 'resume' && (await readNote($))?.home) {
+      queue({ type: 'model_settled' });
+      await flush($, null);
+    }
+    return next(e);
+  });
+
+  on('classic.Stop', async ($, e, next) => onStop($, e, await next(e)));
+
+  on('classic.StopFailure', async ($, e, next) => {
+    await onFailure($, e);
+    return next(e);
+  });
+
+  on('classic.SubagentStart', async ($, e, next) => {
+    if ((await readNote($))?.hears === 'run') await forward($, e);
+    return next(e);
+  });
+
+  on('classic.SubagentStop', async ($, e, next) => {
+    const reply = (await readNote($))?.hears === 'run' ? await forward($, e) : null;
+    const result = await next(e);
+    return reply?.instructions.length ? { ...result, block: reply.instructions.join('\n\n') } : result;
+  });
+
+  on('command.run', ($, e, next) => onCommand($, e, next));
+  on('prompt.submit', ($, e, next) => onPrompt($, e, next));
+  on('tool.call', ($, e, next) => onToolCall($, e, next));
+
+  on('prompt.attachment', (_$, e, next) =>
+    next(e.type === 'hook_additional_context' ? { ...e, text: attachmentFor(e.text) } : e),
+  );
+
+  on('turn.step', async function* ($, e, next) {
+    return yield* onStep($, e, next);
+  });
+
+  on('turn.complete', async ($, e, next) => {
+    await onTurnEnd($, e);
+    return next(e);
+  });
+}

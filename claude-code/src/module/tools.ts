@@ -1,0 +1,105 @@
+// Each tool call. Node is started only after one that may have changed a file.
+import { isReadOnly } from '../../../shared/checks/read-only.ts';
+import type { ToolCall } from '../../../shared/machine/events.ts';
+import type { Note } from '../../../shared/store/note.ts';
+import { acceptedPlanIn, type FinishedCall, isAgentTool, toolCallOf } from '../tool-calls.ts';
+import type { Engine, ModuleReply, Next, ToolInput, ToolResult } from './api.ts';
+import { flush, forward, queue, readNote, seen, show } from './bridge.ts';
+import { afterCheck, turn } from './steps.ts';
+import { wakeAt } from './turns.ts';
+
+/** Whether automatic mode has let calls change files without looking. */
+let isBehind = false;
+
+/** Far looser than the plan reader, which has the last word. */
+export const mayHoldPlan = (text: string): boolean =>
+  (text.match(/^\W*(?:[-*+•|]|(?:\w+ )?\d+[.):])/gm)?.length ?? 0) >= 2;
+
+const mayChangeFiles = ({ shell, mayWrite }: ToolCall): boolean => (shell ? !isReadOnly(shell.command) : mayWrite);
+
+export const hasQueuedPlan = (): boolean => seen.queued.some((item) => item.type === 'said' && mayHoldPlan(item.text));
+
+function withContext(result: ToolResult, texts: string[]): ToolResult {
+  return texts.length === 0 || result.deny !== undefined
+    ? result
+    : { ...result, context: [...(result.context ?? []), ...texts] };
+}
+
+function needsAsking(note: Note | null, { tool, prompt, subagent_type }: ToolInput): boolean {
+  if (isAgentTool(tool) && /PREWALK_HANDOFF_TOKEN|prewalk:executor/.test(`${prompt} ${subagent_type}`)) return true;
+  return note?.guard === 'all' || (note?.guard === 'web' && tool === 'WebSearch');
+}
+
+async function checkReturned($: Engine, call: FinishedCall): Promise<string[]> {
+  const { shell, job } = toolCallOf(call);
+  turn.checkCall = null;
+  if (!shell || /^\[Request interrupted|^Interrupted/.test(call.error ?? '')) return [];
+  queue({ type: 'check_finished', status: shell.status, output: shell.output, job, cwd: await $.session.cwd() });
+  const reply = await flush($, null);
+  if (reply.wakeAt !== null) wakeAt($, reply.wakeAt);
+  return afterCheck($, reply);
+}
+
+async function reported($: Engine, note: Note, e: ToolInput, call: FinishedCall): Promise<ModuleReply | null> {
+  const agent = e.agentId ?? null;
+  const plan = acceptedPlanIn(call);
+  if (plan) queue({ type: 'said', agent, text: plan, cwd: call.cwd, accepted: true });
+  if (isAgentTool(e.tool) && note.hears === 'run') {
+    const { agentId, status } = (call.result ?? {}) as Record<string, unknown>;
+    const outcome = call.error === null ? { tool_response: { agentId, status } } : { error: call.error };
+    return forward($, {
+      hook_event_name: 'PostToolUse',
+      tool_name: e.tool,
+      tool_use_id: e.tool_use_id,
+      agent_id: e.agentId,
+      ...outcome,
+    });
+  }
+  const facts = toolCallOf(call);
+  const writes = mayChangeFiles(facts);
+  if (writes && note.hears === 'watch' && !note.watch?.plan && !hasQueuedPlan()) {
+    isBehind = true;
+    return null;
+  }
+  queue({ type: 'tool_finished', agent, ...facts });
+  return writes || plan || note.eager ? flush($, agent) : null;
+}
+
+export async function onToolCall(
+  $: Engine,
+  e: ToolInput,
+  next: Next<ToolInput, Promise<ToolResult>>,
+): Promise<ToolResult> {
+  const note = await readNote($);
+  const { tool, tool_use_id, agentId, ...input } = e;
+  let call = e;
+  if (needsAsking(note, e)) {
+    const asked = await forward($, {
+      hook_event_name: 'PreToolUse',
+      tool_name: tool,
+      tool_use_id,
+      agent_id: agentId,
+      tool_input: isAgentTool(tool) ? input : {},
+    });
+    if (show($, asked).denial) return { deny: asked.denial ?? '' };
+    call = { ...e, ...asked.toolInput };
+  }
+  if (!note || note.hears === 'prompts') return next(call);
+  // What was changed before the plan was written must not be taken for its first edit.
+  if (isBehind && (note.hears === 'run' || note.watch?.plan || hasQueuedPlan())) {
+    isBehind = false;
+    if (note.hears === 'watch') seen.queued.unshift({ type: 'glance' });
+    if (note.hears === 'watch') show($, await flush($, agentId ?? null));
+  }
+  const cwd = await $.session.cwd();
+  const result = await next(call);
+  const error = result.deny ?? (result.isError ? (result.text ?? '') : null);
+  const finished = { name: tool, input, result: result.result, error, cwd };
+  if (tool_use_id === turn.checkCall) return withContext(result, await checkReturned($, finished));
+  const reply = await reported($, (await readNote($)) ?? note, e, finished);
+  if (!reply) return result;
+  if (reply.endsTurn && !agentId) turn.next = { say: 'Handing over.', judged: false };
+  if (reply.halts && !agentId) turn.next = { say: reply.text, judged: true };
+  else show($, reply);
+  return withContext(result, reply.instructions);
+}

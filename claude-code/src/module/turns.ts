@@ -1,0 +1,87 @@
+// The ends of turns, and the turns that prewalk starts.
+import { TURN_OPENING } from '../../../shared/messages/plumbing.ts';
+import { TAG } from '../../../shared/messages/tag.ts';
+import type { Note } from '../../../shared/store/note.ts';
+import type { ClassicInput, ClassicResult, Engine, ModuleReply } from './api.ts';
+import { forward, readNote, seen, show } from './bridge.ts';
+import { rootPin } from './pin.ts';
+import { turn } from './steps.ts';
+import { hasQueuedPlan, mayHoldPlan } from './tools.ts';
+
+/** Past this, the host gives a model only a preview of a hook's text. */
+const LONGEST_CONTEXT = 9000;
+const FAILURE_WAITS = 60;
+const FAILURE_WAIT_MS = 50;
+
+/** `context` goes with the prompt that prewalk submits, or with the command that the user typed. */
+export const coming: { context: string[]; startsTurn: boolean } = { context: [], startsTurn: false };
+
+const failures = new Set<string | null>();
+
+export function inPieces(texts: string[]): string[] {
+  const piece = new RegExp(`[^]{1,${LONGEST_CONTEXT}}(?:\\n|$)|[^]{1,${LONGEST_CONTEXT}}`, 'g');
+  return texts.flatMap((text) => text.match(piece) ?? []);
+}
+
+export const withContext = (result: ClassicResult, texts: string[]): ClassicResult =>
+  texts.length === 0
+    ? result
+    : { ...result, additionalContext: [...(result.additionalContext ?? []), ...inPieces(texts)] };
+
+function startTurn($: Engine, reply: ModuleReply | null): void {
+  if (reply?.instructions.length) Object.assign(coming, { context: reply.instructions, startsTurn: true });
+  if (!coming.startsTurn) return;
+  coming.startsTurn = false;
+  void $.prompt.submit({ text: TURN_OPENING });
+}
+
+export function wakeAt($: Engine, time: number): void {
+  $.clock.after(Math.max(0, time - Date.now()) + 1, async () => {
+    if ((await readNote($))?.check_job) startTurn($, show($, await forward($, { hook_event_name: 'ModuleWake' })));
+  });
+}
+
+function hasNews(note: Note, { last_assistant_message: message = '' }: ClassicInput): boolean {
+  if (note.hears === 'run' || note.receipt || note.outbox.length > 0) return true;
+  if (seen.queued.some(({ type }) => type === 'model_settled')) return true;
+  return note.hears === 'watch' && (mayHoldPlan(message) || hasQueuedPlan());
+}
+
+/** A change of model takes a turn of its own: only then does the host ask for the history's attachments again. */
+export async function onStop($: Engine, e: ClassicInput, result: ClassicResult): Promise<ClassicResult> {
+  const note = await readNote($);
+  const wasJudged = turn.judged;
+  turn.judged = false;
+  if (!note || !hasNews(note, e)) return result;
+  const reply = show($, await forward($, wasJudged ? { ...e, hook_event_name: 'ModuleTurnEnd', reason: 'answer' } : e));
+  if (reply.check) {
+    turn.next = { check: reply.check };
+    return withContext(result, [`${TAG} Running the checks.`]);
+  }
+  const changesModel = wasJudged || rootPin(note) !== null || rootPin(await readNote($)) !== null;
+  if (!reply.begins || !changesModel) return withContext(result, reply.instructions);
+  Object.assign(coming, { context: reply.instructions, startsTurn: true });
+  return result;
+}
+
+export async function onFailure($: Engine, e: ClassicInput): Promise<void> {
+  if ((await readNote($))?.hears !== 'run') return;
+  await forward($, e);
+  failures.add(e.agent_id ?? null);
+}
+
+/** Only StopFailure knows an error's cause, and it runs beside the turn's end. It must land before a fallback. */
+async function failureLanded($: Engine, agent: string | null): Promise<boolean> {
+  for (let waits = 0; waits < FAILURE_WAITS && !failures.has(agent); waits++) await $.clock.sleep(FAILURE_WAIT_MS);
+  return failures.delete(agent);
+}
+
+export async function onTurnEnd($: Engine, { reason, agentId }: { reason: string; agentId?: string }): Promise<void> {
+  const agent = agentId ?? null;
+  if (agent === null) Object.assign(turn, { next: null, checkCall: null, judged: false });
+  const note = reason === 'answer' ? null : await readNote($);
+  const wasHeard = note?.hears === 'run' && reason === 'error' && (await failureLanded($, agent));
+  const event = { hook_event_name: 'ModuleTurnEnd', agent_id: agentId, reason: wasHeard ? 'answer' : reason };
+  const reply = note && (note.hears === 'run' || note.receipt) ? show($, await forward($, event)) : null;
+  if (agent === null) startTurn($, reply);
+}

@@ -1,0 +1,63 @@
+// What a tool call tells the machine. Shared by the command hooks, the module and headless runs, so it uses no Node API.
+import { MAX_OUTPUT_CHARS } from '../../shared/limits.ts';
+import type { ShellCall, ToolCall } from '../../shared/machine/events.ts';
+
+type Fields = Record<string, unknown>;
+
+export interface FinishedCall {
+  name: string;
+  input: unknown;
+  /** The tool's own record of a call that did not fail. */
+  result: unknown;
+  /** What the model was told of a call that failed. */
+  error: string | null;
+  /** Where the shell was before the call. */
+  cwd: string;
+}
+
+const EDITORS = /^(?:Edit|MultiEdit|Write|NotebookEdit)$/;
+const CHANGE_NO_FILE =
+  /^(?:Read|Glob|Grep|LS|LSP|WebFetch|WebSearch|ToolSearch|Skill|AskUserQuestion|TodoWrite|Task(?:Create|Get|List|Update)|E(?:nter|xit)PlanMode|SubagentHandback)$/;
+
+const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? (value as Fields) : {});
+const textOf = (value: unknown): string | null => (typeof value === 'string' && value ? value : null);
+
+export const isAgentTool = (name: string | undefined): boolean => name === 'Agent' || name === 'Task';
+export const isShellTool = (name: string): boolean => name === 'Bash' || name === 'PowerShell';
+
+/** The shell reports no exit code, and its "success" also covers a command that is still running or that `grep` failed. */
+function statusOf({ result, error }: FinishedCall): ShellCall['status'] {
+  if (error !== null) return /^(?:Error: )?Exit code \d/.test(error) ? 'failed' : 'refused';
+  const { backgroundTaskId, interrupted, returnCodeInterpretation } = fieldsOf(result);
+  if (returnCodeInterpretation) return 'failed';
+  return backgroundTaskId || interrupted ? 'running' : 'passed';
+}
+
+function shellCallOf(call: FinishedCall): ShellCall {
+  const status = statusOf(call);
+  const { stdout, returnCodeInterpretation } = fieldsOf(call.result);
+  const output = status === 'failed' ? (call.error ?? textOf(stdout) ?? textOf(returnCodeInterpretation) ?? '') : '';
+  const command = textOf(fieldsOf(call.input).command) ?? '';
+  return { command, folder: call.cwd, status, output: output.slice(-MAX_OUTPUT_CHARS) };
+}
+
+export function toolCallOf(call: FinishedCall): ToolCall {
+  const { name, error } = call;
+  const [input, result] = [fieldsOf(call.input), fieldsOf(call.result)];
+  const file = textOf(input.file_path) ?? textOf(input.notebook_path);
+  const files = file && error === null ? [file] : [];
+  return {
+    shell: isShellTool(name) ? shellCallOf(call) : null,
+    read: name === 'Read' ? files : [],
+    wrote: EDITORS.test(name) ? files : [],
+    mayWrite: EDITORS.test(name) ? error === null : !CHANGE_NO_FILE.test(name),
+    job: textOf(result.backgroundTaskId) ?? (result.status === 'async_launched' ? textOf(result.agentId) : null),
+  };
+}
+
+/** The plan that the user has just accepted in plan mode. */
+export function acceptedPlanIn({ name, input, result, error }: FinishedCall): string | null {
+  return name === 'ExitPlanMode' && error === null
+    ? (textOf(fieldsOf(result).plan) ?? textOf(fieldsOf(input).plan))
+    : null;
+}

@@ -1,0 +1,35 @@
+import { armingFacts } from './arming.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { prompted } from './turns.ts';
+
+/**
+ * A host's "clear context and implement" goes on in a new session, with the accepted plan as its first prompt. A run
+ * that was still planning follows the work there, and so does automatic mode.
+ */
+export async function carryOver(dispatcher: Dispatcher, from: string, plan: string, cwd: string): Promise<void> {
+  const { host, project } = dispatcher;
+  const old = new Dispatcher(host, from, project);
+  const { run, auto } = old.peek();
+  if (auto?.typed) await dispatcher.dispatch({ type: 'set_auto', mode: auto.mode });
+  if (run?.phase === 'planning') {
+    const facts = {
+      ...(await armingFacts(host, project, {})),
+      config: run.config,
+      offer: await host.offer(run.executor, run.config),
+    };
+    await dispatcher.dispatch({
+      type: 'arm',
+      ...facts,
+      task: run.task,
+      hasConversation: true,
+      now: false,
+      packet: false,
+    });
+    await old.dispatch({ type: 'off' });
+  } else await prompted(dispatcher, plan);
+  await dispatcher.dispatch({ type: 'said', agent: null, text: plan, cwd, accepted: true });
+  // The prompt is not a command, so nothing may take the place of its request.
+  const { reply } = dispatcher;
+  if (reply.answer !== null) reply.notices.push(reply.answer);
+  reply.answer = null;
+}
