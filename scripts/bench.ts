@@ -2,10 +2,11 @@
 import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { abandonment } from '../shared/machine/ending.ts';
-import { recordEnding } from '../shared/store/history.ts';
+import { entryOf } from '../shared/runtime/archive.ts';
+import { appendEntry } from '../shared/store/history.ts';
 import { codeCacheFolder, NOTES_FOLDER } from '../shared/store/paths.ts';
 import { writeState } from '../shared/store/state-file.ts';
-import { readSlot } from '../shared/store/store.ts';
+import { readSession } from '../shared/store/store.ts';
 import { table } from '../shared/text/display.ts';
 import { unknownChoice } from '../shared/text/nearest.ts';
 import { estimateFigures } from './bench/estimate.ts';
@@ -39,7 +40,7 @@ function hookFigures(host: HookHost, box: Sandbox): Figure[] {
       new Map([['armed', planningRun('armed', log)], ...others.map((id) => [id, waitingRun(id, log)] as const)]),
     );
     const ratio = timeRatio(box, job, BARE_NODE, pairs);
-    if (readSlot(home, 'armed').run?.observations.length !== 1) throw new Error('The armed hook wrote nothing.');
+    if (!readSession(home, 'armed').run?.results.length) throw new Error('The armed hook wrote nothing.');
     return ratio;
   };
   writeLog(host, log, 1);
@@ -61,7 +62,7 @@ function reportFigures(host: HookHost, box: Sandbox): Figure[] {
     const log = join(home, 'log.jsonl');
     writeFiles(home, { 'log.jsonl': '' });
     const requests = writeLog(host, log, megabytes);
-    recordEnding(home, 'session', abandonment(planningRun('run', log)), Date.now());
+    appendEntry(home, entryOf('session', abandonment(planningRun('run', log)), Date.now()));
     const job = {
       argv: ['node', COMMAND_LINE, 'report', '--host', host.name, '--json'],
       env: { CLAUDE_CONFIG_DIR: home, CODEX_HOME: home },

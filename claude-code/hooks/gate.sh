@@ -19,15 +19,34 @@ esac
 # `prewalk run` watches its own host processes.
 [ -z "$PREWALK_HEADLESS" ] || exit 0
 
+[ "$1" != start ] || true 2>/dev/null >"$home/prewalk-hooks-seen"
+# Where Claude Code's module runs, it takes every event but the calls that may have to be denied or rewritten.
+[ -z "$session" ] || [ "$session" != "$PREWALK_MODULE_SESSION" ] || [ "$1" = launch ] || exit 0
+
 wake=
+note=
 case $session in
   '' | *[!A-Za-z0-9_-]*) wake=yes ;;
-  *) [ ! -e "$home/prewalk-active/$session" ] || wake=yes ;;
+  *)
+    if [ -e "$home/prewalk-active/$session" ]; then
+      wake=yes
+      # A note begins with what its session needs to hear of tool calls.
+      case $1 in launch | tool) note=$(head -c 40 "$home/prewalk-active/$session" 2>/dev/null) ;; esac
+    fi
+    ;;
 esac
 case $1 in
-  start) true 2>/dev/null >"$home/prewalk-hooks-seen" ;;
+  start) [ ! -f "$home/prewalk-presets.json" ] || ! grep -Eq "^[^#]*auto[\"']?[[:space:]]*[=:]" "$home/prewalk-presets.json" || wake=yes ;;
   prompt) case $payload in *prewalk:*) wake=command ;; *PREWALK_HANDOFF_TOKEN*) wake=yes ;; esac ;;
-  launch) case $payload in *PREWALK_HANDOFF_TOKEN* | *prewalk:executor*) wake=yes ;; esac ;;
+  tool) case $note in *'"hears":"prompts"'*) wake= ;; esac ;;
+  launch)
+    case $note in
+      '{"guard":null'*) wake= ;;
+      '{"guard":"web"'*) case $payload in *'"tool_name":"'WebSearch*) ;; *) wake= ;; esac ;;
+    esac
+    case $note in *'"hears":"run"'*) case $payload in *'wait_agent"'*) wake=yes ;; esac ;; esac
+    case $payload in *PREWALK_HANDOFF_TOKEN* | *prewalk:executor*) wake=yes ;; esac
+    ;;
 esac
 [ -n "$wake" ] || exit 0
 

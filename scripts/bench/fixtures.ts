@@ -1,29 +1,20 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
-import { type Checkpoint, commonOf, newRun, type Run } from '../../shared/machine/run.ts';
-import { readPlan } from '../../shared/text/plan.ts';
+import { inReady } from '../../shared/machine/checkpoint.ts';
+import { newRun } from '../../shared/machine/fresh.ts';
+import { planIn, withPlan } from '../../shared/machine/planning.ts';
+import type { Run } from '../../shared/machine/run.ts';
 import { PACKET, TASK } from '../rig/example.ts';
 import type { HookHost } from './hook-commands.ts';
 
 export function planningRun(id: string, log: string): Run {
-  const settings = { ...DEFAULT_SETTINGS, executor: { model: 'cheap', effort: null, resolved: 'cheap' } };
-  return { ...newRun({ id, task: TASK, settings, created_at: Date.now() - 3600_000 }), logs: [log] };
+  const config = { ...DEFAULT_SETTINGS, executor: { model: 'cheap', effort: null, resolved: 'cheap' } };
+  return { ...newRun({ id, task: TASK, config, created_at: Date.now() - 3600_000 }), logs: [log] };
 }
 
 /** A run that waits at its checkpoint, which is how most stored runs are left. */
 export function waitingRun(id: string, log: string): Run {
-  const plan = readPlan(PACKET);
-  const checkpoint: Checkpoint = {
-    packet: PACKET,
-    plan,
-    evidence: 'verified',
-    warning: null,
-    changed_files: ['src/store.js'],
-    at: Date.now(),
-    handed_off_at: null,
-    in_context: true,
-  };
-  return { ...commonOf(planningRun(id, log)), phase: 'checkpoint_ready', advances: false, checkpoint };
+  return inReady(withPlan(planningRun(id, log), planIn(PACKET), PACKET, '/project'), false);
 }
 
 const TOOL_RESULT = 'x'.repeat(10_000);

@@ -39,7 +39,8 @@ async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<void> {
 }
 
 /** An interrupt fires no command hook. `answer` is an end that the machine has heard of already. */
-async function onTurnEnd(dispatcher: Dispatcher, { reason: end, agent_id: agent = null }: Payload): Promise<void> {
+async function onTurnEnd(dispatcher: Dispatcher, payload: Payload): Promise<void> {
+  const { reason: end, agent_id: agent = null } = payload;
   const reason =
     end === 'aborted'
       ? ({ kind: 'interrupt', text: 'you interrupted the turn' } as const)

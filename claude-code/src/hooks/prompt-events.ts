@@ -8,10 +8,8 @@ import { prompted, sessionStarted, turnEnded } from '../../../shared/runtime/tur
 import { PREFIX } from '../features.ts';
 import type { Payload } from './payload.ts';
 
-export async function onSessionStart(
-  dispatcher: Dispatcher,
-  { source, agent_id: agent = null }: Payload,
-): Promise<void> {
+export async function onSessionStart(dispatcher: Dispatcher, payload: Payload): Promise<void> {
+  const { source, agent_id: agent = null } = payload;
   if (source === 'compact')
     return dispatcher.dispatch({ type: 'compacted', agent }, { type: 'context_reopened', agent });
   await sessionStarted(dispatcher);

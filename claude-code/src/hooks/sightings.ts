@@ -18,10 +18,8 @@ export function queuedReports({ host }: Dispatcher, { module, transcript_path: l
 }
 
 /** What a command hook can tell of the model at work, from the transcript. */
-export function sightings(
-  dispatcher: Dispatcher,
-  { module, transcript_path: log, agent_id: agent = null, model }: Payload,
-): Report[] {
+export function sightings(dispatcher: Dispatcher, payload: Payload): Report[] {
+  const { module, transcript_path: log, agent_id: agent = null, model } = payload;
   if (module || !log) return [];
   const { run, watch } = dispatcher.peek();
   const since = isActive(run) ? run.shift.requested_at : (run?.created_at ?? watch?.started_at ?? Infinity);
