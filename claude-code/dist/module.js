@@ -141,7 +141,9 @@ function show($, reply) {
   for (const line of reply.text.split("\n").filter(Boolean)) $.ui.log(line);
   return reply;
 }
-var flush = ($, agent) => forward($, { hook_event_name: "ModuleReports", agent_id: agent ?? void 0 });
+function flush($, agent) {
+  return forward($, { hook_event_name: "ModuleReports", agent_id: agent ?? void 0 });
+}
 
 // shared/messages/plumbing.ts
 var ALREADY_ANSWERED = `${TAG} The user's command has been answered. Go on with your work.`;

@@ -107,5 +107,7 @@ export function show($: Engine, reply: ModuleReply): ModuleReply {
   return reply;
 }
 
-export const flush = ($: Engine, agent: string | null): Promise<ModuleReply> =>
-  forward($, { hook_event_name: 'ModuleReports', agent_id: agent ?? undefined });
+// The host follows `$` only into function declarations, and the bundler turns `const` into `var`.
+export function flush($: Engine, agent: string | null): Promise<ModuleReply> {
+  return forward($, { hook_event_name: 'ModuleReports', agent_id: agent ?? undefined });
+}
