@@ -40,7 +40,7 @@ function coldStart(run: Run): string {
   const written = itemsInPlay(run).length === itemsOf(run).length && run.plan?.packet;
   if (!written) return `\nThe packet:\n${packetOf(run)}`;
   return lines(
-    section('Files changed so far', changedPaths(run.files)),
+    section(run.shifts.length > 0 ? 'Files changed so far' : 'Files that task 1 changed', changedPaths(run.files)),
     section('Files that the planner read', run.files_read),
     run.task && `\nThe user's task:\n${run.task}`,
     `\nThe planner's packet:\n${written}`,
@@ -64,9 +64,9 @@ function progress(run: ActiveRun): string {
       .filter(wanted)
       .map(({ number }) => number)
       .join(', ');
-  const done = numbers((item) => !isLeft(item) && item.state !== 'skipped');
+  const done = numbers((item) => item.ticked && !isLeft(item) && item.state !== 'skipped');
   const skipped = numbers(({ state }) => state === 'skipped');
-  const isBegun = !done && changedPaths(run.files).length > 0;
+  const isBegun = !done && run.shifts.length === 0 && changedPaths(run.files).length > 0;
   return lines(
     `\n${remainingList(run)}`,
     isBegun && 'The first item has been begun. Finish it from where it stands.',
@@ -98,9 +98,9 @@ function situation({ shift, shifts }: ActiveRun): string | false {
 
 function executorBrief(run: ActiveRun): string {
   const { shift, plan, config } = run;
-  const earlier = run.shifts
-    .filter(({ role, reason }) => role === 'executor' && reason.kind !== 'question')
-    .slice(0, -1);
+  const earlier = shift.continues
+    ? []
+    : run.shifts.filter(({ role, reason }) => role === 'executor' && reason.kind !== 'question');
   return lines(
     lastBlocker(run),
     RULES,
@@ -110,8 +110,10 @@ function executorBrief(run: ActiveRun): string {
     progress(run),
     section("The user's own checks, which must pass too", config.checks),
     section(
-      'Earlier attempts left their edits in place',
-      earlier.map(({ attempt, reason }) => `Attempt ${attempt}: ${describeReason(reason)}`),
+      'Earlier attempts left their edits in place; keep what they finished',
+      earlier.map(
+        ({ attempt, executor, reason }) => `Attempt ${attempt} (${executor?.model}) ended: ${describeReason(reason)}`,
+      ),
     ),
     (shift.context === 'packet' || plan?.in_context === false) && coldStart(run),
   );

@@ -32,13 +32,13 @@ export function describeDefect(defect: Defect): string {
     case 'nothing_changed':
       return 'No file has changed, so task 1 is not done.';
     case 'check_not_run':
-      return `Task 1's check has not been seen to pass on the files as they are now: \`${defect.line}\``;
+      return `Task 1's check was never seen to run to its end, unpiped, on the files as they are now: \`${defect.line}\``;
     case 'check_failed':
       return `Task 1's check ${quoted(defect.failure.command)} failed.`;
   }
 }
 
-export function describeReason(reason: Reason): string {
+export function describeReason(reason: Reason, worker: 'planner' | 'executor' = 'executor'): string {
   switch (reason.kind) {
     case 'error':
     case 'interrupt':
@@ -49,9 +49,9 @@ export function describeReason(reason: Reason): string {
     case 'confirmed':
       return `you confirmed that the executor is not running (${clip(reason.text)})`;
     case 'gave_up':
-      return `the model gave up: ${reason.text}`;
+      return `the ${worker} gave up: ${reason.text}`;
     case 'question':
-      return `the model asks: ${reason.text}`;
+      return `the ${worker} asks: ${reason.text}`;
     case 'files_unreadable':
       return `the project's files could not be compared. ${reason.text}`;
     case 'no_marker':
@@ -74,7 +74,7 @@ export function describeReason(reason: Reason): string {
         '; ',
       );
     case 'checks_not_run':
-      return `${someOf(reason.commands.map(quoted))} was not seen to run on the final files; the model left it out, or the host refused it`;
+      return `${someOf(reason.commands.map(quoted))} ${reason.commands.length > 1 ? 'were' : 'was'} never seen to run on the final files: left out by the model, or refused by the host`;
     case 'check_refused':
       return `the check ${quoted(reason.command)} was refused, by you or by a permission rule`;
     case 'check_timeout':

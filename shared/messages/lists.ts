@@ -1,6 +1,6 @@
 // The plan and its failures, as a model reads them.
 import type { Failure } from '../machine/causes.ts';
-import { isLeft, itemsLeft, itemsOf } from '../machine/items.ts';
+import { isLeft, itemsOf } from '../machine/items.ts';
 import type { Item, Run } from '../machine/run.ts';
 import { fenceFor } from '../plan/markdown.ts';
 import { bullets, lines } from '../text/display.ts';
@@ -13,11 +13,17 @@ export const itemsInPlay = (run: Run): Item[] => itemsOf(run).filter(({ state })
 export const wholeList = (run: Run): string =>
   lines(...itemsInPlay(run).map((item) => itemLine(item, isLeft(item) ? '[ ] ' : '[x] ')));
 
+const NOTES: Partial<Record<Item['state'], string>> = {
+  passed: ' (this check has passed)',
+  failed: ' (this check failed)',
+};
+
+/** The items that were handed off, with what has been seen of them since. */
 export function remainingList(run: Run): string {
-  const left = itemsLeft(run).map(
-    (item) => `${itemLine(item)}${item.state === 'failed' ? ' (this check failed)' : ''}`,
-  );
-  return left.length > 0 ? lines('Remaining:', ...left) : 'No item is open.';
+  const items = itemsInPlay(run).filter((item) => isLeft(item) || !item.ticked);
+  return items.length > 0
+    ? lines('Remaining:', ...items.map((item) => `${itemLine(item)}${NOTES[item.state] ?? ''}`))
+    : 'No item is open.';
 }
 
 export function section(title: string, items: string[]): string | false {

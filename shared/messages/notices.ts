@@ -2,7 +2,7 @@ import type { Reason } from '../machine/causes.ts';
 import type { Notice, Obstacle } from '../machine/effects.ts';
 import { itemsLeft } from '../machine/items.ts';
 import type { RouteChoice } from '../machine/routes.ts';
-import { isActive, type Run } from '../machine/run.ts';
+import { isActive, type Role, type Run } from '../machine/run.ts';
 import type { AutoMode, Executor } from '../machine/settings.ts';
 import { handoffPoint } from '../machine/view.ts';
 import { describeModel } from '../models.ts';
@@ -89,10 +89,15 @@ function handingOff(notice: WithRoute, run: Run, voice: Voice): string {
   );
 }
 
-function stopped({ reason }: { reason: Reason }, headline: string, next: string | null, voice: Voice): string {
+function stopped(
+  { reason, role }: { reason: Reason; role?: Role },
+  headline: string,
+  next: string | null,
+  voice: Voice,
+): string {
   if (reason.kind === 'question')
     return `Question: ${reason.text}${voice.headless ? '' : '\nAnswer in your own words, and the run goes on.'}`;
-  return lines(`${headline}: ${describeReason(reason)}`, next);
+  return lines(`${headline}: ${describeReason(reason, role === 'executor' ? role : 'planner')}`, next);
 }
 
 const AUTO: Record<AutoMode, string> = {
@@ -144,7 +149,7 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
     case 'handing_off':
       return run ? handingOff(notice, run, voice) : '';
     case 'stalled':
-      return stopped(notice, 'No handoff yet', nextLine(run, voice, 'pw-off to leave'), voice);
+      return stopped(notice, 'No checkpoint', nextLine(run, voice, 'pw-off to leave'), voice);
     case 'incomplete':
       return stopped(notice, 'Incomplete', notice.goesOn ? null : next, voice);
     case 'planner_finishes':

@@ -66,7 +66,7 @@ export function rejectionPrompt(defects: Defect[]): string {
   const failures = defects.flatMap((defect) => (defect.kind === 'check_failed' ? [defect.failure] : []));
   const isOfChecks = defects.every(({ kind }) => kind === 'check_failed' || kind === 'check_not_run');
   return lines(
-    `${TAG} No handoff yet:`,
+    `${TAG} The checkpoint was not accepted:`,
     bullets(defects.map(describeDefect)),
     failures.length > 0 && failureReport(failures),
     isOfChecks

@@ -35,7 +35,12 @@ export function asItStands(host: HostRecords, stored: Run | null): Run | null {
 function lastErrorOf(run: Run): string | null {
   const ended = run.phase === 'blocked' ? run.reason : run.shifts.at(-1)?.reason;
   const reason = run.phase === 'planning' ? run.stalled : run.phase !== 'ready' && ended;
-  return reason && reason.kind !== 'done' ? describeReason(reason) : null;
+  return reason && reason.kind !== 'done'
+    ? describeReason(
+        reason,
+        run.phase !== 'planning' && run.shifts.at(-1)?.role === 'executor' ? 'executor' : 'planner',
+      )
+    : null;
 }
 
 export function statusOf(host: HostRecords, session: string | null, run: Run | null): Status {

@@ -31,19 +31,24 @@ export async function converse(rig, resume?) {
   const chat = await rig.open(resume);
   return Object.assign(chat, {
     command: (text) => chat.send(`${rig.prefix}${text}`),
+    /** As `finish`, for plain words. */
+    say: (words) => chat.finish(words, ''),
     /** Types the command that status names, which must be enough. */
     typeNext: async () => chat.send((await rig.status(chat.id || resume)).next),
     /** Types a command and waits until no attempt is under way, since a subagent can outlive the turn. */
-    async finish(text) {
+    async finish(text, prefix = rig.prefix) {
       const [requests, shown] = [rig.requests.length, chat.shown.length];
-      await chat.command(text);
+      await chat.send(`${prefix}${text}`);
+      const isUnderWay = () => {
+        const run = JSON.parse(rig.readConfig('prewalk-state.json') ?? '{}')[chat.id];
+        return run && (run.due || (run.shift && run.shift.route !== 'manual-model'));
+      };
+      const isOwed = () =>
+        rig.name === 'claude' && /"shown":false|"outbox":\[\{/.test(rig.readConfig(`prewalk-active/${chat.id}`));
       await until(
         'the attempt to end',
-        () => !/"phase":"(handoff_requested|executor_running)"/.test(rig.readConfig('prewalk-state.json')),
-      );
-      await until(
-        'the last turn',
-        () => !rig.readConfig(`prewalk-active/${chat.id}`)?.match(/"shown":false|"held":\["/) || rig.name === 'codex',
+        () => !isUnderWay() && !isOwed(),
+        () => chat.shown.join('\n'),
       );
       await chat.quiet();
       return { requests: rig.requests.slice(requests), shown: chat.shown.slice(shown).join('\n') };

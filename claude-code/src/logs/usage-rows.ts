@@ -42,6 +42,14 @@ export interface Answer {
 
 function requestOf({ model, usage }: z.infer<typeof messageSchema>, at: number): ModelRequest | null {
   if (!model || model === SYNTHETIC || !usage || Number.isNaN(at)) return null;
+  // A step that a plugin answered is logged under the session's model, with no tokens.
+  if (
+    !usage.input_tokens &&
+    !usage.output_tokens &&
+    !usage.cache_read_input_tokens &&
+    !usage.cache_creation_input_tokens
+  )
+    return null;
   const tier = usage.speed === 'fast' ? 'fast' : usage.service_tier === 'priority' ? 'priority' : undefined;
   return {
     model,

@@ -52,7 +52,7 @@ export function requestsIn(roots: string[], { from, to }: Span): ModelRequest[] 
 export function lastAnswer(file: string): (ModelRequest & { id: string }) | null {
   for (const line of recentLinesOf(file)) {
     const answer = line.includes('"type":"progress"') ? undefined : answerOn(line);
-    if (answer) return answer.request && { ...answer.request, id: answer.id };
+    if (answer?.request) return { ...answer.request, id: answer.id };
   }
   return null;
 }
