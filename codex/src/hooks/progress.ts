@@ -16,7 +16,7 @@ export function progressReports(dispatcher: Dispatcher, payload: Payload): Repor
   const requests = requestsAmong(rows, model).filter(({ at }) => at > since);
   const texts = textsIn(rows.filter(({ at }) => at > since)).filter((text) => text !== lastMessage);
   return [
-    ...requests.flatMap((request) => requestReports(request, agent, run ? dispatcher.host.home : undefined)),
+    ...requests.flatMap((request) => requestReports(request, agent)),
     ...texts.map((text): Report => ({ type: 'said', text, cwd, agent })),
   ];
 }
