@@ -37,7 +37,7 @@ case $session in
 esac
 case $1 in
   start) [ ! -f "$home/prewalk-presets.toml" ] || ! grep -Eq "^[^#]*auto[\"']?[[:space:]]*[=:]" "$home/prewalk-presets.toml" || wake=yes ;;
-  prompt) case $payload in *'$prewalk:'*) wake=command ;; *PREWALK_HANDOFF_TOKEN*) wake=yes ;; esac ;;
+  prompt) case $payload in *'$prewalk:'*) wake=command ;; *'PREWALK_HANDOFF_TOKEN'* | *'Read the approved plan at'* | *'A previous agent produced the plan'*) wake=yes ;; esac ;;
   tool) case $note in *'"hears":"prompts"'*) wake= ;; esac ;;
   launch)
     case $note in
@@ -51,8 +51,15 @@ esac
 [ -n "$wake" ] || exit 0
 
 if ! command -v node >/dev/null 2>&1; then
-  [ "$wake" != command ] ||
-    echo '{"decision":"block","reason":"prewalk needs Node.js 20.19 or later, and node is not on the PATH of its hooks. Install it, or restart the host from a shell that finds it."}'
+  [ "$wake" = command ] || exit 0
+  fix='prewalk needs Node.js 20.19 or later, and node is not on the PATH of its hooks. Install it, or restart the host from a shell that finds it.'
+  log=${payload#*'"transcript_path":"'}
+  read -r opening 2>/dev/null <"${log%%'"'*}"
+  case $opening in
+    # `codex exec` shows nothing that a hook says, so there the model has to repeat it.
+    *'"originator":"codex_exec"'*) printf '{"hookSpecificOutput":{"hookEventName":"UserPromptSubmit","additionalContext":"[prewalk] The command has been handled. Reply with exactly the text below, and call no tool.  %s"}}' "$fix" ;;
+    *) printf '{"decision":"block","reason":"%s"}' "$fix" ;;
+  esac
   exit 0
 fi
 [ "$wake" != command ] || true 2>/dev/null >"$home/prewalk-hooks-seen"

@@ -8,6 +8,10 @@ export const OLDEST_VERSION = '0.146.0';
 export const FIRST_TO_SPAWN_ANY = '0.147.0';
 export const FIRST_WITH_FULL_FORKS = '0.164.0';
 
+/** How the first prompt of "clear context and implement" begins, in newer and in older versions. */
+export const PLAN_IN_FILE = 'Read the approved plan at';
+export const PLAN_IN_PROMPT = 'A previous agent produced the plan';
+
 /** In order of preference, for catalogs that lack the newest. */
 export const DEFAULT_EXECUTORS = ['gpt-6.1-terra', 'gpt-5.6-terra'] as const;
 

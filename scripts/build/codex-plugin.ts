@@ -1,4 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the shell expands these.
+import { PLAN_IN_FILE, PLAN_IN_PROMPT } from '../../codex/src/features.ts';
 import { SKILLS } from '../../shared/commands/skills.ts';
 import { type Files, GENERATED, gate, json, manifest, skillFiles } from './plugin-files.ts';
 
@@ -40,6 +41,7 @@ export function codexPlugin(root: string): Files {
       home: '${CODEX_HOME:-$HOME/.codex}',
       command: "*'$prewalk:'*",
       launch: '*prewalk_[0-9]*',
+      prompts: [PLAN_IN_FILE, PLAN_IN_PROMPT],
       web: 'web',
       presets: 'prewalk-presets.toml',
     }),

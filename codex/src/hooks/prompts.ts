@@ -4,13 +4,14 @@ import { isActive, type Run, type Shift } from '../../../shared/machine/run.ts';
 import { ALREADY_ANSWERED, TURN_OPENING } from '../../../shared/messages/plumbing.ts';
 import { TAG } from '../../../shared/messages/tag.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
-import { catchUp, prompted, sessionStarted, turnEnded } from '../../../shared/runtime/turns.ts';
+import { catchUp, sessionStarted, turnEnded } from '../../../shared/runtime/turns.ts';
 import { readTokenLine } from '../../../shared/text/token.ts';
 import { startWatcher } from '../daemon/watch.ts';
 import { PREFIX } from '../features.ts';
 import { endOfTurn } from '../logs/ends.ts';
 import { isMidTurn } from '../logs/rollout.ts';
 import type { Payload } from './payload.ts';
+import { acceptedPlan, onWords } from './plan-mode.ts';
 
 /** The commands whose turn the planner answers. */
 const FOR_THE_PLANNER = ['prewalk', 'pw', 'pw-revise'];
@@ -81,7 +82,9 @@ async function hear(dispatcher: Dispatcher, payload: Payload, command: TypedComm
   }
   if ((!command || FOR_THE_PLANNER.includes(command.name)) && (await requeuedOnOwnModel(dispatcher, payload))) return;
   await recordPlannerError(dispatcher, payload);
-  return command ? runCommand(dispatcher, command) : prompted(dispatcher, prompt);
+  if (dispatcher.run?.phase === 'planning' || dispatcher.session.watch)
+    await dispatcher.dispatch(...acceptedPlan(payload));
+  return command ? runCommand(dispatcher, command) : onWords(dispatcher, payload);
 }
 
 export async function onPrompt(dispatcher: Dispatcher, payload: Payload): Promise<void> {

@@ -2,13 +2,15 @@ import { fieldOf } from '../../../shared/files.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { isSpawned } from '../../../shared/machine/launch.ts';
 import { isActive, type Run } from '../../../shared/machine/run.ts';
+import { isAtWork } from '../../../shared/machine/view.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { turnEnded } from '../../../shared/runtime/turns.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { awaitSubagent } from '../daemon/watch.ts';
+import { refusalsAmong } from '../logs/commands.ts';
 import { isInPlanMode, type Log } from '../logs/rollout.ts';
 import { payloadOf, rowsOfTurn } from '../logs/rows.ts';
-import type { Payload } from './payload.ts';
+import { ownLog, type Payload } from './payload.ts';
 import { progressReports } from './progress.ts';
 
 /** A spawn that Codex refuses fires no hook. Its reason is the call's output. */
@@ -23,10 +25,20 @@ function refusedLaunch(run: Run | null, log: Log): Report[] {
   return text ? [{ type: 'launch_failed', call, reason: { kind: 'launch_refused', text: clip(text) } }] : [];
 }
 
+function refusedCommands(run: Run | null, payload: Payload): Report[] {
+  const { agent_id: agent = null, cwd } = payload;
+  if (!run || !isAtWork(run, agent)) return [];
+  const rows = rowsOfTurn(ownLog(payload), isActive(run) ? run.shift.requested_at : run.created_at);
+  const rest = { agent, read: [], wrote: [], mayWrite: false, job: null };
+  return refusalsAmong(rows, cwd).map((shell) => ({ type: 'tool_finished', shell, ...rest }));
+}
+
 export async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<void> {
   const { agent_id: agent = null, cwd, transcript_path: log } = payload;
   const progress = progressReports(dispatcher, payload);
-  await dispatcher.dispatch(...progress, ...(agent === null ? refusedLaunch(dispatcher.run, log) : []), {
+  const { run } = dispatcher;
+  const refusals = [...refusedCommands(run, payload), ...(agent === null ? refusedLaunch(run, log) : [])];
+  await dispatcher.dispatch(...progress, ...refusals, {
     type: 'stopped',
     agent,
     message: payload.last_assistant_message ?? '',

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { fieldOf, parseJson } from '../../../shared/files.ts';
 import type { ToolCall } from '../../../shared/machine/events.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
+import { asWritten } from '../logs/as-written.ts';
 import { executionOf } from '../logs/commands.ts';
 import { changesNoFile, isSpawnTool, isWebTool, launchTokenIn, type Payload } from './payload.ts';
 import { progressReports } from './progress.ts';
@@ -30,7 +31,11 @@ function callIn(payload: Payload): ToolCall {
   if (tool_name !== 'Bash') return plain;
   const { read, ...execution } = executionOf(transcript_path, tool_use_id, cwd);
   const output = typeof tool_response === 'string' ? tool_response.slice(-KEPT_OUTPUT_CHARS) : '';
-  return { ...plain, read, shell: { command, output, ...execution } };
+  return {
+    ...plain,
+    read,
+    shell: { command: asWritten(transcript_path, command, execution.startedAt), output, ...execution },
+  };
 }
 
 export function onToolFinished(dispatcher: Dispatcher, payload: Payload): Promise<void> {
