@@ -1,4 +1,4 @@
-import { mkdirSync, rmdirSync, statSync, utimesSync } from 'node:fs';
+import { lstatSync, mkdirSync, rmdirSync, rmSync, utimesSync } from 'node:fs';
 import { lockSync } from 'proper-lockfile';
 import { codeOf, UserError } from '../errors.ts';
 import { lockFolder } from './paths.ts';
@@ -9,9 +9,18 @@ const GIVE_UP_AFTER_MS = 20_000;
 
 type Release = () => void;
 
+/** A lock is an empty folder, but a backup tool or a file manager may have left anything in its place. */
+function removeLock(lock: string): void {
+  try {
+    rmdirSync(lock);
+  } catch {
+    rmSync(lock, { recursive: true, force: true });
+  }
+}
+
 /** Given no `fs`, the library copies all of Node's, which loads its streams in every hook. */
 const LOCK_OPTIONS = {
-  fs: { mkdirSync, rmdirSync, statSync, utimesSync },
+  fs: { mkdirSync, rmdirSync: removeLock, statSync: lstatSync, utimesSync },
   realpath: false,
   update: 1000,
   onCompromised: (): void => {},
@@ -27,7 +36,7 @@ function tryLock(folder: string, stale: number): Release | null {
 }
 
 function isDead(folder: string): boolean {
-  const stats = statSync(folder, { throwIfNoEntry: false });
+  const stats = lstatSync(folder, { throwIfNoEntry: false });
   return stats !== undefined && Math.abs(Date.now() - stats.mtimeMs) > DEAD_AFTER_MS;
 }
 
@@ -37,7 +46,7 @@ function removeIfDead(folder: string): void {
   const release = tryLock(`${folder}-takeover`, DEAD_AFTER_MS);
   if (!release) return;
   try {
-    if (isDead(folder)) rmdirSync(folder);
+    if (isDead(folder)) removeLock(folder);
   } finally {
     release();
   }
