@@ -36,7 +36,7 @@ isolated('the command line', () => {
       next: '$prewalk:prewalk <task>',
       last_run: null,
     });
-    const { run } = new Machine().checkpoint().swapIn();
+    const { run } = new Machine().handedOff();
     const { prewalk } = setUp({
       '.claude/prewalk-state.json': {
         s: { ...run, task: 'a\u001b[2Jb', attempt: { ...run.attempt, token: 'secret' } },

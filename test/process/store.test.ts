@@ -4,10 +4,11 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, utimesSync } from 'no
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { expect, test } from 'vitest';
-import { readSlot, updateSlot } from '../../shared/store/store.ts';
+import { readSession } from '../../shared/store/store.ts';
 import { sleep } from '../../shared/wait.ts';
 import { folderWith } from '../support/folder.ts';
 import { Machine } from '../support/machine.ts';
+import { updateRun } from '../support/stored.ts';
 
 function setUp(task = 'count') {
   const home = folderWith({ 'prewalk-state.json': { shared: { ...new Machine().arm().run, task } } });
@@ -23,7 +24,7 @@ function setUp(task = 'count') {
     outfile,
     writer,
     lock: join(home, 'prewalk-state.mutex'),
-    count: () => readSlot(home, 'shared').run.turns,
+    count: () => readSession(home, 'shared').run.requests,
   };
 }
 
@@ -60,8 +61,8 @@ test('200 kills in mid-write leave readable state and no litter', async () => {
     for (const folder of [lock, `${lock}-takeover`]) if (kill < 199 && existsSync(folder)) backdate(folder);
   }
   expect(littered).toBeGreaterThan(0);
-  updateSlot(home, 'shared', ({ run, note }) => ({ run: { ...run, turns: 0 }, note }));
-  expect(readdirSync(home)).toEqual(['prewalk-state.json']);
+  updateRun(home, 'shared', (run) => ({ ...run, requests: 0 }));
+  expect(readdirSync(home)).toEqual(['prewalk-active', 'prewalk-state.json']);
 });
 
 test('a short write keeps the old file', () => {

@@ -1,10 +1,10 @@
 // A process that counts in the store: `writer <home> <times>`. It says when it is ready, and starts on any input.
 import { readSync } from 'node:fs';
-import { updateSlot } from '../../shared/store/store.ts';
+import { updateRun } from '../support/stored.ts';
 
 const [home, times] = process.argv.slice(2);
 console.log('ready');
 readSync(0, Buffer.alloc(1));
 for (let done = 0; done < Number(times); done++) {
-  updateSlot(home, 'shared', ({ run, note }) => ({ run: { ...run, turns: run.turns + 1 }, note }));
+  updateRun(home, 'shared', (run) => ({ ...run, requests: run.requests + 1 }));
 }

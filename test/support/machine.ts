@@ -1,86 +1,154 @@
 import { PACKET } from '../../scripts/rig/example.ts';
-import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
-import { transition } from '../../shared/machine/transition.ts';
+import { publicPhase } from '../../shared/machine/view.ts';
+import { MemoryHost } from './memory-host.ts';
+import { ALL, PAGE, STORE } from './memory-project.ts';
 
-export const OFFER = { unpinned: null, appliesEffort: true, inherits: true, sameTurn: false };
-export const OWN = { model: 'strong', effort: 'high' };
+export { OFFER, OWN, offer } from './memory-host.ts';
+export { A_TEST, ALL, needs, PAGE, STORE } from './memory-project.ts';
 
-export const offer = (model = 'cheap', changes = {}) => ({
-  executor: { model, effort: null, resolved: model },
-  refusal: null,
-  known: true,
-  defaultEffort: null,
-  warnings: [],
-  swap: OFFER,
-  spawn: OFFER,
-  reachesProvider: false,
-  own: OWN,
-  hostPid: null,
-  contextWindow: null,
-  ...changes,
-});
+export const DONE = 'All done.\nPREWALK_COMPLETE';
+export const STUCK = 'PREWALK_INCOMPLETE: stuck';
 
-export const armEvent = (settings = {}) => ({
-  type: 'arm',
-  id: 'run',
-  task: 'the task',
-  project: '/project',
-  gitHead: null,
-  settings: { ...DEFAULT_SETTINGS, executor: offer().executor, ...settings },
-  planner: OWN,
-  offer: offer(),
-  log: null,
-});
+export const ITEMS = [
+  `Add the store in src/store.js - verify: \`${STORE}\``,
+  `Add the page in src/page.js - verify: \`${PAGE}\``,
+  `Add the route in src/routes.js - verify: \`${ALL}\``,
+];
 
-export const shellEvent = (command, status = 'passed', agent = null) => ({
-  type: 'tool_finished',
-  agent,
-  shell: { command, status },
-  read: [],
-  edited: false,
-});
+/** An item that starts with `[x] ` stays ticked. */
+export const planOf = (...items) =>
+  items.map((item, at) => `${at + 1}. ${item.startsWith('[x] ') ? '' : '[ ] '}${item}`).join('\n');
 
-/** The state machine with a clock, and a workspace that is only the time of its last change. */
-export class Machine {
-  run = null;
-  effects = [];
-  at = 1000;
-  changedAt = null;
+export const PLAN = planOf(...ITEMS);
 
-  send(event) {
-    this.at += 10;
-    ({ run: this.run, effects: this.effects } = transition(this.run, { ...event, at: this.at, prefix: '/' }));
+const NO_CALL = { shell: null, read: [], wrote: [], mayWrite: true, job: null };
+
+/** A user and the model at work. Each action returns the machine, with what that action led to. */
+export class Machine extends MemoryHost {
+  /** The background jobs that are running. */
+  jobs = [];
+
+  get agent() {
+    return this.run?.shift?.agent_id ?? null;
+  }
+  get phase() {
+    return this.run ? publicPhase(this.run, this.at) : 'idle';
+  }
+  get role() {
+    return this.run?.shift?.role ?? null;
+  }
+  get states() {
+    return (this.run ?? this.ending.run).plan.items.map(({ state }) => state);
+  }
+  /** The kinds of what a model has just been told. */
+  get prompts() {
+    return this.effects.flatMap(({ prompt }) => prompt?.kind ?? []);
+  }
+  /** `verified`, `unverified: <doubts>`, `incomplete: <reason>`, another outcome, or the phase of a run that goes on. */
+  get result() {
+    if (this.phase === 'incomplete') return `incomplete: ${this.run.reason.kind}`;
+    if (this.run || !this.ending) return this.phase;
+    const { outcome, evidence, doubts } = this.ending.summary;
+    const verdict = [evidence, doubts.map(({ kind }) => kind).join(', ')].filter(Boolean).join(': ');
+    return outcome === 'complete' ? verdict : [outcome, outcome !== 'abandoned' && verdict].filter(Boolean).join(', ');
+  }
+  has(type) {
+    return this.effects.some((effect) => effect.type === type);
+  }
+  send(...inputs) {
+    return this.act(() => {
+      for (const input of inputs) this.dispatch(input);
+    });
+  }
+
+  // The user.
+  command(input) {
+    return this.send({ type: 'tick', beforePrompt: true }, input);
+  }
+  arm(settings = {}, facts = {}) {
+    const typed = { task: 'the task', hasConversation: true, now: false, packet: false };
+    return this.command({ type: 'arm', ...this.arming(settings), ...typed, ...facts });
+  }
+  go({ into = undefined, ...options } = {}) {
+    const typed = { now: false, packet: false, skip: [], words: '' };
+    return this.command({ type: 'go', offer: this.offerOf(into), project: '/project', ...typed, ...options });
+  }
+  retry(options = {}) {
+    return this.go({ ...options, type: 'retry' });
+  }
+  switchTo(model) {
+    this.model = model;
+    return this.command({ type: 'resume', offer: this.offerOf(), project: '/project', currentModel: model });
+  }
+  type(text) {
+    return this.command({ type: 'user_prompt', text });
+  }
+  /** A change that no tool call reports. */
+  byHand(changes) {
+    this.project.write(changes);
     return this;
   }
-  arm(settings?) {
-    return this.send(armEvent(settings));
+  breakOff(kind = 'interrupt') {
+    return this.endTurn({ type: 'broke_off', reason: { kind, text: `an ${kind}` } });
   }
-  edit() {
-    this.changedAt = ++this.at;
-    return this;
+
+  // The model at work.
+  say(text, facts = {}) {
+    return this.send({ type: 'said', agent: this.agent, text, cwd: '/project', ...facts });
   }
-  shell(command, status?, agent?) {
-    return this.send(shellEvent(command, status, agent));
+  call(facts = {}) {
+    return this.send({ type: 'tool_finished', agent: this.agent, ...NO_CALL, ...facts });
   }
-  stop(message, agent = null) {
-    return this.send({ type: 'stopped', agent, message, changes: { files: [], lastAt: this.changedAt } });
+  edit(path = 'src/store.js', content = 'works') {
+    return this.byHand({ [path]: content }).call({ wrote: [`/project/${path}`] });
   }
-  checkpoint(settings?) {
-    return this.arm(settings).edit().shell('node --test test/store.test.js').stop(PACKET);
+  /** `changes` are what the command does to the files. */
+  shell(command, { changes = {}, job = null, ...facts } = {}) {
+    this.project.write(changes);
+    if (job) this.jobs.push(job);
+    const status = facts.status ?? (job ? 'running' : this.project.passes(command) ? 'passed' : 'failed');
+    return this.call({ job, shell: { command, folder: '/project', output: `output of ${command}`, ...facts, status } });
   }
-  go() {
-    return this.send({ type: 'go', offer: offer(), token: 'token', project: '/project', packetOnly: false });
+  request(model = this.model) {
+    const { agent, at } = this;
+    return this.send(
+      { type: 'model_seen', agent, model, answered: true },
+      { type: 'request_finished', agent, request: `request-${at}`, contextTokens: 9, usd: 0 },
+    );
   }
-  swapIn() {
-    return this.go().send({ type: 'executor_started', token: 'token', agent: null, turn: null, log: null });
+  stop(message = 'That is it.', facts = {}) {
+    const runner = this.runner && this.agent === null ? { timeout_ms: 600_000 } : null;
+    const host = { cwd: '/project', jobs: this.jobs, planMode: false, runner, shell: 'posix', deaf: false };
+    return this.endTurn({ type: 'stopped', message, ...host, ...facts });
   }
-  work(agent?) {
-    return this.edit().shell('node --test test/page.test.js', 'passed', agent).shell('node --test', 'passed', agent);
+  endTurn(report) {
+    return this.act(() => {
+      this.dispatch({ agent: this.agent, ...report });
+      const goesOn = this.has('instruct') || this.has('request_launch') || this.run?.gate.pending;
+      if (!goesOn) this.dispatch({ type: 'root_free' });
+    });
   }
-  get said() {
-    return this.effects.map((effect) => effect.text ?? effect.reason ?? '').join('\n');
+
+  // Stretches of an ordinary run.
+  checkpoint(settings = {}, plan = PACKET) {
+    return this.arm(settings).edit().shell(STORE).stop(plan);
   }
-  get ending() {
-    return this.effects.find(({ type }) => type === 'archive')?.ending;
+  /** The executor is at work, and task 1 is done. */
+  handedOff(settings = {}, plan = PLAN) {
+    this.checkpoint(settings, plan);
+    return this.phase === 'checkpoint_ready' ? this.go() : this;
+  }
+  work() {
+    return this.edit('src/page.js').edit('src/routes.js');
+  }
+  /** Says that it is done and runs the lines that it is asked for, until it is told nothing more. */
+  finish() {
+    const { token } = this.run.shift;
+    for (let stops = 0; stops < 20; stops++) {
+      const asked = this.stop(DONE).effects.flatMap(({ prompt }) => prompt?.lines ?? []);
+      if (this.run?.shift?.token !== token) return this;
+      for (const line of asked) this.shell(line, this.outcomes[line] ? { status: this.outcomes[line] } : {});
+    }
+    throw new Error('The gate never let go.');
   }
 }

@@ -1,127 +1,115 @@
 import { describe, expect, test } from 'vitest';
 import { PACKET } from '../../scripts/rig/example.ts';
-import { armEvent, Machine, offer, shellEvent } from '../support/machine.ts';
+import { ALL, DONE, Machine, offer, PAGE, STORE, STUCK } from '../support/machine.ts';
 
-const DONE = 'PREWALK_COMPLETE';
-const handoff = { offer: offer(), token: 'token', project: '/project', packetOnly: false };
+const prepared = { offer: offer(), project: '/project' };
+const handoff = { ...prepared, now: false, packet: false, skip: [], words: '' };
 const root = (type, facts = {}) => ({ type, agent: null, ...facts });
-const stopped = (message) => root('stopped', { message, changes: { files: [], lastAt: 1 } });
-const started = (token, agent = null) => ({ type: 'executor_started', token, agent, turn: null, log: null });
-const launch = (token, call = 'call') => root('launch_requested', { token, call });
+const atStop = { cwd: '/project', jobs: [], planMode: false, runner: null, shell: 'posix', deaf: false };
+const stopped = (message) => root('stopped', { message, ...atStop });
+const started = (shiftToken, agent = null) => ({ type: 'shift_started', shiftToken, agent, turn: null, log: null });
+const launch = (launchToken, call = 'call') => root('launch_requested', { launchToken, call });
 const modelSeen = (model) => root('model_seen', { model, answered: true });
-const brokeOff = (byUser) => root('broke_off', { reason: 'cut short', byUser });
-const working = (settings?) => new Machine().checkpoint(settings).swapIn();
-const spawning = () => new Machine().checkpoint({ handoff_mode: 'spawn' }).go();
-const outcomeOf = ({ run, effects }) => [run?.phase ?? 'idle', ...effects.map(({ type }) => type)].join(' ');
+const gone = (shiftToken) => ({ type: 'worker_gone', shiftToken, reason: { kind: 'gone', text: 'gone' } });
+const tokenOf = ({ run }) => run?.shift?.token ?? 'none';
+
+/** The next phase, then the effects of that one transition. */
+function outcomeOf(machine, input) {
+  const effects = machine.step(typeof input === 'function' ? input(machine) : input);
+  return [machine.phase, ...effects.map(({ type }) => type)].join(' ');
+}
+
+const working = () => new Machine().handedOff({ max_rescues: 0 }).work().shell(STORE).shell(PAGE).shell(ALL);
 
 const PHASES = {
   idle: () => new Machine(),
-  planning: () => new Machine().arm().edit().shell('node --test test/store.test.js'),
+  planning: () => new Machine().arm().edit().shell(STORE),
   checkpoint_ready: () => new Machine().checkpoint(),
-  handoff_requested: () => new Machine().checkpoint().go(),
-  executor_running: () => working().work(),
-  stale: () => Object.assign(working().work(), { at: 24 * 3600_000 }).send({ type: 'tick' }),
-  incomplete: () => working().stop('PREWALK_INCOMPLETE: stuck'),
+  handoff_requested: () => new Machine({ holdsShifts: true }).handedOff(),
+  executor_running: working,
+  stale: () => Object.assign(working(), { at: 24 * 3600_000 }),
+  incomplete: () => working().stop(STUCK),
 };
 
 const waiting = (outcome) => ({ checkpoint_ready: outcome, incomplete: outcome });
 const atWork = (outcome) => ({ executor_running: outcome, stale: outcome });
 const active = (outcome) => ({ handoff_requested: outcome, ...atWork(outcome) });
-const SWAPS = 'handoff_requested swap notify';
+const SWAPS = 'handoff_requested begin notify';
 const ENDS = 'incomplete restore notify';
 const REPLANS = 'planning notify instruct';
-const DROPS = 'idle archive answer';
 const WAKES = { stale: 'executor_running' };
+const arm = (machine) => ({ type: 'arm', ...machine.arming(), task: 'a task', now: false, packet: false });
 
 /** Each event, with "next phase, then effects" by phase. `=` is the same phase, and `else` covers the phases left out. */
 // biome-ignore format: one row per event
 const TABLE = {
-  arm: [armEvent(), { idle: REPLANS, else: '= answer' }],
+  arm: [arm, { idle: REPLANS, planning: '= archive notify instruct', else: '= answer' }],
   go: [{ type: 'go', ...handoff }, { checkpoint_ready: SWAPS, else: '= answer' }],
+  'go --now': [{ type: 'go', ...handoff, now: true }, { planning: SWAPS, ...waiting(SWAPS), else: '= answer' }],
   retry: [{ type: 'retry', ...handoff }, { incomplete: SWAPS, else: '= answer' }],
-  resume: [{ type: 'resume', currentModel: 'cheap', ...handoff }, { ...waiting('executor_running notify instruct'), else: '= answer' }],
+  resume: [{ type: 'resume', currentModel: 'cheap', ...prepared }, { ...waiting('executor_running notify instruct'), else: '= answer' }],
   revise: [{ type: 'revise', changes: 'shorter' }, { planning: REPLANS, ...waiting(REPLANS), else: '= answer' }],
+  'revise, no words': [{ type: 'revise', changes: ' ' }, { else: '= answer' }],
   reconcile: [{ type: 'reconcile', confirmation: null }, { else: '= answer' }],
   'reconcile, confirmed': [{ type: 'reconcile', confirmation: 'I looked' }, { ...active('incomplete restore answer'), else: '= answer' }],
-  off: [{ type: 'off' }, { idle: '= answer', ...active('idle restore archive answer'), else: DROPS }],
+  off: [{ type: 'off' }, { idle: '= answer', ...active('idle restore archive answer settle_receipt'), else: 'idle archive answer settle_receipt' }],
+  set_auto: [{ type: 'set_auto', mode: 'on' }, { idle: '= answer consider_auto', else: '= answer' }],
+  undone: [{ type: 'undone', all: false }, {}],
   tick: [{ type: 'tick' }, {}],
-  user_prompt: [{ type: 'user_prompt', text: 'Why a store?' }, waiting('= notify instruct')],
-  'user_prompt, bare assent': [{ type: 'user_prompt', text: 'ok' }, waiting('= answer')],
-  'advance, not due': [{ type: 'advance', ...handoff }, {}],
-  swap_refused: [{ type: 'swap_refused', reason: 'no', ...handoff }, { handoff_requested: '= restore request_launch notify' }],
-  'launch_requested, no spawn': [launch('token'), { else: '= deny' }],
+  glance: [{ type: 'glance' }, {}],
+  session_started: [{ type: 'session_started', auto: 'off' }, {}],
+  user_prompt: [{ type: 'user_prompt', text: 'Why a store?' }, { checkpoint_ready: '= instruct', incomplete: '= notify instruct' }],
+  'user_prompt, bare approval': [{ type: 'user_prompt', text: 'ok' }, { checkpoint_ready: '= prepare', incomplete: '= answer' }],
+  'root_free, nothing due': [{ type: 'root_free' }, {}],
+  'prepared, nothing due': [{ type: 'prepared', ...prepared }, {}],
+  swap_refused: [(m) => ({ type: 'swap_refused', reason: 'no', shiftToken: tokenOf(m), ...prepared }), { handoff_requested: '= restore request_launch notify' }],
+  'launch_requested, no spawn': [(m) => launch(tokenOf(m)), { else: '= deny' }],
   'launch_succeeded, no spawn': [{ type: 'launch_succeeded', call: 'call', agent: 'a' }, {}],
-  'launch_failed, no spawn': [{ type: 'launch_failed', call: 'call', reason: 'no', byUser: false }, {}],
-  executor_started: [started('token'), { handoff_requested: 'executor_running instruct', else: '= answer' }],
-  'executor_started, wrong token': [started('other'), { else: '= answer' }],
+  'launch_failed, no spawn': [{ type: 'launch_failed', call: 'call', reason: { kind: 'launch_refused', text: 'no' } }, {}],
+  shift_started: [(m) => started(tokenOf(m)), { handoff_requested: 'executor_running instruct', else: '= answer' }],
+  'shift_started, wrong token': [started('other'), { else: '= answer' }],
   model_seen: [modelSeen('cheap'), WAKES],
   'model_seen, wrong model': [modelSeen('strong'), atWork(`${ENDS} deny halt`)],
-  request_finished: [root('request_finished', { request: 'r', contextTokens: 9 }), WAKES],
+  request_finished: [root('request_finished', { request: 'r', contextTokens: 9, usd: 0 }), WAKES],
+  model_settled: [{ type: 'model_settled' }, {}],
   log_opened: [{ type: 'log_opened', log: '/log' }, {}],
+  said: [root('said', { text: DONE, cwd: '/project' }), WAKES],
   'tool_requested, web search': [root('tool_requested', { searchesWeb: true }), { planning: '= deny' }],
-  tool_finished: [shellEvent('ls'), WAKES],
-  'stopped, packet': [stopped(PACKET), { planning: 'checkpoint_ready announce_checkpoint', ...WAKES }],
-  'stopped, no marker': [stopped('Done.'), atWork('executor_running instruct')],
-  'stopped, complete': [stopped(DONE), { planning: 'idle archive notify', ...atWork('idle restore archive notify') }],
-  'stopped, giving up': [stopped('PREWALK_INCOMPLETE: stuck'), atWork(ENDS)],
+  tool_finished: [root('tool_finished', { shell: null, read: ['a'], wrote: [], mayWrite: false, job: null }), WAKES],
+  'check_finished, none asked for': [{ type: 'check_finished', status: 'failed', output: '', job: null, cwd: '/project' }, WAKES],
+  'job_ended, not its own': [{ type: 'job_ended', job: 'job' }, {}],
+  'inspected, nothing claimed': [{ type: 'inspected', weakened: [], files: [] }, {}],
+  'stopped, packet': [stopped(PACKET), { planning: 'checkpoint_ready announce_checkpoint', ...atWork('executor_running instruct') }],
+  'stopped, no marker': [stopped('Done.'), { planning: '= notify', ...atWork('executor_running instruct') }],
+  'stopped, complete': [stopped(DONE), { planning: 'executor_running inspect', ...atWork('executor_running inspect') }],
+  'stopped, giving up': [stopped(STUCK), { planning: '= notify', ...atWork(ENDS) }],
+  'stopped, a question': [stopped('PREWALK_QUESTION: A or B?'), { planning: '= notify', ...atWork(ENDS) }],
   'stopped, another agent': [{ ...stopped(DONE), agent: 'other' }, {}],
-  broke_off: [brokeOff(false), atWork(ENDS)],
-  executor_gone: [{ type: 'executor_gone', token: 'token', reason: 'gone', byUser: false }, active(ENDS)],
-  'executor_gone, wrong token': [{ type: 'executor_gone', token: 'other', reason: 'gone', byUser: false }, {}],
+  broke_off: [root('broke_off', { reason: { kind: 'error', text: '500' } }), { planning: '= notify', ...atWork(ENDS) }],
+  worker_gone: [(m) => gone(tokenOf(m)), active(ENDS)],
+  'worker_gone, wrong token': [gone('other'), {}],
   compacted: [root('compacted'), WAKES],
   context_reopened: [root('context_reopened'), WAKES],
 };
 
 describe.each(Object.entries(PHASES))('in %s', (phase, reach) => {
-  test.each(Object.entries(TABLE))('%s', (_name, [event, outcomes]) => {
+  test.each(Object.entries(TABLE))('%s', (_name, [input, outcomes]) => {
     const machine = reach();
-    expect(machine.run?.phase ?? 'idle').toBe(phase);
-    expect(outcomeOf(machine.send(event))).toBe((outcomes[phase] ?? outcomes.else ?? '=').replace('=', phase));
+    expect(machine.phase).toBe(phase);
+    expect(outcomeOf(machine, input)).toBe((outcomes[phase] ?? outcomes.else ?? '=').replace('=', phase));
   });
 });
 
-test('a wrong model is only a warning where routing is not required', () => {
-  const machine = working({ require_model_routing: false }).send(modelSeen('strong'));
-  expect(outcomeOf(machine)).toBe('executor_running notify');
-  expect(machine.said).toContain('ran strong instead of cheap');
-});
-
-test("--fast falls back after an error, but never after the user's interrupt", () => {
-  const advance = { type: 'advance', ...handoff, offer: offer('spare') };
-  const after = (byUser) =>
-    working({ fast: true, fallback_executors: ['spare'] })
-      .send(brokeOff(byUser))
-      .send(advance);
-  expect([outcomeOf(after(false)), outcomeOf(after(true))]).toEqual([SWAPS, 'incomplete']);
-});
-
 test("only the handoff's own token launches a subagent, and only once", () => {
-  const machine = spawning();
-  expect(outcomeOf(machine.send(launch('other')))).toBe('handoff_requested deny');
-  expect(outcomeOf(machine.send(launch(null)))).toBe('handoff_requested deny');
-  expect(outcomeOf(machine.send(launch('token')))).toBe('handoff_requested launch');
-  expect(outcomeOf(machine.send(launch('token', 'second call')))).toBe('handoff_requested deny');
-  expect(outcomeOf(machine.send(started('other', 'a')))).toBe('handoff_requested');
-  expect(outcomeOf(machine.send(started('token', 'a')))).toBe('executor_running instruct');
-});
-
-test("the planner's checks do not count for the executor", () => {
-  const machine = PHASES.planning().shell('node --test test/page.test.js').shell('node --test').stop(PACKET).swapIn();
-  expect(outcomeOf(machine.stop(DONE))).toBe('executor_running instruct');
-  expect(machine.said).toContain('`node --test test/page.test.js` was never seen');
-  expect(machine.work().stop(DONE).ending).toMatchObject({ outcome: 'complete', evidence: 'verified' });
-});
-
-test('a planner that changed no file gets no checkpoint', () => {
-  const machine = new Machine().arm().shell('node --test test/store.test.js').stop(PACKET);
-  expect(outcomeOf(machine)).toBe('planning instruct');
-  expect(machine.said).toContain('No file has changed');
-});
-
-test('an executor with no command to run must at least change a file', () => {
-  const packet = PACKET.replace(/^([23]\. .*verify: ).*$/gm, '$1look at it in the browser');
-  const machine = PHASES.planning().stop(packet).swapIn();
-  expect(outcomeOf(machine.stop(DONE))).toBe('executor_running instruct');
-  expect(machine.said).toContain('No file has changed since the handoff');
-  expect(machine.edit().stop(DONE).ending).toMatchObject({ outcome: 'complete', evidence: 'unverified' });
+  const machine = new Machine({ holdsShifts: true }).handedOff({ handoff_mode: 'spawn' });
+  const token = tokenOf(machine);
+  expect(outcomeOf(machine, launch('other'))).toBe('handoff_requested deny');
+  expect(outcomeOf(machine, launch(null))).toBe('handoff_requested deny');
+  expect(outcomeOf(machine, { ...launch(token), agent: 'a subagent' })).toBe('handoff_requested deny');
+  expect(outcomeOf(machine, launch(token))).toBe('handoff_requested launch');
+  expect(outcomeOf(machine, launch(token, 'second call'))).toBe('handoff_requested deny');
+  expect(outcomeOf(machine, started('other', 'a'))).toBe('handoff_requested');
+  expect(outcomeOf(machine, started(token, 'a'))).toBe('executor_running instruct');
+  expect(outcomeOf(machine, started(token, 'b'))).toBe('executor_running');
+  expect(machine.agent).toBe('a');
 });

@@ -1,24 +1,24 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { lutimesSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { projectOf } from '../../shared/session/project.ts';
+import { writeFiles } from '../../scripts/rig/sandbox.ts';
+import { pruneState } from '../../shared/runtime/stored-runs.ts';
 import { readHistory } from '../../shared/store/history.ts';
-import { pruneState } from '../../shared/store/prune.ts';
-import { readSlot, updateSlot } from '../../shared/store/store.ts';
-import sample from '../fixtures/state-python-0.4.0.json';
+import { withLock } from '../../shared/store/lock.ts';
+import { lockFolder } from '../../shared/store/paths.ts';
 import { folderWith } from '../support/folder.ts';
 import { Machine } from '../support/machine.ts';
-import { pythonRecord } from '../support/python.ts';
+import { updateRun } from '../support/stored.ts';
 
 const waiting = new Machine().checkpoint().run;
 const homeWith = (state) => folderWith({ 'prewalk-state.json': state });
 const read = (home, name = 'prewalk-state.json') => readFileSync(join(home, name), 'utf8');
-const save = (home, session, run = waiting) => updateSlot(home, session, ({ note }) => ({ run, note }));
+const save = (home, session, run = waiting) => updateRun(home, session, () => run);
 
 test('state is private, and keyed by session', () => {
   const home = folderWith();
   save(home, 'a');
-  expect(JSON.parse(read(home))).toEqual({ a: { ...waiting, schema_version: 5 } });
+  expect(JSON.parse(read(home))).toEqual({ a: { ...waiting, schema_version: 6 } });
   expect(statSync(join(home, 'prewalk-state.json')).mode & 0o777).toBe(0o600);
   expect(() => save(home, '../a')).toThrow('A session id');
 });
@@ -51,7 +51,7 @@ test("a write changes one session's record wherever it stands, and keeps a damag
 
 test('a newer record is left untouched, and a bad or old one is set aside without costing the others', () => {
   const records = {
-    newer: { schema_version: 6, x: 1 },
+    newer: { schema_version: 7, x: 1 },
     bad: { schema_version: 5 },
     old: { phase: 'armed' },
     good: waiting,
@@ -69,37 +69,36 @@ test('old waiting runs move to the history with their packet; one whose executor
   const home = homeWith({
     old: waiting,
     fresh: { ...waiting, last_event_at: now },
-    live: new Machine().checkpoint().swapIn().run,
+    live: new Machine().handedOff().run,
   });
   mkdirSync(join(home, 'prewalk-active'));
   pruneState(home, now);
   expect(Object.keys(JSON.parse(read(home)))).toEqual(['fresh', 'live']);
-  expect(readHistory(home)).toMatchObject([
-    { session_id: 'old', outcome: 'abandoned', packet: waiting.checkpoint.packet },
-  ]);
+  expect(readHistory(home)).toMatchObject([{ session_id: 'old', outcome: 'abandoned', packet: waiting.plan.packet }]);
 });
 
-test("the Python plugin's record opens whole, for its own project only, and is not rewritten by a look", () => {
-  const [[session, record]] = Object.entries(sample);
-  const home = homeWith(sample);
-  const { run } = updateSlot(home, session, (slot) => slot);
-  expect(run).toMatchObject({
-    phase: 'checkpoint_ready',
-    settings: { executor: { model: 'haiku' } },
-    checkpoint: { packet: record.packet, evidence: 'unverified' },
-  });
-  expect(run.checkpoint.plan.map(({ done, commands }) => [done, commands])).toEqual([
-    [true, []],
-    [false, []],
-    [false, []],
-  ]);
-  expect([JSON.parse(read(home)), readdirSync(home)]).toEqual([sample, ['prewalk-state.json']]);
+const minuteAgo = new Date(Date.now() - 60_000);
+const STALE_LOCKS = {
+  'a file': (lock) => writeFileSync(lock, '4242'),
+  'a folder with a file in it': (lock) => writeFiles(lock, { '.DS_Store': '', 'deep/pid': '4242' }),
+  'a link that leads nowhere': (lock) => symlinkSync('nowhere', lock),
+  'a link to a folder, which is left alone': (lock) => symlinkSync('kept', lock),
+};
 
-  const project = folderWith({ 'src/a': '' });
-  const moved = readSlot(homeWith({ s: pythonRecord(project) }), 's').run;
-  expect([projectOf(moved, join(project, 'src')), projectOf(moved, home)]).toEqual([project, null]);
+test.each(Object.entries(STALE_LOCKS))('a stale lock is taken over when it is %s', (_shape, make) => {
+  const home = folderWith({ 'kept/file': '' });
+  for (const lock of [lockFolder(home), `${lockFolder(home)}-takeover`]) {
+    make(lock);
+    lutimesSync(lock, minuteAgo, minuteAgo);
+  }
+  save(home, 'a');
+  expect(JSON.parse(read(home))).toEqual({ a: waiting });
+  expect(readdirSync(home)).toEqual(['kept', 'prewalk-active', 'prewalk-state.json']);
+  expect(readdirSync(join(home, 'kept'))).toEqual(['file']);
 });
 
-test.each(['handoff_requested', 'executor_running', 'stale'])('a Python run in %s becomes stale', (phase) => {
-  expect(readSlot(homeWith({ s: pythonRecord('/p', { phase, route_token: 't' }) }), 's').run.phase).toBe('stale');
+test('a lock is let go of even when a file has been dropped into it', () => {
+  const home = folderWith();
+  withLock(home, () => writeFiles(lockFolder(home), { '.DS_Store': '' }));
+  expect(readdirSync(home)).toEqual([]);
 });

@@ -1,0 +1,83 @@
+import { mayWeaken, weakenings } from '../../shared/checks/weakening.ts';
+import { counter } from '../../shared/machine/files.ts';
+
+export const [STORE, PAGE, ALL] = ['node --test test/store.test.js', 'node --test test/page.test.js', 'node --test'];
+export const A_TEST = "test('one', () => assert.ok(one()));\ntest('two', () => assert.ok(two()));\n";
+
+const COMMITTED = {
+  'package.json': '{ "scripts": { "test": "node --test" } }',
+  'src/home.js': 'works',
+  'test/store.test.js': A_TEST,
+  'test/page.test.js': A_TEST,
+};
+
+/** A check that passes when each of these modules is there and works. */
+export const needs =
+  (...names) =>
+  (files) =>
+    names.every((name) => files[`src/${name}.js`]?.startsWith('works'));
+
+const changesOf = (before, after) =>
+  [...new Set([...Object.keys(before), ...Object.keys(after)])]
+    .filter((path) => before[path] !== after[path] && !path.startsWith('node_modules/'))
+    .sort()
+    .map((path) => ({
+      path,
+      content: after[path] ?? null,
+      tracked: path in COMMITTED,
+      outside: path.startsWith('../'),
+    }));
+
+/** A repository in memory, with its snapshots and a shell that knows only its checks. */
+export class MemoryProject {
+  files = { ...COMMITTED };
+  /** Each takes the files, which it may change, and says whether it passes. Any other command exits 0. */
+  checks = {
+    [STORE]: needs('store'),
+    [PAGE]: needs('page'),
+    [ALL]: needs('home', 'store', 'page', 'routes'),
+  };
+  /** What looks say, other than the changes. */
+  facts = { root: '/project', checkouts: [], exact: true, gitMissing: false, lost: false };
+  fault = null;
+  /** Runs before each look, as a dev server would. */
+  background = () => {};
+
+  /** Null deletes a file. */
+  write(changes) {
+    for (const [path, content] of Object.entries(changes)) {
+      if (content === null) delete this.files[path];
+      else this.files[path] = content;
+    }
+  }
+
+  passes(line) {
+    if (this.checks[line]) return this.checks[line](this.files);
+    if (line.includes(' | ')) return [this.passes(line.split(' | ')[0]), true][1];
+    const steps = line.replace(/^rtk | 2>&1$/g, '').split(' && ');
+    return steps.every((command) => this.checks[command]?.(this.files) ?? true);
+  }
+
+  /** A snapshot's id is its content. */
+  look({ base, last, handoff, earlier }) {
+    if (this.fault) return { fault: this.fault };
+    this.background(this.files);
+    const since = (id) => (id && base !== null && !this.facts.lost ? changesOf(JSON.parse(id), this.files) : []);
+    return {
+      ...this.facts,
+      snapshot: JSON.stringify(this.files),
+      sinceLast: since(last),
+      sinceStart: since(base),
+      sinceHandoff: since(handoff),
+      uncommitted: earlier === null ? changesOf(COMMITTED, this.files).map(({ path }) => path) : [],
+    };
+  }
+
+  inspect(files, commands) {
+    const [before, after] = [files.handoff || files.last, files.last].map((id) => JSON.parse(id));
+    const changes = changesOf(before, after)
+      .filter((change) => counter(files)(change) && mayWeaken(change.path, commands))
+      .map(({ path, content }) => ({ path, before: before[path] ?? null, after: content }));
+    return { weakened: weakenings(changes, commands), files: files.changed.map((path) => ({ path, lines: null })) };
+  }
+}
