@@ -1,3 +1,4 @@
+import { readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { rpcOverStdio } from '../../codex/src/headless/stdio-rpc.ts';
@@ -21,7 +22,7 @@ export const providerAt = (url: string, env_key?: string): object => ({
 export class CodexRig extends Rig {
   readonly name = 'codex';
   readonly prefix = '$prewalk:';
-  readonly program: string = join(this.options.hostsIn ?? ROOT, 'node_modules/@openai/codex/bin/codex.js');
+  program: string = join(this.options.hostsIn ?? ROOT, 'node_modules/@openai/codex/bin/codex.js');
   readonly configHome: string = join(this.box.home, '.codex');
   readonly permissions: string[] = ['--sandbox', 'workspace-write'];
   private daemon: Daemon | undefined;
@@ -54,6 +55,16 @@ export class CodexRig extends Rig {
   useBuiltInProvider(): void {
     this.changeConfig({ model_provider: 'openai', openai_base_url: `${this.server.url}/v1` });
     writeFiles(this.configHome, { 'auth.json': { auth_mode: 'apikey', OPENAI_API_KEY: PLANNER_KEY } });
+  }
+
+  /** Leaves only a shell and git on the PATH, and starts Codex without its launcher, which needs Node. */
+  loseNode(): void {
+    const bin = join(this.box.root, 'bin');
+    const vendor = join(ROOT, `node_modules/@openai/codex-${process.platform}-${process.arch}/vendor`);
+    rmSync(join(bin, 'node'));
+    for (const name of ['sh', 'bash', 'cat', 'git']) symlinkSync(join('/usr/bin', name), join(bin, name));
+    this.box.env.PATH = bin;
+    this.program = join(vendor, readdirSync(vendor)[0] ?? '', 'bin/codex');
   }
 
   async addPlugin(marketplace: string): Promise<void> {
