@@ -67,8 +67,8 @@ export function latestEffort(file: Log): string | null {
 }
 
 export function hasAnswer(file: Log): boolean {
-  const schema = z.object({ payload: z.object({ type: z.literal('token_count'), info: z.object({}) }) });
-  return latest(file, ['"token_count"'], schema) !== undefined;
+  const answers = [z.object({ role: z.literal('assistant') }), z.object({ call_id: z.string() })] as const;
+  return latest(file, ['"assistant"', '"call_id"'], z.object({ payload: z.union(answers) })) !== undefined;
 }
 
 /** Providers' errors arrive as JSON inside the message. */

@@ -3,6 +3,8 @@ import { recentLinesOf } from '../../../shared/store/json-lines.ts';
 import type { Log } from './rollout.ts';
 import { type Head, headOf } from './usage-rows.ts';
 
+const ANSWER_ROWS = ['message', 'reasoning', 'token_usage_record', 'token_count'];
+
 export interface Row extends Head {
   /** Parses the line, which most rows are not worth. */
   parse(): unknown;
@@ -18,12 +20,14 @@ export function* rowsBackTo(file: Log, since: number): Generator<Row> {
   }
 }
 
-/** The latest turn's rows since that time, oldest first. */
+/** The latest turn's rows since that time, oldest first, without the request in which a compaction wrote its summary. */
 export function rowsOfTurn(file: Log, since: number): Row[] {
   const rows: Row[] = [];
+  let isSummary = false;
   for (const row of rowsBackTo(file, since)) {
     if (row.kind === 'task_started') break;
-    rows.push(row);
+    isSummary = row.kind === 'compacted' || (isSummary && ANSWER_ROWS.includes(row.kind));
+    if (!isSummary) rows.push(row);
   }
   return rows.reverse();
 }

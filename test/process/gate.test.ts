@@ -1,0 +1,77 @@
+import { spawnSync } from 'node:child_process';
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { ROOT } from '../../scripts/root.ts';
+import { IDLE_SESSION } from '../../shared/machine/session.ts';
+import { projectionOf } from '../../shared/runtime/projection.ts';
+import { folderWith } from '../support/folder.ts';
+
+const HOSTS = [
+  {
+    plugin: 'codex',
+    presets: 'prewalk-presets.toml',
+    web: 'web__run',
+    auto: '\uFEFF[presets.a]\r\n  auto = "on"\r\n',
+    other: '# auto = "on"\nhandoff_mode = "auto"\n',
+  },
+  {
+    plugin: 'claude-code',
+    presets: 'prewalk-presets.json',
+    web: 'WebSearch',
+    auto: '{"presets":{"a":{"auto" : true}}}',
+    other: '{"handoff_mode":"auto","review":true}',
+  },
+];
+
+const note = (guard, hears) => ({
+  'prewalk-active/s': JSON.stringify({ ...projectionOf(IDLE_SESSION, ''), guard, hears }),
+});
+
+describe.skipIf(process.platform === 'win32').each(HOSTS)(
+  'the gate of $plugin',
+  ({ plugin, presets, web, auto, other }) => {
+    function wakes(kind, files, payload = {}, env = {}) {
+      const home = folderWith({ ...files, node: '#!/bin/sh\necho woken\n' });
+      chmodSync(join(home, 'node'), 0o755);
+      const { stdout, stderr } = spawnSync('sh', [join(ROOT, plugin, 'hooks/gate.sh'), kind], {
+        input: JSON.stringify({ session_id: 's', tool_name: 'Bash', ...payload }),
+        env: { PATH: `${home}:/usr/bin:/bin`, CODEX_HOME: home, CLAUDE_CONFIG_DIR: home, ...env },
+        encoding: 'utf8',
+      });
+      expect(stderr).toBe('');
+      return stdout === 'woken\n';
+    }
+    const launch = { tool_input: { message: 'PREWALK_HANDOFF_TOKEN: a' } };
+
+    test.each([
+      ['a call in a run', 'launch', note(null, 'run'), {}, false],
+      ['a launch', 'launch', {}, launch, true],
+      ['a wait in a run', 'launch', note(null, 'run'), { tool_name: 'collaborationwait_agent' }, true],
+      ['a web search in a run', 'launch', note(null, 'run'), { tool_name: web }, false],
+      ['a web search in planning', 'launch', note('web', 'run'), { tool_name: web }, true],
+      ['another call in planning', 'launch', note('web', 'run'), {}, false],
+      ['a call that may be denied', 'launch', note('all', 'run'), {}, true],
+      ["a call under an older version's note", 'launch', { 'prewalk-active/s': '' }, {}, true],
+      ['a result in automatic mode', 'tool', note(null, 'watch'), {}, true],
+      ['a result where only prompts matter', 'tool', note(null, 'prompts'), {}, false],
+      ['a prompt there', 'prompt', note(null, 'prompts'), {}, true],
+      ['a start with no presets', 'start', {}, {}, false],
+      ['a start with presets that only mention auto', 'start', { [presets]: other }, {}, false],
+      ['a start with presets that set it', 'start', { [presets]: auto }, {}, true],
+    ])('%s', (_, kind, files, payload, expected) => {
+      expect(wakes(kind, files, payload)).toBe(expected);
+    });
+
+    test("leaves the module's session to it, but for calls that may be denied or rewritten", () => {
+      const inModule = (kind, guard, payload = {}, session = 's') =>
+        wakes(kind, note(guard, 'run'), payload, { PREWALK_MODULE_SESSION: session });
+      expect([inModule('tool', 'all'), inModule('run', null), inModule('launch', null)]).toEqual([false, false, false]);
+      expect([
+        inModule('launch', 'all'),
+        inModule('launch', null, launch),
+        inModule('tool', null, {}, 'outer'),
+      ]).toEqual([true, true, true]);
+    });
+  },
+);

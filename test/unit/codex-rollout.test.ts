@@ -1,0 +1,110 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { asWritten } from '../../codex/src/logs/as-written.ts';
+import { executionOf, refusalsAmong } from '../../codex/src/logs/commands.ts';
+import { proposedPlan, threadThatProposed } from '../../codex/src/logs/plans.ts';
+import { requestsAmong, textsIn } from '../../codex/src/logs/progress.ts';
+import { hasAnswer } from '../../codex/src/logs/rollout.ts';
+import { rowsOfTurn } from '../../codex/src/logs/rows.ts';
+import { folderWith } from '../support/folder.ts';
+
+/** Row N is written at millisecond N. */
+const linesOf = (rows) =>
+  rows
+    .map(([type, payload], at) => JSON.stringify({ timestamp: new Date(at).toISOString(), type, payload }))
+    .join('\n');
+const rollout = (...rows) => join(folderWith({ log: linesOf(rows) }), 'log');
+
+const item = (payload) => ['response_item', payload];
+const says = (text, role = 'assistant') => item({ type: 'message', role, content: [{ text }] });
+const script = (input) => item({ type: 'custom_tool_call', call_id: 'c', input });
+const output = (text) => item({ type: 'custom_tool_call_output', output: [{ text }] });
+const execution = (line, status) => [
+  'event_msg',
+  { type: 'item_completed', item: { command: ['bash', '-lc', line], cwd: 'file:///my%20app', status } },
+];
+const usage = (input_tokens) => ['token_usage_record', { model: 'm', usage: { input_tokens } }];
+const total = (input_tokens) => ['event_msg', { type: 'token_count', info: { total_token_usage: { input_tokens } } }];
+const TURN = ['event_msg', { type: 'task_started' }];
+
+test("a turn's texts and requests leave out earlier turns, the user's words and a compaction's summary", () => {
+  const compaction = [says('summary'), usage(3), total(6), ['compacted', { message: '' }]];
+  const log = rollout(
+    says('old'),
+    usage(1),
+    TURN,
+    says('typed', 'user'),
+    says('plan'),
+    usage(2),
+    output(''),
+    total(3),
+    ...compaction,
+    says('later'),
+    usage(4),
+  );
+  expect(textsIn(rowsOfTurn(log, 0))).toEqual(['plan', 'later']);
+  expect(requestsAmong(rowsOfTurn(log, 0), 'other').map(({ model, input }) => [model, input])).toEqual([
+    ['m', 2],
+    ['m', 4],
+  ]);
+  expect(textsIn(rowsOfTurn(log, 5))).toEqual(['later']);
+});
+
+test('a rollout with running totals alone counts each once, for the model of the turn', () => {
+  const requests = requestsAmong(rowsOfTurn(rollout(TURN, total(5), total(5), total(12)), 0), 'm');
+  expect(requests.map(({ model, input }) => [model, input])).toEqual([
+    ['m', 5],
+    ['m', 7],
+  ]);
+});
+
+test.each([
+  ['paginated', 'failed'],
+  ['legacy', 'unreported'],
+])('in a %s rollout, a command with no row is %s', (history_mode, status) => {
+  expect(executionOf(rollout(['session_meta', { history_mode }]), 'call', '/app').status).toBe(status);
+});
+
+test('a declined command stays refused until it is allowed, and output that quotes a refusal is none', () => {
+  const quoted = output('log: exec_command failed: Rejected(\\"`ls` rejected: no');
+  const log = rollout(
+    TURN,
+    execution('a', 'declined'),
+    execution('b', 'declined'),
+    execution('a', 'completed'),
+    quoted,
+  );
+  expect(refusalsAmong(rowsOfTurn(log, 0), '/')).toMatchObject([{ command: 'b', folder: '/my app' }]);
+});
+
+const call = (cmd) => script(`await tools.exec_command({ cmd: ${cmd} })`);
+
+test.each([
+  ['rtk vitest run', [call('"npx vitest"')], 'npx vitest'],
+  ['rtk vitest run', [item({ type: 'function_call', arguments: '{"cmd":"npx vitest"}' })], 'npx vitest'],
+  ['npx vitest | tail', [call('"npx vitest"')], null],
+  ['echo blocked', [call('"npx vitest"')], null],
+  ['echo test', [call('"npm test" + x')], null],
+  ['yarn test', [call('"npm test"'), call('"yarn test"')], null],
+  ['yarn test', [call('"yarn test"'), output('still running'), call('"npm test"')], null],
+])('%s is taken for what the model wrote only where that is plain (%#)', (ran, rows, written) => {
+  expect(asWritten(rollout(TURN, ...rows), ran, 2)).toBe(written ?? ran);
+});
+
+test('a tool call makes a conversation, and a prompt alone does not', () => {
+  expect([hasAnswer(rollout(says('"assistant"', 'user'))), hasAnswer(rollout(script('')))]).toEqual([false, true]);
+});
+
+test('a fresh thread finds the one whose last message proposed its plan', () => {
+  const proposes = (plan) => says(`So:\n<proposed_plan>\n${plan}\n</proposed_plan>`);
+  expect(proposedPlan(rollout(proposes('Do A'), says('On second thought, no.')))).toBeNull();
+  const [a, b, unfollowed] = ['a', 'b', 'c'].map((letter) => letter.repeat(36));
+  const home = folderWith({
+    [`sessions/2026/rollout-${a}.jsonl`]: linesOf([proposes('Do A')]),
+    [`sessions/2026/rollout-${b}.jsonl`]: linesOf([proposes('Do B')]),
+    [`sessions/2026/rollout-${unfollowed}.jsonl`]: linesOf([proposes('Do C')]),
+    [`prewalk-active/${a}`]: '',
+    [`prewalk-active/${b}`]: '',
+  });
+  expect(['Do A\n', 'Do C\n'].map((text) => threadThatProposed(home, text))).toEqual([a, null]);
+});
