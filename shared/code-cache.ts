@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
+import { hookKind } from './runtime/hook-arguments.ts';
 import { codeCacheFolder } from './store/paths.ts';
 
 /** The cache only saves time, so a hook runs the same whether or not it can be read or written. */
@@ -12,13 +13,20 @@ function ifPossible<T>(work: () => T): T | undefined {
   }
 }
 
+/** V8 checks only the header, and crashes on damage past it. Comparing two copies needs no module to be loaded. */
+function readCache(file: string): Buffer | undefined {
+  const bytes = readFileSync(file);
+  const code = bytes.subarray(0, bytes.length >> 1);
+  return code.equals(bytes.subarray(code.length)) ? code : undefined;
+}
+
 function replaceCache(file: string, code: Buffer): void {
   const build = dirname(file);
   if (!existsSync(build)) {
     rmSync(dirname(build), { recursive: true, force: true });
     for (const folder of [dirname(build), build]) mkdirSync(folder, { mode: 0o700 });
   }
-  writeFileSync(`${file}.${process.pid}`, code, { flush: true });
+  writeFileSync(`${file}.${process.pid}`, Buffer.concat([code, code]), { flush: true });
   renameSync(`${file}.${process.pid}`, file);
 }
 
@@ -27,8 +35,8 @@ export function runCached(bundle: string, home: string): void {
   // V8 checks its own version, but tells two sources apart by their length alone.
   const { ino, ctimeMs } = statSync(bundle);
   // It also keeps only the functions that have run, so each kind of hook has a cache to itself.
-  const cache = join(codeCacheFolder(home), `${ino}-${ctimeMs}`, process.argv[3] ?? 'other');
-  const cachedData = ifPossible(() => readFileSync(cache));
+  const cache = join(codeCacheFolder(home), `${ino}-${ctimeMs}`, hookKind());
+  const cachedData = ifPossible(() => readCache(cache));
   const source = `(function (require, __filename) {${readFileSync(bundle, 'utf8')}\n})`;
   const script = new Script(source, { filename: bundle, cachedData });
   if (script.cachedDataRejected !== false) {

@@ -1,7 +1,13 @@
 # Runs before every hook and starts Node only when prewalk has work to do, so an idle session pays for `sh` alone.
 # $1 is the kind of hook. Some act with no run: the "start" of a session, a "prompt" that may be a command, a "launch".
+
+# A PATH need not hold the system's tools.
+system=/usr/bin:/bin:$PATH
+payload=$(PATH=$system cat)
+# Git Bash may set a HOME of its own, which the hosts do not use.
+user=${HOME:-$USERPROFILE}
+[ "$OS" != Windows_NT ] || user=$USERPROFILE
 home=@HOME@
-payload=$(cat)
 
 # Cutting first keeps the pattern matching quick on a payload of many megabytes.
 session=$payload
@@ -18,9 +24,9 @@ esac
 # `prewalk run` watches its own host processes.
 [ -z "$PREWALK_HEADLESS" ] || exit 0
 
-[ "$1" != start ] || true 2>/dev/null >"$home/@HEARTBEAT@"
-# Where Claude Code's module runs, it takes every event but the calls that may have to be denied or rewritten.
-[ -z "$session" ] || [ "$session" != "$PREWALK_MODULE_SESSION" ] || [ "$1" = launch ] || exit 0
+[ "$1" != start ] || [ -z "$home" ] || true 2>/dev/null >"$home/@HEARTBEAT@"
+# Where Claude Code's module runs, it takes every event.
+[ -z "$session" ] || [ "$session" != "$PREWALK_MODULE_SESSION" ] || exit 0
 
 wake=
 note=
@@ -30,12 +36,12 @@ case $session in
     if [ -e "$home/@NOTES@/$session" ]; then
       wake=yes
       # A note begins with what its session needs to hear of tool calls.
-      case $1 in launch | tool) note=$(head -c 40 "$home/@NOTES@/$session" 2>/dev/null) ;; esac
+      case $1 in launch | tool) note=$(PATH=$system head -c 40 "$home/@NOTES@/$session" 2>/dev/null) ;; esac
     fi
     ;;
 esac
 case $1 in
-  start) [ ! -f "$home/@PRESETS@" ] || ! grep -Eq "^[^#]*auto[\"']?[[:space:]]*[=:]" "$home/@PRESETS@" || wake=yes ;;
+  start) [ ! -f "$home/@PRESETS@" ] || ! PATH=$system grep -Eq "^[^#]*auto[\"']?[[:space:]]*[=:]" "$home/@PRESETS@" || wake=yes ;;
   prompt) case $payload in @COMMAND@) wake=command ;; @PROMPTS@) wake=yes ;; esac ;;
   tool) case $note in *'"hears":"prompts"'*) wake= ;; esac ;;
   launch)
@@ -47,23 +53,20 @@ case $1 in
     case $payload in @LAUNCH@) wake=yes ;; esac
     ;;
 esac
-[ -n "$wake" ] || exit 0
+# With no variable to name the home, only Node can find it.
+[ -n "$wake" ] || [ -z "$home" ] || exit 0
 
 if ! command -v node >/dev/null 2>&1; then
   [ "$wake" = command ] || exit 0
-  fix='prewalk needs Node.js 20.19 or later, and node is not on the PATH of its hooks. Install it, or restart the host from a shell that finds it.'
   log=${payload#*'"transcript_path":"'}
-  read -r opening 2>/dev/null <"${log%%'"'*}"
-  case $opening in
-    # `codex exec` shows nothing that a hook says, so there the model has to repeat it.
-    *'"originator":"codex_exec"'*) printf '{"hookSpecificOutput":{"hookEventName":"UserPromptSubmit","additionalContext":"@RELAY@%s"}}' "$fix" ;;
-    *) printf '{"decision":"block","reason":"%s"}' "$fix" ;;
-  esac
+  # `codex exec` shows nothing that a hook says, so a prompt is only stopped where its log proves another front end.
+  PATH=$system grep -Eqs '"(originator":"codex_|turn_trigger":")exec"' "${log%%'"'*}"
+  if [ $? = 1 ]; then printf %s '@STOPPED@'; else PATH=$system cat "@ROOT@/@NO_NODE@"; fi
   exit 0
 fi
-[ "$wake" != command ] || true 2>/dev/null >"$home/@HEARTBEAT@"
+[ "$wake" != command ] || [ -z "$home" ] || true 2>/dev/null >"$home/@HEARTBEAT@"
 
 # Hooks make no TLS connection, and loading extra certificates would more than double Node's start-up.
 unset NODE_EXTRA_CA_CERTS
-printf %s "$payload" | node "${0%/*}/../dist/start.cjs" "$PPID" "$1"
+printf %s "$payload" | node "@ROOT@/dist/start.cjs" "$PPID" "$1"
 exit 0

@@ -1,8 +1,36 @@
 import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { basename, delimiter, dirname, resolve } from 'node:path';
+
+const WINDOWS_ENDINGS = ['.exe', '.cmd', '.bat'];
+
+/** What a batch file passes its arguments to: the last quoted path before `%*`, as package managers write it. */
+function targetOfShim(shim: string): string | null {
+  const quoted = [...readFileSync(shim, 'utf8').matchAll(/"([^"\r\n]+)" +%\*/g)].at(-1)?.[1];
+  const path = quoted?.replace(/^%(?:~dp0|dp0%)\\?/, '').replaceAll('\\', '/');
+  const target = path && resolve(dirname(shim), path);
+  return target && existsSync(target) ? target : null;
+}
+
+/** Only cmd.exe runs a batch file, and it would read the arguments as its own syntax. So the file's target is run. */
+export function onWindows(program: string, args: string[], path: string): [file: string, args: string[]] {
+  const names = /\.(?:exe|cmd|bat|[cm]?js)$/i.test(program) ? [program] : WINDOWS_ENDINGS.map((end) => program + end);
+  const folders = basename(program) === program ? path.split(delimiter).filter(Boolean) : [''];
+  const found = folders.flatMap((folder) => names.map((name) => resolve(folder, name))).find(existsSync);
+  if (!found) return [program, args];
+  const file = (/\.(?:cmd|bat)$/i.test(found) && targetOfShim(found)) || found;
+  return /\.[cm]?js$/.test(file) ? [process.execPath, [file, ...args]] : [file, args];
+}
+
+/** The first two arguments of `spawn`, for a program as the user would name it. */
+export function invocation(program: string, args: string[]): [file: string, args: string[]] {
+  return process.platform === 'win32' ? onWindows(program, args, process.env.PATH ?? '') : [program, args];
+}
 
 /** What a program printed, or null when it could not be run or failed. No shell is involved. */
 export function outputOf(program: string, args: string[]): string | null {
-  const { status, stdout } = spawnSync(program, args, { encoding: 'utf8', timeout: 15_000, maxBuffer: 1 << 26 });
+  const options = { encoding: 'utf8', timeout: 15_000, maxBuffer: 1 << 26, windowsHide: true } as const;
+  const { status, stdout } = spawnSync(...invocation(program, args), options);
   return status === 0 ? stdout : null;
 }
 

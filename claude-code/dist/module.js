@@ -68,8 +68,19 @@ var LONGEST_TIMEOUT_MS = 6e5;
 var HOOK_LIMIT_MS = 12e4;
 var seen = { session: "", queued: [] };
 var lastCall = Promise.resolve();
+var accountHome;
+async function userHome($) {
+  const isWindows = await $.env.get("OS") === "Windows_NT";
+  const named = !isWindows && await $.env.get("HOME") || await $.env.get("USERPROFILE");
+  if (named) return named;
+  accountHome ??= await $.process.run(["node", "-p", "os.homedir()"], { stdin: "", timeoutMs: HOOK_LIMIT_MS }).then(
+    ({ stdout }) => stdout.trim(),
+    () => ""
+  );
+  return accountHome;
+}
 async function homeFolder($) {
-  return await $.env.get("CLAUDE_CONFIG_DIR") || `${await $.env.get("HOME") || await $.env.get("USERPROFILE")}/.claude`;
+  return await $.env.get("CLAUDE_CONFIG_DIR") || `${await userHome($)}/.claude`;
 }
 async function readNote($) {
   const session = await $.session.id();
@@ -145,9 +156,15 @@ function flush($, agent) {
   return forward($, { hook_event_name: "ModuleReports", agent_id: agent ?? void 0 });
 }
 
+// shared/versions.ts
+var OLDEST_NODE = "20.19";
+
 // shared/messages/plumbing.ts
 var ALREADY_ANSWERED = `${TAG} The user's command has been answered. Go on with your work.`;
 var TURN_OPENING = `${TAG} Go on with the plan.`;
+var NEEDS_NODE = `prewalk needs Node.js ${OLDEST_NODE} or later`;
+var NODE_FIX = "Install it, or restart the host from a shell that finds it.";
+var NO_NODE = `${NEEDS_NODE}, and node is not on the PATH of its hooks. ${NODE_FIX}`;
 
 // claude-code/src/module/steps.ts
 var turn = {
@@ -691,7 +708,6 @@ async function onTurnEnd($, { reason, agentId }) {
 
 // claude-code/src/module/prompts.ts
 var PEOPLE = ["composer", "bridge", "sdk"];
-var NO_NODE = "prewalk needs Node.js 20.19 or later, and node is not on the PATH of its hooks. Install it, or restart the host from a shell that finds it.";
 async function onCommand($, e, next) {
   if (!e.command.startsWith("prewalk:")) return next(e);
   await readNote($);

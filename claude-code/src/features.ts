@@ -1,6 +1,6 @@
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { CLAUDE_FAMILIES } from '../../shared/models.ts';
+import { userHome } from '../../shared/user-home.ts';
 
 export const PREFIX = '/prewalk:';
 export const EXECUTOR_AGENT = 'prewalk:executor';
@@ -14,7 +14,7 @@ export const FIRST_WITH_MODULES = '2.1.287';
 /** Newer hook outputs and Agent arguments were measured on this version; anything older gets the old forms. */
 export const MEASURED_VERSION = '2.1.358';
 
-export const claudeHome = (): string => resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'));
+export const claudeHome = (): string => resolve(process.env.CLAUDE_CONFIG_DIR || join(userHome(), '.claude'));
 
 export function runningVersion(): string | null {
   return /^claude-code_(\d+-\d+-\d+)/.exec(process.env.AI_AGENT ?? '')?.[1]?.replaceAll('-', '.') ?? null;

@@ -26,7 +26,7 @@ export interface ClaudeFacts {
   /** The executable, when prewalk runs outside a session. */
   program?: string;
   hasModule?: boolean;
-  pid?: number;
+  pid?: number | null;
   log?: string;
   model?: string;
   planMode?: boolean;

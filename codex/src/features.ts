@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
+import { userHome } from '../../shared/user-home.ts';
 
 export const PREFIX = '$prewalk:';
 export const OLDEST_VERSION = '0.146.0';
@@ -15,7 +15,7 @@ export const PLAN_IN_PROMPT = 'A previous agent produced the plan';
 /** In order of preference, for catalogs that lack the newest. */
 export const DEFAULT_EXECUTORS = ['gpt-6.1-terra', 'gpt-5.6-terra'] as const;
 
-export const codexHome = (): string => resolve(process.env.CODEX_HOME || join(homedir(), '.codex'));
+export const codexHome = (): string => resolve(process.env.CODEX_HOME || join(userHome(), '.codex'));
 
 /** The Codex that started this hook: it puts a link to itself, called apply_patch, at the front of the PATH. */
 export function runningProgram(): string {

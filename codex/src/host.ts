@@ -22,7 +22,7 @@ export interface CodexFacts {
   /** The executable, when prewalk runs outside a session. */
   program?: string;
   thread?: string;
-  pid?: number;
+  pid?: number | null;
   log?: string | null;
   /** The model of the root's turn in progress. */
   model?: string;

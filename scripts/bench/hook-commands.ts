@@ -14,14 +14,17 @@ export const HOOK_HOSTS: HookHost[] = [
   { name: 'codex', plugin: join(ROOT, 'codex'), folder: '.codex' },
 ];
 
-/** The command that hooks.json gives for an event, started as the host starts it: directly, or through bash. */
-export function hookCommand({ plugin }: HookHost, event: string): { argv: string[]; env: Record<string, string> } {
+/** The command that hooks.json gives for an event, started as the host starts it. Given `powerShell`, as on Windows. */
+export function hookCommand(
+  { name, plugin }: HookHost,
+  event: string,
+  powerShell?: string,
+): { argv: string[]; env: Record<string, string> } {
   const { hooks } = JSON.parse(readFileSync(join(plugin, 'hooks/hooks.json'), 'utf8'));
-  const { command, args }: { command: string; args?: string[] } = hooks[event][0].hooks[0];
+  const { command, commandWindows = command }: { command: string; commandWindows?: string } = hooks[event][0].hooks[0];
   // Node gives a child a socket for its input, which bash takes for a remote login. Codex gives it a pipe.
-  const argv = args
-    ? [command, ...args.map((arg) => arg.replace(/\$\{CLAUDE_PLUGIN_ROOT\}/, plugin))]
-    : ['bash', '--norc', '-c', command];
+  const shell = name === 'claude' ? ['/bin/sh'] : ['/bin/bash', '--norc'];
+  const argv = powerShell ? [powerShell, '-NoProfile', '-Command', commandWindows] : [...shell, '-c', command];
   return { argv, env: { PLUGIN_ROOT: plugin, CLAUDE_PLUGIN_ROOT: plugin } };
 }
 

@@ -1,13 +1,30 @@
-// biome-ignore-all lint/suspicious/noTemplateCurlyInString: the host and the shell expand these.
 import { EXECUTOR_AGENT } from '../../claude-code/src/features.ts';
-import { author, type Files, frontMatter, gate, json, manifest, skillFiles } from './plugin-files.ts';
+import { type GateFacts, gateFiles, powerShellLine, STOPPED_WITHOUT_NODE } from './gate.ts';
+import { author, type Files, frontMatter, json, manifest, skillFiles } from './plugin-files.ts';
 
 const HOOKS_FIX =
   'Remove disableAllHooks from your settings and restart Claude Code. The shell command prewalk doctor --host claude names other causes.';
 
+const GATE: GateFacts = {
+  plugin: 'claude-code',
+  rootVariable: 'CLAUDE_PLUGIN_ROOT',
+  homeVariable: 'CLAUDE_CONFIG_DIR',
+  homeName: '.claude',
+  presets: 'prewalk-presets.json',
+  command: 'prewalk:',
+  launch: `*${EXECUTOR_AGENT}*`,
+  web: 'WebSearch',
+  withoutNode: STOPPED_WITHOUT_NODE,
+};
+
+/**
+ * The host has one command for every system, and gives it to /bin/sh, Git Bash or PowerShell, whatever the PATH holds.
+ * In the first line `sh` reads `\ #` as a word and exits in the gate, while PowerShell sets a variable and skips a comment.
+ * The last `;` keeps the host from putting `bash` in front, as it does on Windows where a word ends in ".sh".
+ */
 function hook(kind: string, matcher?: string): object[] {
-  const args = ['${CLAUDE_PLUGIN_ROOT}/hooks/gate.sh', kind];
-  return [{ matcher, hooks: [{ type: 'command', command: 'sh', args, timeout: 60 }] }];
+  const command = `set -- ${kind} \\ #; . "$CLAUDE_PLUGIN_ROOT"/hooks/gate.sh;\n${powerShellLine(GATE, kind)}`;
+  return [{ matcher, hooks: [{ type: 'command', command, timeout: 60 }] }];
 }
 
 // Only events that the oldest supported version knows: one unknown name would turn off every hook there.
@@ -35,13 +52,7 @@ export function claudePlugin(root: string): Files {
     }),
     'claude-code/.claude-plugin/plugin.json': json(manifest),
     'claude-code/hooks/hooks.json': json({ modules: ['../dist/module.js'], hooks }),
-    'claude-code/hooks/gate.sh': gate(root, {
-      home: '${CLAUDE_CONFIG_DIR:-$HOME/.claude}',
-      command: '*prewalk:*',
-      launch: `*${EXECUTOR_AGENT}*`,
-      web: 'WebSearch',
-      presets: 'prewalk-presets.json',
-    }),
+    ...gateFiles(root, GATE),
     // The host lists this description in every request of every session, so it is as short as it can be.
     'claude-code/agents/executor.md': frontMatter(
       { name: 'executor', description: 'Only on request.' },

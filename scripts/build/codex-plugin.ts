@@ -1,7 +1,8 @@
-// biome-ignore-all lint/suspicious/noTemplateCurlyInString: the shell expands these.
-import { PLAN_IN_FILE, PLAN_IN_PROMPT } from '../../codex/src/features.ts';
+import { PLAN_IN_FILE, PLAN_IN_PROMPT, PREFIX } from '../../codex/src/features.ts';
 import { SKILLS } from '../../shared/commands/skills.ts';
-import { type Files, GENERATED, gate, json, manifest, skillFiles } from './plugin-files.ts';
+import { NO_NODE, relayPrompt } from '../../shared/messages/plumbing.ts';
+import { type GateFacts, gateFiles, powerShellLine } from './gate.ts';
+import { type Files, GENERATED, json, manifest, skillFiles } from './plugin-files.ts';
 
 const HOOKS_FIX =
   'Start codex in a terminal and choose Trust all and continue, or trust them under /hooks. Codex asks again after every upgrade. The shell command prewalk doctor --host codex names other causes.';
@@ -10,12 +11,22 @@ const HOOKS_FIX =
 const A_DAY_IN_SECONDS = 86_400;
 const WHOLE_CONTEXT = { additionalContextLimit: 0 };
 
+const GATE: GateFacts = {
+  plugin: 'codex',
+  rootVariable: 'PLUGIN_ROOT',
+  homeVariable: 'CODEX_HOME',
+  homeName: '.codex',
+  presets: 'prewalk-presets.toml',
+  command: PREFIX,
+  launch: '*prewalk_[0-9]*',
+  web: 'web',
+  prompts: [PLAN_IN_FILE, PLAN_IN_PROMPT],
+  withoutNode: { hookSpecificOutput: { hookEventName: 'UserPromptSubmit', additionalContext: relayPrompt(NO_NODE) } },
+};
+
 function hook(kind: string, extra: object = {}): object[] {
-  return [
-    {
-      hooks: [{ type: 'command', command: `exec sh "\${PLUGIN_ROOT}/hooks/gate.sh" ${kind}`, timeout: 60, ...extra }],
-    },
-  ];
+  const command = `exec /bin/sh "\${PLUGIN_ROOT}/hooks/gate.sh" ${kind}`;
+  return [{ hooks: [{ type: 'command', command, commandWindows: powerShellLine(GATE, kind), timeout: 60, ...extra }] }];
 }
 
 const hooks = {
@@ -37,14 +48,7 @@ export function codexPlugin(root: string): Files {
     '.agents/plugins/marketplace.json': json({ name: 'prewalk-marketplace', plugins }),
     'codex/.codex-plugin/plugin.json': json(manifest),
     'codex/hooks/hooks.json': json({ hooks }),
-    'codex/hooks/gate.sh': gate(root, {
-      home: '${CODEX_HOME:-$HOME/.codex}',
-      command: "*'$prewalk:'*",
-      launch: '*prewalk_[0-9]*',
-      prompts: [PLAN_IN_FILE, PLAN_IN_PROMPT],
-      web: 'web',
-      presets: 'prewalk-presets.toml',
-    }),
+    ...gateFiles(root, GATE),
     ...skillFiles('codex', HOOKS_FIX, () => ({})),
     ...Object.fromEntries(Object.keys(SKILLS).map((name) => [`codex/skills/${name}/agents/openai.yaml`, unlisted])),
   };

@@ -1,9 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { description, license, version } from '../../package.json';
 import { SKILLS, type Skill, skillBody } from '../../shared/commands/skills.ts';
-import { relayPrompt } from '../../shared/messages/plumbing.ts';
-import { HEARTBEAT_FILE, NOTES_FOLDER } from '../../shared/store/paths.ts';
-import { TOKEN_LABEL } from '../../shared/text/token.ts';
 
 export type Files = Record<string, string>;
 
@@ -26,33 +22,4 @@ export function skillFiles(folder: string, fix: string, extra: (skill: Skill) =>
       frontMatter({ name, description: skill.description, ...extra(skill) }, skillBody(fix)),
     ]),
   );
-}
-
-interface GateFacts {
-  /** An `sh` expression for the host's folder, and the name of the presets file in it. */
-  home: string;
-  presets: string;
-  /** `case` patterns for payloads. */
-  command: string;
-  launch: string;
-  /** How the names of its web tools begin. */
-  web: string;
-  /** The words of prompts that matter in a session with no note. */
-  prompts?: string[];
-}
-
-export function gate(root: string, host: GateFacts): string {
-  const values: Files = {
-    HOME: host.home,
-    COMMAND: host.command,
-    LAUNCH: `*${TOKEN_LABEL}* | ${host.launch}`,
-    WEB: host.web,
-    PRESETS: host.presets,
-    PROMPTS: [TOKEN_LABEL, ...(host.prompts ?? [])].map((words) => `*'${words}'*`).join(' | '),
-    RELAY: relayPrompt('').replaceAll('\n', ' '),
-    NOTES: NOTES_FOLDER,
-    HEARTBEAT: HEARTBEAT_FILE,
-  };
-  const template = readFileSync(`${root}/shared/gate.sh`, 'utf8');
-  return `# ${GENERATED}\n${template.replace(/@([A-Z]+)@/g, (_, name: string) => values[name] ?? '')}`;
 }

@@ -10,10 +10,9 @@ import { describeModel } from '../models.ts';
 import { versionOf } from '../programs.ts';
 import type { Host } from '../runtime/host.ts';
 import { lines } from '../text/display.ts';
+import { OLDEST_NODE } from '../versions.ts';
 import { type Check, fail, ok, unchecked, versionCheck, warn } from './check.ts';
 import { hookErrors, hooksSeen, stateReadable, stateWritable } from './state-checks.ts';
-
-const OLDEST_NODE = '20.19.0';
 
 /** Hooks find Node on the PATH, which need not be the Node that runs this. */
 function nodeCheck(): Check {

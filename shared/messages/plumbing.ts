@@ -1,4 +1,5 @@
 import { tokenLine } from '../text/token.ts';
+import { OLDEST_NODE } from '../versions.ts';
 import { TAG } from './tag.ts';
 
 /** `call` describes the host's own way to start a subagent. */
@@ -16,3 +17,10 @@ export const ALREADY_ANSWERED = `${TAG} The user's command has been answered. Go
 export const TURN_OPENING = `${TAG} Go on with the plan.`;
 
 export const turnWithToken = (token: string): string => `${TURN_OPENING}\n${tokenLine(token)}`;
+
+const NEEDS_NODE = `prewalk needs Node.js ${OLDEST_NODE} or later`;
+const NODE_FIX = 'Install it, or restart the host from a shell that finds it.';
+
+export const NO_NODE = `${NEEDS_NODE}, and node is not on the PATH of its hooks. ${NODE_FIX}`;
+
+export const oldNode = (version: string): string => `${NEEDS_NODE}, and its hooks found ${version}. ${NODE_FIX}`;

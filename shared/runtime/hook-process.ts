@@ -1,7 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { messageOf, UserError } from '../errors.ts';
 import { MAX_PAYLOAD_BYTES } from '../limits.ts';
+import { oldNode } from '../messages/plumbing.ts';
 import { recordError } from '../store/error-log.ts';
+import { isAtLeast, OLDEST_NODE } from '../versions.ts';
+import { isFromPowerShell } from './hook-arguments.ts';
+import { passesLateGate } from './late-gate.ts';
 import { emptyReply, type Reply } from './reply.ts';
 
 export interface HookAdapter<Payload extends { session_id: string }> {
@@ -13,9 +17,6 @@ export interface HookAdapter<Payload extends { session_id: string }> {
   /** A failed command must be answered, and a failed launch denied. Anything else goes on as if nothing had run. */
   kindOf(payload: Payload): 'command' | 'launch' | 'other';
 }
-
-/** The host's process id, which the gate passes on. */
-export const hostPid = (): number => Number(process.argv[2]) || process.ppid;
 
 function readPayload(): unknown {
   const bytes = readFileSync(0);
@@ -30,6 +31,9 @@ export async function runHook<Payload extends { session_id: string }>(adapter: H
   let reply: Reply;
   try {
     payload = adapter.parse(readPayload());
+    if (isFromPowerShell() && !passesLateGate(adapter.home, payload.session_id, adapter.kindOf(payload) !== 'other'))
+      return;
+    if (!isAtLeast(process.versions.node, OLDEST_NODE)) throw new UserError(oldNode(process.versions.node));
     reply = await adapter.handle(payload);
   } catch (error) {
     const message = error instanceof UserError ? error.message : `A prewalk hook failed: ${messageOf(error)}`;

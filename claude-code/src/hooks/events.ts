@@ -1,6 +1,7 @@
 import { commandNamed, type TypedCommand } from '../../../shared/commands/options.ts';
 import { isActive } from '../../../shared/machine/run.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
+import { hookShell } from '../../../shared/runtime/hook-arguments.ts';
 import { prompted, turnEnded } from '../../../shared/runtime/turns.ts';
 import { EXECUTOR_AGENT } from '../features.ts';
 import type { Payload } from './payload.ts';
@@ -26,7 +27,7 @@ async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<void> {
     jobs,
     planMode: payload.permission_mode === 'plan',
     runner: agent === null ? (module?.runner ?? null) : null,
-    shell: module?.shell ?? 'posix',
+    shell: module?.shell ?? hookShell(),
     deaf: false,
   });
   if (agent !== null) return;

@@ -21,10 +21,22 @@ export const seen: {
 
 let lastCall: Promise<unknown> = Promise.resolve();
 
-export async function homeFolder($: Engine): Promise<string> {
-  return (
-    (await $.env.get('CLAUDE_CONFIG_DIR')) || `${(await $.env.get('HOME')) || (await $.env.get('USERPROFILE'))}/.claude`
+let accountHome: string | undefined;
+
+/** On Windows the host goes by USERPROFILE, whatever HOME says. With neither, only Node can find the home. */
+async function userHome($: Engine): Promise<string> {
+  const isWindows = (await $.env.get('OS')) === 'Windows_NT';
+  const named = (!isWindows && (await $.env.get('HOME'))) || (await $.env.get('USERPROFILE'));
+  if (named) return named;
+  accountHome ??= await $.process.run(['node', '-p', 'os.homedir()'], { stdin: '', timeoutMs: HOOK_LIMIT_MS }).then(
+    ({ stdout }) => stdout.trim(),
+    () => '',
   );
+  return accountHome;
+}
+
+export async function homeFolder($: Engine): Promise<string> {
+  return (await $.env.get('CLAUDE_CONFIG_DIR')) || `${await userHome($)}/.claude`;
 }
 
 /** Null in a session that needs nothing. Naming the session in the environment silences the command hooks. */

@@ -1,13 +1,11 @@
 // What is typed: commands, a person's words, and the host's own notifications.
-import { TURN_OPENING } from '../../../shared/messages/plumbing.ts';
+import { NO_NODE, TURN_OPENING } from '../../../shared/messages/plumbing.ts';
 import type { Engine, Next, PromptInput } from './api.ts';
 import { forward, readNote, seen, show } from './bridge.ts';
 import { afterCheck } from './steps.ts';
 import { coming } from './turns.ts';
 
 const PEOPLE = ['composer', 'bridge', 'sdk'];
-const NO_NODE =
-  'prewalk needs Node.js 20.19 or later, and node is not on the PATH of its hooks. Install it, or restart the host from a shell that finds it.';
 
 type Command = { command: string; args: string; origin: { kind: string } };
 

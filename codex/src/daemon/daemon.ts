@@ -47,6 +47,7 @@ export class DaemonThread {
 }
 
 export async function withThread<T>(threadId: string, work: (thread: DaemonThread) => Promise<T>): Promise<T> {
+  if (process.platform === 'win32') throw new Error("on Windows, Node.js cannot open the socket of Codex's daemon");
   const link = join(codexHome(), 'app-server-control', 'app-server-control.sock');
   if (!existsSync(link)) throw new Error(NOT_ON_DAEMON);
   // The link's own path may be too long for a socket address.

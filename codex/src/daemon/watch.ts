@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { isSpawned } from '../../../shared/machine/launch.ts';
 import { isActive } from '../../../shared/machine/run.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
-import { hostPid } from '../../../shared/runtime/hook-process.ts';
+import { hostPid } from '../../../shared/runtime/hook-arguments.ts';
 import { isAlive, proofOfEnd } from '../../../shared/runtime/proof.ts';
 import { textForModel } from '../../../shared/runtime/reply.ts';
 import { turnEnded } from '../../../shared/runtime/turns.ts';
@@ -16,12 +16,15 @@ const START_LIMIT_MS = 60_000;
 /** A row is stamped a moment before it is written. */
 const WRITE_LAG_MS = 5000;
 
+/** Where the host's id is not known, the shell that it started stands in for it. */
+const isHostAlive = (): boolean => isAlive(hostPid() ?? process.ppid);
+
 /** Holds the root's Stop hook open while its subagent works: `codex exec` would kill the child, and this is free. */
 export async function awaitSubagent(dispatcher: Dispatcher): Promise<void> {
   const { run: first } = dispatcher;
   if (!isActive(first) || !isSpawned(first.shift) || !first.shift.launched) return;
   const startBy = Date.now() + START_LIMIT_MS;
-  while (isAlive(hostPid())) {
+  while (isHostAlive()) {
     const { run } = dispatcher.peek();
     if (!isActive(run) || run.shift.token !== first.shift.token) return;
     if (run.shift.started_at === null && Date.now() > startBy) return;
@@ -46,7 +49,7 @@ export async function watch(
 ): Promise<void> {
   dispatcher.audible = false;
   for (let since = 0; ; await sleep(POLL_MS)) {
-    if (!log || !isAlive(hostPid())) return;
+    if (!log || !isHostAlive()) return;
     const now = Date.now();
     if (endOfTurn(log, turn, since)) break;
     since = now - WRITE_LAG_MS;

@@ -4,6 +4,7 @@ import { isSpawned } from '../../../shared/machine/launch.ts';
 import { isActive, type Run } from '../../../shared/machine/run.ts';
 import { isAtWork } from '../../../shared/machine/view.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
+import { hookShell } from '../../../shared/runtime/hook-arguments.ts';
 import { turnEnded } from '../../../shared/runtime/turns.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { awaitSubagent } from '../daemon/watch.ts';
@@ -47,7 +48,7 @@ export async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<
     jobs: [],
     planMode: agent === null && isInPlanMode(log),
     runner: null,
-    shell: 'posix',
+    shell: hookShell(),
     deaf: false,
   });
   if (agent !== null) return;

@@ -1,0 +1,65 @@
+// What stands between a host and Node: gate.sh, and one line for PowerShell.
+import { readFileSync } from 'node:fs';
+import { NO_NODE } from '../../shared/messages/plumbing.ts';
+import { FROM_POWERSHELL } from '../../shared/runtime/hook-arguments.ts';
+import { HEARTBEAT_FILE, NOTES_FOLDER } from '../../shared/store/paths.ts';
+import { TOKEN_LABEL } from '../../shared/text/token.ts';
+import { type Files, GENERATED, json } from './plugin-files.ts';
+
+const NO_NODE_FILE = 'hooks/no-node.json';
+
+export const STOPPED_WITHOUT_NODE = { decision: 'block', reason: NO_NODE };
+
+export interface GateFacts {
+  /** The plugin's folder in this repository, and the variable that names it once installed. */
+  plugin: string;
+  rootVariable: string;
+  /** The variable that names the host's folder, its usual name, and the presets file in it. */
+  homeVariable: string;
+  homeName: string;
+  presets: string;
+  /** Words that the payload of a command holds. */
+  command: string;
+  /** A `case` pattern for the payload of a launch. */
+  launch: string;
+  /** How the names of its web tools begin. */
+  web: string;
+  /** The words of prompts that matter in a session with no note. */
+  prompts?: string[];
+  /** An answer to a command that every front end of the host shows. */
+  withoutNode: object;
+}
+
+export function gateFiles(root: string, host: GateFacts): Files {
+  const values: Files = {
+    ROOT: `$${host.rootVariable}`,
+    HOME: `\${${host.homeVariable}:-\${user:+$user/${host.homeName}}}`,
+    COMMAND: `*'${host.command}'*`,
+    LAUNCH: `*${TOKEN_LABEL}* | ${host.launch}`,
+    WEB: host.web,
+    PRESETS: host.presets,
+    PROMPTS: [TOKEN_LABEL, ...(host.prompts ?? [])].map((words) => `*'${words}'*`).join(' | '),
+    STOPPED: JSON.stringify(STOPPED_WITHOUT_NODE),
+    NO_NODE: NO_NODE_FILE,
+    NOTES: NOTES_FOLDER,
+    HEARTBEAT: HEARTBEAT_FILE,
+  };
+  const script = readFileSync(`${root}/shared/gate.sh`, 'utf8').replace(
+    /@([A-Z_]+)@/g,
+    (_, name) => values[name] ?? '',
+  );
+  return {
+    [`${host.plugin}/hooks/gate.sh`]: `# ${GENERATED}\n${script}`,
+    [`${host.plugin}/${NO_NODE_FILE}`]: json(host.withoutNode),
+  };
+}
+
+/**
+ * No script file, which an execution policy could bar; no path for the shell to parse; nothing newer than PowerShell 5.1.
+ * The trap is for a missing `node`. It comes last, where cmd.exe, which Codex falls back to, takes it for arguments.
+ */
+export function powerShellLine({ rootVariable, command }: GateFacts, kind: string): string {
+  const start = `node -e "require(process.env.${rootVariable}+'/dist/start.cjs')" prewalk ${FROM_POWERSHELL} ${kind}`;
+  const answer = `if ($payload.Contains('${command}')) { Get-Content -LiteralPath ($env:${rootVariable}+'/${NO_NODE_FILE}') }; `;
+  return `${start} ; trap { $payload = [Console]::In.ReadToEnd(); ${kind === 'prompt' ? answer : ''}exit 0 }`;
+}

@@ -1,0 +1,18 @@
+// A hook is started with the host's process id and the kind of hook. Claude Code's module passes neither.
+import type { Gate } from '../machine/run.ts';
+
+/** Stands in for the process id, which PowerShell 5.1 cannot cheaply tell. */
+export const FROM_POWERSHELL = 'powershell';
+
+export const isFromPowerShell = (): boolean => process.argv[2] === FROM_POWERSHELL;
+
+export const hookKind = (): string => process.argv[3] ?? 'other';
+
+/** A host gives its hooks the shell that it gives its model. */
+export const hookShell = (): Gate['shell'] => (isFromPowerShell() ? 'powershell' : 'posix');
+
+/** Null where a shell hides it: Git Bash calls every Windows parent 1. */
+export function hostPid(): number | null {
+  if (process.argv[2] === undefined) return process.ppid;
+  return process.platform === 'win32' ? null : Number(process.argv[2]) || null;
+}
