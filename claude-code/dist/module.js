@@ -124,7 +124,6 @@ async function callNode($, fields) {
     project: await $.session.root(),
     model: ownModel(note, await $.session.model()),
     effort: seen.effort,
-    hasConversation: await $.session.turns() > 0,
     cleared: seen.cleared,
     queued: seen.queued.splice(0)
   };
@@ -609,7 +608,8 @@ async function reported($, note, e, call) {
     return null;
   }
   queue({ type: "tool_finished", agent, ...facts });
-  return writes2 || plan || note.eager ? flush($, agent) : null;
+  const requests = seen.queued.filter((item) => item.type === "request" && item.agent === agent).length;
+  return writes2 || plan || requests >= (note.quiet_requests ?? Infinity) ? flush($, agent) : null;
 }
 async function onToolCall($, e, next) {
   const note = await readNote($);

@@ -23,7 +23,6 @@ async function handle(payload: Payload): Promise<Reply> {
     model: module?.model ?? payload.model,
     planMode: payload.permission_mode === 'plan',
     effort: module?.effort,
-    hasConversation: module?.hasConversation,
     lastMessage: payload.last_assistant_message,
   });
   const dispatcher = new Dispatcher(host, session_id, project);

@@ -31,7 +31,6 @@ export interface ClaudeFacts {
   model?: string;
   planMode?: boolean;
   effort?: string;
-  hasConversation?: boolean;
   lastMessage?: string | null;
 }
 
@@ -95,7 +94,7 @@ export class ClaudeHost implements Host {
   }
 
   hasConversation(): boolean {
-    return this.facts.hasConversation ?? (this.log !== null && lastAnswer(this.log) !== null);
+    return this.log !== null && lastAnswer(this.log) !== null;
   }
 
   /** The hooks module reads the model from the session's note, so a swap needs no call. */

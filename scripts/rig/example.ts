@@ -1,4 +1,4 @@
-import type { Answer, Move } from './script.ts';
+import type { Answer, Line, Move } from './script.ts';
 
 /** Stands in a file that only the planner reads, to show what the executor inherits. */
 export const CONVENTION = 'Every module exports plain functions and keeps no global state';
@@ -79,3 +79,11 @@ export const [EDIT_1, EDIT_2, EDIT_3] = [TASK_1, TASK_2, TASK_3].map(([edit]) =>
 
 /** A planner that reads, then writes its plan and makes the first edit in one answer. */
 export const firstEdit = (): Answer[] => [...READING, [{ say: PLAN }, EDIT_1]];
+
+/** Runs the lines that the gate asks for, as a model does on the routes where the host cannot. */
+export const ASKED: Line = ({ latest }): Answer => {
+  const lines = [...latest.matchAll(/^```\n(.+)\n```$/gm)].map(([, shell = '']) => ({ shell }));
+  return lines.length > 0 ? lines : DONE;
+};
+
+export const finishing = (): Line[] => [...executing(), ASKED];

@@ -1,3 +1,4 @@
+import { PLANNER_TURN_BUDGET } from '../limits.ts';
 import { isActive, type Run } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
 import { statusLine } from '../messages/status-line.ts';
@@ -16,8 +17,16 @@ function guardOf(run: Run | null): Projection['guard'] {
     ({ agent_id, reason }) =>
       agent_id !== null && ['wrong_model', 'confirmed', 'gone', 'interrupt'].includes(reason.kind),
   );
-  if (hasDismissed || (run.phase === 'blocked' && run.halted)) return 'all';
+  // After a switch by hand, only the first answer shows which model it was to.
+  const isUnproven = run.phase === 'working' && run.shift.route === 'manual-model' && run.shift.model_seen === null;
+  if (hasDismissed || isUnproven || (run.phase === 'blocked' && run.halted)) return 'all';
   return run.phase === 'planning' && !run.config.allow_web_search ? 'web' : null;
+}
+
+/** A rescue is capped, a planner is told when to wrap up, and lost instructions are given back: none waits for an edit. */
+function quietRequests(run: Run): number | null {
+  if (run.needs_refresher || (isActive(run) && run.shift.role === 'rescuer')) return 0;
+  return run.phase === 'planning' && !run.nudged ? PLANNER_TURN_BUDGET + 1 - run.requests : null;
 }
 
 export function projectionOf(session: Session, prefix: string): Projection {
@@ -28,6 +37,6 @@ export function projectionOf(session: Session, prefix: string): Projection {
     status: statusLine(session, prefix),
     pin: pinOf(run),
     check_job: run?.gate.pending?.job ?? null,
-    eager: run !== null && (run.needs_refresher || (isActive(run) && run.shift.role === 'rescuer')),
+    quiet_requests: run && quietRequests(run),
   };
 }

@@ -29,8 +29,8 @@ export interface Projection {
   } | null;
   /** The background job that is running a check for the gate. */
   check_job: string | null;
-  /** Whether every tool call counts, even a read: a rescue is capped, and lost instructions are given back. */
-  eager: boolean;
+  /** How many requests may go unreported before even a read has to be. Null for any number. */
+  quiet_requests: number | null;
 }
 
 export type Note = Projection & Surroundings & { schema_version: number };

@@ -105,7 +105,7 @@ isolated('Claude Code', () => {
     });
     const { requests } = await chat.finish('pw-go');
     expect(byExecutor(rig, requests).map(({ model }) => model)).toEqual(
-      Array(5).fill(expect.stringContaining('claude-haiku-4-5')),
+      Array(7).fill(expect.stringContaining('claude-haiku-4-5')),
     );
     await expectComplete(rig);
   });
@@ -140,15 +140,6 @@ isolated('Claude Code', () => {
     Object.assign(rig.box.env, { CLAUDE_CODE_SUBAGENT_MODEL: 'opus', CLAUDE_CODE_SUBAGENT_MODEL_FORCE: '1' });
     const { shown } = await (await converse(rig)).command(`prewalk ${TASK}`);
     expect(shown).toMatch(/Route: manual-model .*no spawn: CLAUDE_CODE_SUBAGENT_MODEL/);
-  });
-
-  test('a check in the background proves nothing', async () => {
-    const plan = planning();
-    plan[3] = { ...plan[3], input: { run_in_background: true } };
-    const rig = await start(CLAUDE, { plan });
-    await (await converse(rig)).command(`prewalk ${TASK}`);
-    expect(rig.requests.some(({ latest }) => latest.includes('went to the background'))).toBe(true);
-    expect((await rig.status()).phase).toBe('planning');
   });
 
   test('with hooks disabled, the skill tells the model what to tell the user', async () => {

@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished } from 'vitest';
 import { ClaudeRig } from '../../scripts/rig/claude-rig.ts';
 import { CodexRig } from '../../scripts/rig/codex-rig.ts';
 import { until } from '../../scripts/rig/conversation.ts';
-import { executing, planning, TASK } from '../../scripts/rig/example.ts';
+import { finishing, planning, TASK } from '../../scripts/rig/example.ts';
 import { isIsolated } from '../../scripts/rig/isolation.ts';
 
 export const CLAUDE = { name: 'claude', Rig: ClaudeRig, cheap: 'haiku', cheapId: 'claude-haiku-5-5', other: 'sonnet' };
@@ -19,7 +19,7 @@ export const isolated = describe.skipIf(!isIsolated());
 export const onBothHosts = (title, suite) => isolated.each([CLAUDE, CODEX])(`${title} on $name`, suite);
 
 /** A started rig whose model plays a run that goes well, unless told otherwise. */
-export async function start(host, { plan = planning(), work = executing(), ...options } = {}) {
+export async function start(host, { plan = planning(), work = finishing(), ...options } = {}) {
   const rig = new host.Rig(options);
   onTestFinished(() => rig.close());
   await rig.start();
@@ -27,8 +27,8 @@ export async function start(host, { plan = planning(), work = executing(), ...op
   return rig;
 }
 
-export async function converse(rig, resume?) {
-  const chat = await rig.open(resume);
+export async function converse(rig, resume?, args?) {
+  const chat = await rig.open(resume, args);
   return Object.assign(chat, {
     command: (text) => chat.send(`${rig.prefix}${text}`),
     /** As `finish`, for plain words. */

@@ -11,7 +11,6 @@ export interface Engine {
     root(): Promise<string>;
     cwd(): Promise<string>;
     model(): Promise<string>;
-    turns(): Promise<number>;
   };
   env: {
     get(name: string): Promise<string | undefined>;
@@ -119,7 +118,6 @@ export interface Forwarded extends Pick<Gate, 'runner' | 'shell'> {
   project: string;
   model: string;
   effort?: string;
-  hasConversation: boolean;
   /** The session that this one replaced, when its context was cleared. */
   cleared?: string;
 }

@@ -88,7 +88,6 @@ async function callNode($: Engine, fields: object): Promise<ModuleReply> {
     project: await $.session.root(),
     model: ownModel(note, await $.session.model()),
     effort: seen.effort,
-    hasConversation: (await $.session.turns()) > 0,
     cleared: seen.cleared,
     queued: seen.queued.splice(0),
   };

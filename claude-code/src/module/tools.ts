@@ -62,7 +62,8 @@ async function reported($: Engine, note: Note, e: ToolInput, call: FinishedCall)
     return null;
   }
   queue({ type: 'tool_finished', agent, ...facts });
-  return writes || plan || note.eager ? flush($, agent) : null;
+  const requests = seen.queued.filter((item) => item.type === 'request' && item.agent === agent).length;
+  return writes || plan || requests >= (note.quiet_requests ?? Infinity) ? flush($, agent) : null;
 }
 
 export async function onToolCall(
