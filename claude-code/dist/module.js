@@ -38,7 +38,6 @@ var PLACEHOLDER = /\[prewalk\] \(A note for another model stood here: (\w+)\.\)$
 var status = null;
 var isSwapped = false;
 var usersWindow;
-var hiddenTexts = /* @__PURE__ */ new Map();
 var rootPin = (note) => note?.pin?.agent === null ? note.pin : null;
 async function followPin($, note) {
   if ((note?.status ?? null) !== status) {
@@ -48,18 +47,22 @@ async function followPin($, note) {
   const pin = rootPin(note);
   if (pin !== null === isSwapped) return;
   isSwapped = pin !== null;
-  $.ui.invalidate("prompt.attachment");
   if (pin) usersWindow = await $.env.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW");
   const window = pin?.window ? String(Math.min(pin.window, Number(usersWindow) || Infinity)) : usersWindow;
   await $.env.set("CLAUDE_CODE_AUTO_COMPACT_WINDOW", window);
 }
-function attachmentFor(text) {
-  const original = text.replace(PLACEHOLDER, (placeholder, key2) => hiddenTexts.get(key2) ?? placeholder);
-  const start = Math.max(original.indexOf(PLANNER_OPENING), original.indexOf(STANDING_OPENING));
-  if (!isSwapped || start < 0) return original;
-  const key = digest(original.slice(start)).slice(0, 7);
-  hiddenTexts.set(key, original.slice(start));
-  return `${original.slice(0, start)}${TAG} (A note for another model stood here: ${key}.)`;
+function reviewAttachments($) {
+  $.ui.invalidate("prompt.attachment");
+}
+async function attachmentFor($, text) {
+  const hidden = PLACEHOLDER.exec(text);
+  if (hidden)
+    return isSwapped ? text : text.slice(0, hidden.index) + (await $.store.get(`hidden-${hidden[1]}`) ?? hidden[0]);
+  const start = Math.max(text.indexOf(PLANNER_OPENING), text.indexOf(STANDING_OPENING));
+  if (!isSwapped || start < 0) return text;
+  const key = digest(text.slice(start)).slice(0, 7);
+  await $.store.set(`hidden-${key}`, text.slice(start));
+  return `${text.slice(0, start)}${TAG} (A note for another model stood here: ${key}.)`;
 }
 
 // claude-code/src/module/bridge.ts
@@ -108,7 +111,7 @@ function queue(...reports) {
   seen.queued = [...seen.queued, ...reports].slice(-MOST_QUEUED);
 }
 async function shellOf($) {
-  const names = (await $.tool.list()).map(({ name }) => name);
+  const names = (await $.tool.list().catch(() => [])).map(({ name }) => name);
   const timeouts = [await $.env.get("BASH_MAX_TIMEOUT_MS"), await $.env.get("BASH_DEFAULT_TIMEOUT_MS")].map(Number);
   const timeout_ms = Math.max(timeouts[0] || LONGEST_TIMEOUT_MS, timeouts[1] || 0);
   const hasShell = names.includes("Bash") || names.includes("PowerShell");
@@ -699,7 +702,9 @@ async function failureLanded($, agent) {
 async function onTurnEnd($, { reason, agentId }) {
   const agent = agentId ?? null;
   if (agent === null) Object.assign(turn, { next: null, checkCall: null, judged: false });
-  const note = reason === "answer" ? null : await readNote($);
+  const current = await readNote($);
+  if (current && agent === null) reviewAttachments($);
+  const note = reason === "answer" ? null : current;
   const wasHeard = note?.hears === "run" && reason === "error" && await failureLanded($, agent);
   const event = { hook_event_name: "ModuleTurnEnd", agent_id: agentId, reason: wasHeard ? "answer" : reason };
   const reply = note && (note.hears === "run" || note.receipt) ? show($, await forward($, event)) : null;
@@ -762,6 +767,7 @@ function register(on) {
     remember(e);
     const result = await next(e);
     if (!note && !await presetsMentionAuto($)) return result;
+    if (note?.home) reviewAttachments($);
     return withContext2(result, show($, await forward($, e)).instructions);
   });
   on("classic.UserPromptSubmit", (_$, e, next) => {
@@ -794,7 +800,7 @@ function register(on) {
   on("tool.call", ($, e, next) => onToolCall($, e, next));
   on(
     "prompt.attachment",
-    (_$, e, next) => next(e.type === "hook_additional_context" ? { ...e, text: attachmentFor(e.text) } : e)
+    async ($, e, next) => next(e.type === "hook_additional_context" ? { ...e, text: await attachmentFor($, e.text) } : e)
   );
   on("turn.step", async function* ($, e, next) {
     return yield* onStep($, e, next);

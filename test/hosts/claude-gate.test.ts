@@ -24,11 +24,10 @@ isolated('the first edit and the gate in Claude Code', () => {
     const plan = [[{ say: PLAN }, READING[0]], READING[1], [viaShell(EDIT_1), { shell: 'echo also-ran' }]];
     const work = [[EDIT_2, EDIT_3], { shell: 'cd src && node --test ../test 2>&1 | tail -3' }, DONE];
     const rig = await start(CLAUDE, { plan, work });
-    rig.changeSettings({ effortLevel: 'xhigh' });
-    const chat = await converse(rig);
+    const chat = await converse(rig, undefined, ['--effort', 'max']);
     const { requests } = await chat.finish(`prewalk --fast ${TASK}`);
     expect(requests.map(({ model, effort }) => `${model} ${effort}`)).toEqual([
-      ...Array(3).fill('claude-opus-5-6 xhigh'),
+      ...Array(3).fill('claude-opus-5-6 max'),
       ...Array(3).fill(`${CLAUDE.cheapId} medium`),
     ]);
     expect(requests[3].body).toMatch(new RegExp(`${CONVENTION}.*"content":"also-ran`));

@@ -58,7 +58,7 @@ onBothHosts('typed commands', (host) => {
     expect(requests[0].latest).toMatch(/sandbox refused[\s\S]*You are the executor[\s\S]*use tabs/);
     await expectComplete(rig);
     expect(readFileSync(join(rig.box.project, 'junk.txt'), 'utf8')).toBe('mine now');
-    expect((await rig.prewalk(['diff', '--all'])).stdout).toMatch(/3 files changed in this run/);
+    expect((await rig.prewalk(['diff', '--all'])).stdout).toMatch(/changed in this run[\s\S]*src\/store.js \+1 -0/);
   });
 
   test('with one item left the planner finishes the job itself', async () => {

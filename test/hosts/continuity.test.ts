@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { DONE, PACKET, planning, READING, TASK, TASK_1, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
+import { ASKED, DONE, PACKET, planning, READING, TASK, TASK_1, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
 import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { atCheckpoint, converse, expectComplete, onBothHosts, start } from '../support/hosts.ts';
 import { pythonRecord } from '../support/python.ts';
@@ -11,7 +11,8 @@ onBothHosts('continuity', (host) => {
   test('a run survives a compaction in each phase where the user can ask for one', async () => {
     const rig = await start(host, {
       plan: [...READING, question, ...TASK_1, { say: PACKET }],
-      work: [...TASK_2, giveUp, ...TASK_3, DONE],
+      work: [...TASK_2, giveUp, ...TASK_3, DONE, ASKED],
+      preset: { max_rescues: 0 },
     });
     const chat = await converse(rig);
     await chat.command(`prewalk ${TASK}`);
@@ -35,7 +36,7 @@ onBothHosts('continuity', (host) => {
       rig.server.extraPromptTokens = tokens;
       return move;
     };
-    rig.script.executor = [TASK_2[0], billing(990_000, TASK_2[1]), billing(0, TASK_3[0]), TASK_3[1], DONE];
+    rig.script.executor = [TASK_2[0], billing(990_000, TASK_2[1]), billing(0, TASK_3[0]), TASK_3[1], DONE, ASKED];
     const { requests } = await chat.finish('pw-go');
     const after = requests.slice(requests.findIndex(({ kind }) => kind === 'compaction') + 1);
     expect(after.length).toBeLessThan(requests.length);
@@ -47,7 +48,7 @@ onBothHosts('continuity', (host) => {
     const plan = [...READING, question, ...TASK_1, { say: PACKET }];
     const rig = await start(host, {
       plan,
-      work: [...TASK_2, giveUp, ...TASK_3, DONE],
+      work: [...TASK_2, giveUp, ...TASK_3, DONE, ASKED],
       preset: { handoff_mode: 'manual-model' },
     });
     let chat = await converse(rig);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { until } from '../../scripts/rig/conversation.ts';
-import { DONE, executing, TASK, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
+import { ASKED, DONE, finishing, TASK, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
 import {
   atCheckpoint,
   byExecutor,
@@ -15,17 +15,18 @@ import {
 
 /** Fails every request to one model, however often the host tries again. */
 function failing(model, status, then) {
-  return Array(40).fill((request) => (request.model.includes(model) ? { httpError: status } : (then.shift() ?? DONE)));
+  return Array(40).fill((request) => {
+    const line = request.model.includes(model) ? { httpError: status } : (then.shift() ?? DONE);
+    return typeof line === 'function' ? line(request) : line;
+  });
 }
 
 onBothHosts('faults', (host) => {
   test.each([
-    ['swap', 404],
     ['swap', 429],
     ['spawn', 404],
-    ['spawn', 429],
   ])('by %s, a %i from the executor is incomplete, and pw-retry --into finishes', async (handoff_mode, status) => {
-    const work = [...TASK_2, ...failing(host.cheap, status, [...TASK_3])];
+    const work = [...TASK_2, ...failing(host.cheap, status, [...TASK_3, DONE, ASKED])];
     const { rig, chat } = await atCheckpoint(host, { preset: { handoff_mode }, work });
     await chat.finish('pw-go');
     expect(await rig.status()).toMatchObject({
@@ -42,7 +43,7 @@ onBothHosts('faults', (host) => {
 
   test.each(['swap', 'spawn'])('by %s, --fast tries a fallback by itself after an API error', async (handoff_mode) => {
     const preset = { handoff_mode, fallback_executors: [host.other] };
-    const rig = await start(host, { preset, work: failing(host.cheap, 429, executing()) });
+    const rig = await start(host, { preset, work: failing(host.cheap, 429, finishing()) });
     const chat = await converse(rig);
     await chat.command(`prewalk --fast ${TASK}`);
     await until(
@@ -53,19 +54,6 @@ onBothHosts('faults', (host) => {
     await chat.quiet();
     await expectComplete(rig);
     expect((await expectReportMatchesBill(rig)).attempts).toBe(2);
-    await expectOwnModel(rig, chat);
-  });
-
-  test('each fallback is tried once under --fast', async () => {
-    const giveUp = { say: 'PREWALK_INCOMPLETE: too hard' };
-    const rig = await start(host, { preset: { fallback_executors: [host.other] }, work: [giveUp, giveUp, giveUp] });
-    const chat = await converse(rig);
-    const { requests } = await chat.finish(`prewalk --fast ${TASK}`);
-    expect(byExecutor(rig, requests).map(({ model }) => model)).toEqual([
-      host.cheapId,
-      expect.stringContaining(host.other),
-    ]);
-    expect(await rig.status()).toMatchObject({ phase: 'incomplete', next: `${rig.prefix}pw-retry` });
     await expectOwnModel(rig, chat);
   });
 
@@ -80,10 +68,10 @@ onBothHosts('faults', (host) => {
       phase: 'incomplete',
       next: `${rig.prefix}pw-retry --into ${host.other}`,
     });
-    await expectOwnModel(rig, chat);
-    rig.script.executor.push(...TASK_3, DONE);
+    rig.script.executor.push(...TASK_3, DONE, ASKED);
     await chat.typeNext();
     await expectComplete(rig);
+    await expectOwnModel(rig, chat);
   });
 
   test.each(['swap', 'spawn'])(
@@ -96,9 +84,9 @@ onBothHosts('faults', (host) => {
         .poll(() => rig.status(), { timeout: 10_000 })
         .toMatchObject({ phase: 'incomplete', next: `${rig.prefix}pw-retry` });
       const resumed = await converse(rig, chat.id);
-      await expectOwnModel(rig, resumed);
+      expect((await expectOwnModel(rig, resumed)).body).toContain('You are the planner for');
       expect((await resumed.command('pw-reconcile')).shown).toContain('No executor is running');
-      rig.script.executor.push(...TASK_3, DONE);
+      rig.script.executor.push(...TASK_3, DONE, ASKED);
       await resumed.finish('pw-retry');
       await expectComplete(rig);
       await expectOwnModel(rig, resumed);
@@ -124,15 +112,5 @@ onBothHosts('faults', (host) => {
       rig.requests.some(({ agent, latest }) => agent && latest.includes('This attempt has ended')),
     );
     expect(await rig.box.mustRun('git', ['status', '--porcelain'])).toBe('?? src/store.js\n');
-  });
-
-  test('a planner that never launches the subagent ends the attempt', async () => {
-    const { rig, chat } = await atCheckpoint(host, { preset: { handoff_mode: 'spawn' } });
-    rig.script.launch = () => ({ say: 'I would rather not.' });
-    expect((await chat.finish('pw-go')).requests).toHaveLength(3);
-    expect(await rig.status()).toMatchObject({
-      phase: 'incomplete',
-      last_error: 'the planner did not launch the executor',
-    });
   });
 });

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { version } from '../../package.json';
-import { executing, planning, TASK } from '../../scripts/rig/example.ts';
+import { finishing, planning, TASK } from '../../scripts/rig/example.ts';
 import { exitOf } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { converse, expectComplete, onBothHosts, start } from '../support/hosts.ts';
@@ -41,9 +41,11 @@ onBothHosts('installing', (host) => {
     expect(await rig.box.mustRun(command, ['--version'])).toBe(`${version}\n`);
     await rig.box.mustRun(command, ['run', '--host', host.name, '--bin', rig.program, TASK, '--', ...rig.permissions]);
     await expectComplete(rig);
+    const estimate = JSON.parse(await rig.box.mustRun(command, ['estimate', '--host', host.name, '--json']));
+    expect(estimate.actual_usd).toBeGreaterThan(0);
 
     await rig.box.mustRun('git', ['clean', '-fd']);
-    Object.assign(rig.script, { planner: planning(), executor: executing() });
+    Object.assign(rig.script, { planner: planning(), executor: finishing() });
     await rig.install(installed);
     await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
     await expectComplete(rig);

@@ -22,6 +22,7 @@ export interface Engine {
   turn: { abort(turn: { turnId: string }): Promise<void> };
   prompt: { submit(prompt: { text: string }): Promise<unknown> };
   tool: { list(): Promise<readonly { name: string }[]> };
+  store: { get(key: string): Promise<string | undefined>; set(key: string, value: string): Promise<unknown> };
   clock: { after(ms: number, work: () => void): unknown; sleep(ms: number): Promise<void> };
 }
 

@@ -71,7 +71,8 @@ export function queue(...reports: Queued[]): void {
 }
 
 async function shellOf($: Engine): Promise<Pick<Forwarded, 'runner' | 'shell'>> {
-  const names = (await $.tool.list()).map(({ name }) => name);
+  // The host has no tools yet when a session starts.
+  const names = (await $.tool.list().catch(() => [])).map(({ name }) => name);
   const timeouts = [await $.env.get('BASH_MAX_TIMEOUT_MS'), await $.env.get('BASH_DEFAULT_TIMEOUT_MS')].map(Number);
   const timeout_ms = Math.max(timeouts[0] || LONGEST_TIMEOUT_MS, timeouts[1] || 0);
   const hasShell = names.includes('Bash') || names.includes('PowerShell');

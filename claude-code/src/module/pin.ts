@@ -9,7 +9,6 @@ const PLACEHOLDER = /\[prewalk\] \(A note for another model stood here: (\w+)\.\
 let status: string | null = null;
 let isSwapped = false;
 let usersWindow: string | undefined;
-const hiddenTexts = new Map<string, string>();
 
 export const rootPin = (note: Note | null): Note['pin'] => (note?.pin?.agent === null ? note.pin : null);
 
@@ -21,22 +20,28 @@ export async function followPin($: Engine, note: Note | null): Promise<void> {
   const pin = rootPin(note);
   if ((pin !== null) === isSwapped) return;
   isSwapped = pin !== null;
-  $.ui.invalidate('prompt.attachment');
   // The host would compact by the planner's window, which may be past the end of the executor's.
   if (pin) usersWindow = await $.env.get('CLAUDE_CODE_AUTO_COMPACT_WINDOW');
   const window = pin?.window ? String(Math.min(pin.window, Number(usersWindow) || Infinity)) : usersWindow;
   await $.env.set('CLAUDE_CODE_AUTO_COMPACT_WINDOW', window);
 }
 
+/** The host asks for the history's attachments again only in a turn that begins after this call. */
+export function reviewAttachments($: Engine): void {
+  $.ui.invalidate('prompt.attachment');
+}
+
 /**
- * The planning instruction is kept from the executor, and given back to the planner byte for byte. The host forgets
- * an attachment that is answered with null, so a placeholder holds its place.
+ * The planning instruction is kept from the executor, and given back to the planner byte for byte. The host stores
+ * the answer in place of the text, so a placeholder names the original, which has to outlive the process.
  */
-export function attachmentFor(text: string): string {
-  const original = text.replace(PLACEHOLDER, (placeholder, key: string) => hiddenTexts.get(key) ?? placeholder);
-  const start = Math.max(original.indexOf(PLANNER_OPENING), original.indexOf(STANDING_OPENING));
-  if (!isSwapped || start < 0) return original;
-  const key = digest(original.slice(start)).slice(0, 7);
-  hiddenTexts.set(key, original.slice(start));
-  return `${original.slice(0, start)}${TAG} (A note for another model stood here: ${key}.)`;
+export async function attachmentFor($: Engine, text: string): Promise<string> {
+  const hidden = PLACEHOLDER.exec(text);
+  if (hidden)
+    return isSwapped ? text : text.slice(0, hidden.index) + ((await $.store.get(`hidden-${hidden[1]}`)) ?? hidden[0]);
+  const start = Math.max(text.indexOf(PLANNER_OPENING), text.indexOf(STANDING_OPENING));
+  if (!isSwapped || start < 0) return text;
+  const key = digest(text.slice(start)).slice(0, 7);
+  await $.store.set(`hidden-${key}`, text.slice(start));
+  return `${text.slice(0, start)}${TAG} (A note for another model stood here: ${key}.)`;
 }

@@ -1,7 +1,7 @@
 // Runs inside Claude Code, without Node. It holds no rule: it reports events, and does what the reply or the note says.
 import type { ClassicInput, Engine, On } from './api.ts';
 import { flush, forward, homeFolder, queue, readNote, seen, show } from './bridge.ts';
-import { attachmentFor } from './pin.ts';
+import { attachmentFor, reviewAttachments } from './pin.ts';
 import { onCommand, onPrompt } from './prompts.ts';
 import { onStep } from './steps.ts';
 import { onToolCall } from './tools.ts';
@@ -23,6 +23,7 @@ export function register(on: On): void {
     remember(e);
     const result = await next(e);
     if (!note && !(await presetsMentionAuto($))) return result;
+    if (note?.home) reviewAttachments($);
     return withContext(result, show($, await forward($, e)).instructions);
   });
 
@@ -61,8 +62,8 @@ export function register(on: On): void {
   on('prompt.submit', ($, e, next) => onPrompt($, e, next));
   on('tool.call', ($, e, next) => onToolCall($, e, next));
 
-  on('prompt.attachment', (_$, e, next) =>
-    next(e.type === 'hook_additional_context' ? { ...e, text: attachmentFor(e.text) } : e),
+  on('prompt.attachment', async ($, e, next) =>
+    next(e.type === 'hook_additional_context' ? { ...e, text: await attachmentFor($, e.text) } : e),
   );
 
   on('turn.step', async function* ($, e, next) {

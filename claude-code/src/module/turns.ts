@@ -4,7 +4,7 @@ import { TAG } from '../../../shared/messages/tag.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import type { ClassicInput, ClassicResult, Engine, ModuleReply } from './api.ts';
 import { forward, readNote, seen, show } from './bridge.ts';
-import { rootPin } from './pin.ts';
+import { reviewAttachments, rootPin } from './pin.ts';
 import { turn } from './steps.ts';
 import { hasQueuedPlan, mayHoldPlan } from './tools.ts';
 
@@ -79,7 +79,9 @@ async function failureLanded($: Engine, agent: string | null): Promise<boolean> 
 export async function onTurnEnd($: Engine, { reason, agentId }: { reason: string; agentId?: string }): Promise<void> {
   const agent = agentId ?? null;
   if (agent === null) Object.assign(turn, { next: null, checkCall: null, judged: false });
-  const note = reason === 'answer' ? null : await readNote($);
+  const current = await readNote($);
+  if (current && agent === null) reviewAttachments($);
+  const note = reason === 'answer' ? null : current;
   const wasHeard = note?.hears === 'run' && reason === 'error' && (await failureLanded($, agent));
   const event = { hook_event_name: 'ModuleTurnEnd', agent_id: agentId, reason: wasHeard ? 'answer' : reason };
   const reply = note && (note.hears === 'run' || note.receipt) ? show($, await forward($, event)) : null;
