@@ -523,13 +523,27 @@ function onlyReads(stage) {
   if (READERS.has(program)) return true;
   return !stage.words.some(({ expands }) => expands) && (READS_WITH.get(program)?.(args) ?? false);
 }
+var POWERSHELL_ONLY = /@\{\s*\w+\s*=|\r(?!\n)|[‘-„]/;
 function isReadOnly(command) {
-  return parseShell(command).every(({ stages }) => stages.every(onlyReads));
+  const readings = /* @__PURE__ */ new Set([command, command.replace(/\\(?=[;|&>"\n])/g, "/")]);
+  const reads = (line) => parseShell(line).every(({ stages }) => stages.every(onlyReads));
+  return !POWERSHELL_ONLY.test(command) && [...readings].every(reads);
 }
 
 // shared/limits.ts
 var MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
 var MAX_OUTPUT_CHARS = 2e3;
+
+// claude-code/src/powershell-errors.ts
+var NOT_FOUND = /^\S+ ?: .* is not recognized as (?:a|the) name of a cmdlet/m;
+var ERROR_RECORD = /^ *\+ FullyQualifiedErrorId :/m;
+var CMDLET_COMPLAINS = /^([A-Z][a-z]+-[A-Z]\w+): /gm;
+function hidesFailure(command, output) {
+  if (!/[;&|\n]/.test(command)) return false;
+  if (NOT_FOUND.test(output) || ERROR_RECORD.test(output)) return true;
+  const typed = command.toLowerCase();
+  return [...output.matchAll(CMDLET_COMPLAINS)].some(([, name = ""]) => typed.includes(name.toLowerCase()));
+}
 
 // claude-code/src/tool-calls.ts
 var EDITORS = /^(?:Edit|MultiEdit|Write|NotebookEdit)$/;
@@ -538,11 +552,13 @@ var fieldsOf = (value) => typeof value === "object" && value !== null ? value : 
 var textOf = (value) => typeof value === "string" && value ? value : null;
 var isAgentTool = (name) => name === "Agent" || name === "Task";
 var isShellTool = (name) => name === "Bash" || name === "PowerShell";
-function statusOf({ result, error }) {
+function statusOf({ name, input, result, error }) {
   if (error !== null) return /^(?:Error: )?Exit code \d/.test(error) ? "failed" : "refused";
-  const { backgroundTaskId, interrupted, returnCodeInterpretation } = fieldsOf(result);
+  const { backgroundTaskId, interrupted, returnCodeInterpretation, stdout } = fieldsOf(result);
   if (returnCodeInterpretation) return "failed";
-  return backgroundTaskId || interrupted ? "running" : "passed";
+  if (backgroundTaskId || interrupted) return "running";
+  const command = textOf(fieldsOf(input).command) ?? "";
+  return name === "PowerShell" && hidesFailure(command, textOf(stdout) ?? "") ? "failed" : "passed";
 }
 function shellCallOf(call) {
   const status2 = statusOf(call);

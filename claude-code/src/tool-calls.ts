@@ -1,6 +1,7 @@
 // What a tool call tells the machine. Shared by the command hooks, the module and headless runs, so it uses no Node API.
 import { MAX_OUTPUT_CHARS } from '../../shared/limits.ts';
 import type { ShellCall, ToolCall } from '../../shared/machine/events.ts';
+import { hidesFailure } from './powershell-errors.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -26,11 +27,13 @@ export const isAgentTool = (name: string | undefined): boolean => name === 'Agen
 export const isShellTool = (name: string): boolean => name === 'Bash' || name === 'PowerShell';
 
 /** The shell reports no exit code, and its "success" also covers a command that is still running or that `grep` failed. */
-function statusOf({ result, error }: FinishedCall): ShellCall['status'] {
+function statusOf({ name, input, result, error }: FinishedCall): ShellCall['status'] {
   if (error !== null) return /^(?:Error: )?Exit code \d/.test(error) ? 'failed' : 'refused';
-  const { backgroundTaskId, interrupted, returnCodeInterpretation } = fieldsOf(result);
+  const { backgroundTaskId, interrupted, returnCodeInterpretation, stdout } = fieldsOf(result);
   if (returnCodeInterpretation) return 'failed';
-  return backgroundTaskId || interrupted ? 'running' : 'passed';
+  if (backgroundTaskId || interrupted) return 'running';
+  const command = textOf(fieldsOf(input).command) ?? '';
+  return name === 'PowerShell' && hidesFailure(command, textOf(stdout) ?? '') ? 'failed' : 'passed';
 }
 
 function shellCallOf(call: FinishedCall): ShellCall {

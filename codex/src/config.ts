@@ -31,6 +31,10 @@ const providerSchema = z.partial(
   }),
 );
 
+const hookState = z.partial(
+  z.object({ enabled: z.boolean(), trusted_hash: z.string(), trusted_content_hash: z.string() }),
+);
+
 const configSchema = z.partial(
   z.object({
     model: z.string(),
@@ -38,6 +42,7 @@ const configSchema = z.partial(
     model_providers: z.record(z.string(), providerSchema),
     agents: toggle,
     features: z.partial(z.object({ hooks: toggle, multi_agent_v2: toggle })),
+    hooks: z.object({ state: z.optional(z.record(z.string(), hookState)) }),
     plugins: z.record(z.string(), toggle),
   }),
 );

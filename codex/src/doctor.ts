@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 import { devDependencies } from '../../package.json';
 import { type Check, fail, hostVersionCheck, ok, unchecked } from '../../shared/doctor/check.ts';
 import { messageOf } from '../../shared/errors.ts';
-import { versionOf } from '../../shared/programs.ts';
+import { invocation, versionOf } from '../../shared/programs.ts';
 import { count } from '../../shared/text/display.ts';
 import { type CodexConfig, configFile, isOn, readConfig } from './config.ts';
 import { OLDEST_VERSION } from './features.ts';
@@ -14,7 +14,10 @@ const NEWEST_TESTED = devDependencies['@openai/codex'];
 const hookSchema = z.object({ pluginId: z.nullish(z.string()), enabled: z.boolean(), trustStatus: z.string() });
 
 async function listHooks(program: string, project: string): Promise<z.infer<typeof hookSchema>[]> {
-  const server = spawn(program, ['app-server'], { stdio: ['pipe', 'pipe', 'ignore'] });
+  const server = spawn(...invocation(program, ['app-server']), {
+    windowsHide: true,
+    stdio: ['pipe', 'pipe', 'ignore'],
+  });
   const rpc = rpcOverStdio(server);
   for (const source of [server, server.stdin]) source.on('error', (error: Error) => rpc.failAll(error));
   try {

@@ -12,7 +12,8 @@ import { CodexHost } from './host.ts';
 
 async function handle(payload: Payload): Promise<CodexReply> {
   const { session_id: thread, cwd: project, transcript_path: log, model } = payload;
-  const dispatcher = new Dispatcher(new CodexHost({ project, thread, log, model, pid: hostPid() }), thread, project);
+  const host = new CodexHost({ project, thread, log, model, pid: hostPid(), pluginRoot: process.env.PLUGIN_ROOT });
+  const dispatcher = new Dispatcher(host, thread, project);
   await onHook(dispatcher, payload);
   const { run, reply } = dispatcher;
   return { ...reply, awaitsSubagent: !payload.agent_id && isActive(run) && isSpawned(run.shift) };

@@ -21,6 +21,8 @@ export interface CodexFacts {
   project: string;
   /** The executable, when prewalk runs outside a session. */
   program?: string;
+  /** The installed plugin's folder, inside a session. */
+  pluginRoot?: string;
   thread?: string;
   pid?: number | null;
   log?: string | null;
@@ -80,6 +82,12 @@ export class CodexHost implements Host {
 
   hasConversation(): boolean {
     return hasAnswer(this.log);
+  }
+
+  async silentHooks(): Promise<string | null> {
+    const { pluginRoot } = this.facts;
+    if (!pluginRoot) return null;
+    return (await import('./hook-trust.ts')).silentHooks((await import('./config.ts')).readConfig(), pluginRoot);
   }
 
   async offer(executor: ModelChoice, { executor_provider }: Settings): Promise<Offer> {

@@ -4,7 +4,8 @@ import { onlyStage, type Pipeline, parseShell, quoted, type Stage, textsOf } fro
 
 type Edit = Span & { text?: string };
 
-const VIEWER = /^(?:tail|head|tee|cat|less|more|wc|sort|uniq|cut|tr|sed|nl|column|true|:|select-object|out-\w+)$/i;
+const VIEWER =
+  /^(?:tail|head|tee|cat|less|more|wc|sort|uniq|cut|tr|sed|nl|column|true|:|(?:select|tee)-object|select-string|(?:out|format)-\w+)$/i;
 
 /** A search for "passed|failed" finds a line either way, so it only shortens the output. */
 const showsBothOutcomes = (word: string): boolean => word.includes('|') && /pass/i.test(word) && /fail/i.test(word);

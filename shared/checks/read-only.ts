@@ -65,7 +65,12 @@ export function onlyReads(stage: Stage): boolean {
   return !stage.words.some(({ expands }) => expands) && (READS_WITH.get(program)?.(args) ?? false);
 }
 
-/** Whether a shell line certainly changes no file. */
+/** PowerShell runs code in `@{…}`, ends a line at a lone return, and takes curly quotes for quotes. */
+const POWERSHELL_ONLY = /@\{\s*\w+\s*=|\r(?!\n)|[‘-„]/;
+
+/** Whether a shell line certainly changes no file, in a POSIX shell or in PowerShell, where `\` escapes nothing. */
 export function isReadOnly(command: string): boolean {
-  return parseShell(command).every(({ stages }) => stages.every(onlyReads));
+  const readings = new Set([command, command.replace(/\\(?=[;|&>"\n])/g, '/')]);
+  const reads = (line: string): boolean => parseShell(line).every(({ stages }) => stages.every(onlyReads));
+  return !POWERSHELL_ONLY.test(command) && [...readings].every(reads);
 }

@@ -31,13 +31,17 @@ export interface Options {
 
 const NOWHERE: Place = { folder: '', settings: {} };
 
+/** PowerShell's Test-Path and Select-String print their answer, and succeed either way. */
+const NEVER_FAILS =
+  /^(?:echo|printf|true|:|set|sleep|pwd|write-(?:host|output)|test-path|select-string|\$lastexitcode)$/i;
+
 /** Whether a stage only moves, sets or says something, so that it tests nothing. */
 export function isIncidental(stage: Stage | undefined): boolean {
   if (stage?.kind !== 'simple') return false;
   const words = textsOf(stage);
   if (words[0] === 'exit') return words[1] === '0';
   if (words[0] === 'eval') return false;
-  return /^(?:echo|printf|true|:|set|sleep|pwd|write-(?:host|output))$/i.test(words[0] ?? '') || movesOrSets(stage);
+  return NEVER_FAILS.test(words[0] ?? '') || movesOrSets(stage);
 }
 
 const movesOrSets = (stage: Stage): boolean => placeAfter(NOWHERE, stage) !== null;

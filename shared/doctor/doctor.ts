@@ -7,7 +7,7 @@ import type { Offer, RouteOffer } from '../machine/offer.ts';
 import { chooseRoute } from '../machine/routes.ts';
 import type { Settings } from '../machine/settings.ts';
 import { describeModel } from '../models.ts';
-import { versionOf } from '../programs.ts';
+import { outputOf, versionOf } from '../programs.ts';
 import type { Host } from '../runtime/host.ts';
 import { lines } from '../text/display.ts';
 import { OLDEST_NODE } from '../versions.ts';
@@ -23,6 +23,15 @@ function nodeCheck(): Check {
     'not on the PATH',
     `Install Node.js ${OLDEST_NODE} or later, and start the host from a shell that finds it.`,
   );
+}
+
+/** On Windows the host finds a shell for hooks itself, and "hooks seen" tells whether they run in it. */
+function shellChecks(): Check[] {
+  if (process.platform === 'win32') return [];
+  const tools = 'PATH=/usr/bin:/bin:$PATH; command -v cat && command -v head && command -v grep';
+  return outputOf('/bin/sh', ['-c', tools]) === null
+    ? [fail('hook shell', 'hooks need /bin/sh, cat, head and grep', 'Install them, and restart the host.')]
+    : [ok('hook shell', '/bin/sh')];
 }
 
 function describeOrigin({ kind, file, values }: Layer): string {
@@ -97,6 +106,7 @@ export async function diagnose(host: Host, options: Options = {}): Promise<Check
   const { home } = host;
   return [
     nodeCheck(),
+    ...shellChecks(),
     ...(await host.checks()),
     hooksSeen(home),
     ...(await runChecks(host, options)),

@@ -1,4 +1,5 @@
 import type { Report } from '../machine/events.ts';
+import type { Gate } from '../machine/run.ts';
 import type { Provider } from '../machine/settings.ts';
 import type { ModelChoice } from '../models.ts';
 import type { Host } from '../runtime/host.ts';
@@ -39,6 +40,8 @@ export interface DriverOptions {
 export interface Driver {
   options: DriverOptions;
   host: Host;
+  /** The shell that the model's commands run in. */
+  shell: Gate['shell'];
   /** Host flags that prewalk sets itself. */
   reservedFlags: string[];
   /** Looks at the server and returns warnings. Throws a `UserError` for one that is unsafe, down or lacks a model. */

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { messageOf, UserError } from '../errors.ts';
 import { parseJson } from '../files.ts';
+import { invocation } from '../programs.ts';
 import { clip } from '../text/display.ts';
 import type { Driver, Progress, Turn } from './driver.ts';
 
@@ -27,7 +28,7 @@ export async function invoke(driver: Driver, turn: Turn, signal: AbortSignal, li
   const { args, env, cleanUp } = driver.prepare(turn);
   const startedAt = Date.now();
   const result: TurnResult = { conversation: null, message: '', failure: null };
-  const child = spawn(program, args, { cwd: project, env: { ...env, PREWALK_HEADLESS: '1' } });
+  const child = spawn(...invocation(program, args), { cwd: project, env: { ...env, PREWALK_HEADLESS: '1' } });
   const stop = (): void => {
     child.kill('SIGINT');
     setTimeout(() => child.kill('SIGKILL'), GRACE_MS).unref();

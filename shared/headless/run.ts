@@ -92,7 +92,7 @@ export class HeadlessRun {
         await dispatcher.dispatch(
           text
             ? { type: 'broke_off', agent: null, reason: { kind, text } }
-            : { type: 'stopped', agent: null, message: result.message, shell: 'posix', ...gate },
+            : { type: 'stopped', agent: null, message: result.message, shell: this.driver.shell, ...gate },
         );
         await turnEnded(dispatcher);
       }

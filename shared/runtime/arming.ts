@@ -20,6 +20,8 @@ import { pruneSnapshots, pruneState } from './stored-runs.ts';
 
 /** Fallbacks are checked now, while a mistake costs nothing. */
 export async function armingFacts(host: Host, project: string, options: Options): Promise<Arming> {
+  const silent = await host.silentHooks?.();
+  if (silent) throw new UserError(silent);
   const { settings: config, warnings } = await configure(host, options);
   const offer = await host.offer(config.executor, config);
   let { refusal } = offer;

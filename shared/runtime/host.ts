@@ -35,6 +35,8 @@ export interface Host extends HostRecords {
   currentModel(): Promise<Planner>;
   /** Whether a model has answered in this conversation. */
   hasConversation(): boolean;
+  /** Why some of the hooks that a run needs will not be called, with the fix, where a host can have only some on. */
+  silentHooks?(): Promise<string | null>;
   offer(executor: ModelChoice, settings: Settings): Promise<Offer>;
   /** Tells the planner how to start the subagent. */
   launchCall(attempt: number, token: string): Promise<string>;

@@ -131,6 +131,9 @@ test.each([
   "bash -lc 'git log'",
   'sleep 1; true',
   "echo '$(rm a)'",
+  'grep "a\\|b" src',
+  'Get-ChildItem src\\lib -Recurse | Select-String page 2>$null',
+  'git log @{u}',
 ])('%j is read-only', (line) => expect(isReadOnly(line)).toBe(true));
 
 test.each([
@@ -153,6 +156,14 @@ test.each([
   'ls | tee a',
   'ls; rm a',
   'rg --pre x a',
+  'dir src\\; Remove-Item a',
+  'dir src\\| Remove-Item',
+  'echo "a\\" > b; echo "c"',
+  "echo 'a’; rm b; echo ‘c'",
+  'echo a\rrm b',
+  'dir | Select-Object @{e={Remove-Item a}}',
+  'Write-Output (Remove-Item a)',
+  'Get-Content a *> b',
 ])('%j may write', (line) => expect(isReadOnly(line)).toBe(false));
 
 test.each([
@@ -165,6 +176,9 @@ test.each([
   ['a | tail && b | grep x | head', 'a && b | grep x'],
   ["sh -c 'a b | tail'", "sh -c 'a b'"],
   ['(a || true)', '(a)'],
+  ['npm test 2>&1 | Tee-Object log | Select-String fail; $LASTEXITCODE', 'npm test 2>&1'],
+  ['Test-Path a', null],
+  ['Select-String -Path a -Pattern b', null],
   ['true', null],
   ['echo ok', null],
   ['cd a && echo ok | cat', null],

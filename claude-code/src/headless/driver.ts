@@ -32,6 +32,7 @@ const blockSchema = z.object({
 const lineSchema = z.object({
   type: z.string(),
   subtype: text,
+  tools: z.optional(z.array(z.string())),
   session_id: text,
   parent_tool_use_id: z.nullish(z.string()),
   message: z.optional(z.object({ model: text, content: z.union([z.string(), z.array(blockSchema)]) })),
@@ -72,6 +73,7 @@ export class ClaudeDriver implements Driver {
     '--fork-session',
     '--no-session-persistence',
   ];
+  shell: Driver['shell'] = 'posix';
   private readonly version: string | null;
   private readonly calls = new Map<string, Block>();
   private windows = new Map<string, number>();
@@ -137,6 +139,7 @@ export class ClaudeDriver implements Driver {
   read(value: unknown): Progress[] {
     const line = lineSchema.safeParse(value).data;
     if (!line || line.parent_tool_use_id) return [];
+    if (line.tools?.includes('PowerShell') && !line.tools.includes('Bash')) this.shell = 'powershell';
     if (line.subtype === 'init' && line.session_id) return [{ kind: 'conversation', id: line.session_id }];
     if (line.subtype === 'compact_boundary') return [event({ type: 'compacted', agent: null })];
     if (line.type === 'result') return ending(line);

@@ -44,6 +44,7 @@ function providerIn(hostArgs: string[]): string | undefined {
 export class CodexDriver implements Driver {
   readonly options: DriverOptions;
   readonly host: CodexHost;
+  readonly shell = process.platform === 'win32' ? 'powershell' : 'posix';
   readonly reservedFlags = ['--model', '-m', '--json', '--ephemeral'];
   private windows = new Map<string, number>();
 
