@@ -52,7 +52,8 @@ function gathered(paths: string[]): string[] {
 }
 
 function sorted({ files, plan }: Subject, look: Exclude<Look, { fault: string }>, author: Author): Files {
-  const candidates = look.exact ? look.sinceLast : [...look.sinceStart, ...look.sinceLast];
+  // The look after another call may have seen this call's change first.
+  const candidates = look.exact && author.by !== 'edit' ? look.sinceLast : [...look.sinceStart, ...look.sinceLast];
   const named = candidates.filter(({ path }) => names(author, path));
   const authored = latest([...files.authored, ...named.map(({ path }) => path)]);
   const own = new Set(authored);
@@ -117,7 +118,8 @@ export function afterLook(subject: Subject, look: Look, author: Author, at: numb
   const mayHaveWritten = !look.exact && (author.by === 'call' || author.by === 'edit');
   const unseen = files.unseen + Number(mayHaveWritten);
   const tree = digest(JSON.stringify([unseen, changes.map(({ path, content }) => [path, content])]));
-  const isEdited = mayHaveWritten || (step.length > 0 && author.by !== 'check');
+  const hasMoved = step.length > 0 || (before.tree !== '' && tree !== before.tree);
+  const isEdited = mayHaveWritten || (hasMoved && author.by !== 'check');
   return {
     plan: moved(subject.plan, before.root, look.root),
     edits: step.filter((path) => !isLockFile(path)),

@@ -27,6 +27,9 @@ export const atStop = <R extends RunCommon>(run: R, { runner, shell, deaf, cwd }
 export const awaitsOwnJob = ({ gate }: RunCommon, { jobs }: EventOf<'stopped'>): boolean =>
   jobs.some((job) => gate.jobs.includes(job));
 
+/** Whether the host has moved the gate's check to the background. */
+export const awaitsCheck = ({ gate }: RunCommon): boolean => gate.pending !== null && gate.waiting;
+
 /** The exact lines for a model to run. A shell may stay in the folder that an earlier line moved it to. */
 export function linesFor({ gate }: RunCommon, checks: Check[]): string[] {
   const firstMove = checks.findIndex(({ command }) => /\b(?:cd|pushd|Set-Location)\b/.test(command));
@@ -54,7 +57,7 @@ const distinct = (checks: Check[]): Check[] => {
 /** Running one costs no request, so a failure or a refusal from before this round gets another try. */
 function nextToRun(run: RunCommon, checks: Check[]): Check | undefined {
   const runsOf = (check: Check): number => run.gate.ran.filter((key) => key === keyOf(check)).length;
-  const unproven = checks.filter((check) => !['passed', 'unsettled'].includes(verdictOn(run, check)));
+  const unproven = checks.filter((check) => verdictOn(run, check) !== 'passed');
   return (
     unproven.find((check) => runsOf(check) === 0) ??
     unproven.find((check) => verdictOn(run, check) === 'missing' && runsOf(check) < MAX_RUNS_OF_A_CHECK)

@@ -7,7 +7,7 @@ import { inspected, judge } from './completion.ts';
 import { answer, deny, instruct, notify, type Step, step } from './effects.ts';
 import { endShift } from './ending.ts';
 import type { Answer, Event, EventOf, Report } from './events.ts';
-import { checkFinished, withGate } from './gate.ts';
+import { awaitsCheck, checkFinished, withGate } from './gate.ts';
 import { launchSucceeded, stoppedBeforeLaunch, withLog } from './launch.ts';
 import { requestFinished, withCall, withLook, withSignOfLife } from './observing.ts';
 import { planIn, plannerUsedTool, withPlan } from './planning.ts';
@@ -63,7 +63,7 @@ function stopped(run: Run, event: EventOf<'stopped'>): Step {
   if (run.phase === 'blocked') return step(isRoot ? { ...run, halted: false } : run);
   if (run.phase === 'starting') return isRoot ? stoppedBeforeLaunch(run, event) : step(run);
   if (!isAtWork(run, event.agent)) return step(run);
-  if (run.phase === 'planning') return run.gate.pending?.job ? step(run) : plannerStopped(run, event);
+  if (run.phase === 'planning') return awaitsCheck(run) ? step(run) : plannerStopped(run, event);
   return run.phase === 'ready' ? answeredAtCheckpoint(run, event) : workerStopped(run, event);
 }
 
@@ -89,7 +89,7 @@ function afterCheck(before: Run, event: EventOf<'check_finished'>): Step {
 /** A check that the host moved to the background is awaited, but not for ever. */
 function overdue(run: Run, at: number): Step {
   const { pending } = run.gate;
-  if (!pending?.job || at < pending.deadline) return step(run);
+  if (!pending || !awaitsCheck(run) || at < pending.deadline) return step(run);
   const reason = { kind: 'check_timeout', command: pending.command } as const;
   if (run.phase === 'planning') return barred(run, reason);
   return isActive(run) ? endShift(run, reason, at) : step(run);
@@ -147,7 +147,7 @@ export function onReport(before: Run, event: RunReport): Step {
       return run.gate.jobs.includes(event.job)
         ? step(
             withGate(run, {
-              waiting: run.gate.pending !== null,
+              waiting: awaitsCheck(run),
               jobs: run.gate.jobs.filter((job) => job !== event.job),
             }),
           )

@@ -69,7 +69,7 @@ export function withResults(run: Facts, keys: string[], status: Result['status']
   const { tree, edition } = run.files;
   const added = keys.map((key): Result => {
     const last = run.results.find((result) => result.key === key);
-    const times = (last?.edition === edition ? last.times : 0) + 1;
+    const times = last?.edition === edition ? last.times + Number(last.tree !== tree) : 1;
     const has_failed = status === 'failed' || (last?.has_failed ?? false);
     return {
       key,

@@ -80,7 +80,7 @@ const resultSchema = z.object({
   status: z.enum(['passed', 'failed', 'refused', 'unreported']),
   tree: text,
   edition: number,
-  /** How often it has run in this edition. */
+  /** On how many trees it has run in this edition. */
   times: number,
   has_failed: flag,
   output: text,

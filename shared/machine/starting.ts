@@ -24,7 +24,16 @@ function withShift(run: Run, due: Due, { at, token }: Moment, facts: Partial<Shi
     ...facts,
     edition: run.files.edition,
   };
-  return { ...commonOf(withWords(run, due.words)), ...FRESH_WORK, phase: 'starting', shift, last_event_at: at };
+  // The user may have lifted a refusal since.
+  const results = run.results.filter(({ status }) => status !== 'refused');
+  return {
+    ...commonOf(withWords(run, due.words)),
+    ...FRESH_WORK,
+    results,
+    phase: 'starting',
+    shift,
+    last_event_at: at,
+  };
 }
 
 /** The planner works in the root conversation. After a swap it needs its model back, and so a turn of its own. */

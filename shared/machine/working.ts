@@ -8,7 +8,7 @@ import { judge, remind } from './completion.ts';
 import { notify, type Step, step } from './effects.ts';
 import { afterShift, endShift, haltShift } from './ending.ts';
 import type { EventOf } from './events.ts';
-import { atStop, awaitsOwnJob, withGate } from './gate.ts';
+import { atStop, awaitsCheck, awaitsOwnJob, withGate } from './gate.ts';
 import { itemsOf, withSkipped } from './items.ts';
 import { isSpawned } from './launch.ts';
 import { planIn, withPlan } from './planning.ts';
@@ -51,7 +51,7 @@ export function promptedDuringShift(run: ActiveRun, text: string): ActiveRun {
 
 export function workerStopped(before: ActiveRun, event: EventOf<'stopped'>): Step {
   const { message, cwd, at } = event;
-  if (before.gate.pending?.job) return step(before);
+  if (awaitsCheck(before)) return step(before);
   const heard = workerSaid(atStop(before, event), message, cwd);
   const run = { ...heard, shift: { ...heard.shift, words: null, tentative: false } };
   const { end } = readMarkers(message);

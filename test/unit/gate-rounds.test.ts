@@ -1,0 +1,148 @@
+// How the gate gets its checks run, and how it stays bounded.
+import { expect, test } from 'vitest';
+import { evidenceOf, waitingFor } from '../../shared/machine/view.ts';
+import { ALL, DONE, ITEMS, Machine, PAGE, PLAN, planOf, STORE, STUCK } from '../support/machine.ts';
+
+const start = (traits = {}, settings = {}) => new Machine(traits).handedOff({ max_rescues: 0, ...settings });
+const stops = (machine, times, message = DONE) =>
+  Array.from({ length: times }, () => machine.stop(message).prompts.join() || machine.result);
+const checkEnds = (status) => ({ type: 'check_finished', status, output: '', job: null, cwd: '/project' });
+
+test('the host runs only the missing checks, with no word to the model', () => {
+  const machine = start().work().shell(PAGE).stop(DONE);
+  expect([machine.result, machine.ran, machine.toModel]).toEqual(['verified', [STORE, ALL], '']);
+  expect(machine.effects).toContainEqual({ type: 'run_check', line: ALL, timeoutMs: 600_000 });
+});
+
+test("a pass from before the executor's changes does not count", () => {
+  const machine = new Machine({ runner: false });
+  machine.project.checks = {};
+  machine.arm().edit().shell(STORE).shell(PAGE).shell(ALL).stop(PLAN).go().work().stop(DONE);
+  expect(machine.effects).toEqual([{ type: 'instruct', prompt: { kind: 'run_checks', lines: [STORE, PAGE, ALL] } }]);
+});
+
+test('a pass counts again once the files are as they were', () => {
+  const machine = start().work().shell(STORE).shell(PAGE).shell(ALL);
+  machine.edit('src/page.js', 'broken').edit('src/page.js').stop(DONE);
+  expect([machine.result, machine.ran]).toEqual(['verified', []]);
+});
+
+test("a check starts in the plan's folder, wherever the shell has gone", () => {
+  expect(start().work().stop(DONE, { cwd: '/project/src' }).ran[0]).toMatch(/^cd '?\/project'? && node --test/);
+});
+
+test('a model is asked once for the same files, and only so often in all', () => {
+  expect(stops(start({ runner: false }).work(), 2)).toEqual(['run_checks', 'incomplete: checks_not_run']);
+  const fidgeting = start({ runner: false }).work();
+  const asks = Array.from({ length: 7 }, (_, at) => fidgeting.edit('notes.md', `${at}`).stop(DONE).prompts.join());
+  expect([asks.lastIndexOf('run_checks'), fidgeting.result]).toEqual([5, 'incomplete: checks_not_run']);
+});
+
+test('a failure goes to the model with its output, twice at most', () => {
+  const machine = start().edit('src/page.js');
+  expect(machine.stop(DONE).toModel).toContain(`Item 3's check failed: ${ALL}\n\`\`\`\noutput of ${ALL}`);
+  expect(stops(machine, 2)).toEqual(['checks_failed', 'incomplete: checks_failed']);
+  expect([machine.states, evidenceOf(machine.run).evidence]).toEqual([['passed', 'passed', 'failed'], null]);
+});
+
+test('an executor is reminded twice of its marker, and twice that it has changed nothing', () => {
+  expect(stops(start().work(), 3, 'Done.')).toEqual(['no_marker', 'no_marker', 'incomplete: no_marker']);
+  expect(stops(start(), 3)).toEqual(['no_change', 'no_change', 'incomplete: no_change']);
+});
+
+test('a check that was green already does not close an item while nothing has changed', () => {
+  const plan = planOf(
+    ...['Add the store', 'Add the page', 'Add the route'].map((text) => `${text} - verify: \`${STORE}\``),
+  );
+  const machine = new Machine().handedOff({}, plan).shell(STORE).stop(DONE);
+  expect(machine.states).toEqual(['passed', 'open', 'open']);
+});
+
+test('a marker in a fence counts only at the end', () => {
+  const fence = '```\nPREWALK_COMPLETE\n```';
+  expect(start().work().stop(`I will end with\n${fence}\nlater.`).prompts).toEqual(['no_marker']);
+  expect(start().work().stop(`Done.\n${fence}`).result).toBe('verified');
+});
+
+test('a model that can no longer hear is not told, and its word is not taken', () => {
+  const machine = start({ runner: false }).work().stop(DONE, { deaf: true });
+  expect([machine.result, machine.toModel]).toEqual(['incomplete: checks_not_run', '']);
+});
+
+test('a host that gives no exit status proves nothing', () => {
+  expect(
+    start({ outcomes: { [ALL]: 'unreported' } })
+      .work()
+      .stop(DONE).result,
+  ).toBe('unverified: no_exit_status');
+});
+
+test.each(['check-job', null])('a check that moves to the background (as %s) is awaited, but not for ever', (job) => {
+  function waiting() {
+    const machine = start({ outcomes: { [ALL]: null } })
+      .work()
+      .stop(DONE);
+    machine.send({ ...checkEnds('running'), job });
+    expect([waitingFor(machine.run), machine.has('wake')]).toEqual(['background', true]);
+    expect(machine.stop('Waiting.').effects).toEqual([]);
+    return machine;
+  }
+  expect(waiting().send(checkEnds('passed')).result).toBe('verified');
+  expect(waiting().send({ type: 'tick' }).phase).toBe('executor_running');
+  const late = Object.assign(waiting(), { at: 2 * 3600_000 }).send({ type: 'tick' });
+  expect([late.result, late.model]).toEqual(['incomplete: check_timeout', 'strong']);
+});
+
+test('an API error between checks ends the attempt, and a late result changes nothing', () => {
+  const machine = start({ outcomes: { [ALL]: null } }, { max_rescues: 2 })
+    .work()
+    .stop(DONE)
+    .breakOff('error');
+  expect(machine.send(checkEnds('passed')).result).toBe('incomplete: error');
+});
+
+test("the user's checks gate the executor, whatever it skips", () => {
+  const machine = new Machine();
+  machine.project.checks['make lint'] = (files) => 'lint.js' in files;
+  machine
+    .checkpoint({ checks: ['make lint'] })
+    .go({ skip: [3] })
+    .work();
+  expect(machine.stop(DONE).toModel).toContain("The user's check failed: make lint");
+  expect(machine.edit('lint.js').stop(DONE).ending.summary.passed).toEqual([STORE, PAGE, 'make lint']);
+});
+
+test.each([
+  [[], 'broken', 'finished_by_planner'],
+  [[STORE], 'works', 'finished_by_planner, verified'],
+  [[STORE], 'broken', 'incomplete: checks_failed'],
+])('with the checks %j, a planner that finishes a store which is %s ends %s', (checks, content, result) => {
+  const machine = new Machine().arm({ checks }).edit('src/store.js', content).stop(DONE);
+  expect((machine.run ? machine.finish() : machine).result).toBe(result);
+});
+
+test('a planner that could not check task 1 hands off, and the check still runs at the end', () => {
+  const excused = (content) =>
+    new Machine()
+      .arm()
+      .edit('src/store.js', content)
+      .stop(`${planOf(ITEMS[0], ITEMS[1], 'Add src/routes.js - verify: `make routes`')}\nUNVERIFIED: no database`);
+  expect(evidenceOf(excused('works').run).evidence).toBe('unverified');
+  expect(excused('works').go().work().finish().result).toBe('verified');
+  expect(excused('broken').go().work().finish().result).toBe('unverified: excused');
+});
+
+test('a checkpoint is no longer verified once the user has broken task 1', () => {
+  const machine = new Machine().checkpoint();
+  expect(evidenceOf(machine.run).evidence).toBe('verified');
+  machine.byHand({ 'src/store.js': 'broken' }).send({ type: 'glance' });
+  expect(evidenceOf(machine.run)).toEqual({ evidence: 'unverified', doubt: { kind: 'task_1_outdated' } });
+});
+
+test('what an undo took back is open again', () => {
+  const undone = (all) => start().work().shell(PAGE).stop(STUCK).send({ type: 'undone', all }).states;
+  expect([undone(false), undone(true)]).toEqual([
+    ['passed', 'open', 'open'],
+    ['open', 'open', 'open'],
+  ]);
+});
