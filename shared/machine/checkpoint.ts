@@ -9,7 +9,7 @@ import { adding, instruct, notify, type Step, step } from './effects.ts';
 import type { EventOf, Moment } from './events.ts';
 import { changedPaths } from './files.ts';
 import { dueFor, FRESH_WORK } from './fresh.ts';
-import { atStop, awaitsOwnJob, examine, linesFor, withGate } from './gate.ts';
+import { atStop, awaitsOwnJob, awaitsOwnResult, examine, linesFor, withGate } from './gate.ts';
 import { allTouched, itemsLeft, itemsOf, withItems, withStates } from './items.ts';
 import { FEWEST_ITEMS_WORTH_A_HANDOFF, planIn, withPlan } from './planning.ts';
 import { checksOfItem } from './results.ts';
@@ -99,7 +99,8 @@ export function plannerStopped(before: PlanningRun, event: EventOf<'stopped'>): 
     const ready = inReady(run, run.config.fast);
     return ready.due ? step(ready) : step(ready, { type: 'announce_checkpoint' });
   }
-  if (!end && awaitsOwnJob(run, event)) return step(withGate(run, { waiting: true }));
+  const awaits = run.plan && hasBegun(run) ? awaitsOwnResult : awaitsOwnJob;
+  if (!end && awaits(run, event)) return step(withGate(run, { waiting: true }));
   if (end?.kind === 'incomplete') return stall(run, { kind: 'gave_up', text: end.reason });
 
   const defects = written ? packetDefects(written, message) : [];

@@ -46,6 +46,7 @@ const OPEN_GATE: Gate = {
   reminders: 0,
   deaf: false,
   jobs: [],
+  side_jobs: [],
   waiting: false,
 };
 

@@ -27,6 +27,10 @@ export const atStop = <R extends RunCommon>(run: R, { runner, shell, deaf, cwd }
 export const awaitsOwnJob = ({ gate }: RunCommon, { jobs }: EventOf<'stopped'>): boolean =>
   jobs.some((job) => gate.jobs.includes(job));
 
+/** For a model that owes no marker, whose stop would otherwise wait for a server that never ends. */
+export const awaitsOwnResult = ({ gate }: RunCommon, { jobs }: EventOf<'stopped'>): boolean =>
+  jobs.some((job) => gate.jobs.includes(job) && !gate.side_jobs.includes(job));
+
 /** Whether the host has moved the gate's check to the background. */
 export const awaitsCheck = ({ gate }: RunCommon): boolean => gate.pending !== null && gate.waiting;
 

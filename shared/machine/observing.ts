@@ -5,7 +5,7 @@ import type { Event, EventOf, Input, ToolCall } from './events.ts';
 import { type Author, afterLook } from './files.ts';
 import { withGate } from './gate.ts';
 import { withStates } from './items.ts';
-import { afterCall, allChecks, type Check, onlyChecks } from './results.ts';
+import { afterCall, allChecks, type Check, onlyChecks, runsAnyOf } from './results.ts';
 import { isActive, type Run } from './run.ts';
 import type { Session } from './session.ts';
 import { isAtWork } from './view.ts';
@@ -54,10 +54,18 @@ export function withLook<R extends Run>(run: R, event: Event): { run: R; edited:
 export const withRead = (known: string[], read: string[]): string[] =>
   [...new Set([...known, ...read])].slice(0, MAX_REMEMBERED_FILES);
 
+function withJob<R extends Run>(run: R, { job, shell }: ToolCall): R {
+  if (job === null) return run;
+  const { jobs, side_jobs } = run.gate;
+  const isAside = shell !== null && !runsAnyOf(shell, allChecks(run));
+  return withGate(run, { jobs: [...jobs, job], side_jobs: isAside ? [...side_jobs, job] : side_jobs });
+}
+
 /** A call's result says nothing of files that changed while it ran, unless it was one command, or did nothing but check them. */
-export function withCall<R extends Run>(run: R, before: Run, { shell, read, job }: EventOf<'tool_finished'>): R {
+export function withCall<R extends Run>(run: R, before: Run, call: ToolCall): R {
+  const { shell, read } = call;
   const files_read = isActive(run) ? run.files_read : withRead(run.files_read, read);
-  const seen = withGate({ ...run, files_read }, { jobs: job ? [...run.gate.jobs, job] : run.gate.jobs });
+  const seen = withJob({ ...run, files_read }, call);
   if (!shell) return seen;
   const wasOvertaken = (shell.startedAt ?? Infinity) < before.files.changed_at;
   const heldStill =

@@ -40,6 +40,11 @@ export function keysOf(checks: Check[]): Set<string> {
 export const onlyChecks = ({ command, folder }: ShellCall, checks: Check[]): boolean =>
   onlyRuns(command, folder, keysOf(checks));
 
+export function runsAnyOf({ command, folder }: ShellCall, checks: Check[]): boolean {
+  const keys = keysOf(checks);
+  return partsOfCall(command, folder).some(({ key }) => keys.has(key));
+}
+
 function verdictOnKey({ results, files }: Facts, key: string): Verdict {
   const result = results.find((each) => each.key === key);
   if (!result || files.fault !== null) return 'missing';

@@ -107,6 +107,8 @@ const gateSchema = z.object({
   deaf: flag,
   /** Background jobs that the model at work started. */
   jobs: texts,
+  /** Those of them that are commands and run no check, such as a dev server. */
+  side_jobs: texts,
   waiting: flag,
 });
 

@@ -8,7 +8,7 @@ import { judge, remind } from './completion.ts';
 import { notify, type Step, step } from './effects.ts';
 import { afterShift, endShift, haltShift } from './ending.ts';
 import type { EventOf } from './events.ts';
-import { atStop, awaitsCheck, awaitsOwnJob, withGate } from './gate.ts';
+import { atStop, awaitsCheck, awaitsOwnJob, awaitsOwnResult, withGate } from './gate.ts';
 import { itemsOf, withSkipped } from './items.ts';
 import { isSpawned } from './launch.ts';
 import { planIn, withPlan } from './planning.ts';
@@ -56,8 +56,15 @@ export function workerStopped(before: ActiveRun, event: EventOf<'stopped'>): Ste
   const run = { ...heard, shift: { ...heard.shift, words: null, tentative: false } };
   const { end } = readMarkers(message);
   if (end?.kind === 'question') return endShift(run, { kind: 'question', text: end.text }, at);
-  if (end) return judge(withGate(run, { claim: end.kind === 'complete' ? 'complete' : { gave_up: end.reason } }), at);
-  if (awaitsOwnJob(run, event)) return step(withGate(run, { waiting: true }));
+  if (end) {
+    // What it leaves running as it claims an end is not something that it waits for.
+    return judge(
+      withGate(run, { claim: end.kind === 'complete' ? 'complete' : { gave_up: end.reason }, jobs: [] }),
+      at,
+    );
+  }
+  const awaits = run.shift.role === 'executor' ? awaitsOwnJob : awaitsOwnResult;
+  if (awaits(run, event)) return step(withGate(run, { waiting: true }));
 
   const lastReason = run.shifts.at(-1)?.reason;
   if (before.shift.tentative && run.files.edition === run.shift.edition && lastReason) {
