@@ -62,6 +62,7 @@ export function inPlanning(run: RunCommon): PlanningRun {
     edits: 0,
     edits_at_first_check: null,
     prodded: false,
+    revising: false,
     stop_requested: false,
     stalled: null,
   };

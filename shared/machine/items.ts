@@ -42,6 +42,8 @@ export function planFrom(written: WrittenPlan, message: string, folder: string, 
 export function isUntouched(run: RunCommon, item: Item): boolean {
   if (item.state === 'skipped' || filesNamedIn(item.text).length === 0) return false;
   if (changedPaths(run.files).some((path) => isNamedIn(item.text, path))) return false;
+  // A run that starts in mid-conversation cannot see what was done, and perhaps committed, before it.
+  if (item.ticked && (run.origin === 'conversation' || run.origin === 'auto')) return false;
   const hasTurned = checksOfItem(run, item).some(
     (check) => verdictOn(run, check) === 'passed' && resultsOf(run, check).some(({ has_failed }) => has_failed),
   );

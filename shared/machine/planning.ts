@@ -25,15 +25,21 @@ export const isWorthAHandoff = (plan: Plan | null): boolean =>
 
 export function revise(run: PlanningRun | ReadyRun | BlockedRun, { changes, at }: EventOf<'revise'>): Step {
   if (!changes.trim()) return step(run, answer({ kind: 'needs_changes' }));
-  const revising = { ...inPlanning(run), last_event_at: at };
+  const revising = { ...inPlanning(run), revising: run.plan !== null, last_event_at: at };
   const hint =
     run.shifts.at(-1)?.route === 'manual-model' ? [notify({ kind: 'switch_back', model: run.planner.model })] : [];
   return step(revising, notify({ kind: 'back_to_planner' }), ...hint, instruct({ kind: 'revise', changes }));
 }
 
+export function plannerSaid(run: PlanningRun, { text, cwd, accepted }: EventOf<'said'>): PlanningRun {
+  const next = withPlan(run, planIn(text, accepted), text, cwd);
+  return next.plan === run.plan ? run : { ...next, revising: false };
+}
+
 function atEdit(run: PlanningRun): Step | null {
   const { plan, config } = run;
   if (!plan) return run.edits === 1 ? step(run, instruct({ kind: 'plan_first' })) : null;
+  if (run.revising) return null;
   // A plan that is too long is sent back when the planner stops.
   if (handoffPoint(run) !== 'first-edit' || !isWorthAHandoff(plan) || plan.items.length > config.max_todos) return null;
   return step({ ...run, stop_requested: true }, { type: 'stop_planner' });

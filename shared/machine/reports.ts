@@ -10,7 +10,7 @@ import type { Answer, Event, EventOf, Report } from './events.ts';
 import { awaitsCheck, checkFinished, withGate } from './gate.ts';
 import { launchSucceeded, stoppedBeforeLaunch, withLog } from './launch.ts';
 import { requestFinished, withCall, withLook, withSignOfLife } from './observing.ts';
-import { planIn, plannerUsedTool, withPlan } from './planning.ts';
+import { plannerSaid, plannerUsedTool } from './planning.ts';
 import { answeredAtCheckpoint, promptedAtCheckpoint, replanned } from './ready.ts';
 import { rescuerUsedTool } from './rescue.ts';
 import { isActive, isWaiting, type Run } from './run.ts';
@@ -40,8 +40,9 @@ function userPrompted(run: Run, event: EventOf<'user_prompt'>): Step {
   return step(run, notify({ kind: 'standing' }), instruct({ kind: 'hold' }));
 }
 
-function said(run: Run, { text, cwd, accepted }: EventOf<'said'>): Run {
-  if (run.phase === 'planning') return withPlan(run, planIn(text, accepted), text, cwd);
+function said(run: Run, event: EventOf<'said'>): Run {
+  const { text, cwd } = event;
+  if (run.phase === 'planning') return plannerSaid(run, event);
   if (run.phase === 'ready') return replanned(run, text, cwd);
   return isActive(run) ? workerSaid(run, text, cwd) : run;
 }

@@ -203,6 +203,8 @@ const planning = z.object({
   edits: number,
   edits_at_first_check: maybeNumber,
   prodded: flag,
+  /** Whether the user has asked for a change to the plan, which has yet to be written. */
+  revising: flag,
   /** Set at the first edit: the planner's next stop is the handoff. */
   stop_requested: flag,
   stalled: z.nullable(tagged<Reason>()),

@@ -7,6 +7,7 @@ import { homeAfter, ownModel, restoreEffects } from './home.ts';
 import { launchRequested, shiftStarted } from './launch.ts';
 import { onReport } from './reports.ts';
 import type { Session } from './session.ts';
+import { lastExecutorShift } from './view.ts';
 
 const ofRun = (session: Session, { run, effects }: Step): SessionStep => ({
   session: { ...session, run, watch: run ? null : session.watch },
@@ -57,7 +58,9 @@ function withDebts({ session, effects }: SessionStep): SessionStep {
   const ending = effects.findLast((effect) => effect.type === 'archive')?.ending;
   const unsaid = session.unsaid.filter(({ kind }) => kind !== 'cancel' || !session.run);
   if (!ending || session.run) return { session: { ...session, unsaid }, effects };
-  const cancel = ending.summary.outcome === 'complete' ? [] : [{ kind: 'cancel' } as const];
+  // An executor's brief cancels them, but only in the conversation that it was given in.
+  const isCancelled = ending.summary.outcome === 'complete' && lastExecutorShift(ending.run)?.route !== 'spawn';
+  const cancel = isCancelled ? [] : [{ kind: 'cancel' } as const];
   return {
     session: { ...session, unsaid: [...unsaid, ...cancel], receipt: { id: ending.run.id, shown: false } },
     effects,
