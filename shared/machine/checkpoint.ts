@@ -11,7 +11,7 @@ import { changedPaths } from './files.ts';
 import { dueFor, FRESH_WORK } from './fresh.ts';
 import { atStop, awaitsOwnJob, awaitsOwnResult, examine, linesFor, withGate } from './gate.ts';
 import { allTouched, itemsLeft, itemsOf, withItems, withStates } from './items.ts';
-import { FEWEST_ITEMS_WORTH_A_HANDOFF, planIn, withPlan } from './planning.ts';
+import { FEWEST_ITEMS_WORTH_A_HANDOFF, lengthDefects, planIn, withPlan } from './planning.ts';
 import { checksOfItem } from './results.ts';
 import { commonOf, isActive, type PlanningRun, type ReadyRun, type RunCommon } from './run.ts';
 import { begun, startPlanner } from './starting.ts';
@@ -116,6 +116,5 @@ export function plannerStopped(before: PlanningRun, event: EventOf<'stopped'>): 
   }
   if (rest.length < FEWEST_ITEMS_WORTH_A_HANDOFF && run.handed_off_at === null)
     return plannerFinishes(run, event, rest.length === 0);
-  const [items, cap] = [run.plan.items.length, run.config.max_todos];
-  return judgeTaskOne(run, at, items > cap ? [...defects, { kind: 'too_many_items', items, cap }] : defects);
+  return judgeTaskOne(run, at, [...defects, ...lengthDefects(run)]);
 }

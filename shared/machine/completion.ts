@@ -42,6 +42,17 @@ const plannerMayHaveDoneAll = (run: ActiveRun): boolean =>
 const lacksChange = ({ files, handed_off_at }: ActiveRun): boolean =>
   handed_off_at !== null && !files.changed_since_handoff;
 
+const wasAllSkipped = (run: ActiveRun): boolean =>
+  itemsOf(run).some(({ state }) => state === 'skipped') &&
+  itemsOf(run).every(({ state, ticked }) => state === 'skipped' || ticked);
+
+const owesChange = (run: ActiveRun): boolean =>
+  run.shift.role === 'executor' &&
+  run.files.fault === null &&
+  lacksChange(run) &&
+  !plannerMayHaveDoneAll(run) &&
+  !wasAllSkipped(run);
+
 function failed(run: ActiveRun, failures: Failure[], at: number): Step {
   const { role, item } = run.shift;
   const isRescuer = role === 'rescuer' && item !== null;
@@ -88,9 +99,7 @@ export function judge(before: ActiveRun, at: number): Step {
   const { claim } = run.gate;
   if (claim === null) return step(run);
   if (claim !== 'complete') return gaveUp(run, claim.gave_up, at);
-  const owesChange =
-    run.shift.role === 'executor' && run.files.fault === null && lacksChange(run) && !plannerMayHaveDoneAll(run);
-  if (owesChange)
+  if (owesChange(run))
     return remind(run, 'reminders', MAX_REMINDERS, { kind: 'no_change' }) ?? endShift(run, { kind: 'no_change' }, at);
 
   const finding = examine(run, checksFor(run), at);

@@ -1,6 +1,7 @@
 // The planner at work, up to the moment when it stops.
 import { MAX_PACKET_CHARS, PLANNER_EDITS_AFTER_CHECK, PLANNER_TURN_BUDGET } from '../limits.ts';
 import { readPlan, readPlanModePlan, type WrittenPlan } from '../plan/read.ts';
+import type { Defect } from './causes.ts';
 import { answer, instruct, notify, type Step, step } from './effects.ts';
 import type { EventOf } from './events.ts';
 import { inPlanning } from './fresh.ts';
@@ -23,6 +24,11 @@ export const isWorthAHandoff = (plan: Plan | null): boolean =>
   itemsOf({ plan }).filter(({ ticked, state }) => !ticked && state !== 'skipped').length >=
   FEWEST_ITEMS_WORTH_A_HANDOFF;
 
+export function lengthDefects(run: RunCommon): Defect[] {
+  const [items, cap] = [itemsOf(run).length, run.config.max_todos];
+  return items > cap ? [{ kind: 'too_many_items', items, cap }] : [];
+}
+
 export function revise(run: PlanningRun | ReadyRun | BlockedRun, { changes, at }: EventOf<'revise'>): Step {
   if (!changes.trim()) return step(run, answer({ kind: 'needs_changes' }));
   const revising = { ...inPlanning(run), revising: run.plan !== null, last_event_at: at };
@@ -37,11 +43,11 @@ export function plannerSaid(run: PlanningRun, { text, cwd, accepted }: EventOf<'
 }
 
 function atEdit(run: PlanningRun): Step | null {
-  const { plan, config } = run;
+  const { plan } = run;
   if (!plan) return run.edits === 1 ? step(run, instruct({ kind: 'plan_first' })) : null;
   if (run.revising) return null;
   // A plan that is too long is sent back when the planner stops.
-  if (handoffPoint(run) !== 'first-edit' || !isWorthAHandoff(plan) || plan.items.length > config.max_todos) return null;
+  if (handoffPoint(run) !== 'first-edit' || !isWorthAHandoff(plan) || lengthDefects(run).length > 0) return null;
   return step({ ...run, stop_requested: true }, { type: 'stop_planner' });
 }
 

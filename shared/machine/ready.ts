@@ -1,11 +1,13 @@
 // The checkpoint, where the user talks to the planner until one of them says to go on.
+import { MAX_REMINDERS } from '../limits.ts';
 import { readMarkers } from '../plan/markers.ts';
 import { isApproval } from '../plan/words.ts';
 import { inReady } from './checkpoint.ts';
 import { instruct, notify, type Step, step } from './effects.ts';
 import type { EventOf } from './events.ts';
+import { withGate } from './gate.ts';
 import { itemsLeft, itemsOf, withItems, withSkipped, withStates } from './items.ts';
-import { planIn, withPlan } from './planning.ts';
+import { lengthDefects, planIn, withPlan } from './planning.ts';
 import type { ReadyRun } from './run.ts';
 import { startDue } from './starting.ts';
 
@@ -16,9 +18,9 @@ export function promptedAtCheckpoint(run: ReadyRun, event: EventOf<'user_prompt'
 }
 
 /** What was done stays done in a new plan, ticked or not. */
-export function replanned(run: ReadyRun, text: string, cwd: string): ReadyRun {
-  const written = run.heard === null ? null : planIn(text);
-  if (!written?.items.length || written.items.length > run.config.max_todos) return run;
+function replanned(run: ReadyRun, text: string, cwd: string): ReadyRun {
+  const written = planIn(text);
+  if (!written?.items.length) return run;
   const done = itemsOf(run).filter(({ ticked }) => ticked);
   const next = withItems(withPlan(run, written, text, cwd), (item) =>
     done.some((old) => old.text === item.text) ? { ...item, ticked: true } : item,
@@ -26,12 +28,23 @@ export function replanned(run: ReadyRun, text: string, cwd: string): ReadyRun {
   return withStates({ ...next, replanned: true });
 }
 
-export function answeredAtCheckpoint(before: ReadyRun, { message, cwd }: EventOf<'stopped'>): Step {
+/** The plan changes only in answer to the user. */
+export function saidAtCheckpoint(before: ReadyRun, text: string, cwd: string): ReadyRun {
+  if (before.heard === null) return before;
+  const run = replanned(before, text, cwd);
+  const { skipped } = readMarkers(text);
+  return skipped.length > 0 ? { ...withSkipped(run, skipped), replanned: true } : run;
+}
+
+export function answeredAtCheckpoint(before: ReadyRun, { message, cwd, deaf }: EventOf<'stopped'>): Step {
   if (before.heard === null) return step(before);
-  const { go, skipped } = readMarkers(message);
-  const run = withSkipped(replanned(before, message, cwd), skipped);
-  const next = inReady(run, go && itemsLeft(run).length > 0);
+  const run = saidAtCheckpoint(before, message, cwd);
+  const defects = run.replanned ? lengthDefects(run) : [];
+  const { reminders } = run.gate;
+  if (defects.length > 0 && reminders < MAX_REMINDERS && !deaf)
+    return step(withGate(run, { reminders: reminders + 1 }), instruct({ kind: 'rejected', defects }));
+  const next = inReady(run, readMarkers(message).go && defects.length === 0 && itemsLeft(run).length > 0);
   if (next.due) return step({ ...next, due: { ...next.due, words: before.heard } });
-  if (run.replanned || skipped.length > 0) return step(next, { type: 'announce_checkpoint' });
+  if (run.replanned) return step(next, { type: 'announce_checkpoint' });
   return step({ ...next, announced: false }, notify({ kind: 'standing' }));
 }

@@ -11,7 +11,7 @@ import { awaitsCheck, checkFinished, withGate } from './gate.ts';
 import { launchSucceeded, stoppedBeforeLaunch, withLog } from './launch.ts';
 import { requestFinished, withCall, withLook, withSignOfLife } from './observing.ts';
 import { plannerSaid, plannerUsedTool } from './planning.ts';
-import { answeredAtCheckpoint, promptedAtCheckpoint, replanned } from './ready.ts';
+import { answeredAtCheckpoint, promptedAtCheckpoint, saidAtCheckpoint } from './ready.ts';
 import { rescuerUsedTool } from './rescue.ts';
 import { isActive, isWaiting, type Run } from './run.ts';
 import { reroute, startDue, startExecutor } from './starting.ts';
@@ -43,7 +43,7 @@ function userPrompted(run: Run, event: EventOf<'user_prompt'>): Step {
 function said(run: Run, event: EventOf<'said'>): Run {
   const { text, cwd } = event;
   if (run.phase === 'planning') return plannerSaid(run, event);
-  if (run.phase === 'ready') return replanned(run, text, cwd);
+  if (run.phase === 'ready') return saidAtCheckpoint(run, text, cwd);
   return isActive(run) ? workerSaid(run, text, cwd) : run;
 }
 
