@@ -34,7 +34,7 @@ export function whyNoHandoff(run: Run, command: Command & { type: 'go' | 'retry'
   return leavesNothing ? { kind: 'nothing_left' } : handoffObstacle(run, command);
 }
 
-/** `pw-go` and `pw-retry`. A retry goes back to a review or a finish that fell short, unless it names more work. */
+/** `pw-go` and `pw-retry`. A retry goes back to a review or a finish that fell short, unless it names another executor or route. */
 export function handOff(before: Run, event: EventOf<'go' | 'retry'>): Step {
   const { skip, packet, offer } = event;
   const obstacle = whyNoHandoff(before, event);
@@ -43,7 +43,9 @@ export function handOff(before: Run, event: EventOf<'go' | 'retry'>): Step {
   const words = event.words.trim() || null;
   const role = before.shifts.at(-1)?.role;
   const isSameExecutor = offer.executor.model === before.executor.model;
-  if (event.type === 'retry' && !packet && isSameExecutor && (role === 'reviewer' || role === 'finisher')) {
+  // After an undo there is nothing left to review.
+  const wasPlanners = role === 'finisher' || (role === 'reviewer' && before.files.changed_since_handoff);
+  if (event.type === 'retry' && !packet && isSameExecutor && wasPlanners) {
     return startPlanner(skipping, dueFor(role, { words }), event);
   }
   const origin = event.now && before.phase === 'planning' ? 'now' : before.origin;

@@ -21,6 +21,10 @@ export const ownModel = (home: Home, current: Planner): Planner =>
     ? home.own
     : current;
 
+/** Whether the root is on a stand-in only because its own model could not be given back. That one is no planner. */
+export const isStillLent = ({ home, run }: Session, model: string): boolean =>
+  home?.owed === true && !isActive(run) && isNamed(home.lent, model);
+
 function lent(home: Home, run: Run | null, event: Event): Home {
   if (!isActive(run) || !borrowsRoot(run.shift) || !run.shift.executor) return home;
   const current = ('offer' in event && event.offer.own) || run.planner;

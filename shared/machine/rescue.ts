@@ -61,9 +61,12 @@ export function rescuerUsedTool(run: ActiveRun, at: number): Step {
 export function withCorrectedCheck(run: ActiveRun, written: WrittenPlan | null): ActiveRun {
   const old = itemsOf(run).find(({ number }) => number === run.shift.item);
   const items = written ? planFrom(written, '', '', null).items : [];
-  const corrected = items.length === 1 ? items[0] : items.find(({ number }) => number === old?.number);
+  const isAnother = ({ text }: Item): boolean => itemsOf(run).some((item) => item !== old && item.text === text);
+  // An item that stands alone may have lost its number.
+  const corrected = items.find((item) => (items.length === 1 || item.number === old?.number) && !isAnother(item));
   if (!old || !corrected?.commands.length || corrected.commands.join('\n') === old.commands.join('\n')) return run;
   const { check, commands } = corrected;
   const next = withItems(run, (item) => (item === old ? { ...item, check, commands, state: 'open' } : item));
-  return { ...next, doubts: [...run.doubts, { kind: 'check_corrected', item: old.number }] };
+  const others = run.doubts.filter((doubt) => doubt.kind !== 'check_corrected' || doubt.item !== old.number);
+  return { ...next, doubts: [...others, { kind: 'check_corrected', item: old.number }] };
 }

@@ -3,7 +3,7 @@ import { awaitsWatch, onIdleReport, type SessionStep, setAuto, startedWith } fro
 import { onCommand } from './commands.ts';
 import { type Effect, instruct, notify, type Step } from './effects.ts';
 import type { Event } from './events.ts';
-import { homeAfter, ownModel, restoreEffects } from './home.ts';
+import { homeAfter, isStillLent, ownModel, restoreEffects } from './home.ts';
 import { launchRequested, shiftStarted } from './launch.ts';
 import { onReport } from './reports.ts';
 import type { Session } from './session.ts';
@@ -47,6 +47,9 @@ function decide(session: Session, event: Event): SessionStep {
       return run
         ? { session, effects: [] }
         : onIdleReport(session, { ...event, planner: ownModel(session.home, event.planner) });
+    case 'model_seen':
+      if (isStillLent(session, event.model)) return { session, effects: [] };
+      break;
     case 'tick':
       if (awaitsWatch(session) && event.beforePrompt) return { session, effects: [{ type: 'consider_auto' }] };
   }

@@ -1,5 +1,5 @@
 // What can be told of a run without changing it.
-import { answersAs, matchModel } from '../models.ts';
+import { answersAs, canonicalModel, matchModel } from '../models.ts';
 import type { Doubt } from './causes.ts';
 import { checksOfItem, verdictOn, worstOf } from './results.ts';
 import {
@@ -75,8 +75,13 @@ export function waitingFor(run: Run | null): 'answer' | 'background' | null {
   return run.gate.waiting ? 'background' : null;
 }
 
-export const nextFallback = (run: Run): string | undefined =>
-  run.config.fallback_executors.find((model) => !allShifts(run).some(({ executor }) => executor?.model === model));
+/** A host may know a model by a longer name than the preset's. */
+export function nextFallback(run: Run): string | undefined {
+  const tried = allShifts(run).flatMap(({ executor }) =>
+    executor ? [executor.model, canonicalModel(executor.model)] : [],
+  );
+  return run.config.fallback_executors.find((model) => !tried.includes(model));
+}
 
 /** Why task 1 is not proven on the files as they are now; null when it is. */
 export function checkpointDoubt(run: RunCommon): Doubt | null {

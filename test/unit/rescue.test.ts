@@ -1,0 +1,105 @@
+// The planner's later shifts: rescue and review.
+import { describe, expect, test } from 'vitest';
+import { ALL, ITEMS, Machine, PAGE, planOf, STORE, STUCK } from '../support/machine.ts';
+
+const FOUR = planOf(...ITEMS, 'Write docs/page.md - verify: `test -f docs/page.md`');
+const itemOf = ({ run }) => run.shift?.item ?? null;
+
+describe.each([
+  [true, 'swap'],
+  [false, 'swap'],
+  [false, 'spawn'],
+])('with a runner: %s, on %s', (runner, handoff_mode) => {
+  const start = (settings = {}) => new Machine({ runner }).handedOff({ handoff_mode, ...settings }, FOUR);
+  const stuck = (settings?) => start(settings).edit('src/page.js', 'broken').shell(PAGE).stop(STUCK);
+
+  test('the planner mends the first item not passed, alone, and the executor does the rest', () => {
+    const machine = stuck();
+    expect([machine.role, machine.model]).toEqual(['rescuer', 'strong']);
+    expect(machine.toModel).toMatch(/2\. Add the page.*output of node --test test\/page/s);
+    expect(machine.toModel).not.toContain('routes');
+    expect(machine.edit('src/page.js').shell(PAGE).stop().toModel).toMatch(/mended item 2.*Remaining:\n3\./s);
+    expect(machine.run.shift).toMatchObject({ role: 'executor', attempt: 1, route: handoff_mode });
+    machine.edit('src/routes.js').edit('docs/page.md').finish();
+    expect([machine.result, machine.model, machine.ending.summary.rescued]).toEqual(['verified', 'strong', [2]]);
+  });
+
+  test('a check that still fails after two reminders is rescued, and the last item ends at the whole gate', () => {
+    const machine = start().edit('src/page.js').edit('docs/page.md').finish();
+    expect(itemOf(machine)).toBe(3);
+    expect(machine.edit('src/routes.js').finish().result).toBe('verified');
+  });
+
+  test("a rescuer's word proves nothing, and no item is rescued twice", () => {
+    const machine = stuck().finish();
+    expect(machine.result).toBe('incomplete: rescue_failed');
+    expect(machine.retry().stop(STUCK).result).toBe('incomplete: gave_up');
+  });
+
+  test('a run has only so many rescues', () => {
+    const machine = stuck({ max_rescues: 1 }).edit('src/page.js').finish();
+    expect(machine.stop(STUCK).result).toBe('incomplete: gave_up');
+    expect(itemOf(stuck().edit('src/page.js').finish().stop(STUCK))).toBe(3);
+  });
+
+  test('a rescue that goes on and on is warned, and then cut off', () => {
+    const machine = stuck();
+    const told = Array.from({ length: 10 }, () => machine.request().shell('ls').prompts.join());
+    expect([told.indexOf('rescue_ends'), told.at(-1), machine.result]).toEqual([
+      6,
+      'stand_down',
+      'incomplete: rescue_failed',
+    ]);
+  });
+
+  test.each([
+    [[], 'unverified: check_corrected'],
+    [[STORE], 'verified'],
+  ])("a corrected check, with the user's checks %j, ends %s", (checks, result) => {
+    const machine = stuck({ checks }).say('2. [ ] Add the page - verify: `node wrong.js`');
+    machine.say('2. [ ] Add the page - verify: `node src/page.js`').edit('src/page.js').finish();
+    expect(machine.edit('src/routes.js').edit('docs/page.md').finish().result).toBe(result);
+  });
+
+  test('a rescuer that quotes another item corrects nothing', () => {
+    const { run } = stuck().say(`The executor goes on with:\n3. [ ] ${ITEMS[2]}`);
+    expect([run.plan.items[1].commands, run.doubts]).toEqual([[PAGE], []]);
+  });
+
+  test('a review follows the gate, on the planner, and ends at the gate again', () => {
+    const reviewing = () => start({ review: true }).work().edit('docs/page.md').finish();
+    expect([reviewing().role, reviewing().model]).toEqual(['reviewer', 'strong']);
+    expect(reviewing().stop('It looks right.').result).toBe('verified');
+    expect(reviewing().edit('test/page.test.js', '').finish().result).toBe('unverified: weakened');
+    const broken = reviewing().edit('src/page.js', 'broken').shell(PAGE);
+    expect([broken.states[1], broken.finish().result]).toEqual(['failed', 'incomplete: checks_failed']);
+    expect(broken.retry().role).toBe('reviewer');
+  });
+});
+
+test('the host finds out which item is the first that does not pass', () => {
+  expect(itemOf(new Machine().handedOff().edit('src/page.js').stop(STUCK))).toBe(3);
+});
+
+test("a retry after a failed review goes to the executor once the executor's work is undone", () => {
+  const machine = new Machine().handedOff({ review: true }).work().finish().breakOff('error');
+  machine.byHand({ 'src/page.js': null, 'src/routes.js': null }).send({ type: 'undone', all: false });
+  expect(machine.retry().role).toBe('executor');
+});
+
+// biome-ignore format: one row per case
+test.each([
+  ['--rescues 0', (m) => m.handedOff({ max_rescues: 0 }).stop(STUCK), 'gave_up'],
+  ['an API error', (m) => m.handedOff().breakOff('error'), 'error'],
+  ['an interrupt', (m) => m.handedOff().breakOff(), 'interrupt'],
+  ['a refused check', (m) => m.handedOff().work().shell(ALL, { status: 'refused' }).stop(STUCK), 'check_refused'],
+  ["the user's check alone", (m) => m.handedOff({ checks: ['false'] }).work().finish(), 'checks_failed'],
+  ['pw-go --now', (m) => m.arm({}, { now: true }).say(FOUR).stop(STUCK), 'gave_up'],
+  ['another server', (m) => m.handedOff({ executor_provider: 'ollama' }).stop(STUCK), 'gave_up'],
+  ['a switch by hand', (m) => m.handedOff({ handoff_mode: 'manual-model' }).switchTo('cheap').stop(STUCK), 'gave_up'],
+  ['a fallback that is left', (m) => m.handedOff({ fallback_executors: ['spare'] }).stop(STUCK), 'gave_up'],
+])('there is no rescue with %s', (_case, reach, reason) => {
+  const machine = new Machine({ offered: { reachesProvider: true } });
+  machine.project.checks.false = () => false;
+  expect(reach(machine).result).toBe(`incomplete: ${reason}`);
+});
