@@ -34,9 +34,13 @@ async function auto(dispatcher: Dispatcher, text: string): Promise<void> {
   const word = text.trim().toLowerCase().replace(/[.!]$/, '');
   const mode = AUTO_MODES.find((each) => each === word);
   if (word && !mode) throw new UserError(unknownChoice('mode', word, AUTO_MODES));
-  if (!mode)
+  if (!mode) {
     reply.answer = wordNotice({ kind: 'auto', mode: session.auto?.mode ?? (await autoSetting(host)) }, null, voice);
-  else await dispatcher.dispatch({ type: 'set_auto', mode });
+    return;
+  }
+  await dispatcher.dispatch({ type: 'set_auto', mode });
+  // Where the mode cannot work, the notice that says so is the answer.
+  if (dispatcher.session.auto?.mode !== mode) reply.answer = reply.notices.pop() ?? null;
 }
 
 /** Returns the answer of a command that only tells. The others leave theirs in the reply. */

@@ -4,11 +4,13 @@ import {
   type Due,
   type Files,
   type Gate,
+  type Planner,
   type PlanningRun,
   type RunCommon,
   SCHEMA_VERSION,
   type Shift,
 } from './run.ts';
+import type { Watch } from './session.ts';
 
 export const NO_FILES: Files = {
   base: null,
@@ -95,6 +97,20 @@ export function newRun(facts: Pick<RunCommon, 'id' | 'task' | 'config' | 'create
     shifts: [],
   });
 }
+
+export const newWatch = (planner: Planner, at: number): Watch => ({
+  prompt: '',
+  task: '',
+  started_at: at,
+  files: NO_FILES,
+  plan: null,
+  plan_age: 0,
+  files_read: [],
+  planner,
+  context_tokens: null,
+  instructed: false,
+  kept: false,
+});
 
 export function dueFor(role: Due['role'], facts: Partial<Due> = {}): Due {
   return { role, executor: null, packet: false, item: null, continues: false, words: null, tentative: false, ...facts };

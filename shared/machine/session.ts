@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import type { Notice, Prompt } from './effects.ts';
+import type { Effect, Notice, Prompt } from './effects.ts';
 import { filesSchema, plannerSchema, planSchema, type Run, tagged } from './run.ts';
 import { AUTO_MODES, modelChoiceSchema } from './settings.ts';
 
@@ -8,6 +8,8 @@ const flag = z.boolean();
 
 /** What automatic mode keeps of the turn in progress, in case it becomes a run. */
 const watchSchema = z.object({
+  /** The user's latest words, and those that led to the plan. */
+  prompt: text,
   task: text,
   started_at: z.number(),
   files: filesSchema,
@@ -27,7 +29,8 @@ const watchSchema = z.object({
 export const surroundingsSchema = z.object({
   /** The user's own model: taken once, and cleared when it is seen to be back. `lent` names its stand-ins. */
   home: z.nullable(z.object({ own: modelChoiceSchema, lent: z.array(text), owed: flag })),
-  auto: z.nullable(z.object({ mode: z.enum(AUTO_MODES), typed: flag })),
+  /** `told` once a model has had the standing instruction, which has to be taken back when the mode ends. */
+  auto: z.nullable(z.object({ mode: z.enum(AUTO_MODES), typed: flag, told: flag })),
   watch: z.nullable(watchSchema),
   /** Notices that arose where the user could not see them. */
   outbox: z.array(tagged<Notice>()),
@@ -40,6 +43,11 @@ export const surroundingsSchema = z.object({
 export type Watch = z.infer<typeof watchSchema>;
 export type Surroundings = z.infer<typeof surroundingsSchema>;
 export type Session = Surroundings & { run: Run | null };
+
+export interface SessionStep {
+  session: Session;
+  effects: Effect[];
+}
 
 export const IDLE_SESSION: Session = {
   run: null,

@@ -1,12 +1,12 @@
 import { MAX_HELD_NOTICES } from '../limits.ts';
-import { awaitsWatch, onIdleReport, type SessionStep, setAuto, startedWith } from './auto.ts';
+import { awaitsWatch, onIdleReport, setAuto, startedWith } from './auto.ts';
 import { onCommand } from './commands.ts';
 import { type Effect, instruct, notify, type Step } from './effects.ts';
 import type { Event } from './events.ts';
 import { homeAfter, isStillLent, ownModel, restoreEffects } from './home.ts';
 import { launchRequested, shiftStarted } from './launch.ts';
 import { onReport } from './reports.ts';
-import type { Session } from './session.ts';
+import type { Session, SessionStep } from './session.ts';
 import { lastExecutorShift } from './view.ts';
 
 const ofRun = (session: Session, { run, effects }: Step): SessionStep => ({
