@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { realpathSync } from 'node:fs';
-import { dirname, sep } from 'node:path';
+import { dirname } from 'node:path';
 import type { Run } from '../machine/run.ts';
+import { isWithin } from '../workspace/names.ts';
 
 const workspaceId = (path: string): string => `ws-${createHash('sha256').update(path).digest('hex').slice(0, 24)}`;
 
@@ -17,5 +18,5 @@ export function projectOf(run: Run, cwd: string): string | null {
 /** Whether `cwd` is the run's project, or inside it. */
 export function isRunOf(run: Run, cwd: string): boolean {
   const project = projectOf(run, cwd);
-  return project !== null && `${realpathSync(cwd)}${sep}`.startsWith(`${project}${sep}`);
+  return project !== null && isWithin(project, realpathSync(cwd));
 }

@@ -1,6 +1,7 @@
 import { lstatSync, mkdirSync, rmdirSync, rmSync, utimesSync } from 'node:fs';
 import { lockSync } from 'proper-lockfile';
 import { codeOf, UserError } from '../errors.ts';
+import { onceFree, pause } from './busy.ts';
 import { lockFolder } from './paths.ts';
 
 /** Far longer than any write takes, and short enough to recover within a hook's time limit. */
@@ -28,7 +29,7 @@ const LOCK_OPTIONS = {
 
 function tryLock(folder: string, stale: number): Release | null {
   try {
-    return lockSync(folder, { ...LOCK_OPTIONS, lockfilePath: folder, stale });
+    return onceFree(() => lockSync(folder, { ...LOCK_OPTIONS, lockfilePath: folder, stale }));
   } catch (error) {
     if (codeOf(error) === 'ELOCKED') return null;
     throw error;
@@ -61,7 +62,7 @@ export function acquireLock(home: string): Release {
     if (release) return release;
     if (Date.now() > deadline) throw new UserError(`${folder} stayed locked by another process. Try again.`);
     removeIfDead(folder);
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10 + Math.random() * 10);
+    pause(10 + Math.random() * 10);
   }
 }
 

@@ -2,6 +2,7 @@ import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf, messageOf, UserError } from '../errors.ts';
+import { onceFree } from './busy.ts';
 
 const CAUSES: Record<string, string> = {
   ENOSPC: 'the disk is full',
@@ -33,7 +34,8 @@ export function replaceFile(file: string, content: string | Buffer): void {
   try {
     sweepLitter(file);
     // The library takes a short write for a success; `writeFileSync` throws on one.
-    writeFileAtomic.sync(file, '', { mode: 0o600, tmpfileCreated: (temporary) => writeFileSync(temporary, content) });
+    const tmpfileCreated = (temporary: string): void => writeFileSync(temporary, content);
+    onceFree(() => writeFileAtomic.sync(file, '', { mode: 0o600, tmpfileCreated }));
   } catch (error) {
     throw cannotWrite(file, error);
   }

@@ -133,6 +133,29 @@ isolated('doctor', () => {
     });
   });
 
+  test('with one Codex hook off, nothing is armed and pw-doctor fails', async () => {
+    const rig = await start(CODEX);
+    const header = 'hooks.json:stop:0:0"]\n';
+    writeFiles(rig.configHome, {
+      'config.toml': rig.readConfig('config.toml').replace(header, `${header}enabled = false\n`),
+    });
+    const chat = await converse(rig);
+    expect(await chat.command('prewalk Add a page')).toMatchObject({
+      requests: [],
+      shown: expect.stringMatching(/hooks for Stop, so nothing was armed.*\/hooks/),
+    });
+    expect((await chat.command('pw-doctor')).shown).toMatch(/fail +hooks enabled: 1 of 9 are off/);
+  });
+
+  test('it fails where there is no shell for the hooks', async () => {
+    const rig = await start(CLAUDE, { marketplace: null });
+    const withoutShell = ['-rm', 'sh', '-c', 'mount --bind /dev/null /bin/sh && exec "$@"', 'sh'];
+    const doctor = [process.execPath, COMMAND_LINE, 'doctor', '--host', 'claude', '--bin', '/no/such/host'];
+    expect((await rig.box.run('unshare', [...withoutShell, ...doctor])).stdout).toMatch(
+      /fail +hook shell: .*\n +Fix: Install/,
+    );
+  });
+
   test("Codex's own checks", async () => {
     const rig = await start(CODEX, { marketplace: null });
     expect(await doctor(rig)).toMatchObject({

@@ -1,85 +1,95 @@
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, truncateSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { planningRun, waitingRun } from '../../scripts/bench/fixtures.ts';
 import { HOOK_HOSTS, hookCommand, toolPayload } from '../../scripts/bench/hook-commands.ts';
 import { Sandbox, writeFiles } from '../../scripts/rig/sandbox.ts';
 import { isolated } from '../support/hosts.ts';
-import { Machine } from '../support/machine.ts';
+import { PWSH, withPowerShell } from '../support/windows.ts';
 
 const SESSION = 'session-1';
+const SILENCE = { code: 0, stdout: '', stderr: '' };
 
 isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
-  function setUp(run = { ...new Machine().arm().run, last_event_at: Date.now() }) {
-    const box = new Sandbox();
+  function setUp(run = planningRun(SESSION, 'log.jsonl')) {
+    const box = new Sandbox("it's $a home");
     onTestFinished(() => box.close());
     const home = join(box.home, host.folder);
     writeFiles(home, { 'prewalk-state.json': { [SESSION]: run }, [`prewalk-active/${SESSION}`]: '' });
-    const hook = (payload, wrapper = []) => {
-      const { argv, env } = hookCommand(host, payload.hook_event_name ?? 'Stop');
-      const [program, ...args] = [...wrapper, ...argv];
-      return box.run(
-        program,
-        args,
-        typeof payload === 'string' ? payload : JSON.stringify({ session_id: SESSION, cwd: box.project, ...payload }),
-        env,
-      );
+    // As on Windows, the PATH has no system tool and the home is not in HOME.
+    Object.assign(box.env, { PATH: join(box.root, 'bin'), HOME: undefined, USERPROFILE: box.home });
+    const hook = (payload, { wrapper = [], powerShell, env } = {}) => {
+      const command = hookCommand(host, payload.hook_event_name ?? 'Stop', powerShell);
+      const [program, ...args] = [...wrapper, ...command.argv];
+      const input =
+        typeof payload === 'string' ? payload : JSON.stringify({ session_id: SESSION, cwd: box.project, ...payload });
+      return box.run(program, args, input, { ...command.env, ...env });
     };
-    const command = (name) =>
+    const command = (name, words = '') =>
       host.name === 'claude'
-        ? { hook_event_name: 'UserPromptExpansion', command_name: `prewalk:${name}` }
-        : { hook_event_name: 'UserPromptSubmit', prompt: `$prewalk:${name}` };
+        ? { hook_event_name: 'UserPromptExpansion', command_name: `prewalk:${name}`, command_args: words }
+        : { hook_event_name: 'UserPromptSubmit', prompt: `$prewalk:${name} ${words}` };
     return { box, home, hook, command, file: (name) => readFileSync(join(home, name), 'utf8') };
   }
 
   /** Runs a hook with the host's folder on a small file system of its own, after `spoil` has had its way with it. */
-  const onOwnDisk = (home, spoil) => [
-    ...['unshare', '-rm', 'sh', '-c'],
-    `cp -r "$0" "$0.copy" && mount -t tmpfs -o size=64k none "$0" && cp -r "$0.copy"/. "$0" && rm -r "$0.copy" && { ${spoil}; } 2>/dev/null; "$@"; cat "$0/prewalk-state.json" >&2`,
-    home,
-  ];
+  const onOwnDisk = (home, spoil) => ({
+    env: { PATH: process.env.PATH },
+    wrapper: [
+      ...['unshare', '-rm', 'sh', '-c'],
+      `cp -r "$0" "$0.copy" && mount -t tmpfs -o size=64k none "$0" && cp -r "$0.copy"/. "$0" && rm -r "$0.copy" && { ${spoil}; } 2>/dev/null; "$@"; cat "$0/prewalk-state.json" >&2`,
+      home,
+    ],
+  });
 
-  test('a session with no run never starts Node, even while another has one', async () => {
+  test('Node is not started for a session with no run, nor where the module or `prewalk run` is at work', async () => {
     const { box, hook } = setUp();
     rmSync(join(box.root, 'bin/node'));
-    writeFiles(box.root, { 'bin/node': '#!/bin/sh\necho started\n' });
-    await box.mustRun('chmod', ['+x', join(box.root, 'bin/node')]);
-    expect(await hook(toolPayload('idle', box.project, 'x'.repeat(300_000)))).toEqual({
-      code: 0,
-      stdout: '',
-      stderr: '',
-    });
-    expect((await hook(toolPayload(SESSION, box.project))).stdout).toBe('started\n');
+    writeFileSync(join(box.root, 'bin/node'), '#!/bin/sh\necho started\n', { mode: 0o755 });
+    const launch = { hook_event_name: 'PreToolUse', tool_input: { prompt: 'PREWALK_HANDOFF_TOKEN: abc' } };
+    expect(await hook(toolPayload('idle', box.project, 'x'.repeat(300_000)))).toEqual(SILENCE);
+    expect(await hook(launch, { env: { PREWALK_MODULE_SESSION: SESSION } })).toEqual(SILENCE);
+    expect(await hook(launch, { env: { PREWALK_HEADLESS: '1' } })).toEqual(SILENCE);
+    expect((await hook(launch)).stdout).toBe('started\n');
+    for (const env of [{}, { OS: 'Windows_NT', HOME: box.root }, { HOME: box.home, USERPROFILE: box.root }])
+      expect((await hook(toolPayload(SESSION, box.project), { env })).stdout).toBe('started\n');
   });
 
   test('a 10 MB tool result is observed; garbage and a payload past the limit are recorded and harm nothing', async () => {
     const { box, hook, file } = setUp();
-    expect(await hook(toolPayload(SESSION, box.project, 'x'.repeat(10 << 20)))).toEqual({
-      code: 0,
-      stdout: '',
-      stderr: '',
-    });
-    expect(file('prewalk-state.json')).toContain('"command":"npm test"');
-    for (const payload of ['{"cut', '[]', toolPayload(SESSION, box.project, 'x'.repeat(65 << 20))]) {
-      expect(await hook(payload)).toEqual({ code: 0, stdout: '', stderr: '' });
-    }
+    expect(await hook(toolPayload(SESSION, box.project, 'x'.repeat(10 << 20)))).toEqual(SILENCE);
+    expect(file('prewalk-state.json')).toContain('npm test');
+    for (const payload of ['{"cut', '[]', toolPayload(SESSION, box.project, 'x'.repeat(65 << 20))])
+      expect(await hook(payload)).toEqual(SILENCE);
     expect(file('prewalk-errors.jsonl').trim().split('\n')).toHaveLength(3);
     expect(file('prewalk-errors.jsonl')).toContain('over 64 MiB');
   });
 
-  test('compiled code is kept for the installed build alone, and a spoilt cache changes nothing', async () => {
+  test('compiled code is kept for the installed build alone, and a damaged cache is replaced unnoticed', async () => {
     const { box, home, hook, file } = setUp();
     writeFiles(home, { 'prewalk-cache/earlier-build/tool': '' });
     await hook(toolPayload(SESSION, box.project));
     const [build, ...others] = readdirSync(join(home, 'prewalk-cache'));
-    const cache = `prewalk-cache/${build}/tool`;
-    const { ino } = statSync(join(home, cache));
+    const cache = join(home, `prewalk-cache/${build}/tool`);
+    const { ino } = statSync(cache);
     await hook(toolPayload(SESSION, box.project));
-    expect([others, statSync(join(home, cache)).ino]).toEqual([[], ino]);
+    expect([others, statSync(cache).ino]).toEqual([[], ino]);
 
-    truncateSync(join(home, cache), 5000);
-    await hook({ ...toolPayload(SESSION, box.project), tool_input: { command: 'make check' } });
-    expect(file('prewalk-state.json')).toContain('"command":"make check"');
-    expect(statSync(join(home, cache)).size).toBeGreaterThan(5000);
+    const damages = {
+      zeroed: (bytes) => bytes.fill(0, 8192),
+      holed: (bytes) => bytes.fill(0xff, 8192, 12_288),
+      cut: (bytes) => bytes.subarray(0, 5000),
+      emptied: () => Buffer.of(),
+    };
+    for (const [name, damage] of Object.entries(damages)) {
+      const damaged = damage(readFileSync(cache));
+      writeFileSync(cache, damaged);
+      expect(await hook({ ...toolPayload(SESSION, box.project), tool_input: { command: `make ${name}` } })).toEqual(
+        SILENCE,
+      );
+      expect(file('prewalk-state.json')).toContain(`make ${name}`);
+      expect(readFileSync(cache).equals(damaged)).toBe(false);
+    }
   });
 
   test('a session id never reaches a path', async () => {
@@ -94,7 +104,7 @@ isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
     ['full', 'cat /dev/zero > "$0/filler"', 'the disk is full'],
     ['read-only', 'mount -o remount,bind,ro "$0"', 'read-only'],
   ])('on a %s disk a command says so, status still answers, and nothing is lost', async (_, spoil, cause) => {
-    const { home, hook, command, file } = setUp(new Machine().checkpoint().run);
+    const { home, hook, command, file } = setUp(waitingRun(SESSION, 'log.jsonl'));
     const off = await hook(command('pw-off'), onOwnDisk(home, spoil));
     expect(off).toMatchObject({ stdout: expect.stringContaining(cause), stderr: file('prewalk-state.json') });
     expect((await hook(command('pw-status'), onOwnDisk(home, spoil))).stdout).toContain('checkpoint_ready');
@@ -110,5 +120,43 @@ isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
     expect((await hook(call('Look around'))).stdout).toMatch(/^\{"systemMessage":"[^"]*newer prewalk[^"]*"\}$/);
     expect((await hook(toolPayload(SESSION, box.project))).stdout).toBe('');
     expect((await hook(call('PREWALK_HANDOFF_TOKEN: abc'))).stdout).toContain('"permissionDecision":"deny"');
+  });
+
+  test('a Node that is too old arms nothing, and says so', async () => {
+    const { box, hook, command, file } = setUp();
+    writeFiles(box.root, { 'old.cjs': "Object.defineProperty(process.versions, 'node', { value: '20.9.0' });" });
+    const env = { NODE_OPTIONS: `--require ${box.root}/old.cjs` };
+    const { stdout } = await hook({ ...command('prewalk', 'a task'), session_id: 'new' }, { env });
+    expect(stdout).toContain('needs Node.js 20.19 or later, and its hooks found 20.9.0');
+    expect(Object.keys(JSON.parse(file('prewalk-state.json')))).toEqual([SESSION]);
+  });
+
+  test.runIf(host.name === 'codex')('on Windows a run takes another route than swap, and says why', async () => {
+    const { box, hook, command } = setUp();
+    writeFiles(box.root, { 'windows.cjs': "Object.defineProperty(process, 'platform', { value: 'win32' });" });
+    const env = { NODE_OPTIONS: `--require ${box.root}/windows.cjs` };
+    const { stdout } = await hook({ ...command('prewalk', 'a task'), session_id: 'new' }, { env });
+    expect(stdout).toMatch(/Armed.*Route: spawn.*no swap: on Windows, Node.js cannot open/);
+  });
+
+  withPowerShell('in PowerShell they answer, observe and stay silent, and name a missing Node', async () => {
+    const { box, home, hook, command, file } = setUp();
+    // PowerShell would write its own caches to the real account's home.
+    const options = { powerShell: PWSH, env: { HOME: box.home } };
+    const idle = toolPayload('idle', box.project, 'x'.repeat(300_000));
+    expect(await hook(idle, options)).toEqual(SILENCE);
+    const call = { ...toolPayload(SESSION, box.project), tool_input: { command: 'make größe' } };
+    expect(await hook(call, { ...options, env: { ...options.env, PREWALK_HEADLESS: '1' } })).toEqual(SILENCE);
+    expect(file('prewalk-state.json')).not.toContain('größe');
+    expect(await hook(call, options)).toEqual(SILENCE);
+    expect(file('prewalk-state.json')).toContain('größe');
+    expect(JSON.stringify(JSON.parse((await hook(command('pw-auto', '日本'), options)).stdout))).toContain('日本');
+    expect(existsSync(join(home, 'prewalk-hooks-seen'))).toBe(true);
+
+    rmSync(join(box.root, 'bin/node'));
+    expect(await hook(idle, options)).toEqual(SILENCE);
+    const answer = await hook(command('prewalk', 'a task'), options);
+    expect([answer.code, answer.stderr]).toEqual([0, '']);
+    expect(JSON.stringify(JSON.parse(answer.stdout))).toContain('node is not on the PATH');
   });
 });

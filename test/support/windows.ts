@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
+import { EDIT_1, PLAN } from '../../scripts/rig/example.ts';
 import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
 
@@ -16,8 +17,13 @@ export const PWSH = spawnSync(process.env.PWSH || 'pwsh', ownPath, {
 export const withPowerShell = (title, body) =>
   PWSH ? test(title, body) : test.skip(`${title} (skipped: no pwsh on the PATH, and no PWSH)`, body);
 
+export const ONLY_POWERSHELL = { env: { CLAUDE_CODE_USE_POWERSHELL_TOOL: '1' }, permissions: { deny: ['Bash'] } };
+
+/** A plan whose items share one check, since PowerShell is slow to start, and the first edit. */
+export const planWith = (check) => [{ say: PLAN.replace(/`.*`/g, `\`${check}\``) }, EDIT_1];
+
 /** The host's executable itself, which needs no Node. */
-export function nativeProgram(rig) {
+function nativeProgram(rig) {
   if (rig.name === 'claude') return rig.program;
   const vendor = join(ROOT, `node_modules/@openai/codex-${process.platform}-${process.arch}/vendor`);
   return join(vendor, readdirSync(vendor)[0], 'bin/codex');
@@ -33,6 +39,7 @@ export function strip(rig, { names = ['USERPROFILE'], shell = '/bin/bash' } = {}
   if (shell === PWSH) rig.box.link('pwsh', PWSH);
   const variables = names.map((name) => `${name}=${home}`).join(' ');
   const host = `env -u HOME -u SHELL -u CLAUDE_CONFIG_DIR -u CODEX_HOME ${variables} PATH=${root}/bin ${nativeProgram(rig)}`;
+  if (rig.name === 'claude') writeFiles(home, { '.claude.json': rig.readConfig('.claude.json') });
   writeFiles(root, {
     passwd: `root:x:0:0::${home}:${shell}\n`,
     stripped: `#!/bin/sh\nexec unshare -rm sh -c 'mount --bind ${root}/passwd /etc/passwd && exec ${host} "$@"' sh "$@"\n`,
@@ -42,7 +49,7 @@ export function strip(rig, { names = ['USERPROFILE'], shell = '/bin/bash' } = {}
 }
 
 /** Installs a copy of the plugin whose hooks are the ones that the host picks on Windows without Git Bash. */
-export async function installWindowsHooks(rig, { module = true } = {}) {
+export async function installWindowsHooks(rig) {
   const marketplace = join(rig.box.root, 'marketplace');
   const plugin = rig.name === 'claude' ? 'claude-code' : 'codex';
   for (const name of [plugin, '.claude-plugin', '.agents'])
@@ -51,6 +58,6 @@ export async function installWindowsHooks(rig, { module = true } = {}) {
   for (const [{ hooks: handlers }] of Object.values(hooks))
     for (const hook of handlers)
       Object.assign(hook, rig.name === 'claude' ? { shell: 'powershell' } : { command: hook.commandWindows });
-  writeFiles(marketplace, { [`${plugin}/hooks/hooks.json`]: { hooks, modules: module ? modules : undefined } });
+  writeFiles(marketplace, { [`${plugin}/hooks/hooks.json`]: { hooks, modules } });
   await rig.install(marketplace);
 }

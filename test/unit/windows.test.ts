@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { toolCallOf } from '../../claude-code/src/tool-calls.ts';
 import { silentHooks } from '../../codex/src/hook-trust.ts';
 import { onWindows } from '../../shared/programs.ts';
+import { onceFree } from '../../shared/store/busy.ts';
 import { folderWith } from '../support/folder.ts';
 
 test("a package manager's batch file is replaced by the program that it starts", () => {
@@ -52,4 +53,16 @@ test('a Codex hook that is off, untrusted, or trusted for older files is named, 
     }),
   ).toContain('for PostToolUse, SubagentStop, Stop, so');
   expect(silent({})).toBeNull();
+});
+
+test('a busy file is waited for on Windows alone, and no other fault is', () => {
+  const failing =
+    (...codes) =>
+    () => {
+      if (codes.length > 0) throw Object.assign(new Error(codes[0]), { code: codes.shift() });
+      return 'written';
+    };
+  expect(onceFree(failing('EPERM', 'EBUSY'), 'win32')).toBe('written');
+  expect(() => onceFree(failing('ENOSPC'), 'win32')).toThrow('ENOSPC');
+  expect(() => onceFree(failing('EPERM'), 'linux')).toThrow('EPERM');
 });

@@ -1,0 +1,71 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { DONE, EDIT_2, EDIT_3, firstEdit, TASK } from '../../scripts/rig/example.ts';
+import { CLAUDE, CODEX, converse, expectComplete, isolated, start } from '../support/hosts.ts';
+import { installWindowsHooks, ONLY_POWERSHELL, PWSH, planWith, strip, withPowerShell } from '../support/windows.ts';
+
+const ALL = 'node --test';
+
+isolated('with no sh on the PATH and no HOME', () => {
+  test('Claude Code finishes a run, and no hook complains', async () => {
+    const rig = await start(CLAUDE, { plan: firstEdit(), work: [EDIT_2, EDIT_3, DONE] });
+    strip(rig, { names: [] });
+    const chat = await converse(rig);
+    await chat.finish(`prewalk --fast ${TASK}`);
+    await expectComplete(rig);
+    expect(chat.shown[0]).toMatch(/^Armed/);
+    expect(chat.shown.join('\n')).not.toMatch(/not found|ENOENT|No such file|cannot create/i);
+  });
+
+  withPowerShell("Claude Code's PowerShell tool runs the checks, and hides no error", async () => {
+    const check = `${ALL} && ./lint.ps1`;
+    const work = [
+      [EDIT_2, EDIT_3],
+      { tool: 'PowerShell', input: { command: 'Set-Location src' } },
+      DONE,
+      { write: 'lint.ps1', content: 'exit 0\n' },
+      DONE,
+    ];
+    const rig = await start(CLAUDE, { plan: [planWith(check)], work });
+    rig.changeSettings(ONLY_POWERSHELL);
+    strip(rig, { shell: PWSH });
+    const { requests } = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
+    await expectComplete(rig);
+    expect(requests.at(-2).latest).toMatch(/is not recognized.*Mend the cause/s);
+    expect(requests.at(-2).body).toContain(
+      `Set-Location -LiteralPath '${rig.box.project}' -ErrorAction Stop; ${check}`,
+    );
+  });
+
+  withPowerShell('Codex finishes a run with PowerShell as the shell of its hooks and of its model', async () => {
+    const plan = [planWith(ALL), { say: 'Handing over.' }];
+    const asked = {};
+    const runCheck = () => {
+      asked.gate = Object.values(JSON.parse(rig.readConfig('prewalk-state.json')))[0].gate;
+      return { shell: 'Write-Output $PSEdition' };
+    };
+    const rig = await start(CODEX, {
+      plan,
+      work: [EDIT_2, EDIT_3, DONE, runCheck, { shell: ALL }, DONE],
+      marketplace: null,
+    });
+    await installWindowsHooks(rig);
+    strip(rig, { shell: PWSH });
+    const { requests } = await rig.exec(`$prewalk:prewalk --fast ${TASK}`);
+    await expectComplete(rig);
+    expect(asked.gate.shell).toBe('powershell');
+    expect(requests.at(-2).latest).toContain('Core');
+  });
+
+  test('`codex exec` with no node has the model repeat the fix, also with no log', async () => {
+    const repeat = ({ body }) => ({ say: /call no tool\.\\n\\n(prewalk needs.*?)"/.exec(body)?.[1] ?? 'Nothing.' });
+    const rig = await start(CODEX, { plan: [repeat, repeat] });
+    strip(rig);
+    rmSync(join(rig.box.root, 'bin/node'));
+    for (const args of [[], ['--ephemeral']])
+      expect((await rig.exec(`$prewalk:prewalk ${TASK}`, undefined, args)).shown).toMatch(
+        /not on the PATH.*Install it/,
+      );
+  });
+});

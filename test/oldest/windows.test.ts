@@ -1,0 +1,36 @@
+import { join } from 'node:path';
+import { test } from 'vitest';
+import { DONE, EDIT_2, EDIT_3, TASK } from '../../scripts/rig/example.ts';
+import { ROOT } from '../../scripts/root.ts';
+import { CLAUDE, converse, expectComplete, isolated, start } from '../support/hosts.ts';
+import { installWindowsHooks, ONLY_POWERSHELL, PWSH, planWith, strip, withPowerShell } from '../support/windows.ts';
+
+const CHECK = 'node --test';
+
+async function wholeRun(check, prepare) {
+  const rig = await start(CLAUDE, {
+    hostsIn: join(ROOT, 'test/oldest/hosts'),
+    marketplace: null,
+    plan: [planWith(CHECK), { say: 'Handing over.' }],
+    work: [[EDIT_2, EDIT_3], check, DONE],
+  });
+  await prepare(rig);
+  await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
+  await expectComplete(rig);
+}
+
+isolated('the oldest Claude Code, where command hooks do the work, finishes a run', () => {
+  test('with no sh on the PATH and no HOME', () =>
+    wholeRun({ shell: CHECK }, async (rig) => {
+      await rig.install(ROOT);
+      strip(rig);
+    }));
+
+  withPowerShell('with PowerShell as the shell of its hooks and of its model', () =>
+    wholeRun({ tool: 'PowerShell', input: { command: CHECK } }, async (rig) => {
+      await installWindowsHooks(rig);
+      rig.changeSettings(ONLY_POWERSHELL);
+      strip(rig, { shell: PWSH });
+    }),
+  );
+});
