@@ -16,6 +16,9 @@ import { perform } from './perform.ts';
 import { projectionOf } from './projection.ts';
 import { emptyReply, type Reply } from './reply.ts';
 
+/** What a tool call's hook reports. A token needs node:crypto, which is slow to load. */
+const START_NO_SHIFT: Input['type'][] = ['model_seen', 'request_finished', 'said', 'tool_requested', 'tool_finished'];
+
 /**
  * The one way into the machine, for hooks, the module and headless runs alike: looks at the files where an input
  * needs that, stores each transition under the lock, performs its effects, and feeds their answers back.
@@ -80,7 +83,8 @@ export class Dispatcher {
       let session = stored;
       const effects: Effect[] = [];
       for (const input of inputs) {
-        const next = transition(session, { ...input, at, look, token: newToken(), audible: this.audible });
+        const token = START_NO_SHIFT.includes(input.type) ? '' : newToken();
+        const next = transition(session, { ...input, at, look, token, audible: this.audible });
         session = next.session;
         effects.push(...next.effects);
       }

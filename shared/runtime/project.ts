@@ -1,10 +1,12 @@
-import { createHash } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Run } from '../machine/run.ts';
 import { isWithin } from '../workspace/names.ts';
 
-const workspaceId = (path: string): string => `ws-${createHash('sha256').update(path).digest('hex').slice(0, 24)}`;
+function workspaceId(path: string): string {
+  const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
+  return `ws-${hash.update(path).digest('hex').slice(0, 24)}`;
+}
 
 /** The run's project. The Python plugin kept only a hash of the path, which is looked for from `cwd` upwards. */
 export function projectOf(run: Run, cwd: string): string | null {
