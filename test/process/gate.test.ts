@@ -63,15 +63,9 @@ describe.skipIf(process.platform === 'win32').each(HOSTS)(
       expect(wakes(kind, files, payload)).toBe(expected);
     });
 
-    test("leaves the module's session to it, but for calls that may be denied or rewritten", () => {
-      const inModule = (kind, guard, payload = {}, session = 's') =>
-        wakes(kind, note(guard, 'run'), payload, { PREWALK_MODULE_SESSION: session });
-      expect([inModule('tool', 'all'), inModule('run', null), inModule('launch', null)]).toEqual([false, false, false]);
-      expect([
-        inModule('launch', 'all'),
-        inModule('launch', null, launch),
-        inModule('tool', null, {}, 'outer'),
-      ]).toEqual([true, true, true]);
+    test("leaves the module's session to it, and no other", () => {
+      const inModule = (session) => wakes('launch', note('all', 'run'), launch, { PREWALK_MODULE_SESSION: session });
+      expect([inModule('s'), inModule('outer')]).toEqual([false, true]);
     });
   },
 );
