@@ -3,7 +3,8 @@ import { parseArgs } from 'node:util';
 import { clip } from '../shared/text/display.ts';
 import { ClaudeRig } from './rig/claude-rig.ts';
 import { CodexRig } from './rig/codex-rig.ts';
-import { executing, planning, TASK } from './rig/example.ts';
+import { until } from './rig/conversation.ts';
+import { ASKED, DONE, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from './rig/example.ts';
 import { isolateThisScript } from './rig/isolation.ts';
 import type { Move } from './rig/script.ts';
 
@@ -12,7 +13,7 @@ function describe(move: Move): string {
   if ('write' in move) return `writes ${move.write}`;
   if ('shell' in move) return `runs ${move.shell}`;
   if (!('say' in move)) return 'calls a tool';
-  return move.say.startsWith('## Goal') ? 'sends the packet' : `says: ${clip(move.say, 70)}`;
+  return move.say === PLAN ? 'writes the plan' : `says: ${clip(move.say, 70)}`;
 }
 
 const { host } = parseArgs({ options: { host: { type: 'string', default: 'claude' } } }).values;
@@ -29,24 +30,30 @@ try {
   console.log(
     'The model is scripted and its token counts are made up: this shows the handoff, not quality or savings.',
   );
-  Object.assign(rig.script, { planner: planning(), executor: executing() });
+  Object.assign(rig.script, {
+    planner: [...firstEdit(), { say: 'Over to the executor.' }],
+    executor: [[EDIT_2, EDIT_3], DONE, ASKED],
+  });
   rig.server.onAnswer = ({ kind, model }, moves) => {
     if (kind === 'turn') console.log(`  ${model.padEnd(18)} ${moves.map(describe).join(', ')}`);
   };
   const conversation = await rig.open();
-  for (const command of [`prewalk ${TASK}`, 'pw-go']) {
-    console.log(`\n> ${rig.prefix}${command}`);
-    const from = conversation.shown.length;
-    await conversation.send(`${rig.prefix}${command}`);
-    const fromPrewalk = conversation.shown
-      .slice(from)
-      .filter((text) => text && !/^## Goal|PREWALK_COMPLETE/.test(text));
-    console.log(fromPrewalk.join('\n').replace(/^(?:prewalk: )?/gm, '  | '));
-    console.log(`  phase: ${(await rig.status()).phase}`);
-  }
+  const command = `${rig.prefix}prewalk --fast ${TASK}`;
+  console.log(`\n> ${command}`);
+  await conversation.type(command);
+  await until(
+    'the receipt',
+    () => conversation.shown.some((text) => text.includes('Cost: ')),
+    () => conversation.shown.join('\n'),
+  );
+  await conversation.quiet();
+  const fromPrewalk = conversation.shown.filter((text) =>
+    /^(?:prewalk: )?(?:Armed|Route|Handing off|Complete|Cost)/.test(text),
+  );
+  console.log(`\n${fromPrewalk.join('\n').replace(/^(?:prewalk: )?/gm, '  | ')}`);
   const passes = await rig.projectPasses();
   console.log(`\nThe example's own tests ${passes ? 'pass' : 'FAIL'}.`);
-  if (!passes || (await rig.status()).last_run?.outcome !== 'complete') process.exitCode = 1;
+  if (!passes || (await rig.status()).last_run?.evidence !== 'verified') process.exitCode = 1;
 } finally {
   await rig.close();
 }

@@ -35,6 +35,7 @@ var STANDING_OPENING = `${TAG} Standing instruction.`;
 
 // claude-code/src/module/pin.ts
 var PLACEHOLDER = /\[prewalk\] \(A note for another model stood here: (\w+)\.\)$/;
+var MID_TURN_STATUS = "pw-status";
 var status = null;
 var isSwapped = false;
 var usersWindow;
@@ -47,6 +48,9 @@ async function followPin($, note) {
   const pin = rootPin(note);
   if (pin !== null === isSwapped) return;
   isSwapped = pin !== null;
+  const description = "Show where the run stands, without waiting for the turn to end";
+  if (pin) await $.command.register({ name: MID_TURN_STATUS, description, immediate: true }).catch(() => {
+  });
   if (pin) usersWindow = await $.env.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW");
   const window = pin?.window ? String(Math.min(pin.window, Number(usersWindow) || Infinity)) : usersWindow;
   await $.env.set("CLAUDE_CODE_AUTO_COMPACT_WINDOW", window);
@@ -87,8 +91,8 @@ async function homeFolder($) {
 }
 async function readNote($) {
   const session = await $.session.id();
+  if (session !== seen.session && await $.env.get("PREWALK_HEADLESS")) return null;
   if (session !== seen.session) {
-    if (await $.env.get("PREWALK_HEADLESS")) return null;
     Object.assign(seen, { session, cleared: seen.session || void 0, queued: [], transcript: void 0 });
     await $.env.set("PREWALK_MODULE_SESSION", session);
   }
@@ -657,18 +661,23 @@ async function onToolCall($, e, next) {
   const finished = { name: tool, input, result: result.result, error, cwd };
   if (tool_use_id === turn.checkCall) return withContext(result, await checkReturned($, finished));
   const reply = await reported($, await readNote($) ?? note, e, finished);
-  if (!reply) return result;
+  const owed = agentId || reply?.endsTurn ? [] : coming.withNextCall.splice(0);
+  if (!reply) return withContext(result, owed);
   if (reply.endsTurn && !agentId) turn.next = { say: "Handing over.", judged: false };
   if (reply.halts && !agentId) turn.next = { say: reply.text, judged: true };
   else show($, reply);
-  return withContext(result, reply.instructions);
+  return withContext(result, [...owed, ...reply.instructions]);
 }
 
 // claude-code/src/module/turns.ts
 var LONGEST_CONTEXT = 9e3;
 var FAILURE_WAITS = 60;
 var FAILURE_WAIT_MS = 50;
-var coming = { context: [], startsTurn: false };
+var coming = {
+  context: [],
+  startsTurn: false,
+  withNextCall: []
+};
 var failures = /* @__PURE__ */ new Set();
 function inPieces(texts) {
   const piece = new RegExp(`[^]{1,${LONGEST_CONTEXT}}(?:\\n|$)|[^]{1,${LONGEST_CONTEXT}}`, "g");
@@ -718,6 +727,7 @@ async function failureLanded($, agent) {
 async function onTurnEnd($, { reason, agentId }) {
   const agent = agentId ?? null;
   if (agent === null) Object.assign(turn, { next: null, checkCall: null, judged: false });
+  if (agent === null) coming.withNextCall = [];
   const current = await readNote($);
   if (current && agent === null) reviewAttachments($);
   const note = reason === "answer" ? null : current;
@@ -730,11 +740,12 @@ async function onTurnEnd($, { reason, agentId }) {
 // claude-code/src/module/prompts.ts
 var PEOPLE = ["composer", "bridge", "sdk"];
 async function onCommand($, e, next) {
-  if (!e.command.startsWith("prewalk:")) return next(e);
+  const command = e.command === MID_TURN_STATUS ? `prewalk:${e.command}` : e.command;
+  if (!command.startsWith("prewalk:")) return next(e);
   await readNote($);
   const reply = await forward($, {
     hook_event_name: "ModuleCommand",
-    command_name: e.command,
+    command_name: command,
     command_args: e.args
   }).catch(() => null);
   if (!reply) return { text: NO_NODE, isTextDisplayOnly: true };
@@ -759,14 +770,19 @@ async function onPrompt($, e, next) {
     const reply2 = await forward($, { hook_event_name: "ModuleNotification", prompt: e.text });
     return adding(endsCheck ? afterCheck($, reply2) : show($, reply2).instructions);
   }
-  const implementsPlan = seen.cleared !== void 0 && e.text.startsWith("Implement the following plan");
-  if (!implementsPlan && (!note || !PEOPLE.includes(e.origin.kind))) return next(e);
-  const reply = await forward($, {
-    hook_event_name: implementsPlan ? "ModulePlanAccepted" : "ModulePrompt",
-    prompt: e.text
-  });
-  seen.cleared = void 0;
+  if (!note || !PEOPLE.includes(e.origin.kind)) return next(e);
+  const reply = await forward($, { hook_event_name: "ModulePrompt", prompt: e.text });
   return reply.answer === null ? adding(show($, reply).instructions) : { drop: `prewalk: ${reply.text}` };
+}
+async function onTurnStart($, { text = "" }) {
+  if (seen.cleared === void 0) return;
+  if (text.startsWith("Implement the following plan")) {
+    coming.withNextCall = show(
+      $,
+      await forward($, { hook_event_name: "ModulePlanAccepted", prompt: text })
+    ).instructions;
+  }
+  seen.cleared = void 0;
 }
 
 // claude-code/src/module/register.ts
@@ -818,6 +834,10 @@ function register(on) {
     "prompt.attachment",
     async ($, e, next) => next(e.type === "hook_additional_context" ? { ...e, text: await attachmentFor($, e.text) } : e)
   );
+  on("turn.start", async ($, e, next) => {
+    await onTurnStart($, e);
+    return next(e);
+  });
   on("turn.step", async function* ($, e, next) {
     return yield* onStep($, e, next);
   });

@@ -12,6 +12,8 @@ export interface Failure {
 export interface Break {
   kind: 'error' | 'interrupt' | 'gone';
   text: string;
+  /** The check that the host was running, or asking the user about. */
+  check?: string;
 }
 
 /** What only the planner can mend. */

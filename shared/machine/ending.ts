@@ -34,7 +34,9 @@ export function afterShift(run: ActiveRun, reason: Reason, due: Due | null, at: 
 }
 
 /** Ends a shift short of its goal. A run that needs no command goes on to its next fallback. */
-export function endShift(run: ActiveRun, reason: Reason, at: number): Step {
+export function endShift(run: ActiveRun, cause: Reason, at: number): Step {
+  const check = run.gate.pending?.command;
+  const reason = cause.kind === 'interrupt' && check ? { ...cause, check } : cause;
   const { role } = run.shift;
   const mayFallBack = run.config.fast && role === 'executor' && !NO_USE_FOR_A_FALLBACK.includes(reason.kind);
   const model = mayFallBack ? nextFallback(run) : undefined;

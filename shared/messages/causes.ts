@@ -43,7 +43,7 @@ export function describeReason(reason: Reason, worker: 'planner' | 'executor' = 
     case 'error':
     case 'interrupt':
     case 'gone':
-      return clip(reason.text, 600);
+      return `${clip(reason.text, 600)}${reason.check ? `, at the check ${quoted(reason.check)}` : ''}`;
     case 'done':
       return 'the run was stopped between two models';
     case 'confirmed':

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { DONE, PACKET, TASK, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
+import { ASKED, DONE, PACKET, TASK, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
 import {
   byExecutor,
@@ -20,7 +20,7 @@ isolated('Claude Code 2.1.145', () => {
   test('spawn, with a reminder', async () => {
     const rig = await start(CLAUDE, {
       hostsIn,
-      work: [...TASK_2, { say: 'Tired.' }, ...TASK_3, DONE],
+      work: [...TASK_2, { say: 'Tired.' }, ...TASK_3, DONE, ASKED],
       preset: { executor_effort: 'low' },
     });
     expect(await rig.host('--version')).toContain('2.1.145');

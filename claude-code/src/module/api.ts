@@ -23,6 +23,7 @@ export interface Engine {
   prompt: { submit(prompt: { text: string }): Promise<unknown> };
   tool: { list(): Promise<readonly { name: string }[]> };
   store: { get(key: string): Promise<string | undefined>; set(key: string, value: string): Promise<unknown> };
+  command: { register(command: { name: string; description: string; immediate: true }): Promise<unknown> };
   clock: { after(ms: number, work: () => void): unknown; sleep(ms: number): Promise<void> };
 }
 
@@ -104,6 +105,7 @@ export type Hooks = Record<`classic.${Classic}`, Hook<ClassicInput, Promise<Clas
   'prompt.submit': Hook<PromptInput, Promise<object>>;
   'prompt.attachment': Hook<{ type: string; text: string }, Promise<{ text: string | null }>>;
   'tool.call': Hook<ToolInput, Promise<ToolResult>>;
+  'turn.start': Hook<{ text?: string; agentId?: string }, Promise<unknown>>;
   'turn.step': Hook<StepInput, AsyncGenerator<Chunk, StepResult>>;
   'turn.complete': Hook<{ reason: string; agentId?: string }, Promise<unknown>>;
 };

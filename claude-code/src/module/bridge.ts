@@ -42,8 +42,8 @@ export async function homeFolder($: Engine): Promise<string> {
 /** Null in a session that needs nothing. Naming the session in the environment silences the command hooks. */
 export async function readNote($: Engine): Promise<Note | null> {
   const session = await $.session.id();
+  if (session !== seen.session && (await $.env.get('PREWALK_HEADLESS'))) return null;
   if (session !== seen.session) {
-    if (await $.env.get('PREWALK_HEADLESS')) return null;
     Object.assign(seen, { session, cleared: seen.session || undefined, queued: [], transcript: undefined });
     await $.env.set('PREWALK_MODULE_SESSION', session);
   }

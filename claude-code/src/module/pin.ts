@@ -6,6 +6,9 @@ import type { Engine } from './api.ts';
 
 const PLACEHOLDER = /\[prewalk\] \(A note for another model stood here: (\w+)\.\)$/;
 
+/** A skill waits for the turn to end. A command that the module registers need not, but its name can have no prefix. */
+export const MID_TURN_STATUS = 'pw-status';
+
 let status: string | null = null;
 let isSwapped = false;
 let usersWindow: string | undefined;
@@ -20,6 +23,8 @@ export async function followPin($: Engine, note: Note | null): Promise<void> {
   const pin = rootPin(note);
   if ((pin !== null) === isSwapped) return;
   isSwapped = pin !== null;
+  const description = 'Show where the run stands, without waiting for the turn to end';
+  if (pin) await $.command.register({ name: MID_TURN_STATUS, description, immediate: true }).catch(() => {});
   // The host would compact by the planner's window, which may be past the end of the executor's.
   if (pin) usersWindow = await $.env.get('CLAUDE_CODE_AUTO_COMPACT_WINDOW');
   const window = pin?.window ? String(Math.min(pin.window, Number(usersWindow) || Infinity)) : usersWindow;

@@ -2,6 +2,7 @@
 import { NO_NODE, TURN_OPENING } from '../../../shared/messages/plumbing.ts';
 import type { Engine, Next, PromptInput } from './api.ts';
 import { forward, readNote, seen, show } from './bridge.ts';
+import { MID_TURN_STATUS } from './pin.ts';
 import { afterCheck } from './steps.ts';
 import { coming } from './turns.ts';
 
@@ -10,11 +11,12 @@ const PEOPLE = ['composer', 'bridge', 'sdk'];
 type Command = { command: string; args: string; origin: { kind: string } };
 
 export async function onCommand($: Engine, e: Command, next: Next<Command, Promise<object>>): Promise<object> {
-  if (!e.command.startsWith('prewalk:')) return next(e);
+  const command = e.command === MID_TURN_STATUS ? `prewalk:${e.command}` : e.command;
+  if (!command.startsWith('prewalk:')) return next(e);
   await readNote($);
   const reply = await forward($, {
     hook_event_name: 'ModuleCommand',
-    command_name: e.command,
+    command_name: command,
     command_args: e.args,
   }).catch(() => null);
   if (!reply) return { text: NO_NODE, isTextDisplayOnly: true };
@@ -43,12 +45,19 @@ export async function onPrompt($: Engine, e: PromptInput, next: Next<PromptInput
     const reply = await forward($, { hook_event_name: 'ModuleNotification', prompt: e.text });
     return adding(endsCheck ? afterCheck($, reply) : show($, reply).instructions);
   }
-  const implementsPlan = seen.cleared !== undefined && e.text.startsWith('Implement the following plan');
-  if (!implementsPlan && (!note || !PEOPLE.includes(e.origin.kind))) return next(e);
-  const reply = await forward($, {
-    hook_event_name: implementsPlan ? 'ModulePlanAccepted' : 'ModulePrompt',
-    prompt: e.text,
-  });
-  seen.cleared = undefined;
+  if (!note || !PEOPLE.includes(e.origin.kind)) return next(e);
+  const reply = await forward($, { hook_event_name: 'ModulePrompt', prompt: e.text });
   return reply.answer === null ? adding(show($, reply).instructions) : { drop: `prewalk: ${reply.text}` };
+}
+
+/** "Clear context and implement" starts a turn that no prompt hook sees, so what the model must hear waits for a call. */
+export async function onTurnStart($: Engine, { text = '' }: { text?: string }): Promise<void> {
+  if (seen.cleared === undefined) return;
+  if (text.startsWith('Implement the following plan')) {
+    coming.withNextCall = show(
+      $,
+      await forward($, { hook_event_name: 'ModulePlanAccepted', prompt: text }),
+    ).instructions;
+  }
+  seen.cleared = undefined;
 }

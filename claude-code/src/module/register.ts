@@ -2,7 +2,7 @@
 import type { ClassicInput, Engine, On } from './api.ts';
 import { flush, forward, homeFolder, queue, readNote, seen, show } from './bridge.ts';
 import { attachmentFor, reviewAttachments } from './pin.ts';
-import { onCommand, onPrompt } from './prompts.ts';
+import { onCommand, onPrompt, onTurnStart } from './prompts.ts';
 import { onStep } from './steps.ts';
 import { onToolCall } from './tools.ts';
 import { onFailure, onStop, onTurnEnd, withContext } from './turns.ts';
@@ -65,6 +65,11 @@ export function register(on: On): void {
   on('prompt.attachment', async ($, e, next) =>
     next(e.type === 'hook_additional_context' ? { ...e, text: await attachmentFor($, e.text) } : e),
   );
+
+  on('turn.start', async ($, e, next) => {
+    await onTurnStart($, e);
+    return next(e);
+  });
 
   on('turn.step', async function* ($, e, next) {
     return yield* onStep($, e, next);

@@ -6,7 +6,7 @@ import { acceptedPlanIn, type FinishedCall, isAgentTool, toolCallOf } from '../t
 import type { Engine, ModuleReply, Next, ToolInput, ToolResult } from './api.ts';
 import { flush, forward, queue, readNote, seen, show } from './bridge.ts';
 import { afterCheck, turn } from './steps.ts';
-import { wakeAt } from './turns.ts';
+import { coming, wakeAt } from './turns.ts';
 
 /** Whether automatic mode has let calls change files without looking. */
 let isBehind = false;
@@ -98,9 +98,10 @@ export async function onToolCall(
   const finished = { name: tool, input, result: result.result, error, cwd };
   if (tool_use_id === turn.checkCall) return withContext(result, await checkReturned($, finished));
   const reply = await reported($, (await readNote($)) ?? note, e, finished);
-  if (!reply) return result;
+  const owed = agentId || reply?.endsTurn ? [] : coming.withNextCall.splice(0);
+  if (!reply) return withContext(result, owed);
   if (reply.endsTurn && !agentId) turn.next = { say: 'Handing over.', judged: false };
   if (reply.halts && !agentId) turn.next = { say: reply.text, judged: true };
   else show($, reply);
-  return withContext(result, reply.instructions);
+  return withContext(result, [...owed, ...reply.instructions]);
 }

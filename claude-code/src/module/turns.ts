@@ -14,7 +14,11 @@ const FAILURE_WAITS = 60;
 const FAILURE_WAIT_MS = 50;
 
 /** `context` goes with the prompt that prewalk submits, or with the command that the user typed. */
-export const coming: { context: string[]; startsTurn: boolean } = { context: [], startsTurn: false };
+export const coming: { context: string[]; startsTurn: boolean; withNextCall: string[] } = {
+  context: [],
+  startsTurn: false,
+  withNextCall: [],
+};
 
 const failures = new Set<string | null>();
 
@@ -79,6 +83,7 @@ async function failureLanded($: Engine, agent: string | null): Promise<boolean> 
 export async function onTurnEnd($: Engine, { reason, agentId }: { reason: string; agentId?: string }): Promise<void> {
   const agent = agentId ?? null;
   if (agent === null) Object.assign(turn, { next: null, checkCall: null, judged: false });
+  if (agent === null) coming.withNextCall = [];
   const current = await readNote($);
   if (current && agent === null) reviewAttachments($);
   const note = reason === 'answer' ? null : current;
