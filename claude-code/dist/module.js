@@ -35,7 +35,7 @@ var STANDING_OPENING = `${TAG} Standing instruction.`;
 
 // claude-code/src/module/pin.ts
 var PLACEHOLDER = /\[prewalk\] \(A note for another model stood here: (\w+)\.\)$/;
-var MID_TURN_STATUS = "pw-status";
+var MID_TURN_STATUS = "pw-progress";
 var status = null;
 var isSwapped = false;
 var usersWindow;
@@ -174,6 +174,7 @@ var NO_NODE = `${NEEDS_NODE}, and node is not on the PATH of its hooks. ${NODE_F
 
 // claude-code/src/module/steps.ts
 var turn = {
+  owesStop: false,
   next: null,
   checkCall: null,
   judged: false
@@ -242,7 +243,7 @@ async function* onStep($, e, next) {
   if (agent === null) {
     seen.effort = e.effort?.toString();
     const move = turn.next;
-    Object.assign(turn, { next: null, judged: false });
+    Object.assign(turn, { next: null, judged: false, owesStop: true });
     if (move) return yield* scripted($, e, move);
   }
   let note = await readNote($);
@@ -703,7 +704,7 @@ function hasNews(note, { last_assistant_message: message = "" }) {
 async function onStop($, e, result) {
   const note = await readNote($);
   const wasJudged = turn.judged;
-  turn.judged = false;
+  Object.assign(turn, { judged: false, owesStop: false });
   if (!note || !hasNews(note, e)) return result;
   const reply = show($, await forward($, wasJudged ? { ...e, hook_event_name: "ModuleTurnEnd", reason: "answer" } : e));
   if (reply.check) {
@@ -724,9 +725,11 @@ async function failureLanded($, agent) {
   for (let waits = 0; waits < FAILURE_WAITS && !failures.has(agent); waits++) await $.clock.sleep(FAILURE_WAIT_MS);
   return failures.delete(agent);
 }
-async function onTurnEnd($, { reason, agentId }) {
+async function onTurnEnd($, e) {
+  const { agentId } = e;
   const agent = agentId ?? null;
-  if (agent === null) Object.assign(turn, { next: null, checkCall: null, judged: false });
+  const reason = e.reason === "answer" && agent === null && turn.owesStop ? "aborted" : e.reason;
+  if (agent === null) Object.assign(turn, { next: null, checkCall: null, judged: false, owesStop: false });
   if (agent === null) coming.withNextCall = [];
   const current = await readNote($);
   if (current && agent === null) reviewAttachments($);
@@ -740,7 +743,7 @@ async function onTurnEnd($, { reason, agentId }) {
 // claude-code/src/module/prompts.ts
 var PEOPLE = ["composer", "bridge", "sdk"];
 async function onCommand($, e, next) {
-  const command = e.command === MID_TURN_STATUS ? `prewalk:${e.command}` : e.command;
+  const command = e.command === MID_TURN_STATUS ? "prewalk:pw-status" : e.command;
   if (!command.startsWith("prewalk:")) return next(e);
   await readNote($);
   const reply = await forward($, {
@@ -749,6 +752,10 @@ async function onCommand($, e, next) {
     command_args: e.args
   }).catch(() => null);
   if (!reply) return { text: NO_NODE, isTextDisplayOnly: true };
+  if (e.command === MID_TURN_STATUS) {
+    show($, reply);
+    return {};
+  }
   if (reply.answer === null) {
     coming.context = show($, reply).instructions;
     return next(e);

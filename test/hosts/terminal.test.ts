@@ -80,7 +80,7 @@ isolated("Claude Code's terminal UI", () => {
       await terminal.waitFor(/❯ 1. Yes, clear context/);
       await terminal.submit('');
       await terminal.waitFor(/executor running · claude-haiku-5-5 · 0\/3 passed · \$0\.\d+/);
-      await terminal.submit('/pw-status');
+      await terminal.submit('/pw-progress');
       await terminal.waitFor(/haiku is working through the plan/);
       wake(EDIT_3);
       await terminal.waitFor(/npm test[\s\S]*Do you want to proceed/);

@@ -6,8 +6,8 @@ import type { Engine } from './api.ts';
 
 const PLACEHOLDER = /\[prewalk\] \(A note for another model stood here: (\w+)\.\)$/;
 
-/** A skill waits for the turn to end. A command that the module registers need not, but its name can have no prefix. */
-export const MID_TURN_STATUS = 'pw-status';
+/** A skill waits for the turn to end. A command that the module registers need not, but it needs a name of its own. */
+export const MID_TURN_STATUS = 'pw-progress';
 
 let status: string | null = null;
 let isSwapped = false;

@@ -11,7 +11,7 @@ const PEOPLE = ['composer', 'bridge', 'sdk'];
 type Command = { command: string; args: string; origin: { kind: string } };
 
 export async function onCommand($: Engine, e: Command, next: Next<Command, Promise<object>>): Promise<object> {
-  const command = e.command === MID_TURN_STATUS ? `prewalk:${e.command}` : e.command;
+  const command = e.command === MID_TURN_STATUS ? 'prewalk:pw-status' : e.command;
   if (!command.startsWith('prewalk:')) return next(e);
   await readNote($);
   const reply = await forward($, {
@@ -20,6 +20,11 @@ export async function onCommand($: Engine, e: Command, next: Next<Command, Promi
     command_args: e.args,
   }).catch(() => null);
   if (!reply) return { text: NO_NODE, isTextDisplayOnly: true };
+  // In mid-turn the host holds a command's own output back until the turn ends.
+  if (e.command === MID_TURN_STATUS) {
+    show($, reply);
+    return {};
+  }
   if (reply.answer === null) {
     coming.context = show($, reply).instructions;
     return next(e);

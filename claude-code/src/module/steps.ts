@@ -7,7 +7,8 @@ import { flush, ownModel, queue, readNote, seen, show } from './bridge.ts';
 /** What the root's next step does instead of asking a model. `judged` ends a turn whose stop the gate has heard. */
 type Scripted = { check: NonNullable<ModuleReply['check']> } | { say: string; judged: boolean };
 
-export const turn: { next: Scripted | null; checkCall: string | null; judged: boolean } = {
+export const turn: { next: Scripted | null; checkCall: string | null; judged: boolean; owesStop: boolean } = {
+  owesStop: false,
   next: null,
   checkCall: null,
   judged: false,
@@ -96,7 +97,7 @@ export async function* onStep(
   if (agent === null) {
     seen.effort = e.effort?.toString();
     const move = turn.next;
-    Object.assign(turn, { next: null, judged: false });
+    Object.assign(turn, { next: null, judged: false, owesStop: true });
     if (move) return yield* scripted($, e, move);
   }
   let note = await readNote($);

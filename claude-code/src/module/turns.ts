@@ -55,7 +55,7 @@ function hasNews(note: Note, { last_assistant_message: message = '' }: ClassicIn
 export async function onStop($: Engine, e: ClassicInput, result: ClassicResult): Promise<ClassicResult> {
   const note = await readNote($);
   const wasJudged = turn.judged;
-  turn.judged = false;
+  Object.assign(turn, { judged: false, owesStop: false });
   if (!note || !hasNews(note, e)) return result;
   const reply = show($, await forward($, wasJudged ? { ...e, hook_event_name: 'ModuleTurnEnd', reason: 'answer' } : e));
   if (reply.check) {
@@ -80,9 +80,12 @@ async function failureLanded($: Engine, agent: string | null): Promise<boolean> 
   return failures.delete(agent);
 }
 
-export async function onTurnEnd($: Engine, { reason, agentId }: { reason: string; agentId?: string }): Promise<void> {
+export async function onTurnEnd($: Engine, e: { reason: string; agentId?: string }): Promise<void> {
+  const { agentId } = e;
   const agent = agentId ?? null;
-  if (agent === null) Object.assign(turn, { next: null, checkCall: null, judged: false });
+  // A "No" at a permission prompt ends the turn as if it had been answered, but with no Stop.
+  const reason = e.reason === 'answer' && agent === null && turn.owesStop ? 'aborted' : e.reason;
+  if (agent === null) Object.assign(turn, { next: null, checkCall: null, judged: false, owesStop: false });
   if (agent === null) coming.withNextCall = [];
   const current = await readNote($);
   if (current && agent === null) reviewAttachments($);
