@@ -1,3 +1,3 @@
-import { main } from './cli/main.ts';
+import { start } from './cli/start.ts';
 
-void main(['benchmark', ...process.argv.slice(2)]);
+void start('benchmark');

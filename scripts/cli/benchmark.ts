@@ -1,12 +1,13 @@
 import { createInterface } from 'node:readline';
 import { type Comparison, measure } from '../../shared/benchmark/compare.ts';
+import { tryCheck } from '../../shared/benchmark/judge.ts';
 import { appendRow, checkWritable, MODES, type Row, readRows } from '../../shared/benchmark/rows.ts';
 import { summarise } from '../../shared/benchmark/summary.ts';
-import { startingPoint } from '../../shared/benchmark/worktree.ts';
+import { inWorktree, startingPoint } from '../../shared/benchmark/worktree.ts';
 import { checkedTask } from '../../shared/commands/options.ts';
 import { loadPrices } from '../../shared/cost/prices.ts';
 import { UserError } from '../../shared/errors.ts';
-import { HeadlessRun } from '../../shared/headless/run.ts';
+import { rehearse } from '../../shared/headless/rehearsal.ts';
 import { clip, count } from '../../shared/text/display.ts';
 import { currentProject } from './hosts.ts';
 import { driverFor, optionsIn, type RunArgs } from './run-options.ts';
@@ -74,7 +75,7 @@ export async function compare(args: CompareArgs, hostArgs: string[]): Promise<nu
   const { commit, hasUncommittedWork } = startingPoint(project);
   const [task, options, driver] = [checkedTask(args.task), optionsIn(args), driverFor(args, project, hostArgs)];
   // Whatever can be wrong is found before anything is paid for.
-  const { run } = await new HeadlessRun(driver, new AbortController().signal, progress).rehearse(options, task);
+  const { run } = await rehearse(driver, options, task, progress);
   loadPrices(driver.host.home);
   checkWritable(args.file);
 
@@ -84,10 +85,13 @@ export async function compare(args: CompareArgs, hostArgs: string[]): Promise<nu
   if (!args.yes && !(await userAgrees())) throw new UserError('Nothing was started. --yes skips the question.');
 
   const signal = interruption();
+  const passesAlready = await inWorktree(project, commit, (folder) => tryCheck(args.check, folder, signal));
+  if (passesAlready) progress('Warning: the check passes before any work, so a run that does nothing passes too.');
   const driverIn: Comparison['driverIn'] = (folder) => driverFor(args, folder, hostArgs);
   const comparison = { project, commit, task, check: args.check, options, settings: run.config, driverIn, signal };
   const rows: Row[] = [];
   for (const mode of Array.from({ length: repeat }, () => MODES).flat()) {
+    if (signal.aborted) break;
     progress(`[${rows.length + 1}/${repeat * MODES.length}] ${mode}`);
     const measured = await measure(mode, comparison);
     if (!measured) break;

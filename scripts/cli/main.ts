@@ -84,6 +84,8 @@ function commands(parser: Argv): Argv {
             ...RUN_FLAGS,
             json,
             resume: { ...text, describe: 'Go on with the unfinished run of this session' },
+            now: { type: 'boolean', implies: 'resume', describe: 'Hand off at once, with no planner request' },
+            skip: { ...text, implies: 'resume', describe: FLAGS['--skip'].meaning },
           })
           .strict(false)
           .strictOptions(),

@@ -6,9 +6,10 @@ export const print = (text: string): void => console.log(printable(text));
 export const progress = (text: string): void => console.error(printable(text));
 export const printJson = (value: unknown): void => console.log(JSON.stringify(value, null, 2));
 
-/** Aborts on Ctrl-C or a polite kill, and leaves the exit to the caller. */
+/** Aborts on Ctrl-C, a polite kill or the loss of whoever reads the progress, and leaves the exit to the caller. */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => controller.abort());
+  process.stderr.on('error', () => controller.abort());
   return controller.signal;
 }

@@ -1,5 +1,3 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import type { Options } from '../commands/options.ts';
 import { loadPrices, promptSize } from '../cost/prices.ts';
 import { sumOrNull, totalsOf } from '../cost/receipt.ts';
@@ -7,10 +5,12 @@ import type { ModelRequest } from '../cost/request.ts';
 import { UserError } from '../errors.ts';
 import type { Driver } from '../headless/driver.ts';
 import { invoke } from '../headless/invoke.ts';
+import { checkServer } from '../headless/rehearsal.ts';
 import { HeadlessRun } from '../headless/run.ts';
 import type { Settings } from '../machine/settings.ts';
 import { statusOf } from '../runtime/status.ts';
 import { lastEntry } from '../store/history.ts';
+import { passes } from './judge.ts';
 import type { Mode, Row } from './rows.ts';
 import { inWorktree } from './worktree.ts';
 
@@ -39,14 +39,20 @@ async function alone(driver: Driver, mode: Mode, { task, settings, signal }: Com
       : { model: planner ? { model: planner, effort: null } : null, provider: null };
   const from = Date.now();
   const logs: string[] = [];
-  const { failure } = await invoke(
-    driver,
-    { prompt: `The task:\n${task}`, logs: [], allowWebSearch: true, ...who },
-    signal,
-    async (progress) => {
-      if (progress.kind === 'event' && progress.event.type === 'log_opened') logs.push(progress.event.log);
+  await checkServer(driver, who.provider, [settings.executor.model], () => {});
+  let hasStopped = false;
+  const turn = { prompt: `The task:\n${task}`, logs: [], allowWebSearch: true, hidden: null, ...who };
+  const ending = await invoke(driver, turn, signal, {
+    opened: async () => {},
+    activity: () => {},
+    heard: async (reports) =>
+      void logs.push(...reports.flatMap((each) => (each.type === 'log_opened' ? each.log : []))),
+    stopped: async () => {
+      hasStopped = true;
     },
-  );
+    wish: () => ({ kind: hasStopped ? 'stop' : 'go_on' }),
+  });
+  const failure = hasStopped ? null : ending.failure;
   const requests = driver.host.requestsIn(logs, { from, to: Date.now() });
   // A model that never answered says nothing about the task, and must not count as a failed run.
   if (requests.length === 0 && !signal.aborted)
@@ -56,6 +62,7 @@ async function alone(driver: Driver, mode: Mode, { task, settings, signal }: Com
 
 async function withPrewalk(driver: Driver, { options, task, signal }: Comparison): Promise<Work> {
   const { dispatcher } = await new HeadlessRun(driver, signal, () => {}).start(options, task);
+  if (!dispatcher) return { requests: [], note: '' };
   const unfinished = dispatcher.run;
   if (unfinished) await dispatcher.dispatch({ type: 'off' });
   const entry = lastEntry(driver.host.home, dispatcher.id);
@@ -65,11 +72,6 @@ async function withPrewalk(driver: Driver, { options, task, signal }: Comparison
       ? (statusOf(driver.host, dispatcher.id, unfinished).last_error ?? 'no plan')
       : (entry?.outcome ?? ''),
   };
-}
-
-async function passes(check: string, cwd: string): Promise<boolean> {
-  const [code] = await once(spawn(check, { cwd, shell: true, stdio: 'ignore' }), 'close');
-  return code === 0;
 }
 
 /** One run in a worktree of its own. Null when the user interrupted it. */
@@ -85,7 +87,7 @@ export function measure(
       ? withPrewalk(driver, comparison)
       : alone(driver, mode, comparison));
     const duration_seconds = (Date.now() - startedAt) / 1000;
-    const passed = !signal.aborted && (await passes(check, folder));
+    const passed = !signal.aborted && (await passes(check, folder, signal));
     if (signal.aborted) return null;
     const totals = totalsOf(requests, loadPrices(driver.host.home));
     return {

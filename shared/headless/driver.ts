@@ -1,10 +1,10 @@
 import type { Report } from '../machine/events.ts';
-import type { Gate } from '../machine/run.ts';
 import type { Provider } from '../machine/settings.ts';
 import type { ModelChoice } from '../models.ts';
 import type { Host } from '../runtime/host.ts';
+import type { KeptProcess } from './kept-process.ts';
 
-/** One prompt to a host's non-interactive mode. */
+/** One start of a host's non-interactive mode. */
 export interface Turn {
   prompt: string;
   /** Null is the host's own default. */
@@ -14,20 +14,49 @@ export interface Turn {
   /** The logs of the conversation so far, oldest first; none starts a new one. */
   logs: string[];
   allowWebSearch: boolean;
+  /** An earlier instruction that this model should not see, where the host's history can be rewritten. */
+  hidden: string | null;
+}
+
+export type Stop = Pick<Report & { type: 'stopped' }, 'message' | 'cwd' | 'jobs' | 'shell'>;
+
+/** What the run wants of the model at this moment. */
+export type Wish =
+  | { kind: 'go_on' }
+  | { kind: 'stop' }
+  /** A driver that cannot pass the text on stops the host instead, and it becomes the next turn's prompt. */
+  | { kind: 'tell'; text: string; told(): void }
+  /** The model has stopped, and its background job will wake it. */
+  | { kind: 'wait'; ms: number };
+
+export interface Listener {
+  /** `model` is the host's own name for the one in use, where it tells. */
+  opened(conversation: string, model: string | null): Promise<void>;
+  activity(text: string): void;
+  /** `late` when the host has gone on meanwhile. */
+  heard(reports: Report[], where: { cwd: string; late: boolean }): Promise<void>;
+  /** The model has ended its turn by itself. */
+  stopped(stop: Stop): Promise<void>;
+  wish(): Wish;
 }
 
 export interface Invocation {
   args: string[];
   env: NodeJS.ProcessEnv;
-  cleanUp?: () => void;
+  /** A folder to remove once the host has gone. */
+  scratch?: string;
 }
 
-export type Progress =
-  | { kind: 'conversation'; id: string }
-  | { kind: 'event'; event: Report }
-  | { kind: 'activity'; text: string }
-  | { kind: 'message'; text: string }
-  | { kind: 'failure'; reason: string };
+/** How the host's output ended: `cut` when the driver stopped the model at the run's wish. */
+export interface Ending {
+  failure: string | null;
+  cut: boolean;
+}
+
+export interface PreparedTurn extends Invocation {
+  /** Gives the host its prompt, which is never an argument, and follows it until it has exited. */
+  follow(host: KeptProcess, listener: Listener): Promise<Ending>;
+}
 
 export interface DriverOptions {
   program: string;
@@ -40,14 +69,11 @@ export interface DriverOptions {
 export interface Driver {
   options: DriverOptions;
   host: Host;
-  /** The shell that the model's commands run in. */
-  shell: Gate['shell'];
   /** Host flags that prewalk sets itself. */
   reservedFlags: string[];
   /** Looks at the server and returns warnings. Throws a `UserError` for one that is unsafe, down or lacks a model. */
   checkProvider(provider: Provider, models: string[]): Promise<string[]>;
-  prepare(turn: Turn): Invocation;
-  read(line: unknown): Progress[];
-  /** What only the log tells, once the host has exited. */
-  afterwards(conversation: string, startedAt: number): Report[];
+  prepare(turn: Turn): PreparedTurn;
+  /** The conversation's log, once the host has made one. */
+  logOf(conversation: string): string | null;
 }

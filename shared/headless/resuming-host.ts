@@ -2,7 +2,8 @@ import type { Host } from '../runtime/host.ts';
 
 /** A host whose swap is a new invocation that resumes the conversation, which reaches any model on any server. */
 export function resumingHost(host: Host): Host {
-  const overrides: Pick<Host, 'offer' | 'begin' | 'restore'> = {
+  const overrides: Pick<Host, 'endsTurns' | 'offer' | 'begin' | 'restore'> = {
+    endsTurns: true,
     offer: async (executor, settings) => {
       const offer = await host.offer(executor, settings);
       return {

@@ -1,122 +1,148 @@
-import { handOff } from '../commands/handoff.ts';
 import type { Options } from '../commands/options.ts';
 import { UserError } from '../errors.ts';
-import { armed, armingObstacle } from '../machine/arming.ts';
-import type { Arming } from '../machine/events.ts';
 import { isActive, type Run } from '../machine/run.ts';
-import { standing } from '../messages/next.ts';
-import { wordNotice } from '../messages/notices.ts';
-import { plannerRefresher } from '../messages/planner-prompts.ts';
-import { armingFacts } from '../runtime/arming.ts';
-import { Dispatcher } from '../runtime/dispatcher.ts';
-import type { Host } from '../runtime/host.ts';
-import { emptyReply, textForModel, textForUser } from '../runtime/reply.ts';
-import { catchUp, turnEnded } from '../runtime/turns.ts';
-import type { Driver, Progress } from './driver.ts';
-import { checkHostArgs, invoke, type TurnResult } from './invoke.ts';
-import { resumingHost } from './resuming-host.ts';
+import { publicPhase } from '../machine/view.ts';
+import { plannerPrompt, plannerRefresher } from '../messages/planner-prompts.ts';
+import { describeModel } from '../models.ts';
+import { tidyUp } from '../runtime/arming.ts';
+import type { Dispatcher } from '../runtime/dispatcher.ts';
+import { emptyReply } from '../runtime/reply.ts';
+import type { Driver, Ending, Turn } from './driver.ts';
+import { checkHostArgs, invoke } from './invoke.ts';
+import type { KeptProcess } from './kept-process.ts';
+import { Lease } from './lease.ts';
+import { headlessDispatcher, invocationOf, rehearse, type Say } from './rehearsal.ts';
+import { pickUp, savedLogs } from './resume.ts';
+import { Supervisor } from './supervisor.ts';
 
 export interface HeadlessResult {
-  dispatcher: Dispatcher;
+  /** Null when the user interrupted before the host had named a session. */
+  dispatcher: Dispatcher | null;
   /** The model's last words. */
   message: string;
+}
+
+function turnFor(run: Run, prompt: string, logs: string[]): Turn {
+  const { config, invocation, planner } = run;
+  if (isActive(run) && run.shift.executor) {
+    const model = { model: run.shift.executor.model, effort: run.shift.effort };
+    return {
+      prompt,
+      logs,
+      model,
+      provider: config.executor_provider,
+      allowWebSearch: true,
+      hidden: plannerPrompt(run),
+    };
+  }
+  const name = invocation?.planner ?? planner.model;
+  const model = name ? { model: name, effort: null } : null;
+  return { prompt, logs, model, provider: null, allowWebSearch: config.allow_web_search, hidden: null };
+}
+
+function heading(run: Run, { model }: Turn): string {
+  const role = isActive(run) && run.shift.role !== 'executor' && run.shift.role;
+  const stage = role || publicPhase(run, run.last_event_at).replace('_', ' ');
+  return `[${stage}] ${model ? describeModel(model) : "the host's default model"}`;
 }
 
 /** A whole run as a series of host invocations, with the host's output in place of hooks. */
 export class HeadlessRun {
   private readonly driver: Driver;
-  private readonly host: Host;
-  private readonly signal: AbortSignal;
-  private readonly say: (text: string) => void;
-  private dispatcher: Dispatcher | null = null;
+  private readonly abort: AbortSignal;
+  private readonly say: Say;
+  private supervisor: Supervisor | null = null;
+  private lease: Lease | null = null;
 
-  constructor(driver: Driver, signal: AbortSignal, say: (text: string) => void) {
-    checkHostArgs(driver);
+  constructor(driver: Driver, abort: AbortSignal, say: Say) {
     this.driver = driver;
-    this.host = resumingHost(driver.host);
-    this.signal = signal;
+    this.abort = abort;
     this.say = say;
   }
 
-  async rehearse(options: Options, task: string): Promise<{ arming: Arming; run: Run }> {
-    const asked = await armingFacts(this.host, this.driver.options.project, { ...options, fast: true });
-    const arming: Arming = { ...asked, config: { ...asked.config, handoff_mode: 'swap', executor_context: 'full' } };
-    const { executor, executor_provider, fallback_executors } = arming.config;
-    if (executor_provider) await this.driver.checkProvider(executor_provider, [executor.model, ...fallback_executors]);
-    const obstacle = armingObstacle(arming);
-    const voice = { prefix: this.host.prefix, headless: true };
-    if (obstacle) throw new UserError(wordNotice({ kind: 'not_armed', obstacle }, null, voice));
-    return { arming, run: armed(arming, task, Date.now()) };
-  }
-
-  private open(id: string): Dispatcher {
-    this.dispatcher = Object.assign(new Dispatcher(this.host, id, this.driver.options.project), { headless: true });
-    return this.dispatcher;
+  private async open(session: string): Promise<Dispatcher> {
+    this.lease = await Lease.take(this.driver.host.home, session);
+    this.supervisor = new Supervisor(headlessDispatcher(this.driver, session), this.abort, this.say);
+    return this.supervisor.dispatcher;
   }
 
   async start(options: Options, task: string): Promise<HeadlessResult> {
-    const { arming, run } = await this.rehearse(options, task);
-    const result = await this.takeTurn(plannerRefresher(run), (id) =>
-      this.open(id).dispatch({ type: 'arm', ...arming, task, hasConversation: false, now: false, packet: false }),
-    );
-    if (!this.dispatcher) throw new UserError(result.failure ?? `${this.host.name} did not start a conversation.`);
-    this.flush(this.dispatcher);
-    return this.carryOn(this.dispatcher, result);
-  }
-
-  async resume(id: string, options: Options, words: string): Promise<HeadlessResult> {
-    const dispatcher = this.open(id);
-    await catchUp(dispatcher);
-    const { run } = dispatcher;
-    if (!run || isActive(run)) throw new UserError(`Cannot resume. ${standing(run)}`);
-    if (run.phase === 'planning') await dispatcher.dispatch({ type: 'revise', changes: words || 'Go on.' });
-    else await handOff(dispatcher, run.phase === 'blocked' ? 'retry' : 'go', options, words);
-    return this.carryOn(dispatcher, null);
-  }
-
-  private flush(dispatcher: Dispatcher): string | null {
-    const { reply } = dispatcher;
-    dispatcher.reply = emptyReply();
-    if (textForUser(reply)) this.say(textForUser(reply));
-    return textForModel(reply);
-  }
-
-  private async carryOn(dispatcher: Dispatcher, first: TurnResult | null): Promise<HeadlessResult> {
-    let message = '';
-    for (let result = first; ; ) {
-      if (result) {
-        message = result.message || message;
-        const kind = this.signal.aborted ? 'interrupt' : 'error';
-        const text = this.signal.aborted ? 'you interrupted the run' : result.failure;
-        const gate = { cwd: dispatcher.cwd, jobs: [], planMode: false, runner: null, deaf: false };
-        await dispatcher.dispatch(
-          text
-            ? { type: 'broke_off', agent: null, reason: { kind, text } }
-            : { type: 'stopped', agent: null, message: result.message, shell: this.driver.shell, ...gate },
-        );
-        await turnEnded(dispatcher);
+    const { driver, abort } = this;
+    const { command, look, run } = await rehearse(driver, options, task, this.say);
+    const arm = async (session: string, model: string | null): Promise<void> => {
+      const dispatcher = await this.open(session);
+      const invocation = { ...invocationOf(driver), planner: driver.options.planner ?? model };
+      await dispatcher.apply([{ ...command, invocation }], look, run.created_at);
+      tidyUp(dispatcher);
+      // The planner has been given its instruction already.
+      this.supervisor?.takePrompt();
+    };
+    try {
+      const ending = await this.takeTurn(run, plannerRefresher(run), arm);
+      const { supervisor } = this;
+      const wasAnswered = supervisor && !(ending.failure && supervisor.dispatcher.run?.last_request === null);
+      if (!wasAnswered && !abort.aborted) {
+        await supervisor?.dispatcher.dispatch({ type: 'off' });
+        throw new UserError(ending.failure ?? `${driver.host.name} did not start a conversation.`);
       }
-      const prompt = this.flush(dispatcher);
-      if (prompt === null) return { dispatcher, message };
-      result = await this.takeTurn(prompt);
+      await supervisor?.hostExited(ending);
+      return await this.carryOn();
+    } finally {
+      this.lease?.release();
     }
   }
 
-  private takeTurn(prompt: string, onConversation?: (id: string) => Promise<void>): Promise<TurnResult> {
-    const run = this.dispatcher?.run ?? null;
-    const executor = isActive(run) && run.shift.executor && { ...run.shift.executor, effort: run.shift.effort };
-    const planner = this.driver.options.planner ?? run?.planner.model;
-    const turn = {
-      prompt,
-      logs: run?.logs ?? [],
-      model: executor || (planner ? { model: planner, effort: null } : null),
-      provider: executor ? run.config.executor_provider : null,
-      allowWebSearch: Boolean(executor) || (run?.config.allow_web_search ?? false),
-    };
-    return invoke(this.driver, turn, this.signal, async (progress: Progress) => {
-      if (progress.kind === 'conversation' && !this.dispatcher) await onConversation?.(progress.id);
-      if (progress.kind === 'activity') this.say(`  ${progress.text}`);
-      if (progress.kind === 'event') await this.dispatcher?.dispatch(progress.event);
+  async resume(session: string, options: Options, words: string): Promise<HeadlessResult> {
+    checkHostArgs(this.driver);
+    try {
+      await pickUp(this.driver, await this.open(session), { options, words, say: this.say });
+      return await this.carryOn();
+    } finally {
+      this.lease?.release();
+    }
+  }
+
+  private async carryOn(): Promise<HeadlessResult> {
+    const { supervisor } = this;
+    if (!supervisor) return { dispatcher: null, message: '' };
+    const { dispatcher } = supervisor;
+    for (let prompt = supervisor.takePrompt(); prompt !== null && dispatcher.run; prompt = supervisor.takePrompt()) {
+      // With a run under way, even a host that cannot be started leaves one that can be resumed.
+      const ending = await this.takeTurn(dispatcher.run, prompt).catch((error: unknown): Ending => {
+        if (!(error instanceof UserError)) throw error;
+        dispatcher.reply = emptyReply();
+        return { failure: error.message, cut: false };
+      });
+      await supervisor.hostExited(ending);
+    }
+    return { dispatcher, message: supervisor.message };
+  }
+
+  private takeTurn(
+    run: Run,
+    prompt: string,
+    arm?: (id: string, model: string | null) => Promise<void>,
+  ): Promise<Ending> {
+    const turn = turnFor(run, prompt, savedLogs(this.driver, run));
+    let host: KeptProcess;
+    this.say(heading(run, turn));
+    return invoke(this.driver, turn, this.abort, {
+      started: (started) => {
+        host = started;
+        this.lease?.cover(host);
+      },
+      opened: async (session, model) => {
+        if (this.supervisor) return;
+        await arm?.(session, model);
+        this.lease?.cover(host);
+      },
+      activity: (text) => this.say(`  ${text}`),
+      heard: async (reports, where) => {
+        await this.supervisor?.heard(reports, where);
+        if (this.supervisor?.dispatcher.reply.halts) host.stop();
+      },
+      stopped: async (stop) => this.supervisor?.stopped(stop),
+      wish: () => this.supervisor?.wish() ?? { kind: 'stop' },
     });
   }
 }

@@ -3,7 +3,7 @@ import { arm } from './arming.ts';
 import { handOff, mayHandOff } from './blocked.ts';
 import { answer, type Step, step } from './effects.ts';
 import { reconcile, turnOff } from './ending.ts';
-import type { Command, Event } from './events.ts';
+import type { Command, Event, EventOf } from './events.ts';
 import { withItems } from './items.ts';
 import { withLook } from './observing.ts';
 import { revise } from './planning.ts';
@@ -27,6 +27,16 @@ function undone(run: Run, all: boolean): Run {
   });
 }
 
+/** A script has one route and cannot pause, wherever the run began. The fallbacks are the other server's models too. */
+function invoked(run: Run, { invocation, executor, leavesServer }: EventOf<'invoked'>): Run {
+  const config: Run['config'] = {
+    ...run.config,
+    ...(leavesServer && { executor_provider: null, fallback_executors: [] }),
+    ...{ fast: true, handoff_mode: 'swap', executor_context: 'full' },
+  };
+  return { ...run, invocation, config, executor: executor ?? run.executor };
+}
+
 export function onCommand(before: Run | null, event: RunCommand): Step {
   if (event.type === 'arm') return arm(before, event);
   const run = before && withLook(before, event).run;
@@ -45,6 +55,8 @@ export function onCommand(before: Run | null, event: RunCommand): Step {
       break;
     case 'reconcile':
       return isActive(run) ? reconcile(run, event) : step(run, answer({ kind: 'no_executor' }));
+    case 'invoked':
+      return step(run && !isActive(run) ? invoked(run, event) : run);
     case 'undone':
       return step(run && undone(run, event.all));
   }

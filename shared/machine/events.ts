@@ -2,7 +2,7 @@ import type { Weakening } from '../checks/weakening.ts';
 import type { Break, Reason } from './causes.ts';
 import type { Offer } from './offer.ts';
 import type { Gate, Planner, Run } from './run.ts';
-import type { AutoMode, Settings } from './settings.ts';
+import type { AutoMode, Executor, Settings } from './settings.ts';
 
 export interface Change {
   path: string;
@@ -79,6 +79,8 @@ export type Command =
   | { type: 'revise'; changes: string }
   | { type: 'reconcile'; confirmation: string | null }
   | { type: 'off' }
+  /** `prewalk run` goes on with a stored run. `executor` is set where the user names another. */
+  | { type: 'invoked'; invocation: Run['invocation']; executor: Executor | null; leavesServer: boolean }
   | { type: 'set_auto'; mode: AutoMode }
   | { type: 'undone'; all: boolean };
 

@@ -163,7 +163,7 @@ const common = {
   /** Null in a record from the Python plugin, which kept only `workspace_id`. */
   project: maybeText,
   workspace_id: maybeText,
-  /** Never changes after arming. */
+  /** Changes after arming only where `prewalk run` takes the run up again. */
   config: settingsSchema,
   /** The user's latest choice. A fallback does not replace it. */
   executor: executorSchema,

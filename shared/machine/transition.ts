@@ -26,6 +26,7 @@ function decide(session: Session, event: Event): SessionStep {
     case 'reconcile':
     case 'off':
     case 'undone':
+    case 'invoked':
       return ofRun(session, onCommand(run, event));
     case 'set_auto':
       return setAuto(session, event.mode);

@@ -76,9 +76,9 @@ export class Dispatcher {
     }
   }
 
-  private async apply(inputs: Input[], look: Look | null): Promise<void> {
+  /** One write, for inputs whose look has been taken. */
+  async apply(inputs: Input[], look: Look | null, at = Date.now()): Promise<void> {
     const { home, prefix } = this.host;
-    const at = Date.now();
     const { session, effects, repairs } = updateSession(home, this.id, (stored) => {
       let session = stored;
       const effects: Effect[] = [];

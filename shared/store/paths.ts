@@ -17,7 +17,11 @@ export const lockFolder = (home: string): string => join(home, 'prewalk-state.mu
 
 const isSessionId = (id: string): boolean => /^[A-Za-z0-9][\w-]{0,127}$/.test(id);
 
-export function noteFile(home: string, session: string): string {
+function checkedSession(session: string): string {
   if (!isSessionId(session)) throw new UserError('A session id has only letters, digits, "-" and "_".');
-  return join(home, NOTES_FOLDER, session);
+  return session;
 }
+
+export const noteFile = (home: string, session: string): string => join(home, NOTES_FOLDER, checkedSession(session));
+export const leaseFile = (home: string, session: string): string =>
+  join(home, 'prewalk-running', checkedSession(session));

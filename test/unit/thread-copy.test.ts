@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { copyForProvider } from '../../codex/src/headless/thread-copy.ts';
+import { copyForProvider, threadOf } from '../../codex/src/headless/thread-copy.ts';
 import { folderWith } from '../support/folder.ts';
 
 const THREAD = '01a2af2f-3e32-70d1-a1cf-376313a6a85f';
@@ -22,7 +22,7 @@ test("a compacted history and a subagent's report cross over as plain items, and
   const folder = folderWith({ [`rollout-${THREAD}.jsonl`]: rollout.join('') });
   const read = (id) => readFileSync(join(folder, `rollout-${id}.jsonl`), 'utf8');
 
-  const id = copyForProvider(join(folder, `rollout-${THREAD}.jsonl`), 'local');
+  const id = threadOf(copyForProvider(join(folder, `rollout-${THREAD}.jsonl`), 'local'));
   const [meta, compacted] = read(id)
     .trim()
     .split('\n')
@@ -51,7 +51,7 @@ test("a plain copy drops the last model's prompts, and has no developer message"
     ...items.map((payload) => ({ type: 'response_item', payload })),
   ];
   const folder = folderWith({ [`rollout-${THREAD}.jsonl`]: rows.map((row) => `${JSON.stringify(row)}\n`).join('') });
-  const id = copyForProvider(join(folder, `rollout-${THREAD}.jsonl`), 'local', true);
+  const id = threadOf(copyForProvider(join(folder, `rollout-${THREAD}.jsonl`), 'local', true));
   const copy = readFileSync(join(folder, `rollout-${id}.jsonl`), 'utf8').trim();
   expect(copy.split('\n').map((line) => JSON.parse(line).payload)).toEqual([
     { model_provider: 'local' },

@@ -1,64 +1,18 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import * as z from 'zod/mini';
 import { UserError } from '../../../shared/errors.ts';
-import { fieldOf } from '../../../shared/files.ts';
-import type { Driver, DriverOptions, Invocation, Progress, Turn } from '../../../shared/headless/driver.ts';
-import type { Report } from '../../../shared/machine/events.ts';
+import type { Driver, DriverOptions, PreparedTurn, Turn } from '../../../shared/headless/driver.ts';
 import type { Provider } from '../../../shared/machine/settings.ts';
 import { vendorOf } from '../../../shared/models.ts';
 import { versionOf } from '../../../shared/programs.ts';
 import { lookAt } from '../../../shared/providers/look.ts';
-import { requestReports } from '../../../shared/runtime/requests.ts';
-import { clip } from '../../../shared/text/display.ts';
 import { isAtLeast } from '../../../shared/versions.ts';
 import { MEASURED_VERSION } from '../features.ts';
 import { ClaudeHost } from '../host.ts';
-import { lastAnswer, SYNTHETIC } from '../logs/usage.ts';
+import { Follower } from './follower.ts';
 import { LEAST_WINDOW, onOtherServer, serverOf } from './other-server.ts';
 
-const text = z.optional(z.string());
-const flag = z.optional(z.boolean());
-
-const blockSchema = z.object({
-  type: z.string(),
-  id: text,
-  name: text,
-  input: z.optional(z.unknown()),
-  tool_use_id: text,
-  is_error: flag,
-});
-
-const lineSchema = z.object({
-  type: z.string(),
-  subtype: text,
-  tools: z.optional(z.array(z.string())),
-  session_id: text,
-  parent_tool_use_id: z.nullish(z.string()),
-  message: z.optional(z.object({ model: text, content: z.union([z.string(), z.array(blockSchema)]) })),
-  tool_use_result: z.optional(z.unknown()),
-  result: text,
-  is_error: flag,
-  permission_denials: z.optional(z.array(z.object({ tool_name: z.string() }))),
-});
-
-type Line = z.infer<typeof lineSchema>;
-type Block = z.infer<typeof blockSchema>;
-
-const event = (report: Report): Progress => ({ kind: 'event', event: report });
-
-function ending({ result = '', is_error, subtype, permission_denials = [] }: Line): Progress[] {
-  const denied = [...new Set(permission_denials.map(({ tool_name }) => tool_name))].join(', ');
-  const hint = `Claude Code denied ${denied}. Allow tools after --, as in: -- --permission-mode acceptEdits --allowedTools "Bash(npm test)"`;
-  return [
-    ...(denied ? [{ kind: 'activity' as const, text: hint }] : []),
-    is_error
-      ? { kind: 'failure', reason: result || (subtype ?? 'the turn failed') }
-      : { kind: 'message', text: result },
-  ];
-}
-
-/** `claude -p` with streamed JSON output. */
+/** `claude -p` with streamed JSON both ways. */
 export class ClaudeDriver implements Driver {
   readonly options: DriverOptions;
   readonly host: ClaudeHost;
@@ -73,9 +27,7 @@ export class ClaudeDriver implements Driver {
     '--fork-session',
     '--no-session-persistence',
   ];
-  shell: Driver['shell'] = 'posix';
   private readonly version: string | null;
-  private readonly calls = new Map<string, Block>();
   private windows = new Map<string, number>();
 
   constructor(options: DriverOptions) {
@@ -98,7 +50,7 @@ export class ClaudeDriver implements Driver {
     return warnings;
   }
 
-  prepare({ model, provider, logs, allowWebSearch }: Turn): Invocation {
+  prepare({ prompt, model, provider, logs, allowWebSearch }: Turn): PreparedTurn {
     const { hostArgs, project } = this.options;
     const base =
       provider && model
@@ -112,50 +64,17 @@ export class ClaudeDriver implements Driver {
       ...(allowWebSearch && !(provider && vendorOf(model?.model ?? '') !== 'anthropic')
         ? []
         : ['--disallowedTools', 'WebSearch']),
-      ...['-p', '--verbose', '--output-format', 'stream-json'],
+      ...['-p', '--verbose', '--input-format', 'stream-json', '--output-format', 'stream-json'],
       ...(model ? ['--model', model.model] : []),
       ...(model?.effort ? ['--effort', model.effort] : []),
       ...(log ? ['--resume', basename(log, '.jsonl')] : []),
     ];
-    return { ...base, args };
+    return { ...base, args, follow: (host, listener) => new Follower(this, host, listener).follow(prompt) };
   }
 
-  private readBlock(block: Block): Progress[] {
-    if (block.type === 'tool_use') {
-      this.calls.set(block.id ?? '', block);
-      const subject = fieldOf(block.input, 'command') ?? fieldOf(block.input, 'file_path') ?? '';
-      return [
-        { kind: 'activity', text: clip(`${block.name} ${subject.replace(`${this.options.project}/`, '')}`, 100) },
-      ];
-    }
-    const call = this.calls.get(block.tool_use_id ?? '');
-    if (!call) return [];
-    const command = call.name === 'Bash' ? fieldOf(call.input, 'command') : null;
-    const status = block.is_error ? 'failed' : 'passed';
-    const shell = command === null ? null : ({ command, folder: this.options.project, status, output: '' } as const);
-    return [event({ type: 'tool_finished', agent: null, shell, read: [], wrote: [], mayWrite: true, job: null })];
-  }
-
-  read(value: unknown): Progress[] {
-    const line = lineSchema.safeParse(value).data;
-    if (!line || line.parent_tool_use_id) return [];
-    if (line.tools?.includes('PowerShell') && !line.tools.includes('Bash')) this.shell = 'powershell';
-    if (line.subtype === 'init' && line.session_id) return [{ kind: 'conversation', id: line.session_id }];
-    if (line.subtype === 'compact_boundary') return [event({ type: 'compacted', agent: null })];
-    if (line.type === 'result') return ending(line);
-    const { model, content = [] } = line.message ?? {};
-    return [
-      ...(model && model !== SYNTHETIC ? [event({ type: 'model_seen', agent: null, model, answered: true })] : []),
-      ...(typeof content === 'string' ? [] : content.flatMap((block) => this.readBlock(block))),
-    ];
-  }
-
-  afterwards(conversation: string): Report[] {
+  logOf(conversation: string): string | null {
     const projects = join(this.host.home, 'projects');
-    const candidates = existsSync(projects)
-      ? readdirSync(projects).map((name) => join(projects, name, `${conversation}.jsonl`))
-      : [];
-    const log = candidates.find((file) => existsSync(file));
-    return log ? [{ type: 'log_opened', log }, ...requestReports(lastAnswer(log), null)] : [];
+    const folders = existsSync(projects) ? readdirSync(projects) : [];
+    return folders.map((name) => join(projects, name, `${conversation}.jsonl`)).find((log) => existsSync(log)) ?? null;
   }
 }

@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { UserError } from '../../../shared/errors.ts';
@@ -85,6 +85,6 @@ export function onOtherServer(
   return {
     args: [...args, '--settings', file],
     env: { ...process.env, ...env },
-    cleanUp: () => rmSync(folder, { recursive: true, force: true }),
+    scratch: folder,
   };
 }

@@ -2,36 +2,9 @@ import { appendFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
 import { linesOf } from '../../../shared/store/json-lines.ts';
+import { plainItem } from './plain-items.ts';
 
 export const threadOf = (log: string): string => basename(log, '.jsonl').slice(-36);
-
-function textOf(content: unknown): string {
-  if (!Array.isArray(content)) return typeof content === 'string' ? content : '';
-  return content.flatMap((part) => fieldOf(part, 'text') ?? []).join('\n');
-}
-
-/**
- * A history item as a message or a function call, the only kinds that every server takes. Null for what cannot be
- * one: encrypted reasoning, and the tool lists and settings that Codex sends again by itself.
- */
-function plainItem(item: unknown): object | null {
-  if (!isObject(item)) return null;
-  const { call_id, name } = item;
-  switch (item.type) {
-    case 'message':
-    case 'function_call':
-      return item;
-    case 'custom_tool_call':
-      return { type: 'function_call', call_id, name, arguments: JSON.stringify({ input: item.input }) };
-    case 'function_call_output':
-    case 'custom_tool_call_output':
-      return { type: 'function_call_output', call_id, output: textOf(item.output) };
-    case 'agent_message':
-      return { type: 'message', role: 'user', content: [{ type: 'input_text', text: textOf(item.content) }] };
-    default:
-      return null;
-  }
-}
 
 /** Context about the last model and its tools. Codex sends the next model its own. */
 const MODEL_BOUND = /^<(?:model_switch|multi_agent_\w+|tools|apps_instructions|plugins_instructions)>/;
@@ -73,31 +46,55 @@ class Copier {
         if (!Array.isArray(history)) return payload;
         return { ...payload, replacement_history: history.flatMap((item) => this.item(item) ?? []) };
       }
-      // These would count requests twice, say that the model has its tools already, and announce a change of model.
-      case 'token_usage_record':
+      // These would say that the model has its tools already, and announce a change of model.
       case 'world_state':
       case 'turn_context':
         return null;
       default:
-        return payload.type === 'token_count' ? null : payload;
+        return payload;
     }
   }
 }
 
-/** Codex refuses to resume a thread on another provider, and forks it unchanged. Returns the id of a copy that suits. */
-export function copyForProvider(log: string, provider: string, isPlain = false): string {
-  const [from, to] = [threadOf(log), crypto.randomUUID()];
-  const copy = join(dirname(log), basename(log).replace(from, to));
-  writeFileSync(copy, '', { mode: 0o600, flag: 'wx' });
-  const copier = new Copier(provider, isPlain);
-  let ordinal = 0;
+/** Usage is left out, since it would count requests twice. */
+function* rowsOf(log: string, thread: string, hidden: string | null = null): Generator<Row & { payload: Row }> {
   for (const line of linesOf(log)) {
-    const row = parseJson(line.toString().replaceAll(from, to));
+    const text = line.toString().replaceAll(threadOf(log), thread);
+    const row = parseJson(hidden ? text.replaceAll(JSON.stringify(hidden).slice(1, -1), '') : text);
     if (!isObject(row) || !isObject(row.payload)) continue;
-    const payload = copier.payload(row.type, row.payload);
-    if (!payload) continue;
-    if ('ordinal' in row) row.ordinal = ordinal++;
-    appendFileSync(copy, `${JSON.stringify({ ...row, payload })}\n`);
+    if (row.type !== 'token_usage_record' && row.payload.type !== 'token_count') yield { ...row, payload: row.payload };
   }
-  return to;
+}
+
+function* converted(rows: Iterable<Row & { payload: Row }>, copier: Copier): Generator<Row> {
+  for (const row of rows) {
+    const payload = copier.payload(row.type, row.payload);
+    if (payload) yield { ...row, payload };
+  }
+}
+
+function writeThread(beside: string, thread: string, rows: Iterable<Row>): string {
+  const copy = join(dirname(beside), basename(beside).replace(threadOf(beside), thread));
+  writeFileSync(copy, '', { mode: 0o600, flag: 'wx' });
+  let ordinal = 0;
+  for (const row of rows)
+    appendFileSync(copy, `${JSON.stringify('ordinal' in row ? { ...row, ordinal: ordinal++ } : row)}\n`);
+  return copy;
+}
+
+/** Codex refuses to resume a thread on another provider, and forks it unchanged. Returns the log of a copy that suits. */
+export function copyForProvider(log: string, provider: string, isPlain = false, hidden: string | null = null): string {
+  const thread = crypto.randomUUID();
+  return writeThread(log, thread, converted(rowsOf(log, thread, hidden), new Copier(provider, isPlain)));
+}
+
+/** The thread as it `left` this provider, so that the planner's cache stays warm, and then what `log` has gained. */
+export function copyBack(left: string, log: string, provider: string): string {
+  const thread = crypto.randomUUID();
+  const before = [...rowsOf(left, thread)];
+  const leftAt = String(before.at(-1)?.timestamp);
+  const since = [...rowsOf(log, thread)].filter(({ timestamp }) => String(timestamp) > leftAt);
+  // A compaction has replaced the history, tool lists and all.
+  if (since.some(({ type }) => type === 'compacted')) return copyForProvider(log, provider);
+  return writeThread(log, thread, [...before, ...converted(since, new Copier(provider, false))]);
 }

@@ -1,0 +1,29 @@
+import { fieldOf, isObject } from '../../../shared/files.ts';
+
+export function textOf(content: unknown): string {
+  if (!Array.isArray(content)) return typeof content === 'string' ? content : '';
+  return content.flatMap((part) => fieldOf(part, 'text') ?? []).join('\n');
+}
+
+/**
+ * A history item as a message or a function call, the only kinds that every server takes. Null for what cannot be
+ * one: encrypted reasoning, and the tool lists and settings that Codex sends again by itself.
+ */
+export function plainItem(item: unknown): object | null {
+  if (!isObject(item)) return null;
+  const { call_id, name } = item;
+  switch (item.type) {
+    case 'message':
+    case 'function_call':
+      return item;
+    case 'custom_tool_call':
+      return { type: 'function_call', call_id, name, arguments: JSON.stringify({ input: item.input }) };
+    case 'function_call_output':
+    case 'custom_tool_call_output':
+      return { type: 'function_call_output', call_id, output: textOf(item.output) };
+    case 'agent_message':
+      return { type: 'message', role: 'user', content: [{ type: 'input_text', text: textOf(item.content) }] };
+    default:
+      return null;
+  }
+}

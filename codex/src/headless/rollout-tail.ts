@@ -1,0 +1,93 @@
+// `codex exec` prints neither requests nor folders, nor what it refused or has saved. Its rollout tells, as it grows.
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
+import type { Report } from '../../../shared/machine/events.ts';
+import { requestReports } from '../../../shared/runtime/requests.ts';
+import { payloadOf, type Row } from '../logs/rows.ts';
+import { CALL_ROWS } from '../logs/usage-edits.ts';
+import { headOf, UsageCounter } from '../logs/usage-rows.ts';
+import { scriptOf, shellReport } from './items.ts';
+import { textOf } from './plain-items.ts';
+
+const NEWLINE = 10;
+const WORKDIR = /\bworkdir"?\s*:\s*("(?:[^"\\]|\\.)*")/;
+/** The command and the reason come as a string inside a string. */
+const REJECTED = /CreateProcess \{ message: ("Rejected\((?:[^"\\]|\\.)*")/;
+
+function refusedIn(output: string): string | null {
+  const outer = parseJson(REJECTED.exec(output)?.[1] ?? null);
+  const reason = typeof outer === 'string' && parseJson(outer.slice('Rejected('.length, -1));
+  const line = typeof reason === 'string' ? /^`(.*?)` rejected/s.exec(reason)?.[1] : undefined;
+  return line === undefined ? null : scriptOf(line);
+}
+
+export class RolloutTail {
+  /** Where the turn's commands start unless they say otherwise. */
+  cwd: string;
+  /** Whether the last response has ended, and every one of its calls is saved with its result. */
+  isAtRest = false;
+  private readonly home: string;
+  private readonly counter = new UsageCounter();
+  private readonly folders = new Map<string, string>();
+  private readonly calls: string[] = [];
+  private position: number;
+  private requests = 0;
+
+  constructor(home: string, cwd: string, position: number) {
+    this.home = home;
+    this.cwd = cwd;
+    this.position = position;
+  }
+
+  /** An older Codex logs no command, and only the model's own call names a folder. */
+  folderOf(command: string): string {
+    const call = this.calls.findLast((text) => text.includes(JSON.stringify(command)));
+    const named = parseJson(WORKDIR.exec(call ?? '')?.[1] ?? null);
+    return this.folders.get(command) ?? resolve(this.cwd, typeof named === 'string' ? named : '');
+  }
+
+  /** Reads the whole rows that are new. */
+  read(log: string): Report[] {
+    const descriptor = openSync(log, 'r');
+    const added = Buffer.alloc(Math.max(0, fstatSync(descriptor).size - this.position));
+    readSync(descriptor, added, 0, added.length, this.position);
+    closeSync(descriptor);
+    const reports: Report[] = [];
+    for (let start = 0, end = added.indexOf(NEWLINE); end >= 0; start = end + 1, end = added.indexOf(NEWLINE, start)) {
+      const line = added.subarray(start, end);
+      const parse = (): unknown => parseJson(line.toString());
+      const head = headOf(line, parse);
+      if (head) reports.push(...this.requestIn({ ...head, parse }), ...this.take({ ...head, parse }));
+      this.position += line.length + 1;
+    }
+    return reports;
+  }
+
+  private requestIn(row: Row): Report[] {
+    const { request } = this.counter.read(row, row.parse) ?? {};
+    return request ? requestReports({ ...request, id: `${request.at}.${++this.requests}` }, null, this.home) : [];
+  }
+
+  private take(row: Row): Report[] {
+    const { kind } = row;
+    if (kind === 'token_count') this.isAtRest = true;
+    if (kind === 'turn_context') this.cwd = fieldOf(payloadOf(row), 'cwd') ?? this.cwd;
+    if (kind === 'item_completed') this.noteFolder(payloadOf(row).item);
+    if (kind === 'compacted') return [{ type: 'compacted', agent: null }];
+    if (CALL_ROWS.has(kind)) {
+      const call = payloadOf(row);
+      this.isAtRest = false;
+      this.calls.push(fieldOf(call, 'input') ?? fieldOf(call, 'arguments') ?? '');
+    }
+    const command = kind.endsWith('_output') ? refusedIn(textOf(payloadOf(row).output)) : null;
+    return command ? [shellReport({ command, folder: this.folderOf(command), status: 'refused', output: '' })] : [];
+  }
+
+  private noteFolder(item: unknown): void {
+    const place = fieldOf(item, 'cwd');
+    if (!place || !isObject(item) || !Array.isArray(item.command)) return;
+    this.folders.set(String(item.command.at(-1)), place.startsWith('file:') ? fileURLToPath(place) : place);
+  }
+}

@@ -1,0 +1,79 @@
+// A process between prewalk and a program that it starts. It ends that program when prewalk is gone, however it went.
+import { spawn, spawnSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { outputOf } from '../programs.ts';
+
+export const KEEPER_ARGUMENT = '--keep-a-program';
+/** How long an interrupted program has to save its work. */
+export const GRACE_MS = 3000;
+
+export interface Job {
+  program: string;
+  args: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** Set for a shell line, which has nothing to save, and so is given no time to. */
+  shell?: boolean;
+}
+
+export type Order = { start: Job } | { stop: true } | { removeIfOrphaned: string };
+
+/** Hosts start their commands in process groups of their own, and do not always end them. */
+function descendantsOf(root: number): number[] {
+  const listing = outputOf('ps', ['-A', '-o', 'pid=', '-o', 'ppid=']) ?? '';
+  const rows = Array.from(
+    listing.matchAll(/(\d+) +(\d+)/g),
+    ([, pid, parent]) => [Number(pid), Number(parent)] as const,
+  );
+  const below = (parent: number): number[] =>
+    rows.flatMap(([pid, its]) => (its === parent ? [pid, ...below(pid)] : []));
+  return below(root);
+}
+
+export function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch {
+    // It has ended already.
+  }
+}
+
+export function keep(): void {
+  const litter: string[] = [];
+  let pid: number | undefined;
+  let doomed: number[] | null = null;
+  let grace = GRACE_MS;
+
+  function leave(code: number): void {
+    for (const each of doomed ?? []) signal(each, 'SIGKILL');
+    if (!process.connected) for (const path of litter) rmSync(path, { recursive: true, force: true });
+    // The keeper leads a process group, which also holds what could not be listed.
+    if (!process.connected && process.platform !== 'win32') signal(-process.pid, 'SIGKILL');
+    process.exit(code);
+  }
+
+  function stop(): void {
+    if (pid === undefined) leave(1);
+    if (pid === undefined || doomed) return;
+    setTimeout(() => leave(1), grace);
+    doomed = process.platform === 'win32' ? [] : descendantsOf(pid);
+    if (process.platform === 'win32') spawnSync('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true });
+    else signal(pid, 'SIGINT');
+  }
+
+  function start({ program, args, ...options }: Job): void {
+    const child = spawn(program, args, { ...options, stdio: 'inherit', windowsHide: true });
+    pid = child.pid;
+    if (options.shell) grace = 0;
+    child.on('error', ({ message }) => process.send?.(message, () => leave(1)));
+    child.on('exit', (code) => leave(code ?? 1));
+    if (!process.connected) stop();
+  }
+
+  process.on('message', (order: Order) => {
+    if ('start' in order) start(order.start);
+    else if ('stop' in order) stop();
+    else litter.push(order.removeIfOrphaned);
+  });
+  for (const event of ['disconnect', 'SIGINT', 'SIGTERM', 'SIGHUP']) process.on(event, stop);
+}

@@ -1,0 +1,58 @@
+import { mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { uptime } from 'node:os';
+import { dirname } from 'node:path';
+import { UserError } from '../errors.ts';
+import { readText } from '../files.ts';
+import { isAlive } from '../runtime/proof.ts';
+import { withLock } from '../store/lock.ts';
+import { leaseFile } from '../store/paths.ts';
+import { waitUntil } from '../wait.ts';
+import { GRACE_MS } from './keeper.ts';
+import type { KeptProcess } from './kept-process.ts';
+
+/** Keeps a second `prewalk run` off a session. Its file holds this process's id, and that of the host's keeper. */
+export class Lease {
+  private readonly file: string;
+
+  private constructor(file: string) {
+    this.file = file;
+  }
+
+  /** Waits for the host of a killed run, which is being stopped. */
+  static async take(home: string, session: string): Promise<Lease> {
+    const lease = new Lease(leaseFile(home, session));
+    const isTaken = (): boolean =>
+      withLock(home, () => {
+        if (lease.holders().length > 0) return false;
+        lease.write();
+        return true;
+      });
+    if (await waitUntil(isTaken, GRACE_MS + 1000, 100)) return lease;
+    throw new UserError(
+      `This run is still going, in process ${lease.holders()[0]}. Let it end, or stop it. If that process is not prewalk's, delete ${lease.file}`,
+    );
+  }
+
+  private holders(): number[] {
+    const writtenAt = statSync(this.file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    // Process ids start again when the machine does.
+    if (writtenAt < Date.now() - uptime() * 1000) return [];
+    const pids = (readText(this.file) ?? '').split(' ').map(Number);
+    return pids.filter((pid) => pid !== process.pid && (pid > 0 || pid < -1) && isAlive(pid));
+  }
+
+  private write(...others: number[]): void {
+    mkdirSync(dirname(this.file), { recursive: true });
+    writeFileSync(this.file, [process.pid, ...others].join(' '));
+  }
+
+  cover(host: KeptProcess): void {
+    // A negative id stands for the keeper's group, where the host is found even if the keeper was killed too.
+    if (host.pid) this.write(host.pid, ...(process.platform === 'win32' ? [] : [-host.pid]));
+    host.removeIfOrphaned(this.file);
+  }
+
+  release(): void {
+    rmSync(this.file, { force: true });
+  }
+}

@@ -1,0 +1,96 @@
+import type { Report } from '../machine/events.ts';
+import type { Dispatcher } from '../runtime/dispatcher.ts';
+import { emptyReply, textForModel, textForUser } from '../runtime/reply.ts';
+import { turnEnded } from '../runtime/turns.ts';
+import type { Ending, Stop, Wish } from './driver.ts';
+import type { Say } from './rehearsal.ts';
+
+/** Stands where a session has its hooks: reports what the host does, and turns the replies into wishes. */
+export class Supervisor {
+  readonly dispatcher: Dispatcher;
+  /** The model's last words. */
+  message = '';
+  /** The model's latest stop, until it is at work again. */
+  private lastStop: Stop | null = null;
+  private readonly abort: AbortSignal;
+  private readonly say: Say;
+
+  constructor(dispatcher: Dispatcher, abort: AbortSignal, say: Say) {
+    this.dispatcher = dispatcher;
+    this.abort = abort;
+    this.say = say;
+  }
+
+  showNotices(): void {
+    const { reply } = this.dispatcher;
+    const text = textForUser(reply);
+    Object.assign(reply, { notices: [], answer: null });
+    if (text) this.say(text);
+  }
+
+  /** The next turn's prompt, or null when the run has no more for a model to do. */
+  takePrompt(): string | null {
+    this.showNotices();
+    const prompt = textForModel(this.dispatcher.reply);
+    this.dispatcher.reply = emptyReply();
+    this.lastStop = null;
+    return this.abort.aborted ? null : prompt;
+  }
+
+  async heard(reports: Report[], { cwd, late }: { cwd: string; late: boolean }): Promise<void> {
+    if (reports.some(({ type }) => type === 'tool_finished')) this.lastStop = null;
+    Object.assign(this.dispatcher, { cwd, looksLate: late });
+    await this.dispatcher.dispatch(...reports);
+    this.showNotices();
+  }
+
+  async stopped(stop: Stop, late = false): Promise<void> {
+    const { reply } = this.dispatcher;
+    // What the model could not be told in time matters only if it is sent back to work.
+    const untold = reply.instructions.splice(0);
+    reply.endsTurn = false;
+    const gate = { planMode: false, runner: null, deaf: false };
+    await this.heard([{ type: 'stopped', agent: null, ...stop, ...gate }], { cwd: stop.cwd, late });
+    if (reply.instructions.length > 0 && !reply.begins) reply.instructions.unshift(...untold);
+    this.message = stop.message || this.message;
+    this.lastStop = stop;
+  }
+
+  wish(): Wish {
+    const { reply, run } = this.dispatcher;
+    if (this.abort.aborted || reply.halts || reply.endsTurn || reply.begins) return { kind: 'stop' };
+    const text = textForModel(reply);
+    const told = (): void => {
+      reply.instructions = [];
+      this.lastStop = null;
+    };
+    if (text) return { kind: 'tell', text, told };
+    if (!this.lastStop) return { kind: 'go_on' };
+    return run?.gate.waiting ? { kind: 'wait', ms: run.config.stale_after_minutes * 60_000 } : { kind: 'stop' };
+  }
+
+  /** A call that was cut off may have changed files unreported, hence the late look. */
+  private stoppedForIt(): Promise<void> {
+    const { project: cwd, run } = this.dispatcher;
+    return this.stopped({ message: '', cwd, jobs: [], shell: run?.gate.shell ?? 'posix' }, true);
+  }
+
+  private brokeOff(kind: 'error' | 'interrupt', text: string): Promise<void> {
+    const { reply, cwd } = this.dispatcher;
+    reply.instructions = [];
+    return this.heard([{ type: 'broke_off', agent: null, reason: { kind, text } }], { cwd, late: false });
+  }
+
+  /** Reports how the turn ended, unless the model's own stop has, and lets whatever is due begin. */
+  async hostExited({ failure, cut }: Ending): Promise<void> {
+    const { dispatcher, lastStop, abort } = this;
+    const { reply } = dispatcher;
+    if (abort.aborted && dispatcher.run) return this.brokeOff('interrupt', 'you interrupted the run');
+    if (lastStop) {
+      // Its jobs have gone with the host.
+      if (dispatcher.run?.gate.waiting) await this.stoppedForIt();
+    } else if (reply.endsTurn || reply.halts) await this.stoppedForIt();
+    else if (failure || !cut) await this.brokeOff('error', failure ?? `${dispatcher.host.name} ended with no result`);
+    await turnEnded(dispatcher);
+  }
+}
