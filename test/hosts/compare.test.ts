@@ -1,58 +1,90 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { executing, planning, TASK, TASK_1 } from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
-import { onBothHosts, start } from '../support/hosts.ts';
+import { until } from '../../scripts/rig/conversation.ts';
+import { EDIT_1, EDIT_2, EDIT_3, TASK } from '../../scripts/rig/example.ts';
+import { exitOf, writeFiles } from '../../scripts/rig/sandbox.ts';
+import {
+  bare,
+  expectNothingLeft,
+  finishing,
+  handingOff,
+  processesOf,
+  startCommand,
+  thenPlanner,
+} from '../support/headless.ts';
+import { CLAUDE, isolated, onBothHosts } from '../support/hosts.ts';
+
+const resultsOf = (rig) => join(rig.box.root, 'results.jsonl');
+const compare = (rig, check, ...flags) => [
+  ...['benchmark', 'compare', '--host', rig.name, '--bin', rig.program, '--task', TASK, '--check', check],
+  ...[...flags, resultsOf(rig), '--', ...rig.permissions],
+];
+const worktreesOf = async (rig) => (await rig.box.mustRun('git', ['worktree', 'list'])).trim().split('\n');
 
 onBothHosts('benchmark compare', (host) => {
   test('asks first, then judges three kinds of run in worktrees of their own', async () => {
-    const twice = (moves) => [...moves, ...moves];
-    const plan = twice([...TASK_1, ...executing(), ...planning()]);
-    const work = twice([...TASK_1, { say: 'That is all I can do.' }, ...executing()]);
-    const rig = await start(host, { marketplace: null, plan, work });
+    const repeat = host.name === 'claude' ? 2 : 1;
+    const repeated = (lines) => Array(repeat).fill(lines).flat();
+    const plan = () => [[EDIT_1, EDIT_2, EDIT_3], { say: 'Done.' }, ...handingOff()];
+    const rig = await bare(host, { plan: plan() });
+    const [edits, ...rest] = finishing();
+    rig.script.executor = repeated([
+      EDIT_1,
+      { say: 'That is all I can do.' },
+      thenPlanner(rig, edits, plan()),
+      ...rest,
+    ]);
     writeFiles(rig.box.project, { 'notes.txt': 'uncommitted' });
-    const file = join(rig.box.root, 'results.jsonl');
-    const args = [
-      'benchmark',
-      'compare',
-      '--host',
-      host.name,
-      '--bin',
-      rig.program,
-      '--task',
-      TASK,
-      '--check',
-      'node --test',
-      '--repeat',
-      '2',
-      file,
-      '--',
-      ...rig.permissions,
-    ];
+    const args = compare(rig, 'node --test && echo judged', '--repeat', String(repeat));
 
     for (const answer of ['', 'n\n']) {
       expect(await rig.prewalk(args, answer)).toMatchObject({
         code: 2,
-        stderr: expect.stringMatching(/6 paid runs[\s\S]*Nothing was started/),
+        stderr: expect.stringMatching(`${3 * repeat} paid runs[^]*Nothing was started`),
       });
     }
-    expect([rig.requests, existsSync(file)]).toEqual([[], false]);
+    expect([rig.requests, existsSync(resultsOf(rig))]).toEqual([[], false]);
 
     const { code, stdout, stderr } = await rig.prewalk(args, 'y\n');
     expect(code, stderr).toBe(0);
-    expect(stdout).toMatch(/baseline +2 +100\.0% .* ± .*\nexecutor +2 +0\.0%.*\nprewalk +2 +100\.0%/);
-    const rows = readFileSync(file, 'utf8')
+    expect(stdout).toMatch(/baseline +\d +100\.0% .*\nexecutor +\d +0\.0%.*\nprewalk +\d +100\.0%/);
+    expect(stdout.includes(' ± ')).toBe(repeat > 1);
+    const rows = readFileSync(resultsOf(rig), 'utf8')
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line));
-    expect(rows.map(({ mode }) => mode)).toEqual(twice(['baseline', 'executor', 'prewalk']));
-    const billed = rig.requests.reduce(
-      (sum, { bill }) => sum + bill.input + bill.cacheRead + bill.cacheWrite + bill.output,
-      0,
-    );
+    expect(rows.map(({ mode }) => mode)).toEqual(repeated(['baseline', 'executor', 'prewalk']));
+    expect(rows.at(-1).notes).toMatch(/complete$/);
+    const billed = rig.requests.flatMap(({ bill = {} }) => Object.values(bill)).reduce((sum, tokens) => sum + tokens);
     expect(rows.reduce((sum, row) => sum + row.input_tokens + row.output_tokens, 0)).toBe(billed);
+    expect(rig.requests.filter(({ body }) => body.includes('echo judged'))).toEqual([]);
     expect(await rig.box.mustRun('git', ['status', '--porcelain'])).toBe('?? notes.txt\n');
-    expect((await rig.box.mustRun('git', ['worktree', 'list'])).trim().split('\n')).toHaveLength(1);
+    expect(await worktreesOf(rig)).toHaveLength(1);
+  });
+});
+
+isolated("benchmark compare's check", () => {
+  test('stops it before the paid runs if it cannot start, and is ended at once by SIGTERM', async () => {
+    const rig = await bare(CLAUDE, { plan: [EDIT_1, { say: 'Done.' }] });
+    const broken = {
+      'no-such-runner --all': /cannot start.*no-such-runner/,
+      './package.json': /cannot start/,
+      'echo "x': /not a shell command/,
+    };
+    for (const [check, message] of Object.entries(broken))
+      expect(await rig.prewalk(compare(rig, check, '--yes'))).toMatchObject({
+        code: 2,
+        stderr: expect.stringMatching(message),
+      });
+    expect(rig.requests).toEqual([]);
+
+    const stubborn = `test -f src/store.js && node -e "process.on('SIGINT', () => {}); setInterval(() => {}, 999)"`;
+    const child = startCommand(rig, compare(rig, stubborn, '--yes'));
+    await until('the check', () => processesOf(rig).some((line) => line.startsWith('node -e')));
+    child.kill('SIGTERM');
+    expect((await exitOf(child)).code).toBe(130);
+    await expectNothingLeft(rig);
+    expect([rig.requests.length, existsSync(resultsOf(rig)), (await worktreesOf(rig)).length]).toEqual([2, false, 1]);
   });
 });

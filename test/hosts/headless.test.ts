@@ -1,69 +1,170 @@
 import { expect, test } from 'vitest';
-import { PLANNER_KEY } from '../../scripts/rig/claude-rig.ts';
-import { providerAt } from '../../scripts/rig/codex-rig.ts';
-import { until } from '../../scripts/rig/conversation.ts';
 import {
   CONVENTION,
   DONE,
-  executing,
-  PACKET,
-  planning,
+  EDIT_1,
+  EDIT_2,
+  EDIT_3,
+  firstEdit,
+  PLAN,
+  READING,
   TASK,
   TASK_1,
   TASK_2,
-  TASK_3,
 } from '../../scripts/rig/example.ts';
-import { COMMAND_LINE } from '../../scripts/rig/rig.ts';
-import { exitOf, writeFiles } from '../../scripts/rig/sandbox.ts';
+import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
-import { byExecutor, converse, expectComplete, expectReportMatchesBill, onBothHosts, start } from '../support/hosts.ts';
+import {
+  bare,
+  CHECKS,
+  expectEveryCallAnswered,
+  expectNothingLeft,
+  finishing,
+  HANG,
+  runArgs,
+  thenPlanner,
+  typeResumeLine,
+} from '../support/headless.ts';
+import {
+  byExecutor,
+  byPlanner,
+  CLAUDE,
+  expectComplete,
+  expectReportMatchesBill,
+  isolated,
+  onBothHosts,
+} from '../support/hosts.ts';
 
-const runArgs = (rig, ...args) => ['run', '--host', rig.name, '--bin', rig.program, ...args, '--', ...rig.permissions];
-const bare = (host, options = {}) => start(host, { marketplace: null, ...options });
+const throughShell = ({ write, content }) => ({
+  shell: `node -e "require('fs').writeFileSync('${write}', atob('${btoa(content)}'))"`,
+});
 
 onBothHosts('prewalk run', (host) => {
-  test.each([null, ROOT])('completes in one conversation (plugin: %s)', async (marketplace) => {
-    const rig = await start(host, { marketplace });
+  test('hands off at the first edit, and holds a careless executor to the gate', async () => {
+    const rig = await bare(host, {
+      marketplace: ROOT,
+      plan: [READING, [{ say: PLAN }, throughShell(EDIT_1), { shell: 'node -e "setTimeout(() => {}, 300)"' }], HANG],
+      work: [DONE, [EDIT_2, throughShell(EDIT_3)], { shell: 'node --test 2>&1 | tail -3' }, DONE, CHECKS, DONE],
+    });
+    if (host.name === 'claude') rig.box.env.CLAUDE_CODE_EFFORT_LEVEL = 'xhigh';
+    else rig.changeConfig({ model_reasoning_effort: 'xhigh' });
     const task = 'Add a --fast "page" $(touch x) 007';
-    const { code, stdout, stderr } = await rig.prewalk(runArgs(rig, '--json', '--effort', 'high', task));
+    const { code, stdout, stderr } = await rig.prewalk(runArgs(rig, '--json', task));
     expect(code, stderr).toBe(0);
     expect(JSON.parse(stdout)).toMatchObject({
       outcome: 'complete',
       evidence: 'verified',
+      changed_files: ['src/page.js', 'src/routes.js', 'src/store.js'],
+      resume: null,
       receipt: { cost_usd: expect.any(Number) },
     });
-    expect(stderr).toMatch(/\[planning\][\s\S]*Checkpoint, verified[\s\S]*\[executor running\][\s\S]*Cost: /);
-    expect(rig.requests[0].latest).toContain(task);
-    expect(rig.requests.slice(5).map(({ model, effort }) => [model, effort])).toEqual(
-      Array(5).fill([host.cheapId, 'high']),
+    expect(stderr).toMatch(/\[planning\][\s\S]*Handing off[\s\S]*\[executor running\][\s\S]*Cost: /);
+    expect(stderr).not.toContain(rig.prefix);
+    expect(rig.requests[0]).toMatchObject({ effort: 'xhigh', latest: expect.stringContaining(task) });
+    expect(byPlanner(rig, rig.requests).length).toBeLessThanOrEqual(host.name === 'claude' ? 2 : 3);
+
+    const work = byExecutor(rig, rig.requests);
+    expect(work.map(({ model, effort }) => `${model} ${effort}`)).toEqual(
+      Array(6).fill(`${host.cheapId} ${host.name === 'claude' ? 'medium' : 'low'}`),
     );
-    expect(rig.requests[5].body).toContain(CONVENTION);
+    expect(work[0].body).toContain(CONVENTION);
+    expect(work[0].latest).toContain('the planning instructions do not apply');
+    expectEveryCallAnswered(work[0]);
+    expect(work[1].latest).toContain('no file has changed');
+    expect(work[4].latest).toMatch(/not been seen to pass[\s\S]*store\.test[\s\S]*page\.test/);
+    await expectComplete(rig);
+    await expectReportMatchesBill(rig);
+    await expectNothingLeft(rig);
+  });
+
+  test('asks, falls back, rescues and reviews through the same core', async () => {
+    const question = (text) => ({ say: `PREWALK_QUESTION: ${text}` });
+    const stuck = { say: 'PREWALK_INCOMPLETE: item 2 is beyond me' };
+    const own = { shell: `node -e "require('fs').statSync('routes.js')"`, input: { workdir: 'src' } };
+    const inSrc = `cd src && ${own.shell}`;
+    const rig = await bare(host, {
+      plan: [question('Which theme?'), [{ say: PLAN }, EDIT_1], { say: 'Done.' }, TASK_1[1], { say: 'It passes.' }],
+      preset: { fallback_executors: [host.other] },
+    });
+    rig.script.executor = [
+      question('Which route?'),
+      stuck,
+      thenPlanner(rig, stuck, [EDIT_2, TASK_2[1], { say: 'Mended.' }, { say: 'Looks right.' }]),
+      EDIT_3,
+      CHECKS,
+      DONE,
+      host.name === 'claude' ? { shell: inSrc } : own,
+      DONE,
+    ];
+    const flags = ['--at', 'task-1', '--review', '--rescues', '1', '--effort', 'high', '--check', inSrc];
+    const first = await rig.prewalk(runArgs(rig, ...flags, TASK));
+    expect(first).toMatchObject({ code: 1, stderr: expect.stringContaining('Question: Which theme?') });
+
+    const second = await typeResumeLine(rig, first, '--json /clear, the light one');
+    expect(second.code, second.stderr).toBe(1);
+    expect(JSON.parse(second.stdout)).toMatchObject({ outcome: 'incomplete', waiting_for: 'answer' });
+    expect(second.stderr).toMatch(/Checkpoint, verified[\s\S]*Question: Which route\?/);
+    expect(rig.requests[1].latest).toContain('/clear, the light one');
+    expect(rig.requests[3].latest).toContain('node --test test/store.test.js');
+
+    const { code, stdout, stderr } = await typeResumeLine(rig, second, 'Under /settings');
+    expect([code, stdout], stderr).toEqual([0, 'Looks right.\n']);
+    const work = byExecutor(rig, rig.requests);
+    expect(work[1]).toMatchObject({ effort: 'high', latest: expect.stringContaining('Under /settings') });
+    expect(work.slice(2).map(({ model }) => model.includes(host.other))).toEqual(Array(6).fill(true));
+    expect(work[6].latest).toContain(inSrc);
+    const rescue = byPlanner(rig, rig.requests)[5];
+    expect(rescue).toMatchObject({ effort: rig.requests[0].effort, latest: expect.stringContaining('beyond me') });
     await expectComplete(rig);
     await expectReportMatchesBill(rig);
   });
 
-  test('validates, escalates and reviews through the same core', async () => {
-    const plan = [TASK_1[0], { say: PACKET }, TASK_1[1], { say: PACKET }, { say: 'Looks right.' }];
+  test('reminds a planner in mid-turn, and gives the list back after a compaction', async () => {
+    const long = `${PLAN.replace('routes.js', `routes.js ${'and so on '.repeat(40)}`)} ${'Mind the style. '.repeat(700)}`;
+    const rig = await bare(host);
+    // Codex has sent its next request by the time that it can be told anything.
+    const once = (words, answer, lines) => (request) => {
+      if (request.latest.includes(words)) return answer;
+      lines.unshift(once(words, answer, lines));
+      return HANG;
+    };
+    const billing = (tokens, answer) => () => {
+      rig.server.extraPromptTokens = tokens;
+      return answer;
+    };
+    const [plan, work] = [[EDIT_1], [billing(990_000, EDIT_2), billing(0, { read: 'src/page.js' })]];
+    plan.push(once('before writing the plan', [{ say: long }, { write: 'src/theme.js', content: '1\n' }], plan), HANG);
+    work.push(once('Add the route in src/routes.js', EDIT_3, work), CHECKS, DONE);
+    Object.assign(rig.script, { planner: plan, executor: work });
+    const { code, stderr } = await rig.prewalk(runArgs(rig, TASK));
+    expect(code, stderr).toBe(0);
+    const after = rig.requests.slice(rig.requests.findIndex(({ kind }) => kind === 'compaction') + 1);
+    expect(after.length).toBeLessThan(rig.requests.length);
+    expect(after.at(-1).body.split('Mind the style.').length).toBeGreaterThan(100);
+    await expectComplete(rig);
+  });
+
+  test('ends well when the planner outruns it, and incomplete when a rule refuses a check', async () => {
     const rig = await bare(host, {
-      plan,
-      work: [DONE, DONE, DONE, ...executing()],
-      preset: { fallback_executors: [host.other] },
+      plan: [[...firstEdit().at(-1), EDIT_2, EDIT_3], { say: 'All three are in.' }],
+      work: [CHECKS, DONE, { shell: 'node release.js' }, DONE],
     });
-    const { code, stdout, stderr } = await rig.prewalk(runArgs(rig, '--review', TASK));
-    expect([code, stdout], stderr).toEqual([0, 'Looks right.\n']);
-    expect(rig.requests[2].latest).toContain('never seen to run');
-    expect(byExecutor(rig, rig.requests).at(-1).model).toContain(host.other);
-    await expectReportMatchesBill(rig);
+    if (host.name === 'claude') rig.changeSettings({ permissions: { deny: ['Bash(node release.js)'] } });
+    else {
+      const rule = 'prefix_rule(pattern=["node", "release.js"], decision="forbidden")';
+      writeFiles(rig.configHome, { 'rules/default.rules': rule });
+    }
+    writeFiles(rig.box.project, { 'release.js': "import fs from 'node:fs'; fs.writeFileSync('released', '');" });
+    const { code, stdout, stderr } = await rig.prewalk(runArgs(rig, '--json', '--check', 'node release.js', TASK));
+    expect(code, stderr).toBe(1);
+    expect(JSON.parse(stdout)).toMatchObject({
+      last_error: expect.stringMatching(/refused.*node release\.js|node release\.js.*refused/),
+      items: Array(3).fill({ state: 'passed' }),
+      changed_files: ['src/page.js', 'src/routes.js', 'src/store.js'],
+    });
   });
 
-  test('grants no permission by itself', async () => {
-    const rig = await bare(host, { plan: [...TASK_1, { say: 'I was not allowed.' }] });
-    if (host.name === 'codex') rig.changeConfig({ sandbox_mode: 'read-only' });
-    const { code, stderr } = await rig.prewalk(['run', '--host', host.name, '--bin', rig.program, TASK]);
-    expect([code, await rig.box.mustRun('git', ['status', '--porcelain'])], stderr).toEqual([1, '']);
-  });
-
-  test('set-up errors exit with 2 and leave no run', async () => {
+  test('grants no permission by itself, and exits with 2 for a set-up that cannot work', async () => {
     const rig = await bare(host, { plan: Array(20).fill({ httpError: 404 }) });
     const cases = [
       [['run', '--host', host.name, '--bin', '/no/such/host', TASK], /Cannot run/],
@@ -72,107 +173,28 @@ onBothHosts('prewalk run', (host) => {
       [runArgs(rig, '--fsat', TASK), /Unknown argument: fsat/],
       [[...runArgs(rig, TASK), '--model', 'x'], /--planner/],
       [runArgs(rig, '--planner', host.cheapId, TASK), /both/],
+      [runArgs(rig, '--resume', 'nobody'), /Cannot resume/],
       [runArgs(rig, TASK), /404|selected model/],
     ];
     for (const [args, message] of cases)
       expect(await rig.prewalk(args)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
     expect((await rig.status()).phase).toBe('idle');
-  });
 
-  test('Ctrl-C stops the host, and --resume finishes the run', async () => {
-    const rig = await bare(host, { work: [...TASK_2, { hang: true }], preset: { fallback_executors: [host.other] } });
-    const child = rig.box.start(process.execPath, [COMMAND_LINE, ...runArgs(rig, TASK)]);
-    await until('the executor to hang', () => rig.script.executor.length === 0);
-    child.kill('SIGINT');
-    const { code, stderr } = await exitOf(child);
-    expect(code).toBe(130);
-    const hostIsLeft = async () =>
-      (await rig.box.mustRun('ps', ['-eo', 'pgid=,stat=,args=']))
-        .split('\n')
-        .filter((line) => line.trim().startsWith(`${child.pid} `) && !/ Z/.test(line));
-    expect(await hostIsLeft()).toEqual([]);
-    expect(await rig.status()).toMatchObject({ phase: 'incomplete', attempt: 1 });
-    rig.script.executor.push(...TASK_3, DONE);
-    const resumed = await rig.prewalk(runArgs(rig, '--resume', /--resume (\S+)/.exec(stderr)[1]));
-    expect(resumed.code, resumed.stderr).toBe(0);
-    expect(rig.requests.at(-1).body).toContain(CONVENTION);
-    await expectComplete(rig);
+    rig.script.planner = [EDIT_1, { say: 'I was not allowed.' }];
+    if (host.name === 'codex') rig.changeConfig({ sandbox_mode: 'read-only' });
+    const { code, stderr } = await rig.prewalk(['run', '--host', host.name, '--bin', rig.program, TASK]);
+    expect([code, await rig.box.mustRun('git', ['status', '--porcelain'])], stderr).toEqual([1, '']);
   });
 });
 
-onBothHosts('an executor on another server', (host) => {
-  const LOGIN = 'dummy-stored-login';
-
-  async function twoServers(executor, key) {
-    const [first, ...rest] = planning();
-    const work = executing();
-    const rig = await start(host, {
-      plan: [[{ think: 'UExBTk5FUg' }, first], ...rest],
-      work: [[{ think: 'RVhFQ1VUT1I' }, { shell: 'node -p process.env' }], ...work],
-    });
-    const local = await rig.secondServer();
-    if (key) rig.box.env.LOCAL_KEY = key;
-    if (host.name === 'claude') {
-      rig.writePreset({
-        executor,
-        executor_provider: { base_url: local.url, ...(key && { api_key_env: 'LOCAL_KEY' }) },
-      });
-      rig.changeSettings({
-        apiKeyHelper: `echo ${LOGIN}`,
-        env: { ANTHROPIC_BASE_URL: rig.server.url, ANTHROPIC_CUSTOM_HEADERS: `x-team: ${LOGIN}` },
-      });
-    } else {
-      rig.writePreset({ executor, executor_provider: 'local' });
-      rig.changeConfig({
-        model_providers: {
-          scripted: providerAt(rig.server.url, 'SCRIPTED_API_KEY'),
-          local: providerAt(local.url, key && 'LOCAL_KEY'),
-        },
-      });
-      writeFiles(rig.configHome, { 'auth.json': { auth_mode: 'apikey', OPENAI_API_KEY: LOGIN } });
-    }
-    return { rig, local };
-  }
-
-  test.each([
-    ['qwen3-coder', 'dummy-local-key'],
-    [host.cheapId, undefined],
-  ])("%s gets the reads, and none of the planner's credentials or reasoning", async (executor, key) => {
-    const { rig, local } = await twoServers(executor, key);
-    const { code, stderr } = await rig.prewalk(runArgs(rig, '--review', TASK));
+isolated('prewalk run on claude', () => {
+  test('lets a background job wake the executor, and ends one that is left running', async () => {
+    const job = (ms) => ({ shell: `node -e "setTimeout(() => {}, ${ms})"`, input: { run_in_background: true } });
+    const rig = await bare(CLAUDE, { work: [job(800), { say: 'Waiting for it.' }, job(60_000), ...finishing()] });
+    const { code, stderr } = await rig.prewalk(runArgs(rig, TASK));
     expect(code, stderr).toBe(0);
-    expect(rig.requests.map((request) => rig.script.isPlanner(request))).toEqual(Array(6).fill(true));
-    expect(rig.requests[1].body).toContain('UExBTk5FUg');
-    expect(rig.requests[5].body).not.toContain('RVhFQ1VUT1I');
-    expect(local.requests.map(({ model }) => model)).toEqual(Array(6).fill(executor));
-    for (const { body, headers } of local.requests) {
-      expect(body).toContain(CONVENTION);
-      for (const secret of [PLANNER_KEY, LOGIN, 'UExBTk5FUg'])
-        expect(`${JSON.stringify(headers)}${body}`).not.toContain(secret);
-      if (key) expect(headers.authorization).toBe(`Bearer ${key}`);
-    }
-    if (host.name === 'codex') {
-      for (const { body } of [local.requests[0], rig.requests[5]])
-        expect(body).toMatch(/"name":"exec(_command)?","desc/);
-      // Ollama and llama.cpp refuse a request with any other kind of item.
-      const kinds = new Set(JSON.parse(local.requests[0].body).input.map(({ type }) => type));
-      if (executor === 'qwen3-coder') expect([...kinds]).toEqual(['message', 'function_call', 'function_call_output']);
-    }
-    await expectComplete(rig);
-    const report = await expectReportMatchesBill(rig, [...rig.requests, ...local.requests]);
-    expect(report.cost_usd === null).toBe(executor === 'qwen3-coder');
-  });
-
-  test('arming in a session points to prewalk run, and a missing key stops the run before it starts', async () => {
-    const { rig } = await twoServers('qwen3-coder', 'dummy-local-key');
-    expect(await (await converse(rig)).command(`prewalk ${TASK}`)).toMatchObject({
-      requests: [],
-      shown: expect.stringContaining('prewalk run'),
-    });
-    expect(await rig.prewalk(runArgs(rig, TASK), '', { LOCAL_KEY: '' })).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining('LOCAL_KEY'),
-    });
-    expect(rig.requests).toEqual([]);
+    expect(byExecutor(rig, rig.requests)[2].latest).toMatch(/task-notification/);
+    expect(rig.requests.at(-1).body).not.toContain('without a marker');
+    await expectNothingLeft(rig);
   });
 });

@@ -8,12 +8,12 @@ import { CONVENTION, TASK } from '../../scripts/rig/example.ts';
 import { Sandbox, writeFiles } from '../../scripts/rig/sandbox.ts';
 import { answersAs } from '../../shared/models.ts';
 import { lookAt } from '../../shared/providers/look.ts';
+import { bare, finishing, runArgs, typeResumeLine } from '../support/headless.ts';
 import { byExecutor, CLAUDE, CODEX, expectComplete, isolated, onBothHosts, start } from '../support/hosts.ts';
 import { emptyModel, llamaServer, serveLlama } from '../support/llama.ts';
 
 const QWEN = 'qwen3-coder';
-const run = (rig, ...args) =>
-  rig.prewalk(['run', '--host', rig.name, '--bin', rig.program, ...args, TASK, '--', ...rig.permissions]);
+const run = (rig, ...args) => rig.prewalk(runArgs(rig, ...args, TASK));
 const vllmWith = (id, max_model_len) => ({ '/v1/models': { data: [{ id, owned_by: 'vllm', max_model_len }] } });
 
 /** What the servers' bug trackers report that they refuse. */
@@ -27,7 +27,7 @@ function refusalOf({ body, effort }) {
 
 onBothHosts('a local server', (host) => {
   async function withLocalServer() {
-    const rig = await start(host, { marketplace: null });
+    const rig = await bare(host);
     const local = await rig.secondServer();
     rig.writePreset({ executor: QWEN, executor_provider: host.name === 'claude' ? { base_url: local.url } : 'local' });
     if (host.name === 'claude') rig.changeSettings({ env: { CLAUDE_CODE_EFFORT_LEVEL: 'max' } });
@@ -76,13 +76,27 @@ onBothHosts('a local server', (host) => {
     await expectComplete(rig);
   });
 
-  test('that lacks the model, or is down, is found before the planner is paid', async () => {
+  test('that lacks the model or is down is found before the planner is paid, and --resume --into leaves it', async () => {
     const { rig, local } = await withLocalServer();
     local.pages = vllmWith('Qwen/Qwen3-Coder', 65_536);
     expect(await run(rig)).toMatchObject({ code: 2, stderr: expect.stringMatching(/not list qwen3-coder.*Qwen\//) });
-    local.close();
-    expect(await run(rig)).toMatchObject({ code: 2, stderr: expect.stringMatching(/does not answer.*Start it/) });
     expect(rig.requests).toEqual([]);
+
+    local.pages = vllmWith(QWEN, 65_536);
+    rig.script.executor = [{ read: 'package.json' }, ...Array(9).fill({ httpError: 404 })];
+    const failed = await run(rig);
+    expect(failed.code, failed.stderr).toBe(1);
+    local.close();
+    const paid = rig.requests.length;
+    expect(await run(rig)).toMatchObject({ code: 2, stderr: expect.stringMatching(/does not answer.*Start it/) });
+    expect(await typeResumeLine(rig, failed)).toMatchObject({ code: 2, stderr: expect.stringContaining('--into') });
+    expect(rig.requests).toHaveLength(paid);
+
+    rig.script.executor = finishing();
+    const { code, stderr } = await typeResumeLine(rig, failed, `--into ${host.cheap}`);
+    expect(code, stderr).toBe(0);
+    expect(rig.requests[paid]).toMatchObject({ model: host.cheapId, body: expect.stringContaining(CONVENTION) });
+    await expectComplete(rig);
   });
 });
 
@@ -110,7 +124,7 @@ isolated('a cloud provider', () => {
   });
 
   test("Codex on Amazon Bedrock gets the catalog's name for its executor", async () => {
-    const rig = await start(CODEX, { marketplace: null, planner: 'openai.gpt-6.3-astra' });
+    const rig = await bare(CODEX, { planner: 'openai.gpt-6.3-astra' });
     const bedrock = { base_url: `${rig.server.url}/v1` };
     rig.changeConfig({ model_provider: 'amazon-bedrock', model_providers: { 'amazon-bedrock': bedrock } });
     Object.assign(rig.box.env, {

@@ -1,6 +1,6 @@
 import { fieldOf, isObject } from '../../../shared/files.ts';
 
-export function textOf(content: unknown): string {
+function textOf(content: unknown): string {
   if (!Array.isArray(content)) return typeof content === 'string' ? content : '';
   return content.flatMap((part) => fieldOf(part, 'text') ?? []).join('\n');
 }

@@ -1,27 +1,17 @@
 // `codex exec` prints neither requests nor folders, nor what it refused or has saved. Its rollout tells, as it grows.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { requestReports } from '../../../shared/runtime/requests.ts';
+import { folderOf, forbiddenIn } from '../logs/commands.ts';
 import { payloadOf, type Row } from '../logs/rows.ts';
 import { CALL_ROWS } from '../logs/usage-edits.ts';
 import { headOf, UsageCounter } from '../logs/usage-rows.ts';
 import { scriptOf, shellReport } from './items.ts';
-import { textOf } from './plain-items.ts';
 
 const NEWLINE = 10;
 const WORKDIR = /\bworkdir"?\s*:\s*("(?:[^"\\]|\\.)*")/;
-/** The command and the reason come as a string inside a string. */
-const REJECTED = /CreateProcess \{ message: ("Rejected\((?:[^"\\]|\\.)*")/;
-
-function refusedIn(output: string): string | null {
-  const outer = parseJson(REJECTED.exec(output)?.[1] ?? null);
-  const reason = typeof outer === 'string' && parseJson(outer.slice('Rejected('.length, -1));
-  const line = typeof reason === 'string' ? /^`(.*?)` rejected/s.exec(reason)?.[1] : undefined;
-  return line === undefined ? null : scriptOf(line);
-}
 
 export class RolloutTail {
   /** Where the turn's commands start unless they say otherwise. */
@@ -81,13 +71,15 @@ export class RolloutTail {
       this.isAtRest = false;
       this.calls.push(fieldOf(call, 'input') ?? fieldOf(call, 'arguments') ?? '');
     }
-    const command = kind.endsWith('_output') ? refusedIn(textOf(payloadOf(row).output)) : null;
-    return command ? [shellReport({ command, folder: this.folderOf(command), status: 'refused', output: '' })] : [];
+    const refused = kind.endsWith('_output') ? forbiddenIn(payloadOf(row)).map(scriptOf) : [];
+    return refused.map((command) =>
+      shellReport({ command, folder: this.folderOf(command), status: 'refused', output: '' }),
+    );
   }
 
   private noteFolder(item: unknown): void {
     const place = fieldOf(item, 'cwd');
     if (!place || !isObject(item) || !Array.isArray(item.command)) return;
-    this.folders.set(String(item.command.at(-1)), place.startsWith('file:') ? fileURLToPath(place) : place);
+    this.folders.set(String(item.command.at(-1)), folderOf(place));
   }
 }

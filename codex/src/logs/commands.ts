@@ -11,7 +11,7 @@ export type Execution = Pick<ShellCall, 'folder' | 'status' | 'startedAt'> & { r
 
 const FORBIDDEN = /^(?:Script error:\n)?exec_command failed.*?Rejected\(\\"`(.+)` rejected: /s;
 
-const folderOf = (place: string): string => (place.startsWith('file:') ? fileURLToPath(place) : place);
+export const folderOf = (place: string): string => (place.startsWith('file:') ? fileURLToPath(place) : place);
 
 export function executionOf(file: Log, call: string, cwd: string): Execution {
   const parsed_cmd = z.optional(z.array(z.object({ type: z.string(), path: maybeText })));
@@ -35,7 +35,7 @@ export function executionOf(file: Log, call: string, cwd: string): Execution {
 /** Codex quotes the command inside a quoted error. */
 const unquoted = (text: string): string => text.replace(/\\(.)/g, (_, letter) => (letter === 'n' ? '\n' : letter));
 
-function forbiddenIn({ output }: Record<string, unknown>): string[] {
+export function forbiddenIn({ output }: Record<string, unknown>): string[] {
   const texts = Array.isArray(output) ? output.map((part) => fieldOf(part, 'text')) : [output];
   return texts.flatMap((text) => FORBIDDEN.exec(String(text))?.[1] ?? []).map((line) => unquoted(unquoted(line)));
 }

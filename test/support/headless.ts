@@ -1,0 +1,58 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { expect } from 'vitest';
+import { DONE, EDIT_2, EDIT_3, firstEdit, TASK_1, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
+import { COMMAND_LINE } from '../../scripts/rig/rig.ts';
+import { start } from './hosts.ts';
+
+export const HANG = { hang: true };
+
+/** Codex cannot be stopped before it sends its next request, which a real model would take seconds to answer. */
+export const handingOff = () => [...firstEdit(), HANG];
+
+export const CHECKS = [TASK_1[1], TASK_2[1], TASK_3[1]];
+export const finishing = () => [[EDIT_2, EDIT_3], CHECKS, DONE];
+
+export const bare = (host, options = {}) =>
+  start(host, { marketplace: null, plan: handingOff(), work: finishing(), ...options });
+
+export const runArgs = (rig, ...args) => [
+  ...['run', '--host', rig.name, '--bin', rig.program, ...args],
+  ...['--', ...rig.permissions],
+];
+
+export const startCommand = (rig, args) => rig.box.start(process.execPath, [COMMAND_LINE, ...args]);
+
+/** Runs the line that an unfinished run printed last, through a shell. */
+export const typeResumeLine = (rig, { stderr }, more = '') =>
+  rig.box.run('sh', ['-c', `${/: (\S+ .*--resume \S+)\n$/.exec(stderr)[1]} ${more}`]);
+
+/** An executor's line that gives the planner its lines for when it is next called. */
+export const thenPlanner = (rig, answer, lines) => () => {
+  rig.script.planner = lines;
+  return answer;
+};
+
+/** The command lines of the processes that have this rig's home. */
+export function processesOf(rig) {
+  const read = (pid, file) => readFileSync(`/proc/${pid}/${file}`, 'utf8').split('\0');
+  return readdirSync('/proc').flatMap((pid) => {
+    try {
+      return read(Number(pid), 'environ').includes(`HOME=${rig.box.home}`) ? read(pid, 'cmdline').join(' ') : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+export const expectNothingLeft = (rig) => expect.poll(() => processesOf(rig), { timeout: 10_000 }).toEqual([]);
+
+export function expectEveryCallAnswered({ body }) {
+  const { messages, input } = JSON.parse(body);
+  const parts = input ?? messages.flatMap(({ content }) => content);
+  const idsOf = (type) => parts.filter((part) => type.test(part.type)).map((p) => p.call_id ?? p.tool_use_id ?? p.id);
+  expect(idsOf(/_call$|^tool_use$/).length).toBeGreaterThan(0);
+  expect(idsOf(/_output$|^tool_result$/).sort()).toEqual(idsOf(/_call$|^tool_use$/).sort());
+  expect(JSON.stringify(parts.filter(({ type }) => /_output$|^tool_result$/.test(type)))).not.toMatch(
+    /abort|interrupt/i,
+  );
+}
