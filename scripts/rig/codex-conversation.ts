@@ -86,6 +86,10 @@ export class CodexConversation extends Conversation {
     return this.call('thread/settings/update', { model, effort });
   }
 
+  switchMode(mode: 'plan' | 'default'): Promise<void> {
+    return this.call('thread/settings/update', { collaborationMode: { mode, settings: { model: this.rig.planner } } });
+  }
+
   async compact(): Promise<void> {
     await this.exchange(() => this.call('thread/compact/start'));
   }

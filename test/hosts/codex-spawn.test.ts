@@ -80,7 +80,7 @@ isolated('Codex, by spawn', () => {
 
     await rig.trustHooks();
     rig.loseNode();
-    expect((await rig.exec(ARM)).requests[0].latest).toMatch(/Reply with exactly[^\n]*prewalk needs Node.js/);
+    expect((await rig.exec(ARM)).requests[0].latest).toMatch(/Reply with exactly.*\s+prewalk needs Node.js/);
     expect(rig.readConfig('prewalk-state.json')).toBeNull();
   });
 });

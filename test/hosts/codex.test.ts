@@ -148,16 +148,22 @@ isolated('Codex, by swap', () => {
     await expectOwnModel(rig, chat);
   });
 
-  test('after a crash, a forged turn is refused and pw-off gives the thread its model back', async () => {
+  test("an unlisted executor gets no effort of the planner's; after a crash, pw-off gives both back", async () => {
     const rig = await start(CODEX, { plan: [], work: [{ hang: true }] });
     const chat = await converse(rig);
-    await chat.type(`$prewalk:pw-go --now ${TASK}`);
+    const go = `$prewalk:pw-go --now --into qwen3-coder ${TASK}`;
+    await chat.switchMode('plan');
+    expect(await chat.send(go)).toEqual({ requests: [], shown: expect.stringContaining('Leave it with Shift+Tab') });
+    await chat.switchMode('default');
+    await chat.switchModel(rig.planner, 'max');
+    await chat.type(go);
     await until('the executor to hang', () => rig.script.executor.length === 0);
+    expect(rig.requests).toMatchObject([{ model: 'qwen3-coder', effort: undefined }]);
     await chat.kill();
     const resumed = await converse(rig, chat.id);
     expect((await resumed.send('[prewalk] Go on.\nPREWALK_HANDOFF_TOKEN: 0123')).requests).toEqual([]);
     expect((await resumed.command('pw-off')).requests).toEqual([]);
-    await expectOwnModel(rig, resumed);
+    expect((await expectOwnModel(rig, resumed)).effort).toBe('max');
   });
 
   test('the executor and its effort are checked against the catalog', async () => {

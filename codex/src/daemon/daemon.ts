@@ -37,8 +37,11 @@ export class DaemonThread {
     await this.call('thread/queue/list');
   }
 
+  /** The daemon reads a null effort as "unchanged". Only setting the whole mode takes one away. */
   async setModel({ model, effort }: ModelChoice): Promise<void> {
-    await this.call('thread/settings/update', { model, effort });
+    const losesEffort = effort === null && (await this.model()).effort !== null;
+    const collaborationMode = { mode: 'default', settings: { model, reasoning_effort: null } };
+    await this.call('thread/settings/update', losesEffort ? { collaborationMode } : { model, effort });
   }
 
   async queueTurn(text: string): Promise<void> {

@@ -15,7 +15,7 @@ export function swapBack(threadId: string, program: string, own: ModelChoice, le
   return withThread(threadId, async (thread) => {
     const current = await thread.model();
     if (!lent.includes(current.model)) return;
-    // The daemon reads a null effort as "unchanged", so "the model's default" has to be spelled out.
+    // Spelling the default out leaves the thread in the mode that it is in.
     const effort = own.effort ?? (current.effort && catalogEntry(program, own.model)?.default_reasoning_level);
     await thread.setModel({ model: own.model, effort: effort ?? null });
   });

@@ -1,53 +1,26 @@
 import { misplacedCommand, readCommand, type TypedCommand } from '../../../shared/commands/options.ts';
 import { runCommand } from '../../../shared/commands/run-command.ts';
-import { isActive, type Run, type Shift } from '../../../shared/machine/run.ts';
+import type { Run } from '../../../shared/machine/run.ts';
 import { ALREADY_ANSWERED, TURN_OPENING } from '../../../shared/messages/plumbing.ts';
 import { TAG } from '../../../shared/messages/tag.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
-import { catchUp, sessionStarted, turnEnded } from '../../../shared/runtime/turns.ts';
+import { catchUp, sessionStarted } from '../../../shared/runtime/turns.ts';
 import { readTokenLine } from '../../../shared/text/token.ts';
-import { startWatcher } from '../daemon/watch.ts';
 import { PREFIX } from '../features.ts';
 import { endOfTurn } from '../logs/ends.ts';
-import { isMidTurn } from '../logs/rollout.ts';
+import { isInPlanMode, isMidTurn } from '../logs/rollout.ts';
 import type { Payload } from './payload.ts';
 import { acceptedPlan, onWords } from './plan-mode.ts';
+import { openShift, shiftInQueue } from './queued-turn.ts';
 
 /** The commands whose turn the planner answers. */
 const FOR_THE_PLANNER = ['prewalk', 'pw', 'pw-revise'];
+const HAND_OFF = ['pw-go', 'pw-retry', 'pw-resume'];
 
 /** The prompt's own hook follows at once. It gives the model back, since it can also send the prompt again. */
 export function onSessionStart(dispatcher: Dispatcher): Promise<void> {
   dispatcher.hostIsBusy = true;
   return sessionStarted(dispatcher);
-}
-
-function shiftInQueue(run: Run | null): Shift | null {
-  return run?.phase === 'starting' && (run.shift.role !== 'executor' || run.shift.route === 'swap') ? run.shift : null;
-}
-
-/** `words` are the user's, when they got in ahead of the queued turn. */
-async function openShift(
-  dispatcher: Dispatcher,
-  payload: Payload,
-  shiftToken: string | null,
-  words: string | null,
-): Promise<void> {
-  const { model = '', turn_id: turn = null, transcript_path: log = null } = payload;
-  const { reply } = dispatcher;
-  await dispatcher.dispatch({ type: 'shift_started', shiftToken, agent: null, turn, log });
-  if (reply.answer !== null) return;
-  await dispatcher.dispatch(
-    { type: 'model_seen', agent: null, model, answered: false },
-    { type: 'tick', beforePrompt: true },
-  );
-  if (isActive(dispatcher.run)) {
-    if (words !== null) await dispatcher.dispatch({ type: 'user_prompt', text: words });
-    return startWatcher(payload);
-  }
-  Object.assign(reply, { instructions: [], answer: '' });
-  await dispatcher.dispatch({ type: 'broke_off', agent: null, reason: { kind: 'gone', text: 'the turn was stopped' } });
-  await turnEnded(dispatcher);
 }
 
 /** A turn's model is fixed before its first hook, so a prompt that finds the thread on a stand-in is sent again. */
@@ -73,13 +46,19 @@ async function recordPlannerError(dispatcher: Dispatcher, { transcript_path }: P
   dispatcher.reply.notices.pop();
 }
 
-async function hear(dispatcher: Dispatcher, payload: Payload, command: TypedCommand | null): Promise<void> {
-  const { prompt = '' } = payload;
+function objectionTo({ prompt = '', transcript_path }: Payload, command: TypedCommand | null): string | null {
+  // Codex loads a skill from anywhere in a prompt, and one that no hook has answered says that the hooks are off.
   const misplaced = misplacedCommand(prompt, PREFIX);
-  if (misplaced) {
-    dispatcher.reply.answer = `Put the command first: ${PREFIX}${misplaced} <your words>. To only mention it, leave out the $.`;
-    return;
-  }
+  if (misplaced)
+    return `Put the command first: ${PREFIX}${misplaced} <your words>. To only mention it, leave out the $.`;
+  return command && HAND_OFF.includes(command.name) && isInPlanMode(transcript_path)
+    ? 'No handoff. In Plan mode the executor could change no file. Leave it with Shift+Tab, and type the command again.'
+    : null;
+}
+
+async function hear(dispatcher: Dispatcher, payload: Payload, command: TypedCommand | null): Promise<void> {
+  dispatcher.reply.answer = objectionTo(payload, command);
+  if (dispatcher.reply.answer !== null) return;
   if ((!command || FOR_THE_PLANNER.includes(command.name)) && (await requeuedOnOwnModel(dispatcher, payload))) return;
   await recordPlannerError(dispatcher, payload);
   if (dispatcher.run?.phase === 'planning' || dispatcher.session.watch)
