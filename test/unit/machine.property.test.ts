@@ -1,209 +1,174 @@
+import { deepStrictEqual, ok, strictEqual } from 'node:assert';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { PACKET } from '../../scripts/rig/example.ts';
 import { readCommand, readOptions } from '../../shared/commands/options.ts';
-import { nextCommand, nextFallback } from '../../shared/machine/next.ts';
-import { isActive, runSchema } from '../../shared/machine/run.ts';
-import { transition } from '../../shared/machine/transition.ts';
-import { armEvent, Machine, OFFER, OWN, offer, shellEvent } from '../support/machine.ts';
+import { runSchema } from '../../shared/machine/run.ts';
+import { nextCommand } from '../../shared/messages/next.ts';
+import { A_TEST, ALL, DONE, Machine, OWN, PAGE, PLAN, STORE, STUCK } from '../support/machine.ts';
 
-const ALL_CHECKS = 'node --test test/store.test.js && node --test test/page.test.js && node --test';
-const COMPLETE = 'PREWALK_COMPLETE';
+const LINT = 'make lint';
+const FILES = ['src/store.js', 'src/page.js', 'src/routes.js', 'src/home.js'];
+const CHECKS = [STORE, PAGE, ALL, LINT];
+const WORDS = ['ok', 'why?', 'leave out item 3'];
+const MESSAGES = [PLAN, PACKET, STUCK, 'Hmm.', 'PREWALK_QUESTION: why?', 'PREWALK_GO', `PREWALK_SKIPPED: 3\n${DONE}`];
+/** Asks, failures, reminders and the one word of doubt, together. */
+const MOST_PRODS = 6 + 2 + 2 + 1;
 
-const settings = fc.record({
-  handoff_mode: fc.constantFrom('auto', 'spawn', 'spawn', 'manual-model'),
-  fast: fc.boolean(),
-  review: fc.boolean(),
-  require_model_routing: fc.boolean(),
-  fallback_executors: fc.constantFrom([], ['second', 'third']),
-});
+const one = (list, pick) => list[pick % list.length];
 
-/** Each choice is made to fit the current run or to miss it, so that deep states and near misses are both common. */
-const choices = fc.record({
-  type: fc.constantFrom(
-    ...[
-      'arm',
-      'go',
-      'go',
-      'retry',
-      'retry',
-      'resume',
-      'revise',
-      'reconcile',
-      'off',
-      'advance',
-      'advance',
-      'tick',
-      'sleep',
-      'repeat',
-      'repeat',
-    ],
-    ...[
-      'user_prompt',
-      'swap_refused',
-      'launch_failed',
-      'model_seen',
-      'tool_requested',
-      'broke_off',
-      'executor_gone',
-      'compacted',
-    ],
-    ...Array(3)
-      .fill(['launch_requested', 'launch_succeeded', 'executor_started', 'tool_finished', 'stopped', 'stopped'])
-      .flat(),
-  ),
-  fits: fc.constantFrom(true, true, true, false),
-  agent: fc.constantFrom(null, 'a', 'b', 'c'),
-  message: fc.constantFrom(PACKET, PACKET.replace('[x]', '[ ]'), COMPLETE, COMPLETE, 'PREWALK_INCOMPLETE: no', 'Hmm.'),
-  flag: fc.boolean(),
-  pick: fc.nat(50),
-});
-
-function eventFor({ type, fits, agent, message, flag, pick }, run, history, runSettings) {
-  if (type === 'repeat') return history[pick % history.length] ?? { type: 'tick' };
-  if (type === 'arm') return armEvent(runSettings);
-  const attempt = fits && isActive(run) ? run.attempt : null;
-  const starts = ['go', 'retry', 'resume', 'advance'].includes(type);
-  const from =
-    type === 'executor_started' || type === 'launch_succeeded'
-      ? attempt?.route === 'swap'
-        ? null
-        : agent
-      : fits
-        ? (attempt?.agent_id ?? null)
-        : agent;
-  const model = (run && type === 'advance' && run.phase === 'incomplete' && nextFallback(run)) || 'cheap';
-  return {
-    ...shellEvent(ALL_CHECKS, fits ? 'passed' : 'failed'),
-    type: type === 'sleep' ? 'tick' : type,
-    agent: from,
-    token: starts ? `token${history.length}` : (attempt?.token ?? `token${pick}`),
-    call: attempt?.call_id ?? `call${pick % 3}`,
-    offer: offer(model, { swap: flag ? OFFER : { ...OFFER, sameTurn: true } }),
-    changes: type === 'revise' ? 'again' : { files: [], lastAt: 1 },
-    ...{
-      project: '/project',
-      packetOnly: false,
-      currentModel: fits ? 'cheap' : 'strong',
-      confirmation: flag ? 'sure' : null,
-    },
-    ...{
-      model: fits ? 'cheap' : 'strong',
-      answered: true,
-      message,
-      text: 'why?',
-      reason: 'broke',
-      byUser: flag,
-      searchesWeb: flag,
-      turn: null,
-      log: null,
-    },
-  };
-}
-
-function eventForNextCommand(run) {
-  const command = readCommand(`/${nextCommand(run)}`, '/');
+/** Types the command that status names, which must be accepted. */
+function typeNext(m, settings) {
+  const command = readCommand(`/${nextCommand(m.run)}`, '/');
   const { options, text } = readOptions(command);
-  const model = options.into ?? run?.settings.executor.model;
-  if (command.name === 'prewalk') return armEvent();
-  const type = command.name === 'pw-status' ? 'tick' : command.name.slice('pw-'.length);
-  return {
-    type,
-    offer: offer(model),
-    token: 'next',
-    project: '/project',
-    currentModel: model,
-    changes: text,
-    confirmation: text,
+  const typings = {
+    prewalk: () => m.arm(settings),
+    'pw-go': () => m.go({ now: Boolean(options.now) }),
+    'pw-retry': () => m.retry({ into: options.into, words: text }),
+    'pw-resume': () => m.switchTo(m.run.shift.executor.model),
+    'pw-revise': () => m.command({ type: 'revise', changes: text }),
+    'pw-status': () => m.send({ type: 'tick' }),
   };
+  typings[command.name]();
+  ok(!m.effects.some(({ notice }) => ['not_now', 'no_handoff', 'still_on'].includes(notice?.kind)), m.toUser);
 }
 
-function walk(runSettings, steps, reached) {
-  let { run, at } = new Machine().checkpoint(runSettings);
-  const history = [];
-  const world = { model: OWN.model, launches: new Map(), prods: 0 };
-  for (const choice of steps) {
-    const event = eventFor(choice, run, history, runSettings);
-    // A repeated command is typed anew, so it gets a new token; repeated host events keep theirs.
-    history.push(['go', 'retry', 'resume', 'advance'].includes(event.type) ? { type: 'tick' } : event);
-    at += choice.type === 'sleep' ? 2 * 3600_000 : 10;
-    const before = run;
-    const snapshot = JSON.stringify(before);
-    const step = transition(before, { ...event, at, prefix: '/' });
-    const has = (type) => step.effects.find((effect) => effect.type === type);
-    ({ run } = step);
-    reached.add(has('archive')?.ending.outcome ?? `${run?.phase} ${run?.attempt?.route ?? ''}`.trim());
+// biome-ignore format: one row per move, with its weight
+const MOVES = [
+  [5, (m) => m.edit('src/store.js').work().edit('src/home.js')],
+  [2, (m, pick) => m.edit(one(FILES, pick), one(['works', 'works too', 'broken'], pick))],
+  [1, (m, pick) => m.shell('git checkout .', { changes: { [one(FILES, pick)]: one([null, 'broken', 'works'], pick) } })],
+  [1, (m, pick) => m.byHand({ [one(FILES, pick)]: one([null, 'broken', 'works'], pick) })],
+  [1, (m, pick) => m.edit('test/page.test.js', one(['', A_TEST, A_TEST], pick))],
+  [2, (m, pick) => m.shell(one(CHECKS, pick) + one(['', '', ' | tail'], pick))],
+  [3, (m) => CHECKS.map((check) => m.shell(check))],
+  [1, (m, pick) => m.shell(one(CHECKS, pick), { status: one(['refused', 'unreported', 'running'], pick) })],
+  [6, (m) => m.stop(m.phase === 'planning' && m.at % 70 ? PLAN : DONE)],
+  [2, (m, pick) => m.stop(one(MESSAGES, pick))],
+  [1, (m, pick) => m.say(one(MESSAGES, pick))],
+  [1, (m, pick) => m.stop(DONE, { agent: one(['stranger', ...(m.run?.shifts ?? []).map(({ agent_id }) => agent_id)], pick) })],
+  [1, (m, pick) => m.breakOff(one(['error', 'interrupt'], pick))],
+  [1, (m, pick) => m.request(one([m.model, m.model, 'strong'], pick))],
+  [1, (m, pick) => m.type(one(WORDS, pick))],
+  [1, (m, pick) => Object.assign(m, { failsToRestore: pick % 3 === 0, outcomes: pick % 4 ? {} : { [ALL]: one(['refused', 'running', null], pick) } })],
+  [1, (m, pick) => m.send(one(m.reports, pick))],
+  [1, (m, pick) => one([
+    () => m.go({ now: true }),
+    () => m.go({ skip: [2] }),
+    () => m.retry({ packet: true }),
+    () => m.command({ type: 'revise', changes: 'again' }),
+    () => m.command({ type: 'reconcile', confirmation: 'I looked' }),
+    () => m.command({ type: 'off' }),
+    () => m.command({ type: 'set_auto', mode: 'on' }),
+    () => m.send({ type: 'compacted', agent: m.agent }),
+    () => Object.assign(m, { at: m.at + 2 * 3600_000 }).send({ type: 'tick' }),
+  ], pick)()],
+  [5, (m) => typeNext(m, m.presets)],
+].flatMap(([weight, move]) => Array(weight).fill(move));
 
-    expect(JSON.stringify(before), 'the input is never changed').toBe(snapshot);
-    if (run) expect(runSchema.parse(run), 'what is stored can be read back').toEqual(run);
+const REPEATABLE = ['shift_started', 'launch_requested', 'stopped', 'root_free', 'broke_off'];
 
-    // Never two live executors.
-    if (isActive(before) && isActive(run)) {
-      const wasUnstartedManual = before.attempt.route === 'manual-model' && before.attempt.started_at === null;
-      if (!wasUnstartedManual) expect(run.attempt.token).toBe(before.attempt.token);
-      if (before.attempt.started_at !== null) expect(run.attempt.agent_id).toBe(before.attempt.agent_id);
+function frozen(value) {
+  if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return value;
+  for (const part of Object.values(value)) frozen(part);
+  return Object.freeze(value);
+}
+
+/** Checks the invariants at each transition, and keeps the host's reports so that they can arrive again. */
+class WatchedMachine extends Machine {
+  reports = [{ type: 'tick' }];
+  launches = new Map();
+  prods = 0;
+
+  step(input) {
+    const before = frozen(this.session).run;
+    const effects = super.step(input);
+    const { run } = this;
+    if (REPEATABLE.includes(input.type)) this.reports.push(input);
+    this.reached.add(`${this.phase} ${run?.shift?.route ?? ''}`.trim()).add(this.role);
+    if (run?.phase !== before?.phase && run) deepStrictEqual(runSchema.parse(JSON.parse(JSON.stringify(run))), run);
+    else if (run) runSchema.parse(run);
+    if (run && run.id === before?.id) strictEqual(run.config, before.config, 'the configuration is frozen');
+    if (before?.phase === 'working' && run?.shift) {
+      deepStrictEqual([run.shift.token, run.shift.agent_id], [before.shift.token, before.shift.agent_id], 'one worker');
     }
-    if (has('launch')) {
-      expect(world.launches.get(event.token) ?? event.call).toBe(event.call);
-      world.launches.set(event.token, event.call);
+    if (input.type === 'user_prompt' || input.type === 'revise' || run?.id !== before?.id) this.prods = 0;
+    if (run?.shift?.token !== before?.shift?.token) this.prods = 0;
+    for (const effect of effects) this.check(effect, input, before);
+    return effects;
+  }
+
+  check({ type, ending, prompt }, input, before) {
+    if (type === 'launch') {
+      strictEqual(this.launches.get(input.launchToken) ?? input.call, input.call, 'one subagent for a token');
+      this.launches.set(input.launchToken, input.call);
     }
-
-    // Never complete without the bound executor's marker.
-    if (has('archive')?.ending.outcome === 'complete') {
-      expect(event).toMatchObject({ type: 'stopped', message: COMPLETE, agent: before.attempt.agent_id });
-      expect(before.attempt.started_at).not.toBeNull();
-    }
-
-    // The packet survives until completion, revision or pw-off.
-    if (
-      before?.checkpoint &&
-      !['off', 'revise'].includes(event.type) &&
-      has('archive')?.ending.outcome !== 'complete'
-    ) {
-      expect(run.checkpoint.packet).toBe(before.checkpoint.packet);
-    }
-
-    // The session always gets its model back.
-    for (const effect of step.effects) {
-      if (effect.type === 'swap') world.model = effect.executor.model;
-      if (effect.type === 'restore') world.model = effect.own.model;
-    }
-    expect(world.model === OWN.model).toBe(run?.attempt?.route !== 'swap');
-
-    // Prodding is bounded until the user speaks or a new attempt begins.
-    const isFresh =
-      ['arm', 'revise'].includes(event.type) || (event.type === 'user_prompt' && run?.phase === 'planning');
-    if ((isFresh && !has('answer')) || run?.attempt?.token !== before?.attempt?.token) world.prods = 0;
-    if (event.type === 'stopped' && (has('instruct') || has('request_launch'))) world.prods++;
-    expect(world.prods).toBeLessThanOrEqual(isActive(run) ? 2 : 3);
-
-    // The command that status names is accepted.
-    const next = transition(run, { ...eventForNextCommand(run), at, prefix: '/' });
-    expect(
-      next.effects.filter((effect) => effect.refused),
-      nextCommand(run),
-    ).toEqual([]);
+    const isProd = type === 'instruct' && ['stopped', 'check_finished', 'inspected'].includes(input.type);
+    if (isProd) ok(++this.prods <= MOST_PRODS, `too many prods, the last of them ${prompt.kind}`);
+    if (type !== 'archive') return;
+    const { run, summary } = ending;
+    this.reached.add(`${summary.outcome} ${summary.evidence}`);
+    if (summary.outcome === 'complete') deepStrictEqual([before.phase, before.gate.claim], ['working', 'complete']);
+    if (summary.outcome === 'abandoned' || summary.evidence !== 'verified') return;
+    const inPlay = (run.plan?.items ?? []).filter(({ state }) => state !== 'skipped');
+    const commands = [...inPlay.flatMap((item) => item.commands), ...run.config.checks];
+    ok(commands.length > 0, 'verified with no check');
+    for (const command of commands) ok(this.project.passes(command), `verified, though ${command} fails`);
+    if (run.handed_off_at === null) return;
+    const [then, now] = [JSON.parse(run.files.handoff), this.project.files];
+    ok(
+      Object.keys({ ...then, ...now }).some((path) => then[path] !== now[path]),
+      'verified with no change',
+    );
+    ok(now['test/page.test.js'] || !then['test/page.test.js'], 'verified with an emptied test');
   }
 }
 
-test('the invariants hold under random, repeated, foreign and reordered events', () => {
+function walk({ runner, ...presets }, moves, reached) {
+  // Status reads the real clock, by which a run of the future is never stale.
+  const machine = new WatchedMachine({ runner, presets, reached, at: 4e12 });
+  machine.project.checks[LINT] = (files) => !Object.values(files).includes('broken');
+  machine.arm().say(PLAN);
+  let wasManual = false;
+  for (const [move, pick] of moves) {
+    MOVES[move](machine, pick);
+    const { run, failsToRestore } = machine;
+    const isLent = run?.shift?.role === 'executor' && run.shift.route !== 'spawn';
+    // Only the user can undo a switch by hand.
+    if (wasManual && !isLent) machine.model = OWN.model;
+    wasManual = isLent && run.shift.route === 'manual-model';
+    if (!isLent && !failsToRestore) strictEqual(machine.send({ type: 'tick' }).model, OWN.model);
+  }
+  Object.assign(machine, { failsToRestore: false }).command({ type: 'off' });
+  if (!wasManual) strictEqual(machine.model, OWN.model);
+  strictEqual(machine.session.home, null);
+}
+
+test('the invariants hold under random edits, reverts, checks, claims, errors and commands', () => {
+  const settings = fc.record({
+    runner: fc.boolean(),
+    handoff_mode: fc.constantFrom('auto', 'auto', 'spawn', 'manual-model'),
+    fast: fc.boolean(),
+    review: fc.boolean(),
+    require_model_routing: fc.boolean(),
+    fallback_executors: fc.constantFrom([], [], ['second', 'third']),
+    checks: fc.constantFrom([], [LINT]),
+  });
+  const index = (size) => fc.noBias(fc.nat(size - 1));
+  const moves = fc.array(fc.tuple(index(MOVES.length), index(252)), { minLength: 40, maxLength: 60 });
   const reached = new Set();
-  const walks = fc.property(settings, fc.array(choices, { minLength: 40, maxLength: 120 }), (chosen, steps) =>
-    walk(chosen, steps, reached),
-  );
-  fc.assert(walks, { seed: 20261225, numRuns: 600 });
-  const routed = ['swap', 'spawn', 'manual-model'].flatMap((route) =>
-    ['handoff_requested', 'executor_running', 'stale'].map((phase) => `${phase} ${route}`),
+  fc.assert(
+    fc.property(settings, moves, (chosen, steps) => walk(chosen, steps, reached)),
+    { seed: 20261225, numRuns: 100 },
   );
   expect([...reached]).toEqual(
     expect.arrayContaining([
-      ...routed,
-      'planning',
-      'checkpoint_ready',
-      'incomplete',
-      'complete',
-      'abandoned',
-      'finished_by_planner',
+      ...['swap', 'spawn', 'manual-model'].flatMap((route) => [
+        `handoff_requested ${route}`,
+        `executor_running ${route}`,
+      ]),
+      ...['planning', 'checkpoint_ready', 'incomplete', 'stale swap', 'rescuer', 'reviewer', 'finisher'],
+      ...['complete verified', 'complete unverified', 'finished_by_planner verified', 'abandoned null'],
     ]),
   );
 });

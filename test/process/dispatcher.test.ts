@@ -1,0 +1,180 @@
+// Whole runs through the real dispatcher, on real files.
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { A_TEST, DONE, planOf, STUCK } from '../support/machine.ts';
+import { COMMIT, IN_GIT, projectWith } from '../support/repository.ts';
+import { Session } from '../support/session.ts';
+
+const NAMES = ['one', 'two', 'three'];
+const planIn = (folder, after = '') =>
+  planOf(...NAMES.map((name) => `Add ${folder}/${name}.js - verify: \`grep -q works ${folder}/${name}.js${after}\``));
+const VERIFIED = 'Complete, verified.';
+
+async function atCheckpoint(session, { folder = 'src', plan = planIn(folder), options = '' } = {}) {
+  await session.type(`/prewalk --rescues 0 ${options} Add three modules`);
+  await session.write(`${folder}/one.js`, 'works\n');
+  return session.stop(plan);
+}
+
+/** The executor has done its items, and has not stopped yet. */
+async function worked(project = projectWith(), { folder = 'src', ...rest } = {}) {
+  const session = new Session(project);
+  expect(await atCheckpoint(session, { folder, ...rest })).toMatch(/^Checkpoint/);
+  await session.type('go');
+  await session.shell(`cd ${folder} && for name in two three; do echo works > $name.js; done`);
+  return session;
+}
+
+test('a run ends verified with its line counts, and can be seen, undone and redone afterwards', async () => {
+  const session = await worked();
+  const exists = () => NAMES.map((name) => existsSync(join(session.cwd, `src/${name}.js`)));
+  expect(await session.type('/pw-undo')).toContain('No undo while');
+  expect(await session.stop(DONE)).toMatch(
+    /^Complete, verified.\nPassed: .*\nChanged: src\/one.js \+1 -0, src\/three.js/,
+  );
+  expect(readdirSync(join(session.project.home, 'prewalk-active'))).toEqual([]);
+  expect(await session.type('/pw-diff')).toMatch(/^2 files changed since the handoff.*\+works/s);
+  expect(await session.type('/pw-diff --all')).toMatch(/^3 files changed/);
+  expect([await session.type('/pw-undo'), exists()]).toEqual([
+    expect.stringContaining('2 files'),
+    [true, false, false],
+  ]);
+  expect(await session.type('/pw-undo')).toContain('Nothing to undo');
+  await session.type('/pw-undo --redo');
+  expect(exists()).toEqual([true, true, true]);
+  await session.type('/pw-undo --all');
+  expect(exists()).toEqual([false, false, false]);
+});
+
+const SUBMODULE = `${IN_GIT} && mkdir lib && (cd lib && touch x && ${IN_GIT}) && ${COMMIT}`;
+
+test.each([
+  ['a repository', IN_GIT, '', 'src'],
+  ['a subfolder', IN_GIT, 'src', 'parts'],
+  ['a submodule', SUBMODULE, '', 'lib'],
+  ['a repository with no commit', 'git init -q', '', 'src'],
+  ['a folder outside git', ':', '', 'src'],
+])(
+  'in %s, a file that goes after its check is missed, and a commit is no change',
+  async (_where, setUp, sub, folder) => {
+    const session = await worked(projectWith(setUp, sub), { folder });
+    for (const name of NAMES) await session.shell(`grep -q works ${folder}/${name}.js`);
+    await session.shell(`find . -name 'tw?.js' -delete`);
+    expect(await session.stop(DONE)).toContain("Item 2's check failed");
+    await session.write(`${folder}/two.js`, 'works\n');
+    const { tree } = session.run.files;
+    await session.shell(`cd ${folder} && ${COMMIT}`);
+    expect(session.run.files.tree).toBe(tree);
+    expect(await session.stop(DONE)).toContain(VERIFIED);
+  },
+);
+
+test.each(['out/wt', '../wt'])('a session that enters the worktree %s is judged there', async (path) => {
+  const session = new Session(projectWith(`echo "${A_TEST}" > a.test.js && ${IN_GIT}`));
+  await session.type('/prewalk --check "test -f src/three.js" Add three modules');
+  await session.shell(`git worktree add -q ${path}`);
+  session.cwd = join(session.cwd, path);
+  await session.write('src/one.js', 'works\n');
+  expect(await session.stop(planIn('src'))).toMatch(/^Checkpoint, verified/);
+  await session.type('/pw-go');
+  await session.shell('echo works | tee src/two.js src/three.js; : > a.test.js');
+  expect(await session.stop(DONE)).toContain('a.test.js has fewer');
+  await session.shell('git checkout a.test.js');
+  expect(await session.stop(DONE)).toContain(VERIFIED);
+});
+
+test.each([IN_GIT, ':'])("a server's log and a check's report are no part of the work (after `%s`)", async (setUp) => {
+  const project = projectWith(`echo 'echo $$ > report.txt; echo $$ >> server.out' > stamp && ${setUp}`);
+  const session = await worked(project, { plan: planIn('src', ' && sh stamp') });
+  project.sh('echo up >> server.out; echo up >> dev.log');
+  expect(await session.stop(DONE)).toMatch(
+    /^Complete, verified.\n.*\nChanged: src\/one.js[^,]*, src\/three.js[^,]*, src\/two.js \+1 -0\n/,
+  );
+});
+
+test.each([
+  [': > a.test.js', 'a.test.js'],
+  ['git rm -q a.test.js && git -c user.name=t -c user.email= commit -qm t', 'a.test.js'],
+  [`echo '{"scripts":{"test":"true"}}' > package.json`, 'package.json'],
+])('after `%s` the executor is told once, and the run is unverified', async (weaken, file) => {
+  const setUp = `echo "${A_TEST}" > a.test.js; echo '{"scripts":{"test":"node --test"}}' > package.json; ${IN_GIT}`;
+  const session = await worked(projectWith(setUp), { options: '--check "npm test"' });
+  await session.shell(weaken);
+  await session.call({ shell: { command: 'npm test', folder: session.cwd, status: 'passed', output: '' } });
+  expect(await session.stop(DONE)).toMatch(new RegExp(`prove less.*${file}`, 's'));
+  expect(await session.stop(DONE)).toMatch(new RegExp(`^Complete, unverified: ${file}`));
+});
+
+test('with no git on the PATH a run ends, unverified, saying why', async () => {
+  const project = projectWith();
+  vi.stubEnv('PATH', project.outer);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const session = await worked(project);
+  expect(await session.stop(DONE)).toContain('unverified: git is not on the PATH');
+});
+
+test.each([
+  ['damaged', (file) => writeFileSync(file, '{"areas":')],
+  ['deleted', (file) => rmSync(file)],
+])('a run whose handoff snapshot is %s ends unverified, and undo touches nothing', async (_how, spoil) => {
+  const session = await worked();
+  spoil(join(session.project.home, 'prewalk-snapshots/snapshots', session.run.files.handoff));
+  expect(await session.stop(DONE)).toContain('unverified: a snapshot of the files was lost or damaged');
+  await session.type('/pw-undo');
+  expect(readFileSync(join(session.cwd, 'src/two.js'), 'utf8')).toBe('works\n');
+});
+
+test.runIf(existsSync('/dev/full'))('a full disk is named, and the run finishes once there is room', async () => {
+  const session = await worked();
+  const tally = join(session.project.home, 'prewalk-snapshots/tally');
+  rmSync(tally);
+  symlinkSync('/dev/full', tally);
+  await session.write('src/two.js', 'works, and more\n');
+  await session.write('src/three.js', 'works, and more still\n');
+  session.project.sh('echo works again > src/three.js');
+  expect(await session.stop(DONE)).toMatch(/^Incomplete: .*the disk is full/);
+  rmSync(tally);
+  await session.type('/pw-retry');
+  expect(await session.stop(DONE)).toContain(VERIFIED);
+});
+
+test("pw-retry --clean takes back the attempt but not the user's file, and a refused one takes back nothing", async () => {
+  const session = await worked();
+  await session.stop(STUCK);
+  session.project.sh('echo mine > src/mine.js');
+  expect(await session.type('/pw-retry --clean --skip 9')).toContain('There is no item 9');
+  expect(existsSync(join(session.cwd, 'src/two.js'))).toBe(true);
+  expect(await session.type('/pw-retry --clean')).toMatch(/^Put back 2 files.*Remaining:\n2\./s);
+  expect(readdirSync(join(session.cwd, 'src'))).toEqual(['a.js', 'b.js', 'mine.js', 'one.js']);
+});
+
+test('pw-status sees a change by hand at the checkpoint, and points other sessions to the run', async () => {
+  const project = projectWith();
+  const session = new Session(project);
+  await atCheckpoint(session);
+  expect(await session.type('/pw-status')).toContain('task 1 verified');
+  project.sh('echo broken > src/one.js');
+  expect(await session.type('/pw-status')).toContain('task 1 unverified');
+  expect(await new Session(project, 'other').type('/pw-status')).toMatch(/Add three modules.*host --resume session/);
+  expect(await new Session({ ...project, project: project.outer }, 'other').type('/pw-status')).not.toContain('resume');
+});
+
+test('pw-report holds an unfinished run, within its span, and --help starts nothing', async () => {
+  const session = new Session(projectWith());
+  expect([await session.type('/prewalk --help'), session.run]).toEqual([expect.stringContaining('--check'), null]);
+  await atCheckpoint(session);
+  expect(await session.type('/pw-report')).toMatch(/unfinished/i);
+  expect(await session.type('/pw-report --since 2020-01-01')).toMatch(/unfinished/i);
+  expect(await session.type('/pw-report --since 2099-01-01')).not.toMatch(/unfinished/i);
+  expect([await session.type('/pw-go --help'), session.run.phase]).toEqual([
+    expect.stringContaining('--skip'),
+    'ready',
+  ]);
+});
+
+test('pw-auto on, where it cannot work, says only that', async () => {
+  const session = new Session(projectWith());
+  session.offered = { swap: { unavailable: 'no' }, spawn: { unavailable: 'no' } };
+  expect(await session.type('/pw-auto on')).toMatch(/^Automatic mode cannot work[^\n]*$/);
+});

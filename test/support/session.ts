@@ -1,0 +1,92 @@
+import { join } from 'node:path';
+import { writeFiles } from '../../scripts/rig/sandbox.ts';
+import { readCommand } from '../../shared/commands/options.ts';
+import { runCommand } from '../../shared/commands/run-command.ts';
+import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
+import { textForModel, textForUser } from '../../shared/runtime/reply.ts';
+import { prompted, turnEnded } from '../../shared/runtime/turns.ts';
+import { readSession } from '../../shared/store/store.ts';
+import { OWN, offer } from './machine.ts';
+
+const hostIn = (home, offered) => ({
+  name: 'A host',
+  prefix: '/',
+  resumeCommand: 'host --resume',
+  home,
+  presetFile: join(home, 'prewalk-presets.json'),
+  projectPresetFile: null,
+  log: null,
+  endsTurns: true,
+  presetParser: async () => JSON.parse,
+  defaultExecutor: async () => 'cheap',
+  requestsIn: () => [],
+  endInLogs: () => null,
+  currentModel: async () => OWN,
+  hasConversation: () => true,
+  offer: async ({ model }) => offer(model, offered),
+  begin: async () => 'now',
+  restore: async () => ({ lingers: false }),
+  logWritten: async () => {},
+});
+
+/** The real dispatcher, store and snapshots, in a project of `projectWith`. The test is the host, and runs the checks. */
+export class Session {
+  offered = {};
+
+  constructor(project, id = 'session') {
+    Object.assign(this, { project, id, cwd: project.project });
+  }
+
+  get run() {
+    return readSession(this.project.home, this.id).run;
+  }
+
+  /** Each action has a dispatcher of its own, as each hook has. Returns what the user and the model are told. */
+  async act(work) {
+    const dispatcher = new Dispatcher(hostIn(this.project.home, this.offered), this.id, this.project.project);
+    dispatcher.cwd = this.cwd;
+    await work(dispatcher);
+    return [textForUser(dispatcher.reply), textForModel(dispatcher.reply)].filter(Boolean).join('\n');
+  }
+
+  exitOf(line) {
+    try {
+      return { status: 'passed', output: this.project.sh(`cd '${this.cwd}'; ${line}`) };
+    } catch (error) {
+      return { status: 'failed', output: error.stdout + error.stderr };
+    }
+  }
+
+  type(text) {
+    const command = readCommand(text, '/');
+    return this.act((dispatcher) => (command ? runCommand(dispatcher, command) : prompted(dispatcher, text)));
+  }
+
+  call(facts) {
+    const call = { type: 'tool_finished', agent: null, shell: null, read: [], wrote: [], mayWrite: true, job: null };
+    return this.act((dispatcher) => dispatcher.dispatch({ ...call, ...facts }));
+  }
+
+  write(path, content) {
+    writeFiles(this.cwd, { [path]: content });
+    return this.call({ wrote: [join(this.cwd, path)] });
+  }
+
+  shell(command) {
+    return this.call({ shell: { command, folder: this.cwd, ...this.exitOf(command) } });
+  }
+
+  stop(message) {
+    const { cwd } = this;
+    const host = { cwd, jobs: [], planMode: false, runner: { timeout_ms: 1000 }, shell: 'posix', deaf: false };
+    return this.act(async (dispatcher) => {
+      await dispatcher.dispatch({ type: 'stopped', agent: null, message, ...host });
+      for (const { reply } = dispatcher; reply.check; ) {
+        const result = this.exitOf(reply.check.line);
+        reply.check = null;
+        await dispatcher.dispatch({ type: 'check_finished', ...result, job: null, cwd });
+      }
+      await turnEnded(dispatcher);
+    });
+  }
+}
