@@ -1,14 +1,10 @@
 // What follows when a shift's model says that it is done, or that it cannot go on.
 import { MAX_REMINDERS } from '../limits.ts';
-import { filesNamedIn } from '../plan/named-files.ts';
-import type { Doubt, Failure } from './causes.ts';
-import { adding, instruct, notify, type Prompt, type Step, type Summary, step } from './effects.ts';
-import { afterShift, endShift, finish, summaryOf } from './ending.ts';
-import type { EventOf } from './events.ts';
-import { planNames } from './files.ts';
-import { dueFor } from './fresh.ts';
+import type { Failure } from './causes.ts';
+import { instruct, type Prompt, type Step, step } from './effects.ts';
+import { endShift } from './ending.ts';
 import { asking, examine, type Finding, linesFor, withGate } from './gate.ts';
-import { allTouched, isUntouched, itemsLeft, itemsOf, withItems, withStates } from './items.ts';
+import { allTouched, itemsLeft, itemsOf, withStates } from './items.ts';
 import { handBack, hasRescueBudget, isRescuable, othersAreLeft, rescueOrEnd } from './rescue.ts';
 import { allChecks, type Check, checksOfItem, planChecks, verdictOn } from './results.ts';
 import type { ActiveRun } from './run.ts';
@@ -21,7 +17,7 @@ export function remind(run: ActiveRun, count: 'reminders' | 'failures', cap: num
 }
 
 /** A rescuer answers for its item alone. The plan's checks gate a planner's own work only beside the user's. */
-function checksFor(run: ActiveRun): Check[] {
+export function checksFor(run: ActiveRun): Check[] {
   const { role, item } = run.shift;
   if (role === 'finisher' && run.config.checks.length === 0) return [];
   if (role !== 'rescuer' || !othersAreLeft(run)) return allChecks(run);
@@ -39,7 +35,7 @@ const plannerMayHaveDoneAll = (run: ActiveRun): boolean =>
     itemsOf(run).filter(({ state }) => state !== 'skipped'),
   );
 
-const lacksChange = ({ files, handed_off_at }: ActiveRun): boolean =>
+export const lacksChange = ({ files, handed_off_at }: ActiveRun): boolean =>
   handed_off_at !== null && !files.changed_since_handoff;
 
 const wasAllSkipped = (run: ActiveRun): boolean =>
@@ -74,20 +70,20 @@ function atFault(run: ActiveRun, { failures, missing }: Finding & { kind: 'fault
   return endShift(run, { kind: 'checks_not_run', commands: missing.map(({ command }) => command) }, at);
 }
 
+/** A check that a model was asked for and did not run has most likely been refused, where the host does not say so. */
+function seemsBarred(run: ActiveRun): boolean {
+  const verdicts = planChecks(run).map((check) => verdictOn(run, check));
+  const wasAsked = run.gate.asked?.includes(run.files.tree) ?? false;
+  return wasAsked && verdicts.includes('missing') && !verdicts.includes('failed');
+}
+
 /** Where the host can, it first finds out which item is the first that does not pass. */
 function gaveUp(run: ActiveRun, text: string, at: number): Step {
   const { role, item } = run.shift;
   if (role === 'rescuer' && item !== null) return endShift(run, { kind: 'rescue_failed', item, text }, at);
-  const checks = planChecks(run);
   const refused = allChecks(run).find((check) => verdictOn(run, check) === 'refused');
   if (refused) return endShift(run, { kind: 'check_refused', command: refused.command }, at);
-  // A check that it was asked for and did not run has most likely been refused, where the host does not say so.
-  const wasBarred =
-    run.gate.asked !== null &&
-    checks.every((check) => verdictOn(run, check) !== 'failed') &&
-    checks.some((check) => verdictOn(run, check) === 'missing') &&
-    run.gate.asked.includes(run.files.tree);
-  if (wasBarred) return endShift(run, { kind: 'gave_up', text }, at);
+  if (seemsBarred(run)) return endShift(run, { kind: 'gave_up', text }, at);
   const [first] = itemsLeft(run).filter(({ state }) => state !== 'by_hand');
   const finding = first && run.gate.runner && isRescuable(run) ? examine(run, checksOfItem(run, first), at) : null;
   return finding?.kind === 'running' ? finding.step : rescueOrEnd(run, { kind: 'gave_up', text }, at);
@@ -108,62 +104,4 @@ export function judge(before: ActiveRun, at: number): Step {
   if (finding.kind === 'faults') return atFault(run, finding, at);
   if (run.shift.role === 'rescuer' && othersAreLeft(run)) return handBack(run, at);
   return step(run, { type: 'inspect', commands: allChecks(run).map(({ command }) => command) });
-}
-
-/** The doubts that the executor could still clear. */
-function doubtsOfWork(run: ActiveRun, { weakened }: EventOf<'inspected'>): Doubt[] {
-  if (run.handed_off_at === null) return [];
-  const files = weakened.filter(({ path }) => !planNames(run.plan, path));
-  const items = itemsOf(run)
-    .filter((item) => isUntouched(run, item))
-    .map(({ number, text }) => ({ number, files: filesNamedIn(text) }));
-  return [
-    ...(files.length > 0 ? [{ kind: 'weakened', files } as const] : []),
-    ...(items.length > 0 ? [{ kind: 'untouched', items } as const] : []),
-  ];
-}
-
-function doubtsOfRun(run: ActiveRun, checks: Check[]): Doubt[] {
-  const { files, config } = run;
-  const facts = {
-    no_check: checks.length === 0,
-    no_change: lacksChange(run),
-    no_git: files.git_missing,
-    snapshot_lost: files.lost,
-  };
-  const standing = run.doubts.filter(({ kind }) => kind !== 'check_corrected' || config.checks.length === 0);
-  return [...standing, ...Object.entries(facts).flatMap(([kind, holds]) => (holds ? [{ kind } as Doubt] : []))];
-}
-
-export function inspected(run: ActiveRun, event: EventOf<'inspected'>): Step {
-  const { role, route } = run.shift;
-  const checks = checksFor(run);
-  const finding = examine(withGate(run, { runner: null }), checks, event.at);
-  // Another hook may have changed the record while the files were being read.
-  if (run.gate.claim !== 'complete' || finding.kind !== 'passed') return judge(run, event.at);
-  const clearable = doubtsOfWork(run, event);
-  if (clearable.length > 0 && role === 'executor' && !run.warned && !run.gate.deaf) {
-    return step({ ...run, warned: true }, instruct({ kind: 'doubts', doubts: clearable }));
-  }
-  const wantsReview = run.config.review && role !== 'finisher' && role !== 'reviewer';
-  if (wantsReview && route !== 'manual-model') {
-    return step(afterShift(run, { kind: 'done' }, dueFor('reviewer'), event.at), notify({ kind: 'reviewing' }));
-  }
-  const passed = checks.filter((check) => verdictOn(run, check) === 'passed');
-  const proven = withItems(run, (item) =>
-    item.state === 'open' &&
-    checks.length > 0 &&
-    checksOfItem(run, item).every((check) => verdictOn(run, check) === 'passed')
-      ? { ...item, state: 'passed' }
-      : item,
-  );
-  const isGated = role !== 'finisher' || checks.length > 0;
-  const doubts = isGated ? [...clearable, ...finding.doubts, ...doubtsOfRun(run, checks)] : [];
-  const summary: Summary = {
-    ...summaryOf(proven, role === 'finisher' ? 'finished_by_planner' : 'complete', event.files),
-    evidence: isGated ? (doubts.length > 0 ? 'unverified' : 'verified') : null,
-    doubts,
-    passed: [...new Set(passed.map(({ command }) => command))],
-  };
-  return adding(finish(proven, summary), ...(wantsReview ? [notify({ kind: 'review_by_hand' })] : []));
 }

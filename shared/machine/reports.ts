@@ -1,13 +1,14 @@
 // Sends each of the host's reports to the rule for the run's phase.
 
 import { isApproval } from '../plan/words.ts';
+import { afterCheck, overdue, withoutJob } from './awaiting.ts';
 import { promptedWhileBlocked } from './blocked.ts';
-import { barred, judgeTaskOne, plannerStopped } from './checkpoint.ts';
-import { inspected, judge } from './completion.ts';
+import { plannerStopped } from './checkpoint.ts';
+import { compacted, refreshed } from './compaction.ts';
 import { answer, deny, instruct, notify, type Step, step } from './effects.ts';
 import { endShift } from './ending.ts';
 import type { Answer, Event, EventOf, Report } from './events.ts';
-import { awaitsCheck, checkFinished, withGate } from './gate.ts';
+import { awaitsCheck, withGate } from './gate.ts';
 import { launchSucceeded, stoppedBeforeLaunch, withLog } from './launch.ts';
 import { requestFinished, withCall, withLook, withSignOfLife } from './observing.ts';
 import { plannerSaid, plannerUsedTool } from './planning.ts';
@@ -15,20 +16,11 @@ import { answeredAtCheckpoint, promptedAtCheckpoint, saidAtCheckpoint } from './
 import { rescuerUsedTool } from './rescue.ts';
 import { isActive, isWaiting, type Run } from './run.ts';
 import { reroute, startDue, startExecutor } from './starting.ts';
+import { inspected } from './verdict.ts';
 import { awaitsManualSwitch, hasExecuted, isAtWork, isDismissed } from './view.ts';
 import { brokeOffDuringShift, promptedDuringShift, workerModelSeen, workerSaid, workerStopped } from './working.ts';
 
 export type RunReport = Event & { type: (Report | Answer)['type'] };
-
-/** Hands back the instructions that a compaction took away, once. */
-function refreshed({ run, effects }: Step, agent: string | null): Step {
-  if (!run?.needs_refresher || !isAtWork(run, agent) || run.phase === 'ready') return step(run, ...effects);
-  return step(
-    { ...run, needs_refresher: false },
-    instruct({ kind: isActive(run) ? 'brief' : 'plan_again' }),
-    ...effects,
-  );
-}
 
 function userPrompted(run: Run, event: EventOf<'user_prompt'>): Step {
   if (run.phase === 'planning')
@@ -79,30 +71,6 @@ function brokeOff(run: Run, event: EventOf<'broke_off'>): Step {
     : step(stalled);
 }
 
-function afterCheck(before: Run, event: EventOf<'check_finished'>): Step {
-  if (!before.gate.pending) return step(before);
-  const run = checkFinished(before, event);
-  if (run.gate.pending) return step(run, { type: 'wake', at: run.gate.pending.deadline });
-  if (run.phase === 'planning') return judgeTaskOne(run, event.at);
-  return isActive(run) ? judge(run, event.at) : step(run);
-}
-
-/** A check that the host moved to the background is awaited, but not for ever. */
-function overdue(run: Run, at: number): Step {
-  const { pending } = run.gate;
-  if (!pending || !awaitsCheck(run) || at < pending.deadline) return step(run);
-  const reason = { kind: 'check_timeout', command: pending.command } as const;
-  if (run.phase === 'planning') return barred(run, reason);
-  return isActive(run) ? endShift(run, reason, at) : step(run);
-}
-
-function compacted(run: Run, agent: string | null): Run {
-  const atWork = isAtWork(run, agent);
-  if (agent !== null && !atWork) return run;
-  const plan = run.plan && { ...run.plan, in_context: false };
-  return { ...run, plan, needs_refresher: run.needs_refresher || atWork, context_tokens: null };
-}
-
 export function onReport(before: Run, event: RunReport): Step {
   const { run, edited } = withLook(withSignOfLife(before, event), event);
   const unchanged = step(run);
@@ -145,14 +113,7 @@ export function onReport(before: Run, event: RunReport): Step {
     case 'check_finished':
       return afterCheck(run, event);
     case 'job_ended':
-      return run.gate.jobs.includes(event.job)
-        ? step(
-            withGate(run, {
-              waiting: awaitsCheck(run),
-              jobs: run.gate.jobs.filter((job) => job !== event.job),
-            }),
-          )
-        : unchanged;
+      return step(withoutJob(run, event.job));
     case 'inspected':
       return run.phase === 'working' ? inspected(run, event) : unchanged;
     case 'stopped':
