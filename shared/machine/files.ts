@@ -20,6 +20,8 @@ export interface Subject {
 
 const LOG_FILE = /\.(?:log|pid)$|(?:^|\/)nohup\.out$/;
 
+const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|rb|php|cs|swift|c|h|cc|cpp|hpp|sh|sql)$/;
+
 const slashed = (path: string): string => path.replaceAll('\\', '/');
 const latest = (paths: Iterable<string>): string[] => [...new Set(paths)].slice(-MAX_TRACKED_PATHS);
 
@@ -58,14 +60,12 @@ function sorted({ files, plan }: Subject, look: Exclude<Look, { fault: string }>
   const authored = latest([...files.authored, ...named.map(({ path }) => path)]);
   const own = new Set(authored);
   const isUnexplained = author.by === 'check' || (look.exact && (author.by === 'nobody' || author.by === 'edit'));
-  const arisen = look.sinceLast.filter(
-    ({ path, tracked, content }) =>
-      !tracked &&
-      content !== null &&
-      (isUnexplained || LOG_FILE.test(path)) &&
-      !own.has(path) &&
-      !planNames(plan, path),
-  );
+  // Code that a model's script has made stays the model's when a formatter goes over it.
+  const isWork = (path: string): boolean =>
+    own.has(path) || planNames(plan, path) || (SOURCE_FILE.test(path) && files.changed.includes(path));
+  const arisen = look.sinceLast
+    .filter(({ tracked, content }) => !tracked && content !== null)
+    .filter(({ path }) => (isUnexplained || LOG_FILE.test(path)) && !isWork(path));
   const kept = files.by_products.filter((path) => !own.has(path));
   return { ...files, authored, by_products: gathered([...kept, ...arisen.map(({ path }) => path)]) };
 }

@@ -165,6 +165,17 @@ describe.each(Object.entries(WAYS))('where %s', (_way, [traits, route]) => {
     expect(machine.finish().result).toBe('incomplete: checks_failed');
   });
 
+  test('code that a script made is no by-product of the formatter that goes over it', () => {
+    const format = (files) => !files['src/helper.js'] || Object.assign(files, { 'src/helper.js': 'works, tidied' });
+    const machine = start({
+      plan: withCheck('`eslint --fix`'),
+      checks: { [ALL]: needs('helper'), 'eslint --fix': format },
+    });
+    machine.work().shell('npm run scaffold', { changes: { 'src/helper.js': 'works' } });
+    checked(machine.shell('eslint --fix')).shell('git clean -f', { changes: { 'src/helper.js': null } });
+    expect(machine.finish().result).toBe('incomplete: checks_failed');
+  });
+
   test('a refused check ends the run, naming it, and a retry tries it again', () => {
     const machine = Object.assign(start({ max_rescues: 2 }).work(), { outcomes: { [ALL]: 'refused' } });
     expect(machine.finish().result).toBe('incomplete: check_refused');
