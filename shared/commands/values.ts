@@ -2,8 +2,9 @@ import { UserError } from '../errors.ts';
 import { MAX_TASK_CHARS, MAX_TODOS_CAP } from '../limits.ts';
 import { HANDOFF_POINTS, type HandoffPoint } from '../machine/settings.ts';
 import { EFFORTS, isModelName } from '../models.ts';
-import { clip, grouped, printable } from '../text/display.ts';
+import { clip, grouped } from '../text/display.ts';
 import { unknownChoice } from '../text/nearest.ts';
+import { isOneLineCommand, tidyCommand } from '../text/typed-command.ts';
 
 export function checkedModel(value: string): string {
   if (isModelName(value)) return value;
@@ -27,12 +28,6 @@ function wholeNumber(flag: string, value: string, least: number): number {
 
 export const checkedMaxTodos = (value: string): number => wholeNumber('--max-todos', value, 1);
 export const checkedRescues = (value: string): number => wholeNumber('--rescues', value, 0);
-
-/** A command copied from a web page can hold no-break spaces, which a shell takes for part of a word. */
-export const tidyCommand = (text: string): string => text.trim().replace(/[\u00A0\u202F]/g, ' ');
-
-/** The user is shown each check before it runs, so nothing in it may be hidden. */
-export const isOneLineCommand = (text: string): boolean => /^[^\n\t]+$/.test(text) && printable(text) === text;
 
 export function checkedCheck(value: string): string {
   const command = tidyCommand(value);

@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
-import { isOneLineCommand, tidyCommand } from '../commands/values.ts';
 import { MAX_TODOS_CAP } from '../limits.ts';
 import { AUTO_MODES, HANDOFF_MODES, HANDOFF_POINTS } from '../machine/settings.ts';
 import { EFFORTS, isModelName } from '../models.ts';
 import { unknownChoice } from '../text/nearest.ts';
+import { isOneLineCommand, tidyCommand } from '../text/typed-command.ts';
 
 /** Hand-written files often quote numbers and booleans, or pad and capitalise a word. */
 const tidied = <T extends z.ZodMiniType>(tidy: (text: string) => unknown, schema: T) =>
