@@ -110,7 +110,9 @@ function executorBrief(run: ActiveRun): string {
     progress(run),
     section("The user's own checks, which must pass too", config.checks),
     section(
-      'Earlier attempts left their edits in place; keep what they finished',
+      run.files.changed_since_handoff
+        ? 'Earlier attempts left their edits in place; keep what they finished'
+        : 'No edit of these earlier attempts is in the files',
       earlier.map(
         ({ attempt, executor, reason }) => `Attempt ${attempt} (${executor?.model}) ended: ${describeReason(reason)}`,
       ),

@@ -128,3 +128,9 @@ test('pw-retry tells the user and the executor the last blocker first', () => {
   const machine = new Machine().handedOff({ max_rescues: 0 }).stop('PREWALK_INCOMPLETE: the sandbox refused').retry();
   for (const text of [machine.toUser, machine.toModel]) expect(text.split('\n')[0]).toContain('the sandbox refused');
 });
+
+test('an executor is told whether the edits of earlier attempts are still there', () => {
+  const ended = () => new Machine().handedOff({ max_rescues: 0 }).edit('src/page.js').stop(STUCK);
+  expect(ended().retry().toModel).toContain('left their edits in place');
+  expect(ended().byHand({ 'src/page.js': null }).retry().toModel).toContain('No edit of these earlier attempts');
+});
