@@ -22,7 +22,8 @@ isolated('Codex, by spawn', () => {
     expect(first).toMatchObject({ model: CODEX.cheapId, body: expect.stringContaining(CONVENTION) });
     expect(afterRescue.agent).not.toBe(first.agent);
     expect(turnsOf(rig, requests).replaceAll('e', '')).toHaveLength(12);
-    expect(requests.some(({ latest }) => latest.includes('"timed_out":false'))).toBe(true);
+    // Codex says so when it has to clamp the timeout that it was given.
+    expect(requests.find(({ latest }) => latest.includes('"timed_out":false')).latest).not.toContain('clamped');
     await expectComplete(rig);
     await expectReportMatchesBill(rig);
   });

@@ -21,11 +21,11 @@ export function* rowsBackTo(file: Log, since: number): Generator<Row> {
 }
 
 /** The latest turn's rows since that time, oldest first, without the request in which a compaction wrote its summary. */
-export function rowsOfTurn(file: Log, since: number): Row[] {
+export function rowsOfTurn(file: Log, since: number, most = Infinity): Row[] {
   const rows: Row[] = [];
   let isSummary = false;
   for (const row of rowsBackTo(file, since)) {
-    if (row.kind === 'task_started') break;
+    if (row.kind === 'task_started' || rows.length >= most) break;
     isSummary = row.kind === 'compacted' || (isSummary && ANSWER_ROWS.includes(row.kind));
     if (!isSummary) rows.push(row);
   }
