@@ -87,7 +87,7 @@ export function nextFallback(run: Run): string | undefined {
 export function checkpointDoubt(run: RunCommon): Doubt | null {
   const [first] = run.plan?.items ?? [];
   if (run.plan?.excuse) return { kind: 'excused', text: run.plan.excuse };
-  if (!first?.ticked) return { kind: 'task_1_open' };
+  if (!first || (!first.ticked && first.state !== 'passed')) return { kind: 'task_1_open' };
   if (first.commands.length === 0) return { kind: 'task_1_by_hand' };
   if (run.files.git_missing) return { kind: 'no_git' };
   // A checkpoint from an older version has no tree to compare with.

@@ -97,7 +97,11 @@ function stopped(
 ): string {
   if (reason.kind === 'question')
     return `Question: ${reason.text}${voice.headless ? '' : '\nAnswer in your own words, and the run goes on.'}`;
-  return lines(`${headline}: ${describeReason(reason, role === 'executor' ? role : 'planner')}`, next);
+  const orWords = reason.kind === 'interrupt' ? ' (or just say what to do)' : '';
+  return lines(
+    `${headline}: ${describeReason(reason, role === 'executor' ? role : 'planner')}`,
+    next && `${next}${orWords}`,
+  );
 }
 
 const AUTO: Record<AutoMode, string> = {
