@@ -72,7 +72,10 @@ export class HeadlessRun {
     const arm = async (session: string, model: string | null): Promise<void> => {
       const dispatcher = await this.open(session);
       const invocation = { ...invocationOf(driver), planner: driver.options.planner ?? model };
-      await dispatcher.apply([{ ...command, invocation }], look, run.created_at);
+      const planner = { ...command.planner, model: command.planner.model ?? model };
+      await dispatcher.apply([{ ...command, invocation, planner }], look, run.created_at);
+      // The host's default may turn out to be the executor.
+      if (dispatcher.reply.answer) throw new UserError(dispatcher.reply.answer);
       tidyUp(dispatcher);
       // The planner has been given its instruction already.
       this.supervisor?.takePrompt();

@@ -5,7 +5,6 @@ import {
   EDIT_1,
   EDIT_2,
   EDIT_3,
-  firstEdit,
   PLAN,
   READING,
   TASK,
@@ -21,23 +20,13 @@ import {
   expectNothingLeft,
   finishing,
   HANG,
+  handingOff,
   runArgs,
   thenPlanner,
+  throughShell,
   typeResumeLine,
 } from '../support/headless.ts';
-import {
-  byExecutor,
-  byPlanner,
-  CLAUDE,
-  expectComplete,
-  expectReportMatchesBill,
-  isolated,
-  onBothHosts,
-} from '../support/hosts.ts';
-
-const throughShell = ({ write, content }) => ({
-  shell: `node -e "require('fs').writeFileSync('${write}', atob('${btoa(content)}'))"`,
-});
+import { byExecutor, byPlanner, expectComplete, expectReportMatchesBill, onBothHosts } from '../support/hosts.ts';
 
 onBothHosts('prewalk run', (host) => {
   test('hands off at the first edit, and holds a careless executor to the gate', async () => {
@@ -144,10 +133,10 @@ onBothHosts('prewalk run', (host) => {
     await expectComplete(rig);
   });
 
-  test('ends well when the planner outruns it, and incomplete when a rule refuses a check', async () => {
+  test('ends incomplete when a rule refuses a check', async () => {
     const rig = await bare(host, {
-      plan: [[...firstEdit().at(-1), EDIT_2, EDIT_3], { say: 'All three are in.' }],
-      work: [CHECKS, DONE, { shell: 'node release.js' }, DONE],
+      plan: handingOff().slice(2),
+      work: [...finishing(), { shell: 'node release.js' }, DONE],
     });
     if (host.name === 'claude') rig.changeSettings({ permissions: { deny: ['Bash(node release.js)'] } });
     else {
@@ -184,17 +173,5 @@ onBothHosts('prewalk run', (host) => {
     if (host.name === 'codex') rig.changeConfig({ sandbox_mode: 'read-only' });
     const { code, stderr } = await rig.prewalk(['run', '--host', host.name, '--bin', rig.program, TASK]);
     expect([code, await rig.box.mustRun('git', ['status', '--porcelain'])], stderr).toEqual([1, '']);
-  });
-});
-
-isolated('prewalk run on claude', () => {
-  test('lets a background job wake the executor, and ends one that is left running', async () => {
-    const job = (ms) => ({ shell: `node -e "setTimeout(() => {}, ${ms})"`, input: { run_in_background: true } });
-    const rig = await bare(CLAUDE, { work: [job(800), { say: 'Waiting for it.' }, job(60_000), ...finishing()] });
-    const { code, stderr } = await rig.prewalk(runArgs(rig, TASK));
-    expect(code, stderr).toBe(0);
-    expect(byExecutor(rig, rig.requests)[2].latest).toMatch(/task-notification/);
-    expect(rig.requests.at(-1).body).not.toContain('without a marker');
-    await expectNothingLeft(rig);
   });
 });

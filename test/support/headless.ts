@@ -56,3 +56,7 @@ export function expectEveryCallAnswered({ body }) {
     /abort|interrupt/i,
   );
 }
+
+export const throughShell = ({ write, content }) => ({
+  shell: `node -e "require('fs').writeFileSync('${write}', atob('${btoa(content)}'))"`,
+});

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { copyForProvider, threadOf } from '../../codex/src/headless/thread-copy.ts';
+import { copyBack, copyForProvider, threadOf } from '../../codex/src/headless/thread-copy.ts';
 import { folderWith } from '../support/folder.ts';
 
 const THREAD = '01a2af2f-3e32-70d1-a1cf-376313a6a85f';
@@ -59,4 +59,19 @@ test("a plain copy drops the last model's prompts, and has no developer message"
     message('user', 'Add a page'),
     message('user', 'A hook says hello.'),
   ]);
+});
+
+test('a thread that comes back is as it left, unless it has been compacted meanwhile', () => {
+  const AWAY = THREAD.replace('01', '02');
+  const row = (timestamp, type, payload) => `${JSON.stringify({ timestamp, type, payload })}\n`;
+  const [thought, said] = [{ type: 'reasoning' }, { type: 'message', role: 'assistant' }];
+  const left = row('1', 'response_item', thought) + row('2', 'response_item', said);
+  const away = row('2', 'response_item', said) + row('3', 'response_item', thought) + row('4', 'response_item', said);
+  const kindsAfter = (more) => {
+    const folder = folderWith({ [`${THREAD}.jsonl`]: left, [`${AWAY}.jsonl`]: away + more });
+    const copy = copyBack(join(folder, `${THREAD}.jsonl`), join(folder, `${AWAY}.jsonl`), 'openai');
+    return readFileSync(copy, 'utf8').match(/reasoning|message|compacted/g);
+  };
+  expect(kindsAfter('')).toEqual(['reasoning', 'message', 'message']);
+  expect(kindsAfter(row('5', 'compacted', {}))).toEqual(['message', 'message', 'compacted']);
 });

@@ -12,6 +12,10 @@ export class Calls {
   /** Calls that ended with an error and never ran. The turn's result says which of them were denied. */
   private readonly unrun = new Map<string, Report>();
 
+  get areOpen(): boolean {
+    return this.open.size > 0;
+  }
+
   begun(call: Block): void {
     this.open.set(call.id ?? '', call);
   }

@@ -8,9 +8,9 @@ import { clip } from '../../../shared/text/display.ts';
 import type { Payload } from '../hooks/payload.ts';
 import { answerIn } from '../logs/usage-rows.ts';
 import { Calls } from './calls.ts';
+import { answerLine, greeting, interruptLine, promptLine } from './input.ts';
 import { blocksIn, hookIn, type Line, lineSchema, resultText } from './lines.ts';
 
-const HOOKS = ['PostToolUse', 'PostToolUseFailure', 'PostToolBatch', 'SessionStart', 'Stop'];
 /** The model gets only a preview of a hook's text that is longer. */
 const MOST_CONTEXT_CHARS = 10_000;
 const PERMISSIONS = '-- --permission-mode acceptEdits --allowedTools "Bash(npm test)"';
@@ -37,9 +37,7 @@ export class Follower {
   }
 
   async follow(prompt: string): Promise<Ending> {
-    const hooks = Object.fromEntries(HOOKS.map((name) => [name, [{ hookCallbackIds: [name] }]]));
-    this.send({ type: 'control_request', request_id: 'prewalk', request: { subtype: 'initialize', hooks } });
-    this.prompt(prompt);
+    this.host.write(greeting() + promptLine(prompt));
     for await (const text of this.host.lines) {
       const line = lineSchema.safeParse(parseJson(text)).data;
       if (line?.type === 'control_request') await this.answer(line);
@@ -48,14 +46,6 @@ export class Follower {
     clearTimeout(this.patience);
     await this.report(this.logFound());
     return this.ending;
-  }
-
-  private send(line: object): void {
-    this.host.write(`${JSON.stringify(line)}\n`);
-  }
-
-  private prompt(content: string): void {
-    this.send({ type: 'user', message: { role: 'user', content } });
   }
 
   private async report(reports: Report[], late = false): Promise<void> {
@@ -69,12 +59,9 @@ export class Follower {
   }
 
   private async answer(line: Line): Promise<void> {
-    const { request_id } = line;
     const hook = hookIn(line);
-    const response = hook
-      ? { subtype: 'success', response: hook.agent_id || this.isOver ? {} : await this.onHook(hook) }
-      : { subtype: 'error', error: 'Nobody is here to answer.' };
-    this.send({ type: 'control_response', response: { ...response, request_id } });
+    const output = hook && (hook.agent_id || this.isOver ? {} : await this.onHook(hook));
+    this.host.write(answerLine(line.request_id, output));
   }
 
   private async onHook(hook: Payload): Promise<object> {
@@ -127,26 +114,33 @@ export class Follower {
     await this.report([...this.logFound(), ...reports]);
   }
 
-  /** Only a call that fired no hook is still open. */
+  /** Only a call that fired no hook is still open. A host that runs none can only be interrupted. */
   private async onResults(line: Line): Promise<void> {
     const reports = blocksIn(line).flatMap((block) => {
       const outcome = { result: line.tool_use_result, error: block.is_error ? resultText(block) : null };
       return this.calls.finished(block.tool_use_id ?? '', outcome, this.now.cwd);
     });
     await this.report(reports, true);
+    const mayInterrupt = !this.hostWaits && !this.ending.cut && !this.calls.areOpen && reports.length > 0;
+    if (!mayInterrupt || this.listener.wish().kind === 'go_on') return;
+    this.ending.cut = true;
+    this.host.write(interruptLine());
   }
 
   private async onEnd({ result = '', is_error, subtype, errors = [], permission_denials = [] }: Line): Promise<void> {
     const denied = [...new Set(permission_denials.map(({ tool_name }) => tool_name))].join(', ');
     if (denied) this.listener.activity(`Claude Code denied ${denied}. Allow tools after --, as in: ${PERMISSIONS}`);
     await this.report([...this.logFound(), ...this.calls.denied(permission_denials.map((call) => call.tool_use_id))]);
-    if (is_error) this.ending.failure = result || errors.join(' ') || (subtype ?? 'the turn failed');
+    // The model's last words can come before an interrupt does.
+    this.ending.cut &&= is_error || this.hostWaits;
+    if (is_error && !this.ending.cut)
+      this.ending.failure = result || errors.join(' ') || (subtype ?? 'the turn failed');
     if (is_error || this.ending.cut) return this.finish();
     await this.listener.stopped({ message: result, ...this.now });
     const wish = this.listener.wish();
     if (wish.kind === 'tell') {
       wish.told();
-      this.prompt(wish.text);
+      this.host.write(promptLine(wish.text));
     } else if (wish.kind === 'wait') this.patience = setTimeout(() => this.finish(), Math.min(wish.ms, 2 ** 31 - 1));
     else this.finish();
   }
