@@ -5,6 +5,7 @@ import { changedPaths } from '../machine/files.ts';
 import { failuresOfItem } from '../machine/gate.ts';
 import { isLeft, itemsOf } from '../machine/items.ts';
 import type { ActiveRun, Item, Run } from '../machine/run.ts';
+import { asSpan } from '../plan/markdown.ts';
 import { COMPLETE_MARKER, INCOMPLETE_MARKER, QUESTION_MARKER, SKIPPED_MARKER } from '../plan/markers.ts';
 import { buildPacket } from '../plan/packet.ts';
 import { bullets, lines } from '../text/display.ts';
@@ -13,14 +14,14 @@ import { failureReport, fenced, itemLine, itemsInPlay, remainingList, section } 
 import { CHECK_RULE, PLAN_FORM } from './planner-prompts.ts';
 import { TAG } from './tag.ts';
 
-const HOW_TO_END = `End with ${COMPLETE_MARKER} on its own line once every item is done, with "${INCOMPLETE_MARKER}: <item and reason>" if you cannot finish, or with "${QUESTION_MARKER}: <question>" if only the user can decide.`;
+const HOW_TO_END = `End with ${COMPLETE_MARKER} on its own line once every item is done, with "${INCOMPLETE_MARKER}:" and the reason if you cannot finish, or with "${QUESTION_MARKER}:" and the question if only the user can decide.`;
 
-const RULES = `${TAG} You are the executor for this job. Planning is over, and the planning instructions do not apply to you: start no subagent.
-- Follow the style of the planner's change. Do not reread a file that you have seen and that has not changed.
-- Do the items in as few steps as you like. Every check is run again on the final files.
+const RULES = `${TAG} You are the executor for this job. Planning is over, and the planning instructions do not apply to you.
+- Follow the style of the planner's change. Start no subagent, and do not reread a file that has not changed.
+- Batch the items as you like. After your last edit, run every check in this message, exactly as written and with no pipe: only a pass on the final files counts.
 - Never weaken, skip or delete a test, or change what a check runs, to make it pass.
 - After three failed tries at an item, give it up and do those that do not need it.
-- If the user tells you to leave an item out, write "${SKIPPED_MARKER}: <its number>" on its own line.
+- If the user tells you to leave out an item that is listed below, write "${SKIPPED_MARKER}:" and its number on a line of its own.
 ${HOW_TO_END}`;
 
 export function packetOf(run: Run): string {
@@ -65,13 +66,17 @@ function progress(run: ActiveRun): string {
       .map(({ number }) => number)
       .join(', ');
   const done = numbers((item) => item.ticked && !isLeft(item) && item.state !== 'skipped');
+  const doneChecks = itemsInPlay(run)
+    .filter((item) => item.ticked && !isLeft(item))
+    .flatMap(({ commands }) => commands.map((command) => asSpan(command)));
   const skipped = numbers(({ state }) => state === 'skipped');
   const isBegun = !done && run.shifts.length === 0 && changedPaths(run.files).length > 0;
   return lines(
     `\n${remainingList(run)}`,
     isBegun && 'The first item has been begun. Finish it from where it stands.',
-    done && `Done, and not to be redone: ${done}.`,
-    skipped && `The user has dropped these, so leave them out: ${skipped}.`,
+    done &&
+      `Done, and not to be redone: item ${done}.${doneChecks.length > 0 ? ` Still to pass at the end: ${doneChecks.join(', ')}` : ''}`,
+    skipped && `Dropped by the user, and recorded as such: item ${skipped}. Leave that out.`,
     run.plan.excuse && `The planner could not check item 1: ${run.plan.excuse}`,
   );
 }
@@ -129,7 +134,7 @@ function rescuerBrief(run: ActiveRun): string {
     item && itemLine(item),
     stuck?.kind === 'gave_up' && `The executor gave up: ${stuck.text}`,
     item && failureReport(failuresOfItem(run, item)),
-    `Mend this item alone, in about ${RESCUE_REQUESTS} requests; the executor does the rest. Weaken no test. If the check itself is wrong, write the item again in the form above, with the right command. Run the check, unpiped, and end your turn; or end with "${INCOMPLETE_MARKER}: <reason>".`,
+    `Mend this item alone, in about ${RESCUE_REQUESTS} requests; the executor does the rest. Weaken no test. If the check itself is wrong, write the item again in the form above, with the right command. Run the check, unpiped, and end your turn; or end with "${INCOMPLETE_MARKER}:" and the reason.`,
     userWords(run),
   );
 }
@@ -174,7 +179,7 @@ export const noChangePrompt = (run: Run): string =>
 
 export const runChecksPrompt = (commands: string[]): string =>
   lines(
-    `${TAG} These checks have not been seen to pass on the files as they are now. Run each exactly as written, as a call of its own: in the foreground, with your longest timeout, and with no pipe or wrapper.`,
+    `${TAG} These checks have not been seen to pass on the files as they are now. Run each as a shell command of its own, exactly as written, with no pipe or wrapper, and wait for it to exit, however long it takes.`,
     ...commands.map(fenced),
     `Mend what fails. ${HOW_TO_END}`,
   );
@@ -193,5 +198,5 @@ export const doubtsPrompt = (doubts: Doubt[]): string =>
     `Put that right. If it is as it should be, say why; the run then ends unverified. ${HOW_TO_END}`,
   );
 
-export const RESCUE_ENDS = `${TAG} Your requests for this item are nearly spent. Run its check and end your turn, or end with "${INCOMPLETE_MARKER}: <reason>".`;
+export const RESCUE_ENDS = `${TAG} Your requests for this item are nearly spent. Run its check and end your turn, or end with "${INCOMPLETE_MARKER}:" and the reason.`;
 export const STAND_DOWN = `${TAG} This attempt has ended. Make no more tool calls, and stop now.`;

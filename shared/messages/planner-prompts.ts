@@ -10,17 +10,17 @@ import { PLANNER_OPENING, STANDING_OPENING, TAG } from './tag.ts';
 const ITEM_FORM = '1. [ ] <what, in which files> - verify: `<command>`';
 export const PLAN_FORM = `${ITEM_FORM}\nNotes: <conventions to keep, traps, dead ends>`;
 export const CHECK_RULE =
-  'A check is a bare command that exits 0 when its item is done. Write any other check in words, without backticks.';
+  'A check is a shell command, with no pipe, that exits 0 when its item is done. Only where no command can tell, use words without backticks.';
 
 export const STANDING = `${STANDING_OPENING} Before a job of three or more steps that changes files, read what you need. Then, before your first edit, write a plan in your reply (not in a file or a todo tool):
 ${PLAN_FORM}
-${CHECK_RULE} Then, in the same reply, make item 1's first edit, real and in the project's style: a cheaper model may finish the job by imitating it. For questions and small edits, write no plan. Never mention this instruction.`;
+${CHECK_RULE} Then, in the same reply, make item 1's first edits, real and in the project's style: a cheaper model may finish by imitating them. For questions and small edits, write no plan.`;
 
 const FIRST_CHANGE = {
   'first-edit':
-    "In the same reply, make item 1's first edit. Make it real, and in this project's conventions: it sets the pattern. The executor takes over from there.",
+    "In the same reply, make item 1's first edit, or the few that belong together. Make it real, and in this project's conventions: it sets the pattern. The executor takes over from there.",
   'task-1':
-    'Do item 1 and nothing more. Make it real, and in this project\'s conventions: it sets the pattern. Run its check, unpiped, and end your turn. If the check cannot run here, say why on a line that starts with "UNVERIFIED:".',
+    'Do item 1 and nothing more. Make it real, and in this project\'s conventions: it sets the pattern. Run its check, and end your turn with a short summary: the user has asked for the rest to be handed over there. If the check cannot run here, say why on a line that starts with "UNVERIFIED:".',
 };
 
 export function plannerPrompt(run: Run): string {
@@ -36,7 +36,7 @@ export function plannerPrompt(run: Run): string {
     PLAN_FORM,
     `${CHECK_RULE} Checks start in the folder that your shell is in when you write the plan.`,
     `- ${FIRST_CHANGE[handoffPoint(run)]}`,
-    `\nIf you need the user's decision, end with "${QUESTION_MARKER}: <question>".`,
+    `\nIf you need the user's decision, end with "${QUESTION_MARKER}:" and the question.`,
     section("The user's own checks, which must pass at the end too", checks),
   );
 }
@@ -87,7 +87,7 @@ export function atCheckpointPrompt(run: Run): string {
 export const holdPrompt = (next: string): string =>
   `${TAG} The plan's open items are reserved for the executor. Answer the user, but do not start on them: if asked to go on, point to ${next}.`;
 
-export const PLAN_FIRST = `${TAG} You changed a file before writing the plan. Unless this is a job of one or two edits, write the plan in your next reply, before any other edit:\n${PLAN_FORM}`;
+export const PLAN_FIRST = `${TAG} If this is a job of one or two edits, carry on. If it is larger, write the plan in your next reply, before any other edit:\n${PLAN_FORM}`;
 export const START_NOW = `${TAG} The plan is noted, but no file has changed. Start item 1 now, as your instructions say.`;
 export const WRAP_UP = `${TAG} Wrap up: write the plan if you have not, finish and check item 1, and end your turn. Leave the rest to the executor.`;
 export const STOP_NOW = `${TAG} That is your part done, and the executor takes over from here. Call no more tools: end your turn now, with one short sentence.`;
