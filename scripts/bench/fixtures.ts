@@ -22,6 +22,13 @@ const TOOL_RESULT = 'x'.repeat(10_000);
 /** Codex logs the exit code of the call in `toolPayload` just before it runs the hook. */
 const COMMAND_ENDED = { type: 'event_msg', payload: { type: 'item_completed', item: { id: 'call-1', exit_code: 0 } } };
 
+/** Claude Code's hook waits for its log to hold that call. */
+const CALL_MADE = {
+  type: 'assistant',
+  timestamp: new Date().toISOString(),
+  message: { content: [{ type: 'tool_use', id: 'call-1' }] },
+};
+
 function exchange({ name }: HookHost, index: number): object[] {
   const timestamp = new Date(Date.now() - 60_000).toISOString();
   const usage = { input_tokens: 1000, output_tokens: 10 };
@@ -48,6 +55,6 @@ export function writeLog(host: HookHost, file: string, megabytes: number): numbe
         .join(''),
     );
   }
-  if (host.name === 'codex') appendFileSync(file, `${JSON.stringify(COMMAND_ENDED)}\n`);
+  appendFileSync(file, `${JSON.stringify(host.name === 'codex' ? COMMAND_ENDED : CALL_MADE)}\n`);
   return requests;
 }

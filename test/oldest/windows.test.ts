@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { test } from 'vitest';
+import { expect, test } from 'vitest';
 import { DONE, EDIT_2, EDIT_3, TASK } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { CLAUDE, converse, expectComplete, isolated, start } from '../support/hosts.ts';
@@ -15,7 +15,10 @@ async function wholeRun(check, prepare) {
     work: [[EDIT_2, EDIT_3], check, DONE],
   });
   await prepare(rig);
-  await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
+  const chat = await converse(rig);
+  await chat.type(`${rig.prefix}prewalk --fast ${TASK}`);
+  // The whole run is one turn, in which PowerShell starts some thirty times.
+  await expect.poll(() => chat.shown.join('\n'), { timeout: 150_000 }).toContain('Complete on');
   await expectComplete(rig);
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { planningRun, waitingRun } from '../../scripts/bench/fixtures.ts';
+import { planningRun, waitingRun, writeLog } from '../../scripts/bench/fixtures.ts';
 import { HOOK_HOSTS, hookCommand, toolPayload } from '../../scripts/bench/hook-commands.ts';
 import { Sandbox, writeFiles } from '../../scripts/rig/sandbox.ts';
 import { isolated } from '../support/hosts.ts';
@@ -16,6 +16,7 @@ isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
     onTestFinished(() => box.close());
     const home = join(box.home, host.folder);
     writeFiles(home, { 'prewalk-state.json': { [SESSION]: run }, [`prewalk-active/${SESSION}`]: '' });
+    writeLog(host, join(box.project, 'log.jsonl'), 0);
     // As on Windows, the PATH has no system tool and the home is not in HOME.
     Object.assign(box.env, { PATH: join(box.root, 'bin'), HOME: undefined, USERPROFILE: box.home });
     const hook = (payload, { wrapper = [], powerShell, env } = {}) => {
