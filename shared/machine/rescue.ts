@@ -1,11 +1,12 @@
 // The planner takes the one item that the executor cannot do, and hands back.
 import { RESCUE_REQUESTS, RESCUE_REQUESTS_AT_MOST } from '../limits.ts';
 import type { WrittenPlan } from '../plan/read.ts';
+import { mentionsNumber } from '../plan/words.ts';
 import type { Reason } from './causes.ts';
 import { instruct, notify, type Step, step } from './effects.ts';
 import { afterShift, endShift, haltShift } from './ending.ts';
 import { dueFor } from './fresh.ts';
-import { itemsLeft, itemsOf, planFrom, withItems } from './items.ts';
+import { allTouched, itemsLeft, itemsOf, planFrom, withItems } from './items.ts';
 import type { ActiveRun, Item } from './run.ts';
 import { dueOf } from './starting.ts';
 import { lastExecutorShift, nextFallback } from './view.ts';
@@ -19,8 +20,15 @@ export function isRescuable(run: ActiveRun): boolean {
   return shift.role === 'executor' && hasPlanner && !nextFallback(run) && rescuedItems(run).length < config.max_rescues;
 }
 
+/** Item 1 may be the planner's own work, which nobody has checked yet and nobody has blamed. */
+function stuckAtGivingUp(run: ActiveRun, text: string): Item | undefined {
+  const [first, second] = itemsLeft(run).filter(({ state }) => state !== 'by_hand');
+  const isOnlyUnchecked = first && first === itemsOf(run)[0] && first.state === 'open' && allTouched(run, [first]);
+  return isOnlyUnchecked && second && !mentionsNumber(text, first.number) ? second : first;
+}
+
 function stuckItem(run: ActiveRun, reason: Reason): Item | undefined {
-  if (reason.kind !== 'checks_failed') return itemsLeft(run).find(({ state }) => state !== 'by_hand');
+  if (reason.kind !== 'checks_failed') return stuckAtGivingUp(run, reason.kind === 'gave_up' ? reason.text : '');
   return itemsOf(run).find(({ number }) => reason.failures.some(({ item }) => item === number));
 }
 

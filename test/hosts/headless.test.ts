@@ -122,7 +122,10 @@ onBothHosts('prewalk run', (host) => {
       return answer;
     };
     const [plan, work] = [[EDIT_1], [billing(990_000, EDIT_2), billing(0, { read: 'src/page.js' })]];
-    plan.push(once('write the plan in your next reply', [{ say: long }, { write: 'src/theme.js', content: '1\n' }], plan), HANG);
+    plan.push(
+      once('write the plan in your next reply', [{ say: long }, { write: 'src/theme.js', content: '1\n' }], plan),
+      HANG,
+    );
     work.push(once('Add the route in src/routes.js', EDIT_3, work), CHECKS, DONE);
     Object.assign(rig.script, { planner: plan, executor: work });
     const { code, stderr } = await rig.prewalk(runArgs(rig, TASK));

@@ -24,6 +24,12 @@ describe.each([
     expect([machine.result, machine.model, machine.ending.summary.rescued]).toEqual(['verified', 'strong', [2]]);
   });
 
+  test("after a first edit, the planner's own item is not taken for the stuck one", () => {
+    const begun = () => new Machine({ runner }).arm({ fast: true, handoff_mode }).say(FOUR).edit().stop('');
+    expect(itemOf(begun().stop(STUCK))).toBe(2);
+    expect(itemOf(begun().edit('src/store.js', 'broken').stop('PREWALK_INCOMPLETE: item 1 is beyond me'))).toBe(1);
+  });
+
   test('a check that still fails after two reminders is rescued, and the last item ends at the whole gate', () => {
     const machine = start().edit('src/page.js').edit('docs/page.md').finish();
     expect(itemOf(machine)).toBe(3);
