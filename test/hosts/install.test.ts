@@ -5,6 +5,7 @@ import { version } from '../../package.json';
 import { finishing, planning, TASK } from '../../scripts/rig/example.ts';
 import { exitOf } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { bare } from '../support/headless.ts';
 import { converse, expectComplete, onBothHosts, start } from '../support/hosts.ts';
 import { repositoryCopy, serveGit } from '../support/marketplace.ts';
 
@@ -30,7 +31,7 @@ onBothHosts('installing', (host) => {
   });
 
   test.each(['npm pack', 'a git URL'])('the package from %s has a working command line and plugin', async (source) => {
-    const rig = await start(host, { marketplace: null });
+    const rig = await bare(host);
     const repository = await repositoryCopy(rig);
     const spec = source === 'npm pack' ? `./${await npm(rig, 'pack', repository)}` : `git+file://${repository}`;
     const prefix = join(rig.box.root, 'installed');

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ASKED, DONE, PACKET, TASK, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { bare, expectEveryCallAnswered, runArgs } from '../support/headless.ts';
 import {
   byExecutor,
   CLAUDE,
@@ -82,18 +83,10 @@ isolated.each([
   [CODEX, OLD_CODEX],
 ])('the oldest $name', (host, options) => {
   test('prewalk run', async () => {
-    const rig = await start(host, { ...options, marketplace: null });
-    const { code, stderr } = await rig.prewalk([
-      'run',
-      '--host',
-      host.name,
-      '--bin',
-      rig.program,
-      TASK,
-      '--',
-      ...rig.permissions,
-    ]);
+    const rig = await bare(host, options);
+    const { code, stderr } = await rig.prewalk(runArgs(rig, TASK));
     expect(code, stderr).toBe(0);
+    expectEveryCallAnswered(byExecutor(rig, rig.requests)[0]);
     await expectComplete(rig);
     await expectReportMatchesBill(rig);
   });

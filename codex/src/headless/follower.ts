@@ -11,6 +11,8 @@ import { callReport, type Item, lineSchema, scriptOf, shellReport, statusOf } fr
 import { RolloutTail } from './rollout-tail.ts';
 
 const POLL_MS = 5;
+/** An interrupt throws away the request in flight. Words can wait this long for an answer that may end the turn. */
+const PATIENCE_MS = 500;
 const OTHER_TOOLS = ['mcp_tool_call', 'collab_tool_call'];
 
 export class Follower {
@@ -47,9 +49,12 @@ export class Follower {
   /** While it waits, it watches for the moment to stop the host, if that is wished. */
   private async nextLine(): Promise<IteratorResult<string>> {
     const next = this.host.lines.next();
+    let busyAt = Date.now();
     while (this.thread && !this.isComplete && !this.ending.cut && this.listener.wish().kind !== 'go_on') {
       await this.report();
-      this.ending.cut = this.tail.isAtRest;
+      if (!this.tail.isAtRest) busyAt = Date.now();
+      const isUrgent = this.listener.wish().kind === 'stop';
+      this.ending.cut = this.tail.isAtRest && (isUrgent || Date.now() - busyAt > PATIENCE_MS);
       if (this.ending.cut) this.host.stop();
       else if (await Promise.race([next, sleep(POLL_MS)])) break;
     }
