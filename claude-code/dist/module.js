@@ -219,13 +219,15 @@ function requestOf({ turnId, index }, usage) {
 async function* noting($, stream, agent) {
   const cwd = await $.session.cwd();
   let text = "";
+  let isStreamed = false;
   try {
     for (let item = await stream.next(); ; item = await stream.next()) {
+      if (item.done && !isStreamed) text = item.value.answer;
       const saidBeforeCall = item.done ? item.value.toolUses.length > 0 : item.value.kind === "tool";
       if (saidBeforeCall && text) queue({ type: "said", agent, text, cwd });
       if (saidBeforeCall) text = "";
       if (item.done) return item.value;
-      if (item.value.kind === "text") text += item.value.text;
+      if (item.value.kind === "text") [text, isStreamed] = [text + item.value.text, true];
       yield item.value;
     }
   } finally {
@@ -534,6 +536,7 @@ function isReadOnly(command) {
   const reads = (line) => parseShell(line).every(({ stages }) => stages.every(onlyReads));
   return !POWERSHELL_ONLY.test(command) && [...readings].every(reads);
 }
+var mayChangeFolder = (command) => /\b(?:cd|pushd|Set-Location)\b/.test(command);
 
 // shared/limits.ts
 var MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
@@ -605,7 +608,8 @@ async function checkReturned($, call) {
   const { shell, job } = toolCallOf(call);
   turn.checkCall = null;
   if (!shell || /^\[Request interrupted|^Interrupted/.test(call.error ?? "")) return [];
-  queue({ type: "check_finished", status: shell.status, output: shell.output, job, cwd: await $.session.cwd() });
+  const cwd = mayChangeFolder(shell.command) ? "" : call.cwd;
+  queue({ type: "check_finished", status: shell.status, output: shell.output, job, cwd });
   const reply = await flush($, null);
   if (reply.wakeAt !== null) wakeAt($, reply.wakeAt);
   return afterCheck($, reply);

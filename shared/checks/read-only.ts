@@ -74,3 +74,6 @@ export function isReadOnly(command: string): boolean {
   const reads = (line: string): boolean => parseShell(line).every(({ stages }) => stages.every(onlyReads));
   return !POWERSHELL_ONLY.test(command) && [...readings].every(reads);
 }
+
+/** Whether a line may leave a shell that outlives it in another folder. */
+export const mayChangeFolder = (command: string): boolean => /\b(?:cd|pushd|Set-Location)\b/.test(command);

@@ -110,7 +110,7 @@ export type Report =
   | ({ type: 'said'; text: string; cwd: string; accepted?: boolean } & Agent)
   | ({ type: 'tool_requested'; searchesWeb: boolean } & Agent)
   | ({ type: 'tool_finished' } & ToolCall & Agent)
-  /** The call that a `run_check` effect asked for has returned, or its background job has ended. */
+  /** The call that a `run_check` effect asked for has returned, or its background job has ended. `cwd` is empty if unknown. */
   | { type: 'check_finished'; status: ShellCall['status']; output: string; job: string | null; cwd: string }
   | { type: 'job_ended'; job: string }
   | ({

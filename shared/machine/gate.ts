@@ -1,5 +1,6 @@
 // Gets each of a list of checks run on the files as they are now. What follows from the findings is the caller's rule.
 import { inFolder } from '../checks/calls.ts';
+import { mayChangeFolder } from '../checks/read-only.ts';
 import { MAX_ASKS, MAX_RUNS_OF_A_CHECK, SHORTEST_CHECK_WAIT_MS, TIMEOUTS_TO_WAIT } from '../limits.ts';
 import type { Doubt, Failure, Reason } from './causes.ts';
 import { type Step, step } from './effects.ts';
@@ -36,7 +37,7 @@ export const awaitsCheck = ({ gate }: RunCommon): boolean => gate.pending !== nu
 
 /** The exact lines for a model to run. A shell may stay in the folder that an earlier line moved it to. */
 export function linesFor({ gate }: RunCommon, checks: Check[]): string[] {
-  const firstMove = checks.findIndex(({ command }) => /\b(?:cd|pushd|Set-Location)\b/.test(command));
+  const firstMove = checks.findIndex(({ command }) => mayChangeFolder(command));
   return checks.map(({ command, folder }, at) =>
     inFolder(command, folder, firstMove >= 0 && at > firstMove ? '' : gate.cwd, gate.shell),
   );

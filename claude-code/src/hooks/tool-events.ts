@@ -1,3 +1,4 @@
+import { mayChangeFolder } from '../../../shared/checks/read-only.ts';
 import { fieldOf } from '../../../shared/files.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { mayWrite } from '../../../shared/machine/observing.ts';
@@ -56,7 +57,7 @@ export async function onToolFinished(dispatcher: Dispatcher, payload: Payload): 
     tool_use_id = '',
   } = payload;
   // The payload's folder is the one that the call left the shell in.
-  const moves = log && /\b(?:cd|pushd|Set-Location)\b/.test(fieldOf(input, 'command') ?? '');
+  const moves = log && mayChangeFolder(fieldOf(input, 'command') ?? '');
   const cwd = (moves && (await folderOfCall(transcriptOf(log, agent), tool_use_id))) || payload.cwd;
   const call = { name, input, result, error: payload.error ?? null, cwd };
   const facts = toolCallOf(call);

@@ -67,13 +67,16 @@ async function* noting(
 ): AsyncGenerator<Chunk, StepResult> {
   const cwd = await $.session.cwd();
   let text = '';
+  let isStreamed = false;
   try {
     for (let item = await stream.next(); ; item = await stream.next()) {
+      // An answer that was not streamed has no text chunks.
+      if (item.done && !isStreamed) text = item.value.answer;
       const saidBeforeCall = item.done ? item.value.toolUses.length > 0 : item.value.kind === 'tool';
       if (saidBeforeCall && text) queue({ type: 'said', agent, text, cwd });
       if (saidBeforeCall) text = '';
       if (item.done) return item.value;
-      if (item.value.kind === 'text') text += item.value.text;
+      if (item.value.kind === 'text') [text, isStreamed] = [text + item.value.text, true];
       yield item.value;
     }
   } finally {

@@ -1,5 +1,5 @@
 // Each tool call. Node is started only after one that may have changed a file.
-import { isReadOnly } from '../../../shared/checks/read-only.ts';
+import { isReadOnly, mayChangeFolder } from '../../../shared/checks/read-only.ts';
 import type { ToolCall } from '../../../shared/machine/events.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import { acceptedPlanIn, type FinishedCall, isAgentTool, toolCallOf } from '../tool-calls.ts';
@@ -34,7 +34,9 @@ async function checkReturned($: Engine, call: FinishedCall): Promise<string[]> {
   const { shell, job } = toolCallOf(call);
   turn.checkCall = null;
   if (!shell || /^\[Request interrupted|^Interrupted/.test(call.error ?? '')) return [];
-  queue({ type: 'check_finished', status: shell.status, output: shell.output, job, cwd: await $.session.cwd() });
+  // A hook is told only the folder that the shell was in when the hook began.
+  const cwd = mayChangeFolder(shell.command) ? '' : call.cwd;
+  queue({ type: 'check_finished', status: shell.status, output: shell.output, job, cwd });
   const reply = await flush($, null);
   if (reply.wakeAt !== null) wakeAt($, reply.wakeAt);
   return afterCheck($, reply);
