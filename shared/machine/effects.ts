@@ -31,6 +31,7 @@ export interface Summary {
 /** For the user. A notice may wait in the outbox, so it holds all that it needs but the next command. */
 export type Notice =
   | { kind: 'text'; text: string }
+  | { kind: 'passed_on' }
   | { kind: 'standing' | 'already_active' | 'back_to_planner' | 'needs_changes' | 'no_proof' | 'no_executor' }
   | { kind: 'not_now'; command: string }
   | { kind: 'not_armed' | 'no_handoff' | 'auto_unusable'; obstacle: Obstacle }

@@ -27,7 +27,7 @@ function userPrompted(run: Run, event: EventOf<'user_prompt'>): Step {
     return refreshed(step({ ...run, rejections: 0, stalled: null, stop_requested: false }), null);
   if (run.phase === 'ready') return promptedAtCheckpoint(run, event);
   if (run.phase === 'blocked') return promptedWhileBlocked(run, event);
-  if (!awaitsManualSwitch(run)) return step(promptedDuringShift(run, event.text));
+  if (!awaitsManualSwitch(run)) return promptedDuringShift(run, event.text);
   if (isApproval(event.text)) return step(run, answer({ kind: 'standing' }));
   return step(run, notify({ kind: 'standing' }), instruct({ kind: 'hold' }));
 }

@@ -4,8 +4,9 @@ import { matchModel } from '../models.ts';
 import { readMarkers } from '../plan/markers.ts';
 import { mentionsNumber } from '../plan/words.ts';
 import type { Doubt } from './causes.ts';
+import { refreshed } from './compaction.ts';
 import { judge, remind } from './completion.ts';
-import { notify, type Step, step } from './effects.ts';
+import { instruct, notify, type Step, step } from './effects.ts';
 import { afterShift, endShift, haltShift } from './ending.ts';
 import type { EventOf } from './events.ts';
 import { atStop, awaitsCheck, awaitsOwnJob, awaitsOwnResult, withGate } from './gate.ts';
@@ -38,20 +39,20 @@ export function workerSaid(before: ActiveRun, text: string, cwd: string): Active
   return run.plan ? run : withPlan(run, planIn(text), text, cwd);
 }
 
-/** Words typed into the root conversation reach a model that works there. */
-export function promptedDuringShift(run: ActiveRun, text: string): ActiveRun {
-  if (!isWorker(run, null)) return run;
+/** Words typed into the root conversation reach a model that works there. A subagent is briefed again, with them. */
+export function promptedDuringShift(run: ActiveRun, text: string): Step {
   const words = run.shift.words === null ? text : `${run.shift.words}\n${text}`;
-  return withGate(withWords({ ...run, shift: { ...run.shift, words } }, text), {
-    claim: null,
-    pending: null,
-    waiting: false,
-  });
+  const told = withWords({ ...run, shift: { ...run.shift, words } }, text);
+  if (isWorker(run, null)) return step(withGate(told, { claim: null, pending: null, waiting: false }));
+  if (run.phase !== 'working') return step(run);
+  return step({ ...told, needs_refresher: true }, notify({ kind: 'passed_on' }), instruct({ kind: 'hold' }));
 }
 
 export function workerStopped(before: ActiveRun, event: EventOf<'stopped'>): Step {
   const { message, cwd, at } = event;
   if (awaitsCheck(before)) return step(before);
+  const hasNotHeard = before.needs_refresher && before.shift.words !== null && event.agent !== null;
+  if (hasNotHeard && !event.deaf) return refreshed(step(before), event.agent);
   const heard = workerSaid(atStop(before, event), message, cwd);
   const run = { ...heard, shift: { ...heard.shift, words: null, tentative: false } };
   const { end } = readMarkers(message);

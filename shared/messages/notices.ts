@@ -128,6 +128,8 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
         mayGoNow ? `Next: ${prefix}pw-go --now (hands off at once)` : next,
       );
     }
+    case 'passed_on':
+      return 'The executor gets your words after its next tool call.';
     case 'back_to_planner':
       return 'Back to the planner.';
     case 'needs_changes':

@@ -87,6 +87,16 @@ describe('during execution', () => {
     expect([machine.result, machine.toUser]).toEqual([result, expect.stringContaining('Skipped: item 3')]);
   });
 
+  test.each([
+    ['tool call', (machine) => machine.call()],
+    ['stop', (machine) => machine.stop(DONE)],
+  ])('a subagent hears the words at its next %s, and the planner keeps off the list', (_what, goOn) => {
+    const machine = new Machine().handedOff({ handoff_mode: 'spawn' }).edit('src/page.js').type('leave out item 3');
+    expect(machine.prompts).toEqual(['hold']);
+    expect(goOn(machine).toModel).toContain('leave out item 3');
+    expect(machine.say(SKIP_3).finish().result).toBe('verified');
+  });
+
   test('a skip in a later turn answers nobody', () => {
     expect(told('how is item 3?').stop('Not begun.').stop(`${SKIP_3}\n${DONE}`).prompts).toEqual(['checks_failed']);
   });
