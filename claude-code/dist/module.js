@@ -89,20 +89,30 @@ async function userHome($) {
 async function homeFolder($) {
   return await $.env.get("CLAUDE_CONFIG_DIR") || `${await userHome($)}/.claude`;
 }
+async function noteFile($, session) {
+  return `${await homeFolder($)}/prewalk-active/${session}`;
+}
 async function readNote($) {
   const session = await $.session.id();
   if (session !== seen.session && await $.env.get("PREWALK_HEADLESS")) return null;
   if (session !== seen.session) {
-    Object.assign(seen, { session, cleared: seen.session || void 0, queued: [], transcript: void 0 });
+    Object.assign(seen, {
+      session,
+      cleared: seen.session || void 0,
+      queued: [],
+      transcript: void 0,
+      hasRun: false
+    });
     await $.env.set("PREWALK_MODULE_SESSION", session);
   }
-  const file = `${await homeFolder($)}/prewalk-active/${session}`;
+  const file = await noteFile($, session);
   let note = null;
   try {
-    note = await $.fs.exists(file) ? JSON.parse(await $.fs.read(file)) : null;
+    note = seen.hasRun || await $.fs.exists(file) ? JSON.parse(await $.fs.read(file)) : null;
   } catch {
     note = { hears: "run" };
   }
+  seen.hasRun = note?.hears === "run";
   await followPin($, note);
   return note;
 }
@@ -138,13 +148,14 @@ async function callNode($, fields) {
     session_id: seen.session,
     cwd: await $.session.cwd(),
     transcript_path: seen.transcript,
-    permission_mode: seen.permissionMode
+    permission_mode: (await $.state.get({ plugin: "engine", key: "mode" })).value ?? seen.permissionMode
   };
   const stdin = JSON.stringify({ ...context, ...fields, module });
   const { stdout } = await $.process.run(["node", `${$.plugin.root}/dist/start.cjs`], {
     stdin,
     timeoutMs: HOOK_LIMIT_MS
   });
+  seen.hasRun = false;
   await readNote($);
   return JSON.parse(stdout);
 }
@@ -154,8 +165,11 @@ function forward($, fields) {
   });
   return call;
 }
+function log($, text) {
+  for (const line of text.split("\n").filter(Boolean)) $.ui.log(line);
+}
 function show($, reply) {
-  for (const line of reply.text.split("\n").filter(Boolean)) $.ui.log(line);
+  log($, reply.text);
   return reply;
 }
 function flush($, agent) {
@@ -173,12 +187,8 @@ var NODE_FIX = "Install it, or restart the host from a shell that finds it.";
 var NO_NODE = `${NEEDS_NODE}, and node is not on the PATH of its hooks. ${NODE_FIX}`;
 
 // claude-code/src/module/steps.ts
-var turn = {
-  owesStop: false,
-  next: null,
-  checkCall: null,
-  judged: false
-};
+var FRESH_TURN = { next: null, checkCall: null, stop: "model", unheardEnd: null };
+var turn = { ...FRESH_TURN };
 function afterCheck($, reply) {
   if (reply.check) turn.next = { check: reply.check };
   else if (reply.instructions.length === 0) turn.next = { say: reply.text || "The checks have run.", judged: true };
@@ -186,9 +196,13 @@ function afterCheck($, reply) {
   if (!turn.next || "check" in turn.next) show($, reply);
   return reply.instructions;
 }
+function yieldToUser($) {
+  if (turn.next && "say" in turn.next && turn.next.judged) log($, turn.next.say);
+  turn.next = null;
+}
 async function* scripted($, { turnId, index }, move) {
   if ("say" in move) {
-    turn.judged = move.judged;
+    turn.stop = move.judged ? "judged" : "first_edit";
     yield { kind: "text", index: 0, text: move.say };
     yield { kind: "stop", stopReason: "end_turn", usage: null };
     return { turnId, index, answer: move.say, toolUses: [], stopReason: "end_turn", usage: null };
@@ -234,24 +248,25 @@ async function* noting($, stream, agent) {
     await stream.return(void 0);
   }
 }
-function routed(e, note) {
+function routed(e, note, sessionModel) {
   const { pin } = note;
   if (pin?.agent === (e.agentId ?? null)) return { ...e, model: pin.model, ...pin.effort && { effort: pin.effort } };
-  const model = e.agentId ? e.model : ownModel(note, e.model);
-  return model === e.model ? e : { ...e, model };
+  if (e.agentId) return e;
+  const lent = [sessionModel, e.model].find((model) => ownModel(note, model) !== model);
+  return lent ? { ...e, model: ownModel(note, lent) } : e;
 }
 async function* onStep($, e, next) {
   const agent = e.agentId ?? null;
   if (agent === null) {
     seen.effort = e.effort?.toString();
     const move = turn.next;
-    Object.assign(turn, { next: null, judged: false, owesStop: true });
+    Object.assign(turn, { next: null, stop: "model", unheardEnd: "aborted" });
     if (move) return yield* scripted($, e, move);
   }
   let note = await readNote($);
   if (note && note.schema_version === void 0) note = await flush($, agent).then(() => readNote($));
   if (!note) return yield* next(e);
-  const request = routed(e, note);
+  const request = routed(e, note, await $.session.model());
   const result = yield* note.hears === "prompts" ? next(request) : noting($, next(request), agent);
   if (!result.usage) return result;
   if (note.hears !== "prompts") queue({ type: "request", agent, request: requestOf(e, result.usage) });
@@ -261,6 +276,109 @@ async function* onStep($, e, next) {
     if (halts) await $.turn.abort({ turnId: e.turnId });
   }
   return result;
+}
+
+// claude-code/src/module/turns.ts
+var LONGEST_CONTEXT = 9e3;
+var FAILURE_WAITS = 60;
+var FAILURE_WAIT_MS = 50;
+var coming = {
+  context: [],
+  startsTurn: false,
+  withNextCall: []
+};
+var failures = /* @__PURE__ */ new Set();
+function inPieces(texts) {
+  const piece = new RegExp(`[^]{1,${LONGEST_CONTEXT}}(?:\\n|$)|[^]{1,${LONGEST_CONTEXT}}`, "g");
+  return texts.flatMap((text) => text.match(piece) ?? []);
+}
+var withContext = (result, texts) => texts.length === 0 ? result : { ...result, additionalContext: [...result.additionalContext ?? [], ...inPieces(texts)] };
+function startTurn($, reply) {
+  if (reply?.instructions.length) Object.assign(coming, { context: reply.instructions, startsTurn: true });
+  if (!coming.startsTurn) return;
+  coming.startsTurn = false;
+  void $.prompt.submit({ text: TURN_OPENING });
+}
+function wakeAt($, time) {
+  $.clock.after(Math.max(0, time - Date.now()) + 1, async () => {
+    if ((await readNote($))?.check_job) startTurn($, show($, await forward($, { hook_event_name: "ModuleWake" })));
+  });
+}
+async function onFailure($, e) {
+  if ((await readNote($))?.hears !== "run") return;
+  await forward($, e);
+  failures.add(e.agent_id ?? null);
+}
+async function failureLanded($, agent) {
+  for (let waits = 0; waits < FAILURE_WAITS && !failures.has(agent); waits++) await $.clock.sleep(FAILURE_WAIT_MS);
+  return failures.delete(agent);
+}
+async function onTurnEnd($, e) {
+  const { agentId } = e;
+  const agent = agentId ?? null;
+  const reason = e.reason === "answer" && agent === null && turn.unheardEnd || e.reason;
+  if (agent === null) Object.assign(turn, FRESH_TURN);
+  if (agent === null) coming.withNextCall = [];
+  const current = await readNote($);
+  if (current && agent === null) reviewAttachments($);
+  const note = reason === "answer" ? null : current;
+  const wasHeard = note?.hears === "run" && reason === "error" && await failureLanded($, agent);
+  const event = { hook_event_name: "ModuleTurnEnd", agent_id: agentId, reason: wasHeard ? "answer" : reason };
+  const reply = note && (note.hears === "run" || note.receipt) ? show($, await forward($, event)) : null;
+  if (agent === null) startTurn($, reply);
+}
+
+// claude-code/src/module/prompts.ts
+var PEOPLE = ["composer", "bridge", "sdk"];
+async function onCommand($, e, next) {
+  const command = e.command === MID_TURN_STATUS ? "prewalk:pw-status" : e.command;
+  if (!command.startsWith("prewalk:")) return next(e);
+  await readNote($);
+  const reply = await forward($, {
+    hook_event_name: "ModuleCommand",
+    command_name: command,
+    command_args: e.args
+  }).catch(() => null);
+  if (!reply) return { text: NO_NODE, isTextDisplayOnly: true };
+  if (e.command === MID_TURN_STATUS) {
+    show($, reply);
+    return {};
+  }
+  if (reply.answer === null) {
+    coming.context = show($, reply).instructions;
+    return next(e);
+  }
+  const [headline, ...rest] = reply.text.split("\n");
+  const fenced = e.origin.kind === "composer" && rest.length > 0;
+  return {
+    text: fenced ? [headline, "~~~~~~text", ...rest, "~~~~~~"].join("\n") : reply.text,
+    isTextDisplayOnly: true
+  };
+}
+async function onPrompt($, e, next) {
+  const adding = (texts) => next(texts.length > 0 ? { ...e, context: [...e.context ?? [], ...texts] } : e);
+  const isOurs = e.command?.name.startsWith("prewalk:") || e.origin.kind === "plugin" && e.text.includes(TURN_OPENING);
+  if (isOurs) return adding(coming.context.splice(0));
+  if (PEOPLE.includes(e.origin.kind)) yieldToUser($);
+  const note = await readNote($);
+  if (e.origin.kind === "task-notification" && note) {
+    const endsCheck = note.check_job !== null && e.text.includes(`<task-id>${note.check_job}<`);
+    const reply2 = await forward($, { hook_event_name: "ModuleNotification", prompt: e.text });
+    return adding(endsCheck ? afterCheck($, reply2) : show($, reply2).instructions);
+  }
+  if (!note || !PEOPLE.includes(e.origin.kind)) return next(e);
+  const reply = await forward($, { hook_event_name: "ModulePrompt", prompt: e.text });
+  return reply.answer === null ? adding(show($, reply).instructions) : { drop: `prewalk: ${reply.text}` };
+}
+async function onTurnStart($, { text = "" }) {
+  if (seen.cleared === void 0) return;
+  if (text.startsWith("Implement the following plan")) {
+    coming.withNextCall = show(
+      $,
+      await forward($, { hook_event_name: "ModulePlanAccepted", prompt: text })
+    ).instructions;
+  }
+  seen.cleared = void 0;
 }
 
 // shared/checks/lexer.ts
@@ -597,7 +715,7 @@ var isBehind = false;
 var mayHoldPlan = (text) => (text.match(/^\W*(?:[-*+•|]|(?:\w+ )?\d+[.):])/gm)?.length ?? 0) >= 2;
 var mayChangeFiles = ({ shell, mayWrite }) => shell ? !isReadOnly(shell.command) : mayWrite;
 var hasQueuedPlan = () => seen.queued.some((item) => item.type === "said" && mayHoldPlan(item.text));
-function withContext(result, texts) {
+function withContext2(result, texts) {
   return texts.length === 0 || result.deny !== void 0 ? result : { ...result, context: [...result.context ?? [], ...texts] };
 }
 function needsAsking(note, { tool, prompt, subagent_type }) {
@@ -664,136 +782,52 @@ async function onToolCall($, e, next) {
   const result = await next(call);
   const error = result.deny ?? (result.isError ? result.text ?? "" : null);
   const finished = { name: tool, input, result: result.result, error, cwd };
-  if (tool_use_id === turn.checkCall) return withContext(result, await checkReturned($, finished));
+  if (tool_use_id === turn.checkCall) return withContext2(result, await checkReturned($, finished));
   const reply = await reported($, await readNote($) ?? note, e, finished);
   const owed = agentId || reply?.endsTurn ? [] : coming.withNextCall.splice(0);
-  if (!reply) return withContext(result, owed);
+  if (!reply) return withContext2(result, owed);
   if (reply.endsTurn && !agentId) turn.next = { say: "Handing over.", judged: false };
   if (reply.halts && !agentId) turn.next = { say: reply.text, judged: true };
   else show($, reply);
-  return withContext(result, [...owed, ...reply.instructions]);
+  return withContext2(result, [...owed, ...reply.instructions]);
 }
 
-// claude-code/src/module/turns.ts
-var LONGEST_CONTEXT = 9e3;
-var FAILURE_WAITS = 60;
-var FAILURE_WAIT_MS = 50;
-var coming = {
-  context: [],
-  startsTurn: false,
-  withNextCall: []
-};
-var failures = /* @__PURE__ */ new Set();
-function inPieces(texts) {
-  const piece = new RegExp(`[^]{1,${LONGEST_CONTEXT}}(?:\\n|$)|[^]{1,${LONGEST_CONTEXT}}`, "g");
-  return texts.flatMap((text) => text.match(piece) ?? []);
-}
-var withContext2 = (result, texts) => texts.length === 0 ? result : { ...result, additionalContext: [...result.additionalContext ?? [], ...inPieces(texts)] };
-function startTurn($, reply) {
-  if (reply?.instructions.length) Object.assign(coming, { context: reply.instructions, startsTurn: true });
-  if (!coming.startsTurn) return;
-  coming.startsTurn = false;
-  void $.prompt.submit({ text: TURN_OPENING });
-}
-function wakeAt($, time) {
-  $.clock.after(Math.max(0, time - Date.now()) + 1, async () => {
-    if ((await readNote($))?.check_job) startTurn($, show($, await forward($, { hook_event_name: "ModuleWake" })));
-  });
-}
+// claude-code/src/module/stops.ts
+var sendsBack = ({ block, additionalContext }) => Boolean(block || additionalContext?.length);
 function hasNews(note, { last_assistant_message: message = "" }) {
   if (note.hears === "run" || note.receipt || note.outbox.length > 0) return true;
   if (seen.queued.some(({ type }) => type === "model_settled")) return true;
   return note.hears === "watch" && (mayHoldPlan(message) || hasQueuedPlan());
 }
-async function onStop($, e, result) {
-  const note = await readNote($);
-  const wasJudged = turn.judged;
-  Object.assign(turn, { judged: false, owesStop: false });
-  if (!note || !hasNews(note, e)) return result;
-  const reply = show($, await forward($, wasJudged ? { ...e, hook_event_name: "ModuleTurnEnd", reason: "answer" } : e));
-  if (reply.check) {
-    turn.next = { check: reply.check };
-    return withContext2(result, [`${TAG} Running the checks.`]);
-  }
-  const changesModel = wasJudged || rootPin(note) !== null || rootPin(await readNote($)) !== null;
-  if (!reply.begins || !changesModel) return withContext2(result, reply.instructions);
-  Object.assign(coming, { context: reply.instructions, startsTurn: true });
+async function heldBack($, e, result) {
+  queue({ type: "said", agent: e.agent_id ?? null, text: e.last_assistant_message ?? "", cwd: await $.session.cwd() });
   return result;
 }
-async function onFailure($, e) {
-  if ((await readNote($))?.hears !== "run") return;
-  await forward($, e);
-  failures.add(e.agent_id ?? null);
-}
-async function failureLanded($, agent) {
-  for (let waits = 0; waits < FAILURE_WAITS && !failures.has(agent); waits++) await $.clock.sleep(FAILURE_WAIT_MS);
-  return failures.delete(agent);
-}
-async function onTurnEnd($, e) {
-  const { agentId } = e;
-  const agent = agentId ?? null;
-  const reason = e.reason === "answer" && agent === null && turn.owesStop ? "aborted" : e.reason;
-  if (agent === null) Object.assign(turn, { next: null, checkCall: null, judged: false, owesStop: false });
-  if (agent === null) coming.withNextCall = [];
-  const current = await readNote($);
-  if (current && agent === null) reviewAttachments($);
-  const note = reason === "answer" ? null : current;
-  const wasHeard = note?.hears === "run" && reason === "error" && await failureLanded($, agent);
-  const event = { hook_event_name: "ModuleTurnEnd", agent_id: agentId, reason: wasHeard ? "answer" : reason };
-  const reply = note && (note.hears === "run" || note.receipt) ? show($, await forward($, event)) : null;
-  if (agent === null) startTurn($, reply);
-}
-
-// claude-code/src/module/prompts.ts
-var PEOPLE = ["composer", "bridge", "sdk"];
-async function onCommand($, e, next) {
-  const command = e.command === MID_TURN_STATUS ? "prewalk:pw-status" : e.command;
-  if (!command.startsWith("prewalk:")) return next(e);
-  await readNote($);
-  const reply = await forward($, {
-    hook_event_name: "ModuleCommand",
-    command_name: command,
-    command_args: e.args
-  }).catch(() => null);
-  if (!reply) return { text: NO_NODE, isTextDisplayOnly: true };
-  if (e.command === MID_TURN_STATUS) {
-    show($, reply);
-    return {};
-  }
-  if (reply.answer === null) {
-    coming.context = show($, reply).instructions;
-    return next(e);
-  }
-  const [headline, ...rest] = reply.text.split("\n");
-  const fenced = e.origin.kind === "composer" && rest.length > 0;
-  return {
-    text: fenced ? [headline, "~~~~~~text", ...rest, "~~~~~~"].join("\n") : reply.text,
-    isTextDisplayOnly: true
-  };
-}
-async function onPrompt($, e, next) {
-  const adding = (texts) => next(texts.length > 0 ? { ...e, context: [...e.context ?? [], ...texts] } : e);
-  const isOurs = e.command?.name.startsWith("prewalk:") || e.origin.kind === "plugin" && e.text.includes(TURN_OPENING);
-  if (isOurs) return adding(coming.context.splice(0));
+async function onStop($, e, next) {
+  const { stop } = turn;
+  const result = stop === "first_edit" ? {} : await next(e);
   const note = await readNote($);
-  if (e.origin.kind === "task-notification" && note) {
-    const endsCheck = note.check_job !== null && e.text.includes(`<task-id>${note.check_job}<`);
-    const reply2 = await forward($, { hook_event_name: "ModuleNotification", prompt: e.text });
-    return adding(endsCheck ? afterCheck($, reply2) : show($, reply2).instructions);
+  const isHeld = stop === "model" && rootPin(note) !== null && sendsBack(result);
+  Object.assign(turn, { stop: "model", unheardEnd: isHeld ? "a Stop hook that kept blocking" : null });
+  if (isHeld) return heldBack($, e, result);
+  if (!note || !hasNews(note, e)) return result;
+  const event = stop === "judged" ? { ...e, hook_event_name: "ModuleTurnEnd", reason: "answer" } : e;
+  const reply = show($, await forward($, event));
+  if (reply.check) {
+    turn.next = { check: reply.check };
+    return withContext(result, [`${TAG} Running the checks.`]);
   }
-  if (!note || !PEOPLE.includes(e.origin.kind)) return next(e);
-  const reply = await forward($, { hook_event_name: "ModulePrompt", prompt: e.text });
-  return reply.answer === null ? adding(show($, reply).instructions) : { drop: `prewalk: ${reply.text}` };
+  const changesModel = stop === "judged" || rootPin(note) !== null || rootPin(await readNote($)) !== null;
+  if (!reply.begins || !changesModel) return withContext(result, reply.instructions);
+  Object.assign(coming, { context: reply.instructions, startsTurn: true });
+  return { ...result, block: void 0, additionalContext: void 0 };
 }
-async function onTurnStart($, { text = "" }) {
-  if (seen.cleared === void 0) return;
-  if (text.startsWith("Implement the following plan")) {
-    coming.withNextCall = show(
-      $,
-      await forward($, { hook_event_name: "ModulePlanAccepted", prompt: text })
-    ).instructions;
-  }
-  seen.cleared = void 0;
+async function onSubagentStop($, e, next) {
+  const result = await next(e);
+  if ((await readNote($))?.hears !== "run") return result;
+  if (sendsBack(result)) return heldBack($, e, result);
+  const { instructions } = await forward($, e);
+  return instructions.length > 0 ? { ...result, block: instructions.join("\n\n") } : result;
 }
 
 // claude-code/src/module/register.ts
@@ -809,9 +843,10 @@ function register(on) {
     const note = await readNote($);
     remember(e);
     const result = await next(e);
-    if (!note && !await presetsMentionAuto($)) return result;
+    const followsNote = e.source === "clear" && await $.fs.exists(await noteFile($, seen.cleared ?? seen.session));
+    if (!note && !followsNote && !await presetsMentionAuto($)) return result;
     if (note?.home) reviewAttachments($);
-    return withContext2(result, show($, await forward($, e)).instructions);
+    return withContext(result, show($, await forward($, e)).instructions);
   });
   on("classic.UserPromptSubmit", (_$, e, next) => {
     remember(e);
@@ -824,7 +859,7 @@ function register(on) {
     }
     return next(e);
   });
-  on("classic.Stop", async ($, e, next) => onStop($, e, await next(e)));
+  on("classic.Stop", ($, e, next) => onStop($, e, next));
   on("classic.StopFailure", async ($, e, next) => {
     await onFailure($, e);
     return next(e);
@@ -833,11 +868,7 @@ function register(on) {
     if ((await readNote($))?.hears === "run") await forward($, e);
     return next(e);
   });
-  on("classic.SubagentStop", async ($, e, next) => {
-    const reply = (await readNote($))?.hears === "run" ? await forward($, e) : null;
-    const result = await next(e);
-    return reply?.instructions.length ? { ...result, block: reply.instructions.join("\n\n") } : result;
-  });
+  on("classic.SubagentStop", ($, e, next) => onSubagentStop($, e, next));
   on("command.run", ($, e, next) => onCommand($, e, next));
   on("prompt.submit", ($, e, next) => onPrompt($, e, next));
   on("tool.call", ($, e, next) => onToolCall($, e, next));

@@ -84,7 +84,10 @@ export class ClaudeHost implements Host {
   }
 
   async offer(executor: ModelChoice, { executor_provider }: Settings): Promise<Offer> {
-    const offer = (await import('./offer.ts')).offerOf(executor, this.circumstances(), this.facts.pid ?? null);
+    const { hasModule, model, effort = null, pid = null } = this.facts;
+    // What the session asks for. A router may answer under another name, and no answer says `[1m]`.
+    const own = hasModule && model ? { model, effort } : null;
+    const offer = { ...(await import('./offer.ts')).offerOf(executor, this.circumstances(), pid), own };
     // The host's settings say nothing about another server's models.
     return executor_provider ? { ...offer, defaultEffort: null, contextWindow: null } : offer;
   }

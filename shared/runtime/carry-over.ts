@@ -2,6 +2,20 @@ import { armingFacts } from './arming.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { prompted } from './turns.ts';
 
+/** No command was typed, so nothing may take the place of a request. */
+function answerAsNotice({ reply }: Dispatcher): void {
+  if (reply.answer !== null) reply.notices.push(reply.answer);
+  reply.answer = null;
+}
+
+/** To the user, a session whose context was cleared is still the one that they typed `pw-auto` in. */
+export async function carryAutoOver(dispatcher: Dispatcher, from: string): Promise<void> {
+  const { auto } = new Dispatcher(dispatcher.host, from, dispatcher.project).peek();
+  if (!auto?.typed || dispatcher.peek().auto?.typed) return;
+  await dispatcher.dispatch({ type: 'set_auto', mode: auto.mode });
+  answerAsNotice(dispatcher);
+}
+
 /**
  * A host's "clear context and implement" goes on in a new session, with the accepted plan as its first prompt. A run
  * that was still planning follows the work there, and so does automatic mode.
@@ -9,8 +23,8 @@ import { prompted } from './turns.ts';
 export async function carryOver(dispatcher: Dispatcher, from: string, plan: string, cwd: string): Promise<void> {
   const { host, project } = dispatcher;
   const old = new Dispatcher(host, from, project);
-  const { run, auto } = old.peek();
-  if (auto?.typed) await dispatcher.dispatch({ type: 'set_auto', mode: auto.mode });
+  const { run } = old.peek();
+  await carryAutoOver(dispatcher, from);
   if (run?.phase === 'planning') {
     const facts = {
       ...(await armingFacts(host, project, {})),
@@ -28,8 +42,5 @@ export async function carryOver(dispatcher: Dispatcher, from: string, plan: stri
     await old.dispatch({ type: 'off' });
   } else await prompted(dispatcher, plan);
   await dispatcher.dispatch({ type: 'said', agent: null, text: plan, cwd, accepted: true });
-  // The prompt is not a command, so nothing may take the place of its request.
-  const { reply } = dispatcher;
-  if (reply.answer !== null) reply.notices.push(reply.answer);
-  reply.answer = null;
+  answerAsNotice(dispatcher);
 }

@@ -12,6 +12,8 @@ export async function onSessionStart(dispatcher: Dispatcher, payload: Payload): 
   const { source, agent_id: agent = null } = payload;
   if (source === 'compact')
     return dispatcher.dispatch({ type: 'compacted', agent }, { type: 'context_reopened', agent });
+  const cleared = source === 'clear' && payload.module?.cleared;
+  if (cleared) await (await import('../../../shared/runtime/carry-over.ts')).carryAutoOver(dispatcher, cleared);
   await sessionStarted(dispatcher);
   const { run, reply, session, voice } = dispatcher;
   if (run && reply.notices.length === 0) reply.notices.push(`${standing(run)} ${nextLine(run, voice)}`);

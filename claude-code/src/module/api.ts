@@ -23,6 +23,7 @@ export interface Engine {
   prompt: { submit(prompt: { text: string }): Promise<unknown> };
   tool: { list(): Promise<readonly { name: string }[]> };
   store: { get(key: string): Promise<string | undefined>; set(key: string, value: string): Promise<unknown> };
+  state: { get(ref: { plugin: 'engine'; key: 'mode' }): Promise<{ value?: string }> };
   command: { register(command: { name: string; description: string; immediate: true }): Promise<unknown> };
   clock: { after(ms: number, work: () => void): unknown; sleep(ms: number): Promise<void> };
 }

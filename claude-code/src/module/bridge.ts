@@ -17,6 +17,7 @@ export const seen: {
   transcript?: string;
   permissionMode?: string;
   effort?: string;
+  hasRun?: boolean;
 } = { session: '', queued: [] };
 
 let lastCall: Promise<unknown> = Promise.resolve();
@@ -39,22 +40,33 @@ export async function homeFolder($: Engine): Promise<string> {
   return (await $.env.get('CLAUDE_CONFIG_DIR')) || `${await userHome($)}/.claude`;
 }
 
+export async function noteFile($: Engine, session: string): Promise<string> {
+  return `${await homeFolder($)}/prewalk-active/${session}`;
+}
+
 /** Null in a session that needs nothing. Naming the session in the environment silences the command hooks. */
 export async function readNote($: Engine): Promise<Note | null> {
   const session = await $.session.id();
   if (session !== seen.session && (await $.env.get('PREWALK_HEADLESS'))) return null;
   if (session !== seen.session) {
-    Object.assign(seen, { session, cleared: seen.session || undefined, queued: [], transcript: undefined });
+    Object.assign(seen, {
+      session,
+      cleared: seen.session || undefined,
+      queued: [],
+      transcript: undefined,
+      hasRun: false,
+    });
     await $.env.set('PREWALK_MODULE_SESSION', session);
   }
-  const file = `${await homeFolder($)}/prewalk-active/${session}`;
+  const file = await noteFile($, session);
   let note: Note | null = null;
   try {
-    note = (await $.fs.exists(file)) ? JSON.parse(await $.fs.read(file)) : null;
+    note = seen.hasRun || (await $.fs.exists(file)) ? JSON.parse(await $.fs.read(file)) : null;
   } catch {
-    // A damaged note is written afresh by the next event that reaches Node.
+    // A damaged or lost note is written afresh by the next event that reaches Node.
     note = { hears: 'run' } as Note;
   }
+  seen.hasRun = note?.hears === 'run';
   await followPin($, note);
   return note;
 }
@@ -96,13 +108,14 @@ async function callNode($: Engine, fields: object): Promise<ModuleReply> {
     session_id: seen.session,
     cwd: await $.session.cwd(),
     transcript_path: seen.transcript,
-    permission_mode: seen.permissionMode,
+    permission_mode: (await $.state.get({ plugin: 'engine', key: 'mode' })).value ?? seen.permissionMode,
   };
   const stdin = JSON.stringify({ ...context, ...fields, module });
   const { stdout } = await $.process.run(['node', `${$.plugin.root}/dist/start.cjs`], {
     stdin,
     timeoutMs: HOOK_LIMIT_MS,
   });
+  seen.hasRun = false;
   await readNote($);
   return JSON.parse(stdout);
 }
@@ -114,8 +127,12 @@ export function forward($: Engine, fields: object): Promise<ModuleReply> {
   return call;
 }
 
+export function log($: Engine, text: string): void {
+  for (const line of text.split('\n').filter(Boolean)) $.ui.log(line);
+}
+
 export function show($: Engine, reply: ModuleReply): ModuleReply {
-  for (const line of reply.text.split('\n').filter(Boolean)) $.ui.log(line);
+  log($, reply.text);
   return reply;
 }
 

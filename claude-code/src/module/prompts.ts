@@ -3,7 +3,7 @@ import { NO_NODE, TURN_OPENING } from '../../../shared/messages/plumbing.ts';
 import type { Engine, Next, PromptInput } from './api.ts';
 import { forward, readNote, seen, show } from './bridge.ts';
 import { MID_TURN_STATUS } from './pin.ts';
-import { afterCheck } from './steps.ts';
+import { afterCheck, yieldToUser } from './steps.ts';
 import { coming } from './turns.ts';
 
 const PEOPLE = ['composer', 'bridge', 'sdk'];
@@ -44,6 +44,7 @@ export async function onPrompt($: Engine, e: PromptInput, next: Next<PromptInput
   const isOurs =
     e.command?.name.startsWith('prewalk:') || (e.origin.kind === 'plugin' && e.text.includes(TURN_OPENING));
   if (isOurs) return adding(coming.context.splice(0));
+  if (PEOPLE.includes(e.origin.kind)) yieldToUser($);
   const note = await readNote($);
   if (e.origin.kind === 'task-notification' && note) {
     const endsCheck = note.check_job !== null && e.text.includes(`<task-id>${note.check_job}<`);

@@ -1,11 +1,12 @@
 // Runs inside Claude Code, without Node. It holds no rule: it reports events, and does what the reply or the note says.
 import type { ClassicInput, Engine, On } from './api.ts';
-import { flush, forward, homeFolder, queue, readNote, seen, show } from './bridge.ts';
+import { flush, forward, homeFolder, noteFile, queue, readNote, seen, show } from './bridge.ts';
 import { attachmentFor, reviewAttachments } from './pin.ts';
 import { onCommand, onPrompt, onTurnStart } from './prompts.ts';
 import { onStep } from './steps.ts';
+import { onStop, onSubagentStop } from './stops.ts';
 import { onToolCall } from './tools.ts';
-import { onFailure, onStop, onTurnEnd, withContext } from './turns.ts';
+import { onFailure, onTurnEnd, withContext } from './turns.ts';
 
 function remember({ transcript_path, permission_mode }: ClassicInput): void {
   Object.assign(seen, { transcript: transcript_path, permissionMode: permission_mode ?? seen.permissionMode });
@@ -22,7 +23,8 @@ export function register(on: On): void {
     const note = await readNote($);
     remember(e);
     const result = await next(e);
-    if (!note && !(await presetsMentionAuto($))) return result;
+    const followsNote = e.source === 'clear' && (await $.fs.exists(await noteFile($, seen.cleared ?? seen.session)));
+    if (!note && !followsNote && !(await presetsMentionAuto($))) return result;
     if (note?.home) reviewAttachments($);
     return withContext(result, show($, await forward($, e)).instructions);
   });
@@ -40,7 +42,7 @@ export function register(on: On): void {
     return next(e);
   });
 
-  on('classic.Stop', async ($, e, next) => onStop($, e, await next(e)));
+  on('classic.Stop', ($, e, next) => onStop($, e, next));
 
   on('classic.StopFailure', async ($, e, next) => {
     await onFailure($, e);
@@ -52,11 +54,7 @@ export function register(on: On): void {
     return next(e);
   });
 
-  on('classic.SubagentStop', async ($, e, next) => {
-    const reply = (await readNote($))?.hears === 'run' ? await forward($, e) : null;
-    const result = await next(e);
-    return reply?.instructions.length ? { ...result, block: reply.instructions.join('\n\n') } : result;
-  });
+  on('classic.SubagentStop', ($, e, next) => onSubagentStop($, e, next));
 
   on('command.run', ($, e, next) => onCommand($, e, next));
   on('prompt.submit', ($, e, next) => onPrompt($, e, next));

@@ -2,17 +2,22 @@
 import type { ModelRequest } from '../../../shared/cost/request.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import type { Chunk, Engine, ModuleReply, Next, StepInput, StepResult } from './api.ts';
-import { flush, ownModel, queue, readNote, seen, show } from './bridge.ts';
+import { flush, log, ownModel, queue, readNote, seen, show } from './bridge.ts';
 
 /** What the root's next step does instead of asking a model. `judged` ends a turn whose stop the gate has heard. */
 type Scripted = { check: NonNullable<ModuleReply['check']> } | { say: string; judged: boolean };
 
-export const turn: { next: Scripted | null; checkCall: string | null; judged: boolean; owesStop: boolean } = {
-  owesStop: false,
-  next: null,
-  checkCall: null,
-  judged: false,
-};
+interface Turn {
+  next: Scripted | null;
+  checkCall: string | null;
+  /** Whose stop comes next: a model's, or one that prewalk makes at a first edit or after the gate. */
+  stop: 'model' | 'first_edit' | 'judged';
+  /** What it means if the turn ends with no stop that the machine has heard of. */
+  unheardEnd: string | null;
+}
+
+export const FRESH_TURN: Turn = { next: null, checkCall: null, stop: 'model', unheardEnd: null };
+export const turn: Turn = { ...FRESH_TURN };
 
 /** After a check has returned: the next one, the end of the turn, or else what the model has to hear. */
 export function afterCheck($: Engine, reply: ModuleReply): string[] {
@@ -23,9 +28,15 @@ export function afterCheck($: Engine, reply: ModuleReply): string[] {
   return reply.instructions;
 }
 
+/** Words typed in mid-turn arrive between two steps. The next has to be a model's, or nobody would read them. */
+export function yieldToUser($: Engine): void {
+  if (turn.next && 'say' in turn.next && turn.next.judged) log($, turn.next.say);
+  turn.next = null;
+}
+
 async function* scripted($: Engine, { turnId, index }: StepInput, move: Scripted): AsyncGenerator<Chunk, StepResult> {
   if ('say' in move) {
-    turn.judged = move.judged;
+    turn.stop = move.judged ? 'judged' : 'first_edit';
     yield { kind: 'text', index: 0, text: move.say };
     yield { kind: 'stop', stopReason: 'end_turn', usage: null };
     return { turnId, index, answer: move.say, toolUses: [], stopReason: 'end_turn', usage: null };
@@ -84,11 +95,13 @@ async function* noting(
   }
 }
 
-function routed(e: StepInput, note: Note): StepInput {
+function routed(e: StepInput, note: Note, sessionModel: string): StepInput {
   const { pin } = note;
   if (pin?.agent === (e.agentId ?? null)) return { ...e, model: pin.model, ...(pin.effort && { effort: pin.effort }) };
-  const model = e.agentId ? e.model : ownModel(note, e.model);
-  return model === e.model ? e : { ...e, model };
+  if (e.agentId) return e;
+  // In plan mode a session that was resumed on Haiku asks for Sonnet.
+  const lent = [sessionModel, e.model].find((model) => ownModel(note, model) !== model);
+  return lent ? { ...e, model: ownModel(note, lent) } : e;
 }
 
 export async function* onStep(
@@ -100,14 +113,15 @@ export async function* onStep(
   if (agent === null) {
     seen.effort = e.effort?.toString();
     const move = turn.next;
-    Object.assign(turn, { next: null, judged: false, owesStop: true });
+    // A "No" at a permission prompt ends the turn as if it had been answered, but with no Stop.
+    Object.assign(turn, { next: null, stop: 'model', unheardEnd: 'aborted' });
     if (move) return yield* scripted($, e, move);
   }
   let note = await readNote($);
   // The note of an older version is brought up to date by any event.
   if (note && note.schema_version === undefined) note = await flush($, agent).then(() => readNote($));
   if (!note) return yield* next(e);
-  const request = routed(e, note);
+  const request = routed(e, note, await $.session.model());
   const result = yield* note.hears === 'prompts' ? next(request) : noting($, next(request), agent);
   if (!result.usage) return result;
   if (note.hears !== 'prompts') queue({ type: 'request', agent, request: requestOf(e, result.usage) });

@@ -1,12 +1,9 @@
 // The ends of turns, and the turns that prewalk starts.
 import { TURN_OPENING } from '../../../shared/messages/plumbing.ts';
-import { TAG } from '../../../shared/messages/tag.ts';
-import type { Note } from '../../../shared/store/note.ts';
 import type { ClassicInput, ClassicResult, Engine, ModuleReply } from './api.ts';
-import { forward, readNote, seen, show } from './bridge.ts';
-import { reviewAttachments, rootPin } from './pin.ts';
-import { turn } from './steps.ts';
-import { hasQueuedPlan, mayHoldPlan } from './tools.ts';
+import { forward, readNote, show } from './bridge.ts';
+import { reviewAttachments } from './pin.ts';
+import { FRESH_TURN, turn } from './steps.ts';
 
 /** Past this, the host gives a model only a preview of a hook's text. */
 const LONGEST_CONTEXT = 9000;
@@ -45,29 +42,6 @@ export function wakeAt($: Engine, time: number): void {
   });
 }
 
-function hasNews(note: Note, { last_assistant_message: message = '' }: ClassicInput): boolean {
-  if (note.hears === 'run' || note.receipt || note.outbox.length > 0) return true;
-  if (seen.queued.some(({ type }) => type === 'model_settled')) return true;
-  return note.hears === 'watch' && (mayHoldPlan(message) || hasQueuedPlan());
-}
-
-/** A change of model takes a turn of its own: only then does the host ask for the history's attachments again. */
-export async function onStop($: Engine, e: ClassicInput, result: ClassicResult): Promise<ClassicResult> {
-  const note = await readNote($);
-  const wasJudged = turn.judged;
-  Object.assign(turn, { judged: false, owesStop: false });
-  if (!note || !hasNews(note, e)) return result;
-  const reply = show($, await forward($, wasJudged ? { ...e, hook_event_name: 'ModuleTurnEnd', reason: 'answer' } : e));
-  if (reply.check) {
-    turn.next = { check: reply.check };
-    return withContext(result, [`${TAG} Running the checks.`]);
-  }
-  const changesModel = wasJudged || rootPin(note) !== null || rootPin(await readNote($)) !== null;
-  if (!reply.begins || !changesModel) return withContext(result, reply.instructions);
-  Object.assign(coming, { context: reply.instructions, startsTurn: true });
-  return result;
-}
-
 export async function onFailure($: Engine, e: ClassicInput): Promise<void> {
   if ((await readNote($))?.hears !== 'run') return;
   await forward($, e);
@@ -83,9 +57,8 @@ async function failureLanded($: Engine, agent: string | null): Promise<boolean> 
 export async function onTurnEnd($: Engine, e: { reason: string; agentId?: string }): Promise<void> {
   const { agentId } = e;
   const agent = agentId ?? null;
-  // A "No" at a permission prompt ends the turn as if it had been answered, but with no Stop.
-  const reason = e.reason === 'answer' && agent === null && turn.owesStop ? 'aborted' : e.reason;
-  if (agent === null) Object.assign(turn, { next: null, checkCall: null, judged: false, owesStop: false });
+  const reason = (e.reason === 'answer' && agent === null && turn.unheardEnd) || e.reason;
+  if (agent === null) Object.assign(turn, FRESH_TURN);
   if (agent === null) coming.withNextCall = [];
   const current = await readNote($);
   if (current && agent === null) reviewAttachments($);
