@@ -17,11 +17,11 @@ import { TAG } from './tag.ts';
 const HOW_TO_END = `End with ${COMPLETE_MARKER} on its own line once every item is done, with "${INCOMPLETE_MARKER}:" and the reason if you cannot finish, or with "${QUESTION_MARKER}:" and the question if only the user can decide.`;
 
 const RULES = `${TAG} You are the executor for this job. Planning is over, and the planning instructions do not apply to you.
-- Follow the style of the planner's change. Start no subagent, and do not reread a file that has not changed.
+- Follow the style of the changes made so far. Start no subagent, and do not reread a file that has not changed.
 - Batch the items as you like. After your last edit, run every check in this message, exactly as written and with no pipe: only a pass on the final files counts.
 - Never weaken, skip or delete a test, or change what a check runs, to make it pass.
 - After three failed tries at an item, give it up and do those that do not need it.
-- If the user tells you to leave out an item that is listed below, write "${SKIPPED_MARKER}:" and its number on a line of its own.
+- If the user tells you to leave out an item that is listed below, write the line "${SKIPPED_MARKER}: N", with its number.
 ${HOW_TO_END}`;
 
 export function packetOf(run: Run): string {

@@ -10,11 +10,11 @@ import { PLANNER_OPENING, STANDING_OPENING, TAG } from './tag.ts';
 const ITEM_FORM = '1. [ ] <what, in which files> - verify: `<command>`';
 export const PLAN_FORM = `${ITEM_FORM}\nNotes: <conventions to keep, traps, dead ends>`;
 export const CHECK_RULE =
-  'A check is a shell command, with no pipe, that exits 0 when its item is done. Only where no command can tell, use words without backticks.';
+  "The command is the item's check: it must exit 0 when the item is done, with no pipe. Where no command can tell, use words without backticks.";
 
-export const STANDING = `${STANDING_OPENING} Before a job of three or more steps that changes files, read what you need. Then, before your first edit, write a plan in your reply (not in a file or a todo tool):
+export const STANDING = `${STANDING_OPENING} Before a job of three or more steps that each change files, read what you need. Then, before your first edit, write a plan in your reply (not in a file or a todo tool):
 ${PLAN_FORM}
-${CHECK_RULE} Then, in the same reply, make item 1's first edits, real and in the project's style: a cheaper model may finish by imitating them. For questions and small edits, write no plan.`;
+${CHECK_RULE} Then, in the same reply, make item 1's edits in one go, real and in the project's style: you may be stopped there, for a cheaper model to imitate them. For questions and small edits, write no plan.`;
 
 const FIRST_CHANGE = {
   'first-edit':
@@ -26,16 +26,16 @@ const FIRST_CHANGE = {
 export function plannerPrompt(run: Run): string {
   const { max_todos, allow_web_search, checks } = run.config;
   const underWay =
-    'The task is the work under discussion. Do not reread or redo anything: list what is done already as ticked items ([x]), first. If item 1 is done, make no edit: run its check and end your turn.';
+    "- The task is the work under discussion, so do not reread files that you have seen. If you have already changed files for it, list those changes first, ticked ([x]), and make no new edit: run item 1's check and end your turn.";
   return lines(
     `${PLANNER_OPENING} A cheaper model will finish it, from what you have read and by imitating your first change. This holds until a later ${TAG} message says otherwise.`,
-    run.origin === 'conversation' && underWay,
     `\nIf the task is one or two small edits, skip the plan: make them, check them, and end with ${COMPLETE_MARKER} on its own line. Otherwise:`,
     `- Read what the work touches, its tests, and an example or two of what you will add.${allow_web_search ? '' : ' Do not search the web.'}`,
     `- Before any edit, write the plan in your reply (not in a file or a todo tool), in at most ${max_todos} items:`,
     PLAN_FORM,
     `${CHECK_RULE} Checks start in the folder that your shell is in when you write the plan.`,
     `- ${FIRST_CHANGE[handoffPoint(run)]}`,
+    run.origin === 'conversation' && underWay,
     `\nIf you need the user's decision, end with "${QUESTION_MARKER}:" and the question.`,
     section("The user's own checks, which must pass at the end too", checks),
   );
@@ -77,8 +77,8 @@ export function rejectionPrompt(defects: Defect[]): string {
 
 export function atCheckpointPrompt(run: Run): string {
   return lines(
-    `${TAG} The plan's open items are reserved for the executor: answer the user, but do not start on them.`,
-    `- If they change the plan, write the whole list again. If they only leave items out, write "${SKIPPED_MARKER}: <numbers>" on its own line instead.`,
+    `${TAG} The plan's open items are reserved for the executor, a cheaper model: answer the user, but do not start on them.`,
+    `- If they only drop items, write the line "${SKIPPED_MARKER}: N", with their numbers. For any other change, write the whole list again.`,
     `- If they also said to go on, in any words, end with ${GO_MARKER} on its own line. Otherwise do not.`,
     lostPlan(run),
   );
@@ -90,7 +90,7 @@ export const holdPrompt = (next: string): string =>
 export const PLAN_FIRST = `${TAG} If this is a job of one or two edits, carry on. If it is larger, write the plan in your next reply, before any other edit:\n${PLAN_FORM}`;
 export const START_NOW = `${TAG} The plan is noted, but no file has changed. Start item 1 now, as your instructions say.`;
 export const WRAP_UP = `${TAG} Wrap up: write the plan if you have not, finish and check item 1, and end your turn. Leave the rest to the executor.`;
-export const STOP_NOW = `${TAG} That is your part done, and the executor takes over from here. Call no more tools: end your turn now, with one short sentence.`;
+export const STOP_NOW = `${TAG} That is your part done: the user has asked for a cheaper model to take over here, checks included. Call no more tools: end your turn now, with one short sentence.`;
 export const CANCEL = `${TAG} The prewalk run is over, and its planner and executor instructions no longer apply. Work as usual: no plan format, no markers, and do whole tasks yourself.`;
 export const STANDING_OFF = `${TAG} The standing instruction to write plans no longer applies. Work as usual.`;
 export const NO_WEB_SEARCH = `${TAG} No web search while planning: the executor would pay to read every result again. Plan from the repository. The user can allow it with allow_web_search in the preset.`;

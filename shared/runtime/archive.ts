@@ -11,6 +11,9 @@ import { type HistoryEntry, isoTime } from '../store/history.ts';
 export const itemStatuses = (run: Run): ItemStatus[] =>
   itemsOf(run).map(({ number, text, check, state }) => ({ number, text, check, state }));
 
+/** A run that was armed in a conversation has no task of its own. */
+export const titleOf = (run: Run): string => run.task || (itemsOf(run)[0]?.text ?? '');
+
 export function entryOf(session: string, { run, summary }: Ending, at: number): HistoryEntry {
   const shifts = allShifts(run);
   const last = lastExecutorShift(run);
@@ -19,7 +22,7 @@ export function entryOf(session: string, { run, summary }: Ending, at: number): 
     schema_version: SCHEMA_VERSION,
     id: run.id,
     session_id: session,
-    task: run.task,
+    task: titleOf(run),
     project: run.project,
     outcome: summary.outcome,
     evidence: summary.evidence,

@@ -12,7 +12,7 @@ import { recentErrors } from '../store/error-log.ts';
 import { isoTime, lastEntry } from '../store/history.ts';
 import { clip } from '../text/display.ts';
 import { fingerprint } from '../text/token.ts';
-import { itemStatuses } from './archive.ts';
+import { itemStatuses, titleOf } from './archive.ts';
 import type { HostRecords } from './host.ts';
 import { takeLook } from './looks.ts';
 import { isRunOf } from './project.ts';
@@ -105,6 +105,6 @@ export function runsElsewhere(host: HostRecords, own: string, project: string): 
   const others = storedRuns(host.home).filter(({ session, run }) => session !== own && isRunOf(run, project));
   return others.slice(0, MOST_OTHER_RUNS).map(({ session, run }) => {
     const facts = [publicPhase(run, Date.now()), ago(isoTime(run.last_event_at))].join(', ');
-    return `Unfinished in another session: "${clip(run.task, 40)}" (${facts}). To go on: ${host.resumeCommand} ${clip(session)}`;
+    return `Unfinished in another session: "${clip(titleOf(run), 40)}" (${facts}). To go on: ${host.resumeCommand} ${clip(session)}`;
   });
 }

@@ -63,7 +63,7 @@ describe('at the checkpoint', () => {
 
   test('--skip drops items and their checks, and words reach the executor', () => {
     const machine = checkpoint().go({ skip: [3], words: 'use tabs' });
-    expect(machine.toModel).toMatch(/use tabs.*leave them out: 3/s);
+    expect(machine.toModel).toMatch(/use tabs.*Dropped by the user[^\n]*item 3/s);
     expect([machine.edit('src/page.js').stop(DONE).result, machine.ran.includes(ALL)]).toEqual(['verified', false]);
   });
 
