@@ -2,6 +2,9 @@
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { EXAMPLE_FILES, TASK_1, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
+import { writeFiles } from '../../scripts/rig/sandbox.ts';
+import { ROOT } from '../../scripts/root.ts';
 import { A_TEST, DONE, planOf, STUCK } from '../support/machine.ts';
 import { COMMIT, IN_GIT, projectWith } from '../support/repository.ts';
 import { Session } from '../support/session.ts';
@@ -177,4 +180,29 @@ test('pw-auto on, where it cannot work, says only that', async () => {
   const session = new Session(projectWith());
   session.offered = { swap: { unavailable: 'no' }, spawn: { unavailable: 'no' } };
   expect(await session.type('/pw-auto on')).toMatch(/^Automatic mode cannot work[^\n]*$/);
+});
+
+test.each([
+  ['claude-checkpoint-ready', '/pw-go'],
+  ['codex-running-swap', '/pw-status'],
+])('%s, stored by 0.5.0, is not rewritten by reading, and finishes', async (name, command) => {
+  const project = projectWith(':');
+  const read = (home, file) => readFileSync(join(home, file), 'utf8');
+  const fixtures = join(ROOT, 'test/fixtures/schema-5');
+  const state = read(join(fixtures, name), 'prewalk-state.json')
+    .replaceAll('/sandbox/home/project', project.root)
+    .replace(/"host_pid":\d+/, `"host_pid":${process.pid}`);
+  const history = read(join(fixtures, 'claude-history'), 'prewalk-runs.jsonl');
+  writeFiles(project.home, { 'prewalk-state.json': state, 'prewalk-runs.jsonl': history });
+  writeFiles(project.root, EXAMPLE_FILES);
+  project.sh(IN_GIT);
+  writeFiles(project.root, { [TASK_1[0].write]: TASK_1[0].content });
+
+  const session = new Session(project, Object.keys(JSON.parse(state))[0]);
+  for (const reading of ['/pw-status', '/pw-report --since 2020-01-01', '/pw-diff']) await session.type(reading);
+  expect(read(project.home, 'prewalk-state.json')).toBe(state);
+  await session.type(command);
+  for (const [{ write, content }] of [TASK_2, TASK_3]) await session.write(write, content);
+  expect(await session.stop(DONE)).toMatch(/^Complete.*, verified/);
+  expect(read(project.home, 'prewalk-runs.jsonl').slice(0, history.length)).toBe(history);
 });

@@ -84,7 +84,7 @@ test('an attempt that did all its work under 0.5.0 needs no further edit', () =>
 
 test.each(RUNS)('%s is rewritten only when its run changes', (name) => {
   const home = copyOf(name);
-  updateRun(home, idOf(name), (run) => new Machine({ session: open(name) }).send({ type: 'tick' }).run ?? run);
+  updateRun(home, idOf(name), () => new Machine({ session: open(name) }).send({ type: 'tick' }).run);
   updateRun(home, 'another', () => null);
   expect(read(home)).toBe(read(join(FIXTURES, name)));
   expect(readSession(home, idOf(name))).toEqual(open(name));
