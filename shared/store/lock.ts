@@ -7,6 +7,7 @@ import { lockFolder } from './paths.ts';
 /** Far longer than any write takes, and short enough to recover within a hook's time limit. */
 const DEAD_AFTER_MS = 5000;
 const GIVE_UP_AFTER_MS = 20_000;
+const LONGEST_PAUSE_MS = 150;
 
 type Release = () => void;
 
@@ -57,12 +58,13 @@ export function acquireLock(home: string): Release {
   const folder = lockFolder(home);
   const deadline = Date.now() + GIVE_UP_AFTER_MS;
   mkdirSync(home, { recursive: true });
-  for (;;) {
+  // Many waiters that keep asking would take the processor from the one that holds the lock.
+  for (let wait = 10; ; wait = Math.min(wait * 1.3, LONGEST_PAUSE_MS)) {
     const release = tryLock(folder, Infinity);
     if (release) return release;
     if (Date.now() > deadline) throw new UserError(`${folder} stayed locked by another process. Try again.`);
     removeIfDead(folder);
-    pause(10 + Math.random() * 10);
+    pause(wait * (1 + Math.random()));
   }
 }
 

@@ -51,7 +51,8 @@ test('200 kills in mid-write leave readable state and no litter', async () => {
   for (let kill = 0; kill < 200; kill++) {
     const child = await writer(Infinity);
     child.stdin.end('go');
-    await sleep(25 + (kill % 20));
+    await once(child.stdout, 'data');
+    await sleep(kill % 20);
     child.kill('SIGKILL');
     await once(child, 'exit');
     expect(count()).toBeGreaterThanOrEqual(previous);
