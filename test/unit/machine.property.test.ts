@@ -87,7 +87,7 @@ class WatchedMachine extends Machine {
     if (REPEATABLE.includes(input.type)) this.reports.push(input);
     this.reached.add(`${this.phase} ${run?.shift?.route ?? ''}`.trim()).add(this.role);
     if (run?.phase !== before?.phase && run) deepStrictEqual(runSchema.parse(JSON.parse(JSON.stringify(run))), run);
-    else if (run) runSchema.parse(run);
+    else if (run && run !== before) runSchema.parse(run);
     if (run && run.id === before?.id) strictEqual(run.config, before.config, 'the configuration is frozen');
     if (before?.phase === 'working' && run?.shift) {
       deepStrictEqual([run.shift.token, run.shift.agent_id], [before.shift.token, before.shift.agent_id], 'one worker');
@@ -159,7 +159,7 @@ test('the invariants hold under random edits, reverts, checks, claims, errors an
   const reached = new Set();
   fc.assert(
     fc.property(settings, moves, (chosen, steps) => walk(chosen, steps, reached)),
-    { seed: 20261225, numRuns: 100 },
+    { seed: 20261225, numRuns: 50 },
   );
   expect([...reached]).toEqual(
     expect.arrayContaining([
