@@ -134,6 +134,9 @@ async function shellOf($) {
     shell: hasShell && !names.includes("Bash") ? "powershell" : "posix"
   };
 }
+async function permissionMode($) {
+  return (await $.state.get({ plugin: "engine", key: "mode" })).value;
+}
 async function callNode($, fields) {
   const note = await readNote($);
   const module = {
@@ -148,7 +151,7 @@ async function callNode($, fields) {
     session_id: seen.session,
     cwd: await $.session.cwd(),
     transcript_path: seen.transcript,
-    permission_mode: (await $.state.get({ plugin: "engine", key: "mode" })).value ?? seen.permissionMode
+    permission_mode: await permissionMode($)
   };
   const stdin = JSON.stringify({ ...context, ...fields, module });
   const { stdout } = await $.process.run(["node", `${$.plugin.root}/dist/start.cjs`], {
@@ -186,6 +189,24 @@ var NEEDS_NODE = `prewalk needs Node.js ${OLDEST_NODE} or later`;
 var NODE_FIX = "Install it, or restart the host from a shell that finds it.";
 var NO_NODE = `${NEEDS_NODE}, and node is not on the PATH of its hooks. ${NODE_FIX}`;
 
+// claude-code/src/module/checks.ts
+async function callFor($, { line, timeoutMs }) {
+  const tool = (await $.tool.list()).some(({ name }) => name === "Bash") ? "Bash" : "PowerShell";
+  return { tool, input: { command: line, timeout: timeoutMs, description: "Run a check for prewalk" } };
+}
+async function needsModel($, check) {
+  if (await permissionMode($) !== "auto") return false;
+  const { decision, rule } = await $.tool.check(await callFor($, check));
+  return decision === "ask" && rule === void 0;
+}
+async function forwardToGate($, fields) {
+  const first = await forward($, fields);
+  if (!first.check || !await needsModel($, first.check)) return first;
+  const reply = await forward($, { hook_event_name: "ModuleCheckWithheld", source: fields.hook_event_name });
+  const text = [first.text, reply.text].filter(Boolean).join("\n");
+  return { ...reply, text, instructions: [...first.instructions, ...reply.instructions] };
+}
+
 // claude-code/src/module/steps.ts
 var FRESH_TURN = { next: null, checkCall: null, stop: "model", unheardEnd: null };
 var turn = { ...FRESH_TURN };
@@ -207,8 +228,7 @@ async function* scripted($, { turnId, index }, move) {
     yield { kind: "stop", stopReason: "end_turn", usage: null };
     return { turnId, index, answer: move.say, toolUses: [], stopReason: "end_turn", usage: null };
   }
-  const name = (await $.tool.list()).some((tool) => tool.name === "Bash") ? "Bash" : "PowerShell";
-  const input = { command: move.check.line, timeout: move.check.timeoutMs, description: "Run a check for prewalk" };
+  const { tool: name, input } = await callFor($, move.check);
   const id = `toolu_prewalk${turnId.replace(/[^A-Za-z0-9]/g, "").slice(-16)}${index}`;
   turn.checkCall = id;
   yield { kind: "tool", index: 0, id, name };
@@ -357,18 +377,20 @@ async function onCommand($, e, next) {
 }
 async function onPrompt($, e, next) {
   const adding = (texts) => next(texts.length > 0 ? { ...e, context: [...e.context ?? [], ...texts] } : e);
-  const isOurs = e.command?.name.startsWith("prewalk:") || e.origin.kind === "plugin" && e.text.includes(TURN_OPENING);
-  if (isOurs) return adding(coming.context.splice(0));
+  const opensShift = e.origin.kind === "plugin" && e.text.includes(TURN_OPENING);
+  if (opensShift && coming.context.length === 0) return { drop: "prewalk: Your message has started the work instead." };
+  if (opensShift || e.command?.name.startsWith("prewalk:")) return adding(coming.context.splice(0));
   if (PEOPLE.includes(e.origin.kind)) yieldToUser($);
   const note = await readNote($);
   if (e.origin.kind === "task-notification" && note) {
     const endsCheck = note.check_job !== null && e.text.includes(`<task-id>${note.check_job}<`);
-    const reply2 = await forward($, { hook_event_name: "ModuleNotification", prompt: e.text });
+    const reply2 = await forwardToGate($, { hook_event_name: "ModuleNotification", prompt: e.text });
     return adding(endsCheck ? afterCheck($, reply2) : show($, reply2).instructions);
   }
   if (!note || !PEOPLE.includes(e.origin.kind)) return next(e);
   const reply = await forward($, { hook_event_name: "ModulePrompt", prompt: e.text });
-  return reply.answer === null ? adding(show($, reply).instructions) : { drop: `prewalk: ${reply.text}` };
+  if (reply.answer !== null) return { drop: `prewalk: ${reply.text}` };
+  return adding([...coming.context.splice(0), ...show($, reply).instructions]);
 }
 async function onTurnStart($, { text = "" }) {
   if (seen.cleared === void 0) return;
@@ -712,6 +734,7 @@ function acceptedPlanIn({ name, input, result, error }) {
 
 // claude-code/src/module/tools.ts
 var isBehind = false;
+var launchCall = null;
 var mayHoldPlan = (text) => (text.match(/^\W*(?:[-*+•|]|(?:\w+ )?\d+[.):])/gm)?.length ?? 0) >= 2;
 var mayChangeFiles = ({ shell, mayWrite }) => shell ? !isReadOnly(shell.command) : mayWrite;
 var hasQueuedPlan = () => seen.queued.some((item) => item.type === "said" && mayHoldPlan(item.text));
@@ -728,7 +751,7 @@ async function checkReturned($, call) {
   if (!shell || /^\[Request interrupted|^Interrupted/.test(call.error ?? "")) return [];
   const cwd = mayChangeFolder(shell.command) ? "" : call.cwd;
   queue({ type: "check_finished", status: shell.status, output: shell.output, job, cwd });
-  const reply = await flush($, null);
+  const reply = await forwardToGate($, { hook_event_name: "ModuleReports" });
   if (reply.wakeAt !== null) wakeAt($, reply.wakeAt);
   return afterCheck($, reply);
 }
@@ -757,6 +780,10 @@ async function reported($, note, e, call) {
   const requests = seen.queued.filter((item) => item.type === "request" && item.agent === agent).length;
   return writes2 || plan || requests >= (note.quiet_requests ?? Infinity) ? flush($, agent) : null;
 }
+function permitted({ tool_use_id }, verdict) {
+  const isLeftToMode = verdict.decision === "ask" && !verdict.rule && !verdict.hook;
+  return isLeftToMode && tool_use_id === launchCall ? { decision: "allow" } : verdict;
+}
 async function onToolCall($, e, next) {
   const note = await readNote($);
   const { tool, tool_use_id, agentId, ...input } = e;
@@ -771,6 +798,7 @@ async function onToolCall($, e, next) {
     });
     if (show($, asked).denial) return { deny: asked.denial ?? "" };
     call = { ...e, ...asked.toolInput };
+    if (asked.toolInput) launchCall = tool_use_id;
   }
   if (!note || note.hears === "prompts") return next(call);
   if (isBehind && (note.hears === "run" || note.watch?.plan || hasQueuedPlan())) {
@@ -812,7 +840,7 @@ async function onStop($, e, next) {
   if (isHeld) return heldBack($, e, result);
   if (!note || !hasNews(note, e)) return result;
   const event = stop === "judged" ? { ...e, hook_event_name: "ModuleTurnEnd", reason: "answer" } : e;
-  const reply = show($, await forward($, event));
+  const reply = show($, await forwardToGate($, event));
   if (reply.check) {
     turn.next = { check: reply.check };
     return withContext(result, [`${TAG} Running the checks.`]);
@@ -831,8 +859,8 @@ async function onSubagentStop($, e, next) {
 }
 
 // claude-code/src/module/register.ts
-function remember({ transcript_path, permission_mode }) {
-  Object.assign(seen, { transcript: transcript_path, permissionMode: permission_mode ?? seen.permissionMode });
+function remember({ transcript_path }) {
+  seen.transcript = transcript_path;
 }
 async function presetsMentionAuto($) {
   const file = `${await homeFolder($)}/prewalk-presets.json`;
@@ -872,6 +900,7 @@ function register(on) {
   on("command.run", ($, e, next) => onCommand($, e, next));
   on("prompt.submit", ($, e, next) => onPrompt($, e, next));
   on("tool.call", ($, e, next) => onToolCall($, e, next));
+  on("tool.check", async (_$, e, next) => permitted(e, await next(e)));
   on(
     "prompt.attachment",
     async ($, e, next) => next(e.type === "hook_additional_context" ? { ...e, text: await attachmentFor($, e.text) } : e)

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Move, newId, type Protocol, serverEvents, textIn } from './script.ts';
 
-type Block = { type: string; text?: string; thinking?: string; signature?: string; input?: object };
+type Block = { type: string; id?: string; text?: string; thinking?: string; signature?: string; input?: object };
 
 function blockFor(move: Move, project: string): Block {
   const tool = (name: string, input: object): Block => ({ type: 'tool_use', ...{ id: newId('toolu'), name }, input });
@@ -33,6 +33,13 @@ function streamed(block: Block, index: number): [string, object][] {
         ]
       : [start({ text: '' }), delta({ type: 'text_delta', text })];
   return [...parts, ['content_block_stop', { index }]];
+}
+
+/** In auto permission mode the server judges each call of its answer. This one objects to none. */
+function verdictsOn(content: Block[]): object {
+  const calls = content.flatMap(({ id }) => (id ? [[id, { type: 'evaluated', outcome: 'not_flagged' }]] : []));
+  const status = { type: 'available', tool_uses: Object.fromEntries(calls) };
+  return { safeguard_results: [{ type: 'dangerous_tool_use', status }] };
 }
 
 /** Anthropic's Messages API, as Claude Code uses it. Paths in moves are relative to the folder that a request names. */
@@ -82,7 +89,7 @@ export function messagesApi(project: string): Protocol {
           { message: { ...message, content: [], stop_reason: null, usage: { ...usage, output_tokens: 1 } } },
         ],
         ...content.flatMap(streamed),
-        ['message_delta', { delta: { stop_reason }, usage }],
+        ['message_delta', { delta: { stop_reason, ...(JSON.parse(body).safeguards && verdictsOn(content)) }, usage }],
         ['message_stop', {}],
       ]);
     },

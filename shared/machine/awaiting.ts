@@ -6,13 +6,21 @@ import type { EventOf } from './events.ts';
 import { awaitsCheck, checkFinished, withGate } from './gate.ts';
 import { isActive, type Run } from './run.ts';
 
+function judgeAgain(run: Run, at: number): Step {
+  if (run.phase === 'planning') return judgeTaskOne(run, at);
+  return isActive(run) ? judge(run, at) : step(run);
+}
+
 export function afterCheck(before: Run, event: EventOf<'check_finished'>): Step {
   if (!before.gate.pending) return step(before);
   const run = checkFinished(before, event);
   if (run.gate.pending) return step(run, { type: 'wake', at: run.gate.pending.deadline });
-  if (run.phase === 'planning') return judgeTaskOne(run, event.at);
-  return isActive(run) ? judge(run, event.at) : step(run);
+  return judgeAgain(run, event.at);
 }
+
+/** For the rest of this round, the model is asked for the checks. */
+export const withoutRunner = (run: Run, at: number): Step =>
+  run.gate.pending && !awaitsCheck(run) ? judgeAgain(withGate(run, { runner: null, pending: null }), at) : step(run);
 
 /** A check that the host moved to the background is awaited, but not for ever. */
 export function overdue(run: Run, at: number): Step {

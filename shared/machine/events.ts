@@ -112,6 +112,8 @@ export type Report =
   | ({ type: 'tool_finished' } & ToolCall & Agent)
   /** The call that a `run_check` effect asked for has returned, or its background job has ended. `cwd` is empty if unknown. */
   | { type: 'check_finished'; status: ShellCall['status']; output: string; job: string | null; cwd: string }
+  /** The host would run that call only as a model's own. */
+  | { type: 'check_withheld' }
   | { type: 'job_ended'; job: string }
   | ({
       type: 'stopped';

@@ -1,7 +1,7 @@
 // Sends each of the host's reports to the rule for the run's phase.
 
 import { isApproval } from '../plan/words.ts';
-import { afterCheck, overdue, withoutJob } from './awaiting.ts';
+import { afterCheck, overdue, withoutJob, withoutRunner } from './awaiting.ts';
 import { promptedWhileBlocked } from './blocked.ts';
 import { plannerStopped } from './checkpoint.ts';
 import { compacted, refreshed } from './compaction.ts';
@@ -112,6 +112,8 @@ export function onReport(before: Run, event: RunReport): Step {
       return atWork ? refreshed(toolFinished(withCall(run, before, event), event, edited), event.agent) : unchanged;
     case 'check_finished':
       return afterCheck(run, event);
+    case 'check_withheld':
+      return withoutRunner(run, event.at);
     case 'job_ended':
       return step(withoutJob(run, event.job));
     case 'inspected':

@@ -135,6 +135,7 @@ export class MemoryHost {
   runCheck({ line }) {
     const outcome = this.outcomes[line];
     if (outcome === null) return;
+    if (outcome === 'withheld') return this.dispatch({ type: 'check_withheld' });
     if (outcome !== 'refused') this.ran.push(line);
     const status = outcome ?? (this.project.passes(line) ? 'passed' : 'failed');
     const job = status === 'running' ? 'check-job' : null;

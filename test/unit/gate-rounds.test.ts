@@ -8,6 +8,17 @@ const stops = (machine, times, message = DONE) =>
   Array.from({ length: times }, () => machine.stop(message).prompts.join() || machine.result);
 const checkEnds = (status) => ({ type: 'check_finished', status, output: '', job: null, cwd: '/project' });
 
+test('a check that the host would run only for a model is asked of the model, once', () => {
+  const withholding = () => start({ outcomes: { [ALL]: 'withheld' } }).work();
+  expect(
+    withholding()
+      .stop(DONE)
+      .effects.flatMap(({ prompt }) => prompt?.lines ?? []),
+  ).toEqual([ALL]);
+  expect(withholding().stop(DONE).shell(ALL).stop(DONE).result).toBe('verified');
+  expect(stops(withholding(), 2)).toEqual(['run_checks', 'incomplete: checks_not_run']);
+});
+
 test('the host runs only the missing checks, with no word to the model', () => {
   const machine = start().work().shell(PAGE).stop(DONE);
   expect([machine.result, machine.ran, machine.toModel]).toEqual(['verified', [STORE, ALL], '']);

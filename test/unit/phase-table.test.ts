@@ -77,6 +77,7 @@ const TABLE = {
   'tool_requested, web search': [root('tool_requested', { searchesWeb: true }), { planning: '= deny' }],
   tool_finished: [root('tool_finished', { shell: null, read: ['a'], wrote: [], mayWrite: false, job: null }), WAKES],
   'check_finished, none asked for': [{ type: 'check_finished', status: 'failed', output: '', job: null, cwd: '/project' }, WAKES],
+  'check_withheld, none asked for': [{ type: 'check_withheld' }, {}],
   'job_ended, not its own': [{ type: 'job_ended', job: 'job' }, {}],
   'inspected, nothing claimed': [{ type: 'inspected', weakened: [], files: [] }, {}],
   'stopped, packet': [stopped(PACKET), { planning: 'checkpoint_ready announce_checkpoint', ...atWork('executor_running instruct') }],

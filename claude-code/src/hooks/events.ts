@@ -94,6 +94,9 @@ export async function onHook(dispatcher: Dispatcher, payload: Payload): Promise<
     }
     case 'ModuleTurnEnd':
       return onTurnEnd(dispatcher, payload);
+    case 'ModuleCheckWithheld':
+      await dispatcher.dispatch({ type: 'check_withheld' });
+      return payload.source === 'Stop' ? turnEnded(dispatcher) : undefined;
     case 'ModuleWake':
       await dispatcher.dispatch({ type: 'tick' });
       return turnEnded(dispatcher);

@@ -17,8 +17,10 @@ export function launchIn({ tool_name, tool_input }: Payload): { launchToken: str
   return launchToken !== null || fieldOf(tool_input, 'subagent_type') === EXECUTOR_AGENT ? { launchToken } : null;
 }
 
-export function onToolRequested(dispatcher: Dispatcher, payload: Payload): Promise<void> {
+export async function onToolRequested(dispatcher: Dispatcher, payload: Payload): Promise<void> {
   const { tool_name, tool_use_id: call = '', agent_id: agent = null } = payload;
+  // In auto mode this call is how a subagent stops, and the host asks for it again and again.
+  if (tool_name === 'SubagentHandback') return;
   const launch = launchIn(payload);
   if (launch) return dispatcher.dispatch({ type: 'launch_requested', ...launch, call, agent });
   return dispatcher.dispatch(...sightings(dispatcher, payload), {

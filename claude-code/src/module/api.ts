@@ -21,7 +21,10 @@ export interface Engine {
   ui: { status(text: string | undefined): void; log(text: string): void; invalidate(site: string): void };
   turn: { abort(turn: { turnId: string }): Promise<void> };
   prompt: { submit(prompt: { text: string }): Promise<unknown> };
-  tool: { list(): Promise<readonly { name: string }[]> };
+  tool: {
+    list(): Promise<readonly { name: string }[]>;
+    check(call: { tool: string; input: object }): Promise<Permission>;
+  };
   store: { get(key: string): Promise<string | undefined>; set(key: string, value: string): Promise<unknown> };
   state: { get(ref: { plugin: 'engine'; key: 'mode' }): Promise<{ value?: string }> };
   command: { register(command: { name: string; description: string; immediate: true }): Promise<unknown> };
@@ -74,6 +77,13 @@ export interface ToolResult {
   context?: readonly string[];
 }
 
+/** `rule` or `hook` is set where one of the user's has decided, and not the permission mode. */
+export interface Permission {
+  decision: string;
+  rule?: string;
+  hook?: string;
+}
+
 export interface PromptInput {
   text: string;
   origin: { kind: string; name?: string };
@@ -106,6 +116,7 @@ export type Hooks = Record<`classic.${Classic}`, Hook<ClassicInput, Promise<Clas
   'prompt.submit': Hook<PromptInput, Promise<object>>;
   'prompt.attachment': Hook<{ type: string; text: string }, Promise<{ text: string | null }>>;
   'tool.call': Hook<ToolInput, Promise<ToolResult>>;
+  'tool.check': Hook<{ tool_use_id?: string }, Promise<Permission>>;
   'turn.start': Hook<{ text?: string; agentId?: string }, Promise<unknown>>;
   'turn.step': Hook<StepInput, AsyncGenerator<Chunk, StepResult>>;
   'turn.complete': Hook<{ reason: string; agentId?: string }, Promise<unknown>>;

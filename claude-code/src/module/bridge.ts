@@ -15,7 +15,6 @@ export const seen: {
   cleared?: string;
   queued: Queued[];
   transcript?: string;
-  permissionMode?: string;
   effort?: string;
   hasRun?: boolean;
 } = { session: '', queued: [] };
@@ -94,6 +93,10 @@ async function shellOf($: Engine): Promise<Pick<Forwarded, 'runner' | 'shell'>> 
   };
 }
 
+export async function permissionMode($: Engine): Promise<string | undefined> {
+  return (await $.state.get({ plugin: 'engine', key: 'mode' })).value;
+}
+
 async function callNode($: Engine, fields: object): Promise<ModuleReply> {
   const note = await readNote($);
   const module: Forwarded = {
@@ -108,7 +111,7 @@ async function callNode($: Engine, fields: object): Promise<ModuleReply> {
     session_id: seen.session,
     cwd: await $.session.cwd(),
     transcript_path: seen.transcript,
-    permission_mode: (await $.state.get({ plugin: 'engine', key: 'mode' })).value ?? seen.permissionMode,
+    permission_mode: await permissionMode($),
   };
   const stdin = JSON.stringify({ ...context, ...fields, module });
   const { stdout } = await $.process.run(['node', `${$.plugin.root}/dist/start.cjs`], {

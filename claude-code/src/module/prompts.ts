@@ -2,6 +2,7 @@
 import { NO_NODE, TURN_OPENING } from '../../../shared/messages/plumbing.ts';
 import type { Engine, Next, PromptInput } from './api.ts';
 import { forward, readNote, seen, show } from './bridge.ts';
+import { forwardToGate } from './checks.ts';
 import { MID_TURN_STATUS } from './pin.ts';
 import { afterCheck, yieldToUser } from './steps.ts';
 import { coming } from './turns.ts';
@@ -41,19 +42,21 @@ export async function onCommand($: Engine, e: Command, next: Next<Command, Promi
 export async function onPrompt($: Engine, e: PromptInput, next: Next<PromptInput, Promise<object>>): Promise<object> {
   const adding = (texts: string[]): Promise<object> =>
     next(texts.length > 0 ? { ...e, context: [...(e.context ?? []), ...texts] } : e);
-  const isOurs =
-    e.command?.name.startsWith('prewalk:') || (e.origin.kind === 'plugin' && e.text.includes(TURN_OPENING));
-  if (isOurs) return adding(coming.context.splice(0));
+  const opensShift = e.origin.kind === 'plugin' && e.text.includes(TURN_OPENING);
+  if (opensShift && coming.context.length === 0) return { drop: 'prewalk: Your message has started the work instead.' };
+  if (opensShift || e.command?.name.startsWith('prewalk:')) return adding(coming.context.splice(0));
   if (PEOPLE.includes(e.origin.kind)) yieldToUser($);
   const note = await readNote($);
   if (e.origin.kind === 'task-notification' && note) {
     const endsCheck = note.check_job !== null && e.text.includes(`<task-id>${note.check_job}<`);
-    const reply = await forward($, { hook_event_name: 'ModuleNotification', prompt: e.text });
+    const reply = await forwardToGate($, { hook_event_name: 'ModuleNotification', prompt: e.text });
     return adding(endsCheck ? afterCheck($, reply) : show($, reply).instructions);
   }
   if (!note || !PEOPLE.includes(e.origin.kind)) return next(e);
   const reply = await forward($, { hook_event_name: 'ModulePrompt', prompt: e.text });
-  return reply.answer === null ? adding(show($, reply).instructions) : { drop: `prewalk: ${reply.text}` };
+  if (reply.answer !== null) return { drop: `prewalk: ${reply.text}` };
+  // Words that waited for the turn to end come before the prompt that prewalk submits, and so take the brief along.
+  return adding([...coming.context.splice(0), ...show($, reply).instructions]);
 }
 
 /** "Clear context and implement" starts a turn that no prompt hook sees, so what the model must hear waits for a call. */

@@ -5,11 +5,11 @@ import { attachmentFor, reviewAttachments } from './pin.ts';
 import { onCommand, onPrompt, onTurnStart } from './prompts.ts';
 import { onStep } from './steps.ts';
 import { onStop, onSubagentStop } from './stops.ts';
-import { onToolCall } from './tools.ts';
+import { onToolCall, permitted } from './tools.ts';
 import { onFailure, onTurnEnd, withContext } from './turns.ts';
 
-function remember({ transcript_path, permission_mode }: ClassicInput): void {
-  Object.assign(seen, { transcript: transcript_path, permissionMode: permission_mode ?? seen.permissionMode });
+function remember({ transcript_path }: ClassicInput): void {
+  seen.transcript = transcript_path;
 }
 
 /** Only Node reads presets. This spares it a start where they do not mention automatic mode. */
@@ -59,6 +59,8 @@ export function register(on: On): void {
   on('command.run', ($, e, next) => onCommand($, e, next));
   on('prompt.submit', ($, e, next) => onPrompt($, e, next));
   on('tool.call', ($, e, next) => onToolCall($, e, next));
+
+  on('tool.check', async (_$, e, next) => permitted(e, await next(e)));
 
   on('prompt.attachment', async ($, e, next) =>
     next(e.type === 'hook_additional_context' ? { ...e, text: await attachmentFor($, e.text) } : e),

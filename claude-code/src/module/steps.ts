@@ -3,9 +3,10 @@ import type { ModelRequest } from '../../../shared/cost/request.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import type { Chunk, Engine, ModuleReply, Next, StepInput, StepResult } from './api.ts';
 import { flush, log, ownModel, queue, readNote, seen, show } from './bridge.ts';
+import { type Check, callFor } from './checks.ts';
 
 /** What the root's next step does instead of asking a model. `judged` ends a turn whose stop the gate has heard. */
-type Scripted = { check: NonNullable<ModuleReply['check']> } | { say: string; judged: boolean };
+type Scripted = { check: Check } | { say: string; judged: boolean };
 
 interface Turn {
   next: Scripted | null;
@@ -42,8 +43,7 @@ async function* scripted($: Engine, { turnId, index }: StepInput, move: Scripted
     return { turnId, index, answer: move.say, toolUses: [], stopReason: 'end_turn', usage: null };
   }
   // As a model's own call it meets the user's permission rules, which `$.tool.call` would skip.
-  const name = (await $.tool.list()).some((tool) => tool.name === 'Bash') ? 'Bash' : 'PowerShell';
-  const input = { command: move.check.line, timeout: move.check.timeoutMs, description: 'Run a check for prewalk' };
+  const { tool: name, input } = await callFor($, move.check);
   const id = `toolu_prewalk${turnId.replace(/[^A-Za-z0-9]/g, '').slice(-16)}${index}`;
   turn.checkCall = id;
   yield { kind: 'tool', index: 0, id, name };

@@ -3,6 +3,7 @@ import { TAG } from '../../../shared/messages/tag.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import type { ClassicInput, ClassicResult, Engine, Next } from './api.ts';
 import { forward, queue, readNote, seen, show } from './bridge.ts';
+import { forwardToGate } from './checks.ts';
 import { rootPin } from './pin.ts';
 import { turn } from './steps.ts';
 import { hasQueuedPlan, mayHoldPlan } from './tools.ts';
@@ -36,7 +37,7 @@ export async function onStop($: Engine, e: ClassicInput, next: OtherHooks): Prom
   if (isHeld) return heldBack($, e, result);
   if (!note || !hasNews(note, e)) return result;
   const event = stop === 'judged' ? { ...e, hook_event_name: 'ModuleTurnEnd', reason: 'answer' } : e;
-  const reply = show($, await forward($, event));
+  const reply = show($, await forwardToGate($, event));
   if (reply.check) {
     turn.next = { check: reply.check };
     return withContext(result, [`${TAG} Running the checks.`]);

@@ -3,13 +3,17 @@ import { isReadOnly, mayChangeFolder } from '../../../shared/checks/read-only.ts
 import type { ToolCall } from '../../../shared/machine/events.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import { acceptedPlanIn, type FinishedCall, isAgentTool, toolCallOf } from '../tool-calls.ts';
-import type { Engine, ModuleReply, Next, ToolInput, ToolResult } from './api.ts';
+import type { Engine, ModuleReply, Next, Permission, ToolInput, ToolResult } from './api.ts';
 import { flush, forward, queue, readNote, seen, show } from './bridge.ts';
+import { forwardToGate } from './checks.ts';
 import { afterCheck, turn } from './steps.ts';
 import { coming, wakeAt } from './turns.ts';
 
 /** Whether automatic mode has let calls change files without looking. */
 let isBehind = false;
+
+/** The call that the machine has accepted as the executor's launch. */
+let launchCall: string | null = null;
 
 /** Far looser than the plan reader, which has the last word. */
 export const mayHoldPlan = (text: string): boolean =>
@@ -37,7 +41,7 @@ async function checkReturned($: Engine, call: FinishedCall): Promise<string[]> {
   // A hook is told only the folder that the shell was in when the hook began.
   const cwd = mayChangeFolder(shell.command) ? '' : call.cwd;
   queue({ type: 'check_finished', status: shell.status, output: shell.output, job, cwd });
-  const reply = await flush($, null);
+  const reply = await forwardToGate($, { hook_event_name: 'ModuleReports' });
   if (reply.wakeAt !== null) wakeAt($, reply.wakeAt);
   return afterCheck($, reply);
 }
@@ -68,6 +72,12 @@ async function reported($: Engine, note: Note, e: ToolInput, call: FinishedCall)
   return writes || plan || requests >= (note.quiet_requests ?? Infinity) ? flush($, agent) : null;
 }
 
+/** Auto mode has no verdict on a call that a hook rewrote. The launch is allowed, as the command hook allows it. */
+export function permitted({ tool_use_id }: { tool_use_id?: string }, verdict: Permission): Permission {
+  const isLeftToMode = verdict.decision === 'ask' && !verdict.rule && !verdict.hook;
+  return isLeftToMode && tool_use_id === launchCall ? { decision: 'allow' } : verdict;
+}
+
 export async function onToolCall(
   $: Engine,
   e: ToolInput,
@@ -86,6 +96,7 @@ export async function onToolCall(
     });
     if (show($, asked).denial) return { deny: asked.denial ?? '' };
     call = { ...e, ...asked.toolInput };
+    if (asked.toolInput) launchCall = tool_use_id;
   }
   if (!note || note.hears === 'prompts') return next(call);
   // What was changed before the plan was written must not be taken for its first edit.
