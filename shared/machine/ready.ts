@@ -1,6 +1,7 @@
 // The checkpoint, where the user talks to the planner until one of them says to go on.
 import { MAX_REMINDERS } from '../limits.ts';
 import { readMarkers } from '../plan/markers.ts';
+import { filesNamedIn, isNamedIn } from '../plan/named-files.ts';
 import { isApproval } from '../plan/words.ts';
 import { inReady } from './checkpoint.ts';
 import { instruct, notify, type Step, step } from './effects.ts';
@@ -8,13 +9,25 @@ import type { EventOf } from './events.ts';
 import { withGate } from './gate.ts';
 import { itemsLeft, itemsOf, withItems, withSkipped, withStates } from './items.ts';
 import { lengthDefects, planIn, withPlan } from './planning.ts';
-import type { ReadyRun } from './run.ts';
+import type { Item, ReadyRun } from './run.ts';
 import { startDue } from './starting.ts';
 
 export function promptedAtCheckpoint(run: ReadyRun, event: EventOf<'user_prompt'>): Step {
   if (run.announced && isApproval(event.text)) return startDue(inReady(run, true), event);
   const heard = run.heard === null ? event.text : `${run.heard}\n${event.text}`;
   return step({ ...run, due: null, announced: false, heard }, instruct({ kind: 'at_checkpoint' }));
+}
+
+/** Done work that a new plan neither lists nor touches again keeps its check, after the numbers that the user has seen. */
+function withOmitted(run: ReadyRun, done: Item[]): ReadyRun {
+  const items = itemsOf(run);
+  const isTakenUp = (old: Item): boolean =>
+    items.some(({ text }) => text === old.text || filesNamedIn(old.text).some((path) => isNamedIn(text, path)));
+  const last = items.at(-1)?.number ?? 0;
+  const omitted = done
+    .filter((old) => old.state === 'passed' && !isTakenUp(old))
+    .map((old, at) => ({ ...old, number: last + at + 1 }));
+  return run.plan ? { ...run, plan: { ...run.plan, items: [...items, ...omitted] } } : run;
 }
 
 /** What was done stays done in a new plan, ticked or not. */
@@ -25,7 +38,7 @@ function replanned(run: ReadyRun, text: string, cwd: string): ReadyRun {
   const next = withItems(withPlan(run, written, text, cwd), (item) =>
     done.some((old) => old.text === item.text) ? { ...item, ticked: true } : item,
   );
-  return withStates({ ...next, replanned: true });
+  return withStates({ ...withOmitted(next, done), replanned: true });
 }
 
 /** The plan changes only in answer to the user. */

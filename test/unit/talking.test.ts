@@ -32,6 +32,13 @@ describe('at the checkpoint', () => {
     });
   });
 
+  test("a new plan that is numbered afresh without task 1 keeps task 1's check", () => {
+    const machine = checkpoint()
+      .type('only the page, and go on')
+      .stop(`${planOf(ITEMS[1])}\nPREWALK_GO`);
+    expect(machine.edit('src/page.js').edit('src/store.js', 'broken').stop(DONE).toModel).toContain(`failed: ${STORE}`);
+  });
+
   test('a new plan with no word to go on is announced, and can be approved', () => {
     const machine = checkpoint()
       .type('add docs')
