@@ -24,7 +24,7 @@ const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value
 const textOf = (value: unknown): string | null => (typeof value === 'string' && value ? value : null);
 
 export const isAgentTool = (name: string | undefined): boolean => name === 'Agent' || name === 'Task';
-export const isShellTool = (name: string): boolean => name === 'Bash' || name === 'PowerShell';
+const isShellTool = (name: string): boolean => name === 'Bash' || name === 'PowerShell';
 
 /** The shell reports no exit code, and its "success" also covers a command that is still running or that `grep` failed. */
 function statusOf({ name, input, result, error }: FinishedCall): ShellCall['status'] {

@@ -28,7 +28,7 @@ export interface ModelUse {
   leads: boolean;
 }
 
-export const noSums = (): Sums => ({
+const noSums = (): Sums => ({
   sessions: 0,
   tasks: 0,
   handoffs: 0,

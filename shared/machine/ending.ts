@@ -22,7 +22,7 @@ import { allShifts, awaitsManualSwitch, evidenceOf, lastExecutorShift, nextFallb
 const NO_USE_FOR_A_FALLBACK: Reason['kind'][] = ['interrupt', 'gone', 'question', 'check_refused', 'files_unreadable'];
 
 /** Only the user can undo a switch that they made by hand. */
-export function switchBack(run: Run): Effect[] {
+function switchBack(run: Run): Effect[] {
   const switched =
     isActive(run) && run.shift.route === 'manual-model' && run.shift.role === 'executor' && !awaitsManualSwitch(run);
   return switched ? [notify({ kind: 'switch_back', model: run.planner.model })] : [];

@@ -34,7 +34,7 @@ export function nextCommand(run: Run | null): string {
 export const nextLine = (run: Run | null, { prefix, headless }: Voice, aside = ''): string | null =>
   headless ? null : `Next: ${prefix}${nextCommand(run)}${aside && ` (or ${prefix}${aside})`}`;
 
-export const executorName = (run: Run): string => lastExecutorShift(run)?.executor?.model ?? run.executor.model;
+const executorName = (run: Run): string => lastExecutorShift(run)?.executor?.model ?? run.executor.model;
 
 function duringShift(run: ActiveRun): string {
   const executor = executorName(run);

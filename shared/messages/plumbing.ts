@@ -1,4 +1,3 @@
-import { tokenLine } from '../text/token.ts';
 import { OLDEST_NODE } from '../versions.ts';
 import { TAG } from './tag.ts';
 
@@ -15,8 +14,6 @@ export const ALREADY_ANSWERED = `${TAG} The user's command has been answered. Go
 
 /** What opens a shift's own turn, which the user may see. Its brief comes beside it, unseen. */
 export const TURN_OPENING = `${TAG} Go on with the plan.`;
-
-export const turnWithToken = (token: string): string => `${TURN_OPENING}\n${tokenLine(token)}`;
 
 const NEEDS_NODE = `prewalk needs Node.js ${OLDEST_NODE} or later`;
 const NODE_FIX = 'Install it, or restart the host from a shell that finds it.';

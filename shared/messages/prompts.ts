@@ -1,7 +1,9 @@
 import type { Prompt } from '../machine/effects.ts';
 import { isActive, type Run } from '../machine/run.ts';
+import { briefFor } from './briefs.ts';
+import { nextCommand } from './next.ts';
+import * as planner from './planner-prompts.ts';
 import {
-  briefFor,
   checksFailedPrompt,
   doubtsPrompt,
   noChangePrompt,
@@ -9,9 +11,7 @@ import {
   RESCUE_ENDS,
   runChecksPrompt,
   STAND_DOWN,
-} from './briefs.ts';
-import { nextCommand } from './next.ts';
-import * as planner from './planner-prompts.ts';
+} from './reminders.ts';
 
 /** Empty for a prompt about a run that has gone meanwhile. */
 export function wordPrompt(prompt: Prompt, run: Run | null, prefix: string): string {

@@ -13,7 +13,7 @@ import { storedRuns } from './stored-runs.ts';
 export type Reported = Omit<HistoryEntry, 'outcome' | 'work'> & Pick<CostedRun, 'outcome'>;
 
 /** An entry with its requests, read from the host's logs if they were never copied into the history. */
-export function withRequests(host: HostRecords, entry: HistoryEntry): HistoryEntry {
+function withRequests(host: HostRecords, entry: HistoryEntry): HistoryEntry {
   if (entry.requests) return entry;
   const span = { from: Date.parse(entry.started_at), to: Date.parse(entry.ended_at) };
   return { ...entry, requests: host.requestsIn(entry.logs, span).sort((a, b) => a.at - b.at) };

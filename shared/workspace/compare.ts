@@ -23,7 +23,7 @@ export function uncommittedIn(home: string, id: string): string[] {
 }
 
 /** Empty for no file; null for one that is binary or not saved. */
-export function textBytes(contents: Contents, version: Version | null): Buffer | null {
+function textBytes(contents: Contents, version: Version | null): Buffer | null {
   if (!version) return Buffer.alloc(0);
   const bytes = isUnread(version) ? null : contents(version);
   return bytes && !isBinary(bytes) ? bytes : null;

@@ -30,7 +30,7 @@ const emptyListing = (): Listing => ({
   unseen: [],
 });
 
-export const isGenerated = (path: string): boolean => GENERATED.has(path.slice(path.lastIndexOf('/') + 1));
+const isGenerated = (path: string): boolean => GENERATED.has(path.slice(path.lastIndexOf('/') + 1));
 
 export function listWithGit(root: string): Listing {
   const listing = emptyListing();
