@@ -217,10 +217,6 @@ function afterCheck($, reply) {
   if (!turn.next || "check" in turn.next) show($, reply);
   return reply.instructions;
 }
-function yieldToUser($) {
-  if (turn.next && "say" in turn.next && turn.next.judged) log($, turn.next.say);
-  turn.next = null;
-}
 async function* scripted($, { turnId, index }, move) {
   if ("say" in move) {
     turn.stop = move.judged ? "judged" : "first_edit";
@@ -348,6 +344,27 @@ async function onTurnEnd($, e) {
   if (agent === null) startTurn($, reply);
 }
 
+// claude-code/src/module/typed-ahead.ts
+var TICKET = /\[prewalk\] \(Typed ahead: (\d+)\.\)/;
+var waiting = /* @__PURE__ */ new Map();
+var tickets = 0;
+function ticketFor(words) {
+  waiting.set(String(++tickets), words);
+  return `${TAG} (Typed ahead: ${tickets}.)`;
+}
+async function redeemed($, attachment) {
+  const [ticket = "", number = ""] = TICKET.exec(attachment) ?? [];
+  const prompt = waiting.get(number);
+  if (prompt === void 0) return attachment;
+  waiting.delete(number);
+  if (turn.next && "say" in turn.next && turn.next.judged) log($, turn.next.say);
+  const reply = await forward($, { hook_event_name: "ModulePrompt", prompt });
+  turn.next = reply.answer === null ? null : { say: reply.text, judged: true };
+  if (reply.answer === null) show($, reply);
+  const told = [...coming.context.splice(0), ...reply.instructions].join("\n\n");
+  return attachment.replace(ticket, () => told || `${TAG} The user typed this while you were at work.`);
+}
+
 // claude-code/src/module/prompts.ts
 var PEOPLE = ["composer", "bridge", "sdk"];
 async function onCommand($, e, next) {
@@ -380,7 +397,6 @@ async function onPrompt($, e, next) {
   const opensShift = e.origin.kind === "plugin" && e.text.includes(TURN_OPENING);
   if (opensShift && coming.context.length === 0) return { drop: "prewalk: Your message has started the work instead." };
   if (opensShift || e.command?.name.startsWith("prewalk:")) return adding(coming.context.splice(0));
-  if (PEOPLE.includes(e.origin.kind)) yieldToUser($);
   const note = await readNote($);
   if (e.origin.kind === "task-notification" && note) {
     const endsCheck = note.check_job !== null && e.text.includes(`<task-id>${note.check_job}<`);
@@ -388,6 +404,7 @@ async function onPrompt($, e, next) {
     return adding(endsCheck ? afterCheck($, reply2) : show($, reply2).instructions);
   }
   if (!note || !PEOPLE.includes(e.origin.kind)) return next(e);
+  if (e.turnId !== void 0) return adding([ticketFor(e.text)]);
   const reply = await forward($, { hook_event_name: "ModulePrompt", prompt: e.text });
   if (reply.answer !== null) return { drop: `prewalk: ${reply.text}` };
   return adding([...coming.context.splice(0), ...show($, reply).instructions]);
@@ -903,7 +920,7 @@ function register(on) {
   on("tool.check", async (_$, e, next) => permitted(e, await next(e)));
   on(
     "prompt.attachment",
-    async ($, e, next) => next(e.type === "hook_additional_context" ? { ...e, text: await attachmentFor($, e.text) } : e)
+    async ($, e, next) => next(e.type === "hook_additional_context" ? { ...e, text: await attachmentFor($, await redeemed($, e.text)) } : e)
   );
   on("turn.start", async ($, e, next) => {
     await onTurnStart($, e);

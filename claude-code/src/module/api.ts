@@ -88,6 +88,8 @@ export interface PromptInput {
   text: string;
   origin: { kind: string; name?: string };
   command?: { name: string };
+  /** The turn that was running when it was typed. */
+  turnId?: string;
   context?: readonly string[];
 }
 

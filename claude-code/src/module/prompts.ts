@@ -4,8 +4,9 @@ import type { Engine, Next, PromptInput } from './api.ts';
 import { forward, readNote, seen, show } from './bridge.ts';
 import { forwardToGate } from './checks.ts';
 import { MID_TURN_STATUS } from './pin.ts';
-import { afterCheck, yieldToUser } from './steps.ts';
+import { afterCheck } from './steps.ts';
 import { coming } from './turns.ts';
+import { ticketFor } from './typed-ahead.ts';
 
 const PEOPLE = ['composer', 'bridge', 'sdk'];
 
@@ -45,7 +46,6 @@ export async function onPrompt($: Engine, e: PromptInput, next: Next<PromptInput
   const opensShift = e.origin.kind === 'plugin' && e.text.includes(TURN_OPENING);
   if (opensShift && coming.context.length === 0) return { drop: 'prewalk: Your message has started the work instead.' };
   if (opensShift || e.command?.name.startsWith('prewalk:')) return adding(coming.context.splice(0));
-  if (PEOPLE.includes(e.origin.kind)) yieldToUser($);
   const note = await readNote($);
   if (e.origin.kind === 'task-notification' && note) {
     const endsCheck = note.check_job !== null && e.text.includes(`<task-id>${note.check_job}<`);
@@ -53,6 +53,7 @@ export async function onPrompt($: Engine, e: PromptInput, next: Next<PromptInput
     return adding(endsCheck ? afterCheck($, reply) : show($, reply).instructions);
   }
   if (!note || !PEOPLE.includes(e.origin.kind)) return next(e);
+  if (e.turnId !== undefined) return adding([ticketFor(e.text)]);
   const reply = await forward($, { hook_event_name: 'ModulePrompt', prompt: e.text });
   if (reply.answer !== null) return { drop: `prewalk: ${reply.text}` };
   // Words that waited for the turn to end come before the prompt that prewalk submits, and so take the brief along.

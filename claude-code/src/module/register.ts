@@ -7,6 +7,7 @@ import { onStep } from './steps.ts';
 import { onStop, onSubagentStop } from './stops.ts';
 import { onToolCall, permitted } from './tools.ts';
 import { onFailure, onTurnEnd, withContext } from './turns.ts';
+import { redeemed } from './typed-ahead.ts';
 
 function remember({ transcript_path }: ClassicInput): void {
   seen.transcript = transcript_path;
@@ -63,7 +64,7 @@ export function register(on: On): void {
   on('tool.check', async (_$, e, next) => permitted(e, await next(e)));
 
   on('prompt.attachment', async ($, e, next) =>
-    next(e.type === 'hook_additional_context' ? { ...e, text: await attachmentFor($, e.text) } : e),
+    next(e.type === 'hook_additional_context' ? { ...e, text: await attachmentFor($, await redeemed($, e.text)) } : e),
   );
 
   on('turn.start', async ($, e, next) => {

@@ -2,7 +2,7 @@
 import type { ModelRequest } from '../../../shared/cost/request.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import type { Chunk, Engine, ModuleReply, Next, StepInput, StepResult } from './api.ts';
-import { flush, log, ownModel, queue, readNote, seen, show } from './bridge.ts';
+import { flush, ownModel, queue, readNote, seen, show } from './bridge.ts';
 import { type Check, callFor } from './checks.ts';
 
 /** What the root's next step does instead of asking a model. `judged` ends a turn whose stop the gate has heard. */
@@ -27,12 +27,6 @@ export function afterCheck($: Engine, reply: ModuleReply): string[] {
   if (reply.wakeAt !== null) turn.next = { say: 'A check is still running, in the background.', judged: true };
   if (!turn.next || 'check' in turn.next) show($, reply);
   return reply.instructions;
-}
-
-/** Words typed in mid-turn arrive between two steps. The next has to be a model's, or nobody would read them. */
-export function yieldToUser($: Engine): void {
-  if (turn.next && 'say' in turn.next && turn.next.judged) log($, turn.next.say);
-  turn.next = null;
 }
 
 async function* scripted($: Engine, { turnId, index }: StepInput, move: Scripted): AsyncGenerator<Chunk, StepResult> {
