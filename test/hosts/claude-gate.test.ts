@@ -25,7 +25,8 @@ isolated('the first edit and the gate in Claude Code', () => {
     const work = [[EDIT_2, EDIT_3], { shell: 'cd src && node --test ../test 2>&1 | tail -3' }, DONE];
     const rig = await start(CLAUDE, { plan, work });
     const chat = await converse(rig, undefined, ['--effort', 'max']);
-    const { requests } = await chat.finish(`prewalk --fast ${TASK}`);
+    const twoFolders = '--check "cd src && node home.js" --check "cd test && node store.test.js"';
+    const { requests } = await chat.finish(`prewalk --fast ${twoFolders} ${TASK}`);
     expect(requests.map(({ model, effort }) => `${model} ${effort}`)).toEqual([
       ...Array(3).fill('claude-opus-5-6 max'),
       ...Array(3).fill(`${CLAUDE.cheapId} medium`),

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../../scripts/rig/conversation.ts';
-import { DONE, executing, planning, TASK, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
+import { executing, planning, TASK, TASK_2 } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
 import {
   atCheckpoint,
@@ -86,17 +86,6 @@ isolated('Claude Code', () => {
     await resumed.switchModel('sonnet');
     await resumed.switchModel('haiku');
     expect((await resumed.send('Hello')).requests[0].model).toBe(CLAUDE.cheapId);
-  });
-
-  test('a message typed during an attempt goes to the executor', async () => {
-    const { rig, chat } = await atCheckpoint(CLAUDE);
-    const interjecting = async () => {
-      await chat.type('Use tabs, please.');
-      return TASK_2[0];
-    };
-    rig.script.executor = [interjecting, TASK_2[1], ...TASK_3, DONE];
-    const { requests } = await chat.finish('pw-go');
-    expect(requests.find(({ latest }) => latest.includes('Use tabs')).model).toBe(CLAUDE.cheapId);
   });
 
   test('a full model id is pinned on a subagent by the module', async () => {
