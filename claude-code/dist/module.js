@@ -137,7 +137,7 @@ async function shellOf($) {
 async function permissionMode($) {
   return (await $.state.get({ plugin: "engine", key: "mode" })).value;
 }
-async function callNode($, fields) {
+async function callNode($, fields, kind) {
   const note = await readNote($);
   const module = {
     ...await shellOf($),
@@ -154,7 +154,7 @@ async function callNode($, fields) {
     permission_mode: await permissionMode($)
   };
   const stdin = JSON.stringify({ ...context, ...fields, module });
-  const { stdout } = await $.process.run(["node", `${$.plugin.root}/dist/start.cjs`], {
+  const { stdout } = await $.process.run(["node", `${$.plugin.root}/dist/start.cjs`, "", kind], {
     stdin,
     timeoutMs: HOOK_LIMIT_MS
   });
@@ -162,8 +162,8 @@ async function callNode($, fields) {
   await readNote($);
   return JSON.parse(stdout);
 }
-function forward($, fields) {
-  const call = lastCall.then(() => callNode($, fields));
+function forward($, fields, kind = "other") {
+  const call = lastCall.then(() => callNode($, fields, kind));
   lastCall = call.catch(() => {
   });
   return call;
@@ -176,7 +176,7 @@ function show($, reply) {
   return reply;
 }
 function flush($, agent) {
-  return forward($, { hook_event_name: "ModuleReports", agent_id: agent ?? void 0 });
+  return forward($, { hook_event_name: "ModuleReports", agent_id: agent ?? void 0 }, "reports");
 }
 
 // shared/versions.ts

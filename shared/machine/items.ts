@@ -70,8 +70,8 @@ export function withStates<R extends RunCommon>(run: R): R {
     const verdict = worstOf(checksOfItem(run, item).map((check) => verdictOn(run, check)));
     if (verdict === 'failed') return { ...item, state: 'failed' };
     if (verdict !== 'passed') return item;
-    const isWorkedOn = (at === 0 || run.files.changed_since_handoff) && !isUntouched(run, item);
-    return { ...item, state: item.ticked || isWorkedOn ? 'passed' : 'open' };
+    const isDone = item.ticked || ((at === 0 || run.files.changed_since_handoff) && !isUntouched(run, item));
+    return { ...item, state: isDone ? 'passed' : 'open' };
   });
 }
 

@@ -17,7 +17,16 @@ import { projectionOf } from './projection.ts';
 import { emptyReply, type Reply } from './reply.ts';
 
 /** What a tool call's hook reports. A token needs node:crypto, which is slow to load. */
-const START_NO_SHIFT: Input['type'][] = ['model_seen', 'request_finished', 'said', 'tool_requested', 'tool_finished'];
+const START_NO_SHIFT: Input['type'][] = [
+  'log_opened',
+  'model_seen',
+  'request_finished',
+  'said',
+  'tool_requested',
+  'tool_finished',
+];
+
+const startsNoShift = ({ type }: Input): boolean => START_NO_SHIFT.includes(type);
 
 /**
  * The one way into the machine, for hooks, the module and headless runs alike: looks at the files where an input
@@ -64,26 +73,27 @@ export class Dispatcher {
     return this.session;
   }
 
-  /** Inputs that need no look share one write. A look is taken outside the lock, since it can be slow. */
+  /** A look is taken outside the lock, since it can be slow. Inputs share one write as far as they can. */
   async dispatch(...inputs: Input[]): Promise<void> {
     for (let rest = inputs; rest.length > 0; ) {
       const session = this.peek();
       const at = rest.findIndex((input) => wantsLook(session, input));
-      const [first] = rest;
-      const size = at < 0 ? rest.length : Math.max(at, 1);
-      await this.apply(rest.slice(0, size), first && at === 0 ? lookFor(this, first) : null);
+      const looker = rest.slice(0, at).every(startsNoShift) ? rest[at] : undefined;
+      const size = at < 0 ? rest.length : at + Number(looker !== undefined);
+      await this.apply(rest.slice(0, size), looker ? lookFor(this, looker) : null);
       rest = rest.slice(size);
     }
   }
 
-  /** One write, for inputs whose look has been taken. */
-  async apply(inputs: Input[], look: Look | null, at = Date.now()): Promise<void> {
+  /** One write. The look is for the last input. */
+  async apply(inputs: Input[], lastLook: Look | null, at = Date.now()): Promise<void> {
     const { home, prefix } = this.host;
     const { session, effects, repairs } = updateSession(home, this.id, (stored) => {
       let session = stored;
       const effects: Effect[] = [];
-      for (const input of inputs) {
-        const token = START_NO_SHIFT.includes(input.type) ? '' : newToken();
+      for (const [index, input] of inputs.entries()) {
+        const token = startsNoShift(input) ? '' : newToken();
+        const look = index === inputs.length - 1 ? lastLook : null;
         const next = transition(session, { ...input, at, look, token, audible: this.audible });
         session = next.session;
         effects.push(...next.effects);

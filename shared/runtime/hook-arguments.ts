@@ -1,4 +1,4 @@
-// A hook is started with the host's process id and the kind of hook. Claude Code's module passes neither.
+// A hook is started with the host's process id and the kind of hook. Claude Code's module is the host, and passes no id.
 import type { Gate } from '../machine/run.ts';
 
 /** Stands in for the process id, which PowerShell 5.1 cannot cheaply tell. */
@@ -13,6 +13,6 @@ export const hookShell = (): Gate['shell'] => (isFromPowerShell() ? 'powershell'
 
 /** Null where a shell hides it: Git Bash calls every Windows parent 1. */
 export function hostPid(): number | null {
-  if (process.argv[2] === undefined) return process.ppid;
+  if (!process.argv[2]) return process.ppid;
   return process.platform === 'win32' ? null : Number(process.argv[2]) || null;
 }

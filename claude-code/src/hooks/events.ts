@@ -54,7 +54,11 @@ export async function onHook(dispatcher: Dispatcher, payload: Payload): Promise<
   const { agent_id: agent = null, hook_event_name: event } = payload;
   dispatcher.audible = agent === null && event !== 'StopFailure';
   const queued = queuedReports(dispatcher, payload);
-  if (event === 'ModuleReports') return dispatcher.dispatch(...queued, { type: 'tick' });
+  if (event === 'ModuleReports') {
+    await dispatcher.dispatch(...queued);
+    // Any event brings an old note up to date. Otherwise only a check that is awaited can be overdue.
+    return queued.length === 0 || dispatcher.run?.gate.pending ? dispatcher.dispatch({ type: 'tick' }) : undefined;
+  }
   // A command answers for itself when nothing can be stored.
   await dispatcher
     .dispatch(...queued)

@@ -97,7 +97,7 @@ export async function permissionMode($: Engine): Promise<string | undefined> {
   return (await $.state.get({ plugin: 'engine', key: 'mode' })).value;
 }
 
-async function callNode($: Engine, fields: object): Promise<ModuleReply> {
+async function callNode($: Engine, fields: object, kind: string): Promise<ModuleReply> {
   const note = await readNote($);
   const module: Forwarded = {
     ...(await shellOf($)),
@@ -114,7 +114,7 @@ async function callNode($: Engine, fields: object): Promise<ModuleReply> {
     permission_mode: await permissionMode($),
   };
   const stdin = JSON.stringify({ ...context, ...fields, module });
-  const { stdout } = await $.process.run(['node', `${$.plugin.root}/dist/start.cjs`], {
+  const { stdout } = await $.process.run(['node', `${$.plugin.root}/dist/start.cjs`, '', kind], {
     stdin,
     timeoutMs: HOOK_LIMIT_MS,
   });
@@ -124,8 +124,8 @@ async function callNode($: Engine, fields: object): Promise<ModuleReply> {
 }
 
 /** One call at a time, so that the machine hears of things in the order in which they happened. */
-export function forward($: Engine, fields: object): Promise<ModuleReply> {
-  const call = lastCall.then(() => callNode($, fields));
+export function forward($: Engine, fields: object, kind = 'other'): Promise<ModuleReply> {
+  const call = lastCall.then(() => callNode($, fields, kind));
   lastCall = call.catch(() => {});
   return call;
 }
@@ -141,5 +141,5 @@ export function show($: Engine, reply: ModuleReply): ModuleReply {
 
 // The host follows `$` only into function declarations, and the bundler turns `const` into `var`.
 export function flush($: Engine, agent: string | null): Promise<ModuleReply> {
-  return forward($, { hook_event_name: 'ModuleReports', agent_id: agent ?? undefined });
+  return forward($, { hook_event_name: 'ModuleReports', agent_id: agent ?? undefined }, 'reports');
 }
