@@ -752,6 +752,7 @@ function acceptedPlanIn({ name, input, result, error }) {
 // claude-code/src/module/tools.ts
 var isBehind = false;
 var launchCall = null;
+var lateReport = null;
 var mayHoldPlan = (text) => (text.match(/^\W*(?:[-*+•|]|(?:\w+ )?\d+[.):])/gm)?.length ?? 0) >= 2;
 var mayChangeFiles = ({ shell, mayWrite }) => shell ? !isReadOnly(shell.command) : mayWrite;
 var hasQueuedPlan = () => seen.queued.some((item) => item.type === "said" && mayHoldPlan(item.text));
@@ -771,6 +772,14 @@ async function checkReturned($, call) {
   const reply = await forwardToGate($, { hook_event_name: "ModuleReports" });
   if (reply.wakeAt !== null) wakeAt($, reply.wakeAt);
   return afterCheck($, reply);
+}
+function reportLate($, agent) {
+  lateReport = flush($, agent).then(
+    (reply) => void show($, reply),
+    // The next report that is waited for meets the same fault.
+    () => {
+    }
+  );
 }
 async function reported($, note, e, call) {
   const agent = e.agentId ?? null;
@@ -794,6 +803,10 @@ async function reported($, note, e, call) {
     return null;
   }
   queue({ type: "tool_finished", agent, ...facts });
+  if (writes2 && !plan && note.routine && note.pin?.agent === agent) {
+    reportLate($, agent);
+    return null;
+  }
   const requests = seen.queued.filter((item) => item.type === "request" && item.agent === agent).length;
   return writes2 || plan || requests >= (note.quiet_requests ?? Infinity) ? flush($, agent) : null;
 }
@@ -802,8 +815,10 @@ function permitted({ tool_use_id }, verdict) {
   return isLeftToMode && tool_use_id === launchCall ? { decision: "allow" } : verdict;
 }
 async function onToolCall($, e, next) {
-  const note = await readNote($);
   const { tool, tool_use_id, agentId, ...input } = e;
+  if (lateReport && mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: "" })))
+    await lateReport;
+  const note = await readNote($);
   let call = e;
   if (needsAsking(note, e)) {
     const asked = await forward($, {

@@ -1,6 +1,6 @@
 import { listKey } from './keys.ts';
 import { placeAt, resolveFolder } from './place.ts';
-import { hasNoEffect, onlyReads } from './read-only.ts';
+import { hasNoEffect, isReadOnly, onlyReads } from './read-only.ts';
 import { isIncidental, type Part, type Step, stepsOf, withInner } from './steps.ts';
 import { onlyStage, parseShell, quoted } from './syntax.ts';
 
@@ -45,6 +45,12 @@ export function keysOfCheck(command: string, folder: string): { whole: string; p
   const { whole, steps } = readCall(command, folder);
   const needed = steps.filter(testsSomething).flatMap(neededBy);
   return { whole, parts: needed.every(({ decisive }) => decisive) ? [...new Set(needed.map(({ key }) => key))] : [] };
+}
+
+/** Whether a line that only reads could prove the check, or a part of it. It errs towards yes. */
+export function mayBeProvenByReading(command: string): boolean {
+  const beginsByReading = ({ pipeline }: Step): boolean => pipeline.stages.slice(0, 1).some(onlyReads);
+  return isReadOnly(command) || withInner(readCall(command, '').steps).filter(testsSomething).some(beginsByReading);
 }
 
 /** Whether the line runs some of these commands, piped or not, and otherwise only moves, prints and reads. */

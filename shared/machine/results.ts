@@ -21,7 +21,7 @@ const WORST_FIRST: Verdict[] = ['refused', 'failed', 'missing', 'unsettled', 'un
 export const checksOfItem = ({ plan }: Pick<Facts, 'plan'>, { commands, number }: Item): Check[] =>
   commands.map((command) => ({ command, folder: plan?.folder ?? '', item: number }));
 
-const userChecks = ({ config, files, project }: Facts): Check[] =>
+export const userChecks = ({ config, files, project }: Facts): Check[] =>
   config.checks.map((command) => ({ command, folder: files.root ?? project ?? '', item: null }));
 
 export const planChecks = (run: Pick<Facts, 'plan'>): Check[] =>

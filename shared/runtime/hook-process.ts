@@ -1,10 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { messageOf, UserError } from '../errors.ts';
-import { MAX_PAYLOAD_BYTES } from '../limits.ts';
 import { oldNode } from '../messages/plumbing.ts';
 import { recordError } from '../store/error-log.ts';
 import { isAtLeast, OLDEST_NODE } from '../versions.ts';
 import { isFromPowerShell } from './hook-arguments.ts';
+import { readPayload } from './hook-input.ts';
 import { passesLateGate } from './late-gate.ts';
 import { emptyReply, type Reply } from './reply.ts';
 
@@ -16,13 +15,6 @@ export interface HookAdapter<Payload extends { session_id: string }> {
   render(payload: Payload, reply: Reply): object | null;
   /** A failed command must be answered, and a failed launch denied. Anything else goes on as if nothing had run. */
   kindOf(payload: Payload): 'command' | 'launch' | 'other';
-}
-
-function readPayload(): unknown {
-  const bytes = readFileSync(0);
-  if (bytes.length > MAX_PAYLOAD_BYTES)
-    throw new UserError(`Ignored a hook payload over ${MAX_PAYLOAD_BYTES >> 20} MiB.`);
-  return JSON.parse(bytes.toString());
 }
 
 /** The whole life of a hook process. It always exits cleanly: a failure is recorded, and said once. */

@@ -1,4 +1,5 @@
 import { PLANNER_TURN_BUDGET } from '../limits.ts';
+import { isRoutine, readsMayProve } from '../machine/routine.ts';
 import { isActive, type Run } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
 import { statusLine } from '../messages/status-line.ts';
@@ -38,5 +39,7 @@ export function projectionOf(session: Session, prefix: string): Projection {
     pin: pinOf(run),
     check_job: run?.gate.pending?.job ?? null,
     quiet_requests: run && quietRequests(run),
+    routine: isRoutine(run),
+    skips_reads: run !== null && isRoutine(run) && !readsMayProve(run),
   };
 }

@@ -31,6 +31,10 @@ export interface Projection {
   check_job: string | null;
   /** How many requests may go unreported before even a read has to be. Null for any number. */
   quiet_requests: number | null;
+  /** No call of the pinned executor can get an answer, so the host may go on while one is reported. */
+  routine: boolean;
+  /** Nor can a command of its that only reads tell the machine anything. */
+  skips_reads: boolean;
 }
 
 export type Note = Projection & Surroundings & { schema_version: number };

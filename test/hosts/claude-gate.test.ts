@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../../scripts/rig/conversation.ts';
@@ -41,6 +41,18 @@ isolated('the first edit and the gate in Claude Code', () => {
     expect(history(await expectOwnModel(rig, chat)).slice(0, before.length)).toEqual(before);
     await chat.kill();
     expect(history(await expectOwnModel(rig, await converse(rig, chat.id))).slice(0, before.length)).toEqual(before);
+  });
+
+  test('a slow look after a passing check does not take in the edit that follows it', async () => {
+    const breaks = { write: 'test/more.test.js', content: 'throw new Error("broken");\n' };
+    const work = [[EDIT_2, EDIT_3], { shell: 'node --test' }, breaks, DONE, { shell: 'rm test/more.test.js' }, DONE];
+    const rig = await start(CLAUDE, { plan: firstEdit(), work });
+    rmSync(join(rig.box.root, 'bin/node'));
+    const slowNode = `#!/bin/sh\n[ "$3" != reports ] || sleep 0.7\nexec '${process.execPath}' "$@"\n`;
+    writeFileSync(join(rig.box.root, 'bin/node'), slowNode, { mode: 0o755 });
+    await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
+    expect(rig.script.executor).toEqual([]);
+    await expectComplete(rig);
   });
 
   test("a one-shot run goes to its end: a broken task 1 comes back with its output, past another hook's wrapper", async () => {

@@ -15,6 +15,9 @@ let isBehind = false;
 /** The call that the machine has accepted as the executor's launch. */
 let launchCall: string | null = null;
 
+/** The report that the executor has gone on without. */
+let lateReport: Promise<void> | null = null;
+
 /** Far looser than the plan reader, which has the last word. */
 export const mayHoldPlan = (text: string): boolean =>
   (text.match(/^\W*(?:[-*+•|]|(?:\w+ )?\d+[.):])/gm)?.length ?? 0) >= 2;
@@ -46,6 +49,15 @@ async function checkReturned($: Engine, call: FinishedCall): Promise<string[]> {
   return afterCheck($, reply);
 }
 
+/** The files are looked at while the model thinks. */
+function reportLate($: Engine, agent: string | null): void {
+  lateReport = flush($, agent).then(
+    (reply) => void show($, reply),
+    // The next report that is waited for meets the same fault.
+    () => {},
+  );
+}
+
 async function reported($: Engine, note: Note, e: ToolInput, call: FinishedCall): Promise<ModuleReply | null> {
   const agent = e.agentId ?? null;
   const plan = acceptedPlanIn(call);
@@ -68,6 +80,10 @@ async function reported($: Engine, note: Note, e: ToolInput, call: FinishedCall)
     return null;
   }
   queue({ type: 'tool_finished', agent, ...facts });
+  if (writes && !plan && note.routine && note.pin?.agent === agent) {
+    reportLate($, agent);
+    return null;
+  }
   const requests = seen.queued.filter((item) => item.type === 'request' && item.agent === agent).length;
   return writes || plan || requests >= (note.quiet_requests ?? Infinity) ? flush($, agent) : null;
 }
@@ -83,8 +99,11 @@ export async function onToolCall(
   e: ToolInput,
   next: Next<ToolInput, Promise<ToolResult>>,
 ): Promise<ToolResult> {
-  const note = await readNote($);
   const { tool, tool_use_id, agentId, ...input } = e;
+  // A look must not see the next call's changes.
+  if (lateReport && mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: '' })))
+    await lateReport;
+  const note = await readNote($);
   let call = e;
   if (needsAsking(note, e)) {
     const asked = await forward($, {
