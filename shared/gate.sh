@@ -3,7 +3,14 @@
 
 # A PATH need not hold the system's tools.
 system=/usr/bin:/bin:$PATH
-payload=$(PATH=$system cat)
+if [ "$1" = tool ]; then
+  # A shell is slow to take in a large result, so only its start is read here. Unlike `head`, `dd` never reads ahead.
+  payload=$(PATH=$system dd bs=4096 count=64 2>/dev/null)
+  # A host must be able to write all of it.
+  [ ${#payload} -le 32768 ] || trap 'PATH=$system cat >/dev/null' EXIT
+else
+  payload=$(PATH=$system cat)
+fi
 # Git Bash may set a HOME of its own, which the hosts do not use.
 user=${HOME:-$USERPROFILE}
 [ "$OS" != Windows_NT ] || user=$USERPROFILE
@@ -35,8 +42,8 @@ case $session in
   *)
     if [ -e "$home/@NOTES@/$session" ]; then
       wake=yes
-      # A note begins with what its session needs to hear of tool calls.
-      case $1 in launch | tool) note=$(PATH=$system head -c 40 "$home/@NOTES@/$session" 2>/dev/null) ;; esac
+      # A note's first line is what its session needs to hear of tool calls.
+      case $1 in launch | tool) read -r note 2>/dev/null <"$home/@NOTES@/$session" ;; esac
     fi
     ;;
 esac
@@ -68,5 +75,5 @@ fi
 
 # Hooks make no TLS connection, and loading extra certificates would more than double Node's start-up.
 unset NODE_EXTRA_CA_CERTS
-printf %s "$payload" | node "@ROOT@/dist/start.cjs" "$PPID" "$1"
+{ printf %s "$payload"; [ "$1" != tool ] || PATH=$system cat; } | node "@ROOT@/dist/start.cjs" "$PPID" "$1"
 exit 0

@@ -22,9 +22,10 @@ function noteText({ session, projection }: Decision): string | null {
   const { run, ...surroundings } = session;
   const isIdle =
     !run && Object.values(surroundings).every((part) => part === null || (Array.isArray(part) && part.length === 0));
-  return isIdle
-    ? null
-    : JSON.stringify({ ...projection, schema_version: SCHEMA_VERSION, ...surroundings } satisfies Note);
+  if (isIdle) return null;
+  const note: Note = { ...projection, schema_version: SCHEMA_VERSION, ...surroundings };
+  // gate.sh reads the first line, a byte at a time.
+  return JSON.stringify(note).replace(',"status":', ',\n"status":');
 }
 
 /** A look without the lock. Writes replace files whole, so it never sees half of one. */
