@@ -4,57 +4,22 @@ import { join } from 'node:path';
 import { abandonment } from '../shared/machine/ending.ts';
 import { entryOf } from '../shared/runtime/archive.ts';
 import { appendEntry } from '../shared/store/history.ts';
-import { codeCacheFolder, NOTES_FOLDER } from '../shared/store/paths.ts';
-import { writeState } from '../shared/store/state-file.ts';
-import { readSession } from '../shared/store/store.ts';
 import { table } from '../shared/text/display.ts';
 import { unknownChoice } from '../shared/text/nearest.ts';
+import { callFigures } from './bench/calls.ts';
 import { estimateFigures } from './bench/estimate.ts';
-import { planningRun, waitingRun, writeLog } from './bench/fixtures.ts';
-import { HOOK_HOSTS, type HookHost, hookCommand, toolPayload } from './bench/hook-commands.ts';
-import { BARE_NODE, type Job, outputOf, peakMegabytes, timeRatio } from './bench/measure.ts';
+import { planningRun, writeLog } from './bench/fixtures.ts';
+import { HOOK_HOSTS, type HookHost } from './bench/hook-commands.ts';
+import { hookFigures } from './bench/hooks.ts';
+import { type Figure, type Job, outputOf, peakMegabytes, timeRatio } from './bench/measure.ts';
 import { PARSERS, worstGrowth } from './bench/parsers.ts';
 import { treeFigures } from './bench/workspace.ts';
 import { isolateThisScript } from './rig/isolation.ts';
 import { COMMAND_LINE } from './rig/rig.ts';
 import { Sandbox, writeFiles } from './rig/sandbox.ts';
 
-type Figure = [name: string, value: number, limit?: number];
-
-const PAIRS = 61;
 /** Linear is 8 and quadratic 64. The garbage collector puts a linear parser's worst case well above 8. */
 const HALF_OF_QUADRATIC = 32;
-
-function hookFigures(host: HookHost, box: Sandbox): Figure[] {
-  const home = join(box.home, host.folder);
-  const log = join(box.project, 'log.jsonl');
-  const hook = (session: string, output?: string): Job => ({
-    ...hookCommand(host, 'PostToolUse'),
-    input: JSON.stringify(toolPayload(session, box.project, output)),
-  });
-  const armed = (runs: number, job: Job, pairs = PAIRS): number => {
-    const others = Array.from({ length: runs - 1 }, (_, index) => `other-${index}`);
-    writeFiles(home, Object.fromEntries(['armed', ...others].map((session) => [`${NOTES_FOLDER}/${session}`, ''])));
-    writeState(
-      home,
-      new Map([['armed', planningRun('armed', log)], ...others.map((id) => [id, waitingRun(id, log)] as const)]),
-    );
-    const ratio = timeRatio(box, job, BARE_NODE, pairs);
-    if (!readSession(home, 'armed').run?.results.length) throw new Error('The armed hook wrote nothing.');
-    return ratio;
-  };
-  writeLog(host, log, 1);
-  const figures: Figure[] = [
-    ['armed, first hook after an install', armed(10, { ...hook('armed'), deleteFirst: codeCacheFolder(home) }, 15)],
-    ['armed, writing, 1,000 stored runs', armed(1000, hook('armed')), 3.5],
-    ['no run in this session, 1,000 in others', timeRatio(box, hook('idle'), BARE_NODE, PAIRS), 0.2],
-    ['armed, writing, 10 stored runs', armed(10, hook('armed')), 1.8],
-    ['peak memory, 10 stored runs', peakMegabytes(box, hook('armed')) / peakMegabytes(box, BARE_NODE), 1.5],
-    ['armed, 10 MB tool result', armed(10, hook('armed', 'x'.repeat(10 << 20)), 7)],
-  ];
-  writeLog(host, log, 200);
-  return [...figures, ['armed, 200 MB log', armed(10, hook('armed'), 15)]];
-}
 
 function reportFigures(host: HookHost, box: Sandbox): Figure[] {
   const [small, large] = [50, 200].map((megabytes): Job => {
@@ -98,6 +63,7 @@ async function parserFigures(): Promise<Figure[]> {
 }
 
 const PARTS: Record<string, () => Promise<Figure[]>> = {
+  calls: callFigures,
   hooks: () => onEachHost(hookFigures),
   report: () => onEachHost(reportFigures),
   estimate: () => onEachHost((host, box) => estimateFigures(host.name, box)),
@@ -111,19 +77,19 @@ for (const name of named.filter((name) => !Object.hasOwn(PARTS, name))) {
   process.exit(2);
 }
 isolateThisScript();
-const figures: Figure[] = [];
-for (const [name, measure] of Object.entries(PARTS))
-  if (named.length === 0 || named.includes(name)) figures.push(...(await measure()));
-
-const misses = ([, value, limit = Infinity]: Figure): boolean => !(value <= limit);
 console.log(
-  `Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}. Hook figures are multiples of node -e ''.`,
+  `Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}. Calls and hooks are timed in Node starts.`,
 );
-const rows = figures.map((figure) => [
-  figure[0],
-  figure[1].toFixed(2),
-  String(figure[2] ?? ''),
-  misses(figure) ? 'MISSED' : '',
-]);
-console.log(table([['case', 'measured', 'limit'], ...rows]));
-if (figures.some(misses)) process.exitCode = 1;
+const misses = ([, value, limit = Infinity]: Figure): boolean => !(value <= limit);
+for (const [name, measure] of Object.entries(PARTS)) {
+  if (named.length > 0 && !named.includes(name)) continue;
+  const figures = await measure();
+  const rows = figures.map((figure) => [
+    figure[0],
+    figure[1].toFixed(2),
+    String(figure[2] ?? ''),
+    misses(figure) ? 'MISSED' : '',
+  ]);
+  console.log(`\n${table([[name, 'measured', 'limit'], ...rows])}`);
+  if (figures.some(misses)) process.exitCode = 1;
+}

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { COMMAND_LINE } from '../rig/rig.ts';
 import { type Sandbox, writeFiles } from '../rig/sandbox.ts';
 import { ROOT } from '../root.ts';
-import { type Job, outputOf, peakMegabytes, timeRatio } from './measure.ts';
+import { type Figure, type Job, outputOf, peakMegabytes, timeRatio } from './measure.ts';
 
 type Host = 'claude' | 'codex';
 
@@ -105,7 +105,7 @@ function writeLogs(host: Host, home: string, megabytes: number): number {
   return (sessions * REQUESTS_PER_SESSION) / REQUESTS_PER_TASK;
 }
 
-export function estimateFigures(host: Host, box: Sandbox): [name: string, value: number, limit?: number][] {
+export function estimateFigures(host: Host, box: Sandbox): Figure[] {
   const folder = join(box.root, 'estimate');
   try {
     const [small, large] = [100, 1000].map((megabytes): Job => {

@@ -1,9 +1,9 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
 import { inReady } from '../../shared/machine/checkpoint.ts';
-import { newRun } from '../../shared/machine/fresh.ts';
+import { dueFor, FRESH_WORK, newRun, newShift } from '../../shared/machine/fresh.ts';
 import { planIn, withPlan } from '../../shared/machine/planning.ts';
-import type { Run } from '../../shared/machine/run.ts';
+import { commonOf, type Run } from '../../shared/machine/run.ts';
 import { PACKET, TASK } from '../rig/example.ts';
 import type { HookHost } from './hook-commands.ts';
 
@@ -15,6 +15,22 @@ export function planningRun(id: string, log: string): Run {
 /** A run that waits at its checkpoint, which is how most stored runs are left. */
 export function waitingRun(id: string, log: string): Run {
   return inReady(withPlan(planningRun(id, log), planIn(PACKET), PACKET, '/project'), false);
+}
+
+/** The model that answers in the logs below. */
+export const MODEL = 'answering';
+
+export function workingRun(id: string, log: string): Run {
+  const run = waitingRun(id, log);
+  const started = newShift(dueFor('executor'), {
+    attempt: 1,
+    token: 'token',
+    route: 'swap',
+    requested_at: run.created_at,
+  });
+  const executor = { model: MODEL, effort: null, resolved: MODEL };
+  const shift = { ...started, executor, model_seen: MODEL, started_at: run.created_at };
+  return { ...commonOf(run), ...FRESH_WORK, phase: 'working', shift, handed_off_at: run.created_at };
 }
 
 const TOOL_RESULT = 'x'.repeat(10_000);
@@ -35,11 +51,11 @@ function exchange({ name }: HookHost, index: number): object[] {
   return name === 'claude'
     ? [
         { type: 'user', message: { content: TOOL_RESULT }, timestamp },
-        { type: 'assistant', message: { id: `msg_${index}`, model: 'planner', content: [], usage }, timestamp },
+        { type: 'assistant', message: { id: `msg_${index}`, model: MODEL, content: [], usage }, timestamp },
       ]
     : [
         { timestamp, type: 'response_item', payload: { type: 'function_call_output', output: TOOL_RESULT } },
-        { timestamp, type: 'token_usage_record', payload: { model: 'planner', usage } },
+        { timestamp, type: 'token_usage_record', payload: { model: MODEL, usage } },
       ];
 }
 

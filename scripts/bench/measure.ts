@@ -5,6 +5,8 @@ import { buildSync } from 'esbuild';
 import { type Sandbox, writeFiles } from '../rig/sandbox.ts';
 import { ROOT } from '../root.ts';
 
+export type Figure = [name: string, value: number, limit?: number];
+
 export interface Job {
   argv: string[];
   env?: Record<string, string>;
@@ -25,12 +27,21 @@ export function outputOf(box: Sandbox, { argv: [program = '', ...args], env, inp
   });
 }
 
-/** The median, over alternating pairs, of one job's wall time as a multiple of another's. */
-export function timeRatio(box: Sandbox, job: Job, reference: Job, pairs: number): number {
+export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
+
+/** The wall time of each job in turn, for each round. */
+function stopwatch(box: Sandbox, jobs: Job[], rounds: number): number[][] {
   const outfile = join(box.root, 'stopwatch.cjs');
   buildSync({ entryPoints: [join(ROOT, 'scripts/bench/stopwatch.ts')], bundle: true, platform: 'node', outfile });
-  return Number(outputOf(box, { argv: ['node', outfile], input: JSON.stringify({ job, reference, pairs }) }));
+  return JSON.parse(outputOf(box, { argv: ['node', outfile], input: JSON.stringify({ jobs, rounds }) }));
 }
+
+export const milliseconds = (box: Sandbox, job: Job, rounds: number): number =>
+  median(stopwatch(box, [job], rounds).flat());
+
+/** The median, over alternating pairs, of one job's wall time as a multiple of another's. */
+export const timeRatio = (box: Sandbox, job: Job, reference: Job, pairs: number): number =>
+  median(stopwatch(box, [job, reference], pairs).map(([time = NaN, referenceTime = NaN]) => time / referenceTime));
 
 /** The peak resident memory of the job's Node process, in MB. */
 export function peakMegabytes(box: Sandbox, job: Job): number {

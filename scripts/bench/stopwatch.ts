@@ -13,6 +13,5 @@ function wallTime({ argv: [program = '', ...args], env, input = '', deleteFirst 
   return ms;
 }
 
-const { job, reference, pairs }: { job: Job; reference: Job; pairs: number } = JSON.parse(readFileSync(0, 'utf8'));
-const ratios = Array.from({ length: pairs }, () => wallTime(job) / wallTime(reference));
-console.log(ratios.sort((a, b) => a - b)[pairs >> 1]);
+const { jobs, rounds }: { jobs: Job[]; rounds: number } = JSON.parse(readFileSync(0, 'utf8'));
+console.log(JSON.stringify(Array.from({ length: rounds }, () => jobs.map(wallTime))));

@@ -4,10 +4,8 @@ import { buildSync } from 'esbuild';
 import { changesBetween } from '../../shared/workspace/compare.ts';
 import { Sandbox, writeFiles } from '../rig/sandbox.ts';
 import { ROOT } from '../root.ts';
-import { BARE_NODE, type Job, outputOf, peakMegabytes, timeRatio } from './measure.ts';
+import { BARE_NODE, type Figure, type Job, median, outputOf, peakMegabytes, timeRatio } from './measure.ts';
 import type { Order } from './workspace-job.ts';
-
-type Figure = [name: string, value: number, limit?: number];
 
 const PAIRS = 21;
 const CHANGED = 20;
@@ -113,9 +111,9 @@ async function undoFigures(box: Sandbox): Promise<Figure[]> {
     return { time, undo: repository.job({ ...order, does: 'undo' }) };
   };
   const [few, many] = [await prepare(100), await prepare(1000)];
-  const ratios = Array.from({ length: 7 }, () => many.time() / few.time()).sort((a, b) => a - b);
+  const ratios = Array.from({ length: 7 }, () => many.time() / few.time());
   return [
-    ['undo: 1,000 files over 100', ratios[3] ?? Number.NaN, 12],
+    ['undo: 1,000 files over 100', median(ratios), 12],
     ['undo, 1,000 files: peak MB', peakMegabytes(box, many.undo), 150],
   ];
 }
