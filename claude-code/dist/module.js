@@ -160,7 +160,9 @@ async function callNode($, fields, kind) {
   });
   seen.hasRun = false;
   await readNote($);
-  return JSON.parse(stdout);
+  const reply = JSON.parse(stdout);
+  if (reply.failed) seen.queued.unshift(...module.queued.filter(({ type }) => type === "said"));
+  return reply;
 }
 function forward($, fields, kind = "other") {
   const call = lastCall.then(() => callNode($, fields, kind));

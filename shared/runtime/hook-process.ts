@@ -34,6 +34,7 @@ export async function runHook<Payload extends { session_id: string }>(adapter: H
     const kind = adapter.kindOf(payload);
     reply = {
       ...emptyReply(),
+      failed: true,
       notices: isNews && kind === 'other' ? [message] : [],
       answer: kind === 'command' ? message : null,
       denial: kind === 'launch' ? message : null,

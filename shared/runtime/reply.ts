@@ -26,6 +26,8 @@ export interface Reply {
   wakeAt: number | null;
   /** Whether a shift has been started in the root conversation, in this turn or in one of its own. */
   begins: boolean;
+  /** Set when the hook failed, so that the event may not have been stored. */
+  failed?: true;
 }
 
 export const emptyReply = (): Reply => ({

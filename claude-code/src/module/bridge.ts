@@ -120,7 +120,10 @@ async function callNode($: Engine, fields: object, kind: string): Promise<Module
   });
   seen.hasRun = false;
   await readNote($);
-  return JSON.parse(stdout);
+  const reply: ModuleReply = JSON.parse(stdout);
+  // A plan that could not be stored, as on a full disk, goes with the next report.
+  if (reply.failed) seen.queued.unshift(...module.queued.filter(({ type }) => type === 'said'));
+  return reply;
 }
 
 /** One call at a time, so that the machine hears of things in the order in which they happened. */
