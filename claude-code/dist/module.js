@@ -331,7 +331,17 @@ async function failureLanded($, agent) {
   for (let waits = 0; waits < FAILURE_WAITS && !failures.has(agent); waits++) await $.clock.sleep(FAILURE_WAIT_MS);
   return failures.delete(agent);
 }
-async function onTurnEnd($, e) {
+var ending = Promise.resolve();
+function lastTurnReported() {
+  return ending;
+}
+function onTurnEnd($, e) {
+  const report = reportEnd($, e);
+  if (!e.agentId) ending = report.catch(() => {
+  });
+  return report;
+}
+async function reportEnd($, e) {
   const { agentId } = e;
   const agent = agentId ?? null;
   const reason = e.reason === "answer" && agent === null && turn.unheardEnd || e.reason;
@@ -359,6 +369,7 @@ async function redeemed($, attachment) {
   const prompt = waiting.get(number);
   if (prompt === void 0) return attachment;
   waiting.delete(number);
+  await lastTurnReported();
   if (turn.next && "say" in turn.next && turn.next.judged) log($, turn.next.say);
   const reply = await forward($, { hook_event_name: "ModulePrompt", prompt });
   turn.next = reply.answer === null ? null : { say: reply.text, judged: true };
@@ -407,6 +418,7 @@ async function onPrompt($, e, next) {
   }
   if (!note || !PEOPLE.includes(e.origin.kind)) return next(e);
   if (e.turnId !== void 0) return adding([ticketFor(e.text)]);
+  await lastTurnReported();
   const reply = await forward($, { hook_event_name: "ModulePrompt", prompt: e.text });
   if (reply.answer !== null) return { drop: `prewalk: ${reply.text}` };
   return adding([...coming.context.splice(0), ...show($, reply).instructions]);

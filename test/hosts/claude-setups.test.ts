@@ -1,8 +1,11 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { until } from '../../scripts/rig/conversation.ts';
 import { ASKED, DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, TASK } from '../../scripts/rig/example.ts';
+import { hasTmux } from '../../scripts/rig/isolation.ts';
 import { writeFiles } from '../../scripts/rig/sandbox.ts';
+import { Terminal } from '../../scripts/rig/terminal.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { CLAUDE, converse, expectComplete, expectOwnModel, isolated, start } from '../support/hosts.ts';
 
@@ -95,6 +98,20 @@ isolated('set-ups of Claude Code', () => {
       evidence: 'verified',
       items: [{ state: 'passed' }, { state: 'passed' }, { state: 'skipped' }],
     });
+  });
+
+  test.skipIf(!hasTmux())('in the terminal, words typed over the executor and sent with Esc reach it', async () => {
+    const rig = await start(CLAUDE, { plan: [firstEdit], work: [EDIT_2, { hang: true }] });
+    const terminal = new Terminal(rig, rig.permissions);
+    await terminal.waitFor(/❯/);
+    await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
+    await until('the executor to hang', () => rig.script.executor.length === 0);
+    rig.script.executor.push({ say: 'PREWALK_SKIPPED: 3\nPREWALK_COMPLETE' });
+    await terminal.submit('leave out item 3');
+    await terminal.waitFor(/queued/);
+    terminal.press('Escape');
+    await terminal.waitFor(/verified\.[\s\S]*Skipped: item 3/);
+    expect(who(rig, rig)).toBe('Peee');
   });
 
   test('a checkpoint and a running attempt that 0.5.0 stored finish after the upgrade', async () => {

@@ -60,9 +60,10 @@ export async function onHook(dispatcher: Dispatcher, payload: Payload): Promise<
     return queued.length === 0 || dispatcher.run?.gate.pending ? dispatcher.dispatch({ type: 'tick' }) : undefined;
   }
   // A command answers for itself when nothing can be stored.
-  await dispatcher
-    .dispatch(...queued)
-    .catch((error: unknown) => (commandIn(payload) ? undefined : Promise.reject(error)));
+  await dispatcher.dispatch(...queued).catch((error: unknown) => {
+    if (!commandIn(payload)) throw error;
+    dispatcher.reply.failed = true;
+  });
   switch (event) {
     case 'SessionStart':
       return onSessionStart(dispatcher, payload);

@@ -5,7 +5,7 @@ import { forward, readNote, seen, show } from './bridge.ts';
 import { forwardToGate } from './checks.ts';
 import { MID_TURN_STATUS } from './pin.ts';
 import { afterCheck } from './steps.ts';
-import { coming } from './turns.ts';
+import { coming, lastTurnReported } from './turns.ts';
 import { ticketFor } from './typed-ahead.ts';
 
 const PEOPLE = ['composer', 'bridge', 'sdk'];
@@ -54,6 +54,7 @@ export async function onPrompt($: Engine, e: PromptInput, next: Next<PromptInput
   }
   if (!note || !PEOPLE.includes(e.origin.kind)) return next(e);
   if (e.turnId !== undefined) return adding([ticketFor(e.text)]);
+  await lastTurnReported();
   const reply = await forward($, { hook_event_name: 'ModulePrompt', prompt: e.text });
   if (reply.answer !== null) return { drop: `prewalk: ${reply.text}` };
   // Words that waited for the turn to end come before the prompt that prewalk submits, and so take the brief along.

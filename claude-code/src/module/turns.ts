@@ -54,7 +54,20 @@ async function failureLanded($: Engine, agent: string | null): Promise<boolean> 
   return failures.delete(agent);
 }
 
-export async function onTurnEnd($: Engine, e: { reason: string; agentId?: string }): Promise<void> {
+let ending: Promise<unknown> = Promise.resolve();
+
+/** After Esc the host starts on the queued words at once, and the machine has to hear of the interrupt first. */
+export function lastTurnReported(): Promise<unknown> {
+  return ending;
+}
+
+export function onTurnEnd($: Engine, e: { reason: string; agentId?: string }): Promise<void> {
+  const report = reportEnd($, e);
+  if (!e.agentId) ending = report.catch(() => {});
+  return report;
+}
+
+async function reportEnd($: Engine, e: { reason: string; agentId?: string }): Promise<void> {
   const { agentId } = e;
   const agent = agentId ?? null;
   const reason = (e.reason === 'answer' && agent === null && turn.unheardEnd) || e.reason;

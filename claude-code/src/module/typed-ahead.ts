@@ -3,7 +3,7 @@ import { TAG } from '../../../shared/messages/tag.ts';
 import type { Engine } from './api.ts';
 import { forward, log, show } from './bridge.ts';
 import { turn } from './steps.ts';
-import { coming } from './turns.ts';
+import { coming, lastTurnReported } from './turns.ts';
 
 const TICKET = /\[prewalk\] \(Typed ahead: (\d+)\.\)/;
 
@@ -22,6 +22,7 @@ export async function redeemed($: Engine, attachment: string): Promise<string> {
   const prompt = waiting.get(number);
   if (prompt === undefined) return attachment;
   waiting.delete(number);
+  await lastTurnReported();
   // The next step has to be a model's, or nobody would read the words.
   if (turn.next && 'say' in turn.next && turn.next.judged) log($, turn.next.say);
   const reply = await forward($, { hook_event_name: 'ModulePrompt', prompt });
