@@ -17,6 +17,19 @@ export function withItems<R extends RunCommon>(run: R, change: (item: Item, at: 
   return run.plan ? { ...run, plan: { ...run.plan, items: run.plan.items.map(change) } } : run;
 }
 
+/**
+ * Where a plan's checks start: where the shell is. But a planner that has wandered into `src` and still writes
+ * `src/a.js` is naming paths from the root, in its checks too.
+ */
+export function folderFor({ items }: WrittenPlan, cwd: string, root: string | null): string {
+  const inside = root !== null && cwd.startsWith(root) ? /^[\\/](.+)/.exec(cwd.slice(root.length))?.[1] : undefined;
+  if (root === null || !inside) return cwd;
+  const prefix = `${inside.replaceAll('\\', '/')}/`;
+  const namesFromRoot = items.some(({ text }) => filesNamedIn(text).some((path) => path.startsWith(prefix)));
+  const checksHoldPaths = items.some(({ commands }) => commands.some((command) => /\scd |^cd |\w\/\w/.test(command)));
+  return namesFromRoot && checksHoldPaths ? root : cwd;
+}
+
 /** A check that hides its exit status is mended here, since sending it back would cost a planner's request. */
 export function planFrom(written: WrittenPlan, message: string, folder: string, earlier: Plan | null): Plan {
   const items = written.items.map(({ number, text, check, ticked, commands: raw }): Item => {

@@ -5,7 +5,7 @@ import type { Defect } from './causes.ts';
 import { answer, instruct, notify, type Step, step } from './effects.ts';
 import type { EventOf } from './events.ts';
 import { inPlanning } from './fresh.ts';
-import { itemsOf, planFrom, withStates } from './items.ts';
+import { folderFor, itemsOf, planFrom, withStates } from './items.ts';
 import type { BlockedRun, Plan, PlanningRun, ReadyRun, RunCommon } from './run.ts';
 import { handoffPoint } from './view.ts';
 
@@ -17,7 +17,10 @@ export function planIn(text: string, accepted = false): WrittenPlan | null {
 
 export function withPlan<R extends RunCommon>(run: R, written: WrittenPlan | null, text: string, cwd: string): R {
   if (!written?.items.length) return run;
-  return withStates({ ...run, plan: planFrom(written, text.slice(0, MAX_PACKET_CHARS), cwd, run.plan) });
+  return withStates({
+    ...run,
+    plan: planFrom(written, text.slice(0, MAX_PACKET_CHARS), folderFor(written, cwd, run.files.root), run.plan),
+  });
 }
 
 export const isWorthAHandoff = (plan: Plan | null): boolean =>

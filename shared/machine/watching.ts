@@ -4,7 +4,7 @@ import { type Effect, instruct } from './effects.ts';
 import type { Event, EventOf } from './events.ts';
 import { afterLook, planNames } from './files.ts';
 import { NO_FILES } from './fresh.ts';
-import { itemsOf, planFrom } from './items.ts';
+import { folderFor, itemsOf, planFrom } from './items.ts';
 import { authorOf, withRead } from './observing.ts';
 import { isWorthAHandoff, planIn } from './planning.ts';
 import { planChecks } from './results.ts';
@@ -38,7 +38,7 @@ function prompted(session: Session, watch: Watch, { text, look, at }: EventOf<'u
 function planned(watch: Watch, text: string, cwd: string, accepted = false): Watch {
   const written = watch.kept ? null : planIn(text, accepted);
   if (!written?.items.length) return watch;
-  const plan = planFrom(written, text, cwd, null);
+  const plan = planFrom(written, text, folderFor(written, cwd, watch.files.root), null);
   const isRevision = itemsOf(watch).some((old) => plan.items.some((item) => item.text === old.text));
   return { ...watch, task: isRevision ? watch.task : watch.prompt, plan, plan_age: 0 };
 }

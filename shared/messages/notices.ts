@@ -76,7 +76,7 @@ function handingOff(notice: WithRoute, run: Run, voice: Voice): string {
   if (!isActive(run) || !run.shift.executor) return '';
   const { executor, attempt, continues, route } = run.shift;
   const last = run.shifts.at(-1)?.reason;
-  const left = run.plan ? `: ${count(itemsLeft(run).length, 'item')} left` : '';
+  const left = itemsLeft(run).length > 0 ? `: ${count(itemsLeft(run).length, 'item')} left` : '';
   if (continues && route !== 'manual-model') return `${describeModel(executor)} goes on${left}.`;
   const by = route === 'swap' ? '' : `, by ${describeRoute(notice.choice)}`;
   return lines(

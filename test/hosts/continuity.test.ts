@@ -85,36 +85,43 @@ onBothHosts('continuity', (host) => {
     expect(await rig.status(other.id)).toMatchObject({ phase: 'planning', task: 'Another job', last_run: null });
   });
 
-  test("the Python plugin's checkpoint hands off as unverified, past its leftover lock file", async () => {
-    const rig = await start(host, { plan: [...TASK_1, { say: 'Ready.' }] });
-    const chat = await converse(rig);
-    await chat.send('Start on the settings page.');
-    const record = pythonRecord(rig.box.project, {
-      root_session_id: chat.id,
-      host: host.name,
-      executor_model: host.cheap,
-    });
-    writeFiles(rig.configHome, { 'prewalk-state.json': { [chat.id]: record }, 'prewalk-state.json.lock': '' });
-    const { requests } = await chat.finish('pw-go');
-    expect(requests[0]).toMatchObject({ model: host.cheapId, latest: expect.stringContaining(record.packet) });
-    await expectComplete(rig, 'unverified');
-  });
+  // The rest depends on the store alone, so each runs on one host.
+  test.runIf(host.name === 'claude')(
+    "the Python plugin's checkpoint hands off as unverified, past its leftover lock file",
+    async () => {
+      const rig = await start(host, { plan: [...TASK_1, { say: 'Ready.' }] });
+      const chat = await converse(rig);
+      await chat.send('Start on the settings page.');
+      const record = pythonRecord(rig.box.project, {
+        root_session_id: chat.id,
+        host: host.name,
+        executor_model: host.cheap,
+      });
+      writeFiles(rig.configHome, { 'prewalk-state.json': { [chat.id]: record }, 'prewalk-state.json.lock': '' });
+      const { requests } = await chat.finish('pw-go');
+      expect(requests[0]).toMatchObject({ model: host.cheapId, latest: expect.stringContaining(record.packet) });
+      await expectComplete(rig, 'unverified');
+    },
+  );
 
-  test('a broken presets file stops only the prewalk command, and a cut state file loses no whole run', async () => {
-    const { rig, chat } = await atCheckpoint(host);
-    rig.writePreset({ executer: host.cheap });
-    const other = await converse(rig);
-    expect(await other.command('prewalk x')).toMatchObject({
-      requests: [],
-      shown: expect.stringMatching(/prewalk-presets.*line \d.*"executor"/),
-    });
-    writeFiles(rig.configHome, {
-      'prewalk-state.json': `${rig.readConfig('prewalk-state.json').slice(0, -3)},\n"x": {"sch`,
-    });
-    expect((await chat.command('pw-status')).shown).toMatch(
-      /kept as .*\.corrupt; 1 run could be recovered[\s\S]*checkpoint_ready/,
-    );
-    await chat.finish('pw-go');
-    expect((await rig.status()).last_run.outcome).toBe('complete');
-  });
+  test.runIf(host.name === 'codex')(
+    'a broken presets file stops only the prewalk command, and a cut state file loses no whole run',
+    async () => {
+      const { rig, chat } = await atCheckpoint(host);
+      rig.writePreset({ executer: host.cheap });
+      const other = await converse(rig);
+      expect(await other.command('prewalk x')).toMatchObject({
+        requests: [],
+        shown: expect.stringMatching(/prewalk-presets.*line \d.*"executor"/),
+      });
+      writeFiles(rig.configHome, {
+        'prewalk-state.json': `${rig.readConfig('prewalk-state.json').slice(0, -3)},\n"x": {"sch`,
+      });
+      expect((await chat.command('pw-status')).shown).toMatch(
+        /kept as .*\.corrupt; 1 run could be recovered[\s\S]*checkpoint_ready/,
+      );
+      await chat.finish('pw-go');
+      expect((await rig.status()).last_run.outcome).toBe('complete');
+    },
+  );
 });

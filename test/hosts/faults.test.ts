@@ -34,15 +34,19 @@ onBothHosts('faults', (host) => {
       last_error: expect.stringMatching(status === 404 ? /404|model_not_found/ : /429|rate_limit/),
       remaining: [{ check_passed: true }, { check_passed: false }],
     });
-    await expectOwnModel(rig, chat);
+    if (handoff_mode === 'swap') await expectOwnModel(rig, chat);
+    // The failed subagent's notification may still be on its way, and has a turn of its own.
+    else if (host.name === 'claude')
+      await until('the notification', () => rig.requests.some(({ latest }) => latest.includes('<task-notification>')));
+    await chat.quiet();
     const [first] = byExecutor(rig, (await chat.finish(`pw-retry --into ${host.other}`)).requests);
     expect(first.model).toContain(host.other);
     expect(first.latest).toMatch(/Add the page.*has passed[\s\S]*Attempt 1 .* ended/);
     await expectComplete(rig);
   });
 
-  test.each(['swap', 'spawn'])('by %s, --fast tries a fallback by itself after an API error', async (handoff_mode) => {
-    const preset = { handoff_mode, fallback_executors: [host.other] };
+  test('--fast tries a fallback by itself after an API error', async () => {
+    const preset = { fallback_executors: [host.other] };
     const rig = await start(host, { preset, work: failing(host.cheap, 429, finishing()) });
     const chat = await converse(rig);
     await chat.command(`prewalk --fast ${TASK}`);

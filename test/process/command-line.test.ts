@@ -5,7 +5,8 @@ import { COMMAND_LINE } from '../../scripts/rig/rig.ts';
 import { Sandbox, writeFiles } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { abandonment } from '../../shared/machine/ending.ts';
-import { recordEnding } from '../../shared/store/history.ts';
+import { entryOf } from '../../shared/runtime/archive.ts';
+import { appendEntry } from '../../shared/store/history.ts';
 import { isolated } from '../support/hosts.ts';
 import { Machine } from '../support/machine.ts';
 
@@ -50,12 +51,8 @@ isolated('the command line', () => {
   test('report filters by date, and refuses one that it could misread', async () => {
     const { box, prewalk } = setUp({ '.claude/settings.json': {} });
     for (const day of ['2026-01-10', '2026-03-10']) {
-      recordEnding(
-        join(box.home, '.claude'),
-        's',
-        abandonment({ ...new Machine().arm().run, id: day }),
-        Date.parse(day),
-      );
+      const ending = abandonment({ ...new Machine().arm().run, id: day });
+      appendEntry(join(box.home, '.claude'), entryOf('s', ending, Date.parse(day)));
     }
     expect(JSON.parse((await prewalk('report', '--json', '--since', '2026-02-01')).stdout).runs).toMatchObject([
       { id: '2026-03-10', host: 'claude' },

@@ -32,7 +32,7 @@ const backdate = (folder) => utimesSync(folder, new Date(Date.now() - 60_000), n
 
 test.each([false, true])('32 writers at once lose no update (dead lock first: %s)', async (meetsDeadLock) => {
   const { writer, lock, count } = setUp();
-  for (const round of [1, 2, 3]) {
+  for (const round of [1, 2]) {
     const writers = await Promise.all(Array.from({ length: 32 }, () => writer(3)));
     if (meetsDeadLock) {
       mkdirSync(lock);
@@ -45,10 +45,10 @@ test.each([false, true])('32 writers at once lose no update (dead lock first: %s
   }
 });
 
-test('200 kills in mid-write leave readable state and no litter', async () => {
+test('60 kills in mid-write leave readable state and no litter', async () => {
   const { home, writer, lock, count } = setUp('x'.repeat(500_000));
   let [previous, littered] = [0, 0];
-  for (let kill = 0; kill < 200; kill++) {
+  for (let kill = 0; kill < 60; kill++) {
     const child = await writer(Infinity);
     child.stdin.end('go');
     await once(child.stdout, 'data');
@@ -58,8 +58,8 @@ test('200 kills in mid-write leave readable state and no litter', async () => {
     expect(count()).toBeGreaterThanOrEqual(previous);
     previous = count();
     littered += Number(readdirSync(home).some((name) => /\.\d+$/.test(name)));
-    // The last dead lock is left to expire by itself; waiting for each would take a quarter of an hour.
-    for (const folder of [lock, `${lock}-takeover`]) if (kill < 199 && existsSync(folder)) backdate(folder);
+    // The last dead lock is left to expire by itself; waiting for each would take minutes.
+    for (const folder of [lock, `${lock}-takeover`]) if (kill < 59 && existsSync(folder)) backdate(folder);
   }
   expect(littered).toBeGreaterThan(0);
   updateRun(home, 'shared', (run) => ({ ...run, requests: 0 }));

@@ -162,3 +162,12 @@ describe('ways in', () => {
     expect([machine.type('hello').prompts, machine.type('again').prompts]).toEqual([prompts, []]);
   });
 });
+
+test.each([
+  ['Add src/a.js - verify: `node --test test/a.test.js`', '/project'],
+  ['Add a.js - verify: `node --test ../test/a.test.js`', '/project/src'],
+  ['Add src/a.js - verify: `make test`', '/project/src'],
+])('written from src, the checks of "%s" start in %s', (item, folder) => {
+  const { run } = new Machine().arm().say(`1. [ ] ${item}\n2. [ ] ${item}`, { cwd: '/project/src' });
+  expect(run.plan.folder).toBe(folder);
+});
