@@ -8,7 +8,7 @@ import type { Move } from '../rig/script.ts';
 import { DrivenSession } from './driven-session.ts';
 import { BARE_NODE, type Figure, median, milliseconds } from './measure.ts';
 
-const ROUNDS = 7;
+const ROUNDS = 5;
 const CALLS = 30;
 
 /** As far as prewalk can tell, this may write. A command that certainly only reads is cheaper. */

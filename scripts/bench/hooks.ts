@@ -26,7 +26,7 @@ export async function hookFigures(host: HookHost, box: Sandbox): Promise<Figure[
     const others = Array.from({ length: runs - 1 }, (_, index) => `other-${index}`);
     writeFiles(home, Object.fromEntries(others.map((session) => [`${NOTES_FOLDER}/${session}`, ''])));
     writeState(home, new Map(others.map((id) => [id, waitingRun(id, log)])));
-    const session = { ...IDLE_SESSION, run: workingRun(SESSION, log) };
+    const session = { ...IDLE_SESSION, run: { ...workingRun(SESSION, log), project: box.project } };
     updateSession(home, SESSION, () => ({ session, projection: projectionOf(session, '') }));
   };
   const inRun = (runs: number, job: Job, pairs = PAIRS): number => {
