@@ -44,8 +44,8 @@ isolated('the first edit and the gate in Claude Code', () => {
   });
 
   test('a slow look after a passing check does not take in the edit that follows it', async () => {
-    const breaks = { write: 'test/more.test.js', content: 'throw new Error("broken");\n' };
-    const work = [[EDIT_2, EDIT_3], { shell: 'node --test' }, breaks, DONE, { shell: 'rm test/more.test.js' }, DONE];
+    const breaks = { write: 'src/routes.js', content: 'throw new Error("broken");\n' };
+    const work = [[EDIT_2, EDIT_3], { shell: 'node --test' }, breaks, DONE, EDIT_3, DONE];
     const rig = await start(CLAUDE, { plan: firstEdit(), work });
     rmSync(join(rig.box.root, 'bin/node'));
     const slowNode = `#!/bin/sh\n[ "$3" != reports ] || sleep 0.7\nexec '${process.execPath}' "$@"\n`;
