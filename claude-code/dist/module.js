@@ -73,7 +73,7 @@ async function attachmentFor($, text) {
 var MOST_QUEUED = 500;
 var LONGEST_TIMEOUT_MS = 6e5;
 var HOOK_LIMIT_MS = 12e4;
-var seen = { session: "", queued: [] };
+var seen = { session: "", queued: [], note: null };
 var lastCall = Promise.resolve();
 var accountHome;
 async function userHome($) {
@@ -113,6 +113,7 @@ async function readNote($) {
     note = { hears: "run" };
   }
   seen.hasRun = note?.hears === "run";
+  seen.note = note;
   await followPin($, note);
   return note;
 }
@@ -281,7 +282,7 @@ async function* onStep($, e, next) {
     Object.assign(turn, { next: null, stop: "model", unheardEnd: "aborted" });
     if (move) return yield* scripted($, e, move);
   }
-  let note = await readNote($);
+  let { note } = seen;
   if (note && note.schema_version === void 0) note = await flush($, agent).then(() => readNote($));
   if (!note) return yield* next(e);
   const request = routed(e, note, await $.session.model());
@@ -832,7 +833,7 @@ async function onToolCall($, e, next) {
   const { tool, tool_use_id, agentId, ...input } = e;
   if (lateReport && mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: "" })))
     await lateReport;
-  const note = await readNote($);
+  const { note } = seen;
   let call = e;
   if (needsAsking(note, e)) {
     const asked = await forward($, {
@@ -857,7 +858,7 @@ async function onToolCall($, e, next) {
   const error = result.deny ?? (result.isError ? result.text ?? "" : null);
   const finished = { name: tool, input, result: result.result, error, cwd };
   if (tool_use_id === turn.checkCall) return withContext2(result, await checkReturned($, finished));
-  const reply = await reported($, await readNote($) ?? note, e, finished);
+  const reply = await reported($, seen.note ?? note, e, finished);
   const owed = agentId || reply?.endsTurn ? [] : coming.withNextCall.splice(0);
   if (!reply) return withContext2(result, owed);
   if (reply.endsTurn && !agentId) turn.next = { say: "Handing over.", judged: false };
@@ -952,6 +953,7 @@ function register(on) {
     async ($, e, next) => next(e.type === "hook_additional_context" ? { ...e, text: await attachmentFor($, await redeemed($, e.text)) } : e)
   );
   on("turn.start", async ($, e, next) => {
+    await readNote($);
     await onTurnStart($, e);
     return next(e);
   });

@@ -17,7 +17,9 @@ export const seen: {
   transcript?: string;
   effort?: string;
   hasRun?: boolean;
-} = { session: '', queued: [] };
+  /** Within a turn only the module's own calls change it, so requests and tool calls need not read it again. */
+  note: Note | null;
+} = { session: '', queued: [], note: null };
 
 let lastCall: Promise<unknown> = Promise.resolve();
 
@@ -66,6 +68,7 @@ export async function readNote($: Engine): Promise<Note | null> {
     note = { hears: 'run' } as Note;
   }
   seen.hasRun = note?.hears === 'run';
+  seen.note = note;
   await followPin($, note);
   return note;
 }

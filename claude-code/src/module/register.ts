@@ -68,6 +68,7 @@ export function register(on: On): void {
   );
 
   on('turn.start', async ($, e, next) => {
+    await readNote($);
     await onTurnStart($, e);
     return next(e);
   });

@@ -111,7 +111,7 @@ export async function* onStep(
     Object.assign(turn, { next: null, stop: 'model', unheardEnd: 'aborted' });
     if (move) return yield* scripted($, e, move);
   }
-  let note = await readNote($);
+  let { note } = seen;
   // The note of an older version is brought up to date by any event.
   if (note && note.schema_version === undefined) note = await flush($, agent).then(() => readNote($));
   if (!note) return yield* next(e);

@@ -4,7 +4,7 @@ import type { ToolCall } from '../../../shared/machine/events.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import { acceptedPlanIn, type FinishedCall, isAgentTool, toolCallOf } from '../tool-calls.ts';
 import type { Engine, ModuleReply, Next, Permission, ToolInput, ToolResult } from './api.ts';
-import { flush, forward, queue, readNote, seen, show } from './bridge.ts';
+import { flush, forward, queue, seen, show } from './bridge.ts';
 import { forwardToGate } from './checks.ts';
 import { afterCheck, turn } from './steps.ts';
 import { coming, wakeAt } from './turns.ts';
@@ -103,7 +103,7 @@ export async function onToolCall(
   // A look must not see the next call's changes.
   if (lateReport && mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: '' })))
     await lateReport;
-  const note = await readNote($);
+  const { note } = seen;
   let call = e;
   if (needsAsking(note, e)) {
     const asked = await forward($, {
@@ -129,7 +129,7 @@ export async function onToolCall(
   const error = result.deny ?? (result.isError ? (result.text ?? '') : null);
   const finished = { name: tool, input, result: result.result, error, cwd };
   if (tool_use_id === turn.checkCall) return withContext(result, await checkReturned($, finished));
-  const reply = await reported($, (await readNote($)) ?? note, e, finished);
+  const reply = await reported($, seen.note ?? note, e, finished);
   const owed = agentId || reply?.endsTurn ? [] : coming.withNextCall.splice(0);
   if (!reply) return withContext(result, owed);
   if (reply.endsTurn && !agentId) turn.next = { say: 'Handing over.', judged: false };
