@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 /** These build their cases with `sh`, or assert file modes. */
-const NEED_POSIX = ['snapshots', 'store', 'workspace'].map((name) => `test/unit/${name}.test.ts`);
+const NEED_POSIX = ['snapshots', 'store'].map((name) => `test/unit/${name}.test.ts`);
 const exclude = process.platform === 'win32' ? NEED_POSIX : [];
 
 const project = (name: string, testTimeout: number) => ({
@@ -10,7 +10,8 @@ const project = (name: string, testTimeout: number) => ({
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // A host test spends much of its time waiting, so even two cores keep four going.
+    maxWorkers: 4,
     projects: [
       project('unit', 60_000),
       project('process', 240_000),

@@ -30,19 +30,25 @@ onBothHosts('continuity', (host) => {
     await expectComplete(rig);
   });
 
-  test('an executor whose context is compacted in mid-turn gets its list back', async () => {
-    const { rig, chat } = await atCheckpoint(host);
-    const billing = (tokens, move) => () => {
-      rig.server.extraPromptTokens = tokens;
-      return move;
-    };
-    rig.script.executor = [TASK_2[0], billing(990_000, TASK_2[1]), billing(0, TASK_3[0]), TASK_3[1], DONE, ASKED];
-    const { requests } = await chat.finish('pw-go');
-    const after = requests.slice(requests.findIndex(({ kind }) => kind === 'compaction') + 1);
-    expect(after.length).toBeLessThan(requests.length);
-    expect(after.map(({ latest }) => latest).join()).toMatch(/You are the executor[\s\S]*Add the page[^\n]*has passed/);
-    await expectComplete(rig);
-  });
+  // Claude Code's own tests hold this, with the executor's window.
+  test.runIf(host.name === 'codex')(
+    'an executor whose context is compacted in mid-turn gets its list back',
+    async () => {
+      const { rig, chat } = await atCheckpoint(host);
+      const billing = (tokens, move) => () => {
+        rig.server.extraPromptTokens = tokens;
+        return move;
+      };
+      rig.script.executor = [TASK_2[0], billing(990_000, TASK_2[1]), billing(0, TASK_3[0]), TASK_3[1], DONE, ASKED];
+      const { requests } = await chat.finish('pw-go');
+      const after = requests.slice(requests.findIndex(({ kind }) => kind === 'compaction') + 1);
+      expect(after.length).toBeLessThan(requests.length);
+      expect(after.map(({ latest }) => latest).join()).toMatch(
+        /You are the executor[\s\S]*Add the page[^\n]*has passed/,
+      );
+      await expectComplete(rig);
+    },
+  );
 
   test('a run survives a restart in each waiting phase', async () => {
     const plan = [...READING, question, ...TASK_1, { say: PACKET }];
