@@ -30,14 +30,14 @@ function replaceCache(file: string, code: Buffer): void {
   renameSync(`${file}.${process.pid}`, file);
 }
 
-/** Runs a CommonJS bundle from V8's compiled code, since compiling it is the largest part of a hook's time. */
+/** Runs an ASCII CommonJS bundle from V8's compiled code, since compiling it is the largest part of a hook's time. */
 export function runCached(bundle: string, home: string): void {
   // V8 checks its own version, but tells two sources apart by their length alone.
   const { ino, ctimeMs } = statSync(bundle);
   // It also keeps only the functions that have run, so each kind of hook has a cache to itself.
   const cache = join(codeCacheFolder(home), `${ino}-${ctimeMs}`, hookKind());
   const cachedData = ifPossible(() => readCache(cache));
-  const source = `(function (require, __filename) {${readFileSync(bundle, 'utf8')}\n})`;
+  const source = `(function (require, __filename) {${readFileSync(bundle, 'latin1')}\n})`;
   const script = new Script(source, { filename: bundle, cachedData });
   if (script.cachedDataRejected !== false) {
     process.on('exit', () => ifPossible(() => replaceCache(cache, script.createCachedData())));

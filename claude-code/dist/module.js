@@ -125,15 +125,15 @@ function ownModel(note, sessionModel) {
 function queue(...reports) {
   seen.queued = [...seen.queued, ...reports].slice(-MOST_QUEUED);
 }
-async function shellOf($) {
+async function shellTool($) {
   const names = (await $.tool.list().catch(() => [])).map(({ name }) => name);
+  return ["Bash", "PowerShell"].find((name) => names.includes(name));
+}
+async function shellOf($) {
+  const tool = await shellTool($);
   const timeouts = [await $.env.get("BASH_MAX_TIMEOUT_MS"), await $.env.get("BASH_DEFAULT_TIMEOUT_MS")].map(Number);
   const timeout_ms = Math.max(timeouts[0] || LONGEST_TIMEOUT_MS, timeouts[1] || 0);
-  const hasShell = names.includes("Bash") || names.includes("PowerShell");
-  return {
-    runner: hasShell ? { timeout_ms } : null,
-    shell: hasShell && !names.includes("Bash") ? "powershell" : "posix"
-  };
+  return { runner: tool ? { timeout_ms } : null, shell: tool === "PowerShell" ? "powershell" : "posix" };
 }
 async function permissionMode($) {
   return (await $.state.get({ plugin: "engine", key: "mode" })).value;
@@ -141,7 +141,7 @@ async function permissionMode($) {
 async function callNode($, fields, kind) {
   const note = await readNote($);
   const module = {
-    ...await shellOf($),
+    ...fields.hook_event_name.endsWith("Stop") && await shellOf($),
     project: await $.session.root(),
     model: ownModel(note, await $.session.model()),
     effort: seen.effort,
@@ -194,7 +194,7 @@ var NO_NODE = `${NEEDS_NODE}, and node is not on the PATH of its hooks. ${NODE_F
 
 // claude-code/src/module/checks.ts
 async function callFor($, { line, timeoutMs }) {
-  const tool = (await $.tool.list()).some(({ name }) => name === "Bash") ? "Bash" : "PowerShell";
+  const tool = await shellTool($) ?? "Bash";
   return { tool, input: { command: line, timeout: timeoutMs, description: "Run a check for prewalk" } };
 }
 async function needsModel($, check) {

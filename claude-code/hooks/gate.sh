@@ -4,11 +4,13 @@
 
 # A PATH need not hold the system's tools.
 system=/usr/bin:/bin:$PATH
+long=
 if [ "$1" = tool ]; then
   # A shell is slow to take in a large result, so only its start is read here. Unlike `head`, `dd` never reads ahead.
-  payload=$(PATH=$system dd bs=4096 count=64 2>/dev/null)
+  payload=$(PATH=$system dd bs=4096 count=16 2>/dev/null)
+  [ ${#payload} -le 16384 ] || long=yes
   # A host must be able to write all of it.
-  [ ${#payload} -le 32768 ] || trap 'PATH=$system cat >/dev/null' EXIT
+  [ -z "$long" ] || trap 'PATH=$system cat >/dev/null' EXIT
 else
   payload=$(PATH=$system cat)
 fi
@@ -76,5 +78,10 @@ fi
 
 # Hooks make no TLS connection, and loading extra certificates would more than double Node's start-up.
 unset NODE_EXTRA_CA_CERTS
-{ printf %s "$payload"; [ "$1" != tool ] || PATH=$system cat; } | node "$CLAUDE_PLUGIN_ROOT/dist/start.cjs" "$PPID" "$1"
+if [ -n "$long" ] && [ "$OS" != Windows_NT ]; then
+  # Node takes the rest straight from the host, on a descriptor that Windows could not hand on.
+  { printf %s "$payload" | node "$CLAUDE_PLUGIN_ROOT/dist/start.cjs" "$PPID" "$1" 3; } 3<&0 && trap - EXIT
+else
+  { printf %s "$payload"; [ "$1" != tool ] || PATH=$system cat; } | node "$CLAUDE_PLUGIN_ROOT/dist/start.cjs" "$PPID" "$1"
+fi
 exit 0

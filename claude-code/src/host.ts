@@ -10,13 +10,11 @@ import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
 import { waitUntil } from '../../shared/wait.ts';
 import { claudeHome, EXECUTOR_AGENT, PREFIX } from './features.ts';
-import { endInLogs, endsWithMessage } from './logs/transcript.ts';
+import { endInLogs, endsWithMessage, TRANSCRIPT_DELAY_MS } from './logs/transcript.ts';
 import { lastAnswer, requestsIn } from './logs/usage.ts';
 import type { Circumstances } from './offer.ts';
 import { answeringModel } from './plan-model.ts';
 import { SettingsFiles } from './settings.ts';
-
-const TRANSCRIPT_DELAY_MS = 1500;
 
 const PRESET_FILE = 'prewalk-presets.json';
 

@@ -1,4 +1,5 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
 import { inReady } from '../../shared/machine/checkpoint.ts';
 import { dueFor, FRESH_WORK, newRun, newShift } from '../../shared/machine/fresh.ts';
@@ -36,7 +37,11 @@ export function workingRun(id: string, log: string): Run {
 const TOOL_RESULT = 'x'.repeat(10_000);
 
 /** Codex logs the exit code of the call in `toolPayload` just before it runs the hook. */
-const COMMAND_ENDED = { type: 'event_msg', payload: { type: 'item_completed', item: { id: 'call-1', exit_code: 0 } } };
+const commandEnded = (cwd: string): object => ({
+  timestamp: new Date().toISOString(),
+  type: 'event_msg',
+  payload: { type: 'item_completed', item: { id: 'call-1', exit_code: 0, cwd }, started_at_ms: Date.now() },
+});
 
 /** Claude Code's hook waits for its log to hold that call. */
 const CALL_MADE = {
@@ -60,7 +65,7 @@ function exchange({ name }: HookHost, index: number): object[] {
 }
 
 /** Writes a host's log with one request per 10 kB, all within the last minutes, and returns how many. */
-export function writeLog(host: HookHost, file: string, megabytes: number): number {
+export function writeLog(host: HookHost, file: string, megabytes: number, cwd = dirname(file)): number {
   const requests = megabytes * 100;
   writeFileSync(file, '');
   for (let index = 0; index < requests; index++) {
@@ -71,6 +76,6 @@ export function writeLog(host: HookHost, file: string, megabytes: number): numbe
         .join(''),
     );
   }
-  appendFileSync(file, `${JSON.stringify(host.name === 'codex' ? COMMAND_ENDED : CALL_MADE)}\n`);
+  appendFileSync(file, `${JSON.stringify(host.name === 'codex' ? commandEnded(cwd) : CALL_MADE)}\n`);
   return requests;
 }

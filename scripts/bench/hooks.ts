@@ -15,6 +15,13 @@ const PAIRS = 61;
 const FEW_PAIRS = 15;
 const SESSION = 'armed';
 
+/** A test runner's output. Quotes cost more than other bytes, since each may end the string. */
+function testLog(megabytes: number): string {
+  const passes = '  ✓ test/store.test.js > keeps its notes in order after a restart (12 ms)\n'.repeat(9);
+  const lines = `${passes}  × test/page.test.js > expected "Notes" in the title, but found none\n`;
+  return lines.repeat(Math.ceil((megabytes << 20) / Buffer.byteLength(lines)));
+}
+
 export async function hookFigures(host: HookHost, box: Sandbox): Promise<Figure[]> {
   const home = join(box.home, host.folder);
   const log = join(box.root, 'log.jsonl');
@@ -42,7 +49,7 @@ export async function hookFigures(host: HookHost, box: Sandbox): Promise<Figure[
   };
   writeFiles(box.project, EXAMPLE_FILES);
   await box.commitAll(box.project);
-  writeLog(host, log, 1);
+  writeLog(host, log, 1, box.project);
   const read = hook(
     host.name === 'codex'
       ? { tool_input: { command: 'cat package.json' } }
@@ -52,11 +59,11 @@ export async function hookFigures(host: HookHost, box: Sandbox): Promise<Figure[
     ['a command, the first after an install', inRun(10, { ...hook(), deleteFirst: codeCacheFolder(home) }, FEW_PAIRS)],
     ['a command, 1,000 stored runs', inRun(1000, hook()), 3.5],
     ['no run in this session, 1,000 in others', timeRatio(box, hook({ session_id: 'idle' }), BARE_NODE, PAIRS), 0.2],
-    ['a command, 10 stored runs', inRun(10, hook())],
+    ['a command, 10 stored runs', inRun(10, hook()), 3],
     ['peak memory, 10 stored runs', peakMegabytes(box, hook()) / peakMegabytes(box, BARE_NODE), 1.5],
     ['a read', inRun(10, read)],
-    ['a command with a 10 MB result', inRun(10, hook({ tool_response: 'x'.repeat(10 << 20) }), FEW_PAIRS), 3],
+    ['a command with a 10 MB result', inRun(10, hook({ tool_response: testLog(10) }), FEW_PAIRS), 3],
   ];
-  writeLog(host, log, 200);
+  writeLog(host, log, 200, box.project);
   return [...figures, ['a command, 200 MB log', inRun(10, hook(), FEW_PAIRS)]];
 }

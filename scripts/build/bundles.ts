@@ -28,6 +28,10 @@ const BUNDLES: Record<string, BuildOptions> = {
   'codex/dist/start.cjs': { ...FOR_NODE, entryPoints: ['codex/src/start.ts'] },
 };
 
+/** esbuild leaves patterns as they were written, and one wide character makes Node decode a whole bundle slowly. */
+const inAscii = (code: string): string =>
+  code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
 export async function bundles(root: string): Promise<Files> {
   const files: Files = {};
   for (const [outfile, options] of Object.entries(BUNDLES)) {
@@ -41,7 +45,8 @@ export async function bundles(root: string): Promise<Files> {
       write: false,
       metafile: true,
     });
-    files[outfile] = outputFiles[0]?.text ?? '';
+    const code = outputFiles[0]?.text ?? '';
+    files[outfile] = outfile.endsWith('hook.cjs') ? inAscii(code) : code;
     const packaged = Object.keys(metafile.inputs).filter((input) => input.startsWith('node_modules/'));
     if (packaged.length > 0) files[`${dirname(outfile)}/LICENSES.txt`] = licences(root, packaged);
   }

@@ -6,7 +6,7 @@ import { priceFile } from '../store/paths.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import listed from './list-prices.generated.json';
 import { NEWER_PRICES, NEWER_PRICES_DATE } from './newer-prices.ts';
-import type { ModelRequest } from './request.ts';
+import { type ModelRequest, promptSize } from './request.ts';
 
 /** What fast mode and the priority tier cost, as a multiple of the standard price. */
 const TIER_FACTOR = 2;
@@ -96,8 +96,6 @@ export function priceOf(prices: PriceList, model: string): (Price & { source: st
   if (!names.has(model)) namesFound.set(prices, names.set(model, listedName(prices, model) ?? ''));
   return prices.get(names.get(model) ?? '');
 }
-
-export const promptSize = (tokens: Tokens): number => tokens.input + tokens.cache_write + tokens.cache_read;
 
 export function costOf(tokens: Tokens, price: Price): number {
   const rates = price.long && promptSize(tokens) > price.long.above ? price.long.rates : price.rates;

@@ -2,8 +2,9 @@ import { answersAs } from '../models.ts';
 import { count, dollars } from '../text/display.ts';
 import { billed, billingOf } from './billing.ts';
 import { type CostedRun, isFinished, type PlannerShift } from './costed-run.ts';
-import { costOf, NO_TOKENS, type PriceList, priceOf, promptSize } from './prices.ts';
+import { costOf, NO_TOKENS, type PriceList, priceOf } from './prices.ts';
 import type { ModelRequest } from './request.ts';
+import { promptSize } from './request.ts';
 
 export interface ModelTotal {
   model: string;

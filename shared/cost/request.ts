@@ -18,6 +18,9 @@ export const requestSchema = z.object({
 
 export type ModelRequest = z.infer<typeof requestSchema>;
 
+export const promptSize = (tokens: Pick<ModelRequest, 'input' | 'cache_write' | 'cache_read'>): number =>
+  tokens.input + tokens.cache_write + tokens.cache_read;
+
 export interface Span {
   from: number;
   to: number;

@@ -1,3 +1,4 @@
+import { once } from '../once.ts';
 import { commandsIn } from './commands.ts';
 import { isSuite } from './expectation.ts';
 import { masked } from './markdown.ts';
@@ -11,14 +12,16 @@ const COLON = '[*_]{0,2} ?[:：][*_]{0,2}';
 const APART = String.raw`(?<=(?:^|[\s*_][-‐‑−–—]{1,2}|[–—;,.(（[|>→，；。、\x60✅✓]|\s(?=[*_]))[\s*_]{0,4})`;
 
 /** Best first. The last two count only before a command. */
-const LABELS = [
-  `${APART}${ANY_LABEL}${COLON}`,
-  `(?<![a-z/-])(?:${VERIFY})${COLON}`,
-  `${APART}test${COLON}`,
-  String.raw`(?:(?<=\S.{0,3})(?<![a-z/-])verify(?: it)?|(?<=\S.{0,3})${APART}verified(?= [wbv])|(?<=\S.{0,3})${APART}check|^verify(?= [wbvu]))(?: with| by(?: running)?| via| using)? (?=\x60)`,
-].map((pattern) => new RegExp(pattern, 'giu'));
+const labels = once(() =>
+  [
+    `${APART}${ANY_LABEL}${COLON}`,
+    `(?<![a-z/-])(?:${VERIFY})${COLON}`,
+    `${APART}test${COLON}`,
+    String.raw`(?:(?<=\S.{0,3})(?<![a-z/-])verify(?: it)?|(?<=\S.{0,3})${APART}verified(?= [wbv])|(?<=\S.{0,3})${APART}check|^verify(?= [wbvu]))(?: with| by(?: running)?| via| using)? (?=\x60)`,
+  ].map((pattern) => new RegExp(pattern, 'giu')),
+);
 /** After a checkbox, any one word will do, which covers the languages not listed. */
-const TAUGHT_FORM = /(?<=\s[-–—] )\p{L}{1,20} ?[:：] ?(?=`)/gu;
+const taughtForm = once(() => /(?<=\s[-–—] )\p{L}{1,20} ?[:：] ?(?=`)/gu);
 /** So will none, before a suite that ends the line. */
 const NO_LABEL = /\s[-–—→] (?=`+\.?$)/gu;
 
@@ -29,7 +32,7 @@ export const HOLDS_LABEL = new RegExp(`(?<![a-z])(?:${VERIFY}|${OTHER_LABELS})(?
 /** A line's words before its label, and the check after it. */
 export function splitAtLabel(line: string, hasBox = false): { title: string; check: string } | null {
   const text = masked(line);
-  for (const [rank, pattern] of (hasBox ? [...LABELS, TAUGHT_FORM, NO_LABEL] : LABELS).entries()) {
+  for (const [rank, pattern] of (hasBox ? [...labels(), taughtForm(), NO_LABEL] : labels()).entries()) {
     const label = [...text.matchAll(pattern)].at(-1);
     if (!label) continue;
     const check = line.slice(label.index + label[0].length).trim();

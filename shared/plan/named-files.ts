@@ -1,3 +1,4 @@
+import { once } from '../once.ts';
 import { trimEndOf } from './markdown.ts';
 
 const EXTENSION =
@@ -12,8 +13,10 @@ const MEMBER =
 const USUAL_FOLDER = /^(?:src|lib|tests?|spec|__tests__|docs|scripts|packages|apps|cmd|internal|pkg|\.github)\/[\w.-]/;
 const TWO_CHOICES =
   /^(?:src|lib|tests?|spec|docs|scripts)\/(?:src|tests?|specs?|docs|lint|build|dist|examples|types|ci|config)$/i;
-const TOKEN =
-  /(?:[\p{Script=Latin}\p{Script=Cyrillic}\d_@$~+*?./\\:#=[\]-]|\{[\w.,-]{1,80}\}|(?<=\/)\(\w{1,40}\)(?=\/))+\(?/gu;
+const tokenPattern = once(
+  () =>
+    /(?:[\p{Script=Latin}\p{Script=Cyrillic}\d_@$~+*?./\\:#=[\]-]|\{[\w.,-]{1,80}\}|(?<=\/)\(\w{1,40}\)(?=\/))+\(?/gu,
+);
 const REFERENCE =
   /\b(?:like|as in|same as|similar to|based on|modell?ed (?:on|after)|mirroring|(?:follow(?:ing)?|matching) the (?:\w+ )?(?:patterns?|style|conventions?) (?:of|in|from)|(?:do not|don['’]t|never|without) (?:touch|chang|edit|modify)\w{0,3}) (?:the )?\S+/gi;
 const LONGEST_PATH = 300;
@@ -51,7 +54,10 @@ function tokensIn(text: string): string[] {
     );
   const whole = new Set(spanned);
   const rest = text.replace(/`([^`]*)`/g, (span, code) => (whole.has(code) ? ' ' : span)).replaceAll('](', '] ');
-  return [...spanned, ...(rest.match(TOKEN) ?? []).filter(({ length }) => length <= LONGEST_PATH).map(cleaned)];
+  return [
+    ...spanned,
+    ...(rest.match(tokenPattern()) ?? []).filter(({ length }) => length <= LONGEST_PATH).map(cleaned),
+  ];
 }
 
 const pathsIn = (text: string): string[] => [...new Set(tokensIn(text).filter(isPath))];

@@ -1,3 +1,4 @@
+import { once } from '../once.ts';
 import { linesOf } from './markdown.ts';
 
 export const HEADINGS = [
@@ -37,13 +38,13 @@ const spelling = (text: string): string =>
     .replace(/[^\p{L}\p{N}]/gu, '')
     .replace(/^\d+/, '');
 
-const BY_SPELLING = new Map(HEADINGS.map((heading) => [spelling(heading), heading]));
+const bySpelling = once(() => new Map(HEADINGS.map((heading) => [spelling(heading), heading])));
 
 export function headingOn(line: string, row: number): HeadingLine | null {
   const start = line.trimStart().slice(0, LONGEST_HEADING_LINE);
   const end = /[:：](?:\*\*|__)?|(?<=[^\s\d.)#*_-])(?:\*\*|__)(?:\s?[:：–—-])?| [–—-] /.exec(start);
   const label = end ? start.slice(0, end.index) : start;
-  const name = BY_SPELLING.get(spelling(label));
+  const name = bySpelling().get(spelling(label));
   if (!name || label.includes('`')) return null;
   const rest = end ? line.trimStart().slice(end.index + end[0].length) : '';
   return { name, row, rest, rank: start.startsWith('#') ? 3 : rest.trim() ? 1 : 2 };

@@ -1,3 +1,5 @@
+import { once } from '../once.ts';
+
 const APPROVALS = `ok|okay|k|y|yes|yep|yeah|yup|sure|go|go ahead|go on|go for it|continue|proceed|carry on|keep going|approve|
 approved|i approve|accept|accepted|agreed|confirm|confirmed|lgtm|sgtm|looks good|looks good to me|looks fine|looks great|
 sounds good|sounds great|sure thing|that works|works for me|start|implement it|do that|okey|
@@ -23,10 +25,10 @@ const LONGEST_APPROVAL = 80;
 
 const squeezed = (text: string): string =>
   text.replace(/[\s.,!;'‘’"“”*`~。、–—\u200B-]|:-?\)|\uFE0F|\p{Emoji_Modifier}/gu, '');
-const PHRASES = [
+const phrases = once(() => [
   ...APPROVALS.split('|').map((phrase) => ({ text: squeezed(phrase), approves: true })),
   ...COURTESIES.map((phrase) => ({ text: squeezed(phrase), approves: false })),
-];
+]);
 
 /** Whether the words say "go on" and nothing else. */
 export function isApproval(text: string): boolean {
@@ -41,7 +43,7 @@ export function isApproval(text: string): boolean {
   for (let from = 0; from < pieces.length; from++) {
     for (let to = from + 1; covered.has(from) && to <= Math.min(from + 4, pieces.length); to++) {
       const said = pieces.slice(from, to).join('');
-      const phrase = PHRASES.find((one) => one.text === said);
+      const phrase = phrases().find((one) => one.text === said);
       if (phrase) covered.set(to, Boolean(covered.get(to) || covered.get(from) || phrase.approves));
     }
   }

@@ -1,5 +1,5 @@
 // Turns a snapshot of the project into what the machine needs to know of it.
-import { isAbsolute, join, relative, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { messageOf } from '../errors.ts';
 import type { Input, Look } from '../machine/events.ts';
 import { NO_FILES } from '../machine/fresh.ts';
@@ -19,13 +19,16 @@ function rootFor(project: string, cwd: string): string {
   return isWithin(counterpart, cwd) ? counterpart : current;
 }
 
-export function takeLook(home: string, project: string, files: Files, cwd: string, places: string[]): Look {
+/** `call` is where a tool call has worked, if the look follows one. */
+export function takeLook(home: string, project: string, files: Files, cwd: string, call: string[] | null): Look {
   try {
-    const taken = takeSnapshot(home, project, [cwd, ...places, ...files.checkouts], files.last);
+    const taken = takeSnapshot(home, project, [cwd, ...(call ?? []), ...files.checkouts], files.last);
+    // Verifying loads node:crypto. A call that changed nothing leaves it to the stop, where the verdict is made.
+    const verify = call === null || taken.id !== files.last;
     const known = new Map<string, Change[]>();
     const since = (from: string | null): Change[] => {
       if (!from || files.base === null || from === taken.id) return [];
-      if (!known.has(from)) known.set(from, changesBetween(home, from, taken.id));
+      if (!known.has(from)) known.set(from, changesBetween(home, from, taken.id, verify));
       return known.get(from) ?? [];
     };
     const facts = { ...taken, snapshot: taken.id, root: rootFor(project, realPath(cwd)), uncommitted: [], lost: false };
@@ -57,13 +60,7 @@ export function lookFor(dispatcher: Dispatcher, input: Input): Look | null {
   const known = run?.files ?? session.watch?.files ?? NO_FILES;
   // The last snapshot is still worth naming, since it spares hashing what has not changed.
   const files = startsAfresh ? { ...NO_FILES, earlier: null, last: known.last } : known;
-  const places = input.type === 'tool_finished' ? [...input.wrote, ...(input.shell ? [input.shell.folder] : [])] : [];
-  const look = takeLook(
-    host.home,
-    project,
-    files,
-    cwd,
-    places.map((place) => (isAbsolute(place) ? place : resolve(cwd, place))),
-  );
+  const places = input.type === 'tool_finished' ? [...input.wrote, ...(input.shell ? [input.shell.folder] : [])] : null;
+  const look = takeLook(host.home, project, files, cwd, places?.map((place) => resolve(cwd, place)) ?? null);
   return dispatcher.looksLate && 'exact' in look ? { ...look, exact: false } : look;
 }

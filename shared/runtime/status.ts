@@ -28,7 +28,7 @@ export function asItStands(host: HostRecords, stored: Run | null): Run | null {
   const proof = proofOfEnd(host, stored);
   const run = after(stored, proof?.type === 'worker_gone' ? proof : { type: 'tick' });
   if (run?.phase !== 'ready' || !run.project || run.files.base === null) return run;
-  const look = takeLook(host.home, run.project, run.files, run.files.root ?? run.project, []);
+  const look = takeLook(host.home, run.project, run.files, run.files.root ?? run.project, null);
   return 'fault' in look ? run : after(run, { type: 'glance' }, look);
 }
 

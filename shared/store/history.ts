@@ -4,6 +4,7 @@ import { requestSchema } from '../cost/request.ts';
 import { parseJson } from '../files.ts';
 import { evidenceSchema, ITEM_STATES, SCHEMA_VERSION, spanSchema } from '../machine/run.ts';
 import { routeSchema } from '../machine/settings.ts';
+import { once } from '../once.ts';
 import { appendLine, linesOf, recentLinesOf } from './json-lines.ts';
 import { withLock } from './lock.ts';
 import { historyFile } from './paths.ts';
@@ -13,45 +14,47 @@ const text = z.string();
 const maybeText = z.nullable(text);
 const number = z.number();
 
-const entrySchema = z.object({
-  schema_version: z.literal([5, SCHEMA_VERSION]),
-  id: text,
-  session_id: text,
-  task: text,
-  project: maybeText,
-  outcome: z.enum(['complete', 'finished_by_planner', 'abandoned']),
-  evidence: z.nullable(evidenceSchema),
-  warning: maybeText,
-  route: z.nullable(routeSchema),
-  planner: maybeText,
-  executor: text,
-  /** The models that were seen to answer as the executor, over all attempts. */
-  models_seen: z.array(text),
-  attempts: number,
-  started_at: text,
-  handed_off_at: maybeText,
-  ended_at: text,
-  logs: z.array(text),
-  /** Null until the host's logs have been read. */
-  requests: z.nullable(z.array(requestSchema)),
-  /** Kept for a run that was dropped before it finished. */
-  packet: maybeText,
-  // A row of schema 5 has none of the rest.
-  items: z._default(z.array(z.object({ number, text, check: text, state: z.enum(ITEM_STATES) })), []),
-  changed_files: z._default(z.array(text), []),
-  rescues: z._default(number, 0),
-  planner_shifts: z._default(
-    z.array(z.object({ from: number, to: number, role: z.enum(['rescuer', 'reviewer', 'finisher']) })),
-    [],
-  ),
-  /** What diff and undo need. */
-  work: z._default(
-    z.nullable(z.object({ spans: z.array(spanSchema), authored: z.array(text), by_products: z.array(text) })),
-    null,
-  ),
-});
+const entrySchema = once(() =>
+  z.object({
+    schema_version: z.literal([5, SCHEMA_VERSION]),
+    id: text,
+    session_id: text,
+    task: text,
+    project: maybeText,
+    outcome: z.enum(['complete', 'finished_by_planner', 'abandoned']),
+    evidence: z.nullable(evidenceSchema),
+    warning: maybeText,
+    route: z.nullable(routeSchema),
+    planner: maybeText,
+    executor: text,
+    /** The models that were seen to answer as the executor, over all attempts. */
+    models_seen: z.array(text),
+    attempts: number,
+    started_at: text,
+    handed_off_at: maybeText,
+    ended_at: text,
+    logs: z.array(text),
+    /** Null until the host's logs have been read. */
+    requests: z.nullable(z.array(requestSchema)),
+    /** Kept for a run that was dropped before it finished. */
+    packet: maybeText,
+    // A row of schema 5 has none of the rest.
+    items: z._default(z.array(z.object({ number, text, check: text, state: z.enum(ITEM_STATES) })), []),
+    changed_files: z._default(z.array(text), []),
+    rescues: z._default(number, 0),
+    planner_shifts: z._default(
+      z.array(z.object({ from: number, to: number, role: z.enum(['rescuer', 'reviewer', 'finisher']) })),
+      [],
+    ),
+    /** What diff and undo need. */
+    work: z._default(
+      z.nullable(z.object({ spans: z.array(spanSchema), authored: z.array(text), by_products: z.array(text) })),
+      null,
+    ),
+  }),
+);
 
-export type HistoryEntry = z.infer<typeof entrySchema>;
+export type HistoryEntry = z.infer<ReturnType<typeof entrySchema>>;
 
 export const isoTime = (ms: number): string => new Date(ms).toISOString();
 
@@ -64,7 +67,7 @@ export function appendEntry(home: string, entry: HistoryEntry): void {
 }
 
 const entryOn = (line: Buffer | string): HistoryEntry | undefined =>
-  entrySchema.safeParse(parseJson(line.toString())).data;
+  entrySchema().safeParse(parseJson(line.toString())).data;
 
 /** Oldest first. A run that was recorded twice, because the first write was not followed through, counts once. */
 export function readHistory(home: string): HistoryEntry[] {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { isCheckout, realPath } from './checkouts.ts';
-import { type Area, type Ignored, openIgnored, openManifest, sameEntry } from './manifest.ts';
+import { type Area, type Ignored, openBase, openIgnored, openManifest, sameEntry } from './manifest.ts';
 import { isCovered, isWithin, pathFrom } from './names.ts';
 import { fill, UNKNOWN, type Version, type View } from './views.ts';
 
@@ -41,10 +41,10 @@ export function blindSpots(areas: Area[], ignored: Ignored): (file: string) => '
   };
 }
 
-export function differences(home: string, fromId: string, toId: string): Difference[] {
-  const from = openManifest(home, fromId, fromId !== toId);
+export function differences(home: string, fromId: string, toId: string, verify = true): Difference[] {
+  const from = openManifest(home, fromId, verify && fromId !== toId);
   if (fromId === toId) return [];
-  const to = openManifest(home, toId);
+  const to = openManifest(home, toId, verify);
   const at = (areas: Area[], root: string): Area | undefined => areas.find((area) => area.root === root);
   const joined = to.areas.flatMap((area) =>
     area.joined && !at(from.areas, area.root) ? { ...area, base: area.joined.base, files: [] } : [],
@@ -58,7 +58,7 @@ export function differences(home: string, fromId: string, toId: string): Differe
     const pair = [at(earlier, root), at(to.areas, root)];
     const isDeleted = root !== to.areas[0]?.root && pair.some((area) => area?.inGit) && !isCheckout(root);
     if (isDeleted && !(pair[0] && pair[1])) unlisted.push(root);
-    fill(home, root, pair, [before, after], isDeleted);
+    fill((id) => openBase(home, id, verify), root, pair, [before, after], isDeleted);
   }
 
   const hiddenBefore = blindSpots(earlier, openIgnored(home, fromId));

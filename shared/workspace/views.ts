@@ -1,7 +1,7 @@
 // Flattens the layers of one area, in two snapshots, into the files that may differ between them.
 import { join } from 'node:path';
 import { type Committed, filesIn, GitFailure, type Moved, movedBetween } from './git.ts';
-import { type Area, type Base, type Entry, entryOf, openBase } from './manifest.ts';
+import { type Area, type Base, type Entry, entryOf } from './manifest.ts';
 import { damaged } from './store.ts';
 
 /** A file's state, with the root of the area that can give its bytes. */
@@ -26,10 +26,16 @@ function moved(root: string, from: string | null, to: string | null): Moved[] {
   return filesIn(root, from ?? to).map(([path, head]) => (from ? [path, head, null] : [path, null, head]));
 }
 
-export function fill(home: string, root: string, pair: (Area | undefined)[], views: View[], isDeleted: boolean): void {
+export function fill(
+  open: (base: string) => Base,
+  root: string,
+  pair: (Area | undefined)[],
+  views: View[],
+  isDeleted: boolean,
+): void {
   const [from, to] = pair;
-  const first = from && openBase(home, from.base);
-  const bases = [first, from?.base === to?.base ? first : to && openBase(home, to.base)];
+  const first = from && open(from.base);
+  const bases = [first, from?.base === to?.base ? first : to && open(to.base)];
   const layers = [...pair, ...(bases[0] === bases[1] ? [] : bases)].flatMap((layer) => layer?.files ?? []);
   // A path that the commits do not differ in has the same blob in both, so either side can name it.
   const heads = new Map<string, (Committed | null)[]>();

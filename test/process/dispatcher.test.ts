@@ -119,6 +119,7 @@ test('with no git on the PATH a run ends, unverified, saying why', async () => {
 
 test.each([
   ['damaged', (file) => writeFileSync(file, '{"areas":')],
+  ['altered', (file) => writeFileSync(file, `${readFileSync(file, 'utf8')} `)],
   ['deleted', (file) => rmSync(file)],
 ])('a run whose handoff snapshot is %s ends unverified, and undo touches nothing', async (_how, spoil) => {
   const session = await worked();

@@ -1,4 +1,5 @@
 // Talks to `claude -p` as its SDK does. Hooks that are registered this way call back, and the host waits for them.
+import { spendOn } from '../../../shared/cost/spend.ts';
 import { fieldOf, parseJson } from '../../../shared/files.ts';
 import type { Driver, Ending, Listener, Stop } from '../../../shared/headless/driver.ts';
 import type { KeptProcess } from '../../../shared/headless/kept-process.ts';
@@ -103,7 +104,7 @@ export class Follower {
     clearTimeout(this.patience);
     const { id, request } = answerIn({ ...line, timestamp: new Date().toISOString() }) ?? {};
     if (!request) return;
-    const reports = requestReports({ ...request, id }, null, this.driver.host.home);
+    const reports = requestReports({ ...request, id }, null, spendOn(this.driver.host.home, request));
     for (const block of blocksIn(line)) {
       if (block.text) reports.push({ type: 'said', agent: null, text: block.text, cwd: this.now.cwd });
       if (block.type !== 'tool_use') continue;

@@ -53,12 +53,13 @@ async function onTurnEnd(dispatcher: Dispatcher, payload: Payload): Promise<void
 export async function onHook(dispatcher: Dispatcher, payload: Payload): Promise<void> {
   const { agent_id: agent = null, hook_event_name: event } = payload;
   dispatcher.audible = agent === null && event !== 'StopFailure';
-  const queued = queuedReports(dispatcher, payload);
+  const queued = await queuedReports(dispatcher, payload);
   if (event === 'ModuleReports') {
     await dispatcher.dispatch(...queued);
     // Any event brings an old note up to date. Otherwise only a check that is awaited can be overdue.
     return queued.length === 0 || dispatcher.run?.gate.pending ? dispatcher.dispatch({ type: 'tick' }) : undefined;
   }
+  if (event === 'PostToolUse' || event === 'PostToolUseFailure') return onToolFinished(dispatcher, payload, queued);
   // A command answers for itself when nothing can be stored.
   await dispatcher.dispatch(...queued).catch((error: unknown) => {
     if (!commandIn(payload)) throw error;
@@ -84,9 +85,6 @@ export async function onHook(dispatcher: Dispatcher, payload: Payload): Promise<
     }
     case 'PreToolUse':
       return onToolRequested(dispatcher, payload);
-    case 'PostToolUse':
-    case 'PostToolUseFailure':
-      return onToolFinished(dispatcher, payload);
     case 'SubagentStart':
       if (payload.agent_type !== EXECUTOR_AGENT || agent === null) return;
       return dispatcher.dispatch({ type: 'shift_started', shiftToken: null, agent, turn: null, log: null });

@@ -49,7 +49,8 @@ function launchReports({ tool_use_id: call = '', tool_response, error, is_interr
   return [{ type: 'launch_succeeded', call, agent }, ...named];
 }
 
-export async function onToolFinished(dispatcher: Dispatcher, payload: Payload): Promise<void> {
+/** `earlier` reports share the call's one write. */
+export async function onToolFinished(dispatcher: Dispatcher, payload: Payload, earlier: Report[]): Promise<void> {
   const {
     tool_name: name = '',
     tool_input: input,
@@ -64,8 +65,10 @@ export async function onToolFinished(dispatcher: Dispatcher, payload: Payload): 
   const call = { name, input, result, error: payload.error ?? null, cwd };
   const facts = toolCallOf(call);
   const plan = acceptedPlanIn(call);
+  const seen = sightings(dispatcher, payload);
   await dispatcher.dispatch(
-    ...(isAgentTool(name) ? launchReports(payload) : sightings(dispatcher, payload)),
+    ...earlier,
+    ...(isAgentTool(name) ? launchReports(payload) : seen),
     ...(mayWrite(facts) ? await sayings(dispatcher, payload) : []),
     ...(plan ? [{ type: 'said', agent, text: plan, cwd, accepted: true } as const] : []),
     { type: 'tool_finished', agent, ...facts },

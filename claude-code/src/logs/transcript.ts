@@ -18,7 +18,8 @@ const rowSchema = z.object({
   }),
 });
 
-const CALL_DELAY_MS = 1500;
+/** The host writes its transcript a moment after it calls the hooks. */
+export const TRANSCRIPT_DELAY_MS = 1500;
 const MOST_ROWS_BACK = 200;
 
 type Row = z.infer<typeof rowSchema>;
@@ -41,7 +42,6 @@ function lastRow(file: string, accepts: (row: Row) => boolean): Row | undefined 
   return undefined;
 }
 
-/** The host writes its transcript a moment after it calls the hooks. */
 export function endsWithMessage(file: string, message: string): boolean {
   const row = lastRow(file, () => true);
   return row?.type === 'assistant' && message.trim().endsWith(textOf(row).trim()) && textOf(row) !== '';
@@ -59,7 +59,7 @@ export const holdsCall = (file: string, call: string): boolean => rowOfCall(file
 
 /** Where the shell was when the model made the call. */
 export async function folderOfCall(file: string, call: string): Promise<string | undefined> {
-  await waitUntil(() => holdsCall(file, call), CALL_DELAY_MS);
+  await waitUntil(() => holdsCall(file, call), TRANSCRIPT_DELAY_MS);
   return rowOfCall(file, call)?.cwd;
 }
 

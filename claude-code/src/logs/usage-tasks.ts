@@ -1,5 +1,5 @@
 import { join, sep } from 'node:path';
-import { promptSize } from '../../../shared/cost/prices.ts';
+import { promptSize } from '../../../shared/cost/request.ts';
 import { editsByShell, isProjectFile } from '../../../shared/estimate/edits.ts';
 import type { LogFormat, LoggedRequest, LogListener, LogReader } from '../../../shared/estimate/log-format.ts';
 import { fieldOf, isObject } from '../../../shared/files.ts';

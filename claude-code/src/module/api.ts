@@ -129,8 +129,8 @@ export type On = <Name extends keyof Hooks>(name: Name, hook: Hooks[Name]) => vo
 /** What the module has seen since it last started Node. */
 export type Queued = Report | { type: 'request'; agent: string | null; request: ModelRequest & { id: string } };
 
-/** What the module adds to each event that it forwards. */
-export interface Forwarded extends Pick<Gate, 'runner' | 'shell'> {
+/** What the module adds to each event that it forwards. Only a stop is told of the shell. */
+export interface Forwarded extends Partial<Pick<Gate, 'runner' | 'shell'>> {
   queued: Queued[];
   project: string;
   model: string;

@@ -5,6 +5,8 @@ import type { Note } from '../../../shared/store/note.ts';
 import type { Engine, Forwarded, ModuleReply, Queued } from './api.ts';
 import { followPin } from './pin.ts';
 
+type Fields = { hook_event_name: string };
+
 const MOST_QUEUED = 500;
 const LONGEST_TIMEOUT_MS = 600_000;
 const HOOK_LIMIT_MS = 120_000;
@@ -84,26 +86,26 @@ export function queue(...reports: Queued[]): void {
   seen.queued = [...seen.queued, ...reports].slice(-MOST_QUEUED);
 }
 
-async function shellOf($: Engine): Promise<Pick<Forwarded, 'runner' | 'shell'>> {
-  // The host has no tools yet when a session starts.
+export async function shellTool($: Engine): Promise<string | undefined> {
   const names = (await $.tool.list().catch(() => [])).map(({ name }) => name);
+  return ['Bash', 'PowerShell'].find((name) => names.includes(name));
+}
+
+async function shellOf($: Engine): Promise<Pick<Forwarded, 'runner' | 'shell'>> {
+  const tool = await shellTool($);
   const timeouts = [await $.env.get('BASH_MAX_TIMEOUT_MS'), await $.env.get('BASH_DEFAULT_TIMEOUT_MS')].map(Number);
   const timeout_ms = Math.max(timeouts[0] || LONGEST_TIMEOUT_MS, timeouts[1] || 0);
-  const hasShell = names.includes('Bash') || names.includes('PowerShell');
-  return {
-    runner: hasShell ? { timeout_ms } : null,
-    shell: hasShell && !names.includes('Bash') ? 'powershell' : 'posix',
-  };
+  return { runner: tool ? { timeout_ms } : null, shell: tool === 'PowerShell' ? 'powershell' : 'posix' };
 }
 
 export async function permissionMode($: Engine): Promise<string | undefined> {
   return (await $.state.get({ plugin: 'engine', key: 'mode' })).value;
 }
 
-async function callNode($: Engine, fields: object, kind: string): Promise<ModuleReply> {
+async function callNode($: Engine, fields: Fields, kind: string): Promise<ModuleReply> {
   const note = await readNote($);
   const module: Forwarded = {
-    ...(await shellOf($)),
+    ...(fields.hook_event_name.endsWith('Stop') && (await shellOf($))),
     project: await $.session.root(),
     model: ownModel(note, await $.session.model()),
     effort: seen.effort,
@@ -130,7 +132,7 @@ async function callNode($: Engine, fields: object, kind: string): Promise<Module
 }
 
 /** One call at a time, so that the machine hears of things in the order in which they happened. */
-export function forward($: Engine, fields: object, kind = 'other'): Promise<ModuleReply> {
+export function forward<F extends Fields>($: Engine, fields: F, kind = 'other'): Promise<ModuleReply> {
   const call = lastCall.then(() => callNode($, fields, kind));
   lastCall = call.catch(() => {});
   return call;

@@ -1,11 +1,11 @@
 // The gate's checks, as calls of the host's own shell tool.
 import type { Engine, ModuleReply } from './api.ts';
-import { forward, permissionMode } from './bridge.ts';
+import { forward, permissionMode, shellTool } from './bridge.ts';
 
 export type Check = NonNullable<ModuleReply['check']>;
 
 export async function callFor($: Engine, { line, timeoutMs }: Check): Promise<{ tool: string; input: object }> {
-  const tool = (await $.tool.list()).some(({ name }) => name === 'Bash') ? 'Bash' : 'PowerShell';
+  const tool = (await shellTool($)) ?? 'Bash';
   return { tool, input: { command: line, timeout: timeoutMs, description: 'Run a check for prewalk' } };
 }
 

@@ -19,7 +19,7 @@ export const coming: { context: string[]; startsTurn: boolean; withNextCall: str
 
 const failures = new Set<string | null>();
 
-export function inPieces(texts: string[]): string[] {
+function inPieces(texts: string[]): string[] {
   const piece = new RegExp(`[^]{1,${LONGEST_CONTEXT}}(?:\\n|$)|[^]{1,${LONGEST_CONTEXT}}`, 'g');
   return texts.flatMap((text) => text.match(piece) ?? []);
 }

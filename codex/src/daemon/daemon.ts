@@ -12,7 +12,7 @@ const CONNECT_LIMIT_MS = 2000;
 const NOT_ON_DAEMON = "this session does not run on Codex's daemon";
 
 /** One thread, as the daemon behind the terminal UI lets a hook steer it. */
-export class DaemonThread {
+class DaemonThread {
   private readonly rpc: Rpc;
   private readonly threadId: string;
 

@@ -1,6 +1,7 @@
 // `codex exec` prints neither requests nor folders, nor what it refused or has saved. Its rollout tells, as it grows.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { spendOn } from '../../../shared/cost/spend.ts';
 import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { requestReports } from '../../../shared/runtime/requests.ts';
@@ -57,7 +58,8 @@ export class RolloutTail {
 
   private requestIn(row: Row): Report[] {
     const { request } = this.counter.read(row, row.parse) ?? {};
-    return request ? requestReports({ ...request, id: `${request.at}.${++this.requests}` }, null, this.home) : [];
+    if (!request) return [];
+    return requestReports({ ...request, id: `${request.at}.${++this.requests}` }, null, spendOn(this.home, request));
   }
 
   private take(row: Row): Report[] {
