@@ -3,6 +3,8 @@
 const QUOTE = 34;
 const BACKSLASH = 92;
 const RESULT_KEY = '"tool_response":';
+/** How a value ends, as the hosts write JSON. */
+const STRING_ENDS = ['",', '"}', '"]'].map((end) => Buffer.from(end));
 const LONGEST_ESCAPE = String.raw`\u0000`.length;
 
 /** In bytes. An accepted plan comes as a result, and has to stay whole. */
@@ -33,6 +35,15 @@ function openString(json: Buffer, from: number, openBefore: number | null): numb
   return open;
 }
 
+/** Much quicker than `openString` in a text full of quotes, since few of them look like an end. */
+function holdsEnd(json: Buffer, from: number): boolean {
+  return STRING_ENDS.some((end) => {
+    let at = json.indexOf(end, from - 1);
+    while (at >= 0 && isEscaped(json, at)) at = json.indexOf(end, at + 1);
+    return at >= 0;
+  });
+}
+
 /** A hook's JSON, without the middle of any very long string in its tool result. */
 export function readWithShortResult(read: Read): Buffer {
   let buffer = Buffer.allocUnsafe(2 * LONGEST_STRING);
@@ -41,7 +52,8 @@ export function readWithShortResult(read: Read): Buffer {
   let tooLong: number | null = null;
   for (let added = read(buffer); added > 0; added = read(buffer.subarray(end))) {
     const json = buffer.subarray(0, end + added);
-    open = openString(json, end, open);
+    if (open === null || open !== tooLong) open = openString(json, end, open);
+    else if (holdsEnd(json, end)) open = openString(json, open, null);
     isInResult ||= json.includes(RESULT_KEY, Math.max(0, end - RESULT_KEY.length));
     end = json.length;
     if (isInResult && open !== null && end - open > (open === tooLong ? 3 * KEPT_AT_EACH_END : LONGEST_STRING)) {

@@ -46,6 +46,17 @@ test.each([
   expect(JSON.stringify(piped(json)) === json).toBe(true);
 });
 
+test.each([0, 1, 2])('the end of a long string is found where a read stops %d bytes into it', (past) => {
+  const [first, second] = ['x', 'y'].map((letter) => filled(letter, 2 * LONGEST_STRING));
+  const json = JSON.stringify({ tool_response: { first, between: 1, second } });
+  const sizes = [...Array(16).fill(LONGEST_STRING / 8), json.indexOf('x') + past, ...Array(17).fill(65_536)];
+  expect(piped(json, sizes).tool_response).toEqual({
+    first: expect.stringMatching(/^x+$/),
+    between: 1,
+    second: expect.stringMatching(/^y+$/),
+  });
+});
+
 test('a payload that is cut inside its long result is still an error', () => {
   expect(() => piped(`{"tool_response":"${filled('x', 2 * LONGEST_STRING)}`)).toThrow(SyntaxError);
 });
