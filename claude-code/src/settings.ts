@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { parseJson, readText } from '../../shared/files.ts';
+import { once } from '../../shared/once.ts';
 import { claudeHome } from './features.ts';
 
 const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
@@ -8,19 +9,21 @@ const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
   win32: 'C:\\Program Files\\ClaudeCode',
 };
 
-const settingsSchema = z.partial(
-  z.object({
-    availableModels: z.array(z.string()),
-    disableAllHooks: z.boolean(),
-    allowManagedHooksOnly: z.boolean(),
-    effortLevel: z.string(),
-    model: z.string(),
-    modelOverrides: z.record(z.string(), z.string()),
-    env: z.record(z.string(), z.unknown()),
-  }),
+const settingsSchema = once(() =>
+  z.partial(
+    z.object({
+      availableModels: z.array(z.string()),
+      disableAllHooks: z.boolean(),
+      allowManagedHooksOnly: z.boolean(),
+      effortLevel: z.string(),
+      model: z.string(),
+      modelOverrides: z.record(z.string(), z.string()),
+      env: z.record(z.string(), z.unknown()),
+    }),
+  ),
 );
 
-type ClaudeSettings = z.infer<typeof settingsSchema>;
+type ClaudeSettings = z.infer<ReturnType<typeof settingsSchema>>;
 
 export interface Found<T> {
   value: T;
@@ -40,7 +43,7 @@ export class SettingsFiles {
     ];
     this.layers = files.map((file) => ({
       file,
-      value: settingsSchema.safeParse(parseJson(readText(file))).data ?? {},
+      value: settingsSchema().safeParse(parseJson(readText(file))).data ?? {},
     }));
   }
 

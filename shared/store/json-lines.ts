@@ -49,8 +49,9 @@ export function* recentLinesOf(file: string): Generator<Buffer> {
     let position = fstatSync(descriptor).size;
     const limit = Math.max(0, position - LONGEST_LINE_BYTES);
     let pieces: Buffer[] = [];
-    while (position > limit) {
-      let chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, position));
+    // Most looks end within the last few lines.
+    for (let size = CHUNK_BYTES / 16; position > limit; size = Math.min(2 * size, CHUNK_BYTES)) {
+      let chunk = Buffer.allocUnsafe(Math.min(size, position));
       position -= chunk.length;
       readSync(descriptor, chunk, 0, chunk.length, position);
       for (let cut = chunk.lastIndexOf(NEWLINE); cut >= 0; cut = chunk.lastIndexOf(NEWLINE)) {

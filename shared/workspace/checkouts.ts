@@ -13,7 +13,7 @@ export function realPath(path: string): string {
   }
 }
 
-function gitFolder(root: string): string | null {
+export function gitFolder(root: string): string | null {
   const marker = statOf(root, '.git');
   if (!marker) return null;
   const target = marker.isFile() ? /^gitdir: (.+)/.exec(readText(join(root, '.git')) ?? '')?.[1] : '.git';

@@ -60,6 +60,12 @@ export const modeOf = (stat: BigIntStats | Stats): number =>
 export const statId = (stat: BigIntStats): string =>
   `stat-${[stat.ino, stat.size, stat.mtimeNs, stat.ctimeNs].map((part) => part.toString(36)).join('-')}`;
 
+/** A second edit within the clock's tick would leave the same times. Some file systems tick every two seconds. */
+export function hasSettled(stat: BigIntStats, now: number): boolean {
+  const tick = stat.ctimeNs % 1_000_000_000n === 0n ? 2100 : 30;
+  return now - Number(stat.ctimeMs) > tick;
+}
+
 /** A link's bytes are its target. Null if the file cannot be read. */
 export function rawBytes(root: string, path: string, stat: BigIntStats): Buffer | null {
   try {

@@ -2,6 +2,7 @@
 import { opendirSync } from 'node:fs';
 import { statOf } from './disk.ts';
 import { type Committed, committed, fields, git, type Setting } from './git.ts';
+import { gitConfigOf } from './git-config.ts';
 import { nameFrom, onDisk } from './names.ts';
 import type { Algorithm } from './store.ts';
 
@@ -32,16 +33,11 @@ const emptyListing = (): Listing => ({
 
 const isGenerated = (path: string): boolean => GENERATED.has(path.slice(path.lastIndexOf('/') + 1));
 
-export function listWithGit(root: string): Listing {
-  const listing = emptyListing();
+export function listWithGit(home: string, root: string): Listing {
+  const { filters, algorithm } = gitConfigOf(home, root);
+  const listing = { ...emptyListing(), algorithm, hasFilters: filters.length > 0 };
   // Status would run the repository's filters outside the sandbox, and git can only turn them off by name.
-  const filtersOff: Setting[] = [];
-  for (const setting of fields(git(root, ['config', '-z', '--get-regexp', '^(filter\\.|extensions\\.objectformat)']))) {
-    const [key = '', value] = setting.split('\n');
-    if (key.startsWith('filter.')) filtersOff.push([key, key.endsWith('.required') ? 'false' : '']);
-    else if (value === 'sha256') listing.algorithm = value;
-  }
-  listing.hasFilters = filtersOff.length > 0;
+  const filtersOff = filters.map((key): Setting => [key, key.endsWith('.required') ? 'false' : '']);
   for (const line of fields(git(root, [...STATUS, '--ignore-submodules=dirty'], undefined, filtersOff))) {
     if (line[0] === '?' || line[0] === '!') {
       (line[0] === '?' ? listing.untracked : listing.ignored).push(line.slice(2).replace(/\/$/, ''));

@@ -29,6 +29,10 @@ export function isWithin(folder: string, file: string): boolean {
   return path !== '..' && !path.startsWith('../') && !isAbsolute(path);
 }
 
+/** Two folders with one name only share a cache, which goes by inodes. */
+export const shortName = (text: string): string =>
+  [...text].reduce((sum, letter) => (sum * 131 + letter.charCodeAt(0)) % 2 ** 45, 0).toString(36);
+
 export const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('/')));
 
 /** Whether `paths` holds this path or a folder above it. The root is ''. */

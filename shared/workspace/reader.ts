@@ -1,8 +1,9 @@
 import type { BigIntStats } from 'node:fs';
 import { parseJson, readText } from '../files.ts';
-import { modeOf, rawBytes, statId, withCrlf } from './disk.ts';
+import { hasSettled, modeOf, rawBytes, statId, withCrlf } from './disk.ts';
 import { MAX_FILE_BYTES } from './limits.ts';
 import { type Entry, isUnread } from './manifest.ts';
+import { shortName } from './names.ts';
 import { type Algorithm, blobId, hasId, hasRoom, put, renew, stored } from './store.ts';
 
 /** What the areas of one snapshot share. */
@@ -19,12 +20,6 @@ export interface Sighting {
 }
 
 type Seen = [path: string, stat: string, entry: Entry];
-
-/** A second edit within the clock's tick would leave the same times. Some file systems tick every two seconds. */
-function hasSettled(stat: BigIntStats, now: number): boolean {
-  const tick = stat.ctimeNs % 1_000_000_000n === 0n ? 2100 : 30;
-  return now - Number(stat.ctimeMs) > tick;
-}
 
 function differsInLineEndsAlone(bytes: Buffer, blob: string): boolean {
   if (!bytes.includes('\r\n')) return false;
@@ -44,10 +39,6 @@ function read(budget: Budget, root: string, algorithm: Algorithm, { path, stat, 
   put(budget.home, 'files', id, bytes);
   return { id, mode };
 }
-
-/** Two folders with one name only share a cache, whose rows hold the inode. */
-const shortName = (text: string): string =>
-  [...text].reduce((sum, letter) => (sum * 131 + letter.charCodeAt(0)) % 2 ** 45, 0).toString(36);
 
 /** Identifies and saves files, reading only those that changed since the last call with this `purpose`. */
 export function readFiles(

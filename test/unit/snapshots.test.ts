@@ -112,6 +112,36 @@ test("no command of the repository's runs, and its .git is not written", () => {
   expect([existsSync(join(outer, 'ran')), state()]).toEqual([false, before]);
 });
 
+const DEFINE = `printf '[filter "f"]\\n clean = touch ../ran\\n' >>`;
+
+test.each([
+  ["the repository's file", ':', `${DEFINE} .git/config`],
+  ["a new file of the user's", ':', `${DEFINE} ../.gitconfig`],
+  ['a file behind a link', 'touch ../linked; ln -s linked ../.gitconfig', `${DEFINE} ../linked`],
+  ["the worktree's file", 'git config extensions.worktreeConfig true', `${DEFINE} .git/config.worktree`],
+  ['an included file', 'git config include.path ../../included', `${DEFINE} ../included`],
+  ['a repository that takes over', `cp -r .git/* .; ${DEFINE} config`, 'echo > .git/HEAD'],
+])('a filter that is added to %s between two snapshots does not run', (_, prepare, define) => {
+  const { take, sh, outer } = projectWith(`echo '* filter=f' > .gitattributes; ${IN_GIT}; ${prepare}; sleep 0.04`);
+  withEnv('HOME', outer);
+  take();
+  sh(`${define}; echo z > src/a.js; sleep 0.04`);
+  take();
+  expect(existsSync(join(outer, 'ran'))).toBe(false);
+  sh('git --work-tree=. status');
+  expect(existsSync(join(outer, 'ran'))).toBe(true);
+});
+
+test('a later snapshot starts git only once', () => {
+  const counting = `printf '#!/bin/sh\\necho >> %s\\nexec %s "$@"' "$PWD/../tally" "$(command -v git)" > ../git`;
+  const { take, sh, outer } = projectWith(`${IN_GIT}; ${counting}; chmod +x ../git; sleep 0.04`);
+  withEnv('HOME', outer);
+  take();
+  withEnv('PATH', `${outer}:${process.env.PATH}`);
+  take();
+  expect(sh('cat ../tally')).toBe('\n');
+});
+
 test('without git the project is walked', () => {
   const { take, root, home } = projectWith();
   withEnv('PATH', root);
