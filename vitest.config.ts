@@ -5,7 +5,18 @@ const NEED_POSIX = ['snapshots', 'store'].map((name) => `test/unit/${name}.test.
 const exclude = process.platform === 'win32' ? NEED_POSIX : [];
 
 const project = (name: string, testTimeout: number) => ({
-  test: { name, include: [`test/${name}/*.test.ts`], exclude, testTimeout, hookTimeout: 60_000, maxConcurrency: 2 },
+  test: {
+    name,
+    include: [`test/${name}/*.test.ts`],
+    exclude,
+    testTimeout,
+    hookTimeout: 60_000,
+    maxConcurrency: 2,
+    // Loading the source again for each file takes longer than most unit tests. Only process tests mock a module.
+    isolate: name === 'process',
+    unstubEnvs: true,
+    restoreMocks: true,
+  },
 });
 
 export default defineConfig({

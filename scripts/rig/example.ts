@@ -3,8 +3,9 @@ import type { Answer, Line, Move } from './script.ts';
 /** Stands in a file that only the planner reads, to show what the executor inherits. */
 export const CONVENTION = 'Every module exports plain functions and keeps no global state';
 
+/** Plain assertions, since loading `node:test` would double the time of every check. */
 const testOf = (module: string, name: string, assertion: string): string =>
-  `import assert from 'node:assert';\nimport test from 'node:test';\nimport { ${name} } from '../src/${module}.js';\n\ntest('${module}', () => assert.deepStrictEqual(${assertion}));\n`;
+  `import assert from 'node:assert';\nimport { ${name} } from '../src/${module}.js';\n\nassert.deepStrictEqual(${assertion});\n`;
 
 /** A small project whose three tests fail until the task is done. */
 export const EXAMPLE_FILES: Record<string, string> = {

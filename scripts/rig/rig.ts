@@ -98,7 +98,9 @@ export abstract class Rig {
   }
 
   async projectPasses(): Promise<boolean> {
-    return (await this.box.run(process.execPath, ['--test'])).code === 0;
+    const tests = Object.keys(EXAMPLE_FILES).filter((name) => name.startsWith('test/'));
+    const imports = tests.map((name) => `--import=./${name}`);
+    return (await this.box.run(process.execPath, [...imports, '--input-type=module', '--eval', ''])).code === 0;
   }
 
   beforeClose(cleanUp: () => unknown): void {

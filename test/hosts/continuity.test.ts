@@ -1,7 +1,25 @@
 import { expect, test } from 'vitest';
-import { ASKED, DONE, PACKET, planning, READING, TASK, TASK_1, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
+import {
+  ASKED,
+  CONVENTION,
+  DONE,
+  PACKET,
+  planning,
+  READING,
+  TASK,
+  TASK_1,
+  TASK_2,
+  TASK_3,
+} from '../../scripts/rig/example.ts';
 import { writeFiles } from '../../scripts/rig/sandbox.ts';
-import { atCheckpoint, converse, expectComplete, onBothHosts, start } from '../support/hosts.ts';
+import {
+  atCheckpoint,
+  converse,
+  expectComplete,
+  expectReportMatchesBill,
+  onBothHosts,
+  start,
+} from '../support/hosts.ts';
 import { pythonRecord } from '../support/python.ts';
 
 const question = { say: 'Dark or light?' };
@@ -50,7 +68,7 @@ onBothHosts('continuity', (host) => {
     },
   );
 
-  test('a run survives a restart in each waiting phase', async () => {
+  test('by manual-model, a run survives a restart in each waiting phase, and pw-resume goes on only after the switch', async () => {
     const plan = [...READING, question, ...TASK_1, { say: PACKET }];
     const rig = await start(host, {
       plan,
@@ -59,19 +77,26 @@ onBothHosts('continuity', (host) => {
     });
     let chat = await converse(rig);
     const restartAfter = async (exchange, phase) => {
-      await exchange;
+      const outcome = await exchange;
       await chat.kill();
       chat = await converse(rig, chat.id);
       expect((await chat.command('pw-status')).shown).toContain(`${phase}.`);
+      return outcome;
     };
     await restartAfter(chat.command(`prewalk ${TASK}`), 'planning');
     await restartAfter(chat.send('Light.'), 'checkpoint_ready');
-    await restartAfter(chat.command('pw-go'), 'handoff_requested');
+    expect(await restartAfter(chat.command('pw-go'), 'handoff_requested')).toMatchObject({
+      requests: [],
+      shown: expect.stringContaining(`/model ${host.cheap}`),
+    });
+    expect(await chat.typeNext()).toMatchObject({ requests: [], shown: expect.stringContaining('still on') });
     await chat.switchModel(host.cheap);
-    await restartAfter(chat.command('pw-resume'), 'incomplete');
+    const { requests } = await restartAfter(chat.typeNext(), 'incomplete');
+    expect(requests[0]).toMatchObject({ model: host.cheapId, body: expect.stringContaining(CONVENTION) });
     await chat.switchModel(host.cheap);
-    await chat.command('pw-resume');
+    expect((await chat.command('pw-resume')).shown).toContain('Switch back with /model');
     await expectComplete(rig);
+    await expectReportMatchesBill(rig);
   });
 
   test('two sessions in one project, under a path with spaces and non-ASCII letters, keep their own runs', async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { until } from '../../scripts/rig/conversation.ts';
-import { ASKED, DONE, finishing, TASK, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
+import { ASKED, DONE, TASK, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
 import {
   atCheckpoint,
   byExecutor,
@@ -45,57 +45,54 @@ onBothHosts('faults', (host) => {
     await expectComplete(rig);
   });
 
-  test('--fast tries a fallback by itself after an API error', async () => {
-    const preset = { fallback_executors: [host.other] };
-    const rig = await start(host, { preset, work: failing(host.cheap, 429, finishing()) });
-    const chat = await converse(rig);
-    await chat.command(`prewalk --fast ${TASK}`);
-    await until(
-      'the receipt',
-      () => chat.shown.join().includes('Cost: '),
-      () => chat.shown.join('\n'),
-    );
-    await chat.quiet();
-    await expectComplete(rig);
-    expect((await expectReportMatchesBill(rig)).attempts).toBe(2);
-    await expectOwnModel(rig, chat);
-  });
-
-  test('an interrupt is never retried, even under --fast, and one command recovers', async () => {
-    const rig = await start(host, { preset: { fallback_executors: [host.other] }, work: [...TASK_2, { hang: true }] });
+  test('--fast tries a fallback by itself after an API error, but not after an interrupt, where one command recovers', async () => {
+    const lines = [...TASK_2, { hang: true }];
+    const preset = { fallback_executors: [host.other, host.third] };
+    const rig = await start(host, { preset, work: failing(host.cheap, 429, lines) });
     const chat = await converse(rig);
     await chat.type(`${rig.prefix}prewalk --fast ${TASK}`);
-    await until('the executor to hang', () => rig.script.executor.length === 0);
-    expect(await rig.status()).toMatchObject({ phase: 'executor_running', route: 'swap', model_seen: host.cheapId });
+    await until('the fallback to hang', () => lines.length === 0);
+    expect(await rig.status()).toMatchObject({
+      phase: 'executor_running',
+      route: 'swap',
+      attempt: 2,
+      model_seen: expect.stringContaining(host.other),
+    });
     expect((await chat.pressEscape()).requests).toEqual([]);
     expect(await rig.status()).toMatchObject({
       phase: 'incomplete',
-      next: `${rig.prefix}pw-retry --into ${host.other}`,
+      next: `${rig.prefix}pw-retry --into ${host.third}`,
     });
-    rig.script.executor.push(...TASK_3, DONE, ASKED);
+    lines.push(...TASK_3, DONE, ASKED);
     await chat.typeNext();
     await expectComplete(rig);
+    expect((await expectReportMatchesBill(rig)).attempts).toBe(3);
     await expectOwnModel(rig, chat);
   });
 
-  test.each(['swap', 'spawn'])(
-    'a host killed during %s is proved gone, and one command recovers',
-    async (handoff_mode) => {
-      const { rig, chat } = await atCheckpoint(host, { preset: { handoff_mode }, work: [...TASK_2, { hang: true }] });
-      await untilExecutorHangs(rig, chat);
+  test('a host killed during a swap, and then during a spawn, is proved gone, and one command recovers', async () => {
+    const { rig, chat: first } = await atCheckpoint(host, { work: [] });
+    let chat = first;
+    for (const [command, route, work] of [
+      ['pw-go', 'swap', TASK_2],
+      ['pw-retry --packet', 'spawn', []],
+    ]) {
+      rig.script.executor.push(...work, { hang: true });
+      await untilExecutorHangs(rig, chat, command);
+      expect(await rig.status()).toMatchObject({ phase: 'executor_running', route });
       await chat.kill();
       await expect
         .poll(() => rig.status(), { timeout: 10_000 })
         .toMatchObject({ phase: 'incomplete', next: `${rig.prefix}pw-retry` });
-      const resumed = await converse(rig, chat.id);
-      expect((await expectOwnModel(rig, resumed)).body).toContain('You are the planner for');
-      expect((await resumed.command('pw-reconcile')).shown).toContain('No executor is running');
-      rig.script.executor.push(...TASK_3, DONE, ASKED);
-      await resumed.finish('pw-retry');
-      await expectComplete(rig);
-      await expectOwnModel(rig, resumed);
-    },
-  );
+      chat = await converse(rig, chat.id);
+      expect((await expectOwnModel(rig, chat)).body).toContain('You are the planner for');
+      expect((await chat.command('pw-reconcile')).shown).toContain('No executor is running');
+    }
+    rig.script.executor.push(...TASK_3, DONE, ASKED);
+    await chat.finish('pw-retry');
+    await expectComplete(rig);
+    await expectOwnModel(rig, chat);
+  });
 
   test('a silent subagent goes stale, is not retried over, and is shut out once the user confirms', async () => {
     let wake = (_move) => {};

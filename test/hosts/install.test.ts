@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { version } from '../../package.json';
-import { finishing, planning, TASK } from '../../scripts/rig/example.ts';
+import { TASK } from '../../scripts/rig/example.ts';
 import { exitOf } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { bare } from '../support/headless.ts';
@@ -18,6 +18,22 @@ async function npm(rig, ...args) {
   return stdout.trim();
 }
 
+/** Installs the package globally from a copy of this repository, which is then deleted. */
+async function installPackage(rig, specOf) {
+  const [repository, prefix] = [await repositoryCopy(rig), join(rig.box.root, 'installed')];
+  await npm(rig, 'install', '--global', '--prefix', prefix, await specOf(repository));
+  rmSync(repository, { recursive: true });
+  const [folder, command] = [join(prefix, 'lib/node_modules/prewalk'), join(prefix, 'bin/prewalk')];
+  expect(existsSync(join(folder, 'node_modules'))).toBe(false);
+  expect(await rig.box.mustRun(command, ['--version'])).toBe(`${version}\n`);
+  return { folder, command };
+}
+
+async function expectEstimate(rig, command) {
+  const estimate = JSON.parse(await rig.box.mustRun(command, ['estimate', '--host', rig.name, '--json']));
+  expect(estimate.actual_usd).toBeGreaterThan(0);
+}
+
 onBothHosts('installing', (host) => {
   test('from a git URL, the plugin runs from its copy with no node_modules', async () => {
     const rig = await start(host, { marketplace: null });
@@ -30,26 +46,24 @@ onBothHosts('installing', (host) => {
     await expectComplete(rig);
   });
 
-  test.each(['npm pack', 'a git URL'])('the package from %s has a working command line and plugin', async (source) => {
-    const rig = await bare(host);
-    const repository = await repositoryCopy(rig);
-    const spec = source === 'npm pack' ? `./${await npm(rig, 'pack', repository)}` : `git+file://${repository}`;
-    const prefix = join(rig.box.root, 'installed');
-    await npm(rig, 'install', '--global', '--prefix', prefix, spec);
-    rmSync(repository, { recursive: true });
-    const [installed, command] = [join(prefix, 'lib/node_modules/prewalk'), join(prefix, 'bin/prewalk')];
-    expect(existsSync(join(installed, 'node_modules'))).toBe(false);
-    expect(await rig.box.mustRun(command, ['--version'])).toBe(`${version}\n`);
-    await rig.box.mustRun(command, ['run', '--host', host.name, '--bin', rig.program, TASK, '--', ...rig.permissions]);
-    await expectComplete(rig);
-    const estimate = JSON.parse(await rig.box.mustRun(command, ['estimate', '--host', host.name, '--json']));
-    expect(estimate.actual_usd).toBeGreaterThan(0);
-
-    await rig.box.mustRun('git', ['clean', '-fd']);
-    Object.assign(rig.script, { planner: planning(), executor: finishing() });
-    await rig.install(installed);
+  test('the package from a tarball has a working plugin, and an estimate of its run', async () => {
+    const rig = await start(host, { marketplace: null });
+    const { folder, command } = await installPackage(
+      rig,
+      async (repository) => `./${await npm(rig, 'pack', repository)}`,
+    );
+    await rig.install(folder);
     await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
     await expectComplete(rig);
+    await expectEstimate(rig, command);
+  });
+
+  test('the package from a git URL does a headless run, and an estimate of it', async () => {
+    const rig = await bare(host);
+    const { command } = await installPackage(rig, (repository) => `git+file://${repository}`);
+    await rig.box.mustRun(command, ['run', '--host', host.name, '--bin', rig.program, TASK, '--', ...rig.permissions]);
+    await expectComplete(rig);
+    await expectEstimate(rig, command);
   });
 
   test('without node on the PATH, a command says so and other work goes on quietly', async () => {

@@ -108,19 +108,4 @@ onBothHosts('routes', (host) => {
     await expectComplete(rig);
     await expectReportMatchesBill(rig);
   });
-
-  test('manual-model: pw-resume goes on only after the switch', async () => {
-    const { rig, chat } = await atCheckpoint(host, { preset: { handoff_mode: 'manual-model' } });
-    expect(await chat.command('pw-go')).toMatchObject({
-      requests: [],
-      shown: expect.stringContaining(`/model ${host.cheap}`),
-    });
-    expect(await chat.typeNext()).toMatchObject({ requests: [], shown: expect.stringContaining('still on') });
-    await chat.switchModel(host.cheap);
-    const { requests, shown } = await chat.typeNext();
-    expect(requests[0]).toMatchObject({ model: host.cheapId, body: expect.stringContaining(CONVENTION) });
-    expect(shown).toContain('Switch back with /model');
-    await expectComplete(rig);
-    await expectReportMatchesBill(rig);
-  });
 });

@@ -4,14 +4,23 @@ import { CodexRig } from '../../scripts/rig/codex-rig.ts';
 import { until } from '../../scripts/rig/conversation.ts';
 import { finishing, planning, TASK } from '../../scripts/rig/example.ts';
 import { isIsolated } from '../../scripts/rig/isolation.ts';
+import { installPlugin } from './install.ts';
 
-export const CLAUDE = { name: 'claude', Rig: ClaudeRig, cheap: 'haiku', cheapId: 'claude-haiku-5-5', other: 'sonnet' };
+export const CLAUDE = {
+  name: 'claude',
+  Rig: ClaudeRig,
+  cheap: 'haiku',
+  cheapId: 'claude-haiku-5-5',
+  other: 'sonnet',
+  third: 'fable',
+};
 export const CODEX = {
   name: 'codex',
   Rig: CodexRig,
   cheap: 'gpt-6.1-terra',
   cheapId: 'gpt-6.1-terra',
   other: 'gpt-6-luna',
+  third: 'gpt-6-sol',
 };
 
 /** Real hosts and our own command line run only where the network is cut off. */
@@ -20,9 +29,10 @@ export const onBothHosts = (title, suite) => isolated.each([CLAUDE, CODEX])(`${t
 
 /** A started rig whose model plays a run that goes well, unless told otherwise. */
 export async function start(host, { plan = planning(), work = finishing(), ...options } = {}) {
-  const rig = new host.Rig(options);
+  const rig = new host.Rig({ marketplace: null, ...options });
   onTestFinished(() => rig.close());
   await rig.start();
+  if (!('marketplace' in options)) await installPlugin(rig);
   Object.assign(rig.script, { planner: plan, executor: work });
   return rig;
 }
@@ -39,12 +49,18 @@ export async function converse(rig, resume?, args?) {
     async finish(text, prefix = rig.prefix) {
       const [requests, shown] = [rig.requests.length, chat.shown.length];
       await chat.send(`${prefix}${text}`);
+      const storedRun = () => JSON.parse(rig.readConfig('prewalk-state.json') ?? '{}')[chat.id];
       const isUnderWay = () => {
-        const run = JSON.parse(rig.readConfig('prewalk-state.json') ?? '{}')[chat.id];
+        const run = storedRun();
         return run && (run.due || (run.shift && run.shift.route !== 'manual-model'));
       };
-      const isOwed = () =>
-        rig.name === 'claude' && /"shown":false|"outbox":\[\{/.test(rig.readConfig(`prewalk-active/${chat.id}`));
+      // A note is written after the state, so it may still speak of a run that has ended.
+      const isOwed = () => {
+        const hasEnded = !storedRun();
+        const note = rig.readConfig(`prewalk-active/${chat.id}`) ?? '';
+        const isBehind = hasEnded && note.includes('"hears":"run"');
+        return isBehind || (rig.name === 'claude' && /"shown":false|"outbox":\[\{/.test(note));
+      };
       await until(
         'the attempt to end',
         () => !isUnderWay() && !isOwed(),
@@ -65,8 +81,8 @@ export async function atCheckpoint(host, { flags = '', ...options } = {}) {
 }
 
 /** Hands off to an executor whose script ends in a hang, and waits until it gets there. */
-export async function untilExecutorHangs(rig, chat) {
-  await chat.type(`${rig.prefix}pw-go`);
+export async function untilExecutorHangs(rig, chat, command = 'pw-go') {
+  await chat.type(`${rig.prefix}${command}`);
   await until(
     'the executor to hang',
     () => rig.script.executor.length === 0,
