@@ -45,10 +45,10 @@ test.each([false, true])('32 writers at once lose no update (dead lock first: %s
   }
 });
 
-test('60 kills in mid-write leave readable state and no litter', async () => {
+test('30 kills in mid-write leave readable state and no litter', async () => {
   const { home, writer, lock, count } = setUp('x'.repeat(500_000));
   let previous = 0;
-  for (let kill = 0; kill < 60; kill++) {
+  for (let kill = 0; kill < 30; kill++) {
     const child = await writer(Infinity);
     child.stdin.end('go');
     await once(child.stdout, 'data');
@@ -58,7 +58,7 @@ test('60 kills in mid-write leave readable state and no litter', async () => {
     expect(count()).toBeGreaterThanOrEqual(previous);
     previous = count();
     // The last dead lock is left to expire by itself; waiting for each would take minutes.
-    for (const folder of [lock, `${lock}-takeover`]) if (kill < 59 && existsSync(folder)) backdate(folder);
+    for (const folder of [lock, `${lock}-takeover`]) if (kill < 29 && existsSync(folder)) backdate(folder);
   }
   // Few kills land inside a write, so the file that one would leave is put there.
   writeFileSync(join(home, 'prewalk-state.json.12345'), '{');

@@ -37,6 +37,8 @@ export async function start(host, { plan = planning(), work = finishing(), ...op
   return rig;
 }
 
+const storedRun = (rig, chat) => JSON.parse(rig.readConfig('prewalk-state.json') ?? '{}')[chat.id];
+
 export async function converse(rig, resume?, args?) {
   const chat = await rig.open(resume, args);
   return Object.assign(chat, {
@@ -49,14 +51,13 @@ export async function converse(rig, resume?, args?) {
     async finish(text, prefix = rig.prefix) {
       const [requests, shown] = [rig.requests.length, chat.shown.length];
       await chat.send(`${prefix}${text}`);
-      const storedRun = () => JSON.parse(rig.readConfig('prewalk-state.json') ?? '{}')[chat.id];
       const isUnderWay = () => {
-        const run = storedRun();
+        const run = storedRun(rig, chat);
         return run && (run.due || (run.shift && run.shift.route !== 'manual-model'));
       };
       // A note is written after the state, so it may still speak of a run that has ended.
       const isOwed = () => {
-        const hasEnded = !storedRun();
+        const hasEnded = !storedRun(rig, chat);
         const note = rig.readConfig(`prewalk-active/${chat.id}`) ?? '';
         const isBehind = hasEnded && note.includes('"hears":"run"');
         return isBehind || (rig.name === 'claude' && /"shown":false|"outbox":\[\{/.test(note));
@@ -76,7 +77,7 @@ export async function atCheckpoint(host, { flags = '', ...options } = {}) {
   const rig = await start(host, options);
   const chat = await converse(rig);
   const armed = await chat.command(`prewalk ${flags} ${TASK}`);
-  expect(await rig.status(), armed.shown).toMatchObject({ phase: 'checkpoint_ready' });
+  expect(storedRun(rig, chat)?.phase, armed.shown).toBe('ready');
   return { rig, chat, armed };
 }
 
