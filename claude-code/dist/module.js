@@ -15,6 +15,51 @@ function answersAs(asked, seen2) {
   return wanted === actual || FAMILIES.includes(wanted) && actual.split("-").includes(wanted);
 }
 
+// claude-code/src/module/node.ts
+var HOOK_LIMIT_MS = 12e4;
+var REPORTS = "reports";
+var waiting = null;
+function commandFor($, kind) {
+  return ["node", `${$.plugin.root}/dist/start.cjs`, "", kind];
+}
+async function opened($) {
+  try {
+    return { token: (await $.process.open({ argv: commandFor($, REPORTS) })).token };
+  } catch {
+    return null;
+  }
+}
+function startEarly($) {
+  waiting ??= opened($);
+}
+async function outputOf($, child) {
+  let output = "";
+  for (let piece = await $.process.read(child); !piece.exit; piece = await $.process.read(child))
+    if (piece.stream === "stdout") output += piece.text;
+  return output;
+}
+async function takesInput($, child, text) {
+  try {
+    await $.process.send({ ...child, text });
+    await $.process.end(child);
+    return true;
+  } catch {
+    await $.process.close(child).catch(() => {
+    });
+    return false;
+  }
+}
+async function runNode($, kind, stdin) {
+  const early = kind === REPORTS ? waiting : null;
+  if (early) waiting = null;
+  const child = await early;
+  if (!child || !await takesInput($, child, stdin))
+    return (await $.process.run(commandFor($, kind), { stdin, timeoutMs: HOOK_LIMIT_MS })).stdout;
+  const limit = $.clock.after(HOOK_LIMIT_MS, () => void $.process.close(child).catch(() => {
+  }));
+  return outputOf($, child).finally(() => limit.cancel());
+}
+
 // shared/checks/digest.ts
 function digest(text) {
   const lanes = [2654435761, 2246822519, 3266489917].map((factor) => {
@@ -72,7 +117,6 @@ async function attachmentFor($, text) {
 // claude-code/src/module/bridge.ts
 var MOST_QUEUED = 500;
 var LONGEST_TIMEOUT_MS = 6e5;
-var HOOK_LIMIT_MS = 12e4;
 var seen = { session: "", queued: [], note: null };
 var lastCall = Promise.resolve();
 var accountHome;
@@ -154,11 +198,7 @@ async function callNode($, fields, kind) {
     transcript_path: seen.transcript,
     permission_mode: await permissionMode($)
   };
-  const stdin = JSON.stringify({ ...context, ...fields, module });
-  const { stdout } = await $.process.run(["node", `${$.plugin.root}/dist/start.cjs`, "", kind], {
-    stdin,
-    timeoutMs: HOOK_LIMIT_MS
-  });
+  const stdout = await runNode($, kind, JSON.stringify({ ...context, ...fields, module }));
   seen.hasRun = false;
   await readNote($);
   const reply = JSON.parse(stdout);
@@ -179,7 +219,7 @@ function show($, reply) {
   return reply;
 }
 function flush($, agent) {
-  return forward($, { hook_event_name: "ModuleReports", agent_id: agent ?? void 0 }, "reports");
+  return forward($, { hook_event_name: "ModuleReports", agent_id: agent ?? void 0 }, REPORTS);
 }
 
 // shared/versions.ts
@@ -359,17 +399,17 @@ async function reportEnd($, e) {
 
 // claude-code/src/module/typed-ahead.ts
 var TICKET = /\[prewalk\] \(Typed ahead: (\d+)\.\)/;
-var waiting = /* @__PURE__ */ new Map();
+var waiting2 = /* @__PURE__ */ new Map();
 var tickets = 0;
 function ticketFor(words) {
-  waiting.set(String(++tickets), words);
+  waiting2.set(String(++tickets), words);
   return `${TAG} (Typed ahead: ${tickets}.)`;
 }
 async function redeemed($, attachment) {
   const [ticket = "", number = ""] = TICKET.exec(attachment) ?? [];
-  const prompt = waiting.get(number);
+  const prompt = waiting2.get(number);
   if (prompt === void 0) return attachment;
-  waiting.delete(number);
+  waiting2.delete(number);
   await lastTurnReported();
   if (turn.next && "say" in turn.next && turn.next.judged) log($, turn.next.say);
   const reply = await forward($, { hook_event_name: "ModulePrompt", prompt });
@@ -771,6 +811,7 @@ var lateReport = null;
 var mayHoldPlan = (text) => (text.match(/^\W*(?:[-*+•|]|(?:\w+ )?\d+[.):])/gm)?.length ?? 0) >= 2;
 var mayChangeFiles = ({ shell, mayWrite }) => shell ? !isReadOnly(shell.command) : mayWrite;
 var hasQueuedPlan = () => seen.queued.some((item) => item.type === "said" && mayHoldPlan(item.text));
+var isPlanned = (note) => note.hears === "run" || Boolean(note.watch?.plan) || hasQueuedPlan();
 function withContext2(result, texts) {
   return texts.length === 0 || result.deny !== void 0 ? result : { ...result, context: [...result.context ?? [], ...texts] };
 }
@@ -813,7 +854,7 @@ async function reported($, note, e, call) {
   }
   const facts = toolCallOf(call);
   const writes2 = mayChangeFiles(facts);
-  if (writes2 && note.hears === "watch" && !note.watch?.plan && !hasQueuedPlan()) {
+  if (writes2 && note.hears === "watch" && !isPlanned(note)) {
     isBehind = true;
     return null;
   }
@@ -831,8 +872,8 @@ function permitted({ tool_use_id }, verdict) {
 }
 async function onToolCall($, e, next) {
   const { tool, tool_use_id, agentId, ...input } = e;
-  if (lateReport && mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: "" })))
-    await lateReport;
+  const mayWrite = () => mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: "" }));
+  if (lateReport && mayWrite()) await lateReport;
   const { note } = seen;
   let call = e;
   if (needsAsking(note, e)) {
@@ -848,11 +889,13 @@ async function onToolCall($, e, next) {
     if (asked.toolInput) launchCall = tool_use_id;
   }
   if (!note || note.hears === "prompts") return next(call);
-  if (isBehind && (note.hears === "run" || note.watch?.plan || hasQueuedPlan())) {
+  if (isBehind && isPlanned(note)) {
     isBehind = false;
     if (note.hears === "watch") seen.queued.unshift({ type: "glance" });
     if (note.hears === "watch") show($, await flush($, agentId ?? null));
   }
+  if (isPlanned(note) && !note.routine && !isAgentTool(tool) && tool_use_id !== turn.checkCall && mayWrite())
+    startEarly($);
   const cwd = await $.session.cwd();
   const result = await next(call);
   const error = result.deny ?? (result.isError ? result.text ?? "" : null);

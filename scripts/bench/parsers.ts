@@ -55,6 +55,11 @@ export const FRAGMENTS: string[] = [
   ...['`npm test` ', 'like ', 'lib:', 'return', 't.Skip(', '\u00A0'],
 ];
 
+interface Growth {
+  motif: string;
+  ratio: number;
+}
+
 export const PARSERS: Record<string, (text: string) => unknown> = {
   packet: (text) => readPlan(`## Full Todo List\n1. [x] a - verify: ${text}\n## Verification Already Run\n${text}`),
   plan: (text) => readPlanModePlan(`- ${text}`),
@@ -81,27 +86,32 @@ export const PARSERS: Record<string, (text: string) => unknown> = {
     ),
 };
 
-function bestTime(work: () => unknown): number {
-  const times = [1, 2, 3].map(() => {
-    const start = performance.now();
-    work();
-    return performance.now() - start;
+const SUSPECTS = 6;
+
+function growthOf(parse: (text: string) => unknown, motif: string, size: number, tries: number): Growth {
+  const [small = 0, large = 0] = [size, 8 * size].map((length) => {
+    const text = `${motif.repeat(length / motif.length)}x`;
+    const times = Array.from({ length: tries }, () => {
+      const start = performance.now();
+      parse(text);
+      return performance.now() - start;
+    });
+    return Math.min(...times);
   });
-  return Math.min(...times);
+  // Below a millisecond the timer's noise outweighs the work.
+  return { motif, ratio: large / Math.max(small, 1) };
 }
 
-/** The worst ratio of the times for 96,000 and 12,000 characters, over every fragment and a sample of pairs. */
-export function worstGrowth(parse: (text: string) => unknown): { ratio: number; motif: string } {
+const worstFirst = (growths: Growth[]): Growth[] => growths.toSorted((a, b) => b.ratio - a.ratio);
+
+/** Every fragment and a sample of pairs get one short try. The worst are then timed at 12,000 and 96,000 characters. */
+export function worstGrowth(parse: (text: string) => unknown): Growth {
   const pairs = FRAGMENTS.flatMap((first, a) =>
     FRAGMENTS.filter((_, b) => (a + b) % 7 === 0).map((second) => first + second),
   );
-  const growths = [...FRAGMENTS, ...pairs].map((motif) => {
-    const [small = 0, large = 0] = [12_000, 96_000].map((size) => {
-      const text = `${motif.repeat(size / motif.length)}x`;
-      return bestTime(() => parse(text));
-    });
-    // Below a millisecond the timer's noise outweighs the work.
-    return { motif, ratio: large / Math.max(small, 1) };
-  });
-  return growths.reduce((worst, growth) => (growth.ratio > worst.ratio ? growth : worst));
+  const suspects = worstFirst([...FRAGMENTS, ...pairs].map((motif) => growthOf(parse, motif, 3000, 1))).slice(
+    0,
+    SUSPECTS,
+  );
+  return worstFirst(suspects.map(({ motif }) => growthOf(parse, motif, 12_000, 3)))[0] as Growth;
 }

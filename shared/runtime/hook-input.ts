@@ -21,6 +21,12 @@ function readInput(): { json: Buffer; bytes: number } {
   return { json, bytes };
 }
 
+/** As when a host that started this process early has gone. */
+export function isInputEmpty(): boolean {
+  ofProcess.prewalkInput ??= readInput();
+  return ofProcess.prewalkInput.bytes === 0;
+}
+
 export function readPayload(): unknown {
   ofProcess.prewalkInput ??= readInput();
   if (ofProcess.prewalkInput.bytes > MAX_PAYLOAD_BYTES)

@@ -3,7 +3,7 @@ import { oldNode } from '../messages/plumbing.ts';
 import { recordError } from '../store/error-log.ts';
 import { isAtLeast, OLDEST_NODE } from '../versions.ts';
 import { isFromPowerShell } from './hook-arguments.ts';
-import { readPayload } from './hook-input.ts';
+import { isInputEmpty, readPayload } from './hook-input.ts';
 import { passesLateGate } from './late-gate.ts';
 import { emptyReply, type Reply } from './reply.ts';
 
@@ -22,6 +22,7 @@ export async function runHook<Payload extends { session_id: string }>(adapter: H
   let payload: Payload | undefined;
   let reply: Reply;
   try {
+    if (isInputEmpty()) return;
     payload = adapter.parse(readPayload());
     if (isFromPowerShell() && !passesLateGate(adapter.home, payload.session_id, adapter.kindOf(payload) !== 'other'))
       return;

@@ -60,7 +60,7 @@ isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
     const { box, hook, file } = setUp();
     expect(await hook(toolPayload(SESSION, box.project, 'x'.repeat(10 << 20)))).toEqual(SILENCE);
     expect(file('prewalk-state.json')).toContain('npm test');
-    for (const payload of ['{"cut', '[]', toolPayload(SESSION, box.project, 'x'.repeat(65 << 20))])
+    for (const payload of ['', '{"cut', '[]', toolPayload(SESSION, box.project, 'x'.repeat(65 << 20))])
       expect(await hook(payload)).toEqual(SILENCE);
     expect(file('prewalk-errors.jsonl').trim().split('\n')).toHaveLength(3);
     expect(file('prewalk-errors.jsonl')).toContain('over 64 MiB');

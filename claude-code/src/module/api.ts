@@ -3,6 +3,10 @@ import type { Report } from '../../../shared/machine/events.ts';
 import type { Gate } from '../../../shared/machine/run.ts';
 import type { Reply } from '../../../shared/runtime/reply.ts';
 
+export interface Child {
+  token: unknown;
+}
+
 /** The parts of Claude Code's hooks-module interface that prewalk uses. */
 export interface Engine {
   plugin: { root: string };
@@ -17,7 +21,14 @@ export interface Engine {
     set(name: string, value: string | undefined): Promise<unknown>;
   };
   fs: { exists(path: string): Promise<boolean>; read(path: string): Promise<string> };
-  process: { run(argv: string[], init: { stdin: string; timeoutMs: number }): Promise<{ stdout: string }> };
+  process: {
+    run(argv: string[], init: { stdin: string; timeoutMs: number }): Promise<{ stdout: string }>;
+    open(request: { argv: string[] }): Promise<Child>;
+    send(input: Child & { text: string }): Promise<void>;
+    end(child: Child): Promise<void>;
+    read(child: Child): Promise<{ stream?: string; text?: string; exit?: object }>;
+    close(child: Child): Promise<void>;
+  };
   ui: { status(text: string | undefined): void; log(text: string): void; invalidate(site: string): void };
   turn: { abort(turn: { turnId: string }): Promise<void> };
   prompt: { submit(prompt: { text: string }): Promise<unknown> };
@@ -28,7 +39,7 @@ export interface Engine {
   store: { get(key: string): Promise<string | undefined>; set(key: string, value: string): Promise<unknown> };
   state: { get(ref: { plugin: 'engine'; key: 'mode' }): Promise<{ value?: string }> };
   command: { register(command: { name: string; description: string; immediate: true }): Promise<unknown> };
-  clock: { after(ms: number, work: () => void): unknown; sleep(ms: number): Promise<void> };
+  clock: { after(ms: number, work: () => void): { cancel(): void }; sleep(ms: number): Promise<void> };
 }
 
 export interface StepInput {

@@ -3,13 +3,13 @@
 import { answersAs } from '../../../shared/models.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import type { Engine, Forwarded, ModuleReply, Queued } from './api.ts';
+import { HOOK_LIMIT_MS, REPORTS, runNode } from './node.ts';
 import { followPin } from './pin.ts';
 
 type Fields = { hook_event_name: string };
 
 const MOST_QUEUED = 500;
 const LONGEST_TIMEOUT_MS = 600_000;
-const HOOK_LIMIT_MS = 120_000;
 
 /** What the module remembers between its hooks. */
 export const seen: {
@@ -118,11 +118,7 @@ async function callNode($: Engine, fields: Fields, kind: string): Promise<Module
     transcript_path: seen.transcript,
     permission_mode: await permissionMode($),
   };
-  const stdin = JSON.stringify({ ...context, ...fields, module });
-  const { stdout } = await $.process.run(['node', `${$.plugin.root}/dist/start.cjs`, '', kind], {
-    stdin,
-    timeoutMs: HOOK_LIMIT_MS,
-  });
+  const stdout = await runNode($, kind, JSON.stringify({ ...context, ...fields, module }));
   seen.hasRun = false;
   await readNote($);
   const reply: ModuleReply = JSON.parse(stdout);
@@ -149,5 +145,5 @@ export function show($: Engine, reply: ModuleReply): ModuleReply {
 
 // The host follows `$` only into function declarations, and the bundler turns `const` into `var`.
 export function flush($: Engine, agent: string | null): Promise<ModuleReply> {
-  return forward($, { hook_event_name: 'ModuleReports', agent_id: agent ?? undefined }, 'reports');
+  return forward($, { hook_event_name: 'ModuleReports', agent_id: agent ?? undefined }, REPORTS);
 }

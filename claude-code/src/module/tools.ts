@@ -6,6 +6,7 @@ import { acceptedPlanIn, type FinishedCall, isAgentTool, toolCallOf } from '../t
 import type { Engine, ModuleReply, Next, Permission, ToolInput, ToolResult } from './api.ts';
 import { flush, forward, queue, seen, show } from './bridge.ts';
 import { forwardToGate } from './checks.ts';
+import { startEarly } from './node.ts';
 import { afterCheck, turn } from './steps.ts';
 import { coming, wakeAt } from './turns.ts';
 
@@ -25,6 +26,9 @@ export const mayHoldPlan = (text: string): boolean =>
 const mayChangeFiles = ({ shell, mayWrite }: ToolCall): boolean => (shell ? !isReadOnly(shell.command) : mayWrite);
 
 export const hasQueuedPlan = (): boolean => seen.queued.some((item) => item.type === 'said' && mayHoldPlan(item.text));
+
+/** Whether a change to the files has to be looked at. */
+const isPlanned = (note: Note): boolean => note.hears === 'run' || Boolean(note.watch?.plan) || hasQueuedPlan();
 
 function withContext(result: ToolResult, texts: string[]): ToolResult {
   return texts.length === 0 || result.deny !== undefined
@@ -75,7 +79,7 @@ async function reported($: Engine, note: Note, e: ToolInput, call: FinishedCall)
   }
   const facts = toolCallOf(call);
   const writes = mayChangeFiles(facts);
-  if (writes && note.hears === 'watch' && !note.watch?.plan && !hasQueuedPlan()) {
+  if (writes && note.hears === 'watch' && !isPlanned(note)) {
     isBehind = true;
     return null;
   }
@@ -100,9 +104,9 @@ export async function onToolCall(
   next: Next<ToolInput, Promise<ToolResult>>,
 ): Promise<ToolResult> {
   const { tool, tool_use_id, agentId, ...input } = e;
+  const mayWrite = (): boolean => mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: '' }));
   // A look must not see the next call's changes.
-  if (lateReport && mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: '' })))
-    await lateReport;
+  if (lateReport && mayWrite()) await lateReport;
   const { note } = seen;
   let call = e;
   if (needsAsking(note, e)) {
@@ -119,11 +123,13 @@ export async function onToolCall(
   }
   if (!note || note.hears === 'prompts') return next(call);
   // What was changed before the plan was written must not be taken for its first edit.
-  if (isBehind && (note.hears === 'run' || note.watch?.plan || hasQueuedPlan())) {
+  if (isBehind && isPlanned(note)) {
     isBehind = false;
     if (note.hears === 'watch') seen.queued.unshift({ type: 'glance' });
     if (note.hears === 'watch') show($, await flush($, agentId ?? null));
   }
+  if (isPlanned(note) && !note.routine && !isAgentTool(tool) && tool_use_id !== turn.checkCall && mayWrite())
+    startEarly($);
   const cwd = await $.session.cwd();
   const result = await next(call);
   const error = result.deny ?? (result.isError ? (result.text ?? '') : null);
