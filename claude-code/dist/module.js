@@ -309,7 +309,10 @@ async function* noting($, stream, agent) {
 }
 function routed(e, note, sessionModel) {
   const { pin } = note;
-  if (pin?.agent === (e.agentId ?? null)) return { ...e, model: pin.model, ...pin.effort && { effort: pin.effort } };
+  if (pin?.agent === (e.agentId ?? null)) {
+    const isOnAlias = pin.agent !== null && CLAUDE_FAMILIES.includes(pin.model) && answersAs(pin.model, e.model);
+    return { ...e, model: isOnAlias ? e.model : pin.model, ...pin.effort && { effort: pin.effort } };
+  }
   if (e.agentId) return e;
   const lent = [sessionModel, e.model].find((model) => ownModel(note, model) !== model);
   return lent ? { ...e, model: ownModel(note, lent) } : e;

@@ -10,6 +10,8 @@ export const ALIASES: readonly string[] = CLAUDE_FAMILIES;
 
 export const OLDEST_VERSION = '2.1.145';
 export const FIRST_WITH_MODULES = '2.1.287';
+/** Before this, an alias that a module names goes to the API as it is. */
+export const FIRST_TO_SWAP_BY_ALIAS = '2.1.309';
 
 /** Newer hook outputs and Agent arguments were measured on this version; anything older gets the old forms. */
 export const MEASURED_VERSION = '2.1.358';

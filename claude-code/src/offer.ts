@@ -1,10 +1,10 @@
 import { builtInPrices, priceOf } from '../../shared/cost/prices.ts';
 import type { Offer, RouteOffer } from '../../shared/machine/offer.ts';
-import { answersAs, canonicalModel, type ModelChoice, vendorOf } from '../../shared/models.ts';
+import { answersAs, canonicalModel, type ModelChoice, modelKey, vendorOf } from '../../shared/models.ts';
 import { nearest, unknownChoice } from '../../shared/text/nearest.ts';
 import { isAtLeast } from '../../shared/versions.ts';
 import { factsAbout } from './catalog.ts';
-import { ALIASES, FIRST_WITH_MODULES, MEASURED_VERSION } from './features.ts';
+import { ALIASES, FIRST_TO_SWAP_BY_ALIAS, FIRST_WITH_MODULES, MEASURED_VERSION } from './features.ts';
 import type { SettingsFiles } from './settings.ts';
 
 const CLAUDE_EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'];
@@ -27,7 +27,9 @@ function exclusion(model: string, resolved: string, { settings }: Circumstances)
   return `availableModels in ${lists[0].file} does not allow ${model}. It allows: ${allowed.join(', ') || 'none'}.`;
 }
 
-function swapOffer({ hasModule, version }: Circumstances): RouteOffer {
+function swapOffer(model: string, { hasModule, version }: Circumstances): RouteOffer {
+  if (hasModule && version !== null && !isAtLeast(version, FIRST_TO_SWAP_BY_ALIAS) && ALIASES.includes(modelKey(model)))
+    return { unavailable: `an alias needs Claude Code ${FIRST_TO_SWAP_BY_ALIAS}, or name the model by its full id` };
   if (hasModule) return { unpinned: null, appliesEffort: true, inherits: true };
   if (version !== null && !isAtLeast(version, FIRST_WITH_MODULES)) {
     return { unavailable: `hooks modules need Claude Code ${FIRST_WITH_MODULES}` };
@@ -68,7 +70,7 @@ export function offerOf({ model, effort }: ModelChoice, now: Circumstances, host
     known,
     warnings:
       known || isMapped ? [] : [`prewalk does not know ${model}; the nearest name is ${nearest(model, names)[0]}.`],
-    swap: swapOffer(now),
+    swap: swapOffer(model, now),
     spawn: { unpinned: whyUnpinned(model, resolved, now), appliesEffort, inherits: false },
     reachesProvider: false,
     own: null,

@@ -37,7 +37,8 @@ function onItsOwnLine(home: string, session: string): StoredRecord | null {
     return null;
   }
   const key = Buffer.from(`\n${JSON.stringify(session)}: `);
-  const found = bytes.indexOf(key);
+  // The sessions that are at work are the latest.
+  const found = bytes.lastIndexOf(key);
   if (found < 0 || bytes.subarray(-3).toString() !== '\n}\n') return null;
   const start = found + key.length;
   const end = bytes.lastIndexOf('}', bytes.indexOf('\n', start)) + 1;
@@ -48,8 +49,7 @@ function onItsOwnLine(home: string, session: string): StoredRecord | null {
     needsRepair: false,
     replace: (next) => {
       if (!next) return inWholeFile(home, session).replace(null);
-      const line = Buffer.from(JSON.stringify(next));
-      replaceFile(stateFile(home), Buffer.concat([bytes.subarray(0, start), line, bytes.subarray(end)]));
+      replaceFile(stateFile(home), bytes.subarray(0, start), JSON.stringify(next), bytes.subarray(end));
       return [];
     },
   };

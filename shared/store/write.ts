@@ -1,4 +1,4 @@
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf, messageOf, UserError } from '../errors.ts';
@@ -30,11 +30,13 @@ function sweepLitter(file: string): void {
 }
 
 /** Replaces a file whole or not at all. The caller holds the lock. */
-export function replaceFile(file: string, content: string | Buffer): void {
+export function replaceFile(file: string, ...pieces: (string | Buffer)[]): void {
   try {
     sweepLitter(file);
-    // The library takes a short write for a success; `writeFileSync` throws on one.
-    const tmpfileCreated = (temporary: string): void => writeFileSync(temporary, content);
+    // The library takes a short write for a success; `appendFileSync` throws on one.
+    const tmpfileCreated = (temporary: string): void => {
+      for (const piece of pieces) appendFileSync(temporary, piece);
+    };
     onceFree(() => writeFileAtomic.sync(file, '', { mode: 0o600, tmpfileCreated }));
   } catch (error) {
     throw cannotWrite(file, error);

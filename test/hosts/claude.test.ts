@@ -1,8 +1,8 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../../scripts/rig/conversation.ts';
-import { executing, planning, TASK, TASK_2 } from '../../scripts/rig/example.ts';
+import { executing, planning, READING, TASK, TASK_2 } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
 import {
   atCheckpoint,
@@ -97,6 +97,18 @@ isolated('Claude Code', () => {
       Array(7).fill(expect.stringContaining('claude-haiku-4-5')),
     );
     await expectComplete(rig);
+  });
+
+  test("the report of a planner's call starts while the call runs, and one that is never needed harms nothing", async () => {
+    const isWaiting = 'for try in $(seq 100); do pgrep -P $PPID -f "start[.]cjs" >ready && break; sleep 0.1; done';
+    const failedEdit = { tool: 'Edit', input: { file_path: 'CONVENTIONS.md', old_string: 'Every', new_string: 'No' } };
+    const rig = await start(CLAUDE, { plan: [{ shell: isWaiting }, READING[0], failedEdit, { say: 'Which page?' }] });
+    rig.changeSettings({
+      hooks: { PreToolUse: [{ matcher: 'Edit', hooks: [{ type: 'command', command: 'exit 2' }] }] },
+    });
+    await rig.host('-p', `/prewalk:prewalk ${TASK}`, '--permission-mode', 'acceptEdits', '--allowedTools', 'Bash');
+    expect(readFileSync(join(rig.box.project, 'ready'), 'utf8')).toMatch(/^\d+\n$/);
+    expect(await rig.status()).toMatchObject({ phase: 'planning', changed_files: ['ready'], hook_error: null });
   });
 
   test('availableModels in a settings file is said before arming', async () => {

@@ -35,6 +35,15 @@ test.each([
   expect(offer.warnings).toEqual([]);
 });
 
+test.each([
+  ['2.1.308', 'haiku', { unavailable: expect.stringContaining('2.1.309') }],
+  ['2.1.308', 'claude-haiku-4-5', { inherits: true }],
+  ['2.1.309', 'haiku', { inherits: true }],
+])('whether Claude Code %s can swap to %s', async (version, model, swap) => {
+  const host = claude({}, { version, hasModule: true });
+  expect((await host.offer({ model, effort: null }, DEFAULT_SETTINGS)).swap).toMatchObject(swap);
+});
+
 test('a model on another server has no effort of its own', async () => {
   const settings = { ...DEFAULT_SETTINGS, executor_provider: { base_url: 'http://localhost', api_key_env: null } };
   expect(await claude({}).offer({ model: 'qwen3', effort: null }, settings)).toMatchObject({ defaultEffort: null });
