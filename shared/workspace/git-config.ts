@@ -53,11 +53,15 @@ function stampOf(root: string, origins: string[], at: number): string | null {
   if (statOf(root, 'HEAD')) return null;
   const files = [...possibleSources(root), ...origins].map((file) => resolve(root, file));
   const stats = files.map(statThroughLinks);
+  if (stats.slice(-origins.length).includes(undefined)) return null;
   if (stats.some((stat) => stat && !hasSettled(stat, at))) return null;
   return JSON.stringify([process.env.GIT_CONFIG_NOSYSTEM, files, stats.map((stat) => stat && statId(stat))]);
 }
 
-/** `origins` is null where a file includes others, which git names only while they exist and apply. */
+/**
+ * `origins` is null where they may not be all: git names an included file only while it exists and applies, and passes
+ * over the file of a repository that has another owner.
+ */
 function askGit(root: string): GitConfig & { origins: string[] | null } {
   const output = fields(git(root, ['config', '-z', '--show-origin', '--list']));
   const settings = output.filter((_, index) => index % 2 === 1);
@@ -65,17 +69,18 @@ function askGit(root: string): GitConfig & { origins: string[] | null } {
   const files = output.flatMap((origin, index) =>
     index % 2 === 0 && origin.startsWith('file:') ? origin.slice(5) : [],
   );
+  const isWhole = keys.includes('core.repositoryformatversion') && !keys.some((key) => /^include(?:if)?\./.test(key));
   return {
     filters: keys.filter((key) => key.startsWith('filter.')),
     algorithm: settings.includes('extensions.objectformat\nsha256') ? 'sha256' : 'sha1',
-    origins: keys.some((key) => /^include(?:if)?\./.test(key)) ? null : [...new Set(files)],
+    origins: isWhole ? [...new Set(files)] : null,
   };
 }
 
 export function gitConfigOf(home: string, root: string): GitConfig {
   const [name, at] = [`config-${shortName(root)}`, Date.now()];
   const kept = parseJson(readText(stored(home, 'seen', name))) as Partial<Kept> | null | undefined;
-  const isRecent = Math.abs(at - Number(kept?.at)) < KEPT_MS && Array.isArray(kept?.origins);
+  const isRecent = Math.abs(at - Number(kept?.at)) < KEPT_MS && [kept?.origins, kept?.filters].every(Array.isArray);
   if (isRecent && kept?.stamp === stampOf(root, kept?.origins ?? [], at)) return kept as Kept;
   const { origins, ...config } = askGit(root);
   const stamp = origins && stampOf(root, origins, at);
