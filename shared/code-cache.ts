@@ -30,12 +30,16 @@ function replaceCache(file: string, code: Buffer): void {
   renameSync(`${file}.${process.pid}`, file);
 }
 
+/** V8 checks its own version, but tells two sources apart by their length alone. */
+export function compiledCodeFolder(bundle: string, home: string): string {
+  const { ino, ctimeMs } = statSync(bundle);
+  return join(codeCacheFolder(home), `${ino}-${ctimeMs}`);
+}
+
 /** Runs an ASCII CommonJS bundle from V8's compiled code, since compiling it is the largest part of a hook's time. */
 export function runCached(bundle: string, home: string): void {
-  // V8 checks its own version, but tells two sources apart by their length alone.
-  const { ino, ctimeMs } = statSync(bundle);
-  // It also keeps only the functions that have run, so each kind of hook has a cache to itself.
-  const cache = join(codeCacheFolder(home), `${ino}-${ctimeMs}`, hookKind());
+  // V8 keeps only the functions that have run, so each kind of hook has a cache to itself.
+  const cache = join(compiledCodeFolder(bundle, home), hookKind());
   const cachedData = ifPossible(() => readCache(cache));
   const source = `(function (require, __filename) {${readFileSync(bundle, 'latin1')}\n})`;
   const script = new Script(source, { filename: bundle, cachedData });

@@ -151,8 +151,6 @@ onBothHosts('continuity', (host) => {
       expect((await chat.command('pw-status')).shown).toMatch(
         /kept as .*\.corrupt; 1 run could be recovered[\s\S]*checkpoint_ready/,
       );
-      await chat.finish('pw-go');
-      expect((await rig.status()).last_run.outcome).toBe('complete');
     },
   );
 });

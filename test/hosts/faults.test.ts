@@ -22,7 +22,8 @@ function failing(model, status, then) {
 }
 
 onBothHosts('faults', (host) => {
-  test.each([
+  // Codex's own tests hold this, for both routes.
+  test.runIf(host.name === 'claude').each([
     ['swap', 429],
     ['spawn', 404],
   ])('by %s, a %i from the executor is incomplete, and pw-retry --into finishes', async (handoff_mode, status) => {
@@ -36,7 +37,7 @@ onBothHosts('faults', (host) => {
     });
     if (handoff_mode === 'swap') await expectOwnModel(rig, chat);
     // The failed subagent's notification may still be on its way, and has a turn of its own.
-    else if (host.name === 'claude')
+    else
       await until('the notification', () => rig.requests.some(({ latest }) => latest.includes('<task-notification>')));
     await chat.quiet();
     const [first] = byExecutor(rig, (await chat.finish(`pw-retry --into ${host.other}`)).requests);

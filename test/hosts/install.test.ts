@@ -58,13 +58,26 @@ onBothHosts('installing', (host) => {
     await expectEstimate(rig, command);
   });
 
-  test('the package from a git URL does a headless run, and an estimate of it', async () => {
-    const rig = await bare(host);
-    const { command } = await installPackage(rig, (repository) => `git+file://${repository}`);
-    await rig.box.mustRun(command, ['run', '--host', host.name, '--bin', rig.program, TASK, '--', ...rig.permissions]);
-    await expectComplete(rig);
-    await expectEstimate(rig, command);
-  });
+  // It holds the same files for either host.
+  test.runIf(host.name === 'claude')(
+    'the package from a git URL does a headless run, and an estimate of it',
+    async () => {
+      const rig = await bare(host);
+      const { command } = await installPackage(rig, (repository) => `git+file://${repository}`);
+      await rig.box.mustRun(command, [
+        'run',
+        '--host',
+        host.name,
+        '--bin',
+        rig.program,
+        TASK,
+        '--',
+        ...rig.permissions,
+      ]);
+      await expectComplete(rig);
+      await expectEstimate(rig, command);
+    },
+  );
 
   test('without node on the PATH, a command says so and other work goes on quietly', async () => {
     const rig = await start(host, { plan: [{ shell: 'true' }] });

@@ -97,7 +97,8 @@ onBothHosts('routes', (host) => {
     await expectReportMatchesBill(rig);
   });
 
-  test("packet mode: a fresh subagent gets the planner's packet and the file lists", async () => {
+  // Codex's own tests hold this, with its other spawns.
+  test.runIf(isClaude)("packet mode: a fresh subagent gets the planner's packet and the file lists", async () => {
     const { rig, chat } = await atCheckpoint(host);
     const [first] = byExecutor(rig, (await chat.finish('pw-go --packet')).requests);
     expect(first.body).not.toContain(CONVENTION);
