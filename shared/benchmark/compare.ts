@@ -1,8 +1,7 @@
 import type { Options } from '../commands/options.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { sumOrNull, totalsOf } from '../cost/receipt.ts';
-import type { ModelRequest } from '../cost/request.ts';
-import { promptSize } from '../cost/request.ts';
+import { type ModelRequest, promptSize } from '../cost/request.ts';
 import { UserError } from '../errors.ts';
 import type { Driver } from '../headless/driver.ts';
 import { invoke } from '../headless/invoke.ts';

@@ -3,8 +3,7 @@ import { count, dollars } from '../text/display.ts';
 import { billed, billingOf } from './billing.ts';
 import { type CostedRun, isFinished, type PlannerShift } from './costed-run.ts';
 import { costOf, NO_TOKENS, type PriceList, priceOf } from './prices.ts';
-import type { ModelRequest } from './request.ts';
-import { promptSize } from './request.ts';
+import { type ModelRequest, promptSize } from './request.ts';
 
 export interface ModelTotal {
   model: string;

@@ -1,12 +1,18 @@
-import { costOf, loadPrices, priceOf } from './prices.ts';
+import { costOf, loadPrices, type PriceList, priceOf } from './prices.ts';
 import type { ModelRequest } from './request.ts';
 
+export type Meter = (request: ModelRequest) => number;
+
 /** Only for the running total on show. A faulty price file is named by the receipt. */
-export function spendOn(home: string, request: ModelRequest): number {
-  try {
-    const price = priceOf(loadPrices(home), request.model);
-    return price ? costOf(request, price) : 0;
-  } catch {
-    return 0;
-  }
+export function meterFor(home: string): Meter {
+  let prices: PriceList | undefined;
+  return (request) => {
+    try {
+      prices ??= loadPrices(home);
+      const price = priceOf(prices, request.model);
+      return price ? costOf(request, price) : 0;
+    } catch {
+      return 0;
+    }
+  };
 }

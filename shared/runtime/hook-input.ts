@@ -4,10 +4,15 @@ import { MAX_PAYLOAD_BYTES } from '../limits.ts';
 import { inputDescriptors } from './hook-arguments.ts';
 import { readWithShortResult } from './long-result.ts';
 
-/** A start file and the bundle that it loads share no module, and the input can be read only once. */
-const ofProcess = globalThis as { prewalkInput?: { json: Buffer; bytes: number }; prewalkPayload?: unknown };
+interface Input {
+  json: Buffer;
+  bytes: number;
+}
 
-function readInput(): { json: Buffer; bytes: number } {
+/** A start file and the bundle that it loads share no module, and the input can be read only once. */
+const ofProcess = globalThis as { prewalkInput?: Input; prewalkPayload?: unknown };
+
+function readInput(): Input {
   let bytes = 0;
   const open = inputDescriptors();
   const json = readWithShortResult((room) => {
@@ -21,16 +26,17 @@ function readInput(): { json: Buffer; bytes: number } {
   return { json, bytes };
 }
 
-/** As when a host that started this process early has gone. */
-export function isInputEmpty(): boolean {
+function input(): Input {
   ofProcess.prewalkInput ??= readInput();
-  return ofProcess.prewalkInput.bytes === 0;
+  return ofProcess.prewalkInput;
 }
 
+/** As when a host that started this process early has gone. */
+export const isInputEmpty = (): boolean => input().bytes === 0;
+
 export function readPayload(): unknown {
-  ofProcess.prewalkInput ??= readInput();
-  if (ofProcess.prewalkInput.bytes > MAX_PAYLOAD_BYTES)
-    throw new UserError(`Ignored a hook payload over ${MAX_PAYLOAD_BYTES >> 20} MiB.`);
-  ofProcess.prewalkPayload ??= JSON.parse(ofProcess.prewalkInput.json.toString());
+  const { json, bytes } = input();
+  if (bytes > MAX_PAYLOAD_BYTES) throw new UserError(`Ignored a hook payload over ${MAX_PAYLOAD_BYTES >> 20} MiB.`);
+  ofProcess.prewalkPayload ??= JSON.parse(json.toString());
   return ofProcess.prewalkPayload;
 }

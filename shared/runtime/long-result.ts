@@ -12,7 +12,7 @@ export const LONGEST_STRING = 512 * 1024;
 export const KEPT_AT_EACH_END = 32 * 1024;
 
 /** Fills the start of `room`, and returns with how many bytes: 0 at the end. */
-export type Read = (room: Buffer) => number;
+type Read = (room: Buffer) => number;
 
 function isEscaped(json: Buffer, at: number): boolean {
   let from = at;

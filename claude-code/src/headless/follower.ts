@@ -1,5 +1,5 @@
 // Talks to `claude -p` as its SDK does. Hooks that are registered this way call back, and the host waits for them.
-import { spendOn } from '../../../shared/cost/spend.ts';
+import { type Meter, meterFor } from '../../../shared/cost/spend.ts';
 import { fieldOf, parseJson } from '../../../shared/files.ts';
 import type { Driver, Ending, Listener, Stop } from '../../../shared/headless/driver.ts';
 import type { KeptProcess } from '../../../shared/headless/kept-process.ts';
@@ -20,6 +20,7 @@ export class Follower {
   private readonly driver: Driver;
   private readonly host: KeptProcess;
   private readonly listener: Listener;
+  private readonly spendOn: Meter;
   private readonly calls = new Calls();
   private readonly ending: Ending = { failure: null, cut: false };
   private readonly now: Omit<Stop, 'message'>;
@@ -34,6 +35,7 @@ export class Follower {
     this.driver = driver;
     this.host = host;
     this.listener = listener;
+    this.spendOn = meterFor(driver.host.home);
     this.now = { cwd: driver.options.project, jobs: [], shell: 'posix' };
   }
 
@@ -104,7 +106,7 @@ export class Follower {
     clearTimeout(this.patience);
     const { id, request } = answerIn({ ...line, timestamp: new Date().toISOString() }) ?? {};
     if (!request) return;
-    const reports = requestReports({ ...request, id }, null, spendOn(this.driver.host.home, request));
+    const reports = requestReports({ ...request, id }, null, this.spendOn(request));
     for (const block of blocksIn(line)) {
       if (block.text) reports.push({ type: 'said', agent: null, text: block.text, cwd: this.now.cwd });
       if (block.type !== 'tool_use') continue;

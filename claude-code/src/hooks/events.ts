@@ -6,7 +6,7 @@ import { prompted, turnEnded } from '../../../shared/runtime/turns.ts';
 import { EXECUTOR_AGENT } from '../features.ts';
 import type { Payload } from './payload.ts';
 import { onNotification, onPlanAccepted, onSessionStart, onUntracedPrompt } from './prompt-events.ts';
-import { queuedReports, sayings, sightings } from './sightings.ts';
+import { queuedReports, sayings, sightings, transcriptFor } from './sightings.ts';
 import { onToolFinished, onToolRequested } from './tool-events.ts';
 
 export function commandIn({ command_name, command_args }: Payload): TypedCommand | null {
@@ -19,7 +19,8 @@ async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<void> {
   const { background_tasks, agent_id: agent = null, module, cwd } = payload;
   if (agent === null && !module) await dispatcher.host.logWritten();
   const jobs = background_tasks?.flatMap(({ id }) => id ?? []) ?? [];
-  await dispatcher.dispatch(...sightings(dispatcher, payload), ...(await sayings(dispatcher, payload)), {
+  const transcript = transcriptFor(dispatcher, payload);
+  await dispatcher.dispatch(...sightings(transcript, payload), ...(await sayings(transcript, payload)), {
     type: 'stopped',
     agent,
     message: payload.last_assistant_message ?? '',

@@ -1,5 +1,7 @@
+import type { Meter } from '../../../shared/cost/spend.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { isActive } from '../../../shared/machine/run.ts';
+import type { Session } from '../../../shared/machine/session.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { requestReports } from '../../../shared/runtime/requests.ts';
 import { waitUntil } from '../../../shared/wait.ts';
@@ -13,37 +15,50 @@ export async function queuedReports(
   { module, transcript_path: log }: Payload,
 ): Promise<Report[]> {
   const reports: Report[] = log ? [{ type: 'log_opened', log }] : [];
+  let spendOn: Meter | undefined;
   for (const item of module?.queued ?? []) {
     if (item.type !== 'request') reports.push(item);
     else {
-      const { spendOn } = await import('../../../shared/cost/spend.ts');
-      reports.push(...requestReports(item.request, item.agent, spendOn(host.home, item.request)));
+      spendOn ??= (await import('../../../shared/cost/spend.ts')).meterFor(host.home);
+      reports.push(...requestReports(item.request, item.agent, spendOn(item.request)));
     }
   }
   return reports;
 }
 
+/** The agent's transcript, and the session that tells what to look for there. */
+interface Transcript {
+  file: string;
+  session: Session;
+}
+
+/** Null where the module runs, since it has seen everything itself. */
+export function transcriptFor(dispatcher: Dispatcher, payload: Payload): Transcript | null {
+  const { module, transcript_path: log, agent_id: agent = null } = payload;
+  return module || !log ? null : { file: transcriptOf(log, agent), session: dispatcher.peek() };
+}
+
 /** What a command hook can tell of the model at work, from the transcript. */
-export function sightings(dispatcher: Dispatcher, payload: Payload): Report[] {
-  const { module, transcript_path: log, agent_id: agent = null, model } = payload;
-  if (module || !log) return [];
-  const { run, watch } = dispatcher.peek();
+export function sightings(transcript: Transcript | null, payload: Payload): Report[] {
+  if (!transcript) return [];
+  const { agent_id: agent = null, model } = payload;
+  const { run, watch } = transcript.session;
   const since = isActive(run) ? run.shift.requested_at : (run?.created_at ?? watch?.started_at ?? Infinity);
-  const logged = lastAnswer(transcriptOf(log, agent));
+  const logged = lastAnswer(transcript.file);
   if (logged && logged.at > since) return requestReports(logged, agent);
   return model ? [{ type: 'model_seen', agent, model, answered: true }] : [];
 }
 
-/** What the model has written in this turn, where it may hold a plan. It goes by the session that `sightings` read. */
-export async function sayings(dispatcher: Dispatcher, payload: Payload): Promise<Report[]> {
-  const { module, transcript_path: log, agent_id: agent = null, tool_use_id: call, cwd } = payload;
-  if (module || !log) return [];
-  const { run, watch } = dispatcher.session;
+/** What the model has written in this turn, where it may hold a plan. */
+export async function sayings(transcript: Transcript | null, payload: Payload): Promise<Report[]> {
+  if (!transcript) return [];
+  const { agent_id: agent = null, tool_use_id: call, cwd } = payload;
+  const { file, session } = transcript;
+  const { run, watch } = session;
   const isHeard = isActive(run)
     ? !run.plan || run.shift.role === 'rescuer' || run.shift.words !== null
     : (run ?? watch) !== null;
   if (!isHeard) return [];
-  const file = transcriptOf(log, agent);
   if (call) await waitUntil(() => holdsCall(file, call), TRANSCRIPT_DELAY_MS);
   return textsOfTurn(file).map((text) => ({ type: 'said', agent, text, cwd: run?.plan?.folder ?? cwd }));
 }

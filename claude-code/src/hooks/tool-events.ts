@@ -9,7 +9,7 @@ import { EXECUTOR_AGENT } from '../features.ts';
 import { folderOfCall, transcriptOf } from '../logs/transcript.ts';
 import { acceptedPlanIn, isAgentTool, toolCallOf } from '../tool-calls.ts';
 import type { Payload } from './payload.ts';
-import { sayings, sightings } from './sightings.ts';
+import { sayings, sightings, transcriptFor } from './sightings.ts';
 
 export function launchIn({ tool_name, tool_input }: Payload): { launchToken: string | null } | null {
   if (!isAgentTool(tool_name)) return null;
@@ -23,7 +23,7 @@ export async function onToolRequested(dispatcher: Dispatcher, payload: Payload):
   if (tool_name === 'SubagentHandback') return;
   const launch = launchIn(payload);
   if (launch) return dispatcher.dispatch({ type: 'launch_requested', ...launch, call, agent });
-  return dispatcher.dispatch(...sightings(dispatcher, payload), {
+  return dispatcher.dispatch(...sightings(transcriptFor(dispatcher, payload), payload), {
     type: 'tool_requested',
     agent,
     searchesWeb: tool_name === 'WebSearch',
@@ -65,11 +65,11 @@ export async function onToolFinished(dispatcher: Dispatcher, payload: Payload, e
   const call = { name, input, result, error: payload.error ?? null, cwd };
   const facts = toolCallOf(call);
   const plan = acceptedPlanIn(call);
-  const seen = sightings(dispatcher, payload);
+  const transcript = transcriptFor(dispatcher, payload);
   await dispatcher.dispatch(
     ...earlier,
-    ...(isAgentTool(name) ? launchReports(payload) : seen),
-    ...(mayWrite(facts) ? await sayings(dispatcher, payload) : []),
+    ...(isAgentTool(name) ? launchReports(payload) : sightings(transcript, payload)),
+    ...(mayWrite(facts) ? await sayings(transcript, payload) : []),
     ...(plan ? [{ type: 'said', agent, text: plan, cwd, accepted: true } as const] : []),
     { type: 'tool_finished', agent, ...facts },
   );

@@ -1,7 +1,7 @@
 // `codex exec` prints neither requests nor folders, nor what it refused or has saved. Its rollout tells, as it grows.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { spendOn } from '../../../shared/cost/spend.ts';
+import { type Meter, meterFor } from '../../../shared/cost/spend.ts';
 import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { requestReports } from '../../../shared/runtime/requests.ts';
@@ -19,7 +19,7 @@ export class RolloutTail {
   cwd: string;
   /** Whether the last response has ended, and every one of its calls is saved with its result. */
   isAtRest = false;
-  private readonly home: string;
+  private readonly spendOn: Meter;
   private readonly counter = new UsageCounter();
   private readonly folders = new Map<string, string>();
   private readonly calls: string[] = [];
@@ -27,7 +27,7 @@ export class RolloutTail {
   private requests = 0;
 
   constructor(home: string, cwd: string, position: number) {
-    this.home = home;
+    this.spendOn = meterFor(home);
     this.cwd = cwd;
     this.position = position;
   }
@@ -59,7 +59,7 @@ export class RolloutTail {
   private requestIn(row: Row): Report[] {
     const { request } = this.counter.read(row, row.parse) ?? {};
     if (!request) return [];
-    return requestReports({ ...request, id: `${request.at}.${++this.requests}` }, null, spendOn(this.home, request));
+    return requestReports({ ...request, id: `${request.at}.${++this.requests}` }, null, this.spendOn(request));
   }
 
   private take(row: Row): Report[] {
