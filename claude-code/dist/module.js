@@ -205,7 +205,7 @@ async function callNode($, fields, kind) {
   if (reply.failed) seen.queued.unshift(...module.queued.filter(({ type }) => type === "said"));
   return reply;
 }
-function forward($, fields, kind = "other") {
+function forward($, fields, kind = fields.hook_event_name) {
   const call = lastCall.then(() => callNode($, fields, kind));
   lastCall = call.catch(() => {
   });

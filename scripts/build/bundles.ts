@@ -14,8 +14,10 @@ const FOR_NODE: BuildOptions = {
   external: ['bufferutil', 'utf-8-validate'],
 };
 
+export const AS_A_HOOK: BuildOptions = { ...FOR_NODE, plugins: [standIns] };
+
 const BUNDLES: Record<string, BuildOptions> = {
-  'claude-code/dist/hook.cjs': { ...FOR_NODE, plugins: [standIns], entryPoints: ['claude-code/src/hook.ts'] },
+  'claude-code/dist/hook.cjs': { ...AS_A_HOOK, entryPoints: ['claude-code/src/hook.ts'] },
   'claude-code/dist/start.cjs': { ...FOR_NODE, entryPoints: ['claude-code/src/start.ts'] },
   'claude-code/dist/module.js': { format: 'esm', entryPoints: ['claude-code/src/module/register.ts'] },
   'scripts/dist/prewalk.cjs': {
@@ -24,7 +26,7 @@ const BUNDLES: Record<string, BuildOptions> = {
     banner: { js: `#!/usr/bin/env node\n// ${GENERATED}` },
     alias: { yargs: './node_modules/yargs/index.cjs' },
   },
-  'codex/dist/hook.cjs': { ...FOR_NODE, plugins: [standIns], entryPoints: ['codex/src/hook.ts'] },
+  'codex/dist/hook.cjs': { ...AS_A_HOOK, entryPoints: ['codex/src/hook.ts'] },
   'codex/dist/start.cjs': { ...FOR_NODE, entryPoints: ['codex/src/start.ts'] },
 };
 

@@ -19,30 +19,35 @@ export const EXAMPLE_FILES: Record<string, string> = {
 
 export const TASK = 'Add a settings page';
 
-export const PACKET = `## Goal
+/** Each file is run by itself, since `node --test` would start a second process for it. */
+export const [STORE, PAGE, ROUTES] = ['node test/store.test.js', 'node test/page.test.js', 'node test/routes.test.js'];
+
+export const packetWith = (first: string, second: string, third: string): string => `## Goal
 Add a settings page.
 ## Files Read
 CONVENTIONS.md, src/home.js
 ## Constraints And Existing Patterns
 Named exports only.
 ## Full Todo List
-1. [x] Add the store in src/store.js - verify: \`node --test test/store.test.js\`
-2. [ ] Add the page in src/page.js - verify: \`node --test test/page.test.js\`
-3. [ ] Add the route in src/routes.js - verify: \`node --test\`
+1. [x] Add the store in src/store.js - verify: \`${first}\`
+2. [ ] Add the page in src/page.js - verify: \`${second}\`
+3. [ ] Add the route in src/routes.js - verify: \`${third}\`
 ## Task 1 Changes
 Created src/store.js.
 ## Verification Already Run
-\`node --test test/store.test.js\` passed.
+\`${first}\` passed.
 ## Remaining Work
 The page and its route.
 ## Risks / Do Not Repeat
 Reuse withDefaults.`;
 
+export const PACKET: string = packetWith(STORE, PAGE, ROUTES);
+
 export const READING: Move[] = [{ read: 'CONVENTIONS.md' }, { read: 'src/home.js' }];
 
 export const TASK_1: Move[] = [
   { write: 'src/store.js', content: "export const withDefaults = (saved) => ({ theme: 'light', ...saved });\n" },
-  { shell: 'node --test test/store.test.js' },
+  { shell: STORE },
 ];
 
 export const TASK_2: Move[] = [
@@ -51,7 +56,7 @@ export const TASK_2: Move[] = [
     content:
       "import { withDefaults } from './store.js';\nexport const settingsPage = (saved) => '<p>' + withDefaults(saved).theme + '</p>';\n",
   },
-  { shell: 'node --test test/page.test.js' },
+  { shell: PAGE },
 ];
 
 export const TASK_3: Move[] = [
@@ -60,7 +65,7 @@ export const TASK_3: Move[] = [
     content:
       "import { homePage } from './home.js';\nimport { settingsPage } from './page.js';\nexport const routes = () => ({ '/': homePage, '/settings': settingsPage });\n",
   },
-  { shell: 'node --test' },
+  { shell: ROUTES },
 ];
 
 export const DONE: Move = { say: 'The page and its route are in.\n\nPREWALK_COMPLETE' };
@@ -68,11 +73,11 @@ export const DONE: Move = { say: 'The page and its route are in.\n\nPREWALK_COMP
 export const planning = (): Move[] => [...READING, ...TASK_1, { say: PACKET }];
 export const executing = (): Move[] => [...TASK_2, ...TASK_3, DONE];
 
-export const PLAN = `Here is the plan.
+export const PLAN: string = `Here is the plan.
 
-1. [ ] Add the store in src/store.js - verify: \`node --test test/store.test.js\`
-2. [ ] Add the page in src/page.js - verify: \`node --test test/page.test.js\`
-3. [ ] Add the route in src/routes.js - verify: \`node --test\`
+1. [ ] Add the store in src/store.js - verify: \`${STORE}\`
+2. [ ] Add the page in src/page.js - verify: \`${PAGE}\`
+3. [ ] Add the route in src/routes.js - verify: \`${ROUTES}\`
 Notes: named exports only.`;
 
 /** Each item's edit, without its check. */

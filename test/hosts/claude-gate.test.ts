@@ -2,7 +2,18 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../../scripts/rig/conversation.ts';
-import { CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, READING, TASK } from '../../scripts/rig/example.ts';
+import {
+  CONVENTION,
+  DONE,
+  EDIT_1,
+  EDIT_2,
+  EDIT_3,
+  firstEdit,
+  PLAN,
+  READING,
+  ROUTES,
+  TASK,
+} from '../../scripts/rig/example.ts';
 import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import {
   byExecutor,
@@ -22,7 +33,7 @@ const history = ({ body }) => JSON.parse(body.replace(/,"cache_control":\{[^}]*\
 isolated('the first edit and the gate in Claude Code', () => {
   test('the executor has the very next request, without the planning instruction, and the host runs the checks', async () => {
     const plan = [[{ say: PLAN }, READING[0]], READING[1], [viaShell(EDIT_1), { shell: 'echo also-ran' }]];
-    const work = [[EDIT_2, EDIT_3], { shell: 'cd src && node --test ../test 2>&1 | tail -3' }, DONE];
+    const work = [[EDIT_2, EDIT_3], { shell: 'cd src && node ../test/routes.test.js 2>&1 | tail -3' }, DONE];
     const rig = await start(CLAUDE, { plan, work });
     const chat = await converse(rig, undefined, ['--effort', 'max']);
     const twoFolders = '--check "cd src && node home.js" --check "cd test && node store.test.js"';
@@ -45,7 +56,7 @@ isolated('the first edit and the gate in Claude Code', () => {
 
   test('a slow look after a passing check does not take in the edit that follows it', async () => {
     const breaks = { write: 'src/routes.js', content: 'throw new Error("broken");\n' };
-    const work = [[EDIT_2, EDIT_3], { shell: 'node --test' }, breaks, DONE, EDIT_3, DONE];
+    const work = [[EDIT_2, EDIT_3], { shell: ROUTES }, breaks, DONE, EDIT_3, DONE];
     const rig = await start(CLAUDE, { plan: firstEdit(), work });
     rmSync(join(rig.box.root, 'bin/node'));
     const slowNode = `#!/bin/sh\n[ "$3" != reports ] || sleep 0.7\nexec '${process.execPath}' "$@"\n`;

@@ -1,7 +1,19 @@
 // Sessions on Codex's daemon, where a handoff swaps the thread's model.
 import { expect, test } from 'vitest';
 import { until } from '../../scripts/rig/conversation.ts';
-import { CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, READING, TASK } from '../../scripts/rig/example.ts';
+import {
+  CONVENTION,
+  DONE,
+  EDIT_1,
+  EDIT_2,
+  EDIT_3,
+  firstEdit,
+  PLAN,
+  READING,
+  ROUTES,
+  STORE,
+  TASK,
+} from '../../scripts/rig/example.ts';
 import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import {
   CHECK_1,
@@ -23,7 +35,7 @@ isolated('Codex, by swap', () => {
         [{ say: PLAN }, READING[0]],
         READING[1],
         throughShell(EDIT_1),
-        { shell: 'node --test test/store.test.js | tail -3' },
+        { shell: `${STORE} | tail -3` },
         STOPS,
         ...[EDIT_2, CHECK_2, { say: 'Item 2 is mended.' }],
         { say: 'Nothing to change.' },
@@ -32,7 +44,7 @@ isolated('Codex, by swap', () => {
         CHECK_1,
         { say: 'PREWALK_INCOMPLETE: item 2 is beyond me' },
         EDIT_3,
-        { shell: 'node --test | tail' },
+        { shell: `${ROUTES} | tail` },
         DONE,
         ...PROVING,
       ],

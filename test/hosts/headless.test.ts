@@ -7,6 +7,8 @@ import {
   EDIT_3,
   PLAN,
   READING,
+  ROUTES,
+  STORE,
   TASK,
   TASK_1,
   TASK_2,
@@ -33,7 +35,7 @@ onBothHosts('prewalk run', (host) => {
     const rig = await bare(host, {
       marketplace: ROOT,
       plan: [READING, [{ say: PLAN }, throughShell(EDIT_1), { shell: 'node -e "setTimeout(() => {}, 300)"' }], HANG],
-      work: [DONE, [EDIT_2, throughShell(EDIT_3)], { shell: 'node --test 2>&1 | tail -3' }, DONE, CHECKS, DONE],
+      work: [DONE, [EDIT_2, throughShell(EDIT_3)], { shell: `${ROUTES} 2>&1 | tail -3` }, DONE, CHECKS, DONE],
     });
     if (host.name === 'claude') rig.box.env.CLAUDE_CODE_EFFORT_LEVEL = 'xhigh';
     else rig.changeConfig({ model_reasoning_effort: 'xhigh' });
@@ -94,7 +96,7 @@ onBothHosts('prewalk run', (host) => {
     expect(JSON.parse(second.stdout)).toMatchObject({ outcome: 'incomplete', waiting_for: 'answer' });
     expect(second.stderr).toMatch(/Checkpoint, verified[\s\S]*Question: Which route\?/);
     expect(rig.requests[1].latest).toContain('/clear, the light one');
-    expect(rig.requests[3].latest).toContain('node --test test/store.test.js');
+    expect(rig.requests[3].latest).toContain(STORE);
 
     const { code, stdout, stderr } = await typeResumeLine(rig, second, 'Under /settings');
     expect([code, stdout], stderr).toEqual([0, 'Looks right.\n']);

@@ -4,6 +4,8 @@ import { CodexRig } from '../../scripts/rig/codex-rig.ts';
 import { until } from '../../scripts/rig/conversation.ts';
 import { finishing, planning, TASK } from '../../scripts/rig/example.ts';
 import { isIsolated } from '../../scripts/rig/isolation.ts';
+import { storedRuns } from '../../shared/runtime/stored-runs.ts';
+import { lastEntry } from '../../shared/store/history.ts';
 import { installPlugin } from './install.ts';
 
 export const CLAUDE = {
@@ -92,11 +94,8 @@ export async function untilExecutorHangs(rig, chat, command = 'pw-go') {
 }
 
 export async function expectComplete(rig, evidence = 'verified') {
-  expect(await rig.status()).toMatchObject({
-    phase: 'idle',
-    hook_error: null,
-    last_run: { outcome: 'complete', evidence },
-  });
+  expect(storedRuns(rig.configHome)).toEqual([]);
+  expect(lastEntry(rig.configHome, null)).toMatchObject({ outcome: 'complete', evidence });
   expect(rig.readConfig('prewalk-errors.jsonl')).toBeNull();
   expect(await rig.projectPasses()).toBe(true);
 }

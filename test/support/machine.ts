@@ -1,4 +1,4 @@
-import { PACKET } from '../../scripts/rig/example.ts';
+import { packetWith } from '../../scripts/rig/example.ts';
 import { publicPhase } from '../../shared/machine/view.ts';
 import { MemoryHost } from './memory-host.ts';
 import { ALL, PAGE, STORE } from './memory-project.ts';
@@ -20,6 +20,7 @@ export const planOf = (...items) =>
   items.map((item, at) => `${at + 1}. ${item.startsWith('[x] ') ? '' : '[ ] '}${item}`).join('\n');
 
 export const PLAN = planOf(...ITEMS);
+export const PACKET = packetWith(STORE, PAGE, ALL);
 
 const NO_CALL = { shell: null, read: [], wrote: [], mayWrite: true, job: null };
 

@@ -1,8 +1,7 @@
 // From arming to the moment when the executor takes over.
 import { describe, expect, test } from 'vitest';
-import { PACKET } from '../../scripts/rig/example.ts';
 import { evidenceOf, waitingFor } from '../../shared/machine/view.ts';
-import { ALL, DONE, ITEMS, Machine, PAGE, PLAN, planOf, STORE } from '../support/machine.ts';
+import { ALL, DONE, ITEMS, Machine, PACKET, PAGE, PLAN, planOf, STORE } from '../support/machine.ts';
 
 describe('at the first edit', () => {
   const planned = () => new Machine().arm({ fast: true }).say(PLAN);

@@ -1,11 +1,10 @@
 import { deepStrictEqual, ok, strictEqual } from 'node:assert';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { PACKET } from '../../scripts/rig/example.ts';
 import { readCommand, readOptions } from '../../shared/commands/options.ts';
 import { runSchema } from '../../shared/machine/run.ts';
 import { nextCommand } from '../../shared/messages/next.ts';
-import { A_TEST, ALL, DONE, Machine, OWN, PAGE, PLAN, STORE, STUCK } from '../support/machine.ts';
+import { A_TEST, ALL, DONE, Machine, OWN, PACKET, PAGE, PLAN, STORE, STUCK } from '../support/machine.ts';
 
 const LINT = 'make lint';
 const FILES = ['src/store.js', 'src/page.js', 'src/routes.js', 'src/home.js'];

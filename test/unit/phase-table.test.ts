@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { PACKET } from '../../scripts/rig/example.ts';
-import { ALL, DONE, Machine, offer, PAGE, STORE, STUCK } from '../support/machine.ts';
+import { ALL, DONE, Machine, offer, PACKET, PAGE, STORE, STUCK } from '../support/machine.ts';
 
 const prepared = { offer: offer(), project: '/project' };
 const handoff = { ...prepared, now: false, packet: false, skip: [], words: '' };

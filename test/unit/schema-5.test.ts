@@ -1,7 +1,7 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { PACKET, TASK } from '../../scripts/rig/example.ts';
+import { TASK } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { runSchema } from '../../shared/machine/run.ts';
 import { evidenceOf, lastExecutorShift, publicPhase } from '../../shared/machine/view.ts';
@@ -10,7 +10,7 @@ import { amendEntry, readHistory } from '../../shared/store/history.ts';
 import { readSession } from '../../shared/store/store.ts';
 import sample from '../fixtures/state-python-0.4.0.json';
 import { folderWith } from '../support/folder.ts';
-import { DONE, Machine } from '../support/machine.ts';
+import { DONE, Machine, PACKET } from '../support/machine.ts';
 import { pythonRecord } from '../support/python.ts';
 import { updateRun } from '../support/stored.ts';
 

@@ -128,7 +128,7 @@ async function callNode($: Engine, fields: Fields, kind: string): Promise<Module
 }
 
 /** One call at a time, so that the machine hears of things in the order in which they happened. */
-export function forward<F extends Fields>($: Engine, fields: F, kind = 'other'): Promise<ModuleReply> {
+export function forward<F extends Fields>($: Engine, fields: F, kind = fields.hook_event_name): Promise<ModuleReply> {
   const call = lastCall.then(() => callNode($, fields, kind));
   lastCall = call.catch(() => {});
   return call;
