@@ -1,6 +1,6 @@
 // Only the terminal UI accepts a plan, in words of its own.
 import { expect, test } from 'vitest';
-import { EDIT_1, EDIT_2, EDIT_3, TASK } from '../../scripts/rig/example.ts';
+import { EDIT_1, EDIT_2, EDIT_3, ROUTES, TASK } from '../../scripts/rig/example.ts';
 import { hasTmux } from '../../scripts/rig/isolation.ts';
 import { Terminal } from '../../scripts/rig/terminal.ts';
 import { sleep } from '../../shared/wait.ts';
@@ -16,7 +16,7 @@ const PROPOSAL = `<proposed_plan>
 3. Add the route in src/routes.js
 
 ## Test plan
-- Run \`node --test\`
+- Run \`${ROUTES}\`
 </proposed_plan>`;
 
 isolated("Codex's plan mode", () => {

@@ -18,6 +18,7 @@ import {
   typeResumeLine,
 } from '../support/headless.ts';
 import { expectComplete, onBothHosts } from '../support/hosts.ts';
+import { ALL, PAGE, STORE } from '../support/memory-project.ts';
 
 onBothHosts('prewalk run under faults', (host) => {
   test('leaves no host behind however it ends, never has two, and resumes each time', async () => {
@@ -83,7 +84,8 @@ onBothHosts('prewalk run under faults', (host) => {
   });
 
   test('resumes a run that 0.5.0 left unfinished', async () => {
-    const rig = await bare(host, { plan: [] });
+    const storedChecks = [STORE, PAGE, ALL].map((shell) => ({ shell }));
+    const rig = await bare(host, { plan: [], work: [[EDIT_2, EDIT_3], storedChecks, DONE] });
     const saved = join(ROOT, `test/fixtures/schema-5/${host.name}-running-swap/prewalk-state.json`);
     const [[session, record]] = Object.entries(JSON.parse(readFileSync(saved, 'utf8')));
     const attempt = { ...record.attempt, host_pid: (await exitedProcess(rig)).pid };
