@@ -20,13 +20,22 @@ export class ClaudeConversation extends Conversation {
   modelUsage: Record<string, { costUSD: number }> = {};
   private readonly rig: Rig;
   private readonly child: ChildProcessWithoutNullStreams;
+  private isIdle = true;
+  private backgroundTasks = 0;
 
   constructor(rig: Rig, args: string[]) {
     super(() => rig.requests);
     this.rig = rig;
-    this.child = rig.box.start(rig.program, [...STREAMING, '--permission-prompt-tool', 'stdio', ...args]);
+    this.child = rig.box.start(rig.program, [...STREAMING, '--permission-prompt-tool', 'stdio', ...args], {
+      CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1',
+    });
     this.child.stderr.on('data', (text) => this.shown.push(String(text)));
     createInterface({ input: this.child.stdout }).on('line', (line) => line.startsWith('{') && this.hear(line));
+  }
+
+  /** A queued prompt or notification starts its turn a while after the last one ends. A background task may never end. */
+  protected override isWorking(): boolean {
+    return super.isWorking() || (!this.isIdle && this.backgroundTasks === 0);
   }
 
   private write(message: object): void {
@@ -38,6 +47,8 @@ export class ClaudeConversation extends Conversation {
     this.lastHeard = Date.now();
     this.id = event.session_id ?? this.id;
     if (event.subtype === 'init') this.busy = true;
+    if (event.subtype === 'session_state_changed') this.isIdle = event.state === 'idle';
+    if (event.subtype === 'background_tasks_changed') this.backgroundTasks = event.tasks.length;
     if (event.subtype === 'ui_log') this.shown.push(event.text);
     if (event.subtype === 'hook_response') {
       const said = fieldOf(parseJson(event.stdout), 'systemMessage') ?? event.stderr;

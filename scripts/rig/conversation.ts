@@ -37,10 +37,14 @@ export abstract class Conversation {
   /** Kills the host, as a closed laptop or a crash would. */
   abstract kill(): Promise<void>;
 
+  protected isWorking(): boolean {
+    return this.busy;
+  }
+
   quiet(): Promise<void> {
     return until(
       'the host to fall quiet',
-      () => !this.busy && Date.now() - this.lastHeard > QUIET_MS,
+      () => !this.isWorking() && Date.now() - this.lastHeard > QUIET_MS,
       () => this.shown.join('\n'),
     );
   }

@@ -42,14 +42,9 @@ isolated('Claude Code', () => {
       requests: [],
       shown: expect.stringContaining('checkpoint_ready'),
     });
-    const before = rig.requests.length;
-    await chat.finish('pw-go');
-    // A background subagent's notification may come after the run has ended, or ride on the planner's second request.
-    const isNotified = () => rig.requests.some(({ latest }) => latest.includes('<task-notification>'));
-    if (run_in_background) await until('the notification', isNotified);
-    await chat.quiet();
-    const requests = rig.requests.slice(before);
+    const { requests } = await chat.finish('pw-go');
     expect(byExecutor(rig, requests)[0]).toMatchObject({ model: CLAUDE.cheapId, agent: expect.any(String) });
+    // A background subagent's notification has a turn of its own, or rides on the planner's second request.
     expect(byPlanner(rig, requests).length).toBeOneOf(run_in_background ? [2, 3] : [2]);
     await expectComplete(rig);
     const { models } = await expectReportMatchesBill(rig);
