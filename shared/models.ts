@@ -11,11 +11,24 @@ const FAMILIES = [...CLAUDE_FAMILIES, 'luna', 'terra', 'sol', 'astra'];
 const CLAUDE_NAME = new RegExp(`^(?:claude(?:-\\d+){0,2}-)?(?:${CLAUDE_FAMILIES.join('|')})(?:-\\d+){0,2}$`);
 const OPENAI_NAME = /^(?:gpt-[\d.]+o?|o\d|codex)(?:-(?:mini|nano|pro|codex|max|luna|terra|sol|astra))*$/;
 
+const WINDOW_SIZE = /\[\w{1,8}\]$/;
+
+/** The alias that Claude Code looks up for this name, as in `sonnet[1m]`; undefined for a name that it sends as it is. */
+export const claudeAliasOf = (name: string): string | undefined =>
+  CLAUDE_FAMILIES.find((family) => family === name.toLowerCase().replace(WINDOW_SIZE, ''));
+
+/** Puts `id` in the place of an alias for it, and keeps the window size that was asked for. */
+export function withAliasResolved(asked: string, id: string): string {
+  if (!claudeAliasOf(asked) || !answersAs(asked, id)) return asked;
+  return WINDOW_SIZE.test(id) ? id : `${id}${WINDOW_SIZE.exec(asked)?.[0] ?? ''}`;
+}
+
 /** A model's name without what hosts and providers add to it: an ARN, a region, a vendor, a date, a window size. */
 export function canonicalModel(name: string): string {
   const bare = name
     .toLowerCase()
-    .replace(/\[\w{1,8}\]$|:latest$/, '')
+    .replace(WINDOW_SIZE, '')
+    .replace(/:latest$/, '')
     .replace(/^.*(?:\/|anthropic\.|openai\.)/, '')
     .replace(/-v?\d:\d(?::\d+k)?$/, '')
     .replace(/[-@](?:\d{8}|\d{4}-\d\d-\d\d)$/, '');

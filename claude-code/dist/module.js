@@ -4,8 +4,14 @@
 var CLAUDE_FAMILIES = ["haiku", "sonnet", "opus", "fable"];
 var FAMILIES = [...CLAUDE_FAMILIES, "luna", "terra", "sol", "astra"];
 var CLAUDE_NAME = new RegExp(`^(?:claude(?:-\\d+){0,2}-)?(?:${CLAUDE_FAMILIES.join("|")})(?:-\\d+){0,2}$`);
+var WINDOW_SIZE = /\[\w{1,8}\]$/;
+var claudeAliasOf = (name) => CLAUDE_FAMILIES.find((family) => family === name.toLowerCase().replace(WINDOW_SIZE, ""));
+function withAliasResolved(asked, id) {
+  if (!claudeAliasOf(asked) || !answersAs(asked, id)) return asked;
+  return WINDOW_SIZE.test(id) ? id : `${id}${WINDOW_SIZE.exec(asked)?.[0] ?? ""}`;
+}
 function canonicalModel(name) {
-  const bare = name.toLowerCase().replace(/\[\w{1,8}\]$|:latest$/, "").replace(/^.*(?:\/|anthropic\.|openai\.)/, "").replace(/-v?\d:\d(?::\d+k)?$/, "").replace(/[-@](?:\d{8}|\d{4}-\d\d-\d\d)$/, "");
+  const bare = name.toLowerCase().replace(WINDOW_SIZE, "").replace(/:latest$/, "").replace(/^.*(?:\/|anthropic\.|openai\.)/, "").replace(/-v?\d:\d(?::\d+k)?$/, "").replace(/[-@](?:\d{8}|\d{4}-\d\d-\d\d)$/, "");
   return /^claude-.*-/.test(bare) ? bare.replace(/-v\d$/, "").replaceAll(".", "-") : bare;
 }
 var modelKey = (name) => canonicalModel(name).replace(/-(?:0|latest)$/, "");
@@ -310,8 +316,8 @@ async function* noting($, stream, agent) {
 function routed(e, note, sessionModel) {
   const { pin } = note;
   if (pin?.agent === (e.agentId ?? null)) {
-    const isOnAlias = pin.agent !== null && CLAUDE_FAMILIES.includes(pin.model) && answersAs(pin.model, e.model);
-    return { ...e, model: isOnAlias ? e.model : pin.model, ...pin.effort && { effort: pin.effort } };
+    const model = pin.agent === null ? pin.model : withAliasResolved(pin.model, e.model);
+    return { ...e, model, ...pin.effort && { effort: pin.effort } };
   }
   if (e.agentId) return e;
   const lent = [sessionModel, e.model].find((model) => ownModel(note, model) !== model);

@@ -1,7 +1,6 @@
 // What Claude Code makes of a model's name, as seen on MEASURED_VERSION. It has no command that would tell.
 import { builtInPrices, newestOfFamily } from '../../shared/cost/prices.ts';
-import { answersAs, modelKey, vendorOf } from '../../shared/models.ts';
-import { ALIASES } from './features.ts';
+import { answersAs, claudeAliasOf, modelKey, vendorOf } from '../../shared/models.ts';
 import type { SettingsFiles } from './settings.ts';
 
 const STANDARD_WINDOW = 200_000;
@@ -21,8 +20,7 @@ export interface ModelFacts {
 }
 
 const generationOf = (id: string): number => Number(modelKey(id).match(/\d+/g)?.slice(0, 2).join('.'));
-const idOf = (name: string): string =>
-  (ALIASES.includes(modelKey(name)) && newestOfFamily(builtInPrices(), name)) || name;
+const idOf = (name: string): string => (claudeAliasOf(name) && newestOfFamily(builtInPrices(), name)) || name;
 
 function effortOf(id: string): string | null {
   // Claude Code's own choice for a name that it does not know.
@@ -48,7 +46,7 @@ function throughOverrides(name: string, settings: SettingsFiles): string {
 }
 
 export function factsAbout(model: string, settings: SettingsFiles): ModelFacts {
-  const alias = ALIASES.find((name) => name === modelKey(model));
+  const alias = claudeAliasOf(model);
   const mapped = alias && settings.variable(`ANTHROPIC_DEFAULT_${alias.toUpperCase()}_MODEL`)?.value;
   const usual = alias === 'haiku' && CLOUDS.some((name) => settings.isOn(name)) ? CLOUD_HAIKU : model;
   const resolved = throughOverrides(mapped ?? usual, settings);

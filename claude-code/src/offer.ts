@@ -1,6 +1,6 @@
 import { builtInPrices, priceOf } from '../../shared/cost/prices.ts';
 import type { Offer, RouteOffer } from '../../shared/machine/offer.ts';
-import { answersAs, canonicalModel, type ModelChoice, modelKey, vendorOf } from '../../shared/models.ts';
+import { answersAs, canonicalModel, claudeAliasOf, type ModelChoice, vendorOf } from '../../shared/models.ts';
 import { nearest, unknownChoice } from '../../shared/text/nearest.ts';
 import { isAtLeast } from '../../shared/versions.ts';
 import { factsAbout } from './catalog.ts';
@@ -28,7 +28,7 @@ function exclusion(model: string, resolved: string, { settings }: Circumstances)
 }
 
 function swapOffer(model: string, { hasModule, version }: Circumstances): RouteOffer {
-  if (hasModule && version !== null && !isAtLeast(version, FIRST_TO_SWAP_BY_ALIAS) && ALIASES.includes(modelKey(model)))
+  if (hasModule && version !== null && !isAtLeast(version, FIRST_TO_SWAP_BY_ALIAS) && claudeAliasOf(model))
     return { unavailable: `an alias needs Claude Code ${FIRST_TO_SWAP_BY_ALIAS}, or name the model by its full id` };
   if (hasModule) return { unpinned: null, appliesEffort: true, inherits: true };
   if (version !== null && !isAtLeast(version, FIRST_WITH_MODULES)) {

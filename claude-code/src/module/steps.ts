@@ -1,6 +1,6 @@
 // Each model request: sends it to the right model, or answers it in the model's place.
 import type { ModelRequest } from '../../../shared/cost/request.ts';
-import { answersAs, CLAUDE_FAMILIES } from '../../../shared/models.ts';
+import { withAliasResolved } from '../../../shared/models.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import type { Chunk, Engine, ModuleReply, Next, StepInput, StepResult } from './api.ts';
 import { flush, ownModel, queue, readNote, seen, show } from './bridge.ts';
@@ -94,8 +94,8 @@ function routed(e: StepInput, note: Note, sessionModel: string): StepInput {
   const { pin } = note;
   if (pin?.agent === (e.agentId ?? null)) {
     // A subagent was started by its alias, which older hosts do not look up here.
-    const isOnAlias = pin.agent !== null && CLAUDE_FAMILIES.includes(pin.model) && answersAs(pin.model, e.model);
-    return { ...e, model: isOnAlias ? e.model : pin.model, ...(pin.effort && { effort: pin.effort }) };
+    const model = pin.agent === null ? pin.model : withAliasResolved(pin.model, e.model);
+    return { ...e, model, ...(pin.effort && { effort: pin.effort }) };
   }
   if (e.agentId) return e;
   // In plan mode a session that was resumed on Haiku asks for Sonnet.
