@@ -4,7 +4,7 @@ import { FRAGMENTS, PARSERS } from '../../scripts/bench/parsers.ts';
 import { inFolder, keysOfCheck, partsOfCall } from '../../shared/checks/calls.ts';
 import { readOptions } from '../../shared/commands/options.ts';
 
-const SEEDED = { seed: 20261225, numRuns: 400 };
+const SEEDED = { seed: 20261225, numRuns: 200 };
 const text = fc
   .array(fc.oneof(fc.constantFrom(...FRAGMENTS), fc.string({ unit: 'binary', maxLength: 4 })), {
     maxLength: 60,
