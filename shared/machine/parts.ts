@@ -1,16 +1,9 @@
 // The parts of a run's record: its plan, its files, the results of its checks, the gate and the shifts.
 import * as z from 'zod/mini';
+import { flag, maybeNumber, maybeText, number, text, texts } from './fields.ts';
 import { contextSchema, executorSchema, modelChoiceSchema, routeSchema } from './settings.ts';
 
 export const ITEM_STATES = ['open', 'passed', 'failed', 'skipped', 'by_hand'] as const;
-
-const text = z.string();
-const texts = z.array(text);
-const flag = z.boolean();
-/** Times are milliseconds since 1970. */
-const number = z.number();
-const maybeText = z.nullable(text);
-const maybeNumber = z.nullable(number);
 
 /** A member of one of the machine's tagged unions, which only the machine writes. */
 export const tagged = <T extends { kind: string }>(): z.ZodMiniType<T> =>

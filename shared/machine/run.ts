@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import type { Doubt, Reason } from './causes.ts';
+import { flag, maybeNumber, maybeText, number, text, texts } from './fields.ts';
 import {
   dueSchema,
   filesSchema,
@@ -15,14 +16,6 @@ import { executorSchema, settingsSchema } from './settings.ts';
 export * from './parts.ts';
 
 export const SCHEMA_VERSION = 6;
-
-const text = z.string();
-const texts = z.array(text);
-const flag = z.boolean();
-/** Times are milliseconds since 1970. */
-const number = z.number();
-const maybeText = z.nullable(text);
-const maybeNumber = z.nullable(number);
 
 const common = {
   schema_version: z.literal(SCHEMA_VERSION),

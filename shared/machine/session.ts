@@ -1,10 +1,8 @@
 import * as z from 'zod/mini';
 import type { Effect, Notice, Prompt } from './effects.ts';
+import { flag, text } from './fields.ts';
 import { filesSchema, plannerSchema, planSchema, type Run, tagged } from './run.ts';
 import { AUTO_MODES, modelChoiceSchema } from './settings.ts';
-
-const text = z.string();
-const flag = z.boolean();
 
 /** What automatic mode keeps of the turn in progress, in case it becomes a run. */
 const watchSchema = z.object({

@@ -1,13 +1,11 @@
 import * as z from 'zod/mini';
+import { maybeText, text } from './fields.ts';
 
 export const ROUTES = ['swap', 'spawn', 'manual-model'] as const;
 export const HANDOFF_MODES = ['auto', ...ROUTES] as const;
 export const HANDOFF_POINTS = ['first-edit', 'task-1'] as const;
 export const AUTO_MODES = ['on', 'ask', 'off'] as const;
 export const DEFAULT_MAX_RESCUES = 2;
-
-const text = z.string();
-const maybeText = z.nullable(text);
 
 export const routeSchema = z.enum(ROUTES);
 export const contextSchema = z.enum(['full', 'packet']);

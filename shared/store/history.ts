@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { requestSchema } from '../cost/request.ts';
 import { parseJson } from '../files.ts';
+import { maybeText, number, text } from '../machine/fields.ts';
 import { evidenceSchema, ITEM_STATES, SCHEMA_VERSION, spanSchema } from '../machine/run.ts';
 import { routeSchema } from '../machine/settings.ts';
 import { once } from '../once.ts';
@@ -9,10 +10,6 @@ import { appendLine, linesOf, recentLinesOf } from './json-lines.ts';
 import { withLock } from './lock.ts';
 import { historyFile } from './paths.ts';
 import { cannotWrite, replaceFile } from './write.ts';
-
-const text = z.string();
-const maybeText = z.nullable(text);
-const number = z.number();
 
 const entrySchema = once(() =>
   z.object({
