@@ -4,7 +4,7 @@ import { clip } from '../shared/text/display.ts';
 import { ClaudeRig } from './rig/claude-rig.ts';
 import { CodexRig } from './rig/codex-rig.ts';
 import { until } from './rig/conversation.ts';
-import { ASKED, DONE, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from './rig/example.ts';
+import { ASKED, DONE, EDIT_2, EDIT_3, firstEdit, TASK } from './rig/example.ts';
 import { isolateThisScript } from './rig/isolation.ts';
 import type { Move } from './rig/script.ts';
 
@@ -12,8 +12,8 @@ function describe(move: Move): string {
   if ('read' in move) return `reads ${move.read}`;
   if ('write' in move) return `writes ${move.write}`;
   if ('shell' in move) return `runs ${move.shell}`;
-  if (!('say' in move)) return 'calls a tool';
-  return move.say === PLAN ? 'writes the plan' : `says: ${clip(move.say, 70)}`;
+  if ('plan' in move) return 'gives the plan';
+  return 'say' in move ? `says: ${clip(move.say, 70)}` : 'calls a tool';
 }
 
 const { host } = parseArgs({ options: { host: { type: 'string', default: 'claude' } } }).values;

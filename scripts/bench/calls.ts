@@ -38,7 +38,7 @@ async function executorTurn(rig: Rig): Promise<DrivenSession> {
 /** The dearer half of automatic mode: once there is a plan, any command may be its first edit. */
 async function watchedTurn(rig: Rig): Promise<DrivenSession> {
   const session = await plainTurn(rig, 'pw-auto on');
-  await session.step([{ say: PLAN }, COMMAND]);
+  await session.step([{ plan: PLAN }, COMMAND]);
   return session;
 }
 

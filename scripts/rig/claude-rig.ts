@@ -26,6 +26,8 @@ export class ClaudeRig extends Rig {
       CLAUDE_CONFIG_DIR: this.configHome,
       ANTHROPIC_API_KEY: PLANNER_KEY,
       ANTHROPIC_BASE_URL: this.server.url,
+      // Behind any other server the host removes other models' thinking, which hides a changed history.
+      _CLAUDE_CODE_ASSUME_FIRST_PARTY_BASE_URL: '1',
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       CLAUDE_CODE_MAX_RETRIES: '0',
       DISABLE_AUTOUPDATER: '1',

@@ -84,7 +84,7 @@ Notes: named exports only.`;
 export const [EDIT_1, EDIT_2, EDIT_3] = [TASK_1, TASK_2, TASK_3].map(([edit]) => edit) as [Move, Move, Move];
 
 /** A planner that reads, then writes its plan and makes the first edit in one answer. */
-export const firstEdit = (): Answer[] => [...READING, [{ say: PLAN }, EDIT_1]];
+export const firstEdit = (): Answer[] => [...READING, [{ plan: PLAN }, EDIT_1]];
 
 /** Runs the lines that the gate asks for, as a model does on the routes where the host cannot. */
 export const ASKED: Line = ({ latest }): Answer => {

@@ -1,10 +1,24 @@
 import { join } from 'node:path';
+import type { Block } from './anthropic-prompt.ts';
+import { AnthropicRules } from './anthropic-rules.ts';
 import { type Move, newId, type Protocol, serverEvents, textIn } from './script.ts';
 
-type Block = { type: string; id?: string; text?: string; thinking?: string; signature?: string; input?: object };
+export const PLAN_TOOL = 'mcp__prewalk__plan';
 
-function blockFor(move: Move, project: string): Block {
+const PLAN_ITEM = /^\d+\. \[(.)\] (.*?)(?: - verify: (?:`(.*)`|.*))?$/gm;
+
+function planInput(plan: string): object {
+  const items = [...plan.matchAll(PLAN_ITEM)].map(([, box, text, check]) => ({
+    text,
+    check,
+    ...(box === 'x' && { done: true }),
+  }));
+  return { items, notes: /^Notes: (.*)/m.exec(plan)?.[1] };
+}
+
+function blockFor(move: Move, project: string, hasPlanTool: boolean): Block {
   const tool = (name: string, input: object): Block => ({ type: 'tool_use', ...{ id: newId('toolu'), name }, input });
+  if ('plan' in move) return hasPlanTool ? tool(PLAN_TOOL, planInput(move.plan)) : { type: 'text', text: move.plan };
   if ('shell' in move) return tool('Bash', { command: move.shell, ...move.input });
   if ('read' in move) return tool('Read', { file_path: join(project, move.read) });
   if ('write' in move) return tool('Write', { file_path: join(project, move.write), content: move.content });
@@ -25,7 +39,7 @@ function streamed(block: Block, index: number): [string, object][] {
   const { text, thinking, signature, input } = block;
   const parts = input
     ? [start({ input: {} }), delta({ type: 'input_json_delta', partial_json: JSON.stringify(input) })]
-    : thinking
+    : thinking !== undefined
       ? [
           start({ thinking: '', signature: '' }),
           delta({ type: 'thinking_delta', thinking }),
@@ -44,8 +58,11 @@ function verdictsOn(content: Block[]): object {
 
 /** Anthropic's Messages API, as Claude Code uses it. Paths in moves are relative to the folder that a request names. */
 export function messagesApi(project: string): Protocol {
+  const rules = new AnthropicRules();
   return {
     path: '/v1/messages',
+    refusal: (request, extraTokens) => rules.refusal(request, extraTokens),
+    bill: (request, extraTokens) => rules.bill(request, extraTokens),
     describe(body, headers) {
       const { model, messages, tools = [], output_config } = JSON.parse(body);
       const latest = textIn(
@@ -69,9 +86,14 @@ export function messagesApi(project: string): Protocol {
         ? { tool: 'Agent', input: { subagent_type: 'prewalk:executor', description: 'Finish the plan', prompt } }
         : null;
     },
-    respond({ model, body }, moves, bill) {
+    respond(request, moves, bill) {
+      const { model, body } = request;
       const folder = /working directory: (.*?)\\n/i.exec(body)?.[1] ?? project;
-      const content = moves.map((move) => blockFor(move, folder));
+      const hasPlanTool = body.includes(`"name":"${PLAN_TOOL}","description"`);
+      const content = rules.delivered(
+        request,
+        moves.map((move) => blockFor(move, folder, hasPlanTool)),
+      );
       const stop_reason = content.some(({ input }) => input) ? 'tool_use' : 'end_turn';
       const usage = {
         input_tokens: bill.input,

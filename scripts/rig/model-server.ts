@@ -2,11 +2,15 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import type { Bill, Move, Protocol, Request, Script } from './script.ts';
+import type { Bill, Move, PromptBill, Protocol, Request, Script } from './script.ts';
 
 const UNCACHED_TOKENS = 7;
 
-/** A scripted model on loopback. It bills four characters a token, with a prompt cache per model and agent. */
+/** Thinking is billed as output. */
+const THINKING_TOKENS = 200;
+const ERROR_TYPES: Record<number, string> = { 400: 'invalid_request_error', 429: 'rate_limit_error' };
+
+/** A scripted model on loopback, which bills four characters a token. A refusal or a needless cache miss is a fault. */
 export class ModelServer {
   readonly requests: Request[] = [];
   readonly faults: unknown[] = [];
@@ -16,6 +20,8 @@ export class ModelServer {
   onAnswer: (request: Request, moves: Move[]) => void = () => {};
   /** Lets a test bill a context far larger than the one it sends. */
   extraPromptTokens = 0;
+  /** The cache misses that a test expects, such as the planner's return after a swap. */
+  expectedMisses: PromptBill['missed'][] = [];
   private readonly cached = new Map<string, number>();
   private readonly server: Server;
   private readonly protocol: Protocol;
@@ -41,24 +47,30 @@ export class ModelServer {
     return this;
   }
 
-  private bill(request: Request, moves: Move[]): Bill {
+  private fault(request: Request, what: string): void {
+    this.faults.push(new Error(`Request ${this.requests.indexOf(request) + 1}, to ${request.model}, ${what}`));
+  }
+
+  private alwaysWarm(request: Request): PromptBill {
     const key = `${request.model} ${request.agent}`;
     const prompt = Math.ceil(request.body.length / 4) + this.extraPromptTokens;
     const cacheRead = Math.min(this.cached.get(key) ?? 0, prompt);
     if (request.kind === 'turn') this.cached.set(key, prompt);
-    return {
-      input: UNCACHED_TOKENS,
-      cacheWrite: prompt - cacheRead,
-      cacheRead,
-      output: Math.ceil(JSON.stringify(moves).length / 4),
-    };
+    return { input: UNCACHED_TOKENS, cacheWrite: prompt - cacheRead, cacheRead };
+  }
+
+  private bill(request: Request, moves: Move[]): Bill {
+    const prompt = this.protocol.bill?.(request, this.extraPromptTokens) ?? this.alwaysWarm(request);
+    if (prompt.missed && !this.expectedMisses.includes(prompt.missed))
+      this.fault(request, `missed the cache: ${prompt.missed}`);
+    return { ...prompt, output: THINKING_TOKENS + Math.ceil(JSON.stringify(moves).length / 4) };
   }
 
   private async serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const refuse = (status: number): void => {
-      const type = status === 429 ? 'rate_limit_error' : 'not_found_error';
+    const refuse = (status: number, message = `scripted ${status}`): void => {
+      const type = ERROR_TYPES[status] ?? 'not_found_error';
       response.writeHead(status, { 'content-type': 'application/json', 'x-should-retry': 'false' });
-      response.end(JSON.stringify({ type: 'error', error: { type, message: `scripted ${status}` } }));
+      response.end(JSON.stringify({ type: 'error', error: { type, message } }));
     };
     const body = await text(incoming);
     const page = incoming.method === 'GET' && this.pages[incoming.url ?? ''];
@@ -66,6 +78,11 @@ export class ModelServer {
     if (incoming.method !== 'POST' || incoming.url?.split('?')[0] !== this.protocol.path) return refuse(404);
     const request = this.protocol.describe(body, incoming.headers);
     this.requests.push(request);
+    const refusal = this.protocol.refusal?.(request, this.extraPromptTokens);
+    if (refusal) {
+      this.fault(request, `was refused: ${refusal}`);
+      return refuse(400, refusal);
+    }
     const moves = await this.script.answer(request, this.protocol);
     const [first] = moves;
     if (first && 'hang' in first) return;

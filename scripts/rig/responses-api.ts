@@ -40,7 +40,7 @@ function itemFor(move: Move, request: Request): object {
   if ('searchWeb' in move) return toolCall(request, 'web__run', { search_query: [{ q: move.searchWeb }] });
   if ('tool' in move) return toolCall(request, move.tool, move.input);
   if ('think' in move) return { type: 'reasoning', id: newId('rs'), summary: [], encrypted_content: move.think };
-  const content = [{ type: 'output_text', text: 'say' in move ? move.say : '' }];
+  const content = [{ type: 'output_text', text: 'say' in move ? move.say : 'plan' in move ? move.plan : '' }];
   return { type: 'message', id: newId('msg'), role: 'assistant', phase: 'final_answer', content };
 }
 

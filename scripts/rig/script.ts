@@ -3,6 +3,8 @@ import type { IncomingHttpHeaders } from 'node:http';
 /** One answer of the scripted model, in words that fit either host. */
 export type Move =
   | { say: string }
+  /** A plan as text. The model gives it to the plan tool where the request offers that. */
+  | { plan: string }
   | { shell: string; input?: object }
   | { read: string }
   | { write: string; content: string }
@@ -18,10 +20,15 @@ export type Move =
 export type Answer = Move | Move[];
 export type Line = Answer | ((request: Request) => Answer | Promise<Answer>);
 
-export interface Bill {
+export interface PromptBill {
   input: number;
   cacheWrite: number;
   cacheRead: number;
+  /** Why the cache did not hold all that this thread had sent this model before. */
+  missed?: 'beyond the look-back' | 'the history was changed';
+}
+
+export interface Bill extends PromptBill {
   output: number;
 }
 
@@ -46,6 +53,10 @@ export interface Protocol {
   describe(body: string, headers: IncomingHttpHeaders): Request;
   /** The tool call that the planner has just been asked to hand off with, if any. */
   launchIn(request: Request): Move | null;
+  /** Why the vendor would refuse the request. `extraTokens` are billed as part of the prompt without being sent. */
+  refusal?(request: Request, extraTokens: number): string | null;
+  /** Without it, a thread is taken to find its last prompt in the cache. */
+  bill?(request: Request, extraTokens: number): PromptBill;
   respond(request: Request, moves: Move[], bill: Bill): { type: string; text: string };
 }
 

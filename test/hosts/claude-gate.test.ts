@@ -32,7 +32,7 @@ const history = ({ body }) => JSON.parse(body.replace(/,"cache_control":\{[^}]*\
 
 isolated('the first edit and the gate in Claude Code', () => {
   test('the executor has the very next request, without the planning instruction, and the host runs the checks', async () => {
-    const plan = [[{ say: PLAN }, READING[0]], READING[1], [viaShell(EDIT_1), { shell: 'echo also-ran' }]];
+    const plan = [[{ plan: PLAN }, READING[0]], READING[1], [viaShell(EDIT_1), { shell: 'echo also-ran' }]];
     const work = [[EDIT_2, EDIT_3], { shell: 'cd src && node ../test/routes.test.js 2>&1 | tail -3' }, DONE];
     const rig = await start(CLAUDE, { plan, work });
     const chat = await converse(rig, undefined, ['--effort', 'max']);
@@ -134,7 +134,7 @@ isolated('the first edit and the gate in Claude Code', () => {
       { say: 'PREWALK_INCOMPLETE: too hard' },
     ];
     const rig = await start(CLAUDE, {
-      plan: [enter, [{ say: PLAN }, one], two, { say: 'Mended.' }],
+      plan: [enter, [{ plan: PLAN }, one], two, { say: 'Mended.' }],
       work: [...stuck, three, DONE],
     });
     writeFiles(rig.box.project, { '.gitignore': '.claude/\n' });

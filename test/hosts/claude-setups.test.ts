@@ -10,7 +10,7 @@ import { ROOT } from '../../scripts/root.ts';
 import { CLAUDE, converse, expectComplete, expectOwnModel, isolated, start } from '../support/hosts.ts';
 
 const NO_SUCH_PID = 2 ** 22 + 1;
-const firstEdit = [{ say: PLAN }, EDIT_1];
+const firstEdit = [{ plan: PLAN }, EDIT_1];
 const rest = [EDIT_2, EDIT_3];
 const who = (rig, { requests }) => requests.map((request) => (rig.script.isPlanner(request) ? 'P' : 'e')).join('');
 

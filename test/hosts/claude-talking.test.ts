@@ -43,7 +43,7 @@ isolated('ways in to Claude Code', () => {
   test('a planner out of quota points to pw-go --now, whose executor plans for itself, and takes a follow-up', async () => {
     const rig = await start(CLAUDE, {
       plan: [READING, { httpError: 429 }],
-      work: [[{ say: PLAN }, EDIT_1, EDIT_2, EDIT_3], DONE],
+      work: [[{ plan: PLAN }, EDIT_1, EDIT_2, EDIT_3], DONE],
     });
     const chat = await converse(rig);
     await chat.command(`prewalk ${TASK}`);
@@ -106,7 +106,7 @@ isolated('ways in to Claude Code', () => {
     await expectComplete(rig);
 
     rig.writePreset({ executor: 'sonnet' });
-    rig.script.planner.push([{ say: PLAN }, { write: 'src/more.js', content: '' }], { say: 'Done.' });
+    rig.script.planner.push([{ plan: PLAN }, { write: 'src/more.js', content: '' }], { say: 'Done.' });
     const kept = await chat.send('Once more');
     expect([who(rig, kept), kept.shown]).toEqual([
       'PP',

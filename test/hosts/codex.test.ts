@@ -32,7 +32,7 @@ isolated('Codex, by swap', () => {
     const rig = await start(CODEX, {
       preset: { review: true },
       plan: [
-        [{ say: PLAN }, READING[0]],
+        [{ plan: PLAN }, READING[0]],
         READING[1],
         throughShell(EDIT_1),
         { shell: `${STORE} | tail -3` },
@@ -134,7 +134,7 @@ isolated('Codex, by swap', () => {
 
   test('a run gets past a planner out of quota, a model that cannot be given back, and a silent daemon', async () => {
     const rig = await start(CODEX, {
-      plan: [[{ say: PLAN }, READING[0]], { httpError: 429 }],
+      plan: [[{ plan: PLAN }, READING[0]], { httpError: 429 }],
       work: [EDIT_1, { httpError: 404 }],
     });
     const chat = await converse(rig);

@@ -22,7 +22,7 @@ isolated('prewalk run on claude', () => {
       return { shell: 'node -e "setTimeout(() => {}, 59999)"' };
     };
     const rig = await bare(CLAUDE, {
-      plan: [READING, [{ say: PLAN }, throughShell(EDIT_1)], HANG],
+      plan: [READING, [{ plan: PLAN }, throughShell(EDIT_1)], HANG],
       work: [asPlanner, throughShell(EDIT_2), CHECKS.slice(0, 2), DONE],
       preset: { require_model_routing: true },
     });
@@ -59,7 +59,7 @@ isolated('prewalk run on codex', () => {
       () => setTimeout(() => child.kill('SIGCONT'), 300) && rest.at(-1),
     ];
     const broken = { write: 'src/store.js', content: 'export const withDefaults = () => ({});\n' };
-    rig.script.planner = unheard([{ say: PLAN }, EDIT_1], EDIT_2, { say: 'Two are in.' });
+    rig.script.planner = unheard([{ plan: PLAN }, EDIT_1], EDIT_2, { say: 'Two are in.' });
     rig.script.executor = [...unheard(EDIT_3, CHECKS, broken, DONE), EDIT_1, CHECKS, DONE];
     const { code, stdout, stderr } = await exitOf(child);
     expect([code, JSON.parse(stdout).evidence], stderr).toEqual([0, 'verified']);

@@ -34,7 +34,7 @@ onBothHosts('prewalk run', (host) => {
   test('hands off at the first edit, and holds a careless executor to the gate', async () => {
     const rig = await bare(host, {
       marketplace: ROOT,
-      plan: [READING, [{ say: PLAN }, throughShell(EDIT_1), { shell: 'node -e "setTimeout(() => {}, 300)"' }], HANG],
+      plan: [READING, [{ plan: PLAN }, throughShell(EDIT_1), { shell: 'node -e "setTimeout(() => {}, 300)"' }], HANG],
       work: [DONE, [EDIT_2, throughShell(EDIT_3)], { shell: `${ROUTES} 2>&1 | tail -3` }, DONE, CHECKS, DONE],
     });
     if (host.name === 'claude') rig.box.env.CLAUDE_CODE_EFFORT_LEVEL = 'xhigh';
@@ -74,7 +74,7 @@ onBothHosts('prewalk run', (host) => {
     const own = { shell: `node -e "require('fs').statSync('routes.js')"`, input: { workdir: 'src' } };
     const inSrc = `cd src && ${own.shell}`;
     const rig = await bare(host, {
-      plan: [question('Which theme?'), [{ say: PLAN }, EDIT_1], { say: 'Done.' }, TASK_1[1], { say: 'It passes.' }],
+      plan: [question('Which theme?'), [{ plan: PLAN }, EDIT_1], { say: 'Done.' }, TASK_1[1], { say: 'It passes.' }],
       preset: { fallback_executors: [host.other] },
     });
     rig.script.executor = [

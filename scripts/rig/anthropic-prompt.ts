@@ -1,0 +1,84 @@
+// A Messages request as the vendor's cache and its thinking check see it: one row of blocks.
+import { createHash } from 'node:crypto';
+
+export interface Block {
+  type: string;
+  id?: string;
+  name?: string;
+  text?: string;
+  thinking?: string;
+  signature?: string;
+  input?: object;
+  cache_control?: object;
+  defer_loading?: boolean;
+}
+
+type Content = string | Block[];
+
+export interface MessagesBody {
+  model: string;
+  tools?: Block[];
+  system?: Content;
+  messages: { role: string; content: Content }[];
+  thinking?: { type: string; block_binding?: { prefix_mismatch_behavior?: string } };
+  cache_control?: object;
+}
+
+/** A block, and what the prompt amounts to once it has been read. */
+export interface Prefix {
+  block: Block;
+  /** Where the block is in the request, as the vendor's errors name it. */
+  path: string;
+  /** Names the prompt up to here in this model's cache. */
+  cacheKey: string;
+  /** The same without any thinking, which is what a thinking block is bound to. */
+  binding: string;
+  position: number;
+  tokens: number;
+}
+
+const CHARACTERS_PER_TOKEN = 4;
+
+export const isThinking = ({ type }: Block): boolean => type === 'thinking' || type === 'redacted_thinking';
+
+export const tokensIn = (text: string): number => text.length / CHARACTERS_PER_TOKEN;
+
+const blocksIn = (content: Content = []): Block[] =>
+  typeof content === 'string' ? [{ type: 'text', text: content }] : content;
+
+/** Neither a breakpoint nor the order of a block's keys is part of the prompt. */
+function spelled(role: string, block: Block): string {
+  const { cache_control: _breakpoint, ...rest } = block;
+  return role + JSON.stringify(Object.entries(rest).sort(([a], [b]) => a.localeCompare(b)));
+}
+
+const chained = (key: string, text: string): string => createHash('sha1').update(key).update(text).digest('hex');
+
+/** What a thinking block is bound to once the model has also written `block`. */
+export const bindingAfter = (binding: string, role: string, block: Block): string =>
+  isThinking(block) ? binding : chained(binding, spelled(role, block));
+
+/** `isRead` leaves out the thinking that this model cannot read. */
+export function prefixesOf(body: MessagesBody, isRead: (thinking: Block) => boolean): Prefix[] {
+  const prefixes: Prefix[] = [];
+  const add = (role: string, path: string, block: Block): void => {
+    if (isThinking(block) && !isRead(block)) return;
+    const last = prefixes.at(-1);
+    const text = spelled(role, block);
+    const extendsRun = last?.block.type === block.type && ['tool_use', 'tool_result'].includes(block.type);
+    prefixes.push({
+      block,
+      path,
+      cacheKey: chained(last?.cacheKey ?? body.model, text),
+      binding: bindingAfter(last?.binding ?? '', role, block),
+      position: (last?.position ?? 0) + (extendsRun ? 0 : 1),
+      tokens: (last?.tokens ?? 0) + tokensIn(text),
+    });
+  };
+  for (const tool of body.tools ?? []) if (!tool.defer_loading) add('tool', `tools.${tool.name}`, tool);
+  for (const block of blocksIn(body.system))
+    if (!block.text?.startsWith('x-anthropic-billing-header')) add('system', 'system', block);
+  for (const [at, { role, content }] of body.messages.entries())
+    for (const [index, block] of blocksIn(content).entries()) add(role, `messages.${at}.content.${index}`, block);
+  return prefixes;
+}

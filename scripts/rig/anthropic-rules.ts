@@ -1,0 +1,124 @@
+// What Anthropic documents of its API and a server that accepts anything would hide: summarised text, bound thinking,
+// each model's window, and a cache that looks back only so far. Cache entries here never expire.
+import { modelKey } from '../../shared/models.ts';
+import {
+  type Block,
+  bindingAfter,
+  isThinking,
+  type MessagesBody,
+  type Prefix,
+  prefixesOf,
+} from './anthropic-prompt.ts';
+import { newId, type PromptBill, type Request } from './script.ts';
+
+const LOOK_BACK_POSITIONS = 20;
+const LONGEST_VERBATIM_NOTE = 200;
+
+const SUMMARISES_BEFORE_CALLS = /^claude-(?:(?:opus|sonnet)-5-[5-9]|fable)/;
+const BINDS_THINKING = /^claude-(?:(?:opus|sonnet|haiku)-5-[5-9]|fable-5)/;
+const HAS_SMALL_WINDOW = /^claude-haiku-4/;
+
+/** Whose thinking each model reads, besides its own. The rest is dropped, at no cost. */
+const READS_THINKING_OF: Record<string, string[]> = {
+  'claude-sonnet-5-5': ['haiku-5-5'],
+  'claude-opus-5-5': ['haiku-5-5', 'sonnet-5-5'],
+  'claude-sonnet-5-6': ['haiku-5-5', 'sonnet-5-5', 'opus-5-5'],
+  'claude-opus-5-6': ['haiku-5-5', 'sonnet-5-5', 'sonnet-5-6', 'opus-5-5', 'fable-5-2'],
+  'claude-fable-5-2': ['haiku-5-5', 'sonnet-5-5', 'opus-5-5', 'fable-5-1'],
+};
+
+const reads = (reader: string, author: string): boolean =>
+  reader === author || (READS_THINKING_OF[reader] ?? []).some((name) => `claude-${name}` === author);
+
+const isLongNote = ({ text }: Block): boolean =>
+  text !== undefined && (text.length > LONGEST_VERBATIM_NOTE || text.trim().includes('\n'));
+
+export class AnthropicRules {
+  private readonly signed = new Map<string, { model: string; binding: string }>();
+  /** The tokens of each cached prefix. */
+  private readonly cache = new Map<string, number>();
+  /** What each thread last had a model cache. */
+  private readonly lastCached = new Map<string, Prefix>();
+  private readonly parsed = new WeakMap<Request, { body: MessagesBody; prefixes: Prefix[] }>();
+
+  private promptOf(request: Request): { body: MessagesBody; prefixes: Prefix[] } {
+    const known = this.parsed.get(request);
+    if (known) return known;
+    const body: MessagesBody = JSON.parse(request.body);
+    const isRead = ({ signature = '' }: Block): boolean =>
+      reads(modelKey(body.model), this.signed.get(signature)?.model ?? '');
+    const prompt = { body, prefixes: prefixesOf(body, isRead) };
+    this.parsed.set(request, prompt);
+    return prompt;
+  }
+
+  /** Why the vendor would answer 400. */
+  refusal(request: Request, extraTokens: number): string | null {
+    const { body, prefixes } = this.promptOf(request);
+    const model = modelKey(body.model);
+    const tokens = Math.round(prefixes.at(-1)?.tokens ?? 0) + extraTokens;
+    const window = HAS_SMALL_WINDOW.test(model) ? 200_000 : 1_000_000;
+    if (tokens > window) return `prompt is too long: ${tokens} tokens > ${window} maximum`;
+    if (!BINDS_THINKING.test(model) || body.thinking?.block_binding?.prefix_mismatch_behavior === 'drop_block')
+      return null;
+    const stale = prefixes.find(
+      ({ block, binding }) => isThinking(block) && this.signed.get(block.signature ?? '')?.binding !== binding,
+    );
+    return stale
+      ? `${stale.path}: Invalid \`signature\` in \`thinking\` block. The block is bound to a different conversation.`
+      : null;
+  }
+
+  /** Reads what the cache holds of the prompt, and stores it up to each breakpoint. */
+  bill(request: Request, extraTokens: number): PromptBill {
+    const { body, prefixes } = this.promptOf(request);
+    const sizeOf = (prefix: Prefix | undefined): number => (prefix ? Math.round(prefix.tokens) + extraTokens : 0);
+    const last = prefixes.at(-1);
+    const breakpoints = prefixes.filter(
+      (prefix) => prefix.block.cache_control || (body.cache_control && prefix === last),
+    );
+    const isInReach = ({ position }: Prefix): boolean =>
+      breakpoints.some((point) => point.position >= position && point.position < position + LOOK_BACK_POSITIONS);
+    const hit = prefixes.findLast((prefix) => this.cache.has(prefix.cacheKey) && isInReach(prefix));
+    const cached = sizeOf(breakpoints.at(-1));
+    const cacheRead = Math.min(this.cache.get(hit?.cacheKey ?? '') ?? 0, cached);
+    for (const point of breakpoints) this.cache.set(point.cacheKey, sizeOf(point));
+    const missed = this.missed(request, prefixes, hit, breakpoints.at(-1));
+    return { input: sizeOf(last) - cached, cacheWrite: cached - cacheRead, cacheRead, ...(missed && { missed }) };
+  }
+
+  /** A thread should find in the cache all that it has sent this model, until a compaction starts it afresh. */
+  private missed(request: Request, prefixes: Prefix[], hit?: Prefix, end?: Prefix): PromptBill['missed'] {
+    const thread = `${request.headers['x-claude-code-session-id']} ${request.agent}`;
+    if (request.kind === 'compaction')
+      for (const key of this.lastCached.keys()) if (key.startsWith(thread)) this.lastCached.delete(key);
+    if (request.kind !== 'turn' || !end) return undefined;
+    const before = this.lastCached.get(`${thread} ${request.model}`);
+    this.lastCached.set(`${thread} ${request.model}`, end);
+    if (!before || (hit && hit.position >= before.position && this.holds(prefixes, before))) return undefined;
+    return this.holds(prefixes, before) ? 'beyond the look-back' : 'the history was changed';
+  }
+
+  private holds(prefixes: Prefix[], { cacheKey }: Prefix): boolean {
+    return prefixes.some((prefix) => prefix.cacheKey === cacheKey);
+  }
+
+  /** An answer as it reaches the client: it opens with thinking, and a long note before a call is only summarised. */
+  delivered(request: Request, written: Block[]): Block[] {
+    const { body, prefixes } = this.promptOf(request);
+    if (!body.thinking || body.thinking.type === 'disabled') return written;
+    const model = modelKey(body.model);
+    const lastCall = SUMMARISES_BEFORE_CALLS.test(model) ? written.findLastIndex(({ input }) => input) : -1;
+    const thought = (thinking: string): Block => ({ type: 'thinking', thinking, signature: newId('sig') });
+    const blocks = written.map((block, at) =>
+      at < lastCall && isLongNote(block) ? thought('Getting started.') : block,
+    );
+    if (!blocks.some(isThinking)) blocks.unshift(thought(''));
+    let binding = prefixes.at(-1)?.binding ?? '';
+    for (const block of blocks) {
+      if (block.signature) this.signed.set(block.signature, { model, binding });
+      binding = bindingAfter(binding, 'assistant', block);
+    }
+    return blocks;
+  }
+}
