@@ -66,26 +66,7 @@ async function runNode($, kind, stdin) {
   return outputOf($, child).finally(() => limit.cancel());
 }
 
-// shared/checks/digest.ts
-function digest(text) {
-  const lanes = [2654435761, 2246822519, 3266489917].map((factor) => {
-    let hash = factor ^ text.length;
-    for (let at = 0; at < text.length; at++) {
-      hash = Math.imul(hash ^ text.charCodeAt(at), factor);
-      hash ^= hash >>> 15;
-    }
-    return (hash >>> 0).toString(36).padStart(7, "0");
-  });
-  return lanes.join("");
-}
-
-// shared/messages/tag.ts
-var TAG = "[prewalk]";
-var PLANNER_OPENING = `${TAG} You are the planner for the user's task.`;
-var STANDING_OPENING = `${TAG} Standing instruction.`;
-
 // claude-code/src/module/pin.ts
-var PLACEHOLDER = /\[prewalk\] \(A note for another model stood here: (\w+)\.\)$/;
 var MID_TURN_STATUS = "pw-progress";
 var status = null;
 var isSwapped = false;
@@ -105,19 +86,6 @@ async function followPin($, note) {
   if (pin) usersWindow = await $.env.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW");
   const window = pin?.window ? String(Math.min(pin.window, Number(usersWindow) || Infinity)) : usersWindow;
   await $.env.set("CLAUDE_CODE_AUTO_COMPACT_WINDOW", window);
-}
-function reviewAttachments($) {
-  $.ui.invalidate("prompt.attachment");
-}
-async function attachmentFor($, text) {
-  const hidden = PLACEHOLDER.exec(text);
-  if (hidden)
-    return isSwapped ? text : text.slice(0, hidden.index) + (await $.store.get(`hidden-${hidden[1]}`) ?? hidden[0]);
-  const start = Math.max(text.indexOf(PLANNER_OPENING), text.indexOf(STANDING_OPENING));
-  if (!isSwapped || start < 0) return text;
-  const key = digest(text.slice(start)).slice(0, 7);
-  await $.store.set(`hidden-${key}`, text.slice(start));
-  return `${text.slice(0, start)}${TAG} (A note for another model stood here: ${key}.)`;
 }
 
 // claude-code/src/module/bridge.ts
@@ -230,6 +198,9 @@ function flush($, agent) {
 
 // shared/versions.ts
 var OLDEST_NODE = "20.19";
+
+// shared/messages/tag.ts
+var TAG = "[prewalk]";
 
 // shared/messages/plumbing.ts
 var ALREADY_ANSWERED = `${TAG} The user's command has been answered. Go on with your work.`;
@@ -398,7 +369,6 @@ async function reportEnd($, e) {
   if (agent === null) Object.assign(turn, FRESH_TURN);
   if (agent === null) coming.withNextCall = [];
   const current = await readNote($);
-  if (current && agent === null) reviewAttachments($);
   const note = reason === "answer" ? null : current;
   const wasHeard = note?.hears === "run" && reason === "error" && await failureLanded($, agent);
   const event = { hook_event_name: "ModuleTurnEnd", agent_id: agentId, reason: wasHeard ? "answer" : reason };
@@ -972,7 +942,6 @@ function register(on) {
     const result = await next(e);
     const followsNote = e.source === "clear" && await $.fs.exists(await noteFile($, seen.cleared ?? seen.session));
     if (!note && !followsNote && !await presetsMentionAuto($)) return result;
-    if (note?.home) reviewAttachments($);
     return withContext(result, show($, await forward($, e)).instructions);
   });
   on("classic.UserPromptSubmit", (_$, e, next) => {
@@ -1002,7 +971,7 @@ function register(on) {
   on("tool.check", async (_$, e, next) => permitted(e, await next(e)));
   on(
     "prompt.attachment",
-    async ($, e, next) => next(e.type === "hook_additional_context" ? { ...e, text: await attachmentFor($, await redeemed($, e.text)) } : e)
+    async ($, e, next) => next(e.type === "hook_additional_context" ? { ...e, text: await redeemed($, e.text) } : e)
   );
   on("turn.start", async ($, e, next) => {
     await readNote($);

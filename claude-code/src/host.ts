@@ -41,12 +41,14 @@ export class ClaudeHost implements Host {
   readonly projectPresetFile: string;
   readonly log: string | null;
   readonly endsTurns: boolean;
+  readonly planForm: 'tool' | 'turn';
   private readonly facts: ClaudeFacts;
 
   constructor(facts: ClaudeFacts) {
     this.facts = facts;
     this.projectPresetFile = join(facts.project, '.claude', PRESET_FILE);
     this.endsTurns = facts.hasModule ?? false;
+    this.planForm = facts.hasModule ? 'tool' : 'turn';
     this.log = facts.log ?? null;
   }
 

@@ -37,6 +37,7 @@ export class CodexHost implements Host {
   readonly prefix = PREFIX;
   readonly resumeCommand = 'codex resume';
   readonly endsTurns = false;
+  readonly planForm = 'text';
   readonly home: string = codexHome();
   readonly presetFile: string = join(this.home, PRESET_FILE);
   readonly projectPresetFile: string;

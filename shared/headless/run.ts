@@ -2,7 +2,7 @@ import type { Options } from '../commands/options.ts';
 import { UserError } from '../errors.ts';
 import { isActive, type Run } from '../machine/run.ts';
 import { publicPhase } from '../machine/view.ts';
-import { plannerPrompt, plannerRefresher } from '../messages/planner-prompts.ts';
+import { type PlanForm, plannerPrompt, plannerRefresher } from '../messages/planner-prompts.ts';
 import { describeModel } from '../models.ts';
 import { tidyUp } from '../runtime/arming.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
@@ -22,7 +22,7 @@ export interface HeadlessResult {
   message: string;
 }
 
-function turnFor(run: Run, prompt: string, logs: string[]): Turn {
+function turnFor(run: Run, prompt: string, logs: string[], planForm: PlanForm): Turn {
   const { config, invocation, planner } = run;
   if (isActive(run) && run.shift.executor) {
     const model = { model: run.shift.executor.model, effort: run.shift.effort };
@@ -32,7 +32,7 @@ function turnFor(run: Run, prompt: string, logs: string[]): Turn {
       model,
       provider: config.executor_provider,
       allowWebSearch: true,
-      hidden: plannerPrompt(run),
+      hidden: plannerPrompt(run, planForm),
     };
   }
   const name = invocation?.planner ?? planner.model;
@@ -81,7 +81,7 @@ export class HeadlessRun {
       this.supervisor?.takePrompt();
     };
     try {
-      const ending = await this.takeTurn(run, plannerRefresher(run), arm);
+      const ending = await this.takeTurn(run, plannerRefresher(run, driver.host.planForm), arm);
       const { supervisor } = this;
       const wasAnswered = supervisor && !(ending.failure && supervisor.dispatcher.run?.last_request === null);
       if (!wasAnswered && !abort.aborted) {
@@ -126,7 +126,7 @@ export class HeadlessRun {
     prompt: string,
     arm?: (id: string, model: string | null) => Promise<void>,
   ): Promise<Ending> {
-    const turn = turnFor(run, prompt, savedLogs(this.driver, run));
+    const turn = turnFor(run, prompt, savedLogs(this.driver, run), this.driver.host.planForm);
     let host: KeptProcess;
     this.say(heading(run, turn));
     return invoke(this.driver, turn, this.abort, {

@@ -53,6 +53,8 @@ export type Notice =
 export type Prompt =
   | { kind: 'text'; text: string }
   | { kind: 'plan' | 'plan_again' | 'plan_first' | 'start_now' | 'wrap_up' | 'at_checkpoint' | 'hold' }
+  | { kind: 'plan_noted' | 'plan_ignored' }
+  | { kind: 'bad_plan'; faults: string[] }
   | { kind: 'revise'; changes: string }
   | { kind: 'rejected'; defects: Defect[] }
   | { kind: 'brief' | 'no_marker' | 'no_change' | 'rescue_ends' }

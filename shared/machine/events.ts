@@ -108,6 +108,8 @@ export type Report =
   | { type: 'log_opened'; log: string }
   /** Text that a model wrote in mid-turn. `accepted` marks a plan that the user accepted in the host's plan mode. */
   | ({ type: 'said'; text: string; cwd: string; accepted?: boolean } & Agent)
+  /** A call of the plan tool. A denial is the call's error, and the instructions are its result. */
+  | ({ type: 'plan_called'; input: unknown; cwd: string } & Agent)
   | ({ type: 'tool_requested'; searchesWeb: boolean } & Agent)
   | ({ type: 'tool_finished' } & ToolCall & Agent)
   /** The call that a `run_check` effect asked for has returned, or its background job has ended. `cwd` is empty if unknown. */

@@ -18,6 +18,7 @@ export function wantsLook({ run, watch }: Session, input: Input): boolean {
   if (input.type === 'arm') return true;
   if (!run && (!watch || watch.kept)) return input.type === 'user_prompt' && watch !== null;
   if (input.type === 'tool_finished') return mayWrite(input);
+  if (input.type === 'plan_called') return run === null;
   const turnEnds = ['stopped', 'broke_off', 'check_finished', 'worker_gone', 'launch_failed'];
   const userActs = ['go', 'retry', 'resume', 'revise', 'reconcile', 'off', 'undone'];
   return (

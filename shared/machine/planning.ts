@@ -54,6 +54,12 @@ function atEdit(run: PlanningRun): Step | null {
   return step({ ...run, stop_requested: true }, { type: 'stop_planner' });
 }
 
+/** A plan that comes after the first edit, if only by a moment, finds that edit made. */
+export function plannerCalled(before: PlanningRun, written: WrittenPlan, cwd: string): Step {
+  const run = { ...withPlan(before, written, '', cwd), revising: false };
+  return (run.edits > 0 && !before.revising && !run.stop_requested && atEdit(run)) || step(run);
+}
+
 /** `edited` is whether the call changed a project file. */
 export function plannerUsedTool(before: PlanningRun, { shell }: EventOf<'tool_finished'>, edited: boolean): Step {
   if (before.stop_requested) return step(before);

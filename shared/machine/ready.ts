@@ -1,7 +1,9 @@
 // The checkpoint, where the user talks to the planner until one of them says to go on.
+
 import { MAX_REMINDERS } from '../limits.ts';
 import { readMarkers } from '../plan/markers.ts';
 import { filesNamedIn, isNamedIn } from '../plan/named-files.ts';
+import type { WrittenPlan } from '../plan/read.ts';
 import { isApproval } from '../plan/words.ts';
 import { inReady } from './checkpoint.ts';
 import { instruct, notify, type Step, step } from './effects.ts';
@@ -31,8 +33,7 @@ function withOmitted(run: ReadyRun, done: Item[]): ReadyRun {
 }
 
 /** What was done stays done in a new plan, ticked or not. */
-function replanned(run: ReadyRun, text: string, cwd: string): ReadyRun {
-  const written = planIn(text);
+export function replanned(run: ReadyRun, written: WrittenPlan | null, text: string, cwd: string): ReadyRun {
   if (!written?.items.length) return run;
   const done = itemsOf(run).filter(({ ticked }) => ticked);
   const next = withItems(withPlan(run, written, text, cwd), (item) =>
@@ -44,7 +45,7 @@ function replanned(run: ReadyRun, text: string, cwd: string): ReadyRun {
 /** The plan changes only in answer to the user. */
 export function saidAtCheckpoint(before: ReadyRun, text: string, cwd: string): ReadyRun {
   if (before.heard === null) return before;
-  const run = replanned(before, text, cwd);
+  const run = replanned(before, planIn(text), text, cwd);
   const { skipped } = readMarkers(text);
   return skipped.length > 0 ? { ...withSkipped(run, skipped), replanned: true } : run;
 }

@@ -127,6 +127,7 @@ export function onReport(before: Run, event: RunReport): Step {
     case 'context_reopened':
       return refreshed(unchanged, event.agent);
     case 'glance':
+    case 'plan_called':
     case 'session_started':
     case 'launch_requested':
     case 'shift_started':

@@ -5,6 +5,7 @@ import { type Effect, instruct, notify, type Step } from './effects.ts';
 import type { Event } from './events.ts';
 import { homeAfter, isStillLent, ownModel, restoreEffects } from './home.ts';
 import { launchRequested, shiftStarted } from './launch.ts';
+import { planCalled } from './plan-call.ts';
 import { onReport } from './reports.ts';
 import type { Session, SessionStep } from './session.ts';
 import { lastExecutorShift } from './view.ts';
@@ -40,6 +41,8 @@ function decide(session: Session, event: Event): SessionStep {
         },
         effects: [],
       };
+    case 'plan_called':
+      return planCalled(session, event);
     case 'launch_requested':
       return ofRun(session, launchRequested(run, event));
     case 'shift_started':

@@ -1,5 +1,8 @@
 // Automatic mode, in a turn with no run: looks out for a plan followed by an edit.
+import { isLockFile } from '../plan/lock-files.ts';
+import { readMarkers } from '../plan/markers.ts';
 import { filesNamedIn } from '../plan/named-files.ts';
+import type { WrittenPlan } from '../plan/read.ts';
 import { type Effect, instruct } from './effects.ts';
 import type { Event, EventOf } from './events.ts';
 import { afterLook, planNames } from './files.ts';
@@ -35,9 +38,8 @@ function prompted(session: Session, watch: Watch, { text, look, at }: EventOf<'u
 }
 
 /** A new version of a plan keeps the task that led to the first. */
-function planned(watch: Watch, text: string, cwd: string, accepted = false): Watch {
-  const written = watch.kept ? null : planIn(text, accepted);
-  if (!written?.items.length) return watch;
+function planned(watch: Watch, written: WrittenPlan | null, text: string, cwd: string): Watch {
+  if (watch.kept || !written?.items.length) return watch;
   const plan = planFrom(written, text, folderFor(written, cwd, watch.files.root), null);
   const isRevision = itemsOf(watch).some((old) => plan.items.some((item) => item.text === old.text));
   return { ...watch, task: isRevision ? watch.task : watch.prompt, plan, plan_age: 0 };
@@ -60,6 +62,26 @@ function usedTool(session: Session, before: Watch, event: EventOf<'tool_finished
     : watching(session, { ...watch, plan: null });
 }
 
+/** A plan that comes after an edit of this turn finds the first change made. */
+export function watchedPlanCall(
+  session: Session,
+  before: Watch,
+  written: WrittenPlan,
+  { look, cwd, at }: EventOf<'plan_called'>,
+): SessionStep {
+  const files = look ? afterLook(before, look, { by: 'call', command: '' }, at).files : before.files;
+  const watch = planned({ ...before, files }, written, '', cwd);
+  const hasBegun = files.changed.some((path) => !isLockFile(path)) && isWorthAHandoff(watch.plan);
+  return hasBegun ? watching(session, watch, { type: 'consider_auto' }) : watching(session, watch);
+}
+
+/** Where a plan can only arrive as a turn's last message, the planner asks to go on from there. */
+function stoppedWatched(session: Session, before: Watch, { message, cwd, planMode }: EventOf<'stopped'>): SessionStep {
+  const watch = planned(before, planIn(message), message, cwd);
+  const goesOn = watch !== before && !planMode && readMarkers(message).go;
+  return goesOn ? watching(session, watch, instruct({ kind: 'start_now' })) : watching(session, watch);
+}
+
 export function onWatchedReport(session: Session, watch: Watch, event: Event): SessionStep {
   const unchanged = watching(session, watch);
   if (event.type === 'user_prompt') return prompted(session, watch, event);
@@ -73,9 +95,9 @@ export function onWatchedReport(session: Session, watch: Watch, event: Event): S
   if (!('agent' in event) || event.agent !== null) return unchanged;
   switch (event.type) {
     case 'said':
-      return watching(session, planned(watch, event.text, event.cwd, event.accepted));
+      return watching(session, planned(watch, planIn(event.text, event.accepted), event.text, event.cwd));
     case 'stopped':
-      return watching(session, planned(watch, event.message, event.cwd));
+      return stoppedWatched(session, watch, event);
     case 'model_seen':
       return watching(session, { ...watch, planner: { ...watch.planner, model: event.model } });
     case 'request_finished':

@@ -11,7 +11,7 @@ import { buildPacket } from '../plan/packet.ts';
 import { lines } from '../text/display.ts';
 import { describeReason } from './causes.ts';
 import { failureReport, itemLine, itemsInPlay, remainingList, section } from './lists.ts';
-import { CHECK_RULE, PLAN_FORM } from './planner-prompts.ts';
+import { type PlanForm, WRITE_THE_PLAN } from './planner-prompts.ts';
 import { HOW_TO_END } from './reminders.ts';
 import { TAG } from './tag.ts';
 
@@ -56,9 +56,8 @@ function lastBlocker({ shift, shifts }: ActiveRun): string | false {
   return `${TAG} Deal with this first. The last attempt ended because ${withOutput(reason)}\n`;
 }
 
-function progress(run: ActiveRun): string {
-  if (!run.plan)
-    return `\nThere is no plan yet. Before your first edit, write one in your reply, and go straight on:\n${PLAN_FORM}\n${CHECK_RULE}`;
+function progress(run: ActiveRun, form: PlanForm): string {
+  if (!run.plan) return `\nThere is no plan yet. Before your first edit, ${WRITE_THE_PLAN[form]}`;
   const numbers = (wanted: (item: Item) => boolean): string =>
     itemsOf(run)
       .filter(wanted)
@@ -100,7 +99,7 @@ function situation({ shift, shifts }: ActiveRun): string | false {
   );
 }
 
-function executorBrief(run: ActiveRun): string {
+function executorBrief(run: ActiveRun, form: PlanForm): string {
   const { shift, plan, config } = run;
   const earlier = shift.continues
     ? []
@@ -111,7 +110,7 @@ function executorBrief(run: ActiveRun): string {
     config.executor_provider && 'The planner had other tools than you. Call only your own.',
     situation(run),
     userWords(run),
-    progress(run),
+    progress(run, form),
     section("The user's own checks, which must pass too", config.checks),
     section(
       run.files.changed_since_handoff
@@ -133,7 +132,7 @@ function rescuerBrief(run: ActiveRun): string {
     item && itemLine(item),
     stuck?.kind === 'gave_up' && `The executor gave up: ${stuck.text}`,
     item && failureReport(failuresOfItem(run, item)),
-    `Mend this item alone, in about ${RESCUE_REQUESTS} requests; the executor does the rest. Weaken no test. If the check itself is wrong, write the item again in the form above, with the right command. Run the check, unpiped, and end your turn; or end with "${INCOMPLETE_MARKER}:" and the reason.`,
+    `Mend this item alone, in about ${RESCUE_REQUESTS} requests; the executor does the rest. Weaken no test. If the check itself is wrong, write the item again in your last message, in the form above and with the right command. Run the check, unpiped, and end your turn; or end with "${INCOMPLETE_MARKER}:" and the reason.`,
     userWords(run),
   );
 }
@@ -147,10 +146,10 @@ function plannerBrief(run: ActiveRun, job: string): string {
   );
 }
 
-export function briefFor(run: ActiveRun): string {
+export function briefFor(run: ActiveRun, form: PlanForm): string {
   switch (run.shift.role) {
     case 'executor':
-      return executorBrief(run);
+      return executorBrief(run, form);
     case 'rescuer':
       return rescuerBrief(run);
     case 'reviewer':

@@ -2,48 +2,67 @@ import type { Defect } from '../machine/causes.ts';
 import type { Run } from '../machine/run.ts';
 import { handoffPoint } from '../machine/view.ts';
 import { COMPLETE_MARKER, GO_MARKER, QUESTION_MARKER, SKIPPED_MARKER } from '../plan/markers.ts';
+import { PLAN_TOOL_NAME } from '../plan/tool.ts';
 import { bullets, lines } from '../text/display.ts';
 import { describeDefect } from './causes.ts';
 import { failureReport, section, wholeList } from './lists.ts';
-import { PLANNER_OPENING, STANDING_OPENING, TAG } from './tag.ts';
+import { TAG } from './tag.ts';
 
 const ITEM_FORM = '1. [ ] <what, in which files> - verify: `<command>`';
-export const PLAN_FORM = `${ITEM_FORM}\nNotes: <conventions to keep, traps, dead ends>`;
-export const CHECK_RULE =
-  "The command is the item's check: it must exit 0 when the item is done, with no pipe. Where no command can tell, use words without backticks.";
+const TEXT_FORM = `${ITEM_FORM}
+Notes: <conventions to keep, traps, dead ends>
+The command is the item's check: it must exit 0 when the item is done, with no pipe. Where no command can tell, use words without backticks.`;
 
-export const STANDING = `${STANDING_OPENING} Before a job of three or more steps that each change files, read what you need. Then, before your first edit, write a plan in your reply (not in a file or a todo tool):
-${PLAN_FORM}
-${CHECK_RULE} Then, in the same reply, make item 1's edits in one go, real and in the project's style: you may be stopped there, for a cheaper model to imitate them. For questions and small edits, write no plan.`;
+/**
+ * How a plan reaches prewalk word for word. Claude's models deliver text before a tool call only as a summary, so
+ * theirs is a `tool` call, or else the last message of a `turn`. Others write it as `text`.
+ */
+export type PlanForm = 'tool' | 'turn' | 'text';
+
+/** Ends a sentence such as "Before any edit, …". */
+export const WRITE_THE_PLAN: Record<PlanForm, string> = {
+  tool: `call the tool ${PLAN_TOOL_NAME} with the plan. Name each item's files, and give it a check where a command can tell. The user sees the call, so do not repeat the plan in your reply.`,
+  turn: `end your turn with the plan, and then the line ${GO_MARKER}. You will be told to begin. Its form:\n${TEXT_FORM}`,
+  text: `write the plan in your reply (not in a file or a todo tool):\n${TEXT_FORM}`,
+};
+
+const WHEN_TO_BEGIN: Record<PlanForm, string> = {
+  tool: 'In the same response as that call',
+  turn: 'Once you are told to begin',
+  text: 'In the same reply',
+};
+
+export const standingPrompt = (form: PlanForm): string =>
+  `${TAG} Standing instruction. Before a job of three or more steps that each change files, read what you need. Then, before your first edit, ${WRITE_THE_PLAN[form]}
+${WHEN_TO_BEGIN[form]}, make item 1's edits in one go, real and in the project's style: you may be stopped there, for a cheaper model to imitate them. For questions and small edits, make no plan.`;
 
 const FIRST_CHANGE = {
   'first-edit':
-    "In the same reply, make item 1's first edit, or the few that belong together. Make it real, and in this project's conventions: it sets the pattern. The executor takes over from there.",
+    "make item 1's first edit, or the few that belong together. Make it real, and in this project's conventions: it sets the pattern. The executor takes over from there.",
   'task-1':
-    'Do item 1 and nothing more. Make it real, and in this project\'s conventions: it sets the pattern. Run its check, and end your turn with a short summary: the user has asked for the rest to be handed over there. If the check cannot run here, say why on a line that starts with "UNVERIFIED:".',
+    'start on item 1, and do nothing more than that item. Make it real, and in this project\'s conventions: it sets the pattern. Run its check, and end your turn with a short summary: the user has asked for the rest to be handed over there. If the check cannot run here, say why on a line that starts with "UNVERIFIED:".',
 };
 
-export function plannerPrompt(run: Run): string {
+export function plannerPrompt(run: Run, form: PlanForm): string {
   const { max_todos, allow_web_search, checks } = run.config;
   const underWay =
-    "- The task is the work under discussion, so do not reread files that you have seen. If you have already changed files for it, list those changes first, ticked ([x]), and make no new edit: run item 1's check and end your turn.";
+    "- The task is the work under discussion, so do not reread files that you have seen. If you have already changed files for it, list those changes first, marked as done, and make no new edit: run item 1's check and end your turn.";
   return lines(
-    `${PLANNER_OPENING} A cheaper model will finish it, from what you have read and by imitating your first change. This holds until a later ${TAG} message says otherwise.`,
+    `${TAG} You are the planner for the user's task. A cheaper model will finish it, from what you have read and by imitating your first change. This holds until a later ${TAG} message says otherwise.`,
     `\nIf the task is one or two small edits, skip the plan: make them, check them, and end with ${COMPLETE_MARKER} on its own line. Otherwise:`,
     `- Read what the work touches, its tests, and an example or two of what you will add.${allow_web_search ? '' : ' Do not search the web.'}`,
-    `- Before any edit, write the plan in your reply (not in a file or a todo tool), in at most ${max_todos} items:`,
-    PLAN_FORM,
-    `${CHECK_RULE} Checks start in the folder that your shell is in when you write the plan.`,
-    `- ${FIRST_CHANGE[handoffPoint(run)]}`,
+    `- Before any edit, ${WRITE_THE_PLAN[form]}`,
+    `- The plan has at most ${max_todos} items. Its checks start in the folder that your shell is in when you write it.`,
+    `- ${WHEN_TO_BEGIN[form]}, ${FIRST_CHANGE[handoffPoint(run)]}`,
     run.origin === 'conversation' && underWay,
     `\nIf you need the user's decision, end with "${QUESTION_MARKER}:" and the question.`,
     section("The user's own checks, which must pass at the end too", checks),
   );
 }
 
-export function plannerRefresher(run: Run): string {
+export function plannerRefresher(run: Run, form: PlanForm): string {
   return lines(
-    plannerPrompt(run),
+    plannerPrompt(run, form),
     run.task && `\nThe task:\n${run.task}`,
     run.plan && `\nYour plan so far:\n${wholeList(run)}`,
   );
@@ -52,8 +71,8 @@ export function plannerRefresher(run: Run): string {
 const lostPlan = (run: Run): string | false =>
   run.plan !== null && (!run.plan.in_context || run.shifts.length > 0) && `\nThe plan as it stands:\n${wholeList(run)}`;
 
-export function revisionPrompt(run: Run, changes: string): string {
-  if (!run.plan) return lines(plannerRefresher(run), `\nThe user asks:\n${changes}`);
+export function revisionPrompt(run: Run, changes: string, form: PlanForm): string {
+  if (!run.plan) return lines(plannerRefresher(run, form), `\nThe user asks:\n${changes}`);
   return lines(
     `${TAG} You are the planner again, until the next handoff. Revise the plan as the user asks below, and leave the open items to the executor. If any file has changed since item 1's check last ran, run it again. Then end your turn with the whole list, each item as:`,
     ITEM_FORM,
@@ -78,7 +97,7 @@ export function rejectionPrompt(defects: Defect[]): string {
 export function atCheckpointPrompt(run: Run): string {
   return lines(
     `${TAG} The plan's open items are reserved for the executor, a cheaper model: answer the user, but do not start on them.`,
-    `- If they only drop items, write the line "${SKIPPED_MARKER}: N", with their numbers. For any other change, write the whole list again.`,
+    `- If they only drop items, write the line "${SKIPPED_MARKER}: N", with their numbers. For any other change, write the whole list again in your last message, each item as: ${ITEM_FORM}`,
     `- If they also said to go on, in any words, end with ${GO_MARKER} on its own line. Otherwise do not.`,
     lostPlan(run),
   );
@@ -87,7 +106,16 @@ export function atCheckpointPrompt(run: Run): string {
 export const holdPrompt = (next: string): string =>
   `${TAG} The plan's open items are reserved for the executor. Answer the user, but do not start on them: if asked to go on, point to ${next}.`;
 
-export const PLAN_FIRST = `${TAG} If this is a job of one or two edits, carry on. If it is larger, write the plan in your next reply, before any other edit:\n${PLAN_FORM}`;
+export const planFirstPrompt = (form: PlanForm): string =>
+  `${TAG} If this is a job of one or two edits, or you have just given its plan, carry on. Otherwise, before any other edit, ${WRITE_THE_PLAN[form]}`;
+
+export const PLAN_NOTED = 'The plan is recorded.';
+
+export const PLAN_IGNORED = 'Nothing was recorded: no plan is wanted from you now. Go on with your work.';
+
+export const badPlanPrompt = (faults: string[]): string =>
+  lines('The plan was not recorded. Mend this, and call the tool again:', bullets(faults));
+
 export const START_NOW = `${TAG} The plan is noted, but no file has changed. Start item 1 now, as your instructions say.`;
 export const WRAP_UP = `${TAG} Wrap up: write the plan if you have not, finish and check item 1, and end your turn. Leave the rest to the executor.`;
 export const STOP_NOW = `${TAG} That is your part done: the user has asked for a cheaper model to take over here, checks included. Call no more tools: end your turn now, with one short sentence.`;

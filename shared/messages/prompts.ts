@@ -13,18 +13,31 @@ import {
   STAND_DOWN,
 } from './reminders.ts';
 
+/** What differs between the hosts in a prompt. */
+export interface Dialect {
+  /** What the user types before a command's name. */
+  prefix: string;
+  planForm: planner.PlanForm;
+}
+
 /** Empty for a prompt about a run that has gone meanwhile. */
-export function wordPrompt(prompt: Prompt, run: Run | null, prefix: string): string {
+export function wordPrompt(prompt: Prompt, run: Run | null, { prefix, planForm }: Dialect): string {
   const ofRun = (word: (run: Run) => string): string => (run ? word(run) : '');
   switch (prompt.kind) {
     case 'text':
       return prompt.text;
     case 'plan':
-      return ofRun(planner.plannerPrompt);
+      return ofRun((each) => planner.plannerPrompt(each, planForm));
     case 'plan_again':
-      return ofRun(planner.plannerRefresher);
+      return ofRun((each) => planner.plannerRefresher(each, planForm));
     case 'plan_first':
-      return planner.PLAN_FIRST;
+      return planner.planFirstPrompt(planForm);
+    case 'plan_noted':
+      return planner.PLAN_NOTED;
+    case 'plan_ignored':
+      return planner.PLAN_IGNORED;
+    case 'bad_plan':
+      return planner.badPlanPrompt(prompt.faults);
     case 'start_now':
       return planner.START_NOW;
     case 'wrap_up':
@@ -34,11 +47,11 @@ export function wordPrompt(prompt: Prompt, run: Run | null, prefix: string): str
     case 'hold':
       return planner.holdPrompt(`${prefix}${nextCommand(run)}`);
     case 'revise':
-      return run ? planner.revisionPrompt(run, prompt.changes) : '';
+      return run ? planner.revisionPrompt(run, prompt.changes, planForm) : '';
     case 'rejected':
       return planner.rejectionPrompt(prompt.defects);
     case 'brief':
-      return isActive(run) ? briefFor(run) : '';
+      return isActive(run) ? briefFor(run, planForm) : '';
     case 'no_marker':
       return ofRun(noMarkerPrompt);
     case 'no_change':
@@ -52,7 +65,7 @@ export function wordPrompt(prompt: Prompt, run: Run | null, prefix: string): str
     case 'doubts':
       return doubtsPrompt(prompt.doubts);
     case 'standing':
-      return planner.STANDING;
+      return planner.standingPrompt(planForm);
     case 'standing_off':
       return planner.STANDING_OFF;
     case 'cancel':

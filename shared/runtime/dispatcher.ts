@@ -22,6 +22,7 @@ const START_NO_SHIFT: Input['type'][] = [
   'model_seen',
   'request_finished',
   'said',
+  'plan_called',
   'tool_requested',
   'tool_finished',
 ];

@@ -6,6 +6,7 @@ import type { EffectOf } from '../machine/effects.ts';
 import type { Offer } from '../machine/offer.ts';
 import type { ActiveRun, Planner } from '../machine/run.ts';
 import type { Settings } from '../machine/settings.ts';
+import type { PlanForm } from '../messages/planner-prompts.ts';
 import type { ModelChoice } from '../models.ts';
 
 /** How a shift's model ended unheard: cut off, or with a last message that no hook delivered. */
@@ -31,6 +32,7 @@ export interface Host extends HostRecords {
   log: string | null;
   /** Whether the adapter ends a turn itself when a reply says `endsTurn`. Otherwise the model is asked to. */
   endsTurns: boolean;
+  planForm: PlanForm;
   /** The model that the root conversation is on now, as far as the host tells. */
   currentModel(): Promise<Planner>;
   /** Whether a model has answered in this conversation. */

@@ -67,10 +67,10 @@ export async function perform(dispatcher: Dispatcher, effect: Effect): Promise<'
       reply.answer = wordNotice(effect.notice, run, voice);
       break;
     case 'instruct':
-      keep(reply.instructions, wordPrompt(effect.prompt, run, host.prefix));
+      keep(reply.instructions, wordPrompt(effect.prompt, run, host));
       break;
     case 'deny':
-      reply.denial = wordPrompt(effect.prompt, run, host.prefix);
+      reply.denial = wordPrompt(effect.prompt, run, host);
       break;
     case 'halt':
       reply.halts = true;
@@ -94,7 +94,7 @@ export async function perform(dispatcher: Dispatcher, effect: Effect): Promise<'
       break;
     case 'launch': {
       const { model, effort, inherits } = effect;
-      reply.launch = { model, effort, inherits, brief: wordPrompt({ kind: 'brief' }, run, host.prefix) };
+      reply.launch = { model, effort, inherits, brief: wordPrompt({ kind: 'brief' }, run, host) };
       break;
     }
     case 'run_check':

@@ -18,7 +18,7 @@ function opened(name) {
 }
 
 async function statusIn(session) {
-  let status;
+  let status = null;
   await session.act(({ host }) => {
     status = statusOf(host, session.id, session.run);
   });

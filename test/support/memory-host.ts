@@ -103,7 +103,7 @@ export class MemoryHost {
   perform(effect) {
     const { run } = this;
     if (effect.notice) this.toUser += `${wordNotice(effect.notice, run, { prefix: '/', headless: false })}\n`;
-    if (effect.prompt) this.toModel += `${wordPrompt(effect.prompt, run, '/')}\n`;
+    if (effect.prompt) this.toModel += `${wordPrompt(effect.prompt, run, { prefix: '/', planForm: 'text' })}\n`;
     const answers = {
       archive: () => Object.assign(this, { ending: effect.ending }),
       prepare: () =>

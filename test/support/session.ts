@@ -17,6 +17,7 @@ const hostIn = (home, offered) => ({
   projectPresetFile: null,
   log: null,
   endsTurns: true,
+  planForm: 'text',
   presetParser: async () => JSON.parse,
   defaultExecutor: async () => 'cheap',
   requestsIn: () => [],

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { IDLE_SESSION } from '../../shared/machine/session.ts';
-import { STANDING } from '../../shared/messages/planner-prompts.ts';
+import { standingPrompt } from '../../shared/messages/planner-prompts.ts';
 import { DONE, ITEMS, Machine, PLAN, planOf } from '../support/machine.ts';
 
 const set = (machine, mode) => machine.command({ type: 'set_auto', mode });
@@ -8,7 +8,9 @@ const inMode = (mode = 'on', traits = {}) => set(new Machine(traits), mode);
 const job = (machine) => machine.type('Add a settings page').say(PLAN).edit();
 const UNAVAILABLE = { unavailable: 'not here' };
 
-test('the standing instruction has 700 characters at most', () => expect(STANDING.length).toBeLessThanOrEqual(700));
+test.each(['tool', 'turn', 'text'])('the standing instruction for a plan by %s has 800 characters at most', (form) =>
+  expect(standingPrompt(form).length).toBeLessThanOrEqual(800),
+);
 
 test('it is given once, and again after a compaction', () => {
   const machine = inMode();

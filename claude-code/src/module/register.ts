@@ -1,7 +1,6 @@
 // Runs inside Claude Code, without Node. It holds no rule: it reports events, and does what the reply or the note says.
 import type { ClassicInput, Engine, On } from './api.ts';
 import { flush, forward, homeFolder, noteFile, queue, readNote, seen, show } from './bridge.ts';
-import { attachmentFor, reviewAttachments } from './pin.ts';
 import { onCommand, onPrompt, onTurnStart } from './prompts.ts';
 import { onStep } from './steps.ts';
 import { onStop, onSubagentStop } from './stops.ts';
@@ -26,7 +25,6 @@ export function register(on: On): void {
     const result = await next(e);
     const followsNote = e.source === 'clear' && (await $.fs.exists(await noteFile($, seen.cleared ?? seen.session)));
     if (!note && !followsNote && !(await presetsMentionAuto($))) return result;
-    if (note?.home) reviewAttachments($);
     return withContext(result, show($, await forward($, e)).instructions);
   });
 
@@ -64,7 +62,7 @@ export function register(on: On): void {
   on('tool.check', async (_$, e, next) => permitted(e, await next(e)));
 
   on('prompt.attachment', async ($, e, next) =>
-    next(e.type === 'hook_additional_context' ? { ...e, text: await attachmentFor($, await redeemed($, e.text)) } : e),
+    next(e.type === 'hook_additional_context' ? { ...e, text: await redeemed($, e.text) } : e),
   );
 
   on('turn.start', async ($, e, next) => {

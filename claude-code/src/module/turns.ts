@@ -2,7 +2,6 @@
 import { TURN_OPENING } from '../../../shared/messages/plumbing.ts';
 import type { ClassicInput, ClassicResult, Engine, ModuleReply } from './api.ts';
 import { forward, readNote, show } from './bridge.ts';
-import { reviewAttachments } from './pin.ts';
 import { FRESH_TURN, turn } from './steps.ts';
 
 /** Past this, the host gives a model only a preview of a hook's text. */
@@ -74,7 +73,6 @@ async function reportEnd($: Engine, e: { reason: string; agentId?: string }): Pr
   if (agent === null) Object.assign(turn, FRESH_TURN);
   if (agent === null) coming.withNextCall = [];
   const current = await readNote($);
-  if (current && agent === null) reviewAttachments($);
   const note = reason === 'answer' ? null : current;
   const wasHeard = note?.hears === 'run' && reason === 'error' && (await failureLanded($, agent));
   const event = { hook_event_name: 'ModuleTurnEnd', agent_id: agentId, reason: wasHeard ? 'answer' : reason };
