@@ -53,6 +53,23 @@ test.each([
   },
 );
 
+test.each([
+  [29, 0],
+  [31, 20_000 * (10 - 0.4)],
+])("on Codex the planner's cache lapses after half an hour: %i minutes", async (minutes, more) => {
+  const savingAfter = async (ms) => {
+    const job = [codex.prompt(), codex.patch('a', 'b', 'c'), codex.record(20_000, 0, 0)];
+    const timestamp = new Date(Date.parse(job[2].timestamp) + ms).toISOString();
+    const later = [
+      codex.record(20_000, 20_000, 1000),
+      codex.prompt(),
+      { ...codex.record(20_000, 20_000, 0), timestamp },
+    ];
+    return (await estimateOver({ 'codex/sessions/t.jsonl': log(codex.start('t'), job, later) })).saving_usd;
+  };
+  expect((await savingAfter(60_000)) - (await savingAfter(minutes * 60_000))).toEqual(usd(more));
+});
+
 test("fast mode doubles the planner's price, and not the executor's", async () => {
   expect(await overClaude(claude.job({ speed: 'fast' }))).toMatchObject({
     actual_usd: usd(2 * ACTUAL),

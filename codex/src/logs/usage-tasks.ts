@@ -83,8 +83,8 @@ export function codexLogs(): LogFormat {
   let parent: { thread: string; totals: Set<string> | null } | undefined;
   return {
     folders: ['sessions', 'archived_sessions'].map((name) => join(codexHome(), name)),
-    // Its logs do not tell how long a cache is kept.
-    cacheMinutes: () => Number.POSITIVE_INFINITY,
+    // OpenAI promises no longer, and the logs do not tell.
+    cacheMinutes: () => 30,
     reader: (_file, listener, files) =>
       new RolloutReader(listener, (thread) => {
         if (parent?.thread === thread) return parent.totals;
