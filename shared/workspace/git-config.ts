@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { parseJson, readText } from '../files.ts';
 import { gitFolder, repositoryOf } from './checkouts.ts';
 import { hasSettled, statId, statOf } from './disk.ts';
-import { fields, git } from './git.ts';
+import { CONFIG_VARIABLE, fields, git } from './git.ts';
 import { shortName } from './names.ts';
 import { type Algorithm, put, stored } from './store.ts';
 
@@ -55,7 +55,11 @@ function stampOf(root: string, origins: string[], at: number): string | null {
   const stats = files.map(statThroughLinks);
   if (stats.slice(-origins.length).includes(undefined)) return null;
   if (stats.some((stat) => stat && !hasSettled(stat, at))) return null;
-  return JSON.stringify([process.env.GIT_CONFIG_NOSYSTEM, files, stats.map((stat) => stat && statId(stat))]);
+  // Hashed, since a setting may hold a token.
+  const variables = shortName(
+    JSON.stringify(Object.entries(process.env).filter(([name]) => CONFIG_VARIABLE.test(name))),
+  );
+  return JSON.stringify([variables, files, stats.map((stat) => stat && statId(stat))]);
 }
 
 /**

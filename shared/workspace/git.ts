@@ -8,21 +8,28 @@ export class GitFailure extends UserError {}
 export type Setting = [key: string, value: string];
 
 const SETTINGS: Setting[] = [
-  ['core.fsmonitor', 'false'],
+  // Older git would take `false` for a program's name.
+  ['core.fsmonitor', ''],
   ['core.hooksPath', '/dev/null'],
   ['core.trustctime', 'true'],
 ];
-const HARMLESS_VARIABLE = /^(?!GIT_)|^GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|EXEC_PATH)$/i;
+/** The user's own configuration, which is where a CI image sets `safe.directory`. */
+export const CONFIG_VARIABLE = /^GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|PARAMETERS|COUNT|(KEY|VALUE)_\d+)$/i;
+const HARMLESS_VARIABLE = /^(?!GIT_)|^GIT_EXEC_PATH$/i;
+
+/** `-c` would cut a key at its `=`. Git before 2.31 refuses `--config-env`, and so runs nothing. */
+const optionFor = ([key, value]: Setting, index: number): string[] =>
+  key.includes('=') ? [`--config-env=${key}=PREWALK_SETTING_${index}`] : ['-c', `${key}=${value}`];
 
 function run(root: string, args: string[], input?: Buffer | string, settings: Setting[] = []) {
   const all = [...SETTINGS, ...settings];
+  if (!all.every(([key]) => isPlainText(key)))
+    throw new GitFailure(
+      printable(`Git cannot read ${root}: a filter's name is not UTF-8, so it cannot be turned off`),
+    );
   const env = Object.fromEntries([
-    ...Object.entries(process.env).filter(([name]) => HARMLESS_VARIABLE.test(name)),
-    ...all.flatMap(([key, value], index) => [
-      [`GIT_CONFIG_KEY_${index}`, key],
-      [`GIT_CONFIG_VALUE_${index}`, value],
-    ]),
-    ['GIT_CONFIG_COUNT', String(all.length)],
+    ...Object.entries(process.env).filter(([name]) => HARMLESS_VARIABLE.test(name) || CONFIG_VARIABLE.test(name)),
+    ...all.map(([, value], index) => [`PREWALK_SETTING_${index}`, value]),
     ['GIT_CEILING_DIRECTORIES', dirname(root)],
     // A partial clone would fetch a missing object.
     ['GIT_NO_LAZY_FETCH', '1'],
@@ -30,7 +37,11 @@ function run(root: string, args: string[], input?: Buffer | string, settings: Se
   ]);
   const options = { env, input, timeout: 20_000, maxBuffer: 1 << 29, windowsHide: true };
   const { spawnSync } = process.getBuiltinModule('node:child_process');
-  return spawnSync('git', ['-C', root, '--work-tree=.', '--no-optional-locks', ...args], options);
+  return spawnSync(
+    'git',
+    [...all.flatMap(optionFor), '-C', root, '--work-tree=.', '--no-optional-locks', ...args],
+    options,
+  );
 }
 
 export const isGitMissing = (): boolean => codeOf(run('.', ['version']).error) === 'ENOENT';

@@ -132,6 +132,49 @@ test.each([
   expect(existsSync(join(outer, 'ran'))).toBe(true);
 });
 
+/** Puts a script before the real git. */
+function wrapGit({ outer, sh }, lines) {
+  writeFileSync(join(outer, 'git'), `#!/bin/sh\n${lines}\nexec ${sh('command -v git').trim()} "$@"`, { mode: 0o755 });
+  withEnv('PATH', `${outer}:${process.env.PATH}`);
+}
+
+const BEFORE_2_31 = 'unset GIT_CONFIG_COUNT; case "$*" in *--config-env*) exit 129 ;; esac';
+
+test.each([
+  ['f', 'old', true],
+  ['a=b', 'old', false],
+  ['a=b', 'new', true],
+  ['\\377', 'new', false],
+])('the filter %s does not run on %s git', (name, age, usesGit) => {
+  const define = `printf '* filter=${name}' > .gitattributes; printf '[filter "${name}"]\\n clean = touch ../ran\\n' >> .git/config`;
+  const project = projectWith(`${IN_GIT}; ${define}; git config core.fsmonitor 'touch ../ran'`);
+  if (age === 'old') wrapGit(project, BEFORE_2_31);
+  const changed = marks(project.changes('echo z > src/a.js; echo > .env'));
+  expect(changed).toEqual(usesGit ? ['src/a.js'] : ['+.env', 'src/a.js']);
+  expect(existsSync(join(project.outer, 'ran'))).toBe(false);
+});
+
+const bothWaysToSet = (key, value) => [
+  { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: key, GIT_CONFIG_VALUE_0: value },
+  { GIT_CONFIG_PARAMETERS: `'${key}=${value}'` },
+];
+
+test.each(bothWaysToSet('safe.directory', '*'))("another owner's repository is in git under %j", (variables) => {
+  const project = projectWith();
+  wrapGit(project, 'export GIT_TEST_ASSUME_DIFFERENT_OWNER=1');
+  for (const [name, value] of Object.entries(variables)) withEnv(name, value);
+  expect(marks(project.changes('echo z > src/a.js; echo > .env'))).toEqual(['src/a.js']);
+});
+
+test.each(bothWaysToSet('filter.f.clean', 'touch ../ran'))('a filter that %j adds later does not run', (variables) => {
+  const { take, changes, outer } = projectWith(`echo '* filter=f' > .gitattributes; ${IN_GIT}; sleep 0.04`);
+  withEnv('HOME', outer);
+  take();
+  for (const [name, value] of Object.entries(variables)) withEnv(name, value);
+  expect(marks(changes('echo z > src/a.js'))).toEqual(['src/a.js']);
+  expect(existsSync(join(outer, 'ran'))).toBe(false);
+});
+
 test('a later snapshot starts git only once', () => {
   const counting = `printf '#!/bin/sh\\necho >> %s\\nexec %s "$@"' "$PWD/../tally" "$(command -v git)" > ../git`;
   const { take, sh, outer } = projectWith(`${IN_GIT}; ${counting}; chmod +x ../git; sleep 0.04`);
