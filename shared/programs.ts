@@ -1,6 +1,5 @@
-import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { basename, delimiter, dirname, resolve } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 
 const WINDOWS_ENDINGS = ['.exe', '.cmd', '.bat'];
 
@@ -12,12 +11,17 @@ function targetOfShim(shim: string): string | null {
   return target && existsSync(target) ? target : null;
 }
 
-/** Only cmd.exe runs a batch file, and it would read the arguments as its own syntax. So the file's target is run. */
+/**
+ * Always a full path, since Windows would look for a bare name in the working folder first, and that is the project.
+ * Only cmd.exe runs a batch file, and it would read the arguments as its own syntax. So the file's target is run.
+ */
 export function onWindows(program: string, args: string[], path: string): [file: string, args: string[]] {
   const names = /\.(?:exe|cmd|bat|[cm]?js)$/i.test(program) ? [program] : WINDOWS_ENDINGS.map((end) => program + end);
-  const folders = basename(program) === program ? path.split(delimiter).filter(Boolean) : [''];
+  const isBare = basename(program) === program;
+  const folders = isBare ? path.replaceAll('"', '').split(delimiter).filter(isAbsolute) : [''];
   const found = folders.flatMap((folder) => names.map((name) => resolve(folder, name))).find(existsSync);
-  if (!found) return [program, args];
+  // Starting this fails as a missing program does.
+  if (!found) return [isBare ? join(folders[0] ?? dirname(process.execPath), program) : resolve(program), args];
   const file = (/\.(?:cmd|bat)$/i.test(found) && targetOfShim(found)) || found;
   return /\.[cm]?js$/.test(file) ? [process.execPath, [file, ...args]] : [file, args];
 }
@@ -27,9 +31,14 @@ export function invocation(program: string, args: string[]): [file: string, args
   return process.platform === 'win32' ? onWindows(program, args, process.env.PATH ?? '') : [program, args];
 }
 
+/** The first argument of `spawn`, for a program that is never a script. */
+export const executable = (name: string): string =>
+  process.platform === 'win32' ? invocation(`${name}.exe`, [])[0] : name;
+
 /** What a program printed, or null when it could not be run or failed. No shell is involved. */
 export function outputOf(program: string, args: string[]): string | null {
   const options = { encoding: 'utf8', timeout: 15_000, maxBuffer: 1 << 26, windowsHide: true } as const;
+  const { spawnSync } = process.getBuiltinModule('node:child_process');
   const { status, stdout } = spawnSync(...invocation(program, args), options);
   return status === 0 ? stdout : null;
 }

@@ -3,9 +3,10 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { UserError } from '../errors.ts';
+import { executable } from '../programs.ts';
 
 function git(cwd: string, ...args: string[]): string {
-  const { status, stdout, stderr, error } = spawnSync('git', ['--no-optional-locks', ...args], {
+  const { status, stdout, stderr, error } = spawnSync(executable('git'), ['--no-optional-locks', ...args], {
     cwd,
     encoding: 'utf8',
   });
@@ -30,7 +31,7 @@ export async function inWorktree<T>(project: string, commit: string, work: (fold
     mkdirSync(folder, { recursive: true });
     return await work(folder);
   } finally {
-    spawnSync('git', ['worktree', 'remove', '--force', root], { cwd: project });
+    spawnSync(executable('git'), ['worktree', 'remove', '--force', root], { cwd: project });
     rmSync(root, { recursive: true, force: true });
   }
 }

@@ -1,7 +1,7 @@
 // A process between prewalk and a program that it starts. It ends that program when prewalk is gone, however it went.
 import { spawn, spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
-import { outputOf } from '../programs.ts';
+import { executable, outputOf } from '../programs.ts';
 
 export const KEEPER_ARGUMENT = '--keep-a-program';
 /** How long an interrupted program has to save its work. */
@@ -57,7 +57,8 @@ export function keep(): void {
     if (pid === undefined || doomed) return;
     setTimeout(() => leave(1), grace);
     doomed = process.platform === 'win32' ? [] : descendantsOf(pid);
-    if (process.platform === 'win32') spawnSync('taskkill', ['/pid', String(pid), '/t', '/f'], { windowsHide: true });
+    if (process.platform === 'win32')
+      spawnSync(executable('taskkill'), ['/pid', String(pid), '/t', '/f'], { windowsHide: true });
     else signal(pid, 'SIGINT');
   }
 

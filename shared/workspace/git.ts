@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { codeOf, UserError } from '../errors.ts';
+import { executable } from '../programs.ts';
 import { clip, printable } from '../text/display.ts';
 import { isPlainText, nameFrom } from './names.ts';
 
@@ -38,7 +39,7 @@ function run(root: string, args: string[], input?: Buffer | string, settings: Se
   const options = { env, input, timeout: 20_000, maxBuffer: 1 << 29, windowsHide: true };
   const { spawnSync } = process.getBuiltinModule('node:child_process');
   return spawnSync(
-    'git',
+    executable('git'),
     [...all.flatMap(optionFor), '-C', root, '--work-tree=.', '--no-optional-locks', ...args],
     options,
   );

@@ -23,7 +23,7 @@ test("a package manager's batch file is replaced by the program that it starts",
   expect(onWindows(join(root, 'npm/codex'), args, '')).toEqual(codex);
   expect(onWindows('claude', args, path)).toEqual([join(root, 'store/claude.exe'), args]);
   expect(onWindows('own', args, path)).toEqual([join(root, 'npm/own.bat'), args]);
-  expect(onWindows('absent', args, path)).toEqual(['absent', args]);
+  expect(onWindows('absent', args, path)).toEqual([join(root, 'npm/absent'), args]);
 });
 
 test.each([

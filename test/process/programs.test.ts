@@ -1,0 +1,31 @@
+// Windows looks in the working folder first. Here a relative folder at the head of the PATH stands in for that.
+import { execFileSync } from 'node:child_process';
+import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { startingPoint } from '../../shared/benchmark/worktree.ts';
+import { versionOf } from '../../shared/programs.ts';
+import { git, isGitMissing } from '../../shared/workspace/git.ts';
+import { projectWith } from '../support/repository.ts';
+
+test("on Windows a project's own programs never run, whether or not the real ones are installed", () => {
+  const { root, outer } = projectWith();
+  const realGit = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
+  for (const name of ['git', 'git.exe', 'node', 'node.exe'])
+    writeFileSync(join(root, name), `#!/bin/sh\n: > ${outer}/ran`, { mode: 0o755 });
+  const { platform } = process;
+  onTestFinished(() => {
+    Object.defineProperty(process, 'platform', { value: platform });
+    vi.unstubAllEnvs();
+  });
+  Object.defineProperty(process, 'platform', { value: 'win32' });
+  vi.stubEnv('PATH', `${relative('.', root)}:.:"${outer}"`);
+  expect([isGitMissing(), versionOf('node')]).toEqual([true, null]);
+
+  symlinkSync(realGit, join(outer, 'git.exe'));
+  symlinkSync(process.execPath, join(outer, 'node.exe'));
+  expect(versionOf('node')).toBe(process.versions.node);
+  expect(startingPoint(root).commit).toMatch(/^[0-9a-f]{40}$/);
+  expect(String(git(root, ['ls-files']))).toContain('src/a.js');
+  expect(existsSync(join(outer, 'ran'))).toBe(false);
+});
