@@ -4,17 +4,32 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { factsAbout } from '../../claude-code/src/catalog.ts';
 import { SettingsFiles } from '../../claude-code/src/settings.ts';
 import { providerAt } from '../../scripts/rig/codex-rig.ts';
-import { CONVENTION, TASK } from '../../scripts/rig/example.ts';
+import { CONVENTION, EDIT_1, PLAN, READING, TASK } from '../../scripts/rig/example.ts';
 import { Sandbox, writeFiles } from '../../scripts/rig/sandbox.ts';
 import { answersAs } from '../../shared/models.ts';
 import { lookAt } from '../../shared/providers/look.ts';
+import { STOPS } from '../support/codex.ts';
 import { bare, finishing, runArgs, typeResumeLine } from '../support/headless.ts';
-import { byExecutor, CLAUDE, CODEX, expectComplete, isolated, onBothHosts, start } from '../support/hosts.ts';
+import { byExecutor, CLAUDE, CODEX, converse, expectComplete, isolated, onBothHosts, start } from '../support/hosts.ts';
 import { emptyModel, llamaServer, serveLlama } from '../support/llama.ts';
 
 const QWEN = 'qwen3-coder';
 const run = (rig, ...args) => rig.prewalk(runArgs(rig, ...args, TASK));
 const vllmWith = (id, max_model_len) => ({ '/v1/models': { data: [{ id, owned_by: 'vllm', max_model_len }] } });
+
+/** DeepSeek's rule: nothing but calls and outputs may stand between a call and its output. */
+function splitsACall({ body }) {
+  let open = 0;
+  for (const { type } of JSON.parse(body).input ?? []) {
+    if (type === 'function_call') open++;
+    else if (type === 'function_call_output') open--;
+    else if (open > 0) return true;
+  }
+  return false;
+}
+
+const behind = (refusal, lines) =>
+  lines.map((line) => (request) => refusal(request) ?? (typeof line === 'function' ? line(request) : line));
 
 /** What the servers' bug trackers report that they refuse. */
 function refusalOf({ body, effort }) {
@@ -22,7 +37,7 @@ function refusalOf({ body, effort }) {
   const roles = (messages ?? input).map(({ role = 'call' }) => role).join(' ');
   if (/system|developer/.test(roles.replace(/^developer /, ''))) return { httpError: 500 };
   const hasOddTool = tools.some(({ type = 'function' }) => type !== 'function');
-  return hasOddTool || thinking || (effort && effort !== 'none') ? { httpError: 400 } : null;
+  return hasOddTool || splitsACall({ body }) || thinking || (effort && effort !== 'none') ? { httpError: 400 } : null;
 }
 
 onBothHosts('a local server', (host) => {
@@ -56,10 +71,14 @@ onBothHosts('a local server', (host) => {
       })`;
       const config = `[mcp_servers.docs]\ncommand = "node"\nrequired = true\nargs = ["-e", ${JSON.stringify(docs)}]`;
       writeFiles(rig.box.project, { '.codex/config.toml': config });
+      const context = { hookSpecificOutput: { hookEventName: 'PostToolUse', additionalContext: 'Mind the style.' } };
+      const command = `grep -q '"model":"gpt' && echo '${JSON.stringify(context)}'; exit 0`;
+      writeFiles(rig.configHome, {
+        'hooks.json': { hooks: { PostToolUse: [{ hooks: [{ type: 'command', command }] }] } },
+      });
+      await rig.trustHooks();
     }
-    rig.script.executor = rig.script.executor.map(
-      (line) => (request) => refusalOf(request) ?? (typeof line === 'function' ? line(request) : line),
-    );
+    rig.script.executor = behind(refusalOf, rig.script.executor);
     const { code, stderr } = await run(rig);
     expect(local.requests.map(refusalOf).filter(Boolean)).toEqual([]);
     expect(code, stderr).toBe(0);
@@ -69,6 +88,7 @@ onBothHosts('a local server', (host) => {
     if (host.name === 'claude') expect(JSON.parse(body).max_tokens).toBe(16_384);
     else {
       expect(rig.requests[0].body).toContain('mcp__docs');
+      expect(body).toContain('Mind the style.');
       const times = (words) => body.split(words).length - 1;
       const prompts = ['You are Codex', 'You are a coding agent running', '<permissions instructions>', 'Use tabs.'];
       expect(prompts.map(times)).toEqual([0, 1, 1, 1]);
@@ -96,6 +116,24 @@ onBothHosts('a local server', (host) => {
     const { code, stderr } = await typeResumeLine(rig, failed, `--into ${host.cheap}`);
     expect(code, stderr).toBe(0);
     expect(rig.requests[paid]).toMatchObject({ model: host.cheapId, body: expect.stringContaining(CONVENTION) });
+    await expectComplete(rig);
+  });
+});
+
+isolated('a Codex session on DeepSeek', () => {
+  test("is asked to stop inside the first edit's output, which keeps what the command gave", async () => {
+    const edit = { shell: `cat > ${EDIT_1.write} <<'EOF'\n${EDIT_1.content}EOF\nseq 30000; exit 3` };
+    const refusal = (request) => (splitsACall(request) ? { httpError: 400 } : null);
+    const rig = await start(CODEX, {
+      planner: 'deepseek-v4-pro',
+      plan: behind(refusal, [...READING, [{ plan: PLAN }, edit], STOPS]),
+      work: behind(refusal, finishing()),
+    });
+    const { requests } = await (await converse(rig)).finish(`prewalk --fast --into deepseek-v4-flash ${TASK}`);
+    expect(requests.filter(splitsACall)).toHaveLength(0);
+    const { type, output } = JSON.parse(requests[3].body).input.at(-1);
+    expect(type).toBe('function_call_output');
+    expect(output).toMatch(/The command failed.*\n30000\n.*prewalk/s);
     await expectComplete(rig);
   });
 });

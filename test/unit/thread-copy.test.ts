@@ -75,3 +75,21 @@ test('a thread that comes back is as it left, unless it has been compacted meanw
   expect(kindsAfter('')).toEqual(['reasoning', 'message', 'message']);
   expect(kindsAfter(row('5', 'compacted', {}))).toEqual(['message', 'message', 'compacted']);
 });
+
+test('a message waits for the outputs of the calls before it, but not for one that never comes', () => {
+  const call = (call_id) => ({ type: 'function_call', call_id });
+  const output = (call_id) => ({ type: 'function_call_output', call_id, output: '' });
+  const said = (words) => ({ type: 'message', role: 'user', content: [text(words)] });
+  const items = [call('cut'), said('1'), call('a'), call('b'), said('2'), output('a'), said('3'), output('b')];
+  const ordered = [call('cut'), said('1'), call('a'), call('b'), output('a'), output('b'), said('2'), said('3')];
+  const rows = [
+    { type: 'compacted', payload: { replacement_history: items } },
+    ...items.map((payload) => ({ type: 'response_item', payload })),
+  ];
+  const folder = folderWith({ [`${THREAD}.jsonl`]: rows.map((row) => `${JSON.stringify(row)}\n`).join('') });
+  const copy = readFileSync(copyForProvider(join(folder, `${THREAD}.jsonl`), 'local', true), 'utf8').trim();
+  expect(copy.split('\n').map((line) => JSON.parse(line).payload)).toEqual([
+    { replacement_history: ordered },
+    ...ordered,
+  ]);
+});

@@ -27,3 +27,28 @@ export function plainItem(item: unknown): object | null {
       return null;
   }
 }
+
+/** Moves each message that stands between a call and its output to after the output. DeepSeek refuses it there. */
+export function outputsFirst<T>(entries: T[], itemIn: (entry: T) => unknown): T[] {
+  const isOutput = (item: unknown): boolean => fieldOf(item, 'type') === 'function_call_output';
+  // An interrupted call may have no output to wait for.
+  const answered = new Set(
+    entries
+      .map(itemIn)
+      .filter(isOutput)
+      .map((item) => fieldOf(item, 'call_id')),
+  );
+  const open = new Set<string | null>();
+  const held: T[] = [];
+  const ordered = entries.flatMap((entry) => {
+    const item = itemIn(entry);
+    const [type, call] = [fieldOf(item, 'type'), fieldOf(item, 'call_id')];
+    if (type === 'function_call' && answered.has(call)) open.add(call);
+    if (isOutput(item)) open.delete(call);
+    if (open.size === 0) return [entry, ...held.splice(0)];
+    if (type !== 'message') return [entry];
+    held.push(entry);
+    return [];
+  });
+  return [...ordered, ...held];
+}

@@ -2,7 +2,7 @@ import { appendFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
 import { linesOf } from '../../../shared/store/json-lines.ts';
-import { plainItem } from './plain-items.ts';
+import { outputsFirst, plainItem } from './plain-items.ts';
 
 export const threadOf = (log: string): string => basename(log, '.jsonl').slice(-36);
 
@@ -44,7 +44,8 @@ class Copier {
       case 'compacted': {
         const history = payload.replacement_history;
         if (!Array.isArray(history)) return payload;
-        return { ...payload, replacement_history: history.flatMap((item) => this.item(item) ?? []) };
+        const items = history.flatMap((item) => this.item(item) ?? []);
+        return { ...payload, replacement_history: outputsFirst(items, (item) => item) };
       }
       // These would say that the model has its tools already, and announce a change of model.
       case 'world_state':
@@ -85,7 +86,12 @@ function writeThread(beside: string, thread: string, rows: Iterable<Row>): strin
 /** Codex refuses to resume a thread on another provider, and forks it unchanged. Returns the log of a copy that suits. */
 export function copyForProvider(log: string, provider: string, isPlain = false, hidden: string | null = null): string {
   const thread = crypto.randomUUID();
-  return writeThread(log, thread, converted(rowsOf(log, thread, hidden), new Copier(provider, isPlain)));
+  const rows = [...converted(rowsOf(log, thread, hidden), new Copier(provider, isPlain))];
+  return writeThread(
+    log,
+    thread,
+    outputsFirst(rows, ({ type, payload }) => (type === 'response_item' ? payload : null)),
+  );
 }
 
 /** The thread as it `left` this provider, so that the planner's cache stays warm, and then what `log` has gained. */

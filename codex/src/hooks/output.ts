@@ -1,6 +1,8 @@
 import { fieldOf, isObject } from '../../../shared/files.ts';
 import { relayPrompt } from '../../../shared/messages/plumbing.ts';
+import { likelyVendorOf } from '../../../shared/models.ts';
 import { type Launch, type Reply, textForModel, textForUser } from '../../../shared/runtime/reply.ts';
+import { executionOf } from '../logs/commands.ts';
 import { isUnderExec } from '../logs/rollout.ts';
 import { isWaitTool, type Payload } from './payload.ts';
 
@@ -14,6 +16,14 @@ function pinnedCall({ tool_name, tool_input }: Payload, { model, effort, inherit
   // The message may be ciphertext, and is forwarded as such. The brief arrives at SubagentStart.
   const [task_name, message] = [fieldOf(tool_input, 'task_name'), fieldOf(tool_input, 'message')];
   return { ...pins, task_name, message, fork_turns: inherits ? 'all' : 'none' };
+}
+
+/** What the call gave. A hook is not told how a command ended, so that comes from the rollout. */
+function resultOf({ tool_name, tool_response, tool_use_id = '', transcript_path, cwd }: Payload): string {
+  const output = typeof tool_response === 'string' ? tool_response : JSON.stringify(tool_response ?? '');
+  if (tool_name !== 'Bash') return output;
+  const { status } = executionOf(transcript_path, tool_use_id, cwd);
+  return `${status === 'passed' || status === 'failed' ? `The command ${status}.\n` : ''}Output:\n${output}`;
 }
 
 function forModel(payload: Payload, reply: CodexReply): object {
@@ -32,6 +42,12 @@ function forModel(payload: Payload, reply: CodexReply): object {
   // No hook can cut a turn short, so a model that has to stop is told to.
   const instruction = (!isStop && denial) || textForModel(reply);
   if (!instruction) return {};
+  // Codex puts added context between a call and its output. Only OpenAI is known to take that: DeepSeek answers 400,
+  // to every later request too. So for other models the words go inside the output.
+  if (payload.model && likelyVendorOf(payload.model) !== 'openai') {
+    if (hookEventName === 'PostToolUse') return { decision: 'block', reason: `${resultOf(payload)}\n\n${instruction}` };
+    if (hookEventName === 'PreToolUse') return forModel(payload, { ...reply, denial: instruction });
+  }
   return isStop ? { decision: 'block', reason: instruction } : specific({ additionalContext: instruction });
 }
 
