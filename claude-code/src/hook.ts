@@ -18,6 +18,7 @@ async function handle(payload: Payload): Promise<Reply> {
     project,
     version: runningVersion(),
     hasModule: module !== undefined,
+    hasPlanTool: module?.hasPlanTool,
     pid: hostPid(),
     log: payload.transcript_path,
     model: module?.model ?? payload.model,

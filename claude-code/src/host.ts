@@ -24,6 +24,7 @@ export interface ClaudeFacts {
   /** The executable, when prewalk runs outside a session. */
   program?: string;
   hasModule?: boolean;
+  hasPlanTool?: boolean;
   pid?: number | null;
   log?: string;
   model?: string;
@@ -48,7 +49,7 @@ export class ClaudeHost implements Host {
     this.facts = facts;
     this.projectPresetFile = join(facts.project, '.claude', PRESET_FILE);
     this.endsTurns = facts.hasModule ?? false;
-    this.planForm = facts.hasModule ? 'tool' : 'turn';
+    this.planForm = facts.hasPlanTool ? 'tool' : 'turn';
     this.log = facts.log ?? null;
   }
 

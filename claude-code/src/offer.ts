@@ -55,6 +55,13 @@ function whyUnpinned(model: string, resolved: string, { settings, version, hasMo
     : `a subagent takes only an alias (${ALIASES.join(', ')})`;
 }
 
+function spawnOffer(model: string, resolved: string, now: Circumstances): RouteOffer {
+  const isNew = isAtLeast(now.version, MEASURED_VERSION);
+  // The module names the model of each of its subagent's requests, whatever the settings say of subagents.
+  if (now.hasModule && isNew) return { unpinned: null, appliesEffort: true, inherits: true, direct: true };
+  return { unpinned: whyUnpinned(model, resolved, now), appliesEffort: isNew, inherits: false };
+}
+
 export function offerOf({ model, effort }: ModelChoice, now: Circumstances, hostPid: number | null): Offer {
   const { resolved, isMapped, defaultEffort, window } = factsAbout(model, now.settings);
   const prices = builtInPrices();
@@ -62,7 +69,6 @@ export function offerOf({ model, effort }: ModelChoice, now: Circumstances, host
   const names = [...ALIASES, ...[...prices.keys()].filter((name) => vendorOf(name) === 'anthropic')];
   const badEffort =
     effort !== null && !CLAUDE_EFFORTS.includes(effort) ? unknownChoice('effort', effort, CLAUDE_EFFORTS) : null;
-  const appliesEffort = isAtLeast(now.version, MEASURED_VERSION);
   return {
     executor: { model, effort, resolved },
     defaultEffort,
@@ -71,7 +77,7 @@ export function offerOf({ model, effort }: ModelChoice, now: Circumstances, host
     warnings:
       known || isMapped ? [] : [`prewalk does not know ${model}; the nearest name is ${nearest(model, names)[0]}.`],
     swap: swapOffer(model, now),
-    spawn: { unpinned: whyUnpinned(model, resolved, now), appliesEffort, inherits: false },
+    spawn: spawnOffer(model, resolved, now),
     reachesProvider: false,
     own: null,
     hostPid,

@@ -1,6 +1,7 @@
 // What a tool call tells the machine. Shared by the command hooks, the module and headless runs, so it uses no Node API.
 import { MAX_OUTPUT_CHARS } from '../../shared/limits.ts';
 import type { ShellCall, ToolCall } from '../../shared/machine/events.ts';
+import { clip } from '../../shared/text/display.ts';
 import { hidesFailure } from './powershell-errors.ts';
 
 type Fields = Record<string, unknown>;
@@ -63,4 +64,15 @@ export function acceptedPlanIn({ name, input, result, error }: FinishedCall): st
   return name === 'ExitPlanMode' && error === null
     ? (textOf(fieldsOf(result).plan) ?? textOf(fieldsOf(input).plan))
     : null;
+}
+
+/** A field of the notification that a background job has ended. */
+export const tagIn = (notification: string, name: string): string =>
+  new RegExp(`<${name}>([^<]*)`).exec(notification)?.[1] ?? '';
+
+/** A call as a line of progress, with paths from the project. */
+export function describeCall(name: string, input: unknown, project: string): string {
+  const { command, file_path, notebook_path, pattern, url, query } = fieldsOf(input);
+  const subject = [command, file_path, notebook_path, pattern, url, query].map(textOf).find(Boolean) ?? '';
+  return clip(`${name} ${subject.replaceAll(`${project}/`, '')}`, 160);
 }

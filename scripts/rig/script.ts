@@ -77,6 +77,9 @@ export class Script {
   }
 
   async answer(request: Request, protocol: Protocol): Promise<Move[]> {
+    // Auto permission mode asks a classifier about a call that no model made.
+    if (request.kind === 'housekeeping' && request.latest.includes('<severity>'))
+      return [{ say: '<severity>0</severity>' }];
     if (request.kind !== 'turn')
       return [{ say: request.kind === 'compaction' ? '<summary>Earlier work.</summary>' : '{"title":"Scripted"}' }];
     const call = request.agent ? null : protocol.launchIn(request);

@@ -86,9 +86,14 @@ export type Effect =
   | { type: 'prepare'; executor: ModelChoice }
   /**
    * Start the shift in the root conversation, on `model` or else the user's own. `swaps` when the root's last turn
-   * was on another. Answered by `shift_started` or `swap_refused`.
+   * was on another. Answered by `shift_started` or `route_refused`.
    */
   | { type: 'begin'; token: string; model: ModelChoice | null; swaps: boolean; words: string | null }
+  /**
+   * Start the executor as a subagent, or wake the one that it `resumes`, and wait for it. Answered by `shift_started`
+   * or `route_refused`.
+   */
+  | { type: 'start_agent'; resumes: string | null }
   | { type: 'request_launch'; attempt: number; token: string }
   | { type: 'launch'; model: string; effort: string | null; inherits: boolean }
   /** A call of the host's own shell tool. Answered by `check_finished`. */

@@ -16,7 +16,7 @@ import type { EventOf, LineCount } from './events.ts';
 import { dueFor, FRESH_WORK } from './fresh.ts';
 import { itemsOf } from './items.ts';
 import { type ActiveRun, type BlockedRun, commonOf, type Due, isActive, type Run } from './run.ts';
-import { allShifts, awaitsManualSwitch, evidenceOf, lastExecutorShift, nextFallback } from './view.ts';
+import { allShifts, awaitsManualSwitch, evidenceOf, isDirect, lastExecutorShift, nextFallback } from './view.ts';
 
 /** Another executor would meet the same end, or the user has to speak first. */
 const NO_USE_FOR_A_FALLBACK: Reason['kind'][] = ['interrupt', 'gone', 'question', 'check_refused', 'files_unreadable'];
@@ -84,7 +84,11 @@ export function abandonment(run: Run): Ending {
 
 export function turnOff(run: Run): Step {
   const subagentMayRun =
-    isActive(run) && run.shift.route === 'spawn' && run.shift.role === 'executor' && run.shift.launched;
+    isActive(run) &&
+    run.shift.route === 'spawn' &&
+    run.shift.role === 'executor' &&
+    run.shift.launched &&
+    !isDirect(run.shift);
   return step(
     null,
     { type: 'archive', ending: abandonment(run) },

@@ -141,7 +141,7 @@ export interface LineCount {
 /** What the runtime answers an effect with. */
 export type Answer =
   | ({ type: 'prepared' } & Prepared)
-  | ({ type: 'swap_refused'; shiftToken: string; reason: string } & Prepared)
+  | ({ type: 'route_refused'; shiftToken: string; reason: string } & Prepared)
   | { type: 'inspected'; weakened: { path: string; how: Weakening }[]; files: LineCount[] }
   /** `lingers` where the host would still resume on the executor. */
   | { type: 'restored'; lingers: boolean }

@@ -2,7 +2,8 @@
 import { answersAs } from '../models.ts';
 import type { Effect } from './effects.ts';
 import type { Event } from './events.ts';
-import { isActive, type Planner, type Run } from './run.ts';
+import { ownModel } from './own-model.ts';
+import { isActive, type Run } from './run.ts';
 import type { Session } from './session.ts';
 import { borrowsRoot } from './view.ts';
 
@@ -11,15 +12,6 @@ type Home = Session['home'];
 export const isBorrowed = (run: Run | null): boolean => isActive(run) && borrowsRoot(run.shift);
 
 const isNamed = (names: string[], model: string): boolean => names.some((name) => answersAs(name, model));
-
-/** While the host is still on a stand-in, the model that it names is not the user's. */
-export const ownModel = (home: Home, current: Planner): Planner =>
-  home &&
-  current.model !== null &&
-  isNamed(home.lent, current.model) &&
-  (home.owed || !answersAs(home.own.model, current.model))
-    ? home.own
-    : current;
 
 /** Whether the root is on a stand-in only because its own model could not be given back. That one is no planner. */
 export const isStillLent = ({ home, run }: Session, model: string): boolean =>

@@ -6,7 +6,7 @@ import type { EventOf } from './events.ts';
 import { withGate } from './gate.ts';
 import { type ActiveRun, isActive, type Run, type Shift } from './run.ts';
 import { begun } from './starting.ts';
-import { isDismissed } from './view.ts';
+import { isDirect, isDismissed } from './view.ts';
 
 export const isSpawned = ({ role, route }: Shift): boolean => role === 'executor' && route === 'spawn';
 
@@ -40,6 +40,7 @@ function claimsShift(run: ActiveRun, { shiftToken, agent }: EventOf<'shift_start
   const { shift } = run;
   const isOnRoot = shift.role !== 'executor' || shift.route === 'swap';
   if (agent === null) return isOnRoot && shiftToken === shift.token && run.phase === 'starting';
+  if (isDirect(shift)) return shiftToken === shift.token;
   const isFree = (shift.agent_id ?? agent) === agent && !isDismissed(run, agent);
   return shift.call_id !== null && (shiftToken ?? shift.token) === shift.token && isFree;
 }
@@ -48,13 +49,14 @@ export function shiftStarted(run: Run | null, event: EventOf<'shift_started'>): 
   const { agent, turn, log, at } = event;
   if (!isActive(run) || !claimsShift(run, event))
     return agent === null ? step(run, answer({ kind: 'handoff_gone' })) : step(run);
-  return step(withLog(begun(run, at, { agent_id: agent, turn_id: turn, log }), log), instruct({ kind: 'brief' }));
+  const started = withLog(begun(run, at, { agent_id: agent, turn_id: turn, log }), log);
+  return isDirect(run.shift) ? step(started) : step(started, instruct({ kind: 'brief' }));
 }
 
 /** The root has stopped while it owes the call that starts the executor. */
 export function stoppedBeforeLaunch(run: ActiveRun, { at }: EventOf<'stopped'>): Step {
   const { shift, gate } = run;
-  if (!isSpawned(shift) || shift.launched) return step(run);
+  if (!isSpawned(shift) || shift.launched || isDirect(shift)) return step(run);
   if (shift.call_id !== null) return endShift(run, { kind: 'launch_refused', text: null }, at);
   if (gate.reminders >= MAX_REMINDERS) return endShift(run, { kind: 'not_launched' }, at);
   const reminded = withGate(run, { reminders: gate.reminders + 1 });

@@ -3,12 +3,14 @@ import type { Executor } from './settings.ts';
 
 export type RouteOffer =
   /** `unknown` marks a route that only a live session could vouch for. */
-  | { unavailable: string; unknown?: true }
+  | { unavailable: string; unknown?: true; direct?: true }
   | {
       /** Why the route cannot hold the executor to its model; null when it can. */
       unpinned: string | null;
       appliesEffort: boolean;
       inherits: boolean;
+      /** Set where the adapter starts the subagent itself, and waits for it, with no request of the planner's. */
+      direct?: true;
     };
 
 /** What the host can do for one executor, right now. */

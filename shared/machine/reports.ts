@@ -84,7 +84,7 @@ export function onReport(before: Run, event: RunReport): Step {
       return startDue(run, event);
     case 'prepared':
       return isWaiting(run) && run.due?.executor ? startExecutor(run, run.due, event) : unchanged;
-    case 'swap_refused':
+    case 'route_refused':
       return isActive(run) ? reroute(run, event) : unchanged;
     case 'launch_succeeded':
       return isActive(run) ? launchSucceeded(run, event) : unchanged;

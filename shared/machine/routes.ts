@@ -9,6 +9,7 @@ export interface RouteChoice {
   /** Each route that came first, with why it was passed over. Null is packet mode, which needs a subagent. */
   skipped: { route: Route; why: string | null }[];
   unpinned: string | null;
+  direct: boolean;
 }
 
 const MANUAL: RouteOffer = { unpinned: null, appliesEffort: false, inherits: true };
@@ -22,10 +23,17 @@ function offerFor(route: Route, settings: Settings, offer: Offer): RouteOffer | 
     : offered;
 }
 
+/** A subagent that costs no planner request beats a swap, since it leaves the planner's thread short and cached. */
+function inOrder({ handoff_mode }: Settings, { spawn }: Offer): readonly Route[] {
+  if (handoff_mode === 'swap' || handoff_mode === 'manual-model') return ROUTES.slice(ROUTES.indexOf(handoff_mode));
+  if (spawn.direct) return ['spawn', 'swap', 'manual-model'];
+  return ROUTES.slice(handoff_mode === 'spawn' ? 1 : 0);
+}
+
 /** The first usable route from the preferred one on. The last, a switch by hand, is always there. */
 export function chooseRoute(settings: Settings, offer: Offer): RouteChoice {
   const skipped: RouteChoice['skipped'] = [];
-  for (const route of ROUTES.slice(settings.handoff_mode === 'auto' ? 0 : ROUTES.indexOf(settings.handoff_mode))) {
+  for (const route of inOrder(settings, offer)) {
     const offered = offerFor(route, settings, offer);
     if ('unavailable' in offered) {
       skipped.push({ route, why: offered.unavailable });
@@ -33,7 +41,8 @@ export function chooseRoute(settings: Settings, offer: Offer): RouteChoice {
     }
     const wantsPacket = route === 'spawn' && settings.executor_context === 'packet';
     const context = offered.inherits && !wantsPacket ? 'full' : 'packet';
-    return { route, context, appliesEffort: offered.appliesEffort, skipped, unpinned: offered.unpinned };
+    const { appliesEffort, unpinned, direct = false } = offered;
+    return { route, context, appliesEffort, skipped, unpinned, direct };
   }
   throw new Error('manual-model must always be available');
 }

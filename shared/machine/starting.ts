@@ -9,7 +9,7 @@ import type { Offer } from './offer.ts';
 import { chooseRoute, obstacleTo } from './routes.ts';
 import { type ActiveRun, commonOf, type Due, isWaiting, type Run, type Shift } from './run.ts';
 import type { Settings } from './settings.ts';
-import { borrowsRoot, lastExecutorShift } from './view.ts';
+import { borrowsRoot, isDirect, lastExecutorShift } from './view.ts';
 
 type Request = Moment & { offer: Offer; project: string | null };
 
@@ -49,7 +49,7 @@ export function startPlanner(run: Run, due: Due, moment: Moment): Step {
 function inLightOfRefusals(run: Run, offer: Offer): Offer {
   const refusal = run.shifts.findLast(({ executor }) => executor?.model === offer.executor.model)?.reason;
   return refusal?.kind === 'launch_refused' && refusal.text
-    ? { ...offer, spawn: { unavailable: refusal.text } }
+    ? { ...offer, spawn: { unavailable: refusal.text, direct: offer.spawn.direct } }
     : offer;
 }
 
@@ -64,6 +64,7 @@ function handedOff(run: Run, due: Due, settings: Settings, request: Request): { 
     effort_applied: choice.appliesEffort && offer.executor.effort !== null,
     window: offer.contextWindow,
     host_pid: offer.hostPid,
+    call_id: choice.direct ? request.token : null,
   });
   const files = { ...run.files, handoff: run.files.handoff ?? run.files.last };
   const next = { ...shifted, project, files, handed_off_at: run.handed_off_at ?? at };
@@ -77,6 +78,19 @@ export const refuseHandoff = (run: Run, obstacle: Obstacle): Step =>
 export const handoffObstacle = (run: Run, { project, offer }: Pick<Request, 'project' | 'offer'>): Obstacle | null =>
   project === null ? { kind: 'other_project' } : obstacleTo(run.config, offer);
 
+/** A fork has to leave room for the work. */
+const FULLEST_FORK = 0.8;
+
+function outgrowsFork({ config, context_tokens }: Run, offer: Offer): boolean {
+  return chooseRoute(config, offer).direct && (context_tokens ?? 0) > (offer.contextWindow ?? Infinity) * FULLEST_FORK;
+}
+
+/** The same attempt goes on in the same subagent, whose cache is warm. */
+function agentToResume({ shift, shifts }: ActiveRun): string | null {
+  const last = shifts.findLast(({ role }) => role === 'executor');
+  return shift.continues && last && isDirect(last) && last.context === shift.context ? last.agent_id : null;
+}
+
 export function startExecutor(run: Run, due: Due, request: Request): Step {
   const obstacle = handoffObstacle(run, request);
   if (obstacle) return refuseHandoff(run, obstacle);
@@ -84,13 +98,14 @@ export function startExecutor(run: Run, due: Due, request: Request): Step {
   const staysManual = due.continues && lastExecutorShift(run)?.route === 'manual-model';
   const settings: Settings = {
     ...run.config,
-    ...(due.packet && { executor_context: 'packet', handoff_mode: 'spawn' }),
+    ...((due.packet || outgrowsFork(run, request.offer)) && { executor_context: 'packet', handoff_mode: 'spawn' }),
     ...(staysManual && { handoff_mode: 'manual-model' }),
   };
   const { next, notice } = handedOff(run, due, settings, request);
   if (staysManual) return step(begun(next, request.at), instruct({ kind: 'brief' }));
   const { route, token, attempt, effort } = next.shift;
   if (route === 'manual-model') return step(next, notice);
+  if (isDirect(next.shift)) return step(next, notice, { type: 'start_agent', resumes: agentToResume(next) });
   const model = { model: request.offer.executor.model, effort };
   const begin: Effect =
     route === 'swap'
@@ -127,11 +142,12 @@ function withdrawn(run: ActiveRun): Run {
   return { ...commonOf(run), words, phase: 'blocked', reason: { kind: 'not_launched' }, due: null, halted: false };
 }
 
-/** The host took back its offer of a swap: the same shift goes on by the next route. */
-export function reroute(run: ActiveRun, event: EventOf<'swap_refused'>): Step {
+/** The host took back its offer: the same shift goes on by the next route. */
+export function reroute(run: ActiveRun, event: EventOf<'route_refused'>): Step {
   const { shift } = run;
   if (run.phase !== 'starting' || shift.token !== event.shiftToken) return step(run);
-  const offer: Offer = { ...event.offer, swap: { unavailable: clip(event.reason) } };
+  const taken = { unavailable: clip(event.reason), direct: event.offer.spawn.direct };
+  const offer: Offer = { ...event.offer, [shift.route]: taken };
   return startExecutor(withdrawn(run), dueOf(shift), { ...event, offer });
 }
 

@@ -16,7 +16,7 @@ import { planIn, withPlan } from './planning.ts';
 import { withCorrectedCheck } from './rescue.ts';
 import type { ActiveRun } from './run.ts';
 import { withWords } from './starting.ts';
-import { isWorker } from './view.ts';
+import { isDirect, isWorker } from './view.ts';
 
 /** A skip counts only in answer to the user, and proves nothing unless their words hold the item's number. */
 function withSkips(run: ActiveRun, text: string): ActiveRun {
@@ -89,8 +89,8 @@ export function workerModelSeen(run: ActiveRun, { model, answered, at }: EventOf
   return step(seen, notify({ kind: 'other_model', ...mismatch }));
 }
 
-/** An error or interrupt at the root leaves a subagent running, so it ends only a shift that the root carries. */
+/** An error or interrupt at the root leaves a planner's subagent running, but not one that the root's turn waits for. */
 export function brokeOffDuringShift(run: ActiveRun, { agent, reason, at }: EventOf<'broke_off'>): Step {
-  const launchIsLost = agent === null && isSpawned(run.shift) && !run.shift.launched;
-  return isWorker(run, agent) || launchIsLost ? endShift(run, reason, at) : step(run);
+  const goesWithRoot = agent === null && isSpawned(run.shift) && (!run.shift.launched || isDirect(run.shift));
+  return isWorker(run, agent) || goesWithRoot ? endShift(run, reason, at) : step(run);
 }

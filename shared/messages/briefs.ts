@@ -5,12 +5,13 @@ import { changedPaths } from '../machine/files.ts';
 import { failuresOfItem } from '../machine/gate.ts';
 import { isLeft, itemsOf } from '../machine/items.ts';
 import type { ActiveRun, Item, Run } from '../machine/run.ts';
+import { isDirect } from '../machine/view.ts';
 import { asSpan } from '../plan/markdown.ts';
 import { INCOMPLETE_MARKER, SKIPPED_MARKER } from '../plan/markers.ts';
 import { buildPacket } from '../plan/packet.ts';
 import { lines } from '../text/display.ts';
 import { describeReason } from './causes.ts';
-import { failureReport, itemLine, itemsInPlay, remainingList, section } from './lists.ts';
+import { failureReport, fenced, itemLine, itemsInPlay, remainingList, section } from './lists.ts';
 import { type PlanForm, WRITE_THE_PLAN } from './planner-prompts.ts';
 import { HOW_TO_END } from './reminders.ts';
 import { TAG } from './tag.ts';
@@ -22,6 +23,19 @@ const RULES = `${TAG} You are the executor for this job. Planning is over, and t
 - After three failed tries at an item, give it up and do those that do not need it.
 - If the user tells you to leave out an item that is listed below, write the line "${SKIPPED_MARKER}: N", with its number.
 ${HOW_TO_END}`;
+
+/** Claude Code tells a fork to restate its task, ask nothing and report once. */
+const IN_A_FORK =
+  '- These rules replace the guidelines for a fork. You may ask a question, and will be resumed with the answer. Your last message goes to the user: say what you did, and do not restate the task.';
+
+const MOST_DIFF_CHARS = 40_000;
+
+export function diffSoFar(patch: string): string | false {
+  const shown = patch.length > MOST_DIFF_CHARS ? `${patch.slice(0, MOST_DIFF_CHARS)}\n(cut here)` : patch.trimEnd();
+  return (
+    patch !== '' && `\nThese changes are in the files already. Read a file before you edit it again:\n${fenced(shown)}`
+  );
+}
 
 export function packetOf(run: Run): string {
   const items = itemsInPlay(run);
@@ -107,6 +121,7 @@ function executorBrief(run: ActiveRun, form: PlanForm): string {
   return lines(
     lastBlocker(run),
     RULES,
+    isDirect(shift) && shift.context === 'full' && IN_A_FORK,
     config.executor_provider && 'The planner had other tools than you. Call only your own.',
     situation(run),
     userWords(run),
@@ -132,6 +147,8 @@ function rescuerBrief(run: ActiveRun): string {
     item && itemLine(item),
     stuck?.kind === 'gave_up' && `The executor gave up: ${stuck.text}`,
     item && failureReport(failuresOfItem(run, item)),
+    run.shift.route === 'spawn' &&
+      section('You have not seen its work. The files changed so far', changedPaths(run.files)),
     `Mend this item alone, in about ${RESCUE_REQUESTS} requests; the executor does the rest. Weaken no test. If the check itself is wrong, write the item again in your last message, in the form above and with the right command. Run the check, unpiped, and end your turn; or end with "${INCOMPLETE_MARKER}:" and the reason.`,
     userWords(run),
   );

@@ -78,7 +78,9 @@ function handingOff(notice: WithRoute, run: Run, voice: Voice): string {
   const last = run.shifts.at(-1)?.reason;
   const left = itemsLeft(run).length > 0 ? `: ${count(itemsLeft(run).length, 'item')} left` : '';
   if (continues && route !== 'manual-model') return `${describeModel(executor)} goes on${left}.`;
-  const by = route === 'swap' ? '' : `, by ${describeRoute(notice.choice)}`;
+  const { skipped, direct, context } = notice.choice;
+  const isUsual = skipped.length === 0 && (route === 'swap' || (direct && context === 'full'));
+  const by = isUsual ? '' : `, by ${describeRoute(notice.choice)}`;
   return lines(
     last && last.kind !== 'done' && `Last blocker: ${describeReason(last)}`,
     `Handing off to ${describeModel(executor)}${attempt > 1 ? `, attempt ${attempt}` : ''}${by}${left}.`,

@@ -4,6 +4,9 @@ import type { Gate } from '../machine/run.ts';
 /** Stands in for the process id, which PowerShell 5.1 cannot cheaply tell. */
 export const FROM_POWERSHELL = 'powershell';
 
+/** The kind of a process that Claude Code's module keeps for a whole turn. */
+export const HELD_OPEN = 'held';
+
 export const isFromPowerShell = (): boolean => process.argv[2] === FROM_POWERSHELL;
 
 export const hookKind = (): string => process.argv[3] ?? 'other';

@@ -2,7 +2,7 @@ import { messageOf, UserError } from '../errors.ts';
 import { oldNode } from '../messages/plumbing.ts';
 import { recordError } from '../store/error-log.ts';
 import { isAtLeast, OLDEST_NODE } from '../versions.ts';
-import { isFromPowerShell } from './hook-arguments.ts';
+import { HELD_OPEN, hookKind, isFromPowerShell } from './hook-arguments.ts';
 import { isInputEmpty, readPayload } from './hook-input.ts';
 import { passesLateGate } from './late-gate.ts';
 import { emptyReply, type Reply } from './reply.ts';
@@ -17,21 +17,23 @@ export interface HookAdapter<Payload extends { session_id: string }> {
   kindOf(payload: Payload): 'command' | 'launch' | 'other';
 }
 
-/** The whole life of a hook process. It always exits cleanly: a failure is recorded, and said once. */
-export async function runHook<Payload extends { session_id: string }>(adapter: HookAdapter<Payload>): Promise<void> {
+/** A failure is recorded, and said once. */
+async function outputFor<Payload extends { session_id: string }>(
+  adapter: HookAdapter<Payload>,
+  read: () => unknown,
+): Promise<object | null> {
   let payload: Payload | undefined;
   let reply: Reply;
   try {
-    if (isInputEmpty()) return;
-    payload = adapter.parse(readPayload());
+    payload = adapter.parse(read());
     if (isFromPowerShell() && !passesLateGate(adapter.home, payload.session_id, adapter.kindOf(payload) !== 'other'))
-      return;
+      return null;
     if (!isAtLeast(process.versions.node, OLDEST_NODE)) throw new UserError(oldNode(process.versions.node));
     reply = await adapter.handle(payload);
   } catch (error) {
     const message = error instanceof UserError ? error.message : `A prewalk hook failed: ${messageOf(error)}`;
     const isNews = recordError(adapter.home, payload?.session_id ?? null, message);
-    if (!payload) return;
+    if (!payload) return null;
     const kind = adapter.kindOf(payload);
     reply = {
       ...emptyReply(),
@@ -41,6 +43,16 @@ export async function runHook<Payload extends { session_id: string }>(adapter: H
       denial: kind === 'launch' ? message : null,
     };
   }
-  const output = adapter.render(payload, reply);
+  return adapter.render(payload, reply);
+}
+
+/** The whole life of a hook process, which always exits cleanly. One that is held open answers line by line. */
+export async function runHook<Payload extends { session_id: string }>(adapter: HookAdapter<Payload>): Promise<void> {
+  if (hookKind() === HELD_OPEN) {
+    for await (const line of process.getBuiltinModule('node:readline').createInterface({ input: process.stdin }))
+      process.stdout.write(`${JSON.stringify(await outputFor(adapter, () => JSON.parse(line)))}\n`);
+    return;
+  }
+  const output = isInputEmpty() ? null : await outputFor(adapter, readPayload);
   if (output) process.stdout.write(JSON.stringify(output));
 }

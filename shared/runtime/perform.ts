@@ -32,6 +32,17 @@ async function restore(dispatcher: Dispatcher, { own, lent }: EffectOf<'restore'
   if (result) await dispatcher.dispatch({ type: 'restored', ...result });
 }
 
+/** The host would not start the shift. An executor's goes on by the next route. */
+export async function startRefused(dispatcher: Dispatcher, shiftToken: string, reason: string): Promise<void> {
+  const { run } = dispatcher.peek();
+  const facts = isActive(run) && run.shift.executor && (await prepared(dispatcher, run.shift.executor));
+  await dispatcher.dispatch(
+    facts
+      ? { type: 'route_refused', shiftToken, reason, ...facts }
+      : { type: 'worker_gone', shiftToken, reason: { kind: 'gone', text: reason } },
+  );
+}
+
 async function begin(dispatcher: Dispatcher, effect: EffectOf<'begin'>): Promise<'refused' | undefined> {
   const { token: shiftToken, model } = effect;
   let start: 'now' | 'queued';
@@ -40,14 +51,7 @@ async function begin(dispatcher: Dispatcher, effect: EffectOf<'begin'>): Promise
       throw new Error("the session could not be put back on the planner's model");
     start = await dispatcher.host.begin(effect);
   } catch (error) {
-    const { run } = dispatcher;
-    const reason = messageOf(error);
-    const facts = isActive(run) && run.shift.executor && (await prepared(dispatcher, run.shift.executor));
-    await dispatcher.dispatch(
-      facts
-        ? { type: 'swap_refused', shiftToken, reason, ...facts }
-        : { type: 'worker_gone', shiftToken, reason: { kind: 'gone', text: reason } },
-    );
+    await startRefused(dispatcher, shiftToken, messageOf(error));
     return 'refused';
   }
   dispatcher.reply.begins = true;
@@ -89,6 +93,9 @@ export async function perform(dispatcher: Dispatcher, effect: Effect): Promise<'
     }
     case 'begin':
       return begin(dispatcher, effect);
+    case 'start_agent':
+      reply.agent = (await import('./agent-order.ts')).agentOrder(host, run, effect.resumes);
+      break;
     case 'request_launch':
       reply.instructions.push(launchPrompt(await host.launchCall(effect.attempt, effect.token)));
       break;

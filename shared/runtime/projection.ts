@@ -1,4 +1,5 @@
 import { PLANNER_TURN_BUDGET } from '../limits.ts';
+import { autoMode } from '../machine/auto.ts';
 import { isRoutine, readsMayProve } from '../machine/routine.ts';
 import { isActive, type Run } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
@@ -37,6 +38,7 @@ export function projectionOf(session: Session, prefix: string): Projection {
     hears: run ? 'run' : watch && !watch.kept ? 'watch' : 'prompts',
     status: statusLine(session, prefix),
     pin: pinOf(run),
+    takes_plan: run !== null || autoMode(session) !== 'off',
     check_job: run?.gate.pending?.job ?? null,
     quiet_requests: run && quietRequests(run),
     routine: isRoutine(run),

@@ -7,6 +7,18 @@ export interface Launch {
   brief: string;
 }
 
+/** A subagent that the adapter starts itself, and waits for. */
+export interface AgentOrder {
+  token: string;
+  model: string;
+  effort: string | null;
+  inherits: boolean;
+  /** The brief for a new one, with the work so far. */
+  brief: string;
+  /** The one to wake instead, if it is still there. */
+  resumes: { agent: string; brief: string } | null;
+}
+
 /** Everything that prewalk has to say to one event; the adapter puts it in the host's format. */
 export interface Reply {
   notices: string[];
@@ -16,6 +28,7 @@ export interface Reply {
   instructions: string[];
   denial: string | null;
   launch: Launch | null;
+  agent: AgentOrder | null;
   /** Cut the turn short, as after an answer from the wrong model. */
   halts: boolean;
   /** End the turn once its tool calls have returned, and report that as a stop. */
@@ -36,6 +49,7 @@ export const emptyReply = (): Reply => ({
   instructions: [],
   denial: null,
   launch: null,
+  agent: null,
   halts: false,
   endsTurn: false,
   check: null,

@@ -19,8 +19,8 @@ export async function prompted(dispatcher: Dispatcher, text: string): Promise<vo
 
 /** After a stop or an error: the root gets its next job, unless the reply has given it one already. */
 export async function turnEnded(dispatcher: Dispatcher): Promise<void> {
-  const { instructions, check } = dispatcher.reply;
-  if (instructions.length === 0 && !check) await dispatcher.dispatch({ type: 'root_free' });
+  const { instructions, check, agent } = dispatcher.reply;
+  if (instructions.length === 0 && !check && !agent) await dispatcher.dispatch({ type: 'root_free' });
 }
 
 export async function sessionStarted(dispatcher: Dispatcher): Promise<void> {

@@ -27,6 +27,8 @@ export interface Projection {
     confirmed: string | null;
     window: number | null;
   } | null;
+  /** Whether the planner may be asked for a plan. */
+  takes_plan: boolean;
   /** The background job that is running a check for the gate. */
   check_job: string | null;
   /** How many requests may go unreported before even a read has to be. Null for any number. */

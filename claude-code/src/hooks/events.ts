@@ -2,6 +2,7 @@ import { commandNamed, type TypedCommand } from '../../../shared/commands/option
 import { isActive } from '../../../shared/machine/run.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { hookShell } from '../../../shared/runtime/hook-arguments.ts';
+import { startRefused } from '../../../shared/runtime/perform.ts';
 import { prompted, turnEnded } from '../../../shared/runtime/turns.ts';
 import { EXECUTOR_AGENT } from '../features.ts';
 import type { Payload } from './payload.ts';
@@ -13,6 +14,17 @@ export function commandIn({ command_name, command_args }: Payload): TypedCommand
   return command_name?.startsWith('prewalk:')
     ? commandNamed(command_name.slice('prewalk:'.length), command_args ?? '')
     : null;
+}
+
+/** The module is still in the root's Stop hook. What follows a run's end waits for the turn's last stop. */
+const goOn = async (dispatcher: Dispatcher): Promise<void> => (dispatcher.run ? turnEnded(dispatcher) : undefined);
+
+/** A subagent's summary would be written by the planner, from a cold cache. The brief and the diff take its place. */
+async function onAgentFull(dispatcher: Dispatcher, agent: string | null): Promise<void> {
+  await dispatcher.dispatch({ type: 'compacted', agent }, { type: 'context_reopened', agent });
+  const { run, host, reply } = dispatcher;
+  const work = run && (await import('../../../shared/runtime/agent-order.ts')).workSoFar(host.home, run);
+  if (work) reply.instructions.push(work);
 }
 
 async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<void> {
@@ -27,11 +39,11 @@ async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<void> {
     cwd,
     jobs,
     planMode: payload.permission_mode === 'plan',
-    runner: agent === null ? (module?.runner ?? null) : null,
+    runner: module?.runner ?? null,
     shell: module?.shell ?? hookShell(),
     deaf: false,
   });
-  if (agent !== null) return;
+  if (agent !== null) return payload.hook_event_name === 'ModuleAgentStop' ? goOn(dispatcher) : undefined;
   const { run } = dispatcher;
   if (isActive(run) && run.shift.agent_id && background_tasks && !jobs.includes(run.shift.agent_id)) {
     const reason = { kind: 'gone', text: 'the host no longer lists the executor as running' } as const;
@@ -53,13 +65,11 @@ async function onTurnEnd(dispatcher: Dispatcher, payload: Payload): Promise<void
 
 export async function onHook(dispatcher: Dispatcher, payload: Payload): Promise<void> {
   const { agent_id: agent = null, hook_event_name: event } = payload;
-  dispatcher.audible = agent === null && event !== 'StopFailure';
+  dispatcher.audible = (agent === null || payload.module !== undefined) && event !== 'StopFailure';
   const queued = await queuedReports(dispatcher, payload);
-  if (event === 'ModuleReports') {
-    await dispatcher.dispatch(...queued);
-    // Any event brings an old note up to date. Otherwise only a check that is awaited can be overdue.
-    return queued.length === 0 || dispatcher.run?.gate.pending ? dispatcher.dispatch({ type: 'tick' }) : undefined;
-  }
+  // Any event brings an old note up to date.
+  if (event === 'ModuleReports')
+    return dispatcher.dispatch(...(queued.length > 0 ? queued : [{ type: 'tick' } as const]));
   if (event === 'PostToolUse' || event === 'PostToolUseFailure') return onToolFinished(dispatcher, payload, queued);
   // A command answers for itself when nothing can be stored.
   await dispatcher.dispatch(...queued).catch((error: unknown) => {
@@ -91,6 +101,7 @@ export async function onHook(dispatcher: Dispatcher, payload: Payload): Promise<
       return dispatcher.dispatch({ type: 'shift_started', shiftToken: null, agent, turn: null, log: null });
     case 'Stop':
     case 'SubagentStop':
+    case 'ModuleAgentStop':
       return onStop(dispatcher, payload);
     case 'StopFailure': {
       const text = `${payload.error ?? 'API error'}: ${payload.last_assistant_message ?? 'the request failed'}`;
@@ -98,11 +109,11 @@ export async function onHook(dispatcher: Dispatcher, payload: Payload): Promise<
     }
     case 'ModuleTurnEnd':
       return onTurnEnd(dispatcher, payload);
-    case 'ModuleCheckWithheld':
-      await dispatcher.dispatch({ type: 'check_withheld' });
-      return payload.source === 'Stop' ? turnEnded(dispatcher) : undefined;
-    case 'ModuleWake':
-      await dispatcher.dispatch({ type: 'tick' });
-      return turnEnded(dispatcher);
+    case 'ModuleAgentRefused':
+      return startRefused(dispatcher, payload.source ?? '', payload.error ?? '');
+    case 'ModuleAgentFull':
+      return onAgentFull(dispatcher, agent);
+    case 'ModuleGoOn':
+      return goOn(dispatcher);
   }
 }

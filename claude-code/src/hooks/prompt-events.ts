@@ -1,11 +1,10 @@
-import { readFileSync } from 'node:fs';
 import { readCommand } from '../../../shared/commands/options.ts';
-import { MAX_OUTPUT_CHARS } from '../../../shared/limits.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { nextLine, standing } from '../../../shared/messages/next.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { prompted, sessionStarted, turnEnded } from '../../../shared/runtime/turns.ts';
 import { PREFIX } from '../features.ts';
+import { tagIn } from '../tool-calls.ts';
 import type { Payload } from './payload.ts';
 
 export async function onSessionStart(dispatcher: Dispatcher, payload: Payload): Promise<void> {
@@ -24,29 +23,10 @@ export async function onSessionStart(dispatcher: Dispatcher, payload: Payload): 
   }
 }
 
-function endOfOutput(file: string): string {
-  try {
-    return readFileSync(file).subarray(-MAX_OUTPUT_CHARS).toString();
-  } catch {
-    return '';
-  }
-}
-
 /** A background job or a subagent has ended, and the root is about to make a request anyway. */
-export async function onNotification(dispatcher: Dispatcher, { prompt = '', cwd }: Payload): Promise<void> {
-  const tag = (name: string): string => new RegExp(`<${name}>([^<]*)`).exec(prompt)?.[1] ?? '';
+export async function onNotification(dispatcher: Dispatcher, { prompt = '' }: Payload): Promise<void> {
+  const tag = (name: string): string => tagIn(prompt, name);
   const [job, status] = [tag('task-id'), tag('status')];
-  if (job && dispatcher.peek().run?.gate.pending?.job === job) {
-    const passed = status === 'completed' && !/exit code [1-9]/.test(tag('summary'));
-    const output = passed ? '' : endOfOutput(tag('output-file'));
-    return dispatcher.dispatch({
-      type: 'check_finished',
-      status: passed ? 'passed' : 'failed',
-      output,
-      job: null,
-      cwd,
-    });
-  }
   const reason = { kind: status === 'failed' ? 'error' : 'interrupt', text: tag('summary') } as const;
   const broke: Report[] = ['failed', 'killed', 'stopped'].includes(status)
     ? [{ type: 'broke_off', agent: job, reason }]

@@ -7,6 +7,14 @@ export interface Child {
   token: unknown;
 }
 
+export interface Registration {
+  dispose?(): Promise<unknown>;
+}
+
+export interface ToolUseSite {
+  props: { tool: string };
+}
+
 /** The parts of Claude Code's hooks-module interface that prewalk uses. */
 export interface Engine {
   plugin: { root: string };
@@ -15,6 +23,9 @@ export interface Engine {
     root(): Promise<string>;
     cwd(): Promise<string>;
     model(): Promise<string>;
+    append(row: { message: { type: 'user'; content: { type: 'text'; text: string }[] } }): Promise<unknown>;
+    send(message: { to: { agentId: string }; text: string }): Promise<{ isDelivered: boolean }>;
+    version(): Promise<{ version: string }>;
   };
   env: {
     get(name: string): Promise<string | undefined>;
@@ -25,18 +36,29 @@ export interface Engine {
     run(argv: string[], init: { stdin: string; timeoutMs: number }): Promise<{ stdout: string }>;
     open(request: { argv: string[] }): Promise<Child>;
     send(input: Child & { text: string }): Promise<void>;
-    end(child: Child): Promise<void>;
     read(child: Child): Promise<{ stream?: string; text?: string; exit?: object }>;
     close(child: Child): Promise<void>;
   };
-  ui: { status(text: string | undefined): void; log(text: string): void; invalidate(site: string): void };
+  ui: {
+    status(text: string | undefined): void;
+    log(text: string): void;
+    resolve(site: ToolUseSite): { Text(props: object): object };
+  };
+  agent: {
+    spawn(agent: {
+      subagentType: string;
+      prompt: string;
+      description: string;
+    }): Promise<{ agentId?: string; deny?: string }>;
+    /** Unlike `$.tool.call`, this meets the user's permission rules. */
+    call(call: { tool: string; input: object }, options?: { signal: AbortSignal }): Promise<ToolResult>;
+  };
   turn: { abort(turn: { turnId: string }): Promise<void> };
-  prompt: { submit(prompt: { text: string }): Promise<unknown> };
+  prompt: { submit(prompt: { text: string }): Promise<unknown>; fill(box: { text: string }): Promise<unknown> };
   tool: {
     list(): Promise<readonly { name: string }[]>;
-    check(call: { tool: string; input: object }): Promise<Permission>;
+    register(tool: object): Promise<Registration>;
   };
-  store: { get(key: string): Promise<string | undefined>; set(key: string, value: string): Promise<unknown> };
   state: { get(ref: { plugin: 'engine'; key: 'mode' }): Promise<{ value?: string }> };
   command: { register(command: { name: string; description: string; immediate: true }): Promise<unknown> };
   clock: { after(ms: number, work: () => void): { cancel(): void }; sleep(ms: number): Promise<void> };
@@ -112,6 +134,8 @@ export interface ClassicInput {
   agent_id?: string;
   source?: string;
   last_assistant_message?: string;
+  error?: string;
+  background_tasks?: { id?: string }[];
 }
 
 export interface ClassicResult {
@@ -119,7 +143,19 @@ export interface ClassicResult {
   additionalContext?: readonly string[];
 }
 
-export type Next<Input, Result> = (event: Input) => Result;
+export interface TurnEnd {
+  reason: string;
+  agentId?: string;
+  answer?: string;
+}
+
+export interface Row {
+  door: string;
+  message: { content: { text?: string }[] };
+}
+
+/** `signal` aborts when the user presses Esc. */
+export type Next<Input, Result> = ((event: Input) => Result) & { signal: AbortSignal };
 type Hook<Input, Result> = ($: Engine, event: Input, next: Next<Input, Result>) => Result;
 type Classic =
   'SessionStart' | 'Stop' | 'StopFailure' | 'SubagentStart' | 'SubagentStop' | 'PostModelSwitch' | 'UserPromptSubmit';
@@ -132,20 +168,27 @@ export type Hooks = Record<`classic.${Classic}`, Hook<ClassicInput, Promise<Clas
   'tool.check': Hook<{ tool_use_id?: string }, Promise<Permission>>;
   'turn.start': Hook<{ text?: string; agentId?: string }, Promise<unknown>>;
   'turn.step': Hook<StepInput, AsyncGenerator<Chunk, StepResult>>;
-  'turn.complete': Hook<{ reason: string; agentId?: string }, Promise<unknown>>;
+  'turn.complete': Hook<TurnEnd, Promise<unknown>>;
+  'agent.report': Hook<{ agentId: string }, Promise<object>>;
+  'session.compact': Hook<{ agentId?: string; trigger: string }, Promise<object>>;
 };
 
-export type On = <Name extends keyof Hooks>(name: Name, hook: Hooks[Name]) => void;
+export interface On {
+  <Name extends keyof Hooks>(name: Name, hook: Hooks[Name]): void;
+  (name: 'session.append', only: { door: 'queue' }, hook: Hook<Row, Promise<object>>): void;
+  (name: 'ui.render', only: { component: 'ToolUse' }, hook: Hook<ToolUseSite, Promise<object>>): void;
+}
 
 /** What the module has seen since it last started Node. */
 export type Queued = Report | { type: 'request'; agent: string | null; request: ModelRequest & { id: string } };
 
-/** What the module adds to each event that it forwards. Only a stop is told of the shell. */
+/** What the module adds to each event that it forwards. Only a stop is told of the shell, and `runner` only where prewalk can have it run checks. */
 export interface Forwarded extends Partial<Pick<Gate, 'runner' | 'shell'>> {
   queued: Queued[];
   project: string;
   model: string;
   effort?: string;
+  hasPlanTool: boolean;
   /** The session that this one replaced, when its context was cleared. */
   cleared?: string;
 }

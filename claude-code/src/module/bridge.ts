@@ -1,137 +1,71 @@
-// The module's way to the machine: it reads the session's note in-process, and starts Node only to report.
-
-import { answersAs } from '../../../shared/models.ts';
-import type { Note } from '../../../shared/store/note.ts';
+// The module's way to the machine. What it sees is queued, and goes along with the next event that needs an answer.
+import { ownModel } from '../../../shared/machine/own-model.ts';
 import type { Engine, Forwarded, ModuleReply, Queued } from './api.ts';
-import { HOOK_LIMIT_MS, REPORTS, runNode } from './node.ts';
-import { followPin } from './pin.ts';
+import { askNode } from './node.ts';
+import { offerPlanTool, readNote } from './note.ts';
+import { shellOf } from './shell.ts';
+import { state } from './state.ts';
 
 type Fields = { hook_event_name: string };
 
 const MOST_QUEUED = 500;
-const LONGEST_TIMEOUT_MS = 600_000;
+/** These may lead to an instruction to plan, whose words depend on whether the tool can be offered. */
+const MAY_ARM = ['ModuleCommand', 'SessionStart', 'ModulePlanAccepted'];
 
-/** What the module remembers between its hooks. */
-export const seen: {
-  session: string;
-  cleared?: string;
-  queued: Queued[];
-  transcript?: string;
-  effort?: string;
-  hasRun?: boolean;
-  /** Within a turn only the module's own calls change it, so requests and tool calls need not read it again. */
-  note: Note | null;
-} = { session: '', queued: [], note: null };
-
-let lastCall: Promise<unknown> = Promise.resolve();
-
-let accountHome: string | undefined;
-
-/** On Windows the host goes by USERPROFILE, whatever HOME says. With neither, only Node can find the home. */
-async function userHome($: Engine): Promise<string> {
-  const isWindows = (await $.env.get('OS')) === 'Windows_NT';
-  const named = (!isWindows && (await $.env.get('HOME'))) || (await $.env.get('USERPROFILE'));
-  if (named) return named;
-  accountHome ??= await $.process.run(['node', '-p', 'os.homedir()'], { stdin: '', timeoutMs: HOOK_LIMIT_MS }).then(
-    ({ stdout }) => stdout.trim(),
-    () => '',
-  );
-  return accountHome;
-}
-
-export async function homeFolder($: Engine): Promise<string> {
-  return (await $.env.get('CLAUDE_CONFIG_DIR')) || `${await userHome($)}/.claude`;
-}
-
-export async function noteFile($: Engine, session: string): Promise<string> {
-  return `${await homeFolder($)}/prewalk-active/${session}`;
-}
-
-/** Null in a session that needs nothing. Naming the session in the environment silences the command hooks. */
-export async function readNote($: Engine): Promise<Note | null> {
-  const session = await $.session.id();
-  if (session !== seen.session && (await $.env.get('PREWALK_HEADLESS'))) return null;
-  if (session !== seen.session) {
-    Object.assign(seen, {
-      session,
-      cleared: seen.session || undefined,
-      queued: [],
-      transcript: undefined,
-      hasRun: false,
-    });
-    await $.env.set('PREWALK_MODULE_SESSION', session);
-  }
-  const file = await noteFile($, session);
-  let note: Note | null = null;
-  try {
-    note = seen.hasRun || (await $.fs.exists(file)) ? JSON.parse(await $.fs.read(file)) : null;
-  } catch {
-    // A damaged or lost note is written afresh by the next event that reaches Node.
-    note = { hears: 'run' } as Note;
-  }
-  seen.hasRun = note?.hears === 'run';
-  seen.note = note;
-  await followPin($, note);
-  return note;
+export function queue(...reports: Queued[]): void {
+  state.queued = [...state.queued, ...reports].slice(-MOST_QUEUED);
 }
 
 /** Claude Code resumes a session on the model that answered last, and only the user can change a session's model. */
-export function ownModel(note: Note | null, sessionModel: string): string {
-  const home = note?.home;
-  const isLent = home?.lent.some((name) => answersAs(name, sessionModel)) && !answersAs(home.own.model, sessionModel);
-  return home && isLent ? home.own.model : sessionModel;
+export function usersModel(model: string): string {
+  return ownModel(state.note?.home ?? null, { model, effort: null }).model ?? model;
 }
 
-export function queue(...reports: Queued[]): void {
-  seen.queued = [...seen.queued, ...reports].slice(-MOST_QUEUED);
-}
-
-export async function shellTool($: Engine): Promise<string | undefined> {
-  const names = (await $.tool.list().catch(() => [])).map(({ name }) => name);
-  return ['Bash', 'PowerShell'].find((name) => names.includes(name));
-}
-
-async function shellOf($: Engine): Promise<Pick<Forwarded, 'runner' | 'shell'>> {
-  const tool = await shellTool($);
-  const timeouts = [await $.env.get('BASH_MAX_TIMEOUT_MS'), await $.env.get('BASH_DEFAULT_TIMEOUT_MS')].map(Number);
-  const timeout_ms = Math.max(timeouts[0] || LONGEST_TIMEOUT_MS, timeouts[1] || 0);
-  return { runner: tool ? { timeout_ms } : null, shell: tool === 'PowerShell' ? 'powershell' : 'posix' };
-}
-
-export async function permissionMode($: Engine): Promise<string | undefined> {
-  return (await $.state.get({ plugin: 'engine', key: 'mode' })).value;
-}
-
-async function callNode($: Engine, fields: Fields, kind: string): Promise<ModuleReply> {
+async function callNode($: Engine, fields: Fields): Promise<ModuleReply> {
   const note = await readNote($);
+  if (MAY_ARM.includes(fields.hook_event_name)) await offerPlanTool($);
   const module: Forwarded = {
     ...(fields.hook_event_name.endsWith('Stop') && (await shellOf($))),
     project: await $.session.root(),
-    model: ownModel(note, await $.session.model()),
-    effort: seen.effort,
-    cleared: seen.cleared,
-    queued: seen.queued.splice(0),
+    model: usersModel(await $.session.model()),
+    effort: state.effort,
+    cleared: state.cleared,
+    hasPlanTool: state.set.planTool !== null,
+    queued: state.queued.splice(0),
   };
   const context = {
-    session_id: seen.session,
+    session_id: state.session,
     cwd: await $.session.cwd(),
-    transcript_path: seen.transcript,
-    permission_mode: await permissionMode($),
+    transcript_path: state.transcript,
+    permission_mode: (await $.state.get({ plugin: 'engine', key: 'mode' })).value,
   };
-  const stdout = await runNode($, kind, JSON.stringify({ ...context, ...fields, module }));
-  seen.hasRun = false;
-  await readNote($);
-  const reply: ModuleReply = JSON.parse(stdout);
+  const holds = state.turn.isRunning && note?.hears === 'run';
+  const output = await askNode($, JSON.stringify({ ...context, ...fields, module }), holds).finally(() =>
+    readNote($, true),
+  );
+  const reply: ModuleReply = JSON.parse(output);
   // A plan that could not be stored, as on a full disk, goes with the next report.
-  if (reply.failed) seen.queued.unshift(...module.queued.filter(({ type }) => type === 'said'));
+  if (reply.failed)
+    state.queued.unshift(...module.queued.filter(({ type }) => type === 'said' || type === 'plan_called'));
   return reply;
 }
 
 /** One call at a time, so that the machine hears of things in the order in which they happened. */
-export function forward<F extends Fields>($: Engine, fields: F, kind = fields.hook_event_name): Promise<ModuleReply> {
-  const call = lastCall.then(() => callNode($, fields, kind));
-  lastCall = call.catch(() => {});
+export function forward<F extends Fields>($: Engine, fields: F): Promise<ModuleReply> {
+  const call = state.pending.call.then(() => callNode($, fields));
+  state.pending.call = call.catch(() => {});
   return call;
+}
+
+// The host follows `$` only into function declarations, and the bundler turns `const` into `var`.
+export function flush($: Engine, agent: string | null): Promise<ModuleReply> {
+  return forward($, { hook_event_name: 'ModuleReports', agent_id: agent ?? undefined });
+}
+
+/** Reports something that ends a wait, and lets whatever is due begin. */
+export function goOn($: Engine, ...reports: Queued[]): Promise<ModuleReply> {
+  queue(...reports);
+  return forward($, { hook_event_name: 'ModuleGoOn' });
 }
 
 export function log($: Engine, text: string): void {
@@ -141,9 +75,4 @@ export function log($: Engine, text: string): void {
 export function show($: Engine, reply: ModuleReply): ModuleReply {
   log($, reply.text);
   return reply;
-}
-
-// The host follows `$` only into function declarations, and the bundler turns `const` into `var`.
-export function flush($: Engine, agent: string | null): Promise<ModuleReply> {
-  return forward($, { hook_event_name: 'ModuleReports', agent_id: agent ?? undefined }, REPORTS);
 }

@@ -1,29 +1,60 @@
-// The gate's checks, as calls of the host's own shell tool.
-import type { Engine, ModuleReply } from './api.ts';
-import { forward, permissionMode, shellTool } from './bridge.ts';
+// The gate's checks. The host runs them under the user's rules, and nothing of them joins the conversation.
+import { mayChangeFolder } from '../../../shared/checks/read-only.ts';
+import { MAX_OUTPUT_CHARS } from '../../../shared/limits.ts';
+import { clip } from '../../../shared/text/display.ts';
+import { tagIn, toolCallOf } from '../tool-calls.ts';
+import type { Engine, ModuleReply, Queued, Row } from './api.ts';
+import { goOn, log } from './bridge.ts';
+import { waitFor } from './node.ts';
+import { shellTool } from './shell.ts';
+import { state } from './state.ts';
 
-export type Check = NonNullable<ModuleReply['check']>;
+/** Auto permission mode has no verdict, though it would have one on a model's own call. */
+const NO_VERDICT = /could not evaluate|temporarily unavailable/i;
 
-export async function callFor($: Engine, { line, timeoutMs }: Check): Promise<{ tool: string; input: object }> {
-  const tool = (await shellTool($)) ?? 'Bash';
-  return { tool, input: { command: line, timeout: timeoutMs, description: 'Run a check for prewalk' } };
+/** The host queues a job's notification at once, but delivers it only when the turn is over. */
+export function onQueuedRow({ message }: Row): void {
+  const text = message.content.map((block) => block.text ?? '').join('');
+  state.checkJobs.get(tagIn(text, 'task-id'))?.(text);
 }
 
-/** In auto mode the safety verdict on a call comes with the model's answer, so one that no model made never gets any. */
-async function needsModel($: Engine, check: Check): Promise<boolean> {
-  if ((await permissionMode($)) !== 'auto') return false;
-  const { decision, rule } = await $.tool.check(await callFor($, check));
-  return decision === 'ask' && rule === undefined;
+async function endOfJob($: Engine, notification: string): Promise<Queued> {
+  const passed =
+    tagIn(notification, 'status') === 'completed' && !/exit code [1-9]/.test(tagIn(notification, 'summary'));
+  const output = passed ? '' : await $.fs.read(tagIn(notification, 'output-file')).catch(() => '');
+  const status = passed ? 'passed' : 'failed';
+  return { type: 'check_finished', status, output: output.slice(-MAX_OUTPUT_CHARS), job: null, cwd: '' };
 }
 
-/** As `forward`, for an event that the gate may answer with a check. */
-export async function forwardToGate(
+/** A check that outlasts the host's timeout is moved to the background. It is ended when the machine gives up on it. */
+async function awaitJob($: Engine, job: string, report: Queued, signal: AbortSignal): Promise<ModuleReply | null> {
+  const ended = new Promise<string>((resolve) => state.checkJobs.set(job, resolve));
+  const { wakeAt } = await goOn($, report);
+  log($, 'The check is still running, in the background.');
+  const limit = $.clock.after(Math.max(0, (wakeAt ?? 0) - Date.now()) + 1, () => state.checkJobs.get(job)?.(''));
+  const notification = await waitFor($, ended, signal).finally(() => limit.cancel());
+  if (notification) return goOn($, await endOfJob($, notification));
+  state.turn.leftRunning.push(job);
+  return notification === null ? null : goOn($, { type: 'tick' });
+}
+
+/** Null when the user has pressed Esc. */
+export async function runCheck(
   $: Engine,
-  fields: { hook_event_name: string; prompt?: string },
-): Promise<ModuleReply> {
-  const first = await forward($, fields);
-  if (!first.check || !(await needsModel($, first.check))) return first;
-  const reply = await forward($, { hook_event_name: 'ModuleCheckWithheld', source: fields.hook_event_name });
-  const text = [first.text, reply.text].filter(Boolean).join('\n');
-  return { ...reply, text, instructions: [...first.instructions, ...reply.instructions] };
+  { line, timeoutMs }: NonNullable<ModuleReply['check']>,
+  signal: AbortSignal,
+): Promise<ModuleReply | null> {
+  const name = (await shellTool($)) ?? 'Bash';
+  const input = { command: line, timeout: timeoutMs, description: 'Run a check for prewalk' };
+  const cwd = await $.session.cwd();
+  log($, `Checking: ${clip(line, 200)}`);
+  const outcome = await $.agent.call({ tool: name, input }, { signal }).catch(() => null);
+  if (signal.aborted) return null;
+  if (!outcome || NO_VERDICT.test(outcome.deny ?? '')) return goOn($, { type: 'check_withheld' });
+  const error = outcome.deny ?? (outcome.isError ? (outcome.text ?? '') : null);
+  const { shell, job } = toolCallOf({ name, input, result: outcome.result, error, cwd });
+  const { status = 'unreported', output = '' } = shell ?? {};
+  // A hook is told only the folder that the shell was in when the hook began.
+  const report: Queued = { type: 'check_finished', status, output, job, cwd: mayChangeFolder(line) ? '' : cwd };
+  return job === null ? goOn($, report) : awaitJob($, job, report, signal);
 }

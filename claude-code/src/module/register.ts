@@ -1,38 +1,43 @@
 // Runs inside Claude Code, without Node. It holds no rule: it reports events, and does what the reply or the note says.
-import type { ClassicInput, Engine, On } from './api.ts';
-import { flush, forward, homeFolder, noteFile, queue, readNote, seen, show } from './bridge.ts';
-import { onCommand, onPrompt, onTurnStart } from './prompts.ts';
+import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
+import { freshContext } from './agents.ts';
+import type { ClassicInput, ClassicResult, Engine, On } from './api.ts';
+import { flush, forward, queue, show } from './bridge.ts';
+import { onQueuedRow } from './checks.ts';
+import { homeFolder, noteFile, readNote } from './note.ts';
+import { drawnPlanCall } from './plan-tool.ts';
+import { onCommand, onPrompt, onTurnStart, redeemed } from './prompts.ts';
+import { state } from './state.ts';
 import { onStep } from './steps.ts';
 import { onStop, onSubagentStop } from './stops.ts';
+import { withContext } from './telling.ts';
 import { onToolCall, permitted } from './tools.ts';
-import { onFailure, onTurnEnd, withContext } from './turns.ts';
-import { redeemed } from './typed-ahead.ts';
-
-function remember({ transcript_path }: ClassicInput): void {
-  seen.transcript = transcript_path;
-}
+import { onFailure, onTurnEnd } from './turns.ts';
 
 /** Only Node reads presets. This spares it a start where they do not mention automatic mode. */
 async function presetsMentionAuto($: Engine): Promise<boolean> {
   const file = `${await homeFolder($)}/prewalk-presets.json`;
-  return seen.session !== '' && (await $.fs.exists(file)) && /\bauto["']?\s*:/.test(await $.fs.read(file));
+  return state.session !== '' && (await $.fs.exists(file)) && /\bauto["']?\s*:/.test(await $.fs.read(file));
+}
+
+async function onSessionStart($: Engine, e: ClassicInput, result: ClassicResult): Promise<ClassicResult> {
+  // The module's own subagent has had its instructions back already.
+  if (state.agents.has(e.agent_id ?? '')) return result;
+  const followsNote = e.source === 'clear' && (await $.fs.exists(await noteFile($, state.cleared ?? state.session)));
+  if (!state.note && !followsNote && !(await presetsMentionAuto($))) return result;
+  return withContext(result, show($, await forward($, e)).instructions);
 }
 
 export function register(on: On): void {
   on('classic.SessionStart', async ($, e, next) => {
-    const note = await readNote($);
-    remember(e);
-    const result = await next(e);
-    const followsNote = e.source === 'clear' && (await $.fs.exists(await noteFile($, seen.cleared ?? seen.session)));
-    if (!note && !followsNote && !(await presetsMentionAuto($))) return result;
-    return withContext(result, show($, await forward($, e)).instructions);
+    await readNote($);
+    state.transcript = e.transcript_path;
+    return onSessionStart($, e, await next(e));
   });
-
   on('classic.UserPromptSubmit', (_$, e, next) => {
-    remember(e);
+    state.transcript = e.transcript_path;
     return next(e);
   });
-
   on('classic.PostModelSwitch', async ($, e, next) => {
     if (e.source !== 'resume' && (await readNote($))?.home) {
       queue({ type: 'model_settled' });
@@ -40,43 +45,48 @@ export function register(on: On): void {
     }
     return next(e);
   });
-
   on('classic.Stop', ($, e, next) => onStop($, e, next));
-
-  on('classic.StopFailure', async ($, e, next) => {
-    await onFailure($, e);
+  on('classic.StopFailure', (_$, e, next) => {
+    onFailure(e);
     return next(e);
   });
-
   on('classic.SubagentStart', async ($, e, next) => {
-    if ((await readNote($))?.hears === 'run') await forward($, e);
+    if (state.launchCall !== null && (await readNote($))?.hears === 'run') await forward($, e);
     return next(e);
   });
-
   on('classic.SubagentStop', ($, e, next) => onSubagentStop($, e, next));
-
   on('command.run', ($, e, next) => onCommand($, e, next));
   on('prompt.submit', ($, e, next) => onPrompt($, e, next));
-  on('tool.call', ($, e, next) => onToolCall($, e, next));
-
-  on('tool.check', async (_$, e, next) => permitted(e, await next(e)));
-
   on('prompt.attachment', async ($, e, next) =>
     next(e.type === 'hook_additional_context' ? { ...e, text: await redeemed($, e.text) } : e),
   );
-
+  on('tool.call', ($, e, next) => onToolCall($, e, next));
+  on('tool.check', async (_$, e, next) => permitted(e, await next(e)));
   on('turn.start', async ($, e, next) => {
-    await readNote($);
+    if (!e.agentId) await readNote($);
     await onTurnStart($, e);
     return next(e);
   });
-
   on('turn.step', async function* ($, e, next) {
     return yield* onStep($, e, next);
   });
-
   on('turn.complete', async ($, e, next) => {
     await onTurnEnd($, e);
     return next(e);
   });
+  // A report would wake the planner, at the cost of a request.
+  on('agent.report', async (_$, e, next) =>
+    state.agents.has(e.agentId) ? { consumed: 'prewalk has read it' } : next(e),
+  );
+  on('session.compact', async ($, e, next) => {
+    if (!e.agentId || !state.agents.has(e.agentId)) return next(e);
+    return e.trigger === 'precompute' ? { skip: 'prewalk needs no summary' } : freshContext($, e.agentId);
+  });
+  on('session.append', { door: 'queue' }, (_$, e, next) => {
+    onQueuedRow(e);
+    return next(e);
+  });
+  on('ui.render', { component: 'ToolUse' }, async ($, e, next) =>
+    e.props.tool === PLAN_TOOL_NAME ? drawnPlanCall($, e) : next(e),
+  );
 }

@@ -1,50 +1,16 @@
 // Each model request: sends it to the right model, or answers it in the model's place.
 import type { ModelRequest } from '../../../shared/cost/request.ts';
 import { withAliasResolved } from '../../../shared/models.ts';
-import type { Note } from '../../../shared/store/note.ts';
-import type { Chunk, Engine, ModuleReply, Next, StepInput, StepResult } from './api.ts';
-import { flush, ownModel, queue, readNote, seen, show } from './bridge.ts';
-import { type Check, callFor } from './checks.ts';
+import type { Chunk, Engine, Next, StepInput, StepResult } from './api.ts';
+import { flush, queue, show, usersModel } from './bridge.ts';
+import { state } from './state.ts';
 
-/** What the root's next step does instead of asking a model. `judged` ends a turn whose stop the gate has heard. */
-type Scripted = { check: Check } | { say: string; judged: boolean };
+type Stream = AsyncGenerator<Chunk, StepResult>;
 
-interface Turn {
-  next: Scripted | null;
-  checkCall: string | null;
-  /** Whose stop comes next: a model's, or one that prewalk makes at a first edit or after the gate. */
-  stop: 'model' | 'first_edit' | 'judged';
-  /** What it means if the turn ends with no stop that the machine has heard of. */
-  unheardEnd: string | null;
-}
-
-export const FRESH_TURN: Turn = { next: null, checkCall: null, stop: 'model', unheardEnd: null };
-export const turn: Turn = { ...FRESH_TURN };
-
-/** After a check has returned: the next one, the end of the turn, or else what the model has to hear. */
-export function afterCheck($: Engine, reply: ModuleReply): string[] {
-  if (reply.check) turn.next = { check: reply.check };
-  else if (reply.instructions.length === 0) turn.next = { say: reply.text || 'The checks have run.', judged: true };
-  if (reply.wakeAt !== null) turn.next = { say: 'A check is still running, in the background.', judged: true };
-  if (!turn.next || 'check' in turn.next) show($, reply);
-  return reply.instructions;
-}
-
-async function* scripted($: Engine, { turnId, index }: StepInput, move: Scripted): AsyncGenerator<Chunk, StepResult> {
-  if ('say' in move) {
-    turn.stop = move.judged ? 'judged' : 'first_edit';
-    yield { kind: 'text', index: 0, text: move.say };
-    yield { kind: 'stop', stopReason: 'end_turn', usage: null };
-    return { turnId, index, answer: move.say, toolUses: [], stopReason: 'end_turn', usage: null };
-  }
-  // As a model's own call it meets the user's permission rules, which `$.tool.call` would skip.
-  const { tool: name, input } = await callFor($, move.check);
-  const id = `toolu_prewalk${turnId.replace(/[^A-Za-z0-9]/g, '').slice(-16)}${index}`;
-  turn.checkCall = id;
-  yield { kind: 'tool', index: 0, id, name };
-  yield { kind: 'input', index: 0, json: JSON.stringify(input) };
-  yield { kind: 'stop', stopReason: 'tool_use', usage: null };
-  return { turnId, index, answer: '', toolUses: [{ id, name, input }], stopReason: 'tool_use', usage: null };
+async function* saying({ turnId, index }: StepInput, text: string): Stream {
+  yield { kind: 'text', index: 0, text };
+  yield { kind: 'stop', stopReason: 'end_turn', usage: null };
+  return { turnId, index, answer: text, toolUses: [], stopReason: 'end_turn', usage: null };
 }
 
 function requestOf(
@@ -66,11 +32,7 @@ function requestOf(
 }
 
 /** A tool may start while the answer still streams, so text is queued as soon as a call follows it. */
-async function* noting(
-  $: Engine,
-  stream: AsyncGenerator<Chunk, StepResult>,
-  agent: string | null,
-): AsyncGenerator<Chunk, StepResult> {
+async function* noting($: Engine, stream: Stream, agent: string | null): Stream {
   const cwd = await $.session.cwd();
   let text = '';
   let isStreamed = false;
@@ -90,37 +52,45 @@ async function* noting(
   }
 }
 
-function routed(e: StepInput, note: Note, sessionModel: string): StepInput {
-  const { pin } = note;
-  if (pin?.agent === (e.agentId ?? null)) {
-    // A subagent was started by its alias, which older hosts do not look up here.
-    const model = pin.agent === null ? pin.model : withAliasResolved(pin.model, e.model);
-    return { ...e, model, ...(pin.effort && { effort: pin.effort }) };
+function routed(e: StepInput, sessionModel: string): StepInput {
+  const pin = state.note?.pin?.agent === (e.agentId ?? null) ? state.note.pin : null;
+  const choice = state.agents.get(e.agentId ?? '') ?? pin;
+  if (choice) {
+    // The planner's subagent was started by its alias, which older hosts do not look up here.
+    const model = choice === pin && e.agentId ? withAliasResolved(choice.model, e.model) : choice.model;
+    return { ...e, model, ...(choice.effort && { effort: choice.effort }) };
   }
   if (e.agentId) return e;
   // In plan mode a session that was resumed on Haiku asks for Sonnet.
-  const lent = [sessionModel, e.model].find((model) => ownModel(note, model) !== model);
-  return lent ? { ...e, model: ownModel(note, lent) } : e;
+  const lent = [sessionModel, e.model].find((model) => usersModel(model) !== model);
+  return lent ? { ...e, model: usersModel(lent) } : e;
 }
 
-export async function* onStep(
-  $: Engine,
-  e: StepInput,
-  next: Next<StepInput, AsyncGenerator<Chunk, StepResult>>,
-): AsyncGenerator<Chunk, StepResult> {
-  const agent = e.agentId ?? null;
-  if (agent === null) {
-    seen.effort = e.effort?.toString();
-    const move = turn.next;
-    // A "No" at a permission prompt ends the turn as if it had been answered, but with no Stop.
-    Object.assign(turn, { next: null, stop: 'model', unheardEnd: 'aborted' });
-    if (move) return yield* scripted($, e, move);
+/** What to say in the model's place, if anything. */
+async function interludeFor(e: StepInput): Promise<string | undefined> {
+  if (e.agentId) {
+    await state.pending.spawn;
+    const own = state.agents.get(e.agentId);
+    // Its shift is over, and a job that it left running has woken it.
+    return own && (!own.ended || state.note?.pin?.agent !== e.agentId) ? 'Stopped.' : undefined;
   }
-  let { note } = seen;
+  const said = state.turn.coming;
+  state.effort = e.effort?.toString();
+  // A "No" at a permission prompt ends the turn as if it had been answered, but with no Stop.
+  Object.assign(state.turn, { isRunning: true, coming: null, said, unheardEnd: 'aborted' });
+  return said?.text;
+}
+
+export async function* onStep($: Engine, e: StepInput, next: Next<StepInput, Stream>): Stream {
+  const agent = e.agentId ?? null;
+  const interlude = await interludeFor(e);
+  if (interlude !== undefined) return yield* saying(e, interlude);
   // The note of an older version is brought up to date by any event.
-  if (note && note.schema_version === undefined) note = await flush($, agent).then(() => readNote($));
+  if (state.note && state.note.takes_plan === undefined) await flush($, agent);
+  const { note } = state;
   if (!note) return yield* next(e);
-  const request = routed(e, note, await $.session.model());
+
+  const request = routed(e, await $.session.model());
   const result = yield* note.hears === 'prompts' ? next(request) : noting($, next(request), agent);
   if (!result.usage) return result;
   if (note.hears !== 'prompts') queue({ type: 'request', agent, request: requestOf(e, result.usage) });

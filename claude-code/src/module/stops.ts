@@ -1,58 +1,146 @@
-// A stop, which the user's own Stop hooks have a say in too.
-import { TAG } from '../../../shared/messages/tag.ts';
+// The root's Stop hook, in which the module does all that takes time: it waits for the executor, and for the checks.
+// Only here can it ask the user's own Stop hooks about the executor's work.
 import type { Note } from '../../../shared/store/note.ts';
-import type { ClassicInput, ClassicResult, Engine, Next } from './api.ts';
-import { forward, queue, readNote, seen, show } from './bridge.ts';
-import { forwardToGate } from './checks.ts';
-import { rootPin } from './pin.ts';
-import { turn } from './steps.ts';
+import { awaited, resumed, type Stint, startAgent } from './agents.ts';
+import type { ClassicInput, ClassicResult, Engine, ModuleReply, Next, TurnEnd } from './api.ts';
+import { forward, goOn, log, queue, show } from './bridge.ts';
+import { runCheck } from './checks.ts';
+import { waitFor } from './node.ts';
+import { readNote } from './note.ts';
+import { state } from './state.ts';
+import { closingWords, leaveRecord, toldToRoot } from './telling.ts';
 import { hasQueuedPlan, mayHoldPlan } from './tools.ts';
-import { coming, withContext } from './turns.ts';
+import { failureOf } from './turns.ts';
 
-type OtherHooks = Next<ClassicInput, Promise<ClassicResult>>;
+type UsersHooks = Next<ClassicInput, Promise<ClassicResult>>;
 
-const sendsBack = ({ block, additionalContext }: ClassicResult): boolean => Boolean(block || additionalContext?.length);
+/** As the host itself does for the root. */
+const MOST_BLOCKS_IN_A_ROW = 8;
+
+const TURN_ENDS = { hook_event_name: 'ModuleTurnEnd', reason: 'answer' };
+
+const objectionIn = ({ block, additionalContext = [] }: ClassicResult): string =>
+  [block ?? [], additionalContext].flat().join('\n\n');
+
+/** A model that another hook sends back to work has not stopped, and the gate waits for what it does next. */
+async function heldBack($: Engine, agent: string | null, text = ''): Promise<void> {
+  queue({ type: 'said', agent, text, cwd: await $.session.cwd() });
+}
+
+function brokeOff($: Engine, agent: string, kind: 'error' | 'interrupt' | 'gone', text: string): Promise<ModuleReply> {
+  return goOn($, { type: 'broke_off', agent, reason: { kind, text } });
+}
+
+async function endedBadly($: Engine, agent: string, { reason }: TurnEnd): Promise<ModuleReply> {
+  if (reason === 'aborted') return brokeOff($, agent, 'interrupt', 'the executor was stopped');
+  return brokeOff($, agent, 'error', (await failureOf($, agent)) ?? `the executor's turn ended in ${reason}`);
+}
+
+/** Waits until the executor stops with the consent of the user's hooks, and reports that. Null on Esc. */
+async function heardOut($: Engine, first: Stint, e: ClassicInput, usersHooks: UsersHooks): Promise<ModuleReply | null> {
+  const { agent } = first;
+  let stint: Stint | null = first;
+  for (let blocks = 0; stint; blocks++) {
+    const end = await waitFor($, stint.end, usersHooks.signal);
+    if (!end) return null;
+    if (end.reason !== 'answer') return endedBadly($, agent, end);
+    const stop = { ...e, last_assistant_message: end.answer ?? '', stop_hook_active: blocks > 0 };
+    state.turn.lastWords = stop.last_assistant_message;
+    const objection = objectionIn(await usersHooks(stop));
+    if (!objection) {
+      const background_tasks = state.agents.get(agent)?.jobs.map((id) => ({ id }));
+      return forward($, { ...stop, hook_event_name: 'ModuleAgentStop', agent_id: agent, background_tasks });
+    }
+    if (blocks === MOST_BLOCKS_IN_A_ROW) return brokeOff($, agent, 'error', 'a Stop hook kept blocking');
+    log($, `Your Stop hook sends the executor back: ${objection}`);
+    await heldBack($, agent, end.answer);
+    stint = await resumed($, agent, `Stop hook feedback:\n${objection}`);
+  }
+  return brokeOff($, agent, 'gone', 'the host no longer has the executor');
+}
+
+/** The subagent of the module's own whose shift is still going, though its turn has ended. */
+function agentOnShift(): string | null {
+  const agent = state.note?.pin?.agent ?? null;
+  return agent !== null && state.agents.has(agent) ? agent : null;
+}
+
+/** Does what the reply asks of the host, and gives the next reply. Null on Esc, and the same one when nothing is asked. */
+async function followed(
+  $: Engine,
+  reply: ModuleReply,
+  e: ClassicInput,
+  usersHooks: UsersHooks,
+): Promise<ModuleReply | null> {
+  const agent = agentOnShift();
+  if (!reply.check && !reply.agent && agent === null) return reply;
+  show($, reply);
+  if (reply.check) return runCheck($, reply.check, usersHooks.signal);
+  if (reply.agent) {
+    const start = await startAgent($, reply.agent);
+    return 'end' in start ? heardOut($, start, e, usersHooks) : start;
+  }
+  if (agent === null || reply.failed) return { ...reply, text: '' };
+  // With nothing to be told, it is waiting for a job of its own, whose end wakes it.
+  const text = reply.instructions.join('\n\n');
+  const stint = text ? await resumed($, agent, text) : awaited(agent);
+  return stint ? heardOut($, stint, e, usersHooks) : brokeOff($, agent, 'gone', 'the host no longer has the executor');
+}
+
+/** Follows replies until one is for the root or the user. */
+async function carriedOut(
+  $: Engine,
+  first: ModuleReply,
+  e: ClassicInput,
+  usersHooks: UsersHooks,
+): Promise<ModuleReply | null> {
+  for (let reply = first; ; ) {
+    const next = await followed($, reply, e, usersHooks);
+    if (next === null || next === reply || (next.failed && reply.failed)) return next;
+    reply = next;
+  }
+}
 
 function hasNews(note: Note, { last_assistant_message: message = '' }: ClassicInput): boolean {
   if (note.hears === 'run' || note.receipt || note.outbox.length > 0) return true;
-  if (seen.queued.some(({ type }) => type === 'model_settled')) return true;
+  if (state.queued.some(({ type }) => type === 'model_settled')) return true;
   return note.hears === 'watch' && (mayHoldPlan(message) || hasQueuedPlan());
 }
 
-/** An executor that another hook sends back to work has not stopped, and the gate waits for what it does next. */
-async function heldBack($: Engine, e: ClassicInput, result: ClassicResult): Promise<ClassicResult> {
-  queue({ type: 'said', agent: e.agent_id ?? null, text: e.last_assistant_message ?? '', cwd: await $.session.cwd() });
+export async function onStop($: Engine, e: ClassicInput, usersHooks: UsersHooks): Promise<ClassicResult> {
+  const { turn } = state;
+  const { said } = turn;
+  // Prewalk's own words claim nothing. A hook that wants the tests green would have the planner do the whole job.
+  const result = said ? {} : await usersHooks(e);
+  const note = await readNote($);
+  const isExecutors = !said && note?.pin?.agent === null;
+  const isHeld = isExecutors && objectionIn(result) !== '';
+  // The host gives up after some blocks in a row.
+  Object.assign(turn, { said: null, unheardEnd: isHeld ? 'a Stop hook that kept blocking' : null });
+  if (isHeld) return heldBack($, null, e.last_assistant_message).then(() => result);
+  if (!note || !hasNews(note, e)) return result;
+  if (isExecutors) turn.lastWords = '';
+
+  const event = said?.next === 'turn_ends' ? { ...e, ...TURN_ENDS } : e;
+  turn.unheardEnd = 'aborted';
+  const reply = await carriedOut($, said?.next === 'carry_out' ? said.reply : await forward($, event), e, usersHooks);
+  if (!reply) return {};
+  turn.unheardEnd = null;
+  await leaveRecord($);
+  if (reply.instructions.length > 0) return toldToRoot($, reply.begins ? {} : result, show($, reply).instructions);
+  if (turn.lastWords !== null && objectionIn(result) === '') return closingWords($, reply.text);
+  show($, reply);
+  // The run has ended here, so what follows its end is due.
+  if (state.note?.receipt?.shown === false) show($, await forward($, { ...e, ...TURN_ENDS }));
   return result;
 }
 
-/** A change of model takes a turn of its own: only then does the host ask for the history's attachments again. */
-export async function onStop($: Engine, e: ClassicInput, next: OtherHooks): Promise<ClassicResult> {
-  const { stop } = turn;
-  // At a first edit the planner has claimed nothing, and a hook that wants the tests green would have it do the whole job.
-  const result = stop === 'first_edit' ? {} : await next(e);
-  const note = await readNote($);
-  const isHeld = stop === 'model' && rootPin(note) !== null && sendsBack(result);
-  // The host gives up after some blocks in a row.
-  Object.assign(turn, { stop: 'model', unheardEnd: isHeld ? 'a Stop hook that kept blocking' : null });
-  if (isHeld) return heldBack($, e, result);
-  if (!note || !hasNews(note, e)) return result;
-  const event = stop === 'judged' ? { ...e, hook_event_name: 'ModuleTurnEnd', reason: 'answer' } : e;
-  const reply = show($, await forwardToGate($, event));
-  if (reply.check) {
-    turn.next = { check: reply.check };
-    return withContext(result, [`${TAG} Running the checks.`]);
-  }
-  const changesModel = stop === 'judged' || rootPin(note) !== null || rootPin(await readNote($)) !== null;
-  if (!reply.begins || !changesModel) return withContext(result, reply.instructions);
-  Object.assign(coming, { context: reply.instructions, startsTurn: true });
-  // The work is not over, and the other hooks are asked again when it is.
-  return { ...result, block: undefined, additionalContext: undefined };
-}
-
-export async function onSubagentStop($: Engine, e: ClassicInput, next: OtherHooks): Promise<ClassicResult> {
-  const result = await next(e);
-  if ((await readNote($))?.hears !== 'run') return result;
-  if (sendsBack(result)) return heldBack($, e, result);
-  const { instructions } = await forward($, e);
+export async function onSubagentStop($: Engine, e: ClassicInput, usersHooks: UsersHooks): Promise<ClassicResult> {
+  const result = await usersHooks(e);
+  const own = state.agents.get(e.agent_id ?? '');
+  if (own) own.jobs = e.background_tasks?.flatMap(({ id }) => id ?? []) ?? [];
+  if (own || (await readNote($))?.hears !== 'run') return result;
+  if (objectionIn(result)) return heldBack($, e.agent_id ?? null, e.last_assistant_message).then(() => result);
+  const { instructions } = show($, await forward($, e));
   return instructions.length > 0 ? { ...result, block: instructions.join('\n\n') } : result;
 }

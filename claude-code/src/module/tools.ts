@@ -1,23 +1,15 @@
-// Each tool call. Node is started only after one that may have changed a file.
-import { isReadOnly, mayChangeFolder } from '../../../shared/checks/read-only.ts';
+// Each tool call. Node hears of one at once only if it may have changed a file.
+import { isReadOnly } from '../../../shared/checks/read-only.ts';
 import type { ToolCall } from '../../../shared/machine/events.ts';
+import { STAND_DOWN } from '../../../shared/messages/reminders.ts';
+import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import type { Note } from '../../../shared/store/note.ts';
-import { acceptedPlanIn, type FinishedCall, isAgentTool, toolCallOf } from '../tool-calls.ts';
+import { acceptedPlanIn, describeCall, type FinishedCall, isAgentTool, toolCallOf } from '../tool-calls.ts';
 import type { Engine, ModuleReply, Next, Permission, ToolInput, ToolResult } from './api.ts';
-import { flush, forward, queue, seen, show } from './bridge.ts';
-import { forwardToGate } from './checks.ts';
-import { startEarly } from './node.ts';
-import { afterCheck, turn } from './steps.ts';
-import { coming, wakeAt } from './turns.ts';
-
-/** Whether automatic mode has let calls change files without looking. */
-let isBehind = false;
-
-/** The call that the machine has accepted as the executor's launch. */
-let launchCall: string | null = null;
-
-/** The report that the executor has gone on without. */
-let lateReport: Promise<void> | null = null;
+import { flush, forward, log, queue, show } from './bridge.ts';
+import { planCalled } from './plan-tool.ts';
+import { state } from './state.ts';
+import { forNextRequest } from './turns.ts';
 
 /** Far looser than the plan reader, which has the last word. */
 export const mayHoldPlan = (text: string): boolean =>
@@ -25,7 +17,7 @@ export const mayHoldPlan = (text: string): boolean =>
 
 const mayChangeFiles = ({ shell, mayWrite }: ToolCall): boolean => (shell ? !isReadOnly(shell.command) : mayWrite);
 
-export const hasQueuedPlan = (): boolean => seen.queued.some((item) => item.type === 'said' && mayHoldPlan(item.text));
+export const hasQueuedPlan = (): boolean => state.queued.some((item) => item.type === 'said' && mayHoldPlan(item.text));
 
 /** Whether a change to the files has to be looked at. */
 const isPlanned = (note: Note): boolean => note.hears === 'run' || Boolean(note.watch?.plan) || hasQueuedPlan();
@@ -41,27 +33,6 @@ function needsAsking(note: Note | null, { tool, prompt, subagent_type }: ToolInp
   return note?.guard === 'all' || (note?.guard === 'web' && tool === 'WebSearch');
 }
 
-async function checkReturned($: Engine, call: FinishedCall): Promise<string[]> {
-  const { shell, job } = toolCallOf(call);
-  turn.checkCall = null;
-  if (!shell || /^\[Request interrupted|^Interrupted/.test(call.error ?? '')) return [];
-  // A hook is told only the folder that the shell was in when the hook began.
-  const cwd = mayChangeFolder(shell.command) ? '' : call.cwd;
-  queue({ type: 'check_finished', status: shell.status, output: shell.output, job, cwd });
-  const reply = await forwardToGate($, { hook_event_name: 'ModuleReports' });
-  if (reply.wakeAt !== null) wakeAt($, reply.wakeAt);
-  return afterCheck($, reply);
-}
-
-/** The files are looked at while the model thinks. */
-function reportLate($: Engine, agent: string | null): void {
-  lateReport = flush($, agent).then(
-    (reply) => void show($, reply),
-    // The next report that is waited for meets the same fault.
-    () => {},
-  );
-}
-
 async function reported($: Engine, note: Note, e: ToolInput, call: FinishedCall): Promise<ModuleReply | null> {
   const agent = e.agentId ?? null;
   const plan = acceptedPlanIn(call);
@@ -69,33 +40,50 @@ async function reported($: Engine, note: Note, e: ToolInput, call: FinishedCall)
   if (isAgentTool(e.tool) && note.hears === 'run') {
     const { agentId, status } = (call.result ?? {}) as Record<string, unknown>;
     const outcome = call.error === null ? { tool_response: { agentId, status } } : { error: call.error };
-    return forward($, {
-      hook_event_name: 'PostToolUse',
-      tool_name: e.tool,
-      tool_use_id: e.tool_use_id,
-      agent_id: e.agentId,
-      ...outcome,
-    });
+    const { tool: tool_name, tool_use_id, agentId: agent_id } = e;
+    return forward($, { hook_event_name: 'PostToolUse', tool_name, tool_use_id, agent_id, ...outcome });
   }
   const facts = toolCallOf(call);
   const writes = mayChangeFiles(facts);
   if (writes && note.hears === 'watch' && !isPlanned(note)) {
-    isBehind = true;
+    state.isBehind = true;
     return null;
   }
   queue({ type: 'tool_finished', agent, ...facts });
   if (writes && !plan && note.routine && note.pin?.agent === agent) {
-    reportLate($, agent);
+    // The files are looked at while the model thinks. The next report that is waited for would meet the same fault.
+    state.pending.lateReport = flush($, agent).then(
+      (reply) => show($, reply),
+      () => {},
+    );
     return null;
   }
-  const requests = seen.queued.filter((item) => item.type === 'request' && item.agent === agent).length;
+  const requests = state.queued.filter((item) => item.type === 'request' && item.agent === agent).length;
   return writes || plan || requests >= (note.quiet_requests ?? Infinity) ? flush($, agent) : null;
+}
+
+/** Sets up the root's next step as the reply asks, and gives what goes with the call's result. */
+function heeded($: Engine, reply: ModuleReply | null, agent: string | null): string[] {
+  const { turn } = state;
+  if (agent !== null) return reply ? show($, reply).instructions : [];
+  if (reply?.endsTurn) turn.coming = { text: 'Handing over.', next: 'planner_stops' };
+  const owed = reply?.endsTurn ? [] : turn.withNextCall.splice(0);
+  if (!reply?.halts) return [...owed, ...(reply ? forNextRequest($, reply) : [])];
+  turn.coming = { text: reply.text, next: 'turn_ends' };
+  return reply.instructions;
 }
 
 /** Auto mode has no verdict on a call that a hook rewrote. The launch is allowed, as the command hook allows it. */
 export function permitted({ tool_use_id }: { tool_use_id?: string }, verdict: Permission): Permission {
   const isLeftToMode = verdict.decision === 'ask' && !verdict.rule && !verdict.hook;
-  return isLeftToMode && tool_use_id === launchCall ? { decision: 'allow' } : verdict;
+  return isLeftToMode && tool_use_id === state.launchCall ? { decision: 'allow' } : verdict;
+}
+
+/** The host shows nothing of a subagent's calls. */
+async function showProgress($: Engine, model: string, tool: string, input: object): Promise<void> {
+  const line = describeCall(tool, input, await $.session.root());
+  log($, `${model} ▸ ${line}`);
+  if (tool !== 'Read') state.turn.record.push(line);
 }
 
 export async function onToolCall(
@@ -104,42 +92,41 @@ export async function onToolCall(
   next: Next<ToolInput, Promise<ToolResult>>,
 ): Promise<ToolResult> {
   const { tool, tool_use_id, agentId, ...input } = e;
-  const mayWrite = (): boolean => mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: '' }));
+  const agent = agentId ?? null;
+  // The module's own checks and launches come by here too.
+  if (tool_use_id.startsWith('toolu_plugin_')) return next(e);
+  const own = state.agents.get(agentId ?? '');
+  if (own && !own.ended) return { deny: STAND_DOWN };
   // A look must not see the next call's changes.
-  if (lateReport && mayWrite()) await lateReport;
-  const { note } = seen;
+  if (mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: '' })))
+    await state.pending.lateReport;
+  if (tool === PLAN_TOOL_NAME) {
+    state.isBehind = false;
+    const reply = await planCalled($, input, agent);
+    if (reply.denial) return { deny: show($, reply).denial ?? '' };
+    return { result: heeded($, reply, agent).join('\n\n') || 'The plan could not be stored yet. Go on.' };
+  }
+  const { note } = state;
   let call = e;
   if (needsAsking(note, e)) {
-    const asked = await forward($, {
-      hook_event_name: 'PreToolUse',
-      tool_name: tool,
-      tool_use_id,
-      agent_id: agentId,
-      tool_input: isAgentTool(tool) ? input : {},
-    });
-    if (show($, asked).denial) return { deny: asked.denial ?? '' };
-    call = { ...e, ...asked.toolInput };
-    if (asked.toolInput) launchCall = tool_use_id;
+    const tool_input = isAgentTool(tool) ? input : {};
+    const request = { hook_event_name: 'PreToolUse', tool_name: tool, tool_use_id, agent_id: agentId, tool_input };
+    const { denial, toolInput } = show($, await forward($, request));
+    if (denial) return { deny: denial };
+    call = { ...e, ...toolInput };
+    if (toolInput) state.launchCall = tool_use_id;
   }
   if (!note || note.hears === 'prompts') return next(call);
-  // What was changed before the plan was written must not be taken for its first edit.
-  if (isBehind && isPlanned(note)) {
-    isBehind = false;
-    if (note.hears === 'watch') seen.queued.unshift({ type: 'glance' });
-    if (note.hears === 'watch') show($, await flush($, agentId ?? null));
+  // What was changed before a plan in text must not be taken for its first edit.
+  if (state.isBehind && isPlanned(note)) {
+    state.isBehind = false;
+    if (note.hears === 'watch') state.queued.unshift({ type: 'glance' });
+    if (note.hears === 'watch') show($, await flush($, agent));
   }
-  if (isPlanned(note) && !note.routine && !isAgentTool(tool) && tool_use_id !== turn.checkCall && mayWrite())
-    startEarly($);
+  if (own) await showProgress($, own.model, tool, input);
   const cwd = await $.session.cwd();
   const result = await next(call);
   const error = result.deny ?? (result.isError ? (result.text ?? '') : null);
-  const finished = { name: tool, input, result: result.result, error, cwd };
-  if (tool_use_id === turn.checkCall) return withContext(result, await checkReturned($, finished));
-  const reply = await reported($, seen.note ?? note, e, finished);
-  const owed = agentId || reply?.endsTurn ? [] : coming.withNextCall.splice(0);
-  if (!reply) return withContext(result, owed);
-  if (reply.endsTurn && !agentId) turn.next = { say: 'Handing over.', judged: false };
-  if (reply.halts && !agentId) turn.next = { say: reply.text, judged: true };
-  else show($, reply);
-  return withContext(result, [...owed, ...reply.instructions]);
+  const reply = await reported($, state.note ?? note, e, { name: tool, input, result: result.result, error, cwd });
+  return withContext(result, heeded($, reply, agent));
 }

@@ -1,81 +1,74 @@
-// The ends of turns, and the turns that prewalk starts.
+// The ends of turns, and the turn that prewalk starts when one has failed.
 import { TURN_OPENING } from '../../../shared/messages/plumbing.ts';
-import type { ClassicInput, ClassicResult, Engine, ModuleReply } from './api.ts';
-import { forward, readNote, show } from './bridge.ts';
-import { FRESH_TURN, turn } from './steps.ts';
+import { agentAtWork, stopAwaiting } from './agents.ts';
+import type { ClassicInput, Engine, ModuleReply, TurnEnd } from './api.ts';
+import { forward, queue, show } from './bridge.ts';
+import { releaseNode } from './node.ts';
+import { readNote } from './note.ts';
+import { freshTurn, state } from './state.ts';
+import { leaveRecord } from './telling.ts';
 
-/** Past this, the host gives a model only a preview of a hook's text. */
-const LONGEST_CONTEXT = 9000;
 const FAILURE_WAITS = 60;
 const FAILURE_WAIT_MS = 50;
 
-/** `context` goes with the prompt that prewalk submits, or with the command that the user typed. */
-export const coming: { context: string[]; startsTurn: boolean; withNextCall: string[] } = {
-  context: [],
-  startsTurn: false,
-  withNextCall: [],
-};
-
-const failures = new Set<string | null>();
-
-function inPieces(texts: string[]): string[] {
-  const piece = new RegExp(`[^]{1,${LONGEST_CONTEXT}}(?:\\n|$)|[^]{1,${LONGEST_CONTEXT}}`, 'g');
-  return texts.flatMap((text) => text.match(piece) ?? []);
+export function onFailure({ agent_id, error = 'API error', last_assistant_message: text }: ClassicInput): void {
+  state.failures.set(agent_id ?? null, `${error}: ${text ?? 'the request failed'}`);
 }
 
-export const withContext = (result: ClassicResult, texts: string[]): ClassicResult =>
-  texts.length === 0
-    ? result
-    : { ...result, additionalContext: [...(result.additionalContext ?? []), ...inPieces(texts)] };
-
-function startTurn($: Engine, reply: ModuleReply | null): void {
-  if (reply?.instructions.length) Object.assign(coming, { context: reply.instructions, startsTurn: true });
-  if (!coming.startsTurn) return;
-  coming.startsTurn = false;
-  void $.prompt.submit({ text: TURN_OPENING });
+/** Only StopFailure knows an error's cause, and it runs beside the turn's end. */
+export async function failureOf($: Engine, agent: string | null): Promise<string | undefined> {
+  for (let waits = 0; waits < FAILURE_WAITS && !state.failures.has(agent); waits++)
+    await $.clock.sleep(FAILURE_WAIT_MS);
+  const failure = state.failures.get(agent);
+  state.failures.delete(agent);
+  return failure;
 }
 
-export function wakeAt($: Engine, time: number): void {
-  $.clock.after(Math.max(0, time - Date.now()) + 1, async () => {
-    if ((await readNote($))?.check_job) startTurn($, show($, await forward($, { hook_event_name: 'ModuleWake' })));
+/** What a reply that came outside a Stop hook gives the root's next request. A subagent has to wait for that hook. */
+export function forNextRequest($: Engine, reply: ModuleReply): string[] {
+  if (!reply.agent) return show($, reply).instructions;
+  state.turn.coming = { text: reply.text, next: 'carry_out', reply: { ...reply, text: '' } };
+  return reply.instructions;
+}
+
+/** Esc ends only the wait, and while the turn lasts the host refuses every further call of the module's. */
+async function stopLeftovers($: Engine): Promise<void> {
+  const agent = agentAtWork();
+  if (agent) stopAwaiting(agent, { reason: 'aborted' });
+  for (const task_id of [...state.turn.leftRunning, ...(agent ? [agent] : [])])
+    await $.agent.call({ tool: 'TaskStop', input: { task_id } }).catch(() => {});
+}
+
+async function reportEnd($: Engine, reason: string, agent: string | null): Promise<ModuleReply | null> {
+  const note = await readNote($);
+  if (reason === 'answer' || !note || (note.hears !== 'run' && !note.receipt)) return null;
+  const text = note.hears === 'run' && reason === 'error' ? await failureOf($, agent) : undefined;
+  if (text) queue({ type: 'broke_off', agent, reason: { kind: 'error', text } });
+  return forward($, {
+    hook_event_name: 'ModuleTurnEnd',
+    agent_id: agent ?? undefined,
+    reason: text ? 'answer' : reason,
   });
 }
 
-export async function onFailure($: Engine, e: ClassicInput): Promise<void> {
-  if ((await readNote($))?.hears !== 'run') return;
-  await forward($, e);
-  failures.add(e.agent_id ?? null);
+async function rootEnded($: Engine, { reason }: TurnEnd): Promise<void> {
+  const { unheardEnd } = state.turn;
+  await stopLeftovers($);
+  await leaveRecord($);
+  state.turn = freshTurn();
+  const reply = await reportEnd($, (reason === 'answer' && unheardEnd) || reason, null);
+  state.pending.call = state.pending.call.then(() => releaseNode($));
+  if (!reply) return;
+  state.withNextPrompt = forNextRequest($, reply);
+  if (reply.agent || reply.instructions.length > 0) void $.prompt.submit({ text: TURN_OPENING });
 }
 
-/** Only StopFailure knows an error's cause, and it runs beside the turn's end. It must land before a fallback. */
-async function failureLanded($: Engine, agent: string | null): Promise<boolean> {
-  for (let waits = 0; waits < FAILURE_WAITS && !failures.has(agent); waits++) await $.clock.sleep(FAILURE_WAIT_MS);
-  return failures.delete(agent);
-}
-
-let ending: Promise<unknown> = Promise.resolve();
-
-/** After Esc the host starts on the queued words at once, and the machine has to hear of the interrupt first. */
-export function lastTurnReported(): Promise<unknown> {
-  return ending;
-}
-
-export function onTurnEnd($: Engine, e: { reason: string; agentId?: string }): Promise<void> {
-  const report = reportEnd($, e);
-  if (!e.agentId) ending = report.catch(() => {});
-  return report;
-}
-
-async function reportEnd($: Engine, e: { reason: string; agentId?: string }): Promise<void> {
+export async function onTurnEnd($: Engine, e: TurnEnd): Promise<void> {
   const { agentId } = e;
-  const agent = agentId ?? null;
-  const reason = (e.reason === 'answer' && agent === null && turn.unheardEnd) || e.reason;
-  if (agent === null) Object.assign(turn, FRESH_TURN);
-  if (agent === null) coming.withNextCall = [];
-  const current = await readNote($);
-  const note = reason === 'answer' ? null : current;
-  const wasHeard = note?.hears === 'run' && reason === 'error' && (await failureLanded($, agent));
-  const event = { hook_event_name: 'ModuleTurnEnd', agent_id: agentId, reason: wasHeard ? 'answer' : reason };
-  const reply = note && (note.hears === 'run' || note.receipt) ? show($, await forward($, event)) : null;
-  if (agent === null) startTurn($, reply);
+  if (agentId && state.agents.has(agentId)) return stopAwaiting(agentId, e);
+  if (agentId) return reportEnd($, e.reason, agentId).then((reply) => void (reply && show($, reply)));
+  const report = rootEnded($, e);
+  // After Esc the host starts on the queued words at once, and the machine has to hear of the interrupt first.
+  state.pending.turnEnd = report.catch(() => {});
+  return report;
 }

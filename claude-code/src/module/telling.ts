@@ -1,0 +1,60 @@
+// What joins the root conversation from a Stop hook. Whatever goes in there stays, so it is kept short.
+import { TAG } from '../../../shared/messages/tag.ts';
+import { printable } from '../../../shared/text/display.ts';
+import type { ClassicResult, Engine } from './api.ts';
+import { log } from './bridge.ts';
+import { hasAgentCalls } from './shell.ts';
+import { state } from './state.ts';
+
+/** Past this, the host gives a model only a preview of a hook's text. */
+const LONGEST_CONTEXT = 9000;
+const LONGEST_RECORD = 2000;
+const LONGEST_CLOSING = 5000;
+
+export function withContext(result: ClassicResult, texts: string[]): ClassicResult {
+  const piece = new RegExp(`[^]{1,${LONGEST_CONTEXT}}(?:\\n|$)|[^]{1,${LONGEST_CONTEXT}}`, 'g');
+  const pieces = texts.flatMap((text) => text.match(piece) ?? []);
+  return pieces.length === 0
+    ? result
+    : { ...result, additionalContext: [...(result.additionalContext ?? []), ...pieces] };
+}
+
+/** The model reads it with its next request, and the user never sees it. */
+async function append($: Engine, text: string): Promise<void> {
+  await $.session.append({ message: { type: 'user', content: [{ type: 'text', text }] } });
+}
+
+/** Continues the turn. The host prints a Stop hook's context, so the words themselves go in a row beside it. */
+export async function toldToRoot($: Engine, result: ClassicResult, instructions: string[]): Promise<ClassicResult> {
+  if (!(await hasAgentCalls($))) return withContext(result, instructions);
+  await append($, instructions.join('\n\n'));
+  return withContext(result, [`${TAG} Go on as prewalk's note says.`]);
+}
+
+/** Tells the planner what the executor has done out of its sight. */
+export async function leaveRecord($: Engine): Promise<void> {
+  const calls = state.turn.record.splice(0).join('\n');
+  if (!calls) return;
+  const latest = calls.length > LONGEST_RECORD ? `…${calls.slice(-LONGEST_RECORD)}` : calls;
+  await append(
+    $,
+    `${TAG} The executor worked in a subagent, so files may have changed since you read them. Its calls:\n${latest}`,
+  );
+}
+
+/**
+ * Ends the turn with the executor's last words and prewalk's own. They are then its result in `claude -p`, and a
+ * session is resumed on the model that spoke last, which these words count as the user's own.
+ */
+export function closingWords($: Engine, notice: string): ClassicResult {
+  const { turn } = state;
+  const words = printable(turn.lastWords ?? '')
+    .replace(/^\W*PREWALK_[A-Z]+\b.*$/gm, '')
+    .trim();
+  const text = [words, notice && `prewalk: ${notice}`].filter(Boolean).join('\n\n') || 'The executor has stopped.';
+  const fits = text.length <= LONGEST_CLOSING;
+  if (!fits) log($, text);
+  turn.lastWords = null;
+  turn.coming = { text: fits ? text : `…${text.slice(-LONGEST_CLOSING)}`, next: 'turn_ends' };
+  return { additionalContext: [`${TAG} The executor has stopped.`] };
+}
