@@ -66,6 +66,8 @@ export class Script {
   executor: Line[] = [];
   /** Replaces the call that the planner is told to hand off with. */
   launch: (call: Move) => Answer = (call) => call;
+  /** What auto permission mode's classifier answers. */
+  classifier = '<severity>0</severity>';
   private readonly plannerModel: string;
 
   constructor(plannerModel: string) {
@@ -78,8 +80,7 @@ export class Script {
 
   async answer(request: Request, protocol: Protocol): Promise<Move[]> {
     // Auto permission mode asks a classifier about a call that no model made.
-    if (request.kind === 'housekeeping' && request.latest.includes('<severity>'))
-      return [{ say: '<severity>0</severity>' }];
+    if (request.kind === 'housekeeping' && request.latest.includes('<severity>')) return [{ say: this.classifier }];
     if (request.kind !== 'turn')
       return [{ say: request.kind === 'compaction' ? '<summary>Earlier work.</summary>' : '{"title":"Scripted"}' }];
     const call = request.agent ? null : protocol.launchIn(request);

@@ -31,7 +31,7 @@ const viaShell = ({ write, content }) => ({ shell: `cat > ${write} <<'EOF'\n${co
 const history = ({ body }) => JSON.parse(body.replace(/,"cache_control":\{[^}]*\}/g, '')).messages;
 
 isolated('the first edit and the gate in Claude Code', () => {
-  test('the executor has the very next request, without the planning instruction, and the host runs the checks', async () => {
+  test('the executor has the very next request, and the host runs the checks', async () => {
     const plan = [[{ plan: PLAN }, READING[0]], READING[1], [viaShell(EDIT_1), { shell: 'echo also-ran' }]];
     const work = [[EDIT_2, EDIT_3], { shell: 'cd src && node ../test/routes.test.js 2>&1 | tail -3' }, DONE];
     const rig = await start(CLAUDE, { plan, work });
@@ -43,7 +43,6 @@ isolated('the first edit and the gate in Claude Code', () => {
       ...Array(3).fill(`${CLAUDE.cheapId} medium`),
     ]);
     expect(requests[3].body).toMatch(new RegExp(`${CONVENTION}.*"content":"also-ran`));
-    expect(requests[3].body).not.toContain('You are the planner');
     expect(chat.permissionsAsked.slice(-3)).toEqual(['Bash', 'Bash', 'Bash']);
     await expectComplete(rig);
     await expectReportMatchesBill(rig);
@@ -59,7 +58,8 @@ isolated('the first edit and the gate in Claude Code', () => {
     const work = [[EDIT_2, EDIT_3], { shell: ROUTES }, breaks, DONE, EDIT_3, DONE];
     const rig = await start(CLAUDE, { plan: firstEdit(), work });
     rmSync(join(rig.box.root, 'bin/node'));
-    const slowNode = `#!/bin/sh\n[ "$3" != reports ] || sleep 0.7\nexec '${process.execPath}' "$@"\n`;
+    const slowly = 'while IFS= read -r line; do sleep 0.7; printf "%s\\n" "$line"; done';
+    const slowNode = `#!/bin/sh\n[ "$3" = held ] || exec '${process.execPath}' "$@"\n${slowly} | '${process.execPath}' "$@"\n`;
     writeFileSync(join(rig.box.root, 'bin/node'), slowNode, { mode: 0o755 });
     await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
     expect(rig.script.executor).toEqual([]);
@@ -110,17 +110,17 @@ isolated('the first edit and the gate in Claude Code', () => {
       work: [[EDIT_2, EDIT_3, job], { say: 'Waiting for the build.' }, DONE],
     });
     Object.assign(rig.box.env, { BASH_DEFAULT_TIMEOUT_MS: '2500', BASH_MAX_TIMEOUT_MS: '2500' });
-    writeFiles(rig.box.project, { 'slow.js': 'setTimeout(() => {}, 3500);\n' });
+    writeFiles(rig.box.project, { 'slow.js': 'setTimeout(() => {}, 6000);\n' });
     const chat = await converse(rig);
     await chat.type(`${rig.prefix}prewalk --fast --check "node slow.js" ${TASK}`);
-    await until('the wait', () => chat.shown.includes('Waiting for the build.'));
+    await until('the wait', () => chat.shown.join().includes('still running, in the background'));
     expect(await rig.status()).toMatchObject({ phase: 'executor_running', waiting_for: 'background' });
     await until(
       'the receipt',
       () => chat.shown.join().includes('Cost: '),
       () => chat.shown.join('\n'),
     );
-    expect(chat.shown.join()).toContain('still running, in the background');
+    await chat.quiet();
     expect(byExecutor(rig, rig.requests)).toHaveLength(3);
     expect(byPlanner(rig, rig.requests)).toHaveLength(3);
     await expectComplete(rig);
@@ -152,10 +152,11 @@ isolated('the first edit and the gate in Claude Code', () => {
     await expectOwnModel(rig, chat);
   });
 
-  test("the conversation is compacted within the executor's window, and a long list comes back whole", async () => {
+  test("on a swap the conversation is compacted within the executor's window, and a long list comes back whole", async () => {
     const long = PLAN.replace('Add the page', `Add the page ${'with care '.repeat(1200)}`);
-    const rig = await start(CLAUDE, { plan: [[{ say: long }, EDIT_1]] });
+    const rig = await start(CLAUDE, { plan: [[{ plan: long }, EDIT_1]], preset: { handoff_mode: 'swap' } });
     const billing = (tokens, move) => () => Object.assign(rig.server, { extraPromptTokens: tokens }) && move;
+    rig.server.onAnswer = () => Object.assign(rig.server, { extraPromptTokens: 0 });
     rig.script.executor = [billing(180_000, EDIT_2), billing(0, EDIT_3), DONE];
     const { requests } = await (await converse(rig)).finish(`prewalk --into claude-haiku-4-5 ${TASK}`);
     const compaction = requests.findIndex(({ kind }) => kind === 'compaction');

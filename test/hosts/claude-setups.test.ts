@@ -2,17 +2,16 @@ import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../../scripts/rig/conversation.ts';
-import { ASKED, DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, TASK } from '../../scripts/rig/example.ts';
+import { DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, TASK } from '../../scripts/rig/example.ts';
 import { hasTmux } from '../../scripts/rig/isolation.ts';
 import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { Terminal } from '../../scripts/rig/terminal.ts';
 import { ROOT } from '../../scripts/root.ts';
-import { CLAUDE, converse, expectComplete, expectOwnModel, isolated, start } from '../support/hosts.ts';
+import { CLAUDE, converse, expectComplete, expectOwnModel, isolated, start, who } from '../support/hosts.ts';
 
 const NO_SUCH_PID = 2 ** 22 + 1;
 const firstEdit = [{ plan: PLAN }, EDIT_1];
 const rest = [EDIT_2, EDIT_3];
-const who = (rig, { requests }) => requests.map((request) => (rig.script.isPlanner(request) ? 'P' : 'e')).join('');
 
 /** Puts a gateway between the host and the scripted model. */
 function answerThrough(rig, gateway) {
@@ -37,18 +36,6 @@ function storeAsBefore(rig, chat, name) {
 }
 
 isolated('set-ups of Claude Code', () => {
-  test('auto permission mode has no verdict on a call that prewalk made or changed, and the run still ends', async () => {
-    const handBack = { tool: 'SubagentHandback', input: { message: DONE.say } };
-    const askedInJson = (request) => ASKED({ ...request, latest: request.latest.replaceAll('\\n', '\n') });
-    const rig = await start(CLAUDE, { plan: [firstEdit], work: [rest, DONE, ASKED, { httpError: 500 }] });
-    const chat = await converse(rig, undefined, ['--permission-mode', 'auto']);
-    expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('Peeee');
-    expect((await rig.status()).items.map(({ state }) => state)).toEqual(['passed', 'passed', 'passed']);
-    rig.script.executor = [{ write: 'NOTES.md', content: 'Hi\n' }, handBack, askedInJson, handBack];
-    await chat.finish('pw-retry --packet');
-    await expectComplete(rig);
-  });
-
   test("behind ARNs and a gateway that renames models and cannot stream, the user's own model comes back", async () => {
     const [strong, cheap] = ['strong', 'cheap'].map(
       (id) => `arn:aws:bedrock:us-east-1:1:application-inference-profile/${id}`,
@@ -81,27 +68,28 @@ isolated('set-ups of Claude Code', () => {
     expect((await chat.send('Hello')).requests[0].latest).toContain('Standing instruction');
   });
 
-  test("the user's Stop hook is the executor's to satisfy, words typed at a check are read, and a lost note comes back", async () => {
-    const rig = await start(CLAUDE, { plan: [firstEdit] });
-    const command = 'test -f NOTES.md || { echo "Write the notes" >&2; exit 2; }';
-    rig.changeSettings({ hooks: { Stop: [{ hooks: [{ type: 'command', command }] }] } });
-    const chat = await converse(rig);
-    const losingNote = () => rmSync(join(rig.configHome, 'prewalk-active', chat.id)) ?? EDIT_2;
-    const interjecting = () => chat.type('leave out item 3').then(() => DONE);
-    const skipping = { say: 'PREWALK_SKIPPED: 3\nPREWALK_COMPLETE' };
-    rig.script.executor = [losingNote, DONE, { write: 'NOTES.md', content: 'Hi\n' }, interjecting, skipping];
-    const run = await chat.finish(`prewalk --fast ${TASK}`);
-    expect(who(rig, run)).toBe('Peeeee');
-    expect(run.requests[3].latest).toContain('Write the notes');
-    expect(run.requests[5].latest).toContain('leave out item 3');
-    expect((await rig.status()).last_run).toMatchObject({
-      evidence: 'verified',
-      items: [{ state: 'passed' }, { state: 'passed' }, { state: 'skipped' }],
-    });
-  });
+  test.each(['spawn', 'swap'])(
+    "by %s, the user's Stop hook is the executor's to satisfy, and a lost note comes back",
+    async (handoff_mode) => {
+      const rig = await start(CLAUDE, { plan: [firstEdit], preset: { handoff_mode } });
+      const command = 'test -f NOTES.md || { echo "Write the notes" >&2; exit 2; }';
+      rig.changeSettings({ hooks: { Stop: [{ hooks: [{ type: 'command', command }] }] } });
+      const chat = await converse(rig);
+      const losingNote = () => rmSync(join(rig.configHome, 'prewalk-active', chat.id)) ?? EDIT_2;
+      rig.script.executor = [losingNote, EDIT_3, DONE, { write: 'NOTES.md', content: 'Hi\n' }, DONE];
+      const run = await chat.finish(`prewalk --fast ${TASK}`);
+      expect(who(rig, run)).toBe('Peeeee');
+      expect(run.requests[4].latest).toContain('Write the notes');
+      await expectComplete(rig);
+    },
+  );
 
-  test.skipIf(!hasTmux())('in the terminal, words typed over the executor and sent with Esc reach it', async () => {
-    const rig = await start(CLAUDE, { plan: [firstEdit], work: [EDIT_2, { hang: true }] });
+  test.skipIf(!hasTmux())('in the terminal, words typed over a swap and sent with Esc reach it', async () => {
+    const rig = await start(CLAUDE, {
+      plan: [firstEdit],
+      work: [EDIT_2, { hang: true }],
+      preset: { handoff_mode: 'swap' },
+    });
     const terminal = new Terminal(rig, rig.permissions);
     await terminal.waitFor(/❯/);
     await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);

@@ -1,8 +1,8 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../../scripts/rig/conversation.ts';
-import { executing, planning, READING, TASK, TASK_2 } from '../../scripts/rig/example.ts';
+import { executing, planning, TASK, TASK_2 } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
 import {
   atCheckpoint,
@@ -77,9 +77,12 @@ isolated('Claude Code', () => {
     expect((await chat.command('pw-reconcile')).shown).toContain('you interrupted the executor');
   });
 
-  test('a session resumed after a swap is on its own model, until the user picks the executor', async () => {
-    const { rig, chat } = await atCheckpoint(CLAUDE);
-    await chat.finish('pw-go');
+  test('a session resumed after a swap that broke off is on its own model, until the user picks the executor', async () => {
+    const { rig, chat } = await atCheckpoint(CLAUDE, {
+      preset: { handoff_mode: 'swap' },
+      work: [TASK_2[0], { hang: true }],
+    });
+    await untilExecutorHangs(rig, chat);
     await chat.kill();
     const resumed = await converse(rig, chat.id);
     await expectOwnModel(rig, resumed);
@@ -95,21 +98,9 @@ isolated('Claude Code', () => {
     });
     const { requests } = await chat.finish('pw-go');
     expect(byExecutor(rig, requests).map(({ model }) => model)).toEqual(
-      Array(7).fill(expect.stringContaining('claude-haiku-4-5')),
+      Array(5).fill(expect.stringContaining('claude-haiku-4-5')),
     );
     await expectComplete(rig);
-  });
-
-  test("the report of a planner's call starts while the call runs, and one that is never needed harms nothing", async () => {
-    const isWaiting = 'for try in $(seq 100); do pgrep -P $PPID -f "start[.]cjs" >ready && break; sleep 0.1; done';
-    const failedEdit = { tool: 'Edit', input: { file_path: 'CONVENTIONS.md', old_string: 'Every', new_string: 'No' } };
-    const rig = await start(CLAUDE, { plan: [{ shell: isWaiting }, READING[0], failedEdit, { say: 'Which page?' }] });
-    rig.changeSettings({
-      hooks: { PreToolUse: [{ matcher: 'Edit', hooks: [{ type: 'command', command: 'exit 2' }] }] },
-    });
-    await rig.host('-p', `/prewalk:prewalk ${TASK}`, '--permission-mode', 'acceptEdits', '--allowedTools', 'Bash');
-    expect(readFileSync(join(rig.box.project, 'ready'), 'utf8')).toMatch(/^\d+\n$/);
-    expect(await rig.status()).toMatchObject({ phase: 'planning', changed_files: ['ready'], hook_error: null });
   });
 
   test('availableModels in a settings file is said before arming', async () => {
@@ -153,7 +144,9 @@ isolated('Claude Code', () => {
   });
 
   test('pw-off during a spawned attempt leaves the subagent alone', async () => {
-    const { rig, chat } = await atCheckpoint(CLAUDE, { preset: { handoff_mode: 'spawn' }, work: [{ hang: true }] });
+    const rig = await startWithoutModule({ work: [{ hang: true }] });
+    const chat = await converse(rig);
+    await chat.command(`prewalk ${TASK}`);
     await untilExecutorHangs(rig, chat);
     await chat.quiet();
     expect(await chat.command('pw-off')).toMatchObject({

@@ -35,11 +35,7 @@ onBothHosts('faults', (host) => {
       last_error: expect.stringMatching(status === 404 ? /404|model_not_found/ : /429|rate_limit/),
       remaining: [{ check_passed: true }, { check_passed: false }],
     });
-    if (handoff_mode === 'swap') await expectOwnModel(rig, chat);
-    // The failed subagent's notification may still be on its way, and has a turn of its own.
-    else
-      await until('the notification', () => rig.requests.some(({ latest }) => latest.includes('<task-notification>')));
-    await chat.quiet();
+    await expectOwnModel(rig, chat);
     const [first] = byExecutor(rig, (await chat.finish(`pw-retry --into ${host.other}`)).requests);
     expect(first.model).toContain(host.other);
     expect(first.latest).toMatch(/Add the page.*has passed[\s\S]*Attempt 1 .* ended/);
@@ -55,7 +51,7 @@ onBothHosts('faults', (host) => {
     await until('the fallback to hang', () => lines.length === 0);
     expect(await rig.status()).toMatchObject({
       phase: 'executor_running',
-      route: 'swap',
+      route: host.route,
       attempt: 2,
       model_seen: expect.stringContaining(host.other),
     });
@@ -71,11 +67,11 @@ onBothHosts('faults', (host) => {
     await expectOwnModel(rig, chat);
   });
 
-  test('a host killed during a swap, and then during a spawn, is proved gone, and one command recovers', async () => {
+  test('a host killed on its default route, and then during a spawn with the packet, is proved gone, and one command recovers', async () => {
     const { rig, chat: first } = await atCheckpoint(host, { work: [] });
     let chat = first;
     for (const [command, route, work] of [
-      ['pw-go', 'swap', TASK_2],
+      ['pw-go', host.route, TASK_2],
       ['pw-retry --packet', 'spawn', []],
     ]) {
       rig.script.executor.push(...work, { hang: true });
@@ -95,24 +91,31 @@ onBothHosts('faults', (host) => {
     await expectOwnModel(rig, chat);
   });
 
-  test('a silent subagent goes stale, is not retried over, and is shut out once the user confirms', async () => {
-    let wake = (_move) => {};
-    const asleep = new Promise((resolve) => {
-      wake = resolve;
-    });
-    const preset = { handoff_mode: 'spawn', stale_after_minutes: 0.02 };
-    const { rig, chat } = await atCheckpoint(host, { preset, work: [() => asleep] });
-    await untilExecutorHangs(rig, chat);
-    await expect.poll(async () => (await rig.status()).phase, { timeout: 20_000 }).toBe('stale');
-    await (host.name === 'codex' ? chat.pressEscape() : chat.quiet());
-    expect((await chat.command('pw-retry')).shown).toContain('may still be running');
-    expect((await chat.command('pw-reconcile')).shown).toContain('do not show that the executor has ended');
-    await chat.command('pw-reconcile --confirmed-not-running I looked');
-    expect(await rig.status()).toMatchObject({ phase: 'incomplete', last_error: expect.stringContaining('I looked') });
-    wake(TASK_2[0]);
-    await until('the denial', () =>
-      rig.requests.some(({ agent, latest }) => agent && latest.includes('This attempt has ended')),
-    );
-    expect(await rig.box.mustRun('git', ['status', '--porcelain'])).toBe('?? src/store.js\n');
-  });
+  // Claude Code's fork ends with the turn that waits for it.
+  test.runIf(host.name === 'codex')(
+    'a silent subagent goes stale, is not retried over, and is shut out once the user confirms',
+    async () => {
+      let wake = (_move) => {};
+      const asleep = new Promise((resolve) => {
+        wake = resolve;
+      });
+      const preset = { handoff_mode: 'spawn', stale_after_minutes: 0.02 };
+      const { rig, chat } = await atCheckpoint(host, { preset, work: [() => asleep] });
+      await untilExecutorHangs(rig, chat);
+      await expect.poll(async () => (await rig.status()).phase, { timeout: 20_000 }).toBe('stale');
+      await chat.pressEscape();
+      expect((await chat.command('pw-retry')).shown).toContain('may still be running');
+      expect((await chat.command('pw-reconcile')).shown).toContain('do not show that the executor has ended');
+      await chat.command('pw-reconcile --confirmed-not-running I looked');
+      expect(await rig.status()).toMatchObject({
+        phase: 'incomplete',
+        last_error: expect.stringContaining('I looked'),
+      });
+      wake(TASK_2[0]);
+      await until('the denial', () =>
+        rig.requests.some(({ agent, latest }) => agent && latest.includes('This attempt has ended')),
+      );
+      expect(await rig.box.mustRun('git', ['status', '--porcelain'])).toBe('?? src/store.js\n');
+    },
+  );
 });

@@ -15,42 +15,46 @@ import {
 onBothHosts('routes', (host) => {
   const isClaude = host.name === 'claude';
 
-  test('swap, from the checkpoint: the executor inherits the reads, and plumbing costs no request', async () => {
-    const { rig, chat, armed } = await atCheckpoint(host);
-    const settings = () => rig.readConfig(isClaude ? 'settings.json' : 'config.toml');
-    const before = settings();
-    expect(armed.shown).toMatch(
-      /Route: swap[\s\S]*Checkpoint, verified.*\nChanged: src\/store.js \+1 -0[\s\S]*Payoff: likely/,
-    );
-    const prompts = chat.permissionsAsked.length;
-    const status = await chat.command('pw-status');
-    expect(status).toMatchObject({ requests: [], shown: expect.stringContaining(`Next: ${rig.prefix}pw-go`) });
-    expect(chat.permissionsAsked).toHaveLength(prompts);
+  test.each(isClaude ? ['spawn', 'swap'] : ['swap'])(
+    '%s, from the checkpoint: the executor inherits the reads, and plumbing costs no request',
+    async (route) => {
+      const { rig, chat, armed } = await atCheckpoint(
+        host,
+        route === host.route ? {} : { preset: { handoff_mode: route } },
+      );
+      expect(armed.shown).toContain(`Route: ${route}`);
+      const settings = () => rig.readConfig(isClaude ? 'settings.json' : 'config.toml');
+      const before = settings();
+      expect(armed.shown).toMatch(/Checkpoint, verified.*\nChanged: src\/store.js \+1 -0[\s\S]*Payoff: /);
+      const prompts = chat.permissionsAsked.length;
+      const status = await chat.command('pw-status');
+      expect(status).toMatchObject({ requests: [], shown: expect.stringContaining(`Next: ${rig.prefix}pw-go`) });
+      expect(chat.permissionsAsked).toHaveLength(prompts);
 
-    const { requests, shown } = await chat.finish('pw-go');
-    // Codex has to be asked for the checks that predate the last edit.
-    expect(requests.map(({ model }) => model)).toEqual(Array(isClaude ? 5 : 7).fill(host.cheapId));
-    expect(requests[0].body).toContain(CONVENTION);
-    expect(requests[0].latest).toContain('You are the executor');
-    expect(requests[0].body.includes('You are the planner for')).toBe(!isClaude);
-    expect(shown).toMatch(/Complete on .*, verified\.\nPassed: .*\nChanged: src\/page.js \+2 -0/);
-    expect(shown).toMatch(/Cost: \$.*Estimate for the planner alone/);
-    await expectComplete(rig);
-    const report = await expectReportMatchesBill(rig);
-    for (const { model, cost_usd } of isClaude ? report.models : []) {
-      expect(cost_usd).toBeCloseTo(chat.modelUsage[model].costUSD, 8);
-    }
-    expect(await chat.command('pw-report')).toMatchObject({
-      requests: [],
-      shown: expect.stringMatching(/cache read.*\n.*█/),
-    });
-    await expectOwnModel(rig, chat);
-    expect(settings()).toBe(before);
-    expect(rig.readConfig(`prewalk-active/${chat.id}`)).toBeNull();
-  });
+      const { requests, shown } = await chat.finish('pw-go');
+      // Codex has to be asked for the checks that predate the last edit.
+      expect(requests.map(({ model }) => model)).toEqual(Array(isClaude ? 5 : 7).fill(host.cheapId));
+      expect(requests[0].body).toContain(CONVENTION);
+      expect(requests[0].latest).toContain('You are the executor');
+      expect(shown).toMatch(/Complete on .*, verified\.\nPassed: .*\nChanged: src\/page.js \+2 -0/);
+      expect(shown).toMatch(/Cost: \$.*Estimate for the planner alone/);
+      await expectComplete(rig);
+      const report = await expectReportMatchesBill(rig);
+      for (const { model, cost_usd } of isClaude ? report.models : []) {
+        expect(cost_usd).toBeCloseTo(chat.modelUsage[model].costUSD, 8);
+      }
+      expect(await chat.command('pw-report')).toMatchObject({
+        requests: [],
+        shown: expect.stringMatching(/cache read.*\n.*█/),
+      });
+      await expectOwnModel(rig, chat);
+      expect(settings()).toBe(before);
+      expect(rig.readConfig(`prewalk-active/${chat.id}`)).toBeNull();
+    },
+  );
 
   test('swap, --fast --review after a packet: the effort applies, the planner has the last turn, and a second run starts clean', async () => {
-    const rig = await start(host);
+    const rig = await start(host, { preset: { handoff_mode: 'swap' } });
     const chat = await converse(rig);
     const { requests, shown } = await chat.finish(`pw --fast --review --effort high ${TASK}`);
     expect(byPlanner(rig, requests)).toEqual([...requests.slice(0, 5), requests.at(-1)]);
@@ -88,8 +92,7 @@ onBothHosts('routes', (host) => {
       effort: 'high',
       body: expect.stringContaining('You are the executor'),
     });
-    expect(first.body.includes(CONVENTION)).toBe(!isClaude);
-    expect(/## Files Read\\n.*CONVENTIONS.md.*## Full Todo List/.test(first.body)).toBe(isClaude);
+    expect(first.body).toContain(CONVENTION);
     expect(byPlanner(rig, requests).filter(({ latest }) => latest.includes('one turn as reviewer'))).toHaveLength(1);
     expect(shown).toMatch(/Complete on[\s\S]*Cost: /);
     expect(chat.permissionsAsked).not.toContain('Agent');

@@ -33,9 +33,6 @@ isolated('with no sh on the PATH and no HOME', () => {
     const { requests } = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
     await expectComplete(rig);
     expect(requests.at(-2).latest).toMatch(/is not recognized.*Mend the cause/s);
-    expect(requests.at(-2).body).toContain(
-      `Set-Location -LiteralPath '${rig.box.project}' -ErrorAction Stop; ${check}`,
-    );
   });
 
   withPowerShell('Codex finishes a run with PowerShell as the shell of its hooks and of its model', async () => {

@@ -11,6 +11,7 @@ import { installPlugin } from './install.ts';
 export const CLAUDE = {
   name: 'claude',
   Rig: ClaudeRig,
+  route: 'spawn',
   cheap: 'haiku',
   cheapId: 'claude-haiku-5-5',
   other: 'sonnet',
@@ -19,6 +20,7 @@ export const CLAUDE = {
 export const CODEX = {
   name: 'codex',
   Rig: CodexRig,
+  route: 'swap',
   cheap: 'gpt-6.1-terra',
   cheapId: 'gpt-6.1-terra',
   other: 'gpt-6-luna',
@@ -34,6 +36,8 @@ export async function start(host, { plan = planning(), work = finishing(), ...op
   const rig = new host.Rig({ marketplace: null, ...options });
   onTestFinished(() => rig.close());
   await rig.start();
+  // The price of a swap on Claude Code.
+  if (options.preset?.handoff_mode === 'swap') rig.server.expectedMisses = ['beyond the look-back'];
   if (!('marketplace' in options)) await installPlugin(rig);
   Object.assign(rig.script, { planner: plan, executor: work });
   return rig;
@@ -131,3 +135,7 @@ export async function expectReportMatchesBill(rig, requests = rig.requests) {
   expect(runs.at(-1).models).toMatchObject(Object.values(billed));
   return runs.at(-1);
 }
+
+/** A letter for each request: the planner's, or the executor's. */
+export const who = (rig, { requests }) =>
+  requests.map((request) => (rig.script.isPlanner(request) ? 'P' : 'e')).join('');

@@ -1,0 +1,166 @@
+// The executor in a fork. The scripted server fails a test for any refused request or needless cache miss.
+import { expect, test } from 'vitest';
+import { until } from '../../scripts/rig/conversation.ts';
+import { ASKED, CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from '../../scripts/rig/example.ts';
+import { hasTmux } from '../../scripts/rig/isolation.ts';
+import { PLAN_TOOL } from '../../scripts/rig/messages-api.ts';
+import { Terminal } from '../../scripts/rig/terminal.ts';
+import { byPlanner, CLAUDE, converse, expectComplete, expectOwnModel, isolated, start, who } from '../support/hosts.ts';
+
+const planAndEdit = [{ plan: PLAN }, EDIT_1];
+const rest = [EDIT_2, EDIT_3];
+const offersTool = ({ body }) => body.includes(`"name":"${PLAN_TOOL}","description"`);
+
+isolated('the plan tool', () => {
+  test('is offered only in a run, says what to mend, and hands off even when it comes after the edit', async () => {
+    const faulty = { tool: PLAN_TOOL, input: { items: [{ text: 'Add it', verify: 'true' }] } };
+    const rig = await start(CLAUDE, { plan: [{ say: 'Hi.' }, faulty, [EDIT_1, { plan: PLAN }]], work: [rest, DONE] });
+    const chat = await converse(rig);
+    expect(offersTool((await chat.send('Hello')).requests[0])).toBe(false);
+    const run = await chat.finish(`prewalk --fast ${TASK}`);
+    expect([who(rig, run), offersTool(run.requests[0])]).toEqual(['PPee', true]);
+    expect(run.requests[1].latest).toContain('takes only "text", "check" and "done"');
+    expect(run.shown).toContain('2. Add the page in src/page.js - check: `node test/page.test.js`');
+    expect(chat.permissionsAsked).not.toContain(PLAN_TOOL);
+    await expectComplete(rig);
+  });
+
+  test('is there when pw-auto is typed in mid-conversation, and the next job is handed off too', async () => {
+    const more = ['a', 'b', 'c'].map((name) => ({ write: `src/${name}.js`, content: '' }));
+    const second = more.map(({ write }, at) => `${at + 1}. [ ] Add ${write} - verify: \`node ${write}\``).join('\n');
+    const rig = await start(CLAUDE, {
+      plan: [{ say: 'Hi.' }, planAndEdit, [{ plan: second }, more[0]]],
+      work: [rest, DONE, more.slice(1), DONE],
+    });
+    const chat = await converse(rig);
+    await chat.send('Hello');
+    await chat.command('pw-auto on');
+    for (const task of [TASK, 'Add three more']) {
+      expect(who(rig, await chat.say(task))).toBe('Pee');
+      await expectComplete(rig);
+    }
+  });
+
+  test('where a rule of the user forbids it, the planner ends a turn with its plan and is told to begin', async () => {
+    const rig = await start(CLAUDE, { plan: [{ say: `${PLAN}\nPREWALK_GO` }, EDIT_1], work: [rest, DONE] });
+    rig.changeSettings({ permissions: { deny: [PLAN_TOOL] } });
+    const chat = await converse(rig);
+    await chat.command('pw-auto on');
+    const run = await chat.say(TASK);
+    expect([who(rig, run), run.requests[0].latest]).toEqual(['PPee', expect.stringContaining('end your turn with')]);
+    await expectComplete(rig);
+  });
+});
+
+isolated('the executor in a fork', () => {
+  test("a long job shows live, is reminded in the same fork, and leaves the planner's thread short", async () => {
+    const chatter = Array.from({ length: 60 }, (_, at) => ({ shell: `echo ${at} ${'word '.repeat(40)}` }));
+    const work = [chatter.slice(0, 30), chatter.slice(30), EDIT_2, { say: 'Tired.' }, EDIT_3, DONE];
+    const rig = await start(CLAUDE, { plan: firstEdit(), work });
+    const chat = await converse(rig);
+    const run = await chat.finish(`prewalk --fast ${TASK}`);
+    expect(new Set(run.requests.slice(3).map(({ agent, model }) => `${agent} ${model}`)).size).toBe(1);
+    expect(run.requests[3]).toMatchObject({ model: CLAUDE.cheapId, body: expect.stringContaining(CONVENTION) });
+    expect(run.shown).toMatch(
+      /haiku ▸ Bash echo 59[\s\S]*haiku ▸ Write src\/page.js[\s\S]*The page and its route are in/,
+    );
+    expect(chat.permissionsAsked).toEqual(['Write', 'Write', 'Write', 'Bash', 'Bash', 'Bash']);
+    await expectComplete(rig);
+
+    const next = await expectOwnModel(rig, chat);
+    expect(next.body.length - byPlanner(rig, run.requests).at(-1).body.length).toBeLessThan(8000);
+    expect(next.body).toContain('Write src/routes.js');
+    await chat.kill();
+    await expectOwnModel(rig, await converse(rig, chat.id, ['--fork-session']));
+  });
+
+  test.each(['spawn', 'swap'])(
+    'by %s, Fable plans and Opus executes, and a fork of the session is on Fable',
+    async (handoff_mode) => {
+      const stuck = { say: 'PREWALK_INCOMPLETE: item 2 is too hard' };
+      const rig = await start(CLAUDE, {
+        planner: 'fable',
+        preset: { handoff_mode, executor: 'opus' },
+        plan: [planAndEdit, EDIT_2, { say: 'Mended.' }],
+        work: [stuck, EDIT_3, DONE],
+      });
+      const chat = await converse(rig);
+      expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('PePPee');
+      await expectComplete(rig);
+      await chat.kill();
+      await expectOwnModel(rig, await converse(rig, chat.id, ['--fork-session']));
+    },
+  );
+
+  test("a conversation that is larger than the executor's window goes by the packet", async () => {
+    const rig = await start(CLAUDE, { plan: [planAndEdit], work: [rest, DONE] });
+    rig.server.extraPromptTokens = 300_000;
+    rig.server.onAnswer = () => Object.assign(rig.server, { extraPromptTokens: 0 });
+    const { requests, shown } = await (await converse(rig)).finish(`prewalk --into claude-haiku-4-5 ${TASK}`);
+    expect([requests[1].latest, shown]).toEqual([
+      expect.stringContaining('## Goal'),
+      expect.stringContaining('packet'),
+    ]);
+    await expectComplete(rig);
+  });
+
+  test('a fork that fills its window goes on from the list and the diff, with no request for a summary', async () => {
+    const rig = await start(CLAUDE, { plan: [planAndEdit] });
+    const billing = (tokens, move) => () => Object.assign(rig.server, { extraPromptTokens: tokens }) && move;
+    rig.server.expectedMisses = ['the history was changed'];
+    rig.server.onAnswer = ({ agent }) => agent && Object.assign(rig.server, { extraPromptTokens: 0 });
+    rig.script.executor = [billing(180_000, EDIT_2), EDIT_3, DONE];
+    const run = await (await converse(rig)).finish(`prewalk --into claude-haiku-4-5 ${TASK}`);
+    expect(who(rig, run)).toBe('Peee');
+    expect(run.requests[2].latest).toMatch(
+      /You are the executor[\s\S]*3\. Add the route[\s\S]*\+export const settingsPage/,
+    );
+    await expectComplete(rig);
+  });
+
+  test('where no fork may start, the run falls back to a swap and says so', async () => {
+    const rig = await start(CLAUDE, { plan: [planAndEdit], work: [rest, DONE] });
+    rig.changeSettings({ permissions: { deny: ['Agent'] } });
+    const { requests, shown } = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
+    expect(requests.map(({ agent }) => agent)).toEqual([undefined, undefined, undefined]);
+    expect(shown).toMatch(/by swap .*no spawn: /);
+    await expectComplete(rig);
+  });
+
+  test('in auto permission mode the host runs the checks, and the model is asked for those that get no verdict', async () => {
+    const rig = await start(CLAUDE, { plan: [planAndEdit], work: [rest, DONE] });
+    const chat = await converse(rig, undefined, ['--permission-mode', 'auto']);
+    expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('Pee');
+    await expectComplete(rig);
+
+    rig.script.classifier = 'No idea.';
+    const notes = [
+      { plan: '1. [ ] Write NOTES.md - verify: `node src/home.js`' },
+      { write: 'NOTES.md', content: 'Hi\n' },
+    ];
+    rig.script.executor.push(notes, DONE, ASKED, DONE);
+    expect(who(rig, await chat.finish('pw-go --now add some notes'))).toBe('eeee');
+    await expectComplete(rig);
+    expect(chat.permissionsAsked).toEqual([]);
+  });
+
+  test.skipIf(!hasTmux())('in the terminal, typed words reach it, Esc stops it, and it goes on', async () => {
+    const wait = { shell: 'node -e "setTimeout(() => {}, 4000)"' };
+    const rig = await start(CLAUDE, { plan: [planAndEdit], work: [wait, EDIT_2, { hang: true }] });
+    const terminal = new Terminal(rig, rig.permissions);
+    await terminal.waitFor(/❯/);
+    await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
+    expect(await terminal.waitFor(/haiku ▸ Bash node/)).toMatch(/1\. Add the store[\s\S]*3\. Add the route/);
+    await terminal.submit('leave out item 3');
+    await until('the executor to hang', () => rig.script.executor.length === 0);
+    expect(rig.requests.at(-1).body).toContain('leave out item 3');
+    expect(terminal.screen()).not.toMatch(/"items"|❯ leave out/);
+    terminal.press('Escape');
+    await terminal.waitFor(/Incomplete: /);
+    rig.script.executor.push(DONE);
+    await terminal.submit(`${rig.prefix}pw-retry --skip 3`);
+    await terminal.waitFor(/verified[\s\S]*Skipped: item 3/);
+    expect(who(rig, rig)).toBe('Peeee');
+    expect(rig.requests.at(-1).latest).toContain('+export const settingsPage');
+  });
+});
