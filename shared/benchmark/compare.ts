@@ -41,12 +41,20 @@ async function alone(driver: Driver, mode: Mode, { task, settings, signal }: Com
   const logs: string[] = [];
   await checkServer(driver, who.provider, [settings.executor.model], () => {});
   let hasStopped = false;
-  const turn = { prompt: `The task:\n${task}`, logs: [], allowWebSearch: true, hidden: null, ...who };
+  const turn = {
+    prompt: `The task:\n${task}`,
+    logs: [],
+    allowWebSearch: true,
+    offersPlanTool: false,
+    hidden: null,
+    ...who,
+  };
   const ending = await invoke(driver, turn, signal, {
     opened: async () => {},
     activity: () => {},
     heard: async (reports) =>
       void logs.push(...reports.flatMap((each) => (each.type === 'log_opened' ? each.log : []))),
+    asked: async () => ({ denial: null, text: '' }),
     stopped: async () => {
       hasStopped = true;
     },

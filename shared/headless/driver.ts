@@ -13,7 +13,10 @@ export interface Turn {
   provider: Provider | null;
   /** The logs of the conversation so far, oldest first; none starts a new one. */
   logs: string[];
+  /** For a host that cannot ask before a search. */
   allowWebSearch: boolean;
+  /** Where the host takes one. The same in every turn of a conversation, since its tool list must not change. */
+  offersPlanTool: boolean;
   /** An earlier instruction that this model should not see, where the host's history can be rewritten. */
   hidden: string | null;
 }
@@ -29,12 +32,22 @@ export type Wish =
   /** The model has stopped, and its background job will wake it. */
   | { kind: 'wait'; ms: number };
 
+/** A tool call that the host holds until the run has answered. */
+export type HeldCall = Report & { type: 'plan_called' | 'tool_requested' };
+
+/** The call's error, or else its result. */
+export interface Verdict {
+  denial: string | null;
+  text: string;
+}
+
 export interface Listener {
   /** `model` is the host's own name for the one in use, where it tells. */
   opened(conversation: string, model: string | null): Promise<void>;
   activity(text: string): void;
   /** `late` when the host has gone on meanwhile. */
   heard(reports: Report[], where: { cwd: string; late: boolean }): Promise<void>;
+  asked(call: HeldCall): Promise<Verdict>;
   /** The model has ended its turn by itself. */
   stopped(stop: Stop): Promise<void>;
   wish(): Wish;

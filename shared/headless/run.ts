@@ -32,12 +32,21 @@ function turnFor(run: Run, prompt: string, logs: string[], planForm: PlanForm): 
       model,
       provider: config.executor_provider,
       allowWebSearch: true,
+      offersPlanTool: true,
       hidden: plannerPrompt(run, planForm),
     };
   }
   const name = invocation?.planner ?? planner.model;
   const model = name ? { model: name, effort: null } : null;
-  return { prompt, logs, model, provider: null, allowWebSearch: config.allow_web_search, hidden: null };
+  return {
+    prompt,
+    logs,
+    model,
+    provider: null,
+    allowWebSearch: config.allow_web_search,
+    offersPlanTool: true,
+    hidden: null,
+  };
 }
 
 function heading(run: Run, { model }: Turn): string {
@@ -69,6 +78,7 @@ export class HeadlessRun {
   async start(options: Options, task: string): Promise<HeadlessResult> {
     const { driver, abort } = this;
     const { command, look, run } = await rehearse(driver, options, task, this.say);
+    const { planForm } = driver.host;
     const arm = async (session: string, model: string | null): Promise<void> => {
       const dispatcher = await this.open(session);
       const invocation = { ...invocationOf(driver), planner: driver.options.planner ?? model };
@@ -77,11 +87,11 @@ export class HeadlessRun {
       // The host's default may turn out to be the executor.
       if (dispatcher.reply.answer) throw new UserError(dispatcher.reply.answer);
       tidyUp(dispatcher);
-      // The planner has been given its instruction already.
-      this.supervisor?.takePrompt();
+      // The planner has been given its instruction already, unless that named a tool which the host turned out to withhold.
+      if (driver.host.planForm === planForm) this.supervisor?.takePrompt();
     };
     try {
-      const ending = await this.takeTurn(run, plannerRefresher(run, driver.host.planForm), arm);
+      const ending = await this.takeTurn(run, plannerRefresher(run, planForm), arm);
       const { supervisor } = this;
       const wasAnswered = supervisor && !(ending.failure && supervisor.dispatcher.run?.last_request === null);
       if (!wasAnswered && !abort.aborted) {
@@ -144,6 +154,7 @@ export class HeadlessRun {
         await this.supervisor?.heard(reports, where);
         if (this.supervisor?.dispatcher.reply.halts) host.stop();
       },
+      asked: async (call) => this.supervisor?.asked(call) ?? { denial: null, text: '' },
       stopped: async (stop) => this.supervisor?.stopped(stop),
       wish: () => this.supervisor?.wish() ?? { kind: 'stop' },
     });

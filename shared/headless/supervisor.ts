@@ -1,8 +1,10 @@
 import type { Report } from '../machine/events.ts';
+import { itemLine, itemsInPlay } from '../messages/lists.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { emptyReply, textForModel, textForUser } from '../runtime/reply.ts';
 import { turnEnded } from '../runtime/turns.ts';
-import type { Ending, Stop, Wish } from './driver.ts';
+import { lines, printable } from '../text/display.ts';
+import type { Ending, HeldCall, Stop, Verdict, Wish } from './driver.ts';
 import type { Say } from './rehearsal.ts';
 
 /** Stands where a session has its hooks: reports what the host does, and turns the replies into wishes. */
@@ -42,6 +44,23 @@ export class Supervisor {
     Object.assign(this.dispatcher, { cwd, looksLate: late });
     await this.dispatcher.dispatch(...reports);
     this.showNotices();
+  }
+
+  async asked(call: HeldCall): Promise<Verdict> {
+    const { dispatcher } = this;
+    const { reply } = dispatcher;
+    const [owed, listed] = [reply.instructions.length, this.planAsListed()];
+    await dispatcher.dispatch(call);
+    const verdict = { denial: reply.denial, text: reply.instructions.splice(owed).join('\n\n') };
+    reply.denial = null;
+    if (this.planAsListed() !== listed) this.say(this.planAsListed());
+    this.showNotices();
+    return verdict;
+  }
+
+  private planAsListed(): string {
+    const { run } = this.dispatcher;
+    return printable(lines('  Plan:', ...(run ? itemsInPlay(run) : []).map((item) => `    ${itemLine(item)}`)));
   }
 
   async stopped(stop: Stop, late = false): Promise<void> {

@@ -4,8 +4,10 @@ import { UserError } from '../../../shared/errors.ts';
 import type { Driver, DriverOptions, PreparedTurn, Turn } from '../../../shared/headless/driver.ts';
 import type { Provider } from '../../../shared/machine/settings.ts';
 import { vendorOf } from '../../../shared/models.ts';
+import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import { versionOf } from '../../../shared/programs.ts';
 import { lookAt } from '../../../shared/providers/look.ts';
+import type { Host } from '../../../shared/runtime/host.ts';
 import { isAtLeast } from '../../../shared/versions.ts';
 import { MEASURED_VERSION } from '../features.ts';
 import { ClaudeHost } from '../host.ts';
@@ -15,7 +17,7 @@ import { LEAST_WINDOW, onOtherServer, serverOf } from './other-server.ts';
 /** `claude -p` with streamed JSON both ways. */
 export class ClaudeDriver implements Driver {
   readonly options: DriverOptions;
-  readonly host: ClaudeHost;
+  readonly host: Host;
   readonly reservedFlags = [
     '--model',
     '--resume',
@@ -35,6 +37,7 @@ export class ClaudeDriver implements Driver {
     this.options = options;
     this.version = versionOf(program);
     this.host = new ClaudeHost({ project, program, version: this.version, model: planner ?? undefined });
+    this.host.planForm = 'tool';
   }
 
   async checkProvider(provider: Provider, models: string[]): Promise<string[]> {
@@ -50,7 +53,7 @@ export class ClaudeDriver implements Driver {
     return warnings;
   }
 
-  prepare({ prompt, model, provider, logs, allowWebSearch }: Turn): PreparedTurn {
+  prepare({ prompt, model, provider, logs, offersPlanTool }: Turn): PreparedTurn {
     const { hostArgs, project } = this.options;
     const base =
       provider && model
@@ -60,16 +63,20 @@ export class ClaudeDriver implements Driver {
     const log = logs.at(-1);
     const args = [
       ...base.args,
-      // The search runs on Anthropic's servers.
-      ...(allowWebSearch && !(provider && vendorOf(model?.model ?? '') !== 'anthropic')
-        ? []
-        : ['--disallowedTools', 'WebSearch']),
+      // The search runs on Anthropic's servers. There the tool list must never change, so a hook denies it instead.
+      ...(provider && vendorOf(model?.model ?? '') !== 'anthropic' ? ['--disallowedTools', 'WebSearch'] : []),
+      // `--bare` runs no hook that could allow it.
+      ...(offersPlanTool ? ['--allowedTools', PLAN_TOOL_NAME] : []),
       ...['-p', '--verbose', '--input-format', 'stream-json', '--output-format', 'stream-json'],
       ...(model ? ['--model', model.model] : []),
       ...(model?.effort ? ['--effort', model.effort] : []),
       ...(log ? ['--resume', basename(log, '.jsonl')] : []),
     ];
-    return { ...base, args, follow: (host, listener) => new Follower(this, host, listener).follow(prompt) };
+    return {
+      ...base,
+      args,
+      follow: (host, listener) => new Follower(this, host, listener).follow(prompt, offersPlanTool),
+    };
   }
 
   logOf(conversation: string): string | null {

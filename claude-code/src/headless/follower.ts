@@ -1,9 +1,10 @@
 // Talks to `claude -p` as its SDK does. Hooks that are registered this way call back, and the host waits for them.
 import { type Meter, meterFor } from '../../../shared/cost/spend.ts';
 import { fieldOf, parseJson } from '../../../shared/files.ts';
-import type { Driver, Ending, Listener, Stop } from '../../../shared/headless/driver.ts';
+import type { Driver, Ending, Listener, Stop, Verdict } from '../../../shared/headless/driver.ts';
 import type { KeptProcess } from '../../../shared/headless/kept-process.ts';
 import type { Report } from '../../../shared/machine/events.ts';
+import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import { requestReports } from '../../../shared/runtime/requests.ts';
 import { clip } from '../../../shared/text/display.ts';
 import type { Payload } from '../hooks/payload.ts';
@@ -11,6 +12,7 @@ import { answerIn } from '../logs/usage-rows.ts';
 import { Calls } from './calls.ts';
 import { answerLine, greeting, interruptLine, promptLine } from './input.ts';
 import { blocksIn, hookIn, type Line, lineSchema, resultText } from './lines.ts';
+import { servePlanTool } from './plan-server.ts';
 
 /** The model gets only a preview of a hook's text that is longer. */
 const MOST_CONTEXT_CHARS = 10_000;
@@ -24,6 +26,10 @@ export class Follower {
   private readonly calls = new Calls();
   private readonly ending: Ending = { failure: null, cut: false };
   private readonly now: Omit<Stop, 'message'>;
+  /** The subagent behind a call of the plan tool, which only the call's hook names. */
+  private readonly callers = new Map<string, string>();
+  /** Calls that prewalk denied, which no permission would have let through. */
+  private readonly forbidden = new Set<string>();
   private session = '';
   private log: string | null = null;
   /** False under `--bare`, which runs no hook. */
@@ -39,8 +45,8 @@ export class Follower {
     this.now = { cwd: driver.options.project, jobs: [], shell: 'posix' };
   }
 
-  async follow(prompt: string): Promise<Ending> {
-    this.host.write(greeting() + promptLine(prompt));
+  async follow(prompt: string, offersPlanTool: boolean): Promise<Ending> {
+    this.host.write(greeting(offersPlanTool) + promptLine(prompt));
     for await (const text of this.host.lines) {
       const line = lineSchema.safeParse(parseJson(text)).data;
       if (line?.type === 'control_request') await this.answer(line);
@@ -62,9 +68,35 @@ export class Follower {
   }
 
   private async answer(line: Line): Promise<void> {
+    this.host.write(answerLine(line.request_id, await this.outputFor(line)));
+  }
+
+  private async outputFor(line: Line): Promise<object | undefined> {
+    if (line.request?.subtype === 'mcp_message')
+      return servePlanTool(line.request.message, (input, callId) => this.onPlan(input, callId));
     const hook = hookIn(line);
-    const output = hook && (hook.agent_id || this.isOver ? {} : await this.onHook(hook));
-    this.host.write(answerLine(line.request_id, output));
+    if (hook?.hook_event_name === 'PreToolUse') return this.beforeCall(hook);
+    return hook && (hook.agent_id || this.isOver ? {} : this.onHook(hook));
+  }
+
+  private onPlan(input: unknown, callId: string): Promise<Verdict> {
+    const agent = this.callers.get(callId) ?? null;
+    return this.listener.asked({ type: 'plan_called', input, cwd: this.now.cwd, agent });
+  }
+
+  private async beforeCall({ tool_name, tool_use_id = '', agent_id }: Payload): Promise<object> {
+    const decided = (permissionDecision: string, permissionDecisionReason?: string): object => ({
+      hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision, permissionDecisionReason },
+    });
+    if (tool_name === PLAN_TOOL_NAME) {
+      if (agent_id) this.callers.set(tool_use_id, agent_id);
+      return decided('allow');
+    }
+    const searchesWeb = tool_name === 'WebSearch';
+    const { denial } = await this.listener.asked({ type: 'tool_requested', agent: agent_id ?? null, searchesWeb });
+    if (denial === null) return {};
+    this.forbidden.add(tool_use_id);
+    return decided('deny', denial);
   }
 
   private async onHook(hook: Payload): Promise<object> {
@@ -99,6 +131,8 @@ export class Follower {
     if (subtype !== 'init' || !session_id || this.session) return;
     this.session = session_id;
     if (tools.includes('PowerShell') && !tools.includes('Bash')) this.now.shell = 'powershell';
+    // A deny rule or a policy can take the tool away.
+    this.driver.host.planForm = tools.includes(PLAN_TOOL_NAME) ? 'tool' : 'turn';
     await this.listener.opened(session_id, model);
   }
 
@@ -111,6 +145,7 @@ export class Follower {
       if (block.text) reports.push({ type: 'said', agent: null, text: block.text, cwd: this.now.cwd });
       if (block.type !== 'tool_use') continue;
       this.calls.begun(block);
+      if (block.name === PLAN_TOOL_NAME) continue;
       const subject = fieldOf(block.input, 'command') ?? fieldOf(block.input, 'file_path') ?? '';
       this.listener.activity(clip(`${block.name} ${subject.replace(`${this.driver.options.project}/`, '')}`, 100));
     }
@@ -131,7 +166,8 @@ export class Follower {
   }
 
   private async onEnd({ result = '', is_error, subtype, errors = [], permission_denials = [] }: Line): Promise<void> {
-    const denied = [...new Set(permission_denials.map(({ tool_name }) => tool_name))].join(', ');
+    const byHost = permission_denials.filter(({ tool_use_id = '' }) => !this.forbidden.has(tool_use_id));
+    const denied = [...new Set(byHost.map(({ tool_name }) => tool_name))].join(', ');
     if (denied) this.listener.activity(`Claude Code denied ${denied}. Allow tools after --, as in: ${PERMISSIONS}`);
     await this.report([...this.logFound(), ...this.calls.denied(permission_denials.map((call) => call.tool_use_id))]);
     // The model's last words can come before an interrupt does.

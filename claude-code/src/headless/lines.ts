@@ -28,7 +28,7 @@ export const lineSchema = z.object({
   message: z.optional(z.looseObject({ content: z.union([z.string(), z.array(blockSchema)]) })),
   tool_use_result: anything,
   request_id: text,
-  request: z.optional(z.object({ subtype: z.string(), input: anything })),
+  request: z.optional(z.object({ subtype: z.string(), input: anything, message: anything })),
   result: text,
   is_error: flag,
   errors: z.optional(z.array(z.string())),

@@ -9,9 +9,9 @@ import { type ModelChoice, vendorOf } from '../../../shared/models.ts';
 import { ALIASES } from '../features.ts';
 import { SettingsFiles } from '../settings.ts';
 
-/** Variables that carry a credential, or that would send requests somewhere else. */
+/** Variables that carry a credential, or that would send requests somewhere else, or pass the server off as Anthropic's. */
 const PLANNER_VARIABLES =
-  /^(?:ANTHROPIC_|CLAUDE_CODE_(?:OAUTH_|USE_|API_KEY_|CLIENT_|EXTRA_BODY|SUBAGENT_MODEL)|AWS_BEARER_TOKEN_BEDROCK)/;
+  /^(?:ANTHROPIC_|_CLAUDE_CODE_ASSUME_|CLAUDE_CODE_(?:OAUTH_|USE_|API_KEY_|CLIENT_|EXTRA_BODY|SUBAGENT_MODEL)|AWS_BEARER_TOKEN_BEDROCK)/;
 
 /** The host falls back to the user's login when it is given no key, so a keyless server gets this one. */
 const NO_KEY = 'prewalk-no-key';
