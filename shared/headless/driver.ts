@@ -1,3 +1,4 @@
+import type { Span } from '../cost/request.ts';
 import type { Report } from '../machine/events.ts';
 import type { Provider } from '../machine/settings.ts';
 import type { ModelChoice } from '../models.ts';
@@ -87,6 +88,8 @@ export interface Driver {
   /** Looks at the server and returns warnings. Throws a `UserError` for one that is unsafe, down or lacks a model. */
   checkProvider(provider: Provider, models: string[]): Promise<string[]>;
   prepare(turn: Turn): PreparedTurn;
+  /** Takes another server's reasoning out of a log, where the host would send it on to its own. */
+  dropReasoning?(log: string, spans: Span[]): void;
   /** The conversation's log, once the host has made one. */
   logOf(conversation: string): string | null;
 }

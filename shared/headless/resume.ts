@@ -27,6 +27,16 @@ export function savedLogs({ host }: Driver, { logs }: Run): string[] {
   return host.requestsIn(present, { from: 0, to: Infinity }).length > 0 ? present : [];
 }
 
+/** Before the host's own server gets the conversation back. It has not seen what goes, so its history stays as it was. */
+export function returnFromServer(driver: Driver, run: Run): void {
+  const log = run.config.executor_provider && savedLogs(driver, run).at(-1);
+  if (!log) return;
+  const spans = run.shifts.flatMap(({ executor, started_at, ended_at }) =>
+    executor && started_at !== null ? { from: started_at, to: ended_at } : [],
+  );
+  driver.dropReasoning?.(log, spans);
+}
+
 function checkOptions({ config }: Run, { options, say }: Request): void {
   if (options.checks?.some((check) => !config.checks.includes(check)))
     throw new UserError("A run's checks are set when it starts, so --resume cannot add one.");
@@ -104,7 +114,10 @@ export async function pickUp(driver: Driver, dispatcher: Dispatcher, request: Re
   const wanted = { model: into ?? run.executor.model, effort: effort ?? run.executor.effort };
   const offer = (into ?? effort) ? await host.offer(wanted, config) : null;
   if (offer?.refusal) throw new UserError(offer.refusal);
-  if (leaves) request.say("The run leaves the executor's server, and goes on with the host's own.");
+  if (leaves) {
+    request.say("The run leaves the executor's server, and goes on with the host's own.");
+    returnFromServer(driver, run);
+  }
   // A retry has to see that the executor changes, or it would go back to a review that fell short.
   const isRetry = run.phase === 'blocked' && (!request.words || now || waitingFor(run) === 'answer');
   const executor = offer && !isRetry ? offer.executor : null;

@@ -12,7 +12,7 @@ import { checkHostArgs, invoke } from './invoke.ts';
 import type { KeptProcess } from './kept-process.ts';
 import { Lease } from './lease.ts';
 import { headlessDispatcher, invocationOf, rehearse, type Say } from './rehearsal.ts';
-import { pickUp, savedLogs } from './resume.ts';
+import { pickUp, returnFromServer, savedLogs } from './resume.ts';
 import { Supervisor } from './supervisor.ts';
 
 export interface HeadlessResult {
@@ -137,6 +137,7 @@ export class HeadlessRun {
     arm?: (id: string, model: string | null) => Promise<void>,
   ): Promise<Ending> {
     const turn = turnFor(run, prompt, savedLogs(this.driver, run), this.driver.host.planForm);
+    if (!turn.provider) returnFromServer(this.driver, run);
     let host: KeptProcess;
     this.say(heading(run, turn));
     return invoke(this.driver, turn, this.abort, {

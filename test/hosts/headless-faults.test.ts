@@ -74,7 +74,7 @@ onBothHosts('prewalk run under faults', (host) => {
     const twoItems = PLAN.replace(/^3\..*\n/m, '');
     const failing = Array(9).fill({ httpError: 404 });
     const rig = await bare(host, {
-      plan: [[{ say: twoItems }, EDIT_1], TASK_1[1], { say: 'One is left.' }, ...failing],
+      plan: [[{ plan: twoItems }, EDIT_1], TASK_1[1], { say: 'One is left.' }, ...failing],
     });
     const failed = await rig.prewalk(runArgs(rig, '--json', '--at', 'task-1', TASK));
     expect([failed.code, JSON.parse(failed.stdout).outcome], failed.stderr).toEqual([1, 'incomplete']);

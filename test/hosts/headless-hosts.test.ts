@@ -17,17 +17,17 @@ import { byExecutor, CLAUDE, CODEX, expectComplete, isolated } from '../support/
 
 isolated('prewalk run on claude', () => {
   test('hands off under --bare, which runs no hook, and halts an answer from the wrong model', async () => {
-    const asPlanner = (request) => {
-      request.model = rig.requests[0].model;
+    const asAnother = (request) => {
+      request.model = 'claude-sonnet-5-6';
       return { shell: 'node -e "setTimeout(() => {}, 59999)"' };
     };
     const rig = await bare(CLAUDE, {
       plan: [READING, [{ plan: PLAN }, throughShell(EDIT_1)], HANG],
-      work: [asPlanner, throughShell(EDIT_2), CHECKS.slice(0, 2), DONE],
+      work: [asAnother, throughShell(EDIT_2), CHECKS.slice(0, 2), DONE],
       preset: { require_model_routing: true },
     });
     const halted = await rig.prewalk([...runArgs(rig, TASK), '--bare']);
-    expect(halted).toMatchObject({ code: 1, stderr: expect.stringMatching(/Handing off.*Incomplete: .*opus/s) });
+    expect(halted).toMatchObject({ code: 1, stderr: expect.stringMatching(/Handing off.*Incomplete: .*sonnet/s) });
     await expectNothingLeft(rig);
     const { code, stdout, stderr } = await typeResumeLine(rig, halted, '--json --now --skip 3 Keep it short');
     expect([code, JSON.parse(stdout).items.at(-1).state], stderr).toEqual([0, 'skipped']);

@@ -77,6 +77,7 @@ onBothHosts('prewalk run', (host) => {
       plan: [question('Which theme?'), [{ plan: PLAN }, EDIT_1], { say: 'Done.' }, TASK_1[1], { say: 'It passes.' }],
       preset: { fallback_executors: [host.other] },
     });
+    rig.server.expectedMisses = ['beyond the look-back'];
     rig.script.executor = [
       question('Which route?'),
       stuck,
@@ -123,11 +124,8 @@ onBothHosts('prewalk run', (host) => {
       rig.server.extraPromptTokens = tokens;
       return answer;
     };
-    const [plan, work] = [[EDIT_1], [billing(990_000, EDIT_2), billing(0, { read: 'src/page.js' })]];
-    plan.push(
-      once('write the plan in your next reply', [{ say: long }, { write: 'src/theme.js', content: '1\n' }], plan),
-      HANG,
-    );
+    const [plan, work] = [[EDIT_1], [billing(960_000, EDIT_2), billing(0, { read: 'src/page.js' })]];
+    plan.push(once('before any other edit', [{ plan: long }, { write: 'src/theme.js', content: '1\n' }], plan), HANG);
     work.push(once('Add the route in src/routes.js', EDIT_3, work), CHECKS, DONE);
     Object.assign(rig.script, { planner: plan, executor: work });
     const { code, stderr } = await rig.prewalk(runArgs(rig, TASK));

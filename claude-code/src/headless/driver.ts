@@ -1,5 +1,6 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import type { Span } from '../../../shared/cost/request.ts';
 import { UserError } from '../../../shared/errors.ts';
 import type { Driver, DriverOptions, PreparedTurn, Turn } from '../../../shared/headless/driver.ts';
 import type { Provider } from '../../../shared/machine/settings.ts';
@@ -8,11 +9,13 @@ import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import { versionOf } from '../../../shared/programs.ts';
 import { lookAt } from '../../../shared/providers/look.ts';
 import type { Host } from '../../../shared/runtime/host.ts';
+import { replaceFile } from '../../../shared/store/write.ts';
 import { isAtLeast } from '../../../shared/versions.ts';
 import { MEASURED_VERSION } from '../features.ts';
 import { ClaudeHost } from '../host.ts';
 import { Follower } from './follower.ts';
 import { LEAST_WINDOW, onOtherServer, serverOf } from './other-server.ts';
+import { withoutThinking } from './reasoning.ts';
 
 /** `claude -p` with streamed JSON both ways. */
 export class ClaudeDriver implements Driver {
@@ -77,6 +80,12 @@ export class ClaudeDriver implements Driver {
       args,
       follow: (host, listener) => new Follower(this, host, listener).follow(prompt, offersPlanTool),
     };
+  }
+
+  dropReasoning(log: string, spans: Span[]): void {
+    const before = readFileSync(log, 'utf8');
+    const after = withoutThinking(before, spans);
+    if (after !== before) replaceFile(log, after);
   }
 
   logOf(conversation: string): string | null {
