@@ -133,6 +133,9 @@ onBothHosts('prewalk run', (host) => {
     const after = rig.requests.slice(rig.requests.findIndex(({ kind }) => kind === 'compaction') + 1);
     expect(after.length).toBeLessThan(rig.requests.length);
     expect(after.at(-1).body.split('Mind the style.').length).toBeGreaterThan(100);
+    // Claude Code keeps the last answer's thinking through a compaction, with or without prewalk, and retries without it.
+    const hostsOwn = new RegExp(`^Request ${rig.server.requests.indexOf(after[0]) + 1}, .*bound to a different`);
+    if (hostsOwn.test(rig.server.faults[0]?.message)) rig.server.faults.shift();
     await expectComplete(rig);
   });
 
