@@ -381,8 +381,8 @@ function stopAwaiting(agent, end) {
   own?.ended?.(end);
   if (own) own.ended = null;
 }
-async function resumed($, agent, text, order) {
-  const stint = awaited(agent, order);
+async function resumed($, agent, text) {
+  const stint = awaited(agent);
   const sent = await $.session.send({ to: { agentId: agent }, text }).catch(() => null);
   if (sent?.isDelivered) return stint;
   stopAwaiting(agent, { reason: "gone" });
@@ -394,8 +394,8 @@ async function spawned($, order) {
   return agentId ? awaited(agentId, order) : deny;
 }
 async function started($, order) {
-  const { resumes, token } = order;
-  const stint = resumes && await resumed($, resumes.agent, resumes.brief, order) || await spawned($, order);
+  const { token } = order;
+  const stint = await spawned($, order);
   if (typeof stint === "string")
     return forward($, { hook_event_name: "ModuleAgentRefused", source: token, error: stint });
   queue({ type: "shift_started", shiftToken: token, agent: stint.agent, turn: null, log: null });
@@ -714,7 +714,7 @@ function hidesFailure(command, output) {
 
 // claude-code/src/tool-calls.ts
 var EDITORS = /^(?:Edit|MultiEdit|Write|NotebookEdit)$/;
-var CHANGE_NO_FILE = /^(?:Read|Glob|Grep|LS|LSP|WebFetch|WebSearch|ToolSearch|Skill|AskUserQuestion|TodoWrite|Task(?:Create|Get|List|Update)|E(?:nter|xit)PlanMode|SubagentHandback)$/;
+var CHANGE_NO_FILE = /^(?:Read|Glob|Grep|LS|LSP|WebFetch|WebSearch|ToolSearch|Skill|AskUserQuestion|TodoWrite|Task(?:Create|Get|List|Update)|E(?:nter|xit)PlanMode|SubagentHandback|mcp__prewalk__plan)$/;
 var fieldsOf = (value) => typeof value === "object" && value !== null ? value : {};
 var textOf = (value) => typeof value === "string" && value ? value : null;
 var isAgentTool = (name) => name === "Agent" || name === "Task";

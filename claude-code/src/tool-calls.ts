@@ -19,7 +19,7 @@ export interface FinishedCall {
 
 const EDITORS = /^(?:Edit|MultiEdit|Write|NotebookEdit)$/;
 const CHANGE_NO_FILE =
-  /^(?:Read|Glob|Grep|LS|LSP|WebFetch|WebSearch|ToolSearch|Skill|AskUserQuestion|TodoWrite|Task(?:Create|Get|List|Update)|E(?:nter|xit)PlanMode|SubagentHandback)$/;
+  /^(?:Read|Glob|Grep|LS|LSP|WebFetch|WebSearch|ToolSearch|Skill|AskUserQuestion|TodoWrite|Task(?:Create|Get|List|Update)|E(?:nter|xit)PlanMode|SubagentHandback|mcp__prewalk__plan)$/;
 
 const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? (value as Fields) : {});
 const textOf = (value: unknown): string | null => (typeof value === 'string' && value ? value : null);

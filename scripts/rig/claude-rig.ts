@@ -34,6 +34,8 @@ export class ClaudeRig extends Rig {
     });
     writeFiles(this.configHome, {
       'settings.json': { model: this.planner },
+      // Without these the host spends five seconds of each start asking the vendor for them.
+      'policy-limits.json': { restrictions: {} },
       '.claude.json': {
         hasCompletedOnboarding: true,
         customApiKeyResponses: { approved: [PLANNER_KEY.slice(-20)], rejected: [] },

@@ -90,10 +90,10 @@ export type Effect =
    */
   | { type: 'begin'; token: string; model: ModelChoice | null; swaps: boolean; words: string | null }
   /**
-   * Start the executor as a subagent, or wake the one that it `resumes`, and wait for it. Answered by `shift_started`
-   * or `route_refused`.
+   * Start the executor as a subagent, and wait for it. Each shift has a new one, which sees what the user and the
+   * planner have said since. Answered by `shift_started` or `route_refused`.
    */
-  | { type: 'start_agent'; resumes: string | null }
+  | { type: 'start_agent' }
   | { type: 'request_launch'; attempt: number; token: string }
   | { type: 'launch'; model: string; effort: string | null; inherits: boolean }
   /** A call of the host's own shell tool. Answered by `check_finished`. */

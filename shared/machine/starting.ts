@@ -85,12 +85,6 @@ function outgrowsFork({ config, context_tokens }: Run, offer: Offer): boolean {
   return chooseRoute(config, offer).direct && (context_tokens ?? 0) > (offer.contextWindow ?? Infinity) * FULLEST_FORK;
 }
 
-/** The same attempt goes on in the same subagent, whose cache is warm. */
-function agentToResume({ shift, shifts }: ActiveRun): string | null {
-  const last = shifts.findLast(({ role }) => role === 'executor');
-  return shift.continues && last && isDirect(last) && last.context === shift.context ? last.agent_id : null;
-}
-
 export function startExecutor(run: Run, due: Due, request: Request): Step {
   const obstacle = handoffObstacle(run, request);
   if (obstacle) return refuseHandoff(run, obstacle);
@@ -105,7 +99,7 @@ export function startExecutor(run: Run, due: Due, request: Request): Step {
   if (staysManual) return step(begun(next, request.at), instruct({ kind: 'brief' }));
   const { route, token, attempt, effort } = next.shift;
   if (route === 'manual-model') return step(next, notice);
-  if (isDirect(next.shift)) return step(next, notice, { type: 'start_agent', resumes: agentToResume(next) });
+  if (isDirect(next.shift)) return step(next, notice, { type: 'start_agent' });
   const model = { model: request.offer.executor.model, effort };
   const begin: Effect =
     route === 'swap'

@@ -28,7 +28,7 @@ export const isAtWork = (run: Run, agent: string | null): boolean =>
   isActive(run) ? isWorker(run, agent) : run.phase !== 'blocked' && agent === null;
 
 export const isDismissed = (run: Run, agent: string | null): boolean =>
-  agent !== null && !isAtWork(run, agent) && run.shifts.some((shift) => shift.agent_id === agent);
+  agent !== null && run.shifts.some((shift) => shift.agent_id === agent);
 
 /** Whether the adapter runs the shift's subagent itself. No model makes that call, so the token stands in for its id. */
 export const isDirect = ({ call_id, token }: Shift): boolean => call_id === token;

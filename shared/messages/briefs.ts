@@ -26,7 +26,7 @@ ${HOW_TO_END}`;
 
 /** Claude Code tells a fork to restate its task, ask nothing and report once. */
 const IN_A_FORK =
-  '- These rules replace the guidelines for a fork. You may ask a question, and will be resumed with the answer. Your last message goes to the user: say what you did, and do not restate the task.';
+  '- These rules replace what you were told above about being a fork, its hard rules included. You may ask a question: the user will answer it. Your last message goes to the user: say what you did, and do not restate the task.';
 
 const MOST_DIFF_CHARS = 40_000;
 
@@ -85,7 +85,7 @@ function progress(run: ActiveRun, form: PlanForm): string {
   const isBegun = !done && run.shifts.length === 0 && changedPaths(run.files).length > 0;
   return lines(
     `\n${remainingList(run)}`,
-    isBegun && 'The first item has been begun. Finish it from where it stands.',
+    isBegun && 'The planner has begun the first item, and may have finished it. Go on from where it stands.',
     done &&
       `Done, and not to be redone: item ${done}.${doneChecks.length > 0 ? ` Still to pass at the end: ${doneChecks.join(', ')}` : ''}`,
     skipped && `Dropped by the user, and recorded as such: item ${skipped}. Leave that out.`,

@@ -18,7 +18,7 @@ export function workSoFar(home: string, { id, project, files }: Run): string | f
   }
 }
 
-export function agentOrder(host: Host, run: Run | null, resumes: string | null): AgentOrder | null {
+export function agentOrder(host: Host, run: Run | null): AgentOrder | null {
   if (!isActive(run) || !run.shift.executor) return null;
   const { token, executor, effort, context } = run.shift;
   const brief = wordPrompt({ kind: 'brief' }, run, host);
@@ -28,6 +28,5 @@ export function agentOrder(host: Host, run: Run | null, resumes: string | null):
     effort,
     inherits: context === 'full',
     brief: lines(brief, workSoFar(host.home, run)),
-    resumes: resumes === null ? null : { agent: resumes, brief },
   };
 }

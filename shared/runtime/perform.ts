@@ -94,7 +94,7 @@ export async function perform(dispatcher: Dispatcher, effect: Effect): Promise<'
     case 'begin':
       return begin(dispatcher, effect);
     case 'start_agent':
-      reply.agent = (await import('./agent-order.ts')).agentOrder(host, run, effect.resumes);
+      reply.agent = (await import('./agent-order.ts')).agentOrder(host, run);
       break;
     case 'request_launch':
       reply.instructions.push(launchPrompt(await host.launchCall(effect.attempt, effect.token)));

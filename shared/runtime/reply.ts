@@ -13,10 +13,8 @@ export interface AgentOrder {
   model: string;
   effort: string | null;
   inherits: boolean;
-  /** The brief for a new one, with the work so far. */
+  /** With the work so far. */
   brief: string;
-  /** The one to wake instead, if it is still there. */
-  resumes: { agent: string; brief: string } | null;
 }
 
 /** Everything that prewalk has to say to one event; the adapter puts it in the host's format. */

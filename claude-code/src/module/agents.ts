@@ -25,9 +25,9 @@ export function stopAwaiting(agent: string, end: TurnEnd): void {
   if (own) own.ended = null;
 }
 
-/** Null where the host no longer has the subagent, as after an interrupt from an editor. */
-export async function resumed($: Engine, agent: string, text: string, order?: AgentOrder): Promise<Stint | null> {
-  const stint = awaited(agent, order);
+/** Null where the host no longer has it. In a later turn the host would change its history, which draws a 400. */
+export async function resumed($: Engine, agent: string, text: string): Promise<Stint | null> {
+  const stint = awaited(agent);
   const sent = await $.session.send({ to: { agentId: agent }, text }).catch(() => null);
   if (sent?.isDelivered) return stint;
   stopAwaiting(agent, { reason: 'gone' });
@@ -44,8 +44,8 @@ async function spawned($: Engine, order: AgentOrder): Promise<Stint | string> {
 }
 
 async function started($: Engine, order: AgentOrder): Promise<Stint | ModuleReply> {
-  const { resumes, token } = order;
-  const stint = (resumes && (await resumed($, resumes.agent, resumes.brief, order))) || (await spawned($, order));
+  const { token } = order;
+  const stint = await spawned($, order);
   if (typeof stint === 'string')
     return forward($, { hook_event_name: 'ModuleAgentRefused', source: token, error: stint });
   queue({ type: 'shift_started', shiftToken: token, agent: stint.agent, turn: null, log: null });
