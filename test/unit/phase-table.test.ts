@@ -61,7 +61,7 @@ const TABLE = {
   'user_prompt, bare approval': [{ type: 'user_prompt', text: 'ok' }, { checkpoint_ready: '= prepare', incomplete: '= answer' }],
   'root_free, nothing due': [{ type: 'root_free' }, {}],
   'prepared, nothing due': [{ type: 'prepared', ...prepared }, {}],
-  route_refused: [(m) => ({ type: 'swap_refused', reason: 'no', shiftToken: tokenOf(m), ...prepared }), { handoff_requested: '= restore request_launch notify' }],
+  route_refused: [(m) => ({ type: 'route_refused', reason: 'no', shiftToken: tokenOf(m), ...prepared }), { handoff_requested: '= restore request_launch notify' }],
   'launch_requested, no spawn': [(m) => launch(tokenOf(m)), { else: '= deny' }],
   'launch_succeeded, no spawn': [{ type: 'launch_succeeded', call: 'call', agent: 'a' }, {}],
   'launch_failed, no spawn': [{ type: 'launch_failed', call: 'call', reason: { kind: 'launch_refused', text: 'no' } }, {}],
