@@ -1,9 +1,9 @@
 import { packetWith } from '../../scripts/rig/example.ts';
-import { publicPhase } from '../../shared/machine/view.ts';
+import { isDirect, publicPhase } from '../../shared/machine/view.ts';
 import { MemoryHost } from './memory-host.ts';
 import { ALL, PAGE, STORE } from './memory-project.ts';
 
-export { OFFER, OWN, offer } from './memory-host.ts';
+export { DIRECT, OFFER, OWN, offer } from './memory-host.ts';
 export { A_TEST, ALL, needs, PAGE, STORE } from './memory-project.ts';
 
 export const DONE = 'All done.\nPREWALK_COMPLETE';
@@ -20,6 +20,9 @@ export const planOf = (...items) =>
   items.map((item, at) => `${at + 1}. ${item.startsWith('[x] ') ? '' : '[ ] '}${item}`).join('\n');
 
 export const PLAN = planOf(...ITEMS);
+export const PLAN_CALL = {
+  items: ITEMS.map((item) => item.split(/ - verify: `|`$/)).map(([text, check]) => ({ text, check })),
+};
 export const PACKET = packetWith(STORE, PAGE, ALL);
 
 const NO_CALL = { shell: null, read: [], wrote: [], mayWrite: true, job: null };
@@ -97,6 +100,9 @@ export class Machine extends MemoryHost {
   say(text, facts = {}) {
     return this.send({ type: 'said', agent: this.agent, text, cwd: '/project', ...facts });
   }
+  plan(input = PLAN_CALL, facts = {}) {
+    return this.send({ type: 'plan_called', agent: this.agent, input, cwd: '/project', ...facts });
+  }
   call(facts = {}) {
     return this.send({ type: 'tool_finished', agent: this.agent, ...NO_CALL, ...facts });
   }
@@ -118,14 +124,16 @@ export class Machine extends MemoryHost {
     );
   }
   stop(message = 'That is it.', facts = {}) {
-    const runner = this.runner && this.agent === null ? { timeout_ms: 600_000 } : null;
+    const isHosted = this.agent === null || isDirect(this.run.shift);
+    const runner = this.runner && isHosted ? { timeout_ms: 600_000 } : null;
     const host = { cwd: '/project', jobs: this.jobs, planMode: false, runner, shell: 'posix', deaf: false };
     return this.endTurn({ type: 'stopped', message, ...host, ...facts });
   }
   endTurn(report) {
     return this.act(() => {
       this.dispatch({ agent: this.agent, ...report });
-      const goesOn = this.has('instruct') || this.has('request_launch') || this.run?.gate.pending;
+      const goesOn =
+        this.has('instruct') || this.has('request_launch') || this.has('start_agent') || this.run?.gate.pending;
       if (!goesOn) this.dispatch({ type: 'root_free' });
     });
   }

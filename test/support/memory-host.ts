@@ -8,6 +8,7 @@ import { wordPrompt } from '../../shared/messages/prompts.ts';
 import { MemoryProject } from './memory-project.ts';
 
 export const OFFER = { unpinned: null, appliesEffort: true, inherits: true };
+export const DIRECT = { ...OFFER, direct: true };
 export const OWN = { model: 'strong', effort: 'high' };
 
 export const offer = (model = 'cheap', changes = {}) => ({
@@ -49,6 +50,8 @@ export class MemoryHost {
   offered = {};
   /** Whether a shift waits for the test to start it. */
   holdsShifts = false;
+  /** Why the host will not start a subagent for the adapter. */
+  refusesAgents = null;
   failsToRestore = false;
   keptBecause = null;
   presets = {};
@@ -110,6 +113,7 @@ export class MemoryHost {
         this.dispatch({ type: 'prepared', offer: this.offerOf(effect.executor.model), project: '/project' }),
       begin: () => this.begin(effect),
       request_launch: () => this.launch(effect),
+      start_agent: () => this.startAgent(effect),
       run_check: () => this.runCheck(effect),
       inspect: () => this.dispatch({ type: 'inspected', ...this.project.inspect(run.files, effect.commands) }),
       restore: () => this.restore(effect),
@@ -130,6 +134,15 @@ export class MemoryHost {
     if (this.holdsShifts) return;
     this.dispatch({ type: 'launch_requested', launchToken: token, call: `call-${token}`, agent: null });
     this.dispatch({ type: 'shift_started', shiftToken: token, agent: `agent-${token}`, turn: null, log: null });
+  }
+
+  startAgent({ resumes }) {
+    if (this.holdsShifts) return;
+    const { token: shiftToken } = this.run.shift;
+    const { refusesAgents: reason } = this;
+    if (reason)
+      return this.dispatch({ type: 'route_refused', shiftToken, reason, offer: this.offerOf(), project: '/project' });
+    this.dispatch({ type: 'shift_started', shiftToken, agent: resumes ?? `fork-${shiftToken}`, turn: null, log: null });
   }
 
   runCheck({ line }) {

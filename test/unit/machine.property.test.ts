@@ -3,8 +3,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readCommand, readOptions } from '../../shared/commands/options.ts';
 import { runSchema } from '../../shared/machine/run.ts';
+import { isDirect } from '../../shared/machine/view.ts';
 import { nextCommand } from '../../shared/messages/next.ts';
-import { A_TEST, ALL, DONE, Machine, OWN, PACKET, PAGE, PLAN, STORE, STUCK } from '../support/machine.ts';
+import { A_TEST, ALL, DIRECT, DONE, Machine, OWN, PACKET, PAGE, PLAN, STORE, STUCK } from '../support/machine.ts';
 
 const LINT = 'make lint';
 const FILES = ['src/store.js', 'src/page.js', 'src/routes.js', 'src/home.js'];
@@ -44,7 +45,7 @@ const MOVES = [
   [1, (m, pick) => m.shell(one(CHECKS, pick), { status: one(['refused', 'unreported', 'running'], pick) })],
   [6, (m) => m.stop(m.phase === 'planning' && m.at % 70 ? PLAN : DONE)],
   [2, (m, pick) => m.stop(one(MESSAGES, pick))],
-  [1, (m, pick) => m.say(one(MESSAGES, pick))],
+  [1, (m, pick) => (pick % 4 ? m.say(one(MESSAGES, pick)) : m.plan())],
   [1, (m, pick) => m.stop(DONE, { agent: one(['stranger', ...(m.run?.shifts ?? []).map(({ agent_id }) => agent_id)], pick) })],
   [1, (m, pick) => m.breakOff(one(['error', 'interrupt'], pick))],
   [1, (m, pick) => m.request(one([m.model, m.model, 'strong'], pick))],
@@ -85,6 +86,7 @@ class WatchedMachine extends Machine {
     const { run } = this;
     if (REPEATABLE.includes(input.type)) this.reports.push(input);
     this.reached.add(`${this.phase} ${run?.shift?.route ?? ''}`.trim()).add(this.role);
+    if (run?.phase === 'working' && isDirect(run.shift)) this.reached.add('fork');
     if (run?.phase !== before?.phase && run) deepStrictEqual(runSchema.parse(JSON.parse(JSON.stringify(run))), run);
     else if (run && run !== before) runSchema.parse(run);
     if (run && run.id === before?.id) strictEqual(run.config, before.config, 'the configuration is frozen');
@@ -123,9 +125,9 @@ class WatchedMachine extends Machine {
   }
 }
 
-function walk({ runner, ...presets }, moves, reached) {
+function walk({ runner, direct, ...presets }, moves, reached) {
   // Status reads the real clock, by which a run of the future is never stale.
-  const machine = new WatchedMachine({ runner, presets, reached, at: 4e12 });
+  const machine = new WatchedMachine({ runner, offered: direct ? { spawn: DIRECT } : {}, presets, reached, at: 4e12 });
   machine.project.checks[LINT] = (files) => !Object.values(files).includes('broken');
   machine.arm().say(PLAN);
   let wasManual = false;
@@ -146,6 +148,7 @@ function walk({ runner, ...presets }, moves, reached) {
 test('the invariants hold under random edits, reverts, checks, claims, errors and commands', () => {
   const settings = fc.record({
     runner: fc.boolean(),
+    direct: fc.boolean(),
     handoff_mode: fc.constantFrom('auto', 'auto', 'spawn', 'manual-model'),
     fast: fc.boolean(),
     review: fc.boolean(),
@@ -158,7 +161,7 @@ test('the invariants hold under random edits, reverts, checks, claims, errors an
   const reached = new Set();
   fc.assert(
     fc.property(settings, moves, (chosen, steps) => walk(chosen, steps, reached)),
-    { seed: 20261225, numRuns: 50 },
+    { seed: 20261225, numRuns: 70 },
   );
   expect([...reached]).toEqual(
     expect.arrayContaining([
@@ -166,7 +169,7 @@ test('the invariants hold under random edits, reverts, checks, claims, errors an
         `handoff_requested ${route}`,
         `executor_running ${route}`,
       ]),
-      ...['planning', 'checkpoint_ready', 'incomplete', 'stale swap', 'rescuer', 'reviewer', 'finisher'],
+      ...['planning', 'checkpoint_ready', 'incomplete', 'stale swap', 'rescuer', 'reviewer', 'finisher', 'fork'],
       ...['complete verified', 'complete unverified', 'finished_by_planner verified', 'abandoned null'],
     ]),
   );

@@ -44,6 +44,25 @@ test.each([
   expect((await host.offer({ model, effort: null }, DEFAULT_SETTINGS)).swap).toMatchObject(swap);
 });
 
+test.each([
+  ['2.1.358', true, true],
+  ['2.1.357', true, false],
+  ['2.1.358', false, false],
+  ['2.1.358', null, false],
+])('whether Claude Code %s (module: %s) offers a fork: %s', async (version, hasModule, forks) => {
+  const { spawn } = await claude({}, { version, hasModule }).offer({ model: 'haiku', effort: null }, DEFAULT_SETTINGS);
+  expect([spawn.direct === true, spawn.inherits]).toEqual([forks, forks]);
+});
+
+test.each([
+  [true, null],
+  [false, expect.stringContaining('sends every subagent to opus')],
+])('a forced subagent model, with the module: %s', async (hasModule, unpinned) => {
+  const env = { CLAUDE_CODE_SUBAGENT_MODEL: 'opus', CLAUDE_CODE_SUBAGENT_MODEL_FORCE: '1' };
+  const { spawn } = await claude({ env }, { hasModule }).offer({ model: 'haiku', effort: null }, DEFAULT_SETTINGS);
+  expect(spawn).toMatchObject({ unpinned });
+});
+
 test('a model on another server has no effort of its own', async () => {
   const settings = { ...DEFAULT_SETTINGS, executor_provider: { base_url: 'http://localhost', api_key_env: null } };
   expect(await claude({}).offer({ model: 'qwen3', effort: null }, settings)).toMatchObject({ defaultEffort: null });
