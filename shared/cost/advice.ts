@@ -15,10 +15,14 @@ function payoffLine(job: Job, { figures }: Payoff, prices: PriceList): string {
   if (!job.inherits) return 'Payoff: the executor is cheaper, but starts from the packet and reads files again.';
   if (!job.contextTokens) return 'Payoff: the executor is cheaper; the size of the context is not known.';
   const reading = `Reading ${grouped(job.contextTokens)} tokens cold costs about ${dollars(figures.coldReadUsd)}`;
+  const returning =
+    figures.coldReturnUsd === null
+      ? ''
+      : ` and the planner's cold return to this conversation about ${dollars(figures.coldReturnUsd)}`;
   const earned = figures.breakEven
     ? `earned back in about ${count(figures.breakEven, 'request')}`
     : 'and the executor is not cheap enough to earn that back';
-  return `Payoff: ${figures.savingUsd > 0 ? 'likely' : 'unlikely'}. ${reading}, ${earned}.`;
+  return `Payoff: ${figures.savingUsd > 0 ? 'likely' : 'unlikely'}. ${reading}${returning}, ${earned}.`;
 }
 
 /** The checkpoint's lines on whether to hand off. `packetCommand` is null where there is no packet mode. */

@@ -1,3 +1,5 @@
+import type { Route } from '../machine/settings.ts';
+import { vendorOf } from '../models.ts';
 import { billed, billingOf, forExecutor } from './billing.ts';
 import { costOf, type Price, type PriceList, priceOf } from './prices.ts';
 import type { ModelRequest } from './request.ts';
@@ -6,11 +8,16 @@ import type { ModelRequest } from './request.ts';
 const REQUESTS_PER_ITEM = 4;
 const NEW_TOKENS_PER_REQUEST = 1500;
 const OUTPUT_TOKENS_PER_REQUEST = 500;
+/** Its thinking, its calls and their results. */
+const POSITIONS_PER_REQUEST = 3;
 const UNKNOWN_CONTEXT_TOKENS = 40_000;
 /** Its briefing, the gate's reminders and the odd rescue, so that a saving on paper alone does not count. */
 const EXECUTOR_OVERHEAD = 1.25;
 /** A handoff that has not paid after this many requests never will. */
 const LONGEST_JOB_REQUESTS = 100;
+
+/** How far back from a prompt's end Anthropic's cache looks for what it holds. */
+const LOOK_BACK_POSITIONS = 20;
 
 export interface Job {
   planner: string | null;
@@ -21,6 +28,7 @@ export interface Job {
   items: number;
   /** The host's figure for the executor. Without one, the price list's counts. */
   window: number | null;
+  route: Route;
   inherits: boolean;
   /** The planner's latest request, which tells the cache and the tier that the session is on. */
   latest: ModelRequest | null;
@@ -30,6 +38,8 @@ export interface Figures {
   /** Whether the executor costs less than the planner for the same warm request. */
   cheaper: boolean;
   coldReadUsd: number;
+  /** What the planner pays to write the whole conversation to its cache again, or null if its cache is still of use. */
+  coldReturnUsd: number | null;
   /** Negative for a loss. */
   savingUsd: number;
   /** The requests after which the handoff has paid, or null if it never does. */
@@ -53,9 +63,14 @@ function figuresOf(job: Job, strong: Price, cheap: Price): Figures {
     cache_write: NEW_TOKENS_PER_REQUEST,
     output: OUTPUT_TOKENS_PER_REQUEST,
   });
+  // A fork or a subagent leaves the planner's thread as it was.
+  const sharesThread = job.route !== 'spawn';
+  const looksBack = sharesThread && vendorOf(job.planner ?? '') === 'anthropic';
+  const returnsCold = (done: number): boolean => looksBack && done * POSITIONS_PER_REQUEST >= LOOK_BACK_POSITIONS;
   const catchingUp = (done: number): number => {
-    const added = job.inherits ? done * NEW_TOKENS_PER_REQUEST : 0;
-    return onPlanner({ cache_read: size, cache_write: added }) - onPlanner({ cache_read: size + added });
+    const whole = size + (sharesThread ? done * NEW_TOKENS_PER_REQUEST : 0);
+    const cached = returnsCold(done) ? 0 : size;
+    return onPlanner({ cache_read: cached, cache_write: whole - cached }) - onPlanner({ cache_read: whole });
   };
   const coldReadUsd = onExecutor({ cache_write: size });
   const expected = Math.min(Math.max(1, job.items * REQUESTS_PER_ITEM), LONGEST_JOB_REQUESTS);
@@ -66,15 +81,16 @@ function figuresOf(job: Job, strong: Price, cheap: Price): Figures {
     saved += onPlanner(warm(done - 1)) - onExecutor(warm(done - 1)) * EXECUTOR_OVERHEAD;
     const net = saved - catchingUp(done);
     if (done === expected) savingUsd = net;
-    // Long-context rates can undo an early gain.
+    // Long-context rates or a cold return can undo an early gain.
     breakEven = net > 0 ? (breakEven ?? done) : null;
   }
-  return { cheaper: onExecutor(warm(0)) < onPlanner(warm(0)), coldReadUsd, savingUsd, breakEven };
+  const coldReturnUsd = returnsCold(expected) ? catchingUp(expected) : null;
+  return { cheaper: onExecutor(warm(0)) < onPlanner(warm(0)), coldReadUsd, coldReturnUsd, savingUsd, breakEven };
 }
 
 /**
- * Whether handing a job off is expected to pay: the executor reads the context cold and saves on each request, and the
- * planner then pays to catch up. Automatic mode, the checkpoint's advice and the estimate all ask this.
+ * Whether handing a job off is expected to pay: the executor reads the context cold and saves on each request, and after
+ * a swap the planner pays to catch up. Automatic mode, the checkpoint's advice and the estimate all ask this.
  */
 export function payoffOf(job: Job, prices: PriceList): Payoff {
   const cheap = priceOf(prices, job.executor);

@@ -1,5 +1,6 @@
 import type { Billing } from '../cost/billing.ts';
 import type { ModelRequest } from '../cost/request.ts';
+import type { Route } from '../machine/settings.ts';
 
 export interface LoggedRequest {
   /** The same in every log that holds a copy of it. */
@@ -28,6 +29,8 @@ export interface LogReader {
 /** Where a host keeps its logs, and how they are read. */
 export interface LogFormat {
   folders: string[];
+  /** The route that a handoff takes by default. */
+  route: Route;
   /** How long a model's cache outlives its last request. */
   cacheMinutes(billing: Billing): number;
   reader(file: string, listener: LogListener, allFiles: string[]): LogReader;

@@ -72,8 +72,12 @@ export class Replay implements LogListener {
 
   /** The planner's cache ends at the first edit, and may have lapsed while the executor worked. */
   private catchingUp({ firstEdit }: EditingTask, next: ModelRequest): number {
-    const lapsed = next.at - firstEdit.at > this.shared.format.cacheMinutes(this.billing) * 60_000;
-    const caughtUp = withCacheOf(lapsed ? 0 : promptSize(firstEdit), next, this.billing);
+    const { format } = this.shared;
+    const lapsed = next.at - firstEdit.at > format.cacheMinutes(this.billing) * 60_000;
+    const own = Math.min(promptSize(firstEdit), next.cache_read);
+    // What a fork adds never joins the planner's thread, so it is left at the price that it had.
+    const unsent = format.route === 'spawn' ? next.cache_read - own : 0;
+    const caughtUp = withCacheOf(unsent + (lapsed ? 0 : own), next, this.billing);
     return this.cost({ ...next, ...caughtUp }) - this.cost(next);
   }
 
@@ -82,7 +86,8 @@ export class Replay implements LogListener {
     const { task, project } = this;
     this.task = null;
     if (!task || !project) return;
-    const handoffs = task.handoffs(this.shared.prices, next ? this.catchingUp(task, next) : 0);
+    const { prices, format } = this.shared;
+    const handoffs = task.handoffs(prices, format.route, next ? this.catchingUp(task, next) : 0);
     this.shared.tally.addTask(project, handoffs, task.movedTokens);
   }
 }

@@ -2,6 +2,7 @@ import { type Billing, billed, forExecutor } from '../cost/billing.ts';
 import { type Payoff, payoffOf } from '../cost/payoff.ts';
 import { costOf, type Price, type PriceList, type Tokens } from '../cost/prices.ts';
 import { type ModelRequest, promptSize } from '../cost/request.ts';
+import type { Route } from '../machine/settings.ts';
 
 /** A task with fewer edits is taken to have had no plan. */
 export const FEWEST_EDITS = 3;
@@ -62,7 +63,7 @@ export class EditingTask {
   }
 
   /** One for each executor, or none for a task that automatic mode would not notice. */
-  handoffs(prices: PriceList, catchingUpUsd: number): Handoff[] {
+  handoffs(prices: PriceList, route: Route, catchingUpUsd: number): Handoff[] {
     if (this.edits < FEWEST_EDITS || this.movedTokens === 0) return [];
     const { firstEdit } = this;
     const job = {
@@ -70,6 +71,7 @@ export class EditingTask {
       contextTokens: tokensIn(firstEdit),
       items: Math.min(this.edits, MOST_ITEMS),
       window: null,
+      route,
       inherits: true,
       latest: { ...firstEdit, ...billed(this.billing, firstEdit) },
     };

@@ -48,13 +48,15 @@ export function tidyUp({ host: { home }, reply }: Dispatcher): void {
 }
 
 function whyToKeep({ host, session }: Dispatcher, watch: Watch, { config, offer, planner }: Arming): string | null {
+  const { route, context } = chooseRoute(config, offer);
   const job = {
     planner: watch.planner.model ?? ownModel(session.home, planner).model,
     executor: offer.executor.resolved,
     contextTokens: watch.context_tokens,
     items: itemsLeft(watch).length,
     window: offer.contextWindow,
-    inherits: chooseRoute(config, offer).context === 'full',
+    route,
+    inherits: context === 'full',
     latest: host.requestsIn(host.log ? [host.log] : [], { from: 0, to: Date.now() }).at(-1) ?? null,
   };
   const payoff = payoffOf(job, loadPrices(host.home));

@@ -43,6 +43,7 @@ export async function checkpointNotice(dispatcher: Dispatcher): Promise<string> 
     executor: run.executor.resolved,
     contextTokens: run.context_tokens,
     items: left.length,
+    route: choice.route,
     inherits: choice.context === 'full',
     window: offer.contextWindow,
     latest: host.requestsIn(run.logs, { from: run.created_at, to: Date.now() }).at(-1) ?? null,

@@ -103,7 +103,7 @@ isolated('ways in to Claude Code', () => {
     expect(who(rig, await chat.say(TASK))).toBe('PPPee');
     await expectComplete(rig);
 
-    rig.writePreset({ executor: 'sonnet' });
+    rig.writePreset({ executor: 'sonnet', handoff_mode: 'swap' });
     rig.script.planner.push([{ plan: PLAN }, { write: 'src/more.js', content: '' }], { say: 'Done.' });
     const kept = await chat.send('Once more');
     expect([who(rig, kept), kept.shown]).toEqual([

@@ -67,7 +67,7 @@ isolated('the estimate, with no plugin', () => {
       const bills = rig.requests.map(({ bill }) => bill);
       expect(bills).toHaveLength(9);
       const [edit, cold, question] = [bills[FIRST_EDIT], bills[FIRST_EDIT + 1], bills.at(-1)];
-      const caughtUp = cachedUpTo(edit.input + edit.cacheWrite + edit.cacheRead, question);
+      const caughtUp = host === CLAUDE ? question : cachedUpTo(edit.input + edit.cacheWrite + edit.cacheRead, question);
       const estimate =
         cost(strong, ...bills.slice(0, FIRST_EDIT + 1), caughtUp) +
         cost(cheap, cachedUpTo(0, cold), ...bills.slice(FIRST_EDIT + 2, -1));

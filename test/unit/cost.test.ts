@@ -75,6 +75,7 @@ test('advice gives the cold read and the requests that earn it back', () => {
     planner: 'strong',
     executor: 'cheap',
     contextTokens: MILLION,
+    route: 'swap',
     inherits: true,
     window: null,
     latest: null,

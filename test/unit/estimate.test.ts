@@ -26,14 +26,14 @@ test('the requests after the first edit are priced on the executor, the first of
 });
 
 test.each([
-  ['the five-minute cache', 0, 3000 * (5 - 0.2), 0],
-  ['the one-hour cache', 1, 3000 * (8 - 0.2), 23_000 * (0.2 - 0.125) - 3000 * (8 - 5)],
-])('the planner pays to catch up when the user goes on, on %s', async (_, hour, catchingUp, dearer) => {
+  ['the five-minute cache', 0, 0],
+  ['the one-hour cache', 1, 23_000 * (0.2 - 0.125) - 3000 * (8 - 5)],
+])('after a fork the planner has no catching up to do when the user goes on, on %s', async (_, hour, dearer) => {
   const result = await overClaude([claude.job({ hour }), claude.prompt('Why?'), claude.answer({ read: 23_000 })]);
   expect(result).toMatchObject({
     tasks: 2,
     handoffs: 1,
-    saving_usd: usd(ACTUAL - PLANNING - ON_HAIKU - dearer - catchingUp),
+    saving_usd: usd(ACTUAL - PLANNING - ON_HAIKU - dearer),
   });
 });
 

@@ -106,6 +106,7 @@ export function claudeLogs(): LogFormat {
   const sessions = new Map<string, TranscriptReader>();
   return {
     folders: [join(claudeHome(), 'projects')],
+    route: 'spawn',
     cacheMinutes: ({ oneHourCache }) => (oneHourCache ? 60 : 5),
     reader(file, listener) {
       // A subagent may work in another folder, but its cost belongs to its session's project.

@@ -84,6 +84,7 @@ export function codexLogs(): LogFormat {
   return {
     folders: ['sessions', 'archived_sessions'].map((name) => join(codexHome(), name)),
     // OpenAI promises no longer, and the logs do not tell.
+    route: 'swap',
     cacheMinutes: () => 30,
     reader: (_file, listener, files) =>
       new RolloutReader(listener, (thread) => {
