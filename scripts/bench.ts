@@ -6,6 +6,7 @@ import { entryOf } from '../shared/runtime/archive.ts';
 import { appendEntry } from '../shared/store/history.ts';
 import { table } from '../shared/text/display.ts';
 import { unknownChoice } from '../shared/text/nearest.ts';
+import { billFigures } from './bench/bill.ts';
 import { callFigures } from './bench/calls.ts';
 import { estimateFigures } from './bench/estimate.ts';
 import { planningRun, writeLog } from './bench/fixtures.ts';
@@ -63,6 +64,7 @@ async function parserFigures(): Promise<Figure[]> {
 }
 
 const PARTS: Record<string, () => Promise<Figure[]>> = {
+  bill: billFigures,
   calls: callFigures,
   hooks: () => onEachHost(hookFigures),
   report: () => onEachHost(reportFigures),
