@@ -1,7 +1,7 @@
 // What the plugin adds to a tool call, through the real hosts.
 import { ClaudeRig } from '../rig/claude-rig.ts';
 import { CodexRig } from '../rig/codex-rig.ts';
-import { PLAN, planning, TASK } from '../rig/example.ts';
+import { firstEdit, PLAN, TASK } from '../rig/example.ts';
 import type { Rig, RigOptions } from '../rig/rig.ts';
 import { writeFiles } from '../rig/sandbox.ts';
 import type { Move } from '../rig/script.ts';
@@ -9,16 +9,22 @@ import { DrivenSession } from './driven-session.ts';
 import { BARE_NODE, type Figure, median, milliseconds } from './measure.ts';
 
 const ROUNDS = 5;
-const CALLS = 30;
+/** All rounds stay under 200 requests, after which a fork on Claude Code stops and has to be started again. */
+const CALLS = 27;
 
-/** As far as prewalk can tell, this may write. A command that certainly only reads is cheaper. */
-const COMMAND: Move = { shell: 'node -e 0' };
+/** Each one changes a file, so each needs a new snapshot. No two are alike, or the run would count as stuck. */
+const editFor = (round: number, call: number): Move => ({ shell: `echo '// ${round}-${call}' >> src/home.js` });
+
+/** It may write, as far as prewalk can tell. A real edit would end automatic mode's watch with a handoff. */
+const noEdit = (): Move => ({ shell: 'node -e 0' });
+
+type Commands = typeof editFor;
 
 const fileFor = (round: number, call: number): string => `notes/${round}-${call}.txt`;
 
 /** Each read is of a new file, since a host may answer a repeated one from memory. */
-const callsOf = (round: number): Move[] =>
-  Array.from({ length: CALLS }, (_, call) => (call % 3 === 2 ? COMMAND : { read: fileFor(round, call) }));
+const callsOf = (round: number, command: Commands): Move[] =>
+  Array.from({ length: CALLS }, (_, call) => (call % 3 === 2 ? command(round, call) : { read: fileFor(round, call) }));
 
 const [WARM_UP, COUNTED] = [ROUNDS, ROUNDS + 1];
 
@@ -30,52 +36,61 @@ async function plainTurn(rig: Rig, ...commands: string[]): Promise<DrivenSession
 
 async function executorTurn(rig: Rig): Promise<DrivenSession> {
   const chat = await rig.open();
-  rig.script.planner = planning();
-  await chat.send(`${rig.prefix}prewalk ${TASK}`);
-  return new DrivenSession(rig).takeOver(rig.script.executor, () => chat.type(`${rig.prefix}pw-go`));
+  rig.script.planner = firstEdit();
+  return new DrivenSession(rig).takeOver(rig.script.executor, () => chat.type(`${rig.prefix}prewalk --fast ${TASK}`));
 }
 
 /** The dearer half of automatic mode: once there is a plan, any command may be its first edit. */
 async function watchedTurn(rig: Rig): Promise<DrivenSession> {
   const session = await plainTurn(rig, 'pw-auto on');
-  await session.step([{ plan: PLAN }, COMMAND]);
+  await session.step([{ plan: PLAN }, noEdit()]);
   return session;
 }
+
+const IN_A_RUN = { name: 'after --fast', begin: executorTurn, commands: editFor };
 
 const HOSTS = [
   {
     Rig: ClaudeRig,
-    cases: { 'in a run': executorTurn, 'in automatic mode': watchedTurn },
+    cases: [IN_A_RUN, { name: 'in automatic mode', begin: watchedTurn, commands: noEdit }],
     limit: 1,
     processesForRead: 0,
   },
-  { Rig: CodexRig, cases: { 'in a run': executorTurn }, limit: 2, processesForRead: 1 },
+  { Rig: CodexRig, cases: [IN_A_RUN], limit: 2, processesForRead: 1 },
 ];
 
 async function startWithNotes(rig: Rig): Promise<Rig> {
-  const rounds = Array.from({ length: COUNTED + 1 }, (_, round) => callsOf(round));
+  const rounds = Array.from({ length: COUNTED + 1 }, (_, round) => callsOf(round, noEdit));
   const files = rounds.flat().flatMap((move) => ('read' in move ? [[move.read, `${move.read}\n`]] : []));
   writeFiles(rig.box.project, Object.fromEntries(files));
   return rig.start();
 }
 
 /** What `session` takes for a call beyond what `baseline` takes, in Node starts. */
-async function slope(session: DrivenSession, baseline: DrivenSession): Promise<number> {
+async function slope(session: DrivenSession, baseline: DrivenSession, commands: Commands): Promise<number> {
   const slopes: number[] = [];
   for (const round of [WARM_UP, ...Array(ROUNDS).keys()]) {
-    const added = (await session.millisecondsFor(callsOf(round))) - (await baseline.millisecondsFor(callsOf(round)));
+    const calls = callsOf(round, commands);
+    const added = (await session.millisecondsFor(calls)) - (await baseline.millisecondsFor(calls));
     if (round !== WARM_UP) slopes.push(added / CALLS / milliseconds(session.rig.box, BARE_NODE, 9));
   }
   return median(slopes);
 }
 
 /** Node processes for a read and for a command, each with the request that follows it. */
-async function processes(session: DrivenSession): Promise<{ read: number; command: number }> {
-  const calls = callsOf(COUNTED);
+async function processes(session: DrivenSession, commands: Commands): Promise<{ read: number; command: number }> {
+  const calls = callsOf(COUNTED, commands);
   return {
-    read: await session.processesPer(calls.filter((call) => call !== COMMAND)),
-    command: await session.processesPer(calls.filter((call) => call === COMMAND)),
+    read: await session.processesPer(calls.filter((call) => 'read' in call)),
+    command: await session.processesPer(calls.filter((call) => 'shell' in call)),
   };
+}
+
+/** A run that had ended, or was not looking at the files, would cost nothing. */
+async function confirmRun(rig: Rig): Promise<void> {
+  const { phase, changed_files, summary } = await rig.status();
+  if (phase === 'idle' || !changed_files.includes('src/home.js'))
+    throw new Error(`${rig.name} saw no edit: ${summary}`);
 }
 
 async function withRigs<T>(
@@ -96,15 +111,20 @@ export async function callFigures(): Promise<Figure[]> {
   for (const { Rig, cases, limit, processesForRead } of HOSTS) {
     await withRigs(Rig, { marketplace: null }, async (rig, withoutPlugin) => {
       const idle = await plainTurn(rig);
-      figures.push([`${rig.name}: idle, less no plugin: per call`, await slope(idle, withoutPlugin)]);
-      figures.push([`${rig.name}: idle: processes per call`, Math.max(...Object.values(await processes(idle))), 0]);
+      figures.push([`${rig.name}: idle, less no plugin: per call`, await slope(idle, withoutPlugin, editFor)]);
+      figures.push([
+        `${rig.name}: idle: processes per call`,
+        Math.max(...Object.values(await processes(idle, editFor))),
+        0,
+      ]);
     });
-    for (const [name, begin] of Object.entries(cases))
+    for (const { name, begin, commands } of cases)
       await withRigs(Rig, {}, async (rig, idle) => {
         const session = await begin(rig);
-        const added = await slope(session, idle);
-        const { read, command } = await processes(session);
-        if (command === 0) throw new Error(`${rig.name} ${name}: prewalk heard of no command.`);
+        const added = await slope(session, idle, commands);
+        const { read, command } = await processes(session, commands);
+        if (commands === editFor) await confirmRun(rig);
+        else if (command === 0) throw new Error(`${rig.name} ${name}: prewalk heard of no command.`);
         figures.push(
           [`${rig.name}: ${name}, less idle: per call`, added, limit],
           [`${rig.name}: ${name}: processes for a read and a request`, read, processesForRead],
