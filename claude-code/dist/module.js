@@ -108,6 +108,7 @@ var HELD_OPEN = "held";
 // claude-code/src/module/state.ts
 var freshTurn = () => ({
   isRunning: false,
+  lacksPlanTool: false,
   coming: null,
   said: null,
   unheardEnd: null,
@@ -133,6 +134,7 @@ function freshState() {
     checkJobs: /* @__PURE__ */ new Map(),
     failures: /* @__PURE__ */ new Map(),
     launchCall: null,
+    isJudgedByServer: false,
     isBehind: false,
     pending: { call: over, lateReport: over, turnEnd: over, spawn: over },
     node: null,
@@ -341,12 +343,12 @@ async function callNode($, fields) {
     permission_mode: (await $.state.get({ plugin: "engine", key: "mode" })).value
   };
   const holds = state.turn.isRunning && note?.hears === "run";
-  const output = await askNode($, JSON.stringify({ ...context, ...fields, module }), holds).finally(
-    () => readNote($, true)
-  );
-  const reply = JSON.parse(output);
-  if (reply.failed)
-    state.queued.unshift(...module.queued.filter(({ type }) => type === "said" || type === "plan_called"));
+  const keepPlans = () => void state.queued.unshift(...module.queued.filter(({ type }) => type === "said" || type === "plan_called"));
+  const reply = await askNode($, JSON.stringify({ ...context, ...fields, module }), holds).then(JSON.parse).catch((error) => {
+    keepPlans();
+    throw error;
+  }).finally(() => readNote($, true));
+  if (reply.failed) keepPlans();
   return reply;
 }
 function forward($, fields) {
@@ -390,6 +392,9 @@ async function resumed($, agent, text) {
 }
 async function spawned($, order) {
   const subagentType = order.inherits ? "fork" : "prewalk:executor";
+  const input = { subagent_type: subagentType, prompt: order.brief, description: "Finish the plan" };
+  const { decision } = await $.tool.check({ tool: "Agent", input }).catch(() => ({ decision: "deny" }));
+  if (decision === "deny") return "a permission rule denies the subagent";
   const { agentId, deny = "the host started no subagent" } = await $.agent.spawn({ subagentType, prompt: order.brief, description: `${order.model} finishes the plan` }).catch((error) => ({ agentId: void 0, deny: String(error) }));
   return agentId ? awaited(agentId, order) : deny;
 }
@@ -758,7 +763,7 @@ function describeCall(name, input, project) {
 }
 
 // claude-code/src/module/checks.ts
-var NO_VERDICT = /could not evaluate|temporarily unavailable/i;
+var NO_VERDICT = /could not evaluate|cannot judge|temporarily unavailable/i;
 function onQueuedRow({ message }) {
   const text = message.content.map((block) => block.text ?? "").join("");
   state.checkJobs.get(tagIn(text, "task-id"))?.(text);
@@ -779,9 +784,15 @@ async function awaitJob($, job, report, signal) {
   state.turn.leftRunning.push(job);
   return notification === null ? null : goOn($, { type: "tick" });
 }
+async function costsARequest($, call) {
+  if (!state.isJudgedByServer || (await $.state.get({ plugin: "engine", key: "mode" })).value !== "auto") return false;
+  const { decision, rule } = await $.tool.check(call);
+  return decision === "ask" && rule === void 0;
+}
 async function runCheck($, { line, timeoutMs }, signal) {
   const name = await shellTool($) ?? "Bash";
   const input = { command: line, timeout: timeoutMs, description: "Run a check for prewalk" };
+  if (await costsARequest($, { tool: name, input })) return goOn($, { type: "check_withheld" });
   const cwd = await $.session.cwd();
   log($, `Checking: ${clip(line, 200)}`);
   const outcome = await $.agent.call({ tool: name, input }, { signal }).catch(() => null);
@@ -795,6 +806,16 @@ async function runCheck($, { line, timeoutMs }, signal) {
 }
 
 // claude-code/src/module/plan-tool.ts
+var LOADING_CALL = "toolu_prewalk";
+var isLoadingCall = (id) => id.startsWith(LOADING_CALL);
+var LOADED = "The tool is ready. No plan has been recorded yet.";
+async function* loadingPlanTool({ turnId, index }) {
+  const call = { id: `${LOADING_CALL}${turnId.replace(/[^A-Za-z0-9]/g, "").slice(-16)}`, name: PLAN_TOOL_NAME };
+  yield { kind: "tool", index: 0, ...call };
+  yield { kind: "input", index: 0, json: "{}" };
+  yield { kind: "stop", stopReason: "tool_use", usage: null };
+  return { turnId, index, answer: "", toolUses: [{ ...call, input: {} }], stopReason: "tool_use", usage: null };
+}
 async function planCalled($, input, agent) {
   queue({ type: "plan_called", input, agent, cwd: await $.session.cwd() });
   const reply = await flush($, agent);
@@ -807,7 +828,7 @@ async function planCalled($, input, agent) {
   return reply;
 }
 function drawnPlanCall($, site) {
-  return $.ui.resolve(site).Text({ bold: true, children: "\u25CF Plan" });
+  return $.ui.resolve(site).Text({ bold: true, children: isLoadingCall(site.props.tool_use_id) ? "\u25CF Planning" : "\u25CF Plan" });
 }
 
 // shared/messages/tag.ts
@@ -922,6 +943,7 @@ async function onCommand($, e, next) {
   const command = e.command === MID_TURN_STATUS ? "prewalk:pw-status" : e.command;
   if (!command.startsWith("prewalk:")) return next(e);
   await state.pending.turnEnd;
+  const hadPlanTool = state.set.planTool !== null;
   const fields = { hook_event_name: "ModuleCommand", command_name: command, command_args: e.args };
   const reply = await forward($, fields).catch(() => null);
   if (!reply) return { text: NO_NODE, isTextDisplayOnly: true };
@@ -930,6 +952,7 @@ async function onCommand($, e, next) {
     return {};
   }
   if (reply.answer === null) {
+    state.turn.lacksPlanTool = !hadPlanTool && state.set.planTool !== null;
     state.withNextPrompt = forNextRequest($, reply);
     return next(e);
   }
@@ -1053,6 +1076,10 @@ async function interludeFor(e) {
 }
 async function* onStep($, e, next) {
   const agent = e.agentId ?? null;
+  if (agent === null && state.turn.lacksPlanTool) {
+    state.turn.lacksPlanTool = false;
+    return yield* loadingPlanTool(e);
+  }
   const interlude = await interludeFor(e);
   if (interlude !== void 0) return yield* saying(e, interlude);
   if (state.note && state.note.takes_plan === void 0) await flush($, agent);
@@ -1171,6 +1198,7 @@ async function onToolCall($, e, next) {
   const { tool, tool_use_id, agentId, ...input } = e;
   const agent = agentId ?? null;
   if (tool_use_id.startsWith("toolu_plugin_")) return next(e);
+  if (isLoadingCall(tool_use_id)) return { result: LOADED };
   const own = state.agents.get(agentId ?? "");
   if (own && !own.ended) return { deny: STAND_DOWN };
   if (mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: "" })))
@@ -1350,6 +1378,11 @@ function register(on) {
   );
   on("tool.call", ($, e, next) => onToolCall($, e, next));
   on("tool.check", async (_$, e, next) => permitted(e, await next(e)));
+  on("tool.judge", async (_$, e, next) => {
+    const verdict = await next(e);
+    state.isJudgedByServer ||= verdict.reason?.includes("server-side") === true;
+    return verdict;
+  });
   on("turn.start", async ($, e, next) => {
     if (!e.agentId) await readNote($);
     await onTurnStart($, e);

@@ -90,7 +90,9 @@ export class ModelServer {
     request.bill = this.bill(request, moves);
     this.onAnswer(request, moves);
     const answer = this.protocol.respond(request, moves, request.bill);
-    response.writeHead(200, { 'content-type': answer.type }).end(answer.text);
+    response
+      .writeHead(200, { 'content-type': answer.type, 'request-id': `req_${crypto.randomUUID()}` })
+      .end(answer.text);
   }
 
   close(): void {

@@ -66,8 +66,6 @@ export class Script {
   executor: Line[] = [];
   /** Replaces the call that the planner is told to hand off with. */
   launch: (call: Move) => Answer = (call) => call;
-  /** What auto permission mode's classifier answers. */
-  classifier = '<severity>0</severity>';
   private readonly plannerModel: string;
 
   constructor(plannerModel: string) {
@@ -80,9 +78,13 @@ export class Script {
 
   async answer(request: Request, protocol: Protocol): Promise<Move[]> {
     // Auto permission mode asks a classifier about a call that no model made.
-    if (request.kind === 'housekeeping' && request.latest.includes('<severity>')) return [{ say: this.classifier }];
+    if (request.kind === 'housekeeping' && request.latest.includes('<severity>'))
+      return [{ say: '<severity>0</severity>' }];
     if (request.kind !== 'turn')
       return [{ say: request.kind === 'compaction' ? '<summary>Earlier work.</summary>' : '{"title":"Scripted"}' }];
+    // Where its server judges calls, Claude Code has the model repeat a call that a module made.
+    const repeated = /task aside for this one reply.*\n(\{.*\})/.exec(request.latest)?.[1];
+    if (repeated) return [{ tool: 'Bash', input: JSON.parse(repeated) }];
     const call = request.agent ? null : protocol.launchIn(request);
     const line = call ? this.launch(call) : (this.isPlanner(request) ? this.planner : this.executor).shift();
     return [typeof line === 'function' ? await line(request) : (line ?? { say: 'Noted.' })].flat();

@@ -141,7 +141,8 @@ export function reroute(run: ActiveRun, event: EventOf<'route_refused'>): Step {
   const { shift } = run;
   if (run.phase !== 'starting' || shift.token !== event.shiftToken) return step(run);
   const taken = { unavailable: clip(event.reason), direct: event.offer.spawn.direct };
-  const offer: Offer = { ...event.offer, [shift.route]: taken };
+  // Where a subagent comes first, a swap is tried only once that has been ruled out.
+  const offer: Offer = { ...event.offer, ...(event.offer.spawn.direct && { spawn: taken }), [shift.route]: taken };
   return startExecutor(withdrawn(run), dueOf(shift), { ...event, offer });
 }
 

@@ -118,30 +118,33 @@ isolated('the executor in a fork', () => {
     await expectComplete(rig);
   });
 
-  test('where no fork may start, the run falls back to a swap and says so', async () => {
+  test.each(['Agent', 'Agent(fork)'])(
+    'where a rule denies %s, the run falls back to a swap and says so',
+    async (rule) => {
+      const rig = await start(CLAUDE, { plan: [planAndEdit], work: [rest, DONE] });
+      rig.changeSettings({ permissions: { deny: [rule] } });
+      const { requests, shown } = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
+      expect(requests.map(({ agent }) => agent)).toEqual([undefined, undefined, undefined]);
+      expect(shown).toMatch(/by swap .*no spawn: /);
+      await expectComplete(rig);
+    },
+  );
+
+  test('in auto permission mode, with a classifier of its own, the host runs the checks', async () => {
     const rig = await start(CLAUDE, { plan: [planAndEdit], work: [rest, DONE] });
-    rig.changeSettings({ permissions: { deny: ['Agent'] } });
-    const { requests, shown } = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
-    expect(requests.map(({ agent }) => agent)).toEqual([undefined, undefined, undefined]);
-    expect(shown).toMatch(/by swap .*no spawn: /);
+    rig.box.env.CLAUDE_CODE_AUTO_MODE_SERVER = '0';
+    const chat = await converse(rig, undefined, ['--permission-mode', 'auto']);
+    expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('Pee');
+    expect(chat.permissionsAsked).toEqual([]);
     await expectComplete(rig);
   });
 
-  test('in auto permission mode the host runs the checks, and the model is asked for those that get no verdict', async () => {
-    const rig = await start(CLAUDE, { plan: [planAndEdit], work: [rest, DONE] });
+  test("in auto permission mode, where the server judges only a model's calls, the executor is asked for the checks", async () => {
+    const work = [[...rest, { shell: 'node src/home.js' }], DONE, ASKED, DONE];
+    const rig = await start(CLAUDE, { plan: [planAndEdit], work });
     const chat = await converse(rig, undefined, ['--permission-mode', 'auto']);
-    expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('Pee');
+    expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('Peeee');
     await expectComplete(rig);
-
-    rig.script.classifier = 'No idea.';
-    const notes = [
-      { plan: '1. [ ] Write NOTES.md - verify: `node src/home.js`' },
-      { write: 'NOTES.md', content: 'Hi\n' },
-    ];
-    rig.script.executor.push(notes, DONE, ASKED, DONE);
-    expect(who(rig, await chat.finish('pw-go --now add some notes'))).toBe('eeee');
-    await expectComplete(rig);
-    expect(chat.permissionsAsked).toEqual([]);
   });
 
   test.skipIf(!hasTmux())('in the terminal, typed words reach it, Esc stops it, and it goes on', async () => {

@@ -137,6 +137,7 @@ export class FakeEngine {
     },
     tool: {
       list: async () => [...this.tools].map((name) => ({ name })),
+      check: async () => ({ decision: 'allow' }),
       register: async ({ name }) => {
         this.tools.add(`mcp__prewalk__${name}`);
         return { dispose: async () => this.tools.delete(`mcp__prewalk__${name}`) };

@@ -136,13 +136,13 @@ export class MemoryHost {
     this.dispatch({ type: 'shift_started', shiftToken: token, agent: `agent-${token}`, turn: null, log: null });
   }
 
-  startAgent({ resumes }) {
+  startAgent() {
     if (this.holdsShifts) return;
     const { token: shiftToken } = this.run.shift;
     const { refusesAgents: reason } = this;
     if (reason)
       return this.dispatch({ type: 'route_refused', shiftToken, reason, offer: this.offerOf(), project: '/project' });
-    this.dispatch({ type: 'shift_started', shiftToken, agent: resumes ?? `fork-${shiftToken}`, turn: null, log: null });
+    this.dispatch({ type: 'shift_started', shiftToken, agent: `fork-${shiftToken}`, turn: null, log: null });
   }
 
   runCheck({ line }) {

@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import { DIRECT, DONE, Machine, OFFER, PLAN } from '../support/machine.ts';
 
 const forking = (offered = {}, traits = {}) => new Machine({ offered: { spawn: DIRECT, ...offered }, ...traits });
-const orderOf = ({ effects }) => effects.find(({ type }) => type === 'start_agent');
 
 test.each([
   ['auto', DIRECT, 'spawn'],
@@ -16,7 +15,7 @@ test.each([
 
 test("a fork asks nothing of the root, whose model stays the user's", () => {
   const machine = forking().handedOff();
-  expect([orderOf(machine)?.resumes, machine.prompts, machine.has('request_launch')]).toEqual([null, [], false]);
+  expect([machine.has('start_agent'), machine.prompts, machine.has('request_launch')]).toEqual([true, [], false]);
   expect([machine.phase, machine.model, machine.session.home]).toEqual(['executor_running', 'strong', null]);
   expect(machine.work().finish().result).toBe('verified');
 });
@@ -26,18 +25,13 @@ test('a stop of the root before the fork has started is no failed launch', () =>
   expect([machine.stop().phase, machine.prompts]).toEqual(['handoff_requested', []]);
 });
 
-test('the answer to a question resumes the same fork, which is heard again', () => {
+test('the answer to a question goes to a new fork, and the old one is shut out', () => {
   const machine = forking().handedOff();
   const { agent } = machine;
   machine.stop('PREWALK_QUESTION: Tabs?').type('Yes');
-  expect([orderOf(machine)?.resumes, machine.agent]).toEqual([agent, agent]);
-  expect(machine.send({ type: 'tool_requested', agent, searchesWeb: false }).has('deny')).toBe(false);
+  expect([machine.has('start_agent'), machine.agent === agent]).toEqual([true, false]);
+  expect(machine.send({ type: 'tool_requested', agent, searchesWeb: false }).has('deny')).toBe(true);
   expect(machine.work().finish().result).toBe('verified');
-});
-
-test('another attempt gets a new fork', () => {
-  const machine = forking().handedOff().breakOff('error').retry({ into: 'second' });
-  expect(orderOf(machine)?.resumes).toBe(null);
 });
 
 test.each([

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { FakeEngine, running, settled } from '../support/fake-engine.ts';
 
-const ORDER = { token: 'token', model: 'cheap', effort: 'low', inherits: true, brief: 'whole brief', resumes: null };
+const ORDER = { token: 'token', model: 'cheap', effort: 'low', inherits: true, brief: 'whole brief' };
 const ENDED = { text: 'Verified.', note: null };
 const EDIT = { file_path: '/project/a.js' };
 
@@ -45,16 +45,6 @@ test('a reminder wakes the same fork, and stays out of the root', async () => {
   const engine = await finished({ agentTurns: ['Hmm.', 'Done.'], replies });
   expect([engine.sent, engine.spawns.length, engine.appended]).toEqual([[['fork-1', 'Item 2 is open.']], 1, []]);
   expect(stopsOf(engine)).toEqual(['Hmm.', 'Done.']);
-});
-
-test.each([
-  [true, [['old', 'short brief']], [], 'old'],
-  [false, [], ['whole brief'], 'fork-1'],
-])('a shift that goes on, where the host still has its fork: %s', async (keepsAgents, sent, briefs, agent) => {
-  const engine = await finished({ keepsAgents, order: { resumes: { agent: 'old', brief: 'short brief' } } });
-  expect([engine.sent, engine.spawns.map(({ prompt }) => prompt)]).toEqual([sent, briefs]);
-  expect(engine.heardOf('shift_started')).toMatchObject([{ agent }]);
-  expect(engine.requests.at(-1)).toMatchObject({ agent, model: 'cheap' });
 });
 
 test('a fork that cannot be reminded is reported gone', async () => {

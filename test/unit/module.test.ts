@@ -116,6 +116,6 @@ test('a held process that dies in mid-call is replaced', async () => {
   expect((await dyingInMidCall('Edit', EDIT)).heardOf('Stop')).toHaveLength(1);
 });
 
-test.fails('a plan that a dying process took with it is reported again', async () => {
+test('a plan that a dying process took with it is reported again', async () => {
   expect((await dyingInMidCall(PLAN_TOOL_NAME, PLAN)).heardOf('plan_called')).toHaveLength(1);
 });

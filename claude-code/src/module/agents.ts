@@ -37,6 +37,10 @@ export async function resumed($: Engine, agent: string, text: string): Promise<S
 /** A string is the host's reason for refusing. */
 async function spawned($: Engine, order: AgentOrder): Promise<Stint | string> {
   const subagentType = order.inherits ? 'fork' : 'prewalk:executor';
+  const input = { subagent_type: subagentType, prompt: order.brief, description: 'Finish the plan' };
+  // The host would start a module's subagent in spite of the user's rule.
+  const { decision } = await $.tool.check({ tool: 'Agent', input }).catch(() => ({ decision: 'deny' }));
+  if (decision === 'deny') return 'a permission rule denies the subagent';
   const { agentId, deny = 'the host started no subagent' } = await $.agent
     .spawn({ subagentType, prompt: order.brief, description: `${order.model} finishes the plan` })
     .catch((error: unknown) => ({ agentId: undefined, deny: String(error) }));

@@ -12,7 +12,7 @@ export interface Registration {
 }
 
 export interface ToolUseSite {
-  props: { tool: string };
+  props: { tool: string; tool_use_id: string };
 }
 
 /** The parts of Claude Code's hooks-module interface that prewalk uses. */
@@ -57,6 +57,7 @@ export interface Engine {
   prompt: { submit(prompt: { text: string }): Promise<unknown>; fill(box: { text: string }): Promise<unknown> };
   tool: {
     list(): Promise<readonly { name: string }[]>;
+    check(call: { tool: string; input: object }): Promise<Permission>;
     register(tool: object): Promise<Registration>;
   };
   state: { get(ref: { plugin: 'engine'; key: 'mode' }): Promise<{ value?: string }> };
@@ -166,6 +167,7 @@ export type Hooks = Record<`classic.${Classic}`, Hook<ClassicInput, Promise<Clas
   'prompt.attachment': Hook<{ type: string; text: string }, Promise<{ text: string | null }>>;
   'tool.call': Hook<ToolInput, Promise<ToolResult>>;
   'tool.check': Hook<{ tool_use_id?: string }, Promise<Permission>>;
+  'tool.judge': Hook<object, Promise<{ reason?: string }>>;
   'turn.start': Hook<{ text?: string; agentId?: string }, Promise<unknown>>;
   'turn.step': Hook<StepInput, AsyncGenerator<Chunk, StepResult>>;
   'turn.complete': Hook<TurnEnd, Promise<unknown>>;

@@ -40,13 +40,17 @@ async function callNode($: Engine, fields: Fields): Promise<ModuleReply> {
     permission_mode: (await $.state.get({ plugin: 'engine', key: 'mode' })).value,
   };
   const holds = state.turn.isRunning && note?.hears === 'run';
-  const output = await askNode($, JSON.stringify({ ...context, ...fields, module }), holds).finally(() =>
-    readNote($, true),
-  );
-  const reply: ModuleReply = JSON.parse(output);
   // A plan that could not be stored, as on a full disk, goes with the next report.
-  if (reply.failed)
-    state.queued.unshift(...module.queued.filter(({ type }) => type === 'said' || type === 'plan_called'));
+  const keepPlans = (): void =>
+    void state.queued.unshift(...module.queued.filter(({ type }) => type === 'said' || type === 'plan_called'));
+  const reply: ModuleReply = await askNode($, JSON.stringify({ ...context, ...fields, module }), holds)
+    .then(JSON.parse)
+    .catch((error: unknown) => {
+      keepPlans();
+      throw error;
+    })
+    .finally(() => readNote($, true));
+  if (reply.failed) keepPlans();
   return reply;
 }
 

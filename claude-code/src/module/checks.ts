@@ -10,7 +10,7 @@ import { shellTool } from './shell.ts';
 import { state } from './state.ts';
 
 /** Auto permission mode has no verdict, though it would have one on a model's own call. */
-const NO_VERDICT = /could not evaluate|temporarily unavailable/i;
+const NO_VERDICT = /could not evaluate|cannot judge|temporarily unavailable/i;
 
 /** The host queues a job's notification at once, but delivers it only when the turn is over. */
 export function onQueuedRow({ message }: Row): void {
@@ -38,6 +38,13 @@ async function awaitJob($: Engine, job: string, report: Queued, signal: AbortSig
   return notification === null ? null : goOn($, { type: 'tick' });
 }
 
+/** A server judges only what a model writes, so the host would pay the planner to repeat the call. The executor is cheaper. */
+async function costsARequest($: Engine, call: { tool: string; input: object }): Promise<boolean> {
+  if (!state.isJudgedByServer || (await $.state.get({ plugin: 'engine', key: 'mode' })).value !== 'auto') return false;
+  const { decision, rule } = await $.tool.check(call);
+  return decision === 'ask' && rule === undefined;
+}
+
 /** Null when the user has pressed Esc. */
 export async function runCheck(
   $: Engine,
@@ -46,6 +53,7 @@ export async function runCheck(
 ): Promise<ModuleReply | null> {
   const name = (await shellTool($)) ?? 'Bash';
   const input = { command: line, timeout: timeoutMs, description: 'Run a check for prewalk' };
+  if (await costsARequest($, { tool: name, input })) return goOn($, { type: 'check_withheld' });
   const cwd = await $.session.cwd();
   log($, `Checking: ${clip(line, 200)}`);
   const outcome = await $.agent.call({ tool: name, input }, { signal }).catch(() => null);

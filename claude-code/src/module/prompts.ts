@@ -18,6 +18,7 @@ export async function onCommand($: Engine, e: Command, next: Next<Command, Promi
   const command = e.command === MID_TURN_STATUS ? 'prewalk:pw-status' : e.command;
   if (!command.startsWith('prewalk:')) return next(e);
   await state.pending.turnEnd;
+  const hadPlanTool = state.set.planTool !== null;
   const fields = { hook_event_name: 'ModuleCommand', command_name: command, command_args: e.args };
   const reply = await forward($, fields).catch(() => null);
   if (!reply) return { text: NO_NODE, isTextDisplayOnly: true };
@@ -27,6 +28,7 @@ export async function onCommand($: Engine, e: Command, next: Next<Command, Promi
     return {};
   }
   if (reply.answer === null) {
+    state.turn.lacksPlanTool = !hadPlanTool && state.set.planTool !== null;
     state.withNextPrompt = forNextRequest($, reply);
     return next(e);
   }

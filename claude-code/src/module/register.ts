@@ -62,6 +62,11 @@ export function register(on: On): void {
   );
   on('tool.call', ($, e, next) => onToolCall($, e, next));
   on('tool.check', async (_$, e, next) => permitted(e, await next(e)));
+  on('tool.judge', async (_$, e, next) => {
+    const verdict = await next(e);
+    state.isJudgedByServer ||= verdict.reason?.includes('server-side') === true;
+    return verdict;
+  });
   on('turn.start', async ($, e, next) => {
     if (!e.agentId) await readNote($);
     await onTurnStart($, e);

@@ -22,6 +22,8 @@ export interface Agent {
 
 interface Turn {
   isRunning: boolean;
+  /** Whether the plan tool was added after the host had listed this turn's tools. */
+  lacksPlanTool: boolean;
   /** Waits for the root's next step. */
   coming: Interlude | null;
   /** Has just been said, so the next stop is not a model's. */
@@ -60,6 +62,8 @@ interface State {
   failures: Map<string | null, string>;
   /** The planner's call that the machine has accepted as the executor's launch. */
   launchCall: string | null;
+  /** Whether auto permission mode's verdicts have been seen to come with the model's own answers. */
+  isJudgedByServer: boolean;
   /** Whether automatic mode has let calls change files without looking. */
   isBehind: boolean;
   /** What is under way, and has to be over before the next thing of its kind. */
@@ -71,6 +75,7 @@ interface State {
 
 export const freshTurn = (): Turn => ({
   isRunning: false,
+  lacksPlanTool: false,
   coming: null,
   said: null,
   unheardEnd: null,
@@ -97,6 +102,7 @@ export function freshState(): State {
     checkJobs: new Map(),
     failures: new Map(),
     launchCall: null,
+    isJudgedByServer: false,
     isBehind: false,
     pending: { call: over, lateReport: over, turnEnd: over, spawn: over },
     node: null,

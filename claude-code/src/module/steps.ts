@@ -3,6 +3,7 @@ import type { ModelRequest } from '../../../shared/cost/request.ts';
 import { withAliasResolved } from '../../../shared/models.ts';
 import type { Chunk, Engine, Next, StepInput, StepResult } from './api.ts';
 import { flush, queue, show, usersModel } from './bridge.ts';
+import { loadingPlanTool } from './plan-tool.ts';
 import { state } from './state.ts';
 
 type Stream = AsyncGenerator<Chunk, StepResult>;
@@ -83,6 +84,10 @@ async function interludeFor(e: StepInput): Promise<string | undefined> {
 
 export async function* onStep($: Engine, e: StepInput, next: Next<StepInput, Stream>): Stream {
   const agent = e.agentId ?? null;
+  if (agent === null && state.turn.lacksPlanTool) {
+    state.turn.lacksPlanTool = false;
+    return yield* loadingPlanTool(e);
+  }
   const interlude = await interludeFor(e);
   if (interlude !== undefined) return yield* saying(e, interlude);
   // The note of an older version is brought up to date by any event.

@@ -7,7 +7,7 @@ import type { Note } from '../../../shared/store/note.ts';
 import { acceptedPlanIn, describeCall, type FinishedCall, isAgentTool, toolCallOf } from '../tool-calls.ts';
 import type { Engine, ModuleReply, Next, Permission, ToolInput, ToolResult } from './api.ts';
 import { flush, forward, log, queue, show } from './bridge.ts';
-import { planCalled } from './plan-tool.ts';
+import { isLoadingCall, LOADED, planCalled } from './plan-tool.ts';
 import { state } from './state.ts';
 import { forNextRequest } from './turns.ts';
 
@@ -95,6 +95,7 @@ export async function onToolCall(
   const agent = agentId ?? null;
   // The module's own checks and launches come by here too.
   if (tool_use_id.startsWith('toolu_plugin_')) return next(e);
+  if (isLoadingCall(tool_use_id)) return { result: LOADED };
   const own = state.agents.get(agentId ?? '');
   if (own && !own.ended) return { deny: STAND_DOWN };
   // A look must not see the next call's changes.
