@@ -112,7 +112,6 @@ var freshTurn = () => ({
   coming: null,
   said: null,
   unheardEnd: null,
-  record: [],
   lastWords: null,
   leftRunning: [],
   withNextCall: []
@@ -130,6 +129,7 @@ function freshState() {
     turn: freshTurn(),
     withNextPrompt: [],
     typedAhead: [],
+    record: [],
     agents: /* @__PURE__ */ new Map(),
     checkJobs: /* @__PURE__ */ new Map(),
     failures: /* @__PURE__ */ new Map(),
@@ -270,6 +270,7 @@ async function readNote($, afterNode = false) {
       session,
       cleared: state.session || void 0,
       queued: [],
+      record: [],
       transcript: void 0,
       note: null
     });
@@ -855,18 +856,18 @@ async function append($, text) {
 }
 async function toldToRoot($, result, instructions) {
   if (!await hasAgentCalls($)) return withContext(result, instructions);
-  await append($, instructions.join("\n\n"));
+  await append($, [...takeRecord(), ...instructions].join("\n\n"));
   return withContext(result, [`${TAG} Go on as prewalk's note says.`]);
 }
-async function leaveRecord($) {
-  const calls = state.turn.record.splice(0).join("\n");
-  if (!calls) return;
+function takeRecord() {
+  const calls = state.record.splice(0).join("\n");
   const latest = calls.length > LONGEST_RECORD ? `\u2026${calls.slice(-LONGEST_RECORD)}` : calls;
-  await append(
-    $,
-    `${TAG} The executor worked in a subagent, so files may have changed since you read them. Its calls:
-${latest}`
-  );
+  const opening = `${TAG} The executor worked in a subagent, so files may have changed since you read them. Its calls:`;
+  return calls ? [`${opening}
+${latest}`] : [];
+}
+async function leaveRecord($) {
+  for (const record of state.note?.hears === "run" ? [] : takeRecord()) await append($, record);
 }
 function closingWords($, notice) {
   const { turn } = state;
@@ -893,9 +894,10 @@ async function failureOf($, agent) {
   return failure;
 }
 function forNextRequest($, reply) {
-  if (!reply.agent) return show($, reply).instructions;
-  state.turn.coming = { text: reply.text, next: "carry_out", reply: { ...reply, text: "" } };
-  return reply.instructions;
+  const { instructions } = show($, reply);
+  if (!reply.agent) return [...takeRecord(), ...instructions];
+  state.turn.coming = { text: "Handing over.", next: "carry_out", reply: { ...reply, text: "" } };
+  return instructions;
 }
 async function stopLeftovers($) {
   const agent = agentAtWork();
@@ -918,13 +920,13 @@ async function reportEnd($, reason, agent) {
 async function rootEnded($, { reason }) {
   const { unheardEnd } = state.turn;
   await stopLeftovers($);
-  await leaveRecord($);
   state.turn = freshTurn();
   const reply = await reportEnd($, reason === "answer" && unheardEnd || reason, null);
   state.pending.call = state.pending.call.then(() => releaseNode($));
   if (!reply) return;
+  if (!reply.agent && reply.instructions.length === 0) return void show($, reply);
   state.withNextPrompt = forNextRequest($, reply);
-  if (reply.agent || reply.instructions.length > 0) void $.prompt.submit({ text: TURN_OPENING });
+  void $.prompt.submit({ text: TURN_OPENING });
 }
 async function onTurnEnd($, e) {
   const { agentId } = e;
@@ -965,7 +967,7 @@ async function onCommand($, e, next) {
 }
 async function passedToAgent($, prompt) {
   const { text } = await forward($, { hook_event_name: "ModulePrompt", prompt });
-  state.turn.record.push(`(The user told it: ${prompt})`);
+  state.record.push(`(The user told it: ${prompt})`);
   log($, `You: ${prompt}`);
   $.clock.after(50, () => void $.prompt.fill({ text: "" }).catch(() => {
   }));
@@ -1192,7 +1194,7 @@ function permitted({ tool_use_id }, verdict) {
 async function showProgress($, model, tool, input) {
   const line = describeCall(tool, input, await $.session.root());
   log($, `${model} \u25B8 ${line}`);
-  if (tool !== "Read") state.turn.record.push(line);
+  if (tool !== "Read") state.record.push(line);
 }
 async function onToolCall($, e, next) {
   const { tool, tool_use_id, agentId, ...input } = e;
@@ -1203,7 +1205,7 @@ async function onToolCall($, e, next) {
   if (own && !own.ended) return { deny: STAND_DOWN };
   if (mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: "" })))
     await state.pending.lateReport;
-  if (tool === PLAN_TOOL_NAME) {
+  if (tool === PLAN_TOOL_NAME && state.session !== "") {
     state.isBehind = false;
     const reply2 = await planCalled($, input, agent);
     if (reply2.denial) return { deny: show($, reply2).denial ?? "" };

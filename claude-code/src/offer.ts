@@ -57,6 +57,8 @@ function whyUnpinned(model: string, resolved: string, { settings, version, hasMo
 
 function spawnOffer(model: string, resolved: string, now: Circumstances): RouteOffer {
   const isNew = isAtLeast(now.version, MEASURED_VERSION);
+  const denial = now.settings.all('permissions').find(({ value }) => value.deny?.includes('Agent(fork)'));
+  if (now.hasModule && denial) return { unavailable: `${denial.file} denies Agent(fork)`, direct: true };
   // The module names the model of each of its subagent's requests, whatever the settings say of subagents.
   if (now.hasModule && isNew) return { unpinned: null, appliesEffort: true, inherits: true, direct: true };
   return { unpinned: whyUnpinned(model, resolved, now), appliesEffort: isNew, inherits: false };

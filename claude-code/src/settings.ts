@@ -17,6 +17,7 @@ const settingsSchema = once(() =>
       allowManagedHooksOnly: z.boolean(),
       effortLevel: z.string(),
       model: z.string(),
+      permissions: z.object({ deny: z.optional(z.array(z.string())) }),
       modelOverrides: z.record(z.string(), z.string()),
       env: z.record(z.string(), z.unknown()),
     }),

@@ -92,6 +92,8 @@ export class AnthropicRules {
     const thread = `${request.headers['x-claude-code-session-id']} ${request.agent}`;
     if (request.kind === 'compaction')
       for (const key of this.lastCached.keys()) if (key.startsWith(thread)) this.lastCached.delete(key);
+    // The host keeps the last answer's thinking past a summary, with or without a plugin.
+    if (request.kind === 'compaction') this.signed.clear();
     if (request.kind !== 'turn' || !end) return undefined;
     const before = this.lastCached.get(`${thread} ${request.model}`);
     this.lastCached.set(`${thread} ${request.model}`, end);

@@ -106,6 +106,8 @@ isolated('set-ups of Claude Code', () => {
     const rig = await start(CLAUDE, { plan: [EDIT_1, { say: 'Ready.' }], work: [rest, DONE, rest, DONE] });
     const chat = await converse(rig);
     await chat.send('Start on the settings page.');
+    // The records are swapped under the planner, whose thread takes in two runs before its next request.
+    rig.server.expectedMisses = ['beyond the look-back'];
     storeAsBefore(rig, chat, 'claude-checkpoint-ready');
     expect(who(rig, await chat.finish('pw-go'))).toBe('ee');
     await expectComplete(rig);

@@ -76,6 +76,7 @@ export async function readNote($: Engine, afterNode = false): Promise<Note | nul
       session,
       cleared: state.session || undefined,
       queued: [],
+      record: [],
       transcript: undefined,
       note: null,
     });

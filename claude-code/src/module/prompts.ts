@@ -44,7 +44,7 @@ export async function onCommand($: Engine, e: Command, next: Next<Command, Promi
 /** The words are the executor's alone, so they stay out of the root's queue. The host puts them back in the input box. */
 async function passedToAgent($: Engine, prompt: string): Promise<object> {
   const { text } = await forward($, { hook_event_name: 'ModulePrompt', prompt });
-  state.turn.record.push(`(The user told it: ${prompt})`);
+  state.record.push(`(The user told it: ${prompt})`);
   log($, `You: ${prompt}`);
   $.clock.after(50, () => void $.prompt.fill({ text: '' }).catch(() => {}));
   return { drop: `prewalk: ${text}` };

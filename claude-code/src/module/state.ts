@@ -30,8 +30,6 @@ interface Turn {
   said: Interlude | null;
   /** What it means if the turn ends with no stop that the machine has heard of. */
   unheardEnd: string | null;
-  /** What the executor has done in a subagent, which the planner has not been told. */
-  record: string[];
   /** The executor's last message. */
   lastWords: string | null;
   /** Subagents and jobs of the module's own that have to be stopped as the turn ends. */
@@ -55,6 +53,8 @@ interface State {
   withNextPrompt: string[];
   /** Words typed over a running turn, by ticket. Null once they have been heard. */
   typedAhead: (string | null)[];
+  /** What the executor has done in a subagent, which the planner has not been told. */
+  record: string[];
   agents: Map<string, Agent>;
   /** The background jobs that ran checks, each with whoever waits for the notification of its end. */
   checkJobs: Map<string, (notification: string) => void>;
@@ -79,7 +79,6 @@ export const freshTurn = (): Turn => ({
   coming: null,
   said: null,
   unheardEnd: null,
-  record: [],
   lastWords: null,
   leftRunning: [],
   withNextCall: [],
@@ -98,6 +97,7 @@ export function freshState(): State {
     turn: freshTurn(),
     withNextPrompt: [],
     typedAhead: [],
+    record: [],
     agents: new Map(),
     checkJobs: new Map(),
     failures: new Map(),

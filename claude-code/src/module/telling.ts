@@ -27,19 +27,24 @@ async function append($: Engine, text: string): Promise<void> {
 /** Continues the turn. The host prints a Stop hook's context, so the words themselves go in a row beside it. */
 export async function toldToRoot($: Engine, result: ClassicResult, instructions: string[]): Promise<ClassicResult> {
   if (!(await hasAgentCalls($))) return withContext(result, instructions);
-  await append($, instructions.join('\n\n'));
+  await append($, [...takeRecord(), ...instructions].join('\n\n'));
   return withContext(result, [`${TAG} Go on as prewalk's note says.`]);
 }
 
-/** Tells the planner what the executor has done out of its sight. */
-export async function leaveRecord($: Engine): Promise<void> {
-  const calls = state.turn.record.splice(0).join('\n');
-  if (!calls) return;
+/**
+ * What the executor has done out of the planner's sight. It is kept until the planner is next to read, since each block
+ * that joins its thread uses up one of the 20 that its cache can look back over.
+ */
+export function takeRecord(): string[] {
+  const calls = state.record.splice(0).join('\n');
   const latest = calls.length > LONGEST_RECORD ? `…${calls.slice(-LONGEST_RECORD)}` : calls;
-  await append(
-    $,
-    `${TAG} The executor worked in a subagent, so files may have changed since you read them. Its calls:\n${latest}`,
-  );
+  const opening = `${TAG} The executor worked in a subagent, so files may have changed since you read them. Its calls:`;
+  return calls ? [`${opening}\n${latest}`] : [];
+}
+
+/** Once the run is over, so that the record outlives this process. */
+export async function leaveRecord($: Engine): Promise<void> {
+  for (const record of state.note?.hears === 'run' ? [] : takeRecord()) await append($, record);
 }
 
 /**

@@ -83,7 +83,7 @@ export function permitted({ tool_use_id }: { tool_use_id?: string }, verdict: Pe
 async function showProgress($: Engine, model: string, tool: string, input: object): Promise<void> {
   const line = describeCall(tool, input, await $.session.root());
   log($, `${model} ▸ ${line}`);
-  if (tool !== 'Read') state.turn.record.push(line);
+  if (tool !== 'Read') state.record.push(line);
 }
 
 export async function onToolCall(
@@ -101,7 +101,8 @@ export async function onToolCall(
   // A look must not see the next call's changes.
   if (mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: '' })))
     await state.pending.lateReport;
-  if (tool === PLAN_TOOL_NAME) {
+  // Under `prewalk run` the tool is that command's own.
+  if (tool === PLAN_TOOL_NAME && state.session !== '') {
     state.isBehind = false;
     const reply = await planCalled($, input, agent);
     if (reply.denial) return { deny: show($, reply).denial ?? '' };

@@ -6,7 +6,7 @@ import { forward, queue, show } from './bridge.ts';
 import { releaseNode } from './node.ts';
 import { readNote } from './note.ts';
 import { freshTurn, state } from './state.ts';
-import { leaveRecord } from './telling.ts';
+import { takeRecord } from './telling.ts';
 
 const FAILURE_WAITS = 60;
 const FAILURE_WAIT_MS = 50;
@@ -26,9 +26,10 @@ export async function failureOf($: Engine, agent: string | null): Promise<string
 
 /** What a reply that came outside a Stop hook gives the root's next request. A subagent has to wait for that hook. */
 export function forNextRequest($: Engine, reply: ModuleReply): string[] {
-  if (!reply.agent) return show($, reply).instructions;
-  state.turn.coming = { text: reply.text, next: 'carry_out', reply: { ...reply, text: '' } };
-  return reply.instructions;
+  const { instructions } = show($, reply);
+  if (!reply.agent) return [...takeRecord(), ...instructions];
+  state.turn.coming = { text: 'Handing over.', next: 'carry_out', reply: { ...reply, text: '' } };
+  return instructions;
 }
 
 /** Esc ends only the wait, and while the turn lasts the host refuses every further call of the module's. */
@@ -54,13 +55,13 @@ async function reportEnd($: Engine, reason: string, agent: string | null): Promi
 async function rootEnded($: Engine, { reason }: TurnEnd): Promise<void> {
   const { unheardEnd } = state.turn;
   await stopLeftovers($);
-  await leaveRecord($);
   state.turn = freshTurn();
   const reply = await reportEnd($, (reason === 'answer' && unheardEnd) || reason, null);
   state.pending.call = state.pending.call.then(() => releaseNode($));
   if (!reply) return;
+  if (!reply.agent && reply.instructions.length === 0) return void show($, reply);
   state.withNextPrompt = forNextRequest($, reply);
-  if (reply.agent || reply.instructions.length > 0) void $.prompt.submit({ text: TURN_OPENING });
+  void $.prompt.submit({ text: TURN_OPENING });
 }
 
 export async function onTurnEnd($: Engine, e: TurnEnd): Promise<void> {
