@@ -31,7 +31,8 @@ export interface Summary {
 /** For the user. A notice may wait in the outbox, so it holds all that it needs but the next command. */
 export type Notice =
   | { kind: 'text'; text: string }
-  | { kind: 'passed_on' }
+  | { kind: 'passed_on' | 'rewound' }
+  | { kind: 'moved'; to: string }
   | { kind: 'standing' | 'already_active' | 'back_to_planner' | 'needs_changes' | 'no_proof' | 'no_executor' }
   | { kind: 'not_now'; command: string }
   | { kind: 'not_armed' | 'no_handoff' | 'auto_unusable'; obstacle: Obstacle }
@@ -107,6 +108,8 @@ export type Effect =
   /** Answered by `auto_considered` or `auto_failed`. */
   | { type: 'consider_auto' }
   | { type: 'archive'; ending: Ending }
+  /** Bring the files in line with a rewind, as far as the host has done so itself. */
+  | { type: 'follow_rewind'; since: number }
   /** Answered by `receipt_settled`. */
   | { type: 'settle_receipt'; userHasSpoken: boolean };
 

@@ -91,6 +91,11 @@ export type Report =
   /** Asks only for a look at the files. */
   | { type: 'glance' }
   | { type: 'session_started'; auto: AutoMode }
+  /** The user has taken back every turn that began after `since`. Reported once, before their next prompt or command. */
+  | { type: 'rewound'; since: number }
+  /** A waiting run follows the conversation into a branch, and then leaves the session that it came from. */
+  | { type: 'run_arrived'; run: Run }
+  | { type: 'run_left'; to: string }
   /** Words that a person typed, and that are no command. */
   | { type: 'user_prompt'; text: string }
   /** The root conversation can be prompted: its turn is ending, or a subagent's report has woken it. */

@@ -127,6 +127,9 @@ export function onReport(before: Run, event: RunReport): Step {
     case 'context_reopened':
       return refreshed(unchanged, event.agent);
     case 'glance':
+    case 'rewound':
+    case 'run_arrived':
+    case 'run_left':
     case 'plan_called':
     case 'session_started':
     case 'launch_requested':

@@ -2,6 +2,7 @@ import { MAX_HELD_NOTICES } from '../limits.ts';
 import { awaitsWatch, onIdleReport, setAuto, startedWith } from './auto.ts';
 import { onCommand } from './commands.ts';
 import { type Effect, instruct, notify, type Step } from './effects.ts';
+import { abandonment } from './ending.ts';
 import type { Event } from './events.ts';
 import { homeAfter, isStillLent, restoreEffects } from './home.ts';
 import { launchRequested, shiftStarted } from './launch.ts';
@@ -42,6 +43,18 @@ function decide(session: Session, event: Event): SessionStep {
         },
         effects: [],
       };
+    case 'rewound': {
+      const isLost = run !== null && run.created_at > event.since;
+      const lost: Effect[] = isLost ? [{ type: 'archive', ending: abandonment(run) }, notify({ kind: 'rewound' })] : [];
+      return {
+        session: { ...session, run: isLost ? null : run, watch: null },
+        effects: [...lost, { type: 'follow_rewind', since: event.since }],
+      };
+    }
+    case 'run_arrived':
+      return ofRun(session, { run: run ?? event.run, effects: [notify({ kind: 'standing' })] });
+    case 'run_left':
+      return ofRun(session, { run: null, effects: [notify({ kind: 'moved', to: event.to })] });
     case 'plan_called':
       return planCalled(session, event);
     case 'launch_requested':

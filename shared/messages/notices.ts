@@ -132,6 +132,10 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
     }
     case 'passed_on':
       return 'The executor gets your words after its next tool call.';
+    case 'rewound':
+      return 'The rewind took back the turns of the run, so it is abandoned.';
+    case 'moved':
+      return `The run has followed the conversation into its branch, session ${notice.to}.`;
     case 'back_to_planner':
       return 'Back to the planner.';
     case 'needs_changes':

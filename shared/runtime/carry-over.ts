@@ -1,3 +1,4 @@
+import { isActive } from '../machine/run.ts';
 import { armingFacts } from './arming.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { prompted } from './turns.ts';
@@ -43,4 +44,15 @@ export async function carryOver(dispatcher: Dispatcher, from: string, plan: stri
   } else await prompted(dispatcher, plan);
   await dispatcher.dispatch({ type: 'said', agent: null, text: plan, cwd, accepted: true });
   answerAsNotice(dispatcher);
+}
+
+/** A branch of a conversation takes its run along, unless a model is at work on it, and keeps automatic mode. */
+export async function followBranch(dispatcher: Dispatcher, from: string): Promise<void> {
+  const old = new Dispatcher(dispatcher.host, from, dispatcher.project);
+  old.audible = false;
+  const { run } = old.peek();
+  await carryAutoOver(dispatcher, from);
+  if (!run || isActive(run) || dispatcher.peek().run) return;
+  await dispatcher.dispatch({ type: 'run_arrived', run });
+  await old.dispatch({ type: 'run_left', to: dispatcher.id });
 }

@@ -122,6 +122,9 @@ export async function perform(dispatcher: Dispatcher, effect: Effect): Promise<'
     case 'settle_receipt':
       await (await import('./receipts.ts')).settleReceipt(dispatcher, effect.userHasSpoken);
       break;
+    case 'follow_rewind':
+      keep(reply.notices, (await import('./rewind.ts')).followRewind(host, dispatcher.id, run, effect.since));
+      break;
     case 'archive':
       // Written under the lock, with the transition.
       break;
