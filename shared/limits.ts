@@ -25,3 +25,5 @@ export const MAX_REMEMBERED_WORDS = 10;
 export const MAX_TRACKED_PATHS = 2000;
 export const MAX_HELD_NOTICES = 10;
 export const ABANDONED_AFTER_DAYS = 30;
+/** After this long, a model that has stopped to wait for a background job is asked to go on. */
+export const LONGEST_JOB_WAIT_MS = 10 * 60_000;

@@ -96,10 +96,10 @@ function answersAs(asked, seen) {
 }
 
 // shared/machine/own-model.ts
-function ownModel(home, current) {
+function ownModel(loan, current) {
   const { model } = current;
-  if (!home || model === null || !home.lent.some((name) => answersAs(name, model))) return current;
-  return home.owed || !answersAs(home.own.model, model) ? home.own : current;
+  if (!loan || model === null || !loan.lent.some((name) => answersAs(name, model))) return current;
+  return loan.owed || !answersAs(loan.own.model, model) ? loan.own : current;
 }
 
 // shared/runtime/hook-arguments.ts
@@ -322,7 +322,7 @@ function queue(...reports) {
   state.queued = [...state.queued, ...reports].slice(-MOST_QUEUED);
 }
 function usersModel(model) {
-  return ownModel(state.note?.home ?? null, { model, effort: null }).model ?? model;
+  return ownModel(state.note?.loan ?? null, { model, effort: null }).model ?? model;
 }
 async function callNode($, fields) {
   const note = await readNote($);
@@ -696,6 +696,7 @@ var mayChangeFolder = (command) => /\b(?:cd|pushd|Set-Location)\b/.test(command)
 // shared/limits.ts
 var MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
 var MAX_OUTPUT_CHARS = 2e3;
+var LONGEST_JOB_WAIT_MS = 10 * 6e4;
 
 // shared/text/display.ts
 function printable(text) {
@@ -1082,14 +1083,14 @@ async function* onStep($, e, next) {
   }
   const interlude = await interludeFor(e);
   if (interlude !== void 0) return yield* saying(e, interlude);
-  if (state.note && state.note.takes_plan === void 0) await flush($, agent);
+  if (state.note && state.note.loan === void 0) await flush($, agent);
   const { note } = state;
   if (!note) return yield* next(e);
   const request = routed(e, await $.session.model());
   const result = yield* note.hears === "prompts" ? next(request) : noting($, next(request), agent);
   if (!result.usage) return result;
   if (note.hears !== "prompts") queue({ type: "request", agent, request: requestOf(e, result.usage) });
-  if (note.home && agent === null && request === e) queue({ type: "model_settled" });
+  if (note.loan && agent === null && request === e) queue({ type: "model_settled" });
   if (note.pin?.agent === agent && note.pin.confirmed !== result.usage.model) {
     const { halts } = show($, await flush($, agent));
     if (halts) await $.turn.abort({ turnId: e.turnId });
@@ -1354,7 +1355,7 @@ function register(on) {
     return next(e);
   });
   on("classic.PostModelSwitch", async ($, e, next) => {
-    if (e.source !== "resume" && (await readNote($))?.home) {
+    if (e.source !== "resume" && (await readNote($))?.loan) {
       queue({ type: "model_settled" });
       await flush($, null);
     }

@@ -26,8 +26,9 @@ async function handle(payload: Payload): Promise<Reply> {
     effort: module?.effort,
     lastMessage: payload.last_assistant_message,
   });
-  const dispatcher = new Dispatcher(host, session_id, project);
-  dispatcher.cwd = cwd;
+  // The module can show a notice from anywhere.
+  const audible = (!payload.agent_id || module !== undefined) && payload.hook_event_name !== 'StopFailure';
+  const dispatcher = new Dispatcher({ host, id: session_id, project, cwd, audible });
   await onHook(dispatcher, payload);
   return dispatcher.reply;
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Parser } from '../../shared/config/document.ts';
 import type { ModelRequest, Span } from '../../shared/cost/request.ts';
 import type { Check } from '../../shared/doctor/check.ts';
-import type { Offer } from '../../shared/machine/offer.ts';
+import type { Offer } from '../../shared/machine/routes.ts';
 import type { ActiveRun, Planner } from '../../shared/machine/run.ts';
 import type { Settings } from '../../shared/machine/settings.ts';
 import type { ModelChoice } from '../../shared/models.ts';

@@ -1,5 +1,5 @@
 import { builtInPrices, priceOf } from '../../shared/cost/prices.ts';
-import type { Offer, RouteOffer } from '../../shared/machine/offer.ts';
+import type { Offer, RouteOffer } from '../../shared/machine/routes.ts';
 import { answersAs, canonicalModel, claudeAliasOf, type ModelChoice, vendorOf } from '../../shared/models.ts';
 import { nearest, unknownChoice } from '../../shared/text/nearest.ts';
 import { isAtLeast } from '../../shared/versions.ts';
@@ -80,6 +80,7 @@ export function offerOf({ model, effort }: ModelChoice, now: Circumstances, host
     spawn: spawnOffer(model, resolved, now),
     reachesProvider: false,
     own: null,
+    alternative: ALIASES.find((name) => !answersAs(name, resolved) && !exclusion(name, name, now)) ?? null,
     hostPid,
     contextWindow: window,
   };

@@ -1,6 +1,5 @@
 import { readCommand } from '../../shared/commands/options.ts';
-import { isSpawned } from '../../shared/machine/launch.ts';
-import { isActive } from '../../shared/machine/run.ts';
+import { callOf } from '../../shared/machine/starting.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
 import { hostPid } from '../../shared/runtime/hook-arguments.ts';
 import { runHook } from '../../shared/runtime/hook-process.ts';
@@ -11,12 +10,19 @@ import { launchTokenIn, type Payload, payloadSchema } from './hooks/payload.ts';
 import { CodexHost } from './host.ts';
 
 async function handle(payload: Payload): Promise<CodexReply> {
-  const { session_id: thread, cwd: project, transcript_path: log, model } = payload;
+  const { hook_event_name: event, session_id: thread, cwd: project, transcript_path: log, model } = payload;
   const host = new CodexHost({ project, thread, log, model, pid: hostPid(), pluginRoot: process.env.PLUGIN_ROOT });
-  const dispatcher = new Dispatcher(host, thread, project);
+  const dispatcher = new Dispatcher({
+    host,
+    id: thread,
+    project,
+    audible: !payload.agent_id && event !== 'PrewalkWatch',
+    // An interrupt's hook cannot call the daemon. After a session's start, the prompt's own hook gives the model back.
+    restores: event !== 'Interrupt' && event !== 'SessionStart',
+  });
   await onHook(dispatcher, payload);
   const { run, reply } = dispatcher;
-  return { ...reply, awaitsSubagent: !payload.agent_id && isActive(run) && isSpawned(run.shift) };
+  return { ...reply, awaitsSubagent: !payload.agent_id && callOf(run) !== null };
 }
 
 void runHook({

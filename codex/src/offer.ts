@@ -1,5 +1,5 @@
 import { messageOf } from '../../shared/errors.ts';
-import type { Offer, RouteOffer } from '../../shared/machine/offer.ts';
+import type { Offer, RouteOffer } from '../../shared/machine/routes.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import { versionOf } from '../../shared/programs.ts';
 import { nearest, unknownChoice } from '../../shared/text/nearest.ts';
@@ -7,7 +7,9 @@ import { isAtLeast } from '../../shared/versions.ts';
 import { type CatalogModel, catalogEntry, catalogOf, effortsOf } from './catalog.ts';
 import { configFile, isOn, readConfig } from './config.ts';
 import { withThread } from './daemon/daemon.ts';
-import { FIRST_TO_SPAWN_ANY, FIRST_WITH_FULL_FORKS } from './features.ts';
+import { DEFAULT_EXECUTORS, FIRST_TO_SPAWN_ANY, FIRST_WITH_FULL_FORKS } from './features.ts';
+
+const ALTERNATIVES = ['gpt-6-luna', ...DEFAULT_EXECUTORS];
 
 export interface Circumstances {
   program: string;
@@ -93,6 +95,7 @@ export async function offerOf(executor: ModelChoice, now: Circumstances): Promis
     ...(await swapOffer(now)),
     spawn: spawnOffer(entry, now),
     reachesProvider: now.reachesProvider,
+    alternative: ALTERNATIVES.find((name) => name !== model && catalogEntry(now.program, name, now.provider)) ?? null,
     hostPid: now.pid,
     contextWindow: entry?.context_window ? entry.context_window * usable : null,
   };

@@ -1,10 +1,10 @@
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
-import { inReady } from '../../shared/machine/checkpoint.ts';
-import { dueFor, FRESH_WORK, newRun, newShift } from '../../shared/machine/fresh.ts';
-import { planIn, withPlan } from '../../shared/machine/planning.ts';
-import { commonOf, type Run } from '../../shared/machine/run.ts';
+import { proposalIn, withPlan } from '../../shared/machine/plans.ts';
+import { inWaiting, inWorking, newRun, type Run } from '../../shared/machine/run.ts';
+import type { Shift } from '../../shared/machine/shift.ts';
+import { FRESH_WORK, NEW_ATTEMPT } from '../../shared/machine/shift.ts';
 import { PACKET, TASK } from '../rig/example.ts';
 import type { HookHost } from './hook-commands.ts';
 
@@ -15,7 +15,7 @@ export function planningRun(id: string, log: string): Run {
 
 /** A run that waits at its checkpoint, which is how most stored runs are left. */
 export function waitingRun(id: string, log: string): Run {
-  return inReady(withPlan(planningRun(id, log), planIn(PACKET), PACKET, '/project'), false);
+  return inWaiting(withPlan(planningRun(id, log), proposalIn(PACKET, '/project')), { kind: 'checkpoint' });
 }
 
 /** The model that answers in the logs below. */
@@ -23,15 +23,15 @@ export const MODEL = 'answering';
 
 export function workingRun(id: string, log: string): Run {
   const run = waitingRun(id, log);
-  const started = newShift(dueFor('executor'), {
-    attempt: 1,
-    token: 'token',
-    route: 'swap',
-    requested_at: run.created_at,
-  });
-  const executor = { model: MODEL, effort: null, resolved: MODEL };
-  const shift = { ...started, executor, model_seen: MODEL, started_at: run.created_at };
-  return { ...commonOf(run), ...FRESH_WORK, phase: 'working', shift, handed_off_at: run.created_at };
+  const shift: Shift = {
+    ...NEW_ATTEMPT,
+    ...{ attempt: 1, token: 'token', requested_at: run.created_at, started_at: run.created_at },
+    ...{ host_pid: null, turn_id: null, log: null, context: 'full', effort: null, window: null, alternative: null },
+    executor: { model: MODEL, effort: null, resolved: MODEL },
+    launch: { kind: 'swap' },
+    model_seen: MODEL,
+  };
+  return inWorking({ ...run, shift, work: FRESH_WORK, handed_off_at: run.created_at });
 }
 
 const TOOL_RESULT = 'x'.repeat(10_000);

@@ -5,6 +5,7 @@ import { isRunOf } from '../../shared/runtime/project.ts';
 import { proofOfEnd } from '../../shared/runtime/proof.ts';
 import { storedRuns } from '../../shared/runtime/stored-runs.ts';
 import { readHistory } from '../../shared/store/history.ts';
+import { readSession } from '../../shared/store/store.ts';
 import { isWithin } from '../../shared/workspace/names.ts';
 import { currentProject, HOSTS, type HostName, hostsInUse } from './hosts.ts';
 import { EXIT, print } from './terminal.ts';
@@ -42,10 +43,19 @@ function dispatcherFor({ host: name, session: wanted }: ChangeArgs): Dispatcher 
     throw new UserError(
       wanted === undefined ? `No run is recorded for ${cwd}.` : 'No run is recorded for that session.',
     );
-  const dispatcher = new Dispatcher(latest.host, latest.session, cwd);
-  // The session's own hooks give its model back, and show its notices.
-  Object.assign(dispatcher, { headless: true, hostIsBusy: true, audible: false });
-  dispatcher.cwd = dispatcher.peek().run?.files.root ?? cwd;
+  const { host, session: id } = latest;
+  const root = readSession(host.home, id).run?.files.root ?? cwd;
+  // The session's own hooks give its model back and show its notices.
+  const dispatcher = new Dispatcher({
+    host,
+    id,
+    project: cwd,
+    cwd: root,
+    headless: true,
+    restores: false,
+    audible: false,
+  });
+  dispatcher.peek();
   return dispatcher;
 }
 

@@ -9,7 +9,7 @@ import { UserError } from '../../shared/errors.ts';
 import type { Driver } from '../../shared/headless/driver.ts';
 import { HeadlessRun } from '../../shared/headless/run.ts';
 import type { Run } from '../../shared/machine/run.ts';
-import { waitingFor } from '../../shared/machine/view.ts';
+import { obstacleOf, waitingFor } from '../../shared/machine/view.ts';
 import { statusOf } from '../../shared/runtime/status.ts';
 import { lastEntry } from '../../shared/store/history.ts';
 import { readSession } from '../../shared/store/store.ts';
@@ -40,7 +40,7 @@ function driverOf(args: Args, hostArgs: string[]): Driver {
 
 function howToGoOn(run: Run, resume: string): string {
   if (waitingFor(run) === 'answer') return `Not finished. To answer, add your words to: ${resume}`;
-  const why = run.phase === 'planning' && !run.stalled ? ': the planner stopped without a plan' : '';
+  const why = run.phase === 'planning' && !obstacleOf(run) ? ': the planner stopped without a plan' : '';
   return `Not finished${why}. To go on: ${resume}`;
 }
 

@@ -1,7 +1,8 @@
 // pw-diff and pw-undo, for a session's run or else its last finished one.
+
 import { UserError } from '../errors.ts';
-import { mayUndo } from '../machine/commands.ts';
 import { counter } from '../machine/files.ts';
+import { mayUndo } from '../machine/phases.ts';
 import type { Files } from '../machine/run.ts';
 import { describeDiff, describeUndone } from '../messages/changes.ts';
 import { nextLine, standing } from '../messages/next.ts';

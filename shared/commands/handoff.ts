@@ -1,13 +1,17 @@
 // The commands that start a run or a shift.
+
 import { UserError } from '../errors.ts';
 import { isReplaceable } from '../machine/arming.ts';
-import { mayHandOff, whyNoHandoff } from '../machine/blocked.ts';
 import type { Notice } from '../machine/effects.ts';
 import { isActive } from '../machine/run.ts';
+import { isExecutor } from '../machine/shift.ts';
+import { awaitsManualSwitch } from '../machine/view.ts';
+import { mayGo, whyNoHandoff } from '../machine/waiting.ts';
 import { wordNotice } from '../messages/notices.ts';
 import { armingFacts, tidyUp } from '../runtime/arming.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
-import { prepared } from '../runtime/perform.ts';
+import { runsElsewhere } from '../runtime/status.ts';
+import { lines } from '../text/display.ts';
 import { takeBack } from './changes.ts';
 import type { Options } from './options.ts';
 
@@ -20,15 +24,11 @@ export async function arm(dispatcher: Dispatcher, options: Options, task: string
   const { now = false, packet = false } = options;
   const facts = await armingFacts(host, project, now ? { ...options, fast: true } : options);
   await dispatcher.dispatch({ type: 'arm', ...facts, task, now, packet, hasConversation: host.hasConversation() });
-  if (dispatcher.run?.id === facts.id) tidyUp(dispatcher);
+  if (dispatcher.run?.id === facts.id) dispatcher.reply.notices.push(...tidyUp(host.home));
 }
 
-export async function handOff(
-  dispatcher: Dispatcher,
-  type: 'go' | 'retry',
-  options: Options,
-  words: string,
-): Promise<void> {
+/** `pw-go`, and `pw-retry`, which is another name for it. */
+export async function handOff(dispatcher: Dispatcher, options: Options, words: string): Promise<void> {
   const { run, host, reply } = dispatcher;
   const { now = false, packet = false, skip = [] } = options;
   if (!run && now) {
@@ -39,18 +39,21 @@ export async function handOff(
       });
     return arm(dispatcher, options, words);
   }
-  if (!mayHandOff(run, type, now)) throw refusal(dispatcher, { kind: 'not_now', command: `pw-${type}` });
+  if (awaitsManualSwitch(run)) return resumeByHand(dispatcher);
+  if (!mayGo(run, now)) {
+    const elsewhere = run ? [] : runsElsewhere(host, dispatcher.id, dispatcher.project);
+    throw new UserError(lines(refusal(dispatcher, { kind: 'not_now', command: 'pw-go' }).message, ...elsewhere));
+  }
   if (options.preset !== undefined || options.checks) {
     throw new UserError(
       `--preset and --check belong to the start of a run, and this one has begun. To start afresh: ${host.prefix}pw-off`,
     );
   }
-  const facts = await prepared(dispatcher, {
+  const facts = await dispatcher.prepared(run, {
     model: options.into ?? run.executor.model,
     effort: options.effort ?? run.executor.effort,
   });
-  if (!facts) return;
-  const command = { type, ...facts, now, packet, skip, words };
+  const command = { type: 'go' as const, ...facts, now, packet, skip, words };
   // A retry that is going to be refused must not undo anything first.
   if (options.clean && run.handed_off_at !== null && !whyNoHandoff(run, command))
     reply.notices.push(await takeBack(dispatcher, {}, true));
@@ -59,7 +62,8 @@ export async function handOff(
 
 export async function resumeByHand(dispatcher: Dispatcher): Promise<void> {
   const { run, host } = dispatcher;
-  const facts = run && (await prepared(dispatcher, (isActive(run) && run.shift.executor) || run.executor));
+  const facts =
+    run && (await dispatcher.prepared(run, isActive(run) && isExecutor(run.shift) ? run.shift.executor : run.executor));
   if (!facts) throw refusal(dispatcher, { kind: 'not_now', command: 'pw-resume' });
   const opened = host.log ? [{ type: 'log_opened' as const, log: host.log }] : [];
   await dispatcher.dispatch(...opened, { type: 'resume', ...facts, currentModel: (await host.currentModel()).model });

@@ -10,6 +10,7 @@ import { wordNotice } from '../messages/notices.ts';
 import { renderStatus } from '../messages/status.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { type Reported, reported, runsSince, unfinished } from '../runtime/receipts.ts';
+import { hasWork } from '../runtime/reply.ts';
 import { asItStands, runsElsewhere, statusOf } from '../runtime/status.ts';
 import { catchUp } from '../runtime/turns.ts';
 import { lastEntry } from '../store/history.ts';
@@ -58,7 +59,7 @@ async function carryOut(
       return done(arm(dispatcher, options, text));
     case 'pw-go':
     case 'pw-retry':
-      return done(handOff(dispatcher, name === 'pw-go' ? 'go' : 'retry', options, text));
+      return done(handOff(dispatcher, options, text));
     case 'pw-resume':
       return done(resumeByHand(dispatcher));
     case 'pw-auto':
@@ -99,7 +100,8 @@ export async function runCommand(dispatcher: Dispatcher, command: TypedCommand):
     const told = options.help
       ? helpFor(command.name, host.prefix)
       : await carryOut(dispatcher, command.name, options, text);
-    reply.answer = told ?? reply.answer;
+    // A command that gives no model anything to do is answered by its notices.
+    reply.answer = told ?? reply.answer ?? (hasWork(reply) ? null : '');
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     reply.answer = error.message;

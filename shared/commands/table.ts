@@ -109,8 +109,8 @@ export const COMMANDS = {
   prewalk: { description: 'Plan a task on this model, and let a cheaper one finish it', flags: ARMING, text: '[task]' },
   pw: { description: 'Short for prewalk', flags: ARMING, text: '[task]' },
   'pw-go': {
-    description: 'Accept the checkpoint and hand off to the executor',
-    flags: ['--now', '--skip', ...EXECUTOR, '--packet', '--preset', '--check'],
+    description: 'Have the run go on, wherever it waits',
+    flags: ['--now', '--clean', '--skip', ...EXECUTOR, '--packet', '--preset', '--check'],
     text: '[words for the executor]',
   },
   'pw-auto': { description: 'Hand off large jobs with no command, in this session', flags: [], text: '[on|ask|off]' },
@@ -119,7 +119,7 @@ export const COMMANDS = {
   'pw-diff': { description: 'Show what changed since the handoff', flags: ['--all'] },
   'pw-undo': { description: 'Put the changed files back as they were at the handoff', flags: ['--all', '--redo'] },
   'pw-retry': {
-    description: 'Start a new attempt from the same checkpoint',
+    description: 'The same as pw-go',
     flags: ['--clean', '--skip', ...EXECUTOR, '--packet'],
     text: '[words for the executor]',
   },

@@ -3,7 +3,7 @@ import type { Layer } from '../config/layers.ts';
 import { type Configuration, configure } from '../config/presets.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { messageOf } from '../errors.ts';
-import type { Offer, RouteOffer } from '../machine/offer.ts';
+import type { Offer, RouteOffer } from '../machine/routes.ts';
 import { chooseRoute } from '../machine/routes.ts';
 import type { Settings } from '../machine/settings.ts';
 import { describeModel } from '../models.ts';

@@ -23,9 +23,12 @@ export interface Rehearsal {
 }
 
 export function headlessDispatcher(driver: Driver, session: string): Dispatcher {
-  const dispatcher = new Dispatcher(resumingHost(driver.host), session, driver.options.project);
-  dispatcher.headless = true;
-  return dispatcher;
+  return new Dispatcher({
+    host: resumingHost(driver.host),
+    id: session,
+    project: driver.options.project,
+    headless: true,
+  });
 }
 
 export const invocationOf = ({ options }: Driver): NonNullable<Run['invocation']> => ({
@@ -60,7 +63,11 @@ export async function rehearse(driver: Driver, options: Options, task: string, s
     now: false,
     packet: false,
   };
-  const look = lookFor(unnamed, command);
+  const look = lookFor(
+    { home: unnamed.host.home, project: unnamed.project, cwd: unnamed.project, late: false },
+    IDLE_SESSION,
+    command,
+  );
   const { session, effects } = transition(IDLE_SESSION, { ...command, look, at: Date.now(), token: '', audible: true });
   if (session.run) return { command, look, run: session.run };
   const refusals = effects.flatMap((effect) => (effect.type === 'answer' ? effect.notice : []));

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { handOff } from '../commands/handoff.ts';
 import type { Options } from '../commands/options.ts';
 import { UserError } from '../errors.ts';
-import { isActive, isWaiting, type PlanningRun, type Run } from '../machine/run.ts';
+import { isActive, type PlanningRun, type Run } from '../machine/run.ts';
 import { waitingFor } from '../machine/view.ts';
 import { standing } from '../messages/next.ts';
 import { TAG } from '../messages/tag.ts';
@@ -31,8 +31,8 @@ export function savedLogs({ host }: Driver, { logs }: Run): string[] {
 export function returnFromServer(driver: Driver, run: Run): void {
   const log = run.config.executor_provider && savedLogs(driver, run).at(-1);
   if (!log) return;
-  const spans = run.shifts.flatMap(({ executor, started_at, ended_at }) =>
-    executor && started_at !== null ? { from: started_at, to: ended_at } : [],
+  const spans = run.shifts.flatMap(({ role, started_at, ended_at }) =>
+    role === 'executor' && started_at !== null ? { from: started_at, to: ended_at } : [],
   );
   driver.dropReasoning?.(log, spans);
 }
@@ -71,7 +71,7 @@ async function leavesServer(
 
 /** Words are tagged, so that the host never takes them for a command of its own. */
 async function toPlanner(dispatcher: Dispatcher, run: PlanningRun, words: string): Promise<void> {
-  if (!run.plan && waitingFor(run) !== 'answer' && !run.needs_refresher)
+  if (!run.plan && waitingFor(run) !== 'answer' && !run.work.needs_brief)
     return dispatcher.dispatch({ type: 'revise', changes: words || GO_ON });
   await prompted(dispatcher, words || GO_ON);
   dispatcher.reply.instructions.push(`${TAG} ${words ? `The user says:\n${words}` : GO_ON}`);
@@ -85,8 +85,8 @@ async function goOn(dispatcher: Dispatcher, run: Run, { options, words }: Reques
   const isAnswer = waitingFor(run) === 'answer';
   if (words && isAnswer && isPlain) return prompted(dispatcher, words);
   if (words && !isAnswer && !now) return dispatcher.dispatch({ type: 'revise', changes: words });
-  if (isWaiting(run) && run.due && isPlain) return turnEnded(dispatcher);
-  return handOff(dispatcher, run.phase === 'blocked' ? 'retry' : 'go', choice, words);
+  if (run.phase === 'due' && isPlain) return turnEnded(dispatcher);
+  return handOff(dispatcher, choice, words);
 }
 
 /** Leaves the next turn's prompt in the dispatcher's reply. */
@@ -119,7 +119,7 @@ export async function pickUp(driver: Driver, dispatcher: Dispatcher, request: Re
     returnFromServer(driver, run);
   }
   // A retry has to see that the executor changes, or it would go back to a review that fell short.
-  const isRetry = run.phase === 'blocked' && (!request.words || now || waitingFor(run) === 'answer');
+  const isRetry = run.phase !== 'planning' && (!request.words || now || waitingFor(run) === 'answer');
   const executor = offer && !isRetry ? offer.executor : null;
   await dispatcher.dispatch({ type: 'invoked', invocation: invocationOf(driver), executor, leavesServer: leaves });
   if (savedLogs(driver, run).length === 0) await dispatcher.dispatch({ type: 'compacted', agent: null });

@@ -1,6 +1,7 @@
 import type { Options } from '../commands/options.ts';
 import { UserError } from '../errors.ts';
 import { isActive, type Run } from '../machine/run.ts';
+import { isExecutor } from '../machine/shift.ts';
 import { publicPhase } from '../machine/view.ts';
 import { type PlanForm, plannerPrompt, plannerRefresher } from '../messages/planner-prompts.ts';
 import { describeModel } from '../models.ts';
@@ -24,7 +25,7 @@ export interface HeadlessResult {
 
 function turnFor(run: Run, prompt: string, logs: string[], planForm: PlanForm): Turn {
   const { config, invocation, planner } = run;
-  if (isActive(run) && run.shift.executor) {
+  if (isActive(run) && isExecutor(run.shift)) {
     const model = { model: run.shift.executor.model, effort: run.shift.effort };
     return {
       prompt,
@@ -83,10 +84,10 @@ export class HeadlessRun {
       const dispatcher = await this.open(session);
       const invocation = { ...invocationOf(driver), planner: driver.options.planner ?? model };
       const planner = { ...command.planner, model: command.planner.model ?? model };
-      await dispatcher.apply([{ ...command, invocation, planner }], look, run.created_at);
+      await dispatcher.dispatchIn({ rehearsed: { look, at: run.created_at } }, { ...command, invocation, planner });
       // The host's default may turn out to be the executor.
       if (dispatcher.reply.answer) throw new UserError(dispatcher.reply.answer);
-      tidyUp(dispatcher);
+      dispatcher.reply.notices.push(...tidyUp(driver.host.home));
       // The planner has been given its instruction already, unless that named a tool which the host turned out to withhold.
       if (driver.host.planForm === planForm) this.supervisor?.takePrompt();
     };

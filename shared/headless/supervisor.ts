@@ -1,4 +1,5 @@
 import type { Report } from '../machine/events.ts';
+import { waitingFor } from '../machine/view.ts';
 import { itemLine, itemsInPlay } from '../messages/lists.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { emptyReply, textForModel, textForUser } from '../runtime/reply.ts';
@@ -14,11 +15,14 @@ export class Supervisor {
   message = '';
   /** The model's latest stop, until it is at work again. */
   private lastStop: Stop | null = null;
+  /** The folder that the model's shell is in. */
+  private cwd: string;
   private readonly abort: AbortSignal;
   private readonly say: Say;
 
   constructor(dispatcher: Dispatcher, abort: AbortSignal, say: Say) {
     this.dispatcher = dispatcher;
+    this.cwd = dispatcher.project;
     this.abort = abort;
     this.say = say;
   }
@@ -41,8 +45,8 @@ export class Supervisor {
 
   async heard(reports: Report[], { cwd, late }: { cwd: string; late: boolean }): Promise<void> {
     if (reports.some(({ type }) => type === 'tool_finished')) this.lastStop = null;
-    Object.assign(this.dispatcher, { cwd, looksLate: late });
-    await this.dispatcher.dispatch(...reports);
+    this.cwd = cwd;
+    await this.dispatcher.dispatchIn({ cwd, late }, ...reports);
     this.showNotices();
   }
 
@@ -50,7 +54,7 @@ export class Supervisor {
     const { dispatcher } = this;
     const { reply } = dispatcher;
     const [owed, listed] = [reply.instructions.length, this.planAsListed()];
-    await dispatcher.dispatch(call);
+    await dispatcher.dispatchIn({ cwd: this.cwd }, call);
     const verdict = { denial: reply.denial, text: reply.instructions.splice(owed).join('\n\n') };
     reply.denial = null;
     if (this.planAsListed() !== listed) this.say(this.planAsListed());
@@ -68,7 +72,7 @@ export class Supervisor {
     // What the model could not be told in time matters only if it is sent back to work.
     const untold = reply.instructions.splice(0);
     reply.endsTurn = false;
-    const gate = { planMode: false, runner: null, deaf: false };
+    const gate = { planMode: false, runner: null, isLast: false };
     await this.heard([{ type: 'stopped', agent: null, ...stop, ...gate }], { cwd: stop.cwd, late });
     if (reply.instructions.length > 0 && !reply.begins) reply.instructions.unshift(...untold);
     this.message = stop.message || this.message;
@@ -85,17 +89,20 @@ export class Supervisor {
     };
     if (text) return { kind: 'tell', text, told };
     if (!this.lastStop) return { kind: 'go_on' };
-    return run?.gate.waiting ? { kind: 'wait', ms: run.config.stale_after_minutes * 60_000 } : { kind: 'stop' };
+    return run && waitingFor(run) === 'background'
+      ? { kind: 'wait', ms: run.config.stale_after_minutes * 60_000 }
+      : { kind: 'stop' };
   }
 
   /** A call that was cut off may have changed files unreported, hence the late look. */
   private stoppedForIt(): Promise<void> {
     const { project: cwd, run } = this.dispatcher;
-    return this.stopped({ message: '', cwd, jobs: [], shell: run?.gate.shell ?? 'posix' }, true);
+    return this.stopped({ message: '', cwd, jobs: [], shell: run?.shell.kind ?? 'posix' }, true);
   }
 
   private brokeOff(kind: 'error' | 'interrupt', text: string): Promise<void> {
-    const { reply, cwd } = this.dispatcher;
+    const { cwd } = this;
+    const { reply } = this.dispatcher;
     reply.instructions = [];
     return this.heard([{ type: 'broke_off', agent: null, reason: { kind, text } }], { cwd, late: false });
   }
@@ -107,7 +114,7 @@ export class Supervisor {
     if (abort.aborted && dispatcher.run) return this.brokeOff('interrupt', 'you interrupted the run');
     if (lastStop) {
       // Its jobs have gone with the host.
-      if (dispatcher.run?.gate.waiting) await this.stoppedForIt();
+      if (waitingFor(dispatcher.run) === 'background') await this.stoppedForIt();
     } else if (reply.endsTurn || reply.halts) await this.stoppedForIt();
     else if (failure || !cut) await this.brokeOff('error', failure ?? `${dispatcher.host.name} ended with no result`);
     await turnEnded(dispatcher);

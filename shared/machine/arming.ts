@@ -3,9 +3,11 @@ import { adding, answer, type Effect, instruct, notify, type Obstacle, type Step
 import { abandonment } from './ending.ts';
 import type { Arming, EventOf } from './events.ts';
 import { afterLook } from './files.ts';
-import { dueFor, NO_FILES, newRun } from './fresh.ts';
+import { NO_FILES } from './ledger.ts';
 import { chooseRoute, obstacleTo } from './routes.ts';
 import type { PlanningRun, Run } from './run.ts';
+import { newRun } from './run.ts';
+import { NEW_ATTEMPT } from './shift.ts';
 import { startExecutor } from './starting.ts';
 
 export function armingObstacle({ config, planner, offer }: Arming): Obstacle | null {
@@ -59,7 +61,7 @@ export function arm(old: Run | null, event: EventOf<'arm'>): Step {
   const run: PlanningRun = { ...armed(event, task.trim() && task, at), origin, files };
   const replaced: Effect[] = old ? [{ type: 'archive', ending: abandonment(old) }] : [];
   if (now)
-    return adding(startExecutor(run, dueFor('executor', { packet, words: task.trim() || null }), event), ...replaced);
+    return adding(startExecutor(run, { ...NEW_ATTEMPT, packet, words: task.trim() || null }, event), ...replaced);
   const choice = chooseRoute(run.config, offer);
   return step(
     run,

@@ -1,16 +1,17 @@
 import type { ModelChoice } from '../models.ts';
-import type { Defect, Doubt, Failure, Reason } from './causes.ts';
 import type { LineCount } from './events.ts';
+import type { Defect, Doubt, Failure, Reason } from './reasons.ts';
 import type { RouteChoice } from './routes.ts';
-import type { Evidence, Role, Run } from './run.ts';
+import type { Evidence, Run } from './run.ts';
 import type { AutoMode } from './settings.ts';
+import type { Role } from './shift.ts';
 
 export type Outcome = 'complete' | 'finished_by_planner' | 'abandoned';
 
 /** Why a run cannot be armed, or cannot hand off. */
 export type Obstacle =
   | { kind: 'no_task' | 'no_conversation' | 'other_project' | 'nothing_left' | 'needs_user' }
-  | { kind: 'host'; text: string }
+  | { kind: 'host'; text: string; alternative?: string | null }
   | { kind: 'other_server'; preset: string | null }
   | { kind: 'same_model'; model: string; effort: string | null }
   | { kind: 'route_unusable'; choice: RouteChoice }
@@ -31,12 +32,14 @@ export interface Summary {
 /** For the user. A notice may wait in the outbox, so it holds all that it needs but the next command. */
 export type Notice =
   | { kind: 'text'; text: string }
-  | { kind: 'passed_on' | 'rewound' }
+  | { kind: 'passed_on' | 'rewound' | 'replaced' }
   | { kind: 'moved'; to: string }
   | { kind: 'standing' | 'already_active' | 'back_to_planner' | 'needs_changes' | 'no_proof' | 'no_executor' }
   | { kind: 'not_now'; command: string }
   | { kind: 'not_armed' | 'no_handoff' | 'auto_unusable'; obstacle: Obstacle }
-  | { kind: 'armed' | 'handing_off'; choice: RouteChoice; warnings: string[] }
+  | { kind: 'armed'; choice: RouteChoice; warnings: string[] }
+  /** Said only if the shift with this token is still the run's. */
+  | { kind: 'handing_off'; choice: RouteChoice; warnings: string[]; token: string }
   | { kind: 'stalled'; reason: Reason }
   | { kind: 'planner_finishes' | 'reviewing' | 'review_by_hand' | 'handoff_gone' }
   | { kind: 'rescuing'; item: number; reason: Reason }
@@ -53,7 +56,9 @@ export type Notice =
 /** For a model. It is put into words together with the run as it then stands. */
 export type Prompt =
   | { kind: 'text'; text: string }
-  | { kind: 'plan' | 'plan_again' | 'plan_first' | 'start_now' | 'wrap_up' | 'at_checkpoint' | 'hold' }
+  | { kind: 'plan' | 'plan_again' | 'plan_first' | 'start_now' | 'wrap_up' | 'hold' }
+  /** For the user's own model while the run waits. In automatic mode it may start `another` job. */
+  | { kind: 'waiting'; another: boolean }
   | { kind: 'plan_noted' | 'plan_ignored' }
   | { kind: 'bad_plan'; faults: string[] }
   | { kind: 'revise'; changes: string }
@@ -104,7 +109,7 @@ export type Effect =
   /** Answered by `inspected`. */
   | { type: 'inspect'; commands: string[] }
   /** Answered by `restored`. */
-  | { type: 'restore'; own: ModelChoice; lent: string[] }
+  | { type: 'restore' }
   /** Answered by `auto_considered` or `auto_failed`. */
   | { type: 'consider_auto' }
   | { type: 'archive'; ending: Ending }

@@ -1,59 +1,55 @@
 // How a shift ends, and how a run does.
-import type { Doubt, Reason } from './causes.ts';
-import {
-  adding,
-  answer,
-  deny,
-  type Effect,
-  type Ending,
-  notify,
-  type Outcome,
-  type Step,
-  type Summary,
-  step,
-} from './effects.ts';
+
+import type { Effect, Ending, Outcome, Step, Summary } from './effects.ts';
+import { adding, answer, deny, notify, step } from './effects.ts';
 import type { EventOf, LineCount } from './events.ts';
-import { dueFor, FRESH_WORK } from './fresh.ts';
 import { itemsOf } from './items.ts';
-import { type ActiveRun, type BlockedRun, commonOf, type Due, isActive, type Run } from './run.ts';
-import { allShifts, awaitsManualSwitch, evidenceOf, isDirect, lastExecutorShift, nextFallback } from './view.ts';
+import type { Doubt, Reason } from './reasons.ts';
+import type { ActiveRun, Run, RunCommon, WaitingRun } from './run.ts';
+import { commonOf, inDue, inWaiting, isActive } from './run.ts';
+import { agentOf, continuation, launchOf, NEW_ATTEMPT } from './shift.ts';
+import { isLaunched } from './starting.ts';
+import { evidenceOf, lastExecutorShift, nextFallback, pendingCheck, rescuedItems } from './view.ts';
 
 /** Another executor would meet the same end, or the user has to speak first. */
 const NO_USE_FOR_A_FALLBACK: Reason['kind'][] = ['interrupt', 'gone', 'question', 'check_refused', 'files_unreadable'];
 
 /** Only the user can undo a switch that they made by hand. */
 function switchBack(run: Run): Effect[] {
-  const switched =
-    isActive(run) && run.shift.route === 'manual-model' && run.shift.role === 'executor' && !awaitsManualSwitch(run);
+  const switched = isActive(run) && run.phase !== 'starting' && launchOf(run.shift)?.kind === 'manual-model';
   return switched ? [notify({ kind: 'switch_back', model: run.planner.model })] : [];
 }
 
-export function afterShift(run: ActiveRun, reason: Reason, due: Due | null, at: number): BlockedRun {
-  const shifts = [...run.shifts, { ...run.shift, ended_at: at, reason }];
-  return { ...commonOf(run), ...FRESH_WORK, phase: 'blocked', shifts, reason, due, halted: false, last_event_at: at };
+export function afterShift(run: ActiveRun, reason: Reason, at: number): RunCommon {
+  return { ...commonOf(run), shifts: [...run.shifts, { ...run.shift, ended_at: at, reason }], last_event_at: at };
+}
+
+/** The model that asked gets the answer. A review or a finish that fell short is taken up again; else the executor goes on. */
+function waitingAfter(run: ActiveRun, reason: Reason, at: number): WaitingRun {
+  const { shift } = run;
+  const isResumed = reason.kind === 'question' || shift.role === 'reviewer' || shift.role === 'finisher';
+  return inWaiting(afterShift(run, reason, at), reason, isResumed ? continuation(shift) : NEW_ATTEMPT);
 }
 
 /** Ends a shift short of its goal. A run that needs no command goes on to its next fallback. */
 export function endShift(run: ActiveRun, cause: Reason, at: number): Step {
-  const check = run.gate.pending?.command;
+  const check = pendingCheck(run)?.command;
   const reason = cause.kind === 'interrupt' && check ? { ...cause, check } : cause;
   const { role } = run.shift;
   const mayFallBack = run.config.fast && role === 'executor' && !NO_USE_FOR_A_FALLBACK.includes(reason.kind);
   const model = mayFallBack ? nextFallback(run) : undefined;
-  const due = model ? dueFor('executor', { executor: { model, effort: run.executor.effort } }) : null;
+  const waiting = waitingAfter(run, reason, at);
+  const next = model ? inDue(waiting, { ...NEW_ATTEMPT, executor: { model, effort: run.executor.effort } }) : waiting;
   const hint = reason.kind === 'question' ? [] : switchBack(run);
-  return step(
-    afterShift(run, reason, due, at),
-    notify({ kind: 'incomplete', role, reason, goesOn: due !== null }),
-    ...hint,
-  );
+  return step(next, notify({ kind: 'incomplete', role, reason, goesOn: model !== undefined }), ...hint);
 }
 
 /** Ends a shift whose turn is still going, and stops that turn. */
 export function haltShift(run: ActiveRun, reason: Reason, at: number): Step {
-  const { run: ended, effects } = endShift(run, reason, at);
-  const halted = ended?.phase === 'blocked' ? { ...ended, halted: run.shift.agent_id === null } : ended;
-  return step(halted, ...effects, deny({ kind: 'stand_down' }), { type: 'halt' });
+  let { run: next, effects } = endShift(run, reason, at);
+  if (agentOf(run.shift) === null && next?.phase === 'due') next = { ...next, halted: true };
+  if (agentOf(run.shift) === null && next?.phase === 'waiting') next = { ...next, talk: { kind: 'halted' } };
+  return step(next, ...effects, deny({ kind: 'stand_down' }), { type: 'halt' });
 }
 
 export function summaryOf(run: Run, outcome: Outcome, files: LineCount[]): Summary {
@@ -69,7 +65,7 @@ export function summaryOf(run: Run, outcome: Outcome, files: LineCount[]): Summa
       .map(({ number, text, check }) => ({ number, text, check })),
     skipped: items.filter(({ state }) => state === 'skipped').map(({ number }) => number),
     files,
-    rescued: [...new Set(allShifts(run).flatMap(({ item }) => item ?? []))],
+    rescued: rescuedItems(run),
   };
 }
 
@@ -82,19 +78,11 @@ export function abandonment(run: Run): Ending {
   return { run, summary: { ...summaryOf(run, 'abandoned', []), evidence, doubts } };
 }
 
+export const abandon = (run: Run, ...effects: Effect[]): Step =>
+  step(null, { type: 'archive', ending: abandonment(run) }, ...effects);
+
 export function turnOff(run: Run): Step {
-  const subagentMayRun =
-    isActive(run) &&
-    run.shift.route === 'spawn' &&
-    run.shift.role === 'executor' &&
-    run.shift.launched &&
-    !isDirect(run.shift);
-  return step(
-    null,
-    { type: 'archive', ending: abandonment(run) },
-    ...switchBack(run),
-    answer({ kind: 'off', subagentMayRun }),
-  );
+  return abandon(run, ...switchBack(run), answer({ kind: 'off', subagentMayRun: isLaunched(run) }));
 }
 
 /** Reached only when the host's records gave no proof, since proof ends the shift by itself. */
@@ -102,7 +90,7 @@ export function reconcile(run: ActiveRun, { confirmation, at }: EventOf<'reconci
   if (!confirmation) return step(run, answer({ kind: 'no_proof' }));
   const reason: Reason = { kind: 'confirmed', text: confirmation };
   return adding(
-    step(afterShift(run, reason, null, at), ...switchBack(run)),
+    step(waitingAfter(run, reason, at), ...switchBack(run)),
     answer({ kind: 'incomplete', role: run.shift.role, reason, goesOn: false }),
   );
 }

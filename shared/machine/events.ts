@@ -1,7 +1,7 @@
 import type { Weakening } from '../checks/weakening.ts';
-import type { Break, Reason } from './causes.ts';
-import type { Offer } from './offer.ts';
-import type { Gate, Planner, Run } from './run.ts';
+import type { Break, Reason } from './reasons.ts';
+import type { Offer } from './routes.ts';
+import type { Planner, Run, Shell } from './run.ts';
 import type { AutoMode, Executor, Settings } from './settings.ts';
 
 export interface Change {
@@ -59,7 +59,7 @@ export interface ToolCall {
 type Agent = { agent: string | null };
 
 /** `project` is null when the session is not in the folder that the run belongs to. */
-type Prepared = { offer: Offer; project: string | null };
+export type Prepared = { offer: Offer; project: string | null };
 
 export interface Arming {
   id: string;
@@ -74,7 +74,7 @@ export interface Arming {
 export type Command =
   /** `now` hands off at once, with `task` as the user's words. */
   | ({ type: 'arm'; task: string; hasConversation: boolean; now: boolean; packet: boolean } & Arming)
-  | ({ type: 'go' | 'retry'; now: boolean; packet: boolean; skip: number[]; words: string } & Prepared)
+  | ({ type: 'go'; now: boolean; packet: boolean; skip: number[]; words: string } & Prepared)
   | ({ type: 'resume'; currentModel: string | null } & Prepared)
   | { type: 'revise'; changes: string }
   | { type: 'reconcile'; confirmation: string | null }
@@ -129,8 +129,11 @@ export type Report =
       /** The background jobs that are still running. */
       jobs: string[];
       planMode: boolean;
-    } & Pick<Gate, 'runner' | 'shell' | 'deaf'> &
-      Agent)
+      runner: Shell['runner'];
+      shell: Shell['kind'];
+      /** Set for a stop that is found in a log, whose model can be told nothing more. */
+      isLast: boolean;
+    } & Agent)
   | ({ type: 'broke_off'; reason: Break } & Agent)
   /** The host's own records show that this shift's model is no longer running. */
   | { type: 'worker_gone'; shiftToken: string; reason: Break }
@@ -158,6 +161,7 @@ export type Answer =
 export type Input = Command | Report | Answer;
 
 export interface Moment {
+  type: Input['type'];
   at: number;
   /** A fresh one, for a shift that the event may start. */
   token: string;
@@ -167,5 +171,5 @@ export interface Moment {
   look: Look | null;
 }
 
-export type Event = Input & Moment;
+export type Event = Input & Omit<Moment, 'type'>;
 export type EventOf<T extends Event['type']> = Event & { type: T };

@@ -8,3 +8,7 @@ export const flag = z.boolean();
 export const number = z.number();
 export const maybeText = z.nullable(text);
 export const maybeNumber = z.nullable(number);
+
+/** A member of a union, told from the others by its `kind`. */
+export const ofKind = <const Kind extends string, Shape extends z.core.$ZodShape>(kinds: Kind[], shape: Shape) =>
+  z.object({ kind: z.enum(kinds), ...shape });

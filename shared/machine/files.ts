@@ -107,7 +107,13 @@ function afresh(files: Files, snapshot: string, uncommitted: string[], lost: boo
 export function afterLook(subject: Subject, look: Look, author: Author, at: number): Subject & { edits: string[] } {
   const before = subject.files;
   if ('fault' in look) {
-    const files = { ...before, fault: look.fault, tree: '', edition: before.edition + 1, unseen: before.unseen + 1 };
+    const files = {
+      ...before,
+      fault: look.fault,
+      tree: '',
+      change_count: before.change_count + 1,
+      unseen: before.unseen + 1,
+    };
     return { plan: subject.plan, files, edits: [] };
   }
   const start = before.base === null || look.lost ? afresh(before, look.snapshot, look.uncommitted, look.lost) : before;
@@ -130,7 +136,7 @@ export function afterLook(subject: Subject, look: Look, author: Author, at: numb
       checkouts: look.checkouts,
       tree,
       unseen,
-      edition: files.edition + Number(isEdited),
+      change_count: files.change_count + Number(isEdited),
       changed_at: tree === before.tree ? before.changed_at : at,
       changed: changes.slice(0, MAX_TRACKED_PATHS).map(({ path }) => path),
       changed_since_handoff: files.worked_unseen || look.sinceHandoff.some(counts),

@@ -1,14 +1,26 @@
 // Takes in what every phase has in common: the files, the results of calls, and signs of life.
-import { isReadOnly, partsOfCall } from '../checks/calls.ts';
+
+import { partsOfCall } from '../checks/calls.ts';
+import { isReadOnly } from '../checks/read-only.ts';
 import { MAX_REMEMBERED_FILES } from '../limits.ts';
-import type { Event, EventOf, Input, ToolCall } from './events.ts';
-import { type Author, afterLook } from './files.ts';
-import { withGate } from './gate.ts';
+import type { Step } from './effects.ts';
+import { instruct, step } from './effects.ts';
+import type { Event, EventOf, Input, Look, ToolCall } from './events.ts';
+import type { Author } from './files.ts';
+import { afterLook, planNames } from './files.ts';
 import { withStates } from './items.ts';
-import { afterCall, allChecks, type Check, onlyChecks, runsAnyOf } from './results.ts';
-import { isActive, type Run } from './run.ts';
+import type { Files } from './ledger.ts';
+import { NO_FILES } from './ledger.ts';
+import type { Check } from './results.ts';
+import { afterCall, allChecks, onlyChecks, runsAnyOf } from './results.ts';
+import type { Run, RunCommon } from './run.ts';
+import { isActive, withWork } from './run.ts';
 import type { Session } from './session.ts';
+import type { Work } from './shift.ts';
 import { isAtWork } from './view.ts';
+
+const SERVER =
+  /\b(?:dev|serve|server|start|watch|preview|runserver|uvicorn|gunicorn|nodemon)\b(?![/\\-])|\bvite\s*(?:$|-)/;
 
 export const mayWrite = ({ shell, mayWrite }: ToolCall): boolean =>
   shell ? shell.status !== 'refused' && !isReadOnly(shell.command) : mayWrite;
@@ -20,12 +32,19 @@ export function wantsLook({ run, watch }: Session, input: Input): boolean {
   if (input.type === 'tool_finished') return mayWrite(input);
   if (input.type === 'plan_called') return run === null;
   const turnEnds = ['stopped', 'broke_off', 'check_finished', 'worker_gone', 'launch_failed'];
-  const userActs = ['go', 'retry', 'resume', 'revise', 'reconcile', 'off', 'undone'];
+  const userActs = ['go', 'resume', 'revise', 'reconcile', 'off', 'undone'];
   return (
     input.type === 'user_prompt' ||
     input.type === 'glance' ||
     (run !== null && [...turnEnds, ...userActs].includes(input.type))
   );
+}
+
+/** What a look is to be compared with. The last snapshot is worth naming even then, since it spares hashing. */
+export function filesToCompare({ run, watch }: Session, { type }: Input): Files {
+  const known = run?.files ?? watch?.files ?? NO_FILES;
+  const startsAfresh = type === 'arm' || (!run && type === 'user_prompt');
+  return startsAfresh ? { ...NO_FILES, earlier: null, last: known.last } : known;
 }
 
 export function authorOf(call: ToolCall, checks: Check[]): Author {
@@ -36,41 +55,67 @@ export function authorOf(call: ToolCall, checks: Check[]): Author {
   return { by: 'call', command: shell.status === 'running' || /&\s*$/.test(shell.command) ? '' : shell.command };
 }
 
-/** Between turns, and while the run waits for them, the files are the user's. */
-function authorIn(run: Run, event: Event): Author {
-  if (run.phase === 'blocked' || event.type === 'worker_gone') return { by: 'user' };
+/** Between turns the files are the user's. So is what their own model changes, while the run waits, outside the plan. */
+function authorIn(run: Run, event: Event, { sinceLast }: Pick<Exclude<Look, { fault: string }>, 'sinceLast'>): Author {
+  const isAside =
+    (run.phase === 'waiting' || run.phase === 'due') && !sinceLast.some(({ path }) => planNames(run.plan, path));
+  if (isAside || event.type === 'worker_gone') return { by: 'user' };
   if (event.type === 'tool_finished') return authorOf(event, allChecks(run));
   if (event.type === 'check_finished') return { by: 'check' };
   // A call that was cut off has not been reported.
   if (event.type === 'broke_off') return { by: 'call', command: '' };
-  return { by: event.type === 'stopped' || run.phase === 'working' ? 'nobody' : 'user' };
+  return { by: event.type === 'stopped' || (isActive(run) && run.phase !== 'starting') ? 'nobody' : 'user' };
 }
 
-export function withLook<R extends Run>(run: R, event: Event): { run: R; edited: boolean } {
-  if (!event.look) return { run, edited: false };
-  const { files, plan, edits } = afterLook(run, event.look, authorIn(run, event), event.at);
-  return { run: { ...run, files, plan }, edited: edits.length > 0 };
+/** `edits` are the files that count and have changed since the last look. */
+export function withLook<R extends Run>(run: R, event: Event): { run: R; edits: string[] } {
+  const { look, at } = event;
+  if (!look) return { run, edits: [] };
+  const { files, plan, edits } = afterLook(
+    run,
+    look,
+    authorIn(run, event, 'fault' in look ? { sinceLast: [] } : look),
+    at,
+  );
+  return { run: { ...run, files, plan }, edits };
 }
 
 export const withRead = (known: string[], read: string[]): string[] =>
   [...new Set([...known, ...read])].slice(0, MAX_REMEMBERED_FILES);
 
-function withJob<R extends Run>(run: R, { job, shell }: ToolCall): R {
-  if (job === null) return run;
-  const { jobs, side_jobs } = run.gate;
-  const isAside = shell !== null && !runsAnyOf(shell, allChecks(run));
-  return withGate(run, { jobs: [...jobs, job], side_jobs: isAside ? [...side_jobs, job] : side_jobs });
+function withJob(run: Run, { job, shell }: ToolCall): Run {
+  if (job === null || !('work' in run)) return run;
+  const kind = !shell || runsAnyOf(shell, allChecks(run)) ? 'check' : SERVER.test(shell.command) ? 'server' : 'other';
+  return withWork(run, { jobs: [...run.work.jobs, { id: job, kind }] });
+}
+
+/** Whether a model that has stopped is waiting for a job of its own, of one of these kinds. */
+export const awaitsJob = ({ jobs }: Work, running: string[], ...kinds: Work['jobs'][number]['kind'][]): boolean =>
+  jobs.some(({ id, kind }) => running.includes(id) && kinds.includes(kind));
+
+export function withoutJob(run: Run, ended: string): Run {
+  if (!('work' in run) || !run.work.jobs.some(({ id }) => id === ended)) return run;
+  return withWork(run, { state: 'active', jobs: run.work.jobs.filter(({ id }) => id !== ended) });
+}
+
+/** Each stop tells what the host's shell can do now. */
+export function atStop<R extends RunCommon & { work: Work }>(
+  run: R,
+  { runner, shell, cwd, isLast }: EventOf<'stopped'>,
+): R {
+  return withWork({ ...run, shell: { runner, kind: shell, cwd } }, { state: isLast ? 'gone' : 'active' });
 }
 
 /** A call's result says nothing of files that changed while it ran, unless it was one command, or did nothing but check them. */
-export function withCall<R extends Run>(run: R, before: Run, call: ToolCall): R {
+export function withCall(run: Run, before: Run, call: ToolCall): Run {
   const { shell, read } = call;
   const files_read = isActive(run) ? run.files_read : withRead(run.files_read, read);
   const seen = withJob({ ...run, files_read }, call);
   if (!shell) return seen;
   const wasOvertaken = (shell.startedAt ?? Infinity) < before.files.changed_at;
   const heldStill =
-    run.files.edition === before.files.edition || partsOfCall(shell.command, shell.folder).every(({ alone }) => alone);
+    run.files.change_count === before.files.change_count ||
+    partsOfCall(shell.command, shell.folder).every(({ alone }) => alone);
   const counts = shell.status === 'refused' || (heldStill && !wasOvertaken);
   return counts ? withStates({ ...seen, results: afterCall(seen, shell) }) : seen;
 }
@@ -80,19 +125,38 @@ export function withSignOfLife(run: Run, event: Event): Run {
     event.type === 'check_finished' ||
     ('agent' in event && event.type !== 'tool_requested' && isAtWork(run, event.agent));
   if (!isAlive) return run;
-  return isActive(run)
-    ? { ...run, last_event_at: event.at, shift: { ...run.shift, silent: false } }
-    : { ...run, last_event_at: event.at };
+  const seen = { ...run, last_event_at: event.at };
+  return 'work' in seen && seen.work.state === 'silent' ? withWork(seen, { state: 'active' }) : seen;
 }
 
 export function requestFinished(run: Run, { agent, request, contextTokens, usd }: EventOf<'request_finished'>): Run {
   if (run.last_request === request) return run;
   const atWork = isAtWork(run, agent);
-  return {
+  const counted = {
     ...run,
     last_request: agent === null || atWork ? request : run.last_request,
-    requests: run.requests + Number(atWork),
-    spent_usd: run.spent_usd + usd,
+    spent_usd: run.spent_usd + (run.phase === 'waiting' ? 0 : usd),
     context_tokens: agent === null ? contextTokens : run.context_tokens,
   };
+  return atWork && 'work' in counted ? withWork(counted, { requests: counted.work.requests + 1 }) : counted;
+}
+
+export const withLog = <R extends Run>(run: R, log: string | null): R =>
+  log === null || run.logs.includes(log) ? run : { ...run, logs: [...run.logs, log] };
+
+export function compacted(run: Run, agent: string | null): Run {
+  const atWork = isAtWork(run, agent);
+  if (agent !== null && !atWork) return run;
+  const forgetful = { ...run, plan: run.plan && { ...run.plan, in_context: false }, context_tokens: null };
+  return atWork && 'work' in forgetful ? withWork(forgetful, { needs_brief: true }) : forgetful;
+}
+
+/** Hands back the instructions that a compaction took away, once. */
+export function rebriefed({ run, effects }: Step, agent: string | null): Step {
+  if (!run || !('work' in run) || !run.work.needs_brief || !isAtWork(run, agent)) return step(run, ...effects);
+  return step(
+    withWork(run, { needs_brief: false }),
+    instruct({ kind: isActive(run) ? 'brief' : 'plan_again' }),
+    ...effects,
+  );
 }

@@ -4,8 +4,8 @@ import type { Planner } from './run.ts';
 import type { Session } from './session.ts';
 
 /** While the host is still on a stand-in, the model that it names is not the user's. */
-export function ownModel(home: Session['home'], current: Planner): Planner {
+export function ownModel(loan: Session['loan'], current: Planner): Planner {
   const { model } = current;
-  if (!home || model === null || !home.lent.some((name) => answersAs(name, model))) return current;
-  return home.owed || !answersAs(home.own.model, model) ? home.own : current;
+  if (!loan || model === null || !loan.lent.some((name) => answersAs(name, model))) return current;
+  return loan.owed || !answersAs(loan.own.model, model) ? loan.own : current;
 }

@@ -1,23 +1,28 @@
 // The planner takes the one item that the executor cannot do, and hands back.
+
 import { RESCUE_REQUESTS, RESCUE_REQUESTS_AT_MOST } from '../limits.ts';
-import type { WrittenPlan } from '../plan/read.ts';
 import { mentionsNumber } from '../plan/words.ts';
-import type { Reason } from './causes.ts';
-import { instruct, notify, type Step, step } from './effects.ts';
+import type { Step } from './effects.ts';
+import { instruct, notify, step } from './effects.ts';
 import { afterShift, endShift, haltShift } from './ending.ts';
-import { dueFor } from './fresh.ts';
 import { allTouched, itemsLeft, itemsOf, planFrom, withItems } from './items.ts';
-import type { ActiveRun, Item } from './run.ts';
-import { dueOf } from './starting.ts';
-import { lastExecutorShift, nextFallback } from './view.ts';
+import type { Item } from './ledger.ts';
+import type { Proposal } from './plans.ts';
+import type { Reason } from './reasons.ts';
+import type { ActiveRun, Run } from './run.ts';
+import { inDue, withWork } from './run.ts';
+import { continuation, isExecutor, NEW_ATTEMPT } from './shift.ts';
+import { lastExecutorShift, nextFallback, rescuedItems } from './view.ts';
 
-const rescuedItems = ({ shifts }: ActiveRun): number[] => [...new Set(shifts.flatMap(({ item }) => item ?? []))];
+/** Elsewhere the planner is out of reach, or the user has chosen to do without it. */
+export const hasPlanner = (run: Run): boolean =>
+  run.origin !== 'now' && lastExecutorShift(run)?.launch.kind !== 'manual-model';
 
-/** Fallbacks come first. Elsewhere the planner is out of reach, or the user has chosen to do without it. */
+/** Fallbacks come first. */
 export function isRescuable(run: ActiveRun): boolean {
-  const { shift, config, origin } = run;
-  const hasPlanner = origin !== 'now' && shift.route !== 'manual-model' && !config.executor_provider;
-  return shift.role === 'executor' && hasPlanner && !nextFallback(run) && rescuedItems(run).length < config.max_rescues;
+  const { shift, config } = run;
+  const hasRescues = !config.executor_provider && rescuedItems(run).length < config.max_rescues;
+  return isExecutor(shift) && hasPlanner(run) && !nextFallback(run) && hasRescues;
 }
 
 /** Item 1 may be the planner's own work, which nobody has checked yet and nobody has blamed. */
@@ -35,40 +40,41 @@ function stuckItem(run: ActiveRun, reason: Reason): Item | undefined {
 export function rescueOrEnd(run: ActiveRun, reason: Reason, at: number): Step {
   const item = isRescuable(run) ? stuckItem(run, reason)?.number : undefined;
   if (item === undefined || rescuedItems(run).includes(item)) return endShift(run, reason, at);
-  return step(afterShift(run, reason, dueFor('rescuer', { item }), at), notify({ kind: 'rescuing', item, reason }));
-}
-
-export const othersAreLeft = (run: ActiveRun): boolean =>
-  itemsLeft(run).some(({ number }) => number !== run.shift.item);
-
-export function handBack(run: ActiveRun, at: number): Step {
-  const last = lastExecutorShift(run);
-  const due = last ? { ...dueOf(last), continues: true, words: null, tentative: false } : null;
-  const rescued = withItems(run, (item) =>
-    item.number === run.shift.item && item.state !== 'failed' ? { ...item, ticked: true } : item,
+  return step(
+    inDue(afterShift(run, reason, at), { role: 'rescuer', words: null, item }),
+    notify({ kind: 'rescuing', item, reason }),
   );
-  return step(afterShift(rescued, { kind: 'done' }, due, at));
 }
 
-export const hasRescueBudget = ({ requests }: ActiveRun): boolean => requests < RESCUE_REQUESTS;
+export const othersAreLeft = (run: ActiveRun, item: number): boolean =>
+  itemsLeft(run).some(({ number }) => number !== item);
+
+export const isMended = (run: ActiveRun, item: number): boolean =>
+  itemsOf(run).some(({ number, state }) => number === item && state === 'passed');
+
+export function handBack(run: ActiveRun, mended: number, at: number): Step {
+  const last = lastExecutorShift(run);
+  const rescued = withItems(run, (item) =>
+    item.number === mended && item.state !== 'failed' ? { ...item, ticked: true } : item,
+  );
+  return step(inDue(afterShift(rescued, { kind: 'done' }, at), last ? continuation(last) : NEW_ATTEMPT));
+}
 
 /** After a rescuer's tool call: one word when its requests are nearly spent, and the end when it goes on regardless. */
-export function rescuerUsedTool(run: ActiveRun, at: number): Step {
-  const { item } = run.shift;
-  if (item !== null && run.requests >= RESCUE_REQUESTS_AT_MOST) {
-    const isMended = itemsOf(run).some(({ number, state }) => number === item && state === 'passed');
-    if (!isMended) return haltShift(run, { kind: 'rescue_failed', item, text: null }, at);
-    return step(run, { type: 'stop_planner' });
-  }
-  return run.requests < RESCUE_REQUESTS - 1 || run.nudged
-    ? step(run)
-    : step({ ...run, nudged: true }, instruct({ kind: 'rescue_ends' }));
+export function rescuerUsedTool(run: ActiveRun, item: number, at: number): Step {
+  const { requests, told_to_end } = run.work;
+  if (requests >= RESCUE_REQUESTS_AT_MOST)
+    return isMended(run, item)
+      ? step(run, { type: 'stop_planner' })
+      : haltShift(run, { kind: 'rescue_failed', item, text: null }, at);
+  if (requests < RESCUE_REQUESTS - 1 || told_to_end) return step(run);
+  return step(withWork(run, { told_to_end: true }), instruct({ kind: 'rescue_ends' }));
 }
 
 /** The rescuer may write its item again with another check. */
-export function withCorrectedCheck(run: ActiveRun, written: WrittenPlan | null): ActiveRun {
-  const old = itemsOf(run).find(({ number }) => number === run.shift.item);
-  const items = written ? planFrom(written, '', '', null).items : [];
+export function withCorrectedCheck<R extends ActiveRun>(run: R, rescued: number, proposal: Proposal | null): R {
+  const old = itemsOf(run).find(({ number }) => number === rescued);
+  const items = proposal ? planFrom(proposal.written, '', '', null).items : [];
   const isAnother = ({ text }: Item): boolean => itemsOf(run).some((item) => item !== old && item.text === text);
   // An item that stands alone may have lost its number.
   const corrected = items.find((item) => (items.length === 1 || item.number === old?.number) && !isAnother(item));

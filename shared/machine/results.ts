@@ -49,7 +49,7 @@ function verdictOnKey({ results, files }: Facts, key: string): Verdict {
   const result = results.find((each) => each.key === key);
   if (!result || files.fault !== null) return 'missing';
   if (result.tree === files.tree) return result.status;
-  if (result.edition !== files.edition || result.times < 2) return 'missing';
+  if (result.change_count !== files.change_count || result.times < 2) return 'missing';
   return result.status === 'passed' ? 'unsettled' : result.status;
 }
 
@@ -71,16 +71,16 @@ export function resultsOf({ results }: Facts, check: Check): Result[] {
 
 /** Keeps the latest outcome of each command, and favours the run's checks when there are too many. */
 export function withResults(run: Facts, keys: string[], status: Result['status'], output: string): Result[] {
-  const { tree, edition } = run.files;
+  const { tree, change_count } = run.files;
   const added = keys.map((key): Result => {
     const last = run.results.find((result) => result.key === key);
-    const times = last?.edition === edition ? last.times + Number(last.tree !== tree) : 1;
+    const times = last?.change_count === change_count ? last.times + Number(last.tree !== tree) : 1;
     const has_failed = status === 'failed' || (last?.has_failed ?? false);
     return {
       key,
       status,
       tree,
-      edition,
+      change_count,
       times,
       has_failed,
       output: status === 'failed' ? output.slice(-MAX_OUTPUT_CHARS) : '',

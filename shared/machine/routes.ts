@@ -1,6 +1,40 @@
+import type { ModelChoice } from '../models.ts';
 import type { Obstacle } from './effects.ts';
-import type { Offer, RouteOffer } from './offer.ts';
+import type { Executor } from './settings.ts';
 import { ROUTES, type Route, type Settings } from './settings.ts';
+
+export type RouteOffer =
+  /** `unknown` marks a route that only a live session could vouch for. */
+  | { unavailable: string; unknown?: true; direct?: true }
+  | {
+      /** Why the route cannot hold the executor to its model; null when it can. */
+      unpinned: string | null;
+      appliesEffort: boolean;
+      inherits: boolean;
+      /** Set where the adapter starts the subagent itself, and waits for it, with no request of the planner's. */
+      direct?: true;
+    };
+
+/** What the host can do for one executor, right now. */
+export interface Offer {
+  executor: Executor;
+  /** The effort that the executor has by itself, which replaces the planner's when none is set. */
+  defaultEffort: string | null;
+  /** Why this executor cannot be used on any route. */
+  refusal: string | null;
+  /** Whether the host lists the model. One that it does not list may still work. */
+  known: boolean;
+  warnings: string[];
+  swap: RouteOffer;
+  spawn: RouteOffer;
+  /** Whether the executor can be reached on `executor_provider` from here. */
+  reachesProvider: boolean;
+  own: ModelChoice | null;
+  /** Another model that the host could run in its place. */
+  alternative: string | null;
+  hostPid: number | null;
+  contextWindow: number | null;
+}
 
 export interface RouteChoice {
   route: Route;
@@ -50,5 +84,5 @@ export function chooseRoute(settings: Settings, offer: Offer): RouteChoice {
 /** Why no route at all can run this executor. */
 export function obstacleTo(settings: Settings, offer: Offer): Obstacle | null {
   if (settings.executor_provider && !offer.reachesProvider) return { kind: 'other_server', preset: settings.preset };
-  return offer.refusal ? { kind: 'host', text: offer.refusal } : null;
+  return offer.refusal ? { kind: 'host', text: offer.refusal, alternative: offer.alternative } : null;
 }

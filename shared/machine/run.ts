@@ -1,21 +1,24 @@
+// The record of a run. A reader who knows the phase knows the file: planning.ts, waiting.ts, starting.ts (for `due`
+// too), working.ts and checking.ts.
+
 import * as z from 'zod/mini';
-import type { Doubt, Reason } from './causes.ts';
-import { flag, maybeNumber, maybeText, number, text, texts } from './fields.ts';
-import {
-  dueSchema,
-  filesSchema,
-  gateSchema,
-  plannerSchema,
-  planSchema,
-  resultSchema,
-  shiftSchema,
-  tagged,
-} from './parts.ts';
+import { flag, maybeNumber, maybeText, number, ofKind, text, texts } from './fields.ts';
+import { filesSchema, NO_FILES, plannerSchema, planSchema, resultSchema } from './ledger.ts';
+import { doubtSchema, reasonSchema } from './reasons.ts';
 import { executorSchema, settingsSchema } from './settings.ts';
+import type { Order, Work } from './shift.ts';
+import { FRESH_WORK, NEW_ATTEMPT, orderSchema, shiftSchema, workSchema } from './shift.ts';
 
-export * from './parts.ts';
+export * from './ledger.ts';
 
-export const SCHEMA_VERSION = 6;
+export const SCHEMA_VERSION = 7;
+
+/** What the host's shell could do at the last stop. With a `runner`, prewalk can have the host run a check. */
+const shellSchema = z.object({
+  runner: z.nullable(z.object({ timeout_ms: number })),
+  kind: z.enum(['posix', 'powershell']),
+  cwd: text,
+});
 
 const common = {
   schema_version: z.literal(SCHEMA_VERSION),
@@ -38,8 +41,8 @@ const common = {
   plan: z.nullable(planSchema),
   files: filesSchema,
   results: z.array(resultSchema),
-  gate: gateSchema,
-  doubts: z.array(tagged<Doubt>()),
+  shell: shellSchema,
+  doubts: z.array(doubtSchema),
   /** Whether the executor has been told of the doubts that it could still clear. */
   warned: flag,
   /** What the user has said since the plan was made. */
@@ -47,67 +50,137 @@ const common = {
   files_read: texts,
   logs: texts,
   context_tokens: maybeNumber,
-  /** The requests of the model at work, and the latest one's id. */
-  requests: number,
   last_request: maybeText,
   spent_usd: number,
-  /** Whether the model at work has been told to wrap up. */
-  nudged: flag,
-  /** Whether the model at work lost its instructions to a compaction and has yet to get them back. */
-  needs_refresher: flag,
-  shifts: z.array(z.extend(shiftSchema, { ended_at: number, reason: tagged<Reason>() })),
+  /** Turns about other things, which are no part of the run's cost. */
+  asides: z.array(z.object({ from: number, to: number })),
+  shifts: z.array(z.intersection(shiftSchema, z.object({ ended_at: number, reason: reasonSchema }))),
 };
+
+/** The checks that the host has run since the model stopped, and the one that it is running. */
+const roundSchema = z.object({
+  ran: texts,
+  pending: z.nullable(z.object({ command: text, folder: text, job: maybeText, deadline: number })),
+});
 
 const planning = z.object({
   ...common,
   phase: z.literal('planning'),
-  rejections: number,
+  work: workSchema,
+  stage: z.discriminatedUnion('kind', [
+    /** A planner that is `stopping` has made its first edit, and its next stop is the handoff. */
+    ofKind(['open', 'stopping'], {}),
+    ofKind(['checking'], { round: roundSchema }),
+    ofKind(['stalled'], { reason: reasonSchema }),
+  ]),
   edits: number,
   edits_at_first_check: maybeNumber,
-  prodded: flag,
   /** Whether the user has asked for a change to the plan, which has yet to be written. */
   revising: flag,
-  /** Set at the first edit: the planner's next stop is the handoff. */
-  stop_requested: flag,
-  stalled: z.nullable(tagged<Reason>()),
 });
 
-const ready = z.object({
+/** No model is at work on the run, so the user talks to their own. */
+const waiting = z.object({
   ...common,
-  phase: z.literal('ready'),
-  due: z.nullable(dueSchema),
-  /** Whether the checkpoint notice is the last thing that was said. */
-  announced: flag,
-  /** The user's words that the planner is answering. */
-  heard: maybeText,
-  replanned: flag,
+  phase: z.literal('waiting'),
+  why: z.union([ofKind(['checkpoint'], {}), reasonSchema]),
+  /** What goes on when the user says so. */
+  next: orderSchema,
+  talk: z.discriminatedUnion('kind', [
+    /** Whose words came last: prewalk's or the model's. A turn that was `halted` is still going, and may make no call. */
+    ofKind(['announced', 'answered', 'halted'], {}),
+    /** The user's own model is answering `words`, typed at the time `since` and the files' `snapshot`. */
+    ofKind(['answering'], {
+      words: text,
+      since: number,
+      snapshot: maybeText,
+      replanned: flag,
+      edited: flag,
+      reminders: number,
+    }),
+  ]),
+  /** The plan's files that the planner has changed meanwhile. */
+  edited: texts,
 });
 
-const active = z.object({ ...common, phase: z.enum(['starting', 'working']), shift: shiftSchema });
+/** A shift starts as soon as the root conversation can be prompted. */
+const due = z.object({ ...common, phase: z.literal('due'), next: orderSchema, halted: flag });
 
-const blocked = z.object({
-  ...common,
-  phase: z.literal('blocked'),
-  reason: tagged<Reason>(),
-  due: z.nullable(dueSchema),
-  /** Whether the root's turn is still going, and its tool calls must be denied. */
-  halted: flag,
-});
+const onShift = { ...common, shift: shiftSchema, work: workSchema };
+const starting = z.object({ ...onShift, phase: z.literal('starting') });
+const working = z.object({ ...onShift, phase: z.literal('working') });
+/** The model has stopped. With no check pending, the changed files are being read. */
+const checking = z.object({ ...onShift, phase: z.literal('checking'), gave_up: maybeText, round: roundSchema });
 
-export const runSchema = z.discriminatedUnion('phase', [planning, ready, active, blocked]);
+export const runSchema = z.discriminatedUnion('phase', [planning, waiting, due, starting, working, checking]);
 
+export type Run = z.infer<typeof runSchema>;
 export type PlanningRun = z.infer<typeof planning>;
-export type ReadyRun = z.infer<typeof ready>;
-export type ActiveRun = z.infer<typeof active>;
-export type BlockedRun = z.infer<typeof blocked>;
-export type Run = PlanningRun | ReadyRun | ActiveRun | BlockedRun;
+export type WaitingRun = z.infer<typeof waiting>;
+export type DueRun = z.infer<typeof due>;
+export type WorkingRun = z.infer<typeof working>;
+export type CheckingRun = z.infer<typeof checking>;
+export type ActiveRun = z.infer<typeof starting> | WorkingRun | CheckingRun;
 export type RunCommon = Pick<Run, keyof typeof common>;
 export type EndedShift = Run['shifts'][number];
+export type Round = z.infer<typeof roundSchema>;
+export type Shell = z.infer<typeof shellSchema>;
 
 export const isActive = (run: Run | null): run is ActiveRun => run !== null && 'shift' in run;
-export const isWaiting = (run: Run | null): run is ReadyRun | BlockedRun => run !== null && 'due' in run;
 
 /** The fields that outlive a change of phase. */
 export function commonOf(run: RunCommon): RunCommon {
   return Object.fromEntries(Object.entries(run).filter(([key]) => key in common)) as RunCommon;
+}
+
+export const withWork = <R extends { work: Work }>(run: R, change: Partial<Work>): R => ({
+  ...run,
+  work: { ...run.work, ...change },
+});
+
+export function inPlanning(run: RunCommon): PlanningRun {
+  const counts = { work: FRESH_WORK, edits: 0, edits_at_first_check: null };
+  return { ...commonOf(run), ...counts, phase: 'planning', stage: { kind: 'open' }, revising: false };
+}
+
+export function inWaiting(run: RunCommon, why: WaitingRun['why'], next: Order = NEW_ATTEMPT): WaitingRun {
+  return { ...commonOf(run), phase: 'waiting', why, next, talk: { kind: 'announced' }, edited: [] };
+}
+
+export const inDue = (run: RunCommon, next: Order): DueRun => ({ ...commonOf(run), phase: 'due', next, halted: false });
+
+export const inWorking = (run: RunCommon & Pick<ActiveRun, 'shift' | 'work'>): WorkingRun => ({
+  ...commonOf(run),
+  phase: 'working',
+  shift: run.shift,
+  work: run.work,
+});
+
+export function newRun(facts: Pick<RunCommon, 'id' | 'task' | 'config' | 'created_at'>): PlanningRun {
+  return inPlanning({
+    schema_version: SCHEMA_VERSION,
+    ...facts,
+    origin: 'typed',
+    project: null,
+    workspace_id: null,
+    executor: facts.config.executor,
+    planner: { model: null, effort: null },
+    invocation: null,
+    last_event_at: facts.created_at,
+    handed_off_at: null,
+    plan: null,
+    files: NO_FILES,
+    results: [],
+    shell: { runner: null, kind: 'posix', cwd: '' },
+    doubts: [],
+    warned: false,
+    words: [],
+    files_read: [],
+    logs: [],
+    context_tokens: null,
+    last_request: null,
+    spent_usd: 0,
+    asides: [],
+    shifts: [],
+  });
 }

@@ -1,8 +1,14 @@
 import * as z from 'zod/mini';
 import type { Effect, Notice, Prompt } from './effects.ts';
-import { flag, text } from './fields.ts';
-import { filesSchema, plannerSchema, planSchema, type Run, tagged } from './run.ts';
+import { flag, maybeNumber, text } from './fields.ts';
+import type { Planner } from './ledger.ts';
+import { NO_FILES } from './ledger.ts';
+import { filesSchema, plannerSchema, planSchema, type Run } from './run.ts';
 import { AUTO_MODES, modelChoiceSchema } from './settings.ts';
+
+/** Only the machine writes these, and they are put into words as they are. */
+const tagged = <T extends { kind: string }>(): z.ZodMiniType<T> =>
+  z.looseObject({ kind: text }) as unknown as z.ZodMiniType<T>;
 
 /** What automatic mode keeps of the turn in progress, in case it becomes a run. */
 const watchSchema = z.object({
@@ -26,14 +32,14 @@ const watchSchema = z.object({
 /** Everything that the machine knows of a session, other than its run. */
 export const surroundingsSchema = z.object({
   /** The user's own model: taken once, and cleared when it is seen to be back. `lent` names its stand-ins. */
-  home: z.nullable(z.object({ own: modelChoiceSchema, lent: z.array(text), owed: flag })),
-  /** `told` once a model has had the standing instruction, which has to be taken back when the mode ends. */
-  auto: z.nullable(z.object({ mode: z.enum(AUTO_MODES), typed: flag, told: flag })),
+  loan: z.nullable(z.object({ own: modelChoiceSchema, lent: z.array(text), owed: flag })),
+  /** `told_at` is when a model last had the standing instruction, which has to be taken back when the mode ends. */
+  auto: z.nullable(z.object({ mode: z.enum(AUTO_MODES), typed: flag, told_at: maybeNumber })),
   watch: z.nullable(watchSchema),
   /** Notices that arose where the user could not see them. */
   outbox: z.array(tagged<Notice>()),
   /** Prompts for the root's next turn. */
-  unsaid: z.array(tagged<Prompt>()),
+  prompts_due: z.array(tagged<Prompt>()),
   /** The finished run whose last turn is still going. */
   receipt: z.nullable(z.object({ id: text, shown: flag })),
 });
@@ -49,10 +55,24 @@ export interface SessionStep {
 
 export const IDLE_SESSION: Session = {
   run: null,
-  home: null,
+  loan: null,
   auto: null,
   watch: null,
   outbox: [],
-  unsaid: [],
+  prompts_due: [],
   receipt: null,
 };
+
+export const newWatch = (planner: Planner, at: number): Watch => ({
+  prompt: '',
+  task: '',
+  started_at: at,
+  files: NO_FILES,
+  plan: null,
+  plan_age: 0,
+  files_read: [],
+  planner,
+  context_tokens: null,
+  instructed: false,
+  kept: false,
+});

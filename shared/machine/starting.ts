@@ -1,149 +1,145 @@
 // From the decision to start a shift to the moment its model is at work.
-import { MAX_REMEMBERED_WORDS } from '../limits.ts';
+
+import { MAX_REMEMBERED_WORDS, MAX_REMINDERS } from '../limits.ts';
 import { answersAs, matchModel } from '../models.ts';
 import { clip } from '../text/display.ts';
-import { answer, type Effect, instruct, notify, type Obstacle, type Step, step } from './effects.ts';
+import { judge } from './checking.ts';
+import type { Notice, Obstacle, Step } from './effects.ts';
+import { answer, deny, instruct, notify, step } from './effects.ts';
+import { endShift } from './ending.ts';
 import type { EventOf, Moment } from './events.ts';
-import { dueFor, FRESH_WORK, newShift } from './fresh.ts';
-import type { Offer } from './offer.ts';
+import { withLog } from './observing.ts';
+import type { Offer, RouteChoice } from './routes.ts';
 import { chooseRoute, obstacleTo } from './routes.ts';
-import { type ActiveRun, commonOf, type Due, isWaiting, type Run, type Shift } from './run.ts';
-import type { Settings } from './settings.ts';
-import { borrowsRoot, isDirect, lastExecutorShift } from './view.ts';
+import type { ActiveRun, DueRun, Run, RunCommon, WaitingRun, WorkingRun } from './run.ts';
+import { commonOf, inWaiting, inWorking, isActive, withWork } from './run.ts';
+import type { ExecutorOrder, ExecutorShift, Order, PlannerOrder, Shift } from './shift.ts';
+import { FRESH_WORK, isExecutor, launchOf, NEW_ATTEMPT, routeOf } from './shift.ts';
+import { isDismissed, lastExecutorShift } from './view.ts';
+import { asWaiting } from './waiting.ts';
 
 type Request = Moment & { offer: Offer; project: string | null };
-
-export const withWords = <R extends Run>(run: R, words: string | null): R =>
-  words ? { ...run, words: [...run.words, words].slice(-MAX_REMEMBERED_WORDS) } : run;
-
-function withShift(run: Run, due: Due, { at, token }: Moment, facts: Partial<Shift> & Pick<Shift, 'route'>): ActiveRun {
-  const last = run.shifts.at(-1)?.attempt ?? 0;
-  const attempt = due.role === 'executor' && (!due.continues || last === 0) ? last + 1 : last;
-  const shift = {
-    ...newShift(due, { attempt, token, route: facts.route, requested_at: at }),
-    ...facts,
-    edition: run.files.edition,
-  };
-  // The user may have lifted a refusal since.
-  const results = run.results.filter(({ status }) => status !== 'refused');
-  return {
-    ...commonOf(withWords(run, due.words)),
-    ...FRESH_WORK,
-    results,
-    phase: 'starting',
-    shift,
-    last_event_at: at,
-  };
-}
-
-/** The planner works in the root conversation. After a swap it needs its model back, and so a turn of its own. */
-export function startPlanner(run: Run, due: Due, moment: Moment): Step {
-  const before = run.shifts.at(-1);
-  const next = withShift(run, due, moment, { route: before?.route ?? 'swap', host_pid: before?.host_pid ?? null });
-  const swaps =
-    before !== undefined && borrowsRoot(before) && run.phase === 'blocked' && run.due !== null && due.words === null;
-  return step(next, { type: 'begin', token: moment.token, model: null, swaps, words: due.words });
-}
-
-/** A host that has refused to start this executor as a subagent will do so again. */
-function inLightOfRefusals(run: Run, offer: Offer): Offer {
-  const refusal = run.shifts.findLast(({ executor }) => executor?.model === offer.executor.model)?.reason;
-  return refusal?.kind === 'launch_refused' && refusal.text
-    ? { ...offer, spawn: { unavailable: refusal.text, direct: offer.spawn.direct } }
-    : offer;
-}
-
-function handedOff(run: Run, due: Due, settings: Settings, request: Request): { next: ActiveRun; notice: Effect } {
-  const { offer, at, project } = request;
-  const choice = chooseRoute(settings, inLightOfRefusals(run, offer));
-  const shifted = withShift(run, due, request, {
-    route: choice.route,
-    context: choice.context,
-    executor: offer.executor,
-    effort: choice.appliesEffort ? (offer.executor.effort ?? offer.defaultEffort) : null,
-    effort_applied: choice.appliesEffort && offer.executor.effort !== null,
-    window: offer.contextWindow,
-    host_pid: offer.hostPid,
-    call_id: choice.direct ? request.token : null,
-  });
-  const files = { ...run.files, handoff: run.files.handoff ?? run.files.last };
-  const next = { ...shifted, project, files, handed_off_at: run.handed_off_at ?? at };
-  const say = choice.route === 'manual-model' ? answer : notify;
-  return { next, notice: say({ kind: 'handing_off', choice, warnings: offer.warnings }) };
-}
-
-export const refuseHandoff = (run: Run, obstacle: Obstacle): Step =>
-  step(isWaiting(run) ? { ...run, due: null } : run, answer({ kind: 'no_handoff', obstacle }));
-
-export const handoffObstacle = (run: Run, { project, offer }: Pick<Request, 'project' | 'offer'>): Obstacle | null =>
-  project === null ? { kind: 'other_project' } : obstacleTo(run.config, offer);
+type StartingRun = ActiveRun & { phase: 'starting' };
 
 /** A fork has to leave room for the work. */
 const FULLEST_FORK = 0.8;
 
-function outgrowsFork({ config, context_tokens }: Run, offer: Offer): boolean {
-  return chooseRoute(config, offer).direct && (context_tokens ?? 0) > (offer.contextWindow ?? Infinity) * FULLEST_FORK;
+export const withWords = <R extends RunCommon>(run: R, words: string | null): R =>
+  words ? { ...run, words: [...run.words, words].slice(-MAX_REMEMBERED_WORDS) } : run;
+
+function starting(run: RunCommon, shift: Shift): StartingRun {
+  // The user may have lifted a refusal since.
+  const results = run.results.filter(({ status }) => status !== 'refused');
+  const common = { ...commonOf(withWords(run, shift.words)), results, last_event_at: shift.requested_at };
+  return { ...common, phase: 'starting', shift, work: FRESH_WORK };
 }
 
-export function startExecutor(run: Run, due: Due, request: Request): Step {
+function basicsOf({ shifts }: RunCommon, order: Order, { at, token }: Moment): Omit<Shift, keyof Order> {
+  const { attempt: last = 0, host_pid = null } = shifts.at(-1) ?? {};
+  const attempt = order.role === 'executor' && (!order.continues || last === 0) ? last + 1 : last;
+  return { attempt, token, host_pid, requested_at: at, started_at: null, turn_id: null, log: null };
+}
+
+function begun(run: ActiveRun, at: number, agent: string | null = null): WorkingRun {
+  const shift = { ...run.shift, started_at: run.shift.started_at ?? at };
+  const bound = isExecutor(shift) && 'agent' in shift.launch ? { ...shift, launch: { ...shift.launch, agent } } : shift;
+  return inWorking({ ...run, shift: bound, last_event_at: at });
+}
+
+/** For a planner that has the root's turn already. */
+export const plannerAtWork = (run: RunCommon, order: PlannerOrder, moment: Moment): WorkingRun =>
+  begun(starting(run, { ...order, ...basicsOf(run, order, moment) }), moment.at);
+
+/** The planner works in the root conversation. Straight after a swap it needs its model back, and so a turn of its own. */
+export function startPlanner(run: Run, order: PlannerOrder, moment: Moment): Step {
+  if (order.role === 'finisher' && order.on_trial) return judge(plannerAtWork(run, order, moment), null, [], moment.at);
+  const last = run.shifts.at(-1);
+  const swaps = moment.type === 'root_free' && last !== undefined && launchOf(last)?.kind === 'swap';
+  const next = starting(run, { ...order, ...basicsOf(run, order, moment) });
+  return step(next, { type: 'begin', token: moment.token, model: null, swaps, words: order.words });
+}
+
+function routeFor(run: Run, order: ExecutorOrder, offer: Offer): RouteChoice {
+  const last = run.shifts.findLast((shift) => isExecutor(shift) && shift.executor.model === offer.executor.model);
+  // A host that has refused to start this executor as a subagent will do so again.
+  const refusal = last?.reason.kind === 'launch_refused' && last.reason.text;
+  const offered = refusal ? { ...offer, spawn: { unavailable: refusal, direct: offer.spawn.direct } } : offer;
+  const usual = chooseRoute(run.config, offered);
+  // After a switch by hand the session is on the executor already.
+  if (staysOnExecutor(run, order)) return chooseRoute({ ...run.config, handoff_mode: 'manual-model' }, offered);
+  const outgrowsFork = usual.direct && (run.context_tokens ?? 0) > (offer.contextWindow ?? Infinity) * FULLEST_FORK;
+  return order.packet || outgrowsFork
+    ? chooseRoute({ ...run.config, executor_context: 'packet', handoff_mode: 'spawn' }, offered)
+    : usual;
+}
+
+const staysOnExecutor = (run: Run, { continues }: ExecutorOrder): boolean =>
+  continues && lastExecutorShift(run)?.launch.kind === 'manual-model';
+
+function handedOff(run: Run, order: ExecutorOrder, choice: RouteChoice, request: Request): StartingRun {
+  const { offer, at, project } = request;
+  const subagent = choice.direct
+    ? ({ kind: 'direct', agent: null } as const)
+    : ({ kind: 'call', agent: null, call: null, accepted: false } as const);
+  const shift: ExecutorShift = {
+    ...order,
+    ...basicsOf(run, order, request),
+    executor: offer.executor,
+    launch: choice.route === 'spawn' ? subagent : { kind: choice.route },
+    context: choice.context,
+    effort: choice.appliesEffort ? (offer.executor.effort ?? offer.defaultEffort) : null,
+    window: offer.contextWindow,
+    host_pid: offer.hostPid,
+    model_seen: null,
+    alternative: offer.alternative,
+  };
+  const files = { ...run.files, handoff: run.files.handoff ?? run.files.last };
+  return starting({ ...run, project, files, handed_off_at: run.handed_off_at ?? at }, shift);
+}
+
+export const refuseHandoff = (run: Run, obstacle: Obstacle): Step =>
+  step(run.phase === 'due' ? asWaiting(run) : run, answer({ kind: 'no_handoff', obstacle }));
+
+export const handoffObstacle = (run: Run, { project, offer }: Pick<Request, 'project' | 'offer'>): Obstacle | null =>
+  project === null ? { kind: 'other_project' } : obstacleTo(run.config, offer);
+
+export function startExecutor(run: Run, order: ExecutorOrder, request: Request): Step {
+  const { offer, token, at } = request;
   const obstacle = handoffObstacle(run, request);
   if (obstacle) return refuseHandoff(run, obstacle);
-  // After a switch by hand the session is on the executor already.
-  const staysManual = due.continues && lastExecutorShift(run)?.route === 'manual-model';
-  const settings: Settings = {
-    ...run.config,
-    ...((due.packet || outgrowsFork(run, request.offer)) && { executor_context: 'packet', handoff_mode: 'spawn' }),
-    ...(staysManual && { handoff_mode: 'manual-model' }),
-  };
-  const { next, notice } = handedOff(run, due, settings, request);
-  if (staysManual) return step(begun(next, request.at), instruct({ kind: 'brief' }));
-  const { route, token, attempt, effort } = next.shift;
-  if (route === 'manual-model') return step(next, notice);
-  if (isDirect(next.shift)) return step(next, notice, { type: 'start_agent' });
-  const model = { model: request.offer.executor.model, effort };
-  const begin: Effect =
-    route === 'swap'
-      ? { type: 'begin', token, model, swaps: true, words: due.words }
-      : { type: 'request_launch', attempt, token };
-  return step(next, begin, notice);
+  const choice = routeFor(run, order, offer);
+  const next = handedOff(run, order, choice, request);
+  const notice: Notice = { kind: 'handing_off', choice, warnings: offer.warnings, token };
+  if (staysOnExecutor(run, order)) return step(begun(next, at), instruct({ kind: 'brief' }));
+  if (choice.route === 'manual-model') return step(next, answer(notice));
+  if (choice.direct) return step(next, { type: 'start_agent' }, notify(notice));
+  if (choice.route === 'spawn')
+    return step(next, { type: 'request_launch', attempt: next.shift.attempt, token }, notify(notice));
+  const model = { model: offer.executor.model, effort: lastExecutorShift(next)?.effort ?? null };
+  return step(next, { type: 'begin', token, model, swaps: true, words: order.words }, notify(notice));
 }
 
-export function begun(run: ActiveRun, at: number, facts: Partial<Shift> = {}): ActiveRun {
-  const shift = { ...run.shift, ...facts, launched: true, started_at: run.shift.started_at ?? at };
-  return { ...run, phase: 'working', shift, last_event_at: at };
+/** The root can be prompted. An executor's shift needs the host's offer first. */
+export function startDue(run: DueRun, moment: Moment): Step {
+  const { next } = run;
+  return next.role === 'executor'
+    ? step(run, { type: 'prepare', executor: next.executor ?? run.executor })
+    : startPlanner(run, next, moment);
 }
 
-/** The root can be prompted, so a shift that is due can start. An executor's needs the host's offer first. */
-export function startDue(run: Run, moment: Moment): Step {
-  if (!isWaiting(run) || !run.due) return step(run);
-  const { executor } = run.due;
-  return executor ? step(run, { type: 'prepare', executor }) : startPlanner(run, run.due, moment);
-}
-
-export const dueOf = ({ role, executor, packet, item, continues, words, tentative }: Shift): Due => ({
-  role,
-  executor: executor && { model: executor.model, effort: executor.effort },
-  packet,
-  item,
-  continues,
-  words,
-  tentative,
-});
-
-/** The run as it was before a shift that never began. */
-function withdrawn(run: ActiveRun): Run {
-  const words = run.shift.words ? run.words.slice(0, -1) : run.words;
-  return { ...commonOf(run), words, phase: 'blocked', reason: { kind: 'not_launched' }, due: null, halted: false };
+/** The run as it was before a shift that never began, and the order for that shift. */
+function withdrawn(run: ActiveRun, { words, packet, continues }: ExecutorShift): [WaitingRun, ExecutorOrder] {
+  const before = inWaiting({ ...run, words: words ? run.words.slice(0, -1) : run.words }, { kind: 'not_launched' });
+  return [before, { ...NEW_ATTEMPT, words, packet, continues }];
 }
 
 /** The host took back its offer: the same shift goes on by the next route. */
-export function reroute(run: ActiveRun, event: EventOf<'route_refused'>): Step {
-  const { shift } = run;
-  if (run.phase !== 'starting' || shift.token !== event.shiftToken) return step(run);
+export function reroute(run: Run, event: EventOf<'route_refused'>): Step {
+  if (run.phase !== 'starting' || !isExecutor(run.shift) || run.shift.token !== event.shiftToken) return step(run);
   const taken = { unavailable: clip(event.reason), direct: event.offer.spawn.direct };
   // Where a subagent comes first, a swap is tried only once that has been ruled out.
-  const offer: Offer = { ...event.offer, ...(event.offer.spawn.direct && { spawn: taken }), [shift.route]: taken };
-  return startExecutor(withdrawn(run), dueOf(shift), { ...event, offer });
+  const offer: Offer = { ...event.offer, ...(taken.direct && { spawn: taken }), [routeOf(run.shift)]: taken };
+  return startExecutor(...withdrawn(run, run.shift), { ...event, offer });
 }
 
 /** Where the host does not say which model is selected, the first answer is checked instead. */
@@ -159,8 +155,87 @@ export function resumeByHand(run: Run, event: EventOf<'resume'>): Step {
     }
     executor = { model, effort: null, resolved: model };
   }
-  const [from, due] = run.phase === 'starting' ? [withdrawn(run), dueOf(run.shift)] : [run, dueFor('executor')];
+  const [from, order] = isActive(run) && isExecutor(run.shift) ? withdrawn(run, run.shift) : [run, NEW_ATTEMPT];
   const request = { ...event, offer: { ...event.offer, executor } };
-  const { next } = handedOff(from, due, { ...run.config, handoff_mode: 'manual-model' }, request);
+  const next = handedOff(
+    from,
+    order,
+    chooseRoute({ ...run.config, handoff_mode: 'manual-model' }, request.offer),
+    request,
+  );
   return step(begun(next, event.at), notify({ kind: 'resumed', model: executor.model }), instruct({ kind: 'brief' }));
+}
+
+/** The launch that the planner has been asked to make with a call of its own. */
+export function callOf(run: Run | null): (ExecutorShift['launch'] & { kind: 'call' }) | null {
+  const launch = isActive(run) ? launchOf(run.shift) : null;
+  return launch?.kind === 'call' ? launch : null;
+}
+
+export const isLaunched = (run: Run): boolean =>
+  callOf(run) !== null && (run.phase !== 'starting' || callOf(run)?.accepted === true);
+
+const withLaunch = (run: ActiveRun, launch: ExecutorShift['launch']): ActiveRun =>
+  isExecutor(run.shift) ? { ...run, shift: { ...run.shift, launch } } : run;
+
+/** One token starts one subagent. Every other call that claims to be the handoff is denied. */
+export function launchRequested(run: Run | null, { launchToken, call, agent, at }: EventOf<'launch_requested'>): Step {
+  const launch = callOf(run);
+  if (!isActive(run) || !isExecutor(run.shift) || !launch || run.shift.token !== launchToken || agent !== null)
+    return step(run, deny({ kind: 'bad_token' }));
+  if (run.phase !== 'starting' || launch.accepted || (launch.call ?? call) !== call)
+    return step(run, deny({ kind: 'already_launched' }));
+  const { executor, effort, context } = run.shift;
+  const next = withLaunch({ ...run, last_event_at: at }, { ...launch, call });
+  return step(next, { type: 'launch', model: executor.model, effort, inherits: context === 'full' });
+}
+
+export function launchSucceeded(run: Run, { call, agent, at }: EventOf<'launch_succeeded'>): Step {
+  const launch = callOf(run);
+  if (run.phase !== 'starting' || launch?.call !== call || isDismissed(run, agent)) return step(run);
+  const accepted = withLaunch(run, { ...launch, accepted: true });
+  return step(agent ? begun(accepted, at, agent) : accepted);
+}
+
+/** Whether the turn or the subagent that has started is the shift's own. */
+function carriesShift(run: ActiveRun, { shiftToken, agent }: EventOf<'shift_started'>): boolean {
+  const launch = launchOf(run.shift);
+  const { token } = run.shift;
+  if (launch?.kind === 'call')
+    return (
+      agent !== null &&
+      launch.call !== null &&
+      (shiftToken ?? token) === token &&
+      (launch.agent ?? agent) === agent &&
+      !isDismissed(run, agent)
+    );
+  return (
+    run.phase === 'starting' &&
+    shiftToken === token &&
+    launch?.kind !== 'manual-model' &&
+    (agent !== null) === (launch?.kind === 'direct')
+  );
+}
+
+export function shiftStarted(run: Run | null, event: EventOf<'shift_started'>): Step {
+  const { agent, turn, log, at } = event;
+  if (!isActive(run) || !carriesShift(run, event))
+    return agent === null ? step(run, answer({ kind: 'handoff_gone' })) : step(run);
+  const started = withLog(begun({ ...run, shift: { ...run.shift, turn_id: turn, log } }, at, agent), log);
+  // A subagent of the adapter's own had its brief as its prompt.
+  return launchOf(run.shift)?.kind === 'direct' ? step(started) : step(started, instruct({ kind: 'brief' }));
+}
+
+/** The root has stopped while it owes the call that starts the executor. */
+export function stoppedBeforeLaunch(run: ActiveRun, at: number): Step {
+  const { shift, work } = run;
+  const launch = callOf(run);
+  if (!launch || launch.accepted) return step(run);
+  if (launch.call !== null) return endShift(run, { kind: 'launch_refused', text: null }, at);
+  if (work.reminders >= MAX_REMINDERS) return endShift(run, { kind: 'not_launched' }, at);
+  return step(withWork(run, { reminders: work.reminders + 1 }), {
+    type: 'request_launch',
+    attempt: shift.attempt,
+    token: shift.token,
+  });
 }

@@ -1,15 +1,21 @@
+// The checks have passed, and the changed files have been read: what the run may claim.
+
 import { filesNamedIn } from '../plan/named-files.ts';
-import type { Doubt } from './causes.ts';
-import { checksFor, judge, lacksChange } from './completion.ts';
-import { adding, instruct, notify, type Step, type Summary, step } from './effects.ts';
+import { checksFor, judge, lacksChange } from './checking.ts';
+import type { Step, Summary } from './effects.ts';
+import { adding, instruct, notify, step } from './effects.ts';
 import { afterShift, finish, summaryOf } from './ending.ts';
 import type { EventOf, LineCount } from './events.ts';
 import { planNames } from './files.ts';
-import { dueFor } from './fresh.ts';
-import { examine, withGate } from './gate.ts';
+import { examine } from './gate.ts';
 import { isUntouched, itemsOf, withItems } from './items.ts';
-import { type Check, checksOfItem, verdictOn } from './results.ts';
-import type { ActiveRun, Item } from './run.ts';
+import type { Item } from './ledger.ts';
+import type { Doubt } from './reasons.ts';
+import type { Check } from './results.ts';
+import { checksOfItem, verdictOn } from './results.ts';
+import type { ActiveRun, CheckingRun } from './run.ts';
+import { inDue, inWorking } from './run.ts';
+import { lastExecutorShift } from './view.ts';
 
 /** The doubts that the executor could still clear. */
 function doubtsOfWork(run: ActiveRun, { weakened }: EventOf<'inspected'>): Doubt[] {
@@ -28,7 +34,7 @@ function doubtsOfRun(run: ActiveRun, checks: Check[]): Doubt[] {
   const { files, config } = run;
   const facts = {
     no_check: checks.length === 0,
-    no_change: lacksChange(run),
+    no_change: lacksChange(run) && run.shift.role !== 'finisher',
     no_git: files.git_missing,
     snapshot_lost: files.lost,
   };
@@ -54,20 +60,23 @@ function lastWord(run: ActiveRun, checks: Check[], found: Doubt[], files: LineCo
   return { ...summary, evidence: doubts.length > 0 ? 'unverified' : 'verified', doubts, passed: [...new Set(passed)] };
 }
 
-export function inspected(run: ActiveRun, event: EventOf<'inspected'>): Step {
-  const { role, route } = run.shift;
+export function inspected(before: CheckingRun, event: EventOf<'inspected'>): Step {
+  const { at } = event;
+  const run = inWorking(before);
+  const { role } = run.shift;
   const checks = checksFor(run);
-  const finding = examine(withGate(run, { runner: null }), checks, event.at);
+  const finding = examine(run, checks, null, at);
   // Another hook may have changed the record while the files were being read.
-  if (run.gate.claim !== 'complete' || finding.kind !== 'passed') return judge(run, event.at);
+  if (finding.kind !== 'passed') return judge(run, null, before.round.ran, at);
   const clearable = doubtsOfWork(run, event);
-  if (clearable.length > 0 && role === 'executor' && !run.warned && !run.gate.deaf) {
+  if (clearable.length > 0 && role === 'executor' && !run.warned && run.work.state !== 'gone')
     return step({ ...run, warned: true }, instruct({ kind: 'doubts', doubts: clearable }));
-  }
   const wantsReview = run.config.review && role !== 'finisher' && role !== 'reviewer';
-  if (wantsReview && route !== 'manual-model') {
-    return step(afterShift(run, { kind: 'done' }, dueFor('reviewer'), event.at), notify({ kind: 'reviewing' }));
-  }
+  if (wantsReview && lastExecutorShift(run)?.launch.kind !== 'manual-model')
+    return step(
+      inDue(afterShift(run, { kind: 'done' }, at), { role: 'reviewer', words: null }),
+      notify({ kind: 'reviewing' }),
+    );
   const proven = withProvenItems(run, checks);
   const summary = lastWord(proven, checks, [...clearable, ...finding.doubts], event.files);
   return adding(finish(proven, summary), ...(wantsReview ? [notify({ kind: 'review_by_hand' })] : []));

@@ -1,17 +1,14 @@
 // What can be told of a run without changing it.
-import { answersAs, canonicalModel, matchModel } from '../models.ts';
-import type { Doubt } from './causes.ts';
+
+import { canonicalModel } from '../models.ts';
+import type { Evidence } from './ledger.ts';
+import type { Doubt, Reason } from './reasons.ts';
 import { checksOfItem, verdictOn, worstOf } from './results.ts';
-import {
-  type ActiveRun,
-  type EndedShift,
-  type Evidence,
-  isActive,
-  type Run,
-  type RunCommon,
-  type Shift,
-} from './run.ts';
+import type { EndedShift, Round, Run, RunCommon } from './run.ts';
+import { isActive } from './run.ts';
 import type { HandoffPoint } from './settings.ts';
+import type { ExecutorShift, Shift } from './shift.ts';
+import { agentOf, isExecutor, launchOf } from './shift.ts';
 
 export type PublicPhase =
   'planning' | 'checkpoint_ready' | 'handoff_requested' | 'executor_running' | 'incomplete' | 'stale';
@@ -19,70 +16,75 @@ export type PublicPhase =
 export const handoffPoint = ({ config, origin }: RunCommon): HandoffPoint =>
   config.handoff_at ?? (config.fast || origin === 'auto' ? 'first-edit' : 'task-1');
 
-/** Whether `agent` (null is the root conversation) is the shift's own model. */
-export const isWorker = (run: ActiveRun, agent: string | null): boolean =>
-  run.phase === 'working' && run.shift.agent_id === agent;
+/** Whether `agent` (null is the root conversation) is the one whose work the run is listening to. */
+export function isAtWork(run: Run, agent: string | null): boolean {
+  if (isActive(run)) return run.phase !== 'starting' && agentOf(run.shift) === agent;
+  return agent === null && run.phase !== 'due' && !isHalted(run);
+}
 
-/** Whether `agent` is the one whose work the run is waiting for. */
-export const isAtWork = (run: Run, agent: string | null): boolean =>
-  isActive(run) ? isWorker(run, agent) : run.phase !== 'blocked' && agent === null;
+export const isHalted = (run: Run): boolean =>
+  run.phase === 'due' ? run.halted : run.phase === 'waiting' && run.talk.kind === 'halted';
 
 export const isDismissed = (run: Run, agent: string | null): boolean =>
-  agent !== null && run.shifts.some((shift) => shift.agent_id === agent);
-
-/** Whether the adapter runs the shift's subagent itself. No model makes that call, so the token stands in for its id. */
-export const isDirect = ({ call_id, token }: Shift): boolean => call_id === token;
+  agent !== null && run.shifts.some((shift) => agentOf(shift) === agent);
 
 /** A manual handoff has no executor until the user switches model, so there is nothing to lose track of. */
 export const awaitsManualSwitch = (run: Run | null): boolean =>
-  run?.phase === 'starting' && run.shift.route === 'manual-model' && run.shift.role === 'executor';
-
-/** Whether the root conversation is, or is about to be, on a model that prewalk put it on. */
-export const borrowsRoot = ({ role, route }: Shift): boolean => role === 'executor' && route === 'swap';
+  run?.phase === 'starting' && launchOf(run.shift)?.kind === 'manual-model';
 
 export const allShifts = (run: Run): (Shift | EndedShift)[] =>
   isActive(run) ? [...run.shifts, run.shift] : run.shifts;
 
-export const lastExecutorShift = (run: Run): Shift | undefined =>
-  allShifts(run).findLast(({ role }) => role === 'executor');
+export const executorShifts = (run: Run): ExecutorShift[] => allShifts(run).filter(isExecutor);
 
-/** Whether a model has been this run's executor. Such a one is never taken for the planner. */
-export function hasExecuted(run: Run, model: string): boolean {
-  if (run.planner.model !== null && answersAs(run.planner.model, model)) return false;
-  return allShifts(run).some(
-    ({ executor, model_seen }) => executor && (model_seen === model || matchModel(executor, model, null) === 'same'),
-  );
+export const lastExecutorShift = (run: Run): ExecutorShift | undefined => executorShifts(run).at(-1);
+
+export const rescuedItems = (run: Run): number[] => [
+  ...new Set(allShifts(run).flatMap((shift) => (shift.role === 'rescuer' ? shift.item : []))),
+];
+
+/** Why the run is not going on: planning has stalled, or a shift has ended. */
+export function obstacleOf(run: Run): Reason | null {
+  if (run.phase === 'planning') return run.stage.kind === 'stalled' ? run.stage.reason : null;
+  return run.phase === 'waiting' && run.why.kind !== 'checkpoint' ? run.why : null;
+}
+
+export const isAtCheckpoint = (run: Run | null): boolean =>
+  run?.phase === 'due' ? run.shifts.length === 0 : run?.phase === 'waiting' && run.why.kind === 'checkpoint';
+
+export function pendingCheck(run: Run): Round['pending'] {
+  if (run.phase === 'planning' && run.stage.kind === 'checking') return run.stage.round.pending;
+  return run.phase === 'checking' ? run.round.pending : null;
 }
 
 export function isStale(run: Run | null, at: number): boolean {
   if (!isActive(run) || awaitsManualSwitch(run)) return false;
-  return run.shift.silent || at - run.last_event_at > run.config.stale_after_minutes * 60_000;
+  return run.work.state === 'silent' || at - run.last_event_at > run.config.stale_after_minutes * 60_000;
 }
 
 export function publicPhase(run: Run, at: number): PublicPhase {
   if (isStale(run, at)) return 'stale';
-  if (run.phase === 'blocked') return run.due && run.reason.kind !== 'error' ? 'handoff_requested' : 'incomplete';
+  if (isAtCheckpoint(run)) return 'checkpoint_ready';
   const names = {
     planning: 'planning',
-    ready: 'checkpoint_ready',
+    waiting: 'incomplete',
+    due: 'handoff_requested',
     starting: 'handoff_requested',
     working: 'executor_running',
+    checking: 'executor_running',
   } as const;
   return names[run.phase];
 }
 
 export function waitingFor(run: Run | null): 'answer' | 'background' | null {
   if (!run) return null;
-  if (run.phase === 'blocked') return run.reason.kind === 'question' ? 'answer' : null;
-  if (run.phase === 'planning' && run.stalled?.kind === 'question') return 'answer';
-  return run.gate.waiting ? 'background' : null;
+  if (obstacleOf(run)?.kind === 'question') return 'answer';
+  return pendingCheck(run)?.job || ('work' in run && run.work.state === 'awaits_job') ? 'background' : null;
 }
 
 /** A host may know a model by a longer name than the preset's. */
 export function nextFallback(run: Run): string | undefined {
-  const tried = allShifts(run).flatMap(({ executor }) =>
-    executor ? [executor.model, canonicalModel(executor.model)] : [],
-  );
+  const tried = executorShifts(run).flatMap(({ executor }) => [executor.model, canonicalModel(executor.model)]);
   return run.config.fallback_executors.find((model) => !tried.includes(model));
 }
 
@@ -94,7 +96,7 @@ export function checkpointDoubt(run: RunCommon): Doubt | null {
   if (first.commands.length === 0) return { kind: 'task_1_by_hand' };
   if (run.files.git_missing) return { kind: 'no_git' };
   // A checkpoint from an older version has no tree to compare with.
-  if (run.results.length === 0 && first.state === 'passed' && run.files.edition === 0) return null;
+  if (run.results.length === 0 && first.state === 'passed' && run.files.change_count === 0) return null;
   const verdict = worstOf(checksOfItem(run, first).map((check) => verdictOn(run, check)));
   if (verdict === 'passed') return null;
   if (verdict === 'unreported') return { kind: 'no_exit_status' };
@@ -103,7 +105,7 @@ export function checkpointDoubt(run: RunCommon): Doubt | null {
 
 /** Only a checkpoint has evidence of its own. Past it, nothing is verified until the gate says so. */
 export function evidenceOf(run: Run): { evidence: Evidence | null; doubt: Doubt | null } {
-  if (run.phase === 'planning' || (run.phase !== 'ready' && !run.plan?.excuse)) return { evidence: null, doubt: null };
+  if (run.phase === 'planning' || (!isAtCheckpoint(run) && !run.plan?.excuse)) return { evidence: null, doubt: null };
   const doubt = checkpointDoubt(run);
   return { evidence: doubt ? 'unverified' : 'verified', doubt };
 }

@@ -1,25 +1,42 @@
 // A shift's model at work: what it says, which model answers, and how its turn ends.
-import { MAX_REMINDERS } from '../limits.ts';
+
+import { LONGEST_JOB_WAIT_MS, MAX_REMINDERS } from '../limits.ts';
 import { matchModel } from '../models.ts';
 import { readMarkers } from '../plan/markers.ts';
-import { mentionsNumber } from '../plan/words.ts';
-import type { Doubt } from './causes.ts';
-import { refreshed } from './compaction.ts';
-import { judge, remind } from './completion.ts';
-import { instruct, notify, type Step, step } from './effects.ts';
-import { afterShift, endShift, haltShift } from './ending.ts';
+import { isApproval, mentionsNumber } from '../plan/words.ts';
+import { judge } from './checking.ts';
+import type { Prompt, Step } from './effects.ts';
+import { answer, instruct, notify, step } from './effects.ts';
+import { endShift, haltShift } from './ending.ts';
 import type { EventOf } from './events.ts';
-import { atStop, awaitsCheck, awaitsOwnJob, awaitsOwnResult, withGate } from './gate.ts';
 import { itemsOf, withSkipped } from './items.ts';
-import { isSpawned } from './launch.ts';
-import { planIn, withPlan } from './planning.ts';
+import { atStop, awaitsJob, rebriefed } from './observing.ts';
+import type { Proposal } from './plans.ts';
+import { proposalIn, withPlan } from './plans.ts';
+import type { Doubt } from './reasons.ts';
 import { withCorrectedCheck } from './rescue.ts';
-import type { ActiveRun } from './run.ts';
-import { withWords } from './starting.ts';
-import { isDirect, isWorker } from './view.ts';
+import { allChecks, verdictOn } from './results.ts';
+import type { ActiveRun, PlanningRun, WorkingRun } from './run.ts';
+import { inWorking, withWork } from './run.ts';
+import { isExecutor, launchOf } from './shift.ts';
+import { callOf, isLaunched, withWords } from './starting.ts';
+import { awaitsManualSwitch, isAtWork } from './view.ts';
+
+/** Tells the model, unless it has been told often enough or can no longer hear. */
+export function remind(
+  run: PlanningRun | WorkingRun,
+  count: 'reminders' | 'failures',
+  cap: number,
+  prompt: Prompt,
+): Step | null {
+  const { work } = run;
+  return work.state === 'gone' || work[count] >= cap
+    ? null
+    : step(withWork(run, { [count]: work[count] + 1 }), instruct(prompt));
+}
 
 /** A skip counts only in answer to the user, and proves nothing unless their words hold the item's number. */
-function withSkips(run: ActiveRun, text: string): ActiveRun {
+export function withSkips<R extends ActiveRun>(run: R, text: string): R {
   const { words } = run.shift;
   if (words === null) return run;
   const { skipped } = readMarkers(text);
@@ -33,57 +50,53 @@ function withSkips(run: ActiveRun, text: string): ActiveRun {
 }
 
 /** An executor's plan counts only where there is none, so that its progress reports change nothing. */
-export function workerSaid(before: ActiveRun, text: string, cwd: string): ActiveRun {
-  const run = withSkips(before, text);
-  if (run.shift.role === 'rescuer') return withCorrectedCheck(run, planIn(text));
-  return run.plan ? run : withPlan(run, planIn(text), text, cwd);
+export function workerProposed<R extends ActiveRun>(run: R, proposal: Proposal | null): R {
+  if (run.shift.role === 'rescuer') return withCorrectedCheck(run, run.shift.item, proposal);
+  return run.plan ? run : withPlan(run, proposal);
 }
 
 /** Words typed into the root conversation reach a model that works there. A subagent is briefed again, with them. */
 export function promptedDuringShift(run: ActiveRun, text: string): Step {
+  if (awaitsManualSwitch(run))
+    return isApproval(text)
+      ? step(run, answer({ kind: 'standing' }))
+      : step(run, notify({ kind: 'standing' }), instruct({ kind: 'hold' }));
+  if (run.phase === 'starting') return step(run);
   const words = run.shift.words === null ? text : `${run.shift.words}\n${text}`;
-  const told = withWords({ ...run, shift: { ...run.shift, words } }, text);
-  if (isWorker(run, null)) return step(withGate(told, { claim: null, pending: null, waiting: false }));
-  if (run.phase !== 'working') return step(run);
-  return step({ ...told, needs_refresher: true }, notify({ kind: 'passed_on' }), instruct({ kind: 'hold' }));
+  const told = inWorking(withWords({ ...run, shift: { ...run.shift, words } }, text));
+  if (isAtWork(run, null)) return step(withWork(told, { has_claimed: false, state: 'active' }));
+  return step(withWork(told, { needs_brief: true }), notify({ kind: 'passed_on' }), instruct({ kind: 'hold' }));
 }
 
-export function workerStopped(before: ActiveRun, event: EventOf<'stopped'>): Step {
-  const { message, cwd, at } = event;
-  if (awaitsCheck(before)) return step(before);
-  const hasNotHeard = before.needs_refresher && before.shift.words !== null && event.agent !== null;
-  if (hasNotHeard && !event.deaf) return refreshed(step(before), event.agent);
-  const heard = workerSaid(atStop(before, event), message, cwd);
-  const run = { ...heard, shift: { ...heard.shift, words: null, tentative: false } };
+export function workerStopped(before: WorkingRun, event: EventOf<'stopped'>): Step {
+  const { message, cwd, jobs, agent, at } = event;
+  const hasNotHeard = before.work.needs_brief && before.shift.words !== null && agent !== null;
+  if (hasNotHeard && !event.isLast) return rebriefed(step(before), agent);
+  const heard = workerProposed(withSkips(atStop(before, event), message), proposalIn(message, cwd));
+  const run = { ...heard, shift: { ...heard.shift, words: null } };
   const { end } = readMarkers(message);
   if (end?.kind === 'question') return endShift(run, { kind: 'question', text: end.text }, at);
-  if (end) {
-    // What it leaves running as it claims an end is not something that it waits for.
-    return judge(
-      withGate(run, { claim: end.kind === 'complete' ? 'complete' : { gave_up: end.reason }, jobs: [] }),
-      at,
-    );
-  }
-  const awaits = run.shift.role === 'executor' ? awaitsOwnJob : awaitsOwnResult;
-  if (awaits(run, event)) return step(withGate(run, { waiting: true }));
+  // What it leaves running as it claims an end is not something that it waits for.
+  if (end) return judge(withWork(run, { jobs: [] }), end.kind === 'complete' ? null : end.reason, [], at);
 
-  const lastReason = run.shifts.at(-1)?.reason;
-  if (before.shift.tentative && run.files.edition === run.shift.edition && lastReason) {
-    return step(afterShift(run, lastReason, null, at), notify({ kind: 'standing' }));
-  }
-  // The planner owes no marker, and a model that has claimed to be done is only answering the gate.
-  if (run.gate.claim === 'complete' || run.shift.role !== 'executor')
-    return judge(withGate(run, { claim: 'complete' }), at);
+  const checks = allChecks(run);
+  const isProven = checks.length > 0 && checks.every((check) => verdictOn(run, check) === 'passed');
+  const needsAnyJob = isExecutor(run.shift) && !isProven;
+  if (awaitsJob(run.work, jobs, 'check') || (needsAnyJob && awaitsJob(run.work, jobs, 'other')))
+    return step(withWork(run, { state: 'awaits_job' }), { type: 'wake', at: at + LONGEST_JOB_WAIT_MS });
+  // The planner owes no marker, and nor does a model that is answering the gate, or has proven all and left a job running.
+  if (run.work.has_claimed || !isExecutor(run.shift) || (isProven && awaitsJob(run.work, jobs, 'other', 'server')))
+    return judge(run, null, [], at);
   return remind(run, 'reminders', MAX_REMINDERS, { kind: 'no_marker' }) ?? endShift(run, { kind: 'no_marker' }, at);
 }
 
 export function workerModelSeen(run: ActiveRun, { model, answered, at }: EventOf<'model_seen'>): Step {
-  const { executor, model_seen } = run.shift;
-  if (!executor || model_seen === model) return step(run);
-  const seen: ActiveRun = { ...run, shift: { ...run.shift, model_seen: model } };
-  const match = matchModel(executor, model, run.planner.model);
+  const { shift } = run;
+  if (!isExecutor(shift) || shift.model_seen === model) return step(run);
+  const seen: ActiveRun = { ...run, shift: { ...shift, model_seen: model } };
+  const match = matchModel(shift.executor, model, run.planner.model);
   if (match === 'same') return step(answered ? seen : run);
-  const mismatch = { seen: model, asked: executor.model };
+  const mismatch = { seen: model, asked: shift.executor.model };
   if (match === 'other' && run.config.require_model_routing)
     return haltShift(seen, { kind: 'wrong_model', ...mismatch }, at);
   return step(seen, notify({ kind: 'other_model', ...mismatch }));
@@ -91,6 +104,7 @@ export function workerModelSeen(run: ActiveRun, { model, answered, at }: EventOf
 
 /** An error or interrupt at the root leaves a planner's subagent running, but not one that the root's turn waits for. */
 export function brokeOffDuringShift(run: ActiveRun, { agent, reason, at }: EventOf<'broke_off'>): Step {
-  const goesWithRoot = agent === null && isSpawned(run.shift) && (!run.shift.launched || isDirect(run.shift));
-  return isWorker(run, agent) || goesWithRoot ? endShift(run, reason, at) : step(run);
+  const isUnlaunched = callOf(run) !== null && !isLaunched(run);
+  const goesWithRoot = agent === null && (isUnlaunched || launchOf(run.shift)?.kind === 'direct');
+  return isAtWork(run, agent) || goesWithRoot ? endShift(run, reason, at) : step(run);
 }

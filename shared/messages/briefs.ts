@@ -1,11 +1,14 @@
 // What a model is told when its shift begins.
+
 import { RESCUE_REQUESTS } from '../limits.ts';
-import type { Reason } from '../machine/causes.ts';
 import { changedPaths } from '../machine/files.ts';
 import { failuresOfItem } from '../machine/gate.ts';
 import { isLeft, itemsOf } from '../machine/items.ts';
+import type { Reason } from '../machine/reasons.ts';
 import type { ActiveRun, Item, Run } from '../machine/run.ts';
-import { isDirect } from '../machine/view.ts';
+import type { ExecutorShift } from '../machine/shift.ts';
+import { isExecutor } from '../machine/shift.ts';
+import { lastExecutorShift } from '../machine/view.ts';
 import { asSpan } from '../plan/markdown.ts';
 import { INCOMPLETE_MARKER, SKIPPED_MARKER } from '../plan/markers.ts';
 import { buildPacket } from '../plan/packet.ts';
@@ -66,7 +69,7 @@ const withOutput = (reason: Reason): string =>
 
 function lastBlocker({ shift, shifts }: ActiveRun): string | false {
   const reason = shifts.at(-1)?.reason;
-  if (!reason || shift.continues || reason.kind === 'done') return false;
+  if (!reason || (isExecutor(shift) && shift.continues) || reason.kind === 'done') return false;
   return `${TAG} Deal with this first. The last attempt ended because ${withOutput(reason)}\n`;
 }
 
@@ -101,10 +104,8 @@ function userWords({ words, shift }: ActiveRun): string {
   );
 }
 
-function situation({ shift, shifts }: ActiveRun): string | false {
+function situation({ shifts }: ActiveRun): string | false {
   const last = shifts.at(-1);
-  if (shift.tentative)
-    return '\nThe user interrupted you. Answer them, and go on with the list only if they want you to. If they do not, end with no marker.';
   if (last?.reason.kind === 'question') return `\nThe user is answering this question: ${last.reason.text}`;
   return (
     last?.role === 'rescuer' &&
@@ -113,15 +114,15 @@ function situation({ shift, shifts }: ActiveRun): string | false {
   );
 }
 
-function executorBrief(run: ActiveRun, form: PlanForm): string {
-  const { shift, plan, config } = run;
+function executorBrief(run: ActiveRun, shift: ExecutorShift, form: PlanForm): string {
+  const { plan, config } = run;
   const earlier = shift.continues
     ? []
-    : run.shifts.filter(({ role, reason }) => role === 'executor' && reason.kind !== 'question');
+    : run.shifts.filter(isExecutor).filter(({ reason }) => reason.kind !== 'question');
   return lines(
     lastBlocker(run),
     RULES,
-    isDirect(shift) && shift.context === 'full' && IN_A_FORK,
+    shift.launch.kind === 'direct' && shift.context === 'full' && IN_A_FORK,
     config.executor_provider && 'The planner had other tools than you. Call only your own.',
     situation(run),
     userWords(run),
@@ -132,22 +133,22 @@ function executorBrief(run: ActiveRun, form: PlanForm): string {
         ? 'Earlier attempts left their edits in place; keep what they finished'
         : 'No edit of these earlier attempts is in the files',
       earlier.map(
-        ({ attempt, executor, reason }) => `Attempt ${attempt} (${executor?.model}) ended: ${describeReason(reason)}`,
+        ({ attempt, executor, reason }) => `Attempt ${attempt} (${executor.model}) ended: ${describeReason(reason)}`,
       ),
     ),
     (shift.context === 'packet' || plan?.in_context === false) && coldStart(run),
   );
 }
 
-function rescuerBrief(run: ActiveRun): string {
-  const item = itemsOf(run).find(({ number }) => number === run.shift.item);
+function rescuerBrief(run: ActiveRun, rescued: number): string {
+  const item = itemsOf(run).find(({ number }) => number === rescued);
   const stuck = run.shifts.findLast(({ role }) => role === 'executor')?.reason;
   return lines(
     `${TAG} You are the planner again, for one item that the executor could not do:`,
     item && itemLine(item),
     stuck?.kind === 'gave_up' && `The executor gave up: ${stuck.text}`,
     item && failureReport(failuresOfItem(run, item)),
-    run.shift.route === 'spawn' &&
+    lastExecutorShift(run)?.launch.kind !== 'swap' &&
       section('You have not seen its work. The files changed so far', changedPaths(run.files)),
     `Mend this item alone, in about ${RESCUE_REQUESTS} requests; the executor does the rest. Weaken no test. If the check itself is wrong, write the item again in your last message, in the form above and with the right command. Run the check, unpiped, and end your turn; or end with "${INCOMPLETE_MARKER}:" and the reason.`,
     userWords(run),
@@ -166,9 +167,9 @@ function plannerBrief(run: ActiveRun, job: string): string {
 export function briefFor(run: ActiveRun, form: PlanForm): string {
   switch (run.shift.role) {
     case 'executor':
-      return executorBrief(run, form);
+      return executorBrief(run, run.shift, form);
     case 'rescuer':
-      return rescuerBrief(run);
+      return rescuerBrief(run, run.shift.item);
     case 'reviewer':
       return plannerBrief(
         run,

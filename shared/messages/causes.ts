@@ -1,7 +1,8 @@
 // Reasons, doubts and defects as clauses, for users and models alike.
+
 import type { Weakening } from '../checks/weakening.ts';
 import { MAX_PACKET_CHARS } from '../limits.ts';
-import type { Defect, Doubt, Reason } from '../machine/causes.ts';
+import type { Defect, Doubt, Reason } from '../machine/reasons.ts';
 import { clip, grouped } from '../text/display.ts';
 
 const MOST_NAMED = 8;

@@ -1,6 +1,7 @@
 // The plan and its failures, as a model reads them.
-import type { Failure } from '../machine/causes.ts';
+
 import { isLeft, itemsOf } from '../machine/items.ts';
+import type { Failure } from '../machine/reasons.ts';
 import type { Item, Run } from '../machine/run.ts';
 import { fenceFor } from '../plan/markdown.ts';
 import { bullets, lines } from '../text/display.ts';

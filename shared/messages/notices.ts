@@ -1,9 +1,11 @@
-import type { Reason } from '../machine/causes.ts';
 import type { Notice, Obstacle } from '../machine/effects.ts';
 import { itemsLeft } from '../machine/items.ts';
+import type { Reason } from '../machine/reasons.ts';
 import type { RouteChoice } from '../machine/routes.ts';
-import { isActive, type Role, type Run } from '../machine/run.ts';
+import { isActive, type Run } from '../machine/run.ts';
 import type { AutoMode, Executor } from '../machine/settings.ts';
+import type { Role } from '../machine/shift.ts';
+import { isExecutor } from '../machine/shift.ts';
 import { handoffPoint } from '../machine/view.ts';
 import { describeModel } from '../models.ts';
 import { count, lines } from '../text/display.ts';
@@ -72,9 +74,10 @@ function armed(notice: WithRoute, run: Run, { prefix }: Voice): string {
 const yourChecks = ({ config }: Run): string | false =>
   config.checks.length > 0 && `Your checks: ${config.checks.map(quoted).join(', ')}`;
 
-function handingOff(notice: WithRoute, run: Run, voice: Voice): string {
-  if (!isActive(run) || !run.shift.executor) return '';
-  const { executor, attempt, continues, route } = run.shift;
+function handingOff(notice: WithRoute & { token: string }, run: Run, voice: Voice): string {
+  if (!isActive(run) || !isExecutor(run.shift) || run.shift.token !== notice.token) return '';
+  const { executor, attempt, continues } = run.shift;
+  const { route } = notice.choice;
   const last = run.shifts.at(-1)?.reason;
   const left = itemsLeft(run).length > 0 ? `: ${count(itemsLeft(run).length, 'item')} left` : '';
   if (continues && route !== 'manual-model') return `${describeModel(executor)} goes on${left}.`;
@@ -99,7 +102,7 @@ function stopped(
 ): string {
   if (reason.kind === 'question')
     return `Question: ${reason.text}${voice.headless ? '' : '\nAnswer in your own words, and the run goes on.'}`;
-  const orWords = reason.kind === 'interrupt' ? ' (or just say what to do)' : '';
+  const orWords = reason.kind === 'interrupt' ? ' (or say "go"; other words go to your own model)' : '';
   return lines(
     `${headline}: ${describeReason(reason, role === 'executor' ? role : 'planner')}`,
     next && `${next}${orWords}`,
@@ -132,6 +135,8 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
     }
     case 'passed_on':
       return 'The executor gets your words after its next tool call.';
+    case 'replaced':
+      return 'This plan is another job, so it replaces the run that was waiting.';
     case 'rewound':
       return 'The rewind took back the turns of the run, so it is abandoned.';
     case 'moved':
@@ -147,11 +152,12 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
     case 'not_armed':
       return `Not armed. ${describeObstacle(notice.obstacle, voice)}`;
     case 'no_handoff': {
-      const command = run?.phase === 'blocked' ? 'pw-retry' : run?.phase === 'ready' ? 'pw-go' : 'pw-go --now';
+      const { obstacle } = notice;
+      const command = `${prefix}pw-go${run?.plan ? '' : ' --now'}`;
       const hint =
-        notice.obstacle.kind === 'host' &&
+        obstacle.kind === 'host' &&
         !voice.headless &&
-        `Name another executor with ${prefix}${command} --into <model>`;
+        `Name another executor with ${command} --into ${obstacle.alternative ?? '<model>'}`;
       return lines(`No handoff. ${describeObstacle(notice.obstacle, voice)}`, hint);
     }
     case 'auto_unusable':

@@ -1,10 +1,10 @@
-import type { Defect } from '../machine/causes.ts';
+import type { Defect } from '../machine/reasons.ts';
 import type { Run } from '../machine/run.ts';
-import { handoffPoint } from '../machine/view.ts';
+import { handoffPoint, obstacleOf } from '../machine/view.ts';
 import { COMPLETE_MARKER, GO_MARKER, QUESTION_MARKER, SKIPPED_MARKER } from '../plan/markers.ts';
 import { PLAN_TOOL_NAME } from '../plan/tool.ts';
 import { bullets, lines } from '../text/display.ts';
-import { describeDefect } from './causes.ts';
+import { describeDefect, describeReason } from './causes.ts';
 import { failureReport, section, wholeList } from './lists.ts';
 import { TAG } from './tag.ts';
 
@@ -94,11 +94,13 @@ export function rejectionPrompt(defects: Defect[]): string {
   );
 }
 
-export function atCheckpointPrompt(run: Run): string {
+export function waitingPrompt(run: Run, mayStartAnother: boolean): string {
+  const reason = obstacleOf(run);
   return lines(
-    `${TAG} The plan's open items are reserved for the executor, a cheaper model: answer the user, but do not start on them.`,
-    `- If they only drop items, write the line "${SKIPPED_MARKER}: N", with their numbers. For any other change, write the whole list again in your last message, each item as: ${ITEM_FORM}`,
-    `- If they also said to go on, in any words, end with ${GO_MARKER} on its own line. Otherwise do not.`,
+    `${TAG} A job is waiting for the executor, a cheaper model${reason ? `, since ${describeReason(reason)}` : ''}. Answer the user yourself, and start on the open items only if they ask you to.`,
+    `- If they want the executor to go on, in any words, end with ${GO_MARKER} on its own line: it is then given their words. Otherwise do not.`,
+    `- If they only drop items, write the line "${SKIPPED_MARKER}: N", with their numbers. For any other change to the plan, write the whole list again in your last message, each item as: ${ITEM_FORM}`,
+    `- If this is about something else, just do that${mayStartAnother ? ', with a plan of its own if it is a large job' : ''}.`,
     lostPlan(run),
   );
 }

@@ -42,8 +42,8 @@ export function wordPrompt(prompt: Prompt, run: Run | null, { prefix, planForm }
       return planner.START_NOW;
     case 'wrap_up':
       return planner.WRAP_UP;
-    case 'at_checkpoint':
-      return ofRun(planner.atCheckpointPrompt);
+    case 'waiting':
+      return ofRun((each) => planner.waitingPrompt(each, prompt.another));
     case 'hold':
       return planner.holdPrompt(`${prefix}${nextCommand(run)}`);
     case 'revise':

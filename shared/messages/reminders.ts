@@ -1,5 +1,5 @@
 // What a model is told when the gate sends it back.
-import type { Doubt, Failure } from '../machine/causes.ts';
+import type { Doubt, Failure } from '../machine/reasons.ts';
 import type { Run } from '../machine/run.ts';
 import { COMPLETE_MARKER, INCOMPLETE_MARKER, QUESTION_MARKER } from '../plan/markers.ts';
 import { bullets, lines } from '../text/display.ts';

@@ -1,6 +1,7 @@
 import { itemsOf } from '../machine/items.ts';
 import { isActive, type Run } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
+import { isExecutor } from '../machine/shift.ts';
 import { awaitsManualSwitch, evidenceOf, publicPhase, waitingFor } from '../machine/view.ts';
 import { dollars, printable } from '../text/display.ts';
 import { nextCommand } from './next.ts';
@@ -10,7 +11,7 @@ function whoOrWhat(run: Run, prefix: string): string {
   if (run.phase === 'planning') return planner;
   if (waitingFor(run) === 'answer') return 'waiting for your answer';
   if (!isActive(run) || awaitsManualSwitch(run)) return `next: ${prefix}${nextCommand(run)}`;
-  return run.shift.executor ? (run.shift.model_seen ?? run.shift.executor.model) : planner;
+  return isExecutor(run.shift) ? (run.shift.model_seen ?? run.shift.executor.model) : planner;
 }
 
 /** The line under the prompt: the phase, the model at work, the items passed and the spend so far. */

@@ -2,7 +2,8 @@ import type { Ending } from '../machine/effects.ts';
 import { changedPaths } from '../machine/files.ts';
 import { itemsOf } from '../machine/items.ts';
 import { type Run, SCHEMA_VERSION } from '../machine/run.ts';
-import { allShifts, lastExecutorShift } from '../machine/view.ts';
+import { routeOf } from '../machine/shift.ts';
+import { allShifts, executorShifts, lastExecutorShift } from '../machine/view.ts';
 import { packetOf } from '../messages/briefs.ts';
 import type { ItemStatus } from '../messages/status.ts';
 import { warningOf } from '../messages/summary.ts';
@@ -27,10 +28,10 @@ export function entryOf(session: string, { run, summary }: Ending, at: number): 
     outcome: summary.outcome,
     evidence: summary.evidence,
     warning: warningOf(summary),
-    route: last?.route ?? null,
+    route: last ? routeOf(last) : null,
     planner: run.planner.model,
     executor: (last?.executor ?? run.executor).model,
-    models_seen: [...new Set(shifts.flatMap(({ model_seen }) => model_seen ?? []))],
+    models_seen: [...new Set(executorShifts(run).flatMap(({ model_seen }) => model_seen ?? []))],
     attempts: last?.attempt ?? 0,
     started_at: isoTime(run.created_at),
     handed_off_at: run.handed_off_at === null ? null : isoTime(run.handed_off_at),
@@ -44,6 +45,7 @@ export function entryOf(session: string, { run, summary }: Ending, at: number): 
     planner_shifts: shifts.flatMap(({ role, ...shift }) =>
       role === 'executor' ? [] : { role, from: shift.requested_at, to: 'ended_at' in shift ? shift.ended_at : at },
     ),
+    asides: run.asides,
     work: { spans, authored, by_products },
   };
 }

@@ -1,4 +1,5 @@
 // Gathers what the machine needs to start a run.
+
 import { realpathSync } from 'node:fs';
 import type { Options } from '../commands/options.ts';
 import { configure } from '../config/presets.ts';
@@ -6,17 +7,17 @@ import { whyKept } from '../cost/advice.ts';
 import { payoffOf } from '../cost/payoff.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { UserError } from '../errors.ts';
-import type { Answer, Arming } from '../machine/events.ts';
+import type { Arming } from '../machine/events.ts';
 import { itemsLeft } from '../machine/items.ts';
 import { ownModel } from '../machine/own-model.ts';
 import { chooseRoute } from '../machine/routes.ts';
-import type { Watch } from '../machine/session.ts';
+import type { Session, Watch } from '../machine/session.ts';
 import { setAsideFile } from '../store/paths.ts';
 import { count } from '../text/display.ts';
 import { newToken } from '../text/token.ts';
-import type { Dispatcher } from './dispatcher.ts';
 import type { Host } from './host.ts';
 import { pruneSnapshots, pruneState } from './stored-runs.ts';
+import type { Outcome } from './world.ts';
 
 /** Fallbacks are checked now, while a mistake costs nothing. */
 export async function armingFacts(host: Host, project: string, options: Options): Promise<Arming> {
@@ -39,18 +40,17 @@ export async function armingFacts(host: Host, project: string, options: Options)
   };
 }
 
-/** A new run is the time to drop what old ones left. */
-export function tidyUp({ host: { home }, reply }: Dispatcher): void {
+/** A new run is the time to drop what old ones left. Returns what the user has to be told of that. */
+export function tidyUp(home: string): string[] {
   const setAside = pruneState(home, Date.now());
-  if (setAside > 0)
-    reply.notices.push(`Set aside ${count(setAside, 'old or damaged record')} in ${setAsideFile(home)}.`);
   pruneSnapshots(home, Date.now());
+  return setAside > 0 ? [`Set aside ${count(setAside, 'old or damaged record')} in ${setAsideFile(home)}.`] : [];
 }
 
-function whyToKeep({ host, session }: Dispatcher, watch: Watch, { config, offer, planner }: Arming): string | null {
+function whyToKeep(host: Host, session: Session, watch: Watch, { config, offer, planner }: Arming): string | null {
   const { route, context } = chooseRoute(config, offer);
   const job = {
-    planner: watch.planner.model ?? ownModel(session.home, planner).model,
+    planner: watch.planner.model ?? ownModel(session.loan, planner).model,
     executor: offer.executor.resolved,
     contextTokens: watch.context_tokens,
     items: itemsLeft(watch).length,
@@ -63,18 +63,16 @@ function whyToKeep({ host, session }: Dispatcher, watch: Watch, { config, offer,
   return payoff.verdict === 'pays' ? null : whyKept(job, payoff);
 }
 
-export async function considerAuto(dispatcher: Dispatcher): Promise<Answer> {
-  const { host, project, session } = dispatcher;
+export async function considerAuto(host: Host, project: string, session: Session): Promise<Outcome> {
   try {
     const facts = await armingFacts(host, project, {});
-    if (!session.watch) tidyUp(dispatcher);
+    const keptBecause = session.watch?.plan ? whyToKeep(host, session, session.watch, facts) : null;
     return {
-      type: 'auto_considered',
-      ...facts,
-      keptBecause: session.watch?.plan ? whyToKeep(dispatcher, session.watch, facts) : null,
+      notices: session.watch ? [] : tidyUp(host.home),
+      answers: [{ type: 'auto_considered', ...facts, keptBecause }],
     };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return { type: 'auto_failed', reason: error.message };
+    return { answers: [{ type: 'auto_failed', reason: error.message }] };
   }
 }

@@ -11,7 +11,7 @@ function answerAsNotice({ reply }: Dispatcher): void {
 
 /** To the user, a session whose context was cleared is still the one that they typed `pw-auto` in. */
 export async function carryAutoOver(dispatcher: Dispatcher, from: string): Promise<void> {
-  const { auto } = new Dispatcher(dispatcher.host, from, dispatcher.project).peek();
+  const { auto } = new Dispatcher({ host: dispatcher.host, id: from, project: dispatcher.project }).peek();
   if (!auto?.typed || dispatcher.peek().auto?.typed) return;
   await dispatcher.dispatch({ type: 'set_auto', mode: auto.mode });
   answerAsNotice(dispatcher);
@@ -23,7 +23,7 @@ export async function carryAutoOver(dispatcher: Dispatcher, from: string): Promi
  */
 export async function carryOver(dispatcher: Dispatcher, from: string, plan: string, cwd: string): Promise<void> {
   const { host, project } = dispatcher;
-  const old = new Dispatcher(host, from, project);
+  const old = new Dispatcher({ host, id: from, project });
   const { run } = old.peek();
   await carryAutoOver(dispatcher, from);
   if (run?.phase === 'planning') {
@@ -48,8 +48,7 @@ export async function carryOver(dispatcher: Dispatcher, from: string, plan: stri
 
 /** A branch of a conversation takes its run along, unless a model is at work on it, and keeps automatic mode. */
 export async function followBranch(dispatcher: Dispatcher, from: string): Promise<void> {
-  const old = new Dispatcher(dispatcher.host, from, dispatcher.project);
-  old.audible = false;
+  const old = new Dispatcher({ host: dispatcher.host, id: from, project: dispatcher.project, audible: false });
   const { run } = old.peek();
   await carryAutoOver(dispatcher, from);
   if (!run || isActive(run) || dispatcher.peek().run) return;

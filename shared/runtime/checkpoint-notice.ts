@@ -7,16 +7,17 @@ import { chooseRoute } from '../machine/routes.ts';
 import type { Run } from '../machine/run.ts';
 import { checkpointDoubt } from '../machine/view.ts';
 import { describeDoubt } from '../messages/causes.ts';
+import type { Voice } from '../messages/next.ts';
 import { describeRoute } from '../messages/notices.ts';
 import { changedLine } from '../messages/summary.ts';
 import { describeModel } from '../models.ts';
 import { clip, lines } from '../text/display.ts';
-import type { Dispatcher } from './dispatcher.ts';
+import type { Host } from './host.ts';
 import { changedFiles } from './inspection.ts';
 
 const ITEMS_SHOWN = 3;
 
-function advice({ host, headless }: Dispatcher, job: Job): string[] {
+function advice(host: Host, { headless }: Voice, job: Job): string[] {
   try {
     return adviceFor(job, loadPrices(host.home), headless ? null : `${host.prefix}pw-go --packet`);
   } catch (error) {
@@ -30,9 +31,7 @@ function headline(run: Run): string {
   return `Checkpoint, verified: ${clip(run.plan?.items[0]?.commands.join(' && ') ?? '', 80)} passed after the last change.`;
 }
 
-export async function checkpointNotice(dispatcher: Dispatcher): Promise<string> {
-  const { host, run } = dispatcher;
-  if (run?.phase !== 'ready') return '';
+export async function checkpointNotice(host: Host, voice: Voice, run: Run): Promise<string> {
   const { prefix } = host;
   const offer = await host.offer(run.executor, run.config);
   const choice = chooseRoute(run.config, offer);
@@ -52,8 +51,8 @@ export async function checkpointNotice(dispatcher: Dispatcher): Promise<string> 
     headline(run),
     changedLine(changedFiles(host.home, run)),
     `${left.length} left: ${titles.join('; ')}${left.length > ITEMS_SHOWN ? '; …' : ''}`,
-    !run.due && `Executor: ${describeModel(run.executor)}, by ${describeRoute(choice)}.`,
-    ...advice(dispatcher, job),
-    !run.due && `Next: ${prefix}pw-go (or say "go", or say what to change)`,
+    run.phase === 'waiting' && `Executor: ${describeModel(run.executor)}, by ${describeRoute(choice)}.`,
+    ...advice(host, voice, job),
+    run.phase === 'waiting' && `Next: ${prefix}pw-go (or say "go", or say what to change)`,
   );
 }

@@ -1,72 +1,70 @@
-import type { Effect } from '../machine/effects.ts';
-import type { Input, Look } from '../machine/events.ts';
-import { wantsLook } from '../machine/observing.ts';
+import type { Input, Look, Prepared } from '../machine/events.ts';
 import type { Run } from '../machine/run.ts';
-import { IDLE_SESSION, type Session } from '../machine/session.ts';
-import { transition } from '../machine/transition.ts';
+import type { Session, SessionStep } from '../machine/session.ts';
+import { IDLE_SESSION } from '../machine/session.ts';
 import type { Voice } from '../messages/next.ts';
+import type { ModelChoice } from '../models.ts';
 import { recordError } from '../store/error-log.ts';
 import { appendEntry } from '../store/history.ts';
+import { appendLine } from '../store/json-lines.ts';
+import { traceFile } from '../store/paths.ts';
 import { readSession, updateSession } from '../store/store.ts';
 import { newToken } from '../text/token.ts';
 import { entryOf } from './archive.ts';
 import type { Host } from './host.ts';
 import { lookFor } from './looks.ts';
-import { perform } from './perform.ts';
+import { drain } from './loop.ts';
+import { refusal } from './perform.ts';
+import { projectOf } from './project.ts';
 import { projectionOf } from './projection.ts';
-import { emptyReply, type Reply } from './reply.ts';
+import type { Reply } from './reply.ts';
+import { addTo, emptyReply } from './reply.ts';
+import type { World } from './world.ts';
+import { awaiting } from './world.ts';
 
-/** What a tool call's hook reports. A token needs node:crypto, which is slow to load. */
-const START_NO_SHIFT: Input['type'][] = [
-  'log_opened',
-  'model_seen',
-  'request_finished',
-  'said',
-  'plan_called',
-  'tool_requested',
-  'tool_finished',
-];
+/** Where a hook, the module's process or a script stands. */
+export interface Caller {
+  host: Host;
+  id: string;
+  /** The folder that the session was started in. */
+  project: string;
+  /** The folder that its shell is in now. */
+  cwd?: string;
+  /** False where the host shows nothing, as inside a subagent: notices then wait for the root. */
+  audible?: boolean;
+  /** False where the host takes no call until this hook has ended: the model then comes back with the next event. */
+  restores?: boolean;
+  /** Set for `prewalk run`. */
+  headless?: boolean;
+}
 
-const startsNoShift = ({ type }: Input): boolean => START_NO_SHIFT.includes(type);
+/** What differs for one dispatch. `late` where the host has gone on, so that a look may show the next call's changes too. */
+interface Circumstances {
+  cwd?: string;
+  late?: boolean;
+  /** For an arming that was tried before the session had a name. */
+  rehearsed?: { at: number; look: Look | null };
+}
 
-/**
- * The one way into the machine, for hooks, the module and headless runs alike: looks at the files where an input
- * needs that, stores each transition under the lock, performs its effects, and feeds their answers back.
- */
+/** Runs the loop on the disk and a real host, and gathers the replies to all that one hook reports. */
 export class Dispatcher {
   readonly host: Host;
   readonly id: string;
-  /** The folder that the session was started in. */
   readonly project: string;
-  /** The folder that its shell is in now. */
-  cwd: string;
+  readonly voice: Voice;
   reply: Reply = emptyReply();
   /** As of the latest read or write. */
   session: Session = IDLE_SESSION;
-  /** False where the host shows nothing, as inside a subagent: notices then wait for the root. */
-  audible = true;
-  /** Set where the host takes no call until this hook has ended: the model then comes back with the next event. */
-  hostIsBusy = false;
-  /** Set while the host does not wait for prewalk, so that a look may show the next call's changes too. */
-  looksLate = false;
-  /** Set for `prewalk run`. */
-  headless = false;
-  /** Whether giving the model back has failed in this process, which then does not try again. */
-  restoreFailed = false;
+  private caller: Caller;
 
-  constructor(host: Host, id: string, project: string) {
-    this.host = host;
-    this.id = id;
-    this.project = project;
-    this.cwd = project;
+  constructor(caller: Caller) {
+    ({ host: this.host, id: this.id, project: this.project } = caller);
+    this.voice = { prefix: caller.host.prefix, headless: caller.headless ?? false };
+    this.caller = caller;
   }
 
   get run(): Run | null {
     return this.session.run;
-  }
-
-  get voice(): Voice {
-    return { prefix: this.host.prefix, headless: this.headless };
   }
 
   peek(): Session {
@@ -74,43 +72,77 @@ export class Dispatcher {
     return this.session;
   }
 
-  /** A look is taken outside the lock, since it can be slow. Inputs share one write as far as they can. */
-  async dispatch(...inputs: Input[]): Promise<void> {
-    for (let rest = inputs; rest.length > 0; ) {
-      const session = this.peek();
-      const at = rest.findIndex((input) => wantsLook(session, input));
-      const looker = rest.slice(0, at).every(startsNoShift) ? rest[at] : undefined;
-      const size = at < 0 ? rest.length : at + Number(looker !== undefined);
-      await this.apply(rest.slice(0, size), looker ? lookFor(this, looker) : null);
-      rest = rest.slice(size);
-    }
+  dispatch(...inputs: Input[]): Promise<void> {
+    return this.dispatchIn({}, ...inputs);
   }
 
-  /** One write. The look is for the last input. */
-  async apply(inputs: Input[], lastLook: Look | null, at = Date.now()): Promise<void> {
+  async dispatchIn(circumstances: Circumstances, ...inputs: Input[]): Promise<void> {
+    addTo(this.reply, await awaiting(drain(this.world(circumstances), inputs)));
+  }
+
+  async prepared(run: Run, { model, effort }: ModelChoice): Promise<Prepared> {
+    return { offer: await this.host.offer({ model, effort }, run.config), project: projectOf(run, this.project) };
+  }
+
+  /** For an adapter whose host has refused the subagent that a reply asked for. */
+  async refused(shiftToken: string, reason: string): Promise<void> {
+    await this.dispatch(await awaiting(refusal(this.world({}), this.peek().run, shiftToken, reason)));
+  }
+
+  private update(decide: (session: Session) => SessionStep, at: number): SessionStep & { repairs: string[] } {
     const { home, prefix } = this.host;
-    const { session, effects, repairs } = updateSession(home, this.id, (stored) => {
-      let session = stored;
-      const effects: Effect[] = [];
-      for (const [index, input] of inputs.entries()) {
-        const token = startsNoShift(input) ? '' : newToken();
-        const look = index === inputs.length - 1 ? lastLook : null;
-        const next = transition(session, { ...input, at, look, token, audible: this.audible });
-        session = next.session;
-        effects.push(...next.effects);
-      }
+    const result = updateSession(home, this.id, (stored) => {
+      const { session, effects } = decide(stored);
       const beforeWrite = (): void => {
         for (const effect of effects)
           if (effect.type === 'archive') appendEntry(home, entryOf(this.id, effect.ending, at));
       };
-      return { session, projection: projectionOf(session, prefix), effects, beforeWrite };
+      return { session, effects, projection: projectionOf(session, prefix), beforeWrite };
     });
-    this.session = session;
-    for (const repair of repairs) recordError(home, this.id, repair);
-    this.reply.notices.push(...repairs);
-    for (const effect of effects) {
-      // What follows a refused swap describes a handoff that did not happen.
-      if ((await perform(this, effect)) === 'refused') break;
-    }
+    this.session = result.session;
+    for (const repair of result.repairs) recordError(home, this.id, repair);
+    return result;
+  }
+
+  /** A host that has failed once is not asked again by the same hook. */
+  private async restore(own: ModelChoice, lent: string[]): Promise<{ lingers: boolean } | null> {
+    if (this.caller.restores === false) return null;
+    return this.host.restore(own, lent).catch((error: unknown) => {
+      this.caller = { ...this.caller, restores: false };
+      throw error;
+    });
+  }
+
+  /** What few events need is loaded on demand, so that hooks start quickly. */
+  private world({ cwd = this.caller.cwd ?? this.project, late = false, rehearsed }: Circumstances): World {
+    const { host, id, project, voice } = this;
+    const { home, prefix, planForm, endsTurns } = host;
+    return {
+      store: { read: () => this.peek(), update: (decide, at) => this.update(decide, at) },
+      snapshots: {
+        look: (session, input) => (rehearsed ? rehearsed.look : lookFor({ home, project, cwd, late }, session, input)),
+        inspect: async (run, commands) => (await import('./inspection.ts')).inspect(home, run, commands),
+        workSoFar: async (run) => (await import('./inspection.ts')).workSoFar(home, run),
+        followRewind: async (run, since) => (await import('./rewind.ts')).followRewind(host, id, run, since),
+      },
+      host: {
+        ...{ prefix, planForm, endsTurns },
+        prepared: (run, executor) => this.prepared(run, executor),
+        launchCall: (attempt, token) => host.launchCall(attempt, token),
+        begin: (effect) => host.begin(effect),
+        restore: (own, lent) => this.restore(own, lent),
+      },
+      books: {
+        considerAuto: async (session) => (await import('./arming.ts')).considerAuto(host, project, session),
+        checkpointNotice: async (run) => (await import('./checkpoint-notice.ts')).checkpointNotice(host, voice, run),
+        settleReceipt: async (session, spoken) =>
+          (await import('./receipts.ts')).settleReceipt(host, id, session, spoken),
+      },
+      voice,
+      audible: this.caller.audible ?? true,
+      now: () => rehearsed?.at ?? Date.now(),
+      newToken,
+      trace: process.env.PREWALK_TRACE ? (row) => appendLine(traceFile(home), { session: id, ...row }) : undefined,
+    };
   }
 }

@@ -1,5 +1,5 @@
 // A hook is started with the host's process id and the kind of hook. Claude Code's module is the host, and passes no id.
-import type { Gate } from '../machine/run.ts';
+import type { Shell } from '../machine/run.ts';
 
 /** Stands in for the process id, which PowerShell 5.1 cannot cheaply tell. */
 export const FROM_POWERSHELL = 'powershell';
@@ -15,7 +15,7 @@ export const hookKind = (): string => process.argv[3] ?? 'other';
 export const inputDescriptors = (): number[] => (process.argv[4] === '3' ? [0, 3] : [0]);
 
 /** A host gives its hooks the shell that it gives its model. */
-export const hookShell = (): Gate['shell'] => (isFromPowerShell() ? 'powershell' : 'posix');
+export const hookShell = (): Shell['kind'] => (isFromPowerShell() ? 'powershell' : 'posix');
 
 /** Null where a shell hides it: Git Bash calls every Windows parent 1. */
 export function hostPid(): number | null {

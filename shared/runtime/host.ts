@@ -1,9 +1,9 @@
 import type { PresetSource } from '../config/presets.ts';
 import type { ModelRequest, Span } from '../cost/request.ts';
 import type { Check } from '../doctor/check.ts';
-import type { Break } from '../machine/causes.ts';
 import type { EffectOf } from '../machine/effects.ts';
-import type { Offer } from '../machine/offer.ts';
+import type { Break } from '../machine/reasons.ts';
+import type { Offer } from '../machine/routes.ts';
 import type { ActiveRun, Planner } from '../machine/run.ts';
 import type { Settings } from '../machine/settings.ts';
 import type { PlanForm } from '../messages/planner-prompts.ts';

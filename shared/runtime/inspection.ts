@@ -1,10 +1,13 @@
-// Reads the changed files for the gate's last step.
+// Reads the files that a run has changed.
+
 import { join } from 'node:path';
 import { type FileChange, mayWeaken, weakenings } from '../checks/weakening.ts';
 import type { Answer, Change, LineCount } from '../machine/events.ts';
 import { counter } from '../machine/files.ts';
 import type { Run } from '../machine/run.ts';
+import { diffSoFar } from '../messages/briefs.ts';
 import { changesBetween, lineCounts, textAt } from '../workspace/compare.ts';
+import { diffOf } from '../workspace/diff.ts';
 import { pathFrom } from '../workspace/names.ts';
 
 /** Unchanged, these still tell what a script or a target runs. */
@@ -50,3 +53,14 @@ export const inspect = (home: string, run: Run, commands: string[]): Answer => (
   weakened: weakenedSinceHandoff(home, run, commands),
   files: changedFiles(home, run),
 });
+
+/** For a subagent that has not seen what earlier ones did. Without their snapshots it still has the list of files. */
+export function workSoFar(home: string, { id, project, files }: Run): string | false {
+  if (project === null || !files.changed_since_handoff) return false;
+  const spans = files.spans.filter(({ after_handoff }) => after_handoff);
+  try {
+    return diffSoFar(diffOf(home, { run: id, project, spans, counts: counter(files) }).patch);
+  } catch {
+    return false;
+  }
+}

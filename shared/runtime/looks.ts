@@ -1,14 +1,15 @@
 // Turns a snapshot of the project into what the machine needs to know of it.
+
 import { join, relative, resolve } from 'node:path';
 import { messageOf } from '../errors.ts';
 import type { Input, Look } from '../machine/events.ts';
-import { NO_FILES } from '../machine/fresh.ts';
+import { filesToCompare } from '../machine/observing.ts';
 import type { Files } from '../machine/run.ts';
+import type { Session } from '../machine/session.ts';
 import { checkoutOf, isLinkedWorktree, realPath } from '../workspace/checkouts.ts';
 import { type Change, changesBetween, uncommittedIn } from '../workspace/compare.ts';
 import { isWithin } from '../workspace/names.ts';
 import { LostSnapshot, takeSnapshot } from '../workspace/snapshot.ts';
-import type { Dispatcher } from './dispatcher.ts';
 import { projectOf } from './project.ts';
 
 /** The project's folder, or its counterpart in the linked worktree that the session has moved to. */
@@ -51,16 +52,22 @@ export function takeLook(home: string, project: string, files: Files, cwd: strin
 }
 
 /** Null when the session is not in the run's project, whose files then say nothing of the run. */
-export function lookFor(dispatcher: Dispatcher, input: Input): Look | null {
-  const { session, host, cwd } = dispatcher;
+export function lookFor(
+  where: { home: string; project: string; cwd: string; late: boolean },
+  session: Session,
+  input: Input,
+): Look | null {
+  const { home, cwd } = where;
   const run = input.type === 'arm' ? null : session.run;
-  const project = run ? projectOf(run, dispatcher.project) : realPath(dispatcher.project);
+  const project = run ? projectOf(run, where.project) : realPath(where.project);
   if (project === null) return null;
-  const startsAfresh = input.type === 'arm' || (!run && input.type === 'user_prompt');
-  const known = run?.files ?? session.watch?.files ?? NO_FILES;
-  // The last snapshot is still worth naming, since it spares hashing what has not changed.
-  const files = startsAfresh ? { ...NO_FILES, earlier: null, last: known.last } : known;
   const places = input.type === 'tool_finished' ? [...input.wrote, ...(input.shell ? [input.shell.folder] : [])] : null;
-  const look = takeLook(host.home, project, files, cwd, places?.map((place) => resolve(cwd, place)) ?? null);
-  return dispatcher.looksLate && 'exact' in look ? { ...look, exact: false } : look;
+  const look = takeLook(
+    home,
+    project,
+    filesToCompare(session, input),
+    cwd,
+    places?.map((place) => resolve(cwd, place)) ?? null,
+  );
+  return where.late && 'exact' in look ? { ...look, exact: false } : look;
 }

@@ -1,133 +1,107 @@
-// Carries out the machine's effects. Those that few events cause load their code on demand, so that hooks start quickly.
+// Carries out one of the machine's effects.
+
 import { messageOf } from '../errors.ts';
-import type { Effect, EffectOf } from '../machine/effects.ts';
-import { isBorrowed } from '../machine/home.ts';
-import type { Offer } from '../machine/offer.ts';
+import type { Effect, EffectOf, Prompt } from '../machine/effects.ts';
+import type { Input } from '../machine/events.ts';
+import { isOwed } from '../machine/loan.ts';
+import type { Run } from '../machine/run.ts';
 import { isActive } from '../machine/run.ts';
+import type { Session } from '../machine/session.ts';
+import { isExecutor } from '../machine/shift.ts';
 import { wordNotice } from '../messages/notices.ts';
 import { STOP_NOW } from '../messages/planner-prompts.ts';
 import { launchPrompt } from '../messages/plumbing.ts';
 import { wordPrompt } from '../messages/prompts.ts';
-import type { ModelChoice } from '../models.ts';
-import type { Dispatcher } from './dispatcher.ts';
-import { projectOf } from './project.ts';
+import { lines } from '../text/display.ts';
+import type { Outcome, Task, World } from './world.ts';
+import { settled } from './world.ts';
 
-export async function prepared(
-  dispatcher: Dispatcher,
-  executor: ModelChoice,
-): Promise<{ offer: Offer; project: string | null } | null> {
-  const { run, host } = dispatcher;
-  return run && { offer: await host.offer(executor, run.config), project: projectOf(run, dispatcher.project) };
-}
+const notice = (text: string): Outcome => ({ notices: [text] });
+const answered = (...answers: Input[]): Outcome => ({ answers });
 
-async function restore(dispatcher: Dispatcher, { own, lent }: EffectOf<'restore'>): Promise<void> {
-  const { home, run } = dispatcher.session;
-  if (!home?.owed || isBorrowed(run) || dispatcher.hostIsBusy || dispatcher.restoreFailed) return;
-  const result = await dispatcher.host.restore(own, lent).catch((error: unknown) => {
-    dispatcher.restoreFailed = true;
-    dispatcher.reply.notices.push(
-      `The session is still on ${lent.at(-1)}: ${messageOf(error)}. Use /model ${own.model}`,
-    );
-  });
-  if (result) await dispatcher.dispatch({ type: 'restored', ...result });
+function* restore({ host }: World, session: Session): Task<Outcome> {
+  if (!session.loan || !isOwed(session)) return {};
+  const { own, lent } = session.loan;
+  try {
+    const result = yield* settled(host.restore(own, lent));
+    return result ? answered({ type: 'restored', ...result }) : {};
+  } catch (error) {
+    return notice(`The session is still on ${lent.at(-1)}: ${messageOf(error)}. Use /model ${own.model}`);
+  }
 }
 
 /** The host would not start the shift. An executor's goes on by the next route. */
-export async function startRefused(dispatcher: Dispatcher, shiftToken: string, reason: string): Promise<void> {
-  const { run } = dispatcher.peek();
-  const facts = isActive(run) && run.shift.executor && (await prepared(dispatcher, run.shift.executor));
-  await dispatcher.dispatch(
-    facts
-      ? { type: 'route_refused', shiftToken, reason, ...facts }
-      : { type: 'worker_gone', shiftToken, reason: { kind: 'gone', text: reason } },
-  );
+export function* refusal({ host }: World, run: Run | null, shiftToken: string, reason: string): Task<Input> {
+  if (!isActive(run) || !isExecutor(run.shift))
+    return { type: 'worker_gone', shiftToken, reason: { kind: 'gone', text: reason } };
+  return { type: 'route_refused', shiftToken, reason, ...(yield* settled(host.prepared(run, run.shift.executor))) };
 }
 
-async function begin(dispatcher: Dispatcher, effect: EffectOf<'begin'>): Promise<'refused' | undefined> {
+function* begin(world: World, { run, loan }: Session, effect: EffectOf<'begin'>): Task<Outcome> {
   const { token: shiftToken, model } = effect;
-  let start: 'now' | 'queued';
   try {
-    if (!model && dispatcher.session.home?.owed)
-      throw new Error("the session could not be put back on the planner's model");
-    start = await dispatcher.host.begin(effect);
+    if (!model && loan?.owed) throw new Error("the session could not be put back on the planner's model");
+    const isNow = (yield* settled(world.host.begin(effect))) === 'now';
+    return {
+      begins: true,
+      answers: isNow ? [{ type: 'shift_started', shiftToken, agent: null, turn: null, log: null }] : [],
+    };
   } catch (error) {
-    await startRefused(dispatcher, shiftToken, messageOf(error));
-    return 'refused';
+    return answered(yield* refusal(world, run, shiftToken, messageOf(error)));
   }
-  dispatcher.reply.begins = true;
-  if (start === 'now')
-    await dispatcher.dispatch({ type: 'shift_started', shiftToken, agent: null, turn: null, log: null });
-  return undefined;
 }
 
-export async function perform(dispatcher: Dispatcher, effect: Effect): Promise<'refused' | undefined> {
-  const { reply, host, run, voice } = dispatcher;
-  const keep = (texts: string[], text: string): void => void (text && texts.push(text));
+export function* perform(world: World, session: Session, effect: Effect): Task<Outcome> {
+  const { host, snapshots, books, voice } = world;
+  const { run } = session;
+  const worded = (prompt: Prompt): string => wordPrompt(prompt, run, host);
   switch (effect.type) {
     case 'notify':
-      keep(reply.notices, wordNotice(effect.notice, run, voice));
-      break;
+      return notice(wordNotice(effect.notice, run, voice));
     case 'answer':
-      reply.answer = wordNotice(effect.notice, run, voice);
-      break;
+      return { answer: wordNotice(effect.notice, run, voice) };
     case 'instruct':
-      keep(reply.instructions, wordPrompt(effect.prompt, run, host));
-      break;
+      return { instructions: [worded(effect.prompt)] };
     case 'deny':
-      reply.denial = wordPrompt(effect.prompt, run, host);
-      break;
+      return { denial: worded(effect.prompt) };
     case 'halt':
-      reply.halts = true;
-      break;
+      return { halts: true };
     case 'stop_planner':
-      if (host.endsTurns) reply.endsTurn = true;
-      else reply.instructions.push(STOP_NOW);
-      break;
+      return host.endsTurns ? { endsTurn: true } : { instructions: [STOP_NOW] };
     case 'announce_checkpoint':
-      keep(reply.notices, await (await import('./checkpoint-notice.ts')).checkpointNotice(dispatcher));
-      break;
-    case 'prepare': {
-      const facts = await prepared(dispatcher, effect.executor);
-      if (facts) await dispatcher.dispatch({ type: 'prepared', ...facts });
-      break;
-    }
+      return run ? notice(yield* settled(books.checkpointNotice(run))) : {};
+    case 'prepare':
+      return run ? answered({ type: 'prepared', ...(yield* settled(host.prepared(run, effect.executor))) }) : {};
     case 'begin':
-      return begin(dispatcher, effect);
-    case 'start_agent':
-      reply.agent = (await import('./agent-order.ts')).agentOrder(host, run);
-      break;
+      return yield* begin(world, session, effect);
+    case 'start_agent': {
+      if (!isActive(run) || !isExecutor(run.shift)) return {};
+      const { token, executor, effort, context } = run.shift;
+      const brief = lines(worded({ kind: 'brief' }), yield* settled(snapshots.workSoFar(run)));
+      return { agent: { token, model: executor.model, effort, inherits: context === 'full', brief } };
+    }
     case 'request_launch':
-      reply.instructions.push(launchPrompt(await host.launchCall(effect.attempt, effect.token)));
-      break;
+      return { instructions: [launchPrompt(yield* settled(host.launchCall(effect.attempt, effect.token)))] };
     case 'launch': {
       const { model, effort, inherits } = effect;
-      reply.launch = { model, effort, inherits, brief: wordPrompt({ kind: 'brief' }, run, host) };
-      break;
+      return { launch: { model, effort, inherits, brief: worded({ kind: 'brief' }) } };
     }
     case 'run_check':
-      reply.check = { line: effect.line, timeoutMs: effect.timeoutMs };
-      break;
+      return { check: { line: effect.line, timeoutMs: effect.timeoutMs } };
     case 'wake':
-      reply.wakeAt = effect.at;
-      break;
+      return { wakeAt: effect.at };
     case 'inspect':
-      if (run) await dispatcher.dispatch((await import('./inspection.ts')).inspect(host.home, run, effect.commands));
-      break;
+      return run ? answered(yield* settled(snapshots.inspect(run, effect.commands))) : {};
     case 'restore':
-      await restore(dispatcher, effect);
-      break;
+      return yield* restore(world, session);
     case 'consider_auto':
-      await dispatcher.dispatch(await (await import('./arming.ts')).considerAuto(dispatcher));
-      break;
+      return yield* settled(books.considerAuto(session));
     case 'settle_receipt':
-      await (await import('./receipts.ts')).settleReceipt(dispatcher, effect.userHasSpoken);
-      break;
+      return yield* settled(books.settleReceipt(session, effect.userHasSpoken));
     case 'follow_rewind':
-      keep(reply.notices, (await import('./rewind.ts')).followRewind(host, dispatcher.id, run, effect.since));
-      break;
+      return notice(yield* settled(snapshots.followRewind(run, effect.since)));
     case 'archive':
-      // Written under the lock, with the transition.
-      break;
+      // The store has written it, under the lock.
+      return {};
   }
-  return undefined;
 }

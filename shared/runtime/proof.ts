@@ -1,6 +1,7 @@
 import { codeOf } from '../errors.ts';
 import type { Report } from '../machine/events.ts';
 import { isActive, type Run } from '../machine/run.ts';
+import { agentOf } from '../machine/shift.ts';
 import { awaitsManualSwitch } from '../machine/view.ts';
 import type { HostRecords } from './host.ts';
 
@@ -15,10 +16,11 @@ export function isAlive(pid: number): boolean {
 /** The report that the host's own records justify for a shift that has ended unheard, if any. */
 export function proofOfEnd(host: HostRecords, run: Run | null): Report | null {
   if (!isActive(run) || awaitsManualSwitch(run)) return null;
-  const { host_pid, token: shiftToken, agent_id: agent } = run.shift;
+  const { host_pid, token: shiftToken } = run.shift;
+  const agent = agentOf(run.shift);
   const logged = host.endInLogs(run);
   if (logged?.kind === 'finished') {
-    const { cwd, shell } = run.gate;
+    const { cwd, kind: shell } = run.shell;
     return {
       type: 'stopped',
       agent,
@@ -28,7 +30,7 @@ export function proofOfEnd(host: HostRecords, run: Run | null): Report | null {
       planMode: false,
       runner: null,
       shell,
-      deaf: true,
+      isLast: true,
     };
   }
   const hostExited = host_pid !== null && !isAlive(host_pid);

@@ -33,7 +33,7 @@ export interface Reply {
   endsTurn: boolean;
   /** Have the host's own shell tool run this, and report `check_finished`. */
   check: { line: string; timeoutMs: number } | null;
-  /** When to report a `tick`. */
+  /** When to stop waiting for a background job. */
   wakeAt: number | null;
   /** Whether a shift has been started in the root conversation, in this turn or in one of its own. */
   begins: boolean;
@@ -54,6 +54,19 @@ export const emptyReply = (): Reply => ({
   wakeAt: null,
   begins: false,
 });
+
+export function addTo(reply: Reply, { notices = [], instructions = [], ...rest }: Partial<Reply>): void {
+  reply.notices.push(...notices.filter(Boolean));
+  reply.instructions.push(...instructions.filter(Boolean));
+  Object.assign(
+    reply,
+    Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== null && value !== false)),
+  );
+}
+
+/** Whether the reply gives a model or the host something to do. */
+export const hasWork = ({ instructions, check, agent }: Reply): boolean =>
+  instructions.length > 0 || check !== null || agent !== null;
 
 /** The notices and the answer as one text that is safe to print. */
 export const textForUser = ({ notices, answer }: Reply): string =>

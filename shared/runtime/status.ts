@@ -3,8 +3,17 @@ import { changedPaths } from '../machine/files.ts';
 import { itemsOf } from '../machine/items.ts';
 import { isActive, type Run } from '../machine/run.ts';
 import { IDLE_SESSION } from '../machine/session.ts';
+import { agentOf, isExecutor, routeOf } from '../machine/shift.ts';
 import { transition } from '../machine/transition.ts';
-import { evidenceOf, lastExecutorShift, publicPhase, waitingFor } from '../machine/view.ts';
+import {
+  evidenceOf,
+  isAtCheckpoint,
+  lastExecutorShift,
+  obstacleOf,
+  publicPhase,
+  rescuedItems,
+  waitingFor,
+} from '../machine/view.ts';
 import { describeDoubt, describeReason } from '../messages/causes.ts';
 import { nextCommand, standing } from '../messages/next.ts';
 import { ago, type Status } from '../messages/status.ts';
@@ -27,14 +36,13 @@ export function asItStands(host: HostRecords, stored: Run | null): Run | null {
     transition({ ...IDLE_SESSION, run }, { ...report, at: Date.now(), token: '', audible: true, look }).session.run;
   const proof = proofOfEnd(host, stored);
   const run = after(stored, proof?.type === 'worker_gone' ? proof : { type: 'tick' });
-  if (run?.phase !== 'ready' || !run.project || run.files.base === null) return run;
+  if (!run || !isAtCheckpoint(run) || !run.project || run.files.base === null) return run;
   const look = takeLook(host.home, run.project, run.files, run.files.root ?? run.project, null);
   return 'fault' in look ? run : after(run, { type: 'glance' }, look);
 }
 
 function lastErrorOf(run: Run): string | null {
-  const ended = run.phase === 'blocked' ? run.reason : run.shifts.at(-1)?.reason;
-  const reason = run.phase === 'planning' ? run.stalled : run.phase !== 'ready' && ended;
+  const reason = isActive(run) || run.phase === 'due' ? run.shifts.at(-1)?.reason : obstacleOf(run);
   return reason && reason.kind !== 'done'
     ? describeReason(
         reason,
@@ -45,15 +53,14 @@ function lastErrorOf(run: Run): string | null {
 
 export function statusOf(host: HostRecords, session: string | null, run: Run | null): Status {
   const live = isActive(run) ? run.shift : null;
-  const shift = run && (live || run.phase === 'blocked') ? lastExecutorShift(run) : null;
+  const shift = run && run.phase !== 'planning' && !isAtCheckpoint(run) ? lastExecutorShift(run) : null;
   const executor = shift?.executor ?? run?.executor;
   const { evidence = null, doubt = null } = run ? evidenceOf(run) : {};
   const last = lastEntry(host.home, session);
   const open =
     run && run.phase !== 'planning'
       ? itemsOf(run).filter(
-          ({ ticked, number, state }) =>
-            state !== 'skipped' && (!ticked || run.shifts.some(({ item }) => item === number)),
+          ({ ticked, number, state }) => state !== 'skipped' && (!ticked || rescuedItems(run).includes(number)),
         )
       : [];
   return {
@@ -62,17 +69,17 @@ export function statusOf(host: HostRecords, session: string | null, run: Run | n
     host: host.name,
     session_id: session,
     task: run?.task ?? null,
-    route: shift?.route ?? null,
+    route: shift ? routeOf(shift) : null,
     planner: run?.planner.model ?? null,
     model_requested: executor?.model ?? null,
     model_seen: shift?.model_seen ?? null,
     effort_requested: executor?.effort ?? null,
-    effort_applied: live?.effort_applied ?? false,
+    effort_applied: live !== null && isExecutor(live) && live.effort !== null && live.executor.effort !== null,
     evidence,
     warning: doubt && describeDoubt(doubt),
     attempt: shift?.attempt ?? 0,
     token_fingerprint: live && fingerprint(live.token),
-    agent_id: shift?.agent_id ?? null,
+    agent_id: shift ? agentOf(shift) : null,
     started_at: run && isoTime(run.created_at),
     last_event_at: run && isoTime(run.last_event_at),
     remaining: open.map(({ number, text, check, state }) => ({

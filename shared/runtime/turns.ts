@@ -1,9 +1,11 @@
 // The sequences of inputs that every adapter needs.
+
 import { messageOf } from '../errors.ts';
 import type { Report } from '../machine/events.ts';
 import type { AutoMode } from '../machine/settings.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { proofOfEnd } from './proof.ts';
+import { hasWork } from './reply.ts';
 
 /** Ends a shift that the host's records show to be over, and does whatever else is due before the user is heard. */
 export async function catchUp(dispatcher: Dispatcher): Promise<void> {
@@ -19,8 +21,7 @@ export async function prompted(dispatcher: Dispatcher, text: string): Promise<vo
 
 /** After a stop or an error: the root gets its next job, unless the reply has given it one already. */
 export async function turnEnded(dispatcher: Dispatcher): Promise<void> {
-  const { instructions, check, agent } = dispatcher.reply;
-  if (instructions.length === 0 && !check && !agent) await dispatcher.dispatch({ type: 'root_free' });
+  if (!hasWork(dispatcher.reply)) await dispatcher.dispatch({ type: 'root_free' });
 }
 
 export async function sessionStarted(dispatcher: Dispatcher): Promise<void> {

@@ -13,7 +13,7 @@ import { cannotWrite, replaceFile } from './write.ts';
 
 const entrySchema = once(() =>
   z.object({
-    schema_version: z.literal([5, SCHEMA_VERSION]),
+    schema_version: z.literal([5, 6, SCHEMA_VERSION]),
     id: text,
     session_id: text,
     task: text,
@@ -43,6 +43,8 @@ const entrySchema = once(() =>
       z.array(z.object({ from: number, to: number, role: z.enum(['rescuer', 'reviewer', 'finisher']) })),
       [],
     ),
+    /** Turns about other things, whose requests are not the run's. */
+    asides: z._default(z.array(z.object({ from: number, to: number })), []),
     /** What diff and undo need. */
     work: z._default(
       z.nullable(z.object({ spans: z.array(spanSchema), authored: z.array(text), by_products: z.array(text) })),

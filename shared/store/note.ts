@@ -1,5 +1,6 @@
 // A small file per session. That it exists is what wakes the hooks. It holds the part of the session that outlives a
 // run, and what a host must know without opening the state file.
+
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod/mini';
@@ -9,6 +10,7 @@ import { IDLE_SESSION, type Surroundings, surroundingsSchema } from '../machine/
 import { modelChoiceSchema } from '../machine/settings.ts';
 import { noteFile } from './paths.ts';
 import { savedByNewer } from './record.ts';
+import { fromNote6 } from './schema-6.ts';
 import { replaceFile } from './write.ts';
 
 /** Worked out from the session at every write, and never read back by the machine. */
@@ -29,14 +31,10 @@ export interface Projection {
   } | null;
   /** Whether the planner may be asked for a plan. */
   takes_plan: boolean;
-  /** The background job that is running a check for the gate. */
-  check_job: string | null;
   /** How many requests may go unreported before even a read has to be. Null for any number. */
   quiet_requests: number | null;
   /** No call of the pinned executor can get an answer, so the host may go on while one is reported. */
   routine: boolean;
-  /** Nor can a command of its that only reads tell the machine anything. */
-  skips_reads: boolean;
 }
 
 export type Note = Projection & Surroundings & { schema_version: number };
@@ -56,9 +54,9 @@ function fromSchema5(note: unknown): Surroundings | undefined {
   const lingering = comeback && { own: { model: comeback.own, effort: null }, lent: comeback.from, owed: false };
   return {
     ...IDLE_SESSION,
-    home: swapped ? { own: swapped.own, lent: [swapped.from], owed: true } : lingering,
+    loan: swapped ? { own: swapped.own, lent: [swapped.from], owed: true } : lingering,
     outbox: held.map((said) => ({ kind: 'text', text: said })),
-    unsaid: review === null ? [] : [{ kind: 'text', text: review }],
+    prompts_due: review === null ? [] : [{ kind: 'text', text: review }],
     receipt,
   };
 }
@@ -68,7 +66,14 @@ export function readNote(home: string, session: string): { text: string | null; 
   const note = parseJson(text);
   const version = isObject(note) && typeof note.schema_version === 'number' ? note.schema_version : 5;
   if (version > SCHEMA_VERSION) throw savedByNewer(version);
-  const read = text === null ? undefined : version === 5 ? fromSchema5(note) : surroundingsSchema.safeParse(note).data;
+  const read =
+    text === null
+      ? undefined
+      : version === 5
+        ? fromSchema5(note)
+        : version === 6
+          ? fromNote6(note)
+          : surroundingsSchema.safeParse(note).data;
   return { text, surroundings: read ?? IDLE_SESSION };
 }
 

@@ -8,6 +8,7 @@ export const stateFile = (home: string): string => join(home, 'prewalk-state.jso
 export const setAsideFile = (home: string): string => join(home, 'prewalk-state.set-aside.jsonl');
 export const historyFile = (home: string): string => join(home, 'prewalk-runs.jsonl');
 export const errorFile = (home: string): string => join(home, 'prewalk-errors.jsonl');
+export const traceFile = (home: string): string => join(home, 'prewalk-trace.jsonl');
 export const priceFile = (home: string): string => join(home, 'prewalk-prices.json');
 export const codeCacheFolder = (home: string): string => join(home, 'prewalk-cache');
 export const heartbeatFile = (home: string): string => join(home, HEARTBEAT_FILE);

@@ -3,6 +3,7 @@ import { isObject } from '../files.ts';
 import { type Run, runSchema, SCHEMA_VERSION } from '../machine/run.ts';
 import { fromPythonRecord, PYTHON_SCHEMA_VERSION } from './python-record.ts';
 import { fromSchema5 } from './schema-5.ts';
+import { fromSchema6 } from './schema-6.ts';
 
 export type Opened = { run: Run | null } | { newer: number } | { unusable: string };
 
@@ -14,7 +15,9 @@ export function openRecord(record: unknown, session: string): Opened {
   const run =
     version === SCHEMA_VERSION
       ? runSchema.safeParse(record).data
-      : fromSchema5(version === 5 ? record : fromPythonRecord(record, session));
+      : version === 6
+        ? fromSchema6(record)
+        : fromSchema5(version === 5 ? record : fromPythonRecord(record, session));
   return run ? { run } : { unusable: 'is damaged' };
 }
 

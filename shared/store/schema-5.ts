@@ -1,18 +1,24 @@
 // Opens the runs that 0.5.0 stored. They have no snapshots, so the files are known from the first look on.
+
 import * as z from 'zod/mini';
-import type { Reason } from '../machine/causes.ts';
-import { dueFor, NO_FILES, newRun, newShift } from '../machine/fresh.ts';
+import { NO_FILES } from '../machine/ledger.ts';
+import type { Reason } from '../machine/reasons.ts';
 import {
   commonOf,
   type EndedShift,
   type Item,
+  inDue,
+  inWaiting,
+  newRun,
   type Plan,
   plannerSchema,
   type Run,
   type RunCommon,
-  type Shift,
 } from '../machine/run.ts';
+import type { Executor } from '../machine/settings.ts';
 import { contextSchema, modelChoiceSchema, routeSchema, settingsSchema } from '../machine/settings.ts';
+import type { ExecutorShift, Shift, Work } from '../machine/shift.ts';
+import { FRESH_WORK, NEW_ATTEMPT } from '../machine/shift.ts';
 
 function schemaOfRun() {
   const [text, flag, number] = [z.string(), z.boolean(), z.number()];
@@ -100,45 +106,49 @@ function planOf({ checkpoint, observations, project }: PastCheckpoint): Plan {
 
 const reasonFrom = (text: string): Reason => ({ kind: /interrupted/.test(text) ? 'interrupt' : 'gone', text });
 
+type Attempt = Pick<Extract<Run5, { attempt: unknown }>['attempt'], 'number' | 'route' | 'model_seen' | 'agent_id'>;
+
+function shiftOf(
+  { number, route, model_seen, agent_id: agent }: Attempt,
+  executor: Executor,
+  at: number,
+): ExecutorShift {
+  return {
+    ...NEW_ATTEMPT,
+    ...{ attempt: number, token: '', requested_at: at, started_at: null, host_pid: null, turn_id: null, log: null },
+    ...{ executor, model_seen, context: 'full', effort: null, window: null, alternative: null },
+    launch: route === 'spawn' ? { kind: 'call', agent, call: null, accepted: false } : { kind: route },
+  };
+}
+
 function endedShifts({ past_attempts, created_at, last_event_at }: Run5): EndedShift[] {
-  return past_attempts.map(({ number: attempt, route, model, model_seen, agent_id, reason }) => ({
-    ...newShift(dueFor('executor'), { attempt, token: '', route, requested_at: created_at }),
-    executor: { model, effort: null, resolved: model },
-    model_seen,
-    agent_id,
+  return past_attempts.map(({ model, reason, ...attempt }) => ({
+    ...shiftOf(attempt, { model, effort: null, resolved: model }, created_at),
     ended_at: last_event_at,
     reason: reasonFrom(reason),
   }));
 }
 
-function pastCheckpoint(old: PastCheckpoint, common: RunCommon): Run {
+function pastCheckpoint(old: PastCheckpoint, common: RunCommon, work: Work): Run {
   const { handed_off_at, changed_files } = old.checkpoint;
   // An empty `handoff` stands for a snapshot that was never taken.
   const files = { ...common.files, changed: changed_files, handoff: handed_off_at === null ? null : '' };
   const run = { ...common, plan: planOf(old), handed_off_at, files };
   const { executor } = old.settings;
   if ('advances' in old) {
-    if (old.phase === 'incomplete')
-      return {
-        ...run,
-        phase: 'blocked',
-        reason: reasonFrom(old.last_error ?? 'the attempt ended'),
-        due: null,
-        halted: false,
-      };
-    const due = old.advances ? dueFor('executor', { executor }) : null;
-    return { ...run, phase: 'ready', due, announced: true, heard: null, replanned: false };
+    if (old.phase === 'incomplete') return inWaiting(run, reasonFrom(old.last_error ?? 'the attempt ended'));
+    return old.advances ? inDue(run, NEW_ATTEMPT) : inWaiting(run, { kind: 'checkpoint' });
   }
-  const { number: attempt, own: _own, reminders, ...facts } = old.attempt;
-  const effort = facts.effort_applied ? executor.effort : null;
+  const { token, context, host_pid, requested_at, started_at, turn_id, log, call_id, launched, reminders } =
+    old.attempt;
+  const { launch, ...basics } = shiftOf(old.attempt, executor, requested_at);
   const shift: Shift = {
-    ...newShift(dueFor('executor'), { attempt, ...facts }),
-    ...facts,
-    executor,
-    effort,
-    silent: old.phase === 'stale',
+    ...{ ...basics, token, context, host_pid, started_at, turn_id, log },
+    effort: old.attempt.effort_applied ? executor.effort : null,
+    launch: launch.kind === 'call' ? { ...launch, call: call_id, accepted: launched } : launch,
   };
-  return { ...run, phase: facts.started_at === null ? 'starting' : 'working', shift, gate: { ...run.gate, reminders } };
+  const state = old.phase === 'stale' ? 'silent' : 'active';
+  return { ...run, phase: started_at === null ? 'starting' : 'working', shift, work: { ...work, reminders, state } };
 }
 
 /** Undefined for a record that is not whole. */
@@ -162,10 +172,15 @@ export function fromSchema5(record: unknown): Run | undefined {
   const config = { ...old.settings, handoff_at: 'task-1' as const };
   const run = {
     ...newRun({ id, task, config, created_at }),
-    ...{ project, workspace_id, planner, last_event_at, files_read, logs, context_tokens, needs_refresher },
+    ...{ project, workspace_id, planner, last_event_at, files_read, logs, context_tokens },
     files: { ...NO_FILES, earlier: null },
     shifts: endedShifts(old),
   };
-  if (old.phase !== 'planning') return pastCheckpoint(old, commonOf(run));
-  return { ...run, stalled: old.last_error === null ? null : reasonFrom(old.last_error) };
+  const work = { ...FRESH_WORK, needs_brief: needs_refresher };
+  if (old.phase !== 'planning') return pastCheckpoint(old, commonOf(run), work);
+  return {
+    ...run,
+    work,
+    stage: old.last_error === null ? run.stage : { kind: 'stalled', reason: reasonFrom(old.last_error) },
+  };
 }

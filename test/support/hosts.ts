@@ -59,7 +59,7 @@ export async function converse(rig, resume?, args?) {
       await chat.send(`${prefix}${text}`);
       const isUnderWay = () => {
         const run = storedRun(rig, chat);
-        return run && (run.due || (run.shift && run.shift.route !== 'manual-model'));
+        return run && (run.phase === 'due' || (run.shift && run.shift.launch?.kind !== 'manual-model'));
       };
       // A note is written after the state, so it may still speak of a run that has ended.
       const isOwed = () => {
@@ -83,7 +83,7 @@ export async function atCheckpoint(host, { flags = '', ...options } = {}) {
   const rig = await start(host, options);
   const chat = await converse(rig);
   const armed = await chat.command(`prewalk ${flags} ${TASK}`);
-  expect(storedRun(rig, chat)?.phase, armed.shown).toBe('ready');
+  expect(storedRun(rig, chat)?.phase, armed.shown).toBe('waiting');
   return { rig, chat, armed };
 }
 

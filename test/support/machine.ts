@@ -1,5 +1,6 @@
 import { packetWith } from '../../scripts/rig/example.ts';
-import { isDirect, publicPhase } from '../../shared/machine/view.ts';
+import { agentOf, routeOf } from '../../shared/machine/shift.ts';
+import { pendingCheck, publicPhase } from '../../shared/machine/view.ts';
 import { MemoryHost } from './memory-host.ts';
 import { ALL, PAGE, STORE } from './memory-project.ts';
 
@@ -32,12 +33,21 @@ export class Machine extends MemoryHost {
   /** The background jobs that are running. */
   jobs = [];
 
+  constructor(traits = {}) {
+    super();
+    Object.assign(this, traits);
+  }
+
   get agent() {
-    return this.run?.shift?.agent_id ?? null;
+    return this.run?.shift ? agentOf(this.run.shift) : null;
   }
   get phase() {
     return this.run ? publicPhase(this.run, this.at) : 'idle';
   }
+  get route() {
+    return this.run?.shift?.launch ? routeOf(this.run.shift) : null;
+  }
+
   get role() {
     return this.run?.shift?.role ?? null;
   }
@@ -50,7 +60,7 @@ export class Machine extends MemoryHost {
   }
   /** `verified`, `unverified: <doubts>`, `incomplete: <reason>`, another outcome, or the phase of a run that goes on. */
   get result() {
-    if (this.phase === 'incomplete') return `incomplete: ${this.run.reason.kind}`;
+    if (this.phase === 'incomplete') return `incomplete: ${this.run.why.kind}`;
     if (this.run || !this.ending) return this.phase;
     const { outcome, evidence, doubts } = this.ending.summary;
     const verdict = [evidence, doubts.map(({ kind }) => kind).join(', ')].filter(Boolean).join(': ');
@@ -78,7 +88,7 @@ export class Machine extends MemoryHost {
     return this.command({ type: 'go', offer: this.offerOf(into), project: '/project', ...typed, ...options });
   }
   retry(options = {}) {
-    return this.go({ ...options, type: 'retry' });
+    return this.go(options);
   }
   switchTo(model) {
     this.model = model;
@@ -124,16 +134,19 @@ export class Machine extends MemoryHost {
     );
   }
   stop(message = 'That is it.', facts = {}) {
-    const isHosted = this.agent === null || isDirect(this.run.shift);
+    const isHosted = this.agent === null || this.run.shift.launch.kind === 'direct';
     const runner = this.runner && isHosted ? { timeout_ms: 600_000 } : null;
-    const host = { cwd: '/project', jobs: this.jobs, planMode: false, runner, shell: 'posix', deaf: false };
+    const host = { cwd: '/project', jobs: this.jobs, planMode: false, runner, shell: 'posix', isLast: false };
     return this.endTurn({ type: 'stopped', message, ...host, ...facts });
   }
   endTurn(report) {
     return this.act(() => {
       this.dispatch({ agent: this.agent, ...report });
       const goesOn =
-        this.has('instruct') || this.has('request_launch') || this.has('start_agent') || this.run?.gate.pending;
+        this.has('instruct') ||
+        this.has('request_launch') ||
+        this.has('start_agent') ||
+        (this.run && pendingCheck(this.run));
       if (!goesOn) this.dispatch({ type: 'root_free' });
     });
   }

@@ -1,17 +1,29 @@
+// A host, a store and snapshots in memory, for the real loop to run on.
+
 import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
-import { NO_FILES } from '../../shared/machine/fresh.ts';
-import { wantsLook } from '../../shared/machine/observing.ts';
+import type { Effect, Ending } from '../../shared/machine/effects.ts';
+import type { Arming, Input, ShellCall } from '../../shared/machine/events.ts';
+import { filesToCompare } from '../../shared/machine/observing.ts';
+import type { Offer, RouteOffer } from '../../shared/machine/routes.ts';
+import type { Run } from '../../shared/machine/run.ts';
+import type { Session, SessionStep } from '../../shared/machine/session.ts';
 import { IDLE_SESSION } from '../../shared/machine/session.ts';
-import { transition } from '../../shared/machine/transition.ts';
-import { wordNotice } from '../../shared/messages/notices.ts';
-import { wordPrompt } from '../../shared/messages/prompts.ts';
+import type { Settings } from '../../shared/machine/settings.ts';
+import type { ModelChoice } from '../../shared/models.ts';
+import { drain } from '../../shared/runtime/loop.ts';
+import { refusal } from '../../shared/runtime/perform.ts';
+import type { Reply } from '../../shared/runtime/reply.ts';
+import { textForUser } from '../../shared/runtime/reply.ts';
+import type { Task, World } from '../../shared/runtime/world.ts';
 import { MemoryProject } from './memory-project.ts';
 
-export const OFFER = { unpinned: null, appliesEffort: true, inherits: true };
-export const DIRECT = { ...OFFER, direct: true };
-export const OWN = { model: 'strong', effort: 'high' };
+type Usable = Extract<RouteOffer, { inherits: boolean }>;
 
-export const offer = (model = 'cheap', changes = {}) => ({
+export const OFFER: Usable = { unpinned: null, appliesEffort: true, inherits: true };
+export const DIRECT: Usable = { ...OFFER, direct: true };
+export const OWN: ModelChoice = { model: 'strong', effort: 'high' };
+
+export const offer = (model = 'cheap', changes: Partial<Offer> = {}): Offer => ({
   executor: { model, effort: null, resolved: model },
   refusal: null,
   known: true,
@@ -21,143 +33,179 @@ export const offer = (model = 'cheap', changes = {}) => ({
   spawn: OFFER,
   reachesProvider: false,
   own: OWN,
+  alternative: 'another',
   hostPid: null,
   contextWindow: null,
   ...changes,
 });
 
-const MOST_EFFECTS_OF_ONE_INPUT = 200;
+const MOST_EFFECTS_OF_ONE_ACTION = 200;
 
-/** The machine with a clock, and a host that answers its effects as the runtime and an adapter do. */
+/** Nothing in memory has to be waited for. */
+function straightThrough<T>(task: Task<T>): T {
+  let next = task.next();
+  while (!next.done) next = task.next(next.value);
+  return next.value;
+}
+
 export class MemoryHost {
-  session = IDLE_SESSION;
+  session: Session = IDLE_SESSION;
   project = new MemoryProject();
   at = 1000;
   /** The model that the root conversation is on. */
   model = OWN.model;
   /** The lines that the host has run for the gate. */
-  ran = [];
-  ending = null;
-  /** What the latest action led to: the effects, and their words. */
-  effects = [];
-  toUser = '';
-  toModel = '';
+  ran: string[] = [];
+  ending: Ending | null = null;
+  /** What the latest action led to: the effects, and the replies to them. */
+  effects: Effect[] = [];
+  replies: Reply[] = [];
 
   /** Whether the host can be made to call its own shell tool. */
   runner = true;
-  /** What the host's shell does with a line in place of running it: `refused`, `running`, or null for no answer. */
-  outcomes = {};
-  offered = {};
+  /** What the host's shell does with a line in place of running it. With null it never answers. */
+  outcomes: Record<string, ShellCall['status'] | 'withheld' | null> = {};
+  offered: Partial<Offer> = {};
   /** Whether a shift waits for the test to start it. */
   holdsShifts = false;
-  /** Why the host will not start a subagent for the adapter. */
-  refusesAgents = null;
   failsToRestore = false;
-  keptBecause = null;
-  presets = {};
+  /** Why the host will not start a subagent for the adapter, or will not swap. */
+  refusesAgents: string | null = null;
+  refusesSwaps: string | null = null;
+  keptBecause: string | null = null;
+  presets: Partial<Settings> = {};
+  trace: World['trace'];
 
-  constructor(traits = {}) {
-    Object.assign(this, traits);
-  }
-
-  get run() {
+  get run(): Run | null {
     return this.session.run;
   }
 
-  offerOf(model = this.run?.executor.model) {
+  get toUser(): string {
+    return this.replies
+      .flatMap((reply) => textForUser(reply) || [])
+      .map((text) => `${text}\n`)
+      .join('');
+  }
+
+  get toModel(): string {
+    const texts = this.replies.flatMap(({ instructions, denial, agent }) =>
+      [...instructions, denial ?? [], agent?.brief ?? []].flat(),
+    );
+    return texts.map((text) => `${text}\n`).join('');
+  }
+
+  offerOf(model = this.run?.executor.model): Offer {
     const own = this.model === OWN.model ? OWN : { model: this.model, effort: null };
     return offer(model, { own, ...this.offered });
   }
 
-  arming(settings = {}) {
+  arming(settings: Partial<Settings> = {}): Arming {
     const offered = this.offerOf('cheap');
     const config = { ...DEFAULT_SETTINGS, executor: offered.executor, ...this.presets, ...settings };
-    return { id: `run-${this.at}`, project: '/project', config, planner: offered.own, offer: offered, log: null };
+    return {
+      id: `run-${this.at}`,
+      project: '/project',
+      config,
+      planner: offered.own ?? OWN,
+      offer: offered,
+      log: null,
+    };
   }
 
   /** Starts the record of effects afresh. */
-  act(work) {
-    Object.assign(this, { effects: [], toUser: '', toModel: '' });
+  act(work: () => void): this {
+    Object.assign(this, { effects: [], replies: [] });
     work();
     return this;
   }
 
-  lookFor(input) {
-    if (!wantsLook(this.session, input)) return null;
-    const startsAfresh = input.type === 'arm' || (!this.run && input.type === 'user_prompt');
-    return this.project.look(startsAfresh ? { ...NO_FILES, earlier: null } : (this.run ?? this.session.watch).files);
-  }
-
-  /** One transition, whose effects go unanswered. */
-  step(input) {
-    this.at += 10;
-    const moment = { at: this.at, token: `token-${this.at}`, audible: !input.agent, look: this.lookFor(input) };
-    const { session, effects } = transition(this.session, { ...input, ...moment });
+  /** Each write to the store. */
+  stored({ session, effects }: SessionStep): void {
     this.session = session;
     this.effects.push(...effects);
-    if (this.effects.length > MOST_EFFECTS_OF_ONE_INPUT) throw new Error('The machine is in a loop.');
-    return effects;
+    for (const effect of effects) if (effect.type === 'archive') this.ending = effect.ending;
+    if (this.effects.length > MOST_EFFECTS_OF_ONE_ACTION) throw new Error('The machine is in a loop.');
   }
 
-  dispatch(input) {
-    for (const effect of this.step(input)) this.perform(effect);
-  }
-
-  perform(effect) {
-    const { run } = this;
-    if (effect.notice) this.toUser += `${wordNotice(effect.notice, run, { prefix: '/', headless: false })}\n`;
-    if (effect.prompt) this.toModel += `${wordPrompt(effect.prompt, run, { prefix: '/', planForm: 'text' })}\n`;
-    const answers = {
-      archive: () => Object.assign(this, { ending: effect.ending }),
-      prepare: () =>
-        this.dispatch({ type: 'prepared', offer: this.offerOf(effect.executor.model), project: '/project' }),
-      begin: () => this.begin(effect),
-      request_launch: () => this.launch(effect),
-      start_agent: () => this.startAgent(effect),
-      run_check: () => this.runCheck(effect),
-      inspect: () => this.dispatch({ type: 'inspected', ...this.project.inspect(run.files, effect.commands) }),
-      restore: () => this.restore(effect),
-      consider_auto: () => this.dispatch({ type: 'auto_considered', ...this.arming(), keptBecause: this.keptBecause }),
-      settle_receipt: () => this.dispatch({ type: 'receipt_settled', staysOpen: false }),
+  world(audible = true): World {
+    const { project } = this;
+    return {
+      store: {
+        read: () => this.session,
+        update: (decide) => {
+          const step = decide(this.session);
+          this.stored(step);
+          return { ...step, repairs: [] };
+        },
+      },
+      snapshots: {
+        look: (session, input) => project.look(filesToCompare(session, input)),
+        inspect: ({ files }, commands) => ({ type: 'inspected', ...project.inspect(files, commands) }),
+        workSoFar: () => false,
+        followRewind: () => '',
+      },
+      host: {
+        prefix: '/',
+        planForm: 'text',
+        endsTurns: true,
+        prepared: (_run, { model }) => ({ offer: this.offerOf(model), project: '/project' }),
+        launchCall: (_attempt, token) => `Launch ${token}`,
+        begin: ({ model }) => {
+          if (model && this.refusesSwaps) throw new Error(this.refusesSwaps);
+          this.model = model?.model ?? this.model;
+          return this.holdsShifts ? 'queued' : 'now';
+        },
+        restore: (own, lent) => {
+          if (this.failsToRestore) return null;
+          if (lent.includes(this.model)) this.model = own.model;
+          return { lingers: false };
+        },
+      },
+      books: {
+        considerAuto: () => ({
+          answers: [{ type: 'auto_considered', ...this.arming(), keptBecause: this.keptBecause }],
+        }),
+        checkpointNotice: () => '',
+        settleReceipt: () => ({ answers: [{ type: 'receipt_settled', staysOpen: false }] }),
+      },
+      voice: { prefix: '/', headless: false },
+      audible,
+      now: () => (this.at += 10),
+      newToken: () => `token-${this.at}`,
+      trace: this.trace,
     };
-    answers[effect.type]?.();
   }
 
-  begin({ token: shiftToken, model }) {
-    if (!model && this.session.home?.owed)
-      return this.dispatch({ type: 'worker_gone', shiftToken, reason: { kind: 'gone', text: 'not put back' } });
-    this.model = model?.model ?? this.model;
-    if (!this.holdsShifts) this.dispatch({ type: 'shift_started', shiftToken, agent: null, turn: null, log: null });
-  }
-
-  launch({ token }) {
+  /** Reports an event, and then does what the reply asks, as an adapter or a model would. */
+  dispatch(input: Input): void {
+    const isInSubagent = 'agent' in input && input.agent !== null;
+    const reply = straightThrough(drain(this.world(!isInSubagent), [input]));
+    this.replies.push(reply);
+    if (reply.check) this.runCheck(reply.check.line);
     if (this.holdsShifts) return;
+    if (reply.agent) this.startAgent(reply.agent.token);
+    const token = /Launch (token-\d+)/.exec(reply.instructions.join())?.[1];
+    if (!token) return;
     this.dispatch({ type: 'launch_requested', launchToken: token, call: `call-${token}`, agent: null });
     this.dispatch({ type: 'shift_started', shiftToken: token, agent: `agent-${token}`, turn: null, log: null });
   }
 
-  startAgent() {
-    if (this.holdsShifts) return;
-    const { token: shiftToken } = this.run.shift;
+  private startAgent(shiftToken: string): void {
+    const started: Input = { type: 'shift_started', shiftToken, agent: `fork-${shiftToken}`, turn: null, log: null };
     const { refusesAgents: reason } = this;
-    if (reason)
-      return this.dispatch({ type: 'route_refused', shiftToken, reason, offer: this.offerOf(), project: '/project' });
-    this.dispatch({ type: 'shift_started', shiftToken, agent: `fork-${shiftToken}`, turn: null, log: null });
+    this.dispatch(reason ? straightThrough(refusal(this.world(), this.run, shiftToken, reason)) : started);
   }
 
-  runCheck({ line }) {
+  private runCheck(line: string): void {
     const outcome = this.outcomes[line];
     if (outcome === null) return;
-    if (outcome === 'withheld') return this.dispatch({ type: 'check_withheld' });
+    if (outcome === 'withheld') {
+      this.dispatch({ type: 'check_withheld' });
+      return;
+    }
     if (outcome !== 'refused') this.ran.push(line);
     const status = outcome ?? (this.project.passes(line) ? 'passed' : 'failed');
     const job = status === 'running' ? 'check-job' : null;
     this.dispatch({ type: 'check_finished', status, output: `output of ${line}`, job, cwd: '/project' });
-  }
-
-  restore({ own, lent }) {
-    if (this.failsToRestore || !this.session.home?.owed) return;
-    if (lent.includes(this.model)) this.model = own.model;
-    this.dispatch({ type: 'restored', lingers: false });
   }
 }

@@ -1,10 +1,14 @@
 import { mayWeaken, weakenings } from '../../shared/checks/weakening.ts';
+import type { Answer, Change, Look } from '../../shared/machine/events.ts';
 import { counter } from '../../shared/machine/files.ts';
+import type { Files } from '../../shared/machine/ledger.ts';
 
 export const [STORE, PAGE, ALL] = ['node --test test/store.test.js', 'node --test test/page.test.js', 'node --test'];
 export const A_TEST = "test('one', () => assert.ok(one()));\ntest('two', () => assert.ok(two()));\n";
 
-const COMMITTED = {
+type Tree = Record<string, string>;
+
+const COMMITTED: Tree = {
   'package.json': '{ "scripts": { "test": "node --test" } }',
   'src/home.js': 'works',
   'test/store.test.js': A_TEST,
@@ -13,11 +17,11 @@ const COMMITTED = {
 
 /** A check that passes when each of these modules is there and works. */
 export const needs =
-  (...names) =>
-  (files) =>
+  (...names: string[]) =>
+  (files: Tree) =>
     names.every((name) => files[`src/${name}.js`]?.startsWith('works'));
 
-const changesOf = (before, after) =>
+const changesOf = (before: Tree, after: Tree): Change[] =>
   [...new Set([...Object.keys(before), ...Object.keys(after)])]
     .filter((path) => before[path] !== after[path] && !path.startsWith('node_modules/'))
     .sort()
@@ -32,37 +36,38 @@ const changesOf = (before, after) =>
 export class MemoryProject {
   files = { ...COMMITTED };
   /** Each takes the files, which it may change, and says whether it passes. Any other command exits 0. */
-  checks = {
+  checks: Record<string, (files: Tree) => boolean | undefined> = {
     [STORE]: needs('store'),
     [PAGE]: needs('page'),
     [ALL]: needs('home', 'store', 'page', 'routes'),
   };
   /** What looks say, other than the changes. */
   facts = { root: '/project', checkouts: [], exact: true, gitMissing: false, lost: false };
-  fault = null;
+  fault: string | null = null;
   /** Runs before each look, as a dev server would. */
-  background = () => {};
+  background = (_files: Tree): unknown => null;
 
   /** Null deletes a file. */
-  write(changes) {
+  write(changes: Record<string, string | null>): void {
     for (const [path, content] of Object.entries(changes)) {
       if (content === null) delete this.files[path];
       else this.files[path] = content;
     }
   }
 
-  passes(line) {
+  passes(line: string): boolean | undefined {
     if (this.checks[line]) return this.checks[line](this.files);
-    if (line.includes(' | ')) return [this.passes(line.split(' | ')[0]), true][1];
+    if (line.includes(' | ')) return [this.passes(line.split(' | ')[0] ?? ''), true][1];
     const steps = line.replace(/^rtk | 2>&1$/g, '').split(' && ');
     return steps.every((command) => this.checks[command]?.(this.files) ?? true);
   }
 
   /** A snapshot's id is its content. */
-  look({ base, last, handoff, earlier }) {
+  look({ base, last, handoff, earlier }: Files): Look {
     if (this.fault) return { fault: this.fault };
     this.background(this.files);
-    const since = (id) => (id && base !== null && !this.facts.lost ? changesOf(JSON.parse(id), this.files) : []);
+    const since = (id: string | null): Change[] =>
+      id && base !== null && !this.facts.lost ? changesOf(JSON.parse(id), this.files) : [];
     return {
       ...this.facts,
       snapshot: JSON.stringify(this.files),
@@ -73,8 +78,8 @@ export class MemoryProject {
     };
   }
 
-  inspect(files, commands) {
-    const [before, after] = [files.handoff || files.last, files.last].map((id) => JSON.parse(id));
+  inspect(files: Files, commands: string[]): Omit<Answer & { type: 'inspected' }, 'type'> {
+    const [before, after] = [files.handoff || files.last, files.last].map((id) => JSON.parse(id ?? '{}'));
     const changes = changesOf(before, after)
       .filter((change) => counter(files)(change) && mayWeaken(change.path, commands))
       .map(({ path, content }) => ({ path, before: before[path] ?? null, after: content }));

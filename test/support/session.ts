@@ -44,8 +44,8 @@ export class Session {
 
   /** Each action has a dispatcher of its own, as each hook has. Returns what the user and the model are told. */
   async act(work) {
-    const dispatcher = new Dispatcher(hostIn(this.project.home, this.offered), this.id, this.project.project);
-    dispatcher.cwd = this.cwd;
+    const { project, home } = this.project;
+    const dispatcher = new Dispatcher({ host: hostIn(home, this.offered), id: this.id, project, cwd: this.cwd });
     await work(dispatcher);
     return [textForUser(dispatcher.reply), textForModel(dispatcher.reply)].filter(Boolean).join('\n');
   }
@@ -79,7 +79,7 @@ export class Session {
 
   stop(message) {
     const { cwd } = this;
-    const host = { cwd, jobs: [], planMode: false, runner: { timeout_ms: 1000 }, shell: 'posix', deaf: false };
+    const host = { cwd, jobs: [], planMode: false, runner: { timeout_ms: 1000 }, shell: 'posix', isLast: false };
     return this.act(async (dispatcher) => {
       await dispatcher.dispatch({ type: 'stopped', agent: null, message, ...host });
       for (const { reply } = dispatcher; reply.check; ) {

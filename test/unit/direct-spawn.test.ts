@@ -10,13 +10,13 @@ test.each([
   ['manual-model', DIRECT, 'manual-model'],
   ['auto', OFFER, 'swap'],
 ])('handoff_mode %s, with the spawn %j, goes by %s', (handoff_mode, spawn, route) => {
-  expect(forking({ spawn }).handedOff({ handoff_mode }).run.shift.route).toBe(route);
+  expect(forking({ spawn }).handedOff({ handoff_mode }).route).toBe(route);
 });
 
 test("a fork asks nothing of the root, whose model stays the user's", () => {
   const machine = forking().handedOff();
   expect([machine.has('start_agent'), machine.prompts, machine.has('request_launch')]).toEqual([true, [], false]);
-  expect([machine.phase, machine.model, machine.session.home]).toEqual(['executor_running', 'strong', null]);
+  expect([machine.phase, machine.model, machine.session.loan]).toEqual(['executor_running', 'strong', null]);
   expect(machine.work().finish().result).toBe('verified');
 });
 

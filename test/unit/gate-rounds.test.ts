@@ -76,7 +76,7 @@ test('a marker in a fence counts only at the end', () => {
 });
 
 test('a model that can no longer hear is not told, and its word is not taken', () => {
-  const machine = start({ runner: false }).work().stop(DONE, { deaf: true });
+  const machine = start({ runner: false }).work().stop(DONE, { isLast: true });
   expect([machine.result, machine.toModel]).toEqual(['incomplete: checks_not_run', '']);
 });
 

@@ -3,7 +3,6 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readCommand, readOptions } from '../../shared/commands/options.ts';
 import { runSchema } from '../../shared/machine/run.ts';
-import { isDirect } from '../../shared/machine/view.ts';
 import { nextCommand } from '../../shared/messages/next.ts';
 import { A_TEST, ALL, DIRECT, DONE, Machine, OWN, PACKET, PAGE, PLAN, STORE, STUCK } from '../support/machine.ts';
 
@@ -134,15 +133,15 @@ function walk({ runner, direct, ...presets }, moves, reached) {
   for (const [move, pick] of moves) {
     MOVES[move](machine, pick);
     const { run, failsToRestore } = machine;
-    const isLent = run?.shift?.role === 'executor' && run.shift.route !== 'spawn';
+    const isLent = run?.shift?.role === 'executor' && route !== 'spawn';
     // Only the user can undo a switch by hand.
     if (wasManual && !isLent) machine.model = OWN.model;
-    wasManual = isLent && run.shift.route === 'manual-model';
+    wasManual = isLent && route === 'manual-model';
     if (!isLent && !failsToRestore) strictEqual(machine.send({ type: 'tick' }).model, OWN.model);
   }
   Object.assign(machine, { failsToRestore: false }).command({ type: 'off' });
   if (!wasManual) strictEqual(machine.model, OWN.model);
-  strictEqual(machine.session.home, null);
+  strictEqual(machine.session.loan, null);
 }
 
 test('the invariants hold under random edits, reverts, checks, claims, errors and commands', () => {

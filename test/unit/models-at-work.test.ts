@@ -13,13 +13,13 @@ test.each([
   ['pw-reconcile', (m) => m.command({ type: 'reconcile', confirmation: 'I looked' })],
 ])("the user's model is back after %s", (_end, end) => {
   const machine = start();
-  expect([machine.model, end(machine).model, machine.session.home]).toEqual(['cheap', 'strong', null]);
+  expect([machine.model, end(machine).model, machine.session.loan]).toEqual(['cheap', 'strong', null]);
 });
 
 test('when giving the model back fails, the executor is taken neither for it nor for the planner', () => {
   const machine = start({}, { failsToRestore: true }).stop(STUCK).retry().work().stop(DONE);
   expect([machine.result, machine.model]).toEqual(['verified', 'cheap']);
-  expect([machine.arm().request().run.planner, machine.session.home.own]).toEqual([OWN, OWN]);
+  expect([machine.arm().request().run.planner, machine.session.loan.own]).toEqual([OWN, OWN]);
   machine.failsToRestore = false;
   expect(machine.send({ type: 'tick' }).model).toBe('strong');
 });
@@ -73,7 +73,7 @@ test('a fallback that the host knows by another name is tried once', () => {
 
 test('--packet is for one attempt: a plain retry takes the default route', () => {
   const machine = new Machine().checkpoint({ max_rescues: 0 }).go({ packet: true });
-  expect([machine.run.shift.route, machine.toModel]).toEqual(['spawn', expect.stringContaining('## Goal')]);
+  expect([machine.route, machine.toModel]).toEqual(['spawn', expect.stringContaining('## Goal')]);
   expect(machine.stop(STUCK).retry().run.shift).toMatchObject({ route: 'swap', context: 'full', attempt: 2 });
 });
 
@@ -88,7 +88,7 @@ test('a subagent that the host refused to start is not asked for again', () => {
     { type: 'launch_requested', agent: null, launchToken: machine.run.shift.token, call: 'call' },
     { type: 'launch_failed', call: 'call', reason: { kind: 'launch_refused', text: 'Unknown model' } },
   );
-  expect(machine.retry().run.shift.route).toBe('manual-model');
+  expect(machine.retry().route).toBe('manual-model');
 });
 
 test('a planner that will not launch the subagent is reminded twice', () => {

@@ -4,7 +4,7 @@ import { ALL, DONE, Machine, offer, PACKET, PAGE, STORE, STUCK } from '../suppor
 const prepared = { offer: offer(), project: '/project' };
 const handoff = { ...prepared, now: false, packet: false, skip: [], words: '' };
 const root = (type, facts = {}) => ({ type, agent: null, ...facts });
-const atStop = { cwd: '/project', jobs: [], planMode: false, runner: null, shell: 'posix', deaf: false };
+const atStop = { cwd: '/project', jobs: [], planMode: false, runner: null, shell: 'posix', isLast: false };
 const stopped = (message) => root('stopped', { message, ...atStop });
 const started = (shiftToken, agent = null) => ({ type: 'shift_started', shiftToken, agent, turn: null, log: null });
 const launch = (launchToken, call = 'call') => root('launch_requested', { launchToken, call });

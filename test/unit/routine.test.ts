@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { isIdleRead } from '../../codex/src/hooks/idle-read.ts';
 import { projectionOf } from '../../shared/runtime/projection.ts';
 import { folderWith } from '../support/folder.ts';
 import { ITEMS, Machine, planOf, STUCK } from '../support/machine.ts';

@@ -15,7 +15,7 @@ describe('at the checkpoint', () => {
 
   test('once the planner has said something else, "ok" is an answer to that', () => {
     const machine = checkpoint().type('Why a store?').stop('To share state. Shall I rename it?');
-    expect([machine.type('ok').prompts, machine.model]).toEqual([['at_checkpoint'], 'strong']);
+    expect([machine.type('ok').prompts, machine.model]).toEqual([['waiting'], 'strong']);
   });
 
   test.each([

@@ -1,8 +1,8 @@
 import { commandNamed, type TypedCommand } from '../../../shared/commands/options.ts';
 import { isActive } from '../../../shared/machine/run.ts';
+import { agentOf } from '../../../shared/machine/shift.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { hookShell } from '../../../shared/runtime/hook-arguments.ts';
-import { startRefused } from '../../../shared/runtime/perform.ts';
 import { prompted, turnEnded } from '../../../shared/runtime/turns.ts';
 import { EXECUTOR_AGENT } from '../features.ts';
 import type { Payload } from './payload.ts';
@@ -23,7 +23,7 @@ const goOn = async (dispatcher: Dispatcher): Promise<void> => (dispatcher.run ? 
 async function onAgentFull(dispatcher: Dispatcher, agent: string | null): Promise<void> {
   await dispatcher.dispatch({ type: 'compacted', agent }, { type: 'context_reopened', agent });
   const { run, host, reply } = dispatcher;
-  const work = run && (await import('../../../shared/runtime/agent-order.ts')).workSoFar(host.home, run);
+  const work = run && (await import('../../../shared/runtime/inspection.ts')).workSoFar(host.home, run);
   if (work) reply.instructions.push(work);
 }
 
@@ -41,11 +41,12 @@ async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<void> {
     planMode: payload.permission_mode === 'plan',
     runner: module?.runner ?? null,
     shell: module?.shell ?? hookShell(),
-    deaf: false,
+    isLast: false,
   });
   if (agent !== null) return payload.hook_event_name === 'ModuleAgentStop' ? goOn(dispatcher) : undefined;
   const { run } = dispatcher;
-  if (isActive(run) && run.shift.agent_id && background_tasks && !jobs.includes(run.shift.agent_id)) {
+  const worker = isActive(run) && agentOf(run.shift);
+  if (isActive(run) && worker && background_tasks && !jobs.includes(worker)) {
     const reason = { kind: 'gone', text: 'the host no longer lists the executor as running' } as const;
     await dispatcher.dispatch({ type: 'worker_gone', shiftToken: run.shift.token, reason });
   }
@@ -65,7 +66,6 @@ async function onTurnEnd(dispatcher: Dispatcher, payload: Payload): Promise<void
 
 export async function onHook(dispatcher: Dispatcher, payload: Payload): Promise<void> {
   const { agent_id: agent = null, hook_event_name: event } = payload;
-  dispatcher.audible = (agent === null || payload.module !== undefined) && event !== 'StopFailure';
   const queued = await queuedReports(dispatcher, payload);
   // Any event brings an old note up to date.
   if (event === 'ModuleReports')
@@ -110,7 +110,7 @@ export async function onHook(dispatcher: Dispatcher, payload: Payload): Promise<
     case 'ModuleTurnEnd':
       return onTurnEnd(dispatcher, payload);
     case 'ModuleAgentRefused':
-      return startRefused(dispatcher, payload.source ?? '', payload.error ?? '');
+      return dispatcher.refused(payload.source ?? '', payload.error ?? '');
     case 'ModuleAgentFull':
       return onAgentFull(dispatcher, agent);
     case 'ModuleGoOn':

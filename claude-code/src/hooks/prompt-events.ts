@@ -16,9 +16,9 @@ export async function onSessionStart(dispatcher: Dispatcher, payload: Payload): 
   await sessionStarted(dispatcher);
   const { run, reply, session, voice } = dispatcher;
   if (run && reply.notices.length === 0) reply.notices.push(`${standing(run)} ${nextLine(run, voice)}`);
-  if (session.home) {
+  if (session.loan) {
     reply.notices.push(
-      `Claude Code may show the executor as this session's model; requests go to ${session.home.own.model}. /model settles it.`,
+      `Claude Code may show the executor as this session's model; requests go to ${session.loan.own.model}. /model settles it.`,
     );
   }
 }

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { parseJson } from '../../../shared/files.ts';
-import type { Break } from '../../../shared/machine/causes.ts';
+import type { Break } from '../../../shared/machine/reasons.ts';
 import type { ActiveRun } from '../../../shared/machine/run.ts';
+import { agentOf, launchOf } from '../../../shared/machine/shift.ts';
 import { recentLinesOf } from '../../../shared/store/json-lines.ts';
 import { waitUntil } from '../../../shared/wait.ts';
 import { subagentFolder } from './usage.ts';
@@ -76,10 +77,10 @@ export function textsOfTurn(file: string): string[] {
 
 export function endInLogs({ shift, logs }: ActiveRun): Break | null {
   const root = logs.at(-1);
-  if (!root || (shift.launched && shift.route === 'spawn' && shift.role === 'executor' && shift.agent_id === null))
-    return null;
+  const launch = launchOf(shift);
+  if (!root || (launch?.kind === 'call' && launch.accepted && launch.agent === null)) return null;
   const isOurs = (row: Row): boolean => row.type === 'assistant' || !/^<(?:local-)?command-/.test(textOf(row));
-  const row = lastRow(transcriptOf(root, shift.agent_id), isOurs);
+  const row = lastRow(transcriptOf(root, agentOf(shift)), isOurs);
   if (!row || Date.parse(row.timestamp) < shift.requested_at) return null;
   if (row.isApiErrorMessage) return { kind: 'error', text: textOf(row) };
   const interrupted = row.type === 'user' && textOf(row).startsWith('[Request interrupted by user');

@@ -1,6 +1,5 @@
 import type { ModelRequest } from '../../../shared/cost/request.ts';
 import type { Report } from '../../../shared/machine/events.ts';
-import type { Gate } from '../../../shared/machine/run.ts';
 import type { Reply } from '../../../shared/runtime/reply.ts';
 
 export interface Child {
@@ -185,7 +184,7 @@ export interface On {
 export type Queued = Report | { type: 'request'; agent: string | null; request: ModelRequest & { id: string } };
 
 /** What the module adds to each event that it forwards. Only a stop is told of the shell, and `runner` only where prewalk can have it run checks. */
-export interface Forwarded extends Partial<Pick<Gate, 'runner' | 'shell'>> {
+export interface Forwarded extends Partial<Pick<Report & { type: 'stopped' }, 'runner' | 'shell'>> {
   queued: Queued[];
   project: string;
   model: string;

@@ -18,7 +18,7 @@ export function queue(...reports: Queued[]): void {
 
 /** Claude Code resumes a session on the model that answered last, and only the user can change a session's model. */
 export function usersModel(model: string): string {
-  return ownModel(state.note?.home ?? null, { model, effort: null }).model ?? model;
+  return ownModel(state.note?.loan ?? null, { model, effort: null }).model ?? model;
 }
 
 async function callNode($: Engine, fields: Fields): Promise<ModuleReply> {

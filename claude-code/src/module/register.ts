@@ -39,7 +39,7 @@ export function register(on: On): void {
     return next(e);
   });
   on('classic.PostModelSwitch', async ($, e, next) => {
-    if (e.source !== 'resume' && (await readNote($))?.home) {
+    if (e.source !== 'resume' && (await readNote($))?.loan) {
       queue({ type: 'model_settled' });
       await flush($, null);
     }

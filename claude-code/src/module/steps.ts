@@ -91,7 +91,7 @@ export async function* onStep($: Engine, e: StepInput, next: Next<StepInput, Str
   const interlude = await interludeFor(e);
   if (interlude !== undefined) return yield* saying(e, interlude);
   // The note of an older version is brought up to date by any event.
-  if (state.note && state.note.takes_plan === undefined) await flush($, agent);
+  if (state.note && state.note.loan === undefined) await flush($, agent);
   const { note } = state;
   if (!note) return yield* next(e);
 
@@ -99,7 +99,7 @@ export async function* onStep($: Engine, e: StepInput, next: Next<StepInput, Str
   const result = yield* note.hears === 'prompts' ? next(request) : noting($, next(request), agent);
   if (!result.usage) return result;
   if (note.hears !== 'prompts') queue({ type: 'request', agent, request: requestOf(e, result.usage) });
-  if (note.home && agent === null && request === e) queue({ type: 'model_settled' });
+  if (note.loan && agent === null && request === e) queue({ type: 'model_settled' });
   if (note.pin?.agent === agent && note.pin.confirmed !== result.usage.model) {
     const { halts } = show($, await flush($, agent));
     if (halts) await $.turn.abort({ turnId: e.turnId });

@@ -1,7 +1,8 @@
 // Waits for the ends that fire no hook.
+
 import { spawn } from 'node:child_process';
-import { isSpawned } from '../../../shared/machine/launch.ts';
 import { isActive } from '../../../shared/machine/run.ts';
+import { isLaunched } from '../../../shared/machine/starting.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { hostPid } from '../../../shared/runtime/hook-arguments.ts';
 import { isAlive, proofOfEnd } from '../../../shared/runtime/proof.ts';
@@ -22,7 +23,7 @@ const isHostAlive = (): boolean => isAlive(hostPid() ?? process.ppid);
 /** Holds the root's Stop hook open while its subagent works: `codex exec` would kill the child, and this is free. */
 export async function awaitSubagent(dispatcher: Dispatcher): Promise<void> {
   const { run: first } = dispatcher;
-  if (!isActive(first) || !isSpawned(first.shift) || !first.shift.launched) return;
+  if (!isActive(first) || !isLaunched(first)) return;
   const startBy = Date.now() + START_LIMIT_MS;
   while (isHostAlive()) {
     const { run } = dispatcher.peek();
@@ -47,16 +48,15 @@ export async function watch(
   dispatcher: Dispatcher,
   { transcript_path: log, turn_id: turn = '' }: Payload,
 ): Promise<void> {
-  dispatcher.audible = false;
   for (let since = 0; ; await sleep(POLL_MS)) {
     if (!log || !isHostAlive()) return;
     const now = Date.now();
     if (endOfTurn(log, turn, since)) break;
     since = now - WRITE_LAG_MS;
   }
-  const { run, home } = dispatcher.peek();
+  const { run, loan } = dispatcher.peek();
   const proof = isActive(run) && run.shift.turn_id === turn && proofOfEnd(dispatcher.host, run);
-  if (!proof) return home?.owed && !isActive(run) ? dispatcher.dispatch({ type: 'tick' }) : undefined;
+  if (!proof) return loan?.owed && !isActive(run) ? dispatcher.dispatch({ type: 'tick' }) : undefined;
   await dispatcher.dispatch(proof);
   await turnEnded(dispatcher);
   const instruction = textForModel(dispatcher.reply);

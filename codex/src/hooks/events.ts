@@ -1,5 +1,7 @@
 // Sends each hook to its handler. Those that a tool call does not need are loaded on demand.
+
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
+import { sessionStarted } from '../../../shared/runtime/turns.ts';
 import { tokenInTaskName } from '../features.ts';
 import { threadFacts } from '../logs/rollout.ts';
 import type { Payload } from './payload.ts';
@@ -19,12 +21,10 @@ async function onSubagentStart(dispatcher: Dispatcher, payload: Payload): Promis
 
 export async function onHook(dispatcher: Dispatcher, payload: Payload): Promise<void> {
   const { hook_event_name: event, agent_id: agent = null } = payload;
-  dispatcher.audible = agent === null;
-  dispatcher.hostIsBusy = event === 'Interrupt';
   switch (event) {
     case 'SessionStart':
       if (payload.source === 'compact') return dispatcher.dispatch({ type: 'context_reopened', agent });
-      return agent === null ? (await import('./prompts.ts')).onSessionStart(dispatcher) : undefined;
+      return agent === null ? sessionStarted(dispatcher) : undefined;
     case 'PostCompact':
       return dispatcher.dispatch({ type: 'compacted', agent });
     case 'UserPromptSubmit':

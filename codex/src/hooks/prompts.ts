@@ -4,7 +4,7 @@ import type { Run } from '../../../shared/machine/run.ts';
 import { ALREADY_ANSWERED, TURN_OPENING } from '../../../shared/messages/plumbing.ts';
 import { TAG } from '../../../shared/messages/tag.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
-import { catchUp, sessionStarted } from '../../../shared/runtime/turns.ts';
+import { catchUp } from '../../../shared/runtime/turns.ts';
 import { readTokenLine } from '../../../shared/text/token.ts';
 import { PREFIX } from '../features.ts';
 import { endOfTurn } from '../logs/ends.ts';
@@ -17,23 +17,17 @@ import { openShift, shiftInQueue } from './queued-turn.ts';
 const FOR_THE_PLANNER = ['prewalk', 'pw', 'pw-revise'];
 const HAND_OFF = ['pw-go', 'pw-retry', 'pw-resume'];
 
-/** The prompt's own hook follows at once. It gives the model back, since it can also send the prompt again. */
-export function onSessionStart(dispatcher: Dispatcher): Promise<void> {
-  dispatcher.hostIsBusy = true;
-  return sessionStarted(dispatcher);
-}
-
 /** A turn's model is fixed before its first hook, so a prompt that finds the thread on a stand-in is sent again. */
 async function requeuedOnOwnModel(
   dispatcher: Dispatcher,
   { prompt = '', model = '', transcript_path }: Payload,
 ): Promise<boolean> {
-  const { home } = dispatcher.session;
-  if (!home?.lent.includes(model) || isMidTurn(transcript_path)) return false;
+  const { loan } = dispatcher.session;
+  if (!loan?.lent.includes(model) || isMidTurn(transcript_path)) return false;
   await catchUp(dispatcher);
-  if (dispatcher.session.home || home.own.model === model) return false;
+  if (dispatcher.session.loan || loan.own.model === model) return false;
   await (await import('../daemon/swap.ts')).queueTurn(dispatcher.id, prompt);
-  dispatcher.reply.answer = `The session is back on ${home.own.model}, and your message follows.`;
+  dispatcher.reply.answer = `The session is back on ${loan.own.model}, and your message follows.`;
   return true;
 }
 
@@ -78,8 +72,7 @@ export async function onPrompt(dispatcher: Dispatcher, payload: Payload): Promis
 
   await hear(dispatcher, payload, command);
   // A shift with a turn of its own leaves this prompt nothing to do.
-  if ((command && reply.instructions.length === 0) || (reply.begins && shiftInQueue(dispatcher.run)))
-    reply.answer ??= '';
+  if (reply.begins && shiftInQueue(dispatcher.run)) reply.answer ??= '';
   // Stopping a prompt that was typed into a running turn would end that turn.
   if (reply.answer && command?.name !== 'pw-off' && isMidTurn(log)) {
     reply.notices.push(reply.answer);

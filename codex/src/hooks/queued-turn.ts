@@ -1,12 +1,15 @@
 // The turn that prewalk queued for a shift, when its prompt reaches the hook.
-import { isActive, type Run, type Shift } from '../../../shared/machine/run.ts';
+
+import { isActive, type Run } from '../../../shared/machine/run.ts';
+import type { Shift } from '../../../shared/machine/shift.ts';
+import { launchOf } from '../../../shared/machine/shift.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { turnEnded } from '../../../shared/runtime/turns.ts';
 import { startWatcher } from '../daemon/watch.ts';
 import type { Payload } from './payload.ts';
 
 export function shiftInQueue(run: Run | null): Shift | null {
-  return run?.phase === 'starting' && (run.shift.role !== 'executor' || run.shift.route === 'swap') ? run.shift : null;
+  return run?.phase === 'starting' && (launchOf(run.shift)?.kind ?? 'swap') === 'swap' ? run.shift : null;
 }
 
 /** `words` are the user's, when they got in ahead of the queued turn. */

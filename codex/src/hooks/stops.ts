@@ -1,7 +1,7 @@
 import { fieldOf } from '../../../shared/files.ts';
 import type { Report } from '../../../shared/machine/events.ts';
-import { isSpawned } from '../../../shared/machine/launch.ts';
 import { isActive, type Run } from '../../../shared/machine/run.ts';
+import { callOf, isLaunched } from '../../../shared/machine/starting.ts';
 import { isAtWork } from '../../../shared/machine/view.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { hookShell } from '../../../shared/runtime/hook-arguments.ts';
@@ -16,8 +16,9 @@ import { progressReports } from './progress.ts';
 
 /** A spawn that Codex refuses fires no hook. Its reason is the call's output. */
 function refusedLaunch(run: Run | null, log: Log): Report[] {
-  if (!isActive(run) || !isSpawned(run.shift) || run.shift.launched || run.shift.call_id === null) return [];
-  const { call_id: call, requested_at } = run.shift;
+  const call = callOf(run)?.call;
+  if (!isActive(run) || !call || isLaunched(run)) return [];
+  const { requested_at } = run.shift;
   const outputs = rowsOfTurn(log, requested_at).filter(({ kind }) => kind.endsWith('_output'));
   const text = fieldOf(
     outputs.map(payloadOf).find(({ call_id }) => call_id === call),
@@ -49,7 +50,7 @@ export async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<
     planMode: agent === null && isInPlanMode(log),
     runner: null,
     shell: hookShell(),
-    deaf: false,
+    isLast: false,
   });
   if (agent !== null) return;
   await awaitSubagent(dispatcher);

@@ -1,7 +1,9 @@
 // How turns ended. An API error fires no hook, and neither does a subagent's interrupt.
+
 import { fieldOf } from '../../../shared/files.ts';
-import { isSpawned } from '../../../shared/machine/launch.ts';
 import type { ActiveRun } from '../../../shared/machine/run.ts';
+import { agentOf } from '../../../shared/machine/shift.ts';
+import { callOf, isLaunched } from '../../../shared/machine/starting.ts';
 import type { LoggedEnd } from '../../../shared/runtime/host.ts';
 import { type Log, readableError } from './rollout.ts';
 import { payloadOf, rowsBackTo } from './rows.ts';
@@ -22,9 +24,11 @@ export function endOfTurn(file: Log, turn: string | null, since: number): Logged
   return null;
 }
 
-export function endInLogs({ shift, logs }: ActiveRun): LoggedEnd | null {
-  const { agent_id, turn_id, started_at, requested_at } = shift;
-  const neverLaunched = isSpawned(shift) && !shift.launched;
+export function endInLogs(run: ActiveRun): LoggedEnd | null {
+  const { shift, logs } = run;
+  const agent_id = agentOf(shift);
+  const { turn_id, started_at, requested_at } = shift;
+  const neverLaunched = callOf(run) !== null && !isLaunched(run);
   if (started_at === null && !neverLaunched) return null;
   const log = shift.log ?? (agent_id ? logs.find((file) => file.includes(agent_id)) : logs[0]);
   const end = endOfTurn(log, turn_id, started_at ?? requested_at);

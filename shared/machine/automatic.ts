@@ -1,0 +1,180 @@
+// Automatic mode: in a turn with no run it watches for a plan and an edit, and makes a run of them.
+
+import { isLockFile } from '../plan/lock-files.ts';
+import { readMarkers } from '../plan/markers.ts';
+import { filesNamedIn } from '../plan/named-files.ts';
+import { armed, armingObstacle } from './arming.ts';
+import type { Effect, Obstacle } from './effects.ts';
+import { instruct, notify } from './effects.ts';
+import type { Event, EventOf, Moment } from './events.ts';
+import { afterLook, planNames } from './files.ts';
+import { itemsOf } from './items.ts';
+import { NO_FILES } from './ledger.ts';
+import { authorOf, withRead } from './observing.ts';
+import { ownModel } from './own-model.ts';
+import type { Proposal } from './plans.ts';
+import { isWorthAHandoff, planOf, proposalIn } from './plans.ts';
+import { planChecks } from './results.ts';
+import { chooseRoute } from './routes.ts';
+import type { PlanningRun, Run, WaitingRun } from './run.ts';
+import type { Session, SessionStep, Watch } from './session.ts';
+import { newWatch } from './session.ts';
+import type { AutoMode } from './settings.ts';
+import { handoffPoint } from './view.ts';
+
+export const autoMode = ({ auto }: Session): AutoMode => auto?.mode ?? 'off';
+
+const watching = (session: Session, watch: Watch, ...effects: Effect[]): SessionStep => ({
+  session: { ...session, watch },
+  effects,
+});
+
+/** `typed` is a choice of the user's for this session, which beats the presets. */
+export function switched(session: Session, mode: AutoMode, typed: boolean): Session {
+  const prompts_due = session.prompts_due.filter(({ kind }) => kind !== 'standing_off');
+  const told_at = session.auto?.told_at ?? (prompts_due.length < session.prompts_due.length ? 0 : null);
+  if (mode !== 'off') return { ...session, auto: { mode, typed, told_at }, prompts_due };
+  const auto = typed ? { mode, typed, told_at: null } : null;
+  return {
+    ...session,
+    auto,
+    watch: null,
+    prompts_due: told_at === null ? prompts_due : [...prompts_due, { kind: 'standing_off' }],
+  };
+}
+
+/** Whether the mode has to be set up before the user's next prompt is heard. */
+export const awaitsWatch = (session: Session): boolean => autoMode(session) !== 'off' && !session.run && !session.watch;
+
+function unusable(session: Session, obstacle: Obstacle): SessionStep {
+  return { session: switched(session, 'off', true), effects: [notify({ kind: 'auto_unusable', obstacle })] };
+}
+
+function adopted(session: Session, watch: Watch, event: EventOf<'auto_considered'>): SessionStep {
+  const config = { ...event.config, fast: autoMode(session) === 'on' };
+  const { task, started_at, files, plan, files_read, context_tokens } = watch;
+  const planner = watch.planner.model ? { ...event.planner, model: watch.planner.model } : event.planner;
+  const begun = armed({ ...event, config, planner }, task, started_at);
+  const stops = handoffPoint({ ...begun, origin: 'auto' }) === 'first-edit';
+  const run: PlanningRun = {
+    ...begun,
+    origin: 'auto',
+    files,
+    plan,
+    files_read,
+    context_tokens,
+    edits: 1,
+    stage: { kind: stops ? 'stopping' : 'open' },
+    last_event_at: event.at,
+  };
+  return {
+    session: { ...session, run, watch: null },
+    effects: [stops ? { type: 'stop_planner' } : instruct({ kind: 'wrap_up' })],
+  };
+}
+
+function considered(session: Session, event: EventOf<'auto_considered'>): SessionStep {
+  const { watch } = session;
+  const needsUser = chooseRoute(event.config, event.offer).route === 'manual-model';
+  const obstacle = armingObstacle(event) ?? (needsUser ? ({ kind: 'needs_user' } as const) : null);
+  if (obstacle) return unusable(session, obstacle);
+  if (!watch) return watching(session, newWatch(event.planner, event.at));
+  if (!watch.plan) return { session, effects: [] };
+  if (event.keptBecause === null) return adopted(session, watch, event);
+  return watching(session, { ...watch, plan: null, kept: true }, notify({ kind: 'kept', why: event.keptBecause }));
+}
+
+function instructed(session: Session, watch: Watch, at: number): SessionStep {
+  if (watch.instructed) return watching(session, watch);
+  const auto = session.auto && { ...session.auto, told_at: at };
+  return watching({ ...session, auto }, { ...watch, instructed: true }, instruct({ kind: 'standing' }));
+}
+
+/** Each prompt starts the files afresh. A plan that nobody has begun may still be what the user is agreeing to. */
+function prompted(session: Session, watch: Watch, { text, look, at }: EventOf<'user_prompt'>): SessionStep {
+  const files = look ? afterLook({ files: NO_FILES, plan: null }, look, { by: 'user' }, at).files : NO_FILES;
+  return instructed(
+    session,
+    { ...watch, prompt: text, started_at: at, files, plan_age: watch.plan_age + 1, kept: false },
+    at,
+  );
+}
+
+/** The turn in which the user's own model has planned another job, as it would have been watched. */
+export function watchInPlaceOf(
+  { planner, files, context_tokens }: Run,
+  talk: WaitingRun['talk'] & { kind: 'answering' },
+): Watch {
+  const before = { ...NO_FILES, base: talk.snapshot, last: talk.snapshot, root: files.root };
+  return { ...newWatch(planner, talk.since), prompt: talk.words, files: before, context_tokens, instructed: true };
+}
+
+/** A new version of a plan keeps the task that led to the first. */
+function planned(watch: Watch, proposal: Proposal | null): Watch {
+  if (watch.kept || !proposal?.written.items.length) return watch;
+  const plan = planOf(proposal, { ...watch, plan: null });
+  const isRevision = itemsOf(watch).some((old) => plan.items.some((item) => item.text === old.text));
+  return { ...watch, task: isRevision ? watch.task : watch.prompt, plan, plan_age: 0 };
+}
+
+/** An edit in a later turn may have nothing to do with the plan. */
+function beginsPlan({ plan, plan_age }: Watch, edits: string[]): boolean {
+  if (plan_age === 0 || edits.some((path) => planNames(plan, path))) return true;
+  return plan_age === 1 && !plan?.items.some(({ text }) => filesNamedIn(text).length > 0);
+}
+
+function usedTool(session: Session, before: Watch, event: EventOf<'tool_finished'>): SessionStep {
+  const read = { ...before, files_read: withRead(before.files_read, event.read) };
+  if (!event.look) return watching(session, read);
+  const { files, plan, edits } = afterLook(before, event.look, authorOf(event, planChecks(before)), event.at);
+  const watch = { ...read, files, plan };
+  if (edits.length === 0 || event.agent !== null || !plan) return watching(session, watch);
+  return isWorthAHandoff(plan) && beginsPlan(watch, edits)
+    ? watching(session, watch, { type: 'consider_auto' })
+    : watching(session, { ...watch, plan: null });
+}
+
+const glanced = (watch: Watch, { look, at }: Moment): Watch =>
+  look ? { ...watch, files: afterLook(watch, look, { by: 'call', command: '' }, at).files } : watch;
+
+/** A call of the plan tool that comes after an edit of this turn finds the first change made. */
+export function planWatched(session: Session, before: Watch, proposal: Proposal, moment: Moment): SessionStep {
+  const watch = planned(glanced(before, moment), proposal);
+  const hasBegun = watch.files.changed.some((path) => !isLockFile(path)) && isWorthAHandoff(watch.plan);
+  return hasBegun ? watching(session, watch, { type: 'consider_auto' }) : watching(session, watch);
+}
+
+/** Reports that arrive while there is no run. */
+export function onIdleReport(session: Session, event: Event): SessionStep {
+  const { watch } = session;
+  const unchanged = { session, effects: [] };
+  if (autoMode(session) === 'off') return unchanged;
+  if (event.type === 'auto_considered')
+    return considered(session, { ...event, planner: ownModel(session.loan, event.planner) });
+  if (event.type === 'auto_failed') return unusable(session, { kind: 'host', text: event.reason });
+  if (!watch) return unchanged;
+  if (event.type === 'user_prompt') return prompted(session, watch, event);
+  if (event.type === 'tool_finished') return usedTool(session, watch, event);
+  if (event.type === 'glance') return watching(session, glanced(watch, event));
+  if (!('agent' in event) || event.agent !== null) return unchanged;
+  switch (event.type) {
+    case 'said':
+      return watching(session, planned(watch, proposalIn(event.text, event.cwd, event.accepted)));
+    case 'stopped': {
+      const next = planned(watch, proposalIn(event.message, event.cwd));
+      // Where a plan can only arrive as a turn's last message, the planner asks to go on from there.
+      const goesOn = next !== watch && !event.planMode && readMarkers(event.message).go;
+      return goesOn ? watching(session, next, instruct({ kind: 'start_now' })) : watching(session, next);
+    }
+    case 'model_seen':
+      return watching(session, { ...watch, planner: { ...watch.planner, model: event.model } });
+    case 'request_finished':
+      return watching(session, { ...watch, context_tokens: event.contextTokens });
+    case 'compacted':
+      return watching(session, { ...watch, instructed: false, context_tokens: null });
+    case 'context_reopened':
+      return instructed(session, watch, event.at);
+    default:
+      return unchanged;
+  }
+}

@@ -1,0 +1,105 @@
+// What a run knows of its job in every phase: the plan, the files, and the results of checks.
+
+import * as z from 'zod/mini';
+import { flag, maybeText, number, text, texts } from './fields.ts';
+
+export const ITEM_STATES = ['open', 'passed', 'failed', 'skipped', 'by_hand'] as const;
+
+export const evidenceSchema = z.enum(['verified', 'unverified']);
+export const plannerSchema = z.object({ model: maybeText, effort: maybeText });
+export const spanSchema = z.object({ from: text, to: text, after_handoff: flag });
+
+const itemSchema = z.object({
+  number,
+  text,
+  check: text,
+  commands: texts,
+  /** The planner's claim to have done it. */
+  ticked: flag,
+  /** What was last seen. Whether that holds for the files as they are now is for the gate to say. */
+  state: z.enum(ITEM_STATES),
+});
+
+export const planSchema = z.object({
+  items: z.array(itemSchema),
+  notes: text,
+  /** Where its checks start. */
+  folder: text,
+  /** The planner's whole packet, if it wrote one. */
+  packet: maybeText,
+  /** Why the planner could not check task 1. */
+  excuse: maybeText,
+  /** False once a compaction may have taken the plan out of the conversation. */
+  in_context: flag,
+});
+
+export const filesSchema = z.object({
+  /** Snapshots: at the start, at the handoff, and the latest. */
+  base: maybeText,
+  handoff: maybeText,
+  last: maybeText,
+  /** The checkout that the session works in now. */
+  root: maybeText,
+  checkouts: texts,
+  tree: text,
+  /** Rises with each change that no check made. */
+  change_count: number,
+  /** Rises with each call that may have changed what the snapshots cannot see. */
+  unseen: number,
+  changed_at: number,
+  changed: texts,
+  changed_since_handoff: flag,
+  /** Changes that predate the first snapshot and belong to the work. Null asks the first look for them. */
+  earlier: z.nullable(texts),
+  /** Whether the executor was at work where no snapshot shows it. */
+  worked_unseen: flag,
+  authored: texts,
+  by_products: texts,
+  /** The stretches in which a model of this run was at work. */
+  spans: z.array(spanSchema),
+  exact: flag,
+  git_missing: flag,
+  lost: flag,
+  fault: maybeText,
+});
+
+export const resultSchema = z.object({
+  key: text,
+  status: z.enum(['passed', 'failed', 'refused', 'unreported']),
+  tree: text,
+  change_count: number,
+  /** On how many trees it has run since the last change that no check made. */
+  times: number,
+  has_failed: flag,
+  output: text,
+});
+
+export type Evidence = z.infer<typeof evidenceSchema>;
+export type Planner = z.infer<typeof plannerSchema>;
+export type Item = z.infer<typeof itemSchema>;
+export type Plan = z.infer<typeof planSchema>;
+export type Files = z.infer<typeof filesSchema>;
+export type Result = z.infer<typeof resultSchema>;
+
+export const NO_FILES: Files = {
+  base: null,
+  handoff: null,
+  last: null,
+  root: null,
+  checkouts: [],
+  tree: '',
+  change_count: 0,
+  unseen: 0,
+  changed_at: 0,
+  changed: [],
+  changed_since_handoff: false,
+  earlier: [],
+  worked_unseen: false,
+  authored: [],
+  by_products: [],
+  spans: [],
+  exact: true,
+  git_missing: false,
+  lost: false,
+  fault: null,
+};

@@ -1,0 +1,53 @@
+// Why a plan is sent back, why a shift has ended, and why passing checks may prove less than they seem to.
+
+import * as z from 'zod/mini';
+import { maybeNumber, maybeText, number, ofKind, text, texts } from './fields.ts';
+
+export const WEAKENINGS = ['deleted', 'fewer_cases', 'fewer_assertions', 'skipped', 'runner_changed'] as const;
+
+/** `item` is null for one of the user's own checks. */
+const failure = z.object({ command: text, item: maybeNumber, output: text });
+
+/** What only the planner can mend. */
+const defect = z.discriminatedUnion('kind', [
+  ofKind(['missing_section', 'empty_section'], { section: text }),
+  ofKind(['no_items', 'nothing_changed'], {}),
+  ofKind(['too_long'], { characters: number }),
+  ofKind(['too_many_items'], { items: number, cap: number }),
+  ofKind(['no_check', 'hidden_status'], { item: number }),
+  ofKind(['check_not_run'], { line: text }),
+  ofKind(['check_failed'], { failure }),
+]);
+
+/** How a turn ended without a message, in the host's words, and at which `check`. `gone` is an end that nobody saw. */
+const breakOff = ofKind(['error', 'interrupt', 'gone'], { text, check: z.optional(text) });
+
+export const reasonSchema = z.discriminatedUnion('kind', [
+  breakOff,
+  ofKind(['done', 'no_marker', 'no_change', 'not_launched', 'no_plan', 'no_edit'], {}),
+  ofKind(['gave_up', 'question', 'files_unreadable', 'confirmed'], { text }),
+  ofKind(['plan_rejected'], { defects: z.array(defect) }),
+  ofKind(['checks_failed'], { failures: z.array(failure) }),
+  ofKind(['checks_not_run'], { commands: texts }),
+  ofKind(['check_refused', 'check_timeout'], { command: text }),
+  ofKind(['wrong_model'], { seen: text, asked: text }),
+  /** `text` is the host's own objection; null when the user or a rule denied the call. */
+  ofKind(['launch_refused'], { text: maybeText }),
+  ofKind(['rescue_failed'], { item: number, text: maybeText }),
+]);
+
+export const doubtSchema = z.discriminatedUnion('kind', [
+  ofKind(['weakened'], { files: z.array(z.object({ path: text, how: z.enum(WEAKENINGS) })) }),
+  ofKind(['untouched'], { items: z.array(z.object({ number, files: texts })) }),
+  ofKind(['skip_unasked', 'check_corrected'], { item: number }),
+  ofKind(['excused'], { text }),
+  ofKind(['unsettled'], { command: text }),
+  ofKind(['no_check', 'no_change', 'no_exit_status', 'no_git', 'snapshot_lost'], {}),
+  ofKind(['task_1_open', 'task_1_by_hand', 'task_1_outdated', 'task_1_failed'], {}),
+]);
+
+export type Failure = z.infer<typeof failure>;
+export type Defect = z.infer<typeof defect>;
+export type Break = z.infer<typeof breakOff>;
+export type Reason = z.infer<typeof reasonSchema>;
+export type Doubt = z.infer<typeof doubtSchema>;

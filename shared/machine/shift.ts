@@ -1,0 +1,125 @@
+// A shift is one model's stretch of work after planning. An order says which is to come.
+
+import * as z from 'zod/mini';
+import { flag, maybeNumber, maybeText, number, ofKind, text, texts } from './fields.ts';
+import type { Route } from './settings.ts';
+import { contextSchema, executorSchema, modelChoiceSchema } from './settings.ts';
+
+/** `words` are what the user has just said to it. */
+const executorOrder = z.object({
+  role: z.literal('executor'),
+  words: maybeText,
+  /** Null is the user's latest choice. */
+  executor: z.nullable(modelChoiceSchema),
+  packet: flag,
+  /** Whether it carries on with the last attempt, rather than being a new one. */
+  continues: flag,
+});
+const rescuerOrder = z.object({ role: z.literal('rescuer'), words: maybeText, item: number });
+const reviewerOrder = z.object({ role: z.literal('reviewer'), words: maybeText });
+/** `on_trial` where the planner may have done the rest while the run waited. If a check fails, the executor goes on. */
+const finisherOrder = z.object({ role: z.literal('finisher'), words: maybeText, on_trial: flag });
+
+export const orderSchema = z.discriminatedUnion('role', [executorOrder, rescuerOrder, reviewerOrder, finisherOrder]);
+
+/** How the executor comes to work. The adapter starts a `direct` subagent itself; for any other the planner makes a `call`. */
+const launchSchema = z.discriminatedUnion('kind', [
+  ofKind(['swap', 'manual-model'], {}),
+  ofKind(['direct'], { agent: maybeText }),
+  ofKind(['call'], { agent: maybeText, call: maybeText, accepted: flag }),
+]);
+
+const ofAnyShift = {
+  attempt: number,
+  token: text,
+  host_pid: maybeNumber,
+  requested_at: number,
+  started_at: maybeNumber,
+  turn_id: maybeText,
+  log: maybeText,
+};
+
+const executorShift = z.extend(executorOrder, {
+  ...ofAnyShift,
+  executor: executorSchema,
+  launch: launchSchema,
+  context: contextSchema,
+  /** The effort to send, which is the executor's own default unless one was set. */
+  effort: maybeText,
+  window: maybeNumber,
+  model_seen: maybeText,
+  /** Another model to name, should the host refuse this one. */
+  alternative: maybeText,
+});
+
+export const shiftSchema = z.discriminatedUnion('role', [
+  executorShift,
+  z.extend(rescuerOrder, ofAnyShift),
+  z.extend(reviewerOrder, ofAnyShift),
+  z.extend(finisherOrder, ofAnyShift),
+]);
+
+/** What is counted of the model at work, the planner too. It starts afresh with each shift. */
+export const workSchema = z.object({
+  /** `silent` is one that an older version had lost track of. One that is `gone` can be told nothing more. */
+  state: z.enum(['active', 'awaits_job', 'silent', 'gone']),
+  requests: number,
+  reminders: number,
+  failures: number,
+  /** The trees and the checks that it has been asked to run. */
+  asked: texts,
+  /** Its background jobs. It needs the result of a `check`, may need that of an `other`, and a `server` never ends. */
+  jobs: z.array(z.object({ id: text, kind: z.enum(['check', 'other', 'server']) })),
+  has_claimed: flag,
+  told_to_end: flag,
+  /** Whether it has lost its instructions to a compaction, or has yet to hear the user's words. */
+  needs_brief: flag,
+});
+
+export type Order = z.infer<typeof orderSchema>;
+export type ExecutorOrder = z.infer<typeof executorOrder>;
+export type PlannerOrder = Exclude<Order, ExecutorOrder>;
+export type Shift = z.infer<typeof shiftSchema>;
+export type ExecutorShift = z.infer<typeof executorShift>;
+export type Role = Shift['role'];
+export type Work = z.infer<typeof workSchema>;
+
+export const FRESH_WORK: Work = {
+  state: 'active',
+  requests: 0,
+  reminders: 0,
+  failures: 0,
+  asked: [],
+  jobs: [],
+  has_claimed: false,
+  told_to_end: false,
+  needs_brief: false,
+};
+
+export const NEW_ATTEMPT: ExecutorOrder = {
+  role: 'executor',
+  words: null,
+  executor: null,
+  packet: false,
+  continues: false,
+};
+
+/** The same model, at the same job. */
+export function continuation(shift: Shift): Order {
+  const order = orderSchema.parse({ ...shift, words: null });
+  return order.role === 'executor' ? { ...order, continues: true } : order;
+}
+
+export const isExecutor = <S extends Shift>(shift: S): shift is S & ExecutorShift => shift.role === 'executor';
+
+/** The planner's shifts are all in the root conversation. */
+export const launchOf = (shift: Shift): ExecutorShift['launch'] | null => (isExecutor(shift) ? shift.launch : null);
+
+export const routeOf = ({ launch: { kind } }: ExecutorShift): Route =>
+  kind === 'direct' || kind === 'call' ? 'spawn' : kind;
+
+/** The shift's subagent; null for the root conversation. */
+export function agentOf(shift: Shift): string | null {
+  const launch = launchOf(shift);
+  return launch && 'agent' in launch ? launch.agent : null;
+}
