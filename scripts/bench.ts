@@ -14,6 +14,7 @@ import { HOOK_HOSTS, type HookHost } from './bench/hook-commands.ts';
 import { hookFigures } from './bench/hooks.ts';
 import { type Figure, type Job, outputOf, peakMegabytes, timeRatio } from './bench/measure.ts';
 import { PARSERS, worstGrowth } from './bench/parsers.ts';
+import { planFigures } from './bench/plans.ts';
 import { treeFigures } from './bench/workspace.ts';
 import { isolateThisScript } from './rig/isolation.ts';
 import { COMMAND_LINE } from './rig/rig.ts';
@@ -70,6 +71,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   report: () => onEachHost(reportFigures),
   estimate: () => onEachHost((host, box) => estimateFigures(host.name, box)),
   parsers: parserFigures,
+  plans: planFigures,
   trees: treeFigures,
 };
 

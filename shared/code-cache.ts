@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
-import { hookKind } from './runtime/hook-arguments.ts';
+import { hookKind } from './hooks/arguments.ts';
 import { codeCacheFolder } from './store/paths.ts';
 
 /** The cache only saves time, so a hook runs the same whether or not it can be read or written. */

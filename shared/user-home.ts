@@ -1,4 +1,4 @@
 import { homedir } from 'node:os';
 
-/** The same choice as gate.sh and Claude Code's module make, or they would look for a session's note in another place. */
+/** The same choice as filter.sh and Claude Code's module make, or they would look for a session's note in another place. */
 export const userHome = (): string => (process.env.HOME ? homedir() : process.env.USERPROFILE || homedir());

@@ -8,6 +8,11 @@ function asSpan(code) {
   const fence = fenceFor(code, 1);
   return fence.length > 1 ? `${fence} ${code} ${fence}` : fence + code + fence;
 }
+function trimEndOf(text, characters) {
+  let end = text.length;
+  while (end > 0 && characters.includes(text.charAt(end - 1))) end--;
+  return text.slice(0, end);
+}
 
 // shared/plan/tool.ts
 var PLAN_TOOL_NAME = "mcp__prewalk__plan";
@@ -102,7 +107,7 @@ function ownModel(home, current) {
   return home.owed || !answersAs(home.own.model, model) ? home.own : current;
 }
 
-// shared/runtime/hook-arguments.ts
+// shared/hooks/arguments.ts
 var HELD_OPEN = "held";
 
 // claude-code/src/module/state.ts
@@ -630,6 +635,8 @@ function parseShell(source, depth = 0) {
   return readList({ tokens: lexShell(source), at: 0 }, depth, null);
 }
 var textsOf = (stage) => stage?.words.map(({ text }) => text) ?? [];
+var onlyStage = ({ stages, negated }) => stages.length === 1 && !negated ? stages[0] : void 0;
+var joinsNext = (operator) => operator === "&&" || operator === "||";
 
 // shared/checks/read-only.ts
 var READERS = new Set(
@@ -1117,11 +1124,281 @@ function once(make) {
     return made;
   };
 }
+var MOST_REMEMBERED = 4096;
+function oncePerText(parse) {
+  const parsed = /* @__PURE__ */ new Map();
+  return (text) => {
+    const known = parsed.get(text);
+    if (known) return known;
+    if (parsed.size >= MOST_REMEMBERED) parsed.clear();
+    const value = parse(text);
+    parsed.set(text, value);
+    return value;
+  };
+}
+function oncePerObject(derive) {
+  const derived = /* @__PURE__ */ new WeakMap();
+  return (from) => {
+    const known = derived.get(from);
+    if (known) return known;
+    const value = derive(from);
+    derived.set(from, value);
+    return value;
+  };
+}
+
+// shared/checks/digest.ts
+var LONGEST_KEY = 160;
+function digest(text) {
+  const lanes = [2654435761, 2246822519, 3266489917].map((factor) => {
+    let hash = factor ^ text.length;
+    for (let at = 0; at < text.length; at++) {
+      hash = Math.imul(hash ^ text.charCodeAt(at), factor);
+      hash ^= hash >>> 15;
+    }
+    return (hash >>> 0).toString(36).padStart(7, "0");
+  });
+  return lanes.join("");
+}
+var shortened = (text) => text.length > LONGEST_KEY ? `#${digest(text)}` : text;
+
+// shared/checks/place.ts
+var LONGEST_FOLDER = 1024;
+var MOST_SETTINGS = 16;
+var WINDOWS = /^(?:[a-z]:(?:[\\/]|$)|\\\\|\/\/[^/])/i;
+var CHANGES_FOLDER = /^(?:cd|chdir|pushd|popd|set-location|push-location|pop-location)$/i;
+var CHANGES_SHELL = /^(?:source|\.|unset|alias|eval|trap|shopt|declare)$/;
+function resolveFolder(base, path) {
+  const isWindows2 = WINDOWS.test(path) || WINDOWS.test(base);
+  const spelled = (text) => (isWindows2 ? text.toLowerCase() : text).replaceAll("\\", "/");
+  const target = isWindows2 ? spelled(path).replace(/^\/([a-z])(?=\/|$)/, "$1:") : spelled(path);
+  const whole = target.startsWith("/") || WINDOWS.test(target) || !base ? target : `${spelled(base)}/${target}`;
+  const segments = [];
+  for (const segment of whole.split("/")) {
+    if (segment === ".." && /^(?!\.\.$|\?)/.test(segments.at(-1) ?? "..")) segments.pop();
+    else if (segment && segment !== ".") segments.push(segment);
+  }
+  const root = isWindows2 && whole.startsWith("//") ? "//" : whole.startsWith("/") ? "/" : "";
+  const folder = root + segments.join("/");
+  return folder.length > LONGEST_FOLDER ? `?${digest(folder)}` : folder;
+}
+var placeAt = (folder) => ({ folder: resolveFolder("", folder), settings: {} });
+var spelling = ({ text, expands }) => /^[\w./:=@,+-]+$/.test(text) ? text : `${expands ? "$" : ""}${JSON.stringify(text)}`;
+function withSetting(place, name, value) {
+  const isFull = Object.keys(place.settings).length >= MOST_SETTINGS;
+  const earlier = isFull ? { earlier: digest(JSON.stringify(place.settings)) } : place.settings;
+  return { ...place, settings: { ...earlier, [`${shortened(name)}=`]: shortened(value) } };
+}
+function withVariables(place, variables) {
+  return variables.reduce((sofar, { text, expands }) => {
+    const [name = "", ...value] = text.replace(/^\$env:/, "").split("=");
+    return withSetting(
+      sofar,
+      name,
+      spelling({ text: value.join("="), expands: expands && /[$`]/.test(value.join("")) })
+    );
+  }, place);
+}
+var uncertain = (place) => withSetting(place, "?", "");
+function folderAfter(folder, stage) {
+  const target = stage.words.slice(1).find(({ text }) => !/^(?:--|-[LP]|\/d|-(?:literal)?path)$/i.test(text));
+  const isKnown = target && !target.expands && !/^[-~]/.test(target.text);
+  return isKnown ? resolveFolder(folder, target.text) : `?${digest(folder + textsOf(stage).join(" "))}`;
+}
+function placeAfter(place, stage) {
+  if (stage?.kind !== "simple") return null;
+  const program = stage.words[0]?.text;
+  if (program === void 0) return stage.variables.length > 0 ? withVariables(place, stage.variables) : null;
+  if (CHANGES_FOLDER.test(program)) {
+    const moved = { ...place, folder: folderAfter(place.folder, stage) };
+    const substitution = stage.words.find(({ text, expands }) => expands && /\$\(|`/.test(text));
+    return substitution ? withSetting(moved, substitution.text, "") : moved;
+  }
+  if (program === "export") return withVariables(place, stage.words.slice(1));
+  const isSetting = CHANGES_SHELL.test(program) || program.startsWith("$env:");
+  return isSetting ? withSetting(place, textsOf(stage).join(" ").replace(/^\. /, "source "), "") : null;
+}
+function describePlace({ folder, settings }) {
+  const variables = Object.entries(settings).map(([name, value]) => name + value);
+  return JSON.stringify([folder, ...variables.sort()]);
+}
+
+// shared/checks/keys.ts
+function placeInside(place, stage) {
+  const inputs = stage.redirections.filter(({ operator }) => operator.includes("<")).map(({ operator, target, expands }) => operator + spelling({ text: target, expands }));
+  const inside = withVariables(place, stage.variables);
+  return inputs.length > 0 ? withSetting(inside, "<", inputs.join(" ")) : inside;
+}
+function stageKey(stage, place) {
+  const inside = placeInside(place, stage);
+  if (stage.kind === "subshell" || stage.kind === "braces") return listKey(stage.body, inside);
+  const body = stage.kind === "branches" ? ` {${sequenceKey(stage.body, inside)}}` : "";
+  return `${describePlace(inside)} ${stage.words.map(spelling).join(" ")}${body}`;
+}
+function pipelineKeys({ stages, negated }, place) {
+  let key = negated ? "!" : "";
+  return stages.map((stage) => {
+    key = shortened(key ? `(${key}) | (${stageKey(stage, place)})` : stageKey(stage, place));
+    return key;
+  });
+}
+function sequenceKey(list, place) {
+  const keys = list.map((pipeline, at) => {
+    const key = pipelineKeys(pipeline, place).at(-1) ?? "";
+    const operator = pipeline.after === "\n" ? ";" : pipeline.after;
+    if (at === list.length - 1 && (operator === ";" || !operator)) return at === 0 ? key : `(${key})`;
+    return `(${key}) ${operator} `;
+  });
+  return shortened(keys.join(""));
+}
+function listKey(list, start) {
+  let place = start;
+  let first = 0;
+  for (const pipeline of list.slice(0, -1)) {
+    const moved = ["&&", ";", "\n"].includes(pipeline.after) && placeAfter(place, onlyStage(pipeline));
+    if (!moved) break;
+    place = moved;
+    first++;
+  }
+  return sequenceKey(list.slice(first), place);
+}
+
+// shared/checks/steps.ts
+var NOWHERE = { folder: "", settings: {} };
+var NEVER_FAILS = /^(?:echo|printf|true|:|set|sleep|pwd|write-(?:host|output)|test-path|select-string|\$lastexitcode)$/i;
+function isIncidental(stage) {
+  if (stage?.kind !== "simple") return false;
+  const words = textsOf(stage);
+  if (words[0] === "exit") return words[1] === "0";
+  if (words[0] === "eval") return false;
+  return NEVER_FAILS.test(words[0] ?? "") || movesOrSets(stage);
+}
+var movesOrSets = (stage) => placeAfter(NOWHERE, stage) !== null;
+function optionsAfter(options, stage) {
+  const words = textsOf(stage);
+  if (words[0] !== "set") return options;
+  const turnsOn = !words.some((word) => word.startsWith("+"));
+  return {
+    errexit: words.some((word) => /^[-+]\w{0,4}e|^errexit$/.test(word)) ? turnsOn : options.errexit,
+    pipefail: words.includes("pipefail") ? turnsOn : options.pipefail
+  };
+}
+function inThisShell(pipeline) {
+  return pipeline.stages.flatMap(
+    (stage) => stage.kind === "subshell" ? [] : [stage, ...stage.body.flatMap(inThisShell)]
+  );
+}
+function exitOf(stage) {
+  const [program, status = ""] = textsOf(stage);
+  if (stage.replacesShell || program === "trap") return "maybe_zero";
+  if (program !== "exit" && program !== "return") return null;
+  return /^[1-9]/.test(status) ? "failure" : "maybe_zero";
+}
+var NO_OPTIONS = { errexit: false, pipefail: false };
+function stepsOf(list, start, outer, inherited = NO_OPTIONS) {
+  const finalChain = list.findLastIndex(({ after }, at) => after !== "&&" && at < list.length - 1) + 1;
+  const inBackground = list.at(-1)?.after === "&";
+  const canFail = list.map((pipeline) => !isIncidental(onlyStage(pipeline)));
+  const [firstToFail, lastToFail] = [canFail.indexOf(true), canFail.lastIndexOf(true)];
+  const firstInFinalChain = canFail.indexOf(true, finalChain);
+  let [place, options] = [start, inherited];
+  const shell = { mayHavePassed: false, mayHaveFailed: false, chainCanFail: false, movedInChain: false };
+  return list.map((pipeline, at) => {
+    const { stages, after, negated } = pipeline;
+    const before = list[at - 1]?.after;
+    const decidesTheEnd = at >= finalChain && before !== "||" && !inBackground;
+    const stopsOnFailure = options.errexit && !negated && !joinsNext(before) && !joinsNext(after) && after !== "&";
+    const decisive = outer.decisive && (decidesTheEnd || stopsOnFailure) && !shell.mayHavePassed;
+    const firstSuspect = options.errexit || shell.mayHaveFailed ? firstToFail : firstInFinalChain;
+    const alone = outer.alone && (decidesTheEnd || stopsOnFailure) && at === firstSuspect && at === lastToFail;
+    const parts = pipelineKeys(pipeline, place).map((key, index) => {
+      const isLast = index === stages.length - 1;
+      const isPipe = stages.at(-1)?.kind !== "branches" && !negated;
+      return { key, decisive: decisive && (isLast || options.pipefail && isPipe), alone: alone && isLast };
+    });
+    const [first] = stages;
+    const proof = parts[0] && first?.kind !== "branches" ? parts[0] : { decisive: false, alone: false };
+    const handedDown = { errexit: false, pipefail: options.pipefail && !first?.script };
+    const inner = first && !negated ? stepsOf(first.body, placeInside(place, first), proof, handedDown) : [];
+    const step = { pipeline, place, parts, inner };
+    const here = inThisShell(pipeline);
+    const moved = after === "&" ? null : placeAfter(place, onlyStage(pipeline));
+    if (moved) place = before === "||" ? uncertain(moved) : moved;
+    else if (here.some(movesOrSets)) place = uncertain(place);
+    shell.movedInChain ||= Boolean(moved) && shell.chainCanFail;
+    shell.chainCanFail = after === "&&" && (shell.chainCanFail || canFail[at] === true);
+    if (after !== "&&" && shell.movedInChain) [place, shell.movedInChain] = [uncertain(place), false];
+    shell.mayHavePassed ||= here.some((stage) => exitOf(stage) === "maybe_zero");
+    shell.mayHaveFailed ||= here.some(exitOf);
+    options = optionsAfter(options, onlyStage(pipeline));
+    return step;
+  });
+}
+
+// shared/checks/calls.ts
+var POWERSHELL_MOVE = /^Set-Location -LiteralPath '((?:[^']|'')*)' -ErrorAction Stop; /;
+function readCall(line, start) {
+  const [command = "", folder = ""] = [line, start].map((text) => text.replaceAll("\r\n", "\n"));
+  const move = POWERSHELL_MOVE.exec(command);
+  const place = placeAt(move?.[1] ? resolveFolder(folder, move[1].replace(/(['‘’‚‛])\1/g, "$1")) : folder);
+  const list = parseShell(command.slice(move?.[0].length ?? 0));
+  return { whole: listKey(list, place), steps: stepsOf(list, place, { decisive: true, alone: true }) };
+}
+var testsSomething = ({ pipeline }) => !isIncidental(onlyStage(pipeline));
+function neededBy(step) {
+  const kind = onlyStage(step.pipeline)?.kind;
+  if (kind === "subshell" || kind === "braces") return step.inner.filter(testsSomething).flatMap(neededBy);
+  return step.parts.filter((part, at) => part.decisive || at === step.parts.length - 1);
+}
+var keysIn = oncePerText(
+  (folder) => oncePerText((command) => {
+    const { whole, steps } = readCall(command, folder);
+    const needed = steps.filter(testsSomething).flatMap(neededBy);
+    return { whole, parts: needed.every(({ decisive }) => decisive) ? [...new Set(needed.map(({ key }) => key))] : [] };
+  })
+);
 
 // shared/plan/named-files.ts
+var EXTENSION = /[^./]\.(?:[cm]?[jt]sx?|jsonc?|ya?ml|toml|ini|cfg|conf|xml|html?|s?css|less|vue|svelte|astro|mdx?|rst|txt|csv|pyi?|ipynb|go|mod|rs|java|kts?|gradle|scala|rb|erb|php|cs|csproj|swift|dart|exs?|lua|c|h|cc|cpp|hpp|sh|bash|bats|ps1|sql|prisma|proto|graphql|tf|svg|png|lock|snap)$/;
+var WELL_KNOWN = /^(?:Makefile|Dockerfile|Gemfile|Rakefile|Procfile|[Jj]ustfile|\.(?:env(?:\.\w+)?|(?:git|docker|npm|eslint|prettier)ignore|gitattributes|editorconfig|rspec|[a-z]+rc))$/;
+var PRODUCT = /^(?:(?:node|next|nuxt|vue|react|express|nest|three|d3|chart|angular|ember|backbone|alpine|solid|moment|day|p5|pdf|highlight|socket|discord|video|anime|fabric|auth|transformers)\.js|llama\.cpp)$/i;
+var MEMBER = /^(?:res|req|resp|response|request|this|self|ctx|console|process|os|window|document|props|err|r|e)\.\w+$/;
+var USUAL_FOLDER = /^(?:src|lib|tests?|spec|__tests__|docs|scripts|packages|apps|cmd|internal|pkg|\.github)\/[\w.-]/;
+var TWO_CHOICES = /^(?:src|lib|tests?|spec|docs|scripts)\/(?:src|tests?|specs?|docs|lint|build|dist|examples|types|ci|config)$/i;
 var tokenPattern = once(
   () => /(?:[\p{Script=Latin}\p{Script=Cyrillic}\d_@$~+*?./\\:#=[\]-]|\{[\w.,-]{1,80}\}|(?<=\/)\(\w{1,40}\)(?=\/))+\(?/gu
 );
+var REFERENCE = /\b(?:like|as in|same as|similar to|based on|modell?ed (?:on|after)|mirroring|(?:follow(?:ing)?|matching) the (?:\w+ )?(?:patterns?|style|conventions?) (?:of|in|from)|(?:do not|don['’]t|never|without) (?:touch|chang|edit|modify)\w{0,3}) (?:the )?\S+/gi;
+var LONGEST_PATH = 300;
+function cleaned(token) {
+  const unwrapped = token.replace(/^(\*\*?|__?)(?![/.*_])(.*[^/*])\1[.:]?$/, "$2").replace(/^\[(?![^\]]*\][./])|^@(?=.*\.)/, "");
+  return trimEndOf(unwrapped, ".:?]").replace(/(?::\d+(?:[-:]\d+)?|#L?[\w-]+|::[\w:]+)$/, "").replaceAll("\\", "/").replace(/^\.\//, "");
+}
+function isPath(name) {
+  if (/:\/\/|^\/\/|^www\.|^[\w.-]+\.(?:com|org|net|io|dev)\/|[=#(]$|=|^[-@]|..:/.test(name)) return false;
+  const segments = name.split("/");
+  const last = segments.at(-1) ?? "";
+  const isFile = EXTENSION.test(last.replace(/\{(\w+)[^}]*\}$/, "$1")) || WELL_KNOWN.test(last);
+  if (segments.length === 1) return isFile && !PRODUCT.test(name) && !MEMBER.test(name);
+  if (name.startsWith("/"))
+    return isFile && segments.length > 2 && !/^\/(?:api|v\d|static|assets|\.well-known)\//.test(name);
+  if (isFile) return !segments.every((segment) => PRODUCT.test(segment) || /^[A-Z][a-z]+$/.test(segment));
+  if (/^\**$/.test(last)) return /^[\w.-]*[a-z][\w.-]/i.test(name);
+  return USUAL_FOLDER.test(name) && !TWO_CHOICES.test(name);
+}
+function tokensIn(text) {
+  const spanned = [...text.matchAll(/`([\p{L}\p{N}_.-]+\/[\p{L}\p{N}_./ -]+|[\p{L}\p{N}_.-]+)`/gu)].map(([, code = ""]) => code).filter(
+    (code) => /[^!-~]/.test(code) && code.length <= LONGEST_PATH && !/^\.| -|\.\w+ /.test(code) && isPath(code)
+  );
+  const whole = new Set(spanned);
+  const rest = text.replace(/`([^`]*)`/g, (span, code) => whole.has(code) ? " " : span).replaceAll("](", "] ");
+  return [
+    ...spanned,
+    ...(rest.match(tokenPattern()) ?? []).filter(({ length }) => length <= LONGEST_PATH).map(cleaned)
+  ];
+}
+var pathsIn = oncePerText((text) => [...new Set(tokensIn(text).filter(isPath))]);
+var filesNamedIn = oncePerText((text) => pathsIn(text.replace(REFERENCE, " ")));
 
 // shared/plan/lock-files.ts
 var LOCK_FILES = new Set(
@@ -1130,6 +1407,23 @@ var LOCK_FILES = new Set(
   pubspec.lock podfile.lock package.resolved cartfile.resolved packages.lock.json paket.lock gradle.lockfile flake.lock
   conan.lock renv.lock cabal.project.freeze stack.yaml.lock module.bazel.lock .terraform.lock.hcl`.split(/\s+/)
 );
+
+// shared/machine/files.ts
+var changedPaths = ({ earlier, changed }) => [.../* @__PURE__ */ new Set([...earlier ?? [], ...changed])];
+
+// shared/machine/results.ts
+var checksOfItem = ({ plan }, { commands, number }) => commands.map((command) => ({ command, folder: plan?.folder ?? "", item: number }));
+var checksOfPlan = oncePerObject(
+  (plan) => plan.items.filter(({ state: state2 }) => state2 !== "skipped").flatMap((item) => checksOfItem({ plan }, item))
+);
+var placesIn = oncePerObject((results) => {
+  const places = /* @__PURE__ */ new Map();
+  for (let at = 0; at < results.length; at++) places.set(results[at].key, at);
+  return places;
+});
+
+// shared/machine/items.ts
+var changedIn = oncePerObject((files) => new Set(changedPaths(files)));
 
 // shared/messages/reminders.ts
 var HOW_TO_END = `End with ${COMPLETE_MARKER} on its own line once every item is done, with "${INCOMPLETE_MARKER}:" and the reason if you cannot finish, or with "${QUESTION_MARKER}:" and the question if only the user can decide.`;

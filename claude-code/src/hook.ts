@@ -1,6 +1,6 @@
+import { hostPid } from '../../shared/hooks/arguments.ts';
+import { runHook } from '../../shared/hooks/process.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
-import { hostPid } from '../../shared/runtime/hook-arguments.ts';
-import { runHook } from '../../shared/runtime/hook-process.ts';
 import { emptyReply, type Reply } from '../../shared/runtime/reply.ts';
 import { claudeHome, hasModule, runningVersion } from './features.ts';
 import { commandIn, onHook } from './hooks/events.ts';

@@ -1,9 +1,9 @@
 import { readCommand } from '../../shared/commands/options.ts';
+import { hostPid } from '../../shared/hooks/arguments.ts';
+import { runHook } from '../../shared/hooks/process.ts';
 import { isSpawned } from '../../shared/machine/launch.ts';
 import { isActive } from '../../shared/machine/run.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
-import { hostPid } from '../../shared/runtime/hook-arguments.ts';
-import { runHook } from '../../shared/runtime/hook-process.ts';
 import { codexHome, PREFIX } from './features.ts';
 import { onHook } from './hooks/events.ts';
 import { type CodexReply, render } from './hooks/output.ts';

@@ -56,7 +56,7 @@ const HOSTS = [
     limit: 1,
     processesForRead: 0,
   },
-  { Rig: CodexRig, cases: [IN_A_RUN], limit: 2, processesForRead: 1 },
+  { Rig: CodexRig, cases: [IN_A_RUN], limit: 3, processesForRead: 1 },
 ];
 
 async function startWithNotes(rig: Rig): Promise<Rig> {

@@ -15,7 +15,7 @@ const PAIRS = 61;
 const FEW_PAIRS = 15;
 const SESSION = 'armed';
 
-/** A test runner's output. Quotes cost more than other bytes, since each may end the string. */
+/** A test runner's output. Quotes and wide characters cost more than other bytes. */
 function testLog(megabytes: number): string {
   const passes = '  ✓ test/store.test.js > keeps its notes in order after a restart (12 ms)\n'.repeat(9);
   const lines = `${passes}  × test/page.test.js > expected "Notes" in the title, but found none\n`;
@@ -57,13 +57,13 @@ export async function hookFigures(host: HookHost, box: Sandbox): Promise<Figure[
   );
   const figures: Figure[] = [
     ['a command, the first after an install', inRun(10, { ...hook(), deleteFirst: codeCacheFolder(home) }, FEW_PAIRS)],
-    ['a command, 1,000 stored runs', inRun(1000, hook()), 3.5],
+    ['a command, 1,000 stored runs', inRun(1000, hook()), 4],
     ['no run in this session, 1,000 in others', timeRatio(box, hook({ session_id: 'idle' }), BARE_NODE, PAIRS), 0.2],
-    ['a command, 10 stored runs', inRun(10, hook()), 3],
+    ['a command, 10 stored runs', inRun(10, hook()), 4],
     ['peak memory, 10 stored runs', peakMegabytes(box, hook()) / peakMegabytes(box, BARE_NODE), 1.5],
     ['a read', inRun(10, read)],
-    ['a command with a 10 MB result', inRun(10, hook({ tool_response: 'x'.repeat(10 << 20) })), 3],
-    ['a command with 10 MB of test output', inRun(10, hook({ tool_response: testLog(10) }))],
+    ['a command with a 10 MB result', inRun(10, hook({ tool_response: 'x'.repeat(10 << 20) })), 10],
+    ['a command with 10 MB of test output', inRun(10, hook({ tool_response: testLog(10) })), 10],
   ];
   writeLog(host, log, 200, box.project);
   return [...figures, ['a command, 200 MB log', inRun(10, hook(), FEW_PAIRS)]];

@@ -1,11 +1,11 @@
 import { EXECUTOR_AGENT } from '../../claude-code/src/features.ts';
-import { type GateFacts, gateFiles, powerShellLine, STOPPED_WITHOUT_NODE } from './gate.ts';
+import { type FilterFacts, filterFiles, powerShellLine, STOPPED_WITHOUT_NODE } from './filter.ts';
 import { author, type Files, frontMatter, json, manifest, skillFiles } from './plugin-files.ts';
 
 const HOOKS_FIX =
   'Remove disableAllHooks from your settings and restart Claude Code. The shell command prewalk doctor --host claude names other causes.';
 
-const GATE: GateFacts = {
+const FILTER: FilterFacts = {
   plugin: 'claude-code',
   rootVariable: 'CLAUDE_PLUGIN_ROOT',
   homeVariable: 'CLAUDE_CONFIG_DIR',
@@ -19,11 +19,11 @@ const GATE: GateFacts = {
 
 /**
  * The host has one command for every system, and gives it to /bin/sh, Git Bash or PowerShell, whatever the PATH holds.
- * In the first line `sh` reads `\ #` as a word and exits in the gate, while PowerShell sets a variable and skips a comment.
+ * In the first line `sh` reads `\ #` as a word and exits in the filter, while PowerShell sets a variable and skips a comment.
  * The last `;` keeps the host from putting `bash` in front, as it does on Windows where a word ends in ".sh".
  */
 function hook(kind: string, matcher?: string): object[] {
-  const command = `set -- ${kind} \\ #; . "$CLAUDE_PLUGIN_ROOT"/hooks/gate.sh;\n${powerShellLine(GATE, kind)}`;
+  const command = `set -- ${kind} \\ #; . "$CLAUDE_PLUGIN_ROOT"/hooks/filter.sh;\n${powerShellLine(FILTER, kind)}`;
   return [{ matcher, hooks: [{ type: 'command', command, timeout: 60 }] }];
 }
 
@@ -52,7 +52,7 @@ export function claudePlugin(root: string): Files {
     }),
     'claude-code/.claude-plugin/plugin.json': json(manifest),
     'claude-code/hooks/hooks.json': json({ modules: ['../dist/module.js'], hooks }),
-    ...gateFiles(root, GATE),
+    ...filterFiles(root, FILTER),
     // The host lists this description in every request of every session, so it is as short as it can be.
     'claude-code/agents/executor.md': frontMatter(
       { name: 'executor', description: 'Only on request.' },

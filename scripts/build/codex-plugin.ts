@@ -1,7 +1,7 @@
 import { PLAN_IN_FILE, PLAN_IN_PROMPT, PREFIX } from '../../codex/src/features.ts';
 import { SKILLS } from '../../shared/commands/skills.ts';
 import { NO_NODE, relayPrompt } from '../../shared/messages/plumbing.ts';
-import { type GateFacts, gateFiles, powerShellLine } from './gate.ts';
+import { type FilterFacts, filterFiles, powerShellLine } from './filter.ts';
 import { type Files, GENERATED, json, manifest, skillFiles } from './plugin-files.ts';
 
 const HOOKS_FIX =
@@ -11,7 +11,7 @@ const HOOKS_FIX =
 const A_DAY_IN_SECONDS = 86_400;
 const WHOLE_CONTEXT = { additionalContextLimit: 0 };
 
-const GATE: GateFacts = {
+const FILTER: FilterFacts = {
   plugin: 'codex',
   rootVariable: 'PLUGIN_ROOT',
   homeVariable: 'CODEX_HOME',
@@ -25,8 +25,10 @@ const GATE: GateFacts = {
 };
 
 function hook(kind: string, extra: object = {}): object[] {
-  const command = `exec /bin/sh "\${PLUGIN_ROOT}/hooks/gate.sh" ${kind}`;
-  return [{ hooks: [{ type: 'command', command, commandWindows: powerShellLine(GATE, kind), timeout: 60, ...extra }] }];
+  const command = `exec /bin/sh "\${PLUGIN_ROOT}/hooks/filter.sh" ${kind}`;
+  return [
+    { hooks: [{ type: 'command', command, commandWindows: powerShellLine(FILTER, kind), timeout: 60, ...extra }] },
+  ];
 }
 
 const hooks = {
@@ -48,7 +50,7 @@ export function codexPlugin(root: string): Files {
     '.agents/plugins/marketplace.json': json({ name: 'prewalk-marketplace', plugins }),
     'codex/.codex-plugin/plugin.json': json(manifest),
     'codex/hooks/hooks.json': json({ hooks }),
-    ...gateFiles(root, GATE),
+    ...filterFiles(root, FILTER),
     ...skillFiles('codex', HOOKS_FIX, () => ({})),
     ...Object.fromEntries(Object.keys(SKILLS).map((name) => [`codex/skills/${name}/agents/openai.yaml`, unlisted])),
   };

@@ -1,3 +1,4 @@
+import { oncePerText } from '../once.ts';
 import { listKey } from './keys.ts';
 import { placeAt, resolveFolder } from './place.ts';
 import { hasNoEffect, isReadOnly, onlyReads } from './read-only.ts';
@@ -40,12 +41,18 @@ function neededBy(step: Step): Part[] {
   return step.parts.filter((part, at) => part.decisive || at === step.parts.length - 1);
 }
 
+type CheckKeys = { whole: string; parts: string[] };
+
+const keysIn = oncePerText((folder) =>
+  oncePerText((command): CheckKeys => {
+    const { whole, steps } = readCall(command, folder);
+    const needed = steps.filter(testsSomething).flatMap(neededBy);
+    return { whole, parts: needed.every(({ decisive }) => decisive) ? [...new Set(needed.map(({ key }) => key))] : [] };
+  }),
+);
+
 /** A check is proven by a pass of `whole`, or by a pass of each of `parts` when there are any. */
-export function keysOfCheck(command: string, folder: string): { whole: string; parts: string[] } {
-  const { whole, steps } = readCall(command, folder);
-  const needed = steps.filter(testsSomething).flatMap(neededBy);
-  return { whole, parts: needed.every(({ decisive }) => decisive) ? [...new Set(needed.map(({ key }) => key))] : [] };
-}
+export const keysOfCheck = (command: string, folder: string): CheckKeys => keysIn(folder)(command);
 
 /** Whether a line that only reads could prove the check, or a part of it. It errs towards yes. */
 export function mayBeProvenByReading(command: string): boolean {

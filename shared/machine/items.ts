@@ -1,9 +1,10 @@
 import { bareCheck } from '../checks/calls.ts';
+import { oncePerObject } from '../once.ts';
 import { filesNamedIn, isNamedIn } from '../plan/named-files.ts';
 import type { WrittenPlan } from '../plan/read.ts';
 import { changedPaths } from './files.ts';
-import { checksOfItem, keyOf, resultsOf, verdictOn, worstOf } from './results.ts';
-import type { Item, Plan, RunCommon } from './run.ts';
+import { checksOfItem, keyOf, resultFor, resultsOf, verdictOn, worstOf } from './results.ts';
+import type { Files, Item, Plan, RunCommon } from './run.ts';
 
 export const itemsOf = ({ plan }: Pick<RunCommon, 'plan'>): Item[] => plan?.items ?? [];
 
@@ -14,7 +15,11 @@ export const isLeft = ({ state, ticked }: Item): boolean =>
 export const itemsLeft = (run: Pick<RunCommon, 'plan'>): Item[] => itemsOf(run).filter(isLeft);
 
 export function withItems<R extends RunCommon>(run: R, change: (item: Item, at: number) => Item): R {
-  return run.plan ? { ...run, plan: { ...run.plan, items: run.plan.items.map(change) } } : run;
+  const { plan } = run;
+  if (!plan) return run;
+  const items = plan.items.map(change);
+  // A plan that stays the same object keeps what was derived from it.
+  return items.every((item, at) => item === plan.items[at]) ? run : { ...run, plan: { ...plan, items } };
 }
 
 /**
@@ -51,10 +56,18 @@ export function planFrom(written: WrittenPlan, message: string, folder: string, 
   };
 }
 
+const changedIn = oncePerObject((files: Files) => new Set(changedPaths(files)));
+
+/** An item mostly gives a path in full, which spares a search of all that has changed. */
+function namesChangedFile({ files }: RunCommon, { text }: Item): boolean {
+  const changed = changedIn(files);
+  return filesNamedIn(text).some((path) => changed.has(path)) || [...changed].some((path) => isNamedIn(text, path));
+}
+
 /** Whether the item names files of which none has changed, and no check has been seen to turn from red to green. */
 export function isUntouched(run: RunCommon, item: Item): boolean {
   if (item.state === 'skipped' || filesNamedIn(item.text).length === 0) return false;
-  if (changedPaths(run.files).some((path) => isNamedIn(item.text, path))) return false;
+  if (namesChangedFile(run, item)) return false;
   // A run that starts in mid-conversation cannot see what was done, and perhaps committed, before it.
   if (item.ticked && (run.origin === 'conversation' || run.origin === 'auto')) return false;
   const hasTurned = checksOfItem(run, item).some(
@@ -65,14 +78,16 @@ export function isUntouched(run: RunCommon, item: Item): boolean {
 
 /** Whether each of these items names a file that has changed. */
 export const allTouched = (run: RunCommon, items: Item[]): boolean =>
-  items.every(({ text }) => changedPaths(run.files).some((path) => isNamedIn(text, path)));
+  items.every((item) => namesChangedFile(run, item));
 
 /** A check written without backticks is a command once the host has been seen to run that very text. */
 function withProvenCommand(run: RunCommon, item: Item): Item {
   if (item.state !== 'by_hand' || !item.check || bareCheck(item.check) !== item.check) return item;
   const key = keyOf({ command: item.check, folder: run.plan?.folder ?? '' });
-  return run.results.some((result) => result.key === key) ? { ...item, commands: [item.check], state: 'open' } : item;
+  return resultFor(run.results, key) ? { ...item, commands: [item.check], state: 'open' } : item;
 }
+
+const inState = (item: Item, state: Item['state']): Item => (item.state === state ? item : { ...item, state });
 
 /** Brings the items' states up to date with the results. A shared check says nothing of an item that nobody has begun. */
 export function withStates<R extends RunCommon>(run: R): R {
@@ -81,10 +96,10 @@ export function withStates<R extends RunCommon>(run: R): R {
     const isBegun = item.ticked || at === 0 || run.handed_off_at !== null;
     if (!isBegun || item.state === 'skipped' || item.state === 'by_hand') return item;
     const verdict = worstOf(checksOfItem(run, item).map((check) => verdictOn(run, check)));
-    if (verdict === 'failed') return { ...item, state: 'failed' };
+    if (verdict === 'failed') return inState(item, 'failed');
     if (verdict !== 'passed') return item;
     const isDone = item.ticked || ((at === 0 || run.files.changed_since_handoff) && !isUntouched(run, item));
-    return { ...item, state: isDone ? 'passed' : 'open' };
+    return inState(item, isDone ? 'passed' : 'open');
   });
 }
 

@@ -1,8 +1,9 @@
 // What has been seen of each check, and on which tree.
 import { keysOfCheck, onlyRuns, partsOfCall } from '../checks/calls.ts';
 import { MAX_OUTPUT_CHARS, MAX_REMEMBERED_COMMANDS } from '../limits.ts';
+import { oncePerObject } from '../once.ts';
 import type { ShellCall } from './events.ts';
-import type { Item, Result, RunCommon } from './run.ts';
+import type { Item, Plan, Result, RunCommon } from './run.ts';
 
 export interface Check {
   command: string;
@@ -24,16 +25,24 @@ export const checksOfItem = ({ plan }: Pick<Facts, 'plan'>, { commands, number }
 export const userChecks = ({ config, files, project }: Facts): Check[] =>
   config.checks.map((command) => ({ command, folder: files.root ?? project ?? '', item: null }));
 
-export const planChecks = (run: Pick<Facts, 'plan'>): Check[] =>
-  (run.plan?.items ?? []).filter(({ state }) => state !== 'skipped').flatMap((item) => checksOfItem(run, item));
+const checksOfPlan = oncePerObject((plan: Plan) =>
+  plan.items.filter(({ state }) => state !== 'skipped').flatMap((item) => checksOfItem({ plan }, item)),
+);
+
+export const planChecks = ({ plan }: Pick<Facts, 'plan'>): Check[] => (plan ? checksOfPlan(plan) : []);
 
 export const allChecks = (run: Facts): Check[] => [...planChecks(run), ...userChecks(run)];
 
 export const keyOf = ({ command, folder }: Omit<Check, 'item'>): string => keysOfCheck(command, folder).whole;
 
 export function keysOf(checks: Check[]): Set<string> {
-  const keys = checks.map(({ command, folder }) => keysOfCheck(command, folder));
-  return new Set(keys.flatMap(({ whole, parts }) => [whole, ...parts]));
+  const keys = new Set<string>();
+  for (const { command, folder } of checks) {
+    const { whole, parts } = keysOfCheck(command, folder);
+    keys.add(whole);
+    for (const part of parts) keys.add(part);
+  }
+  return keys;
 }
 
 /** Whether a shell line does nothing but run some of these checks, so that what it changes is their doing. */
@@ -45,8 +54,20 @@ export function runsAnyOf({ command, folder }: ShellCall, checks: Check[]): bool
   return partsOfCall(command, folder).some(({ key }) => keys.has(key));
 }
 
+const placesIn = oncePerObject((results: Result[]) => {
+  const places = new Map<string, number>();
+  for (let at = 0; at < results.length; at++) places.set((results[at] as Result).key, at);
+  return places;
+});
+
+/** Where a key's result is, or -1. A later result has a higher place. */
+const placeOf = (results: Result[], key: string): number => placesIn(results).get(key) ?? -1;
+
+export const resultFor = (results: Result[], key: string): Result | undefined =>
+  placesIn(results).has(key) ? results[placeOf(results, key)] : undefined;
+
 function verdictOnKey({ results, files }: Facts, key: string): Verdict {
-  const result = results.find((each) => each.key === key);
+  const result = resultFor(results, key);
   if (!result || files.fault !== null) return 'missing';
   if (result.tree === files.tree) return result.status;
   if (result.edition !== files.edition || result.times < 2) return 'missing';
@@ -59,21 +80,22 @@ export const worstOf = (verdicts: Verdict[]): Verdict => WORST_FIRST.find((one) 
 export function verdictOn(run: Facts, { command, folder }: Check): Verdict {
   const { whole, parts } = keysOfCheck(command, folder);
   const asWhole = verdictOnKey(run, whole);
+  if (parts.every((key) => key === whole)) return asWhole;
   const inParts = worstOf(parts.map((key) => verdictOnKey(run, key)));
   if (asWhole === 'missing' || inParts === 'missing') return asWhole === 'missing' ? inParts : asWhole;
-  return run.results.findLast(({ key }) => key === whole || parts.includes(key))?.key === whole ? asWhole : inParts;
+  return parts.every((key) => placeOf(run.results, key) <= placeOf(run.results, whole)) ? asWhole : inParts;
 }
 
 export function resultsOf({ results }: Facts, check: Check): Result[] {
-  const keys = keysOf([check]);
-  return results.filter(({ key }) => keys.has(key));
+  const places = [...keysOf([check])].map((key) => placeOf(results, key));
+  return places.sort((a, b) => a - b).flatMap((at) => results[at] ?? []);
 }
 
 /** Keeps the latest outcome of each command, and favours the run's checks when there are too many. */
 export function withResults(run: Facts, keys: string[], status: Result['status'], output: string): Result[] {
   const { tree, edition } = run.files;
   const added = keys.map((key): Result => {
-    const last = run.results.find((result) => result.key === key);
+    const last = resultFor(run.results, key);
     const times = last?.edition === edition ? last.times + Number(last.tree !== tree) : 1;
     const has_failed = status === 'failed' || (last?.has_failed ?? false);
     return {
@@ -89,10 +111,10 @@ export function withResults(run: Facts, keys: string[], status: Result['status']
   const all = [...run.results.filter(({ key }) => !keys.includes(key)), ...added];
   const needed = keysOf(allChecks(run));
   const surplus = all.length - MAX_REMEMBERED_COMMANDS;
-  return all.flatMap((result, at) => {
-    if (needed.has(result.key) || at >= all.length - added.length) return result;
-    return at < surplus ? [] : { ...result, output: '' };
-  });
+  const isNeeded = ({ key }: Result): boolean => needed.has(key) || keys.includes(key);
+  return all
+    .filter((result, at) => at >= surplus || isNeeded(result))
+    .map((result) => (result.output === '' || isNeeded(result) ? result : { ...result, output: '' }));
 }
 
 /** A pass proves the parts that it needed. A failure is only the fault of a part that nothing else could have caused. */

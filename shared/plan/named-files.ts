@@ -1,4 +1,4 @@
-import { once } from '../once.ts';
+import { once, oncePerText } from '../once.ts';
 import { trimEndOf } from './markdown.ts';
 
 const EXTENSION =
@@ -60,12 +60,10 @@ function tokensIn(text: string): string[] {
   ];
 }
 
-const pathsIn = (text: string): string[] => [...new Set(tokensIn(text).filter(isPath))];
+const pathsIn = oncePerText((text) => [...new Set(tokensIn(text).filter(isPath))]);
 
 /** The paths, file names, folders and globs that an item is to change. A model to follow, or a doubtful word, is left out. */
-export function filesNamedIn(text: string): string[] {
-  return pathsIn(text.replace(REFERENCE, ' '));
-}
+export const filesNamedIn: (text: string) => string[] = oncePerText((text) => pathsIn(text.replace(REFERENCE, ' ')));
 
 /** Whether the pattern's pieces match the subject's in full, where a wild piece stands for any number of them. */
 function matches(pattern: string[], subject: string[], wild: string, same: (a: string, b: string) => boolean): boolean {
@@ -94,11 +92,14 @@ function alternativesOf(name: string): string[] {
 export function isNamedIn(text: string, path: string): boolean {
   const file = path.replaceAll('\\', '/').normalize();
   const segments = file.split('/');
+  const lowered = file.toLowerCase();
   return pathsIn(text.normalize())
     .flatMap(alternativesOf)
     .some((name) => {
       if (/^(?:[/~]|[a-z]:|\.\.\/)/i.test(name) && name.endsWith(`/${file}`)) return true;
       const pattern = name.split('/').filter((segment) => segment && segment !== '..');
+      // Most names are of other files, and this spares them the matching.
+      if (!pattern.every((piece) => /[*?]/.test(piece) || lowered.includes(piece.toLowerCase()))) return false;
       if (matches(['**', ...pattern, '**'], segments, '**', sameSegment)) return true;
       // A module is often named without its extension.
       return !EXTENSION.test(name) && `/${file}`.includes(`/${name}.`);

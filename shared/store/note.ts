@@ -13,7 +13,7 @@ import { replaceFile } from './write.ts';
 
 /** Worked out from the session at every write, and never read back by the machine. */
 export interface Projection {
-  /** The calls that have to be asked about before they run. The hooks' gate finds it by its text, so it comes first. */
+  /** The calls that have to be asked about before they run. The hooks' filter finds it by its text, so it comes first. */
   guard: 'all' | 'web' | null;
   /** What has to be reported: everything, only what may lead to a run, or no tool call at all. */
   hears: 'run' | 'watch' | 'prompts';

@@ -24,7 +24,7 @@ function noteText({ session, projection }: Decision): string | null {
     !run && Object.values(surroundings).every((part) => part === null || (Array.isArray(part) && part.length === 0));
   if (isIdle) return null;
   const note: Note = { ...projection, schema_version: SCHEMA_VERSION, ...surroundings };
-  // gate.sh reads the first line, a byte at a time.
+  // filter.sh reads the first line, a byte at a time.
   return JSON.stringify(note).replace(',"status":', ',\n"status":');
 }
 

@@ -15,7 +15,7 @@ const SETTINGS: Setting[] = [
   ['core.trustctime', 'true'],
 ];
 /** The user's own configuration, which is where a CI image sets `safe.directory`. */
-export const CONFIG_VARIABLE = /^GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|PARAMETERS|COUNT|(KEY|VALUE)_\d+)$/i;
+const CONFIG_VARIABLE = /^GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|PARAMETERS|COUNT|(KEY|VALUE)_\d+)$/i;
 const HARMLESS_VARIABLE = /^(?!GIT_)|^GIT_EXEC_PATH$/i;
 
 /** `-c` would cut a key at its `=`. Git before 2.31 refuses `--config-env`, and so runs nothing. */

@@ -1,38 +1,30 @@
+import { diffArrays } from 'diff';
+
 /** A run of removed and added lines, as half-open ranges in the old and the new text. */
 export type Edit = { from: number; fromEnd: number; to: number; toEnd: number };
 
-/** Past this many steps the rest counts as replaced, which is right though not minimal. */
-const MAX_STEPS = 2000;
+/** Past either limit the rest counts as replaced, which is right though not minimal. */
+const LIMITS = { maxEditLength: 2000, timeout: 2000 };
 
 export const isBinary = (bytes: Buffer): boolean => bytes.subarray(0, 8000).includes(0);
 
 /** Each line with its end, one character for each byte. */
 export const linesOf = (bytes: Buffer): string[] => bytes.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? [];
 
-/** The index pairs of a longest common subsequence, by Myers's algorithm. */
+/** The index pairs of a longest common subsequence. Past a limit, only those of the common start. */
 function common(a: string[], b: string[]): [number, number][] {
-  // rows[d][i] is the furthest x that d steps reach on the diagonal x - y = 2i - d.
-  const rows: Int32Array[] = [];
-  const reach = (d: number, i: number): number => rows[d]?.[i] ?? -1;
-  const cameDown = (d: number, i: number): boolean => i < d && reach(d - 1, i - 1) < reach(d - 1, i);
-  const start = (d: number, i: number): number => (cameDown(d, i) ? reach(d - 1, i) : reach(d - 1, i - 1) + 1);
-  const trace = (last: number, end: number): [number, number][] => {
-    const pairs: [number, number][] = [];
-    for (let [d, i] = [last, end]; d >= 0; i -= cameDown(d, i) ? 0 : 1, d--)
-      for (let x = reach(d, i) - 1; x >= start(d, i); x--) pairs.push([x, x - (2 * i - d)]);
-    return pairs.reverse();
-  };
-  for (let d = 0; d <= MAX_STEPS; d++) {
-    const row = new Int32Array(d + 1);
-    rows.push(row);
-    for (let i = 0; i <= d; i++) {
-      let x = start(d, i);
-      while (x < a.length && a[x] === b[x - (2 * i - d)]) x++;
-      row[i] = x;
-      if (x >= a.length && x - (2 * i - d) >= b.length) return trace(d, i);
-    }
+  const changes = diffArrays(a, b, LIMITS);
+  if (!changes) {
+    const end = a.findIndex((line, i) => line !== b[i]);
+    return a.slice(0, end < 0 ? a.length : end).map((_, i) => [i, i]);
   }
-  return trace(0, 0);
+  const keptIn = (otherSide: 'added' | 'removed'): number[] =>
+    changes
+      .filter((change) => !change[otherSide])
+      .flatMap(({ value, added, removed }) => value.map(() => !added && !removed))
+      .flatMap((isKept, i) => (isKept ? i : []));
+  const inB = keptIn('removed');
+  return keptIn('added').map((x, i) => [x, inB[i] as number]);
 }
 
 export function editsBetween(before: string[], after: string[]): Edit[] {

@@ -2,7 +2,6 @@
 import { opendirSync } from 'node:fs';
 import { statOf } from './disk.ts';
 import { type Committed, committed, fields, git, type Setting } from './git.ts';
-import { gitConfigOf } from './git-config.ts';
 import { nameFrom, onDisk } from './names.ts';
 import type { Algorithm } from './store.ts';
 
@@ -33,8 +32,10 @@ const emptyListing = (): Listing => ({
 
 const isGenerated = (path: string): boolean => GENERATED.has(path.slice(path.lastIndexOf('/') + 1));
 
-export function listWithGit(home: string, root: string): Listing {
-  const { filters, algorithm } = gitConfigOf(home, root);
+export function listWithGit(root: string): Listing {
+  const settings = fields(git(root, ['config', '-z', '--list']));
+  const filters = settings.map((setting) => setting.replace(/\n.*/s, '')).filter((key) => key.startsWith('filter.'));
+  const algorithm: Algorithm = settings.includes('extensions.objectformat\nsha256') ? 'sha256' : 'sha1';
   const listing = { ...emptyListing(), algorithm, hasFilters: filters.length > 0 };
   // Status would run the repository's filters outside the sandbox, and git can only turn them off by name.
   const filtersOff = filters.map((key): Setting => [key, key.endsWith('.required') ? 'false' : '']);

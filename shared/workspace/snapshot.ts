@@ -82,7 +82,7 @@ function take(taking: Taking, root: string): Taken {
   const atHome = isHomeFolder(root);
   // A repository of dotfiles would list the whole home folder as untracked.
   const usesGit = isCheckout(root) && (!atHome || statOf(root, '.gitignore') !== null);
-  const fromGit = usesGit ? unlessGitFails(earlier?.area.inGit, () => listWithGit(taking.home, root)) : null;
+  const fromGit = usesGit ? unlessGitFails(earlier?.area.inGit, () => listWithGit(root)) : null;
   const walk = (): Listing => {
     if (!atHome) return listByWalking(root, '', MAX_UNTRACKED_FILES, isLeftOut);
     const listing = listByWalking(root, '', MAX_HOME_FILES, (path) => isLeftOut(path) || path.startsWith('.'));

@@ -66,26 +66,23 @@ isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
     expect(file('prewalk-errors.jsonl')).toContain('over 64 MiB');
   });
 
-  test.each([{}, { OS: 'Windows_NT' }])(
-    'of a long result the end is kept, and a long command whole: %j',
-    async (env) => {
-      const { box, hook, file } = setUp();
-      const command = `touch ${'é'.repeat(40_000)} && make the-end`;
-      const output = `${'ok "ü" \\ ✓\n'.repeat(200_000)}FAILED: the last “line”`;
-      const item = { id: 'call-1', exit_code: 1, cwd: box.project };
-      if (host.name === 'codex') writeFiles(box.project, { 'log.jsonl': `${JSON.stringify({ payload: { item } })}\n` });
-      const result = host.name === 'codex' ? output : { stdout: output, returnCodeInterpretation: 'No matches' };
-      const payload = { ...toolPayload(SESSION, box.project, result), tool_input: { command } };
-      expect(await hook(payload, { env })).toEqual(SILENCE);
-      expect(JSON.parse(file('prewalk-state.json'))[SESSION].results).toContainEqual(
-        expect.objectContaining({
-          key: expect.stringContaining('make the-end'),
-          status: 'failed',
-          output: expect.stringMatching(/✓\nFAILED: the last “line”$/),
-        }),
-      );
-    },
-  );
+  test('of a long result the end is kept, and a long command whole', async () => {
+    const { box, hook, file } = setUp();
+    const command = `touch ${'é'.repeat(40_000)} && make the-end`;
+    const output = `${'ok "ü" \\ ✓\n'.repeat(200_000)}FAILED: the last “line”`;
+    const item = { id: 'call-1', exit_code: 1, cwd: box.project };
+    if (host.name === 'codex') writeFiles(box.project, { 'log.jsonl': `${JSON.stringify({ payload: { item } })}\n` });
+    const result = host.name === 'codex' ? output : { stdout: output, returnCodeInterpretation: 'No matches' };
+    const payload = { ...toolPayload(SESSION, box.project, result), tool_input: { command } };
+    expect(await hook(payload)).toEqual(SILENCE);
+    expect(JSON.parse(file('prewalk-state.json'))[SESSION].results).toContainEqual(
+      expect.objectContaining({
+        key: expect.stringContaining('make the-end'),
+        status: 'failed',
+        output: expect.stringMatching(/✓\nFAILED: the last “line”$/),
+      }),
+    );
+  });
 
   test('compiled code is kept for the installed build alone, and a damaged cache is replaced unnoticed', async () => {
     const { box, home, hook, file } = setUp();

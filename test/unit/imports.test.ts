@@ -5,7 +5,7 @@ import { ROOT } from '../../scripts/root.ts';
 
 /** Each folder of shared/ may use the code of those before it, and the loose files beside them. */
 const ORDER =
-  'text checks plan machine store workspace config cost providers estimate messages runtime doctor commands headless benchmark'.split(
+  'text checks plan machine store workspace config cost providers estimate messages runtime hooks doctor commands headless benchmark'.split(
     ' ',
   );
 /** The shapes that stored records are read into. They hold no logic, and count as the store's. */

@@ -1,7 +1,5 @@
 import { expect, test } from 'vitest';
-import { isIdleRead } from '../../codex/src/hooks/idle-read.ts';
 import { projectionOf } from '../../shared/runtime/projection.ts';
-import { folderWith } from '../support/folder.ts';
 import { ITEMS, Machine, planOf, STUCK } from '../support/machine.ts';
 
 const noteOf = ({ session }) => projectionOf(session, '/');
@@ -37,20 +35,4 @@ test.each([
 
 test("a read may prove one of the user's own checks", () => {
   expect(noteOf(atWork({ checks: ['git diff --check'] })).skips_reads).toBe(false);
-});
-
-test("Codex leaves out only the confirmed executor's reads", () => {
-  const note = noteOf(atWork());
-  const read = { session_id: 's', model: note.pin.confirmed, tool_name: 'Bash', tool_input: { command: 'cat a' } };
-  const skips = (payload, text = JSON.stringify(note)) =>
-    isIdleRead(folderWith({ 'prewalk-active/s': text }), () => ({ ...read, ...payload }));
-  expect(skips({})).toBe(true);
-  const others = [
-    { tool_input: { command: 'cat a > b' } },
-    { model: 'other' },
-    { agent_id: 'a' },
-    { tool_name: 'mcp' },
-  ];
-  expect(others.filter((payload) => skips(payload))).toEqual([]);
-  expect([skips({}, JSON.stringify({ ...note, skips_reads: false })), skips({}, '')]).toEqual([false, false]);
 });

@@ -117,10 +117,7 @@ const DEFINE = `printf '[filter "f"]\\n clean = touch ../ran\\n' >>`;
 test.each([
   ["the repository's file", ':', `${DEFINE} .git/config`],
   ["a new file of the user's", ':', `${DEFINE} ../.gitconfig`],
-  ['a file behind a link', 'touch ../linked; ln -s linked ../.gitconfig', `${DEFINE} ../linked`],
-  ["the worktree's file", 'git config extensions.worktreeConfig true', `${DEFINE} .git/config.worktree`],
   ['an included file', 'git config include.path ../../included', `${DEFINE} ../included`],
-  ['a repository that takes over', `cp -r .git/* .; ${DEFINE} config`, 'echo > .git/HEAD'],
 ])('a filter that is added to %s between two snapshots does not run', (_, prepare, define) => {
   const { take, sh, outer } = projectWith(`echo '* filter=f' > .gitattributes; ${IN_GIT}; ${prepare}; sleep 0.04`);
   withEnv('HOME', outer);

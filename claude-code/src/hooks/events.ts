@@ -1,7 +1,7 @@
 import { commandNamed, type TypedCommand } from '../../../shared/commands/options.ts';
+import { hookShell } from '../../../shared/hooks/arguments.ts';
 import { isActive } from '../../../shared/machine/run.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
-import { hookShell } from '../../../shared/runtime/hook-arguments.ts';
 import { startRefused } from '../../../shared/runtime/perform.ts';
 import { prompted, turnEnded } from '../../../shared/runtime/turns.ts';
 import { EXECUTOR_AGENT } from '../features.ts';

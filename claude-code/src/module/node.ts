@@ -1,5 +1,5 @@
 // Runs the hook bundle. During a run one process serves the whole turn, so that a tool call does not wait for a start.
-import { HELD_OPEN } from '../../../shared/runtime/hook-arguments.ts';
+import { HELD_OPEN } from '../../../shared/hooks/arguments.ts';
 import type { Child, Engine } from './api.ts';
 import { state } from './state.ts';
 

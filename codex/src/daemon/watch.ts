@@ -1,9 +1,9 @@
 // Waits for the ends that fire no hook.
 import { spawn } from 'node:child_process';
+import { hostPid } from '../../../shared/hooks/arguments.ts';
 import { isSpawned } from '../../../shared/machine/launch.ts';
 import { isActive } from '../../../shared/machine/run.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
-import { hostPid } from '../../../shared/runtime/hook-arguments.ts';
 import { isAlive, proofOfEnd } from '../../../shared/runtime/proof.ts';
 import { textForModel } from '../../../shared/runtime/reply.ts';
 import { turnEnded } from '../../../shared/runtime/turns.ts';

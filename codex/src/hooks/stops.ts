@@ -1,10 +1,10 @@
 import { fieldOf } from '../../../shared/files.ts';
+import { hookShell } from '../../../shared/hooks/arguments.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { isSpawned } from '../../../shared/machine/launch.ts';
 import { isActive, type Run } from '../../../shared/machine/run.ts';
 import { isAtWork } from '../../../shared/machine/view.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
-import { hookShell } from '../../../shared/runtime/hook-arguments.ts';
 import { turnEnded } from '../../../shared/runtime/turns.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { awaitSubagent } from '../daemon/watch.ts';

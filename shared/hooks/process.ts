@@ -1,11 +1,12 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { messageOf, UserError } from '../errors.ts';
+import { MAX_PAYLOAD_BYTES } from '../limits.ts';
 import { oldNode } from '../messages/plumbing.ts';
+import { emptyReply, type Reply } from '../runtime/reply.ts';
 import { recordError } from '../store/error-log.ts';
+import { heartbeatFile, noteFile } from '../store/paths.ts';
 import { isAtLeast, OLDEST_NODE } from '../versions.ts';
-import { HELD_OPEN, hookKind, isFromPowerShell } from './hook-arguments.ts';
-import { isInputEmpty, readPayload } from './hook-input.ts';
-import { passesLateGate } from './late-gate.ts';
-import { emptyReply, type Reply } from './reply.ts';
+import { HELD_OPEN, hookKind, isFromPowerShell } from './arguments.ts';
 
 export interface HookAdapter<Payload extends { session_id: string }> {
   home: string;
@@ -17,6 +18,28 @@ export interface HookAdapter<Payload extends { session_id: string }> {
   kindOf(payload: Payload): 'command' | 'launch' | 'other';
 }
 
+function beat(home: string): void {
+  try {
+    writeFileSync(heartbeatFile(home), '');
+  } catch {
+    // The doctor reports a folder that cannot be written.
+  }
+}
+
+/** filter.sh's job, for a hook that PowerShell started. Node runs already, so this only keeps idle sessions off the lock. */
+function passesFilter(home: string, session: string, isCommandOrLaunch: boolean): boolean {
+  if (process.env.PREWALK_HEADLESS) return false;
+  const mayBegin = ['start', 'prompt'].includes(hookKind());
+  if (mayBegin) beat(home);
+  return mayBegin || isCommandOrLaunch || existsSync(noteFile(home, session));
+}
+
+function payloadIn(input: Buffer): unknown {
+  if (input.length > MAX_PAYLOAD_BYTES)
+    throw new UserError(`Ignored a hook payload over ${MAX_PAYLOAD_BYTES >> 20} MiB.`);
+  return JSON.parse(input.toString());
+}
+
 /** A failure is recorded, and said once. */
 async function outputFor<Payload extends { session_id: string }>(
   adapter: HookAdapter<Payload>,
@@ -26,7 +49,7 @@ async function outputFor<Payload extends { session_id: string }>(
   let reply: Reply;
   try {
     payload = adapter.parse(read());
-    if (isFromPowerShell() && !passesLateGate(adapter.home, payload.session_id, adapter.kindOf(payload) !== 'other'))
+    if (isFromPowerShell() && !passesFilter(adapter.home, payload.session_id, adapter.kindOf(payload) !== 'other'))
       return null;
     if (!isAtLeast(process.versions.node, OLDEST_NODE)) throw new UserError(oldNode(process.versions.node));
     reply = await adapter.handle(payload);
@@ -53,6 +76,8 @@ export async function runHook<Payload extends { session_id: string }>(adapter: H
       process.stdout.write(`${JSON.stringify(await outputFor(adapter, () => JSON.parse(line)))}\n`);
     return;
   }
-  const output = isInputEmpty() ? null : await outputFor(adapter, readPayload);
+  const input = readFileSync(0);
+  // It is empty when a host that started this process early has gone.
+  const output = input.length === 0 ? null : await outputFor(adapter, () => payloadIn(input));
   if (output) process.stdout.write(JSON.stringify(output));
 }

@@ -4,20 +4,11 @@
 
 # A PATH need not hold the system's tools.
 system=/usr/bin:/bin:$PATH
-long=
-if [ "$1" = tool ]; then
-  # A shell is slow to take in a large result, so only its start is read here. Unlike `head`, `dd` never reads ahead.
-  payload=$(PATH=$system dd bs=4096 count=16 2>/dev/null)
-  [ ${#payload} -le 16384 ] || long=yes
-  # A host must be able to write all of it.
-  [ -z "$long" ] || trap 'PATH=$system cat >/dev/null' EXIT
-else
-  payload=$(PATH=$system cat)
-fi
+payload=$(PATH=$system cat)
 # Git Bash may set a HOME of its own, which the hosts do not use.
 user=${HOME:-$USERPROFILE}
 [ "$OS" != Windows_NT ] || user=$USERPROFILE
-home=${CODEX_HOME:-${user:+$user/.codex}}
+home=${CLAUDE_CONFIG_DIR:-${user:+$user/.claude}}
 
 # Cutting first keeps the pattern matching quick on a payload of many megabytes.
 session=$payload
@@ -51,16 +42,16 @@ case $session in
     ;;
 esac
 case $1 in
-  start) [ ! -f "$home/prewalk-presets.toml" ] || ! PATH=$system grep -Eq "^[^#]*auto[\"']?[[:space:]]*[=:]" "$home/prewalk-presets.toml" || wake=yes ;;
-  prompt) case $payload in *'$prewalk:'*) wake=command ;; *'PREWALK_HANDOFF_TOKEN'* | *'Read the approved plan at'* | *'A previous agent produced the plan'*) wake=yes ;; esac ;;
+  start) [ ! -f "$home/prewalk-presets.json" ] || ! PATH=$system grep -Eq "^[^#]*auto[\"']?[[:space:]]*[=:]" "$home/prewalk-presets.json" || wake=yes ;;
+  prompt) case $payload in *'prewalk:'*) wake=command ;; *'PREWALK_HANDOFF_TOKEN'*) wake=yes ;; esac ;;
   tool) case $note in *'"hears":"prompts"'*) wake= ;; esac ;;
   launch)
     case $note in
       '{"guard":null'*) wake= ;;
-      '{"guard":"web"'*) case $payload in *'"tool_name":"'web*) ;; *) wake= ;; esac ;;
+      '{"guard":"web"'*) case $payload in *'"tool_name":"'WebSearch*) ;; *) wake= ;; esac ;;
     esac
     case $note in *'"hears":"run"'*) case $payload in *'wait_agent"'*) wake=yes ;; esac ;; esac
-    case $payload in *PREWALK_HANDOFF_TOKEN* | *prewalk_[0-9]*) wake=yes ;; esac
+    case $payload in *PREWALK_HANDOFF_TOKEN* | *prewalk:executor*) wake=yes ;; esac
     ;;
 esac
 # With no variable to name the home, only Node can find it.
@@ -71,17 +62,12 @@ if ! command -v node >/dev/null 2>&1; then
   log=${payload#*'"transcript_path":"'}
   # `codex exec` shows nothing that a hook says, so a prompt is only stopped where its log proves another front end.
   PATH=$system grep -Eqs '"(originator":"codex_|turn_trigger":")exec"' "${log%%'"'*}"
-  if [ $? = 1 ]; then printf %s '{"decision":"block","reason":"prewalk needs Node.js 20.19 or later, and node is not on the PATH of its hooks. Install it, or restart the host from a shell that finds it."}'; else PATH=$system cat "$PLUGIN_ROOT/hooks/no-node.json"; fi
+  if [ $? = 1 ]; then printf %s '{"decision":"block","reason":"prewalk needs Node.js 20.19 or later, and node is not on the PATH of its hooks. Install it, or restart the host from a shell that finds it."}'; else PATH=$system cat "$CLAUDE_PLUGIN_ROOT/hooks/no-node.json"; fi
   exit 0
 fi
 [ "$wake" != command ] || [ -z "$home" ] || true 2>/dev/null >"$home/prewalk-hooks-seen"
 
 # Hooks make no TLS connection, and loading extra certificates would more than double Node's start-up.
 unset NODE_EXTRA_CA_CERTS
-if [ -n "$long" ] && [ "$OS" != Windows_NT ]; then
-  # Node takes the rest straight from the host, on a descriptor that Windows could not hand on.
-  { printf %s "$payload" | node "$PLUGIN_ROOT/dist/start.cjs" "$PPID" "$1" 3; } 3<&0 && trap - EXIT
-else
-  { printf %s "$payload"; [ "$1" != tool ] || PATH=$system cat; } | node "$PLUGIN_ROOT/dist/start.cjs" "$PPID" "$1"
-fi
+printf %s "$payload" | node "$CLAUDE_PLUGIN_ROOT/dist/start.cjs" "$PPID" "$1"
 exit 0

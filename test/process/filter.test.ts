@@ -29,12 +29,12 @@ const note = (guard, hears) => ({
 });
 
 describe.skipIf(process.platform === 'win32').each(HOSTS)(
-  'the gate of $plugin',
+  'the filter of $plugin',
   ({ plugin, presets, web, auto, other }) => {
     function wakes(kind, files, payload = {}, env = {}) {
       const home = folderWith({ ...files, node: '#!/bin/sh\necho woken\n' });
       chmodSync(join(home, 'node'), 0o755);
-      const { stdout, stderr } = spawnSync('sh', [join(ROOT, plugin, 'hooks/gate.sh'), kind], {
+      const { stdout, stderr } = spawnSync('sh', [join(ROOT, plugin, 'hooks/filter.sh'), kind], {
         input: JSON.stringify({ session_id: 's', tool_name: 'Bash', ...payload }),
         env: { PATH: `${home}:/usr/bin:/bin`, CODEX_HOME: home, CLAUDE_CONFIG_DIR: home, ...env },
         encoding: 'utf8',

@@ -11,9 +11,6 @@ export const isFromPowerShell = (): boolean => process.argv[2] === FROM_POWERSHE
 
 export const hookKind = (): string => process.argv[3] ?? 'other';
 
-/** The payload is what these hold, one after the other. gate.sh names the second for a long payload. */
-export const inputDescriptors = (): number[] => (process.argv[4] === '3' ? [0, 3] : [0]);
-
 /** A host gives its hooks the shell that it gives its model. */
 export const hookShell = (): Gate['shell'] => (isFromPowerShell() ? 'powershell' : 'posix');
 

@@ -1,7 +1,7 @@
-// What stands between a host and Node: gate.sh, and one line for PowerShell.
+// What stands between a host and Node: filter.sh, and one line for PowerShell.
 import { readFileSync } from 'node:fs';
+import { FROM_POWERSHELL } from '../../shared/hooks/arguments.ts';
 import { NO_NODE } from '../../shared/messages/plumbing.ts';
-import { FROM_POWERSHELL } from '../../shared/runtime/hook-arguments.ts';
 import { HEARTBEAT_FILE, NOTES_FOLDER } from '../../shared/store/paths.ts';
 import { TOKEN_LABEL } from '../../shared/text/token.ts';
 import { type Files, GENERATED, json } from './plugin-files.ts';
@@ -10,7 +10,7 @@ const NO_NODE_FILE = 'hooks/no-node.json';
 
 export const STOPPED_WITHOUT_NODE = { decision: 'block', reason: NO_NODE };
 
-export interface GateFacts {
+export interface FilterFacts {
   /** The plugin's folder in this repository, and the variable that names it once installed. */
   plugin: string;
   rootVariable: string;
@@ -30,7 +30,7 @@ export interface GateFacts {
   withoutNode: object;
 }
 
-export function gateFiles(root: string, host: GateFacts): Files {
+export function filterFiles(root: string, host: FilterFacts): Files {
   const values: Files = {
     ROOT: `$${host.rootVariable}`,
     HOME: `\${${host.homeVariable}:-\${user:+$user/${host.homeName}}}`,
@@ -44,12 +44,12 @@ export function gateFiles(root: string, host: GateFacts): Files {
     NOTES: NOTES_FOLDER,
     HEARTBEAT: HEARTBEAT_FILE,
   };
-  const script = readFileSync(`${root}/shared/gate.sh`, 'utf8').replace(
+  const script = readFileSync(`${root}/shared/hooks/filter.sh`, 'utf8').replace(
     /@([A-Z_]+)@/g,
     (_, name) => values[name] ?? '',
   );
   return {
-    [`${host.plugin}/hooks/gate.sh`]: `# ${GENERATED}\n${script}`,
+    [`${host.plugin}/hooks/filter.sh`]: `# ${GENERATED}\n${script}`,
     [`${host.plugin}/${NO_NODE_FILE}`]: json(host.withoutNode),
   };
 }
@@ -58,7 +58,7 @@ export function gateFiles(root: string, host: GateFacts): Files {
  * No script file, which an execution policy could bar; no path for the shell to parse; nothing newer than PowerShell 5.1.
  * The trap is for a missing `node`. It comes last, where cmd.exe, which Codex falls back to, takes it for arguments.
  */
-export function powerShellLine({ rootVariable, command }: GateFacts, kind: string): string {
+export function powerShellLine({ rootVariable, command }: FilterFacts, kind: string): string {
   const start = `node -e "require(process.env.${rootVariable}+'/dist/start.cjs')" prewalk ${FROM_POWERSHELL} ${kind}`;
   const answer = `if ($payload.Contains('${command}')) { Get-Content -LiteralPath ($env:${rootVariable}+'/${NO_NODE_FILE}') }; `;
   return `${start} ; trap { $payload = [Console]::In.ReadToEnd(); ${kind === 'prompt' ? answer : ''}exit 0 }`;
