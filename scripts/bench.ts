@@ -66,7 +66,8 @@ async function parserFigures(): Promise<Figure[]> {
 
 const PARTS: Record<string, () => Promise<Figure[]>> = {
   bill: billFigures,
-  calls: callFigures,
+  'claude-calls': () => callFigures('claude'),
+  'codex-calls': () => callFigures('codex'),
   hooks: () => onEachHost(hookFigures),
   report: () => onEachHost(reportFigures),
   estimate: () => onEachHost((host, box) => estimateFigures(host.name, box)),

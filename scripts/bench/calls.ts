@@ -9,8 +9,13 @@ import { DrivenSession } from './driven-session.ts';
 import { BARE_NODE, type Figure, median, milliseconds } from './measure.ts';
 
 const ROUNDS = 5;
-/** All rounds stay under 200 requests, after which a fork on Claude Code stops and has to be started again. */
-const CALLS = 27;
+/**
+ * Calls in a round. All rounds stay under 200 requests, after which a fork on Claude Code has to be started again.
+ * Codex starts a sandboxed shell even for a read, so as many calls there would take several minutes.
+ */
+const CALLS = { claude: 27, codex: 9 };
+
+type HostName = keyof typeof CALLS;
 
 /** Each one changes a file, so each needs a new snapshot. No two are alike, or the run would count as stuck. */
 const editFor = (round: number, call: number): Move => ({ shell: `echo '// ${round}-${call}' >> src/home.js` });
@@ -23,8 +28,10 @@ type Commands = typeof editFor;
 const fileFor = (round: number, call: number): string => `notes/${round}-${call}.txt`;
 
 /** Each read is of a new file, since a host may answer a repeated one from memory. */
-const callsOf = (round: number, command: Commands): Move[] =>
-  Array.from({ length: CALLS }, (_, call) => (call % 3 === 2 ? command(round, call) : { read: fileFor(round, call) }));
+const callsOf = ({ name }: Rig, round: number, command: Commands): Move[] =>
+  Array.from({ length: CALLS[name] }, (_, call) =>
+    call % 3 === 2 ? command(round, call) : { read: fileFor(round, call) },
+  );
 
 const [WARM_UP, COUNTED] = [ROUNDS, ROUNDS + 1];
 
@@ -49,18 +56,18 @@ async function watchedTurn(rig: Rig): Promise<DrivenSession> {
 
 const IN_A_RUN = { name: 'after --fast', begin: executorTurn, commands: editFor };
 
-const HOSTS = [
-  {
+const HOSTS = {
+  claude: {
     Rig: ClaudeRig,
     cases: [IN_A_RUN, { name: 'in automatic mode', begin: watchedTurn, commands: noEdit }],
     limit: 1,
     processesForRead: 0,
   },
-  { Rig: CodexRig, cases: [IN_A_RUN], limit: 3, processesForRead: 1 },
-];
+  codex: { Rig: CodexRig, cases: [IN_A_RUN], limit: 3, processesForRead: 1 },
+};
 
 async function startWithNotes(rig: Rig): Promise<Rig> {
-  const rounds = Array.from({ length: COUNTED + 1 }, (_, round) => callsOf(round, noEdit));
+  const rounds = Array.from({ length: COUNTED + 1 }, (_, round) => callsOf(rig, round, noEdit));
   const files = rounds.flat().flatMap((move) => ('read' in move ? [[move.read, `${move.read}\n`]] : []));
   writeFiles(rig.box.project, Object.fromEntries(files));
   return rig.start();
@@ -70,16 +77,16 @@ async function startWithNotes(rig: Rig): Promise<Rig> {
 async function slope(session: DrivenSession, baseline: DrivenSession, commands: Commands): Promise<number> {
   const slopes: number[] = [];
   for (const round of [WARM_UP, ...Array(ROUNDS).keys()]) {
-    const calls = callsOf(round, commands);
+    const calls = callsOf(session.rig, round, commands);
     const added = (await session.millisecondsFor(calls)) - (await baseline.millisecondsFor(calls));
-    if (round !== WARM_UP) slopes.push(added / CALLS / milliseconds(session.rig.box, BARE_NODE, 9));
+    if (round !== WARM_UP) slopes.push(added / calls.length / milliseconds(session.rig.box, BARE_NODE, 9));
   }
   return median(slopes);
 }
 
 /** Node processes for a read and for a command, each with the request that follows it. */
 async function processes(session: DrivenSession, commands: Commands): Promise<{ read: number; command: number }> {
-  const calls = callsOf(COUNTED, commands);
+  const calls = callsOf(session.rig, COUNTED, commands);
   return {
     read: await session.processesPer(calls.filter((call) => 'read' in call)),
     command: await session.processesPer(calls.filter((call) => 'shell' in call)),
@@ -106,31 +113,30 @@ async function withRigs<T>(
   }
 }
 
-export async function callFigures(): Promise<Figure[]> {
+export async function callFigures(host: HostName): Promise<Figure[]> {
   const figures: Figure[] = [];
-  for (const { Rig, cases, limit, processesForRead } of HOSTS) {
-    await withRigs(Rig, { marketplace: null }, async (rig, withoutPlugin) => {
-      const idle = await plainTurn(rig);
-      figures.push([`${rig.name}: idle, less no plugin: per call`, await slope(idle, withoutPlugin, editFor)]);
-      figures.push([
-        `${rig.name}: idle: processes per call`,
-        Math.max(...Object.values(await processes(idle, editFor))),
-        0,
-      ]);
+  const { Rig, cases, limit, processesForRead } = HOSTS[host];
+  await withRigs(Rig, { marketplace: null }, async (rig, withoutPlugin) => {
+    const idle = await plainTurn(rig);
+    figures.push([`${rig.name}: idle, less no plugin: per call`, await slope(idle, withoutPlugin, editFor)]);
+    figures.push([
+      `${rig.name}: idle: processes per call`,
+      Math.max(...Object.values(await processes(idle, editFor))),
+      0,
+    ]);
+  });
+  for (const { name, begin, commands } of cases)
+    await withRigs(Rig, {}, async (rig, idle) => {
+      const session = await begin(rig);
+      const added = await slope(session, idle, commands);
+      const { read, command } = await processes(session, commands);
+      if (commands === editFor) await confirmRun(rig);
+      else if (command === 0) throw new Error(`${rig.name} ${name}: prewalk heard of no command.`);
+      figures.push(
+        [`${rig.name}: ${name}, less idle: per call`, added, limit],
+        [`${rig.name}: ${name}: processes for a read and a request`, read, processesForRead],
+        [`${rig.name}: ${name}: processes for a command and a request`, command, 1],
+      );
     });
-    for (const { name, begin, commands } of cases)
-      await withRigs(Rig, {}, async (rig, idle) => {
-        const session = await begin(rig);
-        const added = await slope(session, idle, commands);
-        const { read, command } = await processes(session, commands);
-        if (commands === editFor) await confirmRun(rig);
-        else if (command === 0) throw new Error(`${rig.name} ${name}: prewalk heard of no command.`);
-        figures.push(
-          [`${rig.name}: ${name}, less idle: per call`, added, limit],
-          [`${rig.name}: ${name}: processes for a read and a request`, read, processesForRead],
-          [`${rig.name}: ${name}: processes for a command and a request`, command, 1],
-        );
-      });
-  }
   return figures;
 }

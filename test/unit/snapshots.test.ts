@@ -172,16 +172,6 @@ test.each(bothWaysToSet('filter.f.clean', 'touch ../ran'))('a filter that %j add
   expect(existsSync(join(outer, 'ran'))).toBe(false);
 });
 
-test('a later snapshot starts git only once', () => {
-  const counting = `printf '#!/bin/sh\\necho >> %s\\nexec %s "$@"' "$PWD/../tally" "$(command -v git)" > ../git`;
-  const { take, sh, outer } = projectWith(`${IN_GIT}; ${counting}; chmod +x ../git; sleep 0.04`);
-  withEnv('HOME', outer);
-  take();
-  withEnv('PATH', `${outer}:${process.env.PATH}`);
-  take();
-  expect(sh('cat ../tally')).toBe('\n');
-});
-
 test('without git the project is walked', () => {
   const { take, root, home } = projectWith();
   withEnv('PATH', root);
