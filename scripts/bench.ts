@@ -14,6 +14,7 @@ import { HOOK_HOSTS, type HookHost } from './bench/hook-commands.ts';
 import { hookFigures } from './bench/hooks.ts';
 import { type Figure, type Job, outputOf, peakMegabytes, timeRatio } from './bench/measure.ts';
 import { PARSERS, worstGrowth } from './bench/parsers.ts';
+import { planFigures } from './bench/plans.ts';
 import { treeFigures } from './bench/workspace.ts';
 import { isolateThisScript } from './rig/isolation.ts';
 import { COMMAND_LINE } from './rig/rig.ts';
@@ -65,11 +66,13 @@ async function parserFigures(): Promise<Figure[]> {
 
 const PARTS: Record<string, () => Promise<Figure[]>> = {
   bill: billFigures,
-  calls: callFigures,
+  'claude-calls': () => callFigures('claude'),
+  'codex-calls': () => callFigures('codex'),
   hooks: () => onEachHost(hookFigures),
   report: () => onEachHost(reportFigures),
   estimate: () => onEachHost((host, box) => estimateFigures(host.name, box)),
   parsers: parserFigures,
+  plans: planFigures,
   trees: treeFigures,
 };
 

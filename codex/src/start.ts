@@ -2,5 +2,4 @@ import { join } from 'node:path';
 import { runCached } from '../../shared/code-cache.ts';
 import { codexHome } from './features.ts';
 
-const home = codexHome();
-runCached(join(__dirname, 'hook.cjs'), home);
+runCached(join(__dirname, 'hook.cjs'), codexHome());
