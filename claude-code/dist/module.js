@@ -126,6 +126,7 @@ function freshState() {
     home: void 0,
     effort: void 0,
     note: null,
+    usesPrewalk: false,
     queued: [],
     turn: freshTurn(),
     withNextPrompt: [],
@@ -271,12 +272,14 @@ async function readNote($, afterNode = false) {
       cleared: state.session || void 0,
       queued: [],
       transcript: void 0,
-      note: null
+      note: null,
+      usesPrewalk: false
     });
     await $.env.set("PREWALK_MODULE_SESSION", session);
   }
   const note = await storedNote($, !afterNode && state.note?.hears === "run");
   state.note = note;
+  state.usesPrewalk ||= note !== null;
   if ((note?.status ?? null) !== state.set.status) {
     state.set.status = note?.status ?? null;
     $.ui.status(state.set.status ?? void 0);
@@ -1014,6 +1017,45 @@ async function onTurnStart($, { text = "" }) {
   state.cleared = void 0;
 }
 
+// claude-code/src/module/rewinds.ts
+async function readBookmark($) {
+  const kept = await $.state.get({ plugin: "prewalk", key: "bookmark" }).catch(() => null);
+  const { session, at } = kept?.value ?? {};
+  return typeof session === "string" && /^[\w-]+$/.test(session) && typeof at === "number" ? { session, at } : null;
+}
+async function writeBookmark($) {
+  const bookmark = { session: state.session, at: Date.now() };
+  await $.state.set({ plugin: "prewalk", key: "bookmark" }, bookmark, { lasts: "transcript" }).catch(() => {
+  });
+}
+async function markTurnEnd($) {
+  if (state.usesPrewalk) await writeBookmark($);
+}
+async function followParent($) {
+  const bookmark = await readBookmark($);
+  if (!bookmark) return;
+  await readNote($);
+  if (!state.session) return;
+  state.usesPrewalk = true;
+  if (bookmark.session === state.session) return;
+  await writeBookmark($);
+  if (await $.fs.exists(await noteFile($, bookmark.session)))
+    show($, await forward($, { hook_event_name: "ModuleBranched", source: bookmark.session, since: bookmark.at }));
+}
+async function onLoad($, e, next) {
+  await state.pending.turnEnd;
+  const isRewind = e.id !== void 0 && e.messages !== void 0;
+  const result = await next(e);
+  if (result.skip !== void 0) return result;
+  if (!isRewind) await followParent($);
+  else if (state.usesPrewalk) {
+    const since = (await readBookmark($))?.at ?? 0;
+    state.withNextPrompt = show($, await forward($, { hook_event_name: "ModuleRewound", since })).instructions;
+    await writeBookmark($);
+  }
+  return result;
+}
+
 // claude-code/src/module/steps.ts
 async function* saying({ turnId, index }, text) {
   yield { kind: "text", index: 0, text };
@@ -1347,7 +1389,10 @@ function register(on) {
   on("classic.SessionStart", async ($, e, next) => {
     await readNote($);
     state.transcript = e.transcript_path;
-    return onSessionStart($, e, await next(e));
+    const result = await onSessionStart($, e, await next(e));
+    await followParent($);
+    if (state.note) await markTurnEnd($);
+    return result;
   });
   on("classic.UserPromptSubmit", (_$, e, next) => {
     state.transcript = e.transcript_path;
@@ -1393,12 +1438,14 @@ function register(on) {
   });
   on("turn.complete", async ($, e, next) => {
     await onTurnEnd($, e);
+    if (!e.agentId) await markTurnEnd($);
     return next(e);
   });
   on(
     "agent.report",
     async (_$, e, next) => state.agents.has(e.agentId) ? { consumed: "prewalk has read it" } : next(e)
   );
+  on("session.load", ($, e, next) => onLoad($, e, next));
   on("session.compact", async ($, e, next) => {
     if (!e.agentId || !state.agents.has(e.agentId)) return next(e);
     return e.trigger === "precompute" ? { skip: "prewalk needs no summary" } : freshContext($, e.agentId);

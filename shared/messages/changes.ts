@@ -51,3 +51,9 @@ export function describeUndone(
     restored.length > 0 && redoCommand && `To take this back: ${redoCommand}`,
   );
 }
+
+export const describeRemaining = (paths: string[], undoCommand: string): string =>
+  lines(
+    `The rewind left ${count(paths.length, 'file')} changed: ${named(paths)}`,
+    `To undo the latest run's changes: ${undoCommand}`,
+  );

@@ -30,3 +30,9 @@ export function isAtEnd(trail: Trail): boolean {
   const state = isFileOrLink(stat) ? stateOnDisk(trail, stat) : null;
   return state !== undefined && sameEntry(state, trail.steps.at(-1)?.after ?? null);
 }
+
+/** Whether the file is as it was before the trail's first step. */
+export function isAtStart(trail: Trail): boolean {
+  const steps = trail.steps.map(({ before, after }) => ({ before: after, after: before })).reverse();
+  return isAtEnd({ ...trail, steps });
+}

@@ -71,7 +71,7 @@ function sinceTheWork(home: string, work: Work, first: string, last: string): Af
   };
 }
 
-const timeOf = (home: string, snapshot: string): number =>
+export const timeOf = (home: string, snapshot: string): number =>
   Number(statOf(stored(home, 'snapshots', snapshot), '')?.mtimeMs ?? 0);
 
 const absentAtFirst = (trails: Trail[]): Trail[] => trails.filter(({ steps }) => !steps[0]?.before);

@@ -29,6 +29,8 @@ export class FakeEngine {
   root = '/plugin';
   env = { HOME: '/home' };
   files = {};
+  /** The values that the host keeps with the conversation. */
+  kept = {};
   /** Node's replies, in order, by the name of an event or of a report that comes with one. One may set a new `note`. */
   replies = {};
   /** What a subagent does in each of its turns. It gives its last message. */
@@ -152,7 +154,10 @@ export class FakeEngine {
     },
     ui: { status: () => {}, log: (line) => this.logged.push(line) },
     prompt: { submit: async () => {}, fill: async () => {} },
-    state: { get: async () => ({}) },
+    state: {
+      get: async ({ key }) => ({ value: this.kept[key] }),
+      set: async ({ key }, value) => Object.assign(this.kept, { [key]: value }),
+    },
     command: { register: async () => {} },
   };
 

@@ -113,6 +113,10 @@ export async function onHook(dispatcher: Dispatcher, payload: Payload): Promise<
       return startRefused(dispatcher, payload.source ?? '', payload.error ?? '');
     case 'ModuleAgentFull':
       return onAgentFull(dispatcher, agent);
+    case 'ModuleRewound':
+      return dispatcher.dispatch({ type: 'rewound', since: payload.since ?? 0 });
+    case 'ModuleBranched':
+      return (await import('./branches.ts')).onBranched(dispatcher, payload.source ?? '', payload.since ?? 0);
     case 'ModuleGoOn':
       return goOn(dispatcher);
   }

@@ -26,6 +26,7 @@ export const payloadSchema = z.object({
   last_assistant_message: z.nullish(z.string()),
   background_tasks: z.optional(z.array(z.object({ id: text }))),
   reason: text,
+  since: z.optional(z.number()),
   /** Set on every event that the module forwards. */
   module: z.optional(z.unknown() as z.ZodMiniType<Forwarded>),
 });

@@ -60,9 +60,33 @@ export interface Engine {
     check(call: { tool: string; input: object }): Promise<Permission>;
     register(tool: object): Promise<Registration>;
   };
-  state: { get(ref: { plugin: 'engine'; key: 'mode' }): Promise<{ value?: string }> };
+  state: {
+    get(ref: { plugin: 'engine'; key: 'mode' }): Promise<{ value?: string }>;
+    get(ref: { plugin: 'prewalk'; key: 'bookmark' }): Promise<{ value?: Partial<Bookmark> }>;
+    set(
+      ref: { plugin: 'prewalk'; key: 'bookmark' },
+      value: Bookmark,
+      options: { lasts: 'transcript' },
+    ): Promise<unknown>;
+  };
   command: { register(command: { name: string; description: string; immediate: true }): Promise<unknown> };
   clock: { after(ms: number, work: () => void): { cancel(): void }; sleep(ms: number): Promise<void> };
+}
+
+/** The session that a conversation's latest turn ended in, and when. */
+export interface Bookmark {
+  session: string;
+  at: number;
+}
+
+/** Both fields are set for a rewind. */
+export interface LoadInput {
+  id?: string;
+  messages?: readonly object[];
+}
+
+export interface LoadResult {
+  skip?: string;
 }
 
 export interface StepInput {
@@ -172,6 +196,7 @@ export type Hooks = Record<`classic.${Classic}`, Hook<ClassicInput, Promise<Clas
   'turn.step': Hook<StepInput, AsyncGenerator<Chunk, StepResult>>;
   'turn.complete': Hook<TurnEnd, Promise<unknown>>;
   'agent.report': Hook<{ agentId: string }, Promise<object>>;
+  'session.load': Hook<LoadInput, Promise<LoadResult>>;
   'session.compact': Hook<{ agentId?: string; trigger: string }, Promise<object>>;
 };
 

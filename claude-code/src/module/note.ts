@@ -78,11 +78,13 @@ export async function readNote($: Engine, afterNode = false): Promise<Note | nul
       queued: [],
       transcript: undefined,
       note: null,
+      usesPrewalk: false,
     });
     await $.env.set('PREWALK_MODULE_SESSION', session);
   }
   const note = await storedNote($, !afterNode && state.note?.hears === 'run');
   state.note = note;
+  state.usesPrewalk ||= note !== null;
   if ((note?.status ?? null) !== state.set.status) {
     state.set.status = note?.status ?? null;
     $.ui.status(state.set.status ?? undefined);

@@ -7,6 +7,7 @@ import { onQueuedRow } from './checks.ts';
 import { homeFolder, noteFile, readNote } from './note.ts';
 import { drawnPlanCall } from './plan-tool.ts';
 import { onCommand, onPrompt, onTurnStart, redeemed } from './prompts.ts';
+import { followParent, markTurnEnd, onLoad } from './rewinds.ts';
 import { state } from './state.ts';
 import { onStep } from './steps.ts';
 import { onStop, onSubagentStop } from './stops.ts';
@@ -32,7 +33,11 @@ export function register(on: On): void {
   on('classic.SessionStart', async ($, e, next) => {
     await readNote($);
     state.transcript = e.transcript_path;
-    return onSessionStart($, e, await next(e));
+    const result = await onSessionStart($, e, await next(e));
+    await followParent($);
+    // A turn that was cut short by a crash has left no bookmark.
+    if (state.note) await markTurnEnd($);
+    return result;
   });
   on('classic.UserPromptSubmit', (_$, e, next) => {
     state.transcript = e.transcript_path;
@@ -77,12 +82,14 @@ export function register(on: On): void {
   });
   on('turn.complete', async ($, e, next) => {
     await onTurnEnd($, e);
+    if (!e.agentId) await markTurnEnd($);
     return next(e);
   });
   // A report would wake the planner, at the cost of a request.
   on('agent.report', async (_$, e, next) =>
     state.agents.has(e.agentId) ? { consumed: 'prewalk has read it' } : next(e),
   );
+  on('session.load', ($, e, next) => onLoad($, e, next));
   on('session.compact', async ($, e, next) => {
     if (!e.agentId || !state.agents.has(e.agentId)) return next(e);
     return e.trigger === 'precompute' ? { skip: 'prewalk needs no summary' } : freshContext($, e.agentId);

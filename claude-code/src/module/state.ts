@@ -49,6 +49,8 @@ interface State {
   effort?: string;
   /** Within a turn only the module's own calls change it, so requests and tool calls need not read it again. */
   note: Note | null;
+  /** Whether the session has had a note, in this process or before it. */
+  usesPrewalk: boolean;
   queued: Queued[];
   turn: Turn;
   /** For the root's model, with the next prompt. */
@@ -94,6 +96,7 @@ export function freshState(): State {
     home: undefined,
     effort: undefined,
     note: null,
+    usesPrewalk: false,
     queued: [],
     turn: freshTurn(),
     withNextPrompt: [],

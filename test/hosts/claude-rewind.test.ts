@@ -1,0 +1,111 @@
+// Rewinds and branches, which only the terminal UI has.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { until } from '../../scripts/rig/conversation.ts';
+import { DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, TASK } from '../../scripts/rig/example.ts';
+import { hasTmux } from '../../scripts/rig/isolation.ts';
+import { Terminal } from '../../scripts/rig/terminal.ts';
+import { sleep } from '../../shared/wait.ts';
+import { atCheckpoint, byExecutor, CLAUDE, expectComplete, isolated, start } from '../support/hosts.ts';
+
+const made = (rig) => ['store', 'page', 'routes'].filter((name) => existsSync(join(rig.box.project, `src/${name}.js`)));
+
+async function open(rig, ...args) {
+  rig.server.expectedMisses = ['the history was changed'];
+  const terminal = new Terminal(rig, [...rig.permissions, ...args]);
+  await terminal.waitFor(/❯/);
+  return terminal;
+}
+
+/** Takes back the latest prompt, which the host then puts in the input box. */
+async function rewind(terminal, choice) {
+  await terminal.submit('/rewind');
+  await terminal.waitFor(/\(current\)/);
+  await sleep(500);
+  terminal.press('Up');
+  await sleep(300);
+  terminal.press('Enter');
+  const option = new RegExp(`(\\d)\\. ${choice}`);
+  const [, number] = option.exec(await terminal.waitFor(option));
+  await sleep(500);
+  terminal.press(number);
+  await expect.poll(() => terminal.screen(), { timeout: 20_000 }).not.toMatch(option);
+  await sleep(500);
+  terminal.press('C-u');
+}
+
+async function ask(rig, terminal, words) {
+  const before = rig.requests.length;
+  await terminal.submit(words);
+  await until(
+    'a request',
+    () => rig.requests.length > before,
+    () => terminal.screen(),
+  );
+  return rig.requests[before];
+}
+
+isolated('rewinds and branches', () => {
+  test.skipIf(!hasTmux())(
+    'a rewind of a later turn keeps a waiting run, and one to before the job abandons it, after a restart',
+    async () => {
+      const { rig, chat } = await atCheckpoint(CLAUDE);
+      await chat.kill();
+      rig.script.planner.push({ say: 'It is noon.' }, { say: 'Nothing to do.' });
+      const terminal = await open(rig, '--resume', chat.id);
+      await terminal.submit('What time is it?');
+      await terminal.waitFor(/It is noon/);
+      await rewind(terminal, 'Restore conversation');
+      expect(terminal.screen()).not.toMatch(/abandoned|The rewind/);
+      await rewind(terminal, 'Restore conversation');
+      await terminal.waitFor(/it is abandoned[\s\S]*left 1 file changed: src\/store\.js/);
+      await terminal.submit('ok');
+      await terminal.waitFor(/Nothing to do/);
+      expect(byExecutor(rig, rig.requests)).toEqual([]);
+      await terminal.submit(`${rig.prefix}pw-undo --all`);
+      await terminal.waitFor(/Put back 1 file/);
+      expect(made(rig)).toEqual([]);
+    },
+  );
+
+  test.skipIf(!hasTmux())(
+    "a finished automatic run goes back with the executor's files, and the instruction is sent again",
+    async () => {
+      const plan = [[{ plan: PLAN }, EDIT_1], { say: 'Hello again.' }, { say: 'Once more.' }];
+      const rig = await start(CLAUDE, { plan, work: [[EDIT_2, EDIT_3], DONE] });
+      const terminal = await open(rig);
+      await terminal.submit(`${rig.prefix}pw-auto on`);
+      await terminal.waitFor(/prewalk: .*[Aa]uto/);
+      const [instruction] = /\[prewalk\][^"\\]{40}/.exec((await ask(rig, terminal, TASK)).body);
+      await terminal.waitFor(/Complete on[\s\S]*Cost: /);
+      await rewind(terminal, 'Restore code and conversation');
+      await terminal.waitFor(/undone the executor's[\s\S]*Put back 2 files/);
+      expect(made(rig)).toEqual([]);
+      const { body } = await ask(rig, terminal, 'Hello');
+      expect([body.includes(instruction), body.includes(TASK)]).toEqual([true, false]);
+      await terminal.waitFor(/Hello again/);
+      await terminal.submit(`${rig.prefix}pw-undo --redo`);
+      await terminal.waitFor(/before the undo/);
+      await terminal.submit('Again');
+      await terminal.waitFor(/Once more/);
+      await rewind(terminal, 'Restore conversation');
+      expect(made(rig)).toEqual(['page', 'routes']);
+    },
+  );
+
+  test.skipIf(!hasTmux())(
+    'a waiting run follows --fork-session and then /branch, where "go" hands it off',
+    async () => {
+      const { rig, chat } = await atCheckpoint(CLAUDE, { work: [[EDIT_2, EDIT_3], DONE] });
+      await chat.kill();
+      const terminal = await open(rig, '--resume', chat.id, '--fork-session');
+      await terminal.waitFor(/pw-go[\s\S]*❯/);
+      await terminal.submit('/branch');
+      await terminal.waitFor(/Branched/);
+      expect(rig.script.isPlanner(await ask(rig, terminal, 'go'))).toBe(false);
+      await terminal.waitFor(/Complete on/);
+      await expectComplete(rig);
+    },
+  );
+});
