@@ -30,7 +30,7 @@ async function rewind(terminal, choice) {
   const [, number] = option.exec(await terminal.waitFor(option));
   await sleep(500);
   terminal.press(number);
-  await expect.poll(() => terminal.screen(), { timeout: 20_000 }).not.toMatch(option);
+  await terminal.waitFor(/─\n❯\s\S.*\n─/);
   await sleep(500);
   terminal.press('C-u');
 }
