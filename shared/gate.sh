@@ -62,6 +62,11 @@ case $1 in
     case $payload in @LAUNCH@) wake=yes ;; esac
     ;;
 esac
+# A fork of a Codex session has no note yet, but the first line of its log names a session that may.
+case $1$payload in start*/rollout-*'"source":"fork"'* | start*/rollout-*'"source":"resume"'*)
+  log=${payload#*'"transcript_path":"'}
+  [ ! -f "$home/@NOTES@/$(PATH=$system sed -n 's/.*"forked_from_id":"\([^"]*\)".*/\1/p;q' "${log%%'"'*}" 2>/dev/null)" ] || wake=yes ;;
+esac
 # With no variable to name the home, only Node can find it.
 [ -n "$wake" ] || [ -z "$home" ] || exit 0
 

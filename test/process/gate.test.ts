@@ -63,6 +63,14 @@ describe.skipIf(process.platform === 'win32').each(HOSTS)(
       expect(wakes(kind, files, payload)).toBe(expected);
     });
 
+    test('wakes for a fork only if its parent has a note', () => {
+      const logs = folderWith({ 'rollout-f.jsonl': '{"payload":{"forked_from_id":"s"}}\n', 'rollout-n.jsonl': '{}\n' });
+      const starts = (files, log) =>
+        wakes('start', files, { session_id: 'f', transcript_path: join(logs, `rollout-${log}.jsonl`), source: 'fork' });
+      const noted = note(null, 'run');
+      expect([starts(noted, 'f'), starts({}, 'f'), starts(noted, 'n')]).toEqual([true, false, false]);
+    });
+
     test("leaves the module's session to it, and no other", () => {
       const inModule = (session) => wakes('launch', note('all', 'run'), launch, { PREWALK_MODULE_SESSION: session });
       expect([inModule('s'), inModule('outer')]).toEqual([false, true]);

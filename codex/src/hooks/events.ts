@@ -24,7 +24,7 @@ export async function onHook(dispatcher: Dispatcher, payload: Payload): Promise<
   switch (event) {
     case 'SessionStart':
       if (payload.source === 'compact') return dispatcher.dispatch({ type: 'context_reopened', agent });
-      return agent === null ? (await import('./prompts.ts')).onSessionStart(dispatcher) : undefined;
+      return agent === null ? (await import('./prompts.ts')).onSessionStart(dispatcher, payload) : undefined;
     case 'PostCompact':
       return dispatcher.dispatch({ type: 'compacted', agent });
     case 'UserPromptSubmit':

@@ -9,6 +9,7 @@ import { readTokenLine } from '../../../shared/text/token.ts';
 import { PREFIX } from '../features.ts';
 import { endOfTurn } from '../logs/ends.ts';
 import { isInPlanMode, isMidTurn } from '../logs/rollout.ts';
+import { followLineage } from './lineage.ts';
 import type { Payload } from './payload.ts';
 import { acceptedPlan, onWords } from './plan-mode.ts';
 import { openShift, shiftInQueue } from './queued-turn.ts';
@@ -18,9 +19,10 @@ const FOR_THE_PLANNER = ['prewalk', 'pw', 'pw-revise'];
 const HAND_OFF = ['pw-go', 'pw-retry', 'pw-resume'];
 
 /** The prompt's own hook follows at once. It gives the model back, since it can also send the prompt again. */
-export function onSessionStart(dispatcher: Dispatcher): Promise<void> {
+export async function onSessionStart(dispatcher: Dispatcher, payload: Payload): Promise<void> {
   dispatcher.hostIsBusy = true;
-  return sessionStarted(dispatcher);
+  await sessionStarted(dispatcher);
+  await followLineage(dispatcher, payload.transcript_path);
 }
 
 /** A turn's model is fixed before its first hook, so a prompt that finds the thread on a stand-in is sent again. */

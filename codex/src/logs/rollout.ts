@@ -22,6 +22,12 @@ export interface ThreadFacts {
   model_provider?: string | null;
   agent_path?: string | null;
   history_mode?: string | null;
+  timestamp?: string | null;
+  cwd?: string | null;
+  thread_source?: string | null;
+  forked_from_id?: string | null;
+  /** The rows of another rollout that this one goes on from. `thread_id` is how that file's name ends. */
+  history_base?: { thread_id: string; end_ordinal_exclusive: number } | null;
 }
 
 export function threadFacts(file: Log): ThreadFacts {
@@ -32,6 +38,11 @@ export function threadFacts(file: Log): ThreadFacts {
       model_provider: maybeText,
       agent_path: maybeText,
       history_mode: maybeText,
+      timestamp: maybeText,
+      cwd: maybeText,
+      thread_source: maybeText,
+      forked_from_id: maybeText,
+      history_base: z.nullish(z.object({ thread_id: z.string(), end_ordinal_exclusive: z.number() })),
     }),
   });
   return schema.safeParse(parseJson(first?.toString() ?? null)).data?.payload ?? {};

@@ -1,0 +1,63 @@
+// A rewind keeps the thread and a fork makes a new one, but each opens a rollout that points at the rows it keeps.
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import * as z from 'zod/mini';
+import { parseJson } from '../../../shared/files.ts';
+import { linesOf } from '../../../shared/store/json-lines.ts';
+import { type Log, type ThreadFacts, threadFacts } from './rollout.ts';
+import { headOf } from './usage-rows.ts';
+
+const TURN_ENDS = ['task_complete', 'turn_aborted'];
+
+export interface Lineage {
+  /** The time of the last row that a rewind kept. */
+  rewoundTo: number | null;
+  fork: { from: string; at: number; isInSameFolder: boolean } | null;
+}
+
+function rolloutsIn(home: string): string[] {
+  return ['sessions', 'archived_sessions']
+    .map((name) => join(home, name))
+    .filter((folder) => existsSync(folder))
+    .flatMap((folder) => readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((file) => join(folder, file)));
+}
+
+/** Whether it holds a turn besides the one that is just starting. */
+function hasEarlierTurn(file: string): boolean {
+  let started = 0;
+  for (const line of linesOf(file)) {
+    const kind = headOf(line, () => parseJson(line.toString()))?.kind ?? '';
+    if (TURN_ENDS.includes(kind) || (kind === 'task_started' && ++started > 1)) return true;
+  }
+  return false;
+}
+
+/** Where the kept rows cannot be read, nothing older than this rollout is taken for lost. */
+function endOfKept(rollouts: string[], { history_base: base, timestamp }: ThreadFacts): number {
+  if (!base) return 0;
+  const file = rollouts.find((name) => name.endsWith(`${base.thread_id}.jsonl`));
+  const ordinal = base.end_ordinal_exclusive - 1;
+  const schema = z.object({ timestamp: z.string(), ordinal: z.literal(ordinal) });
+  for (const line of file ? linesOf(file) : []) {
+    const row = line.includes(`"ordinal":${ordinal},`) ? schema.safeParse(parseJson(line.toString())).data : null;
+    if (row) return Date.parse(row.timestamp);
+  }
+  return Date.parse(timestamp ?? '');
+}
+
+/** What has happened to the conversation since its last turn. Only a rollout's first turn is told, so it is told once. */
+export function newLineage(home: string, thread: string, log: Log): Lineage {
+  const facts = threadFacts(log);
+  const isRewound = basename(log ?? '').includes(`${thread}_`);
+  // Side conversations and subagents are forks too, but the user's work does not go on in them.
+  const from = facts.thread_source === 'user' ? facts.forked_from_id : null;
+  if (!log || (!isRewound && !from) || hasEarlierTurn(log)) return { rewoundTo: null, fork: null };
+
+  const rollouts = rolloutsIn(home);
+  const ofThread = (id: string): string[] => rollouts.filter((file) => basename(file).includes(id));
+  const rewoundTo = isRewound ? endOfKept(rollouts, facts) : null;
+  if (!from || ofThread(thread).some(hasEarlierTurn)) return { rewoundTo, fork: null };
+  const at = Math.min(...[log, ...ofThread(thread)].map((file) => Date.parse(threadFacts(file).timestamp ?? '')));
+  const isInSameFolder = ofThread(from).some((file) => threadFacts(file).cwd === facts.cwd);
+  return { rewoundTo, fork: { from, at, isInSameFolder } };
+}

@@ -1,0 +1,79 @@
+// Rewinds and forks, as a user makes them in Codex's terminal UI.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { planning, TASK } from '../../scripts/rig/example.ts';
+import { hasTmux } from '../../scripts/rig/isolation.ts';
+import { writeFiles } from '../../scripts/rig/sandbox.ts';
+import { Terminal } from '../../scripts/rig/terminal.ts';
+import { TAG } from '../../shared/messages/tag.ts';
+import { sleep } from '../../shared/wait.ts';
+import { byExecutor, CODEX, expectComplete, isolated, start } from '../support/hosts.ts';
+
+async function open(script) {
+  const rig = await start(CODEX, script);
+  const terminal = new Terminal(rig);
+  await terminal.waitFor(/ · ~\/project/);
+  return { rig, terminal };
+}
+
+/** Takes back the latest prompt, and clears it from the input box. */
+async function rewind(terminal) {
+  await sleep(1000);
+  for (const key of ['Escape', 'Escape', 'Enter']) {
+    await sleep(700);
+    terminal.press(key);
+  }
+  await terminal.waitFor(/Conversation reverted/);
+  terminal.press('C-u');
+}
+
+isolated("Codex's terminal UI", () => {
+  test.skipIf(!hasTmux())('a rewind to before the job abandons the run, and undo still works', async () => {
+    const { rig, terminal } = await open({ plan: [{ say: 'Hello.' }, ...planning(), { say: 'Ok to what?' }] });
+    await terminal.submit('Hi');
+    await terminal.waitFor(/Hello\./);
+    await terminal.submit(`${rig.prefix}prewalk ${TASK}`);
+    await terminal.waitFor(/Next: .*pw-go/);
+    await rewind(terminal);
+    await terminal.submit('ok');
+    await terminal.waitFor(/Ok to what\?/);
+    expect(byExecutor(rig, rig.requests)).toEqual([]);
+    const store = join(rig.box.project, 'src/store.js');
+    expect(existsSync(store)).toBe(true);
+    await terminal.submit(`${rig.prefix}pw-undo`);
+    const screen = await terminal.waitFor(/as they were at the start of the run/);
+    expect(screen.match(/so it is abandoned/g)).toHaveLength(1);
+    expect(existsSync(store)).toBe(false);
+  });
+
+  test.skipIf(!hasTmux())('automatic mode is explained again when its first prompt is rewound', async () => {
+    const { rig, terminal } = await open({ plan: [{ say: 'One.' }, { say: 'Two.' }] });
+    writeFiles(rig.configHome, { 'prewalk-presets.toml': 'auto = "on"\n' });
+    await terminal.submit('First');
+    await terminal.waitFor(/One\./);
+    await rewind(terminal);
+    await terminal.submit('Second');
+    await terminal.waitFor(/Two\./);
+    const [first, second] = rig.requests.map(({ body }) => body.split(TAG).length - 1);
+    expect(first).toBeGreaterThan(0);
+    expect(second).toBe(first);
+    expect(rig.requests[1].body).not.toContain('One.');
+  });
+
+  test.skipIf(!hasTmux())('a fork at the checkpoint takes the run along, and "go" hands it off there', async () => {
+    const { rig, terminal } = await open({});
+    await terminal.submit(`${rig.prefix}prewalk ${TASK}`);
+    await terminal.waitFor(/Next: .*pw-go/);
+    await terminal.submit('/fork');
+    await terminal.waitFor(/Use current Git worktree/);
+    await sleep(700);
+    terminal.press('Enter');
+    await terminal.waitFor(/Fork created/);
+    const planned = rig.requests.length;
+    await terminal.submit('go');
+    await terminal.waitFor(/Fork created[\s\S]*Complete on/);
+    expect(rig.requests[planned].model).toBe(CODEX.cheapId);
+    await expectComplete(rig);
+  });
+});
