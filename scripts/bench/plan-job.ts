@@ -20,6 +20,7 @@ const offer: Offer = {
   spawn: route,
   reachesProvider: false,
   own: planner,
+  alternative: null,
   hostPid: null,
   contextWindow: null,
 };
@@ -67,7 +68,7 @@ function edit(path: string): void {
 }
 
 function stop(message: string): void {
-  const host = { jobs: [], planMode: false, runner: { timeout_ms: 600_000 }, shell: 'posix' as const, deaf: false };
+  const host = { jobs: [], planMode: false, runner: { timeout_ms: 600_000 }, shell: 'posix' as const, isLast: false };
   send({ type: 'stopped', agent: null, message, cwd, ...host }, lookAt());
 }
 

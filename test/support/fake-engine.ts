@@ -7,6 +7,7 @@ import { emptyReply } from '../../shared/runtime/reply.ts';
 export const running = (agent = undefined, more = {}) => ({
   hears: 'run',
   takes_plan: true,
+  loan: null,
   outbox: [],
   pin: agent === undefined ? null : { agent, model: 'cheap', effort: 'low', confirmed: 'cheap', window: null },
   ...more,

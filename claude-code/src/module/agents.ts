@@ -13,7 +13,10 @@ export interface Stint {
 /** Its requests go to the model from now on, until its turn ends. */
 export function awaited(agent: string, choice?: Pick<AgentOrder, 'model' | 'effort'>): Stint {
   const { model = '', effort = null } = choice ?? state.agents.get(agent) ?? {};
-  return { agent, end: new Promise((ended) => state.agents.set(agent, { model, effort, ended, jobs: [] })) };
+  return {
+    agent,
+    end: new Promise((ended) => state.agents.set(agent, { model, effort, ended, jobs: [], requests: 0 })),
+  };
 }
 
 /** The agent that the root is waiting for. */

@@ -18,6 +18,8 @@ export interface Agent {
   ended: ((end: TurnEnd) => void) | null;
   /** The background jobs at its latest stop. */
   jobs: string[];
+  /** Its requests since it was last awaited. */
+  requests: number;
 }
 
 interface Turn {

@@ -72,6 +72,7 @@ async function interludeFor(e: StepInput): Promise<string | undefined> {
   if (e.agentId) {
     await state.pending.spawn;
     const own = state.agents.get(e.agentId);
+    if (own) own.requests++;
     // Its shift is over, and a job that it left running has woken it.
     return own && (!own.ended || state.note?.pin?.agent !== e.agentId) ? 'Stopped.' : undefined;
   }

@@ -1,7 +1,8 @@
 // The root's Stop hook, in which the module does all that takes time: it waits for the executor, and for the checks.
 // Only here can it ask the user's own Stop hooks about the executor's work.
+
 import type { Note } from '../../../shared/store/note.ts';
-import { awaited, resumed, type Stint, startAgent } from './agents.ts';
+import { awaited, resumed, type Stint, startAgent, stopAwaiting } from './agents.ts';
 import type { ClassicInput, ClassicResult, Engine, ModuleReply, Next, TurnEnd } from './api.ts';
 import { forward, goOn, log, queue, show } from './bridge.ts';
 import { runCheck } from './checks.ts';
@@ -59,6 +60,20 @@ async function heardOut($: Engine, first: Stint, e: ClassicInput, usersHooks: Us
   return brokeOff($, agent, 'gone', 'the host no longer has the executor');
 }
 
+/** The end of its job wakes the executor. If that has not come by `until`, it is taken to have stopped with no job. */
+function jobAwaited(
+  $: Engine,
+  stint: Stint,
+  until: number | null,
+  e: ClassicInput,
+  usersHooks: UsersHooks,
+): Promise<ModuleReply | null> {
+  const limit = $.clock.after(Math.max(0, (until ?? 0) - Date.now()), () => {
+    if (state.agents.get(stint.agent)?.requests === 0) stopAwaiting(stint.agent, { reason: 'answer' });
+  });
+  return heardOut($, stint, e, usersHooks).finally(() => limit.cancel());
+}
+
 /** The subagent of the module's own whose shift is still going, though its turn has ended. */
 function agentOnShift(): string | null {
   const agent = state.note?.pin?.agent ?? null;
@@ -81,9 +96,9 @@ async function followed(
     return 'end' in start ? heardOut($, start, e, usersHooks) : start;
   }
   if (agent === null || reply.failed) return { ...reply, text: '' };
-  // With nothing to be told, it is waiting for a job of its own, whose end wakes it.
   const text = reply.instructions.join('\n\n');
-  const stint = text ? await resumed($, agent, text) : awaited(agent);
+  if (!text) return jobAwaited($, awaited(agent), reply.wakeAt, e, usersHooks);
+  const stint = await resumed($, agent, text);
   return stint ? heardOut($, stint, e, usersHooks) : brokeOff($, agent, 'gone', 'the host no longer has the executor');
 }
 
