@@ -5,7 +5,7 @@ import type { Log } from '../logs/rollout.ts';
 
 /** A run stays where it is if the fork lacks its files, or the turns that made it. */
 async function followFork(dispatcher: Dispatcher, fork: NonNullable<Lineage['fork']>): Promise<void> {
-  const parent = new Dispatcher(dispatcher.host, fork.from, dispatcher.project);
+  const parent = new Dispatcher({ host: dispatcher.host, id: fork.from, project: dispatcher.project });
   const { run } = parent.peek();
   const isKnownHere = run !== null && run.created_at <= fork.at;
   await (isKnownHere && fork.isInSameFolder ? followBranch : carryAutoOver)(dispatcher, fork.from);
