@@ -38,11 +38,15 @@ export interface ShellCall {
   folder: string;
   /** `unreported` is the host's silence, not the model's doing. */
   status: 'passed' | 'failed' | 'running' | 'refused' | 'unreported';
-  /** The end of what it printed. */
+  /** What it printed, as far as the host has kept it. */
   output: string;
+  /** A file that holds all of a long output. */
+  outputFile?: string;
   /** Where calls can overlap: when this one began. */
   startedAt?: number;
 }
+
+export type Outcome = Pick<ShellCall, 'status' | 'output' | 'outputFile'>;
 
 export interface ToolCall {
   shell: ShellCall | null;
@@ -117,8 +121,11 @@ export type Report =
   | ({ type: 'plan_called'; input: unknown; cwd: string } & Agent)
   | ({ type: 'tool_requested'; searchesWeb: boolean } & Agent)
   | ({ type: 'tool_finished' } & ToolCall & Agent)
-  /** The call that a `run_check` effect asked for has returned, or its background job has ended. `cwd` is empty if unknown. */
-  | { type: 'check_finished'; status: ShellCall['status']; output: string; job: string | null; cwd: string }
+  /**
+   * The call that a `run_check` effect asked for has returned, or there is news of its background job: it has ended,
+   * or it is still running and has printed nothing for `quietMs`. `cwd` is empty if unknown.
+   */
+  | ({ type: 'check_finished'; job: string | null; cwd: string; quietMs?: number } & Outcome)
   /** The host would run that call only as a model's own. */
   | { type: 'check_withheld' }
   | { type: 'job_ended'; job: string }
