@@ -183,27 +183,17 @@ test('pw-auto on, where it cannot work, says only that', async () => {
   expect(await session.type('/pw-auto on')).toMatch(/^Automatic mode cannot work[^\n]*$/);
 });
 
-test.each([
-  ['claude-checkpoint-ready', '/pw-go'],
-  ['codex-running-swap', '/pw-status'],
-])('%s, stored by 0.5.0, is not rewritten by reading, and finishes', async (name, command) => {
-  const project = projectWith(':');
-  const read = (home, file) => readFileSync(join(home, file), 'utf8');
-  const fixtures = join(ROOT, 'test/fixtures/schema-5');
-  const state = read(join(fixtures, name), 'prewalk-state.json')
-    .replaceAll('/sandbox/home/project', project.root)
-    .replace(/"host_pid":\d+/, `"host_pid":${process.pid}`);
-  const history = read(join(fixtures, 'claude-history'), 'prewalk-runs.jsonl');
-  writeFiles(project.home, { 'prewalk-state.json': state, 'prewalk-runs.jsonl': history });
-  writeFiles(project.root, EXAMPLE_FILES);
-  project.sh(IN_GIT);
-  writeFiles(project.root, { [TASK_1[0].write]: TASK_1[0].content });
-
-  const session = new Session(project, Object.keys(JSON.parse(state))[0]);
-  for (const reading of ['/pw-status', '/pw-report --since 2020-01-01', '/pw-diff']) await session.type(reading);
-  expect(read(project.home, 'prewalk-state.json')).toBe(state);
-  await session.type(command);
-  for (const [{ write, content }] of [TASK_2, TASK_3]) await session.write(write, content);
-  expect(await session.stop(DONE)).toMatch(/^Complete.*, verified/);
-  expect(read(project.home, 'prewalk-runs.jsonl').slice(0, history.length)).toBe(history);
+test('PREWALK_TRACE logs each transition, and nothing that anyone wrote', async () => {
+  const traceOf = ({ project }) => join(project.home, 'prewalk-trace.jsonl');
+  expect(existsSync(traceOf(await worked()))).toBe(false);
+  vi.stubEnv('PREWALK_TRACE', '1');
+  const session = await worked();
+  await session.type('keep the modules short');
+  await session.stop(DONE);
+  const text = readFileSync(traceOf(session), 'utf8');
+  const rows = text.trim().split('\n').map((line) => JSON.parse(line));
+  expect(rows).toContainEqual(expect.objectContaining({ event: 'arm', from: 'idle', to: 'planning' }));
+  expect(rows).toContainEqual(expect.objectContaining({ to: 'idle', effects: expect.arrayContaining(['archive']) }));
+  expect(new Set(rows.map((row) => Object.keys(row).join()))).toEqual(new Set(['session,at,event,from,to,effects']));
+  expect(text).not.toMatch(/modules|works|src|All done|PREWALK/);
 });

@@ -8,7 +8,7 @@ import { prompted, turnEnded } from '../../shared/runtime/turns.ts';
 import { readSession } from '../../shared/store/store.ts';
 import { OWN, offer } from './machine.ts';
 
-const hostIn = (home, offered) => ({
+const hostIn = (home, { offered, model: current }) => ({
   name: 'A host',
   prefix: '/',
   resumeCommand: 'host --resume',
@@ -22,7 +22,7 @@ const hostIn = (home, offered) => ({
   defaultExecutor: async () => 'cheap',
   requestsIn: () => [],
   endInLogs: () => null,
-  currentModel: async () => OWN,
+  currentModel: async () => current,
   hasConversation: () => true,
   offer: async ({ model }) => offer(model, offered),
   begin: async () => 'now',
@@ -33,6 +33,7 @@ const hostIn = (home, offered) => ({
 /** The real dispatcher, store and snapshots, in a project of `projectWith`. The test is the host, and runs the checks. */
 export class Session {
   offered = {};
+  model = OWN;
 
   constructor(project, id = 'session') {
     Object.assign(this, { project, id, cwd: project.project });
@@ -45,7 +46,7 @@ export class Session {
   /** Each action has a dispatcher of its own, as each hook has. Returns what the user and the model are told. */
   async act(work) {
     const { project, home } = this.project;
-    const dispatcher = new Dispatcher({ host: hostIn(home, this.offered), id: this.id, project, cwd: this.cwd });
+    const dispatcher = new Dispatcher({ host: hostIn(home, this), id: this.id, project, cwd: this.cwd });
     await work(dispatcher);
     return [textForUser(dispatcher.reply), textForModel(dispatcher.reply)].filter(Boolean).join('\n');
   }
@@ -68,24 +69,35 @@ export class Session {
     return this.act((dispatcher) => dispatcher.dispatch({ ...call, ...facts }));
   }
 
-  write(path, content) {
+  write(path, content, agent = null) {
     writeFiles(this.cwd, { [path]: content });
-    return this.call({ wrote: [join(this.cwd, path)] });
+    return this.call({ agent, wrote: [join(this.cwd, path)] });
   }
 
   shell(command) {
     return this.call({ shell: { command, folder: this.cwd, ...this.exitOf(command) } });
   }
 
-  stop(message) {
-    const { cwd } = this;
-    const host = { cwd, jobs: [], planMode: false, runner: { timeout_ms: 1000 }, shell: 'posix', isLast: false };
+  stop(message, agent = null) {
+    const host = { cwd: this.cwd, jobs: [], planMode: false, runner: { timeout_ms: 1000 }, shell: 'posix', isLast: false };
+    return this.endTurn({ type: 'stopped', agent, message, ...host });
+  }
+
+  resultOf(line) {
+    return { type: 'check_finished', ...this.exitOf(line), job: null, cwd: this.cwd };
+  }
+
+  checkEnded(line) {
+    return this.endTurn(this.resultOf(line));
+  }
+
+  endTurn(report) {
     return this.act(async (dispatcher) => {
-      await dispatcher.dispatch({ type: 'stopped', agent: null, message, ...host });
+      await dispatcher.dispatch(report);
       for (const { reply } = dispatcher; reply.check; ) {
-        const result = this.exitOf(reply.check.line);
+        const { line } = reply.check;
         reply.check = null;
-        await dispatcher.dispatch({ type: 'check_finished', ...result, job: null, cwd });
+        await dispatcher.dispatch(this.resultOf(line));
       }
       await turnEnded(dispatcher);
     });

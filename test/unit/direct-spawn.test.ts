@@ -50,7 +50,7 @@ test.each([
   ['auto', { unavailable: 'not here' }, 'manual-model'],
 ])('under %s a refused fork, with the swap %j, goes on by %s', (handoff_mode, swap, route) => {
   const machine = forking({ swap }, { refusesAgents: 'Agent is denied' }).handedOff({ handoff_mode });
-  expect(machine.run.shift).toMatchObject({ route, attempt: 1 });
+  expect([machine.route, machine.run.shift.attempt]).toEqual([route, 1]);
   expect(machine.toUser).toContain('Agent is denied');
 });
 

@@ -88,12 +88,18 @@ test('a host that gives no exit status proves nothing', () => {
   ).toBe('unverified: no_exit_status');
 });
 
-test.each(['check-job', null])('a check that moves to the background (as %s) is awaited, but not for ever', (job) => {
+test('a check that moves to the background with no id has nothing to be awaited by', () => {
+  const machine = start({ outcomes: { [ALL]: null } }).work().stop(DONE);
+  machine.send({ ...checkEnds('running'), job: null });
+  expect([machine.result, machine.model]).toEqual(['incomplete: check_timeout', 'strong']);
+});
+
+test('a check that moves to the background is awaited, but not for ever', () => {
   function waiting() {
     const machine = start({ outcomes: { [ALL]: null } })
       .work()
       .stop(DONE);
-    machine.send({ ...checkEnds('running'), job });
+    machine.send({ ...checkEnds('running'), job: 'check-job' });
     expect([waitingFor(machine.run), machine.has('wake')]).toEqual(['background', true]);
     expect(machine.stop('Waiting.').effects).toEqual([]);
     return machine;

@@ -3,13 +3,14 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readCommand, readOptions } from '../../shared/commands/options.ts';
 import { runSchema } from '../../shared/machine/run.ts';
+import { agentOf, launchOf } from '../../shared/machine/shift.ts';
 import { nextCommand } from '../../shared/messages/next.ts';
 import { A_TEST, ALL, DIRECT, DONE, Machine, OWN, PACKET, PAGE, PLAN, STORE, STUCK } from '../support/machine.ts';
 
 const LINT = 'make lint';
 const FILES = ['src/store.js', 'src/page.js', 'src/routes.js', 'src/home.js'];
 const CHECKS = [STORE, PAGE, ALL, LINT];
-const WORDS = ['ok', 'why?', 'leave out item 3'];
+const WORDS = ['ok', 'why?', 'leave out item 3', 'I want opus to finish it'];
 const MESSAGES = [PLAN, PACKET, STUCK, 'Hmm.', 'PREWALK_QUESTION: why?', 'PREWALK_GO', `PREWALK_SKIPPED: 3\n${DONE}`];
 /** Asks, failures, reminders and the one word of doubt, together. */
 const MOST_PRODS = 6 + 2 + 2 + 1;
@@ -22,8 +23,7 @@ function typeNext(m, settings) {
   const { options, text } = readOptions(command);
   const typings = {
     prewalk: () => m.arm(settings),
-    'pw-go': () => m.go({ now: Boolean(options.now) }),
-    'pw-retry': () => m.retry({ into: options.into, words: text }),
+    'pw-go': () => m.go({ now: Boolean(options.now), into: options.into, words: text }),
     'pw-resume': () => m.switchTo(m.run.shift.executor.model),
     'pw-revise': () => m.command({ type: 'revise', changes: text }),
     'pw-status': () => m.send({ type: 'tick' }),
@@ -45,10 +45,11 @@ const MOVES = [
   [6, (m) => m.stop(m.phase === 'planning' && m.at % 70 ? PLAN : DONE)],
   [2, (m, pick) => m.stop(one(MESSAGES, pick))],
   [1, (m, pick) => (pick % 4 ? m.say(one(MESSAGES, pick)) : m.plan())],
-  [1, (m, pick) => m.stop(DONE, { agent: one(['stranger', ...(m.run?.shifts ?? []).map(({ agent_id }) => agent_id)], pick) })],
+  [1, (m, pick) => m.stop(DONE, { agent: one(['stranger', ...(m.run?.shifts ?? []).map(agentOf)], pick) })],
   [1, (m, pick) => m.breakOff(one(['error', 'interrupt'], pick))],
   [1, (m, pick) => m.request(one([m.model, m.model, 'strong'], pick))],
-  [1, (m, pick) => m.type(one(WORDS, pick))],
+  [2, (m, pick) => m.type(one(WORDS, pick))],
+  [1, (m, pick) => m.breakOff().type(one(WORDS, pick)).stop(one(['Hmm.', 'Shall I?', 'PREWALK_GO'], pick)).type('ok')],
   [1, (m, pick) => Object.assign(m, { failsToRestore: pick % 3 === 0, outcomes: pick % 4 ? {} : { [ALL]: one(['refused', 'running', null], pick) } })],
   [1, (m, pick) => m.send(one(m.reports, pick))],
   [1, (m, pick) => one([
@@ -58,6 +59,8 @@ const MOVES = [
     () => m.command({ type: 'revise', changes: 'again' }),
     () => m.command({ type: 'reconcile', confirmation: 'I looked' }),
     () => m.command({ type: 'off' }),
+    () => m.send({ type: 'rewound', since: 0 }).type('ok'),
+    () => m.send({ type: 'rewound', since: m.at }),
     () => m.command({ type: 'set_auto', mode: 'on' }),
     () => m.send({ type: 'compacted', agent: m.agent }),
     () => Object.assign(m, { at: m.at + 2 * 3600_000 }).send({ type: 'tick' }),
@@ -79,23 +82,60 @@ class WatchedMachine extends Machine {
   launches = new Map();
   prods = 0;
 
-  step(input) {
-    const before = frozen(this.session).run;
-    const effects = super.step(input);
-    const { run } = this;
+  /** The report that the loop is working through, and the event of its latest transition. */
+  input = null;
+  event = null;
+  trace = ({ event }) => {
+    this.event = event;
+  };
+  /** Whether the user's own model has had the floor since prewalk last said that the run waits. */
+  hasSpoken = false;
+
+  dispatch(input) {
     if (REPEATABLE.includes(input.type)) this.reports.push(input);
-    this.reached.add(`${this.phase} ${run?.shift?.route ?? ''}`.trim()).add(this.role);
-    if (run?.phase === 'working' && isDirect(run.shift)) this.reached.add('fork');
+    this.input = input;
+    const { run: before, hasSpoken } = this;
+    super.dispatch(input);
+    if (before?.phase !== 'waiting' || before.id !== this.run?.id) return;
+    if (this.run.phase === 'waiting') {
+      if (input.type === 'user_prompt') strictEqual(this.replies.at(-1).begins, false);
+      return;
+    }
+    if (this.run.phase === 'planning') return;
+    const reason = this.reasonToGoOn(before, input, hasSpoken);
+    ok(reason, `a waiting run went on at ${JSON.stringify(input)}`);
+    this.reached.add(reason);
+  }
+
+  reasonToGoOn({ why }, { type, text, message }, hasSpoken) {
+    if (type === 'go' || type === 'resume') return 'a command';
+    if (type === 'stopped') return hasSpoken && message === 'PREWALK_GO' && 'passed on';
+    if (type !== 'user_prompt') return false;
+    return why.kind === 'question' ? 'an answer' : text === 'ok' && !hasSpoken && 'an approval';
+  }
+
+  stored(step) {
+    const before = this.run;
+    super.stored({ ...step, session: frozen(step.session) });
+    const { run } = this;
+    const { effects } = step;
+    const input = { ...this.input, type: this.event };
+    if (run?.phase !== 'waiting' || effects.some(({ type }) => type === 'announce_checkpoint')) this.hasSpoken = false;
+    else if (input.type === 'user_prompt') this.hasSpoken = true;
+    if (effects.some(({ prompt }) => prompt?.kind === 'brief')) ok(run.shift, 'a brief with nobody on a shift');
+    if (input.type === 'rewound' && input.since === 0) strictEqual(run, null);
+    if (input.type === 'rewound' && before && !run) this.reached.add('rewound');
+    this.reached.add(`${this.phase} ${this.route ?? ''}`.trim()).add(this.role);
+    if (run?.phase === 'working' && launchOf(run.shift)?.kind === 'direct') this.reached.add('fork');
     if (run?.phase !== before?.phase && run) deepStrictEqual(runSchema.parse(JSON.parse(JSON.stringify(run))), run);
     else if (run && run !== before) runSchema.parse(run);
     if (run && run.id === before?.id) strictEqual(run.config, before.config, 'the configuration is frozen');
     if (before?.phase === 'working' && run?.shift) {
-      deepStrictEqual([run.shift.token, run.shift.agent_id], [before.shift.token, before.shift.agent_id], 'one worker');
+      deepStrictEqual([run.shift.token, agentOf(run.shift)], [before.shift.token, agentOf(before.shift)], 'one worker');
     }
     if (input.type === 'user_prompt' || input.type === 'revise' || run?.id !== before?.id) this.prods = 0;
     if (run?.shift?.token !== before?.shift?.token) this.prods = 0;
     for (const effect of effects) this.check(effect, input, before);
-    return effects;
   }
 
   check({ type, ending, prompt }, input, before) {
@@ -108,7 +148,7 @@ class WatchedMachine extends Machine {
     if (type !== 'archive') return;
     const { run, summary } = ending;
     this.reached.add(`${summary.outcome} ${summary.evidence}`);
-    if (summary.outcome === 'complete') deepStrictEqual([before.phase, before.gate.claim], ['working', 'complete']);
+    if (summary.outcome === 'complete') deepStrictEqual([before.phase, before.gave_up], ['checking', null]);
     if (summary.outcome === 'abandoned' || summary.evidence !== 'verified') return;
     const inPlay = (run.plan?.items ?? []).filter(({ state }) => state !== 'skipped');
     const commands = [...inPlay.flatMap((item) => item.commands), ...run.config.checks];
@@ -132,7 +172,7 @@ function walk({ runner, direct, ...presets }, moves, reached) {
   let wasManual = false;
   for (const [move, pick] of moves) {
     MOVES[move](machine, pick);
-    const { run, failsToRestore } = machine;
+    const { run, route, failsToRestore } = machine;
     const isLent = run?.shift?.role === 'executor' && route !== 'spawn';
     // Only the user can undo a switch by hand.
     if (wasManual && !isLent) machine.model = OWN.model;
@@ -170,6 +210,7 @@ test('the invariants hold under random edits, reverts, checks, claims, errors an
       ]),
       ...['planning', 'checkpoint_ready', 'incomplete', 'stale swap', 'rescuer', 'reviewer', 'finisher', 'fork'],
       ...['complete verified', 'complete unverified', 'finished_by_planner verified', 'abandoned null'],
+      ...['a command', 'an approval', 'an answer', 'passed on', 'rewound'],
     ]),
   );
 });

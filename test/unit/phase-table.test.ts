@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { filesToCompare, wantsLook } from '../../shared/machine/observing.ts';
+import { transition } from '../../shared/machine/transition.ts';
 import { ALL, DONE, Machine, offer, PACKET, PAGE, STORE, STUCK } from '../support/machine.ts';
 
 const prepared = { offer: offer(), project: '/project' };
@@ -14,7 +16,11 @@ const tokenOf = ({ run }) => run?.shift?.token ?? 'none';
 
 /** The next phase, then the effects of that one transition. */
 function outcomeOf(machine, input) {
-  const effects = machine.step(typeof input === 'function' ? input(machine) : input);
+  const event = typeof input === 'function' ? input(machine) : input;
+  const { session: before, project } = machine;
+  const look = wantsLook(before, event) ? project.look(filesToCompare(before, event)) : null;
+  const { session, effects } = transition(before, { ...event, at: machine.at, token: 'new', audible: true, look });
+  machine.session = session;
   return [machine.phase, ...effects.map(({ type }) => type)].join(' ');
 }
 
@@ -43,9 +49,8 @@ const arm = (machine) => ({ type: 'arm', ...machine.arming(), task: 'a task', no
 // biome-ignore format: one row per event
 const TABLE = {
   arm: [arm, { idle: REPLANS, planning: '= archive notify instruct', else: '= answer' }],
-  go: [{ type: 'go', ...handoff }, { checkpoint_ready: SWAPS, else: '= answer' }],
+  go: [{ type: 'go', ...handoff }, { ...waiting(SWAPS), else: '= answer' }],
   'go --now': [{ type: 'go', ...handoff, now: true }, { planning: SWAPS, ...waiting(SWAPS), else: '= answer' }],
-  retry: [{ type: 'retry', ...handoff }, { incomplete: SWAPS, else: '= answer' }],
   resume: [{ type: 'resume', currentModel: 'cheap', ...prepared }, { ...waiting('executor_running notify instruct'), else: '= answer' }],
   revise: [{ type: 'revise', changes: 'shorter' }, { planning: REPLANS, ...waiting(REPLANS), else: '= answer' }],
   'revise, no words': [{ type: 'revise', changes: ' ' }, { else: '= answer' }],
@@ -57,8 +62,8 @@ const TABLE = {
   tick: [{ type: 'tick' }, {}],
   glance: [{ type: 'glance' }, {}],
   session_started: [{ type: 'session_started', auto: 'off' }, {}],
-  user_prompt: [{ type: 'user_prompt', text: 'Why a store?' }, { checkpoint_ready: '= instruct', incomplete: '= notify instruct' }],
-  'user_prompt, bare approval': [{ type: 'user_prompt', text: 'ok' }, { checkpoint_ready: '= prepare', incomplete: '= answer' }],
+  user_prompt: [{ type: 'user_prompt', text: 'Why a store?' }, waiting('= instruct')],
+  'user_prompt, bare approval': [{ type: 'user_prompt', text: 'ok' }, { checkpoint_ready: '= prepare', incomplete: 'handoff_requested prepare' }],
   'root_free, nothing due': [{ type: 'root_free' }, {}],
   'prepared, nothing due': [{ type: 'prepared', ...prepared }, {}],
   route_refused: [(m) => ({ type: 'route_refused', reason: 'no', shiftToken: tokenOf(m), ...prepared }), { handoff_requested: '= restore request_launch notify' }],
@@ -88,6 +93,8 @@ const TABLE = {
   broke_off: [root('broke_off', { reason: { kind: 'error', text: '500' } }), { planning: '= notify', ...atWork(ENDS) }],
   worker_gone: [(m) => gone(tokenOf(m)), active(ENDS)],
   'worker_gone, wrong token': [gone('other'), {}],
+  'rewound, to before the run': [{ type: 'rewound', since: 0 }, { idle: '= follow_rewind', ...active('idle restore archive notify follow_rewind'), else: 'idle archive notify follow_rewind' }],
+  'rewound, within the run': [(m) => ({ type: 'rewound', since: m.at }), { else: '= follow_rewind' }],
   compacted: [root('compacted'), WAKES],
   context_reopened: [root('context_reopened'), WAKES],
 };

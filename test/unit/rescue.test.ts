@@ -19,7 +19,7 @@ describe.each([
     expect(machine.toModel).toMatch(/2\. Add the page.*output of node --test test\/page/s);
     expect(machine.toModel).not.toContain('routes');
     expect(machine.edit('src/page.js').shell(PAGE).stop().toModel).toMatch(/mended item 2.*Remaining:\n3\./s);
-    expect(machine.run.shift).toMatchObject({ role: 'executor', attempt: 1, route: handoff_mode });
+    expect([machine.role, machine.run.shift.attempt, machine.route]).toEqual(['executor', 1, handoff_mode]);
     machine.edit('src/routes.js').edit('docs/page.md').finish();
     expect([machine.result, machine.model, machine.ending.summary.rescued]).toEqual(['verified', 'strong', [2]]);
   });

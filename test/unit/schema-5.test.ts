@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { TASK } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { runSchema } from '../../shared/machine/run.ts';
+import { agentOf, routeOf } from '../../shared/machine/shift.ts';
 import { evidenceOf, lastExecutorShift, publicPhase } from '../../shared/machine/view.ts';
 import { projectOf } from '../../shared/runtime/project.ts';
 import { amendEntry, readHistory } from '../../shared/store/history.ts';
@@ -30,7 +31,7 @@ function resumed(name) {
   const session = JSON.parse(JSON.stringify(open(name)).replaceAll('/sandbox/home/project', '/project'));
   const { run } = session;
   const machine = new Machine({ session, at: run?.last_event_at ?? 0, model: run?.planner.model });
-  if (run?.shift?.route === 'swap') machine.model = run.executor.model;
+  if (machine.route === 'swap') machine.model = run.executor.model;
   return machine.byHand({ 'src/store.js': 'works' });
 }
 
@@ -62,10 +63,11 @@ test.each(RUNS)('%s opens whole, in %s', (name, phase, route) => {
     task: TASK,
   });
   expect(runSchema.parse(run)).toEqual(run);
-  expect([publicPhase(run, run.last_event_at), lastExecutorShift(run)?.route]).toEqual([phase, route]);
+  const last = lastExecutorShift(run);
+  expect([publicPhase(run, run.last_event_at), last && routeOf(last)]).toEqual([phase, route]);
   expect(run.plan?.packet).toBe(phase === 'planning' ? undefined : PACKET);
   expect(run.plan?.items.map(({ commands }) => commands)).toEqual(old.checkpoint?.plan.map(({ commands }) => commands));
-  expect([run.shift?.token, run.shift?.agent_id]).toEqual([old.attempt?.token, old.attempt?.agent_id]);
+  expect([run.shift?.token, run.shift && agentOf(run.shift)]).toEqual([old.attempt?.token, old.attempt?.agent_id]);
   expect(evidenceOf(run).evidence).toBe(phase === 'checkpoint_ready' ? 'verified' : null);
 });
 
@@ -89,11 +91,11 @@ test.each(RUNS)('%s is rewritten only when its run changes', (name) => {
   expect(read(home)).toBe(read(join(FIXTURES, name)));
   expect(readSession(home, idOf(name))).toEqual(open(name));
   updateRun(home, idOf(name), (run) => ({ ...run, task: 'changed' }));
-  expect(JSON.parse(read(home))[idOf(name)]).toEqual({ ...open(name).run, task: 'changed', schema_version: 6 });
+  expect(JSON.parse(read(home))[idOf(name)]).toEqual({ ...open(name).run, task: 'changed', schema_version: 7 });
 });
 
 test.each([
-  ['claude-comeback', { home: { own: { model: 'claude-opus-5-6' }, lent: ['claude-haiku-5-5'] } }],
+  ['claude-comeback', { loan: { own: { model: 'claude-opus-5-6' }, lent: ['claude-haiku-5-5'] } }],
   ['claude-open-receipt', { receipt: { id: expect.any(String) } }],
 ])('%s opens with a note and no run', (name, note) => expect(open(name)).toMatchObject({ run: null, ...note }));
 
@@ -114,16 +116,16 @@ test('the history opens with every outcome, and its old rows never change', () =
 });
 
 test("a newer version's note is left untouched", () => {
-  const home = folderWith({ 'prewalk-active/s': '{"schema_version":7}' });
+  const home = folderWith({ 'prewalk-active/s': '{"schema_version":8}' });
   expect(() => updateRun(home, 's', () => null)).toThrow('newer prewalk');
-  expect(read(home, 'prewalk-active/s')).toBe('{"schema_version":7}');
+  expect(read(home, 'prewalk-active/s')).toBe('{"schema_version":8}');
 });
 
 test("the Python plugin's record opens whole, for its own project only, and is not rewritten by a look", () => {
   const [[session, record]] = Object.entries(sample);
   const home = folderWith({ 'prewalk-state.json': sample });
   const { run } = updateRun(home, session, (same) => same).session;
-  expect(run).toMatchObject({ phase: 'ready', executor: { model: 'haiku' }, plan: { packet: record.packet } });
+  expect(run).toMatchObject({ phase: 'waiting', executor: { model: 'haiku' }, plan: { packet: record.packet } });
   expect(run.plan.items.map(({ text, ticked, commands }) => [text, ticked, commands])).toEqual(
     record.todos.map(({ content }, at) => [content, at === 0, []]),
   );

@@ -54,7 +54,7 @@ describe('at the checkpoint', () => {
     expect([machine.stop(tooLong).stop(tooLong).toModel, machine.phase]).toEqual(['', 'checkpoint_ready']);
   });
 
-  test('PREWALK_GO counts only in answer to the user here', () => {
+  test('PREWALK_GO counts only in answer to the user', () => {
     expect(checkpoint().stop('PREWALK_GO').phase).toBe('checkpoint_ready');
     expect(checkpoint().type('why?').stop('PREWALK_GO', { agent: 'helper' }).phase).toBe('checkpoint_ready');
     expect(
@@ -63,9 +63,7 @@ describe('at the checkpoint', () => {
         .edit()
         .stop(`${planOf(...ITEMS)}\nPREWALK_GO`).phase,
     ).toBe('checkpoint_ready');
-    expect(new Machine().handedOff({ max_rescues: 0 }).stop(STUCK).type('why?').stop('PREWALK_GO').phase).toBe(
-      'incomplete',
-    );
+    expect(new Machine().handedOff({ max_rescues: 0 }).stop(STUCK).stop('PREWALK_GO').phase).toBe('incomplete');
   });
 
   test('--skip drops items and their checks, and words reach the executor', () => {
@@ -126,10 +124,10 @@ describe.each(ROUTES)('on %s', (handoff_mode) => {
     expect(machine.work().finish().result).toBe('verified');
   });
 
-  test('after Esc nothing goes on by itself; the executor gets the next words', () => {
+  test('after Esc nothing goes on by itself; the next words can be passed on', () => {
     const machine = working().edit('src/home.js', 'broken').breakOff();
     expect([machine.result, machine.toModel, machine.model]).toEqual(['incomplete: interrupt', '', 'strong']);
-    expect(machine.type('no, put that file back and carry on').toModel).toContain('put that file back');
+    expect(machine.type('no, put that file back and carry on').stop('PREWALK_GO').toModel).toContain('put that file back');
     expect(machine.edit('src/home.js').stop('It is back.').prompts).toEqual(['no_marker']);
     expect(machine.work().finish().result).toBe('verified');
   });
@@ -137,7 +135,7 @@ describe.each(ROUTES)('on %s', (handoff_mode) => {
   test('after Esc, an answer that changes no file leaves the run waiting', () => {
     const machine = working().edit('src/page.js').breakOff().type('what were you doing?').shell(ALL).stop('The page.');
     expect([machine.result, machine.toModel, machine.ran]).toEqual(['incomplete: interrupt', '', []]);
-    expect(machine.type('go on').work().finish().result).toBe('verified');
+    expect(machine.go().work().finish().result).toBe('verified');
   });
 });
 
