@@ -2,9 +2,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { EXAMPLE_FILES, TASK_1, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
-import { ROOT } from '../../scripts/root.ts';
 import { A_TEST, DONE, planOf, STUCK } from '../support/machine.ts';
 import { COMMIT, IN_GIT, projectWith } from '../support/repository.ts';
 import { Session } from '../support/session.ts';
@@ -173,7 +170,7 @@ test('pw-report holds an unfinished run, within its span, and --help starts noth
   expect(await session.type('/pw-report --since 2099-01-01')).not.toMatch(/unfinished/i);
   expect([await session.type('/pw-go --help'), session.run.phase]).toEqual([
     expect.stringContaining('--skip'),
-    'ready',
+    'waiting',
   ]);
 });
 
@@ -191,7 +188,10 @@ test('PREWALK_TRACE logs each transition, and nothing that anyone wrote', async 
   await session.type('keep the modules short');
   await session.stop(DONE);
   const text = readFileSync(traceOf(session), 'utf8');
-  const rows = text.trim().split('\n').map((line) => JSON.parse(line));
+  const rows = text
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
   expect(rows).toContainEqual(expect.objectContaining({ event: 'arm', from: 'idle', to: 'planning' }));
   expect(rows).toContainEqual(expect.objectContaining({ to: 'idle', effects: expect.arrayContaining(['archive']) }));
   expect(new Set(rows.map((row) => Object.keys(row).join()))).toEqual(new Set(['session,at,event,from,to,effects']));

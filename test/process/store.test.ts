@@ -29,7 +29,7 @@ async function setUp(task = 'count') {
     outfile,
     writer,
     lock: join(home, 'prewalk-state.mutex'),
-    count: () => readSession(home, 'shared').run.requests,
+    count: () => readSession(home, 'shared').run.edits,
   };
 }
 
@@ -66,7 +66,7 @@ test('30 kills in mid-write leave readable state and no litter', async () => {
   }
   // Few kills land inside a write, so the file that one would leave is put there.
   writeFileSync(join(home, 'prewalk-state.json.12345'), '{');
-  updateRun(home, 'shared', (run) => ({ ...run, requests: 0 }));
+  updateRun(home, 'shared', (run) => ({ ...run, edits: 0 }));
   expect(readdirSync(home)).toEqual(['prewalk-active', 'prewalk-state.json']);
 });
 

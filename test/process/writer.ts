@@ -6,7 +6,7 @@ import { updateRun } from '../support/stored.ts';
 const [home, times] = process.argv.slice(2);
 while (writeSync(1, 'ready\n') && readSync(0, Buffer.alloc(1))) {
   for (let done = 0; done < Number(times); done++) {
-    updateRun(home, 'shared', (run) => ({ ...run, requests: run.requests + 1 }));
+    updateRun(home, 'shared', (run) => ({ ...run, edits: run.edits + 1 }));
     if (done === 0) writeSync(1, 'writing\n');
   }
 }

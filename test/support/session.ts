@@ -25,6 +25,7 @@ const hostIn = (home, { offered, model: current }) => ({
   currentModel: async () => current,
   hasConversation: () => true,
   offer: async ({ model }) => offer(model, offered),
+  launchCall: async (_attempt, token) => `Launch ${token}`,
   begin: async () => 'now',
   restore: async () => ({ lingers: false }),
   logWritten: async () => {},
@@ -79,7 +80,14 @@ export class Session {
   }
 
   stop(message, agent = null) {
-    const host = { cwd: this.cwd, jobs: [], planMode: false, runner: { timeout_ms: 1000 }, shell: 'posix', isLast: false };
+    const host = {
+      cwd: this.cwd,
+      jobs: [],
+      planMode: false,
+      runner: { timeout_ms: 1000 },
+      shell: 'posix',
+      isLast: false,
+    };
     return this.endTurn({ type: 'stopped', agent, message, ...host });
   }
 

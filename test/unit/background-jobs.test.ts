@@ -8,7 +8,11 @@ const ended = (machine, job) => Object.assign(machine, { jobs: [] }).send({ type
 
 test.each([`${ALL} | tail`, 'npm run build'])('an executor that waits for `%s` is not prodded', (command) => {
   const machine = new Machine().handedOff().work().shell(command, { job: 'job' }).stop('Waiting for it.');
-  expect([machine.effects, waitingFor(machine.run), machine.model]).toEqual([[{ type: 'wake', at: machine.run.last_event_at + LONGEST_JOB_WAIT_MS }], 'background', 'cheap']);
+  expect([machine.effects, waitingFor(machine.run), machine.model]).toEqual([
+    [{ type: 'wake', at: machine.run.last_event_at + LONGEST_JOB_WAIT_MS }],
+    'background',
+    'cheap',
+  ]);
   expect([waitingFor(ended(machine, 'job').run), machine.model]).toEqual([null, 'cheap']);
   expect(machine.stop('Hmm.').prompts).toEqual(['no_marker']);
 });

@@ -89,7 +89,9 @@ test('a host that gives no exit status proves nothing', () => {
 });
 
 test('a check that moves to the background with no id has nothing to be awaited by', () => {
-  const machine = start({ outcomes: { [ALL]: null } }).work().stop(DONE);
+  const machine = start({ outcomes: { [ALL]: null } })
+    .work()
+    .stop(DONE);
   machine.send({ ...checkEnds('running'), job: null });
   expect([machine.result, machine.model]).toEqual(['incomplete: check_timeout', 'strong']);
 });

@@ -10,10 +10,10 @@ test('a refused swap is not announced as a handoff, and the next route is taken'
   expect(machine.toUser.match(/Handing off/g)).toHaveLength(1);
 });
 
-test('a refused swap with no subagent to be had announces no handoff', () => {
+test('a refused swap with no subagent to be had is left to the user', () => {
   const machine = new Machine({ refusesSwaps: 'no such thread', offered: { spawn: { unavailable: 'not here' } } });
   expect([machine.handedOff().route, machine.model]).toEqual(['manual-model', 'strong']);
-  expect(machine.toUser).not.toContain('Handing off');
+  expect(machine.toUser.match(/Handing off[^(\n]*/g)).toEqual([expect.stringContaining('by manual-model')]);
 });
 
 test.each([

@@ -125,7 +125,7 @@ class WatchedMachine extends Machine {
     if (effects.some(({ prompt }) => prompt?.kind === 'brief')) ok(run.shift, 'a brief with nobody on a shift');
     if (input.type === 'rewound' && input.since === 0) strictEqual(run, null);
     if (input.type === 'rewound' && before && !run) this.reached.add('rewound');
-    this.reached.add(`${this.phase} ${this.route ?? ''}`.trim()).add(this.role);
+    this.reached.add(this.phase).add(`${this.phase} ${this.route}`).add(this.role);
     if (run?.phase === 'working' && launchOf(run.shift)?.kind === 'direct') this.reached.add('fork');
     if (run?.phase !== before?.phase && run) deepStrictEqual(runSchema.parse(JSON.parse(JSON.stringify(run))), run);
     else if (run && run !== before) runSchema.parse(run);
@@ -208,7 +208,7 @@ test('the invariants hold under random edits, reverts, checks, claims, errors an
         `handoff_requested ${route}`,
         `executor_running ${route}`,
       ]),
-      ...['planning', 'checkpoint_ready', 'incomplete', 'stale swap', 'rescuer', 'reviewer', 'finisher', 'fork'],
+      ...['planning', 'checkpoint_ready', 'incomplete', 'stale', 'rescuer', 'reviewer', 'finisher', 'fork'],
       ...['complete verified', 'complete unverified', 'finished_by_planner verified', 'abandoned null'],
       ...['a command', 'an approval', 'an answer', 'passed on', 'rewound'],
     ]),

@@ -74,7 +74,11 @@ test('a fallback that the host knows by another name is tried once', () => {
 test('--packet is for one attempt: a plain retry takes the default route', () => {
   const machine = new Machine().checkpoint({ max_rescues: 0 }).go({ packet: true });
   expect([machine.route, machine.toModel]).toEqual(['spawn', expect.stringContaining('## Goal')]);
-  expect(machine.stop(STUCK).retry().run.shift).toMatchObject({ launch: { kind: 'swap' }, context: 'full', attempt: 2 });
+  expect(machine.stop(STUCK).retry().run.shift).toMatchObject({
+    launch: { kind: 'swap' },
+    context: 'full',
+    attempt: 2,
+  });
 });
 
 test("with no effort set, the executor runs at its own default, not the planner's", () => {

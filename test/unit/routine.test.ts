@@ -5,7 +5,6 @@ import { Machine, STUCK } from '../support/machine.ts';
 const noteOf = ({ session }) => projectionOf(session, '/');
 const atWork = () => new Machine().handedOff().request();
 
-
 test('no call of an executor at routine work gets an answer', () => {
   const machine = atWork();
   expect(noteOf(machine).routine).toBe(true);
@@ -21,4 +20,3 @@ test.each([
 ])('%s is not routine', (_, begin) => {
   expect(noteOf(begin()).routine).toBe(false);
 });
-

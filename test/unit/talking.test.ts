@@ -127,7 +127,9 @@ describe.each(ROUTES)('on %s', (handoff_mode) => {
   test('after Esc nothing goes on by itself; the next words can be passed on', () => {
     const machine = working().edit('src/home.js', 'broken').breakOff();
     expect([machine.result, machine.toModel, machine.model]).toEqual(['incomplete: interrupt', '', 'strong']);
-    expect(machine.type('no, put that file back and carry on').stop('PREWALK_GO').toModel).toContain('put that file back');
+    expect(machine.type('no, put that file back and carry on').stop('PREWALK_GO').toModel).toContain(
+      'put that file back',
+    );
     expect(machine.edit('src/home.js').stop('It is back.').prompts).toEqual(['no_marker']);
     expect(machine.work().finish().result).toBe('verified');
   });

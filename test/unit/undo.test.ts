@@ -1,7 +1,7 @@
 // Undo never takes the user's work with it. The process tests hold the rest.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { statId, statOf } from '../../shared/workspace/disk.ts';
 import { carryOut } from '../../shared/workspace/restore.ts';

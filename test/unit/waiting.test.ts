@@ -132,7 +132,11 @@ describe('pw-go', () => {
   test.each([
     ['planning has stalled', 'executor', () => new Machine().arm().breakOff('error')],
     ['a question is open', 'executor', () => new Machine().handedOff().stop('PREWALK_QUESTION: A or B?')],
-    ['the review was cut off', 'reviewer', () => new Machine().handedOff({ review: true }).work().stop(DONE).breakOff()],
+    [
+      'the review was cut off',
+      'reviewer',
+      () => new Machine().handedOff({ review: true }).work().stop(DONE).breakOff(),
+    ],
   ])('where %s starts the %s', (_when, role, reach) => expect(reach().go().role).toBe(role));
 
   test("an executor's finished work still goes to the review", () => {
