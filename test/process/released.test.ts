@@ -66,8 +66,7 @@ test.each(RELEASED)('%s opens whole, and reading does not rewrite it', async (na
   expect(await statusIn(session)).toMatchObject(STATUSES[name.replace(/^\w+-/, '')]);
   for (const reading of ['/pw-status', '/pw-report', '/pw-diff'])
     expect(await session.type(reading)).not.toMatch(/damaged|expired/);
-  // Any command closes a receipt that was left open.
-  expect(stored()).toEqual(before.map((text) => text.replace('"requests":null', '"requests":[]')));
+  expect(stored()).toEqual(before);
   expect(readdirSync(home).filter((file) => /corrupt|set-aside|errors/.test(file))).toEqual([]);
 });
 

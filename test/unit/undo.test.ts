@@ -22,6 +22,20 @@ test('a file that the user edited afterwards is left alone, and named', () => {
   expect(left).toEqual([{ path: 'a', why: 'changed_since' }]);
 });
 
+test("the user's edit between two attempts is as far back as a file goes", () => {
+  const [home, project] = [folderWith(), folderWith()];
+  const [start, first, mine, second] = ['before', 'the first attempt', 'mine', 'the second one'].map((a) => {
+    writeFiles(project, { a });
+    return takeSnapshot(home, project, [], null).id;
+  });
+  const spans = [
+    { from: start, to: first },
+    { from: mine, to: second },
+  ];
+  const { partly } = undo(home, { run: 'run', project, spans, counts: () => true });
+  expect([read(project, 'a'), partly]).toEqual(['mine', ['a']]);
+});
+
 test('a file that changes between the plan and the write is left alone', () => {
   const top = folderWith({ a: 'the executor', b: 'the executor' });
   const moves = ['a', 'b'].map((path) => {

@@ -144,6 +144,12 @@ describe('pw-go', () => {
     expect([machine.role, machine.stop(DONE).role]).toEqual(['executor', 'reviewer']);
   });
 
+  test("work that the planner only added to is not the planner's, though every check passes", () => {
+    const machine = new Machine().handedOff({ review: true }).edit('src/routes.js').breakOff();
+    machine.type('do the page').edit('src/page.js').stop().go();
+    expect([machine.role, machine.ending]).toEqual(['executor', null]);
+  });
+
   test("the planner's edits count no longer once they are undone", () => {
     const machine = new Machine().checkpoint().type('do it yourself').work().stop();
     machine.byHand({ 'src/page.js': null, 'src/routes.js': null }).send({ type: 'undone', all: false });
