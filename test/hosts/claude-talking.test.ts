@@ -136,7 +136,7 @@ isolated('talking to a run in Claude Code', () => {
     await expectOwnModel(rig, chat);
   });
 
-  test('after Esc the executor hears the user: it may only answer, or go on', async () => {
+  test('after Esc the planner hears the user: it may only answer, or pass the words on', async () => {
     const rig = await start(CLAUDE, {
       plan: firstEdit(),
       work: [[EDIT_2, { shell: 'rm src/home.js' }], { hang: true }],
@@ -145,12 +145,13 @@ isolated('talking to a run in Claude Code', () => {
     await chat.type(`${rig.prefix}prewalk --fast ${TASK}`);
     await until('the executor to hang', () => rig.script.executor.length === 0);
     expect((await chat.pressEscape()).requests).toEqual([]);
-    rig.script.executor.push({ say: 'I thought it unused.' }, [{ shell: 'git checkout src/home.js' }, EDIT_3], DONE);
-    expect(who(rig, await chat.say('Why did you delete that?'))).toBe('e');
+    rig.script.planner.push({ say: 'It thought it unused.' }, { say: 'Will do.\nPREWALK_GO' });
+    rig.script.executor.push([{ shell: 'git checkout src/home.js' }, EDIT_3], DONE);
+    expect(who(rig, await chat.say('Why did you delete that?'))).toBe('P');
     expect((await rig.status()).phase).toBe('incomplete');
     const resumed = await chat.say('no, put that file back and carry on');
-    expect([who(rig, resumed), resumed.requests[0].latest]).toEqual([
-      'ee',
+    expect([who(rig, resumed), resumed.requests[1].latest]).toEqual([
+      'Pee',
       expect.stringContaining('put that file back'),
     ]);
     await expectComplete(rig);

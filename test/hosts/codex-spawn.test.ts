@@ -39,7 +39,7 @@ isolated('Codex, by spawn', () => {
       rig.script.planner.push(repeating);
       return (await rig.exec('$prewalk:pw-status', id)).shown;
     };
-    expect(await status()).toMatch(/prewalk: incomplete[\s\S]*scripted 404[\s\S]*Next: \$prewalk:pw-retry/);
+    expect(await status()).toMatch(/prewalk: incomplete[\s\S]*scripted 404[\s\S]*Next: \$prewalk:pw-go/);
 
     await rig.exec('$prewalk:pw-retry --into gpt-6-luna', id, [
       '-c',

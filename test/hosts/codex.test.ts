@@ -101,9 +101,10 @@ isolated('Codex, by swap', () => {
     // Codex may drop the answer to the request that a prompt is typed into.
     const interjecting = () => chat.type('$prewalk:pw-status').then(() => ({ shell: 'true' }));
     rig.script.executor = [interjecting, EDIT_2, EDIT_3, ...PROVING];
+    rig.script.planner.push({ say: 'Will do.\nPREWALK_GO' });
     const { requests, shown } = await chat.say('no, keep it short and carry on');
-    expect(turnsOf(rig, requests)).toMatch(/^e+$/);
-    expect(requests[0].latest).toContain('keep it short');
+    expect(turnsOf(rig, requests)).toMatch(/^Pe+$/);
+    expect(requests[1].latest).toContain('keep it short');
     expect(shown).toContain('executor_running');
     await expectComplete(rig);
     expect((await expectOwnModel(rig, chat)).effort).toBe(asked.requests[0].effort);

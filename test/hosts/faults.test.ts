@@ -58,7 +58,7 @@ onBothHosts('faults', (host) => {
     expect((await chat.pressEscape()).requests).toEqual([]);
     expect(await rig.status()).toMatchObject({
       phase: 'incomplete',
-      next: `${rig.prefix}pw-retry --into ${host.third}`,
+      next: `${rig.prefix}pw-go --into ${host.third}`,
     });
     lines.push(...TASK_3, DONE, ASKED);
     await chat.typeNext();
@@ -80,7 +80,7 @@ onBothHosts('faults', (host) => {
       await chat.kill();
       await expect
         .poll(() => rig.status(), { timeout: 10_000 })
-        .toMatchObject({ phase: 'incomplete', next: `${rig.prefix}pw-retry` });
+        .toMatchObject({ phase: 'incomplete', next: `${rig.prefix}pw-go` });
       chat = await converse(rig, chat.id);
       expect((await expectOwnModel(rig, chat)).body).toContain('You are the planner for');
       expect((await chat.command('pw-reconcile')).shown).toContain('No executor is running');

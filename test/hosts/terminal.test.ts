@@ -86,7 +86,7 @@ isolated("Claude Code's terminal UI", () => {
       await terminal.waitFor(/npm test[\s\S]*Do you want to proceed/);
       await sleep(700);
       terminal.press('Escape');
-      expect(await terminal.waitFor(/Incomplete: /)).toMatch(/Incomplete: .*`npm test`/);
+      expect(await terminal.waitFor(/Incomplete: /)).toMatch(/Incomplete: the check `?npm test`? was refused/);
     },
   );
 });

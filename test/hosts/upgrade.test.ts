@@ -6,7 +6,7 @@ import { layOut } from '../support/released.ts';
 onBothHosts('after an upgrade from 0.6.0', (host) => {
   test.each([
     ['checkpoint', 'checkpoint_ready', 'pw-go', [...TASK_2, ...TASK_3]],
-    ['working-swap', 'incomplete', 'pw-retry', TASK_3],
+    ['working-swap', 'incomplete', 'pw-go', TASK_3],
   ])('a run stored as %s is %s, and %s finishes it', async (name, phase, command, work) => {
     const rig = await start(host, { plan: [], work: [...work, DONE, ASKED] });
     const before = await converse(rig);

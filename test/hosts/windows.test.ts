@@ -39,7 +39,7 @@ isolated('with no sh on the PATH and no HOME', () => {
     const plan = [planWith(ALL), { say: 'Handing over.' }];
     const asked = {};
     const runCheck = () => {
-      asked.gate = Object.values(JSON.parse(rig.readConfig('prewalk-state.json')))[0].gate;
+      asked.shell = Object.values(JSON.parse(rig.readConfig('prewalk-state.json')))[0].shell;
       return { shell: 'Write-Output $PSEdition' };
     };
     const rig = await start(CODEX, {
@@ -51,7 +51,7 @@ isolated('with no sh on the PATH and no HOME', () => {
     strip(rig, { shell: PWSH });
     const { requests } = await rig.exec(`$prewalk:prewalk --fast ${TASK}`);
     await expectComplete(rig);
-    expect(asked.gate.shell).toBe('powershell');
+    expect(asked.shell.kind).toBe('powershell');
     expect(requests.at(-2).latest).toContain('Core');
   });
 
