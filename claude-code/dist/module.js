@@ -1731,7 +1731,8 @@ function register(on) {
   );
   on("tool.call", ($, e, next) => onToolCall($, e, next));
   on("tool.check", async (_$, e, next) => permitted(e, await next(e)));
-  on("tool.judge", async (_$, e, next) => {
+  on("tool.*", async (_$, e, next) => {
+    if (next.event !== "tool.judge") return next(e);
     const verdict = await next(e);
     state.isJudgedByServer ||= verdict.reason?.includes("server-side") === true;
     return verdict;
@@ -1750,10 +1751,10 @@ function register(on) {
     return next(e);
   });
   on(
-    "agent.report",
-    async (_$, e, next) => state.agents.has(e.agentId) ? { consumed: "prewalk has read it" } : next(e)
+    "agent.*",
+    async (_$, e, next) => next.event === "agent.report" && state.agents.has(e.agentId) ? { consumed: "prewalk has read it" } : next(e)
   );
-  on("session.load", ($, e, next) => onLoad($, e, next));
+  on("session.*", ($, e, next) => next.event === "session.load" ? onLoad($, e, next) : next(e));
   on("session.compact", async ($, e, next) => {
     if (!e.agentId || !state.agents.has(e.agentId)) return next(e);
     return e.trigger === "precompute" ? { skip: "prewalk needs no summary" } : freshContext($, e.agentId);

@@ -164,8 +164,9 @@ export class FakeEngine {
 
   /** `next` is what the host and the user's hooks would do. */
   fire(name, event, next = async (same) => same) {
-    const bound = Object.assign((e) => next(e), { signal: this.escape.signal });
-    return this.hooks[name](this.$, event, bound);
+    const bound = Object.assign((e) => next(e), { signal: this.escape.signal, event: name });
+    const hook = this.hooks[name] ?? this.hooks[name.replace(/\w+$/, '*')];
+    return hook(this.$, event, bound);
   }
 
   /** A turn of the root's, after its first request. */

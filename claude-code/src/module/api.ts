@@ -178,8 +178,8 @@ export interface Row {
   message: { content: { text?: string }[] };
 }
 
-/** `signal` aborts when the user presses Esc. */
-export type Next<Input, Result> = ((event: Input) => Result) & { signal: AbortSignal };
+/** `signal` aborts when the user presses Esc. `event` says which one a pattern has matched. */
+export type Next<Input, Result> = ((event: Input) => Result) & { signal: AbortSignal; event: string };
 type Hook<Input, Result> = ($: Engine, event: Input, next: Next<Input, Result>) => Result;
 type Classic =
   'SessionStart' | 'Stop' | 'StopFailure' | 'SubagentStart' | 'SubagentStop' | 'PostModelSwitch' | 'UserPromptSubmit';
@@ -190,12 +190,12 @@ export type Hooks = Record<`classic.${Classic}`, Hook<ClassicInput, Promise<Clas
   'prompt.attachment': Hook<{ type: string; text: string }, Promise<{ text: string | null }>>;
   'tool.call': Hook<ToolInput, Promise<ToolResult>>;
   'tool.check': Hook<{ tool_use_id?: string }, Promise<Permission>>;
-  'tool.judge': Hook<object, Promise<{ reason?: string }>>;
+  'tool.*': Hook<object, Promise<{ reason?: string }>>;
   'turn.start': Hook<{ text?: string; agentId?: string }, Promise<unknown>>;
   'turn.step': Hook<StepInput, AsyncGenerator<Chunk, StepResult>>;
   'turn.complete': Hook<TurnEnd, Promise<unknown>>;
-  'agent.report': Hook<{ agentId: string }, Promise<object>>;
-  'session.load': Hook<LoadInput, Promise<LoadResult>>;
+  'agent.*': Hook<{ agentId: string }, Promise<object>>;
+  'session.*': Hook<LoadInput, Promise<LoadResult>>;
   'session.compact': Hook<{ agentId?: string; trigger: string }, Promise<object>>;
 };
 

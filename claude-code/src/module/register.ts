@@ -67,7 +67,9 @@ export function register(on: On): void {
   );
   on('tool.call', ($, e, next) => onToolCall($, e, next));
   on('tool.check', async (_$, e, next) => permitted(e, await next(e)));
-  on('tool.judge', async (_$, e, next) => {
+  // An older host refuses the whole module for the name of an event that it lacks, so newer ones go by a pattern.
+  on('tool.*', async (_$, e, next) => {
+    if (next.event !== 'tool.judge') return next(e);
     const verdict = await next(e);
     state.isJudgedByServer ||= verdict.reason?.includes('server-side') === true;
     return verdict;
@@ -86,10 +88,10 @@ export function register(on: On): void {
     return next(e);
   });
   // A report would wake the planner, at the cost of a request.
-  on('agent.report', async (_$, e, next) =>
-    state.agents.has(e.agentId) ? { consumed: 'prewalk has read it' } : next(e),
+  on('agent.*', async (_$, e, next) =>
+    next.event === 'agent.report' && state.agents.has(e.agentId) ? { consumed: 'prewalk has read it' } : next(e),
   );
-  on('session.load', ($, e, next) => onLoad($, e, next));
+  on('session.*', ($, e, next) => (next.event === 'session.load' ? onLoad($, e, next) : next(e)));
   on('session.compact', async ($, e, next) => {
     if (!e.agentId || !state.agents.has(e.agentId)) return next(e);
     return e.trigger === 'precompute' ? { skip: 'prewalk needs no summary' } : freshContext($, e.agentId);
