@@ -84,7 +84,7 @@ isolated('set-ups of Claude Code', () => {
     },
   );
 
-  test.skipIf(!hasTmux())('in the terminal, words typed over a swap and sent with Esc reach it', async () => {
+  test.skipIf(!hasTmux())('in the terminal, words typed over a swap and sent with Esc go by the planner', async () => {
     const rig = await start(CLAUDE, {
       plan: [firstEdit],
       work: [EDIT_2, { hang: true }],
@@ -94,12 +94,13 @@ isolated('set-ups of Claude Code', () => {
     await terminal.waitFor(/❯/);
     await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
     await until('the executor to hang', () => rig.script.executor.length === 0);
+    rig.script.planner.push({ say: 'Will do.\nPREWALK_GO' });
     rig.script.executor.push({ say: 'PREWALK_SKIPPED: 3\nPREWALK_COMPLETE' });
     await terminal.submit('leave out item 3');
     await terminal.waitFor(/queued/);
     terminal.press('Escape');
     await terminal.waitFor(/verified\.[\s\S]*Skipped: item 3/);
-    expect(who(rig, rig)).toBe('Peee');
+    expect(who(rig, rig)).toBe('PeePe');
   });
 
   test('a checkpoint and a running attempt that 0.5.0 stored finish after the upgrade', async () => {
