@@ -5,6 +5,7 @@ export const MAX_TODOS_CAP = 1000;
 
 export const MAX_PACKET_REJECTIONS = 3;
 export const MAX_REMINDERS = 2;
+export const MAX_REWORKS = 2;
 export const PLANNER_TURN_BUDGET = 12;
 export const PLANNER_EDITS_AFTER_CHECK = 8;
 export const RESCUE_REQUESTS = 8;

@@ -8,6 +8,10 @@ import { render } from './hooks/output.ts';
 import { type Payload, payloadSchema } from './hooks/payload.ts';
 import { launchIn } from './hooks/tool-events.ts';
 import { ClaudeHost } from './host.ts';
+import { plannerCache } from './planner-cache.ts';
+
+/** The planner is about to read the conversation in any case, so asking it alone would save nothing. */
+const ROOT_IS_WOKEN = ['PostToolUse', 'ModuleNotification'];
 
 async function handle(payload: Payload): Promise<Reply> {
   const { module, session_id, cwd } = payload;
@@ -25,6 +29,7 @@ async function handle(payload: Payload): Promise<Reply> {
     planMode: payload.permission_mode === 'plan',
     effort: module?.effort,
     lastMessage: payload.last_assistant_message,
+    cache: module && !ROOT_IS_WOKEN.includes(payload.hook_event_name) ? plannerCache(module.cacheLife) : undefined,
   });
   // The module can show a notice from anywhere.
   const audible = (!payload.agent_id || module !== undefined) && payload.hook_event_name !== 'StopFailure';

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import type { Parser } from '../../shared/config/document.ts';
-import type { ModelRequest, Span } from '../../shared/cost/request.ts';
 import type { Check } from '../../shared/doctor/check.ts';
+import type { PlannerCache } from '../../shared/machine/events.ts';
 import type { Offer } from '../../shared/machine/routes.ts';
 import type { ActiveRun, Planner } from '../../shared/machine/run.ts';
 import type { Settings } from '../../shared/machine/settings.ts';
+import type { ModelRequest, Span } from '../../shared/model-request.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
@@ -31,6 +32,7 @@ export interface ClaudeFacts {
   planMode?: boolean;
   effort?: string;
   lastMessage?: string | null;
+  cache?: PlannerCache;
 }
 
 export class ClaudeHost implements Host {
@@ -43,6 +45,7 @@ export class ClaudeHost implements Host {
   readonly log: string | null;
   readonly endsTurns: boolean;
   readonly planForm: 'tool' | 'turn';
+  readonly cache?: PlannerCache;
   private readonly facts: ClaudeFacts;
 
   constructor(facts: ClaudeFacts) {
@@ -51,6 +54,7 @@ export class ClaudeHost implements Host {
     this.endsTurns = facts.hasModule ?? false;
     this.planForm = facts.hasPlanTool ? 'tool' : 'turn';
     this.log = facts.log ?? null;
+    this.cache = facts.cache;
   }
 
   private circumstances(): Circumstances {

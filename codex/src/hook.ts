@@ -8,10 +8,21 @@ import { onHook } from './hooks/events.ts';
 import { type CodexReply, render } from './hooks/output.ts';
 import { launchTokenIn, type Payload, payloadSchema } from './hooks/payload.ts';
 import { CodexHost } from './host.ts';
+import { PLANNER_CACHE } from './one-shot.ts';
 
 async function handle(payload: Payload): Promise<CodexReply> {
   const { hook_event_name: event, session_id: thread, cwd: project, transcript_path: log, model } = payload;
-  const host = new CodexHost({ project, thread, log, model, pid: hostPid(), pluginRoot: process.env.PLUGIN_ROOT });
+  // Only a Stop hook may take as long as a model's answer.
+  const cache = event === 'Stop' ? PLANNER_CACHE : undefined;
+  const host = new CodexHost({
+    project,
+    thread,
+    log,
+    model,
+    cache,
+    pid: hostPid(),
+    pluginRoot: process.env.PLUGIN_ROOT,
+  });
   const dispatcher = new Dispatcher({
     host,
     id: thread,

@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import type { Parser } from '../../shared/config/document.ts';
-import type { ModelRequest, Span } from '../../shared/cost/request.ts';
 import type { Check } from '../../shared/doctor/check.ts';
 import type { EffectOf } from '../../shared/machine/effects.ts';
+import type { PlannerCache } from '../../shared/machine/events.ts';
 import type { Offer } from '../../shared/machine/routes.ts';
 import type { ActiveRun, Planner } from '../../shared/machine/run.ts';
 import type { Settings } from '../../shared/machine/settings.ts';
 import { TURN_OPENING } from '../../shared/messages/plumbing.ts';
+import type { ModelRequest, Span } from '../../shared/model-request.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
@@ -30,6 +31,7 @@ export interface CodexFacts {
   model?: string;
   /** The model provider, where the command line overrides config.toml. */
   provider?: string;
+  cache?: PlannerCache;
 }
 
 export class CodexHost implements Host {
@@ -42,6 +44,7 @@ export class CodexHost implements Host {
   readonly presetFile: string = join(this.home, PRESET_FILE);
   readonly projectPresetFile: string;
   readonly log: string | null;
+  readonly cache?: PlannerCache;
   private readonly facts: CodexFacts;
   /** Set once the model has been given back during a turn that keeps the stand-in. */
   private turnIsOnStandIn = false;
@@ -50,6 +53,7 @@ export class CodexHost implements Host {
     this.facts = facts;
     this.projectPresetFile = join(facts.project, '.codex', PRESET_FILE);
     this.log = facts.log ?? null;
+    this.cache = facts.cache;
   }
 
   private get program(): string {

@@ -2,7 +2,7 @@
 // the same work, so this shows what prewalk's own requests and cache misses cost, and nothing of any model's skill.
 import { billed } from '../../shared/cost/billing.ts';
 import { builtInPrices, costOf, priceOf, type Tokens } from '../../shared/cost/prices.ts';
-import { promptSize } from '../../shared/cost/request.ts';
+import { promptSize } from '../../shared/model-request.ts';
 import { prefixesOf, tokensIn } from '../rig/anthropic-prompt.ts';
 import { ClaudeRig } from '../rig/claude-rig.ts';
 import { DONE, EDIT_1, PLAN, READING, TASK, TASK_2, TASK_3 } from '../rig/example.ts';

@@ -62,7 +62,7 @@ function send(input: Input, look: Look | null = null): void {
 }
 
 function edit(path: string): void {
-  changes.push({ path, content: 'written', tracked: false, outside: false });
+  changes.push({ path, content: 'written', added: true, tracked: false, outside: false });
   const call = { shell: null, read: [], wrote: [`${cwd}/${path}`], mayWrite: true, job: null };
   send({ type: 'tool_finished', agent: null, ...call }, lookAt(changes.slice(-1)));
 }

@@ -30,6 +30,7 @@ export const SETTING_FLAGS = {
   at: valued(`${FLAGS['--at'].meaning}: ${FLAGS['--at'].value}`),
   rescues: typedToo('--rescues'),
   review: { type: 'boolean', describe: FLAGS['--review'].meaning },
+  'no-review': { type: 'boolean', describe: FLAGS['--no-review'].meaning, conflicts: 'review' },
 } as const satisfies Record<string, Flag>;
 
 /** What `run` and `benchmark compare` share. */
@@ -58,7 +59,7 @@ export function withChecks<T>(command: Argv<T>): Argv<T> {
 }
 
 export function optionsIn(args: SettingArgs): Options {
-  const options: Options = { review: args.review };
+  const options: Options = { review: args['no-review'] ? false : args.review };
   const read = (name: FlagName, value: string | undefined): void => {
     if (value !== undefined) Object.assign(options, FLAGS[name].read(value, options));
   };

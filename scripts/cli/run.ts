@@ -69,8 +69,8 @@ export async function run(args: Args, words: string[], afterDashes: string[]): P
   const isDone = entry !== null && entry.outcome !== 'abandoned';
   if (args.json) {
     const outcome = isDone ? entry.outcome : signal.aborted ? 'interrupted' : 'incomplete';
-    const { evidence, warning, route, items, changed_files } = entry ?? {};
-    const known = entry && { evidence, warning, route, items, changed_files };
+    const { evidence, warning, route, items, changed_files, review, reworks } = entry ?? {};
+    const known = entry && { evidence, warning, route, items, changed_files, review, reworks };
     const receipt = entry && receiptOf(entry, prices);
     printJson({ outcome, ...statusOf(host, session, unfinished), ...known, message, resume, receipt });
   } else if (message) print(message);

@@ -60,10 +60,14 @@ export interface Protocol {
   respond(request: Request, moves: Move[], bill: Bill): { type: string; text: string };
 }
 
-/** Plays two lists of lines: the planner's, and one for every other model and for subagents. */
+export const ACCEPT: Move = { say: 'That is the job.\n\nPREWALK_ACCEPT' };
+
+/** Plays lists of lines: the planner's, its verdicts, and one for every other model and for subagents. */
 export class Script {
   planner: Line[] = [];
   executor: Line[] = [];
+  /** Once these run out, the planner accepts. */
+  reviews: Line[] = [];
   /** Replaces the call that the planner is told to hand off with. */
   launch: (call: Move) => Answer = (call) => call;
   private readonly plannerModel: string;
@@ -76,6 +80,15 @@ export class Script {
     return !agent && model.includes(this.plannerModel);
   }
 
+  isReview(request: Request): boolean {
+    return this.isPlanner(request) && request.latest.includes('PREWALK_ACCEPT');
+  }
+
+  private nextLine(request: Request): Line | undefined {
+    if (this.isReview(request)) return this.reviews.shift() ?? ACCEPT;
+    return (this.isPlanner(request) ? this.planner : this.executor).shift();
+  }
+
   async answer(request: Request, protocol: Protocol): Promise<Move[]> {
     // Auto permission mode asks a classifier about a call that no model made.
     if (request.kind === 'housekeeping' && request.latest.includes('<severity>'))
@@ -86,7 +99,7 @@ export class Script {
     const repeated = /task aside for this one reply.*\n(\{.*\})/.exec(request.latest)?.[1];
     if (repeated) return [{ tool: 'Bash', input: JSON.parse(repeated) }];
     const call = request.agent ? null : protocol.launchIn(request);
-    const line = call ? this.launch(call) : (this.isPlanner(request) ? this.planner : this.executor).shift();
+    const line = call ? this.launch(call) : this.nextLine(request);
     return [typeof line === 'function' ? await line(request) : (line ?? { say: 'Noted.' })].flat();
   }
 }

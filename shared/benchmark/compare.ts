@@ -1,13 +1,13 @@
 import type { Options } from '../commands/options.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { sumOrNull, totalsOf } from '../cost/receipt.ts';
-import { type ModelRequest, promptSize } from '../cost/request.ts';
 import { UserError } from '../errors.ts';
 import type { Driver } from '../headless/driver.ts';
 import { invoke } from '../headless/invoke.ts';
 import { checkServer } from '../headless/rehearsal.ts';
 import { HeadlessRun } from '../headless/run.ts';
 import type { Settings } from '../machine/settings.ts';
+import { type ModelRequest, promptSize } from '../model-request.ts';
 import { statusOf } from '../runtime/status.ts';
 import { lastEntry } from '../store/history.ts';
 import { passes } from './judge.ts';

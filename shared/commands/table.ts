@@ -67,7 +67,8 @@ export const FLAGS = {
     rescues: checkedRescues(cap),
   })),
   '--fast': { ...toggle('Hand off without waiting for pw-go', { fast: true }), alias: '--no-pause' },
-  '--review': toggle('Let the planner review the change last', { review: true }),
+  '--review': toggle('Have the planner review the change, whatever the preset says', { review: true }),
+  '--no-review': toggle("End by the checks alone, without the planner's review", { review: false }),
   '--packet': toggle('Use a fresh subagent that gets only the packet', { packet: true }),
   '--skip': valued(
     '3,5',
@@ -100,6 +101,7 @@ const ARMING: FlagName[] = [
   '--max-todos',
   '--fast',
   '--review',
+  '--no-review',
   '--at',
   '--check',
   '--rescues',

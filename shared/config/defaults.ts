@@ -10,7 +10,7 @@ export const DEFAULT_SETTINGS: Omit<Settings, 'executor'> = {
   stale_after_minutes: 60,
   fallback_executors: [],
   allow_web_search: false,
-  review: false,
+  review: true,
   fast: false,
   handoff_at: null,
   checks: [],

@@ -19,7 +19,7 @@ function withoutBlanks({ description: _, executor_thinking, ...preset }: Values)
 
 export function flagLayer({ into, effort, maxTodos, at, checks, rescues, review }: Options): Layer {
   const values = { executor: into, executor_effort: effort, max_todos: maxTodos, handoff_at: at, max_rescues: rescues };
-  return { kind: 'flags', values: withoutBlanks({ ...values, checks, review: review || undefined }) };
+  return { kind: 'flags', values: withoutBlanks({ ...values, checks, review }) };
 }
 
 /** Strongest first: the file's preset of that name, or else its default one; then its keys outside any preset. */

@@ -1,4 +1,4 @@
-import type { ModelRequest, Span } from './request.ts';
+import type { ModelRequest, Span } from '../model-request.ts';
 
 /** A time after the handoff when the planner was at work again. */
 export interface PlannerShift extends Span {

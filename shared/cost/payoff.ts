@@ -1,8 +1,8 @@
 import type { Route } from '../machine/settings.ts';
+import type { ModelRequest } from '../model-request.ts';
 import { vendorOf } from '../models.ts';
 import { billed, billingOf, forExecutor } from './billing.ts';
 import { costOf, type Price, type PriceList, priceOf } from './prices.ts';
-import type { ModelRequest } from './request.ts';
 
 // Assumptions, not measurements.
 const REQUESTS_PER_ITEM = 4;

@@ -1,12 +1,12 @@
 import * as z from 'zod/mini';
 import { isComment, parseJsonc, readDocument } from '../config/document.ts';
 import { isObject } from '../files.ts';
+import { type ModelRequest, promptSize } from '../model-request.ts';
 import { answersAs, CLAUDE_FAMILIES, canonicalModel } from '../models.ts';
 import { priceFile } from '../store/paths.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import listed from './list-prices.generated.json';
 import { NEWER_PRICES, NEWER_PRICES_DATE } from './newer-prices.ts';
-import { type ModelRequest, promptSize } from './request.ts';
 
 /** What fast mode and the priority tier cost, as a multiple of the standard price. */
 const TIER_FACTOR = 2;

@@ -1,9 +1,9 @@
+import { type ModelRequest, promptSize } from '../model-request.ts';
 import { answersAs } from '../models.ts';
 import { count, dollars } from '../text/display.ts';
 import { billed, billingOf } from './billing.ts';
 import { type CostedRun, isFinished, type PlannerShift } from './costed-run.ts';
 import { costOf, NO_TOKENS, type PriceList, priceOf } from './prices.ts';
-import { type ModelRequest, promptSize } from './request.ts';
 
 export interface ModelTotal {
   model: string;

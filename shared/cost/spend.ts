@@ -1,5 +1,5 @@
+import type { ModelRequest } from '../model-request.ts';
 import { costOf, loadPrices, type PriceList, priceOf } from './prices.ts';
-import type { ModelRequest } from './request.ts';
 
 export type Meter = (request: ModelRequest) => number;
 

@@ -1,6 +1,6 @@
 import type { Billing } from '../cost/billing.ts';
-import type { ModelRequest } from '../cost/request.ts';
 import type { Route } from '../machine/settings.ts';
+import type { ModelRequest } from '../model-request.ts';
 
 export interface LoggedRequest {
   /** The same in every log that holds a copy of it. */

@@ -1,6 +1,6 @@
 import { type Billing, billingOf } from '../cost/billing.ts';
 import { costOf, type PriceList, priceOf } from '../cost/prices.ts';
-import { type ModelRequest, promptSize } from '../cost/request.ts';
+import { type ModelRequest, promptSize } from '../model-request.ts';
 import type { LogFormat, LoggedRequest, LogListener } from './log-format.ts';
 import type { SeenIds } from './seen-ids.ts';
 import type { Sums, Tally } from './tally.ts';

@@ -1,8 +1,8 @@
 import { type Billing, billed, forExecutor } from '../cost/billing.ts';
 import { type Payoff, payoffOf } from '../cost/payoff.ts';
 import { costOf, type Price, type PriceList, type Tokens } from '../cost/prices.ts';
-import { type ModelRequest, promptSize } from '../cost/request.ts';
 import type { Route } from '../machine/settings.ts';
+import { type ModelRequest, promptSize } from '../model-request.ts';
 
 /** A task with fewer edits is taken to have had no plan. */
 export const FEWEST_EDITS = 3;

@@ -1,8 +1,9 @@
-import type { Span } from '../cost/request.ts';
 import type { Report } from '../machine/events.ts';
 import type { Provider } from '../machine/settings.ts';
+import type { Span } from '../model-request.ts';
 import type { ModelChoice } from '../models.ts';
 import type { Host } from '../runtime/host.ts';
+import type { OneShot } from '../runtime/questions.ts';
 import type { KeptProcess } from './kept-process.ts';
 
 /** One start of a host's non-interactive mode. */
@@ -88,6 +89,8 @@ export interface Driver {
   /** Looks at the server and returns warnings. Throws a `UserError` for one that is unsafe, down or lacks a model. */
   checkProvider(provider: Provider, models: string[]): Promise<string[]>;
   prepare(turn: Turn): PreparedTurn;
+  /** How to ask a model on the host's own server, outside the conversation. */
+  oneShot(model: string): OneShot;
   /** Takes another server's reasoning out of a log, where the host would send it on to its own. */
   dropReasoning?(log: string, spans: Span[]): void;
   /** The conversation's log, once the host has made one. */

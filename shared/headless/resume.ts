@@ -52,9 +52,9 @@ async function leavesServer(
   run: Run,
   { options, say }: Request,
 ): Promise<boolean> {
-  const { config, executor, shifts } = run;
+  const { config, executor } = run;
   const { into } = options;
-  const needsExecutor = into || !['reviewer', 'finisher'].includes(shifts.at(-1)?.role ?? '');
+  const needsExecutor = into || !('next' in run && ['reviewer', 'finisher'].includes(run.next.role));
   if (!config.executor_provider || !needsExecutor) return false;
   const ownConfig = { ...config, executor_provider: null };
   const isOwn = into !== undefined && (await host.offer({ model: into, effort: null }, ownConfig)).known;

@@ -7,6 +7,8 @@ import { type PlanForm, plannerPrompt, plannerRefresher } from '../messages/plan
 import { describeModel } from '../models.ts';
 import { tidyUp } from '../runtime/arming.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
+import type { OneShot } from '../runtime/questions.ts';
+import { askAlone } from '../runtime/questions.ts';
 import { emptyReply } from '../runtime/reply.ts';
 import type { Driver, Ending, Turn } from './driver.ts';
 import { checkHostArgs, invoke } from './invoke.ts';
@@ -116,11 +118,26 @@ export class HeadlessRun {
     }
   }
 
+  private async nextPrompt(supervisor: Supervisor): Promise<string | null> {
+    const { dispatcher } = supervisor;
+    supervisor.showNotices();
+    const shotFor = (model: string): OneShot => {
+      this.say(`[reviewer] ${model}`);
+      return this.driver.oneShot(model);
+    };
+    await askAlone(dispatcher, shotFor, this.abort);
+    return supervisor.takePrompt();
+  }
+
   private async carryOn(): Promise<HeadlessResult> {
     const { supervisor } = this;
     if (!supervisor) return { dispatcher: null, message: '' };
     const { dispatcher } = supervisor;
-    for (let prompt = supervisor.takePrompt(); prompt !== null && dispatcher.run; prompt = supervisor.takePrompt()) {
+    for (
+      let prompt = await this.nextPrompt(supervisor);
+      prompt !== null && dispatcher.run;
+      prompt = await this.nextPrompt(supervisor)
+    ) {
       // With a run under way, even a host that cannot be started leaves one that can be resumed.
       const ending = await this.takeTurn(dispatcher.run, prompt).catch((error: unknown): Ending => {
         if (!(error instanceof UserError)) throw error;

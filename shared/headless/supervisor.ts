@@ -38,6 +38,7 @@ export class Supervisor {
   takePrompt(): string | null {
     this.showNotices();
     const prompt = textForModel(this.dispatcher.reply);
+    this.message = this.dispatcher.reply.lastWords ?? this.message;
     this.dispatcher.reply = emptyReply();
     this.lastStop = null;
     return this.abort.aborted ? null : prompt;

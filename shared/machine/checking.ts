@@ -10,9 +10,10 @@ import { examine, linesFor } from './gate.ts';
 import { allTouched, itemsLeft, itemsOf, withStates } from './items.ts';
 import { barred, judgeTaskOne } from './planning.ts';
 import type { Failure, Reason } from './reasons.ts';
-import { handBack, isMended, isRescuable, othersAreLeft, rescueOrEnd } from './rescue.ts';
+import { handBack, isMended, isRescuable, othersAreLeft, rescue, rescueOrEnd } from './rescue.ts';
 import type { Check } from './results.ts';
 import { allChecks, checksOfItem, keyOf, planChecks, verdictOn, withResults } from './results.ts';
+import { reworkOfTheseFiles } from './review.ts';
 import type { ActiveRun, CheckingRun, Round, Run, RunCommon, WorkingRun } from './run.ts';
 import { inDue, inWorking, isActive, withWork } from './run.ts';
 import { isExecutor, NEW_ATTEMPT } from './shift.ts';
@@ -48,7 +49,9 @@ function failed(run: WorkingRun, failures: Failure[], at: number): Step {
       executor: run.executor,
     });
   const reminder = remind(run, 'failures', MAX_REMINDERS, { kind: 'checks_failed', failures });
-  if (shift.role !== 'rescuer') return reminder ?? rescueOrEnd(run, reason, at);
+  // Only the planner may correct a check.
+  const unstarted: Reason = { kind: 'checks_failed', failures: failures.filter(({ cannot_start }) => cannot_start) };
+  if (shift.role !== 'rescuer') return rescue(run, unstarted, at) ?? reminder ?? rescueOrEnd(run, reason, at);
   if (isMended(run, shift.item)) return handBack(run, shift.item, at);
   return (
     (work.requests < RESCUE_REQUESTS && reminder) ||
@@ -101,6 +104,10 @@ export function judge(before: ActiveRun, gave_up: string | null, ran: string[], 
   if (gave_up !== null) return gaveUp(run, gave_up, ran, at);
   if (owesChange(run))
     return remind(run, 'reminders', MAX_REMINDERS, { kind: 'no_change' }) ?? endShift(run, { kind: 'no_change' }, at);
+  const hasIgnoredRework = isExecutor(shift) && reworkOfTheseFiles(run) !== null;
+  const reminder = hasIgnoredRework && remind(run, 'reminders', 1, { kind: 'not_reworked' });
+  if (reminder) return reminder;
+
   const finding = examine(run, checksFor(run), ran, at);
   if (finding.kind === 'running') return step(checking(run, null, finding.round), finding.effect);
   if (finding.kind === 'barred') return endShift(run, finding.reason, at);
@@ -131,12 +138,16 @@ function timedOut(run: Run, command: string, at: number): Step {
 }
 
 /** The result belongs to the pending check whatever the line has become, since another hook may have wrapped it. */
-export function checkFinished(before: Run, { status, output, job, cwd, at }: EventOf<'check_finished'>): Step {
+export function checkFinished(before: Run, event: EventOf<'check_finished'>): Step {
+  const { status, job, cwd, at } = event;
   const pending = pendingCheck(before);
   if (!pending) return step(before);
   const run = { ...before, shell: { ...before.shell, cwd } };
   if (status !== 'running')
-    return judgeAgain(withStates({ ...run, results: withResults(run, [keyOf(pending)], status, output) }), at);
+    return judgeAgain(
+      withStates({ ...run, results: withResults(run, [keyOf(pending)], { ...event, ...pending, status }) }),
+      at,
+    );
   return job === null
     ? timedOut(run, pending.command, at)
     : step(withPending(run, { ...pending, job }), { type: 'wake', at: pending.deadline });

@@ -17,6 +17,10 @@ export type Obstacle =
   | { kind: 'route_unusable'; choice: RouteChoice }
   | { kind: 'no_such_item'; item: number; numbers: number[] };
 
+/** Why the planner has not accepted the work. */
+export type Unreviewed =
+  { kind: 'off' | 'no_planner' | 'by_hand' | 'no_verdict' | 'planner_finished' } | { kind: 'failed'; text: string };
+
 export interface Summary {
   outcome: Outcome;
   evidence: Evidence | null;
@@ -27,6 +31,10 @@ export interface Summary {
   skipped: number[];
   files: LineCount[];
   rescued: number[];
+  flaky: string[];
+  /** Null where there was no executor's work to review. */
+  review: { by: string | null } | { lacking: Unreviewed } | null;
+  reworks: string[];
 }
 
 /** For the user. A notice may wait in the outbox, so it holds all that it needs but the next command. */
@@ -41,7 +49,8 @@ export type Notice =
   /** Said only if the shift with this token is still the run's. */
   | { kind: 'handing_off'; choice: RouteChoice; warnings: string[]; token: string }
   | { kind: 'stalled'; reason: Reason }
-  | { kind: 'planner_finishes' | 'reviewing' | 'review_by_hand' | 'handoff_gone' }
+  | { kind: 'planner_finishes' | 'reviewing' | 'handoff_gone' }
+  | { kind: 'sent_back'; text: string }
   | { kind: 'rescuing'; item: number; reason: Reason }
   | { kind: 'resumed'; model: string }
   | { kind: 'still_on'; model: string; wanted: string }
@@ -63,7 +72,7 @@ export type Prompt =
   | { kind: 'bad_plan'; faults: string[] }
   | { kind: 'revise'; changes: string }
   | { kind: 'rejected'; defects: Defect[] }
-  | { kind: 'brief' | 'no_marker' | 'no_change' | 'rescue_ends' }
+  | { kind: 'brief' | 'no_marker' | 'no_change' | 'rescue_ends' | 'no_verdict' | 'not_reworked' }
   | { kind: 'run_checks'; lines: string[] }
   | { kind: 'checks_failed'; failures: Failure[] }
   | { kind: 'doubts'; doubts: Doubt[] }
@@ -100,6 +109,13 @@ export type Effect =
    * planner have said since. Answered by `shift_started` or `route_refused`.
    */
   | { type: 'start_agent' }
+  /**
+   * Give the planner the review request outside the conversation, with its `earlier` answer if that held no verdict.
+   * Answered by `answered_alone` or `worker_gone`.
+   */
+  | { type: 'ask_alone'; earlier: string | null }
+  /** Another model has spoken since the executor, whose words are still to be the run's last. */
+  | { type: 'repeat_last_words'; text: string }
   | { type: 'request_launch'; attempt: number; token: string }
   | { type: 'launch'; model: string; effort: string | null; inherits: boolean }
   /** A call of the host's own shell tool. Answered by `check_finished`. */

@@ -7,6 +7,7 @@ import { itemsOf } from './items.ts';
 import type { Doubt, Reason } from './reasons.ts';
 import type { ActiveRun, Run, RunCommon, WaitingRun } from './run.ts';
 import { commonOf, inDue, inWaiting, isActive } from './run.ts';
+import type { Order } from './shift.ts';
 import { agentOf, continuation, launchOf, NEW_ATTEMPT } from './shift.ts';
 import { isLaunched } from './starting.ts';
 import { evidenceOf, lastExecutorShift, nextFallback, pendingCheck, rescuedItems } from './view.ts';
@@ -24,12 +25,23 @@ export function afterShift(run: ActiveRun, reason: Reason, at: number): RunCommo
   return { ...commonOf(run), shifts: [...run.shifts, { ...run.shift, ended_at: at, reason }], last_event_at: at };
 }
 
-/** The model that asked gets the answer. A review or a finish that fell short is taken up again; else the executor goes on. */
-function waitingAfter(run: ActiveRun, reason: Reason, at: number): WaitingRun {
-  const { shift } = run;
-  const isResumed = reason.kind === 'question' || shift.role === 'reviewer' || shift.role === 'finisher';
-  return inWaiting(afterShift(run, reason, at), reason, isResumed ? continuation(shift) : NEW_ATTEMPT);
+/** The last executor carries on with its attempt. */
+export function executorGoesOn(run: Run): Order {
+  const last = lastExecutorShift(run);
+  return last ? continuation(last) : NEW_ATTEMPT;
 }
+
+/** The model that asked gets the answer, and a review or a finish that was cut short is taken up again. */
+function orderAfter(run: ActiveRun, { kind }: Reason): Order {
+  const { shift } = run;
+  if (kind === 'sent_back') return executorGoesOn(run);
+  const needsExecutor = shift.role === 'reviewer' && (kind === 'checks_failed' || kind === 'checks_not_run');
+  const isResumed = kind === 'question' || shift.role === 'reviewer' || shift.role === 'finisher';
+  return isResumed && !needsExecutor ? continuation(shift) : NEW_ATTEMPT;
+}
+
+const waitingAfter = (run: ActiveRun, reason: Reason, at: number): WaitingRun =>
+  inWaiting(afterShift(run, reason, at), reason, orderAfter(run, reason));
 
 /** Ends a shift short of its goal. A run that needs no command goes on to its next fallback. */
 export function endShift(run: ActiveRun, cause: Reason, at: number): Step {
@@ -66,6 +78,9 @@ export function summaryOf(run: Run, outcome: Outcome, files: LineCount[]): Summa
     skipped: items.filter(({ state }) => state === 'skipped').map(({ number }) => number),
     files,
     rescued: rescuedItems(run),
+    flaky: [],
+    review: null,
+    reworks: run.review.reworks.map(({ text }) => text),
   };
 }
 

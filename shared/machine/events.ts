@@ -1,4 +1,5 @@
 import type { Weakening } from '../checks/weakening.ts';
+import type { ModelRequest } from '../model-request.ts';
 import type { Break, Reason } from './reasons.ts';
 import type { Offer } from './routes.ts';
 import type { Planner, Run, Shell } from './run.ts';
@@ -8,6 +9,7 @@ export interface Change {
   path: string;
   /** Null for a file that is gone. */
   content: string | null;
+  added: boolean;
   tracked: boolean;
   /** In the project's repository, but not in its folder. */
   outside: boolean;
@@ -141,6 +143,8 @@ export type Report =
       /** Set for a stop that is found in a log, whose model can be told nothing more. */
       isLast: boolean;
     } & Agent)
+  /** The planner has answered what `ask_alone` asked. */
+  | { type: 'answered_alone'; shiftToken: string; message: string; requests: ModelRequest[]; usd: number }
   | ({ type: 'broke_off'; reason: Break } & Agent)
   /** The host's own records show that this shift's model is no longer running. */
   | { type: 'worker_gone'; shiftToken: string; reason: Break }
@@ -167,6 +171,12 @@ export type Answer =
 
 export type Input = Command | Report | Answer;
 
+/** How long the planner's cache of the conversation lives, and whether it is still found after another model's turns. */
+export interface PlannerCache {
+  lifeMs: number;
+  outlastsSwap: boolean;
+}
+
 export interface Moment {
   type: Input['type'];
   at: number;
@@ -176,6 +186,8 @@ export interface Moment {
   audible: boolean;
   /** Set for an input of which `wantsLook` holds. */
   look: Look | null;
+  /** Set where the host could now ask the planner alone, so that the cache decides. */
+  cache?: PlannerCache;
 }
 
 export type Event = Input & Omit<Moment, 'type'>;

@@ -57,15 +57,20 @@ function sorted({ files, plan }: Subject, look: Exclude<Look, { fault: string }>
   // The look after another call may have seen this call's change first.
   const candidates = look.exact && author.by !== 'edit' ? look.sinceLast : [...look.sinceStart, ...look.sinceLast];
   const named = candidates.filter(({ path }) => names(author, path));
-  const authored = latest([...files.authored, ...named.map(({ path }) => path)]);
+  // Code that a check once wrote is the model's once a command of its own has changed it, named or not.
+  const rewritten = author.by === 'call' ? look.sinceLast.filter(({ path }) => SOURCE_FILE.test(path)) : [];
+  const takenOver = rewritten.filter(({ path }) => files.by_products.includes(path));
+  const authored = latest([...files.authored, ...[...named, ...takenOver].map(({ path }) => path)]);
   const own = new Set(authored);
   const isUnexplained = author.by === 'check' || (look.exact && (author.by === 'nobody' || author.by === 'edit'));
   // Code that a model's script has made stays the model's when a formatter goes over it.
   const isWork = (path: string): boolean =>
     own.has(path) || planNames(plan, path) || (SOURCE_FILE.test(path) && files.changed.includes(path));
+  // A file that was there before the run is someone's, unless it is a log that a server goes on writing.
+  const added = new Set(look.sinceStart.filter((change) => change.added).map(({ path }) => path));
   const arisen = look.sinceLast
     .filter(({ tracked, content }) => !tracked && content !== null)
-    .filter(({ path }) => (isUnexplained || LOG_FILE.test(path)) && !isWork(path));
+    .filter(({ path }) => ((isUnexplained && added.has(path)) || LOG_FILE.test(path)) && !isWork(path));
   const kept = files.by_products.filter((path) => !own.has(path));
   return { ...files, authored, by_products: gathered([...kept, ...arisen.map(({ path }) => path)]) };
 }

@@ -7,7 +7,7 @@ import type { Effect } from './effects.ts';
 import type { Item } from './ledger.ts';
 import type { Doubt, Failure, Reason } from './reasons.ts';
 import type { Check, Verdict } from './results.ts';
-import { checksOfItem, keyOf, keysOf, resultsOf, verdictOn } from './results.ts';
+import { checksOfItem, flawOf, keyOf, keysOf, resultsOf, verdictOn } from './results.ts';
 import type { Round, RunCommon } from './run.ts';
 
 export type Finding =
@@ -26,8 +26,16 @@ export function linesFor({ shell }: RunCommon, checks: Check[]): string[] {
 }
 
 function failureOf(run: RunCommon, check: Check): Failure {
-  const output = resultsOf(run, check).findLast(({ status }) => status === 'failed')?.output ?? '';
-  return { command: check.command, item: check.item, output };
+  const results = resultsOf(run, check);
+  const { output = '', output_file, fact } = results.findLast(({ status }) => status === 'failed') ?? {};
+  return {
+    command: check.command,
+    item: check.item,
+    output,
+    ...(output_file && { output_file }),
+    ...(results.some(({ failed_before }) => failed_before) && { failed_before: true }),
+    ...(fact === 'cannot_start' && { cannot_start: true }),
+  };
 }
 
 /** The latest failures of an item's checks, on whatever tree. */
@@ -77,6 +85,7 @@ export function examine(run: RunCommon, wanted: Check[], ran: string[] | null, a
   const doubts = having('unsettled')
     .slice(0, 1)
     .map(({ command }): Doubt => ({ kind: 'unsettled', command }));
+  doubts.push(...having('passed').flatMap((check) => flawOf(run, check) ?? []));
   if (having('unreported').length > 0) doubts.push({ kind: 'no_exit_status' });
   if (having('failed').length + having('missing').length > 0)
     doubts.push({ kind: 'excused', text: plan?.excuse ?? '' });

@@ -1,9 +1,10 @@
 import { bareCheck } from '../checks/calls.ts';
+import { mayHoldTests } from '../checks/test-files.ts';
 import { oncePerObject } from '../once.ts';
 import { filesNamedIn, isNamedIn } from '../plan/named-files.ts';
 import type { WrittenPlan } from '../plan/read.ts';
 import { changedPaths } from './files.ts';
-import { checksOfItem, keyOf, resultFor, resultsOf, verdictOn, worstOf } from './results.ts';
+import { checksOfItem, isFlaky, keyOf, resultFor, resultsOf, verdictOn, worstOf } from './results.ts';
 import type { Files, Item, Plan, RunCommon } from './run.ts';
 
 export const itemsOf = ({ plan }: Pick<RunCommon, 'plan'>): Item[] => plan?.items ?? [];
@@ -71,9 +72,24 @@ export function isUntouched(run: RunCommon, item: Item): boolean {
   // A run that starts in mid-conversation cannot see what was done, and perhaps committed, before it.
   if (item.ticked && (run.origin === 'conversation' || run.origin === 'auto')) return false;
   const hasTurned = checksOfItem(run, item).some(
-    (check) => verdictOn(run, check) === 'passed' && resultsOf(run, check).some(({ has_failed }) => has_failed),
+    (check) =>
+      verdictOn(run, check) === 'passed' &&
+      !isFlaky(run, check) &&
+      resultsOf(run, check).some(({ has_failed }) => has_failed),
   );
   return !hasTurned;
+}
+
+const ASKS_FOR_RED = /\b(?:add|write)\b.*\b(?:failing|red|fails?)\b/i;
+
+/** Whether item 1 is a test that comes before its code, and so is meant to fail. */
+export function startsWithRedTest(run: RunCommon): boolean {
+  const [first] = itemsOf(run);
+  const changed = changedPaths(run.files);
+  const isTest = changed.every((path) => mayHoldTests(path) && !path.endsWith('.rs'));
+  return (
+    first !== undefined && changed.length > 0 && (isTest || (ASKS_FOR_RED.test(first.text) && /test/i.test(first.text)))
+  );
 }
 
 /** Whether each of these items names a file that has changed. */

@@ -1,7 +1,9 @@
-// What a run knows of its job in every phase: the plan, the files, and the results of checks.
+// What a run knows of its job in every phase: the plan, the files, the results of checks, and the review.
 
 import * as z from 'zod/mini';
-import { flag, maybeText, number, text, texts } from './fields.ts';
+import { OUTPUT_FACTS } from '../checks/output.ts';
+import { flag, maybeText, number, ofKind, text, texts } from './fields.ts';
+import { doubtSchema } from './reasons.ts';
 
 export const ITEM_STATES = ['open', 'passed', 'failed', 'skipped', 'by_hand'] as const;
 
@@ -71,7 +73,30 @@ export const resultSchema = z.object({
   /** On how many trees it has run since the last change that no check made. */
   times: number,
   has_failed: flag,
+  /** Whether it has both failed and passed on the same files. */
+  flaky: z._default(flag, false),
+  /** Whether it failed before the run's first edit, and has not passed since. */
+  failed_before: z._default(flag, false),
+  fact: z._default(z.nullable(z.enum(OUTPUT_FACTS)), null),
+  /** The lines that matter, and a file that holds them all. */
   output: text,
+  output_file: z._default(maybeText, null),
+});
+
+export const reviewSchema = z.object({
+  /** The planner's latest word on the executor's work. An acceptance is of the files at that `change_count`. */
+  verdict: z.nullable(
+    z.discriminatedUnion('kind', [
+      ofKind(['accepted'], { change_count: number, by: maybeText }),
+      ofKind(['rework'], { text }),
+      ofKind(['missing'], {}),
+    ]),
+  ),
+  /** All that it has sent back, with the files as they were. */
+  reworks: z.array(z.object({ text, tree: text })),
+  /** What the gate had in doubt when it asked for the latest review, and why that one could not be had. */
+  doubts: z.array(doubtSchema),
+  failure: maybeText,
 });
 
 export type Evidence = z.infer<typeof evidenceSchema>;
@@ -79,6 +104,7 @@ export type Planner = z.infer<typeof plannerSchema>;
 export type Item = z.infer<typeof itemSchema>;
 export type Plan = z.infer<typeof planSchema>;
 export type Files = z.infer<typeof filesSchema>;
+export type Review = z.infer<typeof reviewSchema>;
 export type Result = z.infer<typeof resultSchema>;
 
 export const NO_FILES: Files = {
@@ -103,3 +129,5 @@ export const NO_FILES: Files = {
   lost: false,
   fault: null,
 };
+
+export const NO_REVIEW: Review = { verdict: null, reworks: [], doubts: [], failure: null };

@@ -17,6 +17,7 @@ import type { Run, RunCommon } from './run.ts';
 import { isActive, withWork } from './run.ts';
 import type { Session } from './session.ts';
 import type { Work } from './shift.ts';
+import { isExecutor } from './shift.ts';
 import { isAtWork } from './view.ts';
 
 const SERVER =
@@ -31,7 +32,7 @@ export function wantsLook({ run, watch }: Session, input: Input): boolean {
   if (!run && (!watch || watch.kept)) return input.type === 'user_prompt' && watch !== null;
   if (input.type === 'tool_finished') return mayWrite(input);
   if (input.type === 'plan_called') return run === null;
-  const turnEnds = ['stopped', 'broke_off', 'check_finished', 'worker_gone', 'launch_failed'];
+  const turnEnds = ['stopped', 'broke_off', 'check_finished', 'worker_gone', 'launch_failed', 'answered_alone'];
   const userActs = ['go', 'resume', 'revise', 'reconcile', 'off', 'undone'];
   return (
     input.type === 'user_prompt' ||
@@ -129,12 +130,17 @@ export function withSignOfLife(run: Run, event: Event): Run {
   return 'work' in seen && seen.work.state === 'silent' ? withWork(seen, { state: 'active' }) : seen;
 }
 
-export function requestFinished(run: Run, { agent, request, contextTokens, usd }: EventOf<'request_finished'>): Run {
+export function requestFinished(
+  run: Run,
+  { agent, request, contextTokens, usd, at }: EventOf<'request_finished'>,
+): Run {
   if (run.last_request === request) return run;
   const atWork = isAtWork(run, agent);
+  const isPlanners = agent === null && !(atWork && isActive(run) && isExecutor(run.shift));
   const counted = {
     ...run,
     last_request: agent === null || atWork ? request : run.last_request,
+    planner_read_at: isPlanners ? at : run.planner_read_at,
     spent_usd: run.spent_usd + (run.phase === 'waiting' ? 0 : usd),
     context_tokens: agent === null ? contextTokens : run.context_tokens,
   };

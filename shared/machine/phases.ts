@@ -27,6 +27,7 @@ import {
 import type { Proposal } from './plans.ts';
 import { proposalIn } from './plans.ts';
 import { rescuerUsedTool } from './rescue.ts';
+import { answeredAlone, shiftBrokeOff } from './reviewing.ts';
 import type { Run } from './run.ts';
 import { inWorking, isActive } from './run.ts';
 import {
@@ -156,8 +157,10 @@ export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Ste
       return isActive(run) && callOf(run)?.call === event.call ? endShift(run, event.reason, at) : unchanged;
     case 'worker_gone':
       return isActive(run) && run.shift.token === event.shiftToken && !awaitsManualSwitch(run)
-        ? endShift(run, event.reason, at)
+        ? shiftBrokeOff(run, event.reason, at)
         : unchanged;
+    case 'answered_alone':
+      return answeredAlone(run, event);
     case 'model_seen':
       if (!atWork) return unchanged;
       return isActive(run)

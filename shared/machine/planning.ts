@@ -11,7 +11,7 @@ import { adding, answer, instruct, notify, step } from './effects.ts';
 import type { EventOf, Moment } from './events.ts';
 import { changedPaths } from './files.ts';
 import { examine, linesFor } from './gate.ts';
-import { allTouched, itemsLeft, itemsOf, withItems, withStates } from './items.ts';
+import { allTouched, itemsLeft, itemsOf, startsWithRedTest, withItems, withStates } from './items.ts';
 import { atStop, awaitsJob, rebriefed } from './observing.ts';
 import type { Proposal } from './plans.ts';
 import { FEWEST_ITEMS_WORTH_A_HANDOFF, isWorthAHandoff, lengthDefects, proposalIn, withPlan } from './plans.ts';
@@ -113,7 +113,12 @@ export function judgeTaskOne(before: PlanningRun, ran: string[], at: number, def
   const finding = examine(run, checks, defects.length > 0 ? null : ran, at);
   if (finding.kind === 'running') return step(inStage(run, { kind: 'checking', round: finding.round }), finding.effect);
   if (finding.kind === 'barred') return barred(run, finding.reason);
-  if (finding.kind === 'faults') {
+  const isMeantToFail =
+    finding.kind === 'faults' &&
+    finding.missing.length === 0 &&
+    !finding.failures.some(({ cannot_start }) => cannot_start) &&
+    startsWithRedTest(run);
+  if (finding.kind === 'faults' && !isMeantToFail) {
     const missing = run.shell.runner && defects.length > 0 ? [] : linesFor(run, finding.missing);
     return reject(run, [
       ...defects,

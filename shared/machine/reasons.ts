@@ -1,12 +1,20 @@
 // Why a plan is sent back, why a shift has ended, and why passing checks may prove less than they seem to.
 
 import * as z from 'zod/mini';
-import { maybeNumber, maybeText, number, ofKind, text, texts } from './fields.ts';
+import { flag, maybeNumber, maybeText, number, ofKind, text, texts } from './fields.ts';
 
 export const WEAKENINGS = ['deleted', 'fewer_cases', 'fewer_assertions', 'skipped', 'runner_changed'] as const;
 
 /** `item` is null for one of the user's own checks. */
-const failure = z.object({ command: text, item: maybeNumber, output: text });
+const failure = z.object({
+  command: text,
+  item: maybeNumber,
+  output: text,
+  output_file: z.optional(maybeText),
+  /** Whether it failed before the run's first edit too. */
+  failed_before: z.optional(flag),
+  cannot_start: z.optional(flag),
+});
 
 /** What only the planner can mend. */
 const defect = z.discriminatedUnion('kind', [
@@ -25,7 +33,7 @@ const breakOff = ofKind(['error', 'interrupt', 'gone'], { text, check: z.optiona
 export const reasonSchema = z.discriminatedUnion('kind', [
   breakOff,
   ofKind(['done', 'no_marker', 'no_change', 'not_launched', 'no_plan', 'no_edit'], {}),
-  ofKind(['gave_up', 'question', 'files_unreadable', 'confirmed'], { text }),
+  ofKind(['gave_up', 'question', 'files_unreadable', 'confirmed', 'sent_back'], { text }),
   ofKind(['plan_rejected'], { defects: z.array(defect) }),
   ofKind(['checks_failed'], { failures: z.array(failure) }),
   ofKind(['checks_not_run'], { commands: texts }),
@@ -41,9 +49,11 @@ export const doubtSchema = z.discriminatedUnion('kind', [
   ofKind(['untouched'], { items: z.array(z.object({ number, files: texts })) }),
   ofKind(['skip_unasked', 'check_corrected'], { item: number }),
   ofKind(['excused'], { text }),
-  ofKind(['unsettled'], { command: text }),
+  ofKind(['unsettled', 'no_test', 'hidden_status', 'flaky'], { command: text }),
+  ofKind(['sent_back'], { text }),
+  ofKind(['no_verdict'], {}),
   ofKind(['no_check', 'no_change', 'no_exit_status', 'no_git', 'snapshot_lost'], {}),
-  ofKind(['task_1_open', 'task_1_by_hand', 'task_1_outdated', 'task_1_failed'], {}),
+  ofKind(['task_1_open', 'task_1_by_hand', 'task_1_outdated', 'task_1_failed', 'task_1_red'], {}),
 ]);
 
 export type Failure = z.infer<typeof failure>;

@@ -4,14 +4,15 @@ import { RESCUE_REQUESTS, RESCUE_REQUESTS_AT_MOST } from '../limits.ts';
 import { mentionsNumber } from '../plan/words.ts';
 import type { Step } from './effects.ts';
 import { instruct, notify, step } from './effects.ts';
-import { afterShift, endShift, haltShift } from './ending.ts';
+import { afterShift, endShift, executorGoesOn, haltShift } from './ending.ts';
+import { failuresOfItem } from './gate.ts';
 import { allTouched, itemsLeft, itemsOf, planFrom, withItems } from './items.ts';
 import type { Item } from './ledger.ts';
 import type { Proposal } from './plans.ts';
 import type { Reason } from './reasons.ts';
-import type { ActiveRun, Run } from './run.ts';
+import type { ActiveRun, Run, RunCommon } from './run.ts';
 import { inDue, withWork } from './run.ts';
-import { continuation, isExecutor, NEW_ATTEMPT } from './shift.ts';
+import { isExecutor } from './shift.ts';
 import { lastExecutorShift, nextFallback, rescuedItems } from './view.ts';
 
 /** Elsewhere the planner is out of reach, or the user has chosen to do without it. */
@@ -37,14 +38,18 @@ function stuckItem(run: ActiveRun, reason: Reason): Item | undefined {
   return itemsOf(run).find(({ number }) => reason.failures.some(({ item }) => item === number));
 }
 
-export function rescueOrEnd(run: ActiveRun, reason: Reason, at: number): Step {
+/** Null where the planner cannot be had for it. */
+export function rescue(run: ActiveRun, reason: Reason, at: number): Step | null {
   const item = isRescuable(run) ? stuckItem(run, reason)?.number : undefined;
-  if (item === undefined || rescuedItems(run).includes(item)) return endShift(run, reason, at);
+  if (item === undefined || rescuedItems(run).includes(item)) return null;
   return step(
     inDue(afterShift(run, reason, at), { role: 'rescuer', words: null, item }),
     notify({ kind: 'rescuing', item, reason }),
   );
 }
+
+export const rescueOrEnd = (run: ActiveRun, reason: Reason, at: number): Step =>
+  rescue(run, reason, at) ?? endShift(run, reason, at);
 
 export const othersAreLeft = (run: ActiveRun, item: number): boolean =>
   itemsLeft(run).some(({ number }) => number !== item);
@@ -53,11 +58,10 @@ export const isMended = (run: ActiveRun, item: number): boolean =>
   itemsOf(run).some(({ number, state }) => number === item && state === 'passed');
 
 export function handBack(run: ActiveRun, mended: number, at: number): Step {
-  const last = lastExecutorShift(run);
   const rescued = withItems(run, (item) =>
     item.number === mended && item.state !== 'failed' ? { ...item, ticked: true } : item,
   );
-  return step(inDue(afterShift(rescued, { kind: 'done' }, at), last ? continuation(last) : NEW_ATTEMPT));
+  return step(inDue(afterShift(rescued, { kind: 'done' }, at), executorGoesOn(run)));
 }
 
 /** After a rescuer's tool call: one word when its requests are nearly spent, and the end when it goes on regardless. */
@@ -71,16 +75,31 @@ export function rescuerUsedTool(run: ActiveRun, item: number, at: number): Step 
   return step(withWork(run, { told_to_end: true }), instruct({ kind: 'rescue_ends' }));
 }
 
-/** The rescuer may write its item again with another check. */
-export function withCorrectedCheck<R extends ActiveRun>(run: R, rescued: number, proposal: Proposal | null): R {
-  const old = itemsOf(run).find(({ number }) => number === rescued);
-  const items = proposal ? planFrom(proposal.written, '', '', null).items : [];
-  const isAnother = ({ text }: Item): boolean => itemsOf(run).some((item) => item !== old && item.text === text);
-  // An item that stands alone may have lost its number.
-  const corrected = items.find((item) => (items.length === 1 || item.number === old?.number) && !isAnother(item));
-  if (!old || !corrected?.commands.length || corrected.commands.join('\n') === old.commands.join('\n')) return run;
+/** The other items whose checks were seen not to start. One wrong command is often in them all. */
+export const itemsThatCannotStart = (run: RunCommon, rescued: number): Item[] =>
+  itemsOf(run).filter(
+    (item) => item.number !== rescued && failuresOfItem(run, item).some(({ cannot_start }) => cannot_start),
+  );
+
+function withCheckOf<R extends ActiveRun>(run: R, old: Item, corrected: Item | undefined): R {
+  if (!corrected?.commands.length || corrected.commands.join('\n') === old.commands.join('\n')) return run;
   const { check, commands } = corrected;
   const next = withItems(run, (item) => (item === old ? { ...item, check, commands, state: 'open' } : item));
   const others = run.doubts.filter((doubt) => doubt.kind !== 'check_corrected' || doubt.item !== old.number);
   return { ...next, doubts: [...others, { kind: 'check_corrected', item: old.number }] };
+}
+
+/** The rescuer may write its item again with another check, and so each item whose check cannot start. */
+export function withCorrectedChecks<R extends ActiveRun>(run: R, rescued: number, proposal: Proposal | null): R {
+  const written = proposal ? planFrom(proposal.written, '', '', null).items : [];
+  const correctionOf = (old: Item): Item | undefined => {
+    const isAnother = ({ text }: Item): boolean => itemsOf(run).some((item) => item !== old && item.text === text);
+    // An item that stands alone may have lost its number.
+    const standsAlone = written.length === 1 && old.number === rescued;
+    return written.find((item) => (standsAlone || item.number === old.number) && !isAnother(item));
+  };
+  return [...itemsOf(run).filter(({ number }) => number === rescued), ...itemsThatCannotStart(run, rescued)].reduce(
+    (sofar, old) => withCheckOf(sofar, old, correctionOf(old)),
+    run,
+  );
 }

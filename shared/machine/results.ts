@@ -1,8 +1,14 @@
 // What has been seen of each check, and on which tree.
-import { keysOfCheck, onlyRuns, partsOfCall } from '../checks/calls.ts';
-import { MAX_OUTPUT_CHARS, MAX_REMEMBERED_COMMANDS } from '../limits.ts';
+
+import { bareCheck } from '../checks/bare.ts';
+import { hidesStatus, keysOfCheck, onlyRuns, partsOfCall } from '../checks/calls.ts';
+import type { Reading } from '../checks/output.ts';
+import { readOutput } from '../checks/output.ts';
+import { MAX_REMEMBERED_COMMANDS } from '../limits.ts';
 import { oncePerObject } from '../once.ts';
-import type { ShellCall } from './events.ts';
+import type { Outcome, ShellCall } from './events.ts';
+import { changedPaths } from './files.ts';
+import type { Doubt } from './reasons.ts';
 import type { Item, Plan, Result, RunCommon } from './run.ts';
 
 export interface Check {
@@ -23,7 +29,11 @@ export const checksOfItem = ({ plan }: Pick<Facts, 'plan'>, { commands, number }
   commands.map((command) => ({ command, folder: plan?.folder ?? '', item: number }));
 
 export const userChecks = ({ config, files, project }: Facts): Check[] =>
-  config.checks.map((command) => ({ command, folder: files.root ?? project ?? '', item: null }));
+  config.checks.map((command) => ({
+    command: bareCheck(command) ?? command,
+    folder: files.root ?? project ?? '',
+    item: null,
+  }));
 
 const checksOfPlan = oncePerObject((plan: Plan) =>
   plan.items.filter(({ state }) => state !== 'skipped').flatMap((item) => checksOfItem({ plan }, item)),
@@ -91,23 +101,48 @@ export function resultsOf({ results }: Facts, check: Check): Result[] {
   return places.sort((a, b) => a - b).flatMap((at) => results[at] ?? []);
 }
 
-/** Keeps the latest outcome of each command, and favours the run's checks when there are too many. */
-export function withResults(run: Facts, keys: string[], status: Result['status'], output: string): Result[] {
+/** Why a check's pass proves nothing, whoever reads the work. */
+export function flawOf(run: Facts, check: Check): Doubt | null {
+  const { command } = check;
+  const facts = resultsOf(run, check).flatMap(({ fact, tree }) => (tree === run.files.tree ? fact : []));
+  if (facts.includes('no_test')) return { kind: 'no_test', command };
+  return facts.includes('hidden_failure') || hidesStatus(command) ? { kind: 'hidden_status', command } : null;
+}
+
+export const isFlaky = (run: Facts, check: Check): boolean => resultsOf(run, check).some(({ flaky }) => flaky);
+
+type Ended = Outcome & { command: string; folder: string; status: Result['status'] };
+
+const isUnedited = ({ files }: Facts): boolean => files.change_count === 0 && changedPaths(files).length === 0;
+
+function resultOf(run: Facts, key: string, { status, outputFile }: Ended, { excerpt, fact }: Reading): Result {
   const { tree, change_count } = run.files;
-  const added = keys.map((key): Result => {
-    const last = resultFor(run.results, key);
-    const times = last?.change_count === change_count ? last.times + Number(last.tree !== tree) : 1;
-    const has_failed = status === 'failed' || (last?.has_failed ?? false);
-    return {
-      key,
-      status,
-      tree,
-      change_count,
-      times,
-      has_failed,
-      output: status === 'failed' ? output.slice(-MAX_OUTPUT_CHARS) : '',
-    };
-  });
+  const last = resultFor(run.results, key);
+  const hasFailed = status === 'failed';
+  const couldStart = fact !== 'cannot_start' && last?.fact !== 'cannot_start';
+  const differs = last?.tree === tree && last.status === (hasFailed ? 'passed' : status === 'passed' && 'failed');
+  return {
+    key,
+    status,
+    tree,
+    change_count,
+    times: last?.change_count === change_count ? last.times + Number(last.tree !== tree) : 1,
+    has_failed: hasFailed || (last?.has_failed ?? false),
+    flaky: (differs && couldStart) || (last?.flaky ?? false),
+    failed_before: (hasFailed && isUnedited(run)) || (status !== 'passed' && (last?.failed_before ?? false)),
+    fact,
+    output: excerpt,
+    output_file: (hasFailed && outputFile) || null,
+  };
+}
+
+/** Keeps the latest outcome of each command, and favours the run's checks when there are too many. */
+export function withResults(run: Facts, keys: string[], call: Ended): Result[] {
+  const reading = readOutput(call.command, call.status === 'failed' ? 'failed' : 'passed', call.output);
+  // Some runners call it a failure to have run no test. It is the same fact, with the same end.
+  const isEmptyRun = reading.fact === 'no_test' && keysOfCheck(call.command, call.folder).parts.length <= 1;
+  const ended = isEmptyRun && call.status === 'failed' ? { ...call, status: 'passed' as const } : call;
+  const added = keys.map((key) => resultOf(run, key, ended, reading));
   const all = [...run.results.filter(({ key }) => !keys.includes(key)), ...added];
   const needed = keysOf(allChecks(run));
   const surplus = all.length - MAX_REMEMBERED_COMMANDS;
@@ -118,15 +153,19 @@ export function withResults(run: Facts, keys: string[], status: Result['status']
 }
 
 /** A pass proves the parts that it needed. A failure is only the fault of a part that nothing else could have caused. */
-export function afterCall(run: Facts, { command, folder, status, output }: ShellCall): Result[] {
+export function afterCall(run: Facts, call: ShellCall): Result[] {
+  const { command, folder, status, output } = call;
   if (status === 'running') return run.results;
+  // A model's first look at the tests is mostly through a pipe, and their summary then tells that they fail.
+  const bare = status === 'passed' && isUnedited(run) && bareCheck(command);
+  if (bare && bare !== command && readOutput(command, status, output).fact === 'hidden_failure')
+    return afterCall(run, { ...call, command: bare, status: 'failed' });
   const parts = partsOfCall(command, folder).filter(({ decisive, alone }) =>
     status === 'failed' || status === 'refused' ? alone : decisive,
   );
   return withResults(
     run,
     parts.map(({ key }) => key),
-    status,
-    output,
+    { ...call, status },
   );
 }

@@ -2,8 +2,9 @@
 // too), working.ts and checking.ts.
 
 import * as z from 'zod/mini';
+import { requestSchema } from '../model-request.ts';
 import { flag, maybeNumber, maybeText, number, ofKind, text, texts } from './fields.ts';
-import { filesSchema, NO_FILES, plannerSchema, planSchema, resultSchema } from './ledger.ts';
+import { filesSchema, NO_FILES, NO_REVIEW, plannerSchema, planSchema, resultSchema, reviewSchema } from './ledger.ts';
 import { doubtSchema, reasonSchema } from './reasons.ts';
 import { executorSchema, settingsSchema } from './settings.ts';
 import type { Order, Work } from './shift.ts';
@@ -43,14 +44,21 @@ const common = {
   results: z.array(resultSchema),
   shell: shellSchema,
   doubts: z.array(doubtSchema),
-  /** Whether the executor has been told of the doubts that it could still clear. */
-  warned: flag,
+  /** The kinds of doubt that the executor has been told of, since it could still clear them. */
+  warned: texts,
+  review: reviewSchema,
+  /** The executor's latest message. */
+  last_words: text,
   /** What the user has said since the plan was made. */
   words: texts,
   files_read: texts,
   logs: texts,
   context_tokens: maybeNumber,
   last_request: maybeText,
+  /** When the planner last read the conversation, which is what keeps its cache alive. */
+  planner_read_at: maybeNumber,
+  /** Requests that are in none of the host's logs. */
+  unlogged: z.array(requestSchema),
   spent_usd: number,
   /** Turns about other things, which are no part of the run's cost. */
   asides: z.array(z.object({ from: number, to: number })),
@@ -173,12 +181,16 @@ export function newRun(facts: Pick<RunCommon, 'id' | 'task' | 'config' | 'create
     results: [],
     shell: { runner: null, kind: 'posix', cwd: '' },
     doubts: [],
-    warned: false,
+    warned: [],
+    review: NO_REVIEW,
+    last_words: '',
     words: [],
     files_read: [],
     logs: [],
     context_tokens: null,
     last_request: null,
+    planner_read_at: null,
+    unlogged: [],
     spent_usd: 0,
     asides: [],
     shifts: [],

@@ -55,7 +55,8 @@ const executorShift = z.extend(executorOrder, {
 export const shiftSchema = z.discriminatedUnion('role', [
   executorShift,
   z.extend(rescuerOrder, ofAnyShift),
-  z.extend(reviewerOrder, ofAnyShift),
+  /** A reviewer that works `alone` is asked outside the conversation, and has only the review request. */
+  z.extend(reviewerOrder, { ...ofAnyShift, alone: flag, model_seen: maybeText }),
   z.extend(finisherOrder, ofAnyShift),
 ]);
 
@@ -110,9 +111,11 @@ export function continuation(shift: Shift): Order {
   return order.role === 'executor' ? { ...order, continues: true } : order;
 }
 
+export const worksAlone = (shift: Shift): boolean => shift.role === 'reviewer' && shift.alone;
+
 export const isExecutor = <S extends Shift>(shift: S): shift is S & ExecutorShift => shift.role === 'executor';
 
-/** The planner's shifts are all in the root conversation. */
+/** Null for a shift of the planner's. */
 export const launchOf = (shift: Shift): ExecutorShift['launch'] | null => (isExecutor(shift) ? shift.launch : null);
 
 export const routeOf = ({ launch: { kind } }: ExecutorShift): Route =>

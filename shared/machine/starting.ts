@@ -9,6 +9,7 @@ import { answer, deny, instruct, notify, step } from './effects.ts';
 import { endShift } from './ending.ts';
 import type { EventOf, Moment } from './events.ts';
 import { withLog } from './observing.ts';
+import { hasLostCache } from './review.ts';
 import type { Offer, RouteChoice } from './routes.ts';
 import { chooseRoute, obstacleTo } from './routes.ts';
 import type { ActiveRun, DueRun, Run, RunCommon, WaitingRun, WorkingRun } from './run.ts';
@@ -46,16 +47,27 @@ function begun(run: ActiveRun, at: number, agent: string | null = null): Working
   return inWorking({ ...run, shift: bound, last_event_at: at });
 }
 
-/** For a planner that has the root's turn already. */
-export const plannerAtWork = (run: RunCommon, order: PlannerOrder, moment: Moment): WorkingRun =>
-  begun(starting(run, { ...order, ...basicsOf(run, order, moment) }), moment.at);
+function plannerShift(run: RunCommon, order: PlannerOrder, moment: Moment, alone = false): Shift {
+  const basics = basicsOf(run, order, moment);
+  return order.role === 'reviewer' ? { ...order, ...basics, alone, model_seen: null } : { ...order, ...basics };
+}
 
-/** The planner works in the root conversation. Straight after a swap it needs its model back, and so a turn of its own. */
+/** For a planner that has the root's turn already, or needs none. */
+export const plannerAtWork = (run: RunCommon, order: PlannerOrder, moment: Moment, alone = false): WorkingRun =>
+  begun(starting(run, plannerShift(run, order, moment, alone)), moment.at);
+
+/**
+ * The planner works in the root conversation. Straight after a swap it needs its model back, and so a turn of its own.
+ * A review is not worth paying for the conversation again.
+ */
 export function startPlanner(run: Run, order: PlannerOrder, moment: Moment): Step {
-  if (order.role === 'finisher' && order.on_trial) return judge(plannerAtWork(run, order, moment), null, [], moment.at);
+  const { cache, at } = moment;
+  if (order.role === 'finisher' && order.on_trial) return judge(plannerAtWork(run, order, moment), null, [], at);
+  if (order.role === 'reviewer' && cache && run.planner.model !== null && hasLostCache(run, cache, at))
+    return step(plannerAtWork(run, order, moment, true), { type: 'ask_alone', earlier: null });
   const last = run.shifts.at(-1);
   const swaps = moment.type === 'root_free' && last !== undefined && launchOf(last)?.kind === 'swap';
-  const next = starting(run, { ...order, ...basicsOf(run, order, moment) });
+  const next = starting(run, plannerShift(run, order, moment));
   return step(next, { type: 'begin', token: moment.token, model: null, swaps, words: order.words });
 }
 

@@ -6,21 +6,21 @@ import type { Step, Summary } from './effects.ts';
 import { adding, instruct, notify, step } from './effects.ts';
 import { afterShift, finish, summaryOf } from './ending.ts';
 import type { EventOf, LineCount } from './events.ts';
-import { planNames } from './files.ts';
 import { examine } from './gate.ts';
 import { isUntouched, itemsOf, withItems } from './items.ts';
 import type { Item } from './ledger.ts';
 import type { Doubt } from './reasons.ts';
 import type { Check } from './results.ts';
-import { checksOfItem, verdictOn } from './results.ts';
+import { checksOfItem, flawOf, isFlaky, verdictOn } from './results.ts';
+import { doubtsOfReview, isAccepted, whyNoReview, withReview } from './review.ts';
 import type { ActiveRun, CheckingRun } from './run.ts';
 import { inDue, inWorking } from './run.ts';
-import { lastExecutorShift } from './view.ts';
 
-/** The doubts that the executor could still clear. */
-function doubtsOfWork(run: ActiveRun, { weakened }: EventOf<'inspected'>): Doubt[] {
+const commandsOf = (checks: Check[]): string[] => [...new Set(checks.map(({ command }) => command))];
+
+/** The doubts that are for the planner to judge. */
+function doubtsOfWork(run: ActiveRun, { weakened: files }: EventOf<'inspected'>): Doubt[] {
   if (run.handed_off_at === null) return [];
-  const files = weakened.filter(({ path }) => !planNames(run.plan, path));
   const items = itemsOf(run)
     .filter((item) => isUntouched(run, item))
     .map(({ number, text }) => ({ number, files: filesNamedIn(text) }));
@@ -28,6 +28,16 @@ function doubtsOfWork(run: ActiveRun, { weakened }: EventOf<'inspected'>): Doubt
     ...(files.length > 0 ? [{ kind: 'weakened', files } as const] : []),
     ...(items.length > 0 ? [{ kind: 'untouched', items } as const] : []),
   ];
+}
+
+/** A flaky check proves nothing of its item. That leaves the item's files to go by, or else the planner's word. */
+function doubtsOfFlakyChecks(run: ActiveRun): Doubt[] {
+  const isShown = (item: Item): boolean =>
+    item.ticked || (filesNamedIn(item.text).length > 0 ? !isUntouched(run, item) : isAccepted(run));
+  const flaky = itemsOf(run)
+    .filter((item) => item.state !== 'skipped')
+    .flatMap((item) => checksOfItem(run, item).filter((check) => isFlaky(run, check) && !isShown(item)));
+  return commandsOf(flaky).map((command) => ({ kind: 'flaky', command }));
 }
 
 function doubtsOfRun(run: ActiveRun, checks: Check[]): Doubt[] {
@@ -39,7 +49,11 @@ function doubtsOfRun(run: ActiveRun, checks: Check[]): Doubt[] {
     snapshot_lost: files.lost,
   };
   const standing = run.doubts.filter(({ kind }) => kind !== 'check_corrected' || config.checks.length === 0);
-  return [...standing, ...Object.entries(facts).flatMap(([kind, holds]) => (holds ? [{ kind } as Doubt] : []))];
+  return [
+    ...standing,
+    ...doubtsOfFlakyChecks(run),
+    ...Object.entries(facts).flatMap(([kind, holds]) => (holds ? [{ kind } as Doubt] : [])),
+  ];
 }
 
 /** The gate has passed, so an item is done whether or not its files were seen to change. */
@@ -50,14 +64,26 @@ function withProvenItems(run: ActiveRun, checks: Check[]): ActiveRun {
   return withItems(run, (item) => (item.state === 'open' && hasPassed(item) ? { ...item, state: 'passed' } : item));
 }
 
+function reviewOf(run: ActiveRun): Summary['review'] {
+  const { verdict } = run.review;
+  if (verdict?.kind === 'accepted' && isAccepted(run)) return { by: verdict.by };
+  const lacking = run.files.changed_since_handoff || run.shift.role !== 'finisher' ? whyNoReview(run) : null;
+  return lacking && { lacking };
+}
+
 /** A planner that finishes a job with no check to gate it claims no evidence. */
-function lastWord(run: ActiveRun, checks: Check[], found: Doubt[], files: LineCount[]): Summary {
+function lastWord(run: ActiveRun, checks: Check[], doubts: Doubt[], files: LineCount[]): Summary {
   const isPlanners = run.shift.role === 'finisher';
   const summary = summaryOf(run, isPlanners ? 'finished_by_planner' : 'complete', files);
   if (isPlanners && checks.length === 0) return summary;
-  const doubts = [...found, ...doubtsOfRun(run, checks)];
-  const passed = checks.filter((check) => verdictOn(run, check) === 'passed').map(({ command }) => command);
-  return { ...summary, evidence: doubts.length > 0 ? 'unverified' : 'verified', doubts, passed: [...new Set(passed)] };
+  return {
+    ...summary,
+    evidence: doubts.length > 0 ? 'unverified' : 'verified',
+    doubts,
+    passed: commandsOf(checks.filter((check) => verdictOn(run, check) === 'passed' && !flawOf(run, check))),
+    flaky: commandsOf(checks.filter((check) => isFlaky(run, check))),
+    review: reviewOf(run),
+  };
 }
 
 export function inspected(before: CheckingRun, event: EventOf<'inspected'>): Step {
@@ -68,16 +94,22 @@ export function inspected(before: CheckingRun, event: EventOf<'inspected'>): Ste
   const finding = examine(run, checks, null, at);
   // Another hook may have changed the record while the files were being read.
   if (finding.kind !== 'passed') return judge(run, null, before.round.ran, at);
-  const clearable = doubtsOfWork(run, event);
-  if (clearable.length > 0 && role === 'executor' && !run.warned && run.work.state !== 'gone')
-    return step({ ...run, warned: true }, instruct({ kind: 'doubts', doubts: clearable }));
-  const wantsReview = run.config.review && role !== 'finisher' && role !== 'reviewer';
-  if (wantsReview && lastExecutorShift(run)?.launch.kind !== 'manual-model')
+
+  const ofWork = isAccepted(run) ? [] : doubtsOfWork(run, event);
+  const flaws = finding.doubts.filter(({ kind }) => kind === 'no_test' || kind === 'hidden_status');
+  const untold = [...ofWork, ...flaws].filter(({ kind }) => !run.warned.includes(kind));
+  if (untold.length > 0 && role === 'executor' && run.work.state !== 'gone')
     return step(
-      inDue(afterShift(run, { kind: 'done' }, at), { role: 'reviewer', words: null }),
-      notify({ kind: 'reviewing' }),
+      { ...run, warned: [...run.warned, ...untold.map(({ kind }) => kind)] },
+      instruct({ kind: 'doubts', doubts: untold }),
     );
+
+  const doubts = [...ofWork, ...finding.doubts, ...doubtsOfRun(run, checks)];
+  if (!isAccepted(run) && whyNoReview(run) === null) {
+    const done = afterShift(withReview(run, { doubts, failure: null }), { kind: 'done' }, at);
+    return step(inDue(done, { role: 'reviewer', words: null }), notify({ kind: 'reviewing' }));
+  }
   const proven = withProvenItems(run, checks);
-  const summary = lastWord(proven, checks, [...clearable, ...finding.doubts], event.files);
-  return adding(finish(proven, summary), ...(wantsReview ? [notify({ kind: 'review_by_hand' })] : []));
+  const end = finish(proven, lastWord(proven, checks, [...doubtsOfReview(run), ...doubts], event.files));
+  return role === 'reviewer' && run.last_words ? adding(end, { type: 'repeat_last_words', text: run.last_words }) : end;
 }

@@ -1,9 +1,10 @@
 // What can be told of a run without changing it.
 
 import { canonicalModel } from '../models.ts';
+import { startsWithRedTest } from './items.ts';
 import type { Evidence } from './ledger.ts';
 import type { Doubt, Reason } from './reasons.ts';
-import { checksOfItem, verdictOn, worstOf } from './results.ts';
+import { checksOfItem, flawOf, verdictOn, worstOf } from './results.ts';
 import type { EndedShift, Round, Run, RunCommon } from './run.ts';
 import { isActive } from './run.ts';
 import type { HandoffPoint } from './settings.ts';
@@ -98,7 +99,8 @@ export function checkpointDoubt(run: RunCommon): Doubt | null {
   // A checkpoint from an older version has no tree to compare with.
   if (run.results.length === 0 && first.state === 'passed' && run.files.change_count === 0) return null;
   const verdict = worstOf(checksOfItem(run, first).map((check) => verdictOn(run, check)));
-  if (verdict === 'passed') return null;
+  if (verdict === 'passed') return checksOfItem(run, first).flatMap((check) => flawOf(run, check) ?? [])[0] ?? null;
+  if (verdict === 'failed' && startsWithRedTest(run)) return { kind: 'task_1_red' };
   if (verdict === 'unreported') return { kind: 'no_exit_status' };
   return { kind: verdict === 'failed' ? 'task_1_failed' : 'task_1_outdated' };
 }

@@ -13,6 +13,7 @@ import { itemsLeft, itemsOf, withItems, withSkipped, withStates } from './items.
 import type { Item } from './ledger.ts';
 import type { Proposal } from './plans.ts';
 import { FEWEST_ITEMS_WORTH_A_HANDOFF, lengthDefects, proposalIn, withPlan } from './plans.ts';
+import { withReview } from './review.ts';
 import type { DueRun, PlanningRun, Run, WaitingRun } from './run.ts';
 import { inDue, inWaiting, isActive } from './run.ts';
 import type { Order } from './shift.ts';
@@ -153,6 +154,6 @@ export function undone(run: Run, all: boolean): Run {
     return { ...item, ticked, state: isSeen && !ticked ? 'open' : item.state };
   });
   if (reopened.phase !== 'waiting' && reopened.phase !== 'due') return reopened;
-  const waiting = { ...asWaiting(reopened), edited: [] };
+  const waiting = withReview({ ...asWaiting(reopened), edited: [] }, { verdict: null });
   return waiting.next.role === 'reviewer' ? { ...waiting, next: NEW_ATTEMPT } : waiting;
 }

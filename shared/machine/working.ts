@@ -1,6 +1,6 @@
 // A shift's model at work: what it says, which model answers, and how its turn ends.
 
-import { LONGEST_JOB_WAIT_MS, MAX_REMINDERS } from '../limits.ts';
+import { LONGEST_JOB_WAIT_MS, MAX_REMINDERS, MAX_TASK_CHARS } from '../limits.ts';
 import { matchModel } from '../models.ts';
 import { readMarkers } from '../plan/markers.ts';
 import { isApproval, mentionsNumber } from '../plan/words.ts';
@@ -14,11 +14,12 @@ import { atStop, awaitsJob, rebriefed } from './observing.ts';
 import type { Proposal } from './plans.ts';
 import { proposalIn, withPlan } from './plans.ts';
 import type { Doubt } from './reasons.ts';
-import { withCorrectedCheck } from './rescue.ts';
+import { withCorrectedChecks } from './rescue.ts';
 import { allChecks, verdictOn } from './results.ts';
+import { reviewerStopped, shiftBrokeOff } from './reviewing.ts';
 import type { ActiveRun, PlanningRun, WorkingRun } from './run.ts';
 import { inWorking, withWork } from './run.ts';
-import { isExecutor, launchOf } from './shift.ts';
+import { isExecutor, launchOf, worksAlone } from './shift.ts';
 import { callOf, isLaunched, withWords } from './starting.ts';
 import { awaitsManualSwitch, isAtWork } from './view.ts';
 
@@ -51,8 +52,8 @@ export function withSkips<R extends ActiveRun>(run: R, text: string): R {
 
 /** An executor's plan counts only where there is none, so that its progress reports change nothing. */
 export function workerProposed<R extends ActiveRun>(run: R, proposal: Proposal | null): R {
-  if (run.shift.role === 'rescuer') return withCorrectedCheck(run, run.shift.item, proposal);
-  return run.plan ? run : withPlan(run, proposal);
+  if (run.shift.role === 'rescuer') return withCorrectedChecks(run, run.shift.item, proposal);
+  return run.plan || run.shift.role === 'reviewer' ? run : withPlan(run, proposal);
 }
 
 /** Words typed into the root conversation reach a model that works there. A subagent is briefed again, with them. */
@@ -70,12 +71,16 @@ export function promptedDuringShift(run: ActiveRun, text: string): Step {
 
 export function workerStopped(before: WorkingRun, event: EventOf<'stopped'>): Step {
   const { message, cwd, jobs, agent, at } = event;
+  // The conversation is not where this shift's model speaks.
+  if (worksAlone(before.shift)) return endShift(before, { kind: 'gone', text: 'the review was cut short' }, at);
   const hasNotHeard = before.work.needs_brief && before.shift.words !== null && agent !== null;
   if (hasNotHeard && !event.isLast) return rebriefed(step(before), agent);
   const heard = workerProposed(withSkips(atStop(before, event), message), proposalIn(message, cwd));
-  const run = { ...heard, shift: { ...heard.shift, words: null } };
+  const last_words = (isExecutor(heard.shift) && message.slice(0, MAX_TASK_CHARS)) || heard.last_words;
+  const run = { ...heard, last_words, shift: { ...heard.shift, words: null } };
   const { end } = readMarkers(message);
   if (end?.kind === 'question') return endShift(run, { kind: 'question', text: end.text }, at);
+  if (run.shift.role === 'reviewer') return reviewerStopped(run, message, at);
   // What it leaves running as it claims an end is not something that it waits for.
   if (end) return judge(withWork(run, { jobs: [] }), end.kind === 'complete' ? null : end.reason, [], at);
 
@@ -92,6 +97,7 @@ export function workerStopped(before: WorkingRun, event: EventOf<'stopped'>): St
 
 export function workerModelSeen(run: ActiveRun, { model, answered, at }: EventOf<'model_seen'>): Step {
   const { shift } = run;
+  if (shift.role === 'reviewer') return step({ ...run, shift: { ...shift, model_seen: model } });
   if (!isExecutor(shift) || shift.model_seen === model) return step(run);
   const seen: ActiveRun = { ...run, shift: { ...shift, model_seen: model } };
   const match = matchModel(shift.executor, model, run.planner.model);
@@ -106,5 +112,5 @@ export function workerModelSeen(run: ActiveRun, { model, answered, at }: EventOf
 export function brokeOffDuringShift(run: ActiveRun, { agent, reason, at }: EventOf<'broke_off'>): Step {
   const isUnlaunched = callOf(run) !== null && !isLaunched(run);
   const goesWithRoot = agent === null && (isUnlaunched || launchOf(run.shift)?.kind === 'direct');
-  return isAtWork(run, agent) || goesWithRoot ? endShift(run, reason, at) : step(run);
+  return isAtWork(run, agent) || goesWithRoot ? shiftBrokeOff(run, reason, at) : step(run);
 }

@@ -5,18 +5,23 @@ import { changedPaths } from '../machine/files.ts';
 import { failuresOfItem } from '../machine/gate.ts';
 import { isLeft, itemsOf } from '../machine/items.ts';
 import type { Reason } from '../machine/reasons.ts';
+import { itemsThatCannotStart } from '../machine/rescue.ts';
+import { allChecks, resultsOf } from '../machine/results.ts';
+import { standingRework } from '../machine/review.ts';
 import type { ActiveRun, Item, Run } from '../machine/run.ts';
 import type { ExecutorShift } from '../machine/shift.ts';
 import { isExecutor } from '../machine/shift.ts';
-import { lastExecutorShift } from '../machine/view.ts';
+import { checkpointDoubt, lastExecutorShift } from '../machine/view.ts';
 import { asSpan } from '../plan/markdown.ts';
 import { INCOMPLETE_MARKER, SKIPPED_MARKER } from '../plan/markers.ts';
 import { buildPacket } from '../plan/packet.ts';
 import { lines } from '../text/display.ts';
 import { describeReason } from './causes.ts';
-import { failureReport, fenced, itemLine, itemsInPlay, remainingList, section } from './lists.ts';
+import { failureReport, fenced, itemLine, itemsInPlay, remainingList, section, userCommands } from './lists.ts';
 import { type PlanForm, WRITE_THE_PLAN } from './planner-prompts.ts';
 import { HOW_TO_END } from './reminders.ts';
+import type { Changes } from './review-request.ts';
+import { reviewRequest } from './review-request.ts';
 import { TAG } from './tag.ts';
 
 const RULES = `${TAG} You are the executor for this job. Planning is over, and the planning instructions do not apply to you.
@@ -69,7 +74,8 @@ const withOutput = (reason: Reason): string =>
 
 function lastBlocker({ shift, shifts }: ActiveRun): string | false {
   const reason = shifts.at(-1)?.reason;
-  if (!reason || (isExecutor(shift) && shift.continues) || reason.kind === 'done') return false;
+  if (!reason || (isExecutor(shift) && shift.continues) || reason.kind === 'done' || reason.kind === 'sent_back')
+    return false;
   return `${TAG} Deal with this first. The last attempt ended because ${withOutput(reason)}\n`;
 }
 
@@ -92,6 +98,9 @@ function progress(run: ActiveRun, form: PlanForm): string {
     done &&
       `Done, and not to be redone: item ${done}.${doneChecks.length > 0 ? ` Still to pass at the end: ${doneChecks.join(', ')}` : ''}`,
     skipped && `Dropped by the user, and recorded as such: item ${skipped}. Leave that out.`,
+    run.shifts.length === 0 &&
+      checkpointDoubt(run)?.kind === 'task_1_red' &&
+      "Item 1's test is written, and is meant to fail until the other items are done. Leave it as it is.",
     run.plan.excuse && `The planner could not check item 1: ${run.plan.excuse}`,
   );
 }
@@ -114,6 +123,22 @@ function situation({ shifts }: ActiveRun): string | false {
   );
 }
 
+function rework(run: ActiveRun): string | false {
+  const text = standingRework(run);
+  return (
+    text !== null &&
+    `\nThe planner has reviewed the work, and sends it back. Put this right, and keep the rest:\n${text}`
+  );
+}
+
+const failedBefore = (run: ActiveRun): string[] => [
+  ...new Set(
+    allChecks(run)
+      .filter((check) => resultsOf(run, check).some(({ failed_before }) => failed_before))
+      .map(({ command }) => command),
+  ),
+];
+
 function executorBrief(run: ActiveRun, shift: ExecutorShift, form: PlanForm): string {
   const { plan, config } = run;
   const earlier = shift.continues
@@ -125,9 +150,14 @@ function executorBrief(run: ActiveRun, shift: ExecutorShift, form: PlanForm): st
     shift.launch.kind === 'direct' && shift.context === 'full' && IN_A_FORK,
     config.executor_provider && 'The planner had other tools than you. Call only your own.',
     situation(run),
+    rework(run),
     userWords(run),
     progress(run, form),
-    section("The user's own checks, which must pass too", config.checks),
+    section("The user's own checks, which must pass too", userCommands(run)),
+    section(
+      'These checks failed before any file was changed, so a cause may be older than this job',
+      failedBefore(run),
+    ),
     section(
       run.files.changed_since_handoff
         ? 'Earlier attempts left their edits in place; keep what they finished'
@@ -150,6 +180,10 @@ function rescuerBrief(run: ActiveRun, rescued: number): string {
     item && failureReport(failuresOfItem(run, item)),
     lastExecutorShift(run)?.launch.kind !== 'swap' &&
       section('You have not seen its work. The files changed so far', changedPaths(run.files)),
+    section(
+      'The checks of these items cannot start either. Write them again too, with their numbers',
+      itemsThatCannotStart(run, rescued).map((other) => itemLine(other)),
+    ),
     `Mend this item alone, in about ${RESCUE_REQUESTS} requests; the executor does the rest. Weaken no test. If the check itself is wrong, write the item again in your last message, in the form above and with the right command. Run the check, unpiped, and end your turn; or end with "${INCOMPLETE_MARKER}:" and the reason.`,
     userWords(run),
   );
@@ -159,22 +193,19 @@ function plannerBrief(run: ActiveRun, job: string): string {
   return lines(
     lastBlocker(run),
     `${TAG} ${job}`,
-    section("The user's own checks, which must pass at the end", run.config.checks),
+    section("The user's own checks, which must pass at the end", userCommands(run)),
     userWords(run),
   );
 }
 
-export function briefFor(run: ActiveRun, form: PlanForm): string {
+export function briefFor(run: ActiveRun, form: PlanForm, changes: Changes | null): string {
   switch (run.shift.role) {
     case 'executor':
       return executorBrief(run, run.shift, form);
     case 'rescuer':
       return rescuerBrief(run, run.shift.item);
     case 'reviewer':
-      return plannerBrief(
-        run,
-        'The executor has finished, and you have one turn as reviewer. Read the diff and compare it with the task and the plan: look for missed work, weakened tests and broken conventions. Fix and check small faults, and report the rest briefly.',
-      );
+      return reviewRequest(run, changes);
     case 'finisher':
       return plannerBrief(
         run,

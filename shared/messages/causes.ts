@@ -55,6 +55,8 @@ export function describeReason(reason: Reason, worker: 'planner' | 'executor' = 
       return `the ${worker} asks: ${reason.text}`;
     case 'files_unreadable':
       return `the project's files could not be compared. ${reason.text}`;
+    case 'sent_back':
+      return `the planner sent the work back: ${clip(reason.text, 600)}`;
     case 'no_marker':
       return 'the executor kept stopping without a marker';
     case 'no_change':
@@ -70,7 +72,8 @@ export function describeReason(reason: Reason, worker: 'planner' | 'executor' = 
     case 'checks_failed':
       return someOf(
         reason.failures.map(
-          ({ command, item }) => `${item === null ? 'your' : `item ${item}'s`} check ${quoted(command)} failed`,
+          ({ command, item, failed_before, cannot_start }) =>
+            `${item === null ? 'your' : `item ${item}'s`} check ${quoted(command)} ${cannot_start ? 'could not start' : 'failed'}${failed_before ? ' (it failed before the first edit too)' : ''}`,
         ),
         '; ',
       );
@@ -103,6 +106,8 @@ const PLAIN_DOUBTS = {
   no_exit_status: 'the host did not report whether a check passed',
   no_git: 'git is not on the PATH, so ignored files cannot be told from the project',
   snapshot_lost: 'a snapshot of the files was lost or damaged, so earlier changes could not be examined',
+  no_verdict: 'the planner gave no verdict',
+  task_1_red: 'task 1 is a test, which fails until the rest is done',
   task_1_open: 'task 1 is begun, and not yet checked',
   task_1_by_hand: "task 1's check is not a command",
   task_1_outdated: "files have changed since task 1's check passed",
@@ -129,6 +134,14 @@ export function describeDoubt(doubt: Doubt): string {
       return `the planner could not check task 1: ${clip(doubt.text)}`;
     case 'unsettled':
       return `the checks keep changing files after ${quoted(doubt.command)} has passed`;
+    case 'no_test':
+      return `${quoted(doubt.command)} ran no test`;
+    case 'hidden_status':
+      return `the exit status of ${quoted(doubt.command)} cannot show a failure`;
+    case 'flaky':
+      return `${quoted(doubt.command)} is flaky, and nothing else shows that its item was done`;
+    case 'sent_back':
+      return `the planner sent the work back, and that stands: ${clip(doubt.text, 300)}`;
     default:
       return PLAIN_DOUBTS[doubt.kind];
   }

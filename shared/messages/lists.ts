@@ -2,6 +2,7 @@
 
 import { isLeft, itemsOf } from '../machine/items.ts';
 import type { Failure } from '../machine/reasons.ts';
+import { userChecks } from '../machine/results.ts';
 import type { Item, Run } from '../machine/run.ts';
 import { fenceFor } from '../plan/markdown.ts';
 import { bullets, lines } from '../text/display.ts';
@@ -36,11 +37,16 @@ export function fenced(text: string): string {
   return `${fence}\n${text}\n${fence}`;
 }
 
+/** The user's own checks, as they have to be run. */
+export const userCommands = (run: Run): string[] => userChecks(run).map(({ command }) => command);
+
 export function failureReport(failures: Failure[]): string {
-  const report = ({ command, item, output }: Failure): string =>
+  const report = ({ command, item, output, output_file, failed_before, cannot_start }: Failure): string =>
     lines(
-      `${item === null ? "The user's check" : `Item ${item}'s check`} failed: ${command}`,
+      `${item === null ? "The user's check" : `Item ${item}'s check`} ${cannot_start ? 'could not start' : 'failed'}: ${command}`,
       output.trim() && fenced(output.trim()),
+      output_file && `The whole output is in ${output_file}`,
+      failed_before && 'It failed before the first edit too, so the cause may be older than this job.',
     );
   return failures.map(report).join('\n');
 }

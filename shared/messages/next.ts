@@ -77,6 +77,7 @@ export function standing(run: Run | null): string {
   if (isAtCheckpoint(run)) return 'The checkpoint is waiting for you.';
   if (waitingFor(run) === 'answer') return 'A question is waiting for your answer.';
   if (isActive(run)) return duringShift(run);
+  if ('next' in run && run.next.role === 'reviewer') return 'The work is waiting for its review.';
   if (run.phase !== 'planning') return 'The last attempt ended before the plan was done.';
   if (obstacleOf(run)) return 'Planning has stalled.';
   return run.plan

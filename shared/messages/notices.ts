@@ -1,6 +1,7 @@
 import type { Notice, Obstacle } from '../machine/effects.ts';
 import { itemsLeft } from '../machine/items.ts';
 import type { Reason } from '../machine/reasons.ts';
+import { standingRework } from '../machine/review.ts';
 import type { RouteChoice } from '../machine/routes.ts';
 import { isActive, type Run } from '../machine/run.ts';
 import type { AutoMode, Executor } from '../machine/settings.ts';
@@ -8,7 +9,7 @@ import type { Role } from '../machine/shift.ts';
 import { isExecutor } from '../machine/shift.ts';
 import { handoffPoint } from '../machine/view.ts';
 import { describeModel } from '../models.ts';
-import { count, lines } from '../text/display.ts';
+import { clip, count, lines } from '../text/display.ts';
 import { describeReason, quoted } from './causes.ts';
 import { nextLine, standing, type Voice } from './next.ts';
 import { describeSummary } from './summary.ts';
@@ -79,7 +80,8 @@ function handingOff(notice: WithRoute & { token: string }, run: Run, voice: Voic
   const { executor, attempt, continues } = run.shift;
   const { route } = notice.choice;
   const last = run.shifts.at(-1)?.reason;
-  const left = itemsLeft(run).length > 0 ? `: ${count(itemsLeft(run).length, 'item')} left` : '';
+  const left =
+    itemsLeft(run).length > 0 && standingRework(run) === null ? `: ${count(itemsLeft(run).length, 'item')} left` : '';
   if (continues && route !== 'manual-model') return `${describeModel(executor)} goes on${left}.`;
   const { skipped, direct, context } = notice.choice;
   const isUsual = skipped.length === 0 && (route === 'swap' || (direct && context === 'full'));
@@ -174,8 +176,8 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
       return 'No handoff: too little is left to be worth one, so the planner finishes the job itself.';
     case 'reviewing':
       return 'The checks pass. The planner now reviews the change.';
-    case 'review_by_hand':
-      return 'Then ask it to review the change.';
+    case 'sent_back':
+      return `The planner sends the work back: ${clip(notice.text, 600)}`;
     case 'handoff_gone':
       return 'That handoff is no longer waiting.';
     case 'rescuing':

@@ -8,10 +8,13 @@ import {
   doubtsPrompt,
   noChangePrompt,
   noMarkerPrompt,
+  notReworkedPrompt,
   RESCUE_ENDS,
   runChecksPrompt,
   STAND_DOWN,
 } from './reminders.ts';
+import type { Changes } from './review-request.ts';
+import { NO_VERDICT } from './review-request.ts';
 
 /** What differs between the hosts in a prompt. */
 export interface Dialect {
@@ -20,8 +23,13 @@ export interface Dialect {
   planForm: planner.PlanForm;
 }
 
-/** Empty for a prompt about a run that has gone meanwhile. */
-export function wordPrompt(prompt: Prompt, run: Run | null, { prefix, planForm }: Dialect): string {
+/** Empty for a prompt about a run that has gone meanwhile. `changes` are for a reviewer's brief. */
+export function wordPrompt(
+  prompt: Prompt,
+  run: Run | null,
+  { prefix, planForm }: Dialect,
+  changes: Changes | null = null,
+): string {
   const ofRun = (word: (run: Run) => string): string => (run ? word(run) : '');
   switch (prompt.kind) {
     case 'text':
@@ -51,17 +59,21 @@ export function wordPrompt(prompt: Prompt, run: Run | null, { prefix, planForm }
     case 'rejected':
       return planner.rejectionPrompt(prompt.defects);
     case 'brief':
-      return isActive(run) ? briefFor(run, planForm) : '';
+      return isActive(run) ? briefFor(run, planForm, changes) : '';
     case 'no_marker':
       return ofRun(noMarkerPrompt);
     case 'no_change':
       return ofRun(noChangePrompt);
+    case 'not_reworked':
+      return ofRun(notReworkedPrompt);
+    case 'no_verdict':
+      return NO_VERDICT;
     case 'rescue_ends':
       return RESCUE_ENDS;
     case 'run_checks':
-      return runChecksPrompt(prompt.lines);
+      return runChecksPrompt(prompt.lines, run);
     case 'checks_failed':
-      return checksFailedPrompt(prompt.failures);
+      return checksFailedPrompt(prompt.failures, run);
     case 'doubts':
       return doubtsPrompt(prompt.doubts);
     case 'standing':

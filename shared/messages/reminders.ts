@@ -1,13 +1,29 @@
 // What a model is told when the gate sends it back.
+
 import type { Doubt, Failure } from '../machine/reasons.ts';
+import { reworkOfTheseFiles } from '../machine/review.ts';
 import type { Run } from '../machine/run.ts';
+import { isActive } from '../machine/run.ts';
 import { COMPLETE_MARKER, INCOMPLETE_MARKER, QUESTION_MARKER } from '../plan/markers.ts';
 import { bullets, lines } from '../text/display.ts';
 import { describeDoubt } from './causes.ts';
 import { failureReport, fenced, remainingList } from './lists.ts';
 import { TAG } from './tag.ts';
 
-export const HOW_TO_END = `End with ${COMPLETE_MARKER} on its own line once every item is done, with "${INCOMPLETE_MARKER}:" and the reason if you cannot finish, or with "${QUESTION_MARKER}:" and the question if only the user can decide.`;
+export const HOW_TO_END = `Once every item is done, end with a short summary of the whole job and ${COMPLETE_MARKER} on its own line. Or end with "${INCOMPLETE_MARKER}:" and the reason if you cannot finish, or with "${QUESTION_MARKER}:" and the question if only the user can decide.`;
+
+/** A reviewer has given its verdict, which holds until it changes a file. */
+const howToEnd = (run: Run | null): string =>
+  isActive(run) && run.shift.role === 'reviewer'
+    ? 'Then end your turn. If you have changed a file, give your verdict again.'
+    : HOW_TO_END;
+
+export const notReworkedPrompt = (run: Run): string =>
+  lines(
+    `${TAG} Not complete: the files are just as the planner sent them back. It said:`,
+    reworkOfTheseFiles(run),
+    HOW_TO_END,
+  );
 
 export const noMarkerPrompt = (run: Run): string =>
   lines(`${TAG} You stopped without a marker. Go on with the list.`, run.plan && remainingList(run), HOW_TO_END);
@@ -19,25 +35,25 @@ export const noChangePrompt = (run: Run): string =>
     HOW_TO_END,
   );
 
-export const runChecksPrompt = (commands: string[]): string =>
+export const runChecksPrompt = (commands: string[], run: Run | null): string =>
   lines(
     `${TAG} These checks have not been seen to pass on the files as they are now. Run each as a shell command of its own, exactly as written, with no pipe or wrapper, and wait for it to exit, however long it takes.`,
     ...commands.map(fenced),
-    `Mend what fails. ${HOW_TO_END}`,
+    `Mend what fails. ${howToEnd(run)}`,
   );
 
-export const checksFailedPrompt = (failures: Failure[]): string =>
+export const checksFailedPrompt = (failures: Failure[], run: Run | null): string =>
   lines(
     `${TAG} Not complete yet.`,
     failureReport(failures),
-    `Mend the cause, not the check, and run it again. ${HOW_TO_END}`,
+    `Mend the cause, not the check, and run it again. ${howToEnd(run)}`,
   );
 
 export const doubtsPrompt = (doubts: Doubt[]): string =>
   lines(
     `${TAG} The checks pass, but prove less than they seem to:`,
     bullets(doubts.map(describeDoubt)),
-    `Put that right. If it is as it should be, say why; the run then ends unverified. ${HOW_TO_END}`,
+    `Put that right, unless the task calls for it: then leave it, and say why. ${HOW_TO_END}`,
   );
 
 export const RESCUE_ENDS = `${TAG} Your requests for this item are nearly spent. Run its check and end your turn, or end with "${INCOMPLETE_MARKER}:" and the reason.`;

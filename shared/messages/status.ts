@@ -39,7 +39,16 @@ export interface Status {
   next: string;
   last_run: Pick<
     HistoryEntry,
-    'outcome' | 'evidence' | 'warning' | 'route' | 'models_seen' | 'ended_at' | 'items' | 'changed_files'
+    | 'outcome'
+    | 'evidence'
+    | 'warning'
+    | 'route'
+    | 'models_seen'
+    | 'ended_at'
+    | 'items'
+    | 'changed_files'
+    | 'review'
+    | 'reworks'
   > | null;
 }
 
@@ -78,10 +87,18 @@ function runLines(status: Status): (string | false | null)[] {
   ];
 }
 
+const reviewed = ({ outcome, review }: NonNullable<Status['last_run']>): string[] =>
+  outcome === 'complete' ? [review ? 'reviewed' : 'not reviewed'] : [];
+
 /** `elsewhere` are lines on this project's unfinished runs in other sessions. */
 export function renderStatus(status: Status, elsewhere: string[] = []): string {
   const last = status.last_run;
-  const lastRun = last && [explained(describeOutcome(last), last.warning), ...last.models_seen, ago(last.ended_at)];
+  const lastRun = last && [
+    explained(describeOutcome(last), last.warning),
+    ...reviewed(last),
+    ...last.models_seen,
+    ago(last.ended_at),
+  ];
   return lines(
     `${status.phase}. ${status.summary}`,
     ...(status.phase === 'idle' ? [lastRun && `Last run: ${lastRun.join(', ')}`] : runLines(status)),

@@ -24,14 +24,33 @@ function headline({ outcome, model, evidence, doubts }: Summary): string {
   return `No handoff: too little was left to be worth one, so the planner finished the job itself${result}.`;
 }
 
+const UNREVIEWED = {
+  off: 'the review is turned off',
+  no_planner: 'it was handed off with no planner',
+  by_hand: 'the models were switched by hand. Switch back, and ask yours to read it',
+  no_verdict: 'the planner gave no verdict',
+  planner_finished: 'the planner finished it itself',
+};
+
+function reviewLine({ review }: Summary): string | null {
+  if (!review) return null;
+  if ('by' in review) return `The change was reviewed by ${review.by ?? 'the planner'}, which accepted it.`;
+  const { lacking } = review;
+  const why =
+    lacking.kind === 'failed' ? `the planner could not be reached (${clip(lacking.text)})` : UNREVIEWED[lacking.kind];
+  return `The change was not reviewed: ${why}.`;
+}
+
 export function describeSummary(summary: Summary): string {
-  const { passed, byHand, skipped, rescued, files } = summary;
+  const { passed, flaky, reworks, byHand, skipped, rescued, files } = summary;
   return lines(
     headline(summary),
     passed.length > 0 && `Passed: ${someOf(passed.map(quoted))}`,
+    flaky.length > 0 && `Both failed and passed on the same files, and so is flaky: ${someOf(flaky.map(quoted))}`,
+    reviewLine(summary),
+    ...reworks.map((text) => `Sent back: ${clip(text, 300)}`),
     ...byHand.map(
-      ({ number, text, check }) =>
-        `Left to you: item ${number}, ${clip(text, 80)}${check ? ` (${clip(check, 120)})` : ''}`,
+      ({ number, text, check }) => `Left to you: item ${number}, ${clip(text)}${check ? ` (${clip(check)})` : ''}`,
     ),
     skipped.length > 0 && `Skipped: ${skipped.map((number) => `item ${number}`).join(', ')}`,
     rescued.length > 0 && `Rescued by the planner: ${rescued.map((number) => `item ${number}`).join(', ')}`,

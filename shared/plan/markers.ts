@@ -6,6 +6,10 @@ export const INCOMPLETE_MARKER = 'PREWALK_INCOMPLETE';
 export const QUESTION_MARKER = 'PREWALK_QUESTION';
 export const GO_MARKER = 'PREWALK_GO';
 export const SKIPPED_MARKER = 'PREWALK_SKIPPED';
+export const ACCEPT_MARKER = 'PREWALK_ACCEPT';
+export const REWORK_MARKER = 'PREWALK_REWORK';
+
+const LONGEST_REWORK = 6000;
 
 export interface Markers {
   end: { kind: 'complete' } | { kind: 'incomplete'; reason: string } | { kind: 'question'; text: string } | null;
@@ -13,10 +17,10 @@ export interface Markers {
   skipped: number[];
 }
 
-const BARE = new RegExp(`^(${COMPLETE_MARKER}|${GO_MARKER})[\\s*_\`.!。✅✓✔\uFE0F\\]>]*$`);
-const COMPLETE_WITH_WORDS = new RegExp(`^(${COMPLETE_MARKER})[*_\`]*(?::| [–—-]) `);
+const BARE = new RegExp(`^(${COMPLETE_MARKER}|${GO_MARKER}|${ACCEPT_MARKER})[\\s*_\`.!。✅✓✔\uFE0F\\]>]*$`);
+const COMPLETE_WITH_WORDS = new RegExp(`^(${COMPLETE_MARKER}|${ACCEPT_MARKER})[*_\`]*(?::| [–—-]) `);
 const WITH_WORDS = new RegExp(
-  `^(${INCOMPLETE_MARKER}|${QUESTION_MARKER}|${SKIPPED_MARKER})[*_\`]*(?:\\s*[:：–—.-][*_]*(.*)| ((?:#?\\d|\\().*)|\\s*)$`,
+  `^(${INCOMPLETE_MARKER}|${QUESTION_MARKER}|${SKIPPED_MARKER}|${REWORK_MARKER})[*_\`]*(?:\\s*[:：–—.-][*_]*(.*)| ((?:#?\\d|\\().*)|\\s*)$`,
 );
 const AFTER_SENTENCE =
   /(?:[.!?][*_)"]{0,2} |[。！？✅]|^[*_]{0,2}(?:Status|Result)[*_]{0,2}:|\b[Dd]one [–—-] |^PREWALK_SKIPPED: [\d, ]{0,40}\d )[\s*_`✅]{0,4}(?=PREWALK_)/gu;
@@ -87,4 +91,34 @@ export function readMarkers(message: string): Markers {
     end = { kind: 'incomplete', reason: clip(wordsOf(INCOMPLETE_MARKER)[0] ?? 'no reason given', 500) };
   }
   return { end, go: has(GO_MARKER), skipped: [...new Set(skipped)].sort((a, b) => a - b) };
+}
+
+/** Text that a reviewer is shown, with nothing in it that would read as a verdict if it were repeated. */
+export const withoutVerdicts = (text: string): string => text.replace(/PREWALK(\\?_)(?=ACCEPT|REWORK)/g, 'PREWALK($1)');
+
+/**
+ * Sending back counts wherever the reviewer says it, with all that follows it, or else all that came before. An
+ * acceptance has to open or end the message, and in the reviewer's own words: not as code, a quotation or a line of a diff.
+ */
+export function readVerdict(message: string): { kind: 'accept' } | { kind: 'rework'; text: string } | null {
+  const rows = spokenRows(message);
+  const rework = rows.find((row) => /^[\W_]*PREWALK_REWORK/.test(row));
+  if (rework !== undefined) {
+    const whole = message.replaceAll('\\_', '_');
+    const at = Math.max(whole.indexOf(rework.trim()), 0);
+    const after = whole
+      .slice(whole.indexOf(REWORK_MARKER, at) + REWORK_MARKER.length)
+      .replace(/^[*_`]*\s*[:：–—.-]?[*_]*/, '');
+    const text = withoutVerdicts(after.trim() || whole.slice(0, at).trim() || 'no reason given');
+    return { kind: 'rework', text: text.slice(0, LONGEST_REWORK) };
+  }
+  const lines = linesOf(rowsOf(message.replaceAll('\\_', '_'))).filter(({ text, code }) => code || text);
+  const accepts = ([line, row]: [(typeof lines)[number] | undefined, string | undefined]): boolean =>
+    line !== undefined &&
+    !line.code &&
+    line.indent < 4 &&
+    !/^[>+-]/.test(line.text) &&
+    line.text.includes(ACCEPT_MARKER) &&
+    markerOn(row ?? '')?.name === ACCEPT_MARKER;
+  return accepts([lines[0], rows[0]]) || accepts([lines.at(-1), rows.at(-1)]) ? { kind: 'accept' } : null;
 }

@@ -45,7 +45,10 @@ export function entryOf(session: string, { run, summary }: Ending, at: number): 
     planner_shifts: shifts.flatMap(({ role, ...shift }) =>
       role === 'executor' ? [] : { role, from: shift.requested_at, to: 'ended_at' in shift ? shift.ended_at : at },
     ),
+    review: summary.review && 'by' in summary.review ? 'accepted' : null,
+    reworks: summary.reworks.length,
     asides: run.asides,
+    unlogged: run.unlogged,
     work: { spans, authored, by_products },
   };
 }

@@ -15,7 +15,7 @@ import { clip, lines } from '../text/display.ts';
 import type { Host } from './host.ts';
 import { changedFiles } from './inspection.ts';
 
-const ITEMS_SHOWN = 3;
+const ITEMS_SHOWN = 12;
 
 function advice(host: Host, { headless }: Voice, job: Job): string[] {
   try {
@@ -35,8 +35,7 @@ export async function checkpointNotice(host: Host, voice: Voice, run: Run): Prom
   const { prefix } = host;
   const offer = await host.offer(run.executor, run.config);
   const choice = chooseRoute(run.config, offer);
-  const left = itemsLeft(run);
-  const titles = left.slice(0, ITEMS_SHOWN).map(({ text }) => clip(text, 40));
+  const left = itemsLeft(run).filter(({ ticked }) => !ticked);
   const job = {
     planner: run.planner.model,
     executor: run.executor.resolved,
@@ -50,7 +49,9 @@ export async function checkpointNotice(host: Host, voice: Voice, run: Run): Prom
   return lines(
     headline(run),
     changedLine(changedFiles(host.home, run)),
-    `${left.length} left: ${titles.join('; ')}${left.length > ITEMS_SHOWN ? '; …' : ''}`,
+    `${left.length} left:`,
+    ...left.slice(0, ITEMS_SHOWN).map(({ number, text }) => `  ${number}. ${clip(text)}`),
+    left.length > ITEMS_SHOWN && `  and ${left.length - ITEMS_SHOWN} more`,
     run.phase === 'waiting' && `Executor: ${describeModel(run.executor)}, by ${describeRoute(choice)}.`,
     ...advice(host, voice, job),
     run.phase === 'waiting' && `Next: ${prefix}pw-go (or say "go", or say what to change)`,

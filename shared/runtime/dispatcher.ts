@@ -116,17 +116,19 @@ export class Dispatcher {
   /** What few events need is loaded on demand, so that hooks start quickly. */
   private world({ cwd = this.caller.cwd ?? this.project, late = false, rehearsed }: Circumstances): World {
     const { host, id, project, voice } = this;
-    const { home, prefix, planForm, endsTurns } = host;
+    const { home, prefix, planForm, endsTurns, cache } = host;
     return {
       store: { read: () => this.peek(), update: (decide, at) => this.update(decide, at) },
       snapshots: {
         look: (session, input) => (rehearsed ? rehearsed.look : lookFor({ home, project, cwd, late }, session, input)),
         inspect: async (run, commands) => (await import('./inspection.ts')).inspect(home, run, commands),
         workSoFar: async (run) => (await import('./inspection.ts')).workSoFar(home, run),
+        changesForReview: (run) =>
+          import('./inspection.ts').then(({ changesForReview }) => changesForReview(home, run)).catch(() => null),
         followRewind: async (run, since) => (await import('./rewind.ts')).followRewind(host, id, run, since),
       },
       host: {
-        ...{ prefix, planForm, endsTurns },
+        ...{ prefix, planForm, endsTurns, cache },
         prepared: (run, executor) => this.prepared(run, executor),
         launchCall: (attempt, token) => host.launchCall(attempt, token),
         begin: (effect) => host.begin(effect),

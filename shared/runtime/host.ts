@@ -1,12 +1,13 @@
 import type { PresetSource } from '../config/presets.ts';
-import type { ModelRequest, Span } from '../cost/request.ts';
 import type { Check } from '../doctor/check.ts';
 import type { EffectOf } from '../machine/effects.ts';
+import type { PlannerCache } from '../machine/events.ts';
 import type { Break } from '../machine/reasons.ts';
 import type { Offer } from '../machine/routes.ts';
 import type { ActiveRun, Planner } from '../machine/run.ts';
 import type { Settings } from '../machine/settings.ts';
 import type { PlanForm } from '../messages/planner-prompts.ts';
+import type { ModelRequest, Span } from '../model-request.ts';
 import type { ModelChoice } from '../models.ts';
 
 /** How a shift's model ended unheard: cut off, or with a last message that no hook delivered. */
@@ -33,6 +34,8 @@ export interface Host extends HostRecords {
   /** Whether the adapter ends a turn itself when a reply says `endsTurn`. Otherwise the model is asked to. */
   endsTurns: boolean;
   planForm: PlanForm;
+  /** Set where the adapter will carry out a reply's `question`. */
+  cache?: PlannerCache;
   /** The model that the root conversation is on now, as far as the host tells. */
   currentModel(): Promise<Planner>;
   /** Whether a model has answered in this conversation. */

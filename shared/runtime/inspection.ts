@@ -64,3 +64,5 @@ export function workSoFar(home: string, { id, project, files }: Run): string | f
     return false;
   }
 }
+
+export const changesForReview = (_home: string, _run: Run) => ({ patch: '', cut: [], named: [], more: 0 });

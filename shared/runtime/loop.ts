@@ -37,7 +37,13 @@ function decideOn(world: World, queue: Input[]): SessionStep & { repairs: string
   const look = wantsLook(before, last) ? world.snapshots.look(before, last) : null;
   const at = world.now();
   const after = ({ session, effects }: SessionStep, input: Input): SessionStep => {
-    const moment = { at, token: world.newToken(), audible: world.audible, look: input === last ? look : null };
+    const moment = {
+      at,
+      token: world.newToken(),
+      audible: world.audible,
+      cache: world.host.cache,
+      look: input === last ? look : null,
+    };
     const next = transition(session, { ...input, ...moment });
     const [from, to] = [phaseOf(session), phaseOf(next.session)];
     world.trace?.({ at, event: input.type, from, to, effects: next.effects.map(kindOf) });

@@ -8,10 +8,12 @@ import type { Run } from '../machine/run.ts';
 import { isActive } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
 import { isExecutor } from '../machine/shift.ts';
+import { fenced } from '../messages/lists.ts';
 import { wordNotice } from '../messages/notices.ts';
 import { STOP_NOW } from '../messages/planner-prompts.ts';
 import { launchPrompt } from '../messages/plumbing.ts';
 import { wordPrompt } from '../messages/prompts.ts';
+import { NO_VERDICT } from '../messages/review-request.ts';
 import { lines } from '../text/display.ts';
 import type { Outcome, Task, World } from './world.ts';
 import { settled } from './world.ts';
@@ -33,7 +35,7 @@ function* restore({ host }: World, session: Session): Task<Outcome> {
 /** The host would not start the shift. An executor's goes on by the next route. */
 export function* refusal({ host }: World, run: Run | null, shiftToken: string, reason: string): Task<Input> {
   if (!isActive(run) || !isExecutor(run.shift))
-    return { type: 'worker_gone', shiftToken, reason: { kind: 'gone', text: reason } };
+    return { type: 'worker_gone', shiftToken, reason: { kind: 'error', text: reason } };
   return { type: 'route_refused', shiftToken, reason, ...(yield* settled(host.prepared(run, run.shift.executor))) };
 }
 
@@ -51,6 +53,18 @@ function* begin(world: World, { run, loan }: Session, effect: EffectOf<'begin'>)
   }
 }
 
+function* told({ host, snapshots }: World, run: Run | null, prompt: Prompt): Task<string> {
+  const isReview = prompt.kind === 'brief' && isActive(run) && run.shift.role === 'reviewer';
+  return wordPrompt(prompt, run, host, isReview ? yield* settled(snapshots.changesForReview(run)) : null);
+}
+
+function* askAlone(world: World, run: Run | null, earlier: string | null): Task<Outcome> {
+  if (!isActive(run)) return {};
+  const request = yield* told(world, run, { kind: 'brief' });
+  const prompt = earlier === null ? request : lines(request, `\nYou replied:\n${fenced(earlier)}`, NO_VERDICT);
+  return { question: { token: run.shift.token, model: run.planner.model ?? '', prompt } };
+}
+
 export function* perform(world: World, session: Session, effect: Effect): Task<Outcome> {
   const { host, snapshots, books, voice } = world;
   const { run } = session;
@@ -61,7 +75,11 @@ export function* perform(world: World, session: Session, effect: Effect): Task<O
     case 'answer':
       return { answer: wordNotice(effect.notice, run, voice) };
     case 'instruct':
-      return { instructions: [worded(effect.prompt)] };
+      return { instructions: [yield* told(world, run, effect.prompt)] };
+    case 'ask_alone':
+      return yield* askAlone(world, run, effect.earlier);
+    case 'repeat_last_words':
+      return { lastWords: effect.text };
     case 'deny':
       return { denial: worded(effect.prompt) };
     case 'halt':

@@ -1,19 +1,19 @@
 import type { CostedRun } from '../cost/costed-run.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { receiptLine, receiptOf } from '../cost/receipt.ts';
-import type { ModelRequest } from '../cost/request.ts';
 import { messageOf } from '../errors.ts';
 import { abandonment } from '../machine/ending.ts';
 import type { Input } from '../machine/events.ts';
 import type { Run } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
+import type { ModelRequest } from '../model-request.ts';
 import { amendEntry, type HistoryEntry, isoTime, lastEntry, readHistory } from '../store/history.ts';
 import { entryOf } from './archive.ts';
 import type { Host, HostRecords } from './host.ts';
 import { storedRuns } from './stored-runs.ts';
 import type { Outcome } from './world.ts';
 
-export type Reported = Omit<HistoryEntry, 'outcome' | 'work' | 'asides'> & Pick<CostedRun, 'outcome'>;
+export type Reported = Omit<HistoryEntry, 'outcome' | 'work' | 'asides' | 'unlogged'> & Pick<CostedRun, 'outcome'>;
 
 /** An entry with its requests, read from the host's logs if they were never copied into the history. */
 function withRequests(host: HostRecords, entry: HistoryEntry): HistoryEntry {
@@ -25,12 +25,13 @@ function withRequests(host: HostRecords, entry: HistoryEntry): HistoryEntry {
     requests: host
       .requestsIn(entry.logs, span)
       .filter(isOfRun)
+      .concat(entry.unlogged)
       .sort((a, b) => a.at - b.at),
   };
 }
 
 export function reported(host: HostRecords, entry: HistoryEntry): Reported {
-  const { work: _work, asides: _asides, ...facts } = withRequests(host, entry);
+  const { work: _work, asides: _asides, unlogged: _unlogged, ...facts } = withRequests(host, entry);
   return facts;
 }
 

@@ -17,6 +17,13 @@ export interface AgentOrder {
   brief: string;
 }
 
+/** What the planner is asked outside the conversation. */
+export interface Question {
+  token: string;
+  model: string;
+  prompt: string;
+}
+
 /** Everything that prewalk has to say to one event; the adapter puts it in the host's format. */
 export interface Reply {
   notices: string[];
@@ -27,6 +34,9 @@ export interface Reply {
   denial: string | null;
   launch: Launch | null;
   agent: AgentOrder | null;
+  question: Question | null;
+  /** The executor's, to be shown again as the run's last. */
+  lastWords: string | null;
   /** Cut the turn short, as after an answer from the wrong model. */
   halts: boolean;
   /** End the turn once its tool calls have returned, and report that as a stop. */
@@ -48,6 +58,8 @@ export const emptyReply = (): Reply => ({
   denial: null,
   launch: null,
   agent: null,
+  question: null,
+  lastWords: null,
   halts: false,
   endsTurn: false,
   check: null,
@@ -64,12 +76,26 @@ export function addTo(reply: Reply, { notices = [], instructions = [], ...rest }
   );
 }
 
+/** Whether the adapter has something to carry out, and to wait for. */
+export const hasWorkForHost = ({ check, agent, question }: Pick<Reply, 'check' | 'agent' | 'question'>): boolean =>
+  Boolean(check ?? agent ?? question);
+
 /** Whether the reply gives a model or the host something to do. */
-export const hasWork = ({ instructions, check, agent }: Reply): boolean =>
-  instructions.length > 0 || check !== null || agent !== null;
+export const hasWork = (reply: Reply): boolean => reply.instructions.length > 0 || hasWorkForHost(reply);
 
 /** The notices and the answer as one text that is safe to print. */
 export const textForUser = ({ notices, answer }: Reply): string =>
   printable([...notices, answer].filter(Boolean).join('\n'));
+
+/** The executor's words, if any, and then prewalk's own. */
+export const closingText = (lastWords: string | null, notice: string): string =>
+  [
+    printable(lastWords ?? '')
+      .replace(/^\W*PREWALK_[A-Z]+\b.*$/gm, '')
+      .trim(),
+    notice && `prewalk: ${notice}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 
 export const textForModel = ({ instructions }: Reply): string | null => instructions.join('\n\n') || null;

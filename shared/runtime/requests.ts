@@ -1,5 +1,5 @@
-import { type ModelRequest, promptSize } from '../cost/request.ts';
 import type { Report } from '../machine/events.ts';
+import { type ModelRequest, promptSize } from '../model-request.ts';
 
 /** What a finished request tells the machine. `usd` is only for the running total on show. */
 export function requestReports(request: ModelRequest & { id?: string }, agent: string | null, usd = 0): Report[] {

@@ -103,6 +103,8 @@ export function statusOf(host: HostRecords, session: string | null, run: Run | n
       ended_at: last.ended_at,
       items: last.items,
       changed_files: last.changed_files,
+      review: last.review,
+      reworks: last.reworks,
     },
   };
 }

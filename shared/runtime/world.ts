@@ -1,11 +1,12 @@
 // What the loop needs from outside. A hook passes in the disk and the host; a test passes in memory.
 
 import type { EffectOf } from '../machine/effects.ts';
-import type { Answer, Input, Look, Prepared } from '../machine/events.ts';
+import type { Answer, Input, Look, PlannerCache, Prepared } from '../machine/events.ts';
 import type { Run } from '../machine/run.ts';
 import type { Session, SessionStep } from '../machine/session.ts';
 import type { Voice } from '../messages/next.ts';
 import type { Dialect } from '../messages/prompts.ts';
+import type { Changes } from '../messages/review-request.ts';
 import type { ModelChoice } from '../models.ts';
 import type { Reply } from './reply.ts';
 
@@ -25,10 +26,13 @@ export interface World {
     inspect(run: Run, commands: string[]): Soon<Answer>;
     /** The run's diff, put into words for a model that has not seen it. */
     workSoFar(run: Run): Soon<string | false>;
+    /** Null where the snapshots are lost. */
+    changesForReview(run: Run): Soon<Changes | null>;
     followRewind(run: Run | null, since: number): Soon<string>;
   };
   host: Dialect & {
     endsTurns: boolean;
+    cache?: PlannerCache;
     prepared(run: Run, executor: ModelChoice): Soon<Prepared>;
     launchCall(attempt: number, token: string): Soon<string>;
     begin(effect: EffectOf<'begin'>): Soon<'now' | 'queued'>;

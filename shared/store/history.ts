@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import * as z from 'zod/mini';
-import { requestSchema } from '../cost/request.ts';
 import { parseJson } from '../files.ts';
 import { maybeText, number, text } from '../machine/fields.ts';
 import { evidenceSchema, ITEM_STATES, SCHEMA_VERSION, spanSchema } from '../machine/run.ts';
 import { routeSchema } from '../machine/settings.ts';
+import { requestSchema } from '../model-request.ts';
 import { once } from '../once.ts';
 import { appendLine, linesOf, recentLinesOf } from './json-lines.ts';
 import { withLock } from './lock.ts';
@@ -43,6 +43,10 @@ const entrySchema = once(() =>
       z.array(z.object({ from: number, to: number, role: z.enum(['rescuer', 'reviewer', 'finisher']) })),
       [],
     ),
+    review: z._default(z.nullable(z.literal('accepted')), null),
+    reworks: z._default(number, 0),
+    /** Requests that are in none of the logs. */
+    unlogged: z._default(z.array(requestSchema), []),
     /** Turns about other things, whose requests are not the run's. */
     asides: z._default(z.array(z.object({ from: number, to: number })), []),
     /** What diff and undo need. */

@@ -3,6 +3,7 @@
 import * as z from 'zod/mini';
 import { MAX_ASKS } from '../limits.ts';
 import { flag, maybeNumber, maybeText, number, text, texts } from '../machine/fields.ts';
+import { NO_REVIEW } from '../machine/ledger.ts';
 import type { Reason } from '../machine/reasons.ts';
 import { reasonSchema } from '../machine/reasons.ts';
 import type { Run } from '../machine/run.ts';
@@ -79,7 +80,7 @@ type Shift6 = Run6['shifts'][number];
 function shiftOf(old: Shift6): object {
   const { route, agent_id: agent, call_id: call, launched: accepted } = old;
   const launch = route === 'spawn' ? { kind: 'call', agent, call, accepted } : { kind: route };
-  return { ...old, launch, alternative: null, on_trial: false };
+  return { ...old, launch, alternative: null, on_trial: false, alone: false };
 }
 
 function workOf(old: Run6): Work {
@@ -140,6 +141,11 @@ export function fromSchema6(record: unknown): Run | undefined {
     results: old.results.map(renamed),
     shell: { runner, kind, cwd },
     work: workOf(old),
+    warned: old.warned ? ['weakened', 'untouched'] : [],
+    review: NO_REVIEW,
+    last_words: '',
+    planner_read_at: null,
+    unlogged: [],
     asides: [],
     shifts: old.shifts.map(shiftOf),
     ...phaseOf(old),

@@ -3,13 +3,19 @@ export function printable(text: string): string {
   return text.replace(/\r\n?/g, '\n').replace(/(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, '\uFFFD');
 }
 
-/** One line of at most `limit` characters. */
+/** A word longer than this, such as a path, is cut rather than left out. */
+const LONGEST_WORD_KEPT_WHOLE = 30;
+
+/** One line of at most `limit` characters, cut between words. */
 export function clip(text: string, limit = 200): string {
   const line = text
     .slice(0, limit * 4)
     .replace(/\s+/g, ' ')
     .trim();
-  return line.length > limit ? `${line.slice(0, limit - 1).replace(/[\uD800-\uDBFF]$/, '')}…` : line;
+  if (line.length <= limit) return line;
+  const gap = line.lastIndexOf(' ', limit - 1);
+  const end = gap > Math.max(0, limit - 1 - LONGEST_WORD_KEPT_WHOLE) ? gap : limit - 1;
+  return `${line.slice(0, end).replace(/[\uD800-\uDBFF]$/, '')}…`;
 }
 
 export function count(amount: number, noun: string): string {

@@ -136,6 +136,6 @@ export async function expectReportMatchesBill(rig, requests = rig.requests) {
   return runs.at(-1);
 }
 
-/** A letter for each request: the planner's, or the executor's. */
+/** A letter for each request: a review, another of the planner's, or the executor's. */
 export const who = (rig, { requests }) =>
-  requests.map((request) => (rig.script.isPlanner(request) ? 'P' : 'e')).join('');
+  requests.map((request) => (rig.script.isReview(request) ? 'R' : rig.script.isPlanner(request) ? 'P' : 'e')).join('');

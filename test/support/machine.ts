@@ -1,13 +1,14 @@
 import { packetWith } from '../../scripts/rig/example.ts';
 import { agentOf, routeOf } from '../../shared/machine/shift.ts';
 import { pendingCheck, publicPhase } from '../../shared/machine/view.ts';
-import { MemoryHost } from './memory-host.ts';
+import { MemoryHost, OWN } from './memory-host.ts';
 import { ALL, PAGE, STORE } from './memory-project.ts';
 
 export { DIRECT, OFFER, OWN, offer } from './memory-host.ts';
 export { A_TEST, ALL, needs, PAGE, STORE } from './memory-project.ts';
 
 export const DONE = 'All done.\nPREWALK_COMPLETE';
+export const ACCEPT = 'It does the job.\nPREWALK_ACCEPT';
 export const STUCK = 'PREWALK_INCOMPLETE: stuck';
 
 export const ITEMS = [
@@ -146,8 +147,30 @@ export class Machine extends MemoryHost {
         this.has('instruct') ||
         this.has('request_launch') ||
         this.has('start_agent') ||
+        this.has('ask_alone') ||
         (this.run && pendingCheck(this.run));
       if (!goesOn) this.dispatch({ type: 'root_free' });
+    });
+  }
+
+  /** The planner's answer to what it was asked outside the conversation. */
+  answerAlone(message, model = OWN.model) {
+    const request = {
+      model,
+      at: this.at,
+      ms: 0,
+      input: 9,
+      cache_write: 0,
+      cache_write_1h: 0,
+      cache_read: 0,
+      output: 1,
+    };
+    return this.endTurn({
+      type: 'answered_alone',
+      shiftToken: this.run.shift.token,
+      message,
+      requests: [request],
+      usd: 0,
     });
   }
 

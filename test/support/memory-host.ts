@@ -2,7 +2,7 @@
 
 import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
 import type { Effect, Ending } from '../../shared/machine/effects.ts';
-import type { Arming, Input, ShellCall } from '../../shared/machine/events.ts';
+import type { Arming, Input, PlannerCache, ShellCall } from '../../shared/machine/events.ts';
 import { filesToCompare } from '../../shared/machine/observing.ts';
 import type { Offer, RouteOffer } from '../../shared/machine/routes.ts';
 import type { Run } from '../../shared/machine/run.ts';
@@ -73,7 +73,9 @@ export class MemoryHost {
   refusesAgents: string | null = null;
   refusesSwaps: string | null = null;
   keptBecause: string | null = null;
-  presets: Partial<Settings> = {};
+  /** The review's own tests turn it on. */
+  presets: Partial<Settings> = { review: false };
+  cache: PlannerCache | undefined;
   trace: World['trace'];
 
   get run(): Run | null {
@@ -88,8 +90,8 @@ export class MemoryHost {
   }
 
   get toModel(): string {
-    const texts = this.replies.flatMap(({ instructions, denial, agent }) =>
-      [...instructions, denial ?? [], agent?.brief ?? []].flat(),
+    const texts = this.replies.flatMap(({ instructions, denial, agent, question }) =>
+      [...instructions, denial ?? [], agent?.brief ?? [], question?.prompt ?? []].flat(),
     );
     return texts.map((text) => `${text}\n`).join('');
   }
@@ -142,12 +144,14 @@ export class MemoryHost {
         look: (session, input) => project.look(filesToCompare(session, input)),
         inspect: ({ files }, commands) => ({ type: 'inspected', ...project.inspect(files, commands) }),
         workSoFar: () => false,
+        changesForReview: ({ files }) => project.changesForReview(files),
         followRewind: () => '',
       },
       host: {
         prefix: '/',
         planForm: 'text',
         endsTurns: true,
+        cache: this.cache,
         prepared: (_run, { model }) => ({ offer: this.offerOf(model), project: '/project' }),
         launchCall: (_attempt, token) => `Launch ${token}`,
         begin: ({ model }) => {

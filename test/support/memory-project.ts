@@ -2,6 +2,7 @@ import { mayWeaken, weakenings } from '../../shared/checks/weakening.ts';
 import type { Answer, Change, Look } from '../../shared/machine/events.ts';
 import { counter } from '../../shared/machine/files.ts';
 import type { Files } from '../../shared/machine/ledger.ts';
+import type { Changes } from '../../shared/messages/review-request.ts';
 
 export const [STORE, PAGE, ALL] = ['node --test test/store.test.js', 'node --test test/page.test.js', 'node --test'];
 export const A_TEST = "test('one', () => assert.ok(one()));\ntest('two', () => assert.ok(two()));\n";
@@ -28,6 +29,7 @@ const changesOf = (before: Tree, after: Tree): Change[] =>
     .map((path) => ({
       path,
       content: after[path] ?? null,
+      added: !(path in before),
       tracked: path in COMMITTED,
       outside: path.startsWith('../'),
     }));
@@ -75,6 +77,16 @@ export class MemoryProject {
       sinceStart: since(base),
       sinceHandoff: since(handoff),
       uncommitted: earlier === null ? changesOf(COMMITTED, this.files).map(({ path }) => path) : [],
+    };
+  }
+
+  changesForReview({ handoff, last }: Files): Changes {
+    const changes = changesOf(JSON.parse(handoff ?? '{}'), JSON.parse(last ?? '{}'));
+    return {
+      patch: changes.map(({ path, content }) => `+++ ${path}\n${content}\n`).join(''),
+      cut: [],
+      named: [],
+      more: 0,
     };
   }
 

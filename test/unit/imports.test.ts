@@ -9,8 +9,8 @@ const ORDER =
     ' ',
   );
 /** The shapes that stored records are read into. They hold no logic, and count as the store's. */
-const STORED_SHAPES = ['config/defaults.ts', 'cost/request.ts'];
-const PURE_LEAVES = ['limits.ts', 'models.ts', 'once.ts', 'text/display.ts', 'zod/mini'];
+const STORED_SHAPES = ['config/defaults.ts'];
+const PURE_LEAVES = ['limits.ts', 'model-request.ts', 'models.ts', 'once.ts', 'text/display.ts', 'zod/mini'];
 
 const sourceOf = (file) => readFileSync(join(ROOT, 'shared', file), 'utf8');
 const files = readdirSync(join(ROOT, 'shared'), { recursive: true })

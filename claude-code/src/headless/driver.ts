@@ -1,19 +1,22 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Span } from '../../../shared/cost/request.ts';
 import { UserError } from '../../../shared/errors.ts';
 import type { Driver, DriverOptions, PreparedTurn, Turn } from '../../../shared/headless/driver.ts';
 import type { Provider } from '../../../shared/machine/settings.ts';
+import type { Span } from '../../../shared/model-request.ts';
 import { vendorOf } from '../../../shared/models.ts';
 import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import { versionOf } from '../../../shared/programs.ts';
 import { lookAt } from '../../../shared/providers/look.ts';
 import type { Host } from '../../../shared/runtime/host.ts';
+import type { OneShot } from '../../../shared/runtime/questions.ts';
 import { replaceFile } from '../../../shared/store/write.ts';
 import { isAtLeast } from '../../../shared/versions.ts';
 import { MEASURED_VERSION } from '../features.ts';
 import { ClaudeHost } from '../host.ts';
+import { plannerCache } from '../planner-cache.ts';
 import { Follower } from './follower.ts';
+import { oneShot } from './one-shot.ts';
 import { LEAST_WINDOW, onOtherServer, serverOf } from './other-server.ts';
 import { withoutThinking } from './reasoning.ts';
 
@@ -41,6 +44,11 @@ export class ClaudeDriver implements Driver {
     this.version = versionOf(program);
     this.host = new ClaudeHost({ project, program, version: this.version, model: planner ?? undefined });
     this.host.planForm = 'tool';
+    this.host.cache = plannerCache();
+  }
+
+  oneShot(model: string): OneShot {
+    return oneShot(this.options.program, this.options.hostArgs, model);
   }
 
   async checkProvider(provider: Provider, models: string[]): Promise<string[]> {

@@ -1,6 +1,7 @@
 // Anthropic's API answers 400 to thinking that another server made, and the host then drops the planner's own too.
-import type { Span } from '../../../shared/cost/request.ts';
+
 import { isObject, parseJson } from '../../../shared/files.ts';
+import type { Span } from '../../../shared/model-request.ts';
 
 const THINKING = ['thinking', 'redacted_thinking'];
 const LINKS = ['parentUuid', 'logicalParentUuid', 'leafUuid'];

@@ -1,6 +1,6 @@
 import { isObject } from '../../../shared/files.ts';
 import { answersAs } from '../../../shared/models.ts';
-import { type Launch, type Reply, textForModel, textForUser } from '../../../shared/runtime/reply.ts';
+import { closingText, type Launch, type Reply, textForModel, textForUser } from '../../../shared/runtime/reply.ts';
 import { isAtLeast } from '../../../shared/versions.ts';
 import { ALIASES, EXECUTOR_AGENT, MEASURED_VERSION, runningVersion } from '../features.ts';
 import type { ModuleReply } from '../module/api.ts';
@@ -60,7 +60,7 @@ export function render(payload: Payload, reply: Reply): object | null {
   }
   const output = {
     ...forModel(payload, reply),
-    ...(text && { systemMessage: `prewalk: ${text}` }),
+    ...(text && { systemMessage: closingText(reply.lastWords, text) }),
     ...(halts && { continue: false, stopReason: 'prewalk ended the attempt.' }),
   };
   return Object.keys(output).length > 0 ? output : null;

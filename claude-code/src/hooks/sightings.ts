@@ -17,10 +17,11 @@ export async function queuedReports(
   const reports: Report[] = log ? [{ type: 'log_opened', log }] : [];
   let spendOn: Meter | undefined;
   for (const item of module?.queued ?? []) {
-    if (item.type !== 'request') reports.push(item);
+    if (item.type !== 'request' && item.type !== 'answered_alone') reports.push(item);
     else {
       spendOn ??= (await import('../../../shared/cost/spend.ts')).meterFor(host.home);
-      reports.push(...requestReports(item.request, item.agent, spendOn(item.request)));
+      if (item.type === 'request') reports.push(...requestReports(item.request, item.agent, spendOn(item.request)));
+      else reports.push({ ...item, usd: item.requests.map(spendOn).reduce((sum, usd) => sum + usd, 0) });
     }
   }
   return reports;

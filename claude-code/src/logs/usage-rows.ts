@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import type { ModelRequest } from '../../../shared/cost/request.ts';
+import type { ModelRequest } from '../../../shared/model-request.ts';
 
 /** The model that the host names on messages of its own making, such as errors. */
 export const SYNTHETIC = '<synthetic>';

@@ -1,8 +1,8 @@
 import { join, sep } from 'node:path';
-import { promptSize } from '../../../shared/cost/request.ts';
 import { editsByShell, isProjectFile } from '../../../shared/estimate/edits.ts';
 import type { LogFormat, LoggedRequest, LogListener, LogReader } from '../../../shared/estimate/log-format.ts';
 import { fieldOf, isObject } from '../../../shared/files.ts';
+import { promptSize } from '../../../shared/model-request.ts';
 import { claudeHome } from '../features.ts';
 import { type Answer, answerIn } from './usage-rows.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ModelRequest, Span } from '../../../shared/cost/request.ts';
 import { parseJson } from '../../../shared/files.ts';
+import type { ModelRequest, Span } from '../../../shared/model-request.ts';
 import { linesOf, recentLinesOf } from '../../../shared/store/json-lines.ts';
 import { type Answer, answerIn } from './usage-rows.ts';
 

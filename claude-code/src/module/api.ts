@@ -1,5 +1,5 @@
-import type { ModelRequest } from '../../../shared/cost/request.ts';
 import type { Report } from '../../../shared/machine/events.ts';
+import type { ModelRequest } from '../../../shared/model-request.ts';
 import type { Reply } from '../../../shared/runtime/reply.ts';
 
 export interface Child {
@@ -25,7 +25,9 @@ export interface Engine {
     append(row: { message: { type: 'user'; content: { type: 'text'; text: string }[] } }): Promise<unknown>;
     send(message: { to: { agentId: string }; text: string }): Promise<{ isDelivered: boolean }>;
     version(): Promise<{ version: string }>;
+    usage(): Promise<{ promptCache?: { ttl: Forwarded['cacheLife'] } }>;
   };
+  model: { complete(request: object, options: { signal: AbortSignal }): Promise<Completion> };
   env: {
     get(name: string): Promise<string | undefined>;
     set(name: string, value: string | undefined): Promise<unknown>;
@@ -71,6 +73,19 @@ export interface Engine {
   command: { register(command: { name: string; description: string; immediate: true }): Promise<unknown> };
   clock: { after(ms: number, work: () => void): { cancel(): void }; sleep(ms: number): Promise<void> };
 }
+
+export interface Completion {
+  isAnswered: boolean;
+  text?: string;
+  content?: { type: string; id?: string; input?: { file_path?: unknown; offset?: unknown } }[];
+  model?: string;
+  usage: Omit<Usage, 'model'>;
+  reason?: string;
+  status?: number | null;
+  error?: string;
+}
+
+export type Usage = NonNullable<StepResult['usage']>;
 
 /** The session that a conversation's latest turn ended in, and when. */
 export interface Bookmark {
@@ -215,6 +230,7 @@ export interface Forwarded extends Partial<Pick<Report & { type: 'stopped' }, 'r
   model: string;
   effort?: string;
   hasPlanTool: boolean;
+  cacheLife?: '5m' | '1h';
   /** The session that this one replaced, when its context was cleared. */
   cleared?: string;
 }

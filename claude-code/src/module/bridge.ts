@@ -1,10 +1,12 @@
 // The module's way to the machine. What it sees is queued, and goes along with the next event that needs an answer.
+
 import { ownModel } from '../../../shared/machine/own-model.ts';
 import type { Engine, Forwarded, ModuleReply, Queued } from './api.ts';
 import { askNode } from './node.ts';
 import { offerPlanTool, readNote } from './note.ts';
 import { shellOf } from './shell.ts';
 import { state } from './state.ts';
+import { cacheLife } from './usage.ts';
 
 type Fields = { hook_event_name: string };
 
@@ -31,6 +33,7 @@ async function callNode($: Engine, fields: Fields): Promise<ModuleReply> {
     effort: state.effort,
     cleared: state.cleared,
     hasPlanTool: state.set.planTool !== null,
+    cacheLife: note?.hears === 'run' ? await cacheLife($) : undefined,
     queued: state.queued.splice(0),
   };
   const context = {

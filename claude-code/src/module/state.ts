@@ -6,7 +6,7 @@ import type { Child, ModuleReply, Queued, Registration, TurnEnd } from './api.ts
 export type Interlude =
   /** The planner has made its first edit, which counts as its stop. */
   | { text: string; next: 'planner_stops' }
-  /** A subagent is to be started. Only a Stop hook can wait for one and ask the user's own Stop hooks. */
+  /** A subagent, a check or a question is due. Only a Stop hook can wait for one, and ask the user's own Stop hooks. */
   | { text: string; next: 'carry_out'; reply: ModuleReply }
   | { text: string; next: 'turn_ends' };
 

@@ -1,10 +1,11 @@
 // Each model request: sends it to the right model, or answers it in the model's place.
-import type { ModelRequest } from '../../../shared/cost/request.ts';
+
 import { withAliasResolved } from '../../../shared/models.ts';
 import type { Chunk, Engine, Next, StepInput, StepResult } from './api.ts';
 import { flush, queue, show, usersModel } from './bridge.ts';
 import { loadingPlanTool } from './plan-tool.ts';
 import { state } from './state.ts';
+import { requestOf } from './usage.ts';
 
 type Stream = AsyncGenerator<Chunk, StepResult>;
 
@@ -12,24 +13,6 @@ async function* saying({ turnId, index }: StepInput, text: string): Stream {
   yield { kind: 'text', index: 0, text };
   yield { kind: 'stop', stopReason: 'end_turn', usage: null };
   return { turnId, index, answer: text, toolUses: [], stopReason: 'end_turn', usage: null };
-}
-
-function requestOf(
-  { turnId, index }: StepInput,
-  usage: NonNullable<StepResult['usage']>,
-): ModelRequest & { id: string } {
-  return {
-    id: `${turnId}:${index}`,
-    model: usage.model,
-    at: 0,
-    ms: 0,
-    input: usage.input_tokens,
-    cache_write: usage.cache_creation_input_tokens,
-    cache_write_1h: usage.cache_creation?.ephemeral_1h_input_tokens ?? 0,
-    cache_read: usage.cache_read_input_tokens,
-    output: usage.output_tokens,
-    ...(usage.speed === 'fast' && { tier: 'fast' }),
-  };
 }
 
 /** A tool may start while the answer still streams, so text is queued as soon as a call follows it. */
@@ -97,9 +80,11 @@ export async function* onStep($: Engine, e: StepInput, next: Next<StepInput, Str
   if (!note) return yield* next(e);
 
   const request = routed(e, await $.session.model());
+  const askedAt = Date.now();
   const result = yield* note.hears === 'prompts' ? next(request) : noting($, next(request), agent);
   if (!result.usage) return result;
-  if (note.hears !== 'prompts') queue({ type: 'request', agent, request: requestOf(e, result.usage) });
+  if (note.hears !== 'prompts')
+    queue({ type: 'request', agent, request: { ...requestOf(result.usage, askedAt), id: `${e.turnId}:${e.index}` } });
   if (note.loan && agent === null && request === e) queue({ type: 'model_settled' });
   if (note.pin?.agent === agent && note.pin.confirmed !== result.usage.model) {
     const { halts } = show($, await flush($, agent));

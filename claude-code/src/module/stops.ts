@@ -1,6 +1,7 @@
 // The root's Stop hook, in which the module does all that takes time: it waits for the executor, and for the checks.
 // Only here can it ask the user's own Stop hooks about the executor's work.
 
+import { hasWorkForHost } from '../../../shared/runtime/reply.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import { awaited, resumed, type Stint, startAgent, stopAwaiting } from './agents.ts';
 import type { ClassicInput, ClassicResult, Engine, ModuleReply, Next, TurnEnd } from './api.ts';
@@ -8,6 +9,7 @@ import { forward, goOn, log, queue, show } from './bridge.ts';
 import { runCheck } from './checks.ts';
 import { waitFor } from './node.ts';
 import { readNote } from './note.ts';
+import { askAlone } from './questions.ts';
 import { state } from './state.ts';
 import { closingWords, leaveRecord, toldToRoot } from './telling.ts';
 import { hasQueuedPlan, mayHoldPlan } from './tools.ts';
@@ -88,9 +90,10 @@ async function followed(
   usersHooks: UsersHooks,
 ): Promise<ModuleReply | null> {
   const agent = agentOnShift();
-  if (!reply.check && !reply.agent && agent === null) return reply;
+  if (!hasWorkForHost(reply) && agent === null) return reply;
   show($, reply);
   if (reply.check) return runCheck($, reply.check, usersHooks.signal);
+  if (reply.question) return askAlone($, reply.question, usersHooks.signal);
   if (reply.agent) {
     const start = await startAgent($, reply.agent);
     return 'end' in start ? heardOut($, start, e, usersHooks) : start;
@@ -143,6 +146,7 @@ export async function onStop($: Engine, e: ClassicInput, usersHooks: UsersHooks)
   turn.unheardEnd = null;
   await leaveRecord($);
   if (reply.instructions.length > 0) return toldToRoot($, reply.begins ? {} : result, show($, reply).instructions);
+  turn.lastWords = reply.lastWords ?? turn.lastWords;
   if (turn.lastWords !== null && objectionIn(result) === '') return closingWords($, reply.text);
   show($, reply);
   // The run has ended here, so what follows its end is due.

@@ -1,6 +1,7 @@
 // What joins the root conversation from a Stop hook. Whatever goes in there stays, so it is kept short.
+
 import { TAG } from '../../../shared/messages/tag.ts';
-import { printable } from '../../../shared/text/display.ts';
+import { closingText } from '../../../shared/runtime/reply.ts';
 import type { ClassicResult, Engine } from './api.ts';
 import { log } from './bridge.ts';
 import { hasAgentCalls } from './shell.ts';
@@ -53,10 +54,7 @@ export async function leaveRecord($: Engine): Promise<void> {
  */
 export function closingWords($: Engine, notice: string): ClassicResult {
   const { turn } = state;
-  const words = printable(turn.lastWords ?? '')
-    .replace(/^\W*PREWALK_[A-Z]+\b.*$/gm, '')
-    .trim();
-  const text = [words, notice && `prewalk: ${notice}`].filter(Boolean).join('\n\n') || 'The executor has stopped.';
+  const text = closingText(turn.lastWords, notice) || 'The executor has stopped.';
   const fits = text.length <= LONGEST_CLOSING;
   if (!fits) log($, text);
   turn.lastWords = null;

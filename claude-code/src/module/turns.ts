@@ -1,8 +1,10 @@
 // The ends of turns, and the turn that prewalk starts when one has failed.
+
 import { TURN_OPENING } from '../../../shared/messages/plumbing.ts';
+import { closingText, hasWorkForHost } from '../../../shared/runtime/reply.ts';
 import { agentAtWork, stopAwaiting } from './agents.ts';
 import type { ClassicInput, Engine, ModuleReply, TurnEnd } from './api.ts';
-import { forward, queue, show } from './bridge.ts';
+import { forward, log, queue, show } from './bridge.ts';
 import { releaseNode } from './node.ts';
 import { readNote } from './note.ts';
 import { freshTurn, state } from './state.ts';
@@ -24,11 +26,15 @@ export async function failureOf($: Engine, agent: string | null): Promise<string
   return failure;
 }
 
-/** What a reply that came outside a Stop hook gives the root's next request. A subagent has to wait for that hook. */
+/** What a reply that came outside a Stop hook gives the root's next request. The module's own work has to wait for that hook. */
 export function forNextRequest($: Engine, reply: ModuleReply): string[] {
   const { instructions } = show($, reply);
-  if (!reply.agent) return [...takeRecord(), ...instructions];
-  state.turn.coming = { text: 'Handing over.', next: 'carry_out', reply: { ...reply, text: '' } };
+  if (!hasWorkForHost(reply)) return [...takeRecord(), ...instructions];
+  state.turn.coming = {
+    text: reply.agent ? 'Handing over.' : 'Going on.',
+    next: 'carry_out',
+    reply: { ...reply, text: '' },
+  };
   return instructions;
 }
 
@@ -59,7 +65,8 @@ async function rootEnded($: Engine, { reason }: TurnEnd): Promise<void> {
   const reply = await reportEnd($, (reason === 'answer' && unheardEnd) || reason, null);
   state.pending.call = state.pending.call.then(() => releaseNode($));
   if (!reply) return;
-  if (!reply.agent && reply.instructions.length === 0) return void show($, reply);
+  if (reply.lastWords) log($, closingText(reply.lastWords, ''));
+  if (!hasWorkForHost(reply) && reply.instructions.length === 0) return void show($, reply);
   state.withNextPrompt = forNextRequest($, reply);
   void $.prompt.submit({ text: TURN_OPENING });
 }

@@ -49,13 +49,13 @@ export async function watch(
   { transcript_path: log, turn_id: turn = '' }: Payload,
 ): Promise<void> {
   for (let since = 0; ; await sleep(POLL_MS)) {
-    if (!log || !isHostAlive()) return;
-    const now = Date.now();
+    const [isOver, now] = [!log || !isHostAlive(), Date.now()];
     if (endOfTurn(log, turn, since)) break;
+    if (isOver) return;
     since = now - WRITE_LAG_MS;
   }
   const { run, loan } = dispatcher.peek();
-  const proof = isActive(run) && run.shift.turn_id === turn && proofOfEnd(dispatcher.host, run);
+  const proof = isActive(run) && (run.shift.turn_id ?? turn) === turn && proofOfEnd(dispatcher.host, run);
   if (!proof) return loan?.owed && !isActive(run) ? dispatcher.dispatch({ type: 'tick' }) : undefined;
   await dispatcher.dispatch(proof);
   await turnEnded(dispatcher);

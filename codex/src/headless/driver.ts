@@ -4,9 +4,11 @@ import type { Driver, DriverOptions, PreparedTurn, Turn } from '../../../shared/
 import type { Provider } from '../../../shared/machine/settings.ts';
 import { vendorOf } from '../../../shared/models.ts';
 import { lookAt } from '../../../shared/providers/look.ts';
+import type { OneShot } from '../../../shared/runtime/questions.ts';
 import { readConfig } from '../config.ts';
 import { CodexHost } from '../host.ts';
 import { latestEffort, threadFacts } from '../logs/rollout.ts';
+import { oneShot, PLANNER_CACHE } from '../one-shot.ts';
 import { Follower } from './follower.ts';
 import { checkedProvider, environmentFor, serverOf } from './other-server.ts';
 import { LEAST_WINDOW, plainRequests } from './plain-requests.ts';
@@ -35,7 +37,12 @@ export class CodexDriver implements Driver {
       program,
       model: planner ?? readConfig().model,
       provider: providerIn(hostArgs),
+      cache: PLANNER_CACHE,
     });
+  }
+
+  oneShot(model: string): OneShot {
+    return oneShot(this.options.program, this.options.hostArgs, model);
   }
 
   async checkProvider(provider: Provider, models: string[]): Promise<string[]> {

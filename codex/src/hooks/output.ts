@@ -1,7 +1,7 @@
 import { fieldOf, isObject } from '../../../shared/files.ts';
 import { relayPrompt } from '../../../shared/messages/plumbing.ts';
 import { likelyVendorOf } from '../../../shared/models.ts';
-import { type Launch, type Reply, textForModel, textForUser } from '../../../shared/runtime/reply.ts';
+import { closingText, type Launch, type Reply, textForModel, textForUser } from '../../../shared/runtime/reply.ts';
 import { executionOf } from '../logs/commands.ts';
 import { isUnderExec } from '../logs/rollout.ts';
 import { isWaitTool, type Payload } from './payload.ts';
@@ -59,6 +59,6 @@ export function render(payload: Payload, reply: CodexReply): object | null {
       return forModel(payload, { ...reply, denial: null, instructions: [relayPrompt(`prewalk: ${text}`)] });
     return { continue: false, stopReason: `prewalk: ${text}` };
   }
-  const output = { ...forModel(payload, reply), ...(text && { systemMessage: `prewalk: ${text}` }) };
+  const output = { ...forModel(payload, reply), ...(text && { systemMessage: closingText(reply.lastWords, text) }) };
   return Object.keys(output).length > 0 ? output : null;
 }

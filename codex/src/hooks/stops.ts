@@ -5,12 +5,15 @@ import { isActive, type Run } from '../../../shared/machine/run.ts';
 import { callOf, isLaunched } from '../../../shared/machine/starting.ts';
 import { isAtWork } from '../../../shared/machine/view.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
+import { askAlone } from '../../../shared/runtime/questions.ts';
 import { turnEnded } from '../../../shared/runtime/turns.ts';
 import { clip } from '../../../shared/text/display.ts';
-import { awaitSubagent } from '../daemon/watch.ts';
+import { awaitSubagent, startWatcher } from '../daemon/watch.ts';
+import { runningProgram } from '../features.ts';
 import { refusalsAmong } from '../logs/commands.ts';
-import { isInPlanMode, type Log } from '../logs/rollout.ts';
+import { isInPlanMode, type Log, threadFacts } from '../logs/rollout.ts';
 import { payloadOf, rowsOfTurn } from '../logs/rows.ts';
+import { oneShot } from '../one-shot.ts';
 import { ownLog, type Payload } from './payload.ts';
 import { progressReports } from './progress.ts';
 
@@ -35,6 +38,13 @@ function refusedCommands(run: Run | null, payload: Payload): Report[] {
   return refusalsAmong(rows, cwd).map((shell) => ({ type: 'tool_finished', shell, ...rest }));
 }
 
+/** The thread's own server, and no leave to write. */
+function asInThread(log: Log): string[] {
+  const provider = threadFacts(log).model_provider;
+  const server = provider ? ['-c', `model_provider=${JSON.stringify(provider)}`] : [];
+  return ['--skip-git-repo-check', '--sandbox', 'read-only', ...server];
+}
+
 export async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<void> {
   const { agent_id: agent = null, cwd, transcript_path: log } = payload;
   const progress = progressReports(dispatcher, payload);
@@ -55,4 +65,9 @@ export async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<
   if (agent !== null) return;
   await awaitSubagent(dispatcher);
   await turnEnded(dispatcher);
+  if (dispatcher.reply.question)
+    await askAlone(dispatcher, (model) => oneShot(runningProgram(), asInThread(log), model));
+  const { run: next, reply } = dispatcher;
+  // A request of the review that fails would fire no hook.
+  if (reply.begins && next?.phase === 'working' && next.shift.role === 'reviewer') startWatcher(payload);
 }

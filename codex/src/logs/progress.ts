@@ -1,6 +1,7 @@
 // What a model has done between two hooks. No hook reports a request, or the text that comes before a tool call.
-import type { ModelRequest } from '../../../shared/cost/request.ts';
+
 import { fieldOf } from '../../../shared/files.ts';
+import type { ModelRequest } from '../../../shared/model-request.ts';
 import { payloadOf, type Row } from './rows.ts';
 import { UsageCounter } from './usage-rows.ts';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import type { ModelRequest } from '../../../shared/cost/request.ts';
 import { fieldOf, isObject } from '../../../shared/files.ts';
+import type { ModelRequest } from '../../../shared/model-request.ts';
 
 /** Every line starts with its time and its type, so the first bytes decide whether it is worth parsing. */
 const HEAD_BYTES = 160;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { ModelRequest, Span } from '../../../shared/cost/request.ts';
 import { parseJson } from '../../../shared/files.ts';
+import type { ModelRequest, Span } from '../../../shared/model-request.ts';
 import { linesOf } from '../../../shared/store/json-lines.ts';
 import { codexHome } from '../features.ts';
 import { headOf, UsageCounter } from './usage-rows.ts';
