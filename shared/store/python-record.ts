@@ -41,6 +41,7 @@ export function fromPythonRecord(record: unknown, session: string): Run5 | null 
   const { max_todos, handoff_mode, require_model_routing, executor_model: model } = old;
   const settings = {
     ...DEFAULT_SETTINGS,
+    review: false,
     preset: old.preset || null,
     executor: { model, effort: old.executor_effort || null, resolved: model },
     max_todos,

@@ -65,6 +65,8 @@ export class MemoryHost {
   runner = true;
   /** What the host's shell does with a line in place of running it. With null it never answers. */
   outcomes: Record<string, ShellCall['status'] | 'withheld' | null> = {};
+  /** What a line prints, where a test cares. */
+  outputs: Record<string, string> = {};
   offered: Partial<Offer> = {};
   /** Whether a shift waits for the test to start it. */
   holdsShifts = false;
@@ -200,6 +202,11 @@ export class MemoryHost {
     this.dispatch(reason ? straightThrough(refusal(this.world(), this.run, shiftToken, reason)) : started);
   }
 
+  outputOf(line: string): Pick<ShellCall, 'output' | 'outputFile'> {
+    const output = this.outputs[line] ?? `output of ${line}`;
+    return { output, ...(output.length > 4000 && { outputFile: '/outputs/1' }) };
+  }
+
   private runCheck(line: string): void {
     const outcome = this.outcomes[line];
     if (outcome === null) return;
@@ -210,6 +217,6 @@ export class MemoryHost {
     if (outcome !== 'refused') this.ran.push(line);
     const status = outcome ?? (this.project.passes(line) ? 'passed' : 'failed');
     const job = status === 'running' ? 'check-job' : null;
-    this.dispatch({ type: 'check_finished', status, output: `output of ${line}`, job, cwd: '/project' });
+    this.dispatch({ type: 'check_finished', status, ...this.outputOf(line), job, cwd: '/project' });
   }
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { LONGEST_JOB_WAIT_MS } from '../../shared/limits.ts';
 import { waitingFor } from '../../shared/machine/view.ts';
-import { ALL, DONE, Machine, PAGE, PLAN, STORE } from '../support/machine.ts';
+import { ACCEPT, ALL, DONE, Machine, PAGE, PLAN, STORE } from '../support/machine.ts';
 
 const withServer = (machine) => machine.shell('npm run dev', { job: 'server' });
 const ended = (machine, job) => Object.assign(machine, { jobs: [] }).send({ type: 'job_ended', job });
@@ -48,5 +48,5 @@ test('a model that owes no marker is not waited for because it left a server run
     .stop(DONE);
   expect(answering.shell(STORE).shell(PAGE).shell(ALL).stop('They pass.').result).toBe('verified');
   const reviewing = new Machine().handedOff({ review: true }).work().stop(DONE);
-  expect(withServer(reviewing).stop('It looks right.').result).toBe('verified');
+  expect(withServer(reviewing).stop(ACCEPT).result).toBe('verified');
 });

@@ -84,11 +84,11 @@ describe.each(Object.entries(WAYS))('where %s', (_way, [traits, route]) => {
     expect(machine.toUser).toContain(path);
   });
 
-  test('a weakened test that is put back, or that an item names, is fine', () => {
+  test('a weakened test that is put back is fine, and an item that names it is no excuse', () => {
     const told = checked(start().work().edit('test/page.test.js', '')).stop(DONE);
     expect(told.edit('test/page.test.js', A_TEST).finish().result).toBe('verified');
     const plan = planOf(...ITEMS, `Drop test/page.test.js - verify: \`${ALL}\``);
-    expect(start({ plan }).work().edit('test/page.test.js', null).finish().result).toBe('verified');
+    expect(start({ plan }).work().edit('test/page.test.js', null).finish().result).toBe('unverified: weakened');
   });
 
   test('items whose files did not change are named, unless their check went from failing to passing', () => {
@@ -117,7 +117,9 @@ describe.each(Object.entries(WAYS))('where %s', (_way, [traits, route]) => {
       .work()
       .finish();
     expect([machine.result, machine.states[3]]).toEqual(['verified', 'by_hand']);
-    expect(machine.toUser).toMatch(/Passed: `node.*\nLeft to you: item 4.*\nChanged: src\/page.js, src\/routes.js/);
+    expect(machine.toUser).toMatch(
+      /Passed: `node.*\n.*not reviewed.*\nLeft to you: item 4.*\nChanged: src\/page.js, src\/routes.js/,
+    );
     const plan = planOf(...['Store', 'Page', 'Route'].map((name) => `${name} - verify: look at it in the browser`));
     expect(start({ plan }).work().finish().result).toBe('unverified: no_check');
   });

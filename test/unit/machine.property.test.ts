@@ -5,7 +5,20 @@ import { readCommand, readOptions } from '../../shared/commands/options.ts';
 import { runSchema } from '../../shared/machine/run.ts';
 import { agentOf, launchOf } from '../../shared/machine/shift.ts';
 import { nextCommand } from '../../shared/messages/next.ts';
-import { A_TEST, ALL, DIRECT, DONE, Machine, OWN, PACKET, PAGE, PLAN, STORE, STUCK } from '../support/machine.ts';
+import {
+  A_TEST,
+  ACCEPT,
+  ALL,
+  DIRECT,
+  DONE,
+  Machine,
+  OWN,
+  PACKET,
+  PAGE,
+  PLAN,
+  STORE,
+  STUCK,
+} from '../support/machine.ts';
 
 const LINT = 'make lint';
 const FILES = ['src/store.js', 'src/page.js', 'src/routes.js', 'src/home.js'];
@@ -42,7 +55,7 @@ const MOVES = [
   [2, (m, pick) => m.shell(one(CHECKS, pick) + one(['', '', ' | tail'], pick))],
   [3, (m) => CHECKS.map((check) => m.shell(check))],
   [1, (m, pick) => m.shell(one(CHECKS, pick), { status: one(['refused', 'unreported', 'running'], pick) })],
-  [6, (m) => m.stop(m.phase === 'planning' && m.at % 70 ? PLAN : DONE)],
+  [6, (m) => m.stop(m.phase === 'planning' && m.at % 70 ? PLAN : m.role === 'reviewer' ? one([ACCEPT, ACCEPT, 'PREWALK_REWORK: more'], m.at / 10) : DONE)],
   [2, (m, pick) => m.stop(one(MESSAGES, pick))],
   [1, (m, pick) => (pick % 4 ? m.say(one(MESSAGES, pick)) : m.plan())],
   [1, (m, pick) => m.stop(DONE, { agent: one(['stranger', ...(m.run?.shifts ?? []).map(agentOf)], pick) })],
@@ -160,7 +173,8 @@ class WatchedMachine extends Machine {
       Object.keys({ ...then, ...now }).some((path) => then[path] !== now[path]),
       'verified with no change',
     );
-    ok(now['test/page.test.js'] || !then['test/page.test.js'], 'verified with an emptied test');
+    const isWhole = now['test/page.test.js'] || !then['test/page.test.js'];
+    ok(isWhole || summary.review.by, 'verified with an emptied test that nobody accepted');
   }
 }
 

@@ -44,7 +44,7 @@ test("flags beat the project's file, which beats the user's, key by key; checks 
     max_rescues: 5,
     handoff_at: 'task-1',
     checks: ['u', 'p', 'f'],
-    review: false,
+    review: true,
   });
   expect(origins.slice(0, 3)).toEqual([
     { kind: 'flags', values: { max_todos: 5, checks: ['f'] } },
@@ -61,14 +61,14 @@ test("flags beat the project's file, which beats the user's, key by key; checks 
   });
 });
 
-const USER = { max_todos: 7, presets: { a: { executor: 'user-a' }, b: { executor: 'user-b', review: true } } };
+const USER = { max_todos: 7, presets: { a: { executor: 'user-a' }, b: { executor: 'user-b', review: false } } };
 const TEAM = { presets: { team: { executor: 'team', checks: ['t'] }, b: { executor: 'project-b' } } };
 
 test.each([
-  ['a name in both files', TEAM, 'b', { executor: { model: 'project-b' }, review: true, checks: [] }],
+  ['a name in both files', TEAM, 'b', { executor: { model: 'project-b' }, review: false, checks: [] }],
   ["a name only in the user's file", TEAM, 'a', { executor: { model: 'user-a' }, checks: ['t'] }],
-  ["a name only in the project's", TEAM, 'team', { executor: { model: 'team' }, review: false }],
-  ["the project's default", { ...TEAM, default_preset: 'b' }, undefined, { preset: 'b', review: true }],
+  ["a name only in the project's", TEAM, 'team', { executor: { model: 'team' }, review: true }],
+  ["the project's default", { ...TEAM, default_preset: 'b' }, undefined, { preset: 'b', review: false }],
   ["a default that names the user's preset", { default_preset: 'b' }, undefined, { executor: { model: 'user-b' } }],
   ['keys with no preset table', { checks: 'npm test' }, undefined, { preset: 'a', checks: ['npm test'] }],
 ])('%s', async (_, project, preset, expected) => {

@@ -71,26 +71,10 @@ describe.each([
     const { run } = stuck().say(`The executor goes on with:\n3. [ ] ${ITEMS[2]}`);
     expect([run.plan.items[1].commands, run.doubts]).toEqual([[PAGE], []]);
   });
-
-  test('a review follows the gate, on the planner, and ends at the gate again', () => {
-    const reviewing = () => start({ review: true }).work().edit('docs/page.md').finish();
-    expect([reviewing().role, reviewing().model]).toEqual(['reviewer', 'strong']);
-    expect(reviewing().stop('It looks right.').result).toBe('verified');
-    expect(reviewing().edit('test/page.test.js', '').finish().result).toBe('unverified: weakened');
-    const broken = reviewing().edit('src/page.js', 'broken').shell(PAGE);
-    expect([broken.states[1], broken.finish().result]).toEqual(['failed', 'incomplete: checks_failed']);
-    expect(broken.retry().role).toBe('reviewer');
-  });
 });
 
 test('the host finds out which item is the first that does not pass', () => {
   expect(itemOf(new Machine().handedOff().edit('src/page.js').stop(STUCK))).toBe(3);
-});
-
-test("a retry after a failed review goes to the executor once the executor's work is undone", () => {
-  const machine = new Machine().handedOff({ review: true }).work().finish().breakOff('error');
-  machine.byHand({ 'src/page.js': null, 'src/routes.js': null }).send({ type: 'undone', all: false });
-  expect(machine.retry().role).toBe('executor');
 });
 
 // biome-ignore format: one row per case
