@@ -1,11 +1,12 @@
 import { oncePerText } from '../once.ts';
 import { listKey } from './keys.ts';
 import { placeAt, resolveFolder } from './place.ts';
-import { hasNoEffect, isReadOnly, onlyReads } from './read-only.ts';
+import { hasNoEffect, onlyReads } from './read-only.ts';
 import { isIncidental, type Part, type Step, stepsOf, withInner } from './steps.ts';
 import { onlyStage, parseShell, quoted } from './syntax.ts';
 
 export { bareCheck } from './bare.ts';
+export { hidesStatus } from './hidden-status.ts';
 export { isReadOnly } from './read-only.ts';
 export type { Part };
 
@@ -53,12 +54,6 @@ const keysIn = oncePerText((folder) =>
 
 /** A check is proven by a pass of `whole`, or by a pass of each of `parts` when there are any. */
 export const keysOfCheck = (command: string, folder: string): CheckKeys => keysIn(folder)(command);
-
-/** Whether a line that only reads could prove the check, or a part of it. It errs towards yes. */
-export function mayBeProvenByReading(command: string): boolean {
-  const beginsByReading = ({ pipeline }: Step): boolean => pipeline.stages.slice(0, 1).some(onlyReads);
-  return isReadOnly(command) || withInner(readCall(command, '').steps).filter(testsSomething).some(beginsByReading);
-}
 
 /** Whether the line runs some of these commands, piped or not, and otherwise only moves, prints and reads. */
 export function onlyRuns(command: string, folder: string, keys: Set<string>): boolean {

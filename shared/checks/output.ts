@@ -1,5 +1,10 @@
 // What a check's output says, besides its exit status.
-import { MAX_OUTPUT_CHARS } from '../limits.ts';
+import { readsStatus } from './chains.ts';
+import { excerptOfFailure, excerptOfPass, plainText } from './excerpt.ts';
+import { isReadOnly, onlyReads } from './read-only.ts';
+import { mayExitWithFailure } from './steps.ts';
+import { type Summary, summariesIn } from './summaries.ts';
+import { type Pipeline, parseShell, stagesIn, textsOf } from './syntax.ts';
 
 export const OUTPUT_FACTS = ['no_test', 'hidden_failure', 'cannot_start'] as const;
 
@@ -9,6 +14,81 @@ export interface Reading {
   fact: (typeof OUTPUT_FACTS)[number] | null;
 }
 
-export function readOutput(_command: string, _status: 'passed' | 'failed', output: string): Reading {
-  return { excerpt: output.slice(-MAX_OUTPUT_CHARS), fact: null };
+const SHELL = String.raw`(?:(?:\S*\/)?(?:ba|z|da)?sh|\(eval\)):(?: eval:)?(?: ?(?:line )?\d+:)? `;
+const MISSING = [
+  new RegExp(String.raw`^${SHELL}(?:\S+: not found|command not found: \S+)$|^(?:${SHELL})?\S+: command not found$`),
+  /^(?:.*[\\/])?python[\d.]*(?:\.exe)?: No module named \S+/,
+  /^npm (?:error|ERR!) (?:[Mm]issing script: |enoent Could not read package\.json|could not determine executable)/,
+  /^ ?ERR_PNPM_NO_SCRIPT |^error:? (?:Command ".*" not found|Script not found|no such (?:sub)?command)/,
+  /^g?make(?:\[\d+\])?: (?:\*\*\* No (?:rule to make target [`'][^']*'\.|targets specified)|\S+: (?:No such file or directory|Command not found)$)/,
+  /^(?:env|timeout): .*: No such file or directory$/,
+  /' is not recognized as (?:an internal or external|(?:the|a) name of)/,
+];
+const MISSING_PATH = new RegExp(
+  String.raw`^${SHELL}(?:(\S+): No such file or directory|no such file or directory: (\S+))$`,
+);
+/** What hosts, shells and script runners print around such a message. */
+const FRAME =
+  /^(?:Exit code \d+$|[>$] |npm (?:error|ERR!|warn|notice)|g?make(?:\[\d+\])?: |help: |yarn run |info |error Command failed|\s*(?:ELIFECYCLE|Command ".*" not found|\+ )|At line:|operable program|.*(?:[Cc]heck the spelling|path is correct|try again\.))/;
+const MOST_OTHER_LINES = 2;
+const MOST_LINES = 40;
+const LONGEST_LINE = 500;
+
+function cannotStart(list: Pipeline[], output: string): boolean {
+  const lines = output.split('\n').filter((line) => line.trim());
+  if (lines.length > MOST_LINES || lines.some((line) => line.length > LONGEST_LINE)) return false;
+  const programs = new Set(stagesIn(list).flatMap((stage) => textsOf(stage).slice(0, 1)));
+  const saysMissing = (line: string): boolean => {
+    const path = MISSING_PATH.exec(line);
+    return path ? programs.has(path[1] ?? path[2] ?? '') : MISSING.some((pattern) => pattern.test(line));
+  };
+  const others = lines.filter((line) => !saysMissing(line) && !FRAME.test(line));
+  const isFromTest = others.some((line) => /fail|assert|expect|not ok|error|✖|✗/i.test(line));
+  return lines.some(saysMissing) && others.length <= MOST_OTHER_LINES && !isFromTest;
+}
+
+const SEARCH = /^(?:[ef]?grep|rg|findstr|select-string)$/i;
+
+/** Whether the line may be meant to pass when a runner fails: it negates, searches or tests the status. */
+function judgesForItself(list: Pipeline[]): boolean {
+  const pipelines = [...list, ...stagesIn(list).flatMap(({ body }) => body)];
+  const firstToRun = stagesIn(list).findIndex((stage) => !onlyReads(stage));
+  // A search that comes before anything has run cannot be of a runner's output.
+  const searches = stagesIn(list).some((stage, at) => at > firstToRun && SEARCH.test(textsOf(stage)[0] ?? ''));
+  return searches || mayExitWithFailure(list) || pipelines.some((one) => one.negated || readsStatus(one));
+}
+
+/** A count of passes from a runner that has no row of its own. */
+const OTHER_PASSES = /^(?! ?Test (?:Files|Suites)).{0,40}\b[1-9]\d{0,9} (?:\w{1,12} )?pass(?:ed|ing)\b/m;
+const TEST_SCRIPT = /^(?:(?:node|tsx|python[\d.]*|ruby|bash|sh) |\.\/)[^\s-]\S*$/;
+
+/** Whether a script of plain assertions ran beside the runner. Such a script prints no summary. */
+function runsScriptToo(line: string): boolean {
+  const commands = stagesIn(parseShell(line)).map((stage) => textsOf(stage).join(' '));
+  return commands.length > 1 && commands.some((one) => TEST_SCRIPT.test(one) && /test|check|verify|smoke/.test(one));
+}
+
+function ranNoTest(summaries: Summary[], commands: string[], output: string): boolean {
+  if (summaries.length === 0 || summaries.some(({ ran, failed }) => ran > 0 || failed > 0)) return false;
+  return !OTHER_PASSES.test(output) && !commands.some(runsScriptToo);
+}
+
+function factOf(command: string, status: 'passed' | 'failed', output: string): Reading['fact'] {
+  // Package managers print the script that they run.
+  const commands = [command, ...(output.match(/(?<=^[>$] ).{1,2000}/gm) ?? []).slice(0, MOST_LINES)];
+  const summaries = isReadOnly(command) ? [] : summariesIn(commands.join('\n'), output);
+  const last = summaries.at(-1);
+  const list = parseShell(command);
+  if (!last) return status === 'failed' && cannotStart(list, output) ? 'cannot_start' : null;
+  if (ranNoTest(summaries, commands, output)) return status === 'passed' || last.refuses ? 'no_test' : null;
+  return status === 'passed' && last.failed > 0 && !judgesForItself(list) ? 'hidden_failure' : null;
+}
+
+/** Give it the whole output: the first failure and the summaries may lie anywhere in it. */
+export function readOutput(command: string, status: 'passed' | 'failed', output: string): Reading {
+  const text = plainText(output);
+  return {
+    excerpt: status === 'passed' ? excerptOfPass(text) : excerptOfFailure(text),
+    fact: factOf(command, status, text),
+  };
 }
