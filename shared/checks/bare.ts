@@ -1,3 +1,4 @@
+import { WINDOWS } from './place.ts';
 import {
   chainsOf,
   clausesOf,
@@ -145,11 +146,11 @@ function editsOf(list: Pipeline[], source: Source): Edit[] {
 
 /**
  * The command, rewritten so that its exit status shows a failure of any of its commands, as far as a plain rewrite
- * can; null when nothing is left that can fail.
+ * can; null when nothing is left that can fail. In a Windows `folder` the shell may be PowerShell.
  */
-export function bareCheck(command: string): string | null {
+export function bareCheck(command: string, folder = ''): string | null {
   const list = parseShell(command);
-  const edits = editsOf(list, sourceOf(command, list));
+  const edits = editsOf(list, WINDOWS.test(folder) ? { text: command, takesOperators: false } : sourceOf(command, list));
   const bare = edits.length > 0 ? edited(command, edits) : command;
   return parseShell(bare).every(testsNothing) ? null : bare;
 }

@@ -79,5 +79,3 @@ export function inFolder(command: string, folder: string, cwd: string, shell: 'p
   const isOneChain = parseShell(command).every(({ after }, at, list) => after === '&&' || at === list.length - 1);
   return `cd ${quoted(folder.replace(/^[-~]/, './$&'))} && ${isOneChain ? command : `(\n${command}\n)`}`;
 }
-
-export const hidesStatus = (_command: string): boolean => false;

@@ -92,3 +92,7 @@ export function readOutput(command: string, status: 'passed' | 'failed', output:
     fact: factOf(command, status, text),
   };
 }
+
+/** Whether any one runner in the output has run no test. */
+export const hasEmptyRun = (command: string, output: string): boolean =>
+  summariesIn(command, plainText(output)).some(({ ran, failed }) => ran + failed === 0);

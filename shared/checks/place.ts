@@ -10,7 +10,7 @@ export interface Place {
 
 const LONGEST_FOLDER = 1024;
 const MOST_SETTINGS = 16;
-const WINDOWS = /^(?:[a-z]:(?:[\\/]|$)|\\\\|\/\/[^/])/i;
+export const WINDOWS = /^(?:[a-z]:(?:[\\/]|$)|\\\\|\/\/[^/])/i;
 const CHANGES_FOLDER = /^(?:cd|chdir|pushd|popd|set-location|push-location|pop-location)$/i;
 const CHANGES_SHELL = /^(?:source|\.|unset|alias|eval|trap|shopt|declare)$/;
 

@@ -39,7 +39,7 @@ export function folderFor({ items }: WrittenPlan, cwd: string, root: string | nu
 /** A check that hides its exit status is mended here, since sending it back would cost a planner's request. */
 export function planFrom(written: WrittenPlan, message: string, folder: string, earlier: Plan | null): Plan {
   const items = written.items.map(({ number, text, check, ticked, commands: raw }): Item => {
-    const commands = raw.flatMap((command) => bareCheck(command) ?? []);
+    const commands = raw.flatMap((command) => bareCheck(command, folder) ?? []);
     const wasSkipped = earlier?.items.some((item) => item.state === 'skipped' && item.text === text);
     const state = commands.length > 0 ? 'open' : 'by_hand';
     return { number, text, check, commands, ticked, state: wasSkipped ? 'skipped' : state };

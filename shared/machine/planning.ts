@@ -87,7 +87,8 @@ function packetDefects({ packet, items }: WrittenPlan, message: string): Defect[
   if (message.length > MAX_PACKET_CHARS) return [{ kind: 'too_long', characters: message.length }];
   const ofItems = items.flatMap(({ number: item, check, commands }): Defect[] => {
     if (!check) return [{ kind: 'no_check', item }];
-    return commands.some((command) => bareCheck(command) !== command) ? [{ kind: 'hidden_status', item }] : [];
+    const losesItsEnding = (command: string): boolean => (bareCheck(command) ?? '').length < command.length;
+    return commands.some(losesItsEnding) ? [{ kind: 'hidden_status', item }] : [];
   });
   return [...packet.defects, ...(items.length === 0 ? [{ kind: 'no_items' } as const] : ofItems)];
 }

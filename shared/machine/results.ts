@@ -28,12 +28,10 @@ const WORST_FIRST: Verdict[] = ['refused', 'failed', 'missing', 'unsettled', 'un
 export const checksOfItem = ({ plan }: Pick<Facts, 'plan'>, { commands, number }: Item): Check[] =>
   commands.map((command) => ({ command, folder: plan?.folder ?? '', item: number }));
 
-export const userChecks = ({ config, files, project }: Facts): Check[] =>
-  config.checks.map((command) => ({
-    command: bareCheck(command) ?? command,
-    folder: files.root ?? project ?? '',
-    item: null,
-  }));
+export function userChecks({ config, files, project }: Facts): Check[] {
+  const folder = files.root ?? project ?? '';
+  return config.checks.map((command) => ({ command: bareCheck(command, folder) ?? command, folder, item: null }));
+}
 
 const checksOfPlan = oncePerObject((plan: Plan) =>
   plan.items.filter(({ state }) => state !== 'skipped').flatMap((item) => checksOfItem({ plan }, item)),
@@ -163,9 +161,11 @@ export function afterCall(run: Facts, call: ShellCall): Result[] {
   const parts = partsOfCall(command, folder).filter(({ decisive, alone }) =>
     status === 'failed' || status === 'refused' ? alone : decisive,
   );
+  // The output of a chain does not say which of its commands it was that ran no test.
+  const isBlurred = parts.length > 2 && hasEmptyRun(command, output);
   return withResults(
     run,
-    parts.map(({ key }) => key),
+    (isBlurred ? parts.slice(0, 1) : parts).map(({ key }) => key),
     { ...call, status },
   );
 }

@@ -64,5 +64,3 @@ export function workSoFar(home: string, { id, project, files }: Run): string | f
     return false;
   }
 }
-
-export const changesForReview = (_home: string, _run: Run) => ({ patch: '', cut: [], named: [], more: 0 });
