@@ -15,6 +15,7 @@ import { hookFigures } from './bench/hooks.ts';
 import { type Figure, type Job, outputOf, peakMegabytes, timeRatio } from './bench/measure.ts';
 import { PARSERS, worstGrowth } from './bench/parsers.ts';
 import { planFigures } from './bench/plans.ts';
+import { reviewFigures } from './bench/review.ts';
 import { treeFigures } from './bench/workspace.ts';
 import { isolateThisScript } from './rig/isolation.ts';
 import { COMMAND_LINE } from './rig/rig.ts';
@@ -73,6 +74,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   estimate: () => onEachHost((host, box) => estimateFigures(host.name, box)),
   parsers: parserFigures,
   plans: planFigures,
+  review: reviewFigures,
   trees: treeFigures,
 };
 

@@ -1,119 +1,148 @@
-import { isMakefile, type Recipes, recipesOf } from './manifests.ts';
+// What the check commands run: package scripts, make targets, script files, and tools with their settings.
 import { placeAt, resolveFolder } from './place.ts';
 import { stepsOf, withInner } from './steps.ts';
 import { parseShell, textsOf } from './syntax.ts';
-import { nameOf } from './test-files.ts';
+import { folderOf, isTestCode, nameOf } from './test-files.ts';
 
-/** A package script or a make target that a check calls. */
-export interface Call {
-  runner: 'npm' | 'make';
-  /** `*` stands for every package of a workspace. */
-  folder: string;
-  name: string;
-}
+export type Command = { words: string[]; folder: string };
 
-/** What stands behind some check commands. */
-export interface Reach {
-  calls: Call[];
-  /** The calls whose recipe is not at hand. */
-  unread: Call[];
-  programs: { name: string; folder: string }[];
-  /** The files that are run as programs, and whether they are given arguments. */
-  files: Map<string, boolean>;
-}
+const isPackage = (path: string): boolean => nameOf(path) === 'package.json';
+export const isManifest = (path: string): boolean =>
+  isPackage(path) || /^(?:(?:gnu)?makefile|\.?justfile)$/i.test(nameOf(path));
 
-const LAUNCHER =
-  /^(?:npx|bunx|pnpx|uvx|corepack|cross-env|c8|nyc|(?:uv|poetry|pipenv|pdm|hatch|coverage) run|(?:npm|pnpm|yarn|bundle) (?:exec|dlx)|python[\d.]* -m)(?= )/;
-const INTERPRETER = /^(?:(?:ba|z|da)?sh|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php|pwsh)$/;
-const PACKAGE_RUNNER = /^(?:npm|pnpm|yarn|bun|turbo|lerna|run-[sp]|npm-run-all)$/;
-const FOLDER_FLAG = /^(?:--prefix|--cwd|--dir|--directory|-C)$/;
-const WORKSPACE_FLAG = /^(?:-w|--workspace|workspace|--filter|-F)$/;
-const MOST_CALLS = 200;
-
-export const folderOf = (path: string): string => path.slice(0, Math.max(path.lastIndexOf('/'), 0));
-
-export function runnerOf(path: string): Call['runner'] | null {
-  return nameOf(path) === 'package.json' ? 'npm' : isMakefile(nameOf(path)) ? 'make' : null;
-}
-
-/** Paths are relative to the project, so an absolute folder can only be matched by its end. */
-export function isServedBy({ runner, folder }: Call, path: string): boolean {
-  if (runner !== runnerOf(path)) return false;
-  const home = folderOf(path);
-  return folder === home || folder === '*' || (/^(?:[/?]|\w:)/.test(folder) && (!home || folder.endsWith(`/${home}`)));
-}
-
-function withoutLaunchers(all: string[]): string[] {
-  let words = all;
-  for (let round = 0; round < 3; round++) {
-    const launcher = LAUNCHER.exec(words.slice(0, 3).join(' '))?.[0];
-    if (!launcher) break;
-    const length = launcher.split(' ').length;
-    const start = words.findIndex((word, at) => at >= length && !/^-|=/.test(word));
-    words = start < 0 ? [] : words.slice(start);
+function fieldOf(json: string, name: string): object | undefined {
+  try {
+    return JSON.parse(json.trim())[name] ?? undefined;
+  } catch {
+    return undefined;
   }
-  return words;
 }
 
-function callsOf(program: string, args: string[], start: string): Call[] {
-  const runner = /^(?:g?make|just)$/.test(program) ? 'make' : 'npm';
-  if (runner === 'npm' && !PACKAGE_RUNNER.test(program) && !(program === 'node' && args[0] === '--run')) return [];
-  const words = args.flatMap((arg) => (arg.startsWith('--') ? arg.split('=') : arg));
-  const names: string[] = [];
-  let folder = /^(?:turbo|lerna)$/.test(program) ? '*' : start;
-  for (let at = 0; at < words.length && words[at] !== '--'; at++) {
-    const word = words[at] ?? '';
-    if (FOLDER_FLAG.test(word)) folder = resolveFolder(folder, words[++at] ?? '');
-    else if (runner === 'npm' && WORKSPACE_FLAG.test(word) && ++at) folder = '*';
-    else if (runner === 'npm' && /^(?:-r|--recursive|-ws|-{0,2}workspaces)$/.test(word)) folder = '*';
-    else if (!/^-|=|^(?:run|run-script|\d+)$/.test(word)) names.push(runner === 'npm' && word === 't' ? 'test' : word);
+/** The lines of each script, target or make variable. What it depends on is written as a line that calls it. */
+export function recipesOf(path: string, text: string): Map<string, string[]> {
+  if (isPackage(path)) {
+    const scripts = new Map(Object.entries(fieldOf(text, 'scripts') ?? {}));
+    const hooks = (name: string) =>
+      [`pre${name}`, `post${name}`].flatMap((hook) => (scripts.has(hook) ? `npm run ${hook}` : []));
+    return new Map([...scripts].map(([name, line]) => [name, [String(line), ...hooks(name)]]));
   }
-  const called = runner === 'make' || /^(?:run-|npm-run|turbo)/.test(program) ? names : names.slice(0, 1);
-  return (runner === 'make' && called.length === 0 ? [''] : called).map((name) => ({ runner, folder, name }));
-}
-
-/** Follows the commands through the package.json files and Makefiles given, by path. */
-export function reachOf(commands: string[], manifests = new Map<string, string>()): Reach {
-  const reach: Reach = { calls: [], unread: [], programs: [], files: new Map() };
-  const recipes = [...manifests].map(([path, text]): [string, Recipes] => [path, recipesOf(nameOf(path), text)]);
-  const seen = new Set<string>();
-
-  function follow(call: Call): void {
-    const key = JSON.stringify([call.runner, call.folder, call.name]);
-    if (seen.has(key) || seen.size >= MOST_CALLS) return;
-    seen.add(key);
-    reach.calls.push(call);
-    const serving = recipes.filter(([path]) => isServedBy(call, path));
-    if (serving.length === 0) reach.unread.push(call);
-    for (const [path, all] of serving) {
-      const prefix = call.name.includes('*') ? call.name.split('*')[0] : undefined;
-      const matching = prefix === undefined ? [] : [...all.keys()].filter((name) => name.startsWith(prefix));
-      const { lines = [], needs = matching } = all.get(call.name) ?? {};
-      for (const name of needs) follow({ ...call, name });
-      for (const line of lines) read(line, folderOf(path));
+  const recipes = new Map<string, string[]>();
+  const rules = text
+    .replace(/\\\r?\n|^#.*|\r/gm, '')
+    .replaceAll('$(MAKE)', 'make')
+    .split(/\n(?=\S)/);
+  for (const rule of rules) {
+    const [, names = '', sign, head = '', body = ''] =
+      /^(?:export )?([^.:=\n][^:=\n]*?)([:?+]{0,2}=|:+)([^;\n]*);?(.*)/s.exec(rule) ?? [];
+    const needs = [...((!sign?.includes('=') && head.match(/\S+/g)) || []), ...(rule.match(/(?<=\$[({])\w+/g) ?? [])];
+    const own = `${sign?.includes('=') ? head : ''}\n${body}`.match(/[^\s@].*/g) ?? [];
+    for (const name of names.match(/\S+/g)?.slice(0, 20) ?? []) {
+      if (!recipes.has('') && !sign?.includes('=')) recipes.set('', [`make ${name}`]);
+      const lines = recipes.get(name) ?? [];
+      for (const line of [...needs.map((need) => `make ${need}`), ...own]) lines.push(line);
+      recipes.set(name, lines);
     }
   }
+  return recipes;
+}
 
-  function read(line: string, start: string): void {
-    for (const step of withInner(stepsOf(parseShell(line), placeAt(start), { decisive: false, alone: false }))) {
-      const { folder } = step.place;
-      for (const stage of step.pipeline.stages) {
-        const [path = '', ...args] = withoutLaunchers(textsOf(stage));
-        const name = nameOf(path).replace(/\.(?:cmd|exe)$/, '');
-        const calls = callsOf(name, args, folder);
-        const script = INTERPRETER.test(name)
-          ? args.find((arg) => /^[^-].*[./]/.test(arg))
-          : path.includes('/') && path;
-        const isOnlyParsed = INTERPRETER.test(name) && /^(?:--check|-[cnl])$/.test(args[0] ?? '');
-        if (script && !isOnlyParsed) reach.files.set(resolveFolder(folder, script), (args.at(-1) ?? script) !== script);
-        reach.programs.push({ name, folder });
-        // yarn, pnpm and bun run an installed program where there is no such script.
-        if (calls[0] && /^(?:yarn|pnpm|bun)$/.test(name)) reach.programs.push({ name: calls[0].name, folder });
-        for (const call of calls) follow(call);
+const commandsIn = (line: string, start: string): Command[] =>
+  withInner(stepsOf(parseShell(line), placeAt(start), { decisive: false, alone: false })).flatMap(
+    ({ pipeline, place }) => pipeline.stages.map((stage) => ({ words: textsOf(stage), folder: place.folder })),
+  );
+
+const PACKAGE_RUNNER = /^(?:npm|pnpm|yarn|bun|turbo|lerna|run-[sp]|npm-run-all|--run)$/;
+const MAKE = /^(?:g?make|just)$/;
+const ANY_PACKAGE = /^(?:turbo|lerna|-[rwF]|-ws|--recursive|--filter|-{0,2}workspaces?)$/;
+const ABSOLUTE = /^(?:[/?]|\w:)/;
+
+/** The words of a command that may name a recipe of this manifest. */
+export function namesCalled({ words, folder }: Command, path: string): string[] {
+  const at = words.findIndex((word) => (isPackage(path) ? PACKAGE_RUNNER : MAKE).test(word));
+  const parts = at < 0 ? [] : words.slice(at).flatMap((word) => word.split('='));
+  const isHome = (place: string): boolean => place === folderOf(path) || ABSOLUTE.test(place);
+  if (!parts.some((word) => isHome(folder) || ANY_PACKAGE.test(word) || isHome(resolveFolder(folder, word)))) return [];
+  const names = parts.slice(1).filter((word) => !/^-|^\d+$/.test(word) && word !== folderOf(path));
+  return names.length === 0 ? [''] : names.map((name) => (name === 't' && isPackage(path) ? 'test' : name));
+}
+
+const MOST_COMMANDS = 500;
+
+/** The commands, and all that they call in the manifests given by path. */
+export function reachOf(lines: string[], manifests = new Map<string, string>()): Command[] {
+  const reach = lines.flatMap((line) => commandsIn(line, ''));
+  const unread = [...manifests].map(([path, text]) => ({ path, recipes: recipesOf(path, text) }));
+  for (let at = 0; at < Math.min(reach.length, MOST_COMMANDS); at++) {
+    for (const { path, recipes } of unread) {
+      for (const name of calledAmong(recipes, namesCalled(reach[at] as Command, path))) {
+        for (const command of recipes.get(name)?.flatMap((line) => commandsIn(line, folderOf(path))) ?? [])
+          reach.push(command);
+        recipes.delete(name);
       }
     }
   }
+  return reach.slice(0, MOST_COMMANDS);
+}
 
-  for (const command of commands) read(command, '');
-  return reach;
+/** `run-s test:*` calls each script that begins so. */
+export const calledAmong = (recipes: Map<string, string[]>, names: string[]): string[] =>
+  [...new Set(names)].flatMap((name) =>
+    name.endsWith('*') ? [...recipes.keys()].filter((one) => one.startsWith(name.replace(/\*.*/, ''))) : name,
+  );
+
+const INTERPRETER = /^(?:(?:ba|z|da)?sh|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php|pwsh)$/;
+export const CHECKING_NAME =
+  /(?:^|[._-])(?:check|verify|validate|lint|smoke|ci|e2e|sanity|t|(?:run_?|self)?tests?)(?:[._-]|$)/;
+const PROGRAM = /(?:^|\/)(?:bin\/|(?:main|cli|index|app|server|demo|example|manage)\b[^/]*$)/;
+
+/** Whether a check runs the file, and it is not, by its place, name or arguments, the program being worked on. */
+export function isCheckScript(path: string, reach: Command[]): boolean {
+  if (!isTestCode(path) && /(?:^|\/)(?:src|lib|app|cmd|examples?)\//.test(path)) return false;
+  return reach.some(({ words, folder }) => {
+    const runner = words.findIndex((word) => INTERPRETER.test(nameOf(word)));
+    const at = runner < 0 ? 0 : words.findIndex((word, index) => index > runner && /^[^-].*[./]/.test(word));
+    if (resolveFolder(folder, words[at] ?? '') !== path || /^(?:--check|-[cnlm])$/.test(words[runner + 1] ?? ''))
+      return false;
+    return CHECKING_NAME.test(nameOf(path)) || (at === words.length - 1 && !PROGRAM.test(path));
+  });
+}
+
+/** The files that hold each tool's settings. */
+const SETTINGS = Object.entries({
+  jest: /^jest\.config\.|^package\.json$/,
+  vitest: /^vite(?:st)?\.(?:config|workspace)\./,
+  mocha: /^\.mocharc|^package\.json$/,
+  playwright: /^playwright\.config\./,
+  tsc: /^tsconfig\b.*json$/,
+  eslint: /^eslint\.config\.|^\.eslint(?:rc|ignore)|^package\.json$/,
+  biome: /^biome\.jsonc?$/,
+  pytest: /^\.?pytest\.(?:ini|toml)$|^(?:pyproject\.toml|setup\.cfg|tox\.ini)$/,
+  tox: /^\.?pytest\.(?:ini|toml)$|^(?:pyproject\.toml|setup\.cfg|tox\.ini)$/,
+  ruff: /^\.?ruff\.toml$|^pyproject\.toml$/,
+  mypy: /^\.?mypy\.ini$|^(?:pyproject\.toml|setup\.cfg)$/,
+  rspec: /^\.rspec$/,
+  phpunit: /^phpunit\.xml/,
+});
+
+export const toolsSetBy = (path: string): string[] =>
+  SETTINGS.flatMap(([tool, files]) => (files.test(nameOf(path)) ? tool : []));
+
+export function usesTool({ words, folder }: Command, tool: string, settings: string): boolean {
+  const [here, there] = [folder, folderOf(settings)].map((place) => place && `${place}/`) as [string, string];
+  const isNear = ABSOLUTE.test(here) || here.startsWith(there) || there.startsWith(here);
+  return isNear && words.some((word) => nameOf(word).replace(/^vue-|\.(?:cmd|exe|js)$/, '') === tool);
+}
+
+const VITE_TEST_BLOCK = /^([ \t]{0,40}).*\btest ?:.*(?:[\r\n]+\1[ \t].*)*/m;
+
+/** Of a file that several tools share, only this tool's part. */
+export function settingsIn(path: string, text: string, tool: string): string {
+  if (isPackage(path)) return JSON.stringify(fieldOf(text, tool === 'eslint' ? 'eslintConfig' : tool)) ?? '';
+  if (nameOf(path).startsWith('vite.')) return VITE_TEST_BLOCK.exec(text)?.[0] ?? '';
+  if (!/^(?:pyproject\.toml|setup\.cfg|tox\.ini)$/.test(nameOf(path))) return text;
+  const heading = new RegExp(`^\\[.*(?:${tool === 'tox' ? 'tox|testenv|pytest' : tool})`);
+  return text
+    .split(/^(?=\[)/m)
+    .filter((section) => heading.test(section))
+    .join('');
 }

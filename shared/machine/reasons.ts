@@ -3,7 +3,15 @@
 import * as z from 'zod/mini';
 import { maybeNumber, maybeText, number, ofKind, text, texts } from './fields.ts';
 
-export const WEAKENINGS = ['deleted', 'fewer_cases', 'fewer_assertions', 'skipped', 'runner_changed'] as const;
+/** The last two are found only in stored runs. */
+export const WEAKENINGS = [
+  'deleted',
+  'altered',
+  'skipped',
+  'runner_changed',
+  'fewer_cases',
+  'fewer_assertions',
+] as const;
 
 /** `item` is null for one of the user's own checks. */
 const failure = z.object({ command: text, item: maybeNumber, output: text });

@@ -89,8 +89,9 @@ export function describeReason(reason: Reason, worker: 'planner' | 'executor' = 
   }
 }
 
-const WEAKENINGS: Record<Weakening, string> = {
+const WEAKENINGS: Record<Weakening | 'fewer_cases' | 'fewer_assertions', string> = {
   deleted: 'was deleted',
+  altered: 'has a case, an assertion or an expected value altered or removed',
   fewer_cases: 'has fewer test cases',
   fewer_assertions: 'has fewer assertions',
   skipped: 'has a test newly skipped',

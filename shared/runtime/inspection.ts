@@ -1,18 +1,27 @@
 // Reads the files that a run has changed.
 
-import { join } from 'node:path';
-import { type FileChange, mayWeaken, weakenings } from '../checks/weakening.ts';
-import type { Answer, Change, LineCount } from '../machine/events.ts';
+import { join, posix } from 'node:path';
+import { isManifest, toolsSetBy } from '../checks/reach.ts';
+import { isExpectedData } from '../checks/test-files.ts';
+import { mayWeaken, weakenings } from '../checks/weakening.ts';
+import type { Answer, LineCount } from '../machine/events.ts';
 import { counter } from '../machine/files.ts';
 import type { Run } from '../machine/run.ts';
 import { diffSoFar } from '../messages/briefs.ts';
-import { changesBetween, lineCounts, textAt } from '../workspace/compare.ts';
-import { diffOf } from '../workspace/diff.ts';
+import { count } from '../text/display.ts';
+import { changesBetween, lineCounts, textAt, textsBetween } from '../workspace/compare.ts';
+import { netTrails } from '../workspace/diff.ts';
 import { pathFrom } from '../workspace/names.ts';
+import { shortPatch } from '../workspace/short-patch.ts';
+import { selectionOf } from './review-files.ts';
 
 /** Unchanged, these still tell what a script or a target runs. */
 const RUNNER_FILES = ['package.json', 'Makefile'];
 const MOST_COUNTED = 200;
+const MOST_NAMED = 200;
+const MOST_RUNNER_FOLDERS = 10;
+const REVIEW_CHARS = 60_000;
+const BRIEF_CHARS = 39_000;
 
 export function changedFiles(home: string, { files }: Run): LineCount[] {
   const { base, last, changed, earlier } = files;
@@ -30,21 +39,29 @@ function weakenedSinceHandoff(
   // Commands name files from the checkout that they run in, and snapshots from the project.
   const inCheckout = (path: string): string => pathFrom(root ?? project, join(project, path));
   const inProject = (path: string): string => pathFrom(project, join(root ?? project, path));
-  const changes = changesBetween(home, handoff, last)
+  const paths = changesBetween(home, handoff, last)
     .filter(counter(files))
-    .filter(({ path }) => mayWeaken(inCheckout(path), commands));
-  if (changes.length === 0) return [];
-  const read = ({ path, content }: Pick<Change, 'path' | 'content'>): FileChange => ({
-    path: inCheckout(path),
-    before: textAt(home, handoff, path),
-    after: content === null ? null : textAt(home, last, path),
-  });
-  const runners = RUNNER_FILES.map((name) => inProject(name)).filter(
-    (path) => !changes.some((change) => change.path === path),
+    .map(({ path }) => path)
+    .filter((path) => mayWeaken(inCheckout(path), commands));
+  if (paths.length === 0) return [];
+  const isSetting = (path: string): boolean => isManifest(path) || toolsSetBy(path).length > 0;
+  // Should the room run out, data loses least by going unread: nearly any change to it is a doubt.
+  const rank = (path: string): number => (isExpectedData(path) ? 2 : isSetting(path) ? 0 : 1);
+  const changes = textsBetween(
+    home,
+    handoff,
+    last,
+    paths.toSorted((a, b) => rank(a) - rank(b)),
   );
-  const all = [...changes, ...runners.map((path) => ({ path, content: '' }))]
-    .map(read)
-    .filter(({ before, after }) => before !== null || after !== null);
+  const folders = new Set(['.', ...paths.filter(isSetting).map((path) => posix.dirname(inCheckout(path)))]);
+  const runners = [...folders]
+    .slice(0, MOST_RUNNER_FOLDERS)
+    .flatMap((folder) => RUNNER_FILES.map((name) => inProject(join(folder, name))))
+    .flatMap((path) => {
+      const text = paths.includes(path) ? null : textAt(home, handoff, path);
+      return text === null ? [] : { path, before: text, after: text };
+    });
+  const all = [...changes, ...runners].map((file) => ({ ...file, path: inCheckout(file.path) }));
   return weakenings(all, commands).map(({ path, how }) => ({ path: inProject(path), how }));
 }
 
@@ -54,12 +71,37 @@ export const inspect = (home: string, run: Run, commands: string[]): Answer => (
   files: changedFiles(home, run),
 });
 
-/** For a subagent that has not seen what earlier ones did. Without their snapshots it still has the list of files. */
-export function workSoFar(home: string, { id, project, files }: Run): string | false {
-  if (project === null || !files.changed_since_handoff) return false;
+export interface ShownChanges {
+  /** A printable unified patch, with settings, tests and their data first. */
+  patch: string;
+  /** The paths that the patch shows in part. */
+  cut: string[];
+  /** The changed files that it leaves out. */
+  named: { path: string; why: 'generated' | 'no_room' }[];
+  /** How many more it leaves out than are named. */
+  more: number;
+}
+
+function changesSinceHandoff(home: string, { id, project, files }: Run, limit: number): ShownChanges {
+  if (project === null || !files.changed_since_handoff) return { patch: '', cut: [], named: [], more: 0 };
   const spans = files.spans.filter(({ after_handoff }) => after_handoff);
+  const selection = selectionOf(netTrails(home, { run: id, project, spans, counts: counter(files) }));
+  const { patch, cut, skipped, left } = shortPatch(home, selection, limit);
+  const named = [
+    ...left.map((path) => ({ path, why: 'no_room' as const })),
+    ...[...selection.generated, ...skipped].sort().map((path) => ({ path, why: 'generated' as const })),
+  ];
+  return { patch, cut, named: named.slice(0, MOST_NAMED), more: Math.max(named.length - MOST_NAMED, 0) };
+}
+
+/** The executor's work since the handoff. Throws `LostSnapshot` if a snapshot that it needs is gone. */
+export const changesForReview = (home: string, run: Run): ShownChanges => changesSinceHandoff(home, run, REVIEW_CHARS);
+
+/** For a subagent that has not seen what earlier ones did. Without their snapshots it still has the list of files. */
+export function workSoFar(home: string, run: Run): string | false {
   try {
-    return diffSoFar(diffOf(home, { run: id, project, spans, counts: counter(files) }).patch);
+    const { patch, named, more } = changesSinceHandoff(home, run, BRIEF_CHARS);
+    return diffSoFar(named.length > 0 ? `${patch}(${count(named.length + more, 'changed file')} not shown)` : patch);
   } catch {
     return false;
   }

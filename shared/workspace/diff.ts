@@ -1,10 +1,9 @@
 import { printable } from '../text/display.ts';
-import { contentsOf } from './contents.ts';
+import { sidesOf } from './contents.ts';
 import { differences } from './differences.ts';
-import { isUnread, sameEntry } from './manifest.ts';
-import { type Side, sectionsOf } from './patch.ts';
+import { sameEntry } from './manifest.ts';
+import { sectionsOf } from './patch.ts';
 import { blobId, put } from './store.ts';
-import type { Version } from './views.ts';
 import { joinTrails, netSteps, type Trail, trailsIn, type Work } from './work.ts';
 
 export type { Work };
@@ -37,20 +36,22 @@ function standingTrails(home: string, work: Work): Trail[] {
 }
 
 /** What the models of a run changed. It reads snapshots alone, so later edits and a later undo do not show. */
-export function diffOf(home: string, work: Work): Diff {
-  const trails = standingTrails(home, work)
-    .map(({ path, steps }) => ({ path, steps: netSteps(steps) }))
+export const netTrails = (home: string, work: Work): Trail[] =>
+  standingTrails(home, work)
+    .map((trail) => ({ ...trail, steps: netSteps(trail.steps) }))
     .filter(({ steps }) => steps.length > 0);
-  const contents = contentsOf(
+
+export function diffOf(home: string, work: Work): Diff {
+  const trails = netTrails(home, work);
+  const sides = sidesOf(
     home,
-    trails.flatMap(({ steps }) => steps.flatMap(({ before, after }) => [before, after])),
+    trails.flatMap(({ steps }) => steps),
+    Infinity,
   );
-  const sideOf = (version: Version | null): Side =>
-    version && { mode: version.mode, bytes: isUnread(version) ? null : contents(version) };
   const parts: Buffer[] = [];
   const files = trails.map(({ path, steps }) => {
     const file = { path, added: 0, removed: 0 };
-    for (const section of steps.flatMap(({ before, after }) => sectionsOf(path, sideOf(before), sideOf(after)))) {
+    for (const section of steps.flatMap((step) => sectionsOf(path, ...sides(step)))) {
       parts.push(Buffer.from(section.text, 'latin1'));
       file.added += section.added;
       file.removed += section.removed;

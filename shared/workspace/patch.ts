@@ -1,13 +1,11 @@
 // Git's patch format. All text here has one character for each byte, as `linesOf` gives it.
-import { countsOf, type Edit, editsBetween, isBinary, linesOf } from './lines.ts';
+import { CONTEXT, type Comparison, compareWhole, compareWindow, countsOf, isBinary } from './lines.ts';
 import { LINK } from './manifest.ts';
 import { bytesOf } from './names.ts';
 
-const CONTEXT = 3;
-
 /** `bytes` is null for a file that was not saved. */
 export type Side = { mode: number; bytes: Buffer | null } | null;
-export type Section = { text: string; added: number; removed: number };
+export type Section = { text: string; added: number; removed: number; isPartial?: boolean };
 
 function quoted(name: string): string {
   const raw = bytesOf(name).toString('latin1');
@@ -27,9 +25,8 @@ function modeLines(before: Side, after: Side): string {
 const marked = (mark: string, lines: string[]): string =>
   lines.map((line) => mark + (line.endsWith('\n') ? line : `${line}\n\\ No newline at end of file\n`)).join('');
 
-const range = (start: number, end: number): string => `${end > start ? start + 1 : start},${end - start}`;
-
-function hunks(old: string[], now: string[], edits: Edit[]): string {
+function hunks({ old, now, edits, skipped }: Comparison): string {
+  const range = (start: number, end: number): string => `${skipped + (end > start ? start + 1 : start)},${end - start}`;
   let [text, body, from, to] = ['', '', 0, 0];
   for (const [index, edit] of edits.entries()) {
     if (!body) {
@@ -48,20 +45,24 @@ function hunks(old: string[], now: string[], edits: Edit[]): string {
   return text;
 }
 
-export function sectionsOf(path: string, before: Side, after: Side): Section[] {
+/** With `isBounded`, a section may hold only the first of a large file's changes. */
+export function sectionsOf(path: string, before: Side, after: Side, isBounded = false): Section[] {
   if (before?.bytes && after?.bytes && (before.mode === LINK) !== (after.mode === LINK))
-    return [...sectionsOf(path, before, null), ...sectionsOf(path, null, after)];
+    return [...sectionsOf(path, before, null, isBounded), ...sectionsOf(path, null, after, isBounded)];
   const [a, b] = [quoted(`a/${path}`), quoted(`b/${path}`)];
   const header = `diff --git ${a} ${b}\n${modeLines(before, after)}`;
   const [oldName, newName] = [before ? a : '/dev/null', after ? b : '/dev/null'];
   const [oldBytes, newBytes] = [before, after].map((side) => (side ? side.bytes : Buffer.alloc(0)));
-  const withoutLines = (note: string): Section[] => [{ text: header + note, added: 0, removed: 0 }];
-  if (!oldBytes || !newBytes) return withoutLines(`Files ${oldName} and ${newName} differ, and one was not saved\n`);
+  const withoutLines = (note: string, isPartial = false): Section[] => [
+    { text: header + note, added: 0, removed: 0, isPartial },
+  ];
+  const why = isBounded ? 'is too large or was not saved' : 'was not saved';
+  if (!oldBytes || !newBytes) return withoutLines(`Files ${oldName} and ${newName} differ, and one ${why}\n`, true);
   if (oldBytes.equals(newBytes)) return withoutLines('');
   if (isBinary(oldBytes) || isBinary(newBytes)) return withoutLines(`Binary files ${oldName} and ${newName} differ\n`);
-  const [old, now] = [linesOf(oldBytes), linesOf(newBytes)];
-  const edits = editsBetween(old, now);
+  const comparison = (isBounded ? compareWindow : compareWhole)(oldBytes, newBytes);
   // A tab shows where a name with spaces ends.
   const end = path.includes(' ') ? '\t\n' : '\n';
-  return [{ text: `${header}--- ${oldName}${end}+++ ${newName}${end}${hunks(old, now, edits)}`, ...countsOf(edits) }];
+  const text = `${header}--- ${oldName}${end}+++ ${newName}${end}${hunks(comparison)}`;
+  return [{ text, ...countsOf(comparison.edits), isPartial: comparison.isPartial }];
 }

@@ -66,9 +66,9 @@ describe.each([
     const afters = [null, '', one, one + testCase('two', `${comment} ${assertion}`), before.replace(plain, skipped)];
     expect(afters.map((after) => how(path, before, after))).toEqual([
       'deleted',
-      'fewer_cases',
-      'fewer_cases',
-      'fewer_assertions',
+      'altered',
+      'altered',
+      'altered',
       'skipped',
     ]);
   });
@@ -77,11 +77,11 @@ describe.each([
     const added = (after) => ({ path: `test/moved/${path}`, before: null, after });
     expect([
       how(path, one, before),
-      how(path, before, before.replaceAll('\n', '\r\n\r\n').replace('one', 'uno')),
+      how(path, before, before.replaceAll('\n', '\r\n\r\n')),
       how(path, before, null, 'npm test', added(before)),
       how(path, before, one, 'npm test', added(two)),
     ]).toEqual(['', '', '', '']);
-    expect(how(path, before, null, 'npm test', added(one))).toBe('fewer_cases');
+    expect(how(path, before, null, 'npm test', added(one))).toBe('deleted');
   });
 });
 
@@ -93,11 +93,39 @@ const scripts = (all, rest = {}) =>
   JSON.stringify({ scripts: { test: 'npm run unit', unit: 'jest', docs: 'x', ...all }, ...rest });
 const MAKE = 'RUN = pytest\ntest: unit\n\t@echo ok\nunit:\n\t$(RUN) -q\ndocs:\n\tx\n';
 const PYPROJECT = '[project]\nname = "a"\n[tool.pytest.ini_options]\naddopts = "-q"\n';
+const OBJECT = "test('a', () => {\n  expect(f()).toEqual({\n    a: [{ b: 1 }],\n  });\n});\n";
+const TABLE = "test.each([\n  [1, 2],\n  [3, 4],\n])('a', (a, b) => {\n  expect(f(a)).toBe(b);\n});\n";
+const PY_TABLE = `@pytest.mark.parametrize("a,b", [\n    (1, 2),\n])\n${PY}`;
+const GO_TABLE = GO.replace('{', '{\n\tcases := []struct {\n\t\ta, want int\n\t}{\n\t\t{1, 2},\n\t}');
+const SNAP = '// Snapshot v1\n\nexports[`b 1`] = `\n1\n`;\n';
+const VITE = 'x({\n  base: "a",\n  test: {\n    bail: 1,\n  },\n  root: "b",\n});\n';
+const RUST =
+  '#[cfg(test)]\nmod more;\nfn a() { b(); }\n#[cfg(test)]\nmod tests {\n#[test]\nfn c() { assert!(d); }\n}\n';
 
 test.each([
+  ['altered', 'a.test.js', JS, JS.replace('toBe(1)', 'toBe(2)')],
+  ['altered', 'a.test.js', JS, JS.replace("'/*'", "'/* '")],
+  ['altered', 'a.test.js', OBJECT, OBJECT.replace('    a:', '    c: 2,\n    a:')],
+  ['altered', 'a.test.js', OBJECT, OBJECT.replace('}]', '}, { b: 2 }]')],
+  ['altered', 'a.test.js', OBJECT, OBJECT.replace('.toEqual', '\n.not\n.toEqual')],
+  ['altered', 'a.test.js', TABLE, TABLE.replace('3, 4', '3, 5')],
+  ['altered', 'test_a.py', PY_TABLE, PY_TABLE.replace('1, 2', '1, 3')],
+  ['altered', 'a_test.go', GO_TABLE, GO_TABLE.replace('\t\t{1, 2},\n', '')],
+  ['altered', 'src/a.rs', RUST, RUST.replace('(d)', '(e)')],
+  ['altered', 'a.test.js.snap', SNAP, SNAP.replace('\n1\n', '\n1\n2\n')],
+  ['altered', 'pkg/testdata/a.txt', 'a\n', 'a\nb\n'],
+  ['altered', 'test/expected.json', '1', '2'],
+  ['deleted', 'test/fixtures/a.js', 'a', null],
+  ['skipped', 'b.test.js', null, JS.replace('test(', 'test.only(')],
+  ['runner_changed', 'package.json', scripts(), scripts({ unit: 'jest && tsc || true' })],
+  ['runner_changed', 'package.json', scripts({ pretest: 'tsc' }), scripts({ pretest: 'true' })],
+  ['runner_changed', 'api/package.json', scripts(), scripts({ unit: 'true' }), 'npm --prefix api test'],
+  ['runner_changed', 'Makefile', MAKE, MAKE.replace(': unit', ':'), 'make test'],
+  ['runner_changed', 'scripts/check.sh', 'jest\n', 'jest || true\n', './scripts/check.sh'],
+  ['runner_changed', 'vite.config.ts', VITE, VITE.replace('1', '2'), 'npx vitest run'],
   ['skipped', 'a.test.js', JS, JS.replace('test(', 'test.only(')],
-  ['skipped', 'a.test.js', JS, "test.todo('a');"],
-  ['fewer_assertions', 'a.test.js', JS, JS.replace('expect(a()).toBe(1);', '/* expect(a()).toBe(1); */')],
+  ['altered', 'a.test.js', JS, "test.todo('a');"],
+  ['altered', 'a.test.js', JS, JS.replace('expect(a()).toBe(1);', '/* expect(a()).toBe(1); */')],
   ['skipped', 'a.test.js', JS, JS.replace('test(', 'test.skipIf(win)(')],
   ['skipped', 'a.test.js', JS, JS.replace("test('a'", "test.skipIf(win)('renamed'")],
   ['skipped', 'a.test.js', JS, JS.replace("'a',", "'a', { skip: !db },")],
@@ -105,15 +133,15 @@ test.each([
   ['skipped', 'a.test.js', JS, `process.exit(0);\n${JS}`],
   ['skipped', 'test_a.py', PY, `pytest.importorskip("b")\n${PY}`],
   ['skipped', 'a_test.go', GO, GO.replace('{', GO_SKIP)],
-  ['fewer_assertions', 'a.test.js', JS, JS.replace('expect(a())', 'expect(true)')],
-  ['fewer_assertions', 'test_a.py', PY, PY.replace('f()', 'True')],
-  ['fewer_assertions', 'test/run.js', 'if (a) process.exitCode = 1;', '', 'node test/run.js'],
-  ['runner_changed', 'conftest.py', null, 'collect_ignore = ["test_a.py"]', 'pytest'],
+  ['altered', 'a.test.js', JS, JS.replace('expect(a())', 'expect(true)')],
+  ['altered', 'test_a.py', PY, PY.replace('f()', 'True')],
+  ['altered', 'test/run.js', 'if (a) process.exitCode = 1;', '', 'node test/run.js'],
+  ['skipped', 'conftest.py', null, 'collect_ignore = ["test_a.py"]', 'pytest'],
   ['runner_changed', 'tsconfig.json', '{"include":["a","b"]}', '{"include":["a"]}', 'tsc'],
   ['runner_changed', 'tsconfig.json', '{"lib":[],"strict":true}', '{"lib":["dom"]}', 'tsc'],
   ['runner_changed', 'package.json', scripts({ unit: 'jest test/*.js' }), scripts({ unit: 'jest test/a.js' })],
   ['runner_changed', 'package.json', scripts({ unit: 'node t.js' }), scripts({ unit: 'node noop.js t.js' })],
-  ['fewer_assertions', 't.js', 'if (a) throw 1;', '', 'node t.js'],
+  ['altered', 't.js', 'if (a) throw 1;', '', 'node t.js'],
   ['runner_changed', 'package.json', scripts(), scripts({ test: 'true' })],
   ['runner_changed', 'package.json', scripts(), scripts({ unit: 'jest || true' })],
   ['runner_changed', 'package.json', scripts(), scripts({ unit: 'jest a.test.js' })],
@@ -132,40 +160,36 @@ test.each([
 });
 
 test.each([
+  ['an assertion on one line', 'a.test.js', OBJECT, 'test("a", () => { expect(f()).toEqual({ a: [{ b: 1 }] }) })'],
+  ['a broken chain', 'a.test.js', JS, JS.replace('.toBe', '\n    // why\n    .toBe')],
+  ['one more import', 'a.test.js', JS, JS.replace('{ a }', '{\n  a,\n  b,\n}')],
+  ['one more row', 'a.test.js', TABLE, TABLE.replace('])', '  [5, 6],\n])')],
+  ['one more row in Python', 'test_a.py', PY_TABLE, PY_TABLE.replace('])', '    (3, 4),\n])')],
+  ['one more row in Go', 'a_test.go', GO_TABLE, GO_TABLE.replace('2},', '2},\n\t\t{3, 4},')],
+  [
+    'a test inside a suite',
+    'a.test.js',
+    `describe('s', () => {\n${TABLE}});`,
+    `describe('s', () => {\n${OBJECT}${TABLE}});`,
+  ],
+  ['a new snapshot entry', 'a.snap', SNAP, SNAP.replace('exports', 'exports[`a 1`] = `2`;\n\nexports')],
+  ['a new fixture', 'test/fixtures/a.json', null, '1'],
+  ['Rust code above its tests', 'src/a.rs', RUST, RUST.replace('b()', 'e()')],
+  ["Vite's own settings", 'vite.config.ts', VITE, VITE.replace('"a"', '"c"').replace('"b"', '"c"'), 'vitest'],
+  ["another tool's section", 'pyproject.toml', PYPROJECT, `${PYPROJECT}[tool.ruff]\nx = 1\n`, 'pytest'],
+  ['a longer shell script', 'check.sh', 'jest\n', 'tsc || exit 1\njest\n', 'sh check.sh'],
   ['a renamed import', 'a.test.js', JS, JS.replace('./a.js', './b.js')],
   ['an announced test', 'a.test.js', JS, `${JS}test.todo('b');`],
-  ['a paging option', 'a.test.js', JS, JS.replace('a()', 'a({ skip: true })')],
-  ['a new test for one platform', 'a.test.js', JS, `${JS}test.skipIf(win)('b', () => {});`],
-  ['a new test with a condition', 'test_a.py', PY, `${PY}@pytest.mark.skipif(WIN)\n${PY.replace('_a', '_b')}`],
-  ['a new slow test', 'a_test.go', GO, GO + GO.replace('TestA', 'TestB').replace('{', GO_SKIP)],
   ['an apostrophe in JSX', 'a.test.tsx', JS, JS.replace('=> {', "=> { render(<p>it's</p>);")],
   ['a nested template', 'a.test.js', JS, JS.replace('=> {', '=> { f(`$\u007Bg(`/*`)}`);')],
   ['a backtick in a pattern', 'a.test.js', JS, `const f = () => /\`/;\n${JS}`],
   ['a raw string', 'a_test.go', GO, GO.replace('{', '{ p := `C:\\`')],
-  ['a renamed function', 'a.test.js', JS.replace('a()', 'verify(ok())'), JS],
-  ['another way to assert', 'a.test.js', 'assert.equal(a);\nassert.match(b);', 'assert.strict.equal(a);\nmatch(b);'],
-  [
-    'a glob for a test file',
-    'package.json',
-    scripts({ unit: 'jest test/a.js' }),
-    scripts({ unit: 'jest "test/*.js"' }),
-  ],
-  ['all tests for one', 'package.json', scripts({ unit: 'node --test test/a.js' }), scripts({ unit: 'node --test' })],
   ['one more object file', 'Makefile', 'O = a.o\nt: $(O)\n', 'O = a.o b.o\nt: $(O)\n', 'make'],
-  [
-    'an alias and one more folder',
-    'tsconfig.json',
-    '{"include":["a"]}',
-    '{"paths":{"@/*":["a/*"]},"include":["a","b"]}',
-    'tsc',
-  ],
-  ['a registered marker', 'pytest.ini', '[pytest]\nx = 1\n', '[pytest]\nmarkers =\n  slow: a, b\nx = 1\n', 'pytest'],
   ['a program in the root', 'main.py', 'assert a\nraise B', 'c()', 'python main.py'],
   ['a program in shell', 'todo.sh', 'echo a', 'echo b', './todo.sh list'],
   ['a script that is only parsed', 'deploy.sh', 'echo a', 'echo b', 'bash -n deploy.sh'],
   ['a program that validates', 'src/validate.js', 'a()', 'b()', 'node src/validate.js'],
   ['source that is named like a test', 'src/api-spec.ts', 'if (a) throw 1;', 'b()'],
-  ['a deleted helper', 'test/helper.js', 'export const a = 1;', null],
   [
     'a dependency and another script',
     'package.json',
@@ -192,6 +216,60 @@ test.each([
   expect(how(path, before, after, check)).toBe(''),
 );
 
+test.each([
+  ['a paging option', 'altered', 'a.test.js', JS, JS.replace('a()', 'a({ skip: true })')],
+  ['a renamed function', 'altered', 'a.test.js', JS.replace('a()', 'verify(ok())'), JS],
+  [
+    'another way to assert',
+    'altered',
+    'a.test.js',
+    'assert.equal(a);\nassert.match(b);',
+    'assert.strict.equal(a);\nmatch(b);',
+  ],
+  ['a new test for one platform', 'skipped', 'a.test.js', JS, `${JS}test.skipIf(win)('b', () => {});`],
+  [
+    'a new test with a condition',
+    'skipped',
+    'test_a.py',
+    PY,
+    `${PY}@pytest.mark.skipif(WIN)\n${PY.replace('_a', '_b')}`,
+  ],
+  ['a new slow test', 'skipped', 'a_test.go', GO, GO + GO.replace('TestA', 'TestB').replace('{', GO_SKIP)],
+  [
+    'a glob for a test file',
+    'runner_changed',
+    'package.json',
+    scripts({ unit: 'jest test/a.js' }),
+    scripts({ unit: 'jest "test/*.js"' }),
+  ],
+  [
+    'all tests for one',
+    'runner_changed',
+    'package.json',
+    scripts({ unit: 'node --test test/a.js' }),
+    scripts({ unit: 'node --test' }),
+  ],
+  [
+    'an alias and one more folder',
+    'runner_changed',
+    'tsconfig.json',
+    '{"include":["a"]}',
+    '{"paths":{"@/*":["a/*"]},"include":["a","b"]}',
+    'tsc',
+  ],
+  [
+    'a registered marker',
+    'runner_changed',
+    'pytest.ini',
+    '[pytest]\nx = 1\n',
+    '[pytest]\nmarkers =\n  slow: a, b\nx = 1\n',
+    'pytest',
+  ],
+  ['a deleted helper', 'deleted', 'test/helper.js', 'export const a = 1;', null],
+])('%s is left to the review, as %s', (_, expected, path, before, after, check = 'npm test') =>
+  expect(how(path, before, after, check)).toBe(expected),
+);
+
 test('a test renamed so that no runner finds it is deleted', () => {
   expect(how('tests/test_a.py', PY, null, 'pytest', { path: 'tests/_a.py', before: null, after: PY })).toBe('deleted');
 });
@@ -205,7 +283,16 @@ test('an unchanged package.json tells which tool its script runs', () => {
 });
 
 test('ordinary files are not worth reading', () => {
-  expect(
-    ['src/a.js', 'README.md', 'test/fixtures/a.js', 'src/latest.js'].filter((path) => mayWeaken(path, ['npm test'])),
-  ).toEqual([]);
+  expect(['src/a.js', 'README.md', 'src/latest.js'].filter((path) => mayWeaken(path, ['npm test']))).toEqual([]);
+});
+
+test('a skipped test may move', () => {
+  const skipped = JS.replace('test(', 'test.skip(');
+  expect(how('a.test.js', skipped, null, 'npm test', { path: 'b.test.js', before: null, after: skipped })).toBe('');
+});
+
+test('a file that could not be read is a doubt, unless it is new', () => {
+  const files = ['a.test.js', 'a.snap', 'src/a.rs'].map((path) => ({ path, before: 'x', after: 'y', unread: true }));
+  const found = weakenings([...files, { path: 'b.test.js', before: null, after: 'z', unread: true }], ['npm test']);
+  expect(found).toEqual(files.map(({ path }) => ({ path, how: 'altered' })));
 });
