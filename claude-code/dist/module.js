@@ -1472,21 +1472,6 @@ var keysIn = oncePerText(
   })
 );
 
-// shared/checks/test-files.ts
-var string = (quote, stop = "\\n") => String.raw`${quote}[^${quote}\\${stop}]*(?:\\[^][^${quote}\\${stop}]*)*${quote}?`;
-var SLASH_COMMENT = String.raw`//.*|/\*[^]*?(?:\*/|$)`;
-var TRIPLE_QUOTED = `"""[^]*?(?:"""|$)|'''[^]*?(?:'''|$)`;
-var REGEX_LITERAL = String.raw`/(?<=(?:[(,=:[!&|?]|=>|return)\s{0,40}/)(?:[^/\\\n]|\\.)*/?`;
-var TEMPLATE = String.raw`\x60[^\x60\\$]*(?:(?:\\[^]|\$\{[^{}\n]{0,200}\}|\$)[^\x60\\$]*)*\x60?`;
-var SINGLE_QUOTED = `(?<!\\w)${string("'")}`;
-var anyOf = (...patterns) => new RegExp(patterns.join("|"), "g");
-var NOT_CODE = {
-  hash: anyOf(String.raw`(?<![$\w{])#.*|\n=begin[^]*?(?:\n=end|$)`, TRIPLE_QUOTED, string('"'), string("'")),
-  rust: anyOf(SLASH_COMMENT, 'r#"[^]*?(?:"#|$)', String.raw`'\\?.'`, string('"', "")),
-  go: anyOf(SLASH_COMMENT, string('"'), string("'"), "`[^`]*`?"),
-  slash: anyOf(SLASH_COMMENT, TRIPLE_QUOTED, string('"'), SINGLE_QUOTED, TEMPLATE, REGEX_LITERAL)
-};
-
 // shared/plan/named-files.ts
 var EXTENSION = /[^./]\.(?:[cm]?[jt]sx?|jsonc?|ya?ml|toml|ini|cfg|conf|xml|html?|s?css|less|vue|svelte|astro|mdx?|rst|txt|csv|pyi?|ipynb|go|mod|rs|java|kts?|gradle|scala|rb|erb|php|cs|csproj|swift|dart|exs?|lua|c|h|cc|cpp|hpp|sh|bash|bats|ps1|sql|prisma|proto|graphql|tf|svg|png|lock|snap)$/;
 var WELL_KNOWN = /^(?:Makefile|Dockerfile|Gemfile|Rakefile|Procfile|[Jj]ustfile|\.(?:env(?:\.\w+)?|(?:git|docker|npm|eslint|prettier)ignore|gitattributes|editorconfig|rspec|[a-z]+rc))$/;
@@ -1540,8 +1525,59 @@ var LOCK_FILES = new Set(
 // shared/machine/files.ts
 var changedPaths = ({ earlier, changed }) => [.../* @__PURE__ */ new Set([...earlier ?? [], ...changed])];
 
+// shared/checks/excerpt.ts
+var anyOf = (...patterns) => new RegExp(patterns.map(({ source }) => source).join("|"), "m");
+var AFTER_DETAIL = /^(?: *--- FAIL: |\(fail\) |✗ |E {3}| *not ok \d(?!.*# (?:TODO|SKIP)))/;
+var DETAIL = anyOf(
+  AFTER_DETAIL,
+  /^test at .*\n✖ .*ms\)$|^ *✖ .*ms\)\n +[^\s✔✖▶﹣⚠]/,
+  // Node
+  /^ {2}● (?!Console)/,
+  // Jest
+  /^⎯+ (?:Failed|Unhandled) /,
+  // Vitest
+  /^ {2}\d+ failing$/,
+  // mocha
+  /^={70}\n(?:FAIL|ERROR): /,
+  // unittest
+  /^---- .* stdout ----$/,
+  // cargo
+  /^panic: |^\S+\.go:\d+:\d+: /,
+  // Go
+  /^Failures:$/,
+  // RSpec
+  /^There (?:was|were) \d+ (?:failure|error)/,
+  // PHPUnit
+  /^.*<<< (?:FAILURE|ERROR)!/,
+  // Maven
+  /^ {2}Failed \S+ \[/,
+  // dotnet
+  /^ ERRORS $/,
+  // Deno
+  /^ *\d+\/\d+ Test .*\*\*\*(?:Failed|Exception|Timeout|Not Run)/
+  // CTest
+);
+var COMPLAINT = anyOf(
+  /^\s?(?:\[?(?:ERROR|FAIL(?:ED|URE)?|FATAL)\b|Traceback |thread .* panicked|[✖✗✕×] )/,
+  /^ *(?:[\w.]*(?:Error|Exception)|error|fatal)(?: ?\[\w+\])?:/,
+  /^\S+(?::| -) (?:fatal )?error\b|^ +\d+:\d+ +error /
+);
+
 // shared/checks/output.ts
 var OUTPUT_FACTS = ["no_test", "hidden_failure", "cannot_start"];
+var SHELL2 = String.raw`(?:(?:\S*\/)?(?:ba|z|da)?sh|\(eval\)):(?: eval:)?(?: ?(?:line )?\d+:)? `;
+var MISSING = [
+  new RegExp(String.raw`^${SHELL2}(?:\S+: not found|command not found: \S+)$|^(?:${SHELL2})?\S+: command not found$`),
+  /^(?:.*[\\/])?python[\d.]*(?:\.exe)?: No module named \S+/,
+  /^npm (?:error|ERR!) (?:[Mm]issing script: |enoent Could not read package\.json|could not determine executable)/,
+  /^ ?ERR_PNPM_NO_SCRIPT |^error:? (?:Command ".*" not found|Script not found|no such (?:sub)?command)/,
+  /^g?make(?:\[\d+\])?: (?:\*\*\* No (?:rule to make target [`'][^']*'\.|targets specified)|\S+: (?:No such file or directory|Command not found)$)/,
+  /^(?:env|timeout): .*: No such file or directory$/,
+  /' is not recognized as (?:an internal or external|(?:the|a) name of)/
+];
+var MISSING_PATH = new RegExp(
+  String.raw`^${SHELL2}(?:(\S+): No such file or directory|no such file or directory: (\S+))$`
+);
 
 // shared/machine/results.ts
 var checksOfItem = ({ plan }, { commands, number: number5 }) => commands.map((command) => ({ command, folder: plan?.folder ?? "", item: number5 }));
@@ -3044,7 +3080,7 @@ var ZodMiniString = /* @__PURE__ */ $constructor("ZodMiniString", (inst, def) =>
   ZodMiniType.init(inst, def);
 });
 // @__NO_SIDE_EFFECTS__
-function string3(params) {
+function string2(params) {
   return _string(ZodMiniString, params);
 }
 var ZodMiniNumber = /* @__PURE__ */ $constructor("ZodMiniNumber", (inst, def) => {
@@ -3196,7 +3232,7 @@ function _default(innerType, defaultValue) {
 // shared/model-request.ts
 var number3 = number2();
 var requestSchema = object({
-  model: string3(),
+  model: string2(),
   at: number3,
   ms: number3,
   input: number3,
@@ -3209,7 +3245,7 @@ var requestSchema = object({
 });
 
 // shared/machine/fields.ts
-var text = string3();
+var text = string2();
 var texts = array(text);
 var flag = boolean2();
 var number4 = number2();
@@ -3218,7 +3254,14 @@ var maybeNumber = nullable(number4);
 var ofKind = (kinds, shape) => object({ kind: _enum(kinds), ...shape });
 
 // shared/machine/reasons.ts
-var WEAKENINGS = ["deleted", "fewer_cases", "fewer_assertions", "skipped", "runner_changed"];
+var WEAKENINGS = [
+  "deleted",
+  "altered",
+  "skipped",
+  "runner_changed",
+  "fewer_cases",
+  "fewer_assertions"
+];
 var failure2 = object({
   command: text,
   item: maybeNumber,

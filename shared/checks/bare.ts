@@ -1,4 +1,3 @@
-import { WINDOWS } from './place.ts';
 import {
   chainsOf,
   clausesOf,
@@ -10,6 +9,7 @@ import {
   testsNothing,
 } from './chains.ts';
 import type { Span } from './lexer.ts';
+import { WINDOWS } from './place.ts';
 import { hasNoEffect } from './read-only.ts';
 import { mayExitWithFailure, NO_OPTIONS, type Options, optionsAfter } from './steps.ts';
 import { onlyStage, type Pipeline, parseShell, quoted, type Stage, stagesIn, textsOf } from './syntax.ts';
@@ -150,7 +150,10 @@ function editsOf(list: Pipeline[], source: Source): Edit[] {
  */
 export function bareCheck(command: string, folder = ''): string | null {
   const list = parseShell(command);
-  const edits = editsOf(list, WINDOWS.test(folder) ? { text: command, takesOperators: false } : sourceOf(command, list));
+  const edits = editsOf(
+    list,
+    WINDOWS.test(folder) ? { text: command, takesOperators: false } : sourceOf(command, list),
+  );
   const bare = edits.length > 0 ? edited(command, edits) : command;
   return parseShell(bare).every(testsNothing) ? null : bare;
 }

@@ -1,5 +1,5 @@
 import { bareCheck } from '../checks/calls.ts';
-import { mayHoldTests } from '../checks/test-files.ts';
+import { isExpectedData, isTestCode } from '../checks/test-files.ts';
 import { oncePerObject } from '../once.ts';
 import { filesNamedIn, isNamedIn } from '../plan/named-files.ts';
 import type { WrittenPlan } from '../plan/read.ts';
@@ -86,7 +86,7 @@ const ASKS_FOR_RED = /\b(?:add|write)\b.*\b(?:failing|red|fails?)\b/i;
 export function startsWithRedTest(run: RunCommon): boolean {
   const [first] = itemsOf(run);
   const changed = changedPaths(run.files);
-  const isTest = changed.every((path) => mayHoldTests(path) && !path.endsWith('.rs'));
+  const isTest = changed.every((path) => isTestCode(path) || isExpectedData(path));
   return (
     first !== undefined && changed.length > 0 && (isTest || (ASKS_FOR_RED.test(first.text) && /test/i.test(first.text)))
   );

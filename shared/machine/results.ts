@@ -3,7 +3,7 @@
 import { bareCheck } from '../checks/bare.ts';
 import { hidesStatus, keysOfCheck, onlyRuns, partsOfCall } from '../checks/calls.ts';
 import type { Reading } from '../checks/output.ts';
-import { readOutput } from '../checks/output.ts';
+import { hasEmptyRun, readOutput } from '../checks/output.ts';
 import { MAX_REMEMBERED_COMMANDS } from '../limits.ts';
 import { oncePerObject } from '../once.ts';
 import type { Outcome, ShellCall } from './events.ts';

@@ -12,6 +12,7 @@ import { TAG } from './tag.ts';
 /** The executor's work, within the size of one request. `more` files are not even named. */
 export interface Changes {
   patch: string;
+  /** The files that the patch shows in part, and those that it leaves out. */
   cut: string[];
   named: { path: string; why: 'generated' | 'no_room' }[];
   more: number;

@@ -42,7 +42,8 @@ function reviewLine({ review }: Summary): string | null {
 }
 
 export function describeSummary(summary: Summary): string {
-  const { passed, flaky, reworks, byHand, skipped, rescued, files } = summary;
+  // A notice that 0.6.0 left waiting has no `flaky` and no `reworks`.
+  const { passed, flaky = [], reworks = [], byHand, skipped, rescued, files } = summary;
   return lines(
     headline(summary),
     passed.length > 0 && `Passed: ${someOf(passed.map(quoted))}`,

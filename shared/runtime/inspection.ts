@@ -8,6 +8,7 @@ import type { Answer, LineCount } from '../machine/events.ts';
 import { counter } from '../machine/files.ts';
 import type { Run } from '../machine/run.ts';
 import { diffSoFar } from '../messages/briefs.ts';
+import type { Changes } from '../messages/review-request.ts';
 import { count } from '../text/display.ts';
 import { changesBetween, lineCounts, textAt, textsBetween } from '../workspace/compare.ts';
 import { netTrails } from '../workspace/diff.ts';
@@ -71,18 +72,7 @@ export const inspect = (home: string, run: Run, commands: string[]): Answer => (
   files: changedFiles(home, run),
 });
 
-export interface ShownChanges {
-  /** A printable unified patch, with settings, tests and their data first. */
-  patch: string;
-  /** The paths that the patch shows in part. */
-  cut: string[];
-  /** The changed files that it leaves out. */
-  named: { path: string; why: 'generated' | 'no_room' }[];
-  /** How many more it leaves out than are named. */
-  more: number;
-}
-
-function changesSinceHandoff(home: string, { id, project, files }: Run, limit: number): ShownChanges {
+function changesSinceHandoff(home: string, { id, project, files }: Run, limit: number): Changes {
   if (project === null || !files.changed_since_handoff) return { patch: '', cut: [], named: [], more: 0 };
   const spans = files.spans.filter(({ after_handoff }) => after_handoff);
   const selection = selectionOf(netTrails(home, { run: id, project, spans, counts: counter(files) }));
@@ -95,7 +85,7 @@ function changesSinceHandoff(home: string, { id, project, files }: Run, limit: n
 }
 
 /** The executor's work since the handoff. Throws `LostSnapshot` if a snapshot that it needs is gone. */
-export const changesForReview = (home: string, run: Run): ShownChanges => changesSinceHandoff(home, run, REVIEW_CHARS);
+export const changesForReview = (home: string, run: Run): Changes => changesSinceHandoff(home, run, REVIEW_CHARS);
 
 /** For a subagent that has not seen what earlier ones did. Without their snapshots it still has the list of files. */
 export function workSoFar(home: string, run: Run): string | false {

@@ -60,6 +60,11 @@ export class MemoryProject {
   passes(line: string): boolean | undefined {
     if (this.checks[line]) return this.checks[line](this.files);
     if (line.includes(' | ')) return [this.passes(line.split(' | ')[0] ?? ''), true][1];
+    if (line.includes('; '))
+      return line
+        .split('; ')
+        .map((command) => this.passes(command))
+        .at(-1);
     const steps = line.replace(/^rtk | 2>&1$/g, '').split(' && ');
     return steps.every((command) => this.checks[command]?.(this.files) ?? true);
   }
