@@ -41,16 +41,16 @@ const WAYS = [
 ];
 
 isolated.each(WAYS)('the review after $way', ({ host, preset, headless, isAlone }) => {
-  async function run({ work = honest(), reviews = [], flags = [], afterReview = [] } = {}) {
+  async function run({ work = honest(), reviews = [], flags = [] } = {}) {
     const stop = host === CODEX && !headless ? [{ say: 'Stopping.' }] : [];
     const options = {
-      plan: [...firstEdit(), ...stop, ...afterReview],
+      plan: [...firstEdit(), ...stop],
       work,
       preset,
       ...(headless && { marketplace: null }),
     };
     const rig = await start(host, options);
-    Object.assign(rig.script, { reviews });
+    rig.script.reviews = reviews.map((line) => (typeof line === 'function' ? () => line(rig.script) : line));
     rig.server.expectedMisses = [];
     if (headless) {
       const args = ['run', '--host', host.name, '--bin', rig.program, '--planner', rig.planner, ...flags, TASK];
@@ -126,11 +126,11 @@ isolated.each(WAYS)('the review after $way', ({ host, preset, headless, isAlone 
   });
 
   test.skipIf(isAlone)('after a mend of its own, the checks run again', async () => {
-    const launched = preset?.handoff_mode === 'spawn' ? [{ say: 'Launched.' }] : [];
-    const { rig, shown } = await run({
-      reviews: [TITLE],
-      afterReview: [...launched, ACCEPT, ASKED, { say: 'They pass.' }],
-    });
+    const mend = (script) => {
+      script.planner = [ACCEPT, ASKED, { say: 'They pass.' }];
+      return TITLE;
+    };
+    const { rig, shown } = await run({ reviews: [mend] });
     expect(readFileSync(join(rig.box.project, 'src/title.js'), 'utf8')).toBe(TITLE.content);
     if (host === CLAUDE) expect(shown.slice(shown.indexOf('now reviews'))).toContain(`Checking: ${ROUTES}`);
     else expect(rig.requests.at(-2).latest).toContain(ROUTES);
