@@ -18,6 +18,15 @@ export const MAX_OUTPUT_CHARS = 2000;
 /** A check that outlasts the host's longest timeout is awaited for this many of them. */
 export const TIMEOUTS_TO_WAIT = 6;
 export const SHORTEST_CHECK_WAIT_MS = 30_000;
+/** The host's longest timeout, where the user has not changed it. */
+export const USUAL_TIMEOUT_MS = 600_000;
+/** A check is given up once it has run for the first time and printed nothing for the second: a watcher, in ten minutes. */
+export const CHECK_PATIENCE = { runMs: 570_000, quietMs: 300_000 };
+
+/** A failure that prints more is kept in a file. */
+export const LONG_OUTPUT_CHARS = 4000;
+/** How much is read from each end of a file of output. */
+export const OUTPUT_END_BYTES = 512 * 1024;
 
 export const MAX_REMEMBERED_COMMANDS = 200;
 export const MAX_REMEMBERED_FILES = 200;

@@ -707,11 +707,6 @@ function isReadOnly(command) {
 }
 var mayChangeFolder = (command) => /\b(?:cd|pushd|Set-Location)\b/.test(command);
 
-// shared/limits.ts
-var MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
-var MAX_OUTPUT_CHARS = 2e3;
-var LONGEST_JOB_WAIT_MS = 10 * 6e4;
-
 // shared/text/display.ts
 function printable(text) {
   return text.replace(/\r\n?/g, "\n").replace(/(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, "\uFFFD");
@@ -720,6 +715,12 @@ function clip(text, limit = 200) {
   const line = text.slice(0, limit * 4).replace(/\s+/g, " ").trim();
   return line.length > limit ? `${line.slice(0, limit - 1).replace(/[\uD800-\uDBFF]$/, "")}\u2026` : line;
 }
+
+// shared/limits.ts
+var MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
+var MAX_OUTPUT_CHARS = 2e3;
+var OUTPUT_END_BYTES = 512 * 1024;
+var LONGEST_JOB_WAIT_MS = 10 * 6e4;
 
 // claude-code/src/powershell-errors.ts
 var NOT_FOUND = /^\S+ ?: .* is not recognized as (?:a|the) name of a cmdlet/m;
@@ -748,12 +749,16 @@ function statusOf({ name, input, result, error }) {
   return name === "PowerShell" && hidesFailure(command, textOf(stdout) ?? "") ? "failed" : "passed";
 }
 function shellCallOf(call) {
-  const status = statusOf(call);
-  const { stdout, returnCodeInterpretation } = fieldsOf(call.result);
-  const output = status === "failed" ? call.error ?? textOf(stdout) ?? textOf(returnCodeInterpretation) ?? "" : "";
   const command = textOf(fieldsOf(call.input).command) ?? "";
-  return { command, folder: call.cwd, status, output: output.slice(-MAX_OUTPUT_CHARS) };
+  const shell = { command, folder: call.cwd, status: statusOf(call) };
+  if (shell.status === "running" || shell.status === "refused") return { ...shell, output: "" };
+  const { stdout, stderr, returnCodeInterpretation, persistedOutputPath } = fieldsOf(call.result);
+  const printed = [stdout, stderr].filter(textOf).join("\n");
+  const output = call.error ?? (printed || (textOf(returnCodeInterpretation) ?? ""));
+  const outputFile = textOf(persistedOutputPath) ?? void 0;
+  return { ...shell, output: isReadOnly(command) ? output.slice(-MAX_OUTPUT_CHARS) : output, outputFile };
 }
+var jobFileIn = (result) => textOf(fieldsOf(result).backgroundOutputPath);
 function toolCallOf(call) {
   const { name, error } = call;
   const [input, result] = [fieldsOf(call.input), fieldsOf(call.result)];
@@ -777,27 +782,84 @@ function describeCall(name, input, project) {
   return clip(`${name} ${subject.replaceAll(`${project}/`, "")}`, 160);
 }
 
+// claude-code/src/module/held-output.ts
+var CUT = /^\.\.\. \[\d+ characters truncated\] \.\.\.$/m;
+var HOLDER = `
+const fs = require('fs'), { env, argv, stdin } = process;
+const folders = [env.CLAUDE_CODE_TMPDIR, require('os').tmpdir(), '/tmp'].filter(Boolean)
+  .map((base) => base + '/claude-' + process.getuid() + '/' + argv[1] + '/tasks/');
+const listed = () => folders.filter((at) => fs.existsSync(at)).flatMap((at) => fs.readdirSync(at).map((name) => at + name));
+const old = new Set(listed()), held = new Map();
+setInterval(() => {
+  for (const file of listed()) if (!old.has(file) && !held.has(file)) try { held.set(file, fs.openSync(file, 'r')); } catch {}
+}, 10).unref();
+stdin.once('data', async () => {
+  const [only, other] = [...held].filter(([file]) => !fs.existsSync(file));
+  if (!only || other) process.exit();
+  await fs.promises.writeFile(only[0], fs.createReadStream('', { fd: only[1] }), { flag: 'wx', mode: 0o600 });
+  console.log(only[0]);
+});
+console.log('ready');`;
+async function answerOf($, holder) {
+  const { stream, text } = await $.process.read(holder);
+  return stream === "stdout" ? text?.trim() : void 0;
+}
+async function opened($) {
+  const session = /([^/]+\/[^/]+)\.jsonl$/.exec(state.transcript ?? "")?.[1];
+  if (!session || await isWindows($)) return null;
+  const holder = { token: (await $.process.open({ argv: ["node", "-e", HOLDER, "--", session] })).token };
+  await answerOf($, holder);
+  return holder;
+}
+async function restored($, holder) {
+  await $.process.send({ ...holder, text: "\n" });
+  return answerOf($, holder);
+}
+async function released($, holder, failure) {
+  const file = CUT.test(failure) ? await restored($, holder).catch(() => void 0) : void 0;
+  void $.process.close(holder).catch(() => {
+  });
+  return file;
+}
+async function holdOutput($) {
+  const holder = await opened($).catch(() => null);
+  return { release: async (failure) => holder ? released($, holder, failure) : void 0 };
+}
+
 // claude-code/src/module/checks.ts
 var NO_VERDICT = /could not evaluate|cannot judge|temporarily unavailable/i;
 function onQueuedRow({ message }) {
   const text = message.content.map((block) => block.text ?? "").join("");
   state.checkJobs.get(tagIn(text, "task-id"))?.(text);
 }
-async function endOfJob($, notification) {
-  const passed = tagIn(notification, "status") === "completed" && !/exit code [1-9]/.test(tagIn(notification, "summary"));
-  const output = passed ? "" : await $.fs.read(tagIn(notification, "output-file")).catch(() => "");
-  const status = passed ? "passed" : "failed";
-  return { type: "check_finished", status, output: output.slice(-MAX_OUTPUT_CHARS), job: null, cwd: "" };
+function endOfJob(notification) {
+  const summary = tagIn(notification, "summary");
+  const status = tagIn(notification, "status") === "completed" && !/exit code [1-9]/.test(summary) ? "passed" : "failed";
+  const outputFile = tagIn(notification, "output-file") || void 0;
+  return { type: "check_finished", status, output: "", outputFile, job: null, cwd: "" };
 }
-async function awaitJob($, job, report, signal) {
-  const ended = new Promise((resolve) => state.checkJobs.set(job, resolve));
-  const { wakeAt } = await goOn($, report);
-  log($, "The check is still running, in the background.");
-  const limit = $.clock.after(Math.max(0, (wakeAt ?? 0) - Date.now()) + 1, () => state.checkJobs.get(job)?.(""));
-  const notification = await waitFor($, ended, signal).finally(() => limit.cancel());
-  if (notification) return goOn($, await endOfJob($, notification));
-  state.turn.leftRunning.push(job);
-  return notification === null ? null : goOn($, { type: "tick" });
+async function quietFor($, file) {
+  const stat = file === null ? null : await $.fs.stat(file).catch(() => null);
+  return stat ? Math.max(0, Math.round(Date.now() - stat.mtimeMs)) : void 0;
+}
+function newsOf($, ended, wakeAt, signal) {
+  let limit;
+  const woken = new Promise((wake) => {
+    limit = $.clock.after(Math.max(0, wakeAt - Date.now()) + 1, () => wake(""));
+  });
+  return waitFor($, Promise.race([ended, woken]), signal).finally(() => limit.cancel());
+}
+async function awaitJob($, report, file, signal) {
+  const ended = new Promise((resolve) => state.checkJobs.set(report.job, resolve));
+  for (let wakes = 0; ; wakes++) {
+    const reply = await goOn($, { ...report, quietMs: await quietFor($, file) });
+    if (wakes === 0 && reply.wakeAt !== null) log($, "The check is still running, in the background.");
+    const news = reply.wakeAt === null ? null : await newsOf($, ended, reply.wakeAt, signal);
+    if (news) return goOn($, endOfJob(news));
+    if (news === "") continue;
+    state.turn.leftRunning.push(report.job);
+    return signal.aborted ? null : reply;
+  }
 }
 async function costsARequest($, call) {
   if (!state.isJudgedByServer || (await $.state.get({ plugin: "engine", key: "mode" })).value !== "auto") return false;
@@ -810,14 +872,23 @@ async function runCheck($, { line, timeoutMs }, signal) {
   if (await costsARequest($, { tool: name, input })) return goOn($, { type: "check_withheld" });
   const cwd = await $.session.cwd();
   log($, `Checking: ${clip(line, 200)}`);
+  const held = await holdOutput($);
   const outcome = await $.agent.call({ tool: name, input }, { signal }).catch(() => null);
+  const restored2 = await held.release(outcome?.isError ? outcome.text ?? "" : "");
   if (signal.aborted) return null;
   if (!outcome || NO_VERDICT.test(outcome.deny ?? "")) return goOn($, { type: "check_withheld" });
   const error = outcome.deny ?? (outcome.isError ? outcome.text ?? "" : null);
   const { shell, job } = toolCallOf({ name, input, result: outcome.result, error, cwd });
-  const { status = "unreported", output = "" } = shell ?? {};
-  const report = { type: "check_finished", status, output, job, cwd: mayChangeFolder(line) ? "" : cwd };
-  return job === null ? goOn($, report) : awaitJob($, job, report, signal);
+  const { status = "unreported", output = "", outputFile = restored2 } = shell ?? {};
+  const report = {
+    type: "check_finished",
+    status,
+    output,
+    outputFile,
+    job,
+    cwd: mayChangeFolder(line) ? "" : cwd
+  };
+  return job === null ? goOn($, report) : awaitJob($, { ...report, job }, jobFileIn(outcome.result), signal);
 }
 
 // claude-code/src/module/plan-tool.ts

@@ -1,4 +1,5 @@
 // What a tool call tells the machine. Shared by the command hooks, the module and headless runs, so it uses no Node API.
+import { isReadOnly } from '../../shared/checks/read-only.ts';
 import { MAX_OUTPUT_CHARS } from '../../shared/limits.ts';
 import type { ShellCall, ToolCall } from '../../shared/machine/events.ts';
 import { clip } from '../../shared/text/display.ts';
@@ -37,13 +38,21 @@ function statusOf({ name, input, result, error }: FinishedCall): ShellCall['stat
   return name === 'PowerShell' && hidesFailure(command, textOf(stdout) ?? '') ? 'failed' : 'passed';
 }
 
+/** Of a long pass the host hands over the start, and names a file. Of a long failure it hands over two pieces. */
 function shellCallOf(call: FinishedCall): ShellCall {
-  const status = statusOf(call);
-  const { stdout, returnCodeInterpretation } = fieldsOf(call.result);
-  const output = status === 'failed' ? (call.error ?? textOf(stdout) ?? textOf(returnCodeInterpretation) ?? '') : '';
   const command = textOf(fieldsOf(call.input).command) ?? '';
-  return { command, folder: call.cwd, status, output: output.slice(-MAX_OUTPUT_CHARS) };
+  const shell = { command, folder: call.cwd, status: statusOf(call) };
+  if (shell.status === 'running' || shell.status === 'refused') return { ...shell, output: '' };
+  const { stdout, stderr, returnCodeInterpretation, persistedOutputPath } = fieldsOf(call.result);
+  const printed = [stdout, stderr].filter(textOf).join('\n');
+  const output = call.error ?? (printed || (textOf(returnCodeInterpretation) ?? ''));
+  const outputFile = textOf(persistedOutputPath) ?? undefined;
+  // Reports of reads wait in the module's queue.
+  return { ...shell, output: isReadOnly(command) ? output.slice(-MAX_OUTPUT_CHARS) : output, outputFile };
 }
+
+/** The file that a command in the background prints to. */
+export const jobFileIn = (result: unknown): string | null => textOf(fieldsOf(result).backgroundOutputPath);
 
 export function toolCallOf(call: FinishedCall): ToolCall {
   const { name, error } = call;

@@ -25,13 +25,19 @@ export interface Turn {
 export type Stop = Pick<Report & { type: 'stopped' }, 'message' | 'cwd' | 'jobs' | 'shell'>;
 
 /** What the run wants of the model at this moment. */
+/** A command in the background: how long it has run, and for how long it has printed nothing. */
+export interface JobTimes {
+  runMs: number;
+  quietMs: number;
+}
+
 export type Wish =
   | { kind: 'go_on' }
   | { kind: 'stop' }
   /** A driver that cannot pass the text on stops the host instead, and it becomes the next turn's prompt. */
   | { kind: 'tell'; text: string; told(): void }
-  /** The model has stopped, and its background job will wake it. */
-  | { kind: 'wait'; ms: number };
+  /** The model has stopped, and its background job will wake it. `timeoutMs` is the host's longest timeout. */
+  | { kind: 'wait'; ms: number; isInVain(timesOf: (job: string) => JobTimes | null, timeoutMs: number): boolean };
 
 /** A tool call that the host holds until the run has answered. */
 export type HeldCall = Report & { type: 'plan_called' | 'tool_requested' };

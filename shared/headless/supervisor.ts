@@ -1,4 +1,6 @@
 import type { Report } from '../machine/events.ts';
+import { patienceUnder } from '../machine/gate.ts';
+import type { Run } from '../machine/run.ts';
 import { waitingFor } from '../machine/view.ts';
 import { itemLine, itemsInPlay } from '../messages/lists.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
@@ -7,6 +9,22 @@ import { turnEnded } from '../runtime/turns.ts';
 import { lines, printable } from '../text/display.ts';
 import type { Ending, HeldCall, Stop, Verdict, Wish } from './driver.ts';
 import type { Say } from './rehearsal.ts';
+
+/** A wait for nothing but checks ends when the gate would have given up on them all. */
+export function waitOn(run: Run, running: string[]): Wish & { kind: 'wait' } {
+  const jobs = ('work' in run ? run.work.jobs : []).filter(({ id, kind }) => running.includes(id) && kind !== 'server');
+  return {
+    kind: 'wait',
+    ms: run.config.stale_after_minutes * 60_000,
+    isInVain(timesOf, timeoutMs) {
+      const { runMs, quietMs } = patienceUnder(timeoutMs);
+      return jobs.every(({ id, kind }) => {
+        const times = kind === 'check' && timesOf(id);
+        return times && times.runMs >= runMs && times.quietMs >= quietMs;
+      });
+    },
+  };
+}
 
 /** Stands where a session has its hooks: reports what the host does, and turns the replies into wishes. */
 export class Supervisor {
@@ -89,9 +107,7 @@ export class Supervisor {
     };
     if (text) return { kind: 'tell', text, told };
     if (!this.lastStop) return { kind: 'go_on' };
-    return run && waitingFor(run) === 'background'
-      ? { kind: 'wait', ms: run.config.stale_after_minutes * 60_000 }
-      : { kind: 'stop' };
+    return run && waitingFor(run) === 'background' ? waitOn(run, this.lastStop.jobs) : { kind: 'stop' };
   }
 
   /** A call that was cut off may have changed files unreported, hence the late look. */

@@ -6,7 +6,7 @@ import type { Step } from './effects.ts';
 import { instruct, step } from './effects.ts';
 import { afterShift, endShift } from './ending.ts';
 import type { EventOf } from './events.ts';
-import { examine, linesFor } from './gate.ts';
+import { examine, linesFor, patienceUnder } from './gate.ts';
 import { allTouched, itemsLeft, itemsOf, withStates } from './items.ts';
 import { barred, judgeTaskOne } from './planning.ts';
 import type { Failure, Reason } from './reasons.ts';
@@ -130,16 +130,26 @@ function timedOut(run: Run, command: string, at: number): Step {
   return isActive(run) ? endShift(run, reason, at) : step(run);
 }
 
+/** A check in the background is awaited for as long as it keeps printing, until its deadline. */
+function stillRunning(run: Run, pending: NonNullable<Round['pending']>, quietMs: number, at: number): Step {
+  const allowed = patienceUnder(run.shell.runner?.timeout_ms ?? 0).quietMs;
+  const until = Math.min(pending.deadline, at + allowed - quietMs);
+  return pending.job === null || until <= at
+    ? timedOut(run, pending.command, at)
+    : step(withPending(run, pending), { type: 'wake', at: until });
+}
+
 /** The result belongs to the pending check whatever the line has become, since another hook may have wrapped it. */
-export function checkFinished(before: Run, { status, output, job, cwd, at }: EventOf<'check_finished'>): Step {
+export function checkFinished(
+  before: Run,
+  { status, output, job, cwd, quietMs = 0, at }: EventOf<'check_finished'>,
+): Step {
   const pending = pendingCheck(before);
   if (!pending) return step(before);
   const run = { ...before, shell: { ...before.shell, cwd } };
   if (status !== 'running')
     return judgeAgain(withStates({ ...run, results: withResults(run, [keyOf(pending)], status, output) }), at);
-  return job === null
-    ? timedOut(run, pending.command, at)
-    : step(withPending(run, { ...pending, job }), { type: 'wake', at: pending.deadline });
+  return stillRunning(run, { ...pending, job }, quietMs, at);
 }
 
 /** Until the next stop, the model is asked for the checks. */

@@ -2,7 +2,13 @@
 
 import { inFolder } from '../checks/calls.ts';
 import { mayChangeFolder } from '../checks/read-only.ts';
-import { MAX_RUNS_OF_A_CHECK, SHORTEST_CHECK_WAIT_MS, TIMEOUTS_TO_WAIT } from '../limits.ts';
+import {
+  CHECK_PATIENCE,
+  MAX_RUNS_OF_A_CHECK,
+  SHORTEST_CHECK_WAIT_MS,
+  TIMEOUTS_TO_WAIT,
+  USUAL_TIMEOUT_MS,
+} from '../limits.ts';
 import type { Effect } from './effects.ts';
 import type { Item } from './ledger.ts';
 import type { Doubt, Failure, Reason } from './reasons.ts';
@@ -36,12 +42,19 @@ export const failuresOfItem = (run: RunCommon, item: Item): Failure[] =>
     .filter((check) => resultsOf(run, check).some(({ status }) => status === 'failed'))
     .map((check) => failureOf(run, check));
 
+/** A user who has raised the host's longest timeout has checks that may be silent for that long. */
+export const patienceUnder = (timeoutMs: number): typeof CHECK_PATIENCE =>
+  timeoutMs > USUAL_TIMEOUT_MS
+    ? { runMs: timeoutMs, quietMs: timeoutMs }
+    : { ...CHECK_PATIENCE, runMs: Math.min(timeoutMs, CHECK_PATIENCE.runMs) };
+
 function running(run: RunCommon, check: Check, ran: string[], timeoutMs: number, at: number): Finding {
   const { command, folder } = check;
   const patience = Math.max(SHORTEST_CHECK_WAIT_MS, TIMEOUTS_TO_WAIT * timeoutMs);
   const deadline = at + Math.min(patience, Math.max(timeoutMs, run.config.stale_after_minutes * 60_000));
   const round = { pending: { command, folder, job: null, deadline }, ran: [...ran, keyOf(check)] };
-  return { kind: 'running', round, effect: { type: 'run_check', line: linesFor(run, [check]).join(''), timeoutMs } };
+  const line = linesFor(run, [check]).join('');
+  return { kind: 'running', round, effect: { type: 'run_check', line, timeoutMs: patienceUnder(timeoutMs).runMs } };
 }
 
 /** `ran` are the checks that the host has run since the model stopped. With null it is to run none. */

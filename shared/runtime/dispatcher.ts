@@ -14,6 +14,7 @@ import { entryOf } from './archive.ts';
 import type { Host } from './host.ts';
 import { lookFor } from './looks.ts';
 import { drain } from './loop.ts';
+import { withOutput } from './outputs.ts';
 import { refusal } from './perform.ts';
 import { projectOf } from './project.ts';
 import { projectionOf } from './projection.ts';
@@ -77,7 +78,8 @@ export class Dispatcher {
   }
 
   async dispatchIn(circumstances: Circumstances, ...inputs: Input[]): Promise<void> {
-    addTo(this.reply, await awaiting(drain(this.world(circumstances), inputs)));
+    const whole = inputs.map((input) => withOutput(this.host.home, () => this.peek().run, input));
+    addTo(this.reply, await awaiting(drain(this.world(circumstances), whole)));
   }
 
   async prepared(run: Run, { model, effort }: ModelChoice): Promise<Prepared> {

@@ -30,6 +30,8 @@ export class FakeEngine {
   root = '/plugin';
   env = { HOME: '/home' };
   files = {};
+  /** When each file was last written. */
+  times = {};
   /** The values that the host keeps with the conversation. */
   kept = {};
   /** Node's replies, in order, by the name of an event or of a report that comes with one. One may set a new `note`. */
@@ -109,16 +111,23 @@ export class FakeEngine {
     fs: {
       exists: async (path) => (path.endsWith('/session') ? this.note !== null : path in this.files),
       read: async (path) => (path.endsWith('/session') ? JSON.stringify(this.note) : this.files[path]),
+      stat: async (path) => (path in this.times ? { mtimeMs: this.times[path] } : Promise.reject(new Error('ENOENT'))),
     },
     process: {
       run: async (argv, { stdin }) => {
         this.processes.push({ argv, isOpen: false });
         return { stdout: await this.node(stdin) };
       },
-      open: async ({ argv }) => ({ token: this.processes.push({ argv, isOpen: true }) - 1 }),
+      open: async ({ argv }) => {
+        // Only the process that holds a check's output speaks first.
+        const isHolder = argv.includes('--');
+        return {
+          token: this.processes.push({ argv, isOpen: true, ...(isHolder && { isHolder, output: 'ready\n' }) }) - 1,
+        };
+      },
       send: async ({ token, text }) => {
         if (!this.processes[token].isOpen) throw new Error('broken pipe');
-        this.processes[token].output = this.node(text);
+        this.processes[token].output = this.processes[token].isHolder ? '/tasks/b1.output\n' : this.node(text);
       },
       read: async ({ token }) => {
         const text = await (this.processes[token].output ?? new Promise(() => {}));

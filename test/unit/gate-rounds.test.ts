@@ -22,7 +22,7 @@ test('a check that the host would run only for a model is asked of the model, on
 test('the host runs only the missing checks, with no word to the model', () => {
   const machine = start().work().shell(PAGE).stop(DONE);
   expect([machine.result, machine.ran, machine.toModel]).toEqual(['verified', [STORE, ALL], '']);
-  expect(machine.effects).toContainEqual({ type: 'run_check', line: ALL, timeoutMs: 600_000 });
+  expect(machine.effects).toContainEqual({ type: 'run_check', line: ALL, timeoutMs: 570_000 });
 });
 
 test("a pass from before the executor's changes does not count", () => {

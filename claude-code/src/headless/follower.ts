@@ -1,8 +1,9 @@
 // Talks to `claude -p` as its SDK does. Hooks that are registered this way call back, and the host waits for them.
 import { type Meter, meterFor } from '../../../shared/cost/spend.ts';
 import { fieldOf, parseJson } from '../../../shared/files.ts';
-import type { Driver, Ending, Listener, Stop, Verdict } from '../../../shared/headless/driver.ts';
+import type { Driver, Ending, Listener, Stop, Verdict, Wish } from '../../../shared/headless/driver.ts';
 import type { KeptProcess } from '../../../shared/headless/kept-process.ts';
+import { USUAL_TIMEOUT_MS } from '../../../shared/limits.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import { requestReports } from '../../../shared/runtime/requests.ts';
@@ -16,6 +17,7 @@ import { servePlanTool } from './plan-server.ts';
 
 /** The model gets only a preview of a hook's text that is longer. */
 const MOST_CONTEXT_CHARS = 10_000;
+const JOB_POLL_MS = 5000;
 const PERMISSIONS = '-- --permission-mode acceptEdits --allowedTools "Bash(npm test)"';
 
 export class Follower {
@@ -52,7 +54,7 @@ export class Follower {
       if (line?.type === 'control_request') await this.answer(line);
       else if (line && !line.parent_tool_use_id && !this.isOver) await this.read(line);
     }
-    clearTimeout(this.patience);
+    clearInterval(this.patience);
     await this.report(this.logFound());
     return this.ending;
   }
@@ -137,7 +139,7 @@ export class Follower {
   }
 
   private async onAnswer(line: Line): Promise<void> {
-    clearTimeout(this.patience);
+    clearInterval(this.patience);
     const { id, request } = answerIn({ ...line, timestamp: new Date().toISOString() }) ?? {};
     if (!request) return;
     const reports = requestReports({ ...request, id }, null, this.spendOn(request));
@@ -180,11 +182,22 @@ export class Follower {
     if (wish.kind === 'tell') {
       wish.told();
       this.host.write(promptLine(wish.text));
-    } else if (wish.kind === 'wait') this.patience = setTimeout(() => this.finish(), Math.min(wish.ms, 2 ** 31 - 1));
+    } else if (wish.kind === 'wait') this.awaitJobs(wish);
     else this.finish();
   }
 
+  private awaitJobs({ ms, isInVain }: Wish & { kind: 'wait' }): void {
+    const until = Date.now() + ms;
+    const timeoutMs = Number(process.env.BASH_MAX_TIMEOUT_MS) || USUAL_TIMEOUT_MS;
+    const look = (): void => {
+      if (Date.now() >= until || isInVain((job) => this.calls.timesOf(job), timeoutMs)) this.finish();
+    };
+    clearInterval(this.patience);
+    this.patience = setInterval(look, Math.min(ms, JOB_POLL_MS));
+  }
+
   private finish(): void {
+    clearInterval(this.patience);
     this.isOver = true;
     this.host.endInput();
     if (this.calls.startedJob) this.host.stop();

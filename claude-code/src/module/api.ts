@@ -30,7 +30,11 @@ export interface Engine {
     get(name: string): Promise<string | undefined>;
     set(name: string, value: string | undefined): Promise<unknown>;
   };
-  fs: { exists(path: string): Promise<boolean>; read(path: string): Promise<string> };
+  fs: {
+    exists(path: string): Promise<boolean>;
+    read(path: string): Promise<string>;
+    stat(path: string): Promise<{ mtimeMs: number }>;
+  };
   process: {
     run(argv: string[], init: { stdin: string; timeoutMs: number }): Promise<{ stdout: string }>;
     open(request: { argv: string[] }): Promise<Child>;

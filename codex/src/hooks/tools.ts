@@ -7,7 +7,6 @@ import { executionOf } from '../logs/commands.ts';
 import { changesNoFile, isSpawnTool, isWebTool, launchTokenIn, type Payload } from './payload.ts';
 import { progressReports } from './progress.ts';
 
-const KEPT_OUTPUT_CHARS = 4000;
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
 export function onToolRequested(dispatcher: Dispatcher, payload: Payload): Promise<void> {
@@ -30,11 +29,12 @@ function callIn(payload: Payload): ToolCall {
   }
   if (tool_name !== 'Bash') return plain;
   const { read, ...execution } = executionOf(transcript_path, tool_use_id, cwd);
-  const output = typeof tool_response === 'string' ? tool_response.slice(-KEPT_OUTPUT_CHARS) : '';
+  // The rollout keeps 64 KB, where it has the command. A hook gets less, and after a poll only what was new.
+  const output = execution.output || (typeof tool_response === 'string' ? tool_response : '');
   return {
     ...plain,
     read,
-    shell: { command: asWritten(transcript_path, command, execution.startedAt), output, ...execution },
+    shell: { command: asWritten(transcript_path, command, execution.startedAt), ...execution, output },
   };
 }
 

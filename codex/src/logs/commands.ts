@@ -7,7 +7,7 @@ import type { ShellCall } from '../../../shared/machine/events.ts';
 import { type Log, latest, maybeText, threadFacts } from './rollout.ts';
 import { payloadOf, type Row } from './rows.ts';
 
-export type Execution = Pick<ShellCall, 'folder' | 'status' | 'startedAt'> & { read: string[] };
+export type Execution = Pick<ShellCall, 'folder' | 'status' | 'output' | 'startedAt'> & { read: string[] };
 
 const FORBIDDEN = /^(?:Script error:\n)?exec_command failed.*?Rejected\(\\"`(.+)` rejected: /s;
 
@@ -15,18 +15,30 @@ export const folderOf = (place: string): string => (place.startsWith('file:') ? 
 
 export function executionOf(file: Log, call: string, cwd: string): Execution {
   const parsed_cmd = z.optional(z.array(z.object({ type: z.string(), path: maybeText })));
-  const item = z.object({ id: z.literal(call), exit_code: z.number(), cwd: z.string(), parsed_cmd });
+  const item = z.object({
+    id: z.literal(call),
+    exit_code: z.number(),
+    cwd: z.string(),
+    parsed_cmd,
+    aggregated_output: maybeText,
+  });
   const schema = z.object({ payload: z.object({ item, started_at_ms: z.optional(z.number()) }) });
   const logged = latest(file, [call], schema)?.payload;
   // Where commands are logged at all, only a failure that looks like the sandbox's doing is left out.
   if (!logged)
-    return { folder: cwd, status: threadFacts(file).history_mode === 'paginated' ? 'failed' : 'unreported', read: [] };
-  const { exit_code, cwd: place, parsed_cmd: parts = [] } = logged.item;
+    return {
+      folder: cwd,
+      status: threadFacts(file).history_mode === 'paginated' ? 'failed' : 'unreported',
+      output: '',
+      read: [],
+    };
+  const { exit_code, cwd: place, parsed_cmd: parts = [], aggregated_output } = logged.item;
   const folder = folderOf(place);
   const read = parts.flatMap(({ type, path }) => (type === 'read' && path ? path : []));
   return {
     folder,
     status: exit_code === 0 ? 'passed' : 'failed',
+    output: aggregated_output ?? '',
     startedAt: logged.started_at_ms,
     read: folder === cwd ? read : read.map((path) => resolve(folder, path)),
   };

@@ -1,0 +1,51 @@
+// Gets the machine all that a check printed, and a model a file to read a long failure from.
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { LONG_OUTPUT_CHARS, OUTPUT_END_BYTES } from '../limits.ts';
+import type { Input, Outcome, ShellCall } from '../machine/events.ts';
+import { allChecks, runsAnyOf } from '../machine/results.ts';
+import type { Run } from '../machine/run.ts';
+import { blobId, hasRoom, put } from '../workspace/store.ts';
+
+function endsOf(file: string): string {
+  const descriptor = openSync(file, 'r');
+  const textAt = (position: number, length: number): string => {
+    const bytes = Buffer.alloc(length);
+    return bytes.toString('utf8', 0, readSync(descriptor, bytes, 0, length, position));
+  };
+  try {
+    const { size } = fstatSync(descriptor);
+    if (size <= 2 * OUTPUT_END_BYTES) return textAt(0, size);
+    const gap = `\n... ${size - 2 * OUTPUT_END_BYTES} bytes omitted ...\n`;
+    return textAt(0, OUTPUT_END_BYTES) + gap + textAt(size - OUTPUT_END_BYTES, OUTPUT_END_BYTES);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function saved(home: string, output: string): string | undefined {
+  const bytes = Buffer.from(output);
+  return hasRoom(home, bytes.length) ? put(home, 'patches', `${blobId(bytes)}.log`, bytes) : undefined;
+}
+
+const involvesFile = ({ status, output, outputFile }: Outcome): boolean =>
+  outputFile !== undefined || (status === 'failed' && output.length > LONG_OUTPUT_CHARS);
+
+/** A file that cannot be read or written is not named, and the result stands without it. */
+function completed<O extends Outcome>(home: string, outcome: O): O {
+  const { output, outputFile } = outcome;
+  try {
+    return outputFile ? { ...outcome, output: endsOf(outputFile) } : { ...outcome, outputFile: saved(home, output) };
+  } catch {
+    return { ...outcome, outputFile: undefined };
+  }
+}
+
+/** Before there is a plan, any command that fails may turn out to be a check. */
+const matters = (run: Run | null, call: ShellCall): boolean =>
+  run !== null && ((!run.plan && call.status === 'failed') || runsAnyOf(call, allChecks(run)));
+
+export function withOutput(home: string, currentRun: () => Run | null, input: Input): Input {
+  if (input.type === 'check_finished') return involvesFile(input) ? completed(home, input) : input;
+  if (input.type !== 'tool_finished' || !input.shell || !involvesFile(input.shell)) return input;
+  return matters(currentRun(), input.shell) ? { ...input, shell: completed(home, input.shell) } : input;
+}
