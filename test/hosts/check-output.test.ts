@@ -14,7 +14,7 @@ const LOUD = 'node loud.js';
 const loud = (lines) => ({
   'loud.js': `console.log('not ok 1 - the early one');
 for (let at = 0; at < ${lines}; at++) console.log(('ok ' + at).padEnd(39, '.'));
-process.stdout.write('', () => console.error('1 failed in all'));
+console.log('1 failed in all');
 process.exitCode = 1;`,
 });
 const WHOLE = /^not ok 1 - the early one\n[\s\S]*\nok 1500\.[\s\S]*\n1 failed in all\n/;
