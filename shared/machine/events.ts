@@ -143,6 +143,8 @@ export type Report =
       /** Set for a stop that is found in a log, whose model can be told nothing more. */
       isLast: boolean;
     } & Agent)
+  /** The host would cut the review request short, were it put into the conversation now. */
+  | { type: 'request_too_long' }
   /** The planner has answered what `ask_alone` asked. */
   | { type: 'answered_alone'; shiftToken: string; message: string; requests: ModelRequest[]; usd: number }
   | ({ type: 'broke_off'; reason: Break } & Agent)

@@ -63,3 +63,8 @@ export function answeredAlone(
   // It is in no conversation, so the gate can ask nothing of it.
   return reviewerStopped(withWork(inWorking({ ...run, shift }), { state: 'gone' }), message, at);
 }
+
+export const askedAloneInstead = (run: Run): Step =>
+  run.phase === 'working' && run.shift.role === 'reviewer'
+    ? step({ ...run, shift: { ...run.shift, alone: true } }, { type: 'ask_alone', earlier: null })
+    : step(run);

@@ -81,6 +81,8 @@ function lastBlocker({ shift, shifts }: ActiveRun): string | false {
 
 function progress(run: ActiveRun, form: PlanForm): string {
   if (!run.plan) return `\nThere is no plan yet. Before your first edit, ${WRITE_THE_PLAN[form]}`;
+  if (standingRework(run) !== null)
+    return lines('\nThe plan, whose checks must still pass:', ...itemsInPlay(run).map((item) => itemLine(item)));
   const numbers = (wanted: (item: Item) => boolean): string =>
     itemsOf(run)
       .filter(wanted)

@@ -45,7 +45,7 @@ export function failureReport(failures: Failure[]): string {
     lines(
       `${item === null ? "The user's check" : `Item ${item}'s check`} ${cannot_start ? 'could not start' : 'failed'}: ${command}`,
       output.trim() && fenced(output.trim()),
-      output_file && `The whole output is in ${output_file}`,
+      output_file && `The whole output, as far as the host kept it, is in ${output_file}`,
       failed_before && 'It failed before the first edit too, so the cause may be older than this job.',
     );
   return failures.map(report).join('\n');

@@ -37,7 +37,7 @@ export const noChangePrompt = (run: Run): string =>
 
 export const runChecksPrompt = (commands: string[], run: Run | null): string =>
   lines(
-    `${TAG} These checks have not been seen to pass on the files as they are now. Run each as a shell command of its own, exactly as written, with no pipe or wrapper, and wait for it to exit, however long it takes.`,
+    `${TAG} These checks have not been seen to pass on the files as they are now. Run each as a shell command of its own, exactly as written, with no pipe or wrapper, and wait for it to exit. If one is watching for changes, or prints nothing for five minutes, end it and give up with that reason.`,
     ...commands.map(fenced),
     `Mend what fails. ${howToEnd(run)}`,
   );

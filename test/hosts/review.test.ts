@@ -59,7 +59,7 @@ isolated.each(WAYS)('the review after $way', ({ host, preset, headless, isAlone 
     }
     const chat = await converse(rig);
     const { shown } = await chat.finish(`prewalk --fast ${flags.join(' ')} ${TASK}`);
-    return { rig, chat, shown, ending: shown.slice(shown.lastIndexOf('PREWALK_ACCEPT')) };
+    return { rig, chat, shown, ending: shown.slice(shown.lastIndexOf('now reviews')) };
   }
   const reviewsOf = (rig) => rig.requests.filter((request) => rig.script.isReview(request));
 
@@ -71,7 +71,7 @@ isolated.each(WAYS)('the review after $way', ({ host, preset, headless, isAlone 
     expect(review.latest).toContain(TASK);
     expect(review.body.includes(CONVENTION)).toBe(!isAlone);
     if (isAlone) expect(review.body.length).toBeLessThan(12_000);
-    else expect(review.bill.cacheRead).toBeGreaterThan(review.bill.cacheWrite);
+    else expect(review.bill.cacheRead).toBeGreaterThanOrEqual(rig.requests[0].bill.cacheWrite);
     const others = rig.requests.filter((request) => request !== review);
     expect(others.filter(({ body }) => /PREWALK_(?:ACCEPT|REWORK)/.test(body))).toEqual([]);
     expect(shown).toMatch(/was reviewed by \S+, which accepted it/);

@@ -83,7 +83,7 @@ describe.each([true, false])('where the host runs the checks: %s', (runner) => {
     const output = `TAP version 13\nnot ok 1 - the early one\n  error: 1 !== 2\n${passes}# fail 1\n`;
     const m = start({ outputs: { [ALL]: output } }).edit('src/page.js');
     const { toModel } = m.shell(STORE).shell(PAGE).shell(ALL).stop(DONE);
-    expect(toModel).toMatch(/not ok 1 - the early one\n {2}error: 1 !== 2[\s\S]*The whole output is in \/outputs\/1/);
+    expect(toModel).toMatch(/not ok 1 - the early one\n {2}error: 1 !== 2[\s\S]*The whole output.* is in \/outputs\/1/);
     expect(toModel.length).toBeLessThan(6000);
   });
 

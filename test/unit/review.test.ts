@@ -177,6 +177,11 @@ describe('a planner whose cache is lost is asked alone', () => {
     expect(working().finish().answerAlone(REWORK).role).toBe('executor');
   });
 
+  test('so is one whose request the host would cut short', () => {
+    const m = working(fork).finish().send({ type: 'request_too_long' });
+    expect([m.has('ask_alone'), m.answerAlone(ACCEPT).result]).toEqual([true, 'verified']);
+  });
+
   test('a message in the conversation is not its verdict', () => {
     expect(working().finish().stop(ACCEPT).result).toBe('incomplete: gone');
   });

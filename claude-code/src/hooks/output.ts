@@ -34,8 +34,8 @@ function forModel(payload: Payload, reply: Reply): object {
   if (!instruction || hookEventName === 'SubagentStart') return {};
   const mustBlock =
     hookEventName === 'SubagentStop' ||
-    (hookEventName === 'Stop' &&
-      (instruction.length > LONGEST_CONTEXT || !isAtLeast(runningVersion(), MEASURED_VERSION)));
+    (['Stop', 'PostToolUse'].includes(hookEventName) && instruction.length > LONGEST_CONTEXT) ||
+    (hookEventName === 'Stop' && !isAtLeast(runningVersion(), MEASURED_VERSION));
   return mustBlock ? { decision: 'block', reason: instruction } : specific({ additionalContext: instruction });
 }
 

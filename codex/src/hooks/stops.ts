@@ -6,6 +6,7 @@ import { callOf, isLaunched } from '../../../shared/machine/starting.ts';
 import { isAtWork } from '../../../shared/machine/view.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { askAlone } from '../../../shared/runtime/questions.ts';
+import { textForModel } from '../../../shared/runtime/reply.ts';
 import { turnEnded } from '../../../shared/runtime/turns.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { awaitSubagent, startWatcher } from '../daemon/watch.ts';
@@ -38,6 +39,12 @@ function refusedCommands(run: Run | null, payload: Payload): Report[] {
   return refusalsAmong(rows, cwd).map((shell) => ({ type: 'tool_finished', shell, ...rest }));
 }
 
+/** Of a longer one Codex gives the model only the start and the end, whatever the hook's settings. */
+const LONGEST_STOP_REASON = 9500;
+
+const beginsReview = ({ reply, run }: Dispatcher): boolean =>
+  reply.begins && run?.phase === 'working' && run.shift.role === 'reviewer';
+
 /** The thread's own server, and no leave to write. */
 function asInThread(log: Log): string[] {
   const provider = threadFacts(log).model_provider;
@@ -65,9 +72,12 @@ export async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<
   if (agent !== null) return;
   await awaitSubagent(dispatcher);
   await turnEnded(dispatcher);
-  if (dispatcher.reply.question)
-    await askAlone(dispatcher, (model) => oneShot(runningProgram(), asInThread(log), model));
-  const { run: next, reply } = dispatcher;
+  const { reply } = dispatcher;
+  if (beginsReview(dispatcher) && Buffer.byteLength(textForModel(reply) ?? '') > LONGEST_STOP_REASON) {
+    Object.assign(reply, { instructions: [], begins: false });
+    await dispatcher.dispatch({ type: 'request_too_long' });
+  }
+  await askAlone(dispatcher, (model) => oneShot(runningProgram(), asInThread(log), model));
   // A request of the review that fails would fire no hook.
-  if (reply.begins && next?.phase === 'working' && next.shift.role === 'reviewer') startWatcher(payload);
+  if (beginsReview(dispatcher)) startWatcher(payload);
 }
