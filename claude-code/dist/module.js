@@ -3381,7 +3381,7 @@ var doubtSchema = discriminatedUnion("kind", [
 var ITEM_STATES = ["open", "passed", "failed", "skipped", "by_hand"];
 var evidenceSchema = _enum(["verified", "unverified"]);
 var plannerSchema = object({ model: maybeText, effort: maybeText });
-var spanSchema = object({ from: text, to: text, after_handoff: flag });
+var spanSchema = object({ from: text, to: text, after_handoff: flag, own: optional(nullable(texts)) });
 var itemSchema = object({
   number: number4,
   text,
@@ -3426,8 +3426,14 @@ var filesSchema = object({
   worked_unseen: flag,
   authored: texts,
   by_products: texts,
-  /** The stretches in which a model of this run was at work. */
   spans: array(spanSchema),
+  /** The files that the run's calls have changed. Null in a run of 0.6.0, which took every change for its own. */
+  own: _default(nullable(texts), null),
+  /** Changes that no call accounts for yet, each with its span and the time in which it was made. */
+  unclaimed: _default(array(object({ path: text, span: number4, from: number4, to: number4 })), []),
+  /** Whether a job of the run's has been left in the background, so that others' changes may be its work. */
+  had_job: _default(flag, false),
+  looked_at: _default(number4, 0),
   exact: flag,
   git_missing: flag,
   lost: flag,

@@ -42,7 +42,9 @@ case $session in
     ;;
 esac
 case $1 in
-  start) [ ! -f "$home/prewalk-presets.json" ] || ! PATH=$system grep -Eq "^[^#]*auto[\"']?[[:space:]]*[=:]" "$home/prewalk-presets.json" || wake=yes ;;
+  start) [ ! -f "$home/prewalk-presets.json" ] || ! PATH=$system grep -Eq "^[^#]*auto[\"']?[[:space:]]*[=:]" "$home/prewalk-presets.json" || wake=yes
+    # Snapshots expire whether or not there is another run.
+    [ ! -d "$home/prewalk-snapshots" ] || wake=yes ;;
   prompt) case $payload in *'prewalk:'*) wake=command ;; *'PREWALK_HANDOFF_TOKEN'*) wake=yes ;; esac ;;
   tool) case $note in *'"hears":"prompts"'*) wake= ;; esac ;;
   launch)

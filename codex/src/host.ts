@@ -4,7 +4,7 @@ import type { Check } from '../../shared/doctor/check.ts';
 import type { EffectOf } from '../../shared/machine/effects.ts';
 import type { PlannerCache } from '../../shared/machine/events.ts';
 import type { Offer } from '../../shared/machine/routes.ts';
-import type { ActiveRun, Planner } from '../../shared/machine/run.ts';
+import type { ActiveRun, Planner, Run } from '../../shared/machine/run.ts';
 import type { Settings } from '../../shared/machine/settings.ts';
 import { TURN_OPENING } from '../../shared/messages/plumbing.ts';
 import type { ModelRequest, Span } from '../../shared/model-request.ts';
@@ -76,6 +76,14 @@ export class CodexHost implements Host {
 
   endInLogs(run: ActiveRun): LoggedEnd | null {
     return endInLogs(run);
+  }
+
+  unreportedCalls(_run: Run): Span[] {
+    return [];
+  }
+
+  async recallTurn(): Promise<{ prompt: string; read: string[] }> {
+    return { prompt: '', read: [] };
   }
 
   async currentModel(): Promise<Planner> {

@@ -34,7 +34,9 @@ let [session, at] = [IDLE_SESSION, 0];
 
 const lookAt = (sinceLast: Change[] = []): Look => ({
   snapshot: `snapshot-${changes.length}`,
-  sinceLast,
+  sinceLast: sinceLast.map((change) => ({ ...change, from: at, to: at })),
+  written: sinceLast.map(({ path }) => path),
+  unreported: [],
   sinceStart: changes,
   sinceHandoff: changes.slice(1),
   uncommitted: [],

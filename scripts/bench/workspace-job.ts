@@ -16,6 +16,9 @@ if (order.does === 'snapshot') {
   writeSync(1, takeSnapshot(home, project, [], order.previous).id);
 } else {
   const start = performance.now();
-  const { restored } = { undo, redo }[order.does](home, { run: 'run', project, spans: [order], counts: () => true });
+  const { restored } =
+    order.does === 'redo'
+      ? redo(home, project, ['run'])
+      : undo(home, { run: 'run', project, spans: [{ ...order, isOwn: () => true }] });
   writeSync(1, JSON.stringify({ files: restored.length, ms: performance.now() - start }));
 }

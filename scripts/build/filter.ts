@@ -1,8 +1,9 @@
 // What stands between a host and Node: filter.sh, and one line for PowerShell.
+
 import { readFileSync } from 'node:fs';
 import { FROM_POWERSHELL } from '../../shared/hooks/arguments.ts';
 import { NO_NODE } from '../../shared/messages/plumbing.ts';
-import { HEARTBEAT_FILE, NOTES_FOLDER } from '../../shared/store/paths.ts';
+import { HEARTBEAT_FILE, NOTES_FOLDER, SNAPSHOTS_FOLDER } from '../../shared/store/paths.ts';
 import { TOKEN_LABEL } from '../../shared/text/token.ts';
 import { type Files, GENERATED, json } from './plugin-files.ts';
 
@@ -42,6 +43,7 @@ export function filterFiles(root: string, host: FilterFacts): Files {
     STOPPED: JSON.stringify(STOPPED_WITHOUT_NODE),
     NO_NODE: NO_NODE_FILE,
     NOTES: NOTES_FOLDER,
+    SNAPSHOTS: SNAPSHOTS_FOLDER,
     HEARTBEAT: HEARTBEAT_FILE,
   };
   const script = readFileSync(`${root}/shared/hooks/filter.sh`, 'utf8').replace(

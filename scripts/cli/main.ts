@@ -111,7 +111,12 @@ function commands(parser: Argv): Argv {
     .command(
       'undo',
       'Put the changed files back as they were at the handoff',
-      (command) => command.options({ ...CHANGE_FLAGS, redo: { type: 'boolean', describe: FLAGS['--redo'].meaning } }),
+      (command) =>
+        command.options({
+          ...CHANGE_FLAGS,
+          redo: { type: 'boolean', describe: FLAGS['--redo'].meaning },
+          'dry-run': { type: 'boolean', describe: FLAGS['--dry-run'].meaning },
+        }),
       (args) => exitWith(undo(args)),
     )
     .command(

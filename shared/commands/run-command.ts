@@ -20,7 +20,7 @@ import { arm, handOff, resumeByHand } from './handoff.ts';
 import { helpFor } from './help.ts';
 import { type CommandName, type Options, readOptions, type TypedCommand } from './options.ts';
 
-const MOST_PATCH_LINES = 80;
+const MOST_PATCH_CHARS = 8000;
 const READ_ONLY: CommandName[] = ['pw-status', 'pw-report', 'pw-doctor', 'pw-diff'];
 
 function runsToReport({ host, id, run }: Dispatcher, since: string | undefined): Reported[] {
@@ -75,7 +75,7 @@ async function carryOut(
     case 'pw-diff':
     case 'pw-undo':
       if (text.trim()) throw new UserError(`${name} takes options only, and works on all of the run's files.`);
-      return name === 'pw-diff' ? showDiff(dispatcher, options, MOST_PATCH_LINES) : takeBack(dispatcher, options);
+      return name === 'pw-diff' ? showDiff(dispatcher, options, MOST_PATCH_CHARS) : takeBack(dispatcher, options);
     case 'pw-status':
       return renderStatus(statusOf(host, id, asItStands(host, run)), runsElsewhere(host, id, project));
     case 'pw-report':

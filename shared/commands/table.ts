@@ -28,6 +28,7 @@ export interface Options {
   clean?: boolean;
   all?: boolean;
   redo?: boolean;
+  dryRun?: boolean;
   since?: string;
   confirmedNotRunning?: boolean;
   help?: boolean;
@@ -80,6 +81,7 @@ export const FLAGS = {
   '--clean': toggle("Undo the executor's changes first", { clean: true }),
   '--all': toggle("The whole run, with the planner's changes", { all: true }),
   '--redo': toggle('Take the last undo back', { redo: true }),
+  '--dry-run': toggle('Only list what would be put back', { dryRun: true }),
   '--since': valued('DATE', 'Every run from this day on, as YYYY-MM-DD', (since) => ({ since })),
   '--confirmed-not-running': toggle('You have seen that the executor is gone; say how', { confirmedNotRunning: true }),
 } satisfies Record<string, Flag>;
@@ -119,7 +121,10 @@ export const COMMANDS = {
   'pw-revise': { description: 'Send the plan back to the planner', flags: [], text: '<changes>' },
   'pw-status': { description: 'Show where the run stands, and the next command', flags: [] },
   'pw-diff': { description: 'Show what changed since the handoff', flags: ['--all'] },
-  'pw-undo': { description: 'Put the changed files back as they were at the handoff', flags: ['--all', '--redo'] },
+  'pw-undo': {
+    description: 'Put the changed files back as they were at the handoff',
+    flags: ['--all', '--redo', '--dry-run'],
+  },
   'pw-retry': {
     description: 'The same as pw-go',
     flags: ['--clean', '--skip', ...EXECUTOR, '--packet'],

@@ -41,7 +41,9 @@ case $session in
     ;;
 esac
 case $1 in
-  start) [ ! -f "$home/@PRESETS@" ] || ! PATH=$system grep -Eq "^[^#]*auto[\"']?[[:space:]]*[=:]" "$home/@PRESETS@" || wake=yes ;;
+  start) [ ! -f "$home/@PRESETS@" ] || ! PATH=$system grep -Eq "^[^#]*auto[\"']?[[:space:]]*[=:]" "$home/@PRESETS@" || wake=yes
+    # Snapshots expire whether or not there is another run.
+    [ ! -d "$home/@SNAPSHOTS@" ] || wake=yes ;;
   prompt) case $payload in @COMMAND@) wake=command ;; @PROMPTS@) wake=yes ;; esac ;;
   tool) case $note in *'"hears":"prompts"'*) wake= ;; esac ;;
   launch)

@@ -4,6 +4,7 @@ import { abandonment } from './ending.ts';
 import type { Arming, EventOf } from './events.ts';
 import { afterLook } from './files.ts';
 import { NO_FILES } from './ledger.ts';
+import { NOTHING_DONE } from './ownership.ts';
 import { chooseRoute, obstacleTo } from './routes.ts';
 import type { PlanningRun, Run } from './run.ts';
 import { newRun } from './run.ts';
@@ -56,7 +57,7 @@ export function arm(old: Run | null, event: EventOf<'arm'>): Step {
 
   const isUnderWay = now || !task.trim();
   const blank = { ...NO_FILES, earlier: isUnderWay ? null : [] };
-  const files = look ? afterLook({ files: blank, plan: null }, look, { by: 'user' }, at).files : blank;
+  const files = look ? afterLook({ files: blank, plan: null }, look, { by: 'user' }, NOTHING_DONE, at).files : blank;
   const origin = now ? 'now' : isUnderWay ? 'conversation' : 'typed';
   const run: PlanningRun = { ...armed(event, task.trim() && task, at), origin, files };
   const replaced: Effect[] = old ? [{ type: 'archive', ending: abandonment(old) }] : [];

@@ -6,19 +6,21 @@ import { filesNamedIn } from '../plan/named-files.ts';
 import { armed, armingObstacle } from './arming.ts';
 import type { Effect, Obstacle } from './effects.ts';
 import { instruct, notify } from './effects.ts';
-import type { Event, EventOf, Moment } from './events.ts';
+import type { Event, EventOf } from './events.ts';
+import type { Author } from './files.ts';
 import { afterLook, planNames } from './files.ts';
 import { itemsOf } from './items.ts';
 import { NO_FILES } from './ledger.ts';
-import { authorOf, withRead } from './observing.ts';
+import { authorOf, doingsOf, withRead } from './observing.ts';
 import { ownModel } from './own-model.ts';
+import { ownChanges } from './ownership.ts';
 import type { Proposal } from './plans.ts';
 import { isWorthAHandoff, planOf, proposalIn } from './plans.ts';
 import { planChecks } from './results.ts';
 import { chooseRoute } from './routes.ts';
 import type { PlanningRun, Run, WaitingRun } from './run.ts';
 import type { Session, SessionStep, Watch } from './session.ts';
-import { newWatch } from './session.ts';
+import { newWatch, UNSEEN_FILES } from './session.ts';
 import type { AutoMode } from './settings.ts';
 import { handoffPoint } from './view.ts';
 
@@ -73,6 +75,8 @@ function adopted(session: Session, watch: Watch, event: EventOf<'auto_considered
   };
 }
 
+const withoutPlan = (watch: Watch): Watch => ({ ...watch, plan: null, task: '', files_read: [], files: UNSEEN_FILES });
+
 function considered(session: Session, event: EventOf<'auto_considered'>): SessionStep {
   const { watch } = session;
   const needsUser = chooseRoute(event.config, event.offer).route === 'manual-model';
@@ -81,7 +85,7 @@ function considered(session: Session, event: EventOf<'auto_considered'>): Sessio
   if (!watch) return watching(session, newWatch(event.planner, event.at));
   if (!watch.plan) return { session, effects: [] };
   if (event.keptBecause === null) return adopted(session, watch, event);
-  return watching(session, { ...watch, plan: null, kept: true }, notify({ kind: 'kept', why: event.keptBecause }));
+  return watching(session, { ...withoutPlan(watch), kept: true }, notify({ kind: 'kept', why: event.keptBecause }));
 }
 
 function instructed(session: Session, watch: Watch, at: number): SessionStep {
@@ -91,13 +95,9 @@ function instructed(session: Session, watch: Watch, at: number): SessionStep {
 }
 
 /** Each prompt starts the files afresh. A plan that nobody has begun may still be what the user is agreeing to. */
-function prompted(session: Session, watch: Watch, { text, look, at }: EventOf<'user_prompt'>): SessionStep {
-  const files = look ? afterLook({ files: NO_FILES, plan: null }, look, { by: 'user' }, at).files : NO_FILES;
-  return instructed(
-    session,
-    { ...watch, prompt: text, started_at: at, files, plan_age: watch.plan_age + 1, kept: false },
-    at,
-  );
+function prompted(session: Session, watch: Watch, at: number): SessionStep {
+  const next = { ...watch, started_at: at, files: UNSEEN_FILES, plan_age: watch.plan_age + 1, kept: false };
+  return instructed(session, next.plan ? next : withoutPlan(next), at);
 }
 
 /** The turn in which the user's own model has planned another job, as it would have been watched. */
@@ -106,15 +106,15 @@ export function watchInPlaceOf(
   talk: WaitingRun['talk'] & { kind: 'answering' },
 ): Watch {
   const before = { ...NO_FILES, base: talk.snapshot, last: talk.snapshot, root: files.root };
-  return { ...newWatch(planner, talk.since), prompt: talk.words, files: before, context_tokens, instructed: true };
+  return { ...newWatch(planner, talk.since), files: before, context_tokens, instructed: true };
 }
 
 /** A new version of a plan keeps the task that led to the first. */
-function planned(watch: Watch, proposal: Proposal | null): Watch {
-  if (watch.kept || !proposal?.written.items.length) return watch;
+function planned(session: Session, watch: Watch, proposal: Proposal | null): SessionStep {
+  if (watch.kept || !proposal?.written.items.length) return watching(session, watch);
   const plan = planOf(proposal, { ...watch, plan: null });
   const isRevision = itemsOf(watch).some((old) => plan.items.some((item) => item.text === old.text));
-  return { ...watch, task: isRevision ? watch.task : watch.prompt, plan, plan_age: 0 };
+  return watching(session, { ...watch, plan, plan_age: 0 }, ...(isRevision ? [] : [{ type: 'recall_turn' } as const]));
 }
 
 /** An edit in a later turn may have nothing to do with the plan. */
@@ -123,25 +123,33 @@ function beginsPlan({ plan, plan_age }: Watch, edits: string[]): boolean {
   return plan_age === 1 && !plan?.items.some(({ text }) => filesNamedIn(text).length > 0);
 }
 
-function usedTool(session: Session, before: Watch, event: EventOf<'tool_finished'>): SessionStep {
-  const read = { ...before, files_read: withRead(before.files_read, event.read) };
-  if (!event.look) return watching(session, read);
-  const { files, plan, edits } = afterLook(before, event.look, authorOf(event, planChecks(before)), event.at);
-  const watch = { ...read, files, plan };
-  if (edits.length === 0 || event.agent !== null || !plan) return watching(session, watch);
-  return isWorthAHandoff(plan) && beginsPlan(watch, edits)
-    ? watching(session, watch, { type: 'consider_auto' })
-    : watching(session, { ...watch, plan: null });
+/** At a first look, `edits` are what this turn has changed before it. */
+function looked(watch: Watch, event: Event): { watch: Watch; edits: string[] } {
+  const { look, at } = event;
+  if (!look || 'fault' in look) return { watch, edits: [] };
+  const author: Author = event.type === 'tool_finished' ? authorOf(event, planChecks(watch)) : { by: 'user' };
+  const { files, plan, edits } = afterLook(watch, look, author, doingsOf(watch.files, event, look), at);
+  const earlier = watch.files.base === null ? [...look.uncommitted, ...look.written] : [];
+  const next = { ...watch, plan, files: { ...files, earlier: [...new Set([...(files.earlier ?? []), ...earlier])] } };
+  return { watch: next, edits: [...edits, ...earlier.filter((path) => !isLockFile(path))] };
 }
 
-const glanced = (watch: Watch, { look, at }: Moment): Watch =>
-  look ? { ...watch, files: afterLook(watch, look, { by: 'call', command: '' }, at).files } : watch;
+function usedTool(session: Session, before: Watch, event: EventOf<'tool_finished'>): SessionStep {
+  if (!before.plan) return watching(session, before);
+  const { watch, edits } = looked({ ...before, files_read: withRead(before.files_read, event.read) }, event);
+  if (edits.length === 0 || event.agent !== null) return watching(session, watch);
+  return isWorthAHandoff(watch.plan) && beginsPlan(watch, edits)
+    ? watching(session, watch, { type: 'consider_auto' })
+    : watching(session, withoutPlan(watch));
+}
 
 /** A call of the plan tool that comes after an edit of this turn finds the first change made. */
-export function planWatched(session: Session, before: Watch, proposal: Proposal, moment: Moment): SessionStep {
-  const watch = planned(glanced(before, moment), proposal);
-  const hasBegun = watch.files.changed.some((path) => !isLockFile(path)) && isWorthAHandoff(watch.plan);
-  return hasBegun ? watching(session, watch, { type: 'consider_auto' }) : watching(session, watch);
+export function planWatched(session: Session, before: Watch, proposal: Proposal, event: Event): SessionStep {
+  const { watch } = looked(before, event);
+  const next = planned(session, watch, proposal);
+  const hasBegun = ownChanges(watch.files).some((path) => !isLockFile(path));
+  const isDue = hasBegun && isWorthAHandoff(next.session.watch?.plan ?? null);
+  return isDue ? { ...next, effects: [...next.effects, { type: 'consider_auto' }] } : next;
 }
 
 /** Reports that arrive while there is no run. */
@@ -153,18 +161,20 @@ export function onIdleReport(session: Session, event: Event): SessionStep {
     return considered(session, { ...event, planner: ownModel(session.loan, event.planner) });
   if (event.type === 'auto_failed') return unusable(session, { kind: 'host', text: event.reason });
   if (!watch) return unchanged;
-  if (event.type === 'user_prompt') return prompted(session, watch, event);
+  if (event.type === 'user_prompt') return prompted(session, watch, event.at);
   if (event.type === 'tool_finished') return usedTool(session, watch, event);
-  if (event.type === 'glance') return watching(session, glanced(watch, event));
+  if (event.type === 'tool_requested') return watching(session, looked(watch, event).watch);
+  if (event.type === 'turn_recalled')
+    return watching(session, { ...watch, task: event.prompt, files_read: withRead(watch.files_read, event.read) });
   if (!('agent' in event) || event.agent !== null) return unchanged;
   switch (event.type) {
     case 'said':
-      return watching(session, planned(watch, proposalIn(event.text, event.cwd, event.accepted)));
+      return planned(session, watch, proposalIn(event.text, event.cwd, event.accepted));
     case 'stopped': {
-      const next = planned(watch, proposalIn(event.message, event.cwd));
+      const next = planned(session, watch, proposalIn(event.message, event.cwd));
       // Where a plan can only arrive as a turn's last message, the planner asks to go on from there.
-      const goesOn = next !== watch && !event.planMode && readMarkers(event.message).go;
-      return goesOn ? watching(session, next, instruct({ kind: 'start_now' })) : watching(session, next);
+      const goesOn = next.session.watch !== watch && !event.planMode && readMarkers(event.message).go;
+      return goesOn ? { ...next, effects: [...next.effects, instruct({ kind: 'start_now' })] } : next;
     }
     case 'model_seen':
       return watching(session, { ...watch, planner: { ...watch.planner, model: event.model } });

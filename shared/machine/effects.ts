@@ -30,6 +30,8 @@ export interface Summary {
   byHand: { number: number; text: string; check: string }[];
   skipped: number[];
   files: LineCount[];
+  /** What else has changed meanwhile. */
+  others: string[];
   rescued: number[];
   flaky: string[];
   /** Null where there was no executor's work to review. */
@@ -128,6 +130,8 @@ export type Effect =
   | { type: 'restore' }
   /** Answered by `auto_considered` or `auto_failed`. */
   | { type: 'consider_auto' }
+  /** Find in the host's log what led to a plan, since none of it was stored. Answered by `turn_recalled`. */
+  | { type: 'recall_turn' }
   | { type: 'archive'; ending: Ending }
   /** Bring the files in line with a rewind, as far as the host has done so itself. */
   | { type: 'follow_rewind'; since: number }

@@ -4,6 +4,7 @@ import type { Effect, Ending, Outcome, Step, Summary } from './effects.ts';
 import { adding, answer, deny, notify, step } from './effects.ts';
 import type { EventOf, LineCount } from './events.ts';
 import { itemsOf } from './items.ts';
+import { othersChanges } from './ownership.ts';
 import type { Doubt, Reason } from './reasons.ts';
 import type { ActiveRun, Run, RunCommon, WaitingRun } from './run.ts';
 import { commonOf, inDue, inWaiting, isActive } from './run.ts';
@@ -77,6 +78,7 @@ export function summaryOf(run: Run, outcome: Outcome, files: LineCount[]): Summa
       .map(({ number, text, check }) => ({ number, text, check })),
     skipped: items.filter(({ state }) => state === 'skipped').map(({ number }) => number),
     files,
+    others: othersChanges(run.files),
     rescued: rescuedItems(run),
     flaky: [],
     review: null,

@@ -1,5 +1,5 @@
 import type { Weakening } from '../checks/weakening.ts';
-import type { ModelRequest } from '../model-request.ts';
+import type { ModelRequest, Span } from '../model-request.ts';
 import type { Break, Reason } from './reasons.ts';
 import type { Offer } from './routes.ts';
 import type { Planner, Run, Shell } from './run.ts';
@@ -20,10 +20,15 @@ export type Look =
   | { fault: string }
   | {
       snapshot: string;
-      sinceLast: Change[];
+      /** Each with the time in which it was made, as far as the file system tells. */
+      sinceLast: (Change & Span)[];
+      /** The files that the call named, as the changes name them. */
+      written: string[];
+      /** When calls ran that only the host's logs tell of. */
+      unreported: Span[];
       sinceStart: Change[];
       sinceHandoff: Change[];
-      /** What differs from the last commit. Asked only of a first look. */
+      /** What differs from the last commit and may belong to the job. Asked only of a first look. */
       uncommitted: string[];
       root: string;
       checkouts: string[];
@@ -44,13 +49,19 @@ export interface ShellCall {
   output: string;
   /** A file that holds all of a long output. */
   outputFile?: string;
-  /** Where calls can overlap: when this one began. */
-  startedAt?: number;
 }
 
 export type Outcome = Pick<ShellCall, 'status' | 'output' | 'outputFile'>;
 
-export interface ToolCall {
+export interface Timed {
+  /**
+   * When it began to run, after any permission prompt. Null where it never ran, or where its doings are reported as
+   * calls of their own. Left out where the host does not tell.
+   */
+  startedAt?: number | null;
+}
+
+export interface ToolCall extends Timed {
   shell: ShellCall | null;
   read: string[];
   /** The files that an editing tool named. */
@@ -121,13 +132,13 @@ export type Report =
   | ({ type: 'said'; text: string; cwd: string; accepted?: boolean } & Agent)
   /** A call of the plan tool. A denial is the call's error, and the instructions are its result. */
   | ({ type: 'plan_called'; input: unknown; cwd: string } & Agent)
-  | ({ type: 'tool_requested'; searchesWeb: boolean } & Agent)
+  | ({ type: 'tool_requested'; searchesWeb: boolean; mayWrite?: boolean } & Agent)
   | ({ type: 'tool_finished' } & ToolCall & Agent)
   /**
    * The call that a `run_check` effect asked for has returned, or there is news of its background job: it has ended,
    * or it is still running and has printed nothing for `quietMs`. `cwd` is empty if unknown.
    */
-  | ({ type: 'check_finished'; job: string | null; cwd: string; quietMs?: number } & Outcome)
+  | ({ type: 'check_finished'; job: string | null; cwd: string; quietMs?: number } & Outcome & Timed)
   /** The host would run that call only as a model's own. */
   | { type: 'check_withheld' }
   | { type: 'job_ended'; job: string }
@@ -169,7 +180,8 @@ export type Answer =
   | { type: 'receipt_settled'; staysOpen: boolean }
   /** `keptBecause` is set when a handoff of the watched plan is not expected to pay or fit. */
   | ({ type: 'auto_considered'; keptBecause: string | null } & Arming)
-  | { type: 'auto_failed'; reason: string };
+  | { type: 'auto_failed'; reason: string }
+  | { type: 'turn_recalled'; prompt: string; read: string[] };
 
 export type Input = Command | Report | Answer;
 

@@ -1,9 +1,12 @@
-// Which changes to the project count, and so what its tree is.
+// Which changes to the project count for the gate, and so what its tree is.
+
 import { digest } from '../checks/digest.ts';
 import { MAX_TRACKED_PATHS } from '../limits.ts';
 import { isLockFile } from '../plan/lock-files.ts';
 import { isNamedIn } from '../plan/named-files.ts';
 import type { Change, Look } from './events.ts';
+import type { Doings } from './ownership.ts';
+import { withOwners } from './ownership.ts';
 import type { Files, Plan } from './run.ts';
 
 /** Who can have made the changes that a look shows. `nobody` is a model at work that made no call. */
@@ -39,7 +42,7 @@ export const planNames = (plan: Plan | null, path: string): boolean =>
 export function counter({
   authored,
   by_products,
-}: Pick<Files, 'authored' | 'by_products'>): (change: Change) => boolean {
+}: Pick<Files, 'authored' | 'by_products'>): (change: Pick<Change, 'path' | 'tracked' | 'outside'>) => boolean {
   const own = new Set(authored);
   const others = new Set(by_products.filter((path) => !path.endsWith('/')));
   const folders = by_products.filter((path) => path.endsWith('/'));
@@ -75,15 +78,6 @@ function sorted({ files, plan }: Subject, look: Exclude<Look, { fault: string }>
   return { ...files, authored, by_products: gathered([...kept, ...arisen.map(({ path }) => path)]) };
 }
 
-function spansWith({ spans, last, handoff }: Files, to: string): Files['spans'] {
-  if (last === null || last === to) return spans;
-  const after_handoff = handoff !== null;
-  const open = spans.at(-1);
-  return open?.to === last && open.after_handoff === after_handoff
-    ? spans.with(-1, { ...open, to })
-    : [...spans, { from: last, to, after_handoff }];
-}
-
 /** The plan's checks follow the session into a worktree, and back. */
 function moved(plan: Plan | null, from: string | null, to: string): Plan | null {
   const isIn = (root: string): boolean => `${slashed(plan?.folder ?? '')}/`.startsWith(`${slashed(root)}/`);
@@ -98,8 +92,7 @@ function afresh(files: Files, snapshot: string, uncommitted: string[], lost: boo
     ...files,
     base: snapshot,
     handoff: isUnderWay ? snapshot : null,
-    last: null,
-    spans: [],
+    last: lost ? files.last : null,
     lost: files.lost || lost,
     unseen: files.unseen + Number(lost),
     earlier: earlier ?? latest([...files.changed, ...uncommitted]),
@@ -108,8 +101,14 @@ function afresh(files: Files, snapshot: string, uncommitted: string[], lost: boo
   };
 }
 
-/** `edits` are the files that count and have changed since the last look, lock files apart. */
-export function afterLook(subject: Subject, look: Look, author: Author, at: number): Subject & { edits: string[] } {
+/** `edits` are the files that count and that the run has just changed, lock files apart. */
+export function afterLook(
+  subject: Subject,
+  look: Look,
+  author: Author,
+  doings: Doings,
+  at: number,
+): Subject & { edits: string[] } {
   const before = subject.files;
   if ('fault' in look) {
     const files = {
@@ -122,10 +121,11 @@ export function afterLook(subject: Subject, look: Look, author: Author, at: numb
     return { plan: subject.plan, files, edits: [] };
   }
   const start = before.base === null || look.lost ? afresh(before, look.snapshot, look.uncommitted, look.lost) : before;
-  const files = sorted({ ...subject, files: start }, look, author);
+  const { files, claimed } = withOwners(sorted({ ...subject, files: start }, look, author), look, doings);
   const counts = counter(files);
   const changes = look.sinceStart.filter(counts);
   const step = look.sinceLast.filter(counts).map(({ path }) => path);
+  const counted = new Set([...step, ...changes.map(({ path }) => path)]);
   const mayHaveWritten = !look.exact && (author.by === 'call' || author.by === 'edit');
   const unseen = files.unseen + Number(mayHaveWritten);
   const tree = digest(JSON.stringify([unseen, changes.map(({ path, content }) => [path, content])]));
@@ -133,7 +133,7 @@ export function afterLook(subject: Subject, look: Look, author: Author, at: numb
   const isEdited = mayHaveWritten || (hasMoved && author.by !== 'check');
   return {
     plan: moved(subject.plan, before.root, look.root),
-    edits: step.filter((path) => !isLockFile(path)),
+    edits: claimed.filter((path) => counted.has(path) && !isLockFile(path)),
     files: {
       ...files,
       last: look.snapshot,
@@ -145,7 +145,7 @@ export function afterLook(subject: Subject, look: Look, author: Author, at: numb
       changed_at: tree === before.tree ? before.changed_at : at,
       changed: changes.slice(0, MAX_TRACKED_PATHS).map(({ path }) => path),
       changed_since_handoff: files.worked_unseen || look.sinceHandoff.some(counts),
-      spans: author.by === 'user' ? files.spans : spansWith(files, look.snapshot),
+      looked_at: at,
       exact: look.exact,
       git_missing: look.gitMissing,
       fault: null,
@@ -153,5 +153,5 @@ export function afterLook(subject: Subject, look: Look, author: Author, at: numb
   };
 }
 
-/** Everything that the work has changed, before the run began too where that counts. */
+/** Everything that has changed and counts, whoever changed it, before the run began too where that is the job's. */
 export const changedPaths = ({ earlier, changed }: Files): string[] => [...new Set([...(earlier ?? []), ...changed])];

@@ -9,7 +9,8 @@ export const ITEM_STATES = ['open', 'passed', 'failed', 'skipped', 'by_hand'] as
 
 export const evidenceSchema = z.enum(['verified', 'unverified']);
 export const plannerSchema = z.object({ model: maybeText, effort: maybeText });
-export const spanSchema = z.object({ from: text, to: text, after_handoff: flag });
+/** The changes between two snapshots. `own` are those that the run made: null is all, and a span of 0.6.0 does not say. */
+export const spanSchema = z.object({ from: text, to: text, after_handoff: flag, own: z.optional(z.nullable(texts)) });
 
 const itemSchema = z.object({
   number,
@@ -57,8 +58,14 @@ export const filesSchema = z.object({
   worked_unseen: flag,
   authored: texts,
   by_products: texts,
-  /** The stretches in which a model of this run was at work. */
   spans: z.array(spanSchema),
+  /** The files that the run's calls have changed. Null in a run of 0.6.0, which took every change for its own. */
+  own: z._default(z.nullable(texts), null),
+  /** Changes that no call accounts for yet, each with its span and the time in which it was made. */
+  unclaimed: z._default(z.array(z.object({ path: text, span: number, from: number, to: number })), []),
+  /** Whether a job of the run's has been left in the background, so that others' changes may be its work. */
+  had_job: z._default(flag, false),
+  looked_at: z._default(number, 0),
   exact: flag,
   git_missing: flag,
   lost: flag,
@@ -124,6 +131,10 @@ export const NO_FILES: Files = {
   authored: [],
   by_products: [],
   spans: [],
+  own: [],
+  unclaimed: [],
+  had_job: false,
+  looked_at: 0,
   exact: true,
   git_missing: false,
   lost: false,

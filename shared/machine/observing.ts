@@ -11,11 +11,13 @@ import { afterLook, planNames } from './files.ts';
 import { withStates } from './items.ts';
 import type { Files } from './ledger.ts';
 import { NO_FILES } from './ledger.ts';
+import type { Doings } from './ownership.ts';
+import { NOTHING_DONE, timeOfCommand } from './ownership.ts';
 import type { Check } from './results.ts';
 import { afterCall, allChecks, onlyChecks, runsAnyOf } from './results.ts';
 import type { Run, RunCommon } from './run.ts';
 import { isActive, withWork } from './run.ts';
-import type { Session } from './session.ts';
+import type { Session, Watch } from './session.ts';
 import type { Work } from './shift.ts';
 import { isExecutor } from './shift.ts';
 import { isAtWork } from './view.ts';
@@ -23,29 +25,32 @@ import { isAtWork } from './view.ts';
 const SERVER =
   /\b(?:dev|serve|server|start|watch|preview|runserver|uvicorn|gunicorn|nodemon)\b(?![/\\-])|\bvite\s*(?:$|-)/;
 
-export const mayWrite = ({ shell, mayWrite }: ToolCall): boolean =>
-  shell ? shell.status !== 'refused' && !isReadOnly(shell.command) : mayWrite;
+/** A command that was stopped after it had begun is reported as refused too. */
+export const mayWrite = ({ shell, mayWrite, startedAt }: ToolCall): boolean =>
+  shell ? (shell.status !== 'refused' || Boolean(startedAt)) && !isReadOnly(shell.command) : mayWrite;
+
+/** Automatic mode looks at nothing until there is a plan, and then first just before that may be begun. */
+function watchWantsLook({ kept, plan, files }: Watch, input: Input): boolean {
+  if (kept || (!plan && input.type !== 'plan_called')) return false;
+  if (input.type === 'tool_requested') return files.base === null && input.mayWrite === true;
+  return input.type === 'plan_called' || (input.type === 'tool_finished' && mayWrite(input));
+}
+
+const TURN_ENDS = ['stopped', 'broke_off', 'check_finished', 'worker_gone', 'launch_failed', 'answered_alone'];
+const USER_ACTS = ['user_prompt', 'session_started', 'go', 'resume', 'revise', 'reconcile', 'off', 'undone'];
 
 /** Whether the files have to be looked at before the machine hears of an input. */
 export function wantsLook({ run, watch }: Session, input: Input): boolean {
   if (input.type === 'arm') return true;
-  if (!run && (!watch || watch.kept)) return input.type === 'user_prompt' && watch !== null;
+  if (!run) return watch !== null && watchWantsLook(watch, input);
   if (input.type === 'tool_finished') return mayWrite(input);
-  if (input.type === 'plan_called') return run === null;
-  const turnEnds = ['stopped', 'broke_off', 'check_finished', 'worker_gone', 'launch_failed', 'answered_alone'];
-  const userActs = ['go', 'resume', 'revise', 'reconcile', 'off', 'undone'];
-  return (
-    input.type === 'user_prompt' ||
-    input.type === 'glance' ||
-    (run !== null && [...turnEnds, ...userActs].includes(input.type))
-  );
+  return input.type === 'glance' || TURN_ENDS.includes(input.type) || USER_ACTS.includes(input.type);
 }
 
 /** What a look is to be compared with. The last snapshot is worth naming even then, since it spares hashing. */
 export function filesToCompare({ run, watch }: Session, { type }: Input): Files {
   const known = run?.files ?? watch?.files ?? NO_FILES;
-  const startsAfresh = type === 'arm' || (!run && type === 'user_prompt');
-  return startsAfresh ? { ...NO_FILES, earlier: null, last: known.last } : known;
+  return type === 'arm' ? { ...NO_FILES, earlier: null, last: known.last } : known;
 }
 
 export function authorOf(call: ToolCall, checks: Check[]): Author {
@@ -56,11 +61,15 @@ export function authorOf(call: ToolCall, checks: Check[]): Author {
   return { by: 'call', command: shell.status === 'running' || /&\s*$/.test(shell.command) ? '' : shell.command };
 }
 
-/** Between turns the files are the user's. So is what their own model changes, while the run waits, outside the plan. */
-function authorIn(run: Run, event: Event, { sinceLast }: Pick<Exclude<Look, { fault: string }>, 'sinceLast'>): Author {
-  const isAside =
-    (run.phase === 'waiting' || run.phase === 'due') && !sinceLast.some(({ path }) => planNames(run.plan, path));
-  if (isAside || event.type === 'worker_gone') return { by: 'user' };
+type Seen = Exclude<Look, { fault: string }>;
+
+/** While the run waits, what the user's own model changes outside the plan is not the run's. */
+const isAside = (run: Run, { sinceLast }: Seen): boolean =>
+  (run.phase === 'waiting' || run.phase === 'due') && !sinceLast.some(({ path }) => planNames(run.plan, path));
+
+/** For the gate. Between turns the files are the user's. */
+function authorIn(run: Run, event: Event, look: Seen): Author {
+  if (isAside(run, look) || event.type === 'worker_gone' || event.type === 'session_started') return { by: 'user' };
   if (event.type === 'tool_finished') return authorOf(event, allChecks(run));
   if (event.type === 'check_finished') return { by: 'check' };
   // A call that was cut off has not been reported.
@@ -68,16 +77,27 @@ function authorIn(run: Run, event: Event, { sinceLast }: Pick<Exclude<Look, { fa
   return { by: event.type === 'stopped' || (isActive(run) && run.phase !== 'starting') ? 'nobody' : 'user' };
 }
 
-/** `edits` are the files that count and have changed since the last look. */
+/** An editing tool says what it wrote. Any other call may have written anything. */
+export function doingsOf(files: Files, event: Event, { written, unreported }: Seen): Doings {
+  const isCommand = event.type === 'check_finished' || (event.type === 'tool_finished' && event.wrote.length === 0);
+  return { written, ran: [...unreported, ...(isCommand ? timeOfCommand(files, event, event.at) : [])], aside: false };
+}
+
+/** A command that the host died in may go on writing after its shift has ended. */
+function doingsIn(run: Run, event: Event, look: Seen): Doings {
+  if (!isAside(run, look)) return doingsOf(run.files, event, look);
+  const endedAt = run.shifts.at(-1)?.ended_at ?? 0;
+  return { written: [], ran: look.unreported.filter(({ from }) => from <= endedAt), aside: true };
+}
+
+/** `edits` are the files that count and that the run has just changed. */
 export function withLook<R extends Run>(run: R, event: Event): { run: R; edits: string[] } {
   const { look, at } = event;
   if (!look) return { run, edits: [] };
-  const { files, plan, edits } = afterLook(
-    run,
-    look,
-    authorIn(run, event, 'fault' in look ? { sinceLast: [] } : look),
-    at,
-  );
+  const { files, plan, edits } =
+    'fault' in look
+      ? afterLook(run, look, { by: 'user' }, NOTHING_DONE, at)
+      : afterLook(run, look, authorIn(run, event, look), doingsIn(run, event, look), at);
   return { run: { ...run, files, plan }, edits };
 }
 
@@ -87,7 +107,7 @@ export const withRead = (known: string[], read: string[]): string[] =>
 function withJob(run: Run, { job, shell }: ToolCall): Run {
   if (job === null || !('work' in run)) return run;
   const kind = !shell || runsAnyOf(shell, allChecks(run)) ? 'check' : SERVER.test(shell.command) ? 'server' : 'other';
-  return withWork(run, { jobs: [...run.work.jobs, { id: job, kind }] });
+  return withWork({ ...run, files: { ...run.files, had_job: true } }, { jobs: [...run.work.jobs, { id: job, kind }] });
 }
 
 /** Whether a model that has stopped is waiting for a job of its own, of one of these kinds. */
@@ -113,7 +133,7 @@ export function withCall(run: Run, before: Run, call: ToolCall): Run {
   const files_read = isActive(run) ? run.files_read : withRead(run.files_read, read);
   const seen = withJob({ ...run, files_read }, call);
   if (!shell) return seen;
-  const wasOvertaken = (shell.startedAt ?? Infinity) < before.files.changed_at;
+  const wasOvertaken = (call.startedAt ?? Infinity) < before.files.changed_at;
   const heldStill =
     run.files.change_count === before.files.change_count ||
     partsOfCall(shell.command, shell.folder).every(({ alone }) => alone);

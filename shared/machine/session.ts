@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import type { Effect, Notice, Prompt } from './effects.ts';
 import { flag, maybeNumber, text } from './fields.ts';
-import type { Planner } from './ledger.ts';
+import type { Files, Planner } from './ledger.ts';
 import { NO_FILES } from './ledger.ts';
 import { filesSchema, plannerSchema, planSchema, type Run } from './run.ts';
 import { AUTO_MODES, modelChoiceSchema } from './settings.ts';
@@ -12,8 +12,7 @@ const tagged = <T extends { kind: string }>(): z.ZodMiniType<T> =>
 
 /** What automatic mode keeps of the turn in progress, in case it becomes a run. */
 const watchSchema = z.object({
-  /** The user's latest words, and those that led to the plan. */
-  prompt: text,
+  /** The user's words that led to the plan. Until there is one, nothing of theirs or of the project is kept. */
   task: text,
   started_at: z.number(),
   files: filesSchema,
@@ -63,11 +62,13 @@ export const IDLE_SESSION: Session = {
   receipt: null,
 };
 
+/** The first look at these asks what has been changed before it. */
+export const UNSEEN_FILES: Files = { ...NO_FILES, earlier: null };
+
 export const newWatch = (planner: Planner, at: number): Watch => ({
-  prompt: '',
   task: '',
   started_at: at,
-  files: NO_FILES,
+  files: UNSEEN_FILES,
   plan: null,
   plan_age: 0,
   files_read: [],

@@ -1,9 +1,9 @@
 // What a model is told when its shift begins.
 
 import { RESCUE_REQUESTS } from '../limits.ts';
-import { changedPaths } from '../machine/files.ts';
 import { failuresOfItem } from '../machine/gate.ts';
 import { isLeft, itemsOf } from '../machine/items.ts';
+import { ownChanges } from '../machine/ownership.ts';
 import type { Reason } from '../machine/reasons.ts';
 import { itemsThatCannotStart } from '../machine/rescue.ts';
 import { allChecks, resultsOf } from '../machine/results.ts';
@@ -52,7 +52,7 @@ export function packetOf(run: Run): string {
     items: items.map((item) => ({ ...item, done: !isLeft(item) })),
     notes: run.plan?.notes ?? '',
     filesRead: run.files_read,
-    filesChanged: changedPaths(run.files),
+    filesChanged: ownChanges(run.files),
     checksPassed: items.filter(({ state }) => state === 'passed').flatMap(({ commands }) => commands),
   });
 }
@@ -62,7 +62,7 @@ function coldStart(run: Run): string {
   const written = itemsInPlay(run).length === itemsOf(run).length && run.plan?.packet;
   if (!written) return `\nThe packet:\n${packetOf(run)}`;
   return lines(
-    section(run.shifts.length > 0 ? 'Files changed so far' : 'Files that task 1 changed', changedPaths(run.files)),
+    section(run.shifts.length > 0 ? 'Files changed so far' : 'Files that task 1 changed', ownChanges(run.files)),
     section('Files that the planner read', run.files_read),
     run.task && `\nThe user's task:\n${run.task}`,
     `\nThe planner's packet:\n${written}`,
@@ -93,7 +93,7 @@ function progress(run: ActiveRun, form: PlanForm): string {
     .filter((item) => item.ticked && !isLeft(item))
     .flatMap(({ commands }) => commands.map((command) => asSpan(command)));
   const skipped = numbers(({ state }) => state === 'skipped');
-  const isBegun = !done && run.shifts.length === 0 && changedPaths(run.files).length > 0;
+  const isBegun = !done && run.shifts.length === 0 && ownChanges(run.files).length > 0;
   return lines(
     `\n${remainingList(run)}`,
     isBegun && 'The planner has begun the first item, and may have finished it. Go on from where it stands.',
@@ -181,7 +181,7 @@ function rescuerBrief(run: ActiveRun, rescued: number): string {
     stuck?.kind === 'gave_up' && `The executor gave up: ${stuck.text}`,
     item && failureReport(failuresOfItem(run, item)),
     lastExecutorShift(run)?.launch.kind !== 'swap' &&
-      section('You have not seen its work. The files changed so far', changedPaths(run.files)),
+      section('You have not seen its work. The files changed so far', ownChanges(run.files)),
     section(
       'The checks of these items cannot start either. Write them again too, with their numbers',
       itemsThatCannotStart(run, rescued).map((other) => itemLine(other)),

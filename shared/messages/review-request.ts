@@ -1,5 +1,6 @@
 // What the planner is asked and shown when it reviews. No other text names the two verdicts.
-import { changedPaths } from '../machine/files.ts';
+
+import { ownChanges } from '../machine/ownership.ts';
 import { allChecks, type Check, isFlaky, resultsOf, verdictOn } from '../machine/results.ts';
 import type { ActiveRun } from '../machine/run.ts';
 import { worksAlone } from '../machine/shift.ts';
@@ -14,7 +15,7 @@ export interface Changes {
   patch: string;
   /** The files that the patch shows in part, and those that it leaves out. */
   cut: string[];
-  named: { path: string; why: 'generated' | 'no_room' }[];
+  named: { path: string; why: 'generated' | 'no_room' | 'not_own' }[];
   more: number;
 }
 
@@ -23,7 +24,7 @@ const MOST_CHECKS_WITH_OUTPUT = 24;
 
 const HOW_TO_JUDGE = `End your reply with one of these, on a line of its own:
 ${ACCEPT_MARKER}
-${REWORK_MARKER}: <what is wrong, where, and what to do instead>`;
+${REWORK_MARKER}: <what is wrong, where, and what to do instead: the executor gets only these words>`;
 
 const WHAT_TO_LOOK_FOR = `Passing checks can mislead. Send the work back only for a fault that you can point to:
 - part of the task or of an item is missing, stubbed, or left as a TODO;
@@ -60,6 +61,7 @@ function diffReport(changes: Changes | null): string {
       cut.map((path) => clip(path)),
     ),
     section('Generated or lock files that changed too', paths('generated')),
+    section('Changed meanwhile, by a job in the background or by someone else', paths('not_own')),
     section('Changed too, with no room to show them', [...paths('no_room'), ...(more > 0 ? [`and ${more} more`] : [])]),
   );
 }
@@ -68,7 +70,7 @@ function diffReport(changes: Changes | null): string {
 function background(run: ActiveRun): string {
   return lines(
     run.plan?.notes && `\nYour notes on the plan:\n${run.plan.notes}`,
-    `\nYou made the first change yourself, before the handoff, so the diff does not show it. The whole job has changed: ${someOf(changedPaths(run.files).map((path) => clip(path)))}`,
+    `\nYou made the first change yourself, before the handoff, so the diff does not show it. The whole job has changed: ${someOf(ownChanges(run.files).map((path) => clip(path)))}`,
   );
 }
 

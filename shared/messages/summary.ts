@@ -42,8 +42,8 @@ function reviewLine({ review }: Summary): string | null {
 }
 
 export function describeSummary(summary: Summary): string {
-  // A notice that 0.6.0 left waiting has no `flaky` and no `reworks`.
-  const { passed, flaky = [], reworks = [], byHand, skipped, rescued, files } = summary;
+  // A notice that 0.6.0 left waiting lacks the lists that have a default.
+  const { passed, flaky = [], reworks = [], others = [], byHand, skipped, rescued, files } = summary;
   return lines(
     headline(summary),
     passed.length > 0 && `Passed: ${someOf(passed.map(quoted))}`,
@@ -56,5 +56,6 @@ export function describeSummary(summary: Summary): string {
     skipped.length > 0 && `Skipped: ${skipped.map((number) => `item ${number}`).join(', ')}`,
     rescued.length > 0 && `Rescued by the planner: ${rescued.map((number) => `item ${number}`).join(', ')}`,
     changedLine(files),
+    others.length > 0 && `Changed meanwhile, and not by this run: ${someOf(others.map((path) => clip(path, 120)))}`,
   );
 }

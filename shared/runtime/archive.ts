@@ -1,6 +1,6 @@
 import type { Ending } from '../machine/effects.ts';
-import { changedPaths } from '../machine/files.ts';
 import { itemsOf } from '../machine/items.ts';
+import { ownChanges } from '../machine/ownership.ts';
 import { type Run, SCHEMA_VERSION } from '../machine/run.ts';
 import { routeOf } from '../machine/shift.ts';
 import { allShifts, executorShifts, lastExecutorShift } from '../machine/view.ts';
@@ -18,7 +18,7 @@ export const titleOf = (run: Run): string => run.task || (itemsOf(run)[0]?.text 
 export function entryOf(session: string, { run, summary }: Ending, at: number): HistoryEntry {
   const shifts = allShifts(run);
   const last = lastExecutorShift(run);
-  const { spans, authored, by_products } = run.files;
+  const { spans, authored, by_products, earlier } = run.files;
   return {
     schema_version: SCHEMA_VERSION,
     id: run.id,
@@ -40,7 +40,7 @@ export function entryOf(session: string, { run, summary }: Ending, at: number): 
     requests: null,
     packet: summary.outcome === 'abandoned' && run.plan ? (run.plan.packet ?? packetOf(run)) : null,
     items: itemStatuses(run),
-    changed_files: changedPaths(run.files),
+    changed_files: ownChanges(run.files),
     rescues: summary.rescued.length,
     planner_shifts: shifts.flatMap(({ role, ...shift }) =>
       role === 'executor' ? [] : { role, from: shift.requested_at, to: 'ended_at' in shift ? shift.ended_at : at },
@@ -49,6 +49,6 @@ export function entryOf(session: string, { run, summary }: Ending, at: number): 
     reworks: summary.reworks.length,
     asides: run.asides,
     unlogged: run.unlogged,
-    work: { spans, authored, by_products },
+    work: { spans, authored, by_products, earlier },
   };
 }

@@ -40,7 +40,7 @@ export async function armingFacts(host: Host, project: string, options: Options)
   };
 }
 
-/** A new run is the time to drop what old ones left. Returns what the user has to be told of that. */
+/** Drops what old runs have left. Returns what the user has to be told of that. */
 export function tidyUp(home: string): string[] {
   const setAside = pruneState(home, Date.now());
   pruneSnapshots(home, Date.now());

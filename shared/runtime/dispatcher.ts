@@ -122,7 +122,7 @@ export class Dispatcher {
     return {
       store: { read: () => this.peek(), update: (decide, at) => this.update(decide, at) },
       snapshots: {
-        look: (session, input) => (rehearsed ? rehearsed.look : lookFor({ home, project, cwd, late }, session, input)),
+        look: (session, input) => (rehearsed ? rehearsed.look : lookFor({ host, project, cwd, late }, session, input)),
         inspect: async (run, commands) => (await import('./inspection.ts')).inspect(home, run, commands),
         workSoFar: async (run) => (await import('./inspection.ts')).workSoFar(home, run),
         changesForReview: (run) =>
@@ -134,6 +134,7 @@ export class Dispatcher {
         prepared: (run, executor) => this.prepared(run, executor),
         launchCall: (attempt, token) => host.launchCall(attempt, token),
         begin: (effect) => host.begin(effect),
+        recallTurn: async () => host.recallTurn(),
         restore: (own, lent) => this.restore(own, lent),
       },
       books: {

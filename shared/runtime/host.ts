@@ -4,7 +4,7 @@ import type { EffectOf } from '../machine/effects.ts';
 import type { PlannerCache } from '../machine/events.ts';
 import type { Break } from '../machine/reasons.ts';
 import type { Offer } from '../machine/routes.ts';
-import type { ActiveRun, Planner } from '../machine/run.ts';
+import type { ActiveRun, Planner, Run } from '../machine/run.ts';
 import type { Settings } from '../machine/settings.ts';
 import type { PlanForm } from '../messages/planner-prompts.ts';
 import type { ModelRequest, Span } from '../model-request.ts';
@@ -25,6 +25,8 @@ export interface HostRecords extends PresetSource {
   requestsIn(logs: string[], span: Span): ModelRequest[];
   /** What the host's logs prove about the shift's model having ended. */
   endInLogs(run: ActiveRun): LoggedEnd | null;
+  /** When calls of the run that may have written were running, where no hook has told: each until its timeout at most. */
+  unreportedCalls(run: Run): Span[];
 }
 
 /** A host as one session sees it. Adapters supply facts and carry out effects; they decide nothing. */
@@ -40,6 +42,8 @@ export interface Host extends HostRecords {
   currentModel(): Promise<Planner>;
   /** Whether a model has answered in this conversation. */
   hasConversation(): boolean;
+  /** The user's latest words, and the files that the conversation has read. */
+  recallTurn(): Promise<{ prompt: string; read: string[] }>;
   /** Why some of the hooks that a run needs will not be called, with the fix, where a host can have only some on. */
   silentHooks?(): Promise<string | null>;
   offer(executor: ModelChoice, settings: Settings): Promise<Offer>;

@@ -5,16 +5,18 @@ import { isManifest, toolsSetBy } from '../checks/reach.ts';
 import { isExpectedData } from '../checks/test-files.ts';
 import { mayWeaken, weakenings } from '../checks/weakening.ts';
 import type { Answer, LineCount } from '../machine/events.ts';
-import { counter } from '../machine/files.ts';
+import { counter, planNames } from '../machine/files.ts';
+import { othersChanges, ownChanges } from '../machine/ownership.ts';
 import type { Run } from '../machine/run.ts';
 import { diffSoFar } from '../messages/briefs.ts';
 import type { Changes } from '../messages/review-request.ts';
 import { count } from '../text/display.ts';
 import { changesBetween, lineCounts, textAt, textsBetween } from '../workspace/compare.ts';
-import { netTrails } from '../workspace/diff.ts';
 import { pathFrom } from '../workspace/names.ts';
 import { shortPatch } from '../workspace/short-patch.ts';
+import { historyOf, netOf } from '../workspace/work.ts';
 import { selectionOf } from './review-files.ts';
+import { spansOf } from './work.ts';
 
 /** Unchanged, these still tell what a script or a target runs. */
 const RUNNER_FILES = ['package.json', 'Makefile'];
@@ -25,9 +27,10 @@ const REVIEW_CHARS = 60_000;
 const BRIEF_CHARS = 39_000;
 
 export function changedFiles(home: string, { files }: Run): LineCount[] {
-  const { base, last, changed, earlier } = files;
-  const counts = base && last ? lineCounts(home, base, last, changed.slice(0, MOST_COUNTED)) : {};
-  return [...new Set([...changed, ...(earlier ?? [])])].map((path) => ({ path, lines: counts[path] ?? null }));
+  const { base, last } = files;
+  const own = ownChanges({ ...files, earlier: null });
+  const counts = base && last ? lineCounts(home, base, last, own.slice(0, MOST_COUNTED)) : {};
+  return [...new Set([...own, ...(files.earlier ?? [])])].map((path) => ({ path, lines: counts[path] ?? null }));
 }
 
 function weakenedSinceHandoff(
@@ -40,10 +43,11 @@ function weakenedSinceHandoff(
   // Commands name files from the checkout that they run in, and snapshots from the project.
   const inCheckout = (path: string): string => pathFrom(root ?? project, join(project, path));
   const inProject = (path: string): string => pathFrom(project, join(root ?? project, path));
+  const others = new Set(files.had_job ? [] : othersChanges(files));
   const paths = changesBetween(home, handoff, last)
     .filter(counter(files))
     .map(({ path }) => path)
-    .filter((path) => mayWeaken(inCheckout(path), commands));
+    .filter((path) => !others.has(path) && mayWeaken(inCheckout(path), commands));
   if (paths.length === 0) return [];
   const isSetting = (path: string): boolean => isManifest(path) || toolsSetBy(path).length > 0;
   // Should the room run out, data loses least by going unread: nearly any change to it is a doubt.
@@ -72,12 +76,16 @@ export const inspect = (home: string, run: Run, commands: string[]): Answer => (
   files: changedFiles(home, run),
 });
 
-function changesSinceHandoff(home: string, { id, project, files }: Run, limit: number): Changes {
+function changesSinceHandoff(home: string, { id, project, files, plan }: Run, limit: number): Changes {
   if (project === null || !files.changed_since_handoff) return { patch: '', cut: [], named: [], more: 0 };
-  const spans = files.spans.filter(({ after_handoff }) => after_handoff);
-  const selection = selectionOf(netTrails(home, { run: id, project, spans, counts: counter(files) }));
+  const spans = spansOf(files, ({ after_handoff }) => after_handoff);
+  const { standing, others } = historyOf(home, { run: id, project, spans });
+  const counts = counter(files);
+  const selection = selectionOf(netOf(standing), (path) => !counts({ path, tracked: false, outside: false }));
   const { patch, cut, skipped, left } = shortPatch(home, selection, limit);
+  const mayBeTheJob = others.filter((path) => files.had_job || planNames(plan, path));
   const named = [
+    ...mayBeTheJob.map((path) => ({ path, why: 'not_own' as const })),
     ...left.map((path) => ({ path, why: 'no_room' as const })),
     ...[...selection.generated, ...skipped].sort().map((path) => ({ path, why: 'generated' as const })),
   ];

@@ -1,13 +1,19 @@
+import type { Span } from '../model-request.ts';
+import type { Difference } from '../workspace/differences.ts';
+import { differences } from '../workspace/differences.ts';
+import { pathFrom } from '../workspace/names.ts';
+import { hasChangedSince, timeOfChange } from '../workspace/times.ts';
+import type { HostRecords } from './host.ts';
 // Turns a snapshot of the project into what the machine needs to know of it.
 
-import { join, relative, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { messageOf } from '../errors.ts';
 import type { Input, Look } from '../machine/events.ts';
 import { filesToCompare } from '../machine/observing.ts';
 import type { Files } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
 import { checkoutOf, isLinkedWorktree, realPath } from '../workspace/checkouts.ts';
-import { type Change, changesBetween, uncommittedIn } from '../workspace/compare.ts';
+import { type Change, uncommittedIn } from '../workspace/compare.ts';
 import { isWithin } from '../workspace/names.ts';
 import { LostSnapshot, takeSnapshot } from '../workspace/snapshot.ts';
 import { projectOf } from './project.ts';
@@ -20,25 +26,47 @@ function rootFor(project: string, cwd: string): string {
   return isWithin(counterpart, cwd) ? counterpart : current;
 }
 
-/** `call` is where a tool call has worked, if the look follows one. */
-export function takeLook(home: string, project: string, files: Files, cwd: string, call: string[] | null): Look {
+/** What a look follows. */
+export interface Occasion {
+  /** Where a tool call has worked, and the files that it named. */
+  call?: { places: string[]; wrote: string[] };
+  /** In a first look, only what has changed since this time can be the job's. */
+  jobBegan?: number;
+  unreported?(): Span[];
+}
+
+/** A file that is written through a link changes where the link leads. */
+const pathsOf = (project: string, file: string): string[] =>
+  [join(realPath(dirname(file)), basename(file)), realPath(file)].map((each) => pathFrom(project, each));
+
+export function takeLook(home: string, project: string, files: Files, cwd: string, occasion: Occasion = {}): Look {
+  const { call, jobBegan = 0 } = occasion;
   try {
-    const taken = takeSnapshot(home, project, [cwd, ...(call ?? []), ...files.checkouts], files.last);
+    const taken = takeSnapshot(home, project, [cwd, ...(call?.places ?? []), ...files.checkouts], files.last);
     // Verifying loads node:crypto. A call that changed nothing leaves it to the stop, where the verdict is made.
-    const verify = call === null || taken.id !== files.last;
-    const known = new Map<string, Change[]>();
-    const since = (from: string | null): Change[] => {
+    const verify = !call || taken.id !== files.last;
+    const known = new Map<string, Difference[]>();
+    const differencesSince = (from: string | null): Difference[] => {
       if (!from || files.base === null || from === taken.id) return [];
-      if (!known.has(from)) known.set(from, changesBetween(home, from, taken.id, verify));
+      if (!known.has(from)) known.set(from, differences(home, from, taken.id, { verify }));
       return known.get(from) ?? [];
     };
-    const facts = { ...taken, snapshot: taken.id, root: rootFor(project, realPath(cwd)), uncommitted: [], lost: false };
+    const since = (from: string | null): Change[] => differencesSince(from).map(({ change }) => change);
+    const root = rootFor(project, realPath(cwd));
+    const written = [...new Set(call?.wrote.flatMap((file) => pathsOf(project, file)))];
+    const mayMatter = taken.id !== files.last || files.unclaimed.length > 0;
+    const unreported = (mayMatter && occasion.unreported?.()) || [];
+    const facts = { ...taken, snapshot: taken.id, root, written, unreported, uncommitted: [], lost: false };
     try {
       const uncommitted = files.earlier === null ? uncommittedIn(home, taken.id) : [];
+      const bounds = { from: files.looked_at, to: Date.now() };
       return {
         ...facts,
-        uncommitted,
-        sinceLast: since(files.last),
+        uncommitted: uncommitted.filter((path) => hasChangedSince(join(project, path), project, jobBegan)),
+        sinceLast: differencesSince(files.last).map(({ change, file, top }) => ({
+          ...change,
+          ...timeOfChange(file, top, bounds),
+        })),
         sinceStart: since(files.base),
         sinceHandoff: since(files.handoff),
       };
@@ -51,23 +79,24 @@ export function takeLook(home: string, project: string, files: Files, cwd: strin
   }
 }
 
+function occasionOf(host: HostRecords, cwd: string, { run, watch }: Session, input: Input): Occasion {
+  if (input.type === 'arm') return {};
+  const jobBegan = run ? 0 : watch?.started_at;
+  if (input.type !== 'tool_finished') return { jobBegan, unreported: () => (run ? host.unreportedCalls(run) : []) };
+  const wrote = input.wrote.map((file) => resolve(cwd, file));
+  return { jobBegan, call: { wrote, places: [...wrote, ...(input.shell ? [resolve(cwd, input.shell.folder)] : [])] } };
+}
+
 /** Null when the session is not in the run's project, whose files then say nothing of the run. */
 export function lookFor(
-  where: { home: string; project: string; cwd: string; late: boolean },
+  where: { host: HostRecords; project: string; cwd: string; late: boolean },
   session: Session,
   input: Input,
 ): Look | null {
-  const { home, cwd } = where;
+  const { host, cwd } = where;
   const run = input.type === 'arm' ? null : session.run;
   const project = run ? projectOf(run, where.project) : realPath(where.project);
   if (project === null) return null;
-  const places = input.type === 'tool_finished' ? [...input.wrote, ...(input.shell ? [input.shell.folder] : [])] : null;
-  const look = takeLook(
-    home,
-    project,
-    filesToCompare(session, input),
-    cwd,
-    places?.map((place) => resolve(cwd, place)) ?? null,
-  );
+  const look = takeLook(host.home, project, filesToCompare(session, input), cwd, occasionOf(host, cwd, session, input));
   return where.late && 'exact' in look ? { ...look, exact: false } : look;
 }

@@ -112,6 +112,8 @@ export function* perform(world: World, session: Session, effect: Effect): Task<O
       return run ? answered(yield* settled(snapshots.inspect(run, effect.commands))) : {};
     case 'restore':
       return yield* restore(world, session);
+    case 'recall_turn':
+      return answered({ type: 'turn_recalled', ...(yield* settled(host.recallTurn())) });
     case 'consider_auto':
       return yield* settled(books.considerAuto(session));
     case 'settle_receipt':

@@ -19,8 +19,8 @@ function pinOf(run: Run | null): Projection['pin'] {
     : null;
 }
 
-function guardOf(run: Run | null): Projection['guard'] {
-  if (!run) return null;
+function guardOf({ run, watch }: Session): Projection['guard'] {
+  if (!run) return watch && !watch.kept && watch.files.base === null ? 'writes' : null;
   // The adapter stops a subagent of its own. One that the planner started may go on after its shift.
   const mayLinger = run.shifts.some(
     (shift) =>
@@ -49,7 +49,7 @@ function isRoutine(run: Run | null): boolean {
 export function projectionOf(session: Session, prefix: string): Projection {
   const { run, watch } = session;
   return {
-    guard: guardOf(run),
+    guard: guardOf(session),
     hears: run ? 'run' : watch && !watch.kept ? 'watch' : 'prompts',
     status: statusLine(session, prefix),
     pin: pinOf(run),

@@ -23,8 +23,11 @@ function hasGeneratedHeader(path: string, before: Side, after: Side): boolean {
   return !isTest(path) && !!bytes && GENERATED_HEADER.test(bytes.toString('latin1', 0, HEADER_BYTES));
 }
 
-/** `generated` holds the files that their paths alone rule out. */
-export function selectionOf(trails: Trail[]): Selection & { generated: string[] } {
+/** `generated` holds the files that their paths alone rule out, and what only a check has written. */
+export function selectionOf(
+  trails: Trail[],
+  isByProduct: (path: string) => boolean,
+): Selection & { generated: string[] } {
   const [settings, oldTests, newTests, others, generated]: [Trail[], Trail[], Trail[], Trail[], Trail[]] = [
     [],
     [],
@@ -35,7 +38,7 @@ export function selectionOf(trails: Trail[]): Selection & { generated: string[] 
   for (const trail of trails) {
     const { path, steps } = trail;
     if (isTest(path)) (steps[0]?.before ? oldTests : newTests).push(trail);
-    else if (isLockFile(path) || GENERATED_PATH.test(path)) generated.push(trail);
+    else if (isLockFile(path) || isByProduct(path) || GENERATED_PATH.test(path)) generated.push(trail);
     else (isSetting(path) ? settings : others).push(trail);
   }
   const first = [...settings, ...oldTests, ...newTests];

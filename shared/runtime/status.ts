@@ -1,6 +1,6 @@
 import type { Report } from '../machine/events.ts';
-import { changedPaths } from '../machine/files.ts';
 import { itemsOf } from '../machine/items.ts';
+import { ownChanges } from '../machine/ownership.ts';
 import { isActive, type Run } from '../machine/run.ts';
 import { IDLE_SESSION } from '../machine/session.ts';
 import { agentOf, isExecutor, routeOf } from '../machine/shift.ts';
@@ -37,7 +37,7 @@ export function asItStands(host: HostRecords, stored: Run | null): Run | null {
   const proof = proofOfEnd(host, stored);
   const run = after(stored, proof?.type === 'worker_gone' ? proof : { type: 'tick' });
   if (!run || !isAtCheckpoint(run) || !run.project || run.files.base === null) return run;
-  const look = takeLook(host.home, run.project, run.files, run.files.root ?? run.project, null);
+  const look = takeLook(host.home, run.project, run.files, run.files.root ?? run.project);
   return 'fault' in look ? run : after(run, { type: 'glance' }, look);
 }
 
@@ -89,7 +89,7 @@ export function statusOf(host: HostRecords, session: string | null, run: Run | n
       check_passed: state === 'passed',
     })),
     items: run ? itemStatuses(run) : [],
-    changed_files: run ? changedPaths(run.files) : [],
+    changed_files: run ? ownChanges(run.files) : [],
     waiting_for: waitingFor(run),
     last_error: run && lastErrorOf(run),
     hook_error: recentErrors(host.home).find((error) => error.session === session)?.message ?? null,

@@ -1,18 +1,22 @@
 // The unfinished runs of all sessions.
+
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ABANDONED_AFTER_DAYS } from '../limits.ts';
 import { abandonment } from '../machine/ending.ts';
 import { isActive, type Run } from '../machine/run.ts';
 import { awaitsManualSwitch } from '../machine/view.ts';
-import { appendEntry } from '../store/history.ts';
+import { appendEntry, readHistory } from '../store/history.ts';
 import { appendLine } from '../store/json-lines.ts';
 import { withLock } from '../store/lock.ts';
 import { NOTES_FOLDER, setAsideFile } from '../store/paths.ts';
 import { openRecord } from '../store/record.ts';
 import { readState, writeState } from '../store/state-file.ts';
+import { realPath } from '../workspace/checkouts.ts';
+import { isWithin } from '../workspace/names.ts';
 import { expireSnapshots } from '../workspace/snapshot.ts';
 import { entryOf } from './archive.ts';
+import { isRunOf } from './project.ts';
 
 /** The most recently active first. */
 export function storedRuns(home: string): { session: string; run: Run }[] {
@@ -69,4 +73,21 @@ export function pruneSnapshots(home: string, now: number): void {
     now,
     inUse.filter((id): id is string => Boolean(id)),
   );
+}
+
+/** The finished and unfinished runs of every session, the latest first. */
+export function allRuns(home: string, cwd: string): { id: string; session: string; at: number; isHere: boolean }[] {
+  const waiting = storedRuns(home).map(({ session, run }) => ({
+    id: run.id,
+    session,
+    at: run.last_event_at,
+    isHere: isRunOf(run, cwd),
+  }));
+  const ended = readHistory(home).map(({ id, session_id: session, ended_at, project }) => ({
+    id,
+    session,
+    at: Date.parse(ended_at),
+    isHere: project !== null && isWithin(project, realPath(cwd)),
+  }));
+  return [...waiting, ...ended].sort((a, b) => b.at - a.at);
 }

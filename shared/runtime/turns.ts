@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { storeFolder } from '../workspace/store.ts';
 // The sequences of inputs that every adapter needs.
 
 import { messageOf } from '../errors.ts';
@@ -30,6 +32,7 @@ export async function sessionStarted(dispatcher: Dispatcher): Promise<void> {
     reply.notices.push(`Automatic mode is off. ${messageOf(error)}`);
     return 'off';
   });
+  if (existsSync(storeFolder(host.home))) reply.notices.push(...(await import('./arming.ts')).tidyUp(host.home));
   const proof = proofOfEnd(host, dispatcher.peek().run);
   const started: Report = { type: 'session_started', auto };
   await dispatcher.dispatch(...(proof ? [proof] : []), started, { type: 'tick' });

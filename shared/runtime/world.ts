@@ -34,6 +34,7 @@ export interface World {
     endsTurns: boolean;
     cache?: PlannerCache;
     prepared(run: Run, executor: ModelChoice): Soon<Prepared>;
+    recallTurn(): Soon<{ prompt: string; read: string[] }>;
     launchCall(attempt: number, token: string): Soon<string>;
     begin(effect: EffectOf<'begin'>): Soon<'now' | 'queued'>;
     /** Null where the host takes no call now, so that the model comes back with a later event. */

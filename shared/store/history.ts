@@ -51,7 +51,14 @@ const entrySchema = once(() =>
     asides: z._default(z.array(z.object({ from: number, to: number })), []),
     /** What diff and undo need. */
     work: z._default(
-      z.nullable(z.object({ spans: z.array(spanSchema), authored: z.array(text), by_products: z.array(text) })),
+      z.nullable(
+        z.object({
+          spans: z.array(spanSchema),
+          authored: z.array(text),
+          by_products: z.array(text),
+          earlier: z._default(z.nullable(z.array(text)), null),
+        }),
+      ),
       null,
     ),
   }),

@@ -15,8 +15,9 @@ import { replaceFile } from './write.ts';
 
 /** Worked out from the session at every write, and never read back by the machine. */
 export interface Projection {
-  /** The calls that have to be asked about before they run. The hooks' filter finds it by its text, so it comes first. */
-  guard: 'all' | 'web' | null;
+  /** The calls that have to be asked about before they run. `writes` matter only if a plan has just been written.
+   * The hooks' filter finds it by its text, so it comes first. */
+  guard: 'all' | 'web' | 'writes' | null;
   /** What has to be reported: everything, only what may lead to a run, or no tool call at all. */
   hears: 'run' | 'watch' | 'prompts';
   status: string | null;

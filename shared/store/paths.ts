@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { UserError } from '../errors.ts';
 
 export const NOTES_FOLDER = 'prewalk-active';
+export const SNAPSHOTS_FOLDER = 'prewalk-snapshots';
 export const HEARTBEAT_FILE = 'prewalk-hooks-seen';
 
 export const stateFile = (home: string): string => join(home, 'prewalk-state.json');

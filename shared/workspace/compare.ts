@@ -11,8 +11,8 @@ import { fromCommits } from './views.ts';
 export type { Change };
 
 /** Sorted by path. */
-export const changesBetween = (home: string, from: string, to: string, verify = true): Change[] =>
-  differences(home, from, to, verify).map(({ change }) => change);
+export const changesBetween = (home: string, from: string, to: string): Change[] =>
+  differences(home, from, to).map(({ change }) => change);
 
 /** The paths that differed from HEAD in that snapshot. */
 export function uncommittedIn(home: string, id: string): string[] {

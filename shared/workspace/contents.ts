@@ -57,8 +57,9 @@ export function contentsOf(home: string, versions: (Version | null)[], most = In
     if (version.unsaved || (blob && !repositories.has(root) && !isCheckout(root))) return null;
     if (!blob && (statSync(stored(home, 'files', id), { throwIfNoEntry: false })?.size ?? 0) > most) return null;
     const bytes = blob ? fromCommits(() => committed(root, blob)) : fromStore(home, id);
-    if (blob && bytes === null) return null;
-    if (!bytes) throw damaged(blob ? `git no longer has the blob ${blob}` : `${stored(home, 'files', id)} is lost`);
+    // Git drops a blob once no commit holds it. A copy may still be in the store.
+    if (blob && !bytes) return bytes === undefined ? fromStore(home, id) : null;
+    if (!bytes) throw damaged(`${stored(home, 'files', id)} is lost`);
     return blob && blob !== id && !isUnread(version) ? withCrlf(bytes) : bytes;
   };
 }

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { isCheckout, realPath } from './checkouts.ts';
+import type { Base } from './manifest.ts';
 import { type Area, type Ignored, openBase, openIgnored, openManifest, sameEntry } from './manifest.ts';
 import { isCovered, isWithin, pathFrom } from './names.ts';
-import { fill, UNKNOWN, type Version, type View } from './views.ts';
+import { fill, fillKnown, LostCommit, UNKNOWN, type Version, type View } from './views.ts';
 
 export interface Change {
   path: string;
@@ -41,7 +42,14 @@ export function blindSpots(areas: Area[], ignored: Ignored): (file: string) => '
   };
 }
 
-export function differences(home: string, fromId: string, toId: string, verify = true): Difference[] {
+interface Reading {
+  verify?: boolean;
+  /** Hears of each checkout that has lost a commit. Only the files that both sides still know are then compared. */
+  onLostCommit?(root: string): void;
+}
+
+export function differences(home: string, fromId: string, toId: string, reading: Reading = {}): Difference[] {
+  const { verify = true, onLostCommit } = reading;
   const from = openManifest(home, fromId, verify && fromId !== toId);
   if (fromId === toId) return [];
   const to = openManifest(home, toId, verify);
@@ -58,7 +66,14 @@ export function differences(home: string, fromId: string, toId: string, verify =
     const pair = [at(earlier, root), at(to.areas, root)];
     const isDeleted = root !== to.areas[0]?.root && pair.some((area) => area?.inGit) && !isCheckout(root);
     if (isDeleted && !(pair[0] && pair[1])) unlisted.push(root);
-    fill((id) => openBase(home, id, verify), root, pair, [before, after], isDeleted);
+    const open = (id: string): Base => openBase(home, id, verify);
+    try {
+      fill(open, root, pair, [before, after], isDeleted);
+    } catch (error) {
+      if (!(error instanceof LostCommit) || !onLostCommit) throw error;
+      onLostCommit(root);
+      fillKnown(open, root, pair, [before, after]);
+    }
   }
 
   const hiddenBefore = blindSpots(earlier, openIgnored(home, fromId));

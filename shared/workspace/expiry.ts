@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { readText } from '../files.ts';
 import { cannotWrite } from '../store/write.ts';
 import { KEPT_DAYS, MAX_STORE_BYTES } from './limits.ts';
@@ -19,6 +19,13 @@ function itemsOn(home: string, shelf: Shelf): Item[] {
   });
 }
 
+/** A snapshot that another process has just begun keeps it. */
+function removeIfEmpty(home: string): void {
+  rmSync(tallyFile(home), { force: true });
+  for (const folder of [...[...ROOTS, ...PARTS].map((shelf) => stored(home, shelf)), storeFolder(home)])
+    if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
+}
+
 /** Drops what is too old, and the oldest of the rest while the store is nearly full. `keep` are snapshots in use. */
 export function expireSnapshots(home: string, now: number, keep: string[]): void {
   const isKept = (item: Item): boolean => item.shelf === 'snapshots' && keep.includes(item.name);
@@ -27,7 +34,7 @@ export function expireSnapshots(home: string, now: number, keep: string[]): void
   const isFresh = (item: Item): boolean => now - item.at < HOUR;
   const roots = ROOTS.flatMap((shelf) => itemsOn(home, shelf));
   const isCrowded = storeBytes(home) > MAX_STORE_BYTES * 0.75;
-  if (!isCrowded && !roots.some((item) => isOld(item) && !isKept(item))) return;
+  if (!isCrowded && roots.length > 0 && !roots.some((item) => isOld(item) && !isKept(item))) return;
 
   const parts = PARTS.flatMap((shelf) => itemsOn(home, shelf));
   const byName = new Map(parts.map((item) => [item.name, item]));
@@ -40,13 +47,17 @@ export function expireSnapshots(home: string, now: number, keep: string[]): void
     if (item.shelf === 'files' || item.shelf === 'ignored' || item.shelf === 'patches') return;
     for (const id of `${item.name} ${readText(item.file)}`.match(/[0-9a-f]{40,64}/g) ?? []) mark(byName.get(id));
   };
-  for (const item of roots.filter((root) => isKept(root) || isFresh(root))) mark(item);
+  // What an undo took may be the only copy, so it has its full time however crowded the store is.
+  const isPromised = (item: Item): boolean => item.shelf === 'undo' && !isOld(item);
+  for (const item of roots.filter((root) => isKept(root) || isFresh(root) || isPromised(root))) mark(item);
   for (const item of roots.sort((a, b) => b.at - a.at))
     if (!isOld(item) && !(isCrowded && total > MAX_STORE_BYTES / 2)) mark(item);
   for (const item of parts.filter(isFresh)) mark(item);
   try {
     for (const item of [...roots, ...parts]) if (!live.has(item)) rmSync(item.file, { force: true });
-    writeFileSync(tallyFile(home), Buffer.alloc(total / BLOCK));
+    // While the folder is there, each session's start comes here.
+    if (live.size === 0) removeIfEmpty(home);
+    else writeFileSync(tallyFile(home), Buffer.alloc(total / BLOCK));
   } catch (error) {
     throw cannotWrite(storeFolder(home), error);
   }

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 // The undos of one run that can still be taken back. It is written before any file of the project is.
 import { isObject, parseJson, readText } from '../files.ts';
 import { damaged, put, recordId, stored } from './store.ts';
@@ -24,4 +25,15 @@ export function openJournal(home: string, run: string): Journal {
 
 export function putJournal(home: string, run: string, journal: Journal): void {
   put(home, 'undo', recordId(run), JSON.stringify({ id: recordId(journal), journal }), true);
+}
+
+/** Those of `runs` that have a journal. */
+export function newestUndoFirst(home: string, runs: string[]): string[] {
+  const timeOf = (run: string): number =>
+    statSync(stored(home, 'undo', recordId(run)), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const times = new Map(runs.map((run) => [run, timeOf(run)]));
+  return [...times]
+    .filter(([, at]) => at > 0)
+    .sort((a, b) => b[1] - a[1])
+    .map(([run]) => run);
 }

@@ -8,12 +8,13 @@ import { isUnread, sameEntry } from './manifest.ts';
 import { nameFrom, onDisk } from './names.ts';
 import { stateOnDisk } from './on-disk.ts';
 import { misspelled } from './spelling.ts';
-import { hasId, hasRoom, LostSnapshot, put } from './store.ts';
+import { hasId, hasRoom, put } from './store.ts';
 import type { Version } from './views.ts';
 import type { Trail } from './work.ts';
 
-export type Why = 'changed_since' | 'not_saved' | 'behind_link';
-export type Left = { path: string; why: Why };
+export type Why = 'changed_since' | 'now_ignored' | 'not_saved' | 'commit_gone' | 'only_copy' | 'behind_link';
+/** `copy` is a file that holds what a redo could not put in its place. */
+export type Left = { path: string; why: Why; copy?: string };
 
 export interface Move extends Omit<Trail, 'steps'> {
   from: Version | null;
@@ -57,31 +58,20 @@ function inTheWay({ top, file }: Move, removed: Set<string>): Why | null {
   return statOf(file, '')?.isDirectory() && keepsFiles(file, removed) ? 'changed_since' : null;
 }
 
-/** Makes sure that what each move replaces can be had again. */
-function saver(home: string, moves: Move[]): (move: Move) => Move | Why {
-  const contents = contentsOf(
-    home,
-    moves.map(({ from }) => from),
-  );
-  const isSafe = (version: Version): boolean => {
-    try {
-      return contents(version) !== null;
-    } catch (error) {
-      if (error instanceof LostSnapshot) return false;
-      throw error;
-    }
-  };
-  return (move) => {
-    if (!move.from || isSafe(move.from)) return move;
-    const { id, mode, root } = move.from;
-    if (isUnread(move.from)) return 'not_saved';
-    const stat = statOf(move.file, '');
-    const bytes = stat && rawBytes(move.file, '', stat);
-    if (!bytes || !hasId(bytes, id)) return 'changed_since';
-    if (!fromStore(home, id) && !hasRoom(home, bytes.length)) return 'not_saved';
+/** Puts what a move replaces in the store. A commit that holds it may be gone by the time of a redo. */
+function saved(home: string, move: Move): Move | Why {
+  const { from, file } = move;
+  if (!from || (!from.blob && !isUnread(from) && fromStore(home, from.id))) return move;
+  if (isUnread(from)) return from.blob ? move : 'not_saved';
+  const { id, mode, root } = from;
+  const stat = statOf(file, '');
+  const bytes = stat && rawBytes(file, '', stat);
+  if (!bytes || !hasId(bytes, id)) return 'changed_since';
+  if (!fromStore(home, id)) {
+    if (!hasRoom(home, bytes.length)) return from.blob ? move : 'not_saved';
     put(home, 'files', id, bytes, true);
-    return { ...move, from: { id, mode, root } };
-  };
+  }
+  return { ...move, from: { id, mode, root } };
 }
 
 /** An old file that a model moved here from where no snapshot looks, as by `mv .env .env.bak`, has no way back. */
@@ -90,8 +80,27 @@ function isStranded({ file, from }: Move, began: number, earlier: Set<string | u
   return stat?.nlink === 1n && stat.birthtimeNs > 0n && stat.birthtimeMs < began && stat.mtimeMs < began;
 }
 
-/** `began` is when the trails begin, in milliseconds. Throws if a file's earlier bytes are lost, so that a damaged snapshot changes nothing. */
-export function planRewind(home: string, trails: Trail[], began = 0): { moves: Move[]; left: Left[] } {
+/** A new file may be all that is left of an ignored one that has gone, as after `cp -r a b; rm -r a`. */
+function mayBeLastCopy({ path, to }: Move, goneIgnored: string[]): boolean {
+  const names = path.split('/');
+  const words = names.at(-1)?.split(/[._-]/) ?? [];
+  return (
+    !to && goneIgnored.some((name) => names.includes(name) || (name.startsWith('.') && words.includes(name.slice(1))))
+  );
+}
+
+/** What was there when the trails began: the time in milliseconds, and the names of ignored files that have gone since. */
+export interface Outset {
+  began: number;
+  goneIgnored: string[];
+}
+
+/** Throws if the store has lost a file's earlier bytes, so that a damaged snapshot changes nothing. */
+export function planRewind(
+  home: string,
+  trails: Trail[],
+  { began, goneIgnored }: Outset = { began: 0, goneIgnored: [] },
+): { moves: Move[]; left: Left[] } {
   const left: Left[] = [];
   const sift = <T extends { path: string }>(items: T[], judge: (item: T) => Move | Why | null): Move[] =>
     items.flatMap((item) => {
@@ -109,12 +118,12 @@ export function planRewind(home: string, trails: Trail[], began = 0): { moves: M
     wanted.map(({ to }) => to),
   );
   const earlier = new Set(trails.flatMap(({ steps }) => steps.map(({ before }) => before?.id)));
-  const possible = sift(wanted, (move) =>
-    (move.to && !contents(move.to)) || isStranded(move, began, earlier) ? 'not_saved' : move,
-  );
-  const saved = sift(possible, saver(home, possible));
-  const removed = new Set(saved.flatMap(({ file, to }) => (to ? [] : file)));
-  const moves = sift(saved, (move) => (move.to && inTheWay(move, removed)) ?? move);
+  const possible = sift(wanted, (move) => {
+    if (move.to && !contents(move.to)) return move.to.blob ? 'commit_gone' : 'not_saved';
+    return isStranded(move, began, earlier) || mayBeLastCopy(move, goneIgnored) ? 'only_copy' : saved(home, move);
+  });
+  const removed = new Set(possible.flatMap(({ file, to }) => (to ? [] : file)));
+  const moves = sift(possible, (move) => (move.to && inTheWay(move, removed)) ?? move);
   return { moves, left };
 }
 

@@ -2,6 +2,7 @@ import { appendFileSync, mkdirSync, renameSync, rmSync, statSync, utimesSync, wr
 import { dirname, join } from 'node:path';
 import { UserError } from '../errors.ts';
 import { parseJson, readText } from '../files.ts';
+import { SNAPSHOTS_FOLDER } from '../store/paths.ts';
 import { cannotWrite } from '../store/write.ts';
 import { KEPT_DAYS, MAX_STORE_BYTES } from './limits.ts';
 
@@ -12,7 +13,7 @@ export type Algorithm = 'sha1' | 'sha256';
 
 export const BLOCK = 4096;
 
-export const storeFolder = (home: string): string => join(home, 'prewalk-snapshots');
+export const storeFolder = (home: string): string => join(home, SNAPSHOTS_FOLDER);
 export const stored = (home: string, shelf: Shelf, name = ''): string => join(storeFolder(home), shelf, name);
 
 /** One byte for each block in the store: parallel writers append to it, and its size tells the total at once. */

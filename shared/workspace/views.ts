@@ -1,8 +1,9 @@
 // Flattens the layers of one area, in two snapshots, into the files that may differ between them.
+
 import { join } from 'node:path';
 import { type Committed, filesIn, GitFailure, type Moved, movedBetween } from './git.ts';
 import { type Area, type Base, type Entry, entryOf } from './manifest.ts';
-import { damaged } from './store.ts';
+import { LostSnapshot } from './store.ts';
 
 /** A file's state, with the root of the area that can give its bytes. */
 export type Version = Entry & { root: string };
@@ -12,11 +13,14 @@ export type View = Map<string, { now: Version | null; tracked: boolean }>;
 
 export const UNKNOWN: Entry = { id: 'stat-unknown', mode: 0, unsaved: true };
 
+export class LostCommit extends LostSnapshot {}
+
 export function fromCommits<T>(ask: () => T): T {
   try {
     return ask();
   } catch (error) {
-    if (error instanceof GitFailure) throw damaged(`a commit that it rests on cannot be read. ${error.message}`);
+    if (error instanceof GitFailure)
+      throw new LostCommit(`A snapshot is damaged: a commit that it rests on cannot be read. ${error.message}`);
     throw error;
   }
 }
@@ -50,6 +54,33 @@ export function fill(
     const slots = new Map([...base.files, ...area.files]);
     for (const [path, sides] of heads) {
       const [slot, head] = [slots.get(path), sides[side] ?? null];
+      const now = slot ? slot.now : entryOf(head, base);
+      if (now || slot)
+        views[side]?.set(join(root, path), { now: now && { ...now, root }, tracked: !!head || !!slot?.tracked });
+    }
+  }
+}
+
+function listingOf(root: string, head: string | null): Map<string, Committed> | null {
+  try {
+    return new Map(filesIn(root, head));
+  } catch (error) {
+    if (error instanceof GitFailure) return null;
+    throw error;
+  }
+}
+
+/** Where a commit is lost, its side knows only the files in its own layers. */
+export function fillKnown(open: (base: string) => Base, root: string, pair: (Area | undefined)[], views: View[]): void {
+  const sides = pair.flatMap((area) => {
+    const base = area && open(area.base);
+    return base ? { base, slots: new Map([...base.files, ...area.files]), commit: listingOf(root, base.head) } : [];
+  });
+  if (sides.length < views.length) return;
+  for (const path of new Set(sides.flatMap(({ slots }) => [...slots.keys()]))) {
+    if (!sides.every(({ slots, commit }) => slots.has(path) || commit)) continue;
+    for (const [side, { base, slots, commit }] of sides.entries()) {
+      const [slot, head] = [slots.get(path), commit?.get(path) ?? null];
       const now = slot ? slot.now : entryOf(head, base);
       if (now || slot)
         views[side]?.set(join(root, path), { now: now && { ...now, root }, tracked: !!head || !!slot?.tracked });

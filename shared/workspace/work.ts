@@ -1,14 +1,21 @@
+import type { Difference } from './differences.ts';
 import { type Change, differences } from './differences.ts';
-import { openBase, openManifest, sameEntry } from './manifest.ts';
+import { sameEntry } from './manifest.ts';
+import { LostSnapshot } from './store.ts';
 import { UNKNOWN, type Version } from './views.ts';
 
 export interface Work {
   run: string;
   project: string;
-  /** The stretches in which a model of the run was at work, oldest first, as snapshot ids. */
-  spans: { from: string; to: string }[];
-  /** False for a by-product, or a file of another session. */
-  counts(change: Change): boolean;
+  /** Oldest first. */
+  spans: Span[];
+}
+
+/** The changes between two snapshots, of which some are the run's. */
+export interface Span {
+  from: string;
+  to: string;
+  isOwn(change: Change): boolean;
 }
 
 export interface Step {
@@ -45,20 +52,69 @@ export function netSteps(steps: Step[]): Step[] {
   return net.filter(({ before, after }) => !sameEntry(before, after));
 }
 
-export function trailsIn(home: string, work: Work, { from, to }: Work['spans'][number]): Trail[] {
-  return differences(home, from, to).flatMap(({ change, file, top, before, after, predates }) => {
-    const step = { before: predates ? { ...UNKNOWN, root: top } : before, after };
-    return work.counts(change) ? { path: change.path, file, top, steps: [step] } : [];
+export interface History {
+  /** Every step that the run has made. */
+  all: Trail[];
+  /** Those that still stood at its end, without what was taken back on the way, as by `pw-go --clean`. */
+  standing: Trail[];
+  /** The other files that changed meanwhile. */
+  others: string[];
+  /** Why some of the run's changes can no longer be made out. */
+  gap: string | null;
+}
+
+const trailOf = ({ change, file, top, before, after, predates }: Difference): Trail => ({
+  path: change.path,
+  file,
+  top,
+  steps: [{ before: predates ? { ...UNKNOWN, root: top } : before, after }],
+});
+
+/** Drops the steps that someone has since taken back. */
+function cutBack(trails: Trail[], changes: Difference[]): Trail[] {
+  const states = new Map(changes.map(({ file, after }) => [file, after]));
+  return trails.map((trail) => {
+    const state = states.get(trail.file);
+    const back = state === undefined ? -1 : trail.steps.findIndex(({ before }) => sameEntry(before, state));
+    return back < 0 ? trail : { ...trail, steps: trail.steps.slice(0, back) };
   });
 }
 
-/** Whether a model of the run moved the HEAD of a checkout. */
-export function movedHead(home: string, work: Work): boolean {
-  return work.spans.some(({ from, to }) => {
-    const earlier = openManifest(home, from).areas;
-    return openManifest(home, to).areas.some(({ root, base, joined }) => {
-      const was = earlier.find((area) => area.root === root)?.base ?? joined?.base ?? base;
-      return was !== base && openBase(home, was).head !== openBase(home, base).head;
-    });
-  });
+/** It reads snapshots alone, so later edits and a later undo do not show. Throws if no span can be read at all. */
+export function historyOf(home: string, { spans }: Work): History {
+  const history: History = { all: [], standing: [], others: [], gap: null };
+  const losses: LostSnapshot[] = [];
+  const onLostCommit = (): void => {
+    history.gap = 'a commit that its snapshots rest on is gone';
+  };
+  for (const [index, { from, to, isOwn }] of spans.entries()) {
+    try {
+      const changes = differences(home, from, to, { onLostCommit });
+      const pause = changesInPause(home, spans[index - 1]?.to ?? from, from);
+      const others = [...pause, ...changes.filter(({ change }) => !isOwn(change))];
+      const own = changes.filter(({ change }) => isOwn(change)).map(trailOf);
+      history.all = joinTrails([...history.all, ...own]);
+      history.standing = joinTrails([...cutBack(history.standing, others), ...own]);
+      history.others = history.others.concat(others.flatMap(({ change }) => (change.outside ? [] : change.path)));
+    } catch (error) {
+      if (!(error instanceof LostSnapshot) || losses.push(error) === spans.length) throw error;
+      history.gap = 'a snapshot has expired or is damaged';
+    }
+  }
+  const own = new Set(history.all.map(({ path }) => path));
+  return { ...history, others: [...new Set(history.others)].filter((path) => !own.has(path)).sort() };
 }
+
+/** Only 0.6.0 left changes between two spans. None of them is the run's, so a loss there is no gap. */
+function changesInPause(home: string, from: string, to: string): Difference[] {
+  try {
+    return from === to ? [] : differences(home, from, to);
+  } catch (error) {
+    if (error instanceof LostSnapshot) return [];
+    throw error;
+  }
+}
+
+/** The trails that come to a change, each in as few steps as it can be told. */
+export const netOf = (trails: Trail[]): Trail[] =>
+  trails.map((trail) => ({ ...trail, steps: netSteps(trail.steps) })).filter(({ steps }) => steps.length > 0);

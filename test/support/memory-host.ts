@@ -75,6 +75,8 @@ export class MemoryHost {
   refusesAgents: string | null = null;
   refusesSwaps: string | null = null;
   keptBecause: string | null = null;
+  /** As the host's log has it. */
+  lastPrompt = '';
   /** The review's own tests turn it on. */
   presets: Partial<Settings> = { review: false };
   cache: PlannerCache | undefined;
@@ -143,7 +145,7 @@ export class MemoryHost {
         },
       },
       snapshots: {
-        look: (session, input) => project.look(filesToCompare(session, input)),
+        look: (session, input) => project.look(filesToCompare(session, input), input, this.at),
         inspect: ({ files }, commands) => ({ type: 'inspected', ...project.inspect(files, commands) }),
         workSoFar: () => false,
         changesForReview: ({ files }) => project.changesForReview(files),
@@ -155,6 +157,7 @@ export class MemoryHost {
         endsTurns: true,
         cache: this.cache,
         prepared: (_run, { model }) => ({ offer: this.offerOf(model), project: '/project' }),
+        recallTurn: () => ({ prompt: this.lastPrompt, read: [] }),
         launchCall: (_attempt, token) => `Launch ${token}`,
         begin: ({ model }) => {
           if (model && this.refusesSwaps) throw new Error(this.refusesSwaps);
@@ -184,6 +187,7 @@ export class MemoryHost {
 
   /** Reports an event, and then does what the reply asks, as an adapter or a model would. */
   dispatch(input: Input): void {
+    if (input.type === 'user_prompt') this.lastPrompt = input.text;
     const isInSubagent = 'agent' in input && input.agent !== null;
     const reply = straightThrough(drain(this.world(!isInSubagent), [input]));
     this.replies.push(reply);

@@ -1,8 +1,9 @@
 import { mayWeaken, weakenings } from '../../shared/checks/weakening.ts';
-import type { Answer, Change, Look } from '../../shared/machine/events.ts';
+import type { Answer, Change, Input, Look } from '../../shared/machine/events.ts';
 import { counter } from '../../shared/machine/files.ts';
 import type { Files } from '../../shared/machine/ledger.ts';
 import type { Changes } from '../../shared/messages/review-request.ts';
+import type { Span } from '../../shared/model-request.ts';
 
 export const [STORE, PAGE, ALL] = ['node --test test/store.test.js', 'node --test test/page.test.js', 'node --test'];
 export const A_TEST = "test('one', () => assert.ok(one()));\ntest('two', () => assert.ok(two()));\n";
@@ -46,6 +47,9 @@ export class MemoryProject {
   /** What looks say, other than the changes. */
   facts = { root: '/project', checkouts: [], exact: true, gitMissing: false, lost: false };
   fault: string | null = null;
+  /** When a file changed, unless that was just before the look. */
+  times: Record<string, number> = {};
+  unreported: Span[] = [];
   /** Runs before each look, as a dev server would. */
   background = (_files: Tree): unknown => null;
 
@@ -70,15 +74,18 @@ export class MemoryProject {
   }
 
   /** A snapshot's id is its content. */
-  look({ base, last, handoff, earlier }: Files): Look {
+  look({ base, last, handoff, earlier }: Files, input: Input, now: number): Look {
     if (this.fault) return { fault: this.fault };
     this.background(this.files);
+    const timeOf = ({ path }: Change): number => this.times[path] ?? now;
     const since = (id: string | null): Change[] =>
       id && base !== null && !this.facts.lost ? changesOf(JSON.parse(id), this.files) : [];
     return {
       ...this.facts,
       snapshot: JSON.stringify(this.files),
-      sinceLast: since(last),
+      sinceLast: since(last).map((change) => ({ ...change, from: timeOf(change), to: timeOf(change) })),
+      written: input.type === 'tool_finished' ? input.wrote.map((file) => file.replace('/project/', '')) : [],
+      unreported: this.unreported,
       sinceStart: since(base),
       sinceHandoff: since(handoff),
       uncommitted: earlier === null ? changesOf(COMMITTED, this.files).map(({ path }) => path) : [],

@@ -30,6 +30,10 @@ export function projectWith(setUp = IN_GIT, subfolder = '') {
     const { from, to } = span(script, places);
     return changesBetween(home, from, to);
   };
-  const work = (...spans) => ({ run: 'run-1', project, spans, counts: (change) => !change.outside });
+  const work = (...spans) => ({
+    run: 'run-1',
+    project,
+    spans: spans.map((each) => ({ isOwn: (change) => !change.outside, ...each })),
+  });
   return { outer, root, home, project, env, sh, take, span, changes, work };
 }

@@ -22,6 +22,8 @@ const hostIn = (home, { offered, model: current }) => ({
   defaultExecutor: async () => 'cheap',
   requestsIn: () => [],
   endInLogs: () => null,
+  unreportedCalls: () => [],
+  recallTurn: async () => ({ prompt: 'the task', read: [] }),
   currentModel: async () => current,
   hasConversation: () => true,
   offer: async ({ model }) => offer(model, offered),

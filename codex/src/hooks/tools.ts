@@ -34,6 +34,7 @@ function callIn(payload: Payload): ToolCall {
   return {
     ...plain,
     read,
+    startedAt: execution.startedAt,
     shell: { command: asWritten(transcript_path, command, execution.startedAt), ...execution, output },
   };
 }

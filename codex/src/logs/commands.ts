@@ -7,7 +7,7 @@ import type { ShellCall } from '../../../shared/machine/events.ts';
 import { type Log, latest, maybeText, threadFacts } from './rollout.ts';
 import { payloadOf, type Row } from './rows.ts';
 
-export type Execution = Pick<ShellCall, 'folder' | 'status' | 'output' | 'startedAt'> & { read: string[] };
+export type Execution = Pick<ShellCall, 'folder' | 'status' | 'output'> & { read: string[]; startedAt?: number };
 
 const FORBIDDEN = /^(?:Script error:\n)?exec_command failed.*?Rejected\(\\"`(.+)` rejected: /s;
 

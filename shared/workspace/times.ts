@@ -1,0 +1,36 @@
+// When a change was made. A file's ctime tells, since no program can set it.
+import { dirname } from 'node:path';
+import type { Span } from '../model-request.ts';
+import { statOf } from './disk.ts';
+import { isWithin } from './names.ts';
+
+/** The coarsest clock that a file system has. */
+const LONGEST_TICK_MS = 2000;
+
+function timeOf(file: string): Span | null {
+  const stat = statOf(file, '');
+  const from = Number(stat?.ctimeMs);
+  return stat && { from, to: from + (stat.ctimeNs % 1_000_000_000n === 0n ? LONGEST_TICK_MS : 1) };
+}
+
+/** The times of the folders above a file that still exist, nearest first. */
+function timesAbove(file: string, top: string): number[] {
+  const folder = dirname(file);
+  if (folder === file || !isWithin(top, folder)) return [];
+  return [...[timeOf(folder)?.to ?? []].flat(), ...timesAbove(folder, top)];
+}
+
+/**
+ * For a change that is known to lie within `bounds`. A file that is gone, or came with its folder, has no time of its
+ * own, but cannot have changed later than that folder. A disk whose clock is wrong tells nothing.
+ */
+export function timeOfChange(file: string, top: string, bounds: Span): Span {
+  const own = timeOf(file);
+  if (own && own.to >= bounds.from) return own.from > bounds.to + LONGEST_TICK_MS ? bounds : own;
+  const above = timesAbove(file, top);
+  const to = own ? Math.max(own.to, ...above) : (above[0] ?? bounds.to);
+  return to < bounds.from - LONGEST_TICK_MS ? bounds : { from: Math.min(bounds.from, to), to };
+}
+
+export const hasChangedSince = (file: string, top: string, time: number): boolean =>
+  (timeOf(file)?.to ?? timesAbove(file, top)[0] ?? time) >= time;
