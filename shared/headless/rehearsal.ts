@@ -63,7 +63,11 @@ export async function rehearse(driver: Driver, options: Options, task: string, s
     now: false,
     packet: false,
   };
-  const look = lookFor({ host, project: unnamed.project, cwd: unnamed.project, late: false }, IDLE_SESSION, command);
+  const look = lookFor(
+    { host: driver.host, project: unnamed.project, cwd: unnamed.project, late: false },
+    IDLE_SESSION,
+    command,
+  );
   const { session, effects } = transition(IDLE_SESSION, { ...command, look, at: Date.now(), token: '', audible: true });
   if (session.run) return { command, look, run: session.run };
   const refusals = effects.flatMap((effect) => (effect.type === 'answer' ? effect.notice : []));

@@ -145,7 +145,7 @@ export function afterLook(
       changed_at: tree === before.tree ? before.changed_at : at,
       changed: changes.slice(0, MAX_TRACKED_PATHS).map(({ path }) => path),
       changed_since_handoff: files.worked_unseen || look.sinceHandoff.some(counts),
-      looked_at: at,
+      last_at: look.snapshot === before.last ? before.last_at : at,
       exact: look.exact,
       git_missing: look.gitMissing,
       fault: null,

@@ -65,7 +65,8 @@ export const filesSchema = z.object({
   unclaimed: z._default(z.array(z.object({ path: text, span: number, from: number, to: number })), []),
   /** Whether a job of the run's has been left in the background, so that others' changes may be its work. */
   had_job: z._default(flag, false),
-  looked_at: z._default(number, 0),
+  /** When the latest snapshot was first seen. */
+  last_at: z._default(number, 0),
   exact: flag,
   git_missing: flag,
   lost: flag,
@@ -134,7 +135,7 @@ export const NO_FILES: Files = {
   own: [],
   unclaimed: [],
   had_job: false,
-  looked_at: 0,
+  last_at: 0,
   exact: true,
   git_missing: false,
   lost: false,

@@ -37,7 +37,7 @@ function watchWantsLook({ kept, plan, files }: Watch, input: Input): boolean {
 }
 
 const TURN_ENDS = ['stopped', 'broke_off', 'check_finished', 'worker_gone', 'launch_failed', 'answered_alone'];
-const USER_ACTS = ['user_prompt', 'session_started', 'go', 'resume', 'revise', 'reconcile', 'off', 'undone'];
+const USER_ACTS = ['user_prompt', 'go', 'resume', 'revise', 'reconcile', 'off', 'undone'];
 
 /** Whether the files have to be looked at before the machine hears of an input. */
 export function wantsLook({ run, watch }: Session, input: Input): boolean {
@@ -69,7 +69,7 @@ const isAside = (run: Run, { sinceLast }: Seen): boolean =>
 
 /** For the gate. Between turns the files are the user's. */
 function authorIn(run: Run, event: Event, look: Seen): Author {
-  if (isAside(run, look) || event.type === 'worker_gone' || event.type === 'session_started') return { by: 'user' };
+  if (isAside(run, look) || event.type === 'worker_gone') return { by: 'user' };
   if (event.type === 'tool_finished') return authorOf(event, allChecks(run));
   if (event.type === 'check_finished') return { by: 'check' };
   // A call that was cut off has not been reported.

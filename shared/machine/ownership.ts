@@ -21,8 +21,8 @@ export interface Doings {
 
 export const NOTHING_DONE: Doings = { ran: [], written: [], aside: false };
 
-/** A command whose start is unknown is taken to have run ever since the last look. */
-export const timeOfCommand = ({ looked_at }: Files, { startedAt = looked_at }: Timed, at: number): Span[] =>
+/** A command whose start is unknown is taken to have run ever since the last snapshot. */
+export const timeOfCommand = ({ last_at }: Files, { startedAt = last_at }: Timed, at: number): Span[] =>
   startedAt === null ? [] : [{ from: startedAt, to: at }];
 
 const wasRunning = ({ ran }: Doings, change: Span): boolean =>

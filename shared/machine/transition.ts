@@ -8,7 +8,6 @@ import { answer, deny, instruct, notify, step } from './effects.ts';
 import { abandon } from './ending.ts';
 import type { Event, EventOf } from './events.ts';
 import { isOwed, isStandIn, loanAfter } from './loan.ts';
-import { withLook } from './observing.ts';
 import { ownModel } from './own-model.ts';
 import { onRunEvent, proposed } from './phases.ts';
 import { proposalIn, proposalInCall } from './plans.ts';
@@ -74,10 +73,7 @@ function decide(session: Session, event: Event): SessionStep {
       return awaitsWatch(next) ? only(next, told, { type: 'consider_auto' }) : only(next, told);
     }
     case 'session_started':
-      return ofRun(
-        session.auto?.typed ? session : switched(session, event.auto, false),
-        step(run && withLook(run, event).run),
-      );
+      return only(session.auto?.typed ? session : switched(session, event.auto, false));
     case 'receipt_settled':
       return only({ ...session, receipt: event.staysOpen && receipt ? { ...receipt, shown: true } : null });
     case 'rewound':

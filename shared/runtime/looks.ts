@@ -59,7 +59,7 @@ export function takeLook(home: string, project: string, files: Files, cwd: strin
     const facts = { ...taken, snapshot: taken.id, root, written, unreported, uncommitted: [], lost: false };
     try {
       const uncommitted = files.earlier === null ? uncommittedIn(home, taken.id) : [];
-      const bounds = { from: files.looked_at, to: Date.now() };
+      const bounds = { from: files.last_at, to: Date.now() };
       return {
         ...facts,
         uncommitted: uncommitted.filter((path) => hasChangedSince(join(project, path), project, jobBegan)),

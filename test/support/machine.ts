@@ -125,7 +125,11 @@ export class Machine extends MemoryHost {
     this.project.write(changes);
     if (job) this.jobs.push(job);
     const status = facts.status ?? (job ? 'running' : this.project.passes(command) ? 'passed' : 'failed');
-    return this.call({ job, shell: { command, folder: '/project', ...this.outputOf(command), ...facts, status } });
+    return this.call({
+      job,
+      startedAt: facts.startedAt,
+      shell: { command, folder: '/project', ...this.outputOf(command), ...facts, status },
+    });
   }
   request(model = this.model) {
     const { agent, at } = this;
