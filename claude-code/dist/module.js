@@ -141,7 +141,7 @@ function freshState() {
     failures: /* @__PURE__ */ new Map(),
     launchCall: null,
     isJudgedByServer: false,
-    isBehind: false,
+    callStarts: /* @__PURE__ */ new Map(),
     pending: { call: over, lateReport: over, turnEnd: over, spawn: over },
     node: null,
     set: { status: null, window: null, planTool: null }
@@ -730,6 +730,12 @@ function isReadOnly(command) {
 }
 var mayChangeFolder = (command) => /\b(?:cd|pushd|Set-Location)\b/.test(command);
 
+// shared/limits.ts
+var MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
+var MAX_OUTPUT_CHARS = 2e3;
+var OUTPUT_END_BYTES = 512 * 1024;
+var LONGEST_JOB_WAIT_MS = 10 * 6e4;
+
 // shared/text/display.ts
 function printable(text2) {
   return text2.replace(/\r\n?/g, "\n").replace(/(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, "\uFFFD");
@@ -742,12 +748,6 @@ function clip(text2, limit = 200) {
   const end = gap > Math.max(0, limit - 1 - LONGEST_WORD_KEPT_WHOLE) ? gap : limit - 1;
   return `${line.slice(0, end).replace(/[\uD800-\uDBFF]$/, "")}\u2026`;
 }
-
-// shared/limits.ts
-var MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
-var MAX_OUTPUT_CHARS = 2e3;
-var OUTPUT_END_BYTES = 512 * 1024;
-var LONGEST_JOB_WAIT_MS = 10 * 6e4;
 
 // claude-code/src/powershell-errors.ts
 var NOT_FOUND = /^\S+ ?: .* is not recognized as (?:a|the) name of a cmdlet/m;
@@ -792,6 +792,7 @@ function toolCallOf(call) {
   const file = textOf(input.file_path) ?? textOf(input.notebook_path);
   const files = file && error === null ? [file] : [];
   return {
+    startedAt: call.startedAt,
     shell: isShellTool(name) ? shellCallOf(call) : null,
     read: name === "Read" ? files : [],
     wrote: EDITORS.test(name) ? files : [],
@@ -799,6 +800,8 @@ function toolCallOf(call) {
     job: textOf(result.backgroundTaskId) ?? (result.status === "async_launched" ? textOf(result.agentId) : null)
   };
 }
+var mayChangeFiles = ({ shell, mayWrite }) => shell ? !isReadOnly(shell.command) : mayWrite;
+var mayWriteWhenRun = (name, input) => mayChangeFiles(toolCallOf({ name, input, result: null, error: null, cwd: "" }));
 function acceptedPlanIn({ name, input, result, error }) {
   return name === "ExitPlanMode" && error === null ? textOf(fieldsOf(result).plan) ?? textOf(fieldsOf(input).plan) : null;
 }
@@ -807,6 +810,18 @@ function describeCall(name, input, project) {
   const { command, file_path, notebook_path, pattern, url, query } = fieldsOf(input);
   const subject = [command, file_path, notebook_path, pattern, url, query].map(textOf).find(Boolean) ?? "";
   return clip(`${name} ${subject.replaceAll(`${project}/`, "")}`, 160);
+}
+
+// claude-code/src/module/call-times.ts
+var OWN_CALL = "toolu_plugin_";
+function noteStart(id) {
+  if (state.note && state.note.hears !== "prompts")
+    state.callStarts.set(id.startsWith(OWN_CALL) ? OWN_CALL : id, Date.now());
+}
+function takeStart(id, call, calledAt) {
+  const noted = state.callStarts.get(id);
+  state.callStarts.delete(id);
+  return noted ?? (toolCallOf(call).shell?.status === "refused" ? null : calledAt);
 }
 
 // claude-code/src/module/held-output.ts
@@ -863,7 +878,7 @@ function endOfJob(notification) {
   const summary = tagIn(notification, "summary");
   const status = tagIn(notification, "status") === "completed" && !/exit code [1-9]/.test(summary) ? "passed" : "failed";
   const outputFile = tagIn(notification, "output-file") || void 0;
-  return { type: "check_finished", status, output: "", outputFile, job: null, cwd: "" };
+  return { type: "check_finished", status, output: "", outputFile, startedAt: null, job: null, cwd: "" };
 }
 async function quietFor($, file) {
   const stat = file === null ? null : await $.fs.stat(file).catch(() => null);
@@ -879,7 +894,7 @@ function newsOf($, ended, wakeAt, signal) {
 async function awaitJob($, report, file, signal) {
   const ended = new Promise((resolve) => state.checkJobs.set(report.job, resolve));
   for (let wakes = 0; ; wakes++) {
-    const reply = await goOn($, { ...report, quietMs: await quietFor($, file) });
+    const reply = await goOn($, { ...report, ...wakes > 0 && { startedAt: null }, quietMs: await quietFor($, file) });
     if (wakes === 0 && reply.wakeAt !== null) log($, "The check is still running, in the background.");
     const news = reply.wakeAt === null ? null : await newsOf($, ended, reply.wakeAt, signal);
     if (news) return goOn($, endOfJob(news));
@@ -900,18 +915,21 @@ async function runCheck($, { line, timeoutMs }, signal) {
   const cwd = await $.session.cwd();
   log($, `Checking: ${clip(line, 200)}`);
   const held = await holdOutput($);
+  const calledAt = Date.now();
   const outcome = await $.agent.call({ tool: name, input }, { signal }).catch(() => null);
   const restored2 = await held.release(outcome?.isError ? outcome.text ?? "" : "");
   if (signal.aborted) return null;
   if (!outcome || NO_VERDICT.test(outcome.deny ?? "")) return goOn($, { type: "check_withheld" });
   const error = outcome.deny ?? (outcome.isError ? outcome.text ?? "" : null);
-  const { shell, job } = toolCallOf({ name, input, result: outcome.result, error, cwd });
+  const call = { name, input, result: outcome.result, error, cwd };
+  const { shell, job } = toolCallOf(call);
   const { status = "unreported", output = "", outputFile = restored2 } = shell ?? {};
   const report = {
     type: "check_finished",
     status,
     output,
     outputFile,
+    startedAt: takeStart(OWN_CALL, call, calledAt),
     job,
     cwd: mayChangeFolder(line) ? "" : cwd
   };
@@ -1664,7 +1682,7 @@ var placesIn = oncePerObject((results) => {
 // shared/machine/items.ts
 var changedIn = oncePerObject((files) => new Set(changedPaths(files)));
 
-// node_modules/zod/v4/core/util.js
+// ../../../work/main/node_modules/zod/v4/core/util.js
 function getEnumValues(entries) {
   const numericValues = Object.values(entries).filter((v) => typeof v === "number");
   const values = Object.entries(entries).filter(([k, _]) => numericValues.indexOf(+k) === -1).map(([_, v]) => v);
@@ -2012,7 +2030,7 @@ function installLazyProp(inst, key, make, enumerable) {
   });
 }
 
-// node_modules/zod/v4/core/core.js
+// ../../../work/main/node_modules/zod/v4/core/core.js
 var _a;
 var _zodDesc = { value: void 0, enumerable: false };
 var _E = "captureStackTrace" in Error ? Error : null;
@@ -2124,7 +2142,7 @@ function config(newConfig) {
   return globalConfig;
 }
 
-// node_modules/zod/v4/core/errors.js
+// ../../../work/main/node_modules/zod/v4/core/errors.js
 function _getMessage() {
   const internals = this._zod;
   internals.message ?? (internals.message = JSON.stringify(internals.def, jsonStringifyReplacer, 2));
@@ -2169,7 +2187,7 @@ var $ZodRealError = $constructor("$ZodError", initializer, void 0, {
   Parent: Error
 });
 
-// node_modules/zod/v4/core/parse.js
+// ../../../work/main/node_modules/zod/v4/core/parse.js
 var _parse = (_Err) => {
   const fn = (schema, value, _ctx, _params) => {
     const ctx = _ctx ? { ..._ctx, async: false } : { async: false };
@@ -2240,19 +2258,19 @@ var _safeParseAsync = (_Err) => async (schema, value, _ctx) => {
 };
 var safeParseAsync = /* @__PURE__ */ _safeParseAsync($ZodRealError);
 
-// node_modules/zod/v4/core/regexes.js
+// ../../../work/main/node_modules/zod/v4/core/regexes.js
 var anyString = /^[\s\S]{0,}$/;
 var number = /^-?\d+(?:\.\d+)?$/;
 var boolean = /^(?:true|false)$/i;
 
-// node_modules/zod/v4/core/versions.js
+// ../../../work/main/node_modules/zod/v4/core/versions.js
 var version = {
   major: 4,
   minor: 6,
   patch: 7
 };
 
-// node_modules/zod/v4/core/schemas.js
+// ../../../work/main/node_modules/zod/v4/core/schemas.js
 var $ZodType = /* @__PURE__ */ $constructor("$ZodType", (inst, def) => {
   var _a2;
   inst ?? (inst = {});
@@ -3073,7 +3091,7 @@ function handleDefaultResult(payload, def) {
   return payload;
 }
 
-// node_modules/zod/v4/core/api.js
+// ../../../work/main/node_modules/zod/v4/core/api.js
 function snapshotChecks(def) {
   if (def.checks)
     def.checks = [...def.checks];
@@ -3095,7 +3113,7 @@ function _boolean(Class, params) {
   });
 }
 
-// node_modules/zod/v4/mini/schemas.js
+// ../../../work/main/node_modules/zod/v4/mini/schemas.js
 var ZodMiniType = /* @__PURE__ */ $constructor("ZodMiniType", (inst, def) => {
   if (!inst._zod)
     throw new Error("Uninitialized schema in ZodMiniType.");
@@ -3433,7 +3451,8 @@ var filesSchema = object({
   unclaimed: _default(array(object({ path: text, span: number4, from: number4, to: number4 })), []),
   /** Whether a job of the run's has been left in the background, so that others' changes may be its work. */
   had_job: _default(flag, false),
-  looked_at: _default(number4, 0),
+  /** When the latest snapshot was first seen. */
+  last_at: _default(number4, 0),
   exact: flag,
   git_missing: flag,
   lost: flag,
@@ -3686,7 +3705,6 @@ var STAND_DOWN = `${TAG} This attempt has ended. Make no more tool calls, and st
 
 // claude-code/src/module/tools.ts
 var mayHoldPlan = (text2) => (text2.match(/^\W*(?:[-*+•|]|(?:\w+ )?\d+[.):])/gm)?.length ?? 0) >= 2;
-var mayChangeFiles = ({ shell, mayWrite }) => shell ? !isReadOnly(shell.command) : mayWrite;
 var hasQueuedPlan = () => state.queued.some((item) => item.type === "said" && mayHoldPlan(item.text));
 var isPlanned = (note) => note.hears === "run" || Boolean(note.watch?.plan) || hasQueuedPlan();
 function withContext2(result, texts2) {
@@ -3708,10 +3726,7 @@ async function reported($, note, e, call) {
   }
   const facts = toolCallOf(call);
   const writes2 = mayChangeFiles(facts);
-  if (writes2 && note.hears === "watch" && !isPlanned(note)) {
-    state.isBehind = true;
-    return null;
-  }
+  if (note.hears === "watch" && !isPlanned(note)) return null;
   queue({ type: "tool_finished", agent, ...facts });
   if (writes2 && !plan && note.routine && note.pin?.agent === agent) {
     state.pending.lateReport = flush($, agent).then(
@@ -3745,14 +3760,13 @@ async function showProgress($, model, tool, input) {
 async function onToolCall($, e, next) {
   const { tool, tool_use_id, agentId, ...input } = e;
   const agent = agentId ?? null;
-  if (tool_use_id.startsWith("toolu_plugin_")) return next(e);
+  if (tool_use_id.startsWith(OWN_CALL)) return next(e);
   if (isLoadingCall(tool_use_id)) return { result: LOADED };
   const own2 = state.agents.get(agentId ?? "");
   if (own2 && !own2.ended) return { deny: STAND_DOWN };
-  if (mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: "" })))
-    await state.pending.lateReport;
+  const mayWrite = mayWriteWhenRun(tool, input);
+  if (mayWrite) await state.pending.lateReport;
   if (tool === PLAN_TOOL_NAME && state.session !== "") {
-    state.isBehind = false;
     const reply2 = await planCalled($, input, agent);
     if (reply2.denial) return { deny: show($, reply2).denial ?? "" };
     return { result: heeded($, reply2, agent).join("\n\n") || "The plan could not be stored yet. Go on." };
@@ -3768,16 +3782,18 @@ async function onToolCall($, e, next) {
     if (toolInput) state.launchCall = tool_use_id;
   }
   if (!note || note.hears === "prompts") return next(call);
-  if (state.isBehind && isPlanned(note)) {
-    state.isBehind = false;
-    if (note.hears === "watch") state.queued.unshift({ type: "glance" });
-    if (note.hears === "watch") show($, await flush($, agent));
+  if (mayWrite && note.guard === "writes" && isPlanned(note)) {
+    queue({ type: "tool_requested", agent, searchesWeb: false, mayWrite });
+    show($, await flush($, agent));
   }
   if (own2) await showProgress($, own2.model, tool, input);
   const cwd = await $.session.cwd();
+  const calledAt = Date.now();
   const result = await next(call);
   const error = result.deny ?? (result.isError ? result.text ?? "" : null);
-  const reply = await reported($, state.note ?? note, e, { name: tool, input, result: result.result, error, cwd });
+  const finished = { name: tool, input, result: result.result, error, cwd };
+  const startedAt = takeStart(tool_use_id, finished, calledAt);
+  const reply = await reported($, state.note ?? note, e, { ...finished, startedAt });
   return withContext2(result, heeded($, reply, agent));
 }
 
@@ -3897,7 +3913,8 @@ async function presetsMentionAuto($) {
 async function onSessionStart($, e, result) {
   if (state.agents.has(e.agent_id ?? "")) return result;
   const followsNote = e.source === "clear" && await $.fs.exists(await noteFile($, state.cleared ?? state.session));
-  if (!state.note && !followsNote && !await presetsMentionAuto($)) return result;
+  const hasSnapshots = state.session !== "" && await $.fs.exists(`${await homeFolder($)}/prewalk-snapshots`);
+  if (!state.note && !followsNote && !hasSnapshots && !await presetsMentionAuto($)) return result;
   return withContext(result, show($, await forward($, e)).instructions);
 }
 function register(on) {
@@ -3939,6 +3956,7 @@ function register(on) {
   on("tool.call", ($, e, next) => onToolCall($, e, next));
   on("tool.check", async (_$, e, next) => permitted(e, await next(e)));
   on("tool.*", async (_$, e, next) => {
+    if (next.event === "tool.run") noteStart(e.tool_use_id ?? "");
     if (next.event !== "tool.judge") return next(e);
     const verdict = await next(e);
     state.isJudgedByServer ||= verdict.reason?.includes("server-side") === true;

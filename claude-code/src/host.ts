@@ -11,6 +11,7 @@ import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
 import { waitUntil } from '../../shared/wait.ts';
 import { claudeHome, EXECUTOR_AGENT, PREFIX } from './features.ts';
+import { recallTurn, unreportedCalls } from './logs/calls.ts';
 import { endInLogs, endsWithMessage, TRANSCRIPT_DELAY_MS } from './logs/transcript.ts';
 import { lastAnswer, requestsIn } from './logs/usage.ts';
 import type { Circumstances } from './offer.ts';
@@ -78,12 +79,12 @@ export class ClaudeHost implements Host {
     return endInLogs(run);
   }
 
-  unreportedCalls(_run: Run): Span[] {
-    return [];
+  unreportedCalls(run: Run): Span[] {
+    return unreportedCalls(run, this.facts.hasModule ?? false);
   }
 
   async recallTurn(): Promise<{ prompt: string; read: string[] }> {
-    return { prompt: '', read: [] };
+    return recallTurn(this.log);
   }
 
   async currentModel(): Promise<Planner> {

@@ -1,7 +1,8 @@
 // What a tool call tells the machine. Shared by the command hooks, the module and headless runs, so it uses no Node API.
+
 import { isReadOnly } from '../../shared/checks/read-only.ts';
 import { MAX_OUTPUT_CHARS } from '../../shared/limits.ts';
-import type { ShellCall, ToolCall } from '../../shared/machine/events.ts';
+import type { ShellCall, Timed, ToolCall } from '../../shared/machine/events.ts';
 import { clip } from '../../shared/text/display.ts';
 import { hidesFailure } from './powershell-errors.ts';
 
@@ -16,8 +17,12 @@ export interface FinishedCall {
   error: string | null;
   /** Where the shell was before the call. */
   cwd: string;
+  /** When it began to run, where the host tells. */
+  startedAt?: Timed['startedAt'];
 }
 
+/** From a call's end to the start of its hook, with room to spare. */
+const HOOK_DELAY_MS = 500;
 const EDITORS = /^(?:Edit|MultiEdit|Write|NotebookEdit)$/;
 const CHANGE_NO_FILE =
   /^(?:Read|Glob|Grep|LS|LSP|WebFetch|WebSearch|ToolSearch|Skill|AskUserQuestion|TodoWrite|Task(?:Create|Get|List|Update)|E(?:nter|xit)PlanMode|SubagentHandback|mcp__prewalk__plan)$/;
@@ -60,6 +65,7 @@ export function toolCallOf(call: FinishedCall): ToolCall {
   const file = textOf(input.file_path) ?? textOf(input.notebook_path);
   const files = file && error === null ? [file] : [];
   return {
+    startedAt: call.startedAt,
     shell: isShellTool(name) ? shellCallOf(call) : null,
     read: name === 'Read' ? files : [],
     wrote: EDITORS.test(name) ? files : [],
@@ -67,6 +73,16 @@ export function toolCallOf(call: FinishedCall): ToolCall {
     job: textOf(result.backgroundTaskId) ?? (result.status === 'async_launched' ? textOf(result.agentId) : null),
   };
 }
+
+export const mayChangeFiles = ({ shell, mayWrite }: ToolCall): boolean =>
+  shell ? !isReadOnly(shell.command) : mayWrite;
+
+export const mayWriteWhenRun = (name: string, input: unknown): boolean =>
+  mayChangeFiles(toolCallOf({ name, input, result: null, error: null, cwd: '' }));
+
+/** A hook is told how long the call ran, without its permission prompt, but not when it ended. */
+export const startOf = (durationMs: number | undefined, hookBegan: number): number | undefined =>
+  durationMs === undefined ? undefined : hookBegan - durationMs - HOOK_DELAY_MS;
 
 /** The plan that the user has just accepted in plan mode. */
 export function acceptedPlanIn({ name, input, result, error }: FinishedCall): string | null {

@@ -12,6 +12,7 @@ import type { ModelChoice } from '../../shared/models.ts';
 import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
 import { codexHome, DEFAULT_EXECUTORS, PREFIX, runningProgram, taskName } from './features.ts';
+import { recallTurn, unreportedCalls } from './logs/calls.ts';
 import { endInLogs } from './logs/ends.ts';
 import { hasAnswer, latestEffort, threadFacts } from './logs/rollout.ts';
 import { requestsIn } from './logs/usage.ts';
@@ -78,12 +79,12 @@ export class CodexHost implements Host {
     return endInLogs(run);
   }
 
-  unreportedCalls(_run: Run): Span[] {
-    return [];
+  unreportedCalls(run: Run): Span[] {
+    return unreportedCalls(run);
   }
 
   async recallTurn(): Promise<{ prompt: string; read: string[] }> {
-    return { prompt: '', read: [] };
+    return recallTurn(this.log);
   }
 
   async currentModel(): Promise<Planner> {

@@ -63,10 +63,10 @@ export class ClaudeConversation extends Conversation {
     if (event.type === 'control_request' && event.request.subtype === 'can_use_tool') {
       this.permissionsAsked.push(event.request.tool_name);
       const response = { behavior: 'allow', updatedInput: event.request.input };
-      this.write({
-        type: 'control_response',
-        response: { subtype: 'success', request_id: event.request_id, response },
-      });
+      const answer = { subtype: 'success', request_id: event.request_id, response };
+      void this.atPermissionPrompt(event.request.input).then(() =>
+        this.write({ type: 'control_response', response: answer }),
+      );
     }
   }
 

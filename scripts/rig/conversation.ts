@@ -20,6 +20,8 @@ export abstract class Conversation {
   readonly shown: string[] = [];
   /** The tools that the host asked the user's permission for. */
   readonly permissionsAsked: string[] = [];
+  /** What the user does while a permission prompt is open. */
+  atPermissionPrompt: (input: object) => Promise<void> = async () => {};
   protected turnsEnded = 0;
   protected busy = false;
   protected lastHeard = 0;

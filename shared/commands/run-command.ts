@@ -20,7 +20,7 @@ import { arm, handOff, resumeByHand } from './handoff.ts';
 import { helpFor } from './help.ts';
 import { type CommandName, type Options, readOptions, type TypedCommand } from './options.ts';
 
-const MOST_PATCH_CHARS = 8000;
+const MOST_PATCH_CHARS = 60_000;
 const READ_ONLY: CommandName[] = ['pw-status', 'pw-report', 'pw-doctor', 'pw-diff'];
 
 function runsToReport({ host, id, run }: Dispatcher, since: string | undefined): Reported[] {

@@ -4,7 +4,7 @@ import type { Report } from '../../../shared/machine/events.ts';
 import { type FinishedCall, jobFileIn, toolCallOf } from '../tool-calls.ts';
 import type { Block } from './lines.ts';
 
-type Outcome = Pick<FinishedCall, 'result' | 'error'>;
+type Outcome = Pick<FinishedCall, 'result' | 'error' | 'startedAt'>;
 
 /** The model's tool calls, each reported once: by its hook, or else by the stream. */
 export class Calls {

@@ -1,4 +1,5 @@
 // Talks to `claude -p` as its SDK does. Hooks that are registered this way call back, and the host waits for them.
+
 import { type Meter, meterFor } from '../../../shared/cost/spend.ts';
 import { fieldOf, parseJson } from '../../../shared/files.ts';
 import type { Driver, Ending, Listener, Stop, Verdict, Wish } from '../../../shared/headless/driver.ts';
@@ -10,6 +11,7 @@ import { requestReports } from '../../../shared/runtime/requests.ts';
 import { clip } from '../../../shared/text/display.ts';
 import type { Payload } from '../hooks/payload.ts';
 import { answerIn } from '../logs/usage-rows.ts';
+import { startOf } from '../tool-calls.ts';
 import { Calls } from './calls.ts';
 import { answerLine, greeting, interruptLine, promptLine } from './input.ts';
 import { blocksIn, hookIn, type Line, lineSchema, resultText } from './lines.ts';
@@ -104,7 +106,8 @@ export class Follower {
   private async onHook(hook: Payload): Promise<object> {
     const { hook_event_name: hookEventName, tool_use_id, tool_response: result, error = null } = hook;
     // The payload's folder is the one that the call left the shell in.
-    const finished = tool_use_id ? this.calls.finished(tool_use_id, { result, error }, this.now.cwd) : [];
+    const outcome = { result, error, startedAt: startOf(hook.duration_ms, Date.now()) };
+    const finished = tool_use_id ? this.calls.finished(tool_use_id, outcome, this.now.cwd) : [];
     this.hostWaits = true;
     this.now.cwd = hook.cwd;
     this.now.jobs = hook.background_tasks?.flatMap(({ id }) => id ?? []) ?? [];

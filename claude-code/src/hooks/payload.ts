@@ -22,6 +22,7 @@ export const payloadSchema = z.object({
   tool_input: z.optional(z.unknown()),
   tool_response: z.optional(z.unknown()),
   error: text,
+  duration_ms: z.optional(z.number()),
   is_interrupt: z.optional(z.boolean()),
   last_assistant_message: z.nullish(z.string()),
   background_tasks: z.optional(z.array(z.object({ id: text }))),

@@ -7,7 +7,7 @@ import { turnEnded } from '../../../shared/runtime/turns.ts';
 import { readTokenLine } from '../../../shared/text/token.ts';
 import { EXECUTOR_AGENT } from '../features.ts';
 import { folderOfCall, transcriptOf } from '../logs/transcript.ts';
-import { acceptedPlanIn, isAgentTool, toolCallOf } from '../tool-calls.ts';
+import { acceptedPlanIn, isAgentTool, mayWriteWhenRun, startOf, toolCallOf } from '../tool-calls.ts';
 import type { Payload } from './payload.ts';
 import { sayings, sightings, transcriptFor } from './sightings.ts';
 
@@ -23,10 +23,15 @@ export async function onToolRequested(dispatcher: Dispatcher, payload: Payload):
   if (tool_name === 'SubagentHandback') return;
   const launch = launchIn(payload);
   if (launch) return dispatcher.dispatch({ type: 'launch_requested', ...launch, call, agent });
-  return dispatcher.dispatch(...sightings(transcriptFor(dispatcher, payload), payload), {
+  const transcript = transcriptFor(dispatcher, payload);
+  const mayWrite = mayWriteWhenRun(tool_name ?? '', payload.tool_input);
+  const said = mayWrite && transcript?.session.watch ? await sayings(transcript, payload) : [];
+  const searchesWeb = tool_name === 'WebSearch';
+  await dispatcher.dispatch(...sightings(transcript, payload), ...said, {
     type: 'tool_requested',
     agent,
-    searchesWeb: tool_name === 'WebSearch',
+    searchesWeb,
+    mayWrite,
   });
 }
 
@@ -62,7 +67,9 @@ export async function onToolFinished(dispatcher: Dispatcher, payload: Payload, e
   // The payload's folder is the one that the call left the shell in.
   const moves = log && mayChangeFolder(fieldOf(input, 'command') ?? '');
   const cwd = (moves && (await folderOfCall(transcriptOf(log, agent), tool_use_id))) || payload.cwd;
-  const call = { name, input, result, error: payload.error ?? null, cwd };
+  // A subagent's calls are reported one by one.
+  const startedAt = isAgentTool(name) ? null : startOf(payload.duration_ms, performance.timeOrigin);
+  const call = { name, input, result, error: payload.error ?? null, cwd, startedAt };
   const facts = toolCallOf(call);
   const plan = acceptedPlanIn(call);
   const transcript = transcriptFor(dispatcher, payload);

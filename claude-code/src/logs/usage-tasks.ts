@@ -16,7 +16,7 @@ const EDIT_TOOLS = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'];
 /** The rows of one answer lie close together, so only this many answers are kept open for more. */
 const OPEN_ANSWERS = 32;
 
-function isPersonsPrompt(row: Record<string, unknown>): boolean {
+export function isPersonsPrompt(row: Record<string, unknown>): boolean {
   if (row.type !== 'user' || row.isMeta || row.isSidechain || row.isCompactSummary || !isObject(row.message))
     return false;
   const { content } = row.message;

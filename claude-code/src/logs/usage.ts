@@ -21,7 +21,7 @@ function timeOn(line: Buffer): number {
 
 export const subagentFolder = (transcript: string): string => join(transcript.replace(/\.jsonl$/, ''), 'subagents');
 
-function subagentTranscripts(root: string, since: number): string[] {
+export function subagentTranscripts(root: string, since: number): string[] {
   const folder = subagentFolder(root);
   const names = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [];
   return names

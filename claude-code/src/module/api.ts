@@ -209,7 +209,7 @@ export type Hooks = Record<`classic.${Classic}`, Hook<ClassicInput, Promise<Clas
   'prompt.attachment': Hook<{ type: string; text: string }, Promise<{ text: string | null }>>;
   'tool.call': Hook<ToolInput, Promise<ToolResult>>;
   'tool.check': Hook<{ tool_use_id?: string }, Promise<Permission>>;
-  'tool.*': Hook<object, Promise<{ reason?: string }>>;
+  'tool.*': Hook<{ tool_use_id?: string }, Promise<{ reason?: string }>>;
   'turn.start': Hook<{ text?: string; agentId?: string }, Promise<unknown>>;
   'turn.step': Hook<StepInput, AsyncGenerator<Chunk, StepResult>>;
   'turn.complete': Hook<TurnEnd, Promise<unknown>>;

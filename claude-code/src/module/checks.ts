@@ -1,9 +1,11 @@
 // The gate's checks. The host runs them under the user's rules, and nothing of them joins the conversation.
+
 import { mayChangeFolder } from '../../../shared/checks/read-only.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { jobFileIn, tagIn, toolCallOf } from '../tool-calls.ts';
 import type { Engine, ModuleReply, Queued, Row } from './api.ts';
 import { goOn, log } from './bridge.ts';
+import { OWN_CALL, takeStart } from './call-times.ts';
 import { holdOutput } from './held-output.ts';
 import { waitFor } from './node.ts';
 import { shellTool } from './shell.ts';
@@ -25,7 +27,7 @@ function endOfJob(notification: string): CheckReport {
   const status =
     tagIn(notification, 'status') === 'completed' && !/exit code [1-9]/.test(summary) ? 'passed' : 'failed';
   const outputFile = tagIn(notification, 'output-file') || undefined;
-  return { type: 'check_finished', status, output: '', outputFile, job: null, cwd: '' };
+  return { type: 'check_finished', status, output: '', outputFile, startedAt: null, job: null, cwd: '' };
 }
 
 async function quietFor($: Engine, file: string | null): Promise<number | undefined> {
@@ -51,7 +53,7 @@ async function awaitJob(
 ): Promise<ModuleReply | null> {
   const ended = new Promise<string>((resolve) => state.checkJobs.set(report.job, resolve));
   for (let wakes = 0; ; wakes++) {
-    const reply = await goOn($, { ...report, quietMs: await quietFor($, file) });
+    const reply = await goOn($, { ...report, ...(wakes > 0 && { startedAt: null }), quietMs: await quietFor($, file) });
     if (wakes === 0 && reply.wakeAt !== null) log($, 'The check is still running, in the background.');
     const news = reply.wakeAt === null ? null : await newsOf($, ended, reply.wakeAt, signal);
     if (news) return goOn($, endOfJob(news));
@@ -80,12 +82,14 @@ export async function runCheck(
   const cwd = await $.session.cwd();
   log($, `Checking: ${clip(line, 200)}`);
   const held = await holdOutput($);
+  const calledAt = Date.now();
   const outcome = await $.agent.call({ tool: name, input }, { signal }).catch(() => null);
   const restored = await held.release(outcome?.isError ? (outcome.text ?? '') : '');
   if (signal.aborted) return null;
   if (!outcome || NO_VERDICT.test(outcome.deny ?? '')) return goOn($, { type: 'check_withheld' });
   const error = outcome.deny ?? (outcome.isError ? (outcome.text ?? '') : null);
-  const { shell, job } = toolCallOf({ name, input, result: outcome.result, error, cwd });
+  const call = { name, input, result: outcome.result, error, cwd };
+  const { shell, job } = toolCallOf(call);
   const { status = 'unreported', output = '', outputFile = restored } = shell ?? {};
   // A hook is told only the folder that the shell was in when the hook began.
   const report: CheckReport = {
@@ -93,6 +97,7 @@ export async function runCheck(
     status,
     output,
     outputFile,
+    startedAt: takeStart(OWN_CALL, call, calledAt),
     job,
     cwd: mayChangeFolder(line) ? '' : cwd,
   };

@@ -1,8 +1,10 @@
 // Runs inside Claude Code, without Node. It holds no rule: it reports events, and does what the reply or the note says.
+
 import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import { freshContext } from './agents.ts';
 import type { ClassicInput, ClassicResult, Engine, On } from './api.ts';
 import { flush, forward, queue, show } from './bridge.ts';
+import { noteStart } from './call-times.ts';
 import { onQueuedRow } from './checks.ts';
 import { homeFolder, noteFile, readNote } from './note.ts';
 import { drawnPlanCall } from './plan-tool.ts';
@@ -25,7 +27,9 @@ async function onSessionStart($: Engine, e: ClassicInput, result: ClassicResult)
   // The module's own subagent has had its instructions back already.
   if (state.agents.has(e.agent_id ?? '')) return result;
   const followsNote = e.source === 'clear' && (await $.fs.exists(await noteFile($, state.cleared ?? state.session)));
-  if (!state.note && !followsNote && !(await presetsMentionAuto($))) return result;
+  // Snapshots expire whether or not there is another run.
+  const hasSnapshots = state.session !== '' && (await $.fs.exists(`${await homeFolder($)}/prewalk-snapshots`));
+  if (!state.note && !followsNote && !hasSnapshots && !(await presetsMentionAuto($))) return result;
   return withContext(result, show($, await forward($, e)).instructions);
 }
 
@@ -69,6 +73,7 @@ export function register(on: On): void {
   on('tool.check', async (_$, e, next) => permitted(e, await next(e)));
   // An older host refuses the whole module for the name of an event that it lacks, so newer ones go by a pattern.
   on('tool.*', async (_$, e, next) => {
+    if (next.event === 'tool.run') noteStart(e.tool_use_id ?? '');
     if (next.event !== 'tool.judge') return next(e);
     const verdict = await next(e);
     state.isJudgedByServer ||= verdict.reason?.includes('server-side') === true;

@@ -68,8 +68,7 @@ interface State {
   launchCall: string | null;
   /** Whether auto permission mode's verdicts have been seen to come with the model's own answers. */
   isJudgedByServer: boolean;
-  /** Whether automatic mode has let calls change files without looking. */
-  isBehind: boolean;
+  callStarts: Map<string, number>;
   /** What is under way, and has to be over before the next thing of its kind. */
   pending: Record<'call' | 'lateReport' | 'turnEnd' | 'spawn', Promise<unknown>>;
   node: Child | null;
@@ -108,7 +107,7 @@ export function freshState(): State {
     failures: new Map(),
     launchCall: null,
     isJudgedByServer: false,
-    isBehind: false,
+    callStarts: new Map(),
     pending: { call: over, lateReport: over, turnEnd: over, spawn: over },
     node: null,
     set: { status: null, window: null, planTool: null },

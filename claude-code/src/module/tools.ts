@@ -1,12 +1,20 @@
 // Each tool call. Node hears of one at once only if it may have changed a file.
-import { isReadOnly } from '../../../shared/checks/read-only.ts';
-import type { ToolCall } from '../../../shared/machine/events.ts';
+
 import { STAND_DOWN } from '../../../shared/messages/reminders.ts';
 import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import type { Note } from '../../../shared/store/note.ts';
-import { acceptedPlanIn, describeCall, type FinishedCall, isAgentTool, toolCallOf } from '../tool-calls.ts';
+import {
+  acceptedPlanIn,
+  describeCall,
+  type FinishedCall,
+  isAgentTool,
+  mayChangeFiles,
+  mayWriteWhenRun,
+  toolCallOf,
+} from '../tool-calls.ts';
 import type { Engine, ModuleReply, Next, Permission, ToolInput, ToolResult } from './api.ts';
 import { flush, forward, log, queue, show } from './bridge.ts';
+import { OWN_CALL, takeStart } from './call-times.ts';
 import { isLoadingCall, LOADED, planCalled } from './plan-tool.ts';
 import { state } from './state.ts';
 import { forNextRequest } from './turns.ts';
@@ -14,8 +22,6 @@ import { forNextRequest } from './turns.ts';
 /** Far looser than the plan reader, which has the last word. */
 export const mayHoldPlan = (text: string): boolean =>
   (text.match(/^\W*(?:[-*+•|]|(?:\w+ )?\d+[.):])/gm)?.length ?? 0) >= 2;
-
-const mayChangeFiles = ({ shell, mayWrite }: ToolCall): boolean => (shell ? !isReadOnly(shell.command) : mayWrite);
 
 export const hasQueuedPlan = (): boolean => state.queued.some((item) => item.type === 'said' && mayHoldPlan(item.text));
 
@@ -45,10 +51,7 @@ async function reported($: Engine, note: Note, e: ToolInput, call: FinishedCall)
   }
   const facts = toolCallOf(call);
   const writes = mayChangeFiles(facts);
-  if (writes && note.hears === 'watch' && !isPlanned(note)) {
-    state.isBehind = true;
-    return null;
-  }
+  if (note.hears === 'watch' && !isPlanned(note)) return null;
   queue({ type: 'tool_finished', agent, ...facts });
   if (writes && !plan && note.routine && note.pin?.agent === agent) {
     // The files are looked at while the model thinks. The next report that is waited for would meet the same fault.
@@ -94,16 +97,15 @@ export async function onToolCall(
   const { tool, tool_use_id, agentId, ...input } = e;
   const agent = agentId ?? null;
   // The module's own checks and launches come by here too.
-  if (tool_use_id.startsWith('toolu_plugin_')) return next(e);
+  if (tool_use_id.startsWith(OWN_CALL)) return next(e);
   if (isLoadingCall(tool_use_id)) return { result: LOADED };
   const own = state.agents.get(agentId ?? '');
   if (own && !own.ended) return { deny: STAND_DOWN };
   // A look must not see the next call's changes.
-  if (mayChangeFiles(toolCallOf({ name: tool, input, result: null, error: null, cwd: '' })))
-    await state.pending.lateReport;
+  const mayWrite = mayWriteWhenRun(tool, input);
+  if (mayWrite) await state.pending.lateReport;
   // Under `prewalk run` the tool is that command's own.
   if (tool === PLAN_TOOL_NAME && state.session !== '') {
-    state.isBehind = false;
     const reply = await planCalled($, input, agent);
     if (reply.denial) return { deny: show($, reply).denial ?? '' };
     return { result: heeded($, reply, agent).join('\n\n') || 'The plan could not be stored yet. Go on.' };
@@ -119,16 +121,18 @@ export async function onToolCall(
     if (toolInput) state.launchCall = tool_use_id;
   }
   if (!note || note.hears === 'prompts') return next(call);
-  // What was changed before a plan in text must not be taken for its first edit.
-  if (state.isBehind && isPlanned(note)) {
-    state.isBehind = false;
-    if (note.hears === 'watch') state.queued.unshift({ type: 'glance' });
-    if (note.hears === 'watch') show($, await flush($, agent));
+  // The first snapshot of a watched job comes just before its first edit.
+  if (mayWrite && note.guard === 'writes' && isPlanned(note)) {
+    queue({ type: 'tool_requested', agent, searchesWeb: false, mayWrite });
+    show($, await flush($, agent));
   }
   if (own) await showProgress($, own.model, tool, input);
   const cwd = await $.session.cwd();
+  const calledAt = Date.now();
   const result = await next(call);
   const error = result.deny ?? (result.isError ? (result.text ?? '') : null);
-  const reply = await reported($, state.note ?? note, e, { name: tool, input, result: result.result, error, cwd });
+  const finished = { name: tool, input, result: result.result, error, cwd };
+  const startedAt = takeStart(tool_use_id, finished, calledAt);
+  const reply = await reported($, state.note ?? note, e, { ...finished, startedAt });
   return withContext(result, heeded($, reply, agent));
 }

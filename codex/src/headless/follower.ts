@@ -7,7 +7,7 @@ import type { Report } from '../../../shared/machine/events.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { sleep } from '../../../shared/wait.ts';
 import { readableError } from '../logs/rollout.ts';
-import { callReport, type Item, lineSchema, scriptOf, shellReport, statusOf } from './items.ts';
+import { callReport, type Item, lineSchema, scriptOf, statusOf } from './items.ts';
 import { RolloutTail } from './rollout-tail.ts';
 
 const POLL_MS = 5;
@@ -95,7 +95,8 @@ export class Follower {
       const command = scriptOf(item.command ?? '');
       const output = item.aggregated_output ?? '';
       listener.activity(clip(`run ${command}`, 100));
-      return [shellReport({ command, folder: tail.folderOf(command), status: statusOf(item), output })];
+      const shell = { command, folder: tail.folderOf(command), status: statusOf(item), output };
+      return [callReport({ shell, startedAt: tail.takeStart(command) })];
     }
     if (type !== 'file_change') return OTHER_TOOLS.includes(type) ? [callReport({})] : [];
     const wrote = changes.map(({ path }) => path);

@@ -22,6 +22,7 @@ export class RolloutTail {
   private readonly spendOn: Meter;
   private readonly counter = new UsageCounter();
   private readonly folders = new Map<string, string>();
+  private readonly starts = new Map<string, number>();
   private readonly calls: string[] = [];
   private position: number;
   private requests = 0;
@@ -37,6 +38,13 @@ export class RolloutTail {
     const call = this.calls.findLast((text) => text.includes(JSON.stringify(command)));
     const named = parseJson(WORKDIR.exec(call ?? '')?.[1] ?? null);
     return this.folders.get(command) ?? resolve(this.cwd, typeof named === 'string' ? named : '');
+  }
+
+  /** Known once the command's end is in the rollout. Its earlier run must not stand in for a later one. */
+  takeStart(command: string): number | undefined {
+    const startedAt = this.starts.get(command);
+    this.starts.delete(command);
+    return startedAt;
   }
 
   /** Reads the whole rows that are new. */
@@ -66,7 +74,7 @@ export class RolloutTail {
     const { kind } = row;
     if (kind === 'token_count') this.isAtRest = true;
     if (kind === 'turn_context') this.cwd = fieldOf(payloadOf(row), 'cwd') ?? this.cwd;
-    if (kind === 'item_completed') this.noteFolder(payloadOf(row).item);
+    if (kind === 'item_completed') this.noteCommand(payloadOf(row));
     if (kind === 'compacted') return [{ type: 'compacted', agent: null }];
     if (CALL_ROWS.has(kind)) {
       const call = payloadOf(row);
@@ -79,9 +87,11 @@ export class RolloutTail {
     );
   }
 
-  private noteFolder(item: unknown): void {
+  private noteCommand({ item, started_at_ms }: Record<string, unknown>): void {
     const place = fieldOf(item, 'cwd');
     if (!place || !isObject(item) || !Array.isArray(item.command)) return;
-    this.folders.set(String(item.command.at(-1)), folderOf(place));
+    const command = String(item.command.at(-1));
+    this.folders.set(command, folderOf(place));
+    if (typeof started_at_ms === 'number') this.starts.set(command, started_at_ms);
   }
 }

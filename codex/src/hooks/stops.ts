@@ -35,7 +35,7 @@ function refusedCommands(run: Run | null, payload: Payload): Report[] {
   const { agent_id: agent = null, cwd } = payload;
   if (!run || !isAtWork(run, agent)) return [];
   const rows = rowsOfTurn(ownLog(payload), isActive(run) ? run.shift.requested_at : run.created_at);
-  const rest = { agent, read: [], wrote: [], mayWrite: false, job: null };
+  const rest = { agent, read: [], wrote: [], mayWrite: false, job: null, startedAt: null };
   return refusalsAmong(rows, cwd).map((shell) => ({ type: 'tool_finished', shell, ...rest }));
 }
 

@@ -1,10 +1,12 @@
 import { resolve } from 'node:path';
+import { isReadOnly } from '../../../shared/checks/read-only.ts';
 import { fieldOf, parseJson } from '../../../shared/files.ts';
 import type { ToolCall } from '../../../shared/machine/events.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { asWritten } from '../logs/as-written.ts';
+import { foregroundSince } from '../logs/calls.ts';
 import { executionOf } from '../logs/commands.ts';
-import { changesNoFile, isSpawnTool, isWebTool, launchTokenIn, type Payload } from './payload.ts';
+import { changesNoFile, isSpawnTool, isWaitTool, isWebTool, launchTokenIn, type Payload } from './payload.ts';
 import { progressReports } from './progress.ts';
 
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
@@ -13,7 +15,16 @@ export function onToolRequested(dispatcher: Dispatcher, payload: Payload): Promi
   const { tool_name, tool_use_id: call = '', agent_id: agent = null } = payload;
   const launchToken = launchTokenIn(payload);
   if (launchToken) return dispatcher.dispatch({ type: 'launch_requested', launchToken, call, agent });
-  return dispatcher.dispatch({ type: 'tool_requested', agent, searchesWeb: isWebTool(tool_name) });
+  const command = fieldOf(payload.tool_input, 'command') ?? '';
+  const mayWrite = tool_name === 'Bash' ? !isReadOnly(command) : !changesNoFile(tool_name);
+  // A plan in this very answer calls for a snapshot before its first edit.
+  const progress = mayWrite && dispatcher.peek().watch ? progressReports(dispatcher, payload) : [];
+  return dispatcher.dispatch(...progress, {
+    type: 'tool_requested',
+    agent,
+    searchesWeb: isWebTool(tool_name),
+    mayWrite,
+  });
 }
 
 function callIn(payload: Payload): ToolCall {
@@ -27,6 +38,8 @@ function callIn(payload: Payload): ToolCall {
       wrote: Array.from(command.matchAll(PATCHED_FILE), ([, path = '']) => resolve(folder, path.trim())),
     };
   }
+  // A subagent's calls are reported one by one.
+  if (isWaitTool(tool_name)) return { ...plain, startedAt: null };
   if (tool_name !== 'Bash') return plain;
   const { read, ...execution } = executionOf(transcript_path, tool_use_id, cwd);
   // The rollout keeps 64 KB, where it has the command. A hook gets less, and after a poll only what was new.
@@ -34,7 +47,7 @@ function callIn(payload: Payload): ToolCall {
   return {
     ...plain,
     read,
-    startedAt: execution.startedAt,
+    startedAt: foregroundSince(transcript_path, execution.startedAt),
     shell: { command: asWritten(transcript_path, command, execution.startedAt), ...execution, output },
   };
 }
