@@ -761,6 +761,7 @@ function hidesFailure(command, output) {
 }
 
 // claude-code/src/tool-calls.ts
+var HOOK_DELAY_MS = 500;
 var EDITORS = /^(?:Edit|MultiEdit|Write|NotebookEdit)$/;
 var CHANGE_NO_FILE = /^(?:Read|Glob|Grep|LS|LSP|WebFetch|WebSearch|ToolSearch|Skill|AskUserQuestion|TodoWrite|Task(?:Create|Get|List|Update)|E(?:nter|xit)PlanMode|SubagentHandback|mcp__prewalk__plan)$/;
 var fieldsOf = (value) => typeof value === "object" && value !== null ? value : {};
@@ -802,6 +803,7 @@ function toolCallOf(call) {
 }
 var mayChangeFiles = ({ shell, mayWrite }) => shell ? !isReadOnly(shell.command) : mayWrite;
 var mayWriteWhenRun = (name, input) => mayChangeFiles(toolCallOf({ name, input, result: null, error: null, cwd: "" }));
+var startOf = (durationMs, hookBegan) => durationMs === void 0 ? void 0 : hookBegan - durationMs - HOOK_DELAY_MS;
 function acceptedPlanIn({ name, input, result, error }) {
   return name === "ExitPlanMode" && error === null ? textOf(fieldsOf(result).plan) ?? textOf(fieldsOf(input).plan) : null;
 }
@@ -814,14 +816,15 @@ function describeCall(name, input, project) {
 
 // claude-code/src/module/call-times.ts
 var OWN_CALL = "toolu_plugin_";
-function noteStart(id) {
-  if (state.note && state.note.hears !== "prompts")
-    state.callStarts.set(id.startsWith(OWN_CALL) ? OWN_CALL : id, Date.now());
+function noteStart({ tool_use_id: id = "", duration_ms }) {
+  const startedAt = startOf(duration_ms, Date.now());
+  if (startedAt !== void 0 && state.note && state.note.hears !== "prompts")
+    state.callStarts.set(id.startsWith(OWN_CALL) ? OWN_CALL : id, startedAt);
 }
 function takeStart(id, call, calledAt) {
   const noted = state.callStarts.get(id);
   state.callStarts.delete(id);
-  return noted ?? (toolCallOf(call).shell?.status === "refused" ? null : calledAt);
+  return noted === void 0 && toolCallOf(call).shell?.status === "refused" ? null : Math.max(noted ?? 0, calledAt);
 }
 
 // claude-code/src/module/held-output.ts
@@ -3937,6 +3940,14 @@ function register(on) {
     }
     return next(e);
   });
+  on("classic.PostToolUse", (_$, e, next) => {
+    noteStart(e);
+    return next(e);
+  });
+  on("classic.PostToolUseFailure", (_$, e, next) => {
+    noteStart(e);
+    return next(e);
+  });
   on("classic.Stop", ($, e, next) => onStop($, e, next));
   on("classic.StopFailure", (_$, e, next) => {
     onFailure(e);
@@ -3956,7 +3967,6 @@ function register(on) {
   on("tool.call", ($, e, next) => onToolCall($, e, next));
   on("tool.check", async (_$, e, next) => permitted(e, await next(e)));
   on("tool.*", async (_$, e, next) => {
-    if (next.event === "tool.run") noteStart(e.tool_use_id ?? "");
     if (next.event !== "tool.judge") return next(e);
     const verdict = await next(e);
     state.isJudgedByServer ||= verdict.reason?.includes("server-side") === true;

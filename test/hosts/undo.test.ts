@@ -31,6 +31,9 @@ async function untilWrecked(rig) {
   await sleep(500);
 }
 
+const untilIncomplete = (rig) =>
+  expect.poll(async () => (await rig.status()).phase, { timeout: 20_000 }).toBe('incomplete');
+
 function expectWreckUndone(rig, shown) {
   expect([fileIn(rig, 'draft.txt'), fileIn(rig, 'src/home.js')], shown).toEqual(['mine', EXAMPLE_FILES['src/home.js']]);
 }
@@ -45,6 +48,7 @@ onBothHosts('undo', (host) => {
       await chat.type(`${rig.prefix}prewalk --fast ${TASK}`);
       await untilWrecked(rig);
       await (way === 'Esc' ? chat.pressEscape() : chat.kill());
+      if (way === 'the command line') await untilIncomplete(rig);
       const next = way === 'a resumed session' ? await converse(rig, chat.id) : chat;
       const result = way === 'the command line' ? await rig.prewalk(['undo']) : (await next.command('pw-undo')).shown;
       expectWreckUndone(rig, JSON.stringify(result));
@@ -58,7 +62,7 @@ onBothHosts('undo', (host) => {
     child.stdin.end();
     await untilWrecked(rig);
     await rig.box.kill(child);
-    await expect.poll(async () => (await rig.status()).phase, { timeout: 20_000 }).toBe('incomplete');
+    await untilIncomplete(rig);
     expectWreckUndone(rig, JSON.stringify(await rig.prewalk(['undo'])));
   });
 
@@ -92,7 +96,7 @@ onBothHosts('undo', (host) => {
       await chat.send(`What is the zebra ${turn}?`);
     }
     const ours = readdirSync(rig.configHome, { recursive: true })
-      .filter((name) => name.startsWith('prewalk-') && statSync(join(rig.configHome, name)).isFile())
+      .filter((name) => /^prewalk-(?!cache)/.test(name) && statSync(join(rig.configHome, name)).isFile())
       .map((name) => `${name} ${rig.readConfig(name)}`);
     expect(ours.join('\n')).toContain('"mode":"on"');
     expect(ours.join('\n')).not.toMatch(/prewalk-snapshots|zebra|hunter2|home\.js|\.env|data\.bin/);

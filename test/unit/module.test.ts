@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { PLAN_TOOL_NAME } from '../../shared/plan/tool.ts';
 import { FakeEngine, heldReply, running, settled } from '../support/fake-engine.ts';
 
@@ -118,4 +118,26 @@ test('a held process that dies in mid-call is replaced', async () => {
 
 test('a plan that a dying process took with it is reported again', async () => {
   expect((await dyingInMidCall(PLAN_TOOL_NAME, PLAN)).heardOf('plan_called')).toHaveLength(1);
+});
+
+test("a command's time starts after its permission prompt, and one that was refused has none", async () => {
+  const engine = await inTurn();
+  const call = (run) => engine.fire('tool.call', { tool: 'Bash', tool_use_id: 'toolu_1', command: 'rm a.js' }, run);
+  const now = vi.spyOn(Date, 'now').mockReturnValue(1000);
+  await call(async () => {
+    now.mockReturnValue(61_000);
+    await engine.fire('classic.PostToolUse', { tool_use_id: 'toolu_1', duration_ms: 2500 });
+    return { result: {} };
+  });
+  await call(async () => ({ isError: true, text: "The user doesn't want to proceed" }));
+  expect(engine.heardOf('tool_finished').map(({ startedAt }) => startedAt)).toEqual([58_000, null]);
+});
+
+test("a watched job's first snapshot is asked for before the edit that follows its plan", async () => {
+  const engine = await inTurn({ note: running(undefined, { hears: 'watch', guard: 'writes', watch: { plan: PLAN } }) });
+  let heardBefore = [];
+  await engine.call('Edit', EDIT, undefined, () => {
+    heardBefore = engine.heardOf('tool_requested');
+  });
+  expect(heardBefore).toMatchObject([{ mayWrite: true }]);
 });

@@ -18,7 +18,7 @@ const tokenOf = ({ run }) => run?.shift?.token ?? 'none';
 function outcomeOf(machine, input) {
   const event = typeof input === 'function' ? input(machine) : input;
   const { session: before, project } = machine;
-  const look = wantsLook(before, event) ? project.look(filesToCompare(before, event)) : null;
+  const look = wantsLook(before, event) ? project.look(filesToCompare(before, event), event, event.at) : null;
   const { session, effects } = transition(before, { ...event, at: machine.at, token: 'new', audible: true, look });
   machine.session = session;
   return [machine.phase, ...effects.map(({ type }) => type)].join(' ');

@@ -12,8 +12,9 @@ import { isPersonsPrompt } from './usage-tasks.ts';
 const MOST_ROWS_BACK = 400;
 const DEFAULT_TIMEOUT_MS = 120_000;
 const LONGEST_EDIT_MS = 2000;
-/** Esc, whether the call was running or at its permission prompt. */
 const STOPPED_BY_USER = /interrupted by user|doesn't want to proceed/;
+/** A resumed session fills in such a result for the call that its host died in. */
+const CUT_OFF = /^"(?!Exit code).*(?:interrupt|doesn't want to proceed|missing)/i;
 
 type Fields = Record<string, unknown>;
 
@@ -39,19 +40,18 @@ function timeoutOf(call: Fields): number {
 }
 
 function unreportedIn(file: string, lookedAt: number, hearsEscape: boolean): Span[] {
-  const results = new Map<unknown, { at: number; error: string | null }>();
+  const results = new Map<unknown, { at: number; error: string; neverRan: boolean }>();
   const spans: Span[] = [];
-  for (const { at, blocks } of rowsBack(file))
+  for (const { row, at, blocks } of rowsBack(file))
     for (const block of blocks) {
+      const error = block.is_error ? JSON.stringify(block.content) : '';
       if (block.type === 'tool_result')
-        results.set(block.tool_use_id, { at, error: block.is_error ? JSON.stringify(block.content) : null });
+        results.set(block.tool_use_id, { at, error, neverRan: row.toolDenialBeforeRun === true });
       if (block.type !== 'tool_use' || isAgentTool(String(block.name)) || !mayChangeFiles(factsOf(block))) continue;
-      const { at: endedAt = Infinity, error = 'interrupted' } = results.get(block.id) ?? {};
-      const to = Math.min(endedAt, at + timeoutOf(block));
-      // A resumed session fills in a result for the call that its host died in.
-      const wasCutOff = /interrupt|doesn't want|missing/i.test(error ?? '') && !/^"Exit code/.test(error ?? '');
-      const isHeard = hearsEscape && STOPPED_BY_USER.test(error ?? '');
-      if (!isHeard && (wasCutOff ? to : at) > lookedAt) spans.push({ from: at, to });
+      const result = results.get(block.id);
+      if (result && (result.neverRan || (hearsEscape && STOPPED_BY_USER.test(result.error)))) continue;
+      const to = Math.min(result?.at ?? Infinity, at + timeoutOf(block));
+      if ((!result || CUT_OFF.test(result.error) ? to : at) > lookedAt) spans.push({ from: at, to });
     }
   return spans;
 }

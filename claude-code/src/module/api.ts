@@ -176,6 +176,8 @@ export interface ClassicInput {
   permission_mode?: string;
   agent_id?: string;
   source?: string;
+  tool_use_id?: string;
+  duration_ms?: number;
   last_assistant_message?: string;
   error?: string;
   background_tasks?: { id?: string }[];
@@ -201,7 +203,15 @@ export interface Row {
 export type Next<Input, Result> = ((event: Input) => Result) & { signal: AbortSignal; event: string };
 type Hook<Input, Result> = ($: Engine, event: Input, next: Next<Input, Result>) => Result;
 type Classic =
-  'SessionStart' | 'Stop' | 'StopFailure' | 'SubagentStart' | 'SubagentStop' | 'PostModelSwitch' | 'UserPromptSubmit';
+  | 'SessionStart'
+  | 'PostToolUse'
+  | 'PostToolUseFailure'
+  | 'Stop'
+  | 'StopFailure'
+  | 'SubagentStart'
+  | 'SubagentStop'
+  | 'PostModelSwitch'
+  | 'UserPromptSubmit';
 
 export type Hooks = Record<`classic.${Classic}`, Hook<ClassicInput, Promise<ClassicResult>>> & {
   'command.run': Hook<{ command: string; args: string; origin: { kind: string } }, Promise<object>>;
@@ -209,7 +219,7 @@ export type Hooks = Record<`classic.${Classic}`, Hook<ClassicInput, Promise<Clas
   'prompt.attachment': Hook<{ type: string; text: string }, Promise<{ text: string | null }>>;
   'tool.call': Hook<ToolInput, Promise<ToolResult>>;
   'tool.check': Hook<{ tool_use_id?: string }, Promise<Permission>>;
-  'tool.*': Hook<{ tool_use_id?: string }, Promise<{ reason?: string }>>;
+  'tool.*': Hook<object, Promise<{ reason?: string }>>;
   'turn.start': Hook<{ text?: string; agentId?: string }, Promise<unknown>>;
   'turn.step': Hook<StepInput, AsyncGenerator<Chunk, StepResult>>;
   'turn.complete': Hook<TurnEnd, Promise<unknown>>;

@@ -54,6 +54,14 @@ export function register(on: On): void {
     }
     return next(e);
   });
+  on('classic.PostToolUse', (_$, e, next) => {
+    noteStart(e);
+    return next(e);
+  });
+  on('classic.PostToolUseFailure', (_$, e, next) => {
+    noteStart(e);
+    return next(e);
+  });
   on('classic.Stop', ($, e, next) => onStop($, e, next));
   on('classic.StopFailure', (_$, e, next) => {
     onFailure(e);
@@ -73,7 +81,6 @@ export function register(on: On): void {
   on('tool.check', async (_$, e, next) => permitted(e, await next(e)));
   // An older host refuses the whole module for the name of an event that it lacks, so newer ones go by a pattern.
   on('tool.*', async (_$, e, next) => {
-    if (next.event === 'tool.run') noteStart(e.tool_use_id ?? '');
     if (next.event !== 'tool.judge') return next(e);
     const verdict = await next(e);
     state.isJudgedByServer ||= verdict.reason?.includes('server-side') === true;

@@ -1,10 +1,12 @@
 // `codex exec` prints neither requests nor folders, nor what it refused or has saved. Its rollout tells, as it grows.
+
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Meter, meterFor } from '../../../shared/cost/spend.ts';
 import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { requestReports } from '../../../shared/runtime/requests.ts';
+import { trueStart } from '../logs/calls.ts';
 import { folderOf, forbiddenIn } from '../logs/commands.ts';
 import { payloadOf, type Row } from '../logs/rows.ts';
 import { CALL_ROWS } from '../logs/usage-edits.ts';
@@ -24,6 +26,7 @@ export class RolloutTail {
   private readonly folders = new Map<string, string>();
   private readonly starts = new Map<string, number>();
   private readonly calls: string[] = [];
+  private readonly callTimes: number[] = [];
   private position: number;
   private requests = 0;
 
@@ -79,6 +82,7 @@ export class RolloutTail {
     if (CALL_ROWS.has(kind)) {
       const call = payloadOf(row);
       this.isAtRest = false;
+      this.callTimes.push(row.at);
       this.calls.push(fieldOf(call, 'input') ?? fieldOf(call, 'arguments') ?? '');
     }
     const refused = kind.endsWith('_output') ? forbiddenIn(payloadOf(row)).map(scriptOf) : [];
@@ -92,6 +96,6 @@ export class RolloutTail {
     if (!place || !isObject(item) || !Array.isArray(item.command)) return;
     const command = String(item.command.at(-1));
     this.folders.set(command, folderOf(place));
-    if (typeof started_at_ms === 'number') this.starts.set(command, started_at_ms);
+    if (typeof started_at_ms === 'number') this.starts.set(command, trueStart(started_at_ms, this.callTimes));
   }
 }

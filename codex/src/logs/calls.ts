@@ -8,6 +8,7 @@ import { payloadOf, rowsBackTo } from './rows.ts';
 import { CALL_ROWS } from './usage-edits.ts';
 
 const LONGEST_CALL_MS = 30 * 60_000;
+const STAMP_DELAY_MS = 1000;
 const DEFAULT_WAIT_MS = 10_000;
 const WAIT = /\b(?:yield_time_ms|timeout_ms)\\?"?\s*:\s*(\d+)/;
 const STARTS_WORK = /\b(?:exec_command|apply_patch|shell(?:_command)?)\b/;
@@ -38,7 +39,7 @@ function callsSince(file: Log, since: number): Call[] {
     const result = outputs.get(call_id);
     const to = Math.min(
       result?.at ?? Infinity,
-      at + Math.max(Number(WAIT.exec(text)?.[1]) || 0, DEFAULT_WAIT_MS) + 1000,
+      at + Math.max(Number(WAIT.exec(text)?.[1]) || 0, DEFAULT_WAIT_MS) + STAMP_DELAY_MS,
     );
     if (declinedAt.some((time) => time >= at && time <= (result?.at ?? Infinity))) continue;
     calls.push({ from: at, to, startsWork, isFinished: result !== undefined && !UNFINISHED.test(result.text) });
@@ -54,10 +55,23 @@ export function unreportedCalls({ logs, created_at, files }: Run): Span[] {
     .map(({ from, to }) => ({ from, to }));
 }
 
+/** Codex stamps a command's start only once it has seen whether it exits at once. Its call cannot have come later. */
+export function trueStart(stamped: number, callTimes: number[]): number {
+  const earliest = stamped - STAMP_DELAY_MS;
+  const near = callTimes.filter((at) => at >= earliest && at <= stamped);
+  return near.length > 0 ? Math.min(...near) : earliest;
+}
+
 /** A command that the model left running while it did other work counts only for the call that saw it end. */
-export function foregroundSince(file: Log, startedAt: number | undefined): number | undefined {
-  const later = startedAt === undefined ? [] : callsSince(file, startedAt + DEFAULT_WAIT_MS / 10);
-  return later.some(({ startsWork }) => startsWork) && later[0]?.startsWork === false ? later[0].from : startedAt;
+export function foregroundSince(file: Log, stamped: number | undefined): number | undefined {
+  if (stamped === undefined) return undefined;
+  const calls = callsSince(file, stamped - STAMP_DELAY_MS);
+  const later = calls.filter(({ from }) => from > stamped + STAMP_DELAY_MS);
+  if (later[0]?.startsWork === false && later.some(({ startsWork }) => startsWork)) return later[0].from;
+  return trueStart(
+    stamped,
+    calls.map(({ from }) => from),
+  );
 }
 
 export function recallTurn(file: Log): { prompt: string; read: string[] } {
