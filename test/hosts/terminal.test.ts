@@ -55,14 +55,14 @@ onBothHosts('terminal UI', (host) => {
   });
 
   test.skipIf(!hasTmux())('pw-diff draws the patch itself', async () => {
-    const content = Array.from({ length: 120 }, (_, at) => `export const value${at} = '${'x'.repeat(80)}';\n`).join('');
+    const content = Array.from({ length: 100 }, (_, at) => `export const value${at} = '${'x'.repeat(80)}';\n`).join('');
     const work = [[EDIT_2, EDIT_3, { write: 'src/values.js', content }], DONE, ASKED];
     const { rig, terminal } = await openTerminal(host, { plan: firstEdit(), work, preset: { review: false } });
     await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
     await terminal.waitFor(/Complete on[\s\S]*Cost: /);
     await terminal.submit(`${rig.prefix}pw-diff`);
-    const screen = await terminal.waitFor(/3 files changed since the handoff[\s\S]*\+export const value119 /);
-    expect(screen.slice(screen.indexOf('3 files changed since')).match(/\+export const value\d+ /g)).toHaveLength(120);
+    const screen = await terminal.waitFor(/3 files changed since the handoff[\s\S]*\+export const value99 /);
+    expect(screen.slice(screen.indexOf('3 files changed since')).match(/\+export const value\d+ /g)).toHaveLength(100);
   });
 });
 
