@@ -1,13 +1,15 @@
 // pw-diff and pw-undo, for a session's run, or else its last finished one, or else the project's.
 
 import { UserError } from '../errors.ts';
+import { withLook } from '../machine/observing.ts';
 import { mayUndo } from '../machine/phases.ts';
-import type { Files } from '../machine/run.ts';
+import type { Files, Run } from '../machine/run.ts';
 import { describeDiff, describeUndone, describeUntouched } from '../messages/changes.ts';
 import { nextLine, standing } from '../messages/next.ts';
 import { titleOf } from '../runtime/archive.ts';
 import { Dispatcher } from '../runtime/dispatcher.ts';
 import type { Host } from '../runtime/host.ts';
+import { lookFor } from '../runtime/looks.ts';
 import { proofOfEnd } from '../runtime/proof.ts';
 import { allRuns } from '../runtime/stored-runs.ts';
 import type { Recorded } from '../runtime/work.ts';
@@ -44,7 +46,14 @@ function ownerOfRun(dispatcher: Dispatcher): Dispatcher {
   return visitor(host, latest.session, project, voice.headless);
 }
 
-function subjectOf({ run, host, id }: Dispatcher): Subject {
+/** With what a host that died has not reported. The record stays as it is, since a diff only reads. */
+function upToDate({ session, run, host, project }: Dispatcher): Run | null {
+  if (!run || host.unreportedCalls(run).length === 0) return run;
+  const look = lookFor({ host, project, cwd: run.files.root ?? project, late: false }, session, { type: 'glance' });
+  return withLook(run, { type: 'glance', look, at: Date.now(), token: '', audible: false, cache: host.cache }).run;
+}
+
+function subjectOf({ host, id }: Dispatcher, run: Run | null): Subject {
   if (run) {
     const files = run.files.base === null ? null : run.files;
     return { ...run, isHandedOff: run.handed_off_at !== null, files, title: titleOf(run) };
@@ -55,8 +64,8 @@ function subjectOf({ run, host, id }: Dispatcher): Subject {
 }
 
 /** Before a handoff, the planner's work is all there is. `earlier` are the job's changes from before its first snapshot. */
-function workOf(owner: Dispatcher, all: boolean | undefined): { work: Work; isWhole: boolean; earlier: string[] } {
-  const { id, project, isHandedOff, files } = subjectOf(owner);
+function workOf(subject: Subject, all: boolean | undefined): { work: Work; isWhole: boolean; earlier: string[] } {
+  const { id, project, isHandedOff, files } = subject;
   if (!files || !project) throw new UserError('An older prewalk made this run, and kept no snapshots of its files.');
   const isWhole = all || !isHandedOff;
   const spans = spansOf(files, ({ after_handoff }) => isWhole || after_handoff);
@@ -64,11 +73,12 @@ function workOf(owner: Dispatcher, all: boolean | undefined): { work: Work; isWh
 }
 
 const whichRun = (asker: Dispatcher, owner: Dispatcher): string | false =>
-  asker !== owner && `That is this project's last run, from another session: "${clip(subjectOf(owner).title, 80)}"`;
+  asker !== owner &&
+  `That is this project's last run, from another session: "${clip(subjectOf(owner, owner.run).title, 80)}"`;
 
 export function showDiff(dispatcher: Dispatcher, { all }: Options, mostChars: number): string {
   const owner = ownerOfRun(dispatcher);
-  const { work, isWhole } = workOf(owner, all);
+  const { work, isWhole } = workOf(subjectOf(owner, upToDate(owner)), all);
   const since = isWhole ? 'in this run' : 'since the handoff';
   return lines(describeDiff(diffOf(owner.host.home, work), since, mostChars), whichRun(dispatcher, owner));
 }
@@ -85,7 +95,7 @@ async function settle(owner: Dispatcher): Promise<void> {
 
 async function bringBack(owner: Dispatcher, isDry: boolean): Promise<string> {
   const { host } = owner;
-  const { id, project } = subjectOf(owner);
+  const { id, project } = subjectOf(owner, owner.run);
   const folder = project ?? owner.project;
   const runs = allRuns(host.home, folder).flatMap((run) => (run.isHere ? run.id : []));
   const result = redo(host.home, folder, [id, ...runs], isDry);
@@ -100,7 +110,7 @@ export async function takeBack(dispatcher: Dispatcher, options: Options, mayFind
   const owner = ownerOfRun(dispatcher);
   await settle(owner);
   if (options.redo) return bringBack(owner, isDry);
-  const { work, isWhole, earlier } = workOf(owner, options.all);
+  const { work, isWhole, earlier } = workOf(subjectOf(owner, owner.run), options.all);
   const result = undo(host.home, work, isDry);
   const point = isWhole ? 'the start of the run' : 'the handoff';
   if (result.restored.length + result.left.length === 0 && result.gap === null) {

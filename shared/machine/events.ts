@@ -37,6 +37,8 @@ export type Look =
       gitMissing: boolean;
       /** Whether an earlier snapshot was gone, so that this look starts afresh. */
       lost: boolean;
+      /** Whether it rests on another commit than the last. Either may be pruned, so its changes are kept apart. */
+      rebased?: boolean;
     };
 
 export interface ShellCall {

@@ -85,6 +85,7 @@ export function doingsOf(files: Files, event: Event, { written, unreported }: Se
 
 /** A command that the host died in may go on writing after its shift has ended. */
 function doingsIn(run: Run, event: Event, look: Seen): Doings {
+  if (event.type === 'undone') return { ...NOTHING_DONE, aside: true };
   if (!isAside(run, look)) return doingsOf(run.files, event, look);
   const endedAt = run.shifts.at(-1)?.ended_at ?? 0;
   return { written: [], ran: look.unreported.filter(({ from }) => from <= endedAt), aside: true };

@@ -35,10 +35,11 @@ function claimedLate({ unclaimed }: Files, { sinceLast }: Seen, doings: Doings):
   return unclaimed.filter((change) => named.includes(change) || wasRunning(doings, change));
 }
 
-function spansWith({ spans, last, handoff }: Files, to: string, own: string[] | null): Files['spans'] {
+/** A span that begins or ends with a fresh start is joined to no other, which might then be unreadable too. */
+function spansWith({ spans, base, last, handoff }: Files, to: string, own: string[] | null): Files['spans'] {
   if (last === null) return spans;
   const after_handoff = handoff !== null;
-  const open = spans.at(-1);
+  const open = base === last || base === to ? null : spans.at(-1);
   return own === null && open?.own === null && open.to === last && open.after_handoff === after_handoff
     ? spans.with(-1, { ...open, to })
     : [...spans, { from: last, to, after_handoff, own }];
@@ -56,10 +57,12 @@ export function withOwners(before: Files, look: Seen, doings: Doings): { files: 
   const own = look.sinceLast.filter(isOwn).map(({ path }) => path);
   const others = look.sinceLast.filter((change) => !isOwn(change));
   // Across a lost snapshot nothing is known here, but undo may still make out some of it.
-  const isAll = look.lost ? doings.ran.length > 0 : others.length === 0;
+  const isAll = look.lost ? doings.ran.length > 0 : others.length === 0 && !look.rebased;
   const hasChanges = look.lost ? isAll : look.sinceLast.length > 0;
   const spans = hasChanges ? spansWith({ ...before, spans: earlier }, look.snapshot, isAll ? null : own) : earlier;
   const open = doings.aside ? [] : others.map(({ path, from, to }) => ({ path, span: spans.length - 1, from, to }));
+  // Once a tool has edited a file, a later one that names it cannot have made an older change.
+  const isStillOpen = (change: Unclaimed): boolean => !late.includes(change) && !doings.written.includes(change.path);
   const claimed = [...late.map(({ path }) => path), ...own];
   return {
     claimed,
@@ -67,7 +70,7 @@ export function withOwners(before: Files, look: Seen, doings: Doings): { files: 
       ...before,
       spans,
       own: before.own && [...new Set([...before.own, ...claimed])].slice(-MAX_TRACKED_PATHS),
-      unclaimed: [...before.unclaimed.filter((change) => !late.includes(change)), ...open].slice(-MOST_UNCLAIMED),
+      unclaimed: [...before.unclaimed.filter(isStillOpen), ...open].slice(-MOST_UNCLAIMED),
     },
   };
 }

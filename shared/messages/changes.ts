@@ -58,7 +58,7 @@ interface Telling {
 }
 
 export function describeUndone(undone: Undone, { asThey, redo, earlier = [], isDry }: Telling): string {
-  const { restored, partly, left, others, gap, commit } = undone;
+  const { restored, partly, left, others, lostIgnored, gap, commit } = undone;
   const isPartial = left.length + partly.length + earlier.length > 0 || gap !== null || commit !== null;
   const partial = `${isDry ? 'It would be partly' : 'Partly'} ${redo === null ? 'redone' : 'undone'}.`;
   const put = isDry ? 'Would put back' : 'Put back';
@@ -76,6 +76,7 @@ export function describeUndone(undone: Undone, { asThey, redo, earlier = [], isD
         `Left alone, ${WHY_LEFT[why]}: ${named(left.filter((file) => file.why === why).map(({ path }) => path))}`,
     ),
     copies.length > 0 && lines('What the undo took from them is saved here:', ...copies.slice(0, MOST_FILES_LISTED)),
+    lostIgnored.length > 0 && `Gone, and never saved because git ignores them: ${named(lostIgnored)}`,
     gap && `Some of the run's changes can no longer be made out, and stay: ${gap}.`,
     commit && `The commit ${commit.id} ("${clip(commit.subject, 80)}") holds work of this run, and the commit stays.`,
     describeUntouched(others, earlier),

@@ -1,9 +1,3 @@
-import type { Span } from '../model-request.ts';
-import type { Difference } from '../workspace/differences.ts';
-import { differences } from '../workspace/differences.ts';
-import { pathFrom } from '../workspace/names.ts';
-import { hasChangedSince, timeOfChange } from '../workspace/times.ts';
-import type { HostRecords } from './host.ts';
 // Turns a snapshot of the project into what the machine needs to know of it.
 
 import { basename, dirname, join, relative, resolve } from 'node:path';
@@ -12,10 +6,15 @@ import type { Input, Look } from '../machine/events.ts';
 import { filesToCompare } from '../machine/observing.ts';
 import type { Files } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
+import type { Span } from '../model-request.ts';
 import { checkoutOf, isLinkedWorktree, realPath } from '../workspace/checkouts.ts';
 import { type Change, uncommittedIn } from '../workspace/compare.ts';
-import { isWithin } from '../workspace/names.ts';
+import { type Difference, differences } from '../workspace/differences.ts';
+import { openManifest } from '../workspace/manifest.ts';
+import { isWithin, pathFrom } from '../workspace/names.ts';
 import { LostSnapshot, takeSnapshot } from '../workspace/snapshot.ts';
+import { hasChangedSince, timeOfChange } from '../workspace/times.ts';
+import type { HostRecords } from './host.ts';
 import { projectOf } from './project.ts';
 
 /** The project's folder, or its counterpart in the linked worktree that the session has moved to. */
@@ -38,6 +37,9 @@ export interface Occasion {
 /** A file that is written through a link changes where the link leads. */
 const pathsOf = (project: string, file: string): string[] =>
   [join(realPath(dirname(file)), basename(file)), realPath(file)].map((each) => pathFrom(project, each));
+
+const basesOf = (home: string, snapshot: string | null): string | null =>
+  snapshot && String(openManifest(home, snapshot, false).areas.map(({ base }) => base));
 
 export function takeLook(home: string, project: string, files: Files, cwd: string, occasion: Occasion = {}): Look {
   const { call, jobBegan = 0 } = occasion;
@@ -63,10 +65,8 @@ export function takeLook(home: string, project: string, files: Files, cwd: strin
       return {
         ...facts,
         uncommitted: uncommitted.filter((path) => hasChangedSince(join(project, path), project, jobBegan)),
-        sinceLast: differencesSince(files.last).map(({ change, file, top }) => ({
-          ...change,
-          ...timeOfChange(file, top, bounds),
-        })),
+        sinceLast: differencesSince(files.last).map((each) => ({ ...each.change, ...timeOfChange(each, bounds) })),
+        rebased: differencesSince(files.last).length > 0 && basesOf(home, files.last) !== basesOf(home, taken.id),
         sinceStart: since(files.base),
         sinceHandoff: since(files.handoff),
       };

@@ -1,9 +1,9 @@
 // What has become of the project since a run's last snapshot, as far as undo has to know.
-import { basename } from 'node:path';
 import { isCheckout } from './checkouts.ts';
 import { blindSpots, differences } from './differences.ts';
 import { statOf } from './disk.ts';
 import { openIgnored, openManifest } from './manifest.ts';
+import { pathFrom } from './names.ts';
 import { takeSnapshot } from './snapshot.ts';
 import { LostSnapshot } from './store.ts';
 import type { Trail, Work } from './work.ts';
@@ -44,9 +44,9 @@ export function afterwards(home: string, project: string, first: string, last: s
   });
 }
 
-/** The names of the ignored files and folders that the run found, and that are no longer there. */
-export function goneIgnored(home: string, { spans }: Work): string[] {
+/** The ignored files and folders that the run found, and that are no longer there. */
+export function goneIgnored(home: string, { spans, project }: Work): string[] {
   const lists = spans.flatMap(({ from }) => unlessLost([], () => [...openIgnored(home, from)]));
   const files = new Set(lists.flatMap(([root, paths]) => [...paths].map((path) => `${root}/${path}`)));
-  return [...new Set([...files].filter((file) => !statOf(file, '')).map((file) => basename(file)))];
+  return [...files].flatMap((file) => (statOf(file, '') ? [] : pathFrom(project, file))).sort();
 }

@@ -19,8 +19,8 @@ export interface Diff extends Pick<History, 'others' | 'gap'> {
 }
 
 export function diffOf(home: string, work: Work): Diff {
-  const { standing, others, gap } = historyOf(home, work);
-  const trails = netOf(standing);
+  const { asLeft, others, gap } = historyOf(home, work);
+  const trails = netOf(asLeft);
   const sides = sidesOf(
     home,
     trails.flatMap(({ steps }) => steps),

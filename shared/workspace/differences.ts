@@ -25,6 +25,8 @@ export interface Difference {
   after: Version | null;
   /** `before` is a checkout's HEAD, and the file had left that state before the session came there. */
   predates: boolean;
+  /** It is gone from git's index and HEAD too. */
+  dropped: boolean;
 }
 
 export const areasHolding = (areas: Area[], file: string): Area[] =>
@@ -100,8 +102,9 @@ export function differences(home: string, fromId: string, toId: string, reading:
       tracked: !!(was?.tracked || is?.tracked),
       outside: !areas[0]?.joined && !isWithin(to.project, file),
     };
+    const first = hidden ? { ...UNKNOWN, root: top } : old;
     return [
-      { change, file, top, before: hidden ? { ...UNKNOWN, root: top } : old, after: now, predates: older.has(file) },
+      { change, file, top, before: first, after: now, predates: older.has(file), dropped: !!was?.tracked && !is },
     ];
   });
   return found.sort((a, b) => (a.change.path < b.change.path ? -1 : 1));

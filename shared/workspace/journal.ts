@@ -1,5 +1,5 @@
-import { statSync } from 'node:fs';
 // The undos of one run that can still be taken back. It is written before any file of the project is.
+import { statSync } from 'node:fs';
 import { isObject, parseJson, readText } from '../files.ts';
 import { damaged, put, recordId, stored } from './store.ts';
 import type { Trail } from './work.ts';

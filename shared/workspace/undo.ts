@@ -24,10 +24,12 @@ export interface Undone extends Pick<History, 'others' | 'gap'> {
   partly: string[];
   /** The run's files that stay as they are. */
   left: Left[];
+  /** Ignored files that have gone since the run found them. No snapshot holds them. */
+  lostIgnored: string[];
   commit: Commit | null;
 }
 
-const NOTHING: Undone = { restored: [], partly: [], left: [], others: [], gap: null, commit: null };
+const NOTHING: Undone = { restored: [], partly: [], left: [], others: [], lostIgnored: [], gap: null, commit: null };
 
 function outcome(moves: Move[], made: Set<Move>, left: Left[]): Undone {
   const overtaken = moves.filter((move) => !made.has(move)).map(changedSince);
@@ -64,6 +66,12 @@ export const timeOf = (home: string, snapshot: string): number =>
 
 const absentAtFirst = (trails: Trail[]): Trail[] => trails.filter(({ steps }) => !steps[0]?.before);
 
+/** A folder that was renamed is as old as its files, though it is new in its place. */
+function movedHere(moves: Move[]): Move[] {
+  const returning = new Set(moves.flatMap(({ from, to }) => (to && !from ? to.id : [])));
+  return moves.filter(({ from, to }) => from && !to && returning.has(from.id));
+}
+
 function planUndo(
   home: string,
   work: Work,
@@ -77,7 +85,9 @@ function planUndo(
   const known = new Set([...all, ...undone].map(({ path }) => path));
   const changed = all.filter(({ steps }) => netSteps(steps).length > 0);
   const trails = changed.filter((trail) => !isNewlyIgnored(trail));
-  const { moves, left: blocked } = planRewind(home, trails, { began, goneIgnored: goneIgnored(home, work) });
+  const lostIgnored = goneIgnored(home, work);
+  const names = lostIgnored.map((path) => basename(path));
+  const { moves, left: blocked } = planRewind(home, trails, { began, goneIgnored: names });
   // What an earlier undo took further back is not the user's change.
   const settled = new Set(blocked.length > 0 ? undone.filter(isAtEnd).map(({ path }) => path) : []);
   const left = [
@@ -86,7 +96,7 @@ function planUndo(
   ];
   const commit = moves.length + left.length > 0 ? commitHolding(home, first, changed, began) : null;
   const theirs = [...new Set([...others, ...added])].filter((path) => !known.has(path)).sort();
-  return { moves, trails, began, left, others: theirs, gap, commit };
+  return { moves, trails, began, left, others: theirs, lostIgnored, gap, commit };
 }
 
 /** Puts back the files that the run changed. A dry run tells what that would do. */
@@ -110,6 +120,7 @@ export function undo(home: string, work: Work, isDry = false): Undone {
   const made = carryOut(home, moves, temporary);
   if (moves.length > 0 || cutShort) {
     pruneFolders(absentAtFirst(trails), realPath(work.project), began);
+    pruneFolders(movedHere(moves), realPath(work.project), 0);
     putJournal(home, work.run, { undos, unfinished: null });
   }
   return { ...outcome(moves, made, left), ...rest };

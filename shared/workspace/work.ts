@@ -1,5 +1,4 @@
-import type { Difference } from './differences.ts';
-import { type Change, differences } from './differences.ts';
+import { type Change, type Difference, differences } from './differences.ts';
 import { sameEntry } from './manifest.ts';
 import { LostSnapshot } from './store.ts';
 import { UNKNOWN, type Version } from './views.ts';
@@ -57,6 +56,8 @@ export interface History {
   all: Trail[];
   /** Those that still stood at its end, without what was taken back on the way, as by `pw-go --clean`. */
   standing: Trail[];
+  /** Those that stood after its last change, so that they can still be read after an undo. */
+  asLeft: Trail[];
   /** The other files that changed meanwhile. */
   others: string[];
   /** Why some of the run's changes can no longer be made out. */
@@ -70,19 +71,34 @@ const trailOf = ({ change, file, top, before, after, predates }: Difference): Tr
   steps: [{ before: predates ? { ...UNKNOWN, root: top } : before, after }],
 });
 
-/** Drops the steps that someone has since taken back. */
-function cutBack(trails: Trail[], changes: Difference[]): Trail[] {
+/** For each file, the states that the run has known it in, each with the steps that led there. */
+type Stations = Map<string, { state: Version | null; steps: Step[] }[]>;
+
+function advanced(standing: Trail[], own: Trail[], stations: Stations): Trail[] {
+  const joined = joinTrails([...standing, ...own]);
+  const moved = new Set(own.map(({ file }) => file));
+  for (const { file, steps } of joined.filter(({ file }) => moved.has(file))) {
+    const { before, after } = steps.at(-1) as Step;
+    const known = stations.get(file) ?? [];
+    stations.set(file, [...known, { state: before, steps: steps.slice(0, -1) }, { state: after, steps }]);
+  }
+  return joined;
+}
+
+/** Drops the steps that someone has taken back, and takes up again those that a redo has returned. */
+function followed(standing: Trail[], changes: Difference[], stations: Stations): Trail[] {
   const states = new Map(changes.map(({ file, after }) => [file, after]));
-  return trails.map((trail) => {
-    const state = states.get(trail.file);
-    const back = state === undefined ? -1 : trail.steps.findIndex(({ before }) => sameEntry(before, state));
-    return back < 0 ? trail : { ...trail, steps: trail.steps.slice(0, back) };
+  return standing.map((trail) => {
+    const now = states.get(trail.file);
+    const station = now === undefined ? null : stations.get(trail.file)?.find(({ state }) => sameEntry(state, now));
+    return station ? { ...trail, steps: station.steps } : trail;
   });
 }
 
 /** It reads snapshots alone, so later edits and a later undo do not show. Throws if no span can be read at all. */
 export function historyOf(home: string, { spans }: Work): History {
-  const history: History = { all: [], standing: [], others: [], gap: null };
+  const history: History = { all: [], standing: [], asLeft: [], others: [], gap: null };
+  const stations: Stations = new Map();
   const losses: LostSnapshot[] = [];
   const onLostCommit = (): void => {
     history.gap = 'a commit that its snapshots rest on is gone';
@@ -94,7 +110,8 @@ export function historyOf(home: string, { spans }: Work): History {
       const others = [...pause, ...changes.filter(({ change }) => !isOwn(change))];
       const own = changes.filter(({ change }) => isOwn(change)).map(trailOf);
       history.all = joinTrails([...history.all, ...own]);
-      history.standing = joinTrails([...cutBack(history.standing, others), ...own]);
+      history.standing = advanced(followed(history.standing, others, stations), own, stations);
+      if (own.length > 0) history.asLeft = history.standing;
       history.others = history.others.concat(others.flatMap(({ change }) => (change.outside ? [] : change.path)));
     } catch (error) {
       if (!(error instanceof LostSnapshot) || losses.push(error) === spans.length) throw error;

@@ -9,8 +9,8 @@ function after(setUp, script, more = {}) {
   const [planned, done] = [span('echo planner > src/b.js'), span(script)];
   const blank = workingRun('run', '');
   const spans = [
-    { ...planned, after_handoff: false },
-    { ...done, after_handoff: true },
+    { ...planned, after_handoff: false, own: null },
+    { ...done, after_handoff: true, own: null },
   ];
   const files = { base: planned.from, handoff: done.from, last: done.to, spans, changed_since_handoff: true, ...more };
   const run = { ...blank, project, files: { ...blank.files, ...files } };
@@ -36,7 +36,7 @@ test("the patch holds the executor's work, committed or not, with settings and t
   ]);
   expect(patch).toContain('--- a/src/a.js\n+++ b/src/a.js\n@@ -1,1 +1,1 @@\n-a\n+2\n');
   expect(patch).not.toContain('\x1b');
-  expect([cut, named, more]).toEqual([[], [], 0]);
+  expect([cut, named, more]).toEqual([[], [{ path: 'by-product', why: 'generated' }], 0]);
 });
 
 test('generated files are only named, and a header cannot hide work or a test', () => {
@@ -66,7 +66,7 @@ test('a huge test is cut at a line end, and leaves room for the rest', () => {
 
 test("a small change deep in a large file has git's hunks and line counts", () => {
   const script = "sed -i '400000s/$/x/; 400020d' n; sed -i '$s/$/x/' m";
-  const { home, run, patch, cut, sh } = after('seq 500000 | tee m > n', script, { changed: ['n'] });
+  const { home, run, patch, cut, sh } = after('seq 500000 | tee m > n', script, { changed: ['n'], own: ['n'] });
   expect([patch, cut]).toEqual([sh('git diff m n').replace(/^index .*\n/gm, ''), []]);
   expect(inspect(home, run, []).files).toEqual([{ path: 'n', lines: { added: 1, removed: 2 } }]);
 });

@@ -17,7 +17,8 @@ async function finishedRun() {
   await session.type('/pw-go');
   await session.write('src/b.js', 'executor\n');
   await session.write('src/c.js', 'executor\n');
-  expect(await session.stop('PREWALK_COMPLETE')).toContain('Complete');
+  await session.stop('PREWALK_COMPLETE');
+  expect(await session.stop('PREWALK_ACCEPT')).toContain('Complete');
   const rewind = (since) => session.act((dispatcher) => dispatcher.dispatch({ type: 'rewound', since }));
   return { ...project, session, checkpoint, rewind };
 }

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { redo, undo } from '../../shared/workspace/undo.ts';
-import { projectWith } from '../support/repository.ts';
+import { projectWith, RUN } from '../support/repository.ts';
 import { treeOf } from '../support/tree.ts';
 
 // Stands in for a file system that ignores case: `a.js` is also found as `A.js`, and the other way round.
@@ -13,10 +13,10 @@ vi.mock('node:fs', async (original) => {
 });
 
 test('a rename that changes case alone goes back, where the file system ignores case', () => {
-  const { span, work, home, root } = projectWith();
+  const { span, work, home, project, root } = projectWith();
   const before = treeOf(root);
   const run = work(span('git mv src/a.js src/A.js'));
   const after = treeOf(root);
   expect([undo(home, run).restored, treeOf(root)]).toEqual([['src/A.js', 'src/a.js'], before]);
-  expect([redo(home, run).left, treeOf(root)]).toEqual([[], after]);
+  expect([redo(home, project, [RUN]).left, treeOf(root)]).toEqual([[], after]);
 });

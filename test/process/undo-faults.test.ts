@@ -4,7 +4,7 @@ import { buildSync } from 'esbuild';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { redo, undo } from '../../shared/workspace/undo.ts';
-import { IN_GIT, projectWith } from '../support/repository.ts';
+import { IN_GIT, projectWith, RUN } from '../support/repository.ts';
 import { treeOf } from '../support/tree.ts';
 
 const SET_UP = `mkdir d; echo d > d/f; ln -s src l; echo f > f; ${IN_GIT}; seq 9000 > notes; echo mine >> src/a.js`;
@@ -25,7 +25,7 @@ function attempt() {
 
 test('killed or out of space at random points, no file is half-written, and either command finishes', () => {
   const { home, root, run, start, trees } = attempt();
-  const commands = { undo: () => undo(home, run), redo: () => redo(home, run) };
+  const commands = { undo: () => undo(home, run), redo: () => redo(home, root, [RUN]) };
   const writes = () => Object.fromEntries(['undo', 'redo'].map((command) => [command, start({ command }).stdout]));
   // The first undo also stores a snapshot, which later ones find there.
   writes();

@@ -1,11 +1,15 @@
 import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { diffOf } from '../../shared/workspace/diff.ts';
 import { redo, undo } from '../../shared/workspace/undo.ts';
+import { DONE, planOf } from '../support/machine.ts';
 import { applyChanges, changes } from '../support/random-changes.ts';
-import { COMMIT, projectWith } from '../support/repository.ts';
+import { COMMIT, IN_GIT, projectWith, RUN } from '../support/repository.ts';
+import { Session } from '../support/session.ts';
 import { treeOf } from '../support/tree.ts';
 
 const BYSTANDERS = 'mkdir ../far out; echo far | tee ../far/a ../far/b .env out/a';
@@ -21,7 +25,7 @@ const asPatched = (tree) =>
 test('undo gives the bytes of the handoff, redo the later ones, and nothing else is touched', () => {
   const attempt = fc.array(fc.record({ list: changes, commits: fc.boolean() }), { minLength: 1, maxLength: 2 });
   const property = fc.property(fc.constantFrom(...SET_UPS), changes, changes, attempt, (setUp, held, dirty, turns) => {
-    const { root, outer, home, sh, take, work } = projectWith(`${setUp}; ${BYSTANDERS}`);
+    const { root, outer, home, project, sh, take, work } = projectWith(`${setUp}; ${BYSTANDERS}`);
     const commit = () => setUp !== 'true' && sh(COMMIT_ALL);
     applyChanges(root, held);
     commit();
@@ -47,7 +51,7 @@ test('undo gives the bytes of the handoff, redo the later ones, and nothing else
     expect(undo(home, run)).toMatchObject({ restored: diff.files.map(({ path }) => path), left: [] });
     expect([treeOf(root), rest()]).toEqual([before, untouched]);
     if (changed.length === 0) return;
-    expect(redo(home, run).left).toEqual([]);
+    expect(redo(home, project, [RUN]).left).toEqual([]);
     expect([treeOf(root), rest()]).toEqual([after, untouched]);
   });
   fc.assert(property, { seed: 11, numRuns: 25 });
@@ -65,4 +69,89 @@ test('git applies the saved patch, and gets the later files', () => {
     expect(asPatched(treeOf(copy.root))).toEqual(asPatched(treeOf(ours.root)));
   });
   fc.assert(property, { seed: 11, numRuns: 25 });
+});
+
+const CHECK = 'sh ../check';
+const PLAN = planOf(...['one', 'two', 'three'].map((name) => `Add ${name} - verify: \`${CHECK}\``));
+const OURS = ['a', 'b', 'd/a', 'd/notes.log', 'report.out'];
+const THEIRS = ['t', 'd/t', 'd/t.log'];
+const edits = (paths) =>
+  fc.array(fc.record({ path: fc.constantFrom(...paths), deletes: fc.nat(3).map((n) => n === 0) }), {
+    minLength: 1,
+    maxLength: 3,
+  });
+const steps = fc.array(
+  fc.oneof(
+    fc.record({ by: fc.constantFrom('command', 'tool', 'check'), list: edits(OURS) }),
+    fc.record({ by: fc.constant('other'), list: edits([...THEIRS, ...THEIRS, ...OURS]) }),
+  ),
+  { minLength: 4, maxLength: 8 },
+);
+
+test('with a second writer, by-products and a host that dies, undo takes the run alone, and loses no version', async () => {
+  const seen = { died: 0, shared: 0, byProducts: 0, restored: 0 };
+  const lastCall = fc.option(edits(OURS), { freq: 2 });
+  const property = fc.asyncProperty(steps, lastCall, edits(OURS), fc.boolean(), async (made, last, later, isInGit) => {
+    const setUp = `mkdir d; echo > ../check; echo 0 | tee a d/t; ${isInGit ? IN_GIT : ':'}; echo 0 | tee b t d/notes.log`;
+    const project = projectWith(setUp);
+    const { root } = project;
+    const session = new Session(project);
+    await session.type('/prewalk --rescues 0 --no-review Add three files');
+    await session.write('one', 'planner');
+    await session.stop(PLAN);
+    await session.type('/pw-go');
+
+    // What each file has to come back to: the handoff, or the second writer's latest version.
+    const wanted = treeOf(root);
+    const [theirs, ours] = [new Set(), new Set()];
+    let version = 0;
+    const apply = (list) => {
+      for (const { path, deletes } of list) {
+        if (deletes) rmSync(join(root, path), { force: true });
+        else writeFiles(root, { [path]: `version ${++version}` });
+      }
+    };
+    const byRun = (list) => {
+      apply(list);
+      for (const { path } of list) ours.add(path);
+    };
+    const byOther = async (list) => {
+      const before = treeOf(root);
+      await session.meanwhile(() => apply(list));
+      for (const path of differing(before, treeOf(root))) {
+        wanted[path] = treeOf(root)[path];
+        theirs.add(path);
+      }
+    };
+    for (const { by, list } of made) {
+      if (by === 'other') {
+        await byOther(list);
+        // Unless a look comes between, a file that both have changed has one time, and a deleted one has none.
+        if (list.some(({ path, deletes }) => deletes || OURS.includes(path)))
+          await session.shell('sh ../nothing', () => {});
+      } else if (by === 'tool') {
+        byRun(list);
+        await session.call({ wrote: list.map(({ path }) => join(root, path)) });
+      } else await session.shell(by === 'check' ? CHECK : 'sh ../work', () => byRun(list));
+    }
+    seen.byProducts += session.run.files.by_products.length;
+    if (last) session.diesIn(() => byRun(last));
+    else await session.stop(DONE);
+    seen.died += Number(last !== null);
+    await byOther(later.slice(1).map(({ path }) => ({ path })));
+
+    const [before, stamps] = [treeOf(root), treeOf(root, { times: true })];
+    await session.type('/pw-undo');
+    const after = treeOf(root);
+    const notOurs = (tree) => without(tree, [...ours]);
+    expect(notOurs(treeOf(root, { times: true }))).toEqual(notOurs(stamps));
+    // A file that the second writer has deleted may go on back, if that is how the run found it at some point.
+    expect(differing(after, wanted).filter((path) => wanted[path] || !theirs.has(path) || !ours.has(path))).toEqual([]);
+    seen.shared += [...ours].filter((path) => theirs.has(path)).length;
+    seen.restored += differing(before, after).length;
+    if (differing(before, after).length > 0) await session.type('/pw-undo --redo');
+    expect(treeOf(root)).toEqual(before);
+  });
+  await fc.assert(property, { seed: 11, numRuns: 20 });
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(2);
 });

@@ -6,12 +6,12 @@ import { diffOf } from '../../shared/workspace/diff.ts';
 import { expireSnapshots } from '../../shared/workspace/snapshot.ts';
 import { storeBytes, stored } from '../../shared/workspace/store.ts';
 import { redo, undo } from '../../shared/workspace/undo.ts';
-import { COMMIT, IN_GIT, projectWith } from '../support/repository.ts';
+import { COMMIT, IN_GIT, projectWith, RUN } from '../support/repository.ts';
 import { treeOf } from '../support/tree.ts';
 
 const WHOLE = { folders: true };
 const GIT_FOLDER = 'find .git -printf "%p %T@ %s\\n"';
-const NOTHING = { restored: [], partly: [], left: [], commitStays: false };
+const NOTHING = { restored: [], partly: [], left: [], others: [], lostIgnored: [], gap: null, commit: null };
 const since = (...paths) => paths.map((path) => ({ path, why: 'changed_since' }));
 
 function withEnv(name, value) {
@@ -20,7 +20,7 @@ function withEnv(name, value) {
 }
 
 test('an overwritten file, a deleted one and junk go back, around staged and unstaged changes', () => {
-  const { span, work, home, root, sh } = projectWith(
+  const { span, work, home, project, root, sh } = projectWith(
     `${IN_GIT}; echo staged >> src/a.js; git add src; echo unstaged >> src/a.js; echo n > notes; echo k > keep; mkdir empty`,
   );
   const [before, times] = [treeOf(root, WHOLE), treeOf(root, { times: true })];
@@ -31,31 +31,28 @@ test('an overwritten file, a deleted one and junk go back, around staged and uns
   expect(treeOf(root, WHOLE)).toEqual(before);
   expect(treeOf(root, { times: true })).toMatchObject({ keep: times.keep, '.gitignore': times['.gitignore'] });
   expect(undo(home, run)).toEqual(NOTHING);
-  expect(redo(home, run)).toEqual({ ...NOTHING, restored });
+  expect(redo(home, project, [RUN])).toEqual({ ...NOTHING, restored });
   expect([treeOf(root, WHOLE), sh(GIT_FOLDER)]).toEqual([after, git]);
-  expect(() => redo(home, run)).toThrow(/nothing to redo/);
+  expect(() => redo(home, project, [RUN])).toThrow(/nothing to redo/);
 });
 
 test.each([
-  ['edited a file and made one', 'echo mine | tee src/a.js new/mine', since('new/mine', 'src/a.js')],
+  ['edited a file and made one', 'echo mine | tee src/a.js new/mine', since('src/a.js'), ['new/mine']],
   ['deleted a file', 'rm src/a.js', since('src/a.js')],
   ['changed a mode', 'chmod +x src/a.js', since('src/a.js')],
-  ['told git to ignore a file', 'echo new/n >> .git/info/exclude', since('new/n')],
+  ['told git to ignore a file', 'echo new/n >> .git/info/exclude', [{ path: 'new/n', why: 'now_ignored' }]],
   ['filled a folder where a file was', 'mkdir src/b.js; echo > src/b.js/.env', since('src/b.js')],
-  [
-    'put a link for a folder',
-    'mv new ../new; ln -s ../new new',
-    [...since('new'), { path: 'new/n', why: 'behind_link' }],
-  ],
-])('the user %s afterwards: it is left alone, and named', (_, edit, left) => {
+  ['put a link for a folder', 'mv new ../new; ln -s ../new new', [{ path: 'new/n', why: 'behind_link' }], ['new']],
+])('the user %s afterwards: it is left alone, and named', (_, edit, left, others = []) => {
   const { span, work, home, outer, sh } = projectWith();
   const run = work(span('echo z > src/a.js; rm src/b.js; mkdir new; echo n > new/n'));
   sh(edit);
-  const isTheirs = ([path]) => path.startsWith('new/') || left.some((each) => path.startsWith(`repo/${each.path}`));
+  const named = [...left.map(({ path }) => path), ...others];
+  const isTheirs = ([path]) => path.startsWith('new/') || named.some((each) => path.startsWith(`repo/${each}`));
   const theirs = () => Object.entries(treeOf(outer, { times: true })).filter(isTheirs);
   const before = theirs();
   const restored = ['new/n', 'src/a.js', 'src/b.js'].filter((path) => !left.some((each) => each.path === path));
-  expect(undo(home, run)).toEqual({ ...NOTHING, restored, left });
+  expect(undo(home, run)).toEqual({ ...NOTHING, restored, left, others });
   expect(theirs()).toEqual(before);
 });
 
@@ -76,8 +73,13 @@ test.each([
 test('a file that was moved in from an ignored place stays; an ordinary rename goes back', () => {
   const { span, work, home, sh } = projectWith(`${IN_GIT}; echo secret > .env; sleep 0.02`);
   const run = work(span('mv .env env.bak; mv src/a.js c; mv src/b.js d; echo more >> d'));
-  const left = [{ path: 'env.bak', why: 'not_saved' }];
-  expect(undo(home, run)).toEqual({ ...NOTHING, restored: ['c', 'd', 'src/a.js', 'src/b.js'], left });
+  const left = [{ path: 'env.bak', why: 'only_copy' }];
+  expect(undo(home, run)).toEqual({
+    ...NOTHING,
+    restored: ['c', 'd', 'src/a.js', 'src/b.js'],
+    left,
+    lostIgnored: ['.env'],
+  });
   expect(sh('cat env.bak')).toBe('secret\n');
 });
 
@@ -94,15 +96,17 @@ test("in a subfolder, a sibling session's files are left alone", () => {
   expect(sh('cat src/a.js web/w web/new')).toBe('a\nz\nz\n');
 });
 
-test("the executor's commit stays, and no file that it holds is copied", () => {
-  const { span, work, home, root, sh } = projectWith();
+test("the executor's commit stays, no snapshot copies what it holds, and a redo outlives it", () => {
+  const { span, work, home, project, root, sh } = projectWith();
   const before = treeOf(root);
   const run = work(span(`echo z | tee src/a.js n; ${COMMIT}`));
   const [after, git] = [treeOf(root), sh(GIT_FOLDER)];
-  expect(undo(home, run)).toEqual({ ...NOTHING, restored: ['n', 'src/a.js'], commitStays: true });
-  expect([treeOf(root), sh(GIT_FOLDER)]).toEqual([before, git]);
   expect(() => readdirSync(stored(home, 'files'))).toThrow(/ENOENT/);
-  redo(home, run);
+  const commit = { id: sh('git rev-parse HEAD').slice(0, 7), subject: 't' };
+  expect(undo(home, run)).toEqual({ ...NOTHING, restored: ['n', 'src/a.js'], commit });
+  expect([treeOf(root), sh(GIT_FOLDER)]).toEqual([before, git]);
+  sh('git update-ref HEAD HEAD~; git read-tree HEAD; git reflog expire --expire=now --all; git gc -q --prune=now');
+  redo(home, project, [RUN]);
   expect(treeOf(root)).toEqual(after);
 });
 
@@ -152,12 +156,14 @@ test.each([
   ['a file that became a link', 'echo d > d', 'ln -sf ../far/f d'],
   ['a file that became a hard link', 'echo d > d', 'ln -f ../far/f d'],
 ])('%s goes back, and what it points to is not touched', (_, setUp, script) => {
-  const { span, work, home, root, outer } = projectWith(`mkdir ../far; echo far > ../far/f; ${setUp}; ${IN_GIT}`);
+  const { span, work, home, project, root, outer } = projectWith(
+    `mkdir ../far; echo far > ../far/f; ${setUp}; ${IN_GIT}`,
+  );
   const [before, far] = [treeOf(root, WHOLE), treeOf(join(outer, 'far'))];
   const run = work(span(script));
   const after = treeOf(root, WHOLE);
   expect([undo(home, run).left, undo(home, run), treeOf(root, WHOLE)]).toEqual([[], NOTHING, before]);
-  redo(home, run);
+  redo(home, project, [RUN]);
   expect([treeOf(root, WHOLE), treeOf(join(outer, 'far'))]).toEqual([after, far]);
 });
 
@@ -190,7 +196,7 @@ test('a clone that the executor made and removed is no change', () => {
 });
 
 test('an undo of the whole run after a plain one, and two redos', () => {
-  const { span, work, home, root } = projectWith();
+  const { span, work, home, project, root } = projectWith();
   const trees = [treeOf(root)];
   const spans = ['echo 1 > src/a.js; rm src/b.js', 'echo 2 | tee src/a.js n'].map((script) => {
     const made = span(script);
@@ -201,8 +207,8 @@ test('an undo of the whole run after a plain one, and two redos', () => {
   expect([undo(home, plain).restored, treeOf(root)]).toEqual([['n', 'src/a.js'], trees[1]]);
   expect([undo(home, all).restored, treeOf(root)]).toEqual([['src/a.js', 'src/b.js'], trees[0]]);
   expect(undo(home, plain)).toEqual(NOTHING);
-  expect([redo(home, plain).left, treeOf(root)]).toEqual([[], trees[1]]);
-  expect([redo(home, plain).left, treeOf(root)]).toEqual([[], trees[2]]);
+  expect([redo(home, project, [RUN]).left, treeOf(root)]).toEqual([[], trees[1]]);
+  expect([redo(home, project, [RUN]).left, treeOf(root)]).toEqual([[], trees[2]]);
 });
 
 test("the user's edits between two spans stay, and the diff leaves them out", () => {
@@ -216,6 +222,7 @@ test("the user's edits between two spans stay, and the diff leaves them out", ()
     restored: ['src/a.js'],
     partly: ['src/a.js'],
     left: since('src/b.js'),
+    others: ['own'],
   });
   expect(sh('cat src/a.js own')).toBe('a\nplanner\nuser\nuser\n');
 });
@@ -231,13 +238,14 @@ test('after a clean retry, the diff and the undo are of the second attempt', () 
 });
 
 test('redo leaves a file that changed after the undo, and brings it once the way is clear', () => {
-  const { span, work, home, sh } = projectWith();
+  const { span, work, home, project, sh } = projectWith();
   const run = work(span('echo z | tee src/a.js src/b.js'));
   undo(home, run);
   sh('echo mine > src/a.js');
-  expect(redo(home, run)).toEqual({ ...NOTHING, restored: ['src/b.js'], left: since('src/a.js') });
+  const left = [{ path: 'src/a.js', why: 'changed_since', copy: expect.stringMatching(/-a\.js$/) }];
+  expect(redo(home, project, [RUN])).toEqual({ ...NOTHING, restored: ['src/b.js'], left });
   sh('echo a > src/a.js');
-  expect([redo(home, run).restored, sh('cat src/a.js')]).toEqual([['src/a.js'], 'z\n']);
+  expect([redo(home, project, [RUN]).restored, sh('cat src/a.js')]).toEqual([['src/a.js'], 'z\n']);
 });
 
 const spoil = (shelf) => (home) => {
@@ -261,25 +269,25 @@ test.each([
 });
 
 test('a file whose copy is damaged is saved again before undo replaces it', () => {
-  const { span, work, home, sh } = projectWith();
+  const { span, work, home, project, sh } = projectWith();
   const run = work(span('echo z > src/a.js; sleep 0.04'));
   spoil('files')(home);
   undo(home, run);
-  redo(home, run);
+  redo(home, project, [RUN]);
   expect(sh('cat src/a.js')).toBe('z\n');
 });
 
 test('a damaged record of an undo stops its redo, and no later undo', () => {
-  const { span, work, home, sh } = projectWith();
+  const { span, work, home, project, sh } = projectWith();
   const spans = [span('echo 1 > src/a.js'), span('echo 2 > src/a.js')];
   undo(home, work(spans[1]));
   spoil('undo')(home);
-  expect(() => redo(home, work(...spans))).toThrow(/the record of the last undo, is not as it was written/);
+  expect(() => redo(home, project, [RUN])).toThrow(/the record of the last undo, is not as it was written/);
   expect([undo(home, work(...spans)).restored, sh('cat src/a.js')]).toEqual([['src/a.js'], 'a\n']);
 });
 
 test('a redo outlives the snapshots that its undo came from', () => {
-  const { span, work, home, sh } = projectWith();
+  const { span, work, home, project, sh } = projectWith();
   const run = work(span('echo z > src/a.js'));
   undo(home, run);
   for (const shelf of ['snapshots', 'files', 'bases'])
@@ -287,5 +295,5 @@ test('a redo outlives the snapshots that its undo came from', () => {
   rmSync(stored(home, 'seen'), { recursive: true, force: true });
   expireSnapshots(home, Date.now(), []);
   expect(readdirSync(stored(home, 'snapshots'))).toEqual([]);
-  expect([redo(home, run).restored, sh('cat src/a.js')]).toEqual([['src/a.js'], 'z\n']);
+  expect([redo(home, project, [RUN]).restored, sh('cat src/a.js')]).toEqual([['src/a.js'], 'z\n']);
 });

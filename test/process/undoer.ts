@@ -14,7 +14,8 @@ for (const name of ['writeFileSync', 'renameSync', 'unlinkSync', 'symlinkSync', 
   };
 }
 try {
-  ({ undo, redo })[command](home, { ...work, counts: () => true });
+  if (command === 'redo') redo(home, work.project, [work.run]);
+  else undo(home, { ...work, spans: work.spans.map((span) => ({ ...span, isOwn: () => true })) });
   console.log(calls);
 } catch (error) {
   console.error(`${error.constructor.name}: ${error.message}`);

@@ -6,6 +6,7 @@ import { folderWith } from './folder.ts';
 
 export const COMMIT = 'git add -A && git -c user.name=t -c user.email= commit -qm t';
 export const IN_GIT = `git init -q -b main && ${COMMIT}`;
+export const RUN = 'run-1';
 const FILES = { 'repo/src/a.js': 'a\n', 'repo/src/b.js': 'b\n', 'repo/.gitignore': 'out/\n.env\n' };
 
 /** A small project, set up by a shell script, whose snapshots follow each other as a run's do. */
@@ -31,7 +32,7 @@ export function projectWith(setUp = IN_GIT, subfolder = '') {
     return changesBetween(home, from, to);
   };
   const work = (...spans) => ({
-    run: 'run-1',
+    run: RUN,
     project,
     spans: spans.map((each) => ({ isOwn: (change) => !change.outside, ...each })),
   });

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { readCommand } from '../../shared/commands/options.ts';
 import { runCommand } from '../../shared/commands/run-command.ts';
@@ -8,7 +9,9 @@ import { prompted, turnEnded } from '../../shared/runtime/turns.ts';
 import { readSession } from '../../shared/store/store.ts';
 import { OWN, offer } from './machine.ts';
 
-const hostIn = (home, { offered, model: current }) => ({
+const CLEAR_MS = 25;
+
+const hostIn = (home, { offered, model: current, unreported }) => ({
   name: 'A host',
   prefix: '/',
   resumeCommand: 'host --resume',
@@ -21,8 +24,9 @@ const hostIn = (home, { offered, model: current }) => ({
   presetParser: async () => JSON.parse,
   defaultExecutor: async () => 'cheap',
   requestsIn: () => [],
-  endInLogs: () => null,
-  unreportedCalls: () => [],
+  endInLogs: ({ shift }) =>
+    unreported.some(({ from }) => from >= shift.started_at) ? { kind: 'gone', text: 'the host was killed' } : null,
+  unreportedCalls: () => unreported,
   recallTurn: async () => ({ prompt: 'the task', read: [] }),
   currentModel: async () => current,
   hasConversation: () => true,
@@ -37,6 +41,7 @@ const hostIn = (home, { offered, model: current }) => ({
 export class Session {
   offered = {};
   model = OWN;
+  unreported = [];
 
   constructor(project, id = 'session') {
     Object.assign(this, { project, id, cwd: project.project });
@@ -77,8 +82,24 @@ export class Session {
     return this.call({ agent, wrote: [join(this.cwd, path)] });
   }
 
-  shell(command) {
-    return this.call({ shell: { command, folder: this.cwd, ...this.exitOf(command) } });
+  /** `effect` stands in for what the command does. */
+  shell(command, effect = () => this.exitOf(command)) {
+    const startedAt = Date.now();
+    return this.call({ startedAt, shell: { command, folder: this.cwd, status: 'passed', output: '', ...effect() } });
+  }
+
+  /** The host dies during a command, which only its log tells of. Without `timeoutMs`, that has passed on return. */
+  diesIn(effect, timeoutMs = 0) {
+    const from = Date.now();
+    effect();
+    this.unreported.push({ from, to: Date.now() + timeoutMs });
+  }
+
+  /** What someone else does between two calls, further from both than the clock of file times can blur. */
+  async meanwhile(effect) {
+    await setTimeout(CLEAR_MS);
+    effect();
+    await setTimeout(CLEAR_MS);
   }
 
   stop(message, agent = null) {
@@ -94,7 +115,7 @@ export class Session {
   }
 
   resultOf(line) {
-    return { type: 'check_finished', ...this.exitOf(line), job: null, cwd: this.cwd };
+    return { type: 'check_finished', startedAt: Date.now(), ...this.exitOf(line), job: null, cwd: this.cwd };
   }
 
   checkEnded(line) {

@@ -9,6 +9,7 @@ import { takeSnapshot } from '../../shared/workspace/snapshot.ts';
 import { undo } from '../../shared/workspace/undo.ts';
 import { folderWith } from '../support/folder.ts';
 
+const isOwn = () => true;
 const read = (project, name) => readFileSync(join(project, name), 'utf8');
 
 test('a file that the user edited afterwards is left alone, and named', () => {
@@ -17,7 +18,7 @@ test('a file that the user edited afterwards is left alone, and named', () => {
   writeFiles(project, { a: 'the executor', b: 'the executor' });
   const to = takeSnapshot(home, project, [], from).id;
   writeFiles(project, { a: 'mine' });
-  const { left } = undo(home, { run: 'run', project, spans: [{ from, to }], counts: () => true });
+  const { left } = undo(home, { run: 'run', project, spans: [{ from, to, isOwn }] });
   expect([read(project, 'a'), read(project, 'b')]).toEqual(['mine', 'before']);
   expect(left).toEqual([{ path: 'a', why: 'changed_since' }]);
 });
@@ -29,10 +30,10 @@ test("the user's edit between two attempts is as far back as a file goes", () =>
     return takeSnapshot(home, project, [], null).id;
   });
   const spans = [
-    { from: start, to: first },
-    { from: mine, to: second },
+    { from: start, to: first, isOwn },
+    { from: mine, to: second, isOwn },
   ];
-  const { partly } = undo(home, { run: 'run', project, spans, counts: () => true });
+  const { partly } = undo(home, { run: 'run', project, spans });
   expect([read(project, 'a'), partly]).toEqual(['mine', ['a']]);
 });
 
