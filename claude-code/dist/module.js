@@ -3449,6 +3449,8 @@ var filesSchema = object({
   own: _default(nullable(texts), null),
   /** Changes that no call accounts for yet, each with its span and the time in which it was made. */
   unclaimed: _default(array(object({ path: text, span: number4, from: number4, to: number4 })), []),
+  /** When those calls ran after which the files could not be looked at. The next look accounts for them. */
+  unlooked: _default(array(object({ from: number4, to: number4 })), []),
   /** Whether a job of the run's has been left in the background, so that others' changes may be its work. */
   had_job: _default(flag, false),
   /** When the latest snapshot was first seen. */

@@ -6,7 +6,7 @@ import { isLockFile } from '../plan/lock-files.ts';
 import { isNamedIn } from '../plan/named-files.ts';
 import type { Change, Look } from './events.ts';
 import type { Doings } from './ownership.ts';
-import { withOwners } from './ownership.ts';
+import { latestTimes, withOwners } from './ownership.ts';
 import type { Files, Plan } from './run.ts';
 
 /** Who can have made the changes that a look shows. `nobody` is a model at work that made no call. */
@@ -114,6 +114,7 @@ export function afterLook(
     const files = {
       ...before,
       fault: look.fault,
+      unlooked: latestTimes(before.unlooked, doings.ran),
       tree: '',
       change_count: before.change_count + 1,
       unseen: before.unseen + 1,

@@ -63,6 +63,8 @@ export const filesSchema = z.object({
   own: z._default(z.nullable(texts), null),
   /** Changes that no call accounts for yet, each with its span and the time in which it was made. */
   unclaimed: z._default(z.array(z.object({ path: text, span: number, from: number, to: number })), []),
+  /** When those calls ran after which the files could not be looked at. The next look accounts for them. */
+  unlooked: z._default(z.array(z.object({ from: number, to: number })), []),
   /** Whether a job of the run's has been left in the background, so that others' changes may be its work. */
   had_job: z._default(flag, false),
   /** When the latest snapshot was first seen. */
@@ -134,6 +136,7 @@ export const NO_FILES: Files = {
   spans: [],
   own: [],
   unclaimed: [],
+  unlooked: [],
   had_job: false,
   last_at: 0,
   exact: true,

@@ -63,9 +63,11 @@ export function authorOf(call: ToolCall, checks: Check[]): Author {
 
 type Seen = Exclude<Look, { fault: string }>;
 
+const isWaiting = ({ phase }: Run): boolean => phase === 'waiting' || phase === 'due';
+
 /** While the run waits, what the user's own model changes outside the plan is not the run's. */
 const isAside = (run: Run, { sinceLast }: Seen): boolean =>
-  (run.phase === 'waiting' || run.phase === 'due') && !sinceLast.some(({ path }) => planNames(run.plan, path));
+  isWaiting(run) && !sinceLast.some(({ path }) => planNames(run.plan, path));
 
 /** For the gate. Between turns the files are the user's. */
 function authorIn(run: Run, event: Event, look: Seen): Author {
@@ -91,13 +93,19 @@ function doingsIn(run: Run, event: Event, look: Seen): Doings {
   return { written: [], ran: look.unreported.filter(({ from }) => from <= endedAt), aside: true };
 }
 
+/** With no look to name its files, an edit is known by its time alone, like a command. */
+function doingsUnseen(run: Run, event: Event): Doings {
+  const isCall = event.type === 'tool_finished' || event.type === 'check_finished';
+  return { ...NOTHING_DONE, ran: isCall && !isWaiting(run) ? timeOfCommand(run.files, event, event.at) : [] };
+}
+
 /** `edits` are the files that count and that the run has just changed. */
 export function withLook<R extends Run>(run: R, event: Event): { run: R; edits: string[] } {
   const { look, at } = event;
   if (!look) return { run, edits: [] };
   const { files, plan, edits } =
     'fault' in look
-      ? afterLook(run, look, { by: 'user' }, NOTHING_DONE, at)
+      ? afterLook(run, look, { by: 'user' }, doingsUnseen(run, event), at)
       : afterLook(run, look, authorIn(run, event, look), doingsIn(run, event, look), at);
   return { run: { ...run, files, plan }, edits };
 }

@@ -25,6 +25,8 @@ export const NOTHING_DONE: Doings = { ran: [], written: [], aside: false };
 export const timeOfCommand = ({ last_at }: Files, { startedAt = last_at }: Timed, at: number): Span[] =>
   startedAt === null ? [] : [{ from: startedAt, to: at }];
 
+export const latestTimes = (known: Span[], more: Span[]): Span[] => [...known, ...more].slice(-MOST_UNCLAIMED);
+
 const wasRunning = ({ ran }: Doings, change: Span): boolean =>
   ran.some(({ from, to }) => change.to >= from - CLOCK_TICK_MS && change.from <= to);
 
@@ -46,7 +48,8 @@ function spansWith({ spans, base, last, handoff }: Files, to: string, own: strin
 }
 
 /** Records whose the look's changes are. `claimed` are those that have just turned out to be the run's. */
-export function withOwners(before: Files, look: Seen, doings: Doings): { files: Files; claimed: string[] } {
+export function withOwners(before: Files, look: Seen, done: Doings): { files: Files; claimed: string[] } {
+  const doings = { ...done, ran: latestTimes(before.unlooked, done.ran) };
   const late = claimedLate(before, look, doings);
   const earlier = before.spans.map((span, at) => {
     const gained = late.filter((change) => change.span === at).map(({ path }) => path);
@@ -69,6 +72,7 @@ export function withOwners(before: Files, look: Seen, doings: Doings): { files: 
     files: {
       ...before,
       spans,
+      unlooked: [],
       own: before.own && [...new Set([...before.own, ...claimed])].slice(-MAX_TRACKED_PATHS),
       unclaimed: [...before.unclaimed.filter(isStillOpen), ...open].slice(-MOST_UNCLAIMED),
     },

@@ -118,6 +118,17 @@ test("what a dead host's command writes later counts until its timeout, but an u
   expect(await session.type('/pw-undo')).toMatch(/^Put back 2 files/);
 });
 
+test('a command after which git failed is still undone', async () => {
+  const project = projectWith();
+  const session = await handedOff(project);
+  await session.shell('echo junk > src/a.js; cp .git/index ../index; echo broken > .git/index');
+  expect(session.run.files.fault).toContain('Git cannot read');
+  await session.meanwhile(() => project.sh('cp ../index .git/index; echo mine > src/b.js'));
+  await session.stop(DONE);
+  await session.type('/pw-undo');
+  expect(project.sh('cat src/a.js src/b.js')).toBe('a\nmine\n');
+});
+
 const BRANCH = `echo old > src/old.js; ${IN_GIT}; git checkout -qb other; rm src/old.js; echo 2 | tee src/b.js src/new.js; ${COMMIT}; git checkout -q main`;
 const THEIRS = ['src/b.js', 'src/new.js', 'src/old.js'];
 const WRITERS = [

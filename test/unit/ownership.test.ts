@@ -106,3 +106,13 @@ test("an undo's own writes are not taken for those of a call that may still be r
   machine.byHand({ 'src/page.js': null }).send({ type: 'undone', all: false }, { type: 'glance' });
   expect(sinceHandoff(machine)).toEqual([null, []]);
 });
+
+test('a call after which the files could not be looked at has its changes at the next look', () => {
+  const machine = new Machine().handedOff();
+  const { at, project } = machine;
+  project.fault = 'the disk is full';
+  machine.shell('sh work', { startedAt: at - 100, changes: { 'made.js': '1' } });
+  Object.assign(project, { fault: null, times: { 'made.js': at - 50, 'mine.js': at - 500 } });
+  machine.byHand({ 'mine.js': '1' }).breakOff();
+  expect([sinceHandoff(machine), machine.run.files.unlooked]).toEqual([[['made.js']], []]);
+});
