@@ -25,6 +25,8 @@ export const NOTHING_DONE: Doings = { ran: [], written: [], aside: false };
 export const timeOfCommand = ({ last_at }: Files, { startedAt = last_at }: Timed, at: number): Span[] =>
   startedAt === null ? [] : [{ from: startedAt, to: at }];
 
+export const latestTimes = (known: Span[], more: Span[]): Span[] => [...known, ...more].slice(-MOST_UNCLAIMED);
+
 const wasRunning = ({ ran }: Doings, change: Span): boolean =>
   ran.some(({ from, to }) => change.to >= from - CLOCK_TICK_MS && change.from <= to);
 
@@ -35,17 +37,19 @@ function claimedLate({ unclaimed }: Files, { sinceLast }: Seen, doings: Doings):
   return unclaimed.filter((change) => named.includes(change) || wasRunning(doings, change));
 }
 
-function spansWith({ spans, last, handoff }: Files, to: string, own: string[] | null): Files['spans'] {
+/** A span that begins or ends with a fresh start is joined to no other, which might then be unreadable too. */
+function spansWith({ spans, base, last, handoff }: Files, to: string, own: string[] | null): Files['spans'] {
   if (last === null) return spans;
   const after_handoff = handoff !== null;
-  const open = spans.at(-1);
+  const open = base === last || base === to ? null : spans.at(-1);
   return own === null && open?.own === null && open.to === last && open.after_handoff === after_handoff
     ? spans.with(-1, { ...open, to })
     : [...spans, { from: last, to, after_handoff, own }];
 }
 
 /** Records whose the look's changes are. `claimed` are those that have just turned out to be the run's. */
-export function withOwners(before: Files, look: Seen, doings: Doings): { files: Files; claimed: string[] } {
+export function withOwners(before: Files, look: Seen, done: Doings): { files: Files; claimed: string[] } {
+  const doings = { ...done, ran: latestTimes(before.unlooked, done.ran) };
   const late = claimedLate(before, look, doings);
   const earlier = before.spans.map((span, at) => {
     const gained = late.filter((change) => change.span === at).map(({ path }) => path);
@@ -56,18 +60,21 @@ export function withOwners(before: Files, look: Seen, doings: Doings): { files: 
   const own = look.sinceLast.filter(isOwn).map(({ path }) => path);
   const others = look.sinceLast.filter((change) => !isOwn(change));
   // Across a lost snapshot nothing is known here, but undo may still make out some of it.
-  const isAll = look.lost ? doings.ran.length > 0 : others.length === 0;
+  const isAll = look.lost ? doings.ran.length > 0 : others.length === 0 && !look.rebased;
   const hasChanges = look.lost ? isAll : look.sinceLast.length > 0;
   const spans = hasChanges ? spansWith({ ...before, spans: earlier }, look.snapshot, isAll ? null : own) : earlier;
   const open = doings.aside ? [] : others.map(({ path, from, to }) => ({ path, span: spans.length - 1, from, to }));
+  // Once a tool has edited a file, a later one that names it cannot have made an older change.
+  const isStillOpen = (change: Unclaimed): boolean => !late.includes(change) && !doings.written.includes(change.path);
   const claimed = [...late.map(({ path }) => path), ...own];
   return {
     claimed,
     files: {
       ...before,
       spans,
+      unlooked: [],
       own: before.own && [...new Set([...before.own, ...claimed])].slice(-MAX_TRACKED_PATHS),
-      unclaimed: [...before.unclaimed.filter((change) => !late.includes(change)), ...open].slice(-MOST_UNCLAIMED),
+      unclaimed: [...before.unclaimed.filter(isStillOpen), ...open].slice(-MOST_UNCLAIMED),
     },
   };
 }
