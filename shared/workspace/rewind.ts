@@ -80,13 +80,16 @@ function isStranded({ file, from }: Move, began: number, earlier: Set<string | u
   return stat?.nlink === 1n && stat.birthtimeNs > 0n && stat.birthtimeMs < began && stat.mtimeMs < began;
 }
 
+/** What an ignored folder held is not known, but files like these are nowhere else. */
+const SECRET = /(?:^|\/)\.env(?:\.(?!example|sample|template)[\w.]+)?$|\.(?:pem|key)$/;
+
 /** A new file may be all that is left of an ignored one that has gone, as after `cp -r a b; rm -r a`. */
 function mayBeLastCopy({ path, to }: Move, goneIgnored: string[]): boolean {
   const names = path.split('/');
   const words = names.at(-1)?.split(/[._-]/) ?? [];
-  return (
-    !to && goneIgnored.some((name) => names.includes(name) || (name.startsWith('.') && words.includes(name.slice(1))))
-  );
+  const isLike = (name: string): boolean =>
+    names.includes(name) || (name.startsWith('.') && words.includes(name.slice(1)));
+  return !to && goneIgnored.some((name) => isLike(name) || SECRET.test(path));
 }
 
 /** What was there when the trails began: the time in milliseconds, and the names of ignored files that have gone since. */

@@ -268,6 +268,13 @@ test.each([
   expect(told.startsWith('Partly undone')).toBe(script !== COPY || rule !== '.env');
 });
 
+test('a .env that was copied out of an ignored folder is not removed', async () => {
+  const project = projectWith(`${IN_GIT}; mkdir out; echo key > out/.env`);
+  const session = await finished(project, 'cp -r out vault; rm -r out');
+  expect(await session.type('/pw-undo')).toMatch(/^Partly undone.*only copy.*: vault\/\.env$/ms);
+  expect(project.sh('cat vault/.env')).toBe('key\n');
+});
+
 test('an ignored folder that is gone is named, and its copy under another name comes back with a redo', async () => {
   const project = projectWith(`${IN_GIT}; mkdir out; echo key > out/key`);
   const session = await finished(project, 'cp -r out vault; rm -r out');
