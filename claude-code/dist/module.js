@@ -736,6 +736,16 @@ var MAX_OUTPUT_CHARS = 2e3;
 var OUTPUT_END_BYTES = 512 * 1024;
 var LONGEST_JOB_WAIT_MS = 10 * 6e4;
 
+// shared/plan/todos.ts
+var textOrNull = (value) => typeof value === "string" && value.trim() ? value : null;
+function todosIn(list, key) {
+  return (Array.isArray(list) ? list : []).map((entry, at) => ({
+    number: at + 1,
+    text: textOrNull(entry?.[key]),
+    status: textOrNull(entry?.status)
+  }));
+}
+
 // shared/text/display.ts
 function printable(text2) {
   return text2.replace(/\r\n?/g, "\n").replace(/(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, "\uFFFD");
@@ -806,6 +816,20 @@ var mayWriteWhenRun = (name, input) => mayChangeFiles(toolCallOf({ name, input, 
 var startOf = (durationMs, hookBegan) => durationMs === void 0 ? void 0 : hookBegan - durationMs - HOOK_DELAY_MS;
 function acceptedPlanIn({ name, input, result, error }) {
   return name === "ExitPlanMode" && error === null ? textOf(fieldsOf(result).plan) ?? textOf(fieldsOf(input).plan) : null;
+}
+function todosOf({ name, input, result }) {
+  const { todos, taskId = fieldsOf(fieldsOf(result).task).id, subject, description, status } = fieldsOf(input);
+  if (name === "TodoWrite") return todosIn(todos, "content");
+  if (!/^Task(?:Create|Update)$/.test(name) || !Number(taskId)) return [];
+  const text2 = textOf(subject) && [subject, description].filter(textOf).join(": ");
+  return [{ number: Number(taskId), text: text2, status: textOf(status) }];
+}
+function planReports(call, agent) {
+  const { name, error, cwd } = call;
+  const text2 = acceptedPlanIn(call);
+  if (text2) return [{ type: "said", agent, text: text2, cwd, accepted: true }];
+  const todos = error === null ? todosOf(call) : [];
+  return todos.length > 0 ? [{ type: "todos_changed", agent, todos, isWhole: name === "TodoWrite", cwd }] : [];
 }
 var tagIn = (notification, name) => new RegExp(`<${name}>([^<]*)`).exec(notification)?.[1] ?? "";
 function describeCall(name, input, project) {
@@ -3389,6 +3413,7 @@ var reasonSchema = discriminatedUnion("kind", [
 var doubtSchema = discriminatedUnion("kind", [
   ofKind(["weakened"], { files: array(object({ path: text, how: _enum(WEAKENINGS) })) }),
   ofKind(["untouched"], { items: array(object({ number: number4, files: texts })) }),
+  ofKind(["kept_paths"], { paths: texts }),
   ofKind(["skip_unasked", "check_corrected"], { item: number4 }),
   ofKind(["excused"], { text }),
   ofKind(["unsettled", "no_test", "hidden_status", "flaky"], { command: text }),
@@ -3423,7 +3448,9 @@ var planSchema = object({
   /** Why the planner could not check task 1. */
   excuse: maybeText,
   /** False once a compaction may have taken the plan out of the conversation. */
-  in_context: flag
+  in_context: flag,
+  /** Set where it mirrors the host's own todo list. */
+  from_todos: optional(flag)
 });
 var filesSchema = object({
   /** Snapshots: at the start, at the handoff, and the latest. */
@@ -3524,6 +3551,8 @@ var settingsSchema = object({
   handoff_at: _default(nullable(_enum(HANDOFF_POINTS)), null),
   /** The user's own checks. */
   checks: _default(array(text), []),
+  /** Globs of the paths that are the planner's alone. */
+  keep_on_planner: _default(array(text), []),
   auto: _default(_enum(AUTO_MODES), "off"),
   max_rescues: _default(number2(), DEFAULT_MAX_RESCUES)
 });
@@ -3721,8 +3750,9 @@ function needsAsking(note, { tool, prompt, subagent_type }) {
 }
 async function reported($, note, e, call) {
   const agent = e.agentId ?? null;
-  const plan = acceptedPlanIn(call);
-  if (plan) queue({ type: "said", agent, text: plan, cwd: call.cwd, accepted: true });
+  const plans = planReports(call, agent);
+  const plan = plans.length > 0;
+  queue(...plans);
   if (isAgentTool(e.tool) && note.hears === "run") {
     const { agentId, status } = call.result ?? {};
     const outcome = call.error === null ? { tool_response: { agentId, status } } : { error: call.error };
@@ -3731,7 +3761,7 @@ async function reported($, note, e, call) {
   }
   const facts = toolCallOf(call);
   const writes2 = mayChangeFiles(facts);
-  if (note.hears === "watch" && !isPlanned(note)) return null;
+  if (!plan && !isPlanned(note) && !(writes2 && note.counts_files)) return null;
   queue({ type: "tool_finished", agent, ...facts });
   if (writes2 && !plan && note.routine && note.pin?.agent === agent) {
     state.pending.lateReport = flush($, agent).then(
@@ -3874,7 +3904,7 @@ async function carriedOut($, first, e, usersHooks) {
 function hasNews(note, { last_assistant_message: message = "" }) {
   if (note.hears === "run" || note.receipt || note.outbox.length > 0) return true;
   if (state.queued.some(({ type }) => type === "model_settled")) return true;
-  return note.hears === "watch" && (mayHoldPlan(message) || hasQueuedPlan());
+  return note.hears === "watch" && (!note.counts_files || mayHoldPlan(message) || hasQueuedPlan());
 }
 async function onStop($, e, usersHooks) {
   const { turn } = state;

@@ -2,7 +2,9 @@
 
 import { isReadOnly } from '../../shared/checks/read-only.ts';
 import { MAX_OUTPUT_CHARS } from '../../shared/limits.ts';
-import type { ShellCall, Timed, ToolCall } from '../../shared/machine/events.ts';
+import type { Report, ShellCall, Timed, ToolCall } from '../../shared/machine/events.ts';
+import type { Todo } from '../../shared/plan/todos.ts';
+import { todosIn } from '../../shared/plan/todos.ts';
 import { clip } from '../../shared/text/display.ts';
 import { hidesFailure } from './powershell-errors.ts';
 
@@ -85,10 +87,27 @@ export const startOf = (durationMs: number | undefined, hookBegan: number): numb
   durationMs === undefined ? undefined : hookBegan - durationMs - HOOK_DELAY_MS;
 
 /** The plan that the user has just accepted in plan mode. */
-export function acceptedPlanIn({ name, input, result, error }: FinishedCall): string | null {
+function acceptedPlanIn({ name, input, result, error }: FinishedCall): string | null {
   return name === 'ExitPlanMode' && error === null
     ? (textOf(fieldsOf(result).plan) ?? textOf(fieldsOf(input).plan))
     : null;
+}
+
+function todosOf({ name, input, result }: FinishedCall): Todo[] {
+  const { todos, taskId = fieldsOf(fieldsOf(result).task).id, subject, description, status } = fieldsOf(input);
+  if (name === 'TodoWrite') return todosIn(todos, 'content');
+  if (!/^Task(?:Create|Update)$/.test(name) || !Number(taskId)) return [];
+  const text = textOf(subject) && [subject, description].filter(textOf).join(': ');
+  return [{ number: Number(taskId), text, status: textOf(status) }];
+}
+
+/** What a call has told of a plan, other than one of the plan tool. */
+export function planReports(call: FinishedCall, agent: string | null): Report[] {
+  const { name, error, cwd } = call;
+  const text = acceptedPlanIn(call);
+  if (text) return [{ type: 'said', agent, text, cwd, accepted: true }];
+  const todos = error === null ? todosOf(call) : [];
+  return todos.length > 0 ? [{ type: 'todos_changed', agent, todos, isWhole: name === 'TodoWrite', cwd }] : [];
 }
 
 /** A field of the notification that a background job has ended. */

@@ -53,7 +53,7 @@ function answer(effect: Effect): void {
     send({ type: 'shift_started', shiftToken: effect.token, agent: null, turn: null, log: null });
   if (effect.type === 'run_check')
     send({ type: 'check_finished', status: 'passed', output: '', job: null, cwd }, lookAt());
-  if (effect.type === 'inspect') send({ type: 'inspected', weakened: [], files: [] });
+  if (effect.type === 'inspect') send({ type: 'inspected', weakened: [], files: [], sinceHandoff: [] });
 }
 
 function send(input: Input, look: Look | null = null): void {

@@ -14,6 +14,7 @@ export const DEFAULT_SETTINGS: Omit<Settings, 'executor'> = {
   fast: false,
   handoff_at: null,
   checks: [],
+  keep_on_planner: [],
   auto: 'off',
   max_rescues: DEFAULT_MAX_RESCUES,
 };

@@ -29,17 +29,18 @@ export function fileLayers(kind: Layer['kind'], file: PresetFile | null, name: s
   return [chosen ?? {}, file.common].map((preset) => ({ kind, file: file.path, values: withoutBlanks(preset) }));
 }
 
-/** What each place has the last word on, given layers from the strongest down. Checks add up instead. */
+/** What each place has the last word on, given layers from the strongest down. Checks and kept paths add up instead. */
 export function decidedBy(layers: Layer[]): Layer[] {
   const taken = new Set<string>();
   const places = new Map<Layer['kind'], Layer>();
   for (const { values, ...origin } of layers) {
     const place = places.get(origin.kind) ?? { ...origin, values: {} };
-    const { checks = [], ...others } = values;
+    const { checks: _checks, keep_on_planner: _kept, ...others } = values;
     const won = Object.entries(others).filter(([key]) => !taken.has(key));
     for (const [key] of won) taken.add(key);
     Object.assign(place.values, Object.fromEntries(won));
-    if (checks.length > 0) place.values.checks = [...checks, ...(place.values.checks ?? [])];
+    for (const key of ['checks', 'keep_on_planner'] as const)
+      if (values[key]?.length) place.values[key] = [...values[key], ...(place.values[key] ?? [])];
     if (Object.keys(place.values).length > 0) places.set(origin.kind, place);
   }
   return [...places.values()];

@@ -1,8 +1,12 @@
 import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type { Options } from '../commands/table.ts';
 import { UserError } from '../errors.ts';
 import type { AutoMode, Settings } from '../machine/settings.ts';
+import { globsWithin } from '../plan/globs.ts';
 import { unknownChoice } from '../text/nearest.ts';
+import { checkoutOf, realPath } from '../workspace/checkouts.ts';
+import { pathFrom } from '../workspace/names.ts';
 import { DEFAULT_SETTINGS } from './defaults.ts';
 import type { Parser } from './document.ts';
 import { decidedBy, fileLayers, flagLayer, type Layer } from './layers.ts';
@@ -64,6 +68,18 @@ async function presetLayers(source: PresetSource, typed: string | undefined): Pr
   return [name ?? null, [...aboveProject, ...ofProject, ...ofUser]];
 }
 
+/** A project's globs start where its file is, and the user's at the top of the repository. A run's paths start at its session. */
+function keptGlobs({ projectPresetFile }: PresetSource, origins: Layer[]): string[] {
+  const folderOf = (file: string): string => realPath(dirname(dirname(file)));
+  const session = projectPresetFile && folderOf(projectPresetFile);
+  const globs = origins.flatMap(({ kind, file, values: { keep_on_planner = [] } }) => {
+    if (!session) return keep_on_planner;
+    const top = kind === 'project file' && file ? folderOf(file) : (checkoutOf(session) ?? session);
+    return keep_on_planner.flatMap((glob) => globsWithin(pathFrom(top, session), glob));
+  });
+  return [...new Set(globs)];
+}
+
 /** The settings for a run: flags first, then the project's file, the user's, and what is built in. */
 export async function configure(source: PresetSource, options: Options): Promise<Configuration> {
   const [preset, ofFiles] = await presetLayers(source, options.preset);
@@ -79,6 +95,7 @@ export async function configure(source: PresetSource, options: Options): Promise
     preset,
     executor: { model, effort, resolved: model },
     checks: [...new Set(origins.toReversed().flatMap(({ values }) => values.checks ?? []))],
+    keep_on_planner: keptGlobs(source, origins),
     fast: Boolean(options.fast) || options.into !== undefined,
   };
   const ignored = Object.entries({ planner, planner_thinking }).flatMap(([key, value]) =>

@@ -42,6 +42,13 @@ const NOT_A_CHECK =
   'Expected a command on one line, with no control character. In double quotes, write a backslash as \\\\.';
 const check = tidied(tidyCommand, z.string(NOT_A_CHECK).check(z.refine(isOneLineCommand, NOT_A_CHECK)));
 
+const NOT_A_GLOB =
+  'Expected one glob inside the project, such as "src/auth/**". It cannot start with "!", "~" or "..".';
+const glob = tidied(
+  (text) => text.replaceAll('\\', '/'),
+  z.string(NOT_A_GLOB).check(z.regex(/^(?![!~]|\.\.\/|[a-z]:\/)(?![^{]*,)\P{Cc}+$/iu, NOT_A_GLOB)),
+);
+
 /** A mode that is mostly on or off gets written as true or false too. */
 const autoMode = z.pipe(
   z.transform((value: unknown) => {
@@ -75,6 +82,7 @@ export const presetSchema = z.partial(
     max_todos: wholeNumber(1),
     handoff_at: choice(HANDOFF_POINTS),
     checks: tidied((text) => [text], z.array(check, 'Expected a list of commands.')),
+    keep_on_planner: tidied((text) => [text], z.array(glob, 'Expected a list of globs.')),
     auto: autoMode,
     max_rescues: wholeNumber(0),
     handoff_mode: choice(HANDOFF_MODES),

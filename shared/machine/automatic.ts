@@ -4,23 +4,26 @@ import { isLockFile } from '../plan/lock-files.ts';
 import { readMarkers } from '../plan/markers.ts';
 import { filesNamedIn } from '../plan/named-files.ts';
 import { armed, armingObstacle } from './arming.ts';
-import type { Effect, Obstacle } from './effects.ts';
+import type { Effect, Notice, Obstacle } from './effects.ts';
 import { instruct, notify } from './effects.ts';
 import type { Event, EventOf } from './events.ts';
 import type { Author } from './files.ts';
 import { afterLook, planNames } from './files.ts';
 import { itemsOf } from './items.ts';
+import { keptPathIn } from './kept-paths.ts';
 import { NO_FILES } from './ledger.ts';
-import { authorOf, doingsOf, withRead } from './observing.ts';
+import type { WatchStep } from './missed.ts';
+import { countsFiles, filesCounted, turnCounted } from './missed.ts';
+import { authorOf, doingsOf, mayWrite, withRead } from './observing.ts';
 import { ownModel } from './own-model.ts';
 import { ownChanges } from './ownership.ts';
 import type { Proposal } from './plans.ts';
-import { isWorthAHandoff, planOf, proposalIn } from './plans.ts';
+import { isWorthAHandoff, planOf, proposalIn, proposalInTodos } from './plans.ts';
 import { planChecks } from './results.ts';
 import { chooseRoute } from './routes.ts';
 import type { PlanningRun, Run, WaitingRun } from './run.ts';
-import type { Session, SessionStep, Watch } from './session.ts';
-import { newWatch, UNSEEN_FILES } from './session.ts';
+import type { Session, SessionStep, StayReason, Watch } from './session.ts';
+import { NEW_TURN, newWatch, UNSEEN_FILES } from './session.ts';
 import type { AutoMode } from './settings.ts';
 import { handoffPoint } from './view.ts';
 
@@ -77,6 +80,14 @@ function adopted(session: Session, watch: Watch, event: EventOf<'auto_considered
 
 const withoutPlan = (watch: Watch): Watch => ({ ...watch, plan: null, task: '', files_read: [], files: UNSEEN_FILES });
 
+const counting = (watch: Watch): Effect[] =>
+  countsFiles(watch) ? [{ type: 'count_changes', since: watch.started_at }] : [];
+
+const kept = (session: Session, watch: Watch, stays_for: StayReason, notice: Notice): SessionStep =>
+  watching(session, { ...withoutPlan(watch), kept: true, stays_for }, notify(notice), ...counting(watch));
+
+const after = (session: Session, { watch, effects }: WatchStep): SessionStep => watching(session, watch, ...effects);
+
 function considered(session: Session, event: EventOf<'auto_considered'>): SessionStep {
   const { watch } = session;
   const needsUser = chooseRoute(event.config, event.offer).route === 'manual-model';
@@ -84,8 +95,10 @@ function considered(session: Session, event: EventOf<'auto_considered'>): Sessio
   if (obstacle) return unusable(session, obstacle);
   if (!watch) return watching(session, newWatch(event.planner, event.at));
   if (!watch.plan) return { session, effects: [] };
+  const path = keptPathIn(itemsOf(watch), event.config, watch);
+  if (path !== null) return kept(session, watch, 'kept_by_rule', { kind: 'kept_by_rule', path });
   if (event.keptBecause === null) return adopted(session, watch, event);
-  return watching(session, { ...withoutPlan(watch), kept: true }, notify({ kind: 'kept', why: event.keptBecause }));
+  return kept(session, watch, 'would_not_pay', { kind: 'kept', why: event.keptBecause });
 }
 
 function instructed(session: Session, watch: Watch, at: number): SessionStep {
@@ -96,8 +109,9 @@ function instructed(session: Session, watch: Watch, at: number): SessionStep {
 
 /** Each prompt starts the files afresh. A plan that nobody has begun may still be what the user is agreeing to. */
 function prompted(session: Session, watch: Watch, at: number): SessionStep {
-  const next = { ...watch, started_at: at, files: UNSEEN_FILES, plan_age: watch.plan_age + 1, kept: false };
-  return instructed(session, next.plan ? next : withoutPlan(next), at);
+  const fresh = { ...watch, ...NEW_TURN, started_at: at, files: UNSEEN_FILES, plan_age: watch.plan_age + 1 };
+  const next = instructed(session, fresh.plan ? fresh : withoutPlan(fresh), at);
+  return { ...next, effects: [...turnCounted(watch).effects, ...next.effects] };
 }
 
 /** The turn in which the user's own model has planned another job, as it would have been watched. */
@@ -135,12 +149,14 @@ function looked(watch: Watch, event: Event): { watch: Watch; edits: string[] } {
 }
 
 function usedTool(session: Session, before: Watch, event: EventOf<'tool_finished'>): SessionStep {
-  if (!before.plan) return watching(session, before);
+  const isRoots = event.agent === null;
+  if (!before.plan) return watching(session, before, ...(isRoots && mayWrite(event) ? counting(before) : []));
   const { watch, edits } = looked({ ...before, files_read: withRead(before.files_read, event.read) }, event);
-  if (edits.length === 0 || event.agent !== null) return watching(session, watch);
-  return isWorthAHandoff(watch.plan) && beginsPlan(watch, edits)
+  if (edits.length === 0 || !isRoots) return watching(session, watch);
+  if (!beginsPlan(watch, edits)) return watching(session, withoutPlan(watch), ...counting(watch));
+  return isWorthAHandoff(watch.plan)
     ? watching(session, watch, { type: 'consider_auto' })
-    : watching(session, withoutPlan(watch));
+    : watching(session, { ...withoutPlan(watch), stays_for: 'would_not_pay' }, ...counting(watch));
 }
 
 /** A call of the plan tool that comes after an edit of this turn finds the first change made. */
@@ -164,6 +180,7 @@ export function onIdleReport(session: Session, event: Event): SessionStep {
   if (event.type === 'user_prompt') return prompted(session, watch, event.at);
   if (event.type === 'tool_finished') return usedTool(session, watch, event);
   if (event.type === 'tool_requested') return watching(session, looked(watch, event).watch);
+  if (event.type === 'changes_counted') return after(session, filesCounted(watch, event));
   if (event.type === 'turn_recalled')
     return watching(session, { ...watch, task: event.prompt, files_read: withRead(watch.files_read, event.read) });
   if (!('agent' in event) || event.agent !== null) return unchanged;
@@ -174,8 +191,14 @@ export function onIdleReport(session: Session, event: Event): SessionStep {
       const next = planned(session, watch, proposalIn(event.message, event.cwd));
       // Where a plan can only arrive as a turn's last message, the planner asks to go on from there.
       const goesOn = next.session.watch !== watch && !event.planMode && readMarkers(event.message).go;
-      return goesOn ? { ...next, effects: [...next.effects, instruct({ kind: 'start_now' })] } : next;
+      if (goesOn) return { ...next, effects: [...next.effects, instruct({ kind: 'start_now' })] };
+      const ended = turnCounted(next.session.watch ?? watch);
+      return watching(session, ended.watch, ...next.effects, ...ended.effects);
     }
+    case 'broke_off':
+      return after(session, turnCounted(watch));
+    case 'todos_changed':
+      return planned(session, watch, proposalInTodos(watch.plan, event));
     case 'model_seen':
       return watching(session, { ...watch, planner: { ...watch.planner, model: event.model } });
     case 'request_finished':

@@ -3,6 +3,7 @@ import type { LineCount } from './events.ts';
 import type { Defect, Doubt, Failure, Reason } from './reasons.ts';
 import type { RouteChoice } from './routes.ts';
 import type { Evidence, Run } from './run.ts';
+import type { StayReason } from './session.ts';
 import type { AutoMode } from './settings.ts';
 import type { Role } from './shift.ts';
 
@@ -12,6 +13,7 @@ export type Outcome = 'complete' | 'finished_by_planner' | 'abandoned';
 export type Obstacle =
   | { kind: 'no_task' | 'no_conversation' | 'other_project' | 'nothing_left' | 'needs_user' }
   | { kind: 'host'; text: string; alternative?: string | null }
+  | { kind: 'kept_by_rule'; path: string }
   | { kind: 'other_server'; preset: string | null }
   | { kind: 'same_model'; model: string; effort: string | null }
   | { kind: 'route_unusable'; choice: RouteChoice }
@@ -62,12 +64,13 @@ export type Notice =
   | { kind: 'finished'; summary: Summary }
   | { kind: 'off'; subagentMayRun: boolean }
   | { kind: 'auto'; mode: AutoMode }
-  | { kind: 'kept'; why: string };
+  | { kind: 'kept'; why: string }
+  | { kind: 'kept_by_rule'; path: string };
 
 /** For a model. It is put into words together with the run as it then stands. */
 export type Prompt =
   | { kind: 'text'; text: string }
-  | { kind: 'plan' | 'plan_again' | 'plan_first' | 'start_now' | 'wrap_up' | 'hold' }
+  | { kind: 'plan' | 'plan_again' | 'plan_first' | 'plan_missing' | 'start_now' | 'wrap_up' | 'hold' }
   /** For the user's own model while the run waits. In automatic mode it may start `another` job. */
   | { kind: 'waiting'; another: boolean }
   | { kind: 'plan_noted' | 'plan_ignored' }
@@ -132,6 +135,9 @@ export type Effect =
   | { type: 'consider_auto' }
   /** Find in the host's log what led to a plan, since none of it was stored. Answered by `turn_recalled`. */
   | { type: 'recall_turn' }
+  /** Count the files that have changed, and store nothing of them. Answered by `changes_counted`. */
+  | { type: 'count_changes'; since: number }
+  | { type: 'count_stayed'; reason: StayReason }
   | { type: 'archive'; ending: Ending }
   /** Bring the files in line with a rewind, as far as the host has done so itself. */
   | { type: 'follow_rewind'; since: number }

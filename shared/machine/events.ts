@@ -1,5 +1,6 @@
 import type { Weakening } from '../checks/weakening.ts';
 import type { ModelRequest, Span } from '../model-request.ts';
+import type { Todo } from '../plan/todos.ts';
 import type { Break, Reason } from './reasons.ts';
 import type { Offer } from './routes.ts';
 import type { Planner, Run, Shell } from './run.ts';
@@ -134,6 +135,8 @@ export type Report =
   | ({ type: 'said'; text: string; cwd: string; accepted?: boolean } & Agent)
   /** A call of the plan tool. A denial is the call's error, and the instructions are its result. */
   | ({ type: 'plan_called'; input: unknown; cwd: string } & Agent)
+  /** A call of the host's own todo tool. Some give the whole list, and some one entry. */
+  | ({ type: 'todos_changed'; todos: Todo[]; isWhole: boolean; cwd: string } & Agent)
   | ({ type: 'tool_requested'; searchesWeb: boolean; mayWrite?: boolean } & Agent)
   | ({ type: 'tool_finished' } & ToolCall & Agent)
   /**
@@ -176,13 +179,14 @@ export interface LineCount {
 export type Answer =
   | ({ type: 'prepared' } & Prepared)
   | ({ type: 'route_refused'; shiftToken: string; reason: string } & Prepared)
-  | { type: 'inspected'; weakened: { path: string; how: Weakening }[]; files: LineCount[] }
+  | { type: 'inspected'; weakened: { path: string; how: Weakening }[]; files: LineCount[]; sinceHandoff: string[] }
   /** `lingers` where the host would still resume on the executor. */
   | { type: 'restored'; lingers: boolean }
   | { type: 'receipt_settled'; staysOpen: boolean }
   /** `keptBecause` is set when a handoff of the watched plan is not expected to pay or fit. */
   | ({ type: 'auto_considered'; keptBecause: string | null } & Arming)
   | { type: 'auto_failed'; reason: string }
+  | { type: 'changes_counted'; files: number }
   | { type: 'turn_recalled'; prompt: string; read: string[] };
 
 export type Input = Command | Report | Answer;

@@ -25,6 +25,8 @@ const LOG_FILE = /\.(?:log|pid)$|(?:^|\/)nohup\.out$/;
 
 const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|rb|php|cs|swift|c|h|cc|cpp|hpp|sh|sql)$/;
 
+export const isOfAJob = (path: string): boolean => !isLockFile(path) && !LOG_FILE.test(path);
+
 const slashed = (path: string): string => path.replaceAll('\\', '/');
 const latest = (paths: Iterable<string>): string[] => [...new Set(paths)].slice(-MAX_TRACKED_PATHS);
 

@@ -34,6 +34,8 @@ export const planSchema = z.object({
   excuse: maybeText,
   /** False once a compaction may have taken the plan out of the conversation. */
   in_context: flag,
+  /** Set where it mirrors the host's own todo list. */
+  from_todos: z.optional(flag),
 });
 
 export const filesSchema = z.object({

@@ -6,12 +6,13 @@ import { readMarkers } from '../plan/markers.ts';
 import type { WrittenPlan } from '../plan/read.ts';
 import { readExcuse } from '../plan/read.ts';
 import { judge } from './checking.ts';
-import type { Prompt, Step } from './effects.ts';
+import type { Notice, Prompt, Step } from './effects.ts';
 import { adding, answer, instruct, notify, step } from './effects.ts';
 import type { EventOf, Moment } from './events.ts';
 import { changedPaths } from './files.ts';
 import { examine, linesFor } from './gate.ts';
 import { allTouched, itemsLeft, itemsOf, startsWithRedTest, withItems, withStates } from './items.ts';
+import { keptPathOf } from './kept-paths.ts';
 import { atStop, awaitsJob, rebriefed } from './observing.ts';
 import type { Proposal } from './plans.ts';
 import { FEWEST_ITEMS_WORTH_A_HANDOFF, isWorthAHandoff, lengthDefects, proposalIn, withPlan } from './plans.ts';
@@ -50,7 +51,7 @@ function atEdit(run: PlanningRun): Step | null {
   // A plan that is too long is sent back when the planner stops.
   const goesOn =
     run.revising || handoffPoint(run) !== 'first-edit' || !isWorthAHandoff(plan) || lengthDefects(run).length > 0;
-  return goesOn ? null : step(inStage(run, { kind: 'stopping' }), { type: 'stop_planner' });
+  return goesOn || keptPathOf(run) !== null ? null : step(inStage(run, { kind: 'stopping' }), { type: 'stop_planner' });
 }
 
 /** A call of the plan tool that comes after the first edit, if only by a moment, finds that edit made. */
@@ -71,7 +72,7 @@ export function plannerUsedTool(before: PlanningRun, { shell }: EventOf<'tool_fi
   if (reaction) return reaction;
   const overworks =
     run.work.requests > PLANNER_TURN_BUDGET || edits - (edits_at_first_check ?? edits) >= PLANNER_EDITS_AFTER_CHECK;
-  return overworks && !run.work.told_to_end
+  return overworks && !run.work.told_to_end && keptPathOf(run) === null
     ? step(withWork(run, { told_to_end: true }), instruct({ kind: 'wrap_up' }))
     : step(run);
 }
@@ -95,7 +96,9 @@ function packetDefects({ packet, items }: WrittenPlan, message: string): Defect[
 
 function plannerFinishes(run: PlanningRun, moment: Moment, isDone: boolean): Step {
   const order = { role: 'finisher', words: null, on_trial: false } as const;
-  if (!isDone) return adding(startPlanner(run, order, moment), notify({ kind: 'planner_finishes' }));
+  const path = keptPathOf(run);
+  const notice: Notice = path === null ? { kind: 'planner_finishes' } : { kind: 'kept_by_rule', path };
+  if (!isDone) return adding(startPlanner(run, order, moment), notify(notice));
   return judge(withWork(plannerAtWork(run, order, moment), { state: run.work.state }), null, [], moment.at);
 }
 
@@ -172,7 +175,7 @@ export function plannerStopped(before: PlanningRun, event: EventOf<'stopped'>): 
     if (written?.packet) return reject(run, [...defects, { kind: 'nothing_changed' }]);
     return remind(run, 'reminders', 1, { kind: 'start_now' }) ?? stall(run, { kind: 'no_edit' });
   }
-  if (rest.length < FEWEST_ITEMS_WORTH_A_HANDOFF && run.handed_off_at === null)
+  if ((rest.length < FEWEST_ITEMS_WORTH_A_HANDOFF && run.handed_off_at === null) || keptPathOf(run) !== null)
     return plannerFinishes(run, event, rest.length === 0);
   return judgeTaskOne(run, [], at, [...defects, ...lengthDefects(run)]);
 }

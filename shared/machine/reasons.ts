@@ -55,6 +55,7 @@ export const reasonSchema = z.discriminatedUnion('kind', [
 export const doubtSchema = z.discriminatedUnion('kind', [
   ofKind(['weakened'], { files: z.array(z.object({ path: text, how: z.enum(WEAKENINGS) })) }),
   ofKind(['untouched'], { items: z.array(z.object({ number, files: texts })) }),
+  ofKind(['kept_paths'], { paths: texts }),
   ofKind(['skip_unasked', 'check_corrected'], { item: number }),
   ofKind(['excused'], { text }),
   ofKind(['unsettled', 'no_test', 'hidden_status', 'flaky'], { command: text }),

@@ -10,6 +10,10 @@ import { AUTO_MODES, modelChoiceSchema } from './settings.ts';
 const tagged = <T extends { kind: string }>(): z.ZodMiniType<T> =>
   z.looseObject({ kind: text }) as unknown as z.ZodMiniType<T>;
 
+export const STAY_REASONS = ['no_plan', 'would_not_pay', 'kept_by_rule'] as const;
+
+export type StayReason = (typeof STAY_REASONS)[number];
+
 /** What automatic mode keeps of the turn in progress, in case it becomes a run. */
 const watchSchema = z.object({
   /** The user's words that led to the plan. Until there is one, nothing of theirs or of the project is kept. */
@@ -26,6 +30,12 @@ const watchSchema = z.object({
   instructed: flag,
   /** Whether this turn's job has been left with the planner. */
   kept: flag,
+  /** How many files this turn has changed, as far as that matters, and why it has not been handed off. */
+  changed: z._default(z.number(), 0),
+  stays_for: z._default(z.enum(STAY_REASONS), 'no_plan'),
+  /** What this turn has had, of the things that happen once in it. */
+  reminded: z._default(flag, false),
+  counted: z._default(flag, false),
 });
 
 /** Everything that the machine knows of a session, other than its run. */
@@ -65,6 +75,8 @@ export const IDLE_SESSION: Session = {
 /** The first look at these asks what has been changed before it. */
 export const UNSEEN_FILES: Files = { ...NO_FILES, earlier: null };
 
+export const NEW_TURN = { kept: false, changed: 0, stays_for: 'no_plan', reminded: false, counted: false } as const;
+
 export const newWatch = (planner: Planner, at: number): Watch => ({
   task: '',
   started_at: at,
@@ -75,5 +87,5 @@ export const newWatch = (planner: Planner, at: number): Watch => ({
   planner,
   context_tokens: null,
   instructed: false,
-  kept: false,
+  ...NEW_TURN,
 });

@@ -34,6 +34,8 @@ export const settingsSchema = z.object({
   handoff_at: z._default(z.nullable(z.enum(HANDOFF_POINTS)), null),
   /** The user's own checks. */
   checks: z._default(z.array(text), []),
+  /** Globs of the paths that are the planner's alone. */
+  keep_on_planner: z._default(z.array(text), []),
   auto: z._default(z.enum(AUTO_MODES), 'off'),
   max_rescues: z._default(z.number(), DEFAULT_MAX_RESCUES),
 });

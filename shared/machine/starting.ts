@@ -8,6 +8,7 @@ import type { Notice, Obstacle, Step } from './effects.ts';
 import { answer, deny, instruct, notify, step } from './effects.ts';
 import { endShift } from './ending.ts';
 import type { EventOf, Moment } from './events.ts';
+import { keptPathOf } from './kept-paths.ts';
 import { withLog } from './observing.ts';
 import { hasLostCache } from './review.ts';
 import type { Offer, RouteChoice } from './routes.ts';
@@ -112,8 +113,11 @@ function handedOff(run: Run, order: ExecutorOrder, choice: RouteChoice, request:
 export const refuseHandoff = (run: Run, obstacle: Obstacle): Step =>
   step(run.phase === 'due' ? asWaiting(run) : run, answer({ kind: 'no_handoff', obstacle }));
 
-export const handoffObstacle = (run: Run, { project, offer }: Pick<Request, 'project' | 'offer'>): Obstacle | null =>
-  project === null ? { kind: 'other_project' } : obstacleTo(run.config, offer);
+export function handoffObstacle(run: Run, { project, offer }: Pick<Request, 'project' | 'offer'>): Obstacle | null {
+  const path = keptPathOf(run);
+  if (path !== null) return { kind: 'kept_by_rule', path };
+  return project === null ? { kind: 'other_project' } : obstacleTo(run.config, offer);
+}
 
 export function startExecutor(run: Run, order: ExecutorOrder, request: Request): Step {
   const { offer, token, at } = request;
@@ -158,6 +162,8 @@ export function reroute(run: Run, event: EventOf<'route_refused'>): Step {
 export function resumeByHand(run: Run, event: EventOf<'resume'>): Step {
   const { currentModel: model } = event;
   if (event.project === null) return refuseHandoff(run, { kind: 'other_project' });
+  const path = keptPathOf(run);
+  if (path !== null) return refuseHandoff(run, { kind: 'kept_by_rule', path });
   let { executor } = event.offer;
   const match = model === null ? 'same' : matchModel(executor, model, run.planner.model);
   if (model !== null && match === 'other') {

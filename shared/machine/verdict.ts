@@ -8,6 +8,7 @@ import { afterShift, finish, summaryOf } from './ending.ts';
 import type { EventOf, LineCount } from './events.ts';
 import { examine } from './gate.ts';
 import { isUntouched, itemsOf, withItems } from './items.ts';
+import { keptAmong } from './kept-paths.ts';
 import type { Item } from './ledger.ts';
 import type { Doubt } from './reasons.ts';
 import type { Check } from './results.ts';
@@ -19,12 +20,14 @@ import { inDue, inWorking } from './run.ts';
 const commandsOf = (checks: Check[]): string[] => [...new Set(checks.map(({ command }) => command))];
 
 /** The doubts that are for the planner to judge. */
-function doubtsOfWork(run: ActiveRun, { weakened: files }: EventOf<'inspected'>): Doubt[] {
+function doubtsOfWork(run: ActiveRun, { weakened: files, sinceHandoff }: EventOf<'inspected'>): Doubt[] {
   if (run.handed_off_at === null) return [];
   const items = itemsOf(run)
     .filter((item) => isUntouched(run, item))
     .map(({ number, text }) => ({ number, files: filesNamedIn(text) }));
+  const paths = keptAmong(sinceHandoff, run.config);
   return [
+    ...(paths.length > 0 ? [{ kind: 'kept_paths', paths } as const] : []),
     ...(files.length > 0 ? [{ kind: 'weakened', files } as const] : []),
     ...(items.length > 0 ? [{ kind: 'untouched', items } as const] : []),
   ];

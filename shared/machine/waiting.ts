@@ -127,7 +127,7 @@ export function whyNoHandoff(run: Run, command: Command & { type: 'go' }): Obsta
   if (unknown !== undefined) return { kind: 'no_such_item', item: unknown, numbers };
   const leavesNothing =
     skip.length > 0 && itemsLeft(withSkipped(run, skip)).length === 0 && !run.files.changed_since_handoff;
-  return leavesNothing ? { kind: 'nothing_left' } : handoffObstacle(run, command);
+  return leavesNothing ? { kind: 'nothing_left' } : handoffObstacle(withSkipped(run, skip), command);
 }
 
 /** `pw-go`, in any state in which no model is on a shift. Naming an executor or a route asks for a new attempt. */

@@ -103,6 +103,8 @@ function progress(run: ActiveRun, form: PlanForm): string {
     run.shifts.length === 0 &&
       checkpointDoubt(run)?.kind === 'task_1_red' &&
       "Item 1's test is written, and is meant to fail until the other items are done. Leave it as it is.",
+    run.config.keep_on_planner.length > 0 &&
+      `Change no path that matches: ${run.config.keep_on_planner.map((glob) => asSpan(glob)).join(', ')}. If an item needs that, give it up.`,
     run.plan.excuse && `The planner could not check item 1: ${run.plan.excuse}`,
   );
 }

@@ -127,6 +127,8 @@ export function describeDoubt(doubt: Doubt): string {
         doubt.items.map(({ number, files }) => `item ${number} names ${someOf(files)}, which did not change`),
         '; ',
       );
+    case 'kept_paths':
+      return `${someOf(doubt.paths.map((path) => clip(path)))} changed after the handoff, though keep_on_planner reserves that for the planner`;
     case 'skip_unasked':
       return `item ${doubt.item} was skipped, and your words did not name its number`;
     case 'check_corrected':

@@ -49,6 +49,8 @@ function describeObstacle(obstacle: Obstacle, { prefix }: Voice): string {
       return 'Here a handoff needs you to switch with /model.';
     case 'host':
       return obstacle.text;
+    case 'kept_by_rule':
+      return `The plan names ${clip(obstacle.path, 120)}, which keep_on_planner reserves. Ask your own model to do it, or skip that item.`;
     case 'other_server':
       return `A session cannot move to another server, as executor_provider asks. In a shell, use: prewalk run${obstacle.preset ? ` --preset ${obstacle.preset}` : ''}`;
     case 'same_model':
@@ -112,8 +114,8 @@ function stopped(
 }
 
 const AUTO: Record<AutoMode, string> = {
-  on: 'Automatic mode is on: a job of three steps or more is planned here, and handed off at its first edit.',
-  ask: 'Automatic mode is set to ask: a job of three steps or more is planned here, and waits for you after its first edit.',
+  on: 'Automatic mode is on: a job of several edits is planned here, and handed off at its first edit.',
+  ask: 'Automatic mode is set to ask: a job of several edits is planned here, and waits for you after its first edit.',
   off: 'Automatic mode is off.',
 };
 
@@ -199,6 +201,8 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
       );
     case 'auto':
       return AUTO[notice.mode];
+    case 'kept_by_rule':
+      return `The planner keeps this job: its plan names ${clip(notice.path, 120)}, which keep_on_planner reserves.`;
     case 'kept':
       return `The planner keeps this job: ${notice.why}.`;
   }

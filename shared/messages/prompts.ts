@@ -40,6 +40,8 @@ export function wordPrompt(
       return ofRun((each) => planner.plannerRefresher(each, planForm));
     case 'plan_first':
       return planner.planFirstPrompt(planForm);
+    case 'plan_missing':
+      return planner.planMissingPrompt(planForm);
     case 'plan_noted':
       return planner.PLAN_NOTED;
     case 'plan_ignored':

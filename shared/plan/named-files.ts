@@ -1,4 +1,5 @@
 import { once, oncePerText } from '../once.ts';
+import { alternativesOf, matches, sameSegment } from './globs.ts';
 import { trimEndOf } from './markdown.ts';
 
 const EXTENSION =
@@ -65,28 +66,11 @@ const pathsIn = oncePerText((text) => [...new Set(tokensIn(text).filter(isPath))
 /** The paths, file names, folders and globs that an item is to change. A model to follow, or a doubtful word, is left out. */
 export const filesNamedIn: (text: string) => string[] = oncePerText((text) => pathsIn(text.replace(REFERENCE, ' ')));
 
-/** Whether the pattern's pieces match the subject's in full, where a wild piece stands for any number of them. */
-function matches(pattern: string[], subject: string[], wild: string, same: (a: string, b: string) => boolean): boolean {
-  let reached = [true, ...subject.map(() => false)];
-  for (const piece of pattern) {
-    const first = reached.indexOf(true);
-    if (first < 0) return false;
-    reached = reached.map((_, at, last) =>
-      piece === wild ? at >= first : last[at - 1] === true && same(piece, subject[at - 1] ?? ''),
-    );
-  }
-  return reached.at(-1) === true;
-}
-
-function sameSegment(pattern: string, segment: string): boolean {
-  if (!/[*?]/.test(pattern)) return pattern.toLowerCase() === segment.toLowerCase();
-  return matches([...pattern], [...segment], '*', (a, b) => a === '?' || a === b);
-}
-
-function alternativesOf(name: string): string[] {
-  const [, before, choices, after] = /^([^{]*)\{([^}]*)\}(.*)$/.exec(name) ?? [];
-  return choices ? choices.split(',').map((choice) => `${before}${choice}${after}`) : [name];
-}
+/** As `filesNamedIn`, with every doubtful word that has a slash or a dot. */
+export const possiblePathsIn = (text: string): string[] =>
+  tokensIn(text.normalize().replace(REFERENCE, ' '))
+    .filter((token) => /[./]/.test(token))
+    .flatMap(alternativesOf);
 
 /** Whether the text names this project-relative path: by its end, by a folder above it, by a glob or in full. */
 export function isNamedIn(text: string, path: string): boolean {

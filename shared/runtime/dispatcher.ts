@@ -5,14 +5,14 @@ import { IDLE_SESSION } from '../machine/session.ts';
 import type { Voice } from '../messages/next.ts';
 import type { ModelChoice } from '../models.ts';
 import { recordError } from '../store/error-log.ts';
-import { appendEntry } from '../store/history.ts';
+import { appendEntry, isoTime } from '../store/history.ts';
 import { appendLine } from '../store/json-lines.ts';
 import { traceFile } from '../store/paths.ts';
 import { readSession, updateSession } from '../store/store.ts';
 import { newToken } from '../text/token.ts';
 import { entryOf } from './archive.ts';
 import type { Host } from './host.ts';
-import { lookFor } from './looks.ts';
+import { countChanges, lookFor } from './looks.ts';
 import { drain } from './loop.ts';
 import { withOutput } from './outputs.ts';
 import { refusal } from './perform.ts';
@@ -123,6 +123,7 @@ export class Dispatcher {
       store: { read: () => this.peek(), update: (decide, at) => this.update(decide, at) },
       snapshots: {
         look: (session, input) => (rehearsed ? rehearsed.look : lookFor({ host, project, cwd, late }, session, input)),
+        countChanges: (since) => countChanges(project, cwd, since),
         inspect: async (run, commands) => (await import('./inspection.ts')).inspect(home, run, commands),
         workSoFar: async (run) => (await import('./inspection.ts')).workSoFar(home, run),
         changesForReview: (run) =>
@@ -139,6 +140,8 @@ export class Dispatcher {
       },
       books: {
         considerAuto: async (session) => (await import('./arming.ts')).considerAuto(host, project, session),
+        countStayed: async (reason) =>
+          (await import('../store/stayed.ts')).appendStayed(home, { at: isoTime(Date.now()), session_id: id, reason }),
         checkpointNotice: async (run) => (await import('./checkpoint-notice.ts')).checkpointNotice(host, voice, run),
         settleReceipt: async (session, spoken) =>
           (await import('./receipts.ts')).settleReceipt(host, id, session, spoken),

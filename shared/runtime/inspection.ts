@@ -33,9 +33,21 @@ export function changedFiles(home: string, { files }: Run): LineCount[] {
   return [...new Set([...own, ...(files.earlier ?? [])])].map((path) => ({ path, lines: counts[path] ?? null }));
 }
 
+/** What counts and may be the run's. */
+function pathsSinceHandoff(home: string, { files }: Run): string[] {
+  const { handoff, last } = files;
+  if (!handoff || !last) return [];
+  const others = new Set(files.had_job ? [] : othersChanges(files));
+  return changesBetween(home, handoff, last)
+    .filter(counter(files))
+    .map(({ path }) => path)
+    .filter((path) => !others.has(path));
+}
+
 function weakenedSinceHandoff(
   home: string,
   { files, project }: Run,
+  changed: string[],
   commands: string[],
 ): (Answer & { type: 'inspected' })['weakened'] {
   const { handoff, last, root } = files;
@@ -43,11 +55,7 @@ function weakenedSinceHandoff(
   // Commands name files from the checkout that they run in, and snapshots from the project.
   const inCheckout = (path: string): string => pathFrom(root ?? project, join(project, path));
   const inProject = (path: string): string => pathFrom(project, join(root ?? project, path));
-  const others = new Set(files.had_job ? [] : othersChanges(files));
-  const paths = changesBetween(home, handoff, last)
-    .filter(counter(files))
-    .map(({ path }) => path)
-    .filter((path) => !others.has(path) && mayWeaken(inCheckout(path), commands));
+  const paths = changed.filter((path) => mayWeaken(inCheckout(path), commands));
   if (paths.length === 0) return [];
   const isSetting = (path: string): boolean => isManifest(path) || toolsSetBy(path).length > 0;
   // Should the room run out, data loses least by going unread: nearly any change to it is a doubt.
@@ -70,11 +78,11 @@ function weakenedSinceHandoff(
   return weakenings(all, commands).map(({ path, how }) => ({ path: inProject(path), how }));
 }
 
-export const inspect = (home: string, run: Run, commands: string[]): Answer => ({
-  type: 'inspected',
-  weakened: weakenedSinceHandoff(home, run, commands),
-  files: changedFiles(home, run),
-});
+export function inspect(home: string, run: Run, commands: string[]): Answer {
+  const sinceHandoff = pathsSinceHandoff(home, run);
+  const weakened = weakenedSinceHandoff(home, run, sinceHandoff, commands);
+  return { type: 'inspected', weakened, files: changedFiles(home, run), sinceHandoff };
+}
 
 function changesSinceHandoff(home: string, { id, project, files, plan }: Run, limit: number): Changes {
   if (project === null || !files.changed_since_handoff) return { patch: '', cut: [], named: [], more: 0 };

@@ -3,6 +3,7 @@
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { messageOf } from '../errors.ts';
 import type { Input, Look } from '../machine/events.ts';
+import { isOfAJob } from '../machine/files.ts';
 import { filesToCompare } from '../machine/observing.ts';
 import type { Files } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
@@ -12,6 +13,7 @@ import { type Change, uncommittedIn } from '../workspace/compare.ts';
 import { type Difference, differences } from '../workspace/differences.ts';
 import { openManifest } from '../workspace/manifest.ts';
 import { isWithin, pathFrom } from '../workspace/names.ts';
+import { changedSince } from '../workspace/peek.ts';
 import { LostSnapshot, takeSnapshot } from '../workspace/snapshot.ts';
 import { hasChangedSince, timeOfChange } from '../workspace/times.ts';
 import type { HostRecords } from './host.ts';
@@ -99,4 +101,13 @@ export function lookFor(
   if (project === null) return null;
   const look = takeLook(host.home, project, filesToCompare(session, input), cwd, occasionOf(host, cwd, session, input));
   return where.late && 'exact' in look ? { ...look, exact: false } : look;
+}
+
+/** Where the files cannot be listed, no reminder is worth an error. */
+export function countChanges(project: string, cwd: string, since: number): number {
+  try {
+    return changedSince(rootFor(realPath(project), realPath(cwd)), since).filter(isOfAJob).length;
+  } catch {
+    return 0;
+  }
 }

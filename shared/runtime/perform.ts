@@ -114,6 +114,11 @@ export function* perform(world: World, session: Session, effect: Effect): Task<O
       return yield* restore(world, session);
     case 'recall_turn':
       return answered({ type: 'turn_recalled', ...(yield* settled(host.recallTurn())) });
+    case 'count_changes':
+      return answered({ type: 'changes_counted', files: snapshots.countChanges(effect.since) });
+    case 'count_stayed':
+      yield* settled(books.countStayed(effect.reason));
+      return {};
     case 'consider_auto':
       return yield* settled(books.considerAuto(session));
     case 'settle_receipt':

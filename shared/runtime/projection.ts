@@ -2,6 +2,7 @@
 
 import { PLANNER_TURN_BUDGET } from '../limits.ts';
 import { autoMode } from '../machine/automatic.ts';
+import { countsFiles } from '../machine/missed.ts';
 import type { Run } from '../machine/run.ts';
 import { isActive } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
@@ -50,9 +51,10 @@ export function projectionOf(session: Session, prefix: string): Projection {
   const { run, watch } = session;
   return {
     guard: guardOf(session),
-    hears: run ? 'run' : watch && !watch.kept ? 'watch' : 'prompts',
+    hears: run ? 'run' : watch ? 'watch' : 'prompts',
     status: statusLine(session, prefix),
     pin: pinOf(run),
+    counts_files: watch !== null && countsFiles(watch),
     takes_plan: run !== null || autoMode(session) !== 'off',
     quiet_requests: quietRequests(run),
     routine: isRoutine(run),

@@ -3,7 +3,7 @@
 import type { EffectOf } from '../machine/effects.ts';
 import type { Answer, Input, Look, PlannerCache, Prepared } from '../machine/events.ts';
 import type { Run } from '../machine/run.ts';
-import type { Session, SessionStep } from '../machine/session.ts';
+import type { Session, SessionStep, StayReason } from '../machine/session.ts';
 import type { Voice } from '../messages/next.ts';
 import type { Dialect } from '../messages/prompts.ts';
 import type { Changes } from '../messages/review-request.ts';
@@ -23,6 +23,7 @@ export interface World {
   };
   snapshots: {
     look(session: Session, input: Input): Look | null;
+    countChanges(since: number): number;
     inspect(run: Run, commands: string[]): Soon<Answer>;
     /** The run's diff, put into words for a model that has not seen it. */
     workSoFar(run: Run): Soon<string | false>;
@@ -43,6 +44,7 @@ export interface World {
   /** What needs the presets, the prices or the history. */
   books: {
     considerAuto(session: Session): Soon<Outcome>;
+    countStayed(reason: StayReason): Soon<void>;
     checkpointNotice(run: Run): Soon<string>;
     settleReceipt(session: Session, userHasSpoken: boolean): Soon<Outcome>;
   };

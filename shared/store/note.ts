@@ -30,6 +30,8 @@ export interface Projection {
     confirmed: string | null;
     window: number | null;
   } | null;
+  /** Whether a watched turn's changes matter with no plan. Once they no longer do, its end does. */
+  counts_files: boolean;
   /** Whether the planner may be asked for a plan. */
   takes_plan: boolean;
   /** How many requests may go unreported before even a read has to be. Null for any number. */

@@ -8,6 +8,7 @@ export const HEARTBEAT_FILE = 'prewalk-hooks-seen';
 export const stateFile = (home: string): string => join(home, 'prewalk-state.json');
 export const setAsideFile = (home: string): string => join(home, 'prewalk-state.set-aside.jsonl');
 export const historyFile = (home: string): string => join(home, 'prewalk-runs.jsonl');
+export const stayedFile = (home: string): string => join(home, 'prewalk-stayed.jsonl');
 export const errorFile = (home: string): string => join(home, 'prewalk-errors.jsonl');
 export const traceFile = (home: string): string => join(home, 'prewalk-trace.jsonl');
 export const priceFile = (home: string): string => join(home, 'prewalk-prices.json');

@@ -38,7 +38,7 @@ interface Taking extends Budget {
   previous: Previous | null;
 }
 
-const isHomeFolder = (folder: string): boolean => folder === realPath(homedir()) || folder === dirname(folder);
+export const isHomeFolder = (folder: string): boolean => folder === realPath(homedir()) || folder === dirname(folder);
 
 /** A lost snapshot must not stop new ones. Comparing with it says that it is lost. */
 function reopen(home: string, id: string): Previous | null {

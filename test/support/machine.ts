@@ -101,6 +101,7 @@ export class Machine extends MemoryHost {
   /** A change that no tool call reports. */
   byHand(changes) {
     this.project.write(changes);
+    for (const path of Object.keys(changes)) this.project.writtenAt[path] = this.at;
     return this;
   }
   breakOff(kind = 'interrupt') {
@@ -122,7 +123,7 @@ export class Machine extends MemoryHost {
   }
   /** `changes` are what the command does to the files. */
   shell(command, { changes = {}, job = null, ...facts } = {}) {
-    this.project.write(changes);
+    this.byHand(changes);
     if (job) this.jobs.push(job);
     const status = facts.status ?? (job ? 'running' : this.project.passes(command) ? 'passed' : 'failed');
     return this.call({

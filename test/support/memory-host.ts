@@ -6,7 +6,7 @@ import type { Arming, Input, PlannerCache, ShellCall } from '../../shared/machin
 import { filesToCompare } from '../../shared/machine/observing.ts';
 import type { Offer, RouteOffer } from '../../shared/machine/routes.ts';
 import type { Run } from '../../shared/machine/run.ts';
-import type { Session, SessionStep } from '../../shared/machine/session.ts';
+import type { Session, SessionStep, StayReason } from '../../shared/machine/session.ts';
 import { IDLE_SESSION } from '../../shared/machine/session.ts';
 import type { Settings } from '../../shared/machine/settings.ts';
 import type { ModelChoice } from '../../shared/models.ts';
@@ -54,6 +54,7 @@ export class MemoryHost {
   at = 1000;
   /** The model that the root conversation is on. */
   model = OWN.model;
+  stayed: StayReason[] = [];
   /** The lines that the host has run for the gate. */
   ran: string[] = [];
   ending: Ending | null = null;
@@ -147,6 +148,7 @@ export class MemoryHost {
       snapshots: {
         look: (session, input) => project.look(filesToCompare(session, input), input, this.at),
         inspect: ({ files }, commands) => ({ type: 'inspected', ...project.inspect(files, commands) }),
+        countChanges: (since) => Object.values(project.writtenAt).filter((at) => at >= since).length,
         workSoFar: () => false,
         changesForReview: ({ files }) => project.changesForReview(files),
         followRewind: () => '',
@@ -174,6 +176,7 @@ export class MemoryHost {
         considerAuto: () => ({
           answers: [{ type: 'auto_considered', ...this.arming(), keptBecause: this.keptBecause }],
         }),
+        countStayed: (reason) => void this.stayed.push(reason),
         checkpointNotice: () => '',
         settleReceipt: () => ({ answers: [{ type: 'receipt_settled', staysOpen: false }] }),
       },

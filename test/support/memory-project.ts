@@ -50,6 +50,8 @@ export class MemoryProject {
   /** When a file changed, unless that was just before the look. */
   times: Record<string, number> = {};
   unreported: Span[] = [];
+  /** Kept by whoever writes, for what is counted with no snapshot. */
+  writtenAt: Record<string, number> = {};
   /** Runs before each look, as a dev server would. */
   background = (_files: Tree): unknown => null;
 
@@ -104,9 +106,14 @@ export class MemoryProject {
 
   inspect(files: Files, commands: string[]): Omit<Answer & { type: 'inspected' }, 'type'> {
     const [before, after] = [files.handoff || files.last, files.last].map((id) => JSON.parse(id ?? '{}'));
-    const changes = changesOf(before, after)
-      .filter((change) => counter(files)(change) && mayWeaken(change.path, commands))
+    const counted = changesOf(before, after).filter(counter(files));
+    const changes = counted
+      .filter(({ path }) => mayWeaken(path, commands))
       .map(({ path, content }) => ({ path, before: before[path] ?? null, after: content }));
-    return { weakened: weakenings(changes, commands), files: files.changed.map((path) => ({ path, lines: null })) };
+    return {
+      sinceHandoff: counted.map(({ path }) => path),
+      weakened: weakenings(changes, commands),
+      files: files.changed.map((path) => ({ path, lines: null })),
+    };
   }
 }

@@ -23,7 +23,7 @@ test('it is given once, and again after a compaction', () => {
 test('a question and a small edit cost nothing, and a job is handed off, time after time', () => {
   const machine = inMode().type('What is this?');
   const steps = [(m) => m.stop('A site.'), (m) => m.type('Fix the typo'), (m) => m.edit('README.md'), (m) => m.stop()];
-  expect(steps.flatMap((next) => next(machine).effects)).toEqual([]);
+  expect(steps.map((next) => next(machine).toModel + machine.toUser).join('')).toBe('');
   expect(job(machine).has('stop_planner')).toBe(true);
   expect([machine.stop('').model, machine.run.task]).toEqual(['cheap', 'Add a settings page']);
   expect([machine.work().stop(DONE).result, machine.model]).toEqual(['verified', 'strong']);
@@ -78,7 +78,7 @@ test("a subagent's plan or edit starts nothing, and nor does a report of finishe
 test('the planner keeps a job that would not pay, and one line says so', () => {
   const machine = job(inMode('on', { keptBecause: 'it would not pay' }));
   expect([machine.run, machine.toUser]).toEqual([null, 'The planner keeps this job: it would not pay.\n']);
-  expect(machine.say(PLAN).edit('src/page.js').effects).toEqual([]);
+  expect(machine.say(PLAN).edit('src/page.js').toModel + machine.toUser).toBe('');
 });
 
 test('where the user would have to switch by hand, it says once that it cannot work', () => {

@@ -7,7 +7,7 @@ import { turnEnded } from '../../../shared/runtime/turns.ts';
 import { readTokenLine } from '../../../shared/text/token.ts';
 import { EXECUTOR_AGENT } from '../features.ts';
 import { folderOfCall, transcriptOf } from '../logs/transcript.ts';
-import { acceptedPlanIn, isAgentTool, mayWriteWhenRun, startOf, toolCallOf } from '../tool-calls.ts';
+import { isAgentTool, mayWriteWhenRun, planReports, startOf, toolCallOf } from '../tool-calls.ts';
 import type { Payload } from './payload.ts';
 import { sayings, sightings, transcriptFor } from './sightings.ts';
 
@@ -71,13 +71,12 @@ export async function onToolFinished(dispatcher: Dispatcher, payload: Payload, e
   const startedAt = isAgentTool(name) ? null : startOf(payload.duration_ms, performance.timeOrigin);
   const call = { name, input, result, error: payload.error ?? null, cwd, startedAt };
   const facts = toolCallOf(call);
-  const plan = acceptedPlanIn(call);
   const transcript = transcriptFor(dispatcher, payload);
   await dispatcher.dispatch(
     ...earlier,
     ...(isAgentTool(name) ? launchReports(payload) : sightings(transcript, payload)),
     ...(mayWrite(facts) ? await sayings(transcript, payload) : []),
-    ...(plan ? [{ type: 'said', agent, text: plan, cwd, accepted: true } as const] : []),
+    ...planReports(call, agent),
     { type: 'tool_finished', agent, ...facts },
   );
   // A subagent has reported back, and the root is about to make a request anyway.

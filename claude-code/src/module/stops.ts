@@ -122,7 +122,7 @@ async function carriedOut(
 function hasNews(note: Note, { last_assistant_message: message = '' }: ClassicInput): boolean {
   if (note.hears === 'run' || note.receipt || note.outbox.length > 0) return true;
   if (state.queued.some(({ type }) => type === 'model_settled')) return true;
-  return note.hears === 'watch' && (mayHoldPlan(message) || hasQueuedPlan());
+  return note.hears === 'watch' && (!note.counts_files || mayHoldPlan(message) || hasQueuedPlan());
 }
 
 export async function onStop($: Engine, e: ClassicInput, usersHooks: UsersHooks): Promise<ClassicResult> {

@@ -4,12 +4,12 @@ import { STAND_DOWN } from '../../../shared/messages/reminders.ts';
 import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import {
-  acceptedPlanIn,
   describeCall,
   type FinishedCall,
   isAgentTool,
   mayChangeFiles,
   mayWriteWhenRun,
+  planReports,
   toolCallOf,
 } from '../tool-calls.ts';
 import type { Engine, ModuleReply, Next, Permission, ToolInput, ToolResult } from './api.ts';
@@ -41,8 +41,9 @@ function needsAsking(note: Note | null, { tool, prompt, subagent_type }: ToolInp
 
 async function reported($: Engine, note: Note, e: ToolInput, call: FinishedCall): Promise<ModuleReply | null> {
   const agent = e.agentId ?? null;
-  const plan = acceptedPlanIn(call);
-  if (plan) queue({ type: 'said', agent, text: plan, cwd: call.cwd, accepted: true });
+  const plans = planReports(call, agent);
+  const plan = plans.length > 0;
+  queue(...plans);
   if (isAgentTool(e.tool) && note.hears === 'run') {
     const { agentId, status } = (call.result ?? {}) as Record<string, unknown>;
     const outcome = call.error === null ? { tool_response: { agentId, status } } : { error: call.error };
@@ -51,7 +52,7 @@ async function reported($: Engine, note: Note, e: ToolInput, call: FinishedCall)
   }
   const facts = toolCallOf(call);
   const writes = mayChangeFiles(facts);
-  if (note.hears === 'watch' && !isPlanned(note)) return null;
+  if (!plan && !isPlanned(note) && !(writes && note.counts_files)) return null;
   queue({ type: 'tool_finished', agent, ...facts });
   if (writes && !plan && note.routine && note.pin?.agent === agent) {
     // The files are looked at while the model thinks. The next report that is waited for would meet the same fault.

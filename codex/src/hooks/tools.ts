@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { isReadOnly } from '../../../shared/checks/read-only.ts';
-import { fieldOf, parseJson } from '../../../shared/files.ts';
+import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
 import type { ToolCall } from '../../../shared/machine/events.ts';
+import { todosIn } from '../../../shared/plan/todos.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { asWritten } from '../logs/as-written.ts';
 import { foregroundSince } from '../logs/calls.ts';
@@ -57,6 +58,11 @@ export function onToolFinished(dispatcher: Dispatcher, payload: Payload): Promis
   if (isSpawnTool(tool_name)) {
     const child = fieldOf(parseJson(String(tool_response)), 'agent_id');
     return dispatcher.dispatch({ type: 'launch_succeeded', call, agent: child });
+  }
+  if (tool_name === 'update_plan') {
+    const todos = todosIn(isObject(payload.tool_input) ? payload.tool_input.plan : null, 'step');
+    const listed = { type: 'todos_changed', agent, todos, isWhole: true, cwd: payload.cwd } as const;
+    return dispatcher.dispatch(...progressReports(dispatcher, payload), listed);
   }
   return dispatcher.dispatch(...progressReports(dispatcher, payload), {
     type: 'tool_finished',

@@ -1,0 +1,88 @@
+import { expect, test } from 'vitest';
+import { globsWithin, matchesGlob } from '../../shared/plan/globs.ts';
+import { ACCEPT, ITEMS, Machine, PLAN, planOf, STORE } from '../support/machine.ts';
+
+const KEPT = { keep_on_planner: ['src/auth/**', '*.sql'] };
+const inAuto = () => new Machine({ presets: KEPT }).command({ type: 'set_auto', mode: 'on' }).type('A job');
+const withItem = (text) => planOf(ITEMS[0], ITEMS[1], `${text} - verify: \`true\``);
+
+test.each([
+  ['src/auth/**', 'src/auth/deep/a.js', true],
+  ['src/auth', 'src/auth/a.js', true],
+  ['./src/auth/', 'src/auth/a.js', true],
+  ['/src/*.js', 'src/a.js', true],
+  ['auth/', 'src/auth/a.js', true],
+  ['*.{sql,tf}', 'db/1.sql', true],
+  ['**/secrets/*', 'secrets/a', true],
+  ['src/auth/**', 'src/author.js', false],
+  ['src/auth/**', 'vendor/src/auth/a.js', false],
+  ['src/*.js', 'src/deep/a.js', false],
+])('%s against %s is %s', (glob, path, expected) => expect(matchesGlob(glob, path)).toBe(expected));
+
+test.each([
+  ['packages/*/auth/**', 'auth/a.js', true],
+  ['packages/api', 'a.js', true],
+  ['*.sql', 'db/1.sql', true],
+  ['packages/**/auth', 'src/auth/a.js', true],
+  ['packages/web/**', 'a.js', false],
+  ['src/auth/**', 'src/auth/a.js', false],
+])('in a session in packages/api, %s against %s is %s', (glob, path, expected) => {
+  expect(globsWithin('packages/api', glob).some((each) => matchesGlob(each, path))).toBe(expected);
+});
+
+test.each([
+  'Change src/auth/login.js',
+  'Add `001_users.sql`',
+  'Tidy src/auth/',
+  'Edit /project/src/auth/a.js',
+  'Change login.js',
+])('a job is not handed off with the item "%s"', (text) => {
+  const machine = inAuto()
+    .say(withItem(text))
+    .call({ mayWrite: false, read: ['/project/src/auth/login.js'] })
+    .edit();
+  expect([machine.run, machine.toUser]).toEqual([null, expect.stringContaining('keep_on_planner')]);
+});
+
+test.each(['Add src/author.js', 'Add src/b.js, like src/auth/login.js'])(
+  'a job is handed off with the item "%s"',
+  (text) => {
+    expect(inAuto().say(withItem(text)).edit().stop('').model).toBe('cheap');
+  },
+);
+
+test.each([true, false])('the planner finishes a typed run itself (fast: %s)', (fast) => {
+  const machine = new Machine()
+    .arm({ ...KEPT, fast })
+    .say(withItem('Change src/auth/a.js'))
+    .edit();
+  expect(machine.has('stop_planner')).toBe(false);
+  expect([machine.shell(STORE).stop().role, machine.toUser]).toEqual([
+    'finisher',
+    expect.stringContaining('src/auth/a.js'),
+  ]);
+});
+
+test('a plan that is changed to name one is not handed off until that item is skipped', () => {
+  const machine = new Machine().checkpoint(KEPT, PLAN).type('and the login').stop(withItem('Change src/auth/a.js'));
+  expect([machine.go().model, machine.toUser]).toEqual(['strong', expect.stringContaining('keep_on_planner')]);
+  expect(machine.go({ skip: [3] }).model).toBe('cheap');
+});
+
+test("an executor's change to one is a doubt, which only the review clears", () => {
+  const strayed = (review) =>
+    new Machine()
+      .handedOff({ ...KEPT, review })
+      .work()
+      .edit('src/auth/a.js')
+      .finish();
+  expect(strayed(false).result).toBe('unverified: kept_paths');
+  const reviewed = strayed(true);
+  expect(reviewed.toModel).toContain('src/auth/a.js changed after the handoff');
+  expect(reviewed.stop(ACCEPT).result).toBe('verified');
+});
+
+test("the planner's own change before the handoff is none", () => {
+  const machine = new Machine().arm(KEPT).edit('db/1.sql').edit().shell(STORE).stop(PLAN).go();
+  expect(machine.work().finish().result).toBe('verified');
+});
