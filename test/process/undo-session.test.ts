@@ -268,11 +268,11 @@ test.each([
   expect(told.startsWith('Partly undone')).toBe(script !== COPY || rule !== '.env');
 });
 
-test('a .env that was copied out of an ignored folder is not removed', async () => {
-  const project = projectWith(`${IN_GIT}; mkdir out; echo key > out/.env`);
+test('a secret that was copied out of an ignored folder is not removed', async () => {
+  const project = projectWith(`${IN_GIT}; mkdir out; echo key > out/site.pem`);
   const session = await finished(project, 'cp -r out vault; rm -r out');
-  expect(await session.type('/pw-undo')).toMatch(/^Partly undone.*only copy.*: vault\/\.env$/ms);
-  expect(project.sh('cat vault/.env')).toBe('key\n');
+  expect(await session.type('/pw-undo')).toMatch(/^Partly undone.*only copy.*: vault\/site\.pem$/ms);
+  expect(project.sh('cat vault/site.pem')).toBe('key\n');
 });
 
 test('an ignored folder that is gone is named, and its copy under another name comes back with a redo', async () => {
