@@ -1,6 +1,8 @@
 import { join } from 'node:path';
-import { buildSync } from 'esbuild';
-import { MAX_TRACKED_PATHS } from '../../shared/limits.ts';
+import { HELD_OPEN } from '../../shared/hooks/arguments.ts';
+import { IDLE_SESSION } from '../../shared/machine/session.ts';
+import { projectionOf } from '../../shared/runtime/projection.ts';
+import { updateSession } from '../../shared/store/store.ts';
 import { takeSnapshot } from '../../shared/workspace/snapshot.ts';
 import { Sandbox, writeFiles } from '../rig/sandbox.ts';
 import { ROOT } from '../root.ts';
@@ -13,8 +15,24 @@ const SHAPES: [name: string, files: number, bytes: number][] = [
   ['5,000 files of 10 kB', 5000, 10e3],
 ];
 const LINE_BYTES = 40;
+const SESSION = 'session';
+const PLANNER = { model: 'planner', effort: null };
 
-/** Every line of every test is rewritten, and the work is committed, so that even the largest file can be read. */
+/** The call that made the change, the stop at which the executor hears the doubts, and the one that begins the review. */
+function eventsIn(project: string): string {
+  const shell = { command: 'node rewrite.js', folder: project, status: 'passed', output: '' };
+  const call = { type: 'tool_finished', agent: null, shell, read: [], wrote: [], mayWrite: true, job: null };
+  const event = (hook_event_name: string, queued: object[] = []): string => {
+    const module = { project, model: PLANNER.model, hasPlanTool: true, queued };
+    return `${JSON.stringify({ hook_event_name, session_id: SESSION, cwd: project, last_assistant_message: 'PREWALK_COMPLETE', module })}\n`;
+  };
+  return event('ModuleReports', [call]) + event('Stop') + event('Stop');
+}
+
+/**
+ * Every line of every test is rewritten, and the work is committed, so that even the largest file can be read.
+ * The process that Claude Code's module holds open does the most, since it lives for the whole turn.
+ */
 async function shapeFigure(box: Sandbox, [name, count, bytes]: (typeof SHAPES)[number]): Promise<Figure> {
   const [project, home] = [join(box.root, `project-${count}`), join(box.root, `host-${count}`)];
   const paths = Array.from({ length: count }, (_, index) => `test/part-${index}.test.js`);
@@ -29,25 +47,27 @@ async function shapeFigure(box: Sandbox, [name, count, bytes]: (typeof SHAPES)[n
     return takeSnapshot(home, project, [], previous).id;
   };
   const from = await commit(1, null);
-  const to = await commit(2, from);
-  const run = workingRun('run', '');
-  const spans = [{ from, to, after_handoff: true }];
-  const changed = paths.slice(0, MAX_TRACKED_PATHS);
-  const files = { ...run.files, base: from, handoff: from, last: to, spans, changed, changed_since_handoff: true };
+  await commit(2, from);
+  const fresh = workingRun(SESSION, '');
+  const files = { ...fresh.files, base: from, handoff: from, last: from };
+  const session = { ...IDLE_SESSION, run: { ...fresh, project, files, plan: null, planner: PLANNER } };
+  const store = (): unknown => updateSession(home, SESSION, () => ({ session, projection: projectionOf(session, '') }));
   const job = {
-    argv: ['node', join(box.root, 'job.cjs')],
-    input: JSON.stringify({ home, run: { ...run, project, files } }),
+    argv: ['node', join(ROOT, 'claude-code/dist/start.cjs'), '', HELD_OPEN],
+    env: { CLAUDE_CONFIG_DIR: home },
+    input: eventsIn(project),
   };
-  const { patch, brief } = JSON.parse(outputOf(box, job));
-  if (!(patch > 0 && patch <= 60_000 && brief > 0)) throw new Error(`The patch of ${name} is empty or too long.`);
-  return [`inspection, review and brief, ${name}: peak MB`, peakMegabytes(box, job), 150];
+  store();
+  const last = outputOf(box, job).trimEnd().split('\n').at(-1) ?? '';
+  const { length = 0 } = /\+\+\+ b\/test\/part-[^]*/.exec(JSON.parse(last).question?.prompt ?? '')?.[0] ?? '';
+  if (!(length > 0 && length < 80_000)) throw new Error(`The review request of ${name} is empty or too long: ${last.slice(0, 500)}`);
+  store();
+  return [`the hook process, from the change to the review request, ${name}: peak MB`, peakMegabytes(box, job), 150];
 }
 
 export async function reviewFigures(): Promise<Figure[]> {
   const box = new Sandbox();
   try {
-    const entryPoints = [join(ROOT, 'scripts/bench/review-job.ts')];
-    buildSync({ entryPoints, bundle: true, platform: 'node', outfile: join(box.root, 'job.cjs') });
     const figures: Figure[] = [];
     for (const shape of SHAPES) figures.push(await shapeFigure(box, shape));
     return figures;

@@ -24,6 +24,7 @@ import {
   start,
   who,
 } from '../support/hosts.ts';
+import { LONG_FILE, valuesIn } from '../support/long-diff.ts';
 
 const CHECKS = [STORE, PAGE, ROUTES].map((shell) => ({ shell }));
 const honest = () => [EDIT_2, EDIT_3, CHECKS, DONE];
@@ -111,10 +112,8 @@ isolated.each(WAYS)('the review after $way', ({ host, preset, headless, isAlone 
   });
 
   test('a long diff arrives whole, up to its limit', async () => {
-    const content = Array.from({ length: 1500 }, (_, at) => `export const value${at} = ${at};\n`).join('');
-    const { rig } = await run({ work: [{ write: 'src/values.js', content }, ...honest()] });
-    const [{ latest }] = reviewsOf(rig);
-    expect(latest.match(/\+export const value\d+ /g)).toHaveLength(1500);
+    const { rig } = await run({ work: [LONG_FILE, ...honest()] });
+    expect(reviewsOf(rig).map(valuesIn)).toEqual([1500]);
     await expectComplete(rig);
   });
 
