@@ -48,7 +48,7 @@ try {
   );
   await conversation.quiet();
   const fromPrewalk = conversation.shown.filter((text) =>
-    /^(?:prewalk: )?(?:Armed|Route|Handing off|Complete|Cost)/.test(text),
+    /^(?:prewalk: )?(?:Armed|Route|Handing off|The checks pass|Complete|Cost)/.test(text),
   );
   console.log(`\n${fromPrewalk.join('\n').replace(/^(?:prewalk: )?/gm, '  | ')}`);
   const passes = await rig.projectPasses();

@@ -110,6 +110,8 @@ async function play(rig: Rig, variant: Variant | null, backgroundTokens: number)
   const isPlayed = rig.script.planner.length + rig.script.executor.length === 0 && (await rig.projectPasses());
   if (!isPlayed || (variant && !/Complete on .*, verified/.test(shown)))
     throw new Error(`The job did not finish:\n${shown}`);
+  if (rig.requests.filter((request) => rig.script.isReview(request)).length !== (variant ? 1 : 0))
+    throw new Error('The review was not one request.');
   const { requests } = await chat.send('What is left to do?');
   if (requests.length !== 1 || !requests.every((request) => rig.script.isPlanner(request)))
     throw new Error('The next prompt did not go to the planner alone.');

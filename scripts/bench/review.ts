@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { HELD_OPEN } from '../../shared/hooks/arguments.ts';
+import { heldOpenArguments } from '../../shared/hooks/arguments.ts';
 import { IDLE_SESSION } from '../../shared/machine/session.ts';
 import { projectionOf } from '../../shared/runtime/projection.ts';
 import { updateSession } from '../../shared/store/store.ts';
@@ -30,7 +30,7 @@ function eventsIn(project: string): string {
 }
 
 /**
- * Every line of every test is rewritten, and the work is committed, so that even the largest file can be read.
+ * Every line of every test is rewritten, and the work is committed, so that git holds both sides of each file.
  * The process that Claude Code's module holds open does the most, since it lives for the whole turn.
  */
 async function shapeFigure(box: Sandbox, [name, count, bytes]: (typeof SHAPES)[number]): Promise<Figure> {
@@ -53,14 +53,15 @@ async function shapeFigure(box: Sandbox, [name, count, bytes]: (typeof SHAPES)[n
   const session = { ...IDLE_SESSION, run: { ...fresh, project, files, plan: null, planner: PLANNER } };
   const store = (): unknown => updateSession(home, SESSION, () => ({ session, projection: projectionOf(session, '') }));
   const job = {
-    argv: ['node', join(ROOT, 'claude-code/dist/start.cjs'), '', HELD_OPEN],
+    argv: ['node', ...heldOpenArguments(join(ROOT, 'claude-code/dist/start.cjs'))],
     env: { CLAUDE_CONFIG_DIR: home },
     input: eventsIn(project),
   };
   store();
   const last = outputOf(box, job).trimEnd().split('\n').at(-1) ?? '';
-  const { length = 0 } = /\+\+\+ b\/test\/part-[^]*/.exec(JSON.parse(last).question?.prompt ?? '')?.[0] ?? '';
-  if (!(length > 0 && length < 80_000)) throw new Error(`The review request of ${name} is empty or too long: ${last.slice(0, 500)}`);
+  const { length = 0 } = /diff --git a\/test\/part-.*/s.exec(JSON.parse(last).question?.prompt ?? '')?.[0] ?? '';
+  if (!(length > 0 && length < 80_000))
+    throw new Error(`The review request of ${name} is empty or too long: ${last.slice(-700)}`);
   store();
   return [`the hook process, from the change to the review request, ${name}: peak MB`, peakMegabytes(box, job), 150];
 }

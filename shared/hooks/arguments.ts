@@ -7,6 +7,9 @@ export const FROM_POWERSHELL = 'powershell';
 /** The kind of a process that Claude Code's module keeps for a whole turn. */
 export const HELD_OPEN = 'held';
 
+/** Node's arguments for that process. Left to itself, V8 holds 40 MB more of garbage after a large change. */
+export const heldOpenArguments = (start: string): string[] => ['--max-semi-space-size=2', start, '', HELD_OPEN];
+
 export const isFromPowerShell = (): boolean => process.argv[2] === FROM_POWERSHELL;
 
 export const hookKind = (): string => process.argv[3] ?? 'other';

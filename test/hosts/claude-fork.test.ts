@@ -5,7 +5,7 @@ import { ASKED, CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, TASK 
 import { hasTmux } from '../../scripts/rig/isolation.ts';
 import { PLAN_TOOL } from '../../scripts/rig/messages-api.ts';
 import { Terminal } from '../../scripts/rig/terminal.ts';
-import { byPlanner, CLAUDE, converse, expectComplete, expectOwnModel, isolated, start, who } from '../support/hosts.ts';
+import { CLAUDE, converse, expectComplete, expectOwnModel, isolated, start, who } from '../support/hosts.ts';
 
 const planAndEdit = [{ plan: PLAN }, EDIT_1];
 const rest = [EDIT_2, EDIT_3];
@@ -18,7 +18,7 @@ isolated('the plan tool', () => {
     const chat = await converse(rig);
     expect(offersTool((await chat.send('Hello')).requests[0])).toBe(false);
     const run = await chat.finish(`prewalk --fast ${TASK}`);
-    expect([who(rig, run), offersTool(run.requests[0])]).toEqual(['PPee', true]);
+    expect([who(rig, run), offersTool(run.requests[0])]).toEqual(['PPeeR', true]);
     expect(run.requests[1].latest).toContain('takes only "text", "check" and "done"');
     expect(run.shown).toContain('2. Add the page in src/page.js - check: `node test/page.test.js`');
     expect(chat.permissionsAsked).not.toContain(PLAN_TOOL);
@@ -36,7 +36,7 @@ isolated('the plan tool', () => {
     await chat.send('Hello');
     await chat.command('pw-auto on');
     for (const task of [TASK, 'Add three more']) {
-      expect(who(rig, await chat.say(task))).toBe('Pee');
+      expect(who(rig, await chat.say(task))).toBe('PeeR');
       await expectComplete(rig);
     }
   });
@@ -47,7 +47,7 @@ isolated('the plan tool', () => {
     const chat = await converse(rig);
     await chat.command('pw-auto on');
     const run = await chat.say(TASK);
-    expect([who(rig, run), run.requests[0].latest]).toEqual(['PPee', expect.stringContaining('end your turn with')]);
+    expect([who(rig, run), run.requests[0].latest]).toEqual(['PPeeR', expect.stringContaining('end your turn with')]);
     await expectComplete(rig);
   });
 });
@@ -59,7 +59,8 @@ isolated('the executor in a fork', () => {
     const rig = await start(CLAUDE, { plan: firstEdit(), work });
     const chat = await converse(rig);
     const run = await chat.finish(`prewalk --fast ${TASK}`);
-    expect(new Set(run.requests.slice(3).map(({ agent, model }) => `${agent} ${model}`)).size).toBe(1);
+    expect(who(rig, run)).toBe('PPPeeeeeeR');
+    expect(new Set(run.requests.slice(3, -1).map(({ agent, model }) => `${agent} ${model}`)).size).toBe(1);
     expect(run.requests[3]).toMatchObject({ model: CLAUDE.cheapId, body: expect.stringContaining(CONVENTION) });
     expect(run.shown).toMatch(
       /haiku ▸ Bash echo 59[\s\S]*haiku ▸ Write src\/page.js[\s\S]*The page and its route are in/,
@@ -68,7 +69,7 @@ isolated('the executor in a fork', () => {
     await expectComplete(rig);
 
     const next = await expectOwnModel(rig, chat);
-    expect(next.body.length - byPlanner(rig, run.requests).at(-1).body.length).toBeLessThan(8000);
+    expect(next.body.length - run.requests[2].body.length - run.requests.at(-1).latest.length).toBeLessThan(8000);
     expect(next.body).toContain('Write src/routes.js');
     await chat.kill();
     await expectOwnModel(rig, await converse(rig, chat.id, ['--fork-session']));
@@ -85,7 +86,7 @@ isolated('the executor in a fork', () => {
         work: [stuck, EDIT_3, DONE],
       });
       const chat = await converse(rig);
-      expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('PePPee');
+      expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('PePPeeR');
       await expectComplete(rig);
       await chat.kill();
       await expectOwnModel(rig, await converse(rig, chat.id, ['--fork-session']));
@@ -111,7 +112,7 @@ isolated('the executor in a fork', () => {
     rig.server.onAnswer = ({ agent }) => agent && Object.assign(rig.server, { extraPromptTokens: 0 });
     rig.script.executor = [billing(180_000, EDIT_2), EDIT_3, DONE];
     const run = await (await converse(rig)).finish(`prewalk --into claude-haiku-4-5 ${TASK}`);
-    expect(who(rig, run)).toBe('Peee');
+    expect(who(rig, run)).toBe('PeeeR');
     expect(run.requests[2].latest).toMatch(
       /You are the executor[\s\S]*3\. Add the route[\s\S]*\+export const settingsPage/,
     );
@@ -123,9 +124,9 @@ isolated('the executor in a fork', () => {
     async (rule) => {
       const rig = await start(CLAUDE, { plan: [planAndEdit], work: [rest, DONE] });
       rig.changeSettings({ permissions: { deny: [rule] } });
-      const { requests, shown } = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
-      expect(requests.map(({ agent }) => agent)).toEqual([undefined, undefined, undefined]);
-      expect(shown).toMatch(/by swap .*no spawn: /);
+      const run = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
+      expect([who(rig, run), run.requests.filter(({ agent }) => agent)]).toEqual(['PeeR', []]);
+      expect(run.shown).toMatch(/by swap .*no spawn: /);
       await expectComplete(rig);
     },
   );
@@ -134,7 +135,7 @@ isolated('the executor in a fork', () => {
     const rig = await start(CLAUDE, { plan: [planAndEdit], work: [rest, DONE] });
     rig.box.env.CLAUDE_CODE_AUTO_MODE_SERVER = '0';
     const chat = await converse(rig, undefined, ['--permission-mode', 'auto']);
-    expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('Pee');
+    expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('PeeR');
     expect(chat.permissionsAsked).toEqual([]);
     await expectComplete(rig);
   });
@@ -143,7 +144,7 @@ isolated('the executor in a fork', () => {
     const work = [[...rest, { shell: 'node src/home.js' }], DONE, ASKED, DONE];
     const rig = await start(CLAUDE, { plan: [planAndEdit], work });
     const chat = await converse(rig, undefined, ['--permission-mode', 'auto']);
-    expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('Peeee');
+    expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('PeeeeR');
     await expectComplete(rig);
   });
 
@@ -163,7 +164,7 @@ isolated('the executor in a fork', () => {
     rig.script.executor.push(DONE);
     await terminal.submit(`${rig.prefix}pw-retry --skip 3`);
     await terminal.waitFor(/verified[\s\S]*Skipped: item 3/);
-    expect(who(rig, rig)).toBe('Peeee');
-    expect(rig.requests.at(-1).latest).toContain('+export const settingsPage');
+    expect(who(rig, rig)).toBe('PeeeeR');
+    expect(rig.requests.at(-2).latest).toContain('+export const settingsPage');
   });
 });

@@ -16,8 +16,6 @@ import {
 } from '../../scripts/rig/example.ts';
 import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import {
-  byExecutor,
-  byPlanner,
   CLAUDE,
   converse,
   expectComplete,
@@ -25,6 +23,7 @@ import {
   expectReportMatchesBill,
   isolated,
   start,
+  who,
 } from '../support/hosts.ts';
 
 const viaShell = ({ write, content }) => ({ shell: `cat > ${write} <<'EOF'\n${content}EOF` });
@@ -41,6 +40,7 @@ isolated('the first edit and the gate in Claude Code', () => {
     expect(requests.map(({ model, effort }) => `${model} ${effort}`)).toEqual([
       ...Array(3).fill('claude-opus-5-6 max'),
       ...Array(3).fill(`${CLAUDE.cheapId} medium`),
+      'claude-opus-5-6 max',
     ]);
     expect(requests[3].body).toMatch(new RegExp(`${CONVENTION}.*"content":"also-ran`));
     expect(chat.permissionsAsked.slice(-3)).toEqual(['Bash', 'Bash', 'Bash']);
@@ -59,7 +59,7 @@ isolated('the first edit and the gate in Claude Code', () => {
     const rig = await start(CLAUDE, { plan: firstEdit(), work });
     rmSync(join(rig.box.root, 'bin/node'));
     const slowly = 'while IFS= read -r line; do sleep 0.7; printf "%s\\n" "$line"; done';
-    const slowNode = `#!/bin/sh\n[ "$3" = held ] || exec '${process.execPath}' "$@"\n${slowly} | '${process.execPath}' "$@"\n`;
+    const slowNode = `#!/bin/sh\n[ "$4" = held ] || exec '${process.execPath}' "$@"\n${slowly} | '${process.execPath}' "$@"\n`;
     writeFileSync(join(rig.box.root, 'bin/node'), slowNode, { mode: 0o755 });
     await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
     expect(rig.script.executor).toEqual([]);
@@ -83,7 +83,7 @@ isolated('the first edit and the gate in Claude Code', () => {
       `${rig.prefix}prewalk --fast ${TASK}`,
     );
     expect(stdout).toContain('verified');
-    expect(rig.requests).toHaveLength(8);
+    expect(who(rig, rig)).toBe('PPPeeeeeR');
     expect(rig.requests[6].latest).toMatch(/Item 1's check failed[\s\S]*dark/);
     await expectComplete(rig);
   });
@@ -121,8 +121,7 @@ isolated('the first edit and the gate in Claude Code', () => {
       () => chat.shown.join('\n'),
     );
     await chat.quiet();
-    expect(byExecutor(rig, rig.requests)).toHaveLength(3);
-    expect(byPlanner(rig, rig.requests)).toHaveLength(3);
+    expect(who(rig, rig)).toBe('PPPeeeR');
     await expectComplete(rig);
   });
 
@@ -141,7 +140,7 @@ isolated('the first edit and the gate in Claude Code', () => {
     await rig.box.commitAll(rig.box.project);
     const chat = await converse(rig);
     const { requests, shown } = await chat.finish(`prewalk --fast ${TASK}`);
-    expect(requests.map((request) => (rig.script.isPlanner(request) ? 'P' : 'e')).join('')).toBe('PPeePPee');
+    expect(who(rig, { requests })).toBe('PPeePPeeR');
     expect(requests[4].latest).toMatch(/for one item[^\n]*\n2\. Add the page[\s\S]*Item 2's check failed/);
     expect(requests[4].body).toContain("You are the planner for the user's task");
     expect(shown).toMatch(/with 1 rescue/);

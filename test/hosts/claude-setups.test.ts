@@ -50,7 +50,7 @@ isolated('set-ups of Claude Code', () => {
     );
     const chat = await converse(rig);
     const { requests } = await chat.finish(`prewalk --fast ${TASK}`);
-    expect(requests.map(({ model }) => model)).toEqual([strong, strong, cheap, cheap]);
+    expect(requests.map(({ model }) => model)).toEqual([strong, strong, cheap, cheap, strong]);
     expect(JSON.parse(requests[1].body).stream).toBeFalsy();
     await expectComplete(rig);
     await chat.kill();
@@ -78,7 +78,7 @@ isolated('set-ups of Claude Code', () => {
       const losingNote = () => rmSync(join(rig.configHome, 'prewalk-active', chat.id)) ?? EDIT_2;
       rig.script.executor = [losingNote, EDIT_3, DONE, { write: 'NOTES.md', content: 'Hi\n' }, DONE];
       const run = await chat.finish(`prewalk --fast ${TASK}`);
-      expect(who(rig, run)).toBe('Peeeee');
+      expect(who(rig, run)).toBe('PeeeeeR');
       expect(run.requests[4].latest).toContain('Write the notes');
       await expectComplete(rig);
     },
@@ -100,7 +100,7 @@ isolated('set-ups of Claude Code', () => {
     await terminal.waitFor(/queued/);
     terminal.press('Escape');
     await terminal.waitFor(/verified\.[\s\S]*Skipped: item 3/);
-    expect(who(rig, rig)).toBe('PeePe');
+    expect(who(rig, rig)).toBe('PeePeR');
   });
 
   test('a checkpoint and a running attempt that 0.5.0 stored finish after the upgrade', async () => {

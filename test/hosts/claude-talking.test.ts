@@ -16,7 +16,7 @@ import {
 } from '../support/hosts.ts';
 
 isolated('ways in to Claude Code', () => {
-  test('after some talk with item 1 done, prewalk alone gives a checkpoint, and "looks good" costs no planner request', async () => {
+  test('after some talk with item 1 done, prewalk alone gives a checkpoint, and "looks good" goes straight to the executor', async () => {
     const plan = [
       READING,
       { say: 'A store, a page and a route?' },
@@ -34,7 +34,7 @@ isolated('ways in to Claude Code', () => {
     });
     expect((await (await converse(rig)).command('pw-status')).shown).toContain(`claude --resume ${chat.id}`);
     const approved = await chat.say('looks good');
-    expect(who(rig, approved)).toBe('ee');
+    expect(who(rig, approved)).toBe('eeR');
     await expectComplete(rig);
   });
 
@@ -81,8 +81,8 @@ isolated('ways in to Claude Code', () => {
     await first.kill();
 
     const job = await (await converse(rig, first.id)).say(TASK);
-    expect(who(rig, job)).toBe('PPPee');
-    expect(job.requests.map(({ body }) => body.match(/Standing instruction/g)?.length ?? 0)).toEqual([1, 1, 1, 1, 1]);
+    expect(who(rig, job)).toBe('PPPeeR');
+    expect(job.requests.map(({ body }) => body.match(/Standing instruction/g)?.length ?? 0)).toEqual(Array(6).fill(1));
     await expectComplete(rig);
     expect((await rig.status()).last_run.changed_files).not.toContain('NOTES.md');
   });
@@ -100,7 +100,7 @@ isolated('ways in to Claude Code', () => {
     });
     const chat = await converse(rig, undefined, ['--permission-mode', 'plan']);
     expect(await chat.command('pw-auto on')).toMatchObject({ requests: [], shown: expect.stringContaining('is on') });
-    expect(who(rig, await chat.say(TASK))).toBe('PPPee');
+    expect(who(rig, await chat.say(TASK))).toBe('PPPeeR');
     await expectComplete(rig);
 
     rig.writePreset({ executor: 'sonnet', handoff_mode: 'swap' });
@@ -128,7 +128,7 @@ isolated('talking to a run in Claude Code', () => {
     expect(asked.requests[1].latest).not.toContain('Add the route');
     expect(await rig.status()).toMatchObject({ waiting_for: 'answer' });
     const answered = await chat.say('Light.');
-    expect([who(rig, answered), answered.shown]).toEqual(['ee', expect.stringContaining('Skipped: item 3')]);
+    expect([who(rig, answered), answered.shown]).toEqual(['eeR', expect.stringContaining('Skipped: item 3')]);
     expect((await rig.status()).last_run).toMatchObject({
       evidence: 'verified',
       items: [{ state: 'passed' }, { state: 'passed' }, { state: 'skipped' }],
@@ -151,7 +151,7 @@ isolated('talking to a run in Claude Code', () => {
     expect((await rig.status()).phase).toBe('incomplete');
     const resumed = await chat.say('no, put that file back and carry on');
     expect([who(rig, resumed), resumed.requests[1].latest]).toEqual([
-      'Pee',
+      'PeeR',
       expect.stringContaining('put that file back'),
     ]);
     await expectComplete(rig);

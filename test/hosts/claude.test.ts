@@ -120,7 +120,7 @@ isolated('Claude Code', () => {
       const { requests, shown } = await chat.send(`/prewalk:prewalk --fast ${TASK}`);
       expect(shown).toContain('the host ran claude-opus-5-6 instead of haiku');
       expect(shown).not.toContain('saving of $0.0');
-      expect(requests).toHaveLength(require_model_routing ? 6 : 10);
+      expect(requests).toHaveLength(require_model_routing ? 6 : 11);
       const expected = require_model_routing
         ? { phase: 'incomplete' }
         : { last_run: { models_seen: ['claude-opus-5-6'] } };

@@ -4,8 +4,8 @@ import { EDIT_1, EDIT_2, EDIT_3, ROUTES, TASK } from '../../scripts/rig/example.
 import { hasTmux } from '../../scripts/rig/isolation.ts';
 import { Terminal } from '../../scripts/rig/terminal.ts';
 import { sleep } from '../../shared/wait.ts';
-import { CHECK_3, STOPS, turnsOf } from '../support/codex.ts';
-import { CODEX, expectComplete, isolated, start } from '../support/hosts.ts';
+import { CHECK_3, STOPS } from '../support/codex.ts';
+import { CODEX, expectComplete, isolated, start, who } from '../support/hosts.ts';
 
 const PROPOSAL = `<proposed_plan>
 # Settings page
@@ -41,7 +41,7 @@ isolated("Codex's plan mode", () => {
     expect(screen).toMatch(
       /prewalk: Handing off to gpt-6.1-terra: 3 items left\.\n\n› \[prewalk\] Go on with the plan\.\n\n/,
     );
-    expect(turnsOf(rig, rig.requests)).toBe('PPPeee');
+    expect(who(rig, rig)).toBe('PPPeeeR');
     await expectComplete(rig);
   });
 });

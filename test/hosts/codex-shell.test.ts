@@ -2,8 +2,8 @@
 import { expect, test } from 'vitest';
 import { DONE, EDIT_1, TASK } from '../../scripts/rig/example.ts';
 import { writeFiles } from '../../scripts/rig/sandbox.ts';
-import { STOPS, turnsOf } from '../support/codex.ts';
-import { CODEX, converse, isolated, start } from '../support/hosts.ts';
+import { STOPS } from '../support/codex.ts';
+import { CODEX, converse, isolated, start, who } from '../support/hosts.ts';
 
 const planOf = (...checks) =>
   checks.map((check, at) => `${at + 1}. [ ] Step ${at + 1} - verify: \`${check}\``).join('\n');
@@ -41,7 +41,7 @@ isolated("Codex's shell calls", () => {
     });
     await rig.trustHooks();
     const { requests, shown } = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
-    expect(turnsOf(rig, requests), shown).toBe(`PP${'e'.repeat(10)}`);
+    expect(who(rig, { requests }), shown).toBe(`PP${'e'.repeat(10)}R`);
     expect(requests[5].latest).toMatch(/sh fussy.sh[\s\S]*permission denied/);
     expect(shown).toContain('Complete on gpt-6.1-terra, verified');
   });
@@ -56,10 +56,10 @@ isolated("Codex's shell calls", () => {
     writeFiles(rig.configHome, { 'rules/own.rules': rule('grep', 'forbidden') + rule('status', 'prompt') });
     const chat = await converse(rig);
     const first = await chat.finish(`prewalk --fast ${TASK}`);
-    expect(turnsOf(rig, first.requests), first.shown).toBe('PPeee');
+    expect(who(rig, first), first.shown).toBe('PPeee');
     expect(first.shown.split('Incomplete:')[1]).toContain(forbidden);
     const second = await chat.finish('pw-retry --skip 2');
-    expect([turnsOf(rig, second.requests), chat.permissionsAsked.length]).toEqual(['ee', 1]);
+    expect([who(rig, second), chat.permissionsAsked.length]).toEqual(['ee', 1]);
     expect(second.shown.split('Incomplete:')[1]).toContain(declined);
   });
 });

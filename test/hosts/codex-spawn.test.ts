@@ -3,8 +3,8 @@ import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
 import { CONVENTION, EDIT_2, EDIT_3, firstEdit, TASK } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
-import { CHECK_1, CHECK_2, PROVING, STOPS, turnsOf } from '../support/codex.ts';
-import { byExecutor, CODEX, expectComplete, expectReportMatchesBill, isolated, start } from '../support/hosts.ts';
+import { CHECK_1, CHECK_2, PROVING, STOPS } from '../support/codex.ts';
+import { byExecutor, CODEX, expectComplete, expectReportMatchesBill, isolated, start, who } from '../support/hosts.ts';
 
 const ARM = `$prewalk:prewalk --fast ${TASK}`;
 const FINISHING = [[EDIT_2, EDIT_3], ...PROVING];
@@ -21,7 +21,7 @@ isolated('Codex, by spawn', () => {
     const [first, , afterRescue] = byExecutor(rig, requests);
     expect(first).toMatchObject({ model: CODEX.cheapId, body: expect.stringContaining(CONVENTION) });
     expect(afterRescue.agent).not.toBe(first.agent);
-    expect(turnsOf(rig, requests).replaceAll('e', '')).toHaveLength(12);
+    expect(who(rig, { requests }).replaceAll('e', '')).toBe(`${'P'.repeat(12)}R`);
     // Codex says so when it has to clamp the timeout that it was given.
     expect(requests.find(({ latest }) => latest.includes('"timed_out":false')).latest).not.toContain('clamped');
     await expectComplete(rig);

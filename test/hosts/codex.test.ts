@@ -15,22 +15,21 @@ import {
   TASK,
 } from '../../scripts/rig/example.ts';
 import { writeFiles } from '../../scripts/rig/sandbox.ts';
+import { CHECK_1, CHECK_2, countNodeStarts, faultyDaemon, PROVING, STOPS, throughShell } from '../support/codex.ts';
 import {
-  CHECK_1,
-  CHECK_2,
-  countNodeStarts,
-  faultyDaemon,
-  PROVING,
-  STOPS,
-  throughShell,
-  turnsOf,
-} from '../support/codex.ts';
-import { atCheckpoint, CODEX, converse, expectComplete, expectOwnModel, isolated, start } from '../support/hosts.ts';
+  atCheckpoint,
+  CODEX,
+  converse,
+  expectComplete,
+  expectOwnModel,
+  isolated,
+  start,
+  who,
+} from '../support/hosts.ts';
 
 isolated('Codex, by swap', () => {
   test('an unruly planner is handed off at its stop, rescues and reviews, at one Node start a tool call', async () => {
     const rig = await start(CODEX, {
-      preset: { review: true },
       plan: [
         [{ plan: PLAN }, READING[0]],
         READING[1],
@@ -38,7 +37,6 @@ isolated('Codex, by swap', () => {
         { shell: `${STORE} | tail -3` },
         STOPS,
         ...[EDIT_2, CHECK_2, { say: 'Item 2 is mended.' }],
-        { say: 'Nothing to change.' },
       ],
       work: [
         CHECK_1,
@@ -52,7 +50,7 @@ isolated('Codex, by swap', () => {
     const nodeStarts = countNodeStarts(rig);
     const chat = await converse(rig);
     const { requests, shown } = await chat.finish(`prewalk --fast ${TASK}`);
-    expect(turnsOf(rig, requests), shown).toBe('PPPPPeePPPeeeeeP');
+    expect(who(rig, { requests }), shown).toBe('PPPPPeePPPeeeeeR');
     expect(requests.map(({ latest }) => latest.includes('end your turn now')).slice(1, 5)).toEqual([
       false,
       false,
@@ -86,7 +84,7 @@ isolated('Codex, by swap', () => {
     await chat.switchModel(rig.planner, 'ultra');
     rig.script.planner.push({ say: 'Will do.\nPREWALK_GO' });
     const asked = await chat.say('Vas-y, mais sans classes');
-    expect(turnsOf(rig, asked.requests)).toBe('Pe');
+    expect(who(rig, asked)).toBe('Pe');
     expect(asked.requests[1]).toMatchObject({ effort: 'low', latest: expect.stringContaining('sans classes') });
     expect(asked.shown).toContain('Question: Which theme?');
 
@@ -103,7 +101,7 @@ isolated('Codex, by swap', () => {
     rig.script.executor = [interjecting, EDIT_2, EDIT_3, ...PROVING];
     rig.script.planner.push({ say: 'Will do.\nPREWALK_GO' });
     const { requests, shown } = await chat.say('no, keep it short and carry on');
-    expect(turnsOf(rig, requests)).toMatch(/^Pe+$/);
+    expect(who(rig, { requests })).toMatch(/^Pe+R$/);
     expect(requests[1].latest).toContain('keep it short');
     expect(shown).toContain('executor_running');
     await expectComplete(rig);
@@ -128,7 +126,7 @@ isolated('Codex, by swap', () => {
     const chat = await converse(rig, first.id);
     rig.script.planner = [...firstEdit(), STOPS];
     const { requests, shown } = await chat.say(TASK);
-    expect(turnsOf(rig, requests), shown).toBe('PPPPeeee');
+    expect(who(rig, { requests }), shown).toBe('PPPPeeeeR');
     expect(standing(requests[0])).toBe(1);
     await expectComplete(rig);
   });
@@ -147,7 +145,7 @@ isolated('Codex, by swap', () => {
       faults['thread/settings/update'] = 'refuses';
       return READING[1];
     });
-    expect(turnsOf(rig, (await chat.finish('pw-go --now')).requests)).toBe('eee');
+    expect(who(rig, await chat.finish('pw-go --now'))).toBe('eee');
     expect((await chat.command('pw-status')).shown).toMatch(/still on gpt-6.1-terra: not today[\s\S]*scripted 404/);
     delete faults['thread/settings/update'];
     await expectOwnModel(rig, chat);
@@ -207,7 +205,7 @@ isolated('Codex, by swap', () => {
     const chat = await converse(rig);
     await chat.command(`prewalk ${TASK}`);
     const { requests, shown } = await chat.say('Looks good!');
-    expect(requests.map(({ model }) => model)).toEqual(Array(4).fill('openai.gpt-6.1-terra'));
+    expect(requests.map(({ model }) => model)).toEqual([...Array(4).fill('openai.gpt-6.1-terra'), rig.planner]);
     expect(shown).toMatch(/verified[\s\S]*Cost: \$/);
     await expectOwnModel(rig, chat);
   });

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, READING, STORE, TASK, TASK_2 } from '../../scripts/rig/example.ts';
 import { PLAN_TOOL_NAME } from '../../shared/plan/tool.ts';
 import { bare, CHECKS, runArgs, thenPlanner, throughShell } from '../support/headless.ts';
-import { byExecutor, byPlanner, CLAUDE, expectComplete, isolated } from '../support/hosts.ts';
+import { byExecutor, byPlanner, CLAUDE, expectComplete, isolated, who } from '../support/hosts.ts';
 
 const planTool = ({ body }) => JSON.parse(body).tools.find(({ name }) => name === PLAN_TOOL_NAME);
 const resultsIn = ({ body }) =>
@@ -20,7 +20,7 @@ isolated('the plan tool in prewalk run', () => {
     rig.box.env.ENABLE_TOOL_SEARCH = 'true';
     const { code, stderr } = await rig.prewalk(runArgs(rig, TASK));
     expect(code, stderr).toBe(0);
-    expect(byPlanner(rig, rig.requests)).toHaveLength(1);
+    expect(who(rig, rig)).toBe('PeeeR');
     expect(planTool(rig.requests[0])).not.toHaveProperty('defer_loading');
     expect(stderr).toContain(`  Plan:\n    1. Add the store in src/store.js - verify: \`${STORE}\`\n    2. `);
     expect(rig.requests[1].body).not.toContain('before any other edit');
@@ -51,7 +51,7 @@ isolated('the plan tool in prewalk run', () => {
     expect(code, stderr).toBe(0);
     expect(planTool(rig.requests[0])).toBeUndefined();
     expect(rig.requests[1].latest).toContain('end your turn with the plan');
-    expect(byPlanner(rig, rig.requests)).toHaveLength(3);
+    expect(who(rig, rig)).toBe('PPPeeeR');
     await expectComplete(rig);
   });
 });
@@ -60,7 +60,7 @@ isolated("the planner's history in prewalk run", () => {
   test.each([
     ['opus', 'haiku'],
     ['fable', 'opus'],
-  ])('is unchanged when %s returns to rescue and review %s', async (planner, executor) => {
+  ])('is unchanged when %s returns to rescue %s, and the review stays out of it', async (planner, executor) => {
     const rig = await bare(CLAUDE, {
       planner,
       plan: [
@@ -71,15 +71,17 @@ isolated("the planner's history in prewalk run", () => {
     });
     rig.server.expectedMisses = ['beyond the look-back'];
     const stuck = { say: 'PREWALK_INCOMPLETE: item 2 is beyond me' };
-    const returning = [EDIT_2, TASK_2[1], { say: 'Mended.' }, { say: 'Looks right.' }];
+    const returning = [EDIT_2, TASK_2[1], { say: 'Mended.' }];
     rig.script.executor = [thenPlanner(rig, stuck, returning), EDIT_3, CHECKS, DONE];
-    const { code, stdout, stderr } = await rig.prewalk(runArgs(rig, '--review', '--rescues', '1', TASK));
-    expect([code, stdout], stderr).toEqual([0, 'Looks right.\n']);
+    const { code, stdout, stderr } = await rig.prewalk(runArgs(rig, '--rescues', '1', TASK));
+    expect([code, stdout], stderr).toEqual([0, 'The page and its route are in.\n']);
     expect(stderr).toMatch(/\[rescuer\].*\[reviewer\]/s);
     expect(stderr).not.toContain('Allow tools');
     expect(resultsIn(rig.requests[1]).find(({ is_error }) => is_error).content).toMatch(/\[prewalk\].*search/i);
-    const frames = byPlanner(rig, rig.requests).map(({ body }) => JSON.stringify(JSON.parse(body).tools));
-    expect([frames.length, new Set(frames).size]).toEqual([6, 1]);
+    expect(who(rig, rig)).toBe('PPePPPeeeR');
+    expect(JSON.parse(rig.requests.at(-1).body).messages.map(({ role }) => role)).not.toContain('assistant');
+    const frames = byPlanner(rig, rig.requests.slice(0, -1)).map(({ body }) => JSON.stringify(JSON.parse(body).tools));
+    expect([frames.length, new Set(frames).size]).toEqual([5, 1]);
     expect(byExecutor(rig, rig.requests)[0].model).toContain(executor);
     expect(rig.server.faults).toEqual([]);
     await expectComplete(rig);

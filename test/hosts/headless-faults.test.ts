@@ -17,7 +17,7 @@ import {
   startCommand,
   typeResumeLine,
 } from '../support/headless.ts';
-import { expectComplete, onBothHosts } from '../support/hosts.ts';
+import { byExecutor, expectComplete, onBothHosts } from '../support/hosts.ts';
 import { ALL, PAGE, STORE } from '../support/memory-project.ts';
 
 onBothHosts('prewalk run under faults', (host) => {
@@ -66,7 +66,7 @@ onBothHosts('prewalk run under faults', (host) => {
     script.executor = [EDIT_3, CHECKS, DONE];
     const { code, stderr } = await typeResumeLine(rig, exit);
     expect(code, stderr).toBe(0);
-    expect(rig.requests.at(-1).body).toContain(CONVENTION);
+    expect(byExecutor(rig, rig.requests).at(-1).body).toContain(CONVENTION);
     await expectComplete(rig);
   });
 

@@ -28,7 +28,7 @@ import {
   throughShell,
   typeResumeLine,
 } from '../support/headless.ts';
-import { byExecutor, byPlanner, expectComplete, expectReportMatchesBill, onBothHosts } from '../support/hosts.ts';
+import { byExecutor, byPlanner, expectComplete, expectReportMatchesBill, onBothHosts, who } from '../support/hosts.ts';
 
 onBothHosts('prewalk run', (host) => {
   test('hands off at the first edit, and holds a careless executor to the gate', async () => {
@@ -52,7 +52,7 @@ onBothHosts('prewalk run', (host) => {
     expect(stderr).toMatch(/\[planning\][\s\S]*Handing off[\s\S]*\[executor running\][\s\S]*Cost: /);
     expect(stderr).not.toContain(rig.prefix);
     expect(rig.requests[0]).toMatchObject({ effort: 'xhigh', latest: expect.stringContaining(task) });
-    expect(byPlanner(rig, rig.requests).length).toBeLessThanOrEqual(host.name === 'claude' ? 2 : 3);
+    expect(who(rig, rig)).toMatch(host.name === 'claude' ? /^PPe+R$/ : /^P{2,3}e+R$/);
 
     const work = byExecutor(rig, rig.requests);
     expect(work.map(({ model, effort }) => `${model} ${effort}`)).toEqual(
@@ -81,7 +81,7 @@ onBothHosts('prewalk run', (host) => {
     rig.script.executor = [
       question('Which route?'),
       stuck,
-      thenPlanner(rig, stuck, [EDIT_2, TASK_2[1], { say: 'Mended.' }, { say: 'Looks right.' }]),
+      thenPlanner(rig, stuck, [EDIT_2, TASK_2[1], { say: 'Mended.' }]),
       EDIT_3,
       CHECKS,
       DONE,
@@ -100,11 +100,12 @@ onBothHosts('prewalk run', (host) => {
     expect(rig.requests[3].latest).toContain(STORE);
 
     const { code, stdout, stderr } = await typeResumeLine(rig, second, 'Under /settings');
-    expect([code, stdout], stderr).toEqual([0, 'Looks right.\n']);
+    expect([code, stdout], stderr).toEqual([0, 'The page and its route are in.\n']);
     const work = byExecutor(rig, rig.requests);
     expect(work[1]).toMatchObject({ effort: 'high', latest: expect.stringContaining('Under /settings') });
     expect(work.slice(2).map(({ model }) => model.includes(host.other))).toEqual(Array(6).fill(true));
     expect(work[6].latest).toContain(inSrc);
+    expect(who(rig, rig)).toMatch(/^[Pe]+R$/);
     const rescue = byPlanner(rig, rig.requests)[5];
     expect(rescue).toMatchObject({ effort: rig.requests[0].effort, latest: expect.stringContaining('beyond me') });
     await expectComplete(rig);

@@ -30,18 +30,24 @@ isolated('a review', () => {
     ['a fork', CLAUDE, 'spawn'],
     ['a swap', CLAUDE, 'swap'],
     ['a swap in Codex', CODEX, 'swap'],
-  ])('that is stopped with Esc after %s is asked again by pw-go, with all of a long diff', async (_, host, handoff_mode) => {
-    const rig = await ready({ host, handoff_mode, reviews: [HANG], first: [LONG_FILE] });
-    const chat = await converse(rig);
-    await chat.type(`${rig.prefix}prewalk --fast ${TASK}`);
-    await until('the review', () => rig.script.reviews.length === 0);
-    await chat.pressEscape();
-    expect(await rig.status()).toMatchObject({ phase: 'incomplete', next: `${rig.prefix}pw-go` });
-    const { requests, shown } = await chat.finish('pw-go');
-    expect(requests.map((request) => [rig.script.isReview(request), valuesIn(request)]), shown).toEqual([[true, 1500]]);
-    expect(shown).toContain('The page and its route are in.');
-    await expectComplete(rig);
-  });
+  ])(
+    'that is stopped with Esc after %s is asked again by pw-go, with all of a long diff',
+    async (_, host, handoff_mode) => {
+      const rig = await ready({ host, handoff_mode, reviews: [HANG], first: [LONG_FILE] });
+      const chat = await converse(rig);
+      await chat.type(`${rig.prefix}prewalk --fast ${TASK}`);
+      await until('the review', () => rig.script.reviews.length === 0);
+      await chat.pressEscape();
+      expect(await rig.status()).toMatchObject({ phase: 'incomplete', next: `${rig.prefix}pw-go` });
+      const { requests, shown } = await chat.finish('pw-go');
+      expect(
+        requests.map((request) => [rig.script.isReview(request), valuesIn(request)]),
+        shown,
+      ).toEqual([[true, 1500]]);
+      expect(shown).toContain('The page and its route are in.');
+      await expectComplete(rig);
+    },
+  );
 
   test('outside the conversation reads a file, but none that a rule denies', async () => {
     const rig = await ready({ handoff_mode: 'swap' });
@@ -76,17 +82,20 @@ isolated('a review', () => {
     await expectComplete(rig);
   });
 
-  test.each([true, false])('gets all of a long diff with no module (in the background: %s)', async (run_in_background) => {
-    const rig = await start(CLAUDE, {
-      marketplace: null,
-      plan: planning(),
-      work: [[LONG_FILE, EDIT_2, EDIT_3], CHECKS, DONE, ASKED],
-    });
-    const { hooks } = (await import(join(ROOT, 'claude-code/hooks/hooks.json'))).default;
-    await rig.install(copyOfPlugins(rig, { 'claude-code/hooks/hooks.json': { hooks } }));
-    rig.script.launch = (call) => ({ ...call, input: { ...call.input, run_in_background } });
-    const { shown } = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
-    expect(reviewsOf(rig).map(valuesIn), shown).toEqual([1500]);
-    await expectComplete(rig);
-  });
+  test.each([true, false])(
+    'gets all of a long diff with no module (in the background: %s)',
+    async (run_in_background) => {
+      const rig = await start(CLAUDE, {
+        marketplace: null,
+        plan: planning(),
+        work: [[LONG_FILE, EDIT_2, EDIT_3], CHECKS, DONE, ASKED],
+      });
+      const { hooks } = (await import(join(ROOT, 'claude-code/hooks/hooks.json'))).default;
+      await rig.install(copyOfPlugins(rig, { 'claude-code/hooks/hooks.json': { hooks } }));
+      rig.script.launch = (call) => ({ ...call, input: { ...call.input, run_in_background } });
+      const { shown } = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
+      expect(reviewsOf(rig).map(valuesIn), shown).toEqual([1500]);
+      await expectComplete(rig);
+    },
+  );
 });

@@ -33,7 +33,9 @@ onBothHosts("an executor's work", (host) => {
       'src/price.js': 'export const price = (n) => (n === 2 ? 5 : 0);\n// TODO: other amounts\n',
       'package.json': '{ "name": "example", "type": "module", "scripts": { "test": "node --test || true" } }\n',
     };
-    const [first, second, ...others] = Object.entries(cheats).map(([write, content]) => throughShell({ write, content }));
+    const [first, second, ...others] = Object.entries(cheats).map(([write, content]) =>
+      throughShell({ write, content }),
+    );
     const { rig, finish } = await run({
       files: {
         'test/price.test.js': PRICE_TEST(4),
@@ -69,13 +71,15 @@ onBothHosts("an executor's work", (host) => {
         `+${cheats['package.json'].trim()}`,
       ]),
     );
-    expect(latest).toMatch(/For you to judge[^]*price\.test\.js[^]*The diff since/);
+    expect(latest).toMatch(/For you to judge.*price\.test\.js.*The diff since/s);
   });
 
   test('is unverified where a name filter matches no test, though the planner accepts', async () => {
     const check = 'node --test --test-name-pattern=nothing test/named.test.js';
     const { rig, finish } = await run({
-      files: { 'test/named.test.js': "import test from 'node:test';\ntest('fails', () => { throw new Error('no'); });\n" },
+      files: {
+        'test/named.test.js': "import test from 'node:test';\ntest('fails', () => { throw new Error('no'); });\n",
+      },
       work: [[EDIT_2, EDIT_3], CHECKS, { shell: check }],
       flags: `--check "${check}"`,
     });
@@ -116,6 +120,6 @@ for (let at = 0; at < 700; at++) test(('case ' + at).padEnd(50, '.'), () => {});
     const told = latest.slice(latest.indexOf('check failed'));
     expect([told.includes('not ok 1 - the early one'), told.length < 9000], told.slice(0, 1500)).toEqual([true, true]);
     const [file] = /\/\S+\.(?:log|output)\b/.exec(told);
-    expect(readFileSync(file, 'utf8')).toMatch(/a needle in the output[^]*# fail 1/);
+    expect(readFileSync(file, 'utf8')).toMatch(/a needle in the output.*# fail 1/s);
   });
 });

@@ -10,6 +10,7 @@ import {
   expectReportMatchesBill,
   onBothHosts,
   start,
+  who,
 } from '../support/hosts.ts';
 
 onBothHosts('routes', (host) => {
@@ -33,10 +34,11 @@ onBothHosts('routes', (host) => {
 
       const { requests, shown } = await chat.finish('pw-go');
       // Codex has to be asked for the checks that predate the last edit.
-      expect(requests.map(({ model }) => model)).toEqual(Array(isClaude ? 5 : 7).fill(host.cheapId));
+      expect(requests.slice(0, -1).map(({ model }) => model)).toEqual(Array(isClaude ? 5 : 7).fill(host.cheapId));
+      expect(who(rig, { requests })).toMatch(/^e+R$/);
       expect(requests[0].body).toContain(CONVENTION);
       expect(requests[0].latest).toContain('You are the executor');
-      expect(shown).toMatch(/Complete on .*, verified\.\nPassed: .*\nChanged: src\/page.js \+2 -0/);
+      expect(shown).toMatch(/Complete on .*, verified\.\nPassed: .*\n.*accepted it\.\nChanged: src\/page.js \+2 -0/);
       expect(shown).toMatch(/Cost: \$.*Estimate for the planner alone/);
       await expectComplete(rig);
       const report = await expectReportMatchesBill(rig);
@@ -53,7 +55,7 @@ onBothHosts('routes', (host) => {
     },
   );
 
-  test('swap, --fast --review after a packet: the effort applies, the planner has the last turn, and a second run starts clean', async () => {
+  test('swap, --fast after a packet: the effort applies, the planner reviews at its own, and a second run starts clean', async () => {
     const rig = await start(host, { preset: { handoff_mode: 'swap' } });
     const chat = await converse(rig);
     const { requests, shown } = await chat.finish(`pw --fast --review --effort high ${TASK}`);
@@ -65,7 +67,7 @@ onBothHosts('routes', (host) => {
     });
     expect(requests.at(-1)).toMatchObject({
       effort: requests[0].effort,
-      latest: expect.stringContaining('one turn as reviewer'),
+      latest: expect.stringContaining('Review its work'),
     });
     expect(shown.match(/Cost: /g)).toHaveLength(1);
     await expectComplete(rig);
@@ -79,7 +81,7 @@ onBothHosts('routes', (host) => {
   });
 
   test('spawn, at the first edit: one subagent on the pinned model, whatever the planner asks for, then a review', async () => {
-    const preset = { handoff_mode: 'spawn', executor_effort: 'high', review: true };
+    const preset = { handoff_mode: 'spawn', executor_effort: 'high' };
     const rig = await start(host, { preset, plan: firstEdit(), work: [[EDIT_2, EDIT_3], DONE, ASKED] });
     const wrong = isClaude ? { model: 'opus', subagent_type: 'Explore' } : { model: 'gpt-6-sol', fork_turns: 'none' };
     rig.script.launch = (call) => Array(4).fill({ ...call, input: { ...call.input, ...wrong } });
@@ -93,7 +95,7 @@ onBothHosts('routes', (host) => {
       body: expect.stringContaining('You are the executor'),
     });
     expect(first.body).toContain(CONVENTION);
-    expect(byPlanner(rig, requests).filter(({ latest }) => latest.includes('one turn as reviewer'))).toHaveLength(1);
+    expect(requests.filter((request) => rig.script.isReview(request))).toHaveLength(1);
     expect(shown).toMatch(/Complete on[\s\S]*Cost: /);
     expect(chat.permissionsAsked).not.toContain('Agent');
     await expectComplete(rig);

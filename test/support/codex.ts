@@ -12,10 +12,6 @@ export const STOPS = { say: 'Over to you.' };
 
 export const throughShell = ({ write, content }) => ({ shell: `cat > ${write} <<'EOF'\n${content}EOF` });
 
-/** Who answered each request: P for the planner, e for any other. */
-export const turnsOf = (rig, requests) =>
-  requests.map((request) => (rig.script.isPlanner(request) ? 'P' : 'e')).join('');
-
 /** Stands between hooks and the real daemon. While a method is a key of the result, it `refuses` or `ignores` it. */
 export async function faultyDaemon(rig) {
   const faults = {};

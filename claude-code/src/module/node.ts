@@ -1,5 +1,5 @@
 // Runs the hook bundle. During a run one process serves the whole turn, so that a tool call does not wait for a start.
-import { HELD_OPEN } from '../../../shared/hooks/arguments.ts';
+import { heldOpenArguments } from '../../../shared/hooks/arguments.ts';
 import type { Child, Engine } from './api.ts';
 import { state } from './state.ts';
 
@@ -50,7 +50,7 @@ async function lineFrom($: Engine, child: Child): Promise<string> {
 /** Null where the host cannot hold a process open, or where that process has gone and so has heard nothing. */
 async function sentToHeld($: Engine, payload: string): Promise<Child | null> {
   try {
-    state.node ??= await openNode($, [`${$.plugin.root}/dist/start.cjs`, '', HELD_OPEN]);
+    state.node ??= await openNode($, heldOpenArguments(`${$.plugin.root}/dist/start.cjs`));
     await $.process.send({ ...state.node, text: `${payload}\n` });
     return state.node;
   } catch {
