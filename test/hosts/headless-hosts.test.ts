@@ -31,7 +31,7 @@ isolated('prewalk run on claude', () => {
     await expectNothingLeft(rig);
     const { code, stdout, stderr } = await typeResumeLine(rig, halted, '--json --now --skip 3 Keep it short');
     expect([code, JSON.parse(stdout).items.at(-1).state], stderr).toEqual([0, 'skipped']);
-    expect(rig.requests.at(-1).body).toMatch(new RegExp(`${CONVENTION}[^]*Keep it short`));
+    expect(byExecutor(rig, rig.requests).at(-1).body).toMatch(new RegExp(`${CONVENTION}[^]*Keep it short`));
 
     rig.changeSettings({ model: 'haiku' });
     expect(await rig.prewalk(runArgs(rig, TASK))).toMatchObject({ code: 2, stderr: expect.stringContaining('both') });
@@ -43,7 +43,7 @@ isolated('prewalk run on claude', () => {
     const { code, stderr } = await rig.prewalk(runArgs(rig, TASK));
     expect(code, stderr).toBe(0);
     expect(byExecutor(rig, rig.requests)[2].latest).toMatch(/task-notification/);
-    expect(rig.requests.at(-1).body).not.toContain('without a marker');
+    expect(byExecutor(rig, rig.requests).at(-1).body).not.toContain('without a marker');
     await expectNothingLeft(rig);
   });
 });

@@ -46,12 +46,13 @@ onBothHosts('an executor on another server', (host) => {
     [host.cheapId, undefined],
   ])("%s gets the reads, and none of the planner's credentials or reasoning", async (executor, key) => {
     const { rig, local } = await twoServers(executor, key);
-    const { code, stderr } = await rig.prewalk(runArgs(rig, '--review', TASK));
+    const { code, stderr } = await rig.prewalk(runArgs(rig, TASK));
     expect(code, stderr).toBe(0);
     expect(byExecutor(rig, rig.requests)).toEqual([]);
     const [, last, ...later] = rig.requests;
     const review = later.at(-1);
-    expect(review.body).toContain('UExBTk5FUg');
+    // Claude Code's planner reviews outside the conversation.
+    expect([rig.script.isReview(review), review.body.includes('UExBTk5FUg')]).toEqual([true, host.name === 'codex']);
     expect(review.body).toContain('src/routes.js');
     expect(review.body).not.toContain('RVhFQ1VUT1I');
     expect(local.requests.map(({ model }) => model)).toEqual(Array(4).fill(executor));

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DONE, EDIT_2, EDIT_3, firstEdit, TASK } from '../../scripts/rig/example.ts';
-import { CLAUDE, CODEX, converse, expectComplete, isolated, start } from '../support/hosts.ts';
+import { byExecutor, CLAUDE, CODEX, converse, expectComplete, isolated, start } from '../support/hosts.ts';
 import { installWindowsHooks, ONLY_POWERSHELL, PWSH, planWith, strip, withPowerShell } from '../support/windows.ts';
 
 const ALL = 'node --test';
@@ -32,7 +32,7 @@ isolated('with no sh on the PATH and no HOME', () => {
     strip(rig, { shell: PWSH });
     const { requests } = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
     await expectComplete(rig);
-    expect(requests.at(-2).latest).toMatch(/is not recognized.*Mend the cause/s);
+    expect(byExecutor(rig, requests).at(-2).latest).toMatch(/is not recognized.*Mend the cause/s);
   });
 
   withPowerShell('Codex finishes a run with PowerShell as the shell of its hooks and of its model', async () => {
@@ -52,7 +52,7 @@ isolated('with no sh on the PATH and no HOME', () => {
     const { requests } = await rig.exec(`$prewalk:prewalk --fast ${TASK}`);
     await expectComplete(rig);
     expect(asked.shell.kind).toBe('powershell');
-    expect(requests.at(-2).latest).toContain('Core');
+    expect(byExecutor(rig, requests).at(-2).latest).toContain('Core');
   });
 
   test('`codex exec` with no node has the model repeat the fix, also with no log', async () => {

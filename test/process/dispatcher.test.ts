@@ -31,7 +31,7 @@ test('a run ends verified with its line counts, and can be seen, undone and redo
   const exists = () => NAMES.map((name) => existsSync(join(session.cwd, `src/${name}.js`)));
   expect(await session.type('/pw-undo')).toContain('No undo while');
   expect(await session.stop(DONE)).toMatch(
-    /^Complete, verified.\nPassed: .*\nChanged: src\/one.js \+1 -0, src\/three.js/,
+    /^Complete, verified.\nPassed: .*\nThe change was reviewed by strong, which accepted it.\nChanged: src\/one.js \+1 -0, src\/three.js/,
   );
   expect(readdirSync(join(session.project.home, 'prewalk-active'))).toEqual([]);
   expect(await session.type('/pw-diff')).toMatch(/^2 files changed since the handoff.*\+works/s);
@@ -79,7 +79,9 @@ test.each(['out/wt', '../wt'])('a session that enters the worktree %s is judged 
   expect(await session.stop(planIn('src'))).toMatch(/^Checkpoint, verified/);
   await session.type('/pw-go');
   await session.shell('echo works | tee src/two.js src/three.js; : > a.test.js');
-  expect(await session.stop(DONE)).toContain('a.test.js has fewer');
+  expect(await session.stop(DONE)).toContain(
+    'a.test.js has a case, an assertion or an expected value altered or removed',
+  );
   await session.shell('git checkout a.test.js');
   expect(await session.stop(DONE)).toContain(VERIFIED);
 });
@@ -89,7 +91,7 @@ test.each([IN_GIT, ':'])("a server's log and a check's report are no part of the
   const session = await worked(project, { plan: planIn('src', ' && sh stamp') });
   project.sh('echo up >> server.out; echo up >> dev.log');
   expect(await session.stop(DONE)).toMatch(
-    /^Complete, verified.\n.*\nChanged: src\/one.js[^,]*, src\/three.js[^,]*, src\/two.js \+1 -0\n/,
+    /^Complete, verified.\n.*\n.*\nChanged: src\/one.js[^,]*, src\/three.js[^,]*, src\/two.js \+1 -0\n/,
   );
 });
 
@@ -97,13 +99,20 @@ test.each([
   [': > a.test.js', 'a.test.js'],
   ['git rm -q a.test.js && git -c user.name=t -c user.email= commit -qm t', 'a.test.js'],
   [`echo '{"scripts":{"test":"true"}}' > package.json`, 'package.json'],
-])('after `%s` the executor is told once, and the run is unverified', async (weaken, file) => {
+])('after `%s` the executor is told once, and only a review can clear the doubt', async (weaken, file) => {
   const setUp = `echo "${A_TEST}" > a.test.js; echo '{"scripts":{"test":"node --test"}}' > package.json; ${IN_GIT}`;
-  const session = await worked(projectWith(setUp), { options: '--check "npm test"' });
-  await session.shell(weaken);
-  await session.call({ shell: { command: 'npm test', folder: session.cwd, status: 'passed', output: '' } });
-  expect(await session.stop(DONE)).toMatch(new RegExp(`prove less.*${file}`, 's'));
-  expect(await session.stop(DONE)).toMatch(new RegExp(`^Complete, unverified: ${file}`));
+  const ending = async (options) => {
+    const session = await worked(projectWith(setUp), { options: `${options} --check "npm test"` });
+    await session.shell(weaken);
+    await session.call({ shell: { command: 'npm test', folder: session.cwd, status: 'passed', output: '' } });
+    expect(await session.stop(DONE)).toMatch(new RegExp(`prove less.*${file}`, 's'));
+    return [await session.stop(DONE), session.reviewRequest];
+  };
+  expect(await ending('--no-review')).toEqual([expect.stringMatching(`^Complete, unverified: ${file}`), null]);
+  expect(await ending('')).toEqual([
+    expect.stringContaining(VERIFIED),
+    expect.stringContaining(`For you to judge:\n- ${file}`),
+  ]);
 });
 
 test('with no git on the PATH a run ends, unverified, saying why', async () => {

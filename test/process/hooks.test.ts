@@ -66,7 +66,7 @@ isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
     expect(file('prewalk-errors.jsonl')).toContain('over 64 MiB');
   });
 
-  test('of a long result the end is kept, and a long command whole', async () => {
+  test('of a long result the failure is kept, with the rest in a file, and a long command whole', async () => {
     const { box, hook, file } = setUp();
     const command = `touch ${'é'.repeat(40_000)} && make the-end`;
     const output = `${'ok "ü" \\ ✓\n'.repeat(200_000)}FAILED: the last “line”`;
@@ -75,13 +75,13 @@ isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
     const result = host.name === 'codex' ? output : { stdout: output, returnCodeInterpretation: 'No matches' };
     const payload = { ...toolPayload(SESSION, box.project, result), tool_input: { command } };
     expect(await hook(payload)).toEqual(SILENCE);
-    expect(JSON.parse(file('prewalk-state.json'))[SESSION].results).toContainEqual(
-      expect.objectContaining({
-        key: expect.stringContaining('make the-end'),
-        status: 'failed',
-        output: expect.stringMatching(/✓\nFAILED: the last “line”$/),
-      }),
-    );
+    const [kept] = JSON.parse(file('prewalk-state.json'))[SESSION].results;
+    expect(kept).toMatchObject({
+      key: expect.stringContaining('make the-end'),
+      status: 'failed',
+      output: '[… 200000 lines left out]\nFAILED: the last “line”',
+    });
+    expect(readFileSync(kept.output_file, 'utf8').trimEnd() === output).toBe(true);
   });
 
   test('compiled code is kept for the installed build alone, and a damaged cache is replaced unnoticed', async () => {

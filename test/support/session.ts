@@ -35,6 +35,7 @@ const hostIn = (home, { offered, model: current }) => ({
 export class Session {
   offered = {};
   model = OWN;
+  reviewRequest = null;
 
   constructor(project, id = 'session') {
     Object.assign(this, { project, id, cwd: project.project });
@@ -79,7 +80,15 @@ export class Session {
     return this.call({ shell: { command, folder: this.cwd, ...this.exitOf(command) } });
   }
 
-  stop(message, agent = null) {
+  /** A stop that leads to a review is followed by the planner's acceptance, and gives what is told after that. */
+  async stop(message, agent = null) {
+    const told = await this.stopOnce(message, agent);
+    if (this.run?.shift?.role !== 'reviewer') return told;
+    this.reviewRequest = told;
+    return this.stopOnce('PREWALK_ACCEPT');
+  }
+
+  stopOnce(message, agent = null) {
     const host = {
       cwd: this.cwd,
       jobs: [],
