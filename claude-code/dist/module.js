@@ -1273,7 +1273,7 @@ async function resultOf($, { id, input = {} }, signal) {
 }
 async function answerTo($, { model, prompt }, requests, signal) {
   const messages = [{ role: "user", content: [{ type: "text", text: prompt }] }];
-  const asked = await hasAgentCalls($) ? { prompt: messages, tools: [READ_TOOL] } : { prompt };
+  const asked = await hasAgentCalls($) ? { prompt: messages, tools: [READ_TOOL], effort: state.effort } : { prompt };
   for (; ; ) {
     const askedAt = Date.now();
     const request = { ...asked, model, system: REVIEWER_SYSTEM_PROMPT, maxTokens: LONGEST_ANSWER_TOKENS };

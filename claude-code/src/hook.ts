@@ -6,6 +6,7 @@ import { claudeHome, hasModule, runningVersion } from './features.ts';
 import { commandIn, onHook } from './hooks/events.ts';
 import { render } from './hooks/output.ts';
 import { type Payload, payloadSchema } from './hooks/payload.ts';
+import { postponeLongReview } from './hooks/prompt-events.ts';
 import { launchIn } from './hooks/tool-events.ts';
 import { ClaudeHost } from './host.ts';
 import { plannerCache } from './planner-cache.ts';
@@ -35,6 +36,7 @@ async function handle(payload: Payload): Promise<Reply> {
   const audible = (!payload.agent_id || module !== undefined) && payload.hook_event_name !== 'StopFailure';
   const dispatcher = new Dispatcher({ host, id: session_id, project, cwd, audible });
   await onHook(dispatcher, payload);
+  if (!module) await postponeLongReview(dispatcher, payload);
   return dispatcher.reply;
 }
 

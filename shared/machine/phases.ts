@@ -27,7 +27,7 @@ import {
 import type { Proposal } from './plans.ts';
 import { proposalIn } from './plans.ts';
 import { rescuerUsedTool } from './rescue.ts';
-import { answeredAlone, askedAloneInstead, shiftBrokeOff } from './reviewing.ts';
+import { answeredAlone, requestTooLong, shiftBrokeOff } from './reviewing.ts';
 import type { Run } from './run.ts';
 import { inWorking, isActive } from './run.ts';
 import {
@@ -160,7 +160,7 @@ export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Ste
         ? shiftBrokeOff(run, event.reason, at)
         : unchanged;
     case 'request_too_long':
-      return askedAloneInstead(run);
+      return requestTooLong(run, event);
     case 'answered_alone':
       return answeredAlone(run, event);
     case 'model_seen':

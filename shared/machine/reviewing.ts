@@ -64,7 +64,10 @@ export function answeredAlone(
   return reviewerStopped(withWork(inWorking({ ...run, shift }), { state: 'gone' }), message, at);
 }
 
-export const askedAloneInstead = (run: Run): Step =>
-  run.phase === 'working' && run.shift.role === 'reviewer'
+/** Where the planner cannot be asked alone, the review is due again, and begins at the root's next stop. */
+export function requestTooLong(run: Run, { cache }: EventOf<'request_too_long'>): Step {
+  if (run.phase !== 'working' || run.shift.role !== 'reviewer') return step(run);
+  return cache
     ? step({ ...run, shift: { ...run.shift, alone: true } }, { type: 'ask_alone', earlier: null })
-    : step(run);
+    : step(inDue(run, { role: 'reviewer', words: run.shift.words }));
+}

@@ -37,6 +37,8 @@ const MAY_MEND =
 
 export const NO_VERDICT = `${TAG} Your reply held no verdict on the work as it now stands. ${HOW_TO_JUDGE}`;
 
+export const REQUEST_FOLLOWS = `${TAG} The work is about to be put before you for review. Call no tool: end your turn now, with one short sentence.`;
+
 function checkReports(run: ActiveRun): string | false {
   const checks = [...new Map(allChecks(run).map((check) => [check.command, check])).values()];
   const report = (check: Check, at: number): string => {

@@ -24,6 +24,9 @@ export async function turnEnded(dispatcher: Dispatcher): Promise<void> {
   if (!hasWork(dispatcher.reply)) await dispatcher.dispatch({ type: 'root_free' });
 }
 
+export const beginsReview = ({ reply, run }: Dispatcher): boolean =>
+  reply.begins && run?.phase === 'working' && run.shift.role === 'reviewer';
+
 export async function sessionStarted(dispatcher: Dispatcher): Promise<void> {
   const { host, reply } = dispatcher;
   const auto = await (await import('../config/presets.ts')).autoSetting(host).catch((error: unknown): AutoMode => {

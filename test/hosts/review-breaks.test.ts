@@ -71,7 +71,6 @@ isolated('a review', () => {
   test.each([
     ['spawn', ACCEPT, 'which accepted it'],
     ['swap', ACCEPT, 'which accepted it'],
-    ['spawn', { httpError: 429 }, 'not reviewed'],
     ['swap', { httpError: 429 }, 'not reviewed'],
   ])("leaves `claude -p` the executor's last words, by %s with %j", async (handoff_mode, answer, outcome) => {
     const rig = await ready({ handoff_mode, reviews: Array(8).fill(answer) });
@@ -80,6 +79,14 @@ isolated('a review', () => {
     expect([code, stdout]).toEqual([0, expect.stringMatching(/^The page and its route are in\.\n\nprewalk: Complete/)]);
     expect(stdout).toContain(outcome);
     await expectComplete(rig);
+  });
+
+  test("that fails in the conversation is `claude -p`'s own error, and the run still ends by its checks", async () => {
+    const rig = await ready({ handoff_mode: 'spawn', reviews: Array(8).fill({ httpError: 429 }) });
+    const args = ['-p', `${rig.prefix}prewalk --fast ${TASK}`, ...rig.permissions];
+    expect(await rig.box.run(rig.program, args)).toMatchObject({ code: 1, stdout: expect.stringContaining('429') });
+    await expectComplete(rig);
+    expect((await rig.status()).last_run.review).toBeNull();
   });
 
   test.each([true, false])(

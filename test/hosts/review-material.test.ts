@@ -107,7 +107,7 @@ onBothHosts("an executor's work", (host) => {
     const check = 'node --test --test-reporter=tap test/loud.test.js';
     const loud = `import test from 'node:test';
 test('the early one', () => { throw new Error('a needle in the output'); });
-for (let at = 0; at < 700; at++) test(('case ' + at).padEnd(50, '.'), () => {});\n`;
+for (let at = 0; at < 780; at++) test(('case ' + at).padEnd(50, '.'), () => {});\n`;
     const { rig, finish } = await run({
       files: { 'test/loud.test.js': loud },
       work: [[EDIT_2, EDIT_3], CHECKS],

@@ -14,6 +14,7 @@ import {
   TASK,
 } from '../../scripts/rig/example.ts';
 import { ACCEPT } from '../../scripts/rig/script.ts';
+import { HANG } from '../support/headless.ts';
 import {
   CLAUDE,
   CODEX,
@@ -43,7 +44,7 @@ const WAYS = [
 
 isolated.each(WAYS)('the review after $way', ({ host, preset, headless, isAlone }) => {
   async function run({ work = honest(), reviews = [], flags = [] } = {}) {
-    const stop = host === CODEX && !headless ? [{ say: 'Stopping.' }] : [];
+    const stop = host === CODEX ? [headless ? HANG : { say: 'Stopping.' }] : [];
     const options = {
       plan: [...firstEdit(), ...stop],
       work,

@@ -14,6 +14,7 @@ import {
   TASK_2,
   TASK_3,
 } from '../../scripts/rig/example.ts';
+import { ACCEPT } from '../../scripts/rig/script.ts';
 import { lastEntry } from '../../shared/store/history.ts';
 import {
   atCheckpoint,
@@ -58,8 +59,14 @@ onBothHosts('a run that waits', (host) => {
     rig.script.executor.push(server, ...TASK_3, { shell: PAGE }, { shell: STORE }, unmarked);
     // Codex tells of no running job, so there the executor is reminded of the marker.
     if (!isClaude) rig.script.executor.push(DONE);
-    const { requests } = await chat.finish('pw-go');
-    expect(requests.map(({ model }) => model)).toEqual(Array(isClaude ? 6 : 7).fill(host.cheapId));
+    // The model that the user has chosen since is the one to review, and is named.
+    rig.script.executor.push(ACCEPT);
+    const { requests, shown } = await chat.finish('pw-go');
+    expect(requests.map(({ model }) => model)).toEqual([
+      ...Array(isClaude ? 6 : 7).fill(host.cheapId),
+      expect.stringContaining(host.other),
+    ]);
+    expect(shown).toContain(`reviewed by ${requests.at(-1).model}`);
     await expectComplete(rig);
     expect((await chat.send('Thanks')).requests[0].model).toContain(host.other);
   });

@@ -4,4 +4,9 @@ export const LONG_FILE = {
   content: Array.from({ length: 1500 }, (_, at) => `export const value${at} = ${at};\n`).join(''),
 };
 
-export const valuesIn = ({ latest }) => latest.match(/^\+export const value(\d+) = \1;$/gm)?.length ?? 0;
+/** In the last review request: one that was interrupted stays in the history before it. */
+export const valuesIn = ({ latest }) =>
+  latest
+    .split('You planned this job')
+    .at(-1)
+    .match(/^\+export const value(\d+) = \1;$/gm)?.length ?? 0;

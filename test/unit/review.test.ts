@@ -182,6 +182,13 @@ describe('a planner whose cache is lost is asked alone', () => {
     expect([m.has('ask_alone'), m.answerAlone(ACCEPT).result]).toEqual([true, 'verified']);
   });
 
+  test('where it cannot be asked alone, such a request waits for the next stop', () => {
+    const m = new Machine().handedOff({ review: true }).work().finish().send({ type: 'request_too_long' });
+    expect([m.has('ask_alone'), m.run.phase]).toEqual([false, 'due']);
+    expect([m.stop(ACCEPT).role, m.toModel]).toEqual(['reviewer', expect.stringContaining('+++ src/routes.js')]);
+    expect(m.stop(ACCEPT).result).toBe('verified');
+  });
+
   test('a message in the conversation is not its verdict', () => {
     expect(working().finish().stop(ACCEPT).result).toBe('incomplete: gone');
   });

@@ -7,7 +7,7 @@ import type { ModuleReply } from '../module/api.ts';
 import type { Payload } from './payload.ts';
 
 /** Past this, the host gives the model only a preview. A reason for blocking a stop arrives whole. */
-const LONGEST_CONTEXT = 10_000;
+export const LONGEST_CONTEXT = 10_000;
 
 /** Only the choice of foreground or background is left to the planner. Any other model id is the module's to pin. */
 function pinnedCall(input: unknown, { model, effort, brief }: Launch): object {

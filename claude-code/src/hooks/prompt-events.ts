@@ -1,10 +1,13 @@
 import { readCommand } from '../../../shared/commands/options.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { nextLine, standing } from '../../../shared/messages/next.ts';
+import { REQUEST_FOLLOWS } from '../../../shared/messages/review-request.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
-import { prompted, sessionStarted, turnEnded } from '../../../shared/runtime/turns.ts';
+import { textForModel } from '../../../shared/runtime/reply.ts';
+import { beginsReview, prompted, sessionStarted, turnEnded } from '../../../shared/runtime/turns.ts';
 import { PREFIX } from '../features.ts';
 import { tagIn } from '../tool-calls.ts';
+import { LONGEST_CONTEXT } from './output.ts';
 import type { Payload } from './payload.ts';
 
 export async function onSessionStart(dispatcher: Dispatcher, payload: Payload): Promise<void> {
@@ -46,4 +49,13 @@ export async function onUntracedPrompt(dispatcher: Dispatcher, payload: Payload)
 export async function onPlanAccepted(dispatcher: Dispatcher, { prompt = '', cwd, module }: Payload): Promise<void> {
   const { carryOver } = await import('../../../shared/runtime/carry-over.ts');
   await carryOver(dispatcher, module?.cleared ?? dispatcher.id, prompt, cwd);
+}
+
+/** A prompt's command hook has no way to give the model a long text whole. A Stop hook has. */
+export async function postponeLongReview(dispatcher: Dispatcher, { hook_event_name: event }: Payload): Promise<void> {
+  const { reply } = dispatcher;
+  const isCut = event.startsWith('UserPrompt') && (textForModel(reply) ?? '').length > LONGEST_CONTEXT;
+  if (!isCut || !beginsReview(dispatcher)) return;
+  Object.assign(reply, { instructions: [REQUEST_FOLLOWS], begins: false });
+  await dispatcher.dispatch({ type: 'request_too_long' });
 }

@@ -5,6 +5,7 @@ import { REVIEWER_SYSTEM_PROMPT } from '../planner-cache.ts';
 import type { Completion, Engine, ModuleReply, Queued } from './api.ts';
 import { goOn } from './bridge.ts';
 import { hasAgentCalls } from './shell.ts';
+import { state } from './state.ts';
 import { requestOf } from './usage.ts';
 
 const MOST_REQUESTS = 5;
@@ -37,7 +38,7 @@ async function answerTo(
   signal: AbortSignal,
 ): Promise<string> {
   const messages: object[] = [{ role: 'user', content: [{ type: 'text', text: prompt }] }];
-  const asked = (await hasAgentCalls($)) ? { prompt: messages, tools: [READ_TOOL] } : { prompt };
+  const asked = (await hasAgentCalls($)) ? { prompt: messages, tools: [READ_TOOL], effort: state.effort } : { prompt };
   for (;;) {
     const askedAt = Date.now();
     const request = { ...asked, model, system: REVIEWER_SYSTEM_PROMPT, maxTokens: LONGEST_ANSWER_TOKENS };

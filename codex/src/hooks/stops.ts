@@ -7,7 +7,7 @@ import { isAtWork } from '../../../shared/machine/view.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { askAlone } from '../../../shared/runtime/questions.ts';
 import { textForModel } from '../../../shared/runtime/reply.ts';
-import { turnEnded } from '../../../shared/runtime/turns.ts';
+import { beginsReview, turnEnded } from '../../../shared/runtime/turns.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { awaitSubagent, startWatcher } from '../daemon/watch.ts';
 import { runningProgram } from '../features.ts';
@@ -41,9 +41,6 @@ function refusedCommands(run: Run | null, payload: Payload): Report[] {
 
 /** Of a longer one Codex gives the model only the start and the end, whatever the hook's settings. */
 const LONGEST_STOP_REASON = 9500;
-
-const beginsReview = ({ reply, run }: Dispatcher): boolean =>
-  reply.begins && run?.phase === 'working' && run.shift.role === 'reviewer';
 
 /** The thread's own server, and no leave to write. */
 function asInThread(log: Log): string[] {
