@@ -32,7 +32,7 @@ try {
   );
   Object.assign(rig.script, {
     planner: [...firstEdit(), { say: 'Over to the executor.' }],
-    executor: [[EDIT_2, EDIT_3], DONE, ASKED],
+    executor: [[EDIT_2, EDIT_3], DONE, ASKED, DONE],
   });
   rig.server.onAnswer = ({ kind, model }, moves) => {
     if (kind === 'turn') console.log(`  ${model.padEnd(18)} ${moves.map(describe).join(', ')}`);
@@ -47,8 +47,9 @@ try {
     () => conversation.shown.join('\n'),
   );
   await conversation.quiet();
-  const fromPrewalk = conversation.shown.filter((text) =>
-    /^(?:prewalk: )?(?:Armed|Route|Handing off|The checks pass|Complete|Cost)/.test(text),
+  // The last message opens with the executor's words.
+  const fromPrewalk = conversation.shown.flatMap(
+    (text) => /(?<=^|^prewalk: )(?:Armed|Route|Handing off|The checks pass|Complete|Cost).*/ms.exec(text)?.[0] ?? [],
   );
   console.log(`\n${fromPrewalk.join('\n').replace(/^(?:prewalk: )?/gm, '  | ')}`);
   const passes = await rig.projectPasses();

@@ -74,7 +74,7 @@ isolated("the planner's history in prewalk run", () => {
     const returning = [EDIT_2, TASK_2[1], { say: 'Mended.' }];
     rig.script.executor = [thenPlanner(rig, stuck, returning), EDIT_3, CHECKS, DONE];
     const { code, stdout, stderr } = await rig.prewalk(runArgs(rig, '--rescues', '1', TASK));
-    expect([code, stdout], stderr).toEqual([0, 'The page and its route are in.\n']);
+    expect([code, stdout], stderr).toEqual([0, `${DONE.say}\n`]);
     expect(stderr).toMatch(/\[rescuer\].*\[reviewer\]/s);
     expect(stderr).not.toContain('Allow tools');
     expect(resultsIn(rig.requests[1]).find(({ is_error }) => is_error).content).toMatch(/\[prewalk\].*search/i);

@@ -100,7 +100,7 @@ onBothHosts('prewalk run', (host) => {
     expect(rig.requests[3].latest).toContain(STORE);
 
     const { code, stdout, stderr } = await typeResumeLine(rig, second, 'Under /settings');
-    expect([code, stdout], stderr).toEqual([0, 'The page and its route are in.\n']);
+    expect([code, stdout], stderr).toEqual([0, `${DONE.say}\n`]);
     const work = byExecutor(rig, rig.requests);
     expect(work[1]).toMatchObject({ effort: 'high', latest: expect.stringContaining('Under /settings') });
     expect(work.slice(2).map(({ model }) => model.includes(host.other))).toEqual(Array(6).fill(true));

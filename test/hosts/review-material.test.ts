@@ -104,7 +104,7 @@ onBothHosts("an executor's work", (host) => {
   });
 
   test('fails a check of 120 KB early, and is shown that failure and where the output is', async () => {
-    const check = 'node --test --test-reporter=tap test/loud.test.js';
+    const check = 'node --test-reporter=tap test/loud.test.js';
     const loud = `import test from 'node:test';
 test('the early one', () => { throw new Error('a needle in the output'); });
 for (let at = 0; at < 780; at++) test(('case ' + at).padEnd(50, '.'), () => {});\n`;
