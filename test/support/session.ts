@@ -42,6 +42,7 @@ export class Session {
   offered = {};
   model = OWN;
   unreported = [];
+  reviewRequest = null;
 
   constructor(project, id = 'session') {
     Object.assign(this, { project, id, cwd: project.project });
@@ -102,7 +103,15 @@ export class Session {
     await setTimeout(CLEAR_MS);
   }
 
-  stop(message, agent = null) {
+  /** A stop that leads to a review is followed by the planner's acceptance, and gives what is told after that. */
+  async stop(message, agent = null) {
+    const told = await this.stopOnce(message, agent);
+    if (this.run?.shift?.role !== 'reviewer') return told;
+    this.reviewRequest = told;
+    return this.stopOnce('PREWALK_ACCEPT');
+  }
+
+  stopOnce(message, agent = null) {
     const host = {
       cwd: this.cwd,
       jobs: [],
