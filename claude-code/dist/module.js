@@ -109,6 +109,7 @@ function ownModel(loan, current) {
 
 // shared/hooks/arguments.ts
 var HELD_OPEN = "held";
+var heldOpenArguments = (start) => ["--max-semi-space-size=2", start, "", HELD_OPEN];
 
 // claude-code/src/module/state.ts
 var freshTurn = () => ({
@@ -188,7 +189,7 @@ async function lineFrom($, child) {
 }
 async function sentToHeld($, payload) {
   try {
-    state.node ??= await openNode($, [`${$.plugin.root}/dist/start.cjs`, "", HELD_OPEN]);
+    state.node ??= await openNode($, heldOpenArguments(`${$.plugin.root}/dist/start.cjs`));
     await $.process.send({ ...state.node, text: `${payload}
 ` });
     return state.node;
@@ -1317,7 +1318,7 @@ async function resultOf($, { id, input = {} }, signal) {
 }
 async function answerTo($, { model, prompt }, requests, signal) {
   const messages = [{ role: "user", content: [{ type: "text", text: prompt }] }];
-  const asked = await hasAgentCalls($) ? { prompt: messages, tools: [READ_TOOL] } : { prompt };
+  const asked = await hasAgentCalls($) ? { prompt: messages, tools: [READ_TOOL], effort: state.effort } : { prompt };
   for (; ; ) {
     const askedAt = Date.now();
     const request = { ...asked, model, system: REVIEWER_SYSTEM_PROMPT, maxTokens: LONGEST_ANSWER_TOKENS };
