@@ -14,6 +14,7 @@ export const requestSchema = z.object({
   output: number,
   /** Claude Code's fast mode, or the priority tier. Absent at the standard price. */
   tier: z.optional(z.enum(['fast', 'priority'])),
+  advisor: z.optional(z.literal(true)),
 });
 
 export type ModelRequest = z.infer<typeof requestSchema>;

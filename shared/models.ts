@@ -5,7 +5,7 @@ export interface ModelChoice {
 
 /** Claude Code takes each of these for the current model of that family. */
 export const CLAUDE_FAMILIES: readonly string[] = ['haiku', 'sonnet', 'opus', 'fable'];
-const FAMILIES = [...CLAUDE_FAMILIES, 'luna', 'terra', 'sol', 'astra'];
+export const FAMILIES: readonly string[] = [...CLAUDE_FAMILIES, 'luna', 'terra', 'sol', 'astra'];
 
 /** Whole names only: a deployment called `claude-haiku-prod` or `gpt-5-team` may hold anything. */
 const CLAUDE_NAME = new RegExp(`^(?:claude(?:-\\d+){0,2}-)?(?:${CLAUDE_FAMILIES.join('|')})(?:-\\d+){0,2}$`);

@@ -1296,6 +1296,10 @@ async function* onStep($, e, next) {
   return result;
 }
 
+// shared/cost/cache.ts
+var MINUTE_MS = 6e4;
+var OPENAI_CACHE = { lifeMs: 30 * MINUTE_MS, outlastsSwap: true };
+
 // claude-code/src/planner-cache.ts
 var REVIEWER_SYSTEM_PROMPT = "You review another model's change to the user's code.";
 
@@ -3358,7 +3362,8 @@ var requestSchema = object({
   cache_read: number3,
   output: number3,
   /** Claude Code's fast mode, or the priority tier. Absent at the standard price. */
-  tier: optional(_enum(["fast", "priority"]))
+  tier: optional(_enum(["fast", "priority"])),
+  advisor: optional(literal(true))
 });
 
 // shared/machine/fields.ts
@@ -3664,6 +3669,8 @@ var common = {
   last_request: maybeText,
   /** When the planner last read the conversation, which is what keeps its cache alive. */
   planner_read_at: maybeNumber,
+  /** When the gate first failed a check or the planner first sent the work back. No work after it saves anything. */
+  setback_at: _default(maybeNumber, null),
   /** Requests that are in none of the host's logs. */
   unlogged: array(requestSchema),
   spent_usd: number4,

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Parser } from '../../shared/config/document.ts';
 import type { Check } from '../../shared/doctor/check.ts';
+import type { LogFormat } from '../../shared/estimate/log-format.ts';
 import type { PlannerCache } from '../../shared/machine/events.ts';
 import type { Offer } from '../../shared/machine/routes.ts';
 import type { ActiveRun, Planner, Run } from '../../shared/machine/run.ts';
@@ -12,7 +13,7 @@ import { tokenLine } from '../../shared/text/token.ts';
 import { waitUntil } from '../../shared/wait.ts';
 import { claudeHome, EXECUTOR_AGENT, PREFIX } from './features.ts';
 import { recallTurn, unreportedCalls } from './logs/calls.ts';
-import { endInLogs, endsWithMessage, TRANSCRIPT_DELAY_MS } from './logs/transcript.ts';
+import { endInLogs, endsWithMessage, subagentHasAnswered, TRANSCRIPT_DELAY_MS } from './logs/transcript.ts';
 import { lastAnswer, requestsIn } from './logs/usage.ts';
 import type { Circumstances } from './offer.ts';
 import { answeringModel } from './plan-model.ts';
@@ -75,6 +76,10 @@ export class ClaudeHost implements Host {
     return requestsIn(logs, span);
   }
 
+  async logFormat(): Promise<LogFormat> {
+    return (await import('./logs/usage-tasks.ts')).claudeLogs();
+  }
+
   endInLogs(run: ActiveRun): LoggedEnd | null {
     return endInLogs(run);
   }
@@ -124,9 +129,10 @@ export class ClaudeHost implements Host {
     return { lingers: this.facts.hasModule ?? true };
   }
 
-  async logWritten(): Promise<void> {
+  async logWritten(run?: { logs: string[]; since: number }): Promise<void> {
     const { log, lastMessage } = this.facts;
     if (log && lastMessage) await waitUntil(() => endsWithMessage(log, lastMessage), TRANSCRIPT_DELAY_MS);
+    if (run) await waitUntil(() => subagentHasAnswered(run.logs, run.since), TRANSCRIPT_DELAY_MS);
   }
 
   async checks(): Promise<Check[]> {

@@ -1,4 +1,5 @@
 import { readCommand } from '../../shared/commands/options.ts';
+import { OPENAI_CACHE } from '../../shared/cost/cache.ts';
 import { hostPid } from '../../shared/hooks/arguments.ts';
 import { runHook } from '../../shared/hooks/process.ts';
 import { callOf } from '../../shared/machine/starting.ts';
@@ -8,12 +9,11 @@ import { onHook } from './hooks/events.ts';
 import { type CodexReply, render } from './hooks/output.ts';
 import { launchTokenIn, type Payload, payloadSchema } from './hooks/payload.ts';
 import { CodexHost } from './host.ts';
-import { PLANNER_CACHE } from './one-shot.ts';
 
 async function handle(payload: Payload): Promise<CodexReply> {
   const { hook_event_name: event, session_id: thread, cwd: project, transcript_path: log, model } = payload;
   // Only a Stop hook may take as long as a model's answer.
-  const cache = event === 'Stop' ? PLANNER_CACHE : undefined;
+  const cache = event === 'Stop' ? OPENAI_CACHE : undefined;
   const host = new CodexHost({
     project,
     thread,

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Parser } from '../../shared/config/document.ts';
 import type { Check } from '../../shared/doctor/check.ts';
+import type { LogFormat } from '../../shared/estimate/log-format.ts';
 import type { EffectOf } from '../../shared/machine/effects.ts';
 import type { PlannerCache } from '../../shared/machine/events.ts';
 import type { Offer } from '../../shared/machine/routes.ts';
@@ -75,6 +76,10 @@ export class CodexHost implements Host {
     return requestsIn(logs, span);
   }
 
+  async logFormat(): Promise<LogFormat> {
+    return (await import('./logs/usage-tasks.ts')).codexLogs();
+  }
+
   endInLogs(run: ActiveRun): LoggedEnd | null {
     return endInLogs(run);
   }
@@ -140,7 +145,9 @@ export class CodexHost implements Host {
   }
 
   /** Codex writes its rollout before it calls a hook. */
-  async logWritten(): Promise<void> {}
+  async logWritten(run?: { logs: string[] }): Promise<void> {
+    if (run) await (await import('./logs/counted.ts')).answersCounted(run.logs);
+  }
 
   async checks(): Promise<Check[]> {
     return (await import('./doctor.ts')).codexChecks(this.program, this.facts.project);

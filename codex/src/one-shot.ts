@@ -1,11 +1,7 @@
 import * as z from 'zod/mini';
 import { parseJson } from '../../shared/files.ts';
-import type { PlannerCache } from '../../shared/machine/events.ts';
 import type { OneShot } from '../../shared/runtime/questions.ts';
 import { readableError } from './logs/rollout.ts';
-
-/** OpenAI promises its cache for 30 minutes, and finds it again after another model's turns. */
-export const PLANNER_CACHE: PlannerCache = { lifeMs: 30 * 60_000, outlastsSwap: true };
 
 const count = z._default(z.number(), 0);
 const lineSchema = z.object({

@@ -1,11 +1,10 @@
 // What one job costs with and without the plugin, through the real Claude Code. The model is scripted: both sides do
 // the same work, so this shows what prewalk's own requests and cache misses cost, and nothing of any model's skill.
-import { billed } from '../../shared/cost/billing.ts';
 import { builtInPrices, costOf, priceOf, type Tokens } from '../../shared/cost/prices.ts';
 import { promptSize } from '../../shared/model-request.ts';
 import { prefixesOf, tokensIn } from '../rig/anthropic-prompt.ts';
 import { ClaudeRig } from '../rig/claude-rig.ts';
-import { DONE, EDIT_1, PLAN, READING, TASK, TASK_2, TASK_3 } from '../rig/example.ts';
+import { DONE, EDIT_1, EDIT_2, PLAN, READING, TASK, TASK_2, TASK_3 } from '../rig/example.ts';
 import type { Rig } from '../rig/rig.ts';
 import { writeFiles } from '../rig/sandbox.ts';
 import type { Answer, Line, Move, PromptBill, Request } from '../rig/script.ts';
@@ -21,6 +20,11 @@ const TOKENS_PER_LINE = 25;
 const LINES_WRITTEN = 12;
 /** What the blocks of two calls and their results take, without the files' text. */
 const FRAME_TOKENS = 100;
+const GIVES_UP: Move = { say: 'PREWALK_INCOMPLETE: I cannot get item 2 to pass.' };
+
+/** How far a saving that prewalk claims may be from the difference between the two bills, in percent. */
+const RECEIPT_ERROR = 10;
+const ESTIMATE_ERROR = 15;
 
 /** One way through the job. */
 interface Variant {
@@ -34,9 +38,26 @@ interface Variant {
 
 const handedOver: Variant['cast'] = (work) => ({ planner: [], executor: work });
 
+/** The executor gets item 2 wrong and gives up. The planner mends it, and the executor does the rest. */
+const rescued: Variant['cast'] = (work) => {
+  const at = work.findIndex((answer) => [answer].flat().includes(EDIT_2));
+  const wrong: Answer = [
+    { read: sourceFor(at) },
+    { write: 'src/page.js', content: 'export const settingsPage = 1;\n' },
+  ];
+  return {
+    planner: [{ read: 'src/page.js' }, ...TASK_2, { say: 'The page is mended.' }],
+    executor: [...work.slice(0, at), wrong, ...work.slice(at + 1, at + 2), GIVES_UP, ...work.slice(at + 2)],
+  };
+};
+
+const SWAP = { preset: { handoff_mode: 'swap' }, expectedMisses: ['beyond the look-back' as const] };
+
 const VARIANTS: Variant[] = [
   { name: 'fork', preset: {}, limit: 0.5, cast: handedOver },
-  { name: 'swap', preset: { handoff_mode: 'swap' }, expectedMisses: ['beyond the look-back'], cast: handedOver },
+  { name: 'fork with a rescue', preset: {}, cast: rescued },
+  { name: 'swap', ...SWAP, cast: handedOver },
+  { name: 'swap with a rescue', ...SWAP, cast: rescued },
 ];
 
 const textOf = (lines: number): string => `${'word '.repeat(19).trim()}\n`.repeat(lines);
@@ -68,7 +89,7 @@ function writeSources(rig: Rig, backgroundTokens: number): void {
 function tokensOf({ bill, body }: Request): Tokens {
   if (!bill) throw new Error('A request went unanswered.');
   const counts = { input: bill.input, cache_write: bill.cacheWrite, cache_read: bill.cacheRead, output: bill.output };
-  return billed({ oneHourCache: body.includes('"ttl":"1h"'), tier: undefined }, counts);
+  return { ...counts, cache_write_1h: body.includes('"ttl":"1h"') ? bill.cacheWrite : 0 };
 }
 
 function dollarsFor(requests: Request[]): number {
@@ -98,8 +119,21 @@ async function hostsOwnTokens(rig: Rig): Promise<number> {
   return prefixesOf(JSON.parse(requests.at(-1)?.body ?? ''), () => true).at(-1)?.tokens ?? NaN;
 }
 
-/** Plays the job and one more prompt, and gives every request that the server billed. */
-async function play(rig: Rig, variant: Variant | null, backgroundTokens: number): Promise<Request[]> {
+/** The receipt's saving for a run. With no plugin, the estimate's. */
+async function claimedSaving(rig: Rig, variant: Variant | null): Promise<number> {
+  const command = variant ? ['report'] : ['estimate', '--into', EXECUTOR];
+  const { runs, saving_usd } = JSON.parse((await rig.prewalk([...command, '--json'])).stdout);
+  if (!variant) return saving_usd;
+  if (runs[0].rescues !== Number(variant.cast === rescued)) throw new Error(`The run had ${runs[0].rescues} rescues.`);
+  return runs[0].estimated_saving_usd;
+}
+
+/** Plays the job and one more prompt. Gives every request that the server billed, and the saving that is claimed. */
+async function play(
+  rig: Rig,
+  variant: Variant | null,
+  backgroundTokens: number,
+): Promise<{ billed: Request[]; claimed: number }> {
   writeSources(rig, backgroundTokens);
   await rig.box.mustRun('git', ['add', '.']);
   const { planner, executor } = variant?.cast(laterWork()) ?? { planner: laterWork(), executor: [] };
@@ -112,15 +146,17 @@ async function play(rig: Rig, variant: Variant | null, backgroundTokens: number)
     throw new Error(`The job did not finish:\n${shown}`);
   if (rig.requests.filter((request) => rig.script.isReview(request)).length !== (variant ? 1 : 0))
     throw new Error('The review was not one request.');
+  // As the run's last line gives it, before the planner has returned.
+  const onReceipt = variant && (await claimedSaving(rig, variant));
   const { requests } = await chat.send('What is left to do?');
   if (requests.length !== 1 || !requests.every((request) => rig.script.isPlanner(request)))
     throw new Error('The next prompt did not go to the planner alone.');
-  return rig.server.requests;
+  return { billed: rig.server.requests, claimed: onReceipt ?? (await claimedSaving(rig, null)) };
 }
 
 export async function billFigures(): Promise<Figure[]> {
   const backgroundTokens = CONTEXT_TOKENS - (await withRig(null, hostsOwnTokens));
-  const alone = await withRig(null, (rig) => play(rig, null, backgroundTokens));
+  const { billed: alone, claimed: estimated } = await withRig(null, (rig) => play(rig, null, backgroundTokens));
   const sizes = alone.filter(({ kind }) => kind === 'turn').map((request) => promptSize(tokensOf(request)));
   const [atFirstEdit = NaN, atEnd = NaN] = [sizes.at(-LATER_REQUESTS - 2), sizes.at(-2)];
   const figures: Figure[] = [
@@ -129,11 +165,24 @@ export async function billFigures(): Promise<Figure[]> {
     ['scripted model, no plugin: dollars', dollarsFor(alone)],
   ];
   for (const variant of VARIANTS) {
-    const dollars = dollarsFor(await withRig(variant, (rig) => play(rig, variant, backgroundTokens)));
+    const { billed, claimed } = await withRig(variant, (rig) => play(rig, variant, backgroundTokens));
+    const dollars = dollarsFor(billed);
+    const saved = dollarsFor(alone) - dollars;
+    const error = (saving: number): number => Math.abs(saving / saved - 1) * 100;
+    const name = `scripted model, ${variant.name}`;
     figures.push(
-      [`scripted model, ${variant.name}: dollars`, dollars],
-      [`scripted model, ${variant.name}: over no plugin`, dollars / dollarsFor(alone), variant.limit],
+      [`${name}: dollars`, dollars],
+      [`${name}: over no plugin`, dollars / dollarsFor(alone), variant.limit],
+      [`${name}: cents saved, by the bills`, saved * 100],
+      [`${name}: cents saved, by the receipt`, claimed * 100],
+      [`${name}: the receipt's error, %`, error(claimed), RECEIPT_ERROR],
     );
+    // The estimate takes the default route, and foresees no rescue.
+    if (variant === VARIANTS[0])
+      figures.push(
+        [`${name}: cents saved, by the estimate`, estimated * 100],
+        [`${name}: the estimate's error, %`, error(estimated), ESTIMATE_ERROR],
+      );
   }
   return figures;
 }

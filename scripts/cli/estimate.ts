@@ -1,13 +1,14 @@
 import { claudeLogs } from '../../claude-code/src/logs/usage-tasks.ts';
 import { DEFAULT_EXECUTORS } from '../../codex/src/features.ts';
 import { codexLogs } from '../../codex/src/logs/usage-tasks.ts';
+import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
 import { configure } from '../../shared/config/presets.ts';
 import { loadPrices, newestOfFamily, type PriceList } from '../../shared/cost/prices.ts';
 import { sinceTime } from '../../shared/cost/since.ts';
-import { changedSince, executorsOf, type HostLogs, tallyOf } from '../../shared/estimate/estimate.ts';
+import { changedSince, executorsOf, type HostLogs, talliesOf } from '../../shared/estimate/estimate.ts';
 import { renderEstimate } from '../../shared/estimate/render.ts';
 import { logsIn, noneSkipped } from '../../shared/estimate/scan.ts';
-import { summaryOf } from '../../shared/estimate/summary.ts';
+import { type Estimate, summaryOf } from '../../shared/estimate/summary.ts';
 import { likelyVendorOf } from '../../shared/models.ts';
 import { priceFile } from '../../shared/store/paths.ts';
 import { grouped } from '../../shared/text/display.ts';
@@ -56,8 +57,20 @@ async function withExecutor(found: Found, into: string | undefined): Promise<Hos
     projectPresetFile: null,
     defaultExecutor: async () => LOGS[found.host].executor,
   });
-  const executor = into ?? (await configure(presets, {})).settings.executor.model;
-  return { ...found, prices, executor, rivals: rivalsOn(found.host, prices, host.home) };
+  const configured = configure(presets, {}).then(({ settings }) => settings);
+  // Faulty presets are in nobody's way where the executor is named.
+  const { executor, handoff_mode, review } = await (into === undefined
+    ? configured
+    : configured.catch(() => ({ ...DEFAULT_SETTINGS, executor: { model: into } })));
+  const route = handoff_mode === 'auto' ? found.format.route : handoff_mode;
+  return {
+    ...found,
+    prices,
+    executor: into ?? executor.model,
+    route,
+    review,
+    rivals: rivalsOn(found.host, prices, host.home),
+  };
 }
 
 function progressOver(totalBytes: number): (bytes: number) => void {
@@ -101,15 +114,18 @@ export async function estimate(args: {
     skipped,
     onBytes: progressOver(files.reduce((sum, { bytes }) => sum + bytes, 0)),
   };
-  const result = summaryOf(
-    hosts.map((logs) => ({ ...logs, tally: tallyOf(logs, scanning) })),
-    since,
-    skipped,
-  );
-  if (!args.json) print(renderEstimate(result));
+  const tallied = hosts.map((logs) => ({ ...logs, ...talliesOf(logs, scanning) }));
+  const summaryAt = (prices: 'logged' | 'today'): Estimate =>
+    summaryOf(
+      tallied.map((logs) => ({ ...logs, tally: logs[prices] })),
+      since,
+      skipped,
+    );
+  const [logged, today] = [summaryAt('logged'), summaryAt('today')];
+  if (!args.json) print(renderEstimate(today, logged));
   else {
-    if (result.hosts.length === 0) progress(renderEstimate(result));
-    printJson(result);
+    if (logged.hosts.length === 0) progress(renderEstimate(today, logged));
+    printJson({ ...logged, today: { actual_usd: today.actual_usd, estimate_usd: today.estimate_usd } });
   }
   return EXIT.ok;
 }

@@ -3,10 +3,16 @@ import { loadPrices } from '../../shared/cost/prices.ts';
 import { renderReport, reportOn } from '../../shared/cost/report.ts';
 import { sinceTime } from '../../shared/cost/since.ts';
 import { runsSince } from '../../shared/runtime/receipts.ts';
+import { glanceOver } from '../../shared/runtime/whole-bill.ts';
 import { currentProject, HOSTS, type HostName, hostsInUse } from './hosts.ts';
 import { EXIT, print, printJson } from './terminal.ts';
 
-export function report(args: { host?: HostName; since?: string; by?: Grouping; json?: boolean }): number {
+export async function report(args: {
+  host?: HostName;
+  since?: string;
+  by?: Grouping;
+  json?: boolean;
+}): Promise<number> {
   const from = args.since === undefined ? 0 : sinceTime(args.since);
   const hosts = hostsInUse(args.host).map((name) => HOSTS[name].host(currentProject()));
   const entries = hosts.flatMap((host) => runsSince(host, from).map((run) => ({ ...run, host: host.name })));
@@ -15,7 +21,8 @@ export function report(args: { host?: HostName; since?: string; by?: Grouping; j
     entries.sort((a, b) => a.started_at.localeCompare(b.started_at)),
     prices,
   );
-  if (args.json) printJson({ ...result, ...(args.by && { groups: groupsOf(result.runs, args.by) }) });
-  else print(renderReport(result, args.by));
+  const glance = await glanceOver(hosts, entries, { from, isUsers: args.since !== undefined }, prices);
+  if (args.json) printJson({ ...result, ...glance, ...(args.by && { groups: groupsOf(result.runs, args.by) }) });
+  else print(renderReport(result, args.by, glance));
   return EXIT.ok;
 }

@@ -10,6 +10,7 @@ import type { Driver } from '../../shared/headless/driver.ts';
 import { HeadlessRun } from '../../shared/headless/run.ts';
 import type { Run } from '../../shared/machine/run.ts';
 import { obstacleOf, waitingFor } from '../../shared/machine/view.ts';
+import { reported } from '../../shared/runtime/receipts.ts';
 import { statusOf } from '../../shared/runtime/status.ts';
 import { lastEntry } from '../../shared/store/history.ts';
 import { readSession } from '../../shared/store/store.ts';
@@ -71,7 +72,7 @@ export async function run(args: Args, words: string[], afterDashes: string[]): P
     const outcome = isDone ? entry.outcome : signal.aborted ? 'interrupted' : 'incomplete';
     const { evidence, warning, route, items, changed_files, review, reworks } = entry ?? {};
     const known = entry && { evidence, warning, route, items, changed_files, review, reworks };
-    const receipt = entry && receiptOf(entry, prices);
+    const receipt = entry && receiptOf(reported(host, entry), prices);
     printJson({ outcome, ...statusOf(host, session, unfinished), ...known, message, resume, receipt });
   } else if (message) print(message);
   if (isDone) return EXIT.ok;

@@ -16,6 +16,7 @@ import type { Recorded } from '../runtime/work.ts';
 import { spansOf } from '../runtime/work.ts';
 import { lastEntry } from '../store/history.ts';
 import { readSession } from '../store/store.ts';
+import { noteRedo, noteUndo } from '../store/undone.ts';
 import { clip, lines } from '../text/display.ts';
 import { diffOf } from '../workspace/diff.ts';
 import { redo, undo, type Work } from '../workspace/undo.ts';
@@ -99,6 +100,7 @@ async function bringBack(owner: Dispatcher, isDry: boolean): Promise<string> {
   const folder = project ?? owner.project;
   const runs = allRuns(host.home, folder).flatMap((run) => (run.isHere ? run.id : []));
   const result = redo(host.home, folder, [id, ...runs], isDry);
+  if (result.restored.length > 0 && !isDry) noteRedo(host.home, result.run);
   if (owner.run && !isDry) await owner.dispatch({ type: 'glance' });
   return describeUndone(result, { asThey: 'as they were before the undo', redo: null, isDry });
 }
@@ -122,6 +124,7 @@ export async function takeBack(dispatcher: Dispatcher, options: Options, mayFind
     if (mayFindNothing) return nothing;
     throw new UserError(nothing);
   }
+  if (result.restored.length > 0 && !isDry) noteUndo(host.home, [work.run]);
   if (owner.run && !isDry) await owner.dispatch({ type: 'undone', all: isWhole });
   const again = voice.headless ? 'the same command with --redo' : `${voice.prefix}pw-undo --redo`;
   const told = describeUndone(result, { asThey: `as they were at ${point}`, redo: again, earlier, isDry });

@@ -1,7 +1,4 @@
 import { autoSetting } from '../config/presets.ts';
-import { loadPrices } from '../cost/prices.ts';
-import { renderReport, reportOn } from '../cost/report.ts';
-import { sinceTime } from '../cost/since.ts';
 import { renderChecks } from '../doctor/check.ts';
 import { diagnose } from '../doctor/doctor.ts';
 import { UserError } from '../errors.ts';
@@ -9,11 +6,9 @@ import { AUTO_MODES } from '../machine/settings.ts';
 import { wordNotice } from '../messages/notices.ts';
 import { renderStatus } from '../messages/status.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
-import { type Reported, reported, runsSince, unfinished } from '../runtime/receipts.ts';
 import { hasWork } from '../runtime/reply.ts';
 import { asItStands, runsElsewhere, statusOf } from '../runtime/status.ts';
 import { catchUp } from '../runtime/turns.ts';
-import { lastEntry } from '../store/history.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import { showDiff, takeBack } from './changes.ts';
 import { arm, handOff, resumeByHand } from './handoff.ts';
@@ -22,13 +17,6 @@ import { type CommandName, type Options, readOptions, type TypedCommand } from '
 
 const MOST_PATCH_CHARS = 60_000;
 const READ_ONLY: CommandName[] = ['pw-status', 'pw-report', 'pw-doctor', 'pw-diff'];
-
-function runsToReport({ host, id, run }: Dispatcher, since: string | undefined): Reported[] {
-  if (since !== undefined) return runsSince(host, sinceTime(since));
-  if (run) return [unfinished(host, id, run)];
-  const entry = lastEntry(host.home, id) ?? lastEntry(host.home, null);
-  return entry ? [reported(host, entry)] : [];
-}
 
 async function auto(dispatcher: Dispatcher, text: string): Promise<void> {
   const { session, host, reply, voice } = dispatcher;
@@ -79,7 +67,7 @@ async function carryOut(
     case 'pw-status':
       return renderStatus(statusOf(host, id, asItStands(host, run)), runsElsewhere(host, id, project));
     case 'pw-report':
-      return renderReport(reportOn(runsToReport(dispatcher, options.since), loadPrices(host.home)));
+      return (await import('./report.ts')).showReport(dispatcher, options.since);
     case 'pw-doctor':
       return renderChecks(await diagnose(host));
   }

@@ -15,14 +15,13 @@ function payoffLine(job: Job, { figures }: Payoff, prices: PriceList): string {
   if (!job.inherits) return 'Payoff: the executor is cheaper, but starts from the packet and reads files again.';
   if (!job.contextTokens) return 'Payoff: the executor is cheaper; the size of the context is not known.';
   const reading = `Reading ${grouped(job.contextTokens)} tokens cold costs about ${dollars(figures.coldReadUsd)}`;
+  const reviewing = figures.reviewUsd > 0 ? `, the review about ${dollars(figures.reviewUsd)}` : '';
   const returning =
-    figures.coldReturnUsd === null
-      ? ''
-      : ` and the planner's cold return to this conversation about ${dollars(figures.coldReturnUsd)}`;
+    figures.returnUsd > 0 ? ` and the planner's return to this conversation about ${dollars(figures.returnUsd)}` : '';
   const earned = figures.breakEven
     ? `earned back in about ${count(figures.breakEven, 'request')}`
     : 'and the executor is not cheap enough to earn that back';
-  return `Payoff: ${figures.savingUsd > 0 ? 'likely' : 'unlikely'}. ${reading}${returning}, ${earned}.`;
+  return `Payoff: ${figures.savingUsd > 0 ? 'likely' : 'unlikely'}. ${reading}${reviewing}${returning}, ${earned}.`;
 }
 
 /** The checkpoint's lines on whether to hand off. `packetCommand` is null where there is no packet mode. */

@@ -4,6 +4,11 @@ import { dollars } from '../text/display.ts';
 
 const BAR_WIDTH = 10;
 const FOLDER_WIDTH = 32;
+const HOST_TITLES: Record<string, string> = { claude: 'Claude Code', codex: 'Codex' };
+
+export const hostTitle = (host: string): string => HOST_TITLES[host] ?? host;
+
+export const percent = (part: number, whole: number): string => `${Math.round((Math.abs(part) / (whole || 1)) * 100)}%`;
 
 export function bar(amount: number, whole: number): string {
   return '█'.repeat(Math.round((Math.abs(amount) / (whole || 1)) * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');

@@ -1,4 +1,4 @@
-import { type CostedRun, isFinished } from './costed-run.ts';
+import { type CostedRun, canSave } from './costed-run.ts';
 import { type Receipt, sumOrNull } from './receipt.ts';
 import { localDay } from './since.ts';
 
@@ -15,9 +15,10 @@ export interface Group {
   estimated_saving_usd: number | null;
 }
 
-/** A run with no handoff was the planner alone, and one that did not finish saved nothing: each weighs its own cost. */
+export const returnTotal = (runs: PricedRun[]): number => runs.reduce((sum, run) => sum + run.return_usd, 0);
+
+/** A run that can claim no saving weighs its own cost. */
 export function plannerOnlyTotal(runs: PricedRun[]): number | null {
-  const canSave = (run: PricedRun): boolean => Boolean(run.handed_off_at) && isFinished(run);
   const billed = runs.filter((run) => run.models.length > 0);
   if (!billed.some(canSave)) return null;
   return sumOrNull(billed.map((run) => (canSave(run) ? run.planner_only_estimate_usd : run.cost_usd)));
@@ -41,7 +42,7 @@ export function groupsOf(runs: PricedRun[], by: Grouping): Group[] {
   const groups = Array.from(members, ([name, own]): Group => {
     const cost_usd = sumOrNull(own.filter((run) => run.models.length > 0).map((run) => run.cost_usd));
     const estimate = plannerOnlyTotal(own);
-    const estimated_saving_usd = cost_usd === null || estimate === null ? null : estimate - cost_usd;
+    const estimated_saving_usd = cost_usd === null || estimate === null ? null : estimate - cost_usd - returnTotal(own);
     return { name, runs: own.length, cost_usd, estimated_saving_usd };
   });
   return groups.sort(

@@ -1,9 +1,8 @@
-import { type ModelRequest, promptSize } from '../model-request.ts';
-import { answersAs } from '../models.ts';
+import type { ModelRequest } from '../model-request.ts';
 import { count, dollars } from '../text/display.ts';
-import { billed, billingOf } from './billing.ts';
-import { type CostedRun, isFinished, type PlannerShift } from './costed-run.ts';
-import { costOf, NO_TOKENS, type PriceList, priceOf } from './prices.ts';
+import { type CostedRun, canSave } from './costed-run.ts';
+import { costOf, type PriceList, priceOf } from './prices.ts';
+import { castOf, plannerAloneUsd, returnUsd } from './saving.ts';
 
 export interface ModelTotal {
   model: string;
@@ -23,6 +22,8 @@ export interface Receipt {
   /** Null unless there were requests and every model has a price. */
   cost_usd: number | null;
   planner_only_estimate_usd: number | null;
+  /** What the planner must read again when the user goes on. It comes off the saving. */
+  return_usd: number;
   /** Negative when the handoff cost more than it saved. */
   estimated_saving_usd: number | null;
   rescues: number;
@@ -53,73 +54,47 @@ export function totalsOf(requests: ModelRequest[], prices: PriceList): ModelTota
   });
 }
 
-function roleAt(run: CostedRun, at: number): PlannerShift['role'] | undefined {
-  return run.planner_shifts?.find(({ from, to }) => at > from && at <= to)?.role;
-}
-
-/**
- * The same requests had the planner gone on: each reads the previous prompt from a warm cache and pays in full only
- * for what is new. What exists only because of the handoff is left out: the planner's later requests (a launch, a
- * rescue, a review) unless it is finishing the job, and whatever the executor's first prompt adds to the planner's last.
- */
-function plannerOnlyEstimate(run: CostedRun, requests: ModelRequest[], prices: PriceList): number | null {
-  const planner = run.planner ?? requests[0]?.model;
-  const price = planner && priceOf(prices, planner);
-  if (!price || !run.handed_off_at || !isFinished(run)) return null;
-  const handoff = Date.parse(run.handed_off_at);
-  const planning = requests.filter(({ at }) => at <= handoff);
-  const plannerExecuted = run.models_seen.some((model) => answersAs(planner, model));
-  const doesTheJob = ({ at, model }: ModelRequest): boolean => {
-    if (!answersAs(planner, model)) return true;
-    const role = roleAt(run, at);
-    return role ? role === 'finisher' : plannerExecuted;
-  };
-  const executing = requests.filter((request) => request.at > handoff && doesTheJob(request));
-  const billing = billingOf(planning.filter(({ model }) => answersAs(planner, model)));
-  const newTokensAre = planning.some(({ cache_write }) => cache_write > 0) ? 'cache_write' : 'input';
-  const last = planning.at(-1) ?? NO_TOKENS;
-  const briefing = Math.max(0, promptSize(executing[0] ?? NO_TOKENS) - promptSize(last) - last.output);
-  let cached = promptSize(last);
-  let estimate = 0;
-  for (const request of executing) {
-    const size = Math.max(0, promptSize(request) - briefing);
-    const cache_read = Math.min(cached, size);
-    estimate += costOf(
-      billed(billing, { cache_read, [newTokensAre]: size - cache_read, output: request.output }),
-      price,
-    );
-    cached = size;
-  }
-  return sumOrNull([...totalsOf(planning, prices).map(({ cost_usd }) => cost_usd), estimate]);
-}
-
-export function withSaving(models: ModelTotal[], estimate: number | null, rescues: number): Receipt {
+export function withSaving(
+  models: ModelTotal[],
+  estimate: number | null,
+  return_usd: number,
+  rescues: number,
+): Receipt {
   const cost_usd = sumOrNull(models.map((total) => total.cost_usd));
-  const estimated_saving_usd = cost_usd === null || estimate === null ? null : estimate - cost_usd;
   return {
     models,
     cost_usd,
     planner_only_estimate_usd: models.length > 0 ? estimate : null,
-    estimated_saving_usd,
+    return_usd,
+    estimated_saving_usd: cost_usd === null || estimate === null ? null : estimate - cost_usd - return_usd,
     rescues,
   };
 }
 
 export function receiptOf(run: CostedRun, prices: PriceList): Receipt {
   const requests = run.requests ?? [];
+  const models = totalsOf(requests, prices);
   const rescues = run.rescues ?? run.planner_shifts?.filter(({ role }) => role === 'rescuer').length ?? 0;
-  return withSaving(totalsOf(requests, prices), plannerOnlyEstimate(run, requests, prices), rescues);
+  const planner = run.planner ?? requests[0]?.model ?? '';
+  const price = priceOf(prices, planner);
+  if (!price || !canSave(run)) return withSaving(models, null, 0, rescues);
+  const cast = castOf(run, planner, price);
+  const dueAnyway = requests.filter(({ at, advisor }) => advisor || at <= Date.parse(run.handed_off_at ?? ''));
+  const estimate = sumOrNull([...totalsOf(dueAnyway, prices).map(({ cost_usd }) => cost_usd), plannerAloneUsd(cast)]);
+  return withSaving(models, estimate, returnUsd(cast), rescues);
 }
 
 export const withRescues = ({ rescues }: Receipt): string => (rescues > 0 ? `, with ${count(rescues, 'rescue')}` : '');
 
 export function comparison({
   planner_only_estimate_usd: estimate,
+  return_usd,
   estimated_saving_usd: saving,
 }: Receipt): string | null {
   if (estimate === null || saving === null) return null;
   const outcome = saving < 0 ? `a loss of ${dollars(-saving)}` : `a saving of ${dollars(saving)}`;
-  return `Estimate for the planner alone: ${dollars(estimate)}, so ${outcome}.`;
+  const rereading = return_usd > 0 ? `, counting ${dollars(return_usd)} for the planner to catch up` : '';
+  return `Estimate for the planner alone: ${dollars(estimate)}, so ${outcome}${rereading}.`;
 }
 
 export function receiptLine(receipt: Receipt): string {

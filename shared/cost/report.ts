@@ -1,7 +1,8 @@
 import { clip, count, dollars, duration, grouped, lines, table } from '../text/display.ts';
-import { type CostedRun, describeOutcome, isFinished } from './costed-run.ts';
+import { type CostedRun, describeOutcome, isFinished, isUndone } from './costed-run.ts';
 import { bar, savingOrLoss, shortFolder } from './figures.ts';
-import { type Grouping, groupsOf, type PricedRun, plannerOnlyTotal } from './groups.ts';
+import { type Glance, renderGlance } from './glance.ts';
+import { type Grouping, groupsOf, type PricedRun, plannerOnlyTotal, returnTotal } from './groups.ts';
 import type { PriceList } from './prices.ts';
 import {
   comparison,
@@ -32,7 +33,7 @@ export function reportOn(entries: Entry[], prices: PriceList): Report {
   });
   const requests = entries.flatMap((entry) => entry.requests ?? []);
   const rescues = runs.reduce((sum, run) => sum + run.rescues, 0);
-  return { runs, total: withSaving(totalsOf(requests, prices), plannerOnlyTotal(runs), rescues) };
+  return { runs, total: withSaving(totalsOf(requests, prices), plannerOnlyTotal(runs), returnTotal(runs), rescues) };
 }
 
 function modelTable({ models, cost_usd }: Receipt): string {
@@ -62,7 +63,7 @@ function runLines(runs: PricedRun[]): string[] {
       localDay(Date.parse(run.started_at)),
       costs[row]?.padStart(widest(costs)),
       projects[row]?.padEnd(widest(projects)),
-      `${[describeOutcome(run), run.route].filter(Boolean).join(', ')}${withRescues(run)}: ${clip(run.task, 60)}`,
+      `${[describeOutcome(run), run.route, isUndone(run) && 'undone'].filter(Boolean).join(', ')}${withRescues(run)}: ${clip(run.task, 60)}`,
     ].join('  '),
   );
 }
@@ -81,15 +82,16 @@ function groupTable(runs: PricedRun[], by: Grouping): string {
 }
 
 function unfinishedLine(runs: PricedRun[]): string | null {
-  const dropped = runs.filter((run) => !isFinished(run) && run.models.length > 0);
+  const dropped = runs.filter((run) => (!isFinished(run) || isUndone(run)) && run.models.length > 0);
   if (dropped.length === 0) return null;
-  if (runs.length === 1) return 'No saving is claimed for a run that has not finished.';
+  if (runs.length === 1)
+    return `No saving is claimed for a run that ${dropped.some(isUndone) ? 'was undone' : 'has not finished'}.`;
   const spend = sumOrNull(dropped.map(({ cost_usd }) => cost_usd));
   const amount = spend === null ? '' : `${dollars(spend)} for `;
-  return `That includes ${amount}${count(dropped.length, 'run')} abandoned or unfinished, with no saving claimed.`;
+  return `That includes ${amount}${count(dropped.length, 'run')} abandoned${dropped.some(isUndone) ? ', undone' : ''} or unfinished, with no saving claimed.`;
 }
 
-export function renderReport({ runs, total }: Report, by?: Grouping): string {
+function renderRuns({ runs, total }: Report, by?: Grouping): string {
   if (runs.length === 0) return 'No run to report on.';
   const latest = !by && runs.length > RUNS_SHOWN ? `; the latest ${RUNS_SHOWN}:` : '';
   const heading = lines(
@@ -108,4 +110,8 @@ export function renderReport({ runs, total }: Report, by?: Grouping): string {
     comparison(total),
     sources.size > 0 && `List prices, from ${[...sources].join('; ')}.`,
   );
+}
+
+export function renderReport(report: Report, by?: Grouping, glance?: Glance): string {
+  return [glance && renderGlance(glance), renderRuns(report, by)].filter(Boolean).join('\n\n');
 }

@@ -1,19 +1,19 @@
-import { type PriceList, priceOf } from '../cost/prices.ts';
+import { priceOf } from '../cost/prices.ts';
+import { todaysModels } from '../cost/today.ts';
 import { UserError } from '../errors.ts';
 import { clip } from '../text/display.ts';
 import { nearest } from '../text/nearest.ts';
-import type { LogFormat } from './log-format.ts';
+import type { LogFormat, LogListener } from './log-format.ts';
 import { Replay } from './replay.ts';
 import { type LogFile, type Skipped, scan } from './scan.ts';
 import { SeenIds } from './seen-ids.ts';
 import { Tally } from './tally.ts';
-import type { Executor } from './task.ts';
+import type { Executor, Setup } from './task.ts';
 
-export interface HostLogs {
+export interface HostLogs extends Setup {
   host: string;
   format: LogFormat;
   files: LogFile[];
-  prices: PriceList;
   executor: string;
   /** Other executors that this host could use. Those with no price are left out. */
   rivals: string[];
@@ -47,14 +47,46 @@ export function executorsOf({
 export const changedSince = (files: LogFile[], since: number): LogFile[] =>
   files.filter(({ changedAt }) => changedAt >= since);
 
-export function tallyOf(logs: HostLogs, { since, skipped, onBytes }: Scanning): Tally {
-  const shared = { ...logs, since, seen: new SeenIds(), tally: new Tally(executorsOf(logs)) };
-  const paths = logs.files.map(({ path }) => path);
-  for (const file of changedSince(logs.files, since)) {
-    const replay = new Replay(shared);
-    const fault = scan(file, logs.format.reader(file.path, replay, paths), onBytes);
-    replay.endTask();
+/** Each request since then, once, to the listener that `listen` gives for its log. */
+export function readLogs(
+  { format, files }: Pick<HostLogs, 'format' | 'files'>,
+  { since, skipped, onBytes }: Scanning,
+  listen: () => LogListener & { end?(): void },
+): void {
+  const seen = new SeenIds();
+  const paths = files.map(({ path }) => path);
+  for (const file of changedSince(files, since)) {
+    const listener = listen();
+    const request: LogListener['request'] = (logged, project) => {
+      if (logged.request.at >= since && seen.add(logged.id)) listener.request(logged, project);
+    };
+    const reader = format.reader(file.path, { ...listener, request }, paths);
+    const fault = scan(file, reader, onBytes);
+    listener.end?.();
     if (fault) skipped[fault]++;
   }
-  return shared.tally;
+}
+
+/** The logs as they were, and with each model as the newest of its family. */
+export function talliesOf(logs: HostLogs, scanning: Scanning): { logged: Tally; today: Tally } {
+  const [logged, today] = [new Tally(executorsOf(logs)), new Tally(executorsOf(logs))];
+  const newest = todaysModels(logs.prices);
+  readLogs(logs, scanning, () => {
+    const [then, now] = [new Replay({ ...logs, tally: logged }), new Replay({ ...logs, tally: today })];
+    return {
+      prompt() {
+        then.prompt();
+        now.prompt();
+      },
+      request(one, project) {
+        then.request(one, project);
+        now.request({ ...one, request: { ...one.request, model: newest(one.request.model) } }, project);
+      },
+      end() {
+        then.endTask();
+        now.endTask();
+      },
+    };
+  });
+  return { logged, today };
 }

@@ -1,4 +1,3 @@
-import type { Billing } from '../cost/billing.ts';
 import type { Route } from '../machine/settings.ts';
 import type { ModelRequest } from '../model-request.ts';
 
@@ -31,7 +30,5 @@ export interface LogFormat {
   folders: string[];
   /** The route that a handoff takes by default. */
   route: Route;
-  /** How long a model's cache outlives its last request. */
-  cacheMinutes(billing: Billing): number;
   reader(file: string, listener: LogListener, allFiles: string[]): LogReader;
 }

@@ -1,20 +1,19 @@
-import { bar, savingOrLoss, shortFolder } from '../cost/figures.ts';
+import { bar, hostTitle, percent, savingOrLoss, shortFolder } from '../cost/figures.ts';
 import { localDay } from '../cost/since.ts';
 import { bullets, clip, count, dollars, grouped, lines, table } from '../text/display.ts';
 import type { Estimate, HostEstimate, Totals } from './summary.ts';
 import { FEWEST_EDITS } from './task.ts';
 
 const PROJECTS_SHOWN = 12;
-const HOST_TITLES: Record<string, string> = { claude: 'Claude Code', codex: 'Codex' };
 const WHY_KEPT = {
   loses: 'not expected to pay',
   too_large: "too large for the executor's window",
   unpriced: 'on an unpriced model',
 };
-const ASSUMPTION = 'This is an estimate. It assumes that the executor spends the same tokens, with no loss of quality.';
+const ASSUMPTION = `This is an estimate. It says "up to" because it assumes that every large job gets a plan,
+and that the executor spends the same tokens, with no loss of quality: no rework and no rescue.`;
 
 const day = (time: string): string => localDay(Date.parse(time));
-const percent = (part: number, whole: number): string => `${Math.round((Math.abs(part) / (whole || 1)) * 100)}%`;
 const gain = (saving: number): string => `${saving < 0 ? 'lost' : 'saved'} ${dollars(Math.abs(saving))}`;
 
 function counted<Key extends string>(counts: Record<Key, number>, name: (key: Key) => string): string {
@@ -27,12 +26,23 @@ function skippedLine({ skipped }: Estimate): string | false {
   return kinds !== '' && `Logs skipped: ${kinds}.`;
 }
 
-function headline({ actual_usd, estimate_usd, saving_usd, handoffs }: Estimate): string {
+function outcomeOf({ actual_usd, saving_usd }: Estimate): string {
+  const outcome = saving_usd < 0 ? 'a loss of at least' : 'a saving of up to';
+  return `${outcome} ${dollars(Math.abs(saving_usd))} (${percent(saving_usd, actual_usd ?? 0)})`;
+}
+
+function headline(today: Estimate, logged: Estimate): string {
+  const { actual_usd, estimate_usd, review_usd, handoffs } = today;
   if (actual_usd === null || estimate_usd === null) return 'No total: no model in these logs has a price.';
-  const spent = `At list prices they cost ${dollars(actual_usd)}.`;
-  if (handoffs === 0) return `${spent} Automatic mode would have handed off no task, and saved nothing.`;
-  const outcome = `${saving_usd < 0 ? 'a loss' : 'a saving'} of ${dollars(Math.abs(saving_usd))}`;
-  return `${spent} With automatic mode: about ${dollars(estimate_usd)}, ${outcome} (${percent(saving_usd, actual_usd)}).`;
+  const reviews = review_usd > 0 ? ` (${dollars(review_usd)} of it for reviews)` : '';
+  return lines(
+    `At today's prices they would cost ${dollars(actual_usd)}, with each model priced as the newest of its family.`,
+    handoffs === 0
+      ? 'Automatic mode would hand off no task, and save nothing.'
+      : `With automatic mode: about ${dollars(estimate_usd)}${reviews}, ${outcomeOf(today)}.`,
+    logged.actual_usd !== actual_usd &&
+      `At their own models' prices they cost ${dollars(logged.actual_usd ?? 0)}, with ${logged.handoffs > 0 ? outcomeOf(logged) : 'nothing to save'}.`,
+  );
 }
 
 /** A loss is never among the rows left out. */
@@ -69,12 +79,13 @@ function hostLines(estimate: HostEstimate): string {
     (handoffs > 0 || reasons) && bestLine(estimate),
   ];
   return lines(
-    `${HOST_TITLES[host] ?? host}: ${grouped(handoffs)} of ${count(tasks, 'task')} would have gone to ${executor}.`,
+    `${hostTitle(host)}: ${grouped(handoffs)} of ${count(tasks, 'task')} would have gone to ${executor}.`,
     bullets(points.flatMap((point) => point || [])),
   );
 }
 
-export function renderEstimate(estimate: Estimate): string {
+/** All but one line is at today's prices. */
+export function renderEstimate(estimate: Estimate, logged: Estimate): string {
   const { since, first_request_at: first, last_request_at: last, unpriced_models: unpriced } = estimate;
   if (!first || !last) {
     const nothing =
@@ -89,15 +100,15 @@ export function renderEstimate(estimate: Estimate): string {
   const paragraphs = [
     lines(
       `Read ${scope}: ${count(estimate.tasks, 'task')} in ${count(estimate.sessions, 'session')}, ${span}.`,
-      headline(estimate),
+      headline(estimate, logged),
     ),
     projectTable(estimate),
     ...estimate.hosts.map(hostLines),
     lines(
-      ASSUMPTION,
+      estimate.handoffs + logged.handoffs > 0 && ASSUMPTION,
       unpriced.length > 0 && `Left out until prewalk-prices.json gives a price: ${unpricedModels.join(', ')}.`,
       skippedLine(estimate),
-      `List prices, from ${estimate.price_sources.join('; ')}.`,
+      `List prices, from ${[...new Set([...estimate.price_sources, ...logged.price_sources])].join('; ')}.`,
     ),
   ];
   return paragraphs.join('\n\n');

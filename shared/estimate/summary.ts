@@ -11,6 +11,8 @@ export interface Totals {
   actual_usd: number | null;
   /** What it would have cost in all. */
   estimate_usd: number | null;
+  /** The part of that which the planner's reviews would have cost. */
+  review_usd: number;
   /** Negative for a loss. */
   saving_usd: number;
 }
@@ -57,6 +59,7 @@ function totalsOf(all: Sums[]): Totals {
     handoffs: total('handoffs'),
     actual_usd: isKnown ? total('actualUsd') : null,
     estimate_usd: isKnown ? total('actualUsd') - total('savingUsd') : null,
+    review_usd: total('reviewUsd'),
     saving_usd: total('savingUsd'),
   };
 }

@@ -6,6 +6,7 @@ export interface Sums {
   handoffs: number;
   actualUsd: number;
   savingUsd: number;
+  reviewUsd: number;
   pricedRequests: number;
   requests: number;
 }
@@ -34,6 +35,7 @@ const noSums = (): Sums => ({
   handoffs: 0,
   actualUsd: 0,
   savingUsd: 0,
+  reviewUsd: 0,
   pricedRequests: 0,
   requests: 0,
 });
@@ -48,11 +50,13 @@ function entryOf<T>(map: Map<string, T>, key: string, fresh: () => T): T {
 export class Tally {
   readonly projects = new Map<string, Sums>();
   readonly models = new Map<string, ModelUse>();
+  readonly executors: Executor[];
   readonly outcomes: Outcome[];
   firstAt = Number.POSITIVE_INFINITY;
   lastAt = Number.NEGATIVE_INFINITY;
 
   constructor(executors: Executor[]) {
+    this.executors = executors;
     this.outcomes = executors.map((executor) => ({
       executor,
       savingUsd: 0,
@@ -85,6 +89,7 @@ export class Tally {
       if (index > 0) continue;
       project.handoffs++;
       project.savingUsd += savingUsd;
+      project.reviewUsd += handoff.reviewUsd;
     }
   }
 }

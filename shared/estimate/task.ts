@@ -1,13 +1,21 @@
-import { type Billing, billed, forExecutor } from '../cost/billing.ts';
+import { type Absence, asExecutor, type Billing, cacheOf, comingBack, costTo, openingOf } from '../cost/bill.ts';
 import { type Payoff, payoffOf } from '../cost/payoff.ts';
-import { costOf, type Price, type PriceList, type Tokens } from '../cost/prices.ts';
+import { type Price, type PriceList, priceOf, type Tokens } from '../cost/prices.ts';
 import type { Route } from '../machine/settings.ts';
 import { type ModelRequest, promptSize } from '../model-request.ts';
+import type { LoggedRequest } from './log-format.ts';
 
 /** A task with fewer edits is taken to have had no plan. */
 export const FEWEST_EDITS = 3;
 /** Each edit stands for an item of the plan, up to the longest plan that the defaults allow. */
 const MOST_ITEMS = 12;
+
+/** How automatic mode would have run. */
+export interface Setup {
+  prices: PriceList;
+  route: Route;
+  review: boolean;
+}
 
 export interface Executor {
   model: string;
@@ -18,66 +26,77 @@ export interface Executor {
 export interface Handoff {
   verdict: Payoff['verdict'];
   savingUsd: number;
+  /** It has come off the saving. */
+  reviewUsd: number;
 }
 
 export const tokensIn = (tokens: Tokens): number => promptSize(tokens) + tokens.output;
 
-/** The same request on a model whose cache holds only the first `cached` tokens: it writes the rest. */
-export function withCacheOf(cached: number, request: Tokens, { oneHourCache, tier }: Billing): Tokens {
-  const missed = Math.max(0, request.cache_read - cached);
-  return {
-    input: request.input,
-    cache_read: request.cache_read - missed,
-    cache_write: request.cache_write + missed,
-    cache_write_1h: request.cache_write_1h + (oneHourCache ? missed : 0),
-    output: request.output,
-    tier,
-  };
-}
-
 /** A task from its first edit on. Its requests are priced as they come, so none is kept. */
 export class EditingTask {
-  readonly firstEdit: ModelRequest;
-  edits = 0;
   movedTokens = 0;
+  private edits: number;
+  /** The output of the requests that edited, which stands for the diff. */
+  private written = 0;
+  private readonly firstEdit: ModelRequest;
+  private readonly absence: Absence;
   private readonly billing: Billing;
   private readonly sides: { executor: Executor; savingUsd: number }[];
   /** Whether another model took over at the first edit, as under prewalk itself. */
   private handedOff = false;
 
-  constructor(firstEdit: ModelRequest, billing: Billing, executors: Executor[]) {
-    this.firstEdit = firstEdit;
+  constructor({ request, edits }: LoggedRequest, billing: Billing, executors: Executor[]) {
+    this.firstEdit = request;
+    this.edits = edits;
+    this.absence = { before: promptSize(request), after: promptSize(request), requests: 0, ms: 0 };
     this.billing = billing;
     this.sides = executors.map((executor) => ({ executor, savingUsd: 0 }));
   }
 
   /** Takes a request that came after the first edit. The first of them finds the executor's cache cold. */
-  add(request: ModelRequest, costUsd: number, billing: Billing): void {
-    const isPlanners = request.model === this.firstEdit.model;
-    const isFirst = this.movedTokens === 0;
+  add({ request, edits }: LoggedRequest, costUsd: number, billing: Billing): void {
+    const { absence, firstEdit } = this;
+    const isPlanners = request.model === firstEdit.model;
+    const isFirst = absence.requests === 0;
+    this.edits += edits;
     this.handedOff ||= isFirst && !isPlanners;
     if (this.handedOff || !isPlanners) return;
-    const tokens = withCacheOf(isFirst ? 0 : request.cache_read, request, forExecutor(billing));
-    for (const side of this.sides) side.savingUsd += costUsd - costOf(tokens, side.executor.price);
+    for (const side of this.sides)
+      side.savingUsd += costUsd - costTo(asExecutor(side.executor.price, billing), request, isFirst ? 0 : Infinity);
     this.movedTokens += tokensIn(request);
+    if (edits > 0) this.written += request.output;
+    absence.requests++;
+    absence.after = promptSize(request);
+    absence.ms = request.at - firstEdit.at;
   }
 
-  /** One for each executor, or none for a task that automatic mode would not notice. */
-  handoffs(prices: PriceList, route: Route, catchingUpUsd: number): Handoff[] {
-    if (this.edits < FEWEST_EDITS || this.movedTokens === 0) return [];
-    const { firstEdit } = this;
+  /**
+   * One for each executor, or none for a task that automatic mode would not notice. `first` is the session's first
+   * request, and `next` the first after the user went on.
+   */
+  handoffs({ prices, route, review }: Setup, first: ModelRequest, next: ModelRequest | undefined): Handoff[] {
+    const { firstEdit, absence, billing } = this;
+    if (this.edits < FEWEST_EDITS || absence.requests === 0) return [];
+    const history = [first, firstEdit];
+    const price = priceOf(prices, firstEdit.model);
+    const cache = cacheOf(firstEdit.model, billing);
+    const goingOn = { pauseMs: next ? next.at - firstEdit.at - absence.ms : 0, warm: next?.cache_read ?? 0 };
+    const terms = price && { planner: { ...billing, price }, cache, route, review, opening: openingOf(history) };
+    const { reviewUsd = 0, returnUsd = 0 } = terms ? comingBack(terms, absence, this.written, goingOn) : {};
     const job = {
       planner: firstEdit.model,
       contextTokens: tokensIn(firstEdit),
       items: Math.min(this.edits, MOST_ITEMS),
       window: null,
       route,
+      review,
       inherits: true,
-      latest: { ...firstEdit, ...billed(this.billing, firstEdit) },
+      history,
     };
     return this.sides.map(({ executor, savingUsd }) => ({
       verdict: payoffOf({ ...job, executor: executor.model }, prices).verdict,
-      savingUsd: savingUsd - catchingUpUsd,
+      savingUsd: savingUsd - reviewUsd - returnUsd,
+      reviewUsd,
     }));
   }
 }

@@ -15,7 +15,7 @@ import type { Check } from './results.ts';
 import { allChecks, checksOfItem, keyOf, planChecks, verdictOn, withResults } from './results.ts';
 import { reworkOfTheseFiles } from './review.ts';
 import type { ActiveRun, CheckingRun, Round, Run, RunCommon, WorkingRun } from './run.ts';
-import { inDue, inWorking, isActive, withWork } from './run.ts';
+import { inDue, inWorking, isActive, withSetback, withWork } from './run.ts';
 import { isExecutor, NEW_ATTEMPT } from './shift.ts';
 import { handoffPoint, pendingCheck } from './view.ts';
 import { remind } from './working.ts';
@@ -40,14 +40,15 @@ function owesChange(run: ActiveRun): boolean {
   return !plannerMayHaveDoneAll && !wasAllSkipped;
 }
 
-function failed(run: WorkingRun, failures: Failure[], at: number): Step {
-  const { shift, work } = run;
+function failed(before: WorkingRun, failures: Failure[], at: number): Step {
+  const { shift, work } = before;
   const reason: Reason = { kind: 'checks_failed', failures };
   if (shift.role === 'finisher' && shift.on_trial)
-    return step(inDue(afterShift(run, reason, at), { ...NEW_ATTEMPT, words: shift.words }), {
+    return step(inDue(afterShift(before, reason, at), { ...NEW_ATTEMPT, words: shift.words }), {
       type: 'prepare',
-      executor: run.executor,
+      executor: before.executor,
     });
+  const run = isExecutor(shift) ? withSetback(before, at) : before;
   const reminder = remind(run, 'failures', MAX_REMINDERS, { kind: 'checks_failed', failures });
   // Only the planner may correct a check.
   const unstarted: Reason = { kind: 'checks_failed', failures: failures.filter(({ cannot_start }) => cannot_start) };

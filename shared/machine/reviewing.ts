@@ -7,7 +7,7 @@ import { afterShift, endShift, executorGoesOn } from './ending.ts';
 import type { EventOf } from './events.ts';
 import type { Break } from './reasons.ts';
 import { isAccepted, withReview } from './review.ts';
-import { type ActiveRun, inDue, inWorking, type Run, type WorkingRun, withWork } from './run.ts';
+import { type ActiveRun, inDue, inWorking, type Run, type WorkingRun, withSetback, withWork } from './run.ts';
 import { worksAlone } from './shift.ts';
 import { lastExecutorShift } from './view.ts';
 
@@ -16,7 +16,7 @@ const reviewerOf = ({ shift, planner }: ActiveRun): string | null =>
 
 function sentBack(before: WorkingRun, text: string, at: number): Step {
   const reworks = [...before.review.reworks, { text, tree: before.files.tree }];
-  const run = withReview(before, { verdict: { kind: 'rework', text }, reworks });
+  const run = withReview(withSetback(before, at), { verdict: { kind: 'rework', text }, reworks });
   const reason = { kind: 'sent_back', text } as const;
   if (reworks.length > MAX_REWORKS) return endShift(run, reason, at);
   return step(inDue(afterShift(run, reason, at), executorGoesOn(run)), notify(reason));

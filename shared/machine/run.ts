@@ -57,6 +57,8 @@ const common = {
   last_request: maybeText,
   /** When the planner last read the conversation, which is what keeps its cache alive. */
   planner_read_at: maybeNumber,
+  /** When the gate first failed a check or the planner first sent the work back. No work after it saves anything. */
+  setback_at: z._default(maybeNumber, null),
   /** Requests that are in none of the host's logs. */
   unlogged: z.array(requestSchema),
   spent_usd: number,
@@ -146,6 +148,11 @@ export const withWork = <R extends { work: Work }>(run: R, change: Partial<Work>
   work: { ...run.work, ...change },
 });
 
+export const withSetback = <R extends RunCommon>(run: R, at: number): R => ({
+  ...run,
+  setback_at: run.setback_at ?? at,
+});
+
 export function inPlanning(run: RunCommon): PlanningRun {
   const counts = { work: FRESH_WORK, edits: 0, edits_at_first_check: null };
   return { ...commonOf(run), ...counts, phase: 'planning', stage: { kind: 'open' }, revising: false };
@@ -190,6 +197,7 @@ export function newRun(facts: Pick<RunCommon, 'id' | 'task' | 'config' | 'create
     context_tokens: null,
     last_request: null,
     planner_read_at: null,
+    setback_at: null,
     unlogged: [],
     spent_usd: 0,
     asides: [],

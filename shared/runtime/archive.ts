@@ -2,11 +2,14 @@ import type { Ending } from '../machine/effects.ts';
 import { itemsOf } from '../machine/items.ts';
 import { ownChanges } from '../machine/ownership.ts';
 import { type Run, SCHEMA_VERSION } from '../machine/run.ts';
-import { routeOf } from '../machine/shift.ts';
+import { routeOf, worksAlone } from '../machine/shift.ts';
 import { allShifts, executorShifts, lastExecutorShift } from '../machine/view.ts';
 import { packetOf } from '../messages/briefs.ts';
+import { plannerPrompt } from '../messages/planner-prompts.ts';
 import type { ItemStatus } from '../messages/status.ts';
 import { warningOf } from '../messages/summary.ts';
+import { likelyVendorOf } from '../models.ts';
+import { PLAN_TOOL } from '../plan/tool.ts';
 import { type HistoryEntry, isoTime } from '../store/history.ts';
 
 export const itemStatuses = (run: Run): ItemStatus[] =>
@@ -14,6 +17,15 @@ export const itemStatuses = (run: Run): ItemStatus[] =>
 
 /** A run that was armed in a conversation has no task of its own. */
 export const titleOf = (run: Run): string => run.task || (itemsOf(run)[0]?.text ?? '');
+
+const CHARS_PER_TOKEN = 4;
+
+/** What prewalk has added to the planner's prompt. Claude's models are given a tool for the plan. */
+function instructionTokens(run: Run): number {
+  const hasTool = likelyVendorOf(run.planner.model ?? '') === 'anthropic';
+  const text = hasTool ? plannerPrompt(run, 'tool') + JSON.stringify(PLAN_TOOL) : plannerPrompt(run, 'text');
+  return run.origin === 'now' ? 0 : Math.round(text.length / CHARS_PER_TOKEN);
+}
 
 export function entryOf(session: string, { run, summary }: Ending, at: number): HistoryEntry {
   const shifts = allShifts(run);
@@ -42,11 +54,15 @@ export function entryOf(session: string, { run, summary }: Ending, at: number): 
     items: itemStatuses(run),
     changed_files: ownChanges(run.files),
     rescues: summary.rescued.length,
-    planner_shifts: shifts.flatMap(({ role, ...shift }) =>
-      role === 'executor' ? [] : { role, from: shift.requested_at, to: 'ended_at' in shift ? shift.ended_at : at },
-    ),
+    planner_shifts: shifts.flatMap((shift) => {
+      const span = { from: shift.requested_at, to: 'ended_at' in shift ? shift.ended_at : at };
+      return shift.role === 'executor' ? [] : { role: shift.role, ...span, ...(worksAlone(shift) && { alone: true }) };
+    }),
     review: summary.review && 'by' in summary.review ? 'accepted' : null,
     reworks: summary.reworks.length,
+    setback_at: run.setback_at === null ? null : isoTime(run.setback_at),
+    instruction_tokens: instructionTokens(run),
+    opening_tokens: 0,
     checks: run.config.checks,
     asides: run.asides,
     unlogged: run.unlogged,

@@ -57,7 +57,8 @@ function whyToKeep(host: Host, session: Session, watch: Watch, { config, offer, 
     window: offer.contextWindow,
     route,
     inherits: context === 'full',
-    latest: host.requestsIn(host.log ? [host.log] : [], { from: 0, to: Date.now() }).at(-1) ?? null,
+    review: config.review,
+    history: host.requestsIn(host.log ? [host.log] : [], { from: 0, to: Date.now() }),
   };
   const payoff = payoffOf(job, loadPrices(host.home));
   return payoff.verdict === 'pays' ? null : whyKept(job, payoff);

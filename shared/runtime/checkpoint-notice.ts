@@ -44,7 +44,8 @@ export async function checkpointNotice(host: Host, voice: Voice, run: Run): Prom
     route: choice.route,
     inherits: choice.context === 'full',
     window: offer.contextWindow,
-    latest: host.requestsIn(run.logs, { from: run.created_at, to: Date.now() }).at(-1) ?? null,
+    review: run.config.review,
+    history: host.requestsIn(run.logs, { from: 0, to: Date.now() }),
   };
   return lines(
     headline(run),

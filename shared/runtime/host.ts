@@ -1,5 +1,6 @@
 import type { PresetSource } from '../config/presets.ts';
 import type { Check } from '../doctor/check.ts';
+import type { LogFormat } from '../estimate/log-format.ts';
 import type { EffectOf } from '../machine/effects.ts';
 import type { PlannerCache } from '../machine/events.ts';
 import type { Break } from '../machine/reasons.ts';
@@ -23,6 +24,8 @@ export interface HostRecords extends PresetSource {
   /** The host's configuration folder, where prewalk keeps its files too. */
   home: string;
   requestsIn(logs: string[], span: Span): ModelRequest[];
+  /** For reading all of the host's logs. */
+  logFormat(): Promise<LogFormat>;
   /** What the host's logs prove about the shift's model having ended. */
   endInLogs(run: ActiveRun): LoggedEnd | null;
   /** When calls of the run that may have written were running, where no hook has told: each until its timeout at most. */
@@ -56,7 +59,7 @@ export interface Host extends HostRecords {
   begin(effect: EffectOf<'begin'>): Promise<'now' | 'queued'>;
   /** Gives the session its model back, if it is on one of `lent`. Throws when it cannot, for now. */
   restore(own: ModelChoice, lent: string[]): Promise<{ lingers: boolean }>;
-  /** Resolves once the log holds the turn that just ended. */
-  logWritten(): Promise<void>;
+  /** Resolves once the log holds the turn that just ended, and a run's logs its subagent's last answer. */
+  logWritten(run?: { logs: string[]; since: number }): Promise<void>;
   checks(): Promise<Check[]>;
 }

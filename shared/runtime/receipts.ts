@@ -1,3 +1,4 @@
+import { openingOf } from '../cost/bill.ts';
 import type { CostedRun } from '../cost/costed-run.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { receiptLine, receiptOf } from '../cost/receipt.ts';
@@ -7,33 +8,46 @@ import type { Input } from '../machine/events.ts';
 import type { Run } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
 import type { ModelRequest } from '../model-request.ts';
+import { answersAs } from '../models.ts';
 import { amendEntry, type HistoryEntry, isoTime, lastEntry, readHistory } from '../store/history.ts';
+import { standingUndos } from '../store/undone.ts';
 import { entryOf } from './archive.ts';
 import type { Host, HostRecords } from './host.ts';
 import { storedRuns } from './stored-runs.ts';
 import type { Outcome } from './world.ts';
 
-export type Reported = Omit<HistoryEntry, 'outcome' | 'work' | 'asides' | 'unlogged'> & Pick<CostedRun, 'outcome'>;
+export type Reported = Omit<HistoryEntry, 'outcome' | 'work' | 'asides' | 'unlogged'> &
+  Pick<CostedRun, 'outcome' | 'undone_at'>;
 
-/** An entry with its requests, read from the host's logs if they were never copied into the history. */
-function withRequests(host: HostRecords, entry: HistoryEntry): HistoryEntry {
-  if (entry.requests) return entry;
-  const span = { from: Date.parse(entry.started_at), to: Date.parse(entry.ended_at) };
-  const isOfRun = ({ at }: ModelRequest): boolean => !entry.asides.some(({ from, to }) => at >= from && at <= to);
-  return {
-    ...entry,
-    requests: host
-      .requestsIn(entry.logs, span)
-      .filter(isOfRun)
-      .concat(entry.unlogged)
-      .sort((a, b) => a.at - b.at),
+/** With the requests that the logs hold, where they are more than it has: a host may write one late, or delete its logs. */
+function withRequests(entry: HistoryEntry, logged: ModelRequest[]): HistoryEntry {
+  const isOfRun = ({ at }: ModelRequest): boolean =>
+    at >= Date.parse(entry.started_at) &&
+    at <= Date.parse(entry.ended_at) &&
+    !entry.asides.some(({ from, to }) => at >= from && at <= to);
+  const requests = [...logged.filter(isOfRun), ...entry.unlogged].sort((a, b) => a.at - b.at);
+  if (entry.requests && entry.requests.length >= requests.length) return entry;
+  const planners = logged.filter(({ model }) => answersAs(entry.planner ?? '', model));
+  return { ...entry, requests, opening_tokens: openingOf(planners) };
+}
+
+const wholeLogs = (host: HostRecords, logs: string[]): ModelRequest[] =>
+  host.requestsIn(logs, { from: 0, to: Infinity });
+
+/** Reads a session's logs once for all of its runs. */
+function reporter(host: HostRecords): (entry: HistoryEntry) => Reported {
+  const undos = standingUndos(host.home);
+  const known = new Map<string, ModelRequest[]>();
+  return (entry) => {
+    const key = entry.logs.join('\n');
+    const logged = known.get(key) ?? wholeLogs(host, entry.logs);
+    known.set(key, logged);
+    const { work: _work, asides: _asides, unlogged: _unlogged, ...facts } = withRequests(entry, logged);
+    return { ...facts, undone_at: undos.get(entry.id) ?? null };
   };
 }
 
-export function reported(host: HostRecords, entry: HistoryEntry): Reported {
-  const { work: _work, asides: _asides, unlogged: _unlogged, ...facts } = withRequests(host, entry);
-  return facts;
-}
+export const reported = (host: HostRecords, entry: HistoryEntry): Reported => reporter(host)(entry);
 
 export function unfinished(host: HostRecords, session: string, run: Run): Reported {
   const entry = reported(host, entryOf(session, abandonment(run), Date.now()));
@@ -46,15 +60,14 @@ export function runsSince(host: HostRecords, from: number): Reported[] {
   const ended = readHistory(host.home).filter(
     ({ id, ended_at }) => Date.parse(ended_at) >= from && !waiting.some(({ run }) => run.id === id),
   );
-  return [
-    ...ended.map((entry) => reported(host, entry)),
-    ...waiting.map(({ session, run }) => unfinished(host, session, run)),
-  ];
+  return [...ended.map(reporter(host)), ...waiting.map(({ session, run }) => unfinished(host, session, run))];
 }
 
 function costLine(host: HostRecords, entry: HistoryEntry): string {
   try {
-    return receiptLine(receiptOf(entry, loadPrices(host.home)));
+    return receiptLine(
+      receiptOf({ ...entry, undone_at: standingUndos(host.home).get(entry.id) }, loadPrices(host.home)),
+    );
   } catch (error) {
     return `Cost: unknown. ${messageOf(error)}`;
   }
@@ -71,14 +84,13 @@ export async function settleReceipt(
   userHasSpoken: boolean,
 ): Promise<Outcome> {
   if (!receipt) return {};
-  if (!userHasSpoken) await host.logWritten();
   const open = lastEntry(host.home, id);
   const answers: Input[] = [{ type: 'receipt_settled', staysOpen: !userHasSpoken && open?.route === 'spawn' }];
   if (open?.id !== receipt.id) return { answers };
   const logs = [...new Set([...open.logs, host.log ?? []].flat())];
-  const entry = withRequests(host, { ...open, logs, requests: null, ended_at: isoTime(Date.now()) });
-  if ((entry.requests?.length ?? 0) < (open.requests?.length ?? 0)) return { answers };
-  const lastRequest = entry.requests?.at(-1)?.at ?? 0;
-  amendEntry(host.home, { ...entry, ended_at: isoTime(Math.max(Date.parse(open.ended_at), lastRequest)) });
+  if (!userHasSpoken) await host.logWritten({ logs, since: Date.parse(open.started_at) });
+  const read = withRequests({ ...open, logs, ended_at: isoTime(Date.now()) }, wholeLogs(host, logs));
+  const entry = { ...read, ended_at: isoTime(Math.max(Date.parse(open.ended_at), read.requests?.at(-1)?.at ?? 0)) };
+  amendEntry(host.home, entry);
   return { answers, notices: receipt.shown ? [] : [costLine(host, entry)] };
 }

@@ -4,6 +4,7 @@ import { UserError } from '../errors.ts';
 import type { Run } from '../machine/run.ts';
 import { describeRemaining, describeUndone } from '../messages/changes.ts';
 import { readHistory } from '../store/history.ts';
+import { noteUndo, standingUndos } from '../store/undone.ts';
 import { lines } from '../text/display.ts';
 import { isAtStart } from '../workspace/on-disk.ts';
 import { LostSnapshot } from '../workspace/store.ts';
@@ -50,15 +51,21 @@ function settleFiles({ home, prefix }: HostRecords, runs: Subject[], since: numb
   const work = workOf(true);
   const changes = changesIn(work);
   const remaining = changes.filter((trail) => !isAtStart(trail)).map(({ path }) => path);
-  if (remaining.length === 0) return '';
+  const ids = runs.map(({ id }) => id);
+  if (remaining.length === 0) {
+    if (changes.length > 0 && !standingUndos(home).has(run)) noteUndo(home, ids);
+    return '';
+  }
   const planned = new Set(changesIn(workOf(false)).map(({ path }) => path));
   const isPlannersLeft = remaining.some((path) => planned.has(path));
   // The only sign that the user asked for the code to go back.
   const isRestored = !isPlannersLeft && changes.some(({ path }) => planned.has(path));
   if (!isRestored) return describeRemaining(remaining, `${prefix}pw-undo${isPlannersLeft ? ' --all' : ''}`);
+  const undone = undo(home, work);
+  if (undone.restored.length > 0) noteUndo(home, ids);
   return lines(
     "The rewind put back the planner's edits, so prewalk has undone the executor's.",
-    describeUndone(undo(home, work), { asThey: 'as they were before those turns', redo: `${prefix}pw-undo --redo` }),
+    describeUndone(undone, { asThey: 'as they were before those turns', redo: `${prefix}pw-undo --redo` }),
   );
 }
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { parseJson } from '../files.ts';
-import { maybeText, number, text } from '../machine/fields.ts';
+import { flag, maybeText, number, text } from '../machine/fields.ts';
 import { evidenceSchema, ITEM_STATES, SCHEMA_VERSION, spanSchema } from '../machine/run.ts';
 import { routeSchema } from '../machine/settings.ts';
 import { requestSchema } from '../model-request.ts';
@@ -40,11 +40,22 @@ const entrySchema = once(() =>
     changed_files: z._default(z.array(text), []),
     rescues: z._default(number, 0),
     planner_shifts: z._default(
-      z.array(z.object({ from: number, to: number, role: z.enum(['rescuer', 'reviewer', 'finisher']) })),
+      z.array(
+        z.object({
+          from: number,
+          to: number,
+          role: z.enum(['rescuer', 'reviewer', 'finisher']),
+          alone: z.optional(flag),
+        }),
+      ),
       [],
     ),
     review: z._default(z.nullable(z.literal('accepted')), null),
     reworks: z._default(number, 0),
+    setback_at: z._default(maybeText, null),
+    instruction_tokens: z._default(number, 0),
+    /** The tokens that the host opens each prompt with, once its logs have been read. */
+    opening_tokens: z._default(number, 0),
     /** The user's own. */
     checks: z._default(z.array(text), []),
     /** Requests that are in none of the logs. */

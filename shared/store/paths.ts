@@ -9,6 +9,7 @@ export const stateFile = (home: string): string => join(home, 'prewalk-state.jso
 export const setAsideFile = (home: string): string => join(home, 'prewalk-state.set-aside.jsonl');
 export const historyFile = (home: string): string => join(home, 'prewalk-runs.jsonl');
 export const stayedFile = (home: string): string => join(home, 'prewalk-stayed.jsonl');
+export const undoneFile = (home: string): string => join(home, 'prewalk-undone.jsonl');
 export const errorFile = (home: string): string => join(home, 'prewalk-errors.jsonl');
 export const traceFile = (home: string): string => join(home, 'prewalk-trace.jsonl');
 export const priceFile = (home: string): string => join(home, 'prewalk-prices.json');

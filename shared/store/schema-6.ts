@@ -145,6 +145,7 @@ export function fromSchema6(record: unknown): Run | undefined {
     review: NO_REVIEW,
     last_words: '',
     planner_read_at: null,
+    setback_at: null,
     unlogged: [],
     asides: [],
     shifts: old.shifts.map(shiftOf),

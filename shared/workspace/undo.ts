@@ -139,7 +139,7 @@ function withCopies(home: string, trails: Trail[], left: Left[]): Left[] {
 }
 
 /** Takes back the latest undo of these runs that still stands. One that can bring nothing back holds up no older one. */
-export function redo(home: string, project: string, runs: string[], isDry = false): Undone {
+export function redo(home: string, project: string, runs: string[], isDry = false): Undone & { run: string } {
   const standing = newestUndoFirst(home, runs).flatMap((run) => {
     const { undos, unfinished } = resume(home, run, isDry);
     const trails = undos.at(-1);
@@ -150,7 +150,7 @@ export function redo(home: string, project: string, runs: string[], isDry = fals
     throw new UserError(`There is nothing to redo: no undo in this project stands from the last ${KEPT_DAYS} days.`);
   const { run, undos, trails } = chosen;
   const { moves, left } = chosen.plan();
-  if (isDry) return outcome(moves, new Set(moves), left);
+  if (isDry) return { ...outcome(moves, new Set(moves), left), run };
   const temporary = temporaryName();
   putJournal(home, run, { undos, unfinished: temporary });
   const result = outcome(moves, carryOut(home, moves, temporary), left);
@@ -162,5 +162,5 @@ export function redo(home: string, project: string, runs: string[], isDry = fals
   const passedOver = standing
     .slice(0, standing.indexOf(chosen))
     .flatMap((each) => withCopies(home, each.trails, each.plan().left));
-  return { ...result, left: [...passedOver, ...withCopies(home, trails, result.left)] };
+  return { ...result, run, left: [...passedOver, ...withCopies(home, trails, result.left)] };
 }

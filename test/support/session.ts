@@ -24,6 +24,7 @@ const hostIn = (home, { offered, model: current, unreported }) => ({
   presetParser: async () => JSON.parse,
   defaultExecutor: async () => 'cheap',
   requestsIn: () => [],
+  logFormat: async () => ({ folders: [] }),
   endInLogs: ({ shift }) =>
     unreported.some(({ from }) => from >= shift.started_at) ? { kind: 'gone', text: 'the host was killed' } : null,
   unreportedCalls: () => unreported,

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { parseJson } from '../../../shared/files.ts';
@@ -6,7 +7,7 @@ import type { ActiveRun } from '../../../shared/machine/run.ts';
 import { agentOf, launchOf } from '../../../shared/machine/shift.ts';
 import { recentLinesOf } from '../../../shared/store/json-lines.ts';
 import { waitUntil } from '../../../shared/wait.ts';
-import { subagentFolder } from './usage.ts';
+import { subagentFolder, subagentTranscripts } from './usage.ts';
 
 const rowSchema = z.object({
   type: z.enum(['assistant', 'user']),
@@ -46,6 +47,14 @@ function lastRow(file: string, accepts: (row: Row) => boolean): Row | undefined 
 export function endsWithMessage(file: string, message: string): boolean {
   const row = lastRow(file, () => true);
   return row?.type === 'assistant' && message.trim().endsWith(textOf(row).trim()) && textOf(row) !== '';
+}
+
+/** Whether the subagent that wrote last, if any has since that time, has its closing message in its transcript. */
+export function subagentHasAnswered(roots: string[], since: number): boolean {
+  const files = roots.flatMap((root) => subagentTranscripts(root, since));
+  const [latest] = files.sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
+  const row = latest && lastRow(latest, () => true);
+  return !row || (row.type === 'assistant' && textOf(row) !== '');
 }
 
 function rowOfCall(file: string, call: string): Row | undefined {

@@ -107,7 +107,6 @@ export function claudeLogs(): LogFormat {
   return {
     folders: [join(claudeHome(), 'projects')],
     route: 'spawn',
-    cacheMinutes: ({ oneHourCache }) => (oneHourCache ? 60 : 5),
     reader(file, listener) {
       // A subagent may work in another folder, but its cost belongs to its session's project.
       const [session, subagent] = file.split(`${sep}subagents${sep}`);

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { OPENAI_CACHE } from '../../../shared/cost/cache.ts';
 import type { Driver, DriverOptions, PreparedTurn, Turn } from '../../../shared/headless/driver.ts';
 import type { Provider } from '../../../shared/machine/settings.ts';
 import { vendorOf } from '../../../shared/models.ts';
@@ -8,7 +9,7 @@ import type { OneShot } from '../../../shared/runtime/questions.ts';
 import { readConfig } from '../config.ts';
 import { CodexHost } from '../host.ts';
 import { latestEffort, threadFacts } from '../logs/rollout.ts';
-import { oneShot, PLANNER_CACHE } from '../one-shot.ts';
+import { oneShot } from '../one-shot.ts';
 import { Follower } from './follower.ts';
 import { checkedProvider, environmentFor, serverOf } from './other-server.ts';
 import { LEAST_WINDOW, plainRequests } from './plain-requests.ts';
@@ -37,7 +38,7 @@ export class CodexDriver implements Driver {
       program,
       model: planner ?? readConfig().model,
       provider: providerIn(hostArgs),
-      cache: PLANNER_CACHE,
+      cache: OPENAI_CACHE,
     });
   }
 

@@ -83,9 +83,7 @@ export function codexLogs(): LogFormat {
   let parent: { thread: string; totals: Set<string> | null } | undefined;
   return {
     folders: ['sessions', 'archived_sessions'].map((name) => join(codexHome(), name)),
-    // OpenAI promises no longer, and the logs do not tell.
     route: 'swap',
-    cacheMinutes: () => 30,
     reader: (_file, listener, files) =>
       new RolloutReader(listener, (thread) => {
         if (parent?.thread === thread) return parent.totals;
