@@ -22,6 +22,9 @@ export type ModelRequest = z.infer<typeof requestSchema>;
 export const promptSize = (tokens: Pick<ModelRequest, 'input' | 'cache_write' | 'cache_read'>): number =>
   tokens.input + tokens.cache_write + tokens.cache_read;
 
+/** Text of this length holds at least about so many. */
+export const tokensFor = (chars: number): number => Math.round(chars / 4);
+
 export interface Span {
   from: number;
   to: number;

@@ -13,6 +13,7 @@ import { tokenLine } from '../../shared/text/token.ts';
 import { waitUntil } from '../../shared/wait.ts';
 import { claudeHome, EXECUTOR_AGENT, PREFIX } from './features.ts';
 import { recallTurn, unreportedCalls } from './logs/calls.ts';
+import { openingChars } from './logs/opening.ts';
 import { endInLogs, endsWithMessage, subagentHasAnswered, TRANSCRIPT_DELAY_MS } from './logs/transcript.ts';
 import { lastAnswer, requestsIn } from './logs/usage.ts';
 import type { Circumstances } from './offer.ts';
@@ -74,6 +75,10 @@ export class ClaudeHost implements Host {
 
   requestsIn(logs: string[], span: Span): ModelRequest[] {
     return requestsIn(logs, span);
+  }
+
+  openingChars(log: string): number | null {
+    return openingChars(log);
   }
 
   async logFormat(): Promise<LogFormat> {

@@ -8,6 +8,7 @@ import { packetOf } from '../messages/briefs.ts';
 import { plannerPrompt } from '../messages/planner-prompts.ts';
 import type { ItemStatus } from '../messages/status.ts';
 import { warningOf } from '../messages/summary.ts';
+import { tokensFor } from '../model-request.ts';
 import { likelyVendorOf } from '../models.ts';
 import { PLAN_TOOL } from '../plan/tool.ts';
 import { type HistoryEntry, isoTime } from '../store/history.ts';
@@ -18,13 +19,11 @@ export const itemStatuses = (run: Run): ItemStatus[] =>
 /** A run that was armed in a conversation has no task of its own. */
 export const titleOf = (run: Run): string => run.task || (itemsOf(run)[0]?.text ?? '');
 
-const CHARS_PER_TOKEN = 4;
-
 /** What prewalk has added to the planner's prompt. Claude's models are given a tool for the plan. */
 function instructionTokens(run: Run): number {
   const hasTool = likelyVendorOf(run.planner.model ?? '') === 'anthropic';
   const text = hasTool ? plannerPrompt(run, 'tool') + JSON.stringify(PLAN_TOOL) : plannerPrompt(run, 'text');
-  return run.origin === 'now' ? 0 : Math.round(text.length / CHARS_PER_TOKEN);
+  return run.origin === 'now' ? 0 : tokensFor(text.length);
 }
 
 export function entryOf(session: string, { run, summary }: Ending, at: number): HistoryEntry {

@@ -8,6 +8,7 @@ import type { Input } from '../machine/events.ts';
 import type { Run } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
 import type { ModelRequest } from '../model-request.ts';
+import { tokensFor } from '../model-request.ts';
 import { answersAs } from '../models.ts';
 import { amendEntry, type HistoryEntry, isoTime, lastEntry, readHistory } from '../store/history.ts';
 import { standingUndos } from '../store/undone.ts';
@@ -20,7 +21,7 @@ export type Reported = Omit<HistoryEntry, 'outcome' | 'work' | 'asides' | 'unlog
   Pick<CostedRun, 'outcome' | 'undone_at'>;
 
 /** With the requests that the logs hold, where they are more than it has: a host may write one late, or delete its logs. */
-function withRequests(entry: HistoryEntry, logged: ModelRequest[]): HistoryEntry {
+function withRequests(host: HostRecords, entry: HistoryEntry, logged: ModelRequest[]): HistoryEntry {
   const isOfRun = ({ at }: ModelRequest): boolean =>
     at >= Date.parse(entry.started_at) &&
     at <= Date.parse(entry.ended_at) &&
@@ -28,7 +29,9 @@ function withRequests(entry: HistoryEntry, logged: ModelRequest[]): HistoryEntry
   const requests = [...logged.filter(isOfRun), ...entry.unlogged].sort((a, b) => a.at - b.at);
   if (entry.requests && entry.requests.length >= requests.length) return entry;
   const planners = logged.filter(({ model }) => answersAs(entry.planner ?? '', model));
-  return { ...entry, requests, opening_tokens: openingOf(planners) };
+  // A first request holds the first message too.
+  const chars = (entry.logs[0] && host.openingChars?.(entry.logs[0])) || Infinity;
+  return { ...entry, requests, opening_tokens: Math.min(openingOf(planners), tokensFor(chars)) };
 }
 
 const wholeLogs = (host: HostRecords, logs: string[]): ModelRequest[] =>
@@ -42,7 +45,7 @@ function reporter(host: HostRecords): (entry: HistoryEntry) => Reported {
     const key = entry.logs.join('\n');
     const logged = known.get(key) ?? wholeLogs(host, entry.logs);
     known.set(key, logged);
-    const { work: _work, asides: _asides, unlogged: _unlogged, ...facts } = withRequests(entry, logged);
+    const { work: _work, asides: _asides, unlogged: _unlogged, ...facts } = withRequests(host, entry, logged);
     return { ...facts, undone_at: undos.get(entry.id) ?? null };
   };
 }
@@ -89,7 +92,7 @@ export async function settleReceipt(
   if (open?.id !== receipt.id) return { answers };
   const logs = [...new Set([...open.logs, host.log ?? []].flat())];
   if (!userHasSpoken) await host.logWritten({ logs, since: Date.parse(open.started_at) });
-  const read = withRequests({ ...open, logs, ended_at: isoTime(Date.now()) }, wholeLogs(host, logs));
+  const read = withRequests(host, { ...open, logs, ended_at: isoTime(Date.now()) }, wholeLogs(host, logs));
   const entry = { ...read, ended_at: isoTime(Math.max(Date.parse(open.ended_at), read.requests?.at(-1)?.at ?? 0)) };
   amendEntry(host.home, entry);
   return { answers, notices: receipt.shown ? [] : [costLine(host, entry)] };
