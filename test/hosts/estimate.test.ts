@@ -66,11 +66,16 @@ isolated('the estimate, with no plugin', () => {
       await jobThenQuestion(rig);
       const bills = rig.requests.map(({ bill }) => bill);
       expect(bills).toHaveLength(9);
-      const [edit, cold, question] = [bills[FIRST_EDIT], bills[FIRST_EDIT + 1], bills.at(-1)];
-      const caughtUp = host === CLAUDE ? question : cachedUpTo(edit.input + edit.cacheWrite + edit.cacheRead, question);
+      const [edit, cold, last, question] = [bills[FIRST_EDIT], bills[FIRST_EDIT + 1], bills.at(-2), bills.at(-1)];
+      const size = (bill) => bill.input + bill.cacheWrite + bill.cacheRead;
+      const diff = bills[FIRST_EDIT + 2].output + bills[FIRST_EDIT + 4].output;
+      // On Codex the review is where the planner reads what the executor added.
+      const unread = host === CLAUDE ? 0 : size(last) - size(edit);
+      const review = cost(strong, { input: 0, cacheRead: size(edit), cacheWrite: unread + 1200 + diff, output: 400 });
       const estimate =
-        cost(strong, ...bills.slice(0, FIRST_EDIT + 1), caughtUp) +
-        cost(cheap, cachedUpTo(0, cold), ...bills.slice(FIRST_EDIT + 2, -1));
+        cost(strong, ...bills.slice(0, FIRST_EDIT + 1), question) +
+        cost(cheap, cachedUpTo(0, cold), ...bills.slice(FIRST_EDIT + 2, -1)) +
+        review;
 
       const { code, stdout } = await rig.prewalk(['estimate', '--json']);
       const result = JSON.parse(stdout);
@@ -82,6 +87,7 @@ isolated('the estimate, with no plugin', () => {
         executor: host.cheap,
         actual_usd: expect.closeTo(cost(strong, ...bills), 9),
         estimate_usd: expect.closeTo(estimate, 9),
+        review_usd: expect.closeTo(review, 9),
         projects: [{ project: rig.box.project }],
         skipped: { cut: 0, empty: 0, foreign: 0, unreadable: 0 },
       });

@@ -39,3 +39,14 @@ test('otherwise the files of the turns that were taken back are named, and stay'
   expect(await rewind(0)).toMatch(/left 3 files changed.*\n.*\/pw-undo --all/);
   expect(sh('cat src/*')).toBe('planner\nexecutor\nexecutor\n');
 });
+
+test.each([
+  ["the planner's edit", 'git checkout src/a.js', 1],
+  ['every edit', 'git checkout src/a.js src/b.js; rm src/c.js', 1],
+  ['no edit', 'true', 0],
+])('where the host has put back %s, the report counts the run as it stands', async (_, restoring, undone) => {
+  const { sh, session, rewind } = await finishedRun();
+  sh(restoring);
+  await rewind(0);
+  expect(await session.type('/pw-report')).toMatch(new RegExp(`undone\\n.* ${undone}\\n`));
+});

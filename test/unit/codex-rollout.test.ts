@@ -1,7 +1,10 @@
+import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { asWritten } from '../../codex/src/logs/as-written.ts';
 import { executionOf, refusalsAmong } from '../../codex/src/logs/commands.ts';
+import { answersCounted } from '../../codex/src/logs/counted.ts';
 import { proposedPlan, threadThatProposed } from '../../codex/src/logs/plans.ts';
 import { requestsAmong, textsIn } from '../../codex/src/logs/progress.ts';
 import { hasAnswer } from '../../codex/src/logs/rollout.ts';
@@ -107,4 +110,13 @@ test('a fresh thread finds the one whose last message proposed its plan', () => 
     [`prewalk-active/${b}`]: '',
   });
   expect(['Do A\n', 'Do C\n'].map((text) => threadThatProposed(home, text))).toEqual([a, null]);
+});
+
+test("a receipt waits for the tokens of a rollout's last answer", async () => {
+  const count = ['token_usage_record', { usage: {} }];
+  const log = rollout(count, ['response_item', { type: 'message', role: 'assistant' }]);
+  const isWritten = answersCounted([log]).then(() => readFileSync(log, 'utf8').endsWith('{"usage":{}}}'));
+  await setImmediate();
+  appendFileSync(log, `\n${linesOf([count])}`);
+  expect(await isWritten).toBe(true);
 });

@@ -13,7 +13,8 @@ const job = (changes) => ({
   window: null,
   route: 'spawn',
   inherits: true,
-  latest: null,
+  review: true,
+  history: [],
   ...changes,
 });
 const figures = (changes) => payoffOf(job(changes), prices).figures;
@@ -39,7 +40,7 @@ test.each([
   ['unpriced', { executor: 'local' }],
   ['unpriced', { planner: null }],
 ])('the verdict is %s for %j, on either cache', (verdict, changes) => {
-  for (const latest of [null, ONE_HOUR]) expect(payoffOf(job({ ...changes, latest }), prices).verdict).toBe(verdict);
+  for (const history of [[], [ONE_HOUR]]) expect(payoffOf(job({ ...changes, history }), prices).verdict).toBe(verdict);
 });
 
 test("the saving is the requests' difference, less the cold read, and after a swap the planner's catching up", () => {
@@ -47,50 +48,95 @@ test("the saving is the requests' difference, less the cold read, and after a sw
   const onOpus = 49_000 * 0.2 + 6000 * 5 + 2000 * 20;
   const onHaiku = (49_000 * 0.01 + 6000 * 0.125 + 2000 * 0.5) * 1.25;
   const saving = onOpus - onHaiku - 10_000 * (0.125 - 0.01);
-  const savingBy = (route) => figures({ contextTokens: 10_000, items: 1, route }).savingUsd;
+  const savingBy = (route) => figures({ contextTokens: 10_000, items: 1, route, review: false }).savingUsd;
   expect(savingBy('spawn')).toBeCloseTo(saving / 1e6, 9);
   expect(savingBy('swap')).toBeCloseTo((saving - 6000 * (5 - 0.2)) / 1e6, 9);
 });
+
+const usd = (perMillion) => expect.closeTo(perMillion / 1e6, 9);
+/** Twelve requests add 18,000 tokens, and the review's material is 1,200 tokens and a diff of 3,000. */
+const [WHOLE, MATERIAL, VERDICT] = [45_000 + 18_000, 4200, 400];
 
 test.each([
   ['swap', 'claude-opus-5-6'],
   ['swap', 'opus'],
   ['manual-model', 'claude-opus-5-6'],
 ])('beyond the look-back, %s makes %s write the whole conversation again', (route, planner) => {
-  const rewriting = ((45_000 + 12 * 1500) * (5 - 0.2)) / 1e6;
-  const shared = figures({ route, planner });
-  expect(shared.coldReturnUsd).toBeCloseTo(rewriting, 9);
-  expect(figures({ planner }).savingUsd - shared.savingUsd).toBeCloseTo(rewriting, 9);
+  const shared = figures({ route, planner, review: false });
+  expect(shared.returnUsd).toEqual(usd(WHOLE * (5 - 0.2)));
+  expect(figures({ planner, review: false }).savingUsd - shared.savingUsd).toBeCloseTo(shared.returnUsd, 9);
 });
 
-test("a swap on Codex keeps the planner's cache", () => {
-  const { rates } = prices.get(CODEX.planner);
-  const added = (12 * 1500 * ((rates.cache_write ?? rates.input) - rates.cache_read)) / 1e6;
-  expect(figures(CODEX).coldReturnUsd).toBeNull();
-  expect(figures({ ...CODEX, route: 'spawn' }).savingUsd - figures(CODEX).savingUsd).toBeCloseTo(added, 9);
+test("the host's own instructions stay cached beyond the look-back, and an advisor tells nothing of them", () => {
+  const history = [
+    { ...NO_TOKENS, cache_write: 12_000 },
+    { ...NO_TOKENS, cache_read: 12_000, cache_write: 33_000 },
+    { ...NO_TOKENS, input: 500, tier: 'priority', advisor: true },
+  ];
+  expect(figures({ route: 'swap', history }).returnUsd).toEqual(usd((WHOLE - 12_000) * (5 - 0.2)));
+  // A forked session's first request reads the whole conversation.
+  expect(figures({ route: 'swap', history: [{ ...NO_TOKENS, cache_read: 45_000 }] }).returnUsd).toEqual(
+    usd(WHOLE * 4.8),
+  );
+});
+
+test("a swap on Codex keeps the planner's cache, and the review does its catching up", () => {
+  expect(figures({ ...CODEX, review: false }).returnUsd).toEqual(usd(18_000 * (10 - 0.4)));
+  expect(figures(CODEX)).toMatchObject({
+    reviewUsd: usd(45_000 * 0.4 + (18_000 + MATERIAL) * 10 + VERDICT * 40),
+    returnUsd: 0,
+  });
+});
+
+test.each([
+  ['on a warm cache after a fork', {}, 45_000 * 0.2 + MATERIAL * 5 + VERDICT * 20],
+  ['alone after a swap', { route: 'swap' }, MATERIAL * 4 + VERDICT * 20],
+  ['not at all when it is off', { review: false }, 0],
+  ['not at all after a switch by hand', { route: 'manual-model' }, 0],
+])('the review is priced %s, and comes off the saving', (_, changes, price) => {
+  const { reviewUsd, savingUsd } = figures(changes);
+  expect(reviewUsd).toEqual(usd(price));
+  expect(figures({ ...changes, review: false }).savingUsd - savingUsd).toEqual(usd(price));
+});
+
+test('a long job outlasts the five-minute cache, but neither the one-hour cache nor that of OpenAI', () => {
+  expect(figures({ items: 8 })).toMatchObject({
+    reviewUsd: usd((1200 + 8000) * 4 + VERDICT * 20),
+    returnUsd: usd(45_000 * (5 - 0.2)),
+  });
+  for (const changes of [{ history: [ONE_HOUR] }, CODEX]) expect(figures({ ...changes, items: 8 }).returnUsd).toBe(0);
+});
+
+test('a diff counts only as far as the review shows it', () => {
+  expect(figures({ route: 'swap', items: 25 }).reviewUsd).toEqual(usd((1200 + 15_000) * 4 + VERDICT * 20));
 });
 
 test('a short job in a long conversation pays in a fork and loses by a swap, and the advice says why', () => {
   const advice = (route) => adviceFor(job({ contextTokens: 90_000, items: 2, route }), prices, null)[0];
-  expect(advice('spawn')).toMatch(/^Payoff: likely\. Reading 90,000 tokens cold costs about \S+, earned back/);
+  expect(advice('spawn')).toMatch(
+    /^Payoff: likely\. Reading 90,000 tokens cold costs about \S+, the review about \S+, earned back/,
+  );
   expect(advice('swap')).toMatch(
-    /^Payoff: unlikely\..* and the planner's cold return to this conversation about \$0\.4896,/,
+    /^Payoff: unlikely\..* and the planner's return to this conversation about \$0\.4896,/,
   );
 });
 
 test('the advice prices the cold read on the one-hour cache, at long-context rates and on the priority tier', () => {
   const cold = (changes) =>
     /about (\S+),/.exec(adviceFor(job({ contextTokens: 100_000, ...changes }), prices, null)[0])[1];
-  expect([cold({}), cold({ latest: ONE_HOUR }), cold({ contextTokens: 200_000 })]).toEqual([
+  expect([cold({}), cold({ history: [ONE_HOUR] }), cold({ contextTokens: 200_000 })]).toEqual([
     '$0.0125',
     '$0.0200',
     '$0.1250',
   ]);
-  expect([cold(CODEX), cold({ ...CODEX, latest: { ...NO_TOKENS, tier: 'priority' } })]).toEqual(['$0.1250', '$0.2500']);
+  expect([cold(CODEX), cold({ ...CODEX, history: [{ ...NO_TOKENS, tier: 'priority' }] })]).toEqual([
+    '$0.1250',
+    '$0.2500',
+  ]);
 });
 
 test('fast mode makes the planner dearer, and not the executor', () => {
-  const fast = figures({ executor: 'sonnet', latest: { ...NO_TOKENS, tier: 'fast' } });
+  const fast = figures({ executor: 'sonnet', history: [{ ...NO_TOKENS, tier: 'fast' }] });
   expect(fast.coldReadUsd).toBe(figures({ executor: 'sonnet' }).coldReadUsd);
   expect(fast.savingUsd).toBeGreaterThan(0);
 });

@@ -20,6 +20,7 @@ const entry = (executorRequests, model = 'cheap') => ({
   models_seen: [model],
   started_at: new Date(0).toISOString(),
   handed_off_at: new Date(5).toISOString(),
+  ended_at: new Date(100).toISOString(),
   requests: [
     request('strong', 1, { cache_write: MILLION }),
     ...Array.from({ length: executorRequests }, (_, index) =>
@@ -78,11 +79,12 @@ test('advice gives the cold read and the requests that earn it back', () => {
     route: 'swap',
     inherits: true,
     window: null,
-    latest: null,
+    review: false,
+    history: [],
   };
   const advise = (items) => adviceFor({ ...job, items }, prices(), null);
   expect(advise(5)).toEqual([
-    'Payoff: likely. Reading 1,000,000 tokens cold costs about $5.00, earned back in about 10 requests.',
+    "Payoff: likely. Reading 1,000,000 tokens cold costs about $5.00 and the planner's return to this conversation about $0.3450, earned back in about 10 requests.",
   ]);
   expect(advise(1)[0]).toContain('unlikely');
 });
@@ -114,14 +116,15 @@ test.each(['abandoned', 'unfinished'])('an %s run claims no saving, and its spen
 
 test('a rescue is shown and counts against the saving; a planner that finishes does work that was due anyway', () => {
   const returned = (role, rescues) => {
-    const run = { ...entry(1), rescues, planner_shifts: [{ from: 50, to: 60, role }] };
+    const run = { ...entry(role === 'rescuer' ? 2 : 1), rescues, planner_shifts: [{ from: 50, to: 60, role }] };
     run.requests.push(request('strong', 55, { cache_read: MILLION }));
     return run;
   };
+  // The request in which the executor gives up is no part of the job either.
   const rescued = returned('rescuer', 1);
-  expect(receiptLine(receiptOf(rescued, prices()))).toMatch(/\), with 1 rescue\. .* a loss of \$5.00/);
+  expect(receiptLine(receiptOf(rescued, prices()))).toMatch(/\), with 1 rescue\. .* a loss of \$5.40/);
   expect(renderReport(reportOn([rescued, rescued], prices()))).toMatch(
-    /with 1 rescue: t[\s\S]*Total: \$37.00, with 2 rescues/,
+    /with 1 rescue: t[\s\S]*Total: \$37.80, with 2 rescues/,
   );
   expect(receiptOf(returned('finisher', 0), prices()).estimated_saving_usd).toBe(-4);
 });

@@ -7,6 +7,10 @@ const usd = (perMillion) => expect.closeTo(perMillion / 1e6, 9);
 const PLANNING = 20_000 * 5 + 1000 * 20;
 const ACTUAL = PLANNING + 63_000 * 0.2 + 3000 * 5 + 3000 * 20;
 const ON_HAIKU = 23_000 * 0.125 + 43_000 * 0.01 + 3000 * 0.5;
+/** The planner's own 20,000 tokens from its cache, and the output of two edits with the review's instruction. */
+const REVIEW = 20_000 * 0.2 + 3200 * 5 + 400 * 20;
+const codexReview = (cached) => cached * 0.4 + 1200 * 10 + 400 * 40;
+const NO_REVIEW = { 'claude/prewalk-presets.json': { presets: { own: { review: false } } } };
 
 test('the requests after the first edit are priced on the executor, the first of them cold', async () => {
   const result = await overClaude(claude.job());
@@ -15,25 +19,26 @@ test('the requests after the first edit are priced on the executor, the first of
     tasks: 1,
     handoffs: 1,
     actual_usd: usd(ACTUAL),
-    estimate_usd: usd(PLANNING + ON_HAIKU),
+    estimate_usd: usd(PLANNING + ON_HAIKU + REVIEW),
+    review_usd: usd(REVIEW),
   };
   expect(result).toMatchObject({ ...totals, executor: 'haiku', projects: [{ project: PROJECT, ...totals }] });
-  expect(result.text).toMatch(/all logs.*2026-03-1\d[\s\S]*a saving of \$0.0828 \(40%\)[\s\S]*shop .*█{10}/);
+  expect(result.text).toMatch(/all logs.*2026-03-1\d[\s\S]*a saving of up to \$0.0548 \(26%\)[\s\S]*shop .*█{10}/);
   expect(result.text).toMatch(
-    /spares 77% of the strong model's tokens[\s\S]*estimate.*same tokens.*no loss of quality/,
+    /spares 77% of the strong model's tokens[\s\S]*"up to" because .* gets a plan,\n.*same tokens.*no loss of quality/,
   );
   expect(JSON.stringify(result)).not.toContain('secret');
 });
 
 test.each([
   ['the five-minute cache', 0, 0],
-  ['the one-hour cache', 1, 23_000 * (0.2 - 0.125) - 3000 * (8 - 5)],
+  ['the one-hour cache', 1, 23_000 * (0.2 - 0.125) - 3000 * (8 - 5) + 3200 * (8 - 5)],
 ])('after a fork the planner has no catching up to do when the user goes on, on %s', async (_, hour, dearer) => {
   const result = await overClaude([claude.job({ hour }), claude.prompt('Why?'), claude.answer({ read: 23_000 })]);
   expect(result).toMatchObject({
     tasks: 2,
     handoffs: 1,
-    saving_usd: usd(ACTUAL - PLANNING - ON_HAIKU - dearer),
+    saving_usd: usd(ACTUAL - PLANNING - ON_HAIKU - REVIEW - dearer),
   });
 });
 
@@ -47,7 +52,8 @@ test.each([
     const savingAfter = async (ms) => {
       const job = claude.job({ hour });
       const timestamp = new Date(Date.parse(job[1].timestamp) + ms).toISOString();
-      return (await overClaude([job, claude.prompt('Why?'), claude.answer({ read: 23_000, timestamp })])).saving_usd;
+      const rows = log(job, claude.prompt('Why?'), claude.answer({ read: 23_000, timestamp }));
+      return (await estimateOver({ ...NO_REVIEW, 'claude/projects/s.jsonl': rows })).saving_usd;
     };
     expect((await savingAfter(60_000)) - (await savingAfter(minutes * 60_000))).toEqual(usd(more));
   },
@@ -65,15 +71,57 @@ test.each([
       codex.prompt(),
       { ...codex.record(20_000, 20_000, 0), timestamp },
     ];
-    return (await estimateOver({ 'codex/sessions/t.jsonl': log(codex.start('t'), job, later) })).saving_usd;
+    const files = { 'codex/prewalk-presets.toml': '[presets.own]\nreview = false\n' };
+    return (await estimateOver({ ...files, 'codex/sessions/t.jsonl': log(codex.start('t'), job, later) })).saving_usd;
   };
   expect((await savingAfter(60_000)) - (await savingAfter(minutes * 60_000))).toEqual(usd(more));
+});
+
+test('a job that outlasts the cache is reviewed alone, and the planner reads its thread again if the user goes on', async () => {
+  const job = claude.job();
+  const after = (minutes) => new Date(Date.parse(job[1].timestamp) + minutes * 60_000).toISOString();
+  job[4].timestamp = after(6);
+  const alone = 3200 * 4 + 400 * 20;
+  expect(await overClaude(job)).toMatchObject({
+    review_usd: usd(alone),
+    estimate_usd: usd(PLANNING + ON_HAIKU + alone),
+  });
+  expect(
+    await overClaude([job, claude.prompt('Why?'), claude.answer({ read: 23_000, timestamp: after(7) })]),
+  ).toMatchObject({
+    saving_usd: usd(ACTUAL - PLANNING - ON_HAIKU - alone - 20_000 * (5 - 0.2)),
+  });
+});
+
+test("the user's preset gives the route, and can turn the review off", async () => {
+  const over = (files) => estimateOver({ ...files, 'claude/projects/s.jsonl': log(claude.job()) });
+  expect(await over(NO_REVIEW)).toMatchObject({ review_usd: 0, estimate_usd: usd(PLANNING + ON_HAIKU) });
+  expect(await over({ 'claude/prewalk-presets.json': { presets: { own: { handoff_mode: 'swap' } } } })).toMatchObject({
+    review_usd: usd(3200 * 4 + 400 * 20),
+  });
+});
+
+test("it leads with today's prices, where an old model is the newest of its family, unless the user priced it", async () => {
+  const files = { 'claude/projects/s.jsonl': log(claude.job({ model: 'claude-opus-4-1-20250805' })) };
+  const result = await estimateOver(files);
+  expect(result).toMatchObject({
+    actual_usd: usd(23_000 * 18.75 + 63_000 * 1.5 + 4000 * 75),
+    today: { actual_usd: usd(ACTUAL), estimate_usd: usd(PLANNING + ON_HAIKU + REVIEW) },
+  });
+  expect(result.text).toMatch(
+    /\nAt today's prices they would cost \$0.2076.*\n.*up to \$0.0548.*\nAt their own .*\$0.825/,
+  );
+  const own = await estimateOver({
+    ...files,
+    'claude/prewalk-prices.json': { 'claude-opus-4-1': { input: 1, output: 1 } },
+  });
+  expect(own.today.actual_usd).toEqual(usd(90_000));
 });
 
 test("fast mode doubles the planner's price, and not the executor's", async () => {
   expect(await overClaude(claude.job({ speed: 'fast' }))).toMatchObject({
     actual_usd: usd(2 * ACTUAL),
-    estimate_usd: usd(2 * PLANNING + ON_HAIKU),
+    estimate_usd: usd(2 * (PLANNING + REVIEW) + ON_HAIKU),
   });
 });
 
@@ -94,7 +142,7 @@ test.each(['priority', 'fast'])("Codex's %s tier doubles both, until the thread 
   ];
   expect(await estimateOver({ 'codex/sessions/t.jsonl': log(rows) })).toMatchObject({
     actual_usd: usd(2 * (20_000 * 8 + 20_000 * 0.4 + 1000 * 40) + 1000 * 8),
-    estimate_usd: usd(2 * (20_000 * 8 + 20_000 * 1.25 + 1000 * 5) + 1000 * 8),
+    estimate_usd: usd(2 * (20_000 * 8 + 20_000 * 1.25 + 1000 * 5 + codexReview(20_000)) + 1000 * 8),
   });
 });
 
@@ -107,16 +155,21 @@ test('a loss shows as a loss', async () => {
     codex.record(90_000, 90_000, 0),
   ];
   const result = await estimateOver({ 'codex/sessions/t.jsonl': log(rows) });
-  expect(result).toMatchObject({ saving_usd: usd(90_000 * (0.4 - 1.25)), hosts: [{ best_executor: 'gpt-6-luna' }] });
-  expect(result.text).toMatch(/a loss of \$0.0765[\s\S]*shop .* loss \$0.0765 +-{10}/);
+  expect(result).toMatchObject({
+    saving_usd: usd(90_000 * (0.4 - 1.25) - codexReview(90_000)),
+    hosts: [{ best_executor: null }],
+  });
+  expect(result.text).toMatch(/a loss of at least \$0.1405[\s\S]*shop .* loss \$0.1405 +-{10}/);
 });
 
 test('a job that would not pay is kept, and what it would have lost is said', async () => {
   const long = claude.job().map((row) => JSON.parse(JSON.stringify(row).replace(/(?<=_tokens":)2(?=\d{4})/g, '6')));
   const result = await overClaude(long, { into: 'sonnet' });
   expect(result).toMatchObject({ handoffs: 0, estimate_usd: result.actual_usd, hosts: [{ kept: { loses: 1 } }] });
-  expect(result.hosts[0].kept_saving_usd).toEqual(usd(183_000 * 0.2 + 3000 * 25 - (63_000 * 2.5 + 12_300 + 3000 * 10)));
-  expect(result.text).toMatch(/would have lost \$0.0882[\s\S]*best .* claude-haiku-5-5/);
+  expect(result.hosts[0].kept_saving_usd).toEqual(
+    usd(183_000 * 0.2 + 3000 * 25 - (63_000 * 2.5 + 12_300 + 3000 * 10) - REVIEW - 40_000 * 0.2),
+  );
+  expect(result.text).toMatch(/would have lost \$0.1242[\s\S]*best .* claude-haiku-5-5/);
 });
 
 test('a question, two edits and a job that was handed off already stay as they were', async () => {
@@ -147,7 +200,7 @@ test("each host has its preset's executor, and --into goes to the host that serv
   };
   expect(await estimateOver(files)).toMatchObject({
     executor: 'qwen, gpt-6.1-terra',
-    estimate_usd: usd(PLANNING + 8000),
+    estimate_usd: usd(PLANNING + REVIEW + 8000),
   });
   expect((await estimateOver(files, { into: 'gpt-6-luna' })).executor).toBe('qwen, gpt-6-luna');
   expect(await estimateOver(files, { host: 'claude', into: 'haiku' })).toMatchObject({
