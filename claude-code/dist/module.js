@@ -375,7 +375,7 @@ async function callNode($, fields) {
     transcript_path: state.transcript,
     permission_mode: (await $.state.get({ plugin: "engine", key: "mode" })).value
   };
-  const holds = state.turn.isRunning && note?.hears === "run";
+  const holds = state.turn.isRunning && note !== null && note.hears !== "prompts";
   const keepPlans = () => void state.queued.unshift(...module.queued.filter(({ type }) => type === "said" || type === "plan_called"));
   const reply = await askNode($, JSON.stringify({ ...context, ...fields, module }), holds).then(JSON.parse).catch((error) => {
     keepPlans();

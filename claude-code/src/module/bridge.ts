@@ -42,7 +42,7 @@ async function callNode($: Engine, fields: Fields): Promise<ModuleReply> {
     transcript_path: state.transcript,
     permission_mode: (await $.state.get({ plugin: 'engine', key: 'mode' })).value,
   };
-  const holds = state.turn.isRunning && note?.hears === 'run';
+  const holds = state.turn.isRunning && note !== null && note.hears !== 'prompts';
   // A plan that could not be stored, as on a full disk, goes with the next report.
   const keepPlans = (): void =>
     void state.queued.unshift(...module.queued.filter(({ type }) => type === 'said' || type === 'plan_called'));
