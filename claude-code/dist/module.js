@@ -3654,6 +3654,8 @@ var common = {
   /** The kinds of doubt that the executor has been told of, since it could still clear them. */
   warned: texts,
   review: reviewSchema,
+  /** The files that the planner was the last to change, in a shift of its own. */
+  planner_edits: _default(texts, []),
   /** The executor's latest message. */
   last_words: text,
   /** What the user has said since the plan was made. */

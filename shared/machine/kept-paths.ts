@@ -1,12 +1,14 @@
 // `keep_on_planner`: the paths that the user or their team trusts only to the planner.
+
 import { matchesGlob } from '../plan/globs.ts';
 import { possiblePathsIn } from '../plan/named-files.ts';
 import { itemsLeft, itemsOf } from './items.ts';
 import { ownChanges } from './ownership.ts';
-import type { Item, RunCommon } from './run.ts';
+import type { ActiveRun, Item, RunCommon } from './run.ts';
 import type { Settings } from './settings.ts';
+import { isExecutor } from './shift.ts';
 
-export const keptAmong = (paths: string[], { keep_on_planner }: Settings): string[] =>
+const keptAmong = (paths: string[], { keep_on_planner }: Settings): string[] =>
   paths.filter((path) => keep_on_planner.some((glob) => matchesGlob(glob, path)));
 
 /** An item may give only the end of a path, which is then looked for among the files that the planner has used. */
@@ -30,3 +32,12 @@ export function keptPathOf(run: RunCommon): string | null {
   const items = run.handed_off_at === null ? itemsOf(run) : run.origin === 'now' ? [] : itemsLeft(run);
   return keptPathIn(items, run.config, run);
 }
+
+export function withEditor(run: ActiveRun, edits: string[]): ActiveRun {
+  const kept = keptAmong(edits, run.config);
+  const others = run.planner_edits.filter((path) => !kept.includes(path));
+  return kept.length === 0 ? run : { ...run, planner_edits: isExecutor(run.shift) ? others : [...others, ...kept] };
+}
+
+export const keptPathsChanged = (run: RunCommon, sinceHandoff: string[]): string[] =>
+  keptAmong(sinceHandoff, run.config).filter((path) => !run.planner_edits.includes(path));

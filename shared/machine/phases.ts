@@ -6,6 +6,7 @@ import type { Step } from './effects.ts';
 import { answer, deny, step } from './effects.ts';
 import { endShift, reconcile, turnOff } from './ending.ts';
 import type { Event, EventOf } from './events.ts';
+import { withEditor } from './kept-paths.ts';
 import {
   compacted,
   rebriefed,
@@ -97,7 +98,9 @@ function toolRequested(run: Run, { agent, searchesWeb }: EventOf<'tool_requested
 function toolFinished(run: Run, event: EventOf<'tool_finished'>, edits: string[]): Step {
   if (run.phase === 'planning') return plannerUsedTool(run, event, edits.length > 0);
   if (run.phase === 'waiting') return step(editedWhileWaiting(run, edits));
-  return isActive(run) && run.shift.role === 'rescuer' ? rescuerUsedTool(run, run.shift.item, event.at) : step(run);
+  if (!isActive(run)) return step(run);
+  const edited = withEditor(run, edits);
+  return run.shift.role === 'rescuer' ? rescuerUsedTool(edited, run.shift.item, event.at) : step(edited);
 }
 
 function turnEnded(run: Run, event: EventOf<'stopped' | 'broke_off'>): Step {

@@ -47,6 +47,8 @@ const common = {
   /** The kinds of doubt that the executor has been told of, since it could still clear them. */
   warned: texts,
   review: reviewSchema,
+  /** The files that the planner was the last to change, in a shift of its own. */
+  planner_edits: z._default(texts, []),
   /** The executor's latest message. */
   last_words: text,
   /** What the user has said since the plan was made. */
@@ -183,6 +185,7 @@ export function newRun(facts: Pick<RunCommon, 'id' | 'task' | 'config' | 'create
     doubts: [],
     warned: [],
     review: NO_REVIEW,
+    planner_edits: [],
     last_words: '',
     words: [],
     files_read: [],

@@ -8,7 +8,7 @@ import { afterShift, finish, summaryOf } from './ending.ts';
 import type { EventOf, LineCount } from './events.ts';
 import { examine } from './gate.ts';
 import { isUntouched, itemsOf, withItems } from './items.ts';
-import { keptAmong } from './kept-paths.ts';
+import { keptPathsChanged } from './kept-paths.ts';
 import type { Item } from './ledger.ts';
 import type { Doubt } from './reasons.ts';
 import type { Check } from './results.ts';
@@ -25,7 +25,7 @@ function doubtsOfWork(run: ActiveRun, { weakened: files, sinceHandoff }: EventOf
   const items = itemsOf(run)
     .filter((item) => isUntouched(run, item))
     .map(({ number, text }) => ({ number, files: filesNamedIn(text) }));
-  const paths = keptAmong(sinceHandoff, run.config);
+  const paths = keptPathsChanged(run, sinceHandoff);
   return [
     ...(paths.length > 0 ? [{ kind: 'kept_paths', paths } as const] : []),
     ...(files.length > 0 ? [{ kind: 'weakened', files } as const] : []),

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { globsWithin, matchesGlob } from '../../shared/plan/globs.ts';
-import { ACCEPT, ITEMS, Machine, PLAN, planOf, STORE } from '../support/machine.ts';
+import { ACCEPT, ITEMS, Machine, PLAN, planOf, STORE, STUCK } from '../support/machine.ts';
 
 const KEPT = { keep_on_planner: ['src/auth/**', '*.sql'] };
 const inAuto = () => new Machine({ presets: KEPT }).command({ type: 'set_auto', mode: 'on' }).type('A job');
@@ -85,4 +85,10 @@ test("an executor's change to one is a doubt, which only the review clears", () 
 test("the planner's own change before the handoff is none", () => {
   const machine = new Machine().arm(KEPT).edit('db/1.sql').edit().shell(STORE).stop(PLAN).go();
   expect(machine.work().finish().result).toBe('verified');
+});
+
+test('nor is its change in a rescue, unless the executor goes over it', () => {
+  const rescued = () => new Machine().handedOff(KEPT).stop(STUCK).edit('src/page.js').edit('db/1.sql').stop();
+  expect(rescued().edit('src/routes.js').finish().result).toBe('verified');
+  expect(rescued().edit('src/routes.js').edit('db/1.sql', 'other').finish().result).toBe('unverified: kept_paths');
 });
