@@ -24,8 +24,9 @@ import type { Changes } from './review-request.ts';
 import { reviewRequest } from './review-request.ts';
 import { TAG } from './tag.ts';
 
-const RULES = `${TAG} You are the executor for this job. Planning is over, and the planning instructions do not apply to you.
-- Follow the style of the changes made so far. Start no subagent, and do not reread a file that has not changed.
+const ROLE = `${TAG} You are the executor for this job. Planning is over, and the planning instructions do not apply to you.`;
+
+const RULES = `- Follow the style of the changes made so far. Start no subagent, and do not reread a file that has not changed.
 - Batch the items as you like. After your last edit, run every check in this message, exactly as written and with no pipe: only a pass on the final files counts.
 - Never weaken, skip or delete a test, or change what a check runs, to make it pass.
 - After three failed tries at an item, give it up and do those that do not need it.
@@ -150,8 +151,9 @@ function executorBrief(run: ActiveRun, shift: ExecutorShift, form: PlanForm): st
     : run.shifts.filter(isExecutor).filter(({ reason }) => reason.kind !== 'question');
   return lines(
     lastBlocker(run),
-    RULES,
+    ROLE,
     shift.launch.kind === 'direct' && shift.context === 'full' && IN_A_FORK,
+    RULES,
     config.executor_provider && 'The planner had other tools than you. Call only your own.',
     situation(run),
     rework(run),

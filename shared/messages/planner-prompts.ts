@@ -112,7 +112,7 @@ export const planFirstPrompt = (form: PlanForm): string =>
   `${TAG} If this is a job of one or two edits, or you have just given its plan, carry on. Otherwise, before any other edit, ${WRITE_THE_PLAN[form]}`;
 
 export const planMissingPrompt = (form: PlanForm): string =>
-  `${TAG} You have changed several files with no plan. If at most one more edit is left, just finish. Otherwise a cheaper model should do the rest, so before any other edit, ${WRITE_THE_PLAN[form]}\nList what is left, after one item for what you have done, marked as done. Then go on.`;
+  `${TAG} You have changed several files with no plan. If at most one more edit is left, just finish. Otherwise a cheaper model should do the rest, so before any other edit, ${WRITE_THE_PLAN[form]}\nItem 1 is what you have done, marked as done. The other items are what is left.${form === 'text' ? ' Then make the next edit.' : ''}`;
 
 export const PLAN_NOTED = 'The plan is recorded.';
 
@@ -124,6 +124,6 @@ export const badPlanPrompt = (faults: string[]): string =>
 export const START_NOW = `${TAG} The plan is noted, but no file has changed. Start item 1 now, as your instructions say.`;
 export const WRAP_UP = `${TAG} Wrap up: write the plan if you have not, finish and check item 1, and end your turn. Leave the rest to the executor.`;
 export const STOP_NOW = `${TAG} That is your part done: the user has asked for a cheaper model to take over here, checks included. Call no more tools: end your turn now, with one short sentence.`;
-export const CANCEL = `${TAG} The prewalk run is over, and its planner and executor instructions no longer apply. Use no markers, and do the next task yourself, with no plan unless a standing instruction asks for one.`;
+export const CANCEL = `${TAG} The prewalk run is over, and its planner and executor instructions no longer apply. Use no PREWALK_ markers, and work as usual.`;
 export const STANDING_OFF = `${TAG} The standing instruction to write plans no longer applies. Work as usual.`;
 export const NO_WEB_SEARCH = `${TAG} No web search while planning: the executor would pay to read every result again. Plan from the repository. The user can allow it with allow_web_search in the preset.`;

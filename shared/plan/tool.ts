@@ -24,7 +24,7 @@ export const PLAN_TOOL = {
             check: {
               type: 'string',
               description:
-                'One shell command, with no pipe, that exits 0 only once the step is done. Leave it out where no command can tell.',
+                'One shell command, with no pipe, that exits 0 only once the step is done. Leave it out where no command can tell. Let the last check run the tests of all that the job could break.',
             },
             done: { type: 'boolean', description: 'True for a step that is finished already.' },
           },

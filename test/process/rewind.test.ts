@@ -17,8 +17,7 @@ async function finishedRun() {
   await session.type('/pw-go');
   await session.write('src/b.js', 'executor\n');
   await session.write('src/c.js', 'executor\n');
-  await session.stop('PREWALK_COMPLETE');
-  expect(await session.stop('PREWALK_ACCEPT')).toContain('Complete');
+  expect(await session.stop('PREWALK_COMPLETE')).toContain('Complete');
   const rewind = (since) => session.act((dispatcher) => dispatcher.dispatch({ type: 'rewound', since }));
   return { ...project, session, checkpoint, rewind };
 }

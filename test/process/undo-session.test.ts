@@ -247,7 +247,7 @@ test("a waiting run's diff can be read after an undo, and its review sees what a
   await session.type('/pw-undo --redo');
   await session.type('/pw-go');
   await session.write('src/b.js', 'x\n');
-  expect(await session.stop(DONE)).toMatch(/The planner now reviews.*\+first try/s);
+  expect(await session.stopOnce(DONE)).toMatch(/The planner now reviews.*\+first try/s);
 });
 
 const COPY = 'cp -r config settings; rm -r config';

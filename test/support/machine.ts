@@ -129,6 +129,7 @@ export class Machine extends MemoryHost {
     return this.call({
       job,
       startedAt: facts.startedAt,
+      runningBy: facts.runningBy,
       shell: { command, folder: '/project', ...this.outputOf(command), ...facts, status },
     });
   }

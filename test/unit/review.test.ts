@@ -217,3 +217,9 @@ test.each([
   const verdict = readVerdict(message);
   expect(verdict && (verdict.text ?? verdict.kind)).toBe(expected);
 });
+
+test('checks that ran as one chain show its output once', () => {
+  const chain = `${STORE} && ${PAGE} && ${ALL}`;
+  const machine = new Machine({ outputs: { [chain]: '# pass 7' } }).handedOff({ review: true }).work().shell(chain);
+  expect(machine.stop(DONE).toModel.match(/# pass 7/g)).toHaveLength(1);
+});
