@@ -33,7 +33,7 @@ var PLAN_TOOL = {
             text: { type: "string", description: "What to do, and in which files." },
             check: {
               type: "string",
-              description: "One shell command, with no pipe, that exits 0 only once the step is done. Leave it out where no command can tell."
+              description: "One shell command, with no pipe, that exits 0 only once the step is done. Leave it out where no command can tell. Let the last check run the tests of all that the job could break."
             },
             done: { type: "boolean", description: "True for a step that is finished already." }
           }
@@ -375,7 +375,7 @@ async function callNode($, fields) {
     transcript_path: state.transcript,
     permission_mode: (await $.state.get({ plugin: "engine", key: "mode" })).value
   };
-  const holds = state.turn.isRunning && note?.hears === "run";
+  const holds = state.turn.isRunning && note !== null && note.hears !== "prompts";
   const keepPlans = () => void state.queued.unshift(...module.queued.filter(({ type }) => type === "said" || type === "plan_called"));
   const reply = await askNode($, JSON.stringify({ ...context, ...fields, module }), holds).then(JSON.parse).catch((error) => {
     keepPlans();
@@ -3659,6 +3659,8 @@ var common = {
   /** The kinds of doubt that the executor has been told of, since it could still clear them. */
   warned: texts,
   review: reviewSchema,
+  /** The files that the planner was the last to change, in a shift of its own. */
+  planner_edits: _default(texts, []),
   /** The executor's latest message. */
   last_words: text,
   /** What the user has said since the plan was made. */
