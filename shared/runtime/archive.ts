@@ -47,6 +47,7 @@ export function entryOf(session: string, { run, summary }: Ending, at: number): 
     ),
     review: summary.review && 'by' in summary.review ? 'accepted' : null,
     reworks: summary.reworks.length,
+    checks: run.config.checks,
     asides: run.asides,
     unlogged: run.unlogged,
     work: { spans, authored, by_products, earlier },

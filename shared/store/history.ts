@@ -45,6 +45,8 @@ const entrySchema = once(() =>
     ),
     review: z._default(z.nullable(z.literal('accepted')), null),
     reworks: z._default(number, 0),
+    /** The user's own. */
+    checks: z._default(z.array(text), []),
     /** Requests that are in none of the logs. */
     unlogged: z._default(z.array(requestSchema), []),
     /** Turns about other things, whose requests are not the run's. */
