@@ -2,6 +2,14 @@ import * as z from 'zod/mini';
 
 const number = z.number();
 
+/** Far above any model's window, so a larger count in a log is damage. */
+export const MOST_TOKENS = 1e9;
+
+/** Claude Code's fast mode, and the vendors' service tiers. */
+const TIERS = ['fast', 'priority', 'ultrafast', 'flex'] as const;
+
+export type Tier = (typeof TIERS)[number];
+
 /** `input` excludes cached tokens; `cache_write` includes `cache_write_1h`; `ms` is the wait for the model. */
 export const requestSchema = z.object({
   model: z.string(),
@@ -12,8 +20,10 @@ export const requestSchema = z.object({
   cache_write_1h: number,
   cache_read: number,
   output: number,
-  /** Claude Code's fast mode, or the priority tier. Absent at the standard price. */
-  tier: z.optional(z.enum(['fast', 'priority'])),
+  /** Absent at the standard price. */
+  tier: z.optional(z.enum(TIERS)),
+  /** Another model was consulted inside a request. It is billed, but did not answer and holds no context. */
+  advisor: z.optional(z.boolean()),
 });
 
 export type ModelRequest = z.infer<typeof requestSchema>;

@@ -325,17 +325,32 @@ async function shellOf($) {
   return { runner, shell: tool === "PowerShell" ? "powershell" : "posix" };
 }
 
+// claude-code/src/logs/usage-iterations.ts
+function tokensOf(counts) {
+  const cache_write = counts.cache_creation_input_tokens ?? 0;
+  return {
+    input: counts.input_tokens ?? 0,
+    cache_write,
+    cache_write_1h: Math.min(cache_write, counts.cache_creation?.ephemeral_1h_input_tokens ?? 0),
+    cache_read: counts.cache_read_input_tokens ?? 0,
+    output: counts.output_tokens ?? 0
+  };
+}
+function iterationsOf(usage) {
+  const all = usage.iterations ?? [];
+  const messages = all.filter(({ type }) => type === "message");
+  const last = messages.length > 1 && all.at(-1)?.type === "message" ? all.at(-1) : void 0;
+  const apart = ["advisor_message", "compaction", ...last ? ["message"] : []];
+  return { answer: last ?? usage, before: all.filter((each) => each !== last && apart.includes(each.type)) };
+}
+
 // claude-code/src/module/usage.ts
 function requestOf(usage, askedAt) {
   return {
     model: usage.model,
     at: Date.now(),
     ms: Date.now() - askedAt,
-    input: usage.input_tokens,
-    cache_write: usage.cache_creation_input_tokens,
-    cache_write_1h: usage.cache_creation?.ephemeral_1h_input_tokens ?? 0,
-    cache_read: usage.cache_read_input_tokens,
-    output: usage.output_tokens,
+    ...tokensOf(iterationsOf(usage).answer),
     ...usage.speed === "fast" && { tier: "fast" }
   };
 }
@@ -3348,6 +3363,7 @@ function _default(innerType, defaultValue) {
 
 // shared/model-request.ts
 var number3 = number2();
+var TIERS = ["fast", "priority", "ultrafast", "flex"];
 var requestSchema = object({
   model: string2(),
   at: number3,
@@ -3357,8 +3373,10 @@ var requestSchema = object({
   cache_write_1h: number3,
   cache_read: number3,
   output: number3,
-  /** Claude Code's fast mode, or the priority tier. Absent at the standard price. */
-  tier: optional(_enum(["fast", "priority"]))
+  /** Absent at the standard price. */
+  tier: optional(_enum(TIERS)),
+  /** Another model was consulted inside a request. It is billed, but did not answer and holds no context. */
+  advisor: optional(boolean2())
 });
 
 // shared/machine/fields.ts

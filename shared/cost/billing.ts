@@ -12,9 +12,9 @@ export function billingOf(requests: Tokens[]): Billing {
   return { oneHourCache: (wrote?.cache_write_1h ?? 0) > 0, tier: requests.at(-1)?.tier };
 }
 
-/** The priority tier stays with the thread. Fast mode belongs to the planner's model, and ends with it. */
+/** A service tier stays with the thread. Fast mode belongs to the planner's model, and ends with it. */
 export function forExecutor({ oneHourCache, tier }: Billing): Billing {
-  return { oneHourCache, tier: tier === 'priority' ? tier : undefined };
+  return { oneHourCache, tier: tier === 'fast' ? undefined : tier };
 }
 
 export function billed({ oneHourCache, tier }: Billing, counts: Partial<Tokens>): Tokens {

@@ -1,15 +1,20 @@
 import * as z from 'zod/mini';
 import { isComment, parseJsonc, readDocument } from '../config/document.ts';
 import { isObject } from '../files.ts';
-import { type ModelRequest, promptSize } from '../model-request.ts';
+import { type ModelRequest, promptSize, type Tier } from '../model-request.ts';
 import { answersAs, CLAUDE_FAMILIES, canonicalModel } from '../models.ts';
 import { priceFile } from '../store/paths.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import listed from './list-prices.generated.json';
 import { NEWER_PRICES, NEWER_PRICES_DATE } from './newer-prices.ts';
 
-/** What fast mode and the priority tier cost, as a multiple of the standard price. */
-const TIER_FACTOR = 2;
+/** What each tier costs, as a multiple of the standard price. */
+const TIER_FACTORS: Record<Tier, number> = { fast: 2, priority: 2, ultrafast: 6, flex: 0.5 };
+const MODELS_OWN_FACTORS: Record<string, Price['tiers']> = {
+  'claude-opus-4-6': { fast: 6 },
+  'claude-opus-4-7': { fast: 6 },
+  'gpt-5.5': { priority: 2.5 },
+};
 
 const NOT_A_RATE = 'Expected US dollars per million tokens, as a number.';
 const rate = z.number(NOT_A_RATE).check(z.gte(0, NOT_A_RATE));
@@ -33,6 +38,8 @@ export interface Price {
   /** The rates of a whole request whose prompt is longer than `above`. */
   long?: { above: number; rates: Rates };
   window?: number;
+  /** Where a tier costs another multiple than usual. */
+  tiers?: Partial<Record<Tier, number>>;
 }
 
 export type PriceList = Map<string, Price & { source: string }>;
@@ -59,7 +66,10 @@ function userPrices(home: string): Record<string, Price> {
 }
 
 function sourced(prices: Record<string, Price>, source: string): [string, Price & { source: string }][] {
-  return Object.entries(prices).map(([model, price]) => [model, { ...price, source }]);
+  return Object.entries(prices).map(([model, price]) => [
+    model,
+    { ...price, tiers: MODELS_OWN_FACTORS[model], source },
+  ]);
 }
 
 export function builtInPrices(): PriceList {
@@ -106,5 +116,6 @@ export function costOf(tokens: Tokens, price: Price): number {
     tokens.cache_write_1h * (rates.cache_write_1h ?? write) +
     tokens.cache_read * (rates.cache_read ?? rates.input) +
     tokens.output * rates.output;
-  return (perMillion / 1e6) * (tokens.tier ? TIER_FACTOR : 1);
+  const { tier } = tokens;
+  return (perMillion / 1e6) * (tier ? (price.tiers?.[tier] ?? TIER_FACTORS[tier]) : 1);
 }

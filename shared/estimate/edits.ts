@@ -6,6 +6,8 @@ const PATCHED_FILE = /\*\*\* (?:Add|Update|Delete) File: ([^\n\\]+)/g;
 const MAY_WRITE = /[^2]>|\b(?:tee|g?sed|perl|patch|git|mv|cp|rm|python3?|node)\s/;
 const SCRIPT_WRITES = /\.write_text\(|\bwriteFileSync\(|\bopen\([^()\n]{1,200},\s?['"][wa]b?['"]/;
 const SAVED_OUTPUT = /\.(?:log|out)$/;
+/** Reading a command takes many times its size in memory, and its start shows whether it edits. */
+const MOST_COMMAND_CHARS = 200_000;
 /** Stands in a command's words for a redirection of its standard output. */
 const WRITES_TO = '\0';
 
@@ -16,7 +18,9 @@ export function isProjectFile(path: string, project: string | null): boolean {
 
 export function editsByPatch(text: string, project: string | null): number {
   if (!text.includes('*** ')) return 0;
-  return [...text.matchAll(PATCHED_FILE)].filter(([, path = '']) => isProjectFile(path, project)).length;
+  let edits = 0;
+  for (const [, path = ''] of text.matchAll(PATCHED_FILE)) if (isProjectFile(path, project)) edits++;
+  return edits;
 }
 
 function filesWritten(words: string[]): string[] {
@@ -34,7 +38,8 @@ function filesWritten(words: string[]): string[] {
 }
 
 /** How many of a shell line's commands change a project file. Nothing is run. */
-export function editsByShell(line: string, project: string | null): number {
+export function editsByShell(command: string, project: string | null): number {
+  const line = command.slice(0, MOST_COMMAND_CHARS);
   const patched = editsByPatch(line, project);
   if (patched > 0 || !MAY_WRITE.test(line)) return patched;
   const commands: string[][] = [[]];

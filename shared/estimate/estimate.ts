@@ -52,7 +52,9 @@ export function tallyOf(logs: HostLogs, { since, skipped, onBytes }: Scanning): 
   const paths = logs.files.map(({ path }) => path);
   for (const file of changedSince(logs.files, since)) {
     const replay = new Replay(shared);
-    const fault = scan(file, logs.format.reader(file.path, replay, paths), onBytes);
+    const reader = logs.format.reader(file.path, replay, paths);
+    const fault = scan(file, reader, onBytes);
+    skipped.rows += reader.skippedRows;
     replay.endTask();
     if (fault) skipped[fault]++;
   }

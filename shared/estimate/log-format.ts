@@ -21,6 +21,8 @@ export interface LogListener {
 export interface LogReader {
   /** Whether any line was one that this host writes. */
   recognised: boolean;
+  /** Rows that could not be counted. The scan adds those that it kept from the reader. */
+  skippedRows: number;
   /** `parse` gives the line as JSON. Most lines are judged without it. */
   read(line: Buffer, parse: () => unknown): void;
   end(): void;

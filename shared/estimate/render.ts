@@ -22,9 +22,10 @@ function counted<Key extends string>(counts: Record<Key, number>, name: (key: Ke
   return keys.map((key) => `${grouped(counts[key])} ${name(key)}`).join(', ');
 }
 
-function skippedLine({ skipped }: Estimate): string | false {
-  const kinds = counted(skipped, (kind) => (kind === 'cut' ? 'cut (whole lines still count)' : kind));
-  return kinds !== '' && `Logs skipped: ${kinds}.`;
+function skippedLine({ skipped: { rows, ...logs } }: Estimate): string | false {
+  const kinds = counted(logs, (kind) => (kind === 'cut' ? 'cut (whole lines still count)' : kind));
+  const ofRows = `Rows skipped: ${grouped(rows)} (too large, nested too deep, or with an impossible count).`;
+  return lines(kinds !== '' && `Logs skipped: ${kinds}.`, rows > 0 && ofRows) || false;
 }
 
 function headline({ actual_usd, estimate_usd, saving_usd, handoffs }: Estimate): string {

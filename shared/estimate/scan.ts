@@ -2,13 +2,16 @@ import { readdirSync, type Stats, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { codeOf } from '../errors.ts';
 import { parseJson } from '../files.ts';
-import { linesOf } from '../store/json-lines.ts';
+import { logRowsOf } from '../store/log-rows.ts';
 import type { LogReader } from './log-format.ts';
 
-/** Logs that gave nothing, or in the case of a cut one only their whole lines. */
-export type Skipped = Record<'cut' | 'empty' | 'foreign' | 'compressed' | 'unreadable', number>;
+/** A log with a fault gave nothing, or in the case of a cut one only its whole lines. */
+type Fault = 'cut' | 'empty' | 'foreign' | 'compressed' | 'unreadable';
 
-export const noneSkipped = (): Skipped => ({ cut: 0, empty: 0, foreign: 0, compressed: 0, unreadable: 0 });
+/** Logs by their fault, and the single `rows` that were too large, too deep or had an impossible count. */
+export type Skipped = Record<Fault | 'rows', number>;
+
+export const noneSkipped = (): Skipped => ({ cut: 0, empty: 0, foreign: 0, compressed: 0, unreadable: 0, rows: 0 });
 
 export interface LogFile {
   path: string;
@@ -20,7 +23,7 @@ const [OPENING_BRACE, CLOSING_BRACE, CARRIAGE_RETURN] = Buffer.from('{}\r');
 const SPACED_ROW = /^\{ ?"\w{1,40}" ?: /;
 
 /** A file system's error, such as a missing permission, gives null. */
-function orNull<T>(read: () => T): T | null {
+export function orNull<T>(read: () => T): T | null {
   try {
     return read();
   } catch (error) {
@@ -51,12 +54,19 @@ export function logsIn(folders: string[], skipped: Skipped): LogFile[] {
     .map(({ path, stats }) => ({ path, bytes: stats.size, changedAt: stats.mtimeMs }));
 }
 
-function faultIn({ path, bytes }: LogFile, reader: LogReader, onBytes: (bytes: number) => void): keyof Skipped | null {
+function faultIn({ path, bytes }: LogFile, reader: LogReader, onBytes: (bytes: number) => void): Fault | null {
   let [rows, wholeRows, position] = [0, 0, 0];
   let [startsAsJson, isSpaced] = [false, false];
-  for (const line of linesOf(path)) {
-    position += line.length + 1;
-    onBytes(line.length + 1);
+  const pass = (length: number): void => {
+    position += length + 1;
+    onBytes(length + 1);
+  };
+  const skip = (length: number): void => {
+    pass(length);
+    reader.skippedRows++;
+  };
+  for (const line of logRowsOf(path, skip)) {
+    pass(line.length);
     const lastByte = line.at(line.at(-1) === CARRIAGE_RETURN ? -2 : -1);
     if (lastByte === undefined) continue;
     if (rows++ === 0)
@@ -72,13 +82,13 @@ function faultIn({ path, bytes }: LogFile, reader: LogReader, onBytes: (bytes: n
     // Readers search a row's bytes, so a log that another program saved is put back in the hosts' compact form.
     reader.read(isSpaced ? Buffer.from(JSON.stringify(parse()) ?? '') : line, parse);
   }
-  if (rows === 0) return 'empty';
+  if (rows === 0) return reader.skippedRows > 0 ? null : 'empty';
   if (reader.recognised) return wholeRows < rows ? 'cut' : null;
   return rows === 1 && wholeRows === 0 && startsAsJson ? 'cut' : 'foreign';
 }
 
 /** Streams a log through its reader, and returns what was wrong with it, if anything. */
-export function scan(file: LogFile, reader: LogReader, onBytes: (bytes: number) => void): keyof Skipped | null {
+export function scan(file: LogFile, reader: LogReader, onBytes: (bytes: number) => void): Fault | null {
   const result = orNull(() => ({ fault: faultIn(file, reader, onBytes) }));
   reader.end();
   return result ? result.fault : 'unreadable';

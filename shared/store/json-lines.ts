@@ -15,27 +15,29 @@ function openIfThere(file: string): number | null {
 }
 
 /** Streams a file of any size in constant memory. A line is valid until the next is read; huge ones are skipped. */
-export function* linesOf(file: string): Generator<Buffer> {
+export function* linesOf(file: string, onSkipped?: (bytes: number) => void): Generator<Buffer> {
   const descriptor = openIfThere(file);
   if (descriptor === null) return;
   try {
     const buffer = Buffer.allocUnsafe(LONGEST_LINE_BYTES + CHUNK_BYTES);
     let kept = 0;
-    let skipping = false;
+    let dropped = 0;
     for (;;) {
       const filled = buffer.subarray(0, kept + readSync(descriptor, buffer, kept, CHUNK_BYTES, null));
       if (filled.length === kept) break;
       let start = 0;
       for (let end = filled.indexOf(NEWLINE, kept); end >= 0; end = filled.indexOf(NEWLINE, start)) {
-        if (!skipping) yield filled.subarray(start, end);
-        skipping = false;
+        if (dropped > 0) onSkipped?.(dropped + end);
+        else yield filled.subarray(start, end);
+        dropped = 0;
         start = end + 1;
       }
       kept = filled.length - start;
-      if (kept > LONGEST_LINE_BYTES) [kept, skipping] = [0, true];
+      if (kept > LONGEST_LINE_BYTES) [kept, dropped] = [0, dropped + kept];
       else if (start > 0) buffer.copyWithin(0, start, filled.length);
     }
-    if (kept > 0 && !skipping) yield buffer.subarray(0, kept);
+    if (dropped > 0) onSkipped?.(dropped + kept);
+    else if (kept > 0) yield buffer.subarray(0, kept);
   } finally {
     closeSync(descriptor);
   }

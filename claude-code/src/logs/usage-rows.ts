@@ -1,29 +1,36 @@
 import * as z from 'zod/mini';
-import type { ModelRequest } from '../../../shared/model-request.ts';
+import { fieldOf, isObject } from '../../../shared/files.ts';
+import { MOST_TOKENS, type ModelRequest, promptSize } from '../../../shared/model-request.ts';
+import { iterationsOf, tokensOf } from './usage-iterations.ts';
 
 /** The model that the host names on messages of its own making, such as errors. */
 export const SYNTHETIC = '<synthetic>';
 
-const tokens = z.nullish(z.number().check(z.gte(0)));
+const tokens = z.nullish(z.number().check(z.gte(0), z.lte(MOST_TOKENS)));
+const text = z.nullish(z.string());
+
+const counts = z.object({
+  input_tokens: tokens,
+  output_tokens: tokens,
+  cache_creation_input_tokens: tokens,
+  cache_read_input_tokens: tokens,
+  cache_creation: z.nullish(z.object({ ephemeral_1h_input_tokens: tokens })),
+});
 
 const messageSchema = z.object({
   id: z.optional(z.string()),
   model: z.optional(z.string()),
   content: z.optional(z.unknown()),
   usage: z.optional(
-    z.object({
-      input_tokens: tokens,
-      output_tokens: tokens,
-      cache_creation_input_tokens: tokens,
-      cache_read_input_tokens: tokens,
-      cache_creation: z.nullish(z.object({ ephemeral_1h_input_tokens: tokens })),
-      speed: z.nullish(z.string()),
-      service_tier: z.nullish(z.string()),
+    z.extend(counts, {
+      speed: text,
+      service_tier: text,
+      iterations: z.nullish(z.array(z.extend(counts, { type: z.string(), model: text }))),
     }),
   ),
 });
 
-const ownAnswer = z.object({ type: z.literal('assistant'), message: messageSchema });
+const ownAnswer = z.object({ type: z.literal('assistant'), message: messageSchema, advisorModel: text });
 
 /** Early versions keep a subagent's answers inside `progress` rows of the main log. */
 const answerSchema = z.discriminatedUnion('type', [
@@ -36,42 +43,52 @@ export interface Answer {
   id: string;
   /** Null for a message that no model was asked for. Its `ms` is not known from the row alone. */
   request: ModelRequest | null;
+  /** What the same request was billed for before it answered: an advisor, a compaction, its own earlier steps. */
+  before: ModelRequest[];
   content: unknown;
   bySubagent: boolean;
 }
 
-function requestOf({ model, usage }: z.infer<typeof messageSchema>, at: number): ModelRequest | null {
-  if (!model || model === SYNTHETIC || !usage || Number.isNaN(at)) return null;
-  // A step that a plugin answered is logged under the session's model, with no tokens.
-  if (
-    !usage.input_tokens &&
-    !usage.output_tokens &&
-    !usage.cache_read_input_tokens &&
-    !usage.cache_creation_input_tokens
-  )
-    return null;
+function requestsOf(
+  { message, advisorModel }: z.infer<typeof ownAnswer>,
+  at: number,
+): Pick<Answer, 'request' | 'before'> {
+  const { model, usage } = message;
+  const total = tokensOf(usage ?? {});
+  // A step that a plugin answered, and a fork's copy of an answer, are logged with no tokens.
+  if (!model || model === SYNTHETIC || !usage || promptSize(total) + total.output === 0)
+    return { request: null, before: [] };
   const tier = usage.speed === 'fast' ? 'fast' : usage.service_tier === 'priority' ? 'priority' : undefined;
+  const own: Pick<ModelRequest, 'model' | 'at' | 'ms' | 'tier'> = { model, at, ms: 0, ...(tier && { tier }) };
+  const { answer, before } = iterationsOf(usage);
   return {
-    model,
-    at,
-    ms: 0,
-    input: usage.input_tokens ?? 0,
-    cache_write: usage.cache_creation_input_tokens ?? 0,
-    cache_write_1h: usage.cache_creation?.ephemeral_1h_input_tokens ?? 0,
-    cache_read: usage.cache_read_input_tokens ?? 0,
-    output: usage.output_tokens ?? 0,
-    ...(tier && { tier }),
+    request: { ...own, ...tokensOf(answer) },
+    before: before.map((each) =>
+      each.type === 'advisor_message'
+        ? { model: each.model ?? advisorModel ?? 'unknown', at, ms: 0, ...tokensOf(each), advisor: true }
+        : { ...own, ...tokensOf(each) },
+    ),
   };
 }
 
+/** Undefined for any other row, and for an answer whose time or counts are impossible. */
 export function answerIn(value: unknown): Answer | undefined {
   const row = answerSchema.safeParse(value).data;
-  if (!row) return undefined;
-  const { message } = row.type === 'progress' ? row.data.message : row;
+  const at = Date.parse(row?.timestamp ?? '');
+  if (!row || Number.isNaN(at)) return undefined;
+  const own = row.type === 'progress' ? row.data.message : row;
   return {
-    id: message.id ?? row.timestamp,
-    request: requestOf(message, Date.parse(row.timestamp)),
-    content: message.content,
+    id: own.message.id ?? row.timestamp,
+    ...requestsOf(own, at),
+    content: own.message.content,
     bySubagent: row.type === 'progress' || row.isSidechain === true,
   };
 }
+
+export function claimsAnswer(row: Record<string, unknown>): boolean {
+  return fieldOf(row.type === 'progress' && isObject(row.data) ? row.data.message : row, 'type') === 'assistant';
+}
+
+/** It grows as an answer streams, so of an answer's rows the one with the most has the final counts. */
+export const outputOf = ({ request, before }: Pick<Answer, 'request' | 'before'>): number =>
+  before.reduce((sum, { output }) => sum + output, request?.output ?? 0);

@@ -2,9 +2,8 @@ import { join, sep } from 'node:path';
 import { editsByShell, isProjectFile } from '../../../shared/estimate/edits.ts';
 import type { LogFormat, LoggedRequest, LogListener, LogReader } from '../../../shared/estimate/log-format.ts';
 import { fieldOf, isObject } from '../../../shared/files.ts';
-import { promptSize } from '../../../shared/model-request.ts';
 import { claudeHome } from '../features.ts';
-import { type Answer, answerIn } from './usage-rows.ts';
+import { type Answer, answerIn, claimsAnswer, outputOf } from './usage-rows.ts';
 
 /** Most of a log's bytes are in rows that their start shows to be of no use here. */
 const HEAD_BYTES = 400;
@@ -29,9 +28,10 @@ export function isPersonsPrompt(row: Record<string, unknown>): boolean {
 
 class TranscriptReader implements LogReader {
   recognised = false;
+  skippedRows = 0;
   project: string | null;
   private readonly listener: LogListener;
-  private readonly open = new Map<string, LoggedRequest>();
+  private readonly open = new Map<string, LoggedRequest & Pick<Answer, 'before'>>();
   /** Calls of the editing tools that have no result yet. One that fails has changed nothing. */
   private readonly editCalls = new Map<string, LoggedRequest>();
 
@@ -51,6 +51,7 @@ class TranscriptReader implements LogReader {
     this.project ??= fieldOf(row, 'cwd');
     const answer = answerIn(row);
     if (answer) this.take(answer);
+    else if (claimsAnswer(row)) this.skippedRows++;
     else if (isPersonsPrompt(row)) {
       this.end();
       this.listener.prompt();
@@ -61,11 +62,10 @@ class TranscriptReader implements LogReader {
     this.recognised = true;
   }
 
-  private take({ id, request, content, bySubagent }: Answer): void {
-    // A fork's copy of an answer has its counts set to zero.
-    if (!request || promptSize(request) + request.output === 0) return;
-    const logged = this.open.get(id) ?? { id, request, edits: 0, bySubagent };
-    if (request.output >= logged.request.output) logged.request = request;
+  private take({ id, request, before, content, bySubagent }: Answer): void {
+    if (!request) return;
+    const logged = this.open.get(id) ?? { id, request, before, edits: 0, bySubagent };
+    if (outputOf({ request, before }) >= outputOf(logged)) Object.assign(logged, { request, before });
     for (const block of Array.isArray(content) && !bySubagent ? content : []) this.countEdits(block, logged);
     this.open.set(id, logged);
     this.closeAllBut(OPEN_ANSWERS);
@@ -74,11 +74,11 @@ class TranscriptReader implements LogReader {
   private countEdits(block: unknown, logged: LoggedRequest): void {
     if (!isObject(block) || block.type !== 'tool_use') return;
     if (block.name === 'Bash') logged.edits += editsByShell(fieldOf(block.input, 'command') ?? '', this.project);
-    if (!EDIT_TOOLS.includes(String(block.name))) return;
+    if (!EDIT_TOOLS.includes(fieldOf(block, 'name') ?? '')) return;
     if (!isProjectFile(fieldOf(block.input, 'file_path') ?? fieldOf(block.input, 'notebook_path') ?? '', this.project))
       return;
     logged.edits++;
-    this.editCalls.set(String(block.id), logged);
+    this.editCalls.set(fieldOf(block, 'id') ?? '', logged);
   }
 
   private settleEdits(result: Buffer): void {
@@ -93,6 +93,10 @@ class TranscriptReader implements LogReader {
     for (const [id, logged] of this.open) {
       if (this.open.size <= kept) return;
       this.open.delete(id);
+      for (const [index, request] of logged.before.entries()) {
+        const bySubagent = logged.bySubagent || request.advisor === true;
+        this.listener.request({ id: `${id} ${index}`, request, edits: 0, bySubagent }, this.project);
+      }
       this.listener.request(logged, this.project);
     }
   }

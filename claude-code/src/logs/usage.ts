@@ -2,8 +2,9 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseJson } from '../../../shared/files.ts';
 import type { ModelRequest, Span } from '../../../shared/model-request.ts';
-import { linesOf, recentLinesOf } from '../../../shared/store/json-lines.ts';
-import { type Answer, answerIn } from './usage-rows.ts';
+import { recentLinesOf } from '../../../shared/store/json-lines.ts';
+import { logRowsOf } from '../../../shared/store/log-rows.ts';
+import { type Answer, answerIn, outputOf } from './usage-rows.ts';
 
 export { SYNTHETIC } from './usage-rows.ts';
 
@@ -31,22 +32,22 @@ export function subagentTranscripts(root: string, since: number): string[] {
 
 /** A message fills one row per content block, and a side conversation may repeat it; the fullest count stands. */
 export function requestsIn(roots: string[], { from, to }: Span): ModelRequest[] {
-  const requests = new Map<string, ModelRequest>();
+  const requests = new Map<string, { request: ModelRequest; before: ModelRequest[] }>();
   for (const file of [...roots, ...roots.flatMap((root) => subagentTranscripts(root, from))]) {
     let promptedAt = Number.NaN;
-    for (const line of linesOf(file)) {
+    for (const line of logRowsOf(file)) {
       const at = timeOn(line);
       if (!(at >= from && at <= to)) continue;
       const answer = answerOn(line);
       if (!answer && line.includes('"type":"user"')) promptedAt = at;
       if (!answer?.request) continue;
-      const { id, request } = answer;
+      const { id, request, before } = answer;
       const earlier = requests.get(id);
-      const ms = Math.max(0, request.at - (earlier ? earlier.at - earlier.ms : promptedAt)) || 0;
-      if (request.output >= (earlier?.output ?? 0)) requests.set(id, { ...request, ms });
+      const ms = Math.max(0, request.at - (earlier ? earlier.request.at - earlier.request.ms : promptedAt)) || 0;
+      if (!earlier || outputOf(answer) >= outputOf(earlier)) requests.set(id, { request: { ...request, ms }, before });
     }
   }
-  return [...requests.values()];
+  return [...requests.values()].flatMap(({ request, before }) => [...before, request]);
 }
 
 export function lastAnswer(file: string): (ModelRequest & { id: string }) | null {

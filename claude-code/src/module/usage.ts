@@ -1,4 +1,5 @@
 import type { ModelRequest } from '../../../shared/model-request.ts';
+import { iterationsOf, tokensOf } from '../logs/usage-iterations.ts';
 import type { Engine, Forwarded, Usage } from './api.ts';
 
 export function requestOf(usage: Usage, askedAt: number): ModelRequest {
@@ -6,11 +7,7 @@ export function requestOf(usage: Usage, askedAt: number): ModelRequest {
     model: usage.model,
     at: Date.now(),
     ms: Date.now() - askedAt,
-    input: usage.input_tokens,
-    cache_write: usage.cache_creation_input_tokens,
-    cache_write_1h: usage.cache_creation?.ephemeral_1h_input_tokens ?? 0,
-    cache_read: usage.cache_read_input_tokens,
-    output: usage.output_tokens,
+    ...tokensOf(iterationsOf(usage).answer),
     ...(usage.speed === 'fast' && { tier: 'fast' }),
   };
 }

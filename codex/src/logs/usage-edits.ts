@@ -10,8 +10,8 @@ function editsByArguments(input: unknown, project: string | null): number {
   const command = input.cmd ?? input.command;
   if (typeof command === 'string') return editsByShell(command, project);
   if (!Array.isArray(command)) return editsByPatch(fieldOf(input, 'input') ?? '', project);
-  const isScript = /^-\w*c$/.test(String(command[1]));
-  return editsByShell(isScript ? String(command[2]) : command.join(' '), project);
+  const words = command.filter((word) => typeof word === 'string');
+  return editsByShell(/^-\w*c$/.test(words[1] ?? '') ? (words[2] ?? '') : words.join(' '), project);
 }
 
 /** Newer models call their tools from JavaScript, where a command is a string literal. */

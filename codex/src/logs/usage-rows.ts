@@ -1,11 +1,17 @@
 import * as z from 'zod/mini';
 import { fieldOf, isObject } from '../../../shared/files.ts';
-import type { ModelRequest } from '../../../shared/model-request.ts';
+import { MOST_TOKENS, type ModelRequest, type Tier } from '../../../shared/model-request.ts';
 
 /** Every line starts with its time and its type, so the first bytes decide whether it is worth parsing. */
 const HEAD_BYTES = 160;
 const HEAD = /"timestamp":"([^"]+)".*?"type":"(\w+)","payload":\{(?:"type":"(\w+)")?/;
-const PRIORITY_TIERS = ['priority', 'fast'];
+/** Codex's "fast" is the priority tier. */
+const TIERS = new Map<string, Tier>([
+  ['priority', 'priority'],
+  ['fast', 'priority'],
+  ['ultrafast', 'ultrafast'],
+  ['flex', 'flex'],
+]);
 const USAGE_ROWS = new Set(['turn_context', 'thread_settings_applied', 'token_usage_record', 'token_count']);
 
 export interface Head {
@@ -29,7 +35,7 @@ export function headOf(line: Buffer, parse: () => unknown): Head | null {
 }
 
 function usageRowSchema() {
-  const tokens = z._default(z.number().check(z.gte(0)), 0);
+  const tokens = z._default(z.number().check(z.gte(0), z.lte(Number.MAX_SAFE_INTEGER)), 0);
   const usage = z.object({
     input_tokens: tokens,
     cached_input_tokens: tokens,
@@ -72,25 +78,31 @@ function growth(total: Usage, before: Usage | null): Usage {
   };
 }
 
+const isPossible = (usage: Usage): boolean => Object.values(usage).every((count) => count <= MOST_TOKENS);
+
 /** Follows one rollout. Newer versions log a record per response; older ones only running totals, often twice. */
 export class UsageCounter {
   /** The latest running total, as text. A fork replays its parent's, which is how its copies are known. */
   totalKey = '';
   hasRecords = false;
+  /** Rows that are JSON, but whose counts are impossible. */
+  skippedRows = 0;
   private total: Usage | null = null;
   private model = 'unknown';
-  private priority = false;
+  private tier: Tier | undefined;
   private promptedAt = Number.NaN;
 
   read({ at, kind }: Head, parse: () => unknown): Counted | null {
     if (kind === 'turn_context' || kind.endsWith('_output')) this.promptedAt = at;
     if (!USAGE_ROWS.has(kind)) return null;
     schema ??= usageRowSchema();
-    const row = schema.safeParse(parse()).data?.payload;
-    if (!row) return null;
+    const value = parse();
+    if (value === undefined) return null;
+    const row = schema.safeParse(value).data?.payload;
+    if (!row || (row.usage && !isPossible(row.usage))) return this.skip();
     this.model = row.model ?? this.model;
     if (row.thread_settings || row.service_tier !== undefined)
-      this.priority = PRIORITY_TIERS.includes((row.thread_settings ?? row).service_tier ?? '');
+      this.tier = TIERS.get((row.thread_settings ?? row).service_tier ?? '');
     if (row.usage) {
       this.hasRecords = true;
       return { request: this.requestOf(row.usage, at), id: `${row.turn_id} ${row.response_id ?? at}` };
@@ -98,9 +110,15 @@ export class UsageCounter {
     const totalKey = row.info ? Object.values(row.info.total_token_usage).join() : this.totalKey;
     if (!row.info || totalKey === this.totalKey) return null;
     const usage = row.info.last_token_usage ?? growth(row.info.total_token_usage, this.total);
+    if (!isPossible(usage)) return this.skip();
     [this.total, this.totalKey] = [row.info.total_token_usage, totalKey];
     if (this.hasRecords || usage.input_tokens + usage.output_tokens === 0) return null;
     return { request: this.requestOf(usage, at), id: null };
+  }
+
+  private skip(): null {
+    this.skippedRows++;
+    return null;
   }
 
   /** Codex counts cached tokens as input too. */
@@ -110,6 +128,6 @@ export class UsageCounter {
     const ms = Math.max(0, at - this.promptedAt) || 0;
     if (this.hasRecords) this.promptedAt = at;
     const request = { model: this.model, at, ms, input, cache_write, cache_write_1h: 0, cache_read, output };
-    return this.priority ? { ...request, tier: 'priority' } : request;
+    return this.tier ? { ...request, tier: this.tier } : request;
   }
 }

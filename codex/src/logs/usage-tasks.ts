@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import type { LogFormat, LogListener, LogReader } from '../../../shared/estimate/log-format.ts';
-import { fieldOf, isObject } from '../../../shared/files.ts';
+import { type LogFile, orNull } from '../../../shared/estimate/scan.ts';
+import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
+import { logRowsOf } from '../../../shared/store/log-rows.ts';
 import { codexHome } from '../features.ts';
 import { requestsInFile } from './usage.ts';
 import { CALL_ROWS, editsByCall } from './usage-edits.ts';
@@ -9,6 +11,7 @@ import { type Counted, headOf, UsageCounter } from './usage-rows.ts';
 const ITEM_HEAD_BYTES = 320;
 /** A fork copies its parent's rows as it starts, sooner than a model could answer. */
 const REPLAY_MS = 1000;
+const LOGS_SAMPLED = 100;
 const NO_TIME = { from: 1, to: 0 };
 
 /** The running totals in a thread's rollout, or null when that is gone. */
@@ -19,6 +22,7 @@ const inside = (value: unknown, ...path: string[]): unknown =>
 
 class RolloutReader implements LogReader {
   recognised = false;
+  skippedRows = 0;
   private readonly counter = new UsageCounter();
   private readonly listener: LogListener;
   private readonly totalsOf: TotalsOf;
@@ -76,7 +80,9 @@ class RolloutReader implements LogReader {
     this.listener.request(logged, thread?.project ?? null);
   }
 
-  end(): void {}
+  end(): void {
+    this.skippedRows += this.counter.skippedRows;
+  }
 }
 
 export function codexLogs(): LogFormat {
@@ -96,4 +102,23 @@ export function codexLogs(): LogFormat {
         return parent.totals;
       }),
   };
+}
+
+/** Null for a subagent's log. */
+function firstModelIn(file: string): string | null {
+  for (const line of logRowsOf(file)) {
+    const parse = (): unknown => parseJson(line.toString());
+    const kind = headOf(line, parse)?.kind;
+    if (kind === 'session_meta' && inside(parse(), 'payload', 'source', 'subagent') !== undefined) return null;
+    if (kind === 'turn_context') return fieldOf(inside(parse(), 'payload'), 'model');
+  }
+  return null;
+}
+
+/** The model that most of the latest sessions began on. */
+export function usualPlanner(files: LogFile[]): string | null {
+  const latest = files.toSorted((a, b) => b.changedAt - a.changedAt).slice(0, LOGS_SAMPLED);
+  const models = latest.flatMap(({ path }) => orNull(() => firstModelIn(path)) ?? []);
+  const sessionsOn = (model: string): number => models.filter((each) => each === model).length;
+  return [...new Set(models)].sort((a, b) => sessionsOn(b) - sessionsOn(a))[0] ?? null;
 }

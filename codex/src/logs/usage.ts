@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parseJson } from '../../../shared/files.ts';
 import type { ModelRequest, Span } from '../../../shared/model-request.ts';
-import { linesOf } from '../../../shared/store/json-lines.ts';
+import { logRowsOf } from '../../../shared/store/log-rows.ts';
 import { codexHome } from '../features.ts';
 import { headOf, UsageCounter } from './usage-rows.ts';
 
@@ -10,7 +10,7 @@ import { headOf, UsageCounter } from './usage-rows.ts';
 export function requestsInFile(file: string, { from, to }: Span, totalsSeen: Set<string>): ModelRequest[] {
   const counter = new UsageCounter();
   const requests: ModelRequest[] = [];
-  for (const line of linesOf(file)) {
+  for (const line of logRowsOf(file)) {
     const parse = (): unknown => parseJson(line.toString());
     const head = headOf(line, parse);
     if (!head) continue;
