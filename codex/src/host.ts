@@ -11,7 +11,7 @@ import type { ModelRequest, Span } from '../../shared/model-request.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
-import { codexHome, DEFAULT_EXECUTORS, PREFIX, runningProgram, taskName } from './features.ts';
+import { codexHome, PREFIX, runningProgram, taskName } from './features.ts';
 import { recallTurn, unreportedCalls } from './logs/calls.ts';
 import { endInLogs } from './logs/ends.ts';
 import { hasAnswer, latestEffort, threadFacts } from './logs/rollout.ts';
@@ -65,10 +65,12 @@ export class CodexHost implements Host {
     return (await import('./config.ts')).parseToml;
   }
 
-  async defaultExecutor(): Promise<string> {
+  async defaultExecutor(planner?: string | null): Promise<string> {
     const { catalogEntry } = await import('./catalog.ts');
-    const entries = DEFAULT_EXECUTORS.map((model) => catalogEntry(this.program, model, this.facts.provider));
-    return entries.find(Boolean)?.slug ?? DEFAULT_EXECUTORS[0];
+    const { executorsFor } = await import('./default-executor.ts');
+    const models = executorsFor(planner ?? this.facts.model ?? (await import('./config.ts')).readConfig().model);
+    const entries = models.map((model) => catalogEntry(this.program, model, this.facts.provider));
+    return entries.find(Boolean)?.slug ?? models[0];
   }
 
   requestsIn(logs: string[], span: Span): ModelRequest[] {

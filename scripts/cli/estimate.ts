@@ -1,6 +1,7 @@
 import { claudeLogs } from '../../claude-code/src/logs/usage-tasks.ts';
+import { executorsFor } from '../../codex/src/default-executor.ts';
 import { DEFAULT_EXECUTORS } from '../../codex/src/features.ts';
-import { codexLogs } from '../../codex/src/logs/usage-tasks.ts';
+import { codexLogs, usualPlanner } from '../../codex/src/logs/usage-tasks.ts';
 import { configure } from '../../shared/config/presets.ts';
 import { loadPrices, newestOfFamily, type PriceList } from '../../shared/cost/prices.ts';
 import { sinceTime } from '../../shared/cost/since.ts';
@@ -48,13 +49,14 @@ function rivalsOn(host: HostName, prices: PriceList, home: string): string[] {
   ];
 }
 
-async function withExecutor(found: Found, into: string | undefined): Promise<HostLogs> {
+async function withExecutor(found: Found, into: string | undefined, since: number): Promise<HostLogs> {
   const host = HOSTS[found.host].host(currentProject());
   const prices = loadPrices(host.home);
   // Codex's own default would start Codex to ask for its catalog, and the logs are of every project.
   const presets = Object.assign(host, {
     projectPresetFile: null,
-    defaultExecutor: async () => LOGS[found.host].executor,
+    defaultExecutor: async () =>
+      found.host === 'codex' ? executorsFor(usualPlanner(changedSince(found.files, since)))[0] : LOGS.claude.executor,
   });
   const executor = into ?? (await configure(presets, {})).settings.executor.model;
   return { ...found, prices, executor, rivals: rivalsOn(found.host, prices, host.home) };
@@ -90,7 +92,11 @@ export async function estimate(args: {
   const hosts = await Promise.all(
     found.map((one) => {
       const isUnused = anyLogs && one.files.length === 0;
-      return withExecutor(one, isUnused ? LOGS[one.host].executor : meant && meant !== one ? undefined : args.into);
+      return withExecutor(
+        one,
+        isUnused ? LOGS[one.host].executor : meant && meant !== one ? undefined : args.into,
+        since ?? 0,
+      );
     }),
   );
   // An executor with no price is refused before the long part.

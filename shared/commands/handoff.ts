@@ -11,7 +11,9 @@ import { wordNotice } from '../messages/notices.ts';
 import { armingFacts, tidyUp } from '../runtime/arming.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { runsElsewhere } from '../runtime/status.ts';
+import { lastEntry } from '../store/history.ts';
 import { lines } from '../text/display.ts';
+import { realPath } from '../workspace/checkouts.ts';
 import { takeBack } from './changes.ts';
 import type { Options } from './options.ts';
 
@@ -22,9 +24,15 @@ export async function arm(dispatcher: Dispatcher, options: Options, task: string
   const { host, project } = dispatcher;
   if (!isReplaceable(dispatcher.run)) throw refusal(dispatcher, { kind: 'already_active' });
   const { now = false, packet = false } = options;
-  const facts = await armingFacts(host, project, now ? { ...options, fast: true } : options);
+  const facts = await armingFacts(host, project, now ? { ...options, fast: true } : options, dispatcher.session.loan);
   await dispatcher.dispatch({ type: 'arm', ...facts, task, now, packet, hasConversation: host.hasConversation() });
   if (dispatcher.run?.id === facts.id) dispatcher.reply.notices.push(...tidyUp(host.home));
+}
+
+/** What a follow-up must not break. Dropping a run drops its checks, which is the way out of one that cannot pass. */
+function lastChecks({ host, id, project }: Dispatcher): string[] {
+  const last = lastEntry(host.home, id);
+  return last && last.outcome !== 'abandoned' && last.project === realPath(project) ? last.checks : [];
 }
 
 /** `pw-go`, and `pw-retry`, which is another name for it. */
@@ -37,7 +45,7 @@ export async function handOff(dispatcher: Dispatcher, options: Options, words: s
         kind: 'no_handoff',
         obstacle: { kind: 'no_such_item', item: skip[0] ?? 0, numbers: [] },
       });
-    return arm(dispatcher, options, words);
+    return arm(dispatcher, { ...options, checks: [...lastChecks(dispatcher), ...(options.checks ?? [])] }, words);
   }
   if (awaitsManualSwitch(run)) return resumeByHand(dispatcher);
   if (!mayGo(run, now)) {

@@ -39,13 +39,19 @@ const MAX_OPTIONS = 100;
 /** Only when nothing follows: "-h should print the usage" is a task. */
 const ASKS_FOR_HELP = /^(?:-h|(?:--|[—–])help)\s*$/;
 
+function optionsFirst(text: string): string {
+  const words = text.trim().toLowerCase().replace(/[.!]$/, '').split(/\s+/);
+  return words.sort((a, b) => Number(FLAG.test(b)) - Number(FLAG.test(a))).join(' ');
+}
+
 /** Splits the leading options from the text after them, which is kept as typed. */
 export function readOptions({ name, args }: TypedCommand): { options: Options; text: string } {
-  const { flags: names }: CommandSpec = COMMANDS[name];
+  const { flags: names, oneWord }: CommandSpec = COMMANDS[name];
   const flags = new Map<string, Flag>(names.flatMap((key) => spellingsOf(key).map((typed) => [typed, FLAGS[key]])));
   const spellings = [...flags.keys()];
   const options: Options = {};
   let rest = checkedTask(args).trimStart();
+  if (oneWord) rest = optionsFirst(rest);
   for (let read = 0; !ASKS_FOR_HELP.test(rest); read++) {
     const match = flags.size > 0 && FLAG.exec(rest);
     if (!match) return { options, text: rest };

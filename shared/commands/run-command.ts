@@ -1,12 +1,9 @@
-import { autoSetting } from '../config/presets.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { renderReport, reportOn } from '../cost/report.ts';
 import { sinceTime } from '../cost/since.ts';
 import { renderChecks } from '../doctor/check.ts';
 import { diagnose } from '../doctor/doctor.ts';
 import { UserError } from '../errors.ts';
-import { AUTO_MODES } from '../machine/settings.ts';
-import { wordNotice } from '../messages/notices.ts';
 import { renderStatus } from '../messages/status.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { type Reported, reported, runsSince, unfinished } from '../runtime/receipts.ts';
@@ -14,7 +11,7 @@ import { hasWork } from '../runtime/reply.ts';
 import { asItStands, runsElsewhere, statusOf } from '../runtime/status.ts';
 import { catchUp } from '../runtime/turns.ts';
 import { lastEntry } from '../store/history.ts';
-import { unknownChoice } from '../text/nearest.ts';
+import { setAuto } from './auto.ts';
 import { showDiff, takeBack } from './changes.ts';
 import { arm, handOff, resumeByHand } from './handoff.ts';
 import { helpFor } from './help.ts';
@@ -28,20 +25,6 @@ function runsToReport({ host, id, run }: Dispatcher, since: string | undefined):
   if (run) return [unfinished(host, id, run)];
   const entry = lastEntry(host.home, id) ?? lastEntry(host.home, null);
   return entry ? [reported(host, entry)] : [];
-}
-
-async function auto(dispatcher: Dispatcher, text: string): Promise<void> {
-  const { session, host, reply, voice } = dispatcher;
-  const word = text.trim().toLowerCase().replace(/[.!]$/, '');
-  const mode = AUTO_MODES.find((each) => each === word);
-  if (word && !mode) throw new UserError(unknownChoice('mode', word, AUTO_MODES));
-  if (!mode) {
-    reply.answer = wordNotice({ kind: 'auto', mode: session.auto?.mode ?? (await autoSetting(host)) }, null, voice);
-    return;
-  }
-  await dispatcher.dispatch({ type: 'set_auto', mode });
-  // Where the mode cannot work, the notice that says so is the answer.
-  if (dispatcher.session.auto?.mode !== mode) reply.answer = reply.notices.pop() ?? null;
 }
 
 /** Returns the answer of a command that only tells. The others leave theirs in the reply. */
@@ -63,7 +46,7 @@ async function carryOut(
     case 'pw-resume':
       return done(resumeByHand(dispatcher));
     case 'pw-auto':
-      return done(auto(dispatcher, text));
+      return done(setAuto(dispatcher, options, text));
     case 'pw-revise':
       return done(dispatcher.dispatch({ type: 'revise', changes: text }));
     case 'pw-reconcile':

@@ -29,6 +29,7 @@ export interface Options {
   all?: boolean;
   redo?: boolean;
   dryRun?: boolean;
+  save?: boolean;
   since?: string;
   confirmedNotRunning?: boolean;
   help?: boolean;
@@ -82,6 +83,7 @@ export const FLAGS = {
   '--all': toggle("The whole run, with the planner's changes", { all: true }),
   '--redo': toggle('Take the last undo back', { redo: true }),
   '--dry-run': toggle('Only list what would be put back', { dryRun: true }),
+  '--save': toggle('Also write the mode to your presets, for new sessions', { save: true }),
   '--since': valued('DATE', 'Every run from this day on, as YYYY-MM-DD', (since) => ({ since })),
   '--confirmed-not-running': toggle('You have seen that the executor is gone; say how', { confirmedNotRunning: true }),
 } satisfies Record<string, Flag>;
@@ -94,6 +96,8 @@ export interface CommandSpec {
   flags: FlagName[];
   /** What stands for the text after the options. */
   text?: string;
+  /** The text is one word, so options may follow it too. */
+  oneWord?: boolean;
 }
 
 const EXECUTOR: FlagName[] = ['--into', '--effort'];
@@ -117,7 +121,12 @@ export const COMMANDS = {
     flags: ['--now', '--clean', '--skip', ...EXECUTOR, '--packet', '--preset', '--check'],
     text: '[words for the executor]',
   },
-  'pw-auto': { description: 'Hand off large jobs with no command, in this session', flags: [], text: '[on|ask|off]' },
+  'pw-auto': {
+    description: 'Hand off large jobs with no command, in this session or from now on',
+    flags: ['--save'],
+    text: '[on|ask|off]',
+    oneWord: true,
+  },
   'pw-revise': { description: 'Send the plan back to the planner', flags: [], text: '<changes>' },
   'pw-status': { description: 'Show where the run stands, and the next command', flags: [] },
   'pw-diff': { description: 'Show what changed since the handoff', flags: ['--all'] },

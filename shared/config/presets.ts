@@ -18,7 +18,8 @@ export interface PresetSource {
   /** Where a project's file would be in the session's own folder. Null leaves projects out. */
   projectPresetFile: string | null;
   presetParser(): Promise<Parser>;
-  defaultExecutor(): Promise<string>;
+  /** With no `planner`, the host goes by the model that it is on or would start on. */
+  defaultExecutor(planner?: string | null): Promise<string>;
 }
 
 export interface Configuration {
@@ -28,7 +29,7 @@ export interface Configuration {
   origins: Layer[];
 }
 
-async function readUserFile(source: PresetSource): Promise<PresetFile | null> {
+export async function readUserFile(source: PresetSource): Promise<PresetFile | null> {
   const user = readPresetFile(source.presetFile, await source.presetParser());
   if (user) checkDefault(user, [...user.presets.keys()]);
   return user;
@@ -81,10 +82,15 @@ function keptGlobs({ projectPresetFile }: PresetSource, origins: Layer[]): strin
 }
 
 /** The settings for a run: flags first, then the project's file, the user's, and what is built in. */
-export async function configure(source: PresetSource, options: Options): Promise<Configuration> {
+export async function configure(
+  source: PresetSource,
+  options: Options,
+  plannerModel?: string | null,
+): Promise<Configuration> {
   const [preset, ofFiles] = await presetLayers(source, options.preset);
   const layers = [flagLayer(options), ...ofFiles];
-  const model = layers.find(({ values }) => values.executor)?.values.executor ?? (await source.defaultExecutor());
+  const model =
+    layers.find(({ values }) => values.executor)?.values.executor ?? (await source.defaultExecutor(plannerModel));
   const { preset: _preset, fast: _fast, ...defaults } = DEFAULT_SETTINGS;
   const builtIn = { executor: model, executor_effort: null, ...defaults } as Layer['values'];
   const origins = decidedBy([...layers, { kind: 'built in', values: builtIn }]);

@@ -20,10 +20,16 @@ import { pruneSnapshots, pruneState } from './stored-runs.ts';
 import type { Outcome } from './world.ts';
 
 /** Fallbacks are checked now, while a mistake costs nothing. */
-export async function armingFacts(host: Host, project: string, options: Options): Promise<Arming> {
+export async function armingFacts(
+  host: Host,
+  project: string,
+  options: Options,
+  loan: Session['loan'] = null,
+): Promise<Arming> {
   const silent = await host.silentHooks?.();
   if (silent) throw new UserError(silent);
-  const { settings: config, warnings } = await configure(host, options);
+  const planner = await host.currentModel();
+  const { settings: config, warnings } = await configure(host, options, ownModel(loan, planner).model);
   const offer = await host.offer(config.executor, config);
   let { refusal } = offer;
   for (const model of config.fallback_executors) {
@@ -34,7 +40,7 @@ export async function armingFacts(host: Host, project: string, options: Options)
     id: newToken(),
     project: realpathSync(project),
     config,
-    planner: await host.currentModel(),
+    planner,
     offer: { ...offer, refusal, warnings: [...warnings, ...offer.warnings] },
     log: host.log,
   };
@@ -65,7 +71,7 @@ function whyToKeep(host: Host, session: Session, watch: Watch, { config, offer, 
 
 export async function considerAuto(host: Host, project: string, session: Session): Promise<Outcome> {
   try {
-    const facts = await armingFacts(host, project, {});
+    const facts = await armingFacts(host, project, {}, session.loan);
     const keptBecause = session.watch?.plan ? whyToKeep(host, session, session.watch, facts) : null;
     return {
       notices: session.watch ? [] : tidyUp(host.home),

@@ -29,15 +29,20 @@ function sweepLitter(file: string): void {
   }
 }
 
-/** Replaces a file whole or not at all. The caller holds the lock. */
+/** Replaces a file whole or not at all. A link is followed, and with no `mode` the file keeps its own. */
+export function writeWhole(file: string, pieces: (string | Buffer)[], mode?: number): void {
+  // The library takes a short write for a success; `appendFileSync` throws on one.
+  const tmpfileCreated = (temporary: string): void => {
+    for (const piece of pieces) appendFileSync(temporary, piece);
+  };
+  onceFree(() => writeFileAtomic.sync(file, '', { mode, tmpfileCreated }));
+}
+
+/** For prewalk's own files. The caller holds the lock. */
 export function replaceFile(file: string, ...pieces: (string | Buffer)[]): void {
   try {
     sweepLitter(file);
-    // The library takes a short write for a success; `appendFileSync` throws on one.
-    const tmpfileCreated = (temporary: string): void => {
-      for (const piece of pieces) appendFileSync(temporary, piece);
-    };
-    onceFree(() => writeFileAtomic.sync(file, '', { mode: 0o600, tmpfileCreated }));
+    writeWhole(file, pieces, 0o600);
   } catch (error) {
     throw cannotWrite(file, error);
   }

@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { readCommand } from '../../shared/commands/options.ts';
 import { runCommand } from '../../shared/commands/run-command.ts';
+import { parseJsonc } from '../../shared/config/document.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
 import { textForModel, textForUser } from '../../shared/runtime/reply.ts';
 import { prompted, turnEnded } from '../../shared/runtime/turns.ts';
@@ -21,7 +22,7 @@ const hostIn = (home, { offered, model: current, unreported }) => ({
   log: null,
   endsTurns: true,
   planForm: 'text',
-  presetParser: async () => JSON.parse,
+  presetParser: async () => parseJsonc,
   defaultExecutor: async () => 'cheap',
   requestsIn: () => [],
   endInLogs: ({ shift }) =>

@@ -4,7 +4,10 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { parseToml } from '../../codex/src/config.ts';
 import { parseJsonc } from '../../shared/config/document.ts';
 import { autoSetting, configure } from '../../shared/config/presets.ts';
+import { diagnose } from '../../shared/doctor/doctor.ts';
+import { matchesGlob } from '../../shared/plan/globs.ts';
 import { folderWith } from '../support/folder.ts';
+import { offer } from '../support/machine.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -135,3 +138,41 @@ test.each([
 ])("a project's file as people save it reads as a clean one (%#)", async (parser, project) => {
   expect(await settingsOf({ project, parser })).toMatchObject({ preset: null, checks: ['npm test'], max_rescues: 0 });
 });
+
+test("keep_on_planner adds up over both files and their presets, and the doctor shows each one's source", async () => {
+  const source = setUp({
+    user: { keep_on_planner: '*.pem', presets: { mine: { keep_on_planner: ['db/**'] } } },
+    project: { keep_on_planner: [' src\\auth ', '*.pem'] },
+  });
+  expect((await configure(source, {})).settings.keep_on_planner).toEqual(['src/auth', '*.pem', 'db/**']);
+  const checks = await diagnose({ ...source, checks: async () => [], offer: async () => offer() });
+  expect(checks.find(({ name }) => name === 'presets').detail).toMatch(
+    /project file .*keep_on_planner=\["src\/auth","\*.pem"\]\n.*user file .*keep_on_planner=\["\*.pem","db\/\*\*"\]/,
+  );
+});
+
+test.each([
+  ['project', 'web/src/auth/**', ['src/auth/a.js']],
+  ['user', 'web/src/auth/', ['src/auth/a.js']],
+  ['project', 'src/auth', []],
+  ['project', 'auth', ['src/auth/a.js', 'auth/b.js']],
+  ['project', '**/src/*.{js,ts}', ['src/c.ts']],
+  ['user', '/web', ['src/auth/a.js', 'auth/b.js', 'src/c.ts']],
+  ['nested', '/auth', ['auth/b.js']],
+])("in a session in a subfolder, the %s file's glob %s keeps %j", async (place, glob, kept) => {
+  const file = { keep_on_planner: [glob] };
+  const layout = place === 'nested' ? { files: { [`repo/web/${FILE}`]: text(file) } } : { [place]: file };
+  const { keep_on_planner: globs } = await settingsOf({ ...layout, session: 'repo/web' });
+  const paths = ['src/auth/a.js', 'auth/b.js', 'src/c.ts'];
+  expect(paths.filter((path) => globs.some((each) => matchesGlob(each, path)))).toEqual(kept);
+});
+
+test.each([[['!src']], [['~/src']], [['../src']], [['C:\\src']], [['']], [['a\nb']], ['a/**, b/**'], [[1]], [true]])(
+  'keep_on_planner = %j is refused with its line',
+  async (value) => {
+    const project = `\nkeep_on_planner = ${JSON.stringify(value)}`;
+    await expect(settingsOf({ project, parser: parseToml })).rejects.toThrow(
+      /line 2, keep_on_planner.*Expected .*glob/,
+    );
+  },
+);

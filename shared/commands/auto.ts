@@ -1,0 +1,37 @@
+import { autoSetting } from '../config/presets.ts';
+import { saveAuto } from '../config/save.ts';
+import { UserError } from '../errors.ts';
+import { AUTO_MODES, type AutoMode } from '../machine/settings.ts';
+import { wordNotice } from '../messages/notices.ts';
+import type { Dispatcher } from '../runtime/dispatcher.ts';
+import type { Host } from '../runtime/host.ts';
+import { lines } from '../text/display.ts';
+import { unknownChoice } from '../text/nearest.ts';
+import type { Options } from './options.ts';
+
+async function saved(host: Host, mode: AutoMode): Promise<string> {
+  try {
+    await saveAuto(host, mode);
+    return `Saved for new sessions, in ${host.presetFile}.`;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return `Not saved, so that holds for this session only. ${error.message}`;
+  }
+}
+
+/** `pw-auto`. */
+export async function setAuto(dispatcher: Dispatcher, { save }: Options, word: string): Promise<void> {
+  const { session, host, reply, voice } = dispatcher;
+  const mode = AUTO_MODES.find((each) => each === word);
+  if (word && !mode) throw new UserError(unknownChoice('mode', word, AUTO_MODES));
+  if (!mode) {
+    if (save) throw new UserError(`Say which mode to save: ${host.prefix}pw-auto ${AUTO_MODES.join('|')} --save`);
+    reply.answer = wordNotice({ kind: 'auto', mode: session.auto?.mode ?? (await autoSetting(host)) }, null, voice);
+    return;
+  }
+  await dispatcher.dispatch({ type: 'set_auto', mode });
+  const works = dispatcher.session.auto?.mode === mode;
+  // Where the mode cannot work, the notice that says so is the answer.
+  if (!works) reply.answer = reply.notices.pop() ?? null;
+  if (save) reply.answer = lines(reply.answer, works ? await saved(host, mode) : 'Nothing was saved.');
+}

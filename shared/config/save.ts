@@ -1,0 +1,101 @@
+// Changes one value in the user's presets, and leaves the rest of their text as they wrote it.
+import { isUtf8 } from 'node:buffer';
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { applyEdits, modify } from 'jsonc-parser';
+import { UserError } from '../errors.ts';
+import { isObject } from '../files.ts';
+import type { AutoMode } from '../machine/settings.ts';
+import { cannotWrite, writeWhole } from '../store/write.ts';
+import { type Parser, SyntaxProblem } from './document.ts';
+import { defaultOf, type PresetFile, presetName } from './preset-file.ts';
+import { type PresetSource, readUserFile } from './presets.ts';
+
+const TOML_AUTO = /(auto["']?[ \t]*=[ \t]*)(?:("{3}|'{3}|["'])[^"']*\2|true|false)/g;
+/** Comments at the top that a blank line sets apart are about the file, not about its first key. */
+const TOML_HEADER = /^(?:(?:#.*\r?\n)+\r?\n)?/;
+
+/** The path to each table below this value. */
+function tablesIn(value: unknown): string[][] {
+  const entries = isObject(value) ? Object.entries(value).filter(([, inner]) => isObject(inner)) : [];
+  return entries.flatMap(([key, inner]) => [[key], ...tablesIn(inner).map((path) => [key, ...path])]);
+}
+
+/** The default preset's own `auto` beats the one outside any preset. The path is spelled as in the file. */
+function decidingPath(user: PresetFile | null, value: unknown): string[] {
+  const name = defaultOf(user);
+  if (name === undefined || !user?.presets.get(name)?.auto) return ['auto'];
+  const table = tablesIn(value).find(([top, ...rest]) => top === 'presets' && presetName(rest.join('.')) === name);
+  return [...(table ?? []), 'auto'];
+}
+
+function withValue(table: unknown, [key, ...rest]: string[], value: string): unknown {
+  if (key === undefined) return value;
+  const entries = isObject(table) ? table : {};
+  return { ...entries, [key]: withValue(entries[key], rest, value) };
+}
+
+function jsonEdits(text: string, path: string[], mode: AutoMode, eol: string): string[] {
+  if (!text.trim()) return [`{${eol}  "auto": "${mode}"${eol}}${eol}`];
+  // The library's own formatting would lay out the user's neighbouring lines anew.
+  const edits = modify(text, path, mode, { getInsertionIndex: () => 0 }).map((edit) => {
+    if (edit.length > 0) return edit;
+    const [newLine = ' '] = /^(?:\r\n?|\n)[ \t]*/.exec(text.slice(edit.offset)) ?? [];
+    const { content } = edit;
+    return { ...edit, content: content.startsWith('{') ? `${content}${eol}` : `${newLine}${content}` };
+  });
+  return [applyEdits(text, edits)];
+}
+
+/** Each place that looks like the key, and then a new key. Only parsing tells which of them is meant. */
+function tomlEdits(text: string, _path: string[], mode: AutoMode, eol: string): string[] {
+  const replaced = Array.from(text.matchAll(TOML_AUTO), ({ 0: found, 1: key, 2: quote = '"', index }) =>
+    [text.slice(0, index), key, quote, mode, quote, text.slice(index + found.length)].join(''),
+  );
+  return [...replaced, text.replace(TOML_HEADER, `$&auto = "${mode}"${eol}`)];
+}
+
+/** Undefined for text that does not parse. */
+function parsed(parser: Parser, text: string): unknown {
+  try {
+    // The copy has ordinary prototypes, which a parser's tables need not have.
+    return structuredClone(parser(text.replace(/\r\n?/g, '\n')));
+  } catch (error) {
+    if (error instanceof SyntaxProblem) return undefined;
+    throw error;
+  }
+}
+
+function write(file: string, text: string): void {
+  try {
+    if (existsSync(file)) {
+      // A rename would replace a file that its owner has made read-only.
+      accessSync(file, constants.W_OK);
+      writeWhole(file, [text]);
+    } else {
+      mkdirSync(dirname(file), { recursive: true });
+      // This follows a link whose target is not there yet.
+      writeFileSync(file, text);
+    }
+  } catch (error) {
+    throw cannotWrite(file, error);
+  }
+}
+
+/** Makes `mode` the user's automatic mode. A file with a fault is left alone, and the error names the place. */
+export async function saveAuto(source: PresetSource, mode: AutoMode): Promise<void> {
+  const { presetFile: file } = source;
+  const user = await readUserFile(source);
+  const bytes = user ? readFileSync(file) : Buffer.alloc(0);
+  if (!isUtf8(bytes)) throw new UserError(`${file} is not UTF-8 text. Save it as UTF-8.`);
+  const [, mark = '', text = ''] = /^(\uFEFF?)(.*)$/s.exec(bytes.toString()) ?? [];
+  const parser = await source.presetParser();
+  const before = parsed(parser, text);
+  const path = decidingPath(user, before);
+  const wanted = withValue(before, path, mode);
+  const edits = (file.endsWith('.toml') ? tomlEdits : jsonEdits)(text, path, mode, /\r\n?|\n/.exec(text)?.[0] ?? '\n');
+  const edited = [text, ...edits].find((each) => isDeepStrictEqual(parsed(parser, each), wanted));
+  if (edited === undefined) throw new UserError(`${file} cannot be edited safely. Set ${path.join('.')} by hand.`);
+  if (edited !== text) write(file, mark + edited);
+}
