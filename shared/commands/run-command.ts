@@ -1,15 +1,12 @@
-import { autoSetting } from '../config/presets.ts';
 import { renderChecks } from '../doctor/check.ts';
 import { diagnose } from '../doctor/doctor.ts';
 import { UserError } from '../errors.ts';
-import { AUTO_MODES } from '../machine/settings.ts';
-import { wordNotice } from '../messages/notices.ts';
 import { renderStatus } from '../messages/status.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { hasWork } from '../runtime/reply.ts';
 import { asItStands, runsElsewhere, statusOf } from '../runtime/status.ts';
 import { catchUp } from '../runtime/turns.ts';
-import { unknownChoice } from '../text/nearest.ts';
+import { setAuto } from './auto.ts';
 import { showDiff, takeBack } from './changes.ts';
 import { arm, handOff, resumeByHand } from './handoff.ts';
 import { helpFor } from './help.ts';
@@ -17,20 +14,6 @@ import { type CommandName, type Options, readOptions, type TypedCommand } from '
 
 const MOST_PATCH_CHARS = 60_000;
 const READ_ONLY: CommandName[] = ['pw-status', 'pw-report', 'pw-doctor', 'pw-diff'];
-
-async function auto(dispatcher: Dispatcher, text: string): Promise<void> {
-  const { session, host, reply, voice } = dispatcher;
-  const word = text.trim().toLowerCase().replace(/[.!]$/, '');
-  const mode = AUTO_MODES.find((each) => each === word);
-  if (word && !mode) throw new UserError(unknownChoice('mode', word, AUTO_MODES));
-  if (!mode) {
-    reply.answer = wordNotice({ kind: 'auto', mode: session.auto?.mode ?? (await autoSetting(host)) }, null, voice);
-    return;
-  }
-  await dispatcher.dispatch({ type: 'set_auto', mode });
-  // Where the mode cannot work, the notice that says so is the answer.
-  if (dispatcher.session.auto?.mode !== mode) reply.answer = reply.notices.pop() ?? null;
-}
 
 /** Returns the answer of a command that only tells. The others leave theirs in the reply. */
 async function carryOut(
@@ -51,7 +34,7 @@ async function carryOut(
     case 'pw-resume':
       return done(resumeByHand(dispatcher));
     case 'pw-auto':
-      return done(auto(dispatcher, text));
+      return done(setAuto(dispatcher, options, text));
     case 'pw-revise':
       return done(dispatcher.dispatch({ type: 'revise', changes: text }));
     case 'pw-reconcile':

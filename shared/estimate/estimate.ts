@@ -63,6 +63,7 @@ export function readLogs(
     const reader = format.reader(file.path, { ...listener, request }, paths);
     const fault = scan(file, reader, onBytes);
     listener.end?.();
+    skipped.rows += reader.skippedRows;
     if (fault) skipped[fault]++;
   }
 }

@@ -3,6 +3,7 @@ import type { CostedRun } from '../cost/costed-run.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { receiptLine, receiptOf } from '../cost/receipt.ts';
 import { messageOf } from '../errors.ts';
+import { orNull } from '../estimate/scan.ts';
 import { abandonment } from '../machine/ending.ts';
 import type { Input } from '../machine/events.ts';
 import type { Run } from '../machine/run.ts';
@@ -35,7 +36,7 @@ function withRequests(host: HostRecords, entry: HistoryEntry, logged: ModelReque
 }
 
 const wholeLogs = (host: HostRecords, logs: string[]): ModelRequest[] =>
-  host.requestsIn(logs, { from: 0, to: Infinity });
+  orNull(() => host.requestsIn(logs, { from: 0, to: Infinity })) ?? [];
 
 /** Reads a session's logs once for all of its runs. */
 function reporter(host: HostRecords): (entry: HistoryEntry) => Reported {
