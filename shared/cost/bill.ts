@@ -14,6 +14,9 @@ const POSITIONS_PER_REQUEST = 3;
 /** A log that begins with more than this begins with an earlier conversation. */
 const MOST_OPENING_TOKENS = 30_000;
 
+/** At each change of model, Codex adds the new model's instructions to the conversation. */
+const CODEX_SWITCH_TOKENS = 5000;
+
 /** The review's instruction, the plan, the checks' last lines and the list of the executor's calls. */
 const REVIEW_FRAME_TOKENS = 1200;
 const LONGEST_DIFF_TOKENS = 15_000;
@@ -36,6 +39,8 @@ export interface Terms {
   route: Route;
   /** The tokens of the host's own instructions and tools, which are cached apart from the conversation. */
   opening: number;
+  /** What the planner pays to read what one change of model adds to its thread. */
+  switchUsd: number;
 }
 
 /** What has happened since the planner last read the conversation. */
@@ -65,12 +70,6 @@ export function openingOf(requests: ModelRequest[]): number {
   return least > MOST_OPENING_TOKENS ? 0 : least;
 }
 
-/** A model of no known vendor gets the short life, and no limit to the look-back. */
-export function cacheOf(model: string, { oneHourCache }: Billing): PlannerCache {
-  const vendor = likelyVendorOf(model);
-  return vendor === 'openai' ? OPENAI_CACHE : { ...anthropicCache(oneHourCache), outlastsSwap: vendor === null };
-}
-
 /** A tier stays with the thread, but fast mode belongs to the planner's model and ends with it. */
 export function asExecutor(price: Price, { oneHourCache, tier }: Billing): Payer {
   return { price, oneHourCache, tier: tier === 'fast' ? undefined : tier };
@@ -88,7 +87,18 @@ export function costTo({ price, oneHourCache, tier }: Payer, counts: Partial<Tok
 }
 
 /** A fork or a subagent leaves the planner's thread as it was. */
-const sharesThread = ({ route }: Terms): boolean => route !== 'spawn';
+const sharesThread = ({ route }: Pick<Terms, 'route'>): boolean => route !== 'spawn';
+
+/** A model of no known vendor gets the short life, and no limit to the look-back. */
+export function termsOf(model: string, planner: Payer, route: Route, opening: number): Terms {
+  const vendor = likelyVendorOf(model);
+  if (vendor !== 'openai') {
+    const cache = { ...anthropicCache(planner.oneHourCache), outlastsSwap: vendor === null };
+    return { planner, cache, route, opening, switchUsd: 0 };
+  }
+  const switchUsd = sharesThread({ route }) ? costTo(planner, { cache_write: CODEX_SWITCH_TOKENS }) : 0;
+  return { planner, cache: OPENAI_CACHE, route, opening, switchUsd };
+}
 
 const threadAfter = (terms: Terms, { before, after }: Absence): number => (sharesThread(terms) ? after : before);
 
@@ -102,7 +112,7 @@ function cachedAfter(terms: Terms, { before, requests, ms }: Absence): number {
 /** What the planner's next request costs beyond a warm one. `warm` is what it would have found cached with no handoff. */
 export function rereadingUsd(terms: Terms, absence: Absence, warm = Infinity): number {
   const request = { cache_read: Math.min(threadAfter(terms, absence), warm) };
-  return costTo(terms.planner, request, cachedAfter(terms, absence)) - costTo(terms.planner, request);
+  return costTo(terms.planner, request, cachedAfter(terms, absence)) - costTo(terms.planner, request) + terms.switchUsd;
 }
 
 /**
@@ -113,14 +123,17 @@ export function comingBack(
   terms: Terms & Pick<Settings, 'review'>,
   absence: Absence,
   diffTokens: number,
-  next: { pauseMs: number; warm: number },
+  next: { pauseMs: number; warm: number } | undefined,
 ): { reviewUsd: number; returnUsd: number } {
-  const { planner, cache } = terms;
-  const returnUsd = rereadingUsd(terms, { ...absence, ms: absence.ms + next.pauseMs }, next.warm);
+  const { planner, cache, switchUsd } = terms;
+  // No log has the change to the executor either.
+  const returnUsd = next
+    ? rereadingUsd(terms, { ...absence, ms: absence.ms + next.pauseMs }, next.warm) + switchUsd
+    : 0;
   if (!terms.review || terms.route === 'manual-model') return { reviewUsd: 0, returnUsd };
   const material = REVIEW_FRAME_TOKENS + Math.min(diffTokens, LONGEST_DIFF_TOKENS);
   if (absence.ms >= cache.lifeMs || (sharesThread(terms) && !cache.outlastsSwap))
     return { reviewUsd: costTo(planner, { input: material, output: VERDICT_TOKENS }), returnUsd };
   const review = { cache_read: threadAfter(terms, absence), cache_write: material, output: VERDICT_TOKENS };
-  return { reviewUsd: costTo(planner, review, cachedAfter(terms, absence)), returnUsd: 0 };
+  return { reviewUsd: costTo(planner, review, cachedAfter(terms, absence)) + 2 * switchUsd, returnUsd: 0 };
 }

@@ -1,10 +1,10 @@
 import type { Route } from '../machine/settings.ts';
 import type { ModelRequest } from '../model-request.ts';
-import { asExecutor, billingOf, cacheOf, comingBack, costTo, inConversation, openingOf } from './bill.ts';
+import { asExecutor, billingOf, comingBack, costTo, inConversation, openingOf, termsOf } from './bill.ts';
 import { type Price, type PriceList, priceOf, type Tokens } from './prices.ts';
 
 // Assumptions, not measurements.
-const REQUESTS_PER_ITEM = 4;
+const REQUESTS_PER_ITEM = 5;
 const NEW_TOKENS_PER_REQUEST = 1500;
 const OUTPUT_TOKENS_PER_REQUEST = 500;
 /** The part of that output that ends up in the diff. */
@@ -56,9 +56,7 @@ function figuresOf(job: Job, strong: Price, cheap: Price): Figures {
   const size = job.contextTokens || UNKNOWN_CONTEXT_TOKENS;
   const billing = billingOf(inConversation(job.history));
   const [planner, executor] = [{ ...billing, price: strong }, asExecutor(cheap, billing)];
-  const { route, review } = job;
-  const cache = cacheOf(job.planner ?? '', billing);
-  const terms = { planner, cache, route, review, opening: openingOf(job.history) };
+  const terms = { ...termsOf(job.planner ?? '', planner, job.route, openingOf(job.history)), review: job.review };
   const warm = (done: number): Partial<Tokens> => ({
     cache_read: size + done * NEW_TOKENS_PER_REQUEST,
     cache_write: NEW_TOKENS_PER_REQUEST,

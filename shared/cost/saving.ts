@@ -1,7 +1,7 @@
 // The two parts of a run's saving that no log shows: the planner alone, and the planner's return.
 import { type ModelRequest, promptSize } from '../model-request.ts';
 import { answersAs } from '../models.ts';
-import { billingOf, cacheOf, costTo, inConversation, type Payer, rereadingUsd } from './bill.ts';
+import { billingOf, costTo, inConversation, type Payer, rereadingUsd, termsOf } from './bill.ts';
 import { type CostedRun, shiftAt } from './costed-run.ts';
 import { NO_TOKENS, type Price } from './prices.ts';
 
@@ -75,13 +75,10 @@ export function returnUsd({ run, model, planner, requests, isExecutors }: Cast):
   const since = requests.filter((request) => isExecutors(request) && request.at > (read?.at ?? 0));
   const last = since.at(-1);
   if (!read || !last) return 0;
-  return rereadingUsd(
-    { planner, cache: cacheOf(model, planner), route, opening: run.opening_tokens ?? 0 },
-    {
-      before: promptSize(read),
-      after: promptSize(last),
-      requests: since.length,
-      ms: Date.parse(run.ended_at) - read.at,
-    },
-  );
+  return rereadingUsd(termsOf(model, planner, route, run.opening_tokens ?? 0), {
+    before: promptSize(read),
+    after: promptSize(last),
+    requests: since.length,
+    ms: Date.parse(run.ended_at) - read.at,
+  });
 }

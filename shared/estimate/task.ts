@@ -1,4 +1,4 @@
-import { type Absence, asExecutor, type Billing, cacheOf, comingBack, costTo, openingOf } from '../cost/bill.ts';
+import { type Absence, asExecutor, type Billing, comingBack, costTo, openingOf, termsOf } from '../cost/bill.ts';
 import { type Payoff, payoffOf } from '../cost/payoff.ts';
 import { type Price, type PriceList, priceOf, type Tokens } from '../cost/prices.ts';
 import type { Route } from '../machine/settings.ts';
@@ -79,9 +79,8 @@ export class EditingTask {
     if (this.edits < FEWEST_EDITS || absence.requests === 0) return [];
     const history = [first, firstEdit];
     const price = priceOf(prices, firstEdit.model);
-    const cache = cacheOf(firstEdit.model, billing);
-    const goingOn = { pauseMs: next ? next.at - firstEdit.at - absence.ms : 0, warm: next?.cache_read ?? 0 };
-    const terms = price && { planner: { ...billing, price }, cache, route, review, opening: openingOf(history) };
+    const goingOn = next && { pauseMs: next.at - firstEdit.at - absence.ms, warm: next.cache_read };
+    const terms = price && { ...termsOf(firstEdit.model, { ...billing, price }, route, openingOf(history)), review };
     const { reviewUsd = 0, returnUsd = 0 } = terms ? comingBack(terms, absence, this.written, goingOn) : {};
     const job = {
       planner: firstEdit.model,

@@ -69,8 +69,8 @@ isolated('the estimate, with no plugin', () => {
       const [edit, cold, last, question] = [bills[FIRST_EDIT], bills[FIRST_EDIT + 1], bills.at(-2), bills.at(-1)];
       const size = (bill) => bill.input + bill.cacheWrite + bill.cacheRead;
       const diff = bills[FIRST_EDIT + 2].output + bills[FIRST_EDIT + 4].output;
-      // On Codex the review is where the planner reads what the executor added.
-      const unread = host === CLAUDE ? 0 : size(last) - size(edit);
+      // On Codex the review is where the planner reads what the executor added, and the two changes of model.
+      const unread = host === CLAUDE ? 0 : size(last) - size(edit) + 2 * 5000;
       const review = cost(strong, { input: 0, cacheRead: size(edit), cacheWrite: unread + 1200 + diff, output: 400 });
       const estimate =
         cost(strong, ...bills.slice(0, FIRST_EDIT + 1), question) +

@@ -31,7 +31,7 @@ test('an overwritten file, a deleted one and junk go back, around staged and uns
   expect(treeOf(root, WHOLE)).toEqual(before);
   expect(treeOf(root, { times: true })).toMatchObject({ keep: times.keep, '.gitignore': times['.gitignore'] });
   expect(undo(home, run)).toEqual(NOTHING);
-  expect(redo(home, project, [RUN])).toEqual({ ...NOTHING, restored });
+  expect(redo(home, project, [RUN])).toEqual({ ...NOTHING, restored, run: RUN });
   expect([treeOf(root, WHOLE), sh(GIT_FOLDER)]).toEqual([after, git]);
   expect(() => redo(home, project, [RUN])).toThrow(/nothing to redo/);
 });
@@ -243,7 +243,7 @@ test('redo leaves a file that changed after the undo, and brings it once the way
   undo(home, run);
   sh('echo mine > src/a.js');
   const left = [{ path: 'src/a.js', why: 'changed_since', copy: expect.stringMatching(/-a\.js$/) }];
-  expect(redo(home, project, [RUN])).toEqual({ ...NOTHING, restored: ['src/b.js'], left });
+  expect(redo(home, project, [RUN])).toEqual({ ...NOTHING, restored: ['src/b.js'], left, run: RUN });
   sh('echo a > src/a.js');
   expect([redo(home, project, [RUN]).restored, sh('cat src/a.js')]).toEqual([['src/a.js'], 'z\n']);
 });

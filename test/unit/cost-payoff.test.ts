@@ -26,6 +26,9 @@ test.each([
   ['pays', { contextTokens: 150_000 }],
   ['pays', { contextTokens: null }],
   ['pays', CODEX],
+  ['pays', { ...CODEX, contextTokens: 15_000, items: 2 }],
+  ['pays', { route: 'swap', planner: 'gpt-6.2-sol', executor: 'gpt-6-luna', contextTokens: 15_000, items: 2 }],
+  ['loses', { ...CODEX, contextTokens: 15_000, items: 1 }],
   ['pays', { ...CODEX, contextTokens: 15_000 }],
   ['loses', { route: 'swap', executor: 'sonnet' }],
   ['loses', { route: 'swap', executor: 'sonnet', items: 5 }],
@@ -44,18 +47,18 @@ test.each([
 });
 
 test("the saving is the requests' difference, less the cold read, and after a swap the planner's catching up", () => {
-  // Four requests that read 10,000, 11,500, 13,000 and 14,500 tokens.
-  const onOpus = 49_000 * 0.2 + 6000 * 5 + 2000 * 20;
-  const onHaiku = (49_000 * 0.01 + 6000 * 0.125 + 2000 * 0.5) * 1.25;
+  // Five requests that read from 10,000 to 16,000 tokens.
+  const onOpus = 65_000 * 0.2 + 7500 * 5 + 2500 * 20;
+  const onHaiku = (65_000 * 0.01 + 7500 * 0.125 + 2500 * 0.5) * 1.25;
   const saving = onOpus - onHaiku - 10_000 * (0.125 - 0.01);
   const savingBy = (route) => figures({ contextTokens: 10_000, items: 1, route, review: false }).savingUsd;
   expect(savingBy('spawn')).toBeCloseTo(saving / 1e6, 9);
-  expect(savingBy('swap')).toBeCloseTo((saving - 6000 * (5 - 0.2)) / 1e6, 9);
+  expect(savingBy('swap')).toBeCloseTo((saving - 7500 * (5 - 0.2)) / 1e6, 9);
 });
 
 const usd = (perMillion) => expect.closeTo(perMillion / 1e6, 9);
-/** Twelve requests add 18,000 tokens, and the review's material is 1,200 tokens and a diff of 3,000. */
-const [WHOLE, MATERIAL, VERDICT] = [45_000 + 18_000, 4200, 400];
+/** Fifteen requests add 22,500 tokens, and the review's material is 1,200 tokens and a diff of 3,750. */
+const [WHOLE, MATERIAL, VERDICT] = [45_000 + 22_500, 4950, 400];
 
 test.each([
   ['swap', 'claude-opus-5-6'],
@@ -81,9 +84,10 @@ test("the host's own instructions stay cached beyond the look-back, and an advis
 });
 
 test("a swap on Codex keeps the planner's cache, and the review does its catching up", () => {
-  expect(figures({ ...CODEX, review: false }).returnUsd).toEqual(usd(18_000 * (10 - 0.4)));
+  const switches = 2 * 5000 * 10;
+  expect(figures({ ...CODEX, review: false }).returnUsd).toEqual(usd(22_500 * (10 - 0.4) + switches));
   expect(figures(CODEX)).toMatchObject({
-    reviewUsd: usd(45_000 * 0.4 + (18_000 + MATERIAL) * 10 + VERDICT * 40),
+    reviewUsd: usd(45_000 * 0.4 + (22_500 + MATERIAL) * 10 + VERDICT * 40 + switches),
     returnUsd: 0,
   });
 });
@@ -101,7 +105,7 @@ test.each([
 
 test('a long job outlasts the five-minute cache, but neither the one-hour cache nor that of OpenAI', () => {
   expect(figures({ items: 8 })).toMatchObject({
-    reviewUsd: usd((1200 + 8000) * 4 + VERDICT * 20),
+    reviewUsd: usd((1200 + 10_000) * 4 + VERDICT * 20),
     returnUsd: usd(45_000 * (5 - 0.2)),
   });
   for (const changes of [{ history: [ONE_HOUR] }, CODEX]) expect(figures({ ...changes, items: 8 }).returnUsd).toBe(0);
@@ -117,7 +121,7 @@ test('a short job in a long conversation pays in a fork and loses by a swap, and
     /^Payoff: likely\. Reading 90,000 tokens cold costs about \S+, the review about \S+, earned back/,
   );
   expect(advice('swap')).toMatch(
-    /^Payoff: unlikely\..* and the planner's return to this conversation about \$0\.4896,/,
+    /^Payoff: unlikely\..* and the planner's return to this conversation about \$0\.5040,/,
   );
 });
 

@@ -84,7 +84,7 @@ test('advice gives the cold read and the requests that earn it back', () => {
   };
   const advise = (items) => adviceFor({ ...job, items }, prices(), null);
   expect(advise(5)).toEqual([
-    "Payoff: likely. Reading 1,000,000 tokens cold costs about $5.00 and the planner's return to this conversation about $0.3450, earned back in about 10 requests.",
+    "Payoff: likely. Reading 1,000,000 tokens cold costs about $5.00 and the planner's return to this conversation about $0.4312, earned back in about 10 requests.",
   ]);
   expect(advise(1)[0]).toContain('unlikely');
 });

@@ -9,7 +9,7 @@ const ACTUAL = PLANNING + 63_000 * 0.2 + 3000 * 5 + 3000 * 20;
 const ON_HAIKU = 23_000 * 0.125 + 43_000 * 0.01 + 3000 * 0.5;
 /** The planner's own 20,000 tokens from its cache, and the output of two edits with the review's instruction. */
 const REVIEW = 20_000 * 0.2 + 3200 * 5 + 400 * 20;
-const codexReview = (cached) => cached * 0.4 + 1200 * 10 + 400 * 40;
+const codexReview = (cached) => cached * 0.4 + (1200 + 2 * 5000) * 10 + 400 * 40;
 const NO_REVIEW = { 'claude/prewalk-presets.json': { presets: { own: { review: false } } } };
 
 test('the requests after the first edit are priced on the executor, the first of them cold', async () => {
@@ -159,7 +159,7 @@ test('a loss shows as a loss', async () => {
     saving_usd: usd(90_000 * (0.4 - 1.25) - codexReview(90_000)),
     hosts: [{ best_executor: null }],
   });
-  expect(result.text).toMatch(/a loss of at least \$0.1405[\s\S]*shop .* loss \$0.1405 +-{10}/);
+  expect(result.text).toMatch(/a loss of at least \$0.2405[\s\S]*shop .* loss \$0.2405 +-{10}/);
 });
 
 test('a job that would not pay is kept, and what it would have lost is said', async () => {

@@ -40,6 +40,7 @@ const runOf = (changes = {}, { count = 10, planner = OPUS, more = [] } = {}) => 
 });
 const receipt = (changes?, options?) => receiptOf(runOf(changes, options), prices);
 const alone = (changes?, options?) => receipt(changes, options).planner_only_estimate_usd;
+const SWITCH_BACK = 5000 * 10;
 const REVIEW = { role: 'reviewer', from: 50, to: 60 };
 
 test.each([
@@ -53,12 +54,17 @@ test.each([
     {},
     49_000 * 4.8,
   ],
-  ['a swap on Codex', { route: 'swap', ended_at: isoTime(29 * MINUTE) }, { planner: 'gpt-6.3-astra' }, 9000 * 9.6],
+  [
+    'a swap on Codex',
+    { route: 'swap', ended_at: isoTime(29 * MINUTE) },
+    { planner: 'gpt-6.3-astra' },
+    9000 * 9.6 + SWITCH_BACK,
+  ],
   [
     'half an hour on Codex',
     { route: 'swap', ended_at: isoTime(31 * MINUTE) },
     { planner: 'gpt-6.3-astra' },
-    49_000 * 9.6,
+    49_000 * 9.6 + SWITCH_BACK,
   ],
   [
     'a review in the conversation',
