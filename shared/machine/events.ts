@@ -65,6 +65,8 @@ export interface Timed {
 }
 
 export interface ToolCall extends Timed {
+  /** Where a command can outlast later calls: when it was surely running. `startedAt` errs early, and this late. */
+  runningBy?: number;
   shell: ShellCall | null;
   read: string[];
   /** The files that an editing tool named. */

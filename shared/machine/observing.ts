@@ -142,7 +142,7 @@ export function withCall(run: Run, before: Run, call: ToolCall): Run {
   const files_read = isActive(run) ? run.files_read : withRead(run.files_read, read);
   const seen = withJob({ ...run, files_read }, call);
   if (!shell) return seen;
-  const wasOvertaken = (call.startedAt ?? Infinity) < before.files.changed_at;
+  const wasOvertaken = (call.runningBy ?? Infinity) < before.files.changed_at;
   const heldStill =
     run.files.change_count === before.files.change_count ||
     partsOfCall(shell.command, shell.folder).every(({ alone }) => alone);

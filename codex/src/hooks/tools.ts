@@ -48,6 +48,7 @@ function callIn(payload: Payload): ToolCall {
   return {
     ...plain,
     read,
+    runningBy: execution.startedAt,
     startedAt: foregroundSince(transcript_path, execution.startedAt),
     shell: { command: asWritten(transcript_path, command, execution.startedAt), ...execution, output },
   };
