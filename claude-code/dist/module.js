@@ -229,7 +229,7 @@ async function userHome($) {
   return named || (await runNode($, ["-p", "os.homedir()"]).catch(() => "")).trim();
 }
 async function homeFolder($) {
-  state.home ??= await $.env.get("CLAUDE_CONFIG_DIR") || `${await userHome($)}/.claude`;
+  state.home ??= await $.env.get("PREWALK_LIVE_HOME") || await $.env.get("CLAUDE_CONFIG_DIR") || `${await userHome($)}/.claude`;
   return state.home;
 }
 async function noteFile($, session) {

@@ -14,9 +14,15 @@ const OVERRIDES = [
   ...ALIASES.map((alias) => `ANTHROPIC_DEFAULT_${alias.toUpperCase()}_MODEL`),
 ];
 
+type Plugin = { id: string; version: string; enabled: boolean; scope?: string };
+
+export function pluginsOf(program: string): Plugin[] | undefined {
+  const plugin = z.object({ id: z.string(), version: z.string(), enabled: z.boolean(), scope: z.optional(z.string()) });
+  return z.array(plugin).safeParse(parseJson(outputOf(program, ['plugin', 'list', '--json']))).data;
+}
+
 function pluginCheck(program: string): Check {
-  const listSchema = z.array(z.object({ id: z.string(), version: z.string(), enabled: z.boolean() }));
-  const plugins = listSchema.safeParse(parseJson(outputOf(program, ['plugin', 'list', '--json']))).data;
+  const plugins = pluginsOf(program);
   if (!plugins) return unchecked('plugin', `\`${program} plugin list\` gave no answer`);
   const plugin = plugins.find(({ id }) => id.startsWith('prewalk@'));
   if (!plugin) return fail('plugin', 'not installed', 'claude plugin install prewalk@prewalk');

@@ -2,6 +2,7 @@ import { hostPid } from '../../shared/hooks/arguments.ts';
 import { runHook } from '../../shared/hooks/process.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
 import { emptyReply, type Reply } from '../../shared/runtime/reply.ts';
+import { ownHome } from '../../shared/user-home.ts';
 import { claudeHome, hasModule, runningVersion } from './features.ts';
 import { commandIn, onHook } from './hooks/events.ts';
 import { render } from './hooks/output.ts';
@@ -41,7 +42,7 @@ async function handle(payload: Payload): Promise<Reply> {
 }
 
 void runHook({
-  home: claudeHome(),
+  home: ownHome(claudeHome()),
   parse: (value: unknown): Payload => payloadSchema.parse(value),
   handle,
   render,

@@ -9,6 +9,7 @@ import type { ModelRequest, Span } from '../../shared/model-request.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
+import { ownHome } from '../../shared/user-home.ts';
 import { waitUntil } from '../../shared/wait.ts';
 import { claudeHome, EXECUTOR_AGENT, PREFIX } from './features.ts';
 import { recallTurn, unreportedCalls } from './logs/calls.ts';
@@ -40,7 +41,7 @@ export class ClaudeHost implements Host {
   readonly name = 'claude';
   readonly prefix = PREFIX;
   readonly resumeCommand = 'claude --resume';
-  readonly home: string = claudeHome();
+  readonly home: string = ownHome(claudeHome());
   readonly presetFile: string = join(this.home, PRESET_FILE);
   readonly projectPresetFile: string;
   readonly log: string | null;

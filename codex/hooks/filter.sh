@@ -8,7 +8,7 @@ payload=$(PATH=$system cat)
 # Git Bash may set a HOME of its own, which the hosts do not use.
 user=${HOME:-$USERPROFILE}
 [ "$OS" != Windows_NT ] || user=$USERPROFILE
-home=${CODEX_HOME:-${user:+$user/.codex}}
+home=${PREWALK_LIVE_HOME:-${CODEX_HOME:-${user:+$user/.codex}}}
 
 # Cutting first keeps the pattern matching quick on a payload of many megabytes.
 session=$payload

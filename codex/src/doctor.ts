@@ -1,34 +1,21 @@
-import { spawn } from 'node:child_process';
 import * as z from 'zod/mini';
 import { devDependencies } from '../../package.json';
 import { type Check, fail, hostVersionCheck, ok, unchecked } from '../../shared/doctor/check.ts';
 import { messageOf } from '../../shared/errors.ts';
-import { invocation, versionOf } from '../../shared/programs.ts';
+import { versionOf } from '../../shared/programs.ts';
 import { count } from '../../shared/text/display.ts';
 import { type CodexConfig, configFile, isOn, readConfig } from './config.ts';
 import { OLDEST_VERSION } from './features.ts';
-import { rpcOverStdio } from './headless/stdio-rpc.ts';
+import { withAppServer } from './headless/stdio-rpc.ts';
 
 const NEWEST_TESTED = devDependencies['@openai/codex'];
 
 const hookSchema = z.object({ pluginId: z.nullish(z.string()), enabled: z.boolean(), trustStatus: z.string() });
 
 async function listHooks(program: string, project: string): Promise<z.infer<typeof hookSchema>[]> {
-  const server = spawn(...invocation(program, ['app-server']), {
-    windowsHide: true,
-    stdio: ['pipe', 'pipe', 'ignore'],
-  });
-  const rpc = rpcOverStdio(server);
-  for (const source of [server, server.stdin]) source.on('error', (error: Error) => rpc.failAll(error));
-  try {
-    await rpc.initialize();
-    const listing = z.object({ data: z.array(z.object({ hooks: z.array(hookSchema) })) });
-    const { data } = listing.parse(await rpc.call('hooks/list', { cwds: [project] }));
-    return data.flatMap(({ hooks }) => hooks).filter(({ pluginId }) => pluginId?.startsWith('prewalk@'));
-  } finally {
-    server.stdin.end();
-    server.kill();
-  }
+  const listing = z.object({ data: z.array(z.object({ hooks: z.array(hookSchema) })) });
+  const { data } = listing.parse(await withAppServer(program, (rpc) => rpc.call('hooks/list', { cwds: [project] })));
+  return data.flatMap(({ hooks }) => hooks).filter(({ pluginId }) => pluginId?.startsWith('prewalk@'));
 }
 
 async function hookChecks(program: string, project: string, config: CodexConfig): Promise<Check[]> {

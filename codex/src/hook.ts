@@ -3,6 +3,7 @@ import { hostPid } from '../../shared/hooks/arguments.ts';
 import { runHook } from '../../shared/hooks/process.ts';
 import { callOf } from '../../shared/machine/starting.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
+import { ownHome } from '../../shared/user-home.ts';
 import { codexHome, PREFIX } from './features.ts';
 import { onHook } from './hooks/events.ts';
 import { type CodexReply, render } from './hooks/output.ts';
@@ -37,7 +38,7 @@ async function handle(payload: Payload): Promise<CodexReply> {
 }
 
 void runHook({
-  home: codexHome(),
+  home: ownHome(codexHome()),
   parse: (value: unknown): Payload => payloadSchema.parse(value),
   handle,
   render,

@@ -11,6 +11,7 @@ import type { ModelRequest, Span } from '../../shared/model-request.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
+import { ownHome } from '../../shared/user-home.ts';
 import { codexHome, DEFAULT_EXECUTORS, PREFIX, runningProgram, taskName } from './features.ts';
 import { recallTurn, unreportedCalls } from './logs/calls.ts';
 import { endInLogs } from './logs/ends.ts';
@@ -41,7 +42,7 @@ export class CodexHost implements Host {
   readonly resumeCommand = 'codex resume';
   readonly endsTurns = false;
   readonly planForm = 'text';
-  readonly home: string = codexHome();
+  readonly home: string = ownHome(codexHome());
   readonly presetFile: string = join(this.home, PRESET_FILE);
   readonly projectPresetFile: string;
   readonly log: string | null;

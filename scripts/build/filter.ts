@@ -34,7 +34,7 @@ export interface FilterFacts {
 export function filterFiles(root: string, host: FilterFacts): Files {
   const values: Files = {
     ROOT: `$${host.rootVariable}`,
-    HOME: `\${${host.homeVariable}:-\${user:+$user/${host.homeName}}}`,
+    HOME: `\${PREWALK_LIVE_HOME:-\${${host.homeVariable}:-\${user:+$user/${host.homeName}}}}`,
     COMMAND: `*'${host.command}'*`,
     LAUNCH: `*${TOKEN_LABEL}* | ${host.launch}`,
     WEB: host.web,

@@ -1,4 +1,3 @@
-import { createInterface } from 'node:readline';
 import { type Comparison, measure } from '../../shared/benchmark/compare.ts';
 import { tryCheck } from '../../shared/benchmark/judge.ts';
 import { appendRow, checkWritable, MODES, type Row, readRows } from '../../shared/benchmark/rows.ts';
@@ -11,7 +10,7 @@ import { rehearse } from '../../shared/headless/rehearsal.ts';
 import { clip, count } from '../../shared/text/display.ts';
 import { currentProject } from './hosts.ts';
 import { driverFor, optionsIn, type RunArgs } from './run-options.ts';
-import { EXIT, interruption, print, progress } from './terminal.ts';
+import { EXIT, interruption, print, progress, userAgrees } from './terminal.ts';
 
 /** Only plain decimals: `1,200` and `1e3` are more often slips than numbers. */
 function numberIn(flag: string, text: string, whole: boolean): number {
@@ -58,14 +57,6 @@ export function report({ file }: { file: string }): number {
   return EXIT.ok;
 }
 
-async function userAgrees(): Promise<boolean> {
-  process.stderr.write('Start them? [y/N] ');
-  const input = createInterface({ input: process.stdin });
-  const { value: answer = '' } = await input[Symbol.asyncIterator]().next();
-  input.close();
-  return /^y(?:es)?$/i.test(answer.trim());
-}
-
 type CompareArgs = RunArgs & { file: string; task: string; check: string; repeat: string; yes?: boolean };
 
 export async function compare(args: CompareArgs, hostArgs: string[]): Promise<number> {
@@ -82,7 +73,8 @@ export async function compare(args: CompareArgs, hostArgs: string[]): Promise<nu
   const each = `the planner alone, ${run.config.executor.model} alone, and prewalk, ${count(repeat, 'time')} each`;
   progress(`This starts ${repeat * MODES.length} paid runs: ${each}, from commit ${commit.slice(0, 8)}.`);
   if (hasUncommittedWork) progress('Your uncommitted changes are not part of them.');
-  if (!args.yes && !(await userAgrees())) throw new UserError('Nothing was started. --yes skips the question.');
+  if (!args.yes && !(await userAgrees('Start them?')))
+    throw new UserError('Nothing was started. --yes skips the question.');
 
   const signal = interruption();
   const passesAlready = await inWorktree(project, commit, (folder) => tryCheck(args.check, folder, signal));

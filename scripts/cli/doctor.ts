@@ -2,12 +2,14 @@ import { renderChecks } from '../../shared/doctor/check.ts';
 import { diagnose } from '../../shared/doctor/doctor.ts';
 import { UserError } from '../../shared/errors.ts';
 import { currentProject, HOSTS, type HostName, hostsInUse, programFor } from './hosts.ts';
-import { optionsIn, type SettingArgs } from './run-options.ts';
+import { doctorLive, type LiveArgs } from './live.ts';
+import { optionsIn } from './run-options.ts';
 import { EXIT, print, printJson } from './terminal.ts';
 
-export async function doctor(args: SettingArgs & { host?: HostName; bin?: string; json?: boolean }): Promise<number> {
+export async function doctor(args: LiveArgs & { host?: HostName; live?: boolean }): Promise<number> {
   const names = hostsInUse(args.host);
   if (names.length === 0) throw new UserError('Neither host has a configuration folder here. Name one with --host.');
+  if (args.live) return doctorLive(names, args);
   const results = [];
   for (const name of names) {
     results.push({

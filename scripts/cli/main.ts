@@ -123,7 +123,15 @@ function commands(parser: Argv): Argv {
       'doctor',
       'Check the set-up',
       (command) =>
-        withChecks(command).options({ host: HOST_FLAG, bin: { ...BIN_FLAG, implies: 'host' }, json, ...SETTING_FLAGS }),
+        withChecks(command).options({
+          host: HOST_FLAG,
+          bin: { ...BIN_FLAG, implies: 'host' },
+          json,
+          live: { type: 'boolean', describe: 'Run one small paid job on your own login, and see that each step works' },
+          yes: { type: 'boolean', implies: 'live', describe: 'Do not ask before starting it' },
+          planner: { ...RUN_FLAGS.planner, implies: 'live' },
+          ...SETTING_FLAGS,
+        }),
       (args) => exitWith(doctor(args)),
     )
     .command(

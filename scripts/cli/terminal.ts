@@ -1,3 +1,4 @@
+import { createInterface } from 'node:readline';
 import { printable } from '../../shared/text/display.ts';
 
 export const EXIT = { ok: 0, incomplete: 1, failedCheck: 1, setUp: 2, interrupted: 130 } as const;
@@ -12,4 +13,12 @@ export function interruption(): AbortSignal {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => controller.abort());
   process.stderr.on('error', () => controller.abort());
   return controller.signal;
+}
+
+export async function userAgrees(question: string): Promise<boolean> {
+  process.stderr.write(`${question} [y/N] `);
+  const input = createInterface({ input: process.stdin });
+  const { value: answer = '' } = await input[Symbol.asyncIterator]().next();
+  input.close();
+  return /^y(?:es)?$/i.test(answer.trim());
 }

@@ -8,9 +8,9 @@ import type { Rig } from './rig.ts';
 export class Terminal {
   private readonly rig: Rig;
 
-  constructor(rig: Rig, args: string[] = []) {
+  constructor(rig: Rig, args: string[] = [], program: string = rig.program) {
     this.rig = rig;
-    this.tmux('new-session', '-d', '-x', '120', '-y', '150', '-c', rig.box.project, '--', 'env', rig.program, ...args);
+    this.tmux('new-session', '-d', '-x', '120', '-y', '150', '-c', rig.box.project, '--', 'env', program, ...args);
     rig.beforeClose(async () => {
       this.tmux('kill-server');
       if (rig.name === 'codex') await rig.box.run(rig.program, ['app-server', 'daemon', 'stop']);

@@ -81,6 +81,8 @@ async function carryOut(
     case 'pw-report':
       return renderReport(reportOn(runsToReport(dispatcher, options.since), loadPrices(host.home)));
     case 'pw-doctor':
+      if (/^(?:--?|[—–])?live\b/.test(text))
+        return `The live check starts a session of its own, so run it in a shell: prewalk doctor --live --host ${host.name}`;
       return renderChecks(await diagnose(host));
   }
 }

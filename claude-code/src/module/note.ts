@@ -15,7 +15,8 @@ async function userHome($: Engine): Promise<string> {
 }
 
 export async function homeFolder($: Engine): Promise<string> {
-  state.home ??= (await $.env.get('CLAUDE_CONFIG_DIR')) || `${await userHome($)}/.claude`;
+  state.home ??=
+    (await $.env.get('PREWALK_LIVE_HOME')) || (await $.env.get('CLAUDE_CONFIG_DIR')) || `${await userHome($)}/.claude`;
   return state.home;
 }
 

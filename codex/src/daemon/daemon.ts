@@ -49,22 +49,31 @@ class DaemonThread {
   }
 }
 
-export async function withThread<T>(threadId: string, work: (thread: DaemonThread) => Promise<T>): Promise<T> {
-  if (process.platform === 'win32') throw new Error("on Windows, Node.js cannot open the socket of Codex's daemon");
-  const link = join(codexHome(), 'app-server-control', 'app-server-control.sock');
-  if (!existsSync(link)) throw new Error(NOT_ON_DAEMON);
+/** `doctor --live` has an app-server of its own. The name is short, as a socket's path has to be. */
+export const liveSocket = (home: string): string => join(home, 'socket');
+
+export function connectTo(link: string, limitMs?: number): { socket: WebSocket; rpc: Rpc } {
   // The link's own path may be too long for a socket address.
   const path = realpathSync(link);
   const options = {
     createConnection: () => connect(path),
-    handshakeTimeout: CONNECT_LIMIT_MS,
+    handshakeTimeout: limitMs ?? CONNECT_LIMIT_MS,
     perMessageDeflate: false,
   };
   const socket = new WebSocket('ws://localhost/', options);
-  const rpc = new Rpc((message) => socket.send(message));
+  const rpc = new Rpc((message) => socket.send(message), limitMs);
   socket.on('message', (data) => rpc.receive(String(data)));
   socket.on('error', (error) => rpc.failAll(error));
   socket.on('close', () => rpc.failAll(new Error('the daemon closed the connection')));
+  return { socket, rpc };
+}
+
+export async function withThread<T>(threadId: string, work: (thread: DaemonThread) => Promise<T>): Promise<T> {
+  if (process.platform === 'win32') throw new Error("on Windows, Node.js cannot open the socket of Codex's daemon");
+  const live = process.env.PREWALK_LIVE_HOME;
+  const link = live ? liveSocket(live) : join(codexHome(), 'app-server-control', 'app-server-control.sock');
+  if (!existsSync(link)) throw new Error(NOT_ON_DAEMON);
+  const { socket, rpc } = connectTo(link);
   try {
     await once(socket, 'open');
     await rpc.initialize();

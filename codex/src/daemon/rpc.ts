@@ -17,10 +17,12 @@ type Pending = { resolve(result: unknown): void; reject(error: Error): void };
 export class Rpc {
   private readonly pending = new Map<number, Pending>();
   private readonly send: (message: string) => void;
+  private readonly limitMs: number;
   private lastId = 0;
 
-  constructor(send: (message: string) => void) {
+  constructor(send: (message: string) => void, limitMs: number = CALL_LIMIT_MS) {
     this.send = send;
+    this.limitMs = limitMs;
   }
 
   receive(message: string): void {
@@ -36,7 +38,7 @@ export class Rpc {
 
   async call(method: string, params: object): Promise<unknown> {
     const id = ++this.lastId;
-    const timer = setTimeout(() => this.pending.get(id)?.reject(new Error(`${method} timed out`)), CALL_LIMIT_MS);
+    const timer = setTimeout(() => this.pending.get(id)?.reject(new Error(`${method} timed out`)), this.limitMs);
     try {
       return await new Promise((resolve, reject) => {
         this.pending.set(id, { resolve, reject });

@@ -1,5 +1,7 @@
+import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
+import { invocation } from '../../../shared/programs.ts';
 import { Rpc } from '../daemon/rpc.ts';
 
 /** Calls to a `codex app-server` process, one message per line. */
@@ -7,4 +9,21 @@ export function rpcOverStdio({ stdin, stdout }: { stdin: Writable; stdout: Reada
   const rpc = new Rpc((message) => stdin.write(`${message}\n`));
   createInterface({ input: stdout }).on('line', (line) => rpc.receive(line));
   return rpc;
+}
+
+/** Starts an app-server for a few calls. */
+export async function withAppServer<T>(program: string, work: (rpc: Rpc) => Promise<T>): Promise<T> {
+  const server = spawn(...invocation(program, ['app-server']), {
+    windowsHide: true,
+    stdio: ['pipe', 'pipe', 'ignore'],
+  });
+  const rpc = rpcOverStdio(server);
+  for (const source of [server, server.stdin]) source.on('error', (error: Error) => rpc.failAll(error));
+  try {
+    await rpc.initialize();
+    return await work(rpc);
+  } finally {
+    server.stdin.end();
+    server.kill();
+  }
 }

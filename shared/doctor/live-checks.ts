@@ -1,0 +1,111 @@
+// Judges the job of `doctor --live`. What a fault kept from being seen is `unchecked`, so one fault fails one line.
+import type { Executor } from '../machine/settings.ts';
+import { type ModelRequest, promptSize } from '../model-request.ts';
+import { answersAs, canonicalModel, matchModel } from '../models.ts';
+import type { HistoryEntry } from '../store/history.ts';
+import { count, grouped } from '../text/display.ts';
+import { type Check, fail, ok, unchecked } from './check.ts';
+
+/** All that was seen of the job. */
+export interface Sight {
+  executor: Executor;
+  /** Null where the plugin began none. */
+  run: Pick<
+    HistoryEntry,
+    | 'items'
+    | 'route'
+    | 'planner'
+    | 'handed_off_at'
+    | 'models_seen'
+    | 'planner_shifts'
+    | 'unlogged'
+    | 'outcome'
+    | 'evidence'
+    | 'review'
+  > | null;
+  /** The answered requests in the host's logs, oldest first. */
+  requests: ModelRequest[];
+  /** The server's errors, with those that the host got past by trying again. */
+  refusals: string[];
+  /** Answers from another model than the logs name. */
+  reroutes: { from: string; to: string }[];
+  /** The limit at which the job was stopped. */
+  limit: string | null;
+  /** What else went wrong, where that is known. */
+  trouble: string | null;
+}
+
+const REPORT = 'Send this output with a bug report.';
+
+/** A server that tells of no cache writes caches in blocks, of up to this many tokens. */
+const LARGEST_BLOCK = 2048;
+const SMALLEST_BLOCK = 128;
+
+function planCheck({ run, requests, refusals, limit }: Sight): Check {
+  if (run?.items.length) return ok('plan', `arrived, with ${count(run.items.length, 'item')}`);
+  if (refusals.length > 0 || limit || requests.length === 0)
+    return unchecked('plan', 'the planner did not get that far');
+  return fail('plan', run ? 'none arrived from the planner' : 'none was asked for: the plugin began no run', REPORT);
+}
+
+function executorCheck({ run, executor, refusals, reroutes, limit }: Sight): Check {
+  if (!run?.items.length) return unchecked('executor', 'needs a plan');
+  const seen = run.models_seen.map((model) => reroutes.find(({ from }) => answersAs(from, model))?.to ?? model);
+  if (seen.length === 0 && (refusals.length > 0 || limit)) return unchecked('executor', 'the job did not get that far');
+  if (seen.length === 0) return fail('executor', run.handed_off_at ? 'never answered' : 'never got the job', REPORT);
+  const answeredAs = (match: string): string | undefined =>
+    seen.filter((model) => matchModel(executor, model, run.planner) === match).map(canonicalModel)[0];
+  const [other, unknown, asked] = [answeredAs('other'), answeredAs('unknown'), canonicalModel(executor.model)];
+  const fix = 'Look for a setting or a gateway that replaces the model, or name another with --into.';
+  if (other) return fail('executor', `${other} answered in place of ${asked}`, fix);
+  if (unknown) return unchecked('executor', `answered as ${unknown}, which may or may not be ${asked}`);
+  return ok('executor', `answered as ${answeredAs('same')}`);
+}
+
+function refusalCheck({ requests, refusals }: Sight): Check {
+  const fix = `If that is about your login, a limit or a busy server, try again once it is settled. Otherwise: ${REPORT}`;
+  if (refusals.length > 0) return fail('requests', `${refusals.length} refused, the first with: ${refusals[0]}`, fix);
+  if (requests.length === 0) return unchecked('requests', 'none was made');
+  return ok('requests', `${requests.length} answered, none refused`);
+}
+
+/** The host's own prompt stays cached even when the conversation is lost, and is most of a small job. So nearly all must be read. */
+function cacheCheck({ run, requests }: Sight): Check {
+  const handoff = Date.parse(run?.handed_off_at ?? '');
+  const before = requests.findLast(({ at }) => at <= handoff);
+  const returnedAt = run?.planner_shifts[0]?.from ?? Infinity;
+  const after = requests.find(({ at, model }) => at >= returnedAt && model === before?.model);
+  if (!before || !after) {
+    const why = run?.unlogged.length
+      ? 'reviewed apart from the conversation, as it does after a swap'
+      : 'did not return';
+    return unchecked('cache', `the planner ${why}`);
+  }
+  const [sent, slack] =
+    before.cache_write > 0
+      ? [before.cache_read + before.cache_write, SMALLEST_BLOCK]
+      : [promptSize(before), LARGEST_BLOCK];
+  const read = `the planner came back to ${grouped(after.cache_read)} cached tokens, having left ${grouped(sent)}`;
+  const fix = `Try once more, since no cache is certain, and see that no gateway or setting turns caching off. Then: ${REPORT}`;
+  return after.cache_read > 0 && after.cache_read >= sent - slack
+    ? ok('cache', `held: ${read}`)
+    : fail('cache', `cold: ${read}`, fix);
+}
+
+function runCheck({ run, limit, trouble }: Sight, isExplained: boolean): Check {
+  if (run?.review === 'accepted' && !trouble) return ok('run', `${run.evidence}, and accepted by the planner`);
+  const detail =
+    limit ?? trouble ?? (run?.outcome === 'abandoned' ? 'did not finish' : 'ended with no accepted review');
+  return isExplained ? unchecked('run', detail) : fail('run', detail, REPORT);
+}
+
+export function judgeLive(sight: Sight): Check[] {
+  const checks = [planCheck, executorCheck, refusalCheck, cacheCheck].map((check) => check(sight));
+  return [
+    ...checks,
+    runCheck(
+      sight,
+      checks.some(({ result }) => result === 'fail'),
+    ),
+  ];
+}

@@ -1,0 +1,51 @@
+// The job of `doctor --live`. A model may write only data, so the one command that it may run is never its own code.
+import { costOf, NO_TOKENS, type PriceList, priceOf, type Tokens } from '../cost/prices.ts';
+
+export const LIVE_FOLDER = 'locales';
+export const LIVE_CHECK = 'node check.mjs';
+
+export const LIVE_FILES: Record<string, string> = {
+  [`${LIVE_FOLDER}/en.json`]: '{ "yes": "Yes", "no": "No", "thanks": "Thank you" }\n',
+  'check.mjs': `import assert from 'node:assert';
+import { readFileSync } from 'node:fs';
+
+const read = (name) => JSON.parse(readFileSync(new URL(\`${LIVE_FOLDER}/\${name}.json\`, import.meta.url), 'utf8'));
+const names = process.argv.length > 2 ? process.argv.slice(2) : ['de', 'fr', 'es'];
+for (const name of names) {
+  assert.deepEqual(Object.keys(read(name)).sort(), Object.keys(read('en')).sort());
+  assert.notDeepEqual(read(name), read('en'));
+  console.log(\`\${name}: ok\`);
+}
+`,
+};
+
+export const LIVE_TASK: string = `Translate ${LIVE_FOLDER}/en.json into three new files with the same keys: ${LIVE_FOLDER}/de.json, ${LIVE_FOLDER}/fr.json and ${LIVE_FOLDER}/es.json. Their checks are \`${LIVE_CHECK} de\`, \`${LIVE_CHECK} fr\` and \`${LIVE_CHECK} es\`. This job tests the handoff, so it needs a plan, small as it is: one item for each file. Write one file per response, with your file-editing tool. Nothing else needs reading or changing, and there is nobody to ask.`;
+
+/** The job is stopped at the first of these. `costFactor` is a multiple of the estimate. */
+export const LIVE_LIMITS = { ms: 5 * 60_000, requests: 30, costFactor: 3 } as const;
+
+/** Nearly all of it is the host's own prompt, which each model writes to its cache once, at the dearer rate, and then reads. */
+const USUAL_TOKENS: Tokens = {
+  ...NO_TOKENS,
+  cache_write: 30_000,
+  cache_write_1h: 30_000,
+  cache_read: 60_000,
+  output: 2000,
+};
+
+/** Null where a model has no price. */
+export function costOfAll(prices: PriceList, uses: (Tokens & { model: string })[]): number | null {
+  let total = 0;
+  for (const use of uses) {
+    const price = priceOf(prices, use.model);
+    if (!price) return null;
+    total += costOf(use, price);
+  }
+  return total;
+}
+
+export const liveEstimate = (prices: PriceList, models: string[]): number | null =>
+  costOfAll(
+    prices,
+    models.map((model) => ({ ...USUAL_TOKENS, model })),
+  );

@@ -1,0 +1,38 @@
+import { clip } from '../text/display.ts';
+
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|AUTH|CREDENTIAL|HEADER|COOKIE/i;
+const SHORTEST_SECRET = 6;
+
+const PATTERNS: [RegExp, string][] = [
+  [/\b[a-z][\w+.-]*:\/\/[^\s"'<>]+/gi, '<url>'],
+  [/\barn:[^\s"']+/g, '<arn>'],
+  [/[\w.+-]+@[a-z][\w-]*\.[\w.-]+/gi, '<email>'],
+  [/(?<![\w.>])(?:~|<path>|\b[a-z]:|\\)?(?:[\\/]+[^\s\\/"'`,:]+){2,}|<path>[^\s"'`,:]+/gi, '<path>'],
+  [/\b(Bearer|Basic) +[^\s"']+/g, '$1 <secret>'],
+  [/((?:key|token|secret|password)(?: provided)?\\?["']? *[=:] *\\?["']?)[^\s"'\\,]+/gi, '$1<secret>'],
+  [/\b(?:sk|org|proj|acct)[-_][\w*.-]+/g, '<secret>'],
+  // Keys, and the ids of accounts. A model's name has no part this long.
+  [/[\w+=.-]*(?:(?=[a-z]*\d)[a-z\d]{12}|[a-z]{24})[\w+/=.-]*/gi, '<secret>'],
+];
+
+/** The values of the variables that may hold a secret. Headers hold several. */
+export function secretsIn(variables: Record<string, unknown>): string[] {
+  return Object.entries(variables)
+    .flatMap(([name, value]) => (SECRET_NAME.test(name) ? String(value).split(/\s+/) : []))
+    .filter((word) => word.length >= SHORTEST_SECRET);
+}
+
+/** One line of a host's or a server's words, fit to publish. It errs on the side of hiding. */
+export function redact(text: string, { secrets, folders }: { secrets: string[]; folders: string[] }): string {
+  const hide = (from: string, words: string[], mask: string): string =>
+    words.toSorted((a, b) => b.length - a.length).reduce((rest, word) => rest.replaceAll(word, mask), from);
+  const known = hide(
+    hide(text, secrets, '<secret>'),
+    folders.filter((folder) => folder.length > 3),
+    '<path>',
+  );
+  return clip(
+    PATTERNS.reduce((rest, [pattern, mask]) => rest.replace(pattern, mask), known.slice(0, 2000)),
+    400,
+  );
+}
