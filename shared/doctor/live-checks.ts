@@ -25,7 +25,7 @@ export interface Sight {
   > | null;
   /** The answered requests in the host's logs, oldest first. */
   requests: ModelRequest[];
-  /** The server's errors, with those that the host got past by trying again. */
+  /** The server's errors, with those that the host got past by trying again, as far as it tells. */
   refusals: string[];
   /** Answers from another model than the logs name. */
   reroutes: { from: string; to: string }[];
@@ -66,7 +66,7 @@ function refusalCheck({ requests, refusals }: Sight): Check {
   const fix = `If that is about your login, a limit or a busy server, try again once it is settled. Otherwise: ${REPORT}`;
   if (refusals.length > 0) return fail('requests', `${refusals.length} refused, the first with: ${refusals[0]}`, fix);
   if (requests.length === 0) return unchecked('requests', 'none was made');
-  return ok('requests', `${requests.length} answered, none refused`);
+  return ok('requests', `${requests.length} answered, and no refusal seen`);
 }
 
 /** The host's own prompt stays cached even when the conversation is lost, and is most of a small job. So nearly all must be read. */

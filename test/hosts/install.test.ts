@@ -5,8 +5,10 @@ import { version } from '../../package.json';
 import { TASK } from '../../scripts/rig/example.ts';
 import { exitOf } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { lastEntry } from '../../shared/store/history.ts';
 import { bare } from '../support/headless.ts';
 import { converse, expectComplete, onBothHosts, start } from '../support/hosts.ts';
+import { liveArgs, liveScript } from '../support/live.ts';
 import { repositoryCopy, serveGit } from '../support/marketplace.ts';
 
 async function npm(rig, ...args) {
@@ -34,6 +36,19 @@ async function expectEstimate(rig, command) {
   expect(estimate.actual_usd).toBeGreaterThan(0);
 }
 
+async function expectReviewed(rig) {
+  await expectComplete(rig);
+  expect(lastEntry(rig.configHome, null).review).toBe('accepted');
+}
+
+async function expectLiveCheck(rig, command, plugin) {
+  const { plan: planner, work: executor } = liveScript();
+  Object.assign(rig.script, { planner, executor });
+  const printed = await rig.box.mustRun(command, liveArgs(rig, '--yes'));
+  expect(printed).toContain('0 failures, 0 warnings, 0 not checked.');
+  expect(printed).toContain(`plugin ${version}, ${plugin}`);
+}
+
 onBothHosts('installing', (host) => {
   test('from a git URL, the plugin runs from its copy with no node_modules', async () => {
     const rig = await start(host, { marketplace: null });
@@ -43,10 +58,10 @@ onBothHosts('installing', (host) => {
     expect(copied).toContain(`prewalk/${version}/dist/hook.cjs`);
     expect(copied).not.toContain('node_modules');
     await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
-    await expectComplete(rig);
+    await expectReviewed(rig);
   });
 
-  test('the package from a tarball has a working plugin, and an estimate of its run', async () => {
+  test('the package from a tarball has a working plugin, an estimate of its run, and a live check', async () => {
     const rig = await start(host, { marketplace: null });
     const { folder, command } = await installPackage(
       rig,
@@ -54,13 +69,14 @@ onBothHosts('installing', (host) => {
     );
     await rig.install(folder);
     await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
-    await expectComplete(rig);
+    await expectReviewed(rig);
     await expectEstimate(rig, command);
+    await expectLiveCheck(rig, command, 'installed');
   });
 
   // It holds the same files for either host.
   test.runIf(host.name === 'claude')(
-    'the package from a git URL does a headless run, and an estimate of it',
+    'the package from a git URL does a headless run, an estimate of it, and a live check',
     async () => {
       const rig = await bare(host);
       const { command } = await installPackage(rig, (repository) => `git+file://${repository}`);
@@ -74,8 +90,9 @@ onBothHosts('installing', (host) => {
         '--',
         ...rig.permissions,
       ]);
-      await expectComplete(rig);
+      await expectReviewed(rig);
       await expectEstimate(rig, command);
+      await expectLiveCheck(rig, command, "this package's own");
     },
   );
 

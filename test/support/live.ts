@@ -23,7 +23,7 @@ function plan({ body }) {
 const DONE = { say: 'All three are in.\n\nPREWALK_COMPLETE' };
 
 /** The executor pipes one check, and runs no other. */
-const liveScript = () => ({
+export const liveScript = () => ({
   plan: [{ read: 'locales/en.json' }, plan],
   work: [translation('fr'), { shell: 'node check.mjs fr 2>&1 | tail -5' }, translation('es'), DONE, ASKED, ASKED],
 });
