@@ -48,7 +48,7 @@ onBothHosts('undo', (host) => {
       await chat.type(`${rig.prefix}prewalk --fast ${TASK}`);
       await untilWrecked(rig);
       await (way === 'Esc' ? chat.pressEscape() : chat.kill());
-      if (way === 'the command line') await untilIncomplete(rig);
+      if (way !== 'Esc') await untilIncomplete(rig);
       const next = way === 'a resumed session' ? await converse(rig, chat.id) : chat;
       const result = way === 'the command line' ? await rig.prewalk(['undo']) : (await next.command('pw-undo')).shown;
       expectWreckUndone(rig, JSON.stringify(result));
