@@ -3726,6 +3726,8 @@ var waiting = object({
       snapshot: maybeText,
       replanned: flag,
       edited: flag,
+      /** The first few files that it has changed outside the plan. */
+      others: _default(texts, []),
       reminders: number4
     })
   ]),

@@ -4,6 +4,7 @@ import { sinceTime } from '../cost/since.ts';
 import { renderChecks } from '../doctor/check.ts';
 import { diagnose } from '../doctor/doctor.ts';
 import { UserError } from '../errors.ts';
+import { autoMode } from '../machine/automatic.ts';
 import { renderStatus } from '../messages/status.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { type Reported, reported, runsSince, unfinished } from '../runtime/receipts.ts';
@@ -60,7 +61,10 @@ async function carryOut(
       if (text.trim()) throw new UserError(`${name} takes options only, and works on all of the run's files.`);
       return name === 'pw-diff' ? showDiff(dispatcher, options, MOST_PATCH_CHARS) : takeBack(dispatcher, options);
     case 'pw-status':
-      return renderStatus(statusOf(host, id, asItStands(host, run)), runsElsewhere(host, id, project));
+      return renderStatus(statusOf(host, id, asItStands(host, run)), [
+        ...(autoMode(dispatcher.session) === 'off' ? [] : [`Automatic mode: ${autoMode(dispatcher.session)}`]),
+        ...runsElsewhere(host, id, project),
+      ]);
     case 'pw-report':
       return renderReport(reportOn(runsToReport(dispatcher, options.since), loadPrices(host.home)));
     case 'pw-doctor':

@@ -106,6 +106,8 @@ const waiting = z.object({
       snapshot: maybeText,
       replanned: flag,
       edited: flag,
+      /** The first few files that it has changed outside the plan. */
+      others: z._default(texts, []),
       reminders: number,
     }),
   ]),

@@ -8,6 +8,7 @@ import { answer, deny, instruct, notify, step } from './effects.ts';
 import { abandon } from './ending.ts';
 import type { Event, EventOf } from './events.ts';
 import { isOwed, isStandIn, loanAfter } from './loan.ts';
+import { besideWaitingRun } from './missed.ts';
 import { ownModel } from './own-model.ts';
 import { onRunEvent, proposed } from './phases.ts';
 import { proposalIn, proposalInCall } from './plans.ts';
@@ -94,7 +95,11 @@ function decide(session: Session, event: Event): SessionStep {
     case 'tick':
       if (awaitsWatch(session) && event.beforePrompt) return only(session, { type: 'consider_auto' });
   }
-  if (run) return ofRun(session, onRunEvent(run, event, autoMode(session) !== 'off'));
+  if (run) {
+    const isAutomatic = autoMode(session) !== 'off';
+    const next = onRunEvent(run, event, isAutomatic);
+    return ofRun(session, isAutomatic ? besideWaitingRun(run, next, event) : next);
+  }
   if (event.type === 'off' || event.type === 'reconcile')
     return only(session, answer({ kind: event.type === 'off' ? 'standing' : 'no_executor' }));
   if (event.type === 'go' || event.type === 'resume' || event.type === 'revise')

@@ -40,7 +40,15 @@ export function promptedWhileWaiting(run: WaitingRun, event: EventOf<'user_promp
   const { talk } = run;
   if (run.why.kind === 'question') return startDue(inDue(run, { ...run.next, words: text }), event);
   if (talk.kind === 'announced' && isApproval(text)) return startDue(inDue(run, nextOrder(run, null)), event);
-  const fresh = { words: text, since: at, snapshot: run.files.last, replanned: false, edited: false, reminders: 0 };
+  const fresh = {
+    words: text,
+    since: at,
+    snapshot: run.files.last,
+    replanned: false,
+    edited: false,
+    others: [],
+    reminders: 0,
+  };
   const answering =
     talk.kind === 'answering' ? { ...talk, words: `${talk.words}\n${text}` } : { kind: 'answering' as const, ...fresh };
   return step({ ...run, talk: answering }, instruct({ kind: 'waiting', another: isAutomatic }));

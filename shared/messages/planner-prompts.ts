@@ -112,7 +112,7 @@ export const planFirstPrompt = (form: PlanForm): string =>
   `${TAG} If this is a job of one or two edits, or you have just given its plan, carry on. Otherwise, before any other edit, ${WRITE_THE_PLAN[form]}`;
 
 export const planMissingPrompt = (form: PlanForm): string =>
-  `${TAG} You have changed several files with no plan. If at most one more edit is left, just finish. Otherwise a cheaper model should do the rest, so before any other edit, ${WRITE_THE_PLAN[form]}\nItem 1 is what you have done, marked as done. The other items are what is left.${form === 'text' ? ' Then make the next edit.' : ''}`;
+  `${TAG} You have changed several files with no plan. If at most one more edit is left, or the user wants this done by you, just finish. Otherwise a cheaper model should do the rest, so before any other edit, ${WRITE_THE_PLAN[form]}\nItem 1 is what you have done, marked as done. The other items are what is left.${form === 'text' ? ' Then make the next edit.' : ''}`;
 
 export const PLAN_NOTED = 'The plan is recorded.';
 

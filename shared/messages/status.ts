@@ -90,8 +90,8 @@ function runLines(status: Status): (string | false | null)[] {
 const reviewed = ({ outcome, review }: NonNullable<Status['last_run']>): string[] =>
   outcome === 'complete' ? [review ? 'reviewed' : 'not reviewed'] : [];
 
-/** `elsewhere` are lines on this project's unfinished runs in other sessions. */
-export function renderStatus(status: Status, elsewhere: string[] = []): string {
+/** `remarks` are lines on this project's unfinished runs in other sessions. */
+export function renderStatus(status: Status, remarks: string[] = []): string {
   const last = status.last_run;
   const lastRun = last && [
     explained(describeOutcome(last), last.warning),
@@ -103,7 +103,7 @@ export function renderStatus(status: Status, elsewhere: string[] = []): string {
     `${status.phase}. ${status.summary}`,
     ...(status.phase === 'idle' ? [lastRun && `Last run: ${lastRun.join(', ')}`] : runLines(status)),
     status.hook_error && `Hook error: ${status.hook_error}`,
-    ...elsewhere,
+    ...remarks,
     `Next: ${status.next}`,
   );
 }

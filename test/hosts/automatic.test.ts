@@ -26,9 +26,10 @@ onBothHosts('automatic mode', (host) => {
   test('tells a planner with a plain list once, and counts the six files as missed', async () => {
     const edits = ['a', 'b', 'c', 'd', 'e', 'f'].map(part).map((edit, at) => (at % 2 ? throughShell(edit) : edit));
     const list = { say: '1. Add the store\n2. Add the page\n3. Add the route' };
-    const { rig, job } = await automatic(host, [[list, edits[0]], ...edits.slice(1), { say: 'Done.' }]);
+    const { rig, chat, job } = await automatic(host, [[list, edits[0]], ...edits.slice(1), { say: 'Done.' }]);
     expect(job.requests.flatMap(({ latest }, at) => (latest.includes(REMINDER) ? at : []))).toEqual([2]);
     expect([who(rig, job), stayedIn(rig)]).toEqual(['PPPPPPP', ['no_plan']]);
+    expect((await chat.command('pw-status')).shown).toContain('Automatic mode: on');
   });
 
   test('hands off a plan that follows the reminder, and then a follow-up', async () => {

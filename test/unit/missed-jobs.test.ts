@@ -105,3 +105,26 @@ describe("the host's own todo list", () => {
     expect(written(prompted(), ['Read'], ['Explain']).stop().run).toBeNull();
   });
 });
+
+describe('while a run waits', () => {
+  const waiting = () => prompted().say(PLAN).edit().stop('').breakOff().type('Now something else');
+
+  test('another job with no plan gets the reminder, and is counted', () => {
+    const machine = waiting();
+    expect([editing(machine), machine.stop().stayed]).toEqual([['', 'plan_missing', '', '', '', ''], ['no_plan']]);
+  });
+
+  test('its late plan is handed off as a new run', () => {
+    const machine = waiting().edit('src/a.js').edit('src/b.js');
+    const plan = planOf('[x] Add src/a.js - verify: `a`', 'Add src/c.js - verify: `c`', 'Add src/d.js - verify: `d`');
+    expect([machine.say(plan).edit('src/c.js').stop('').model, machine.run.task]).toEqual([
+      'cheap',
+      'Now something else',
+    ]);
+  });
+
+  test('a planner that does the waiting job itself gets neither', () => {
+    const machine = waiting().edit('src/page.js');
+    expect([editing(machine).join(''), machine.stop().stayed]).toEqual(['', []]);
+  });
+});
