@@ -60,7 +60,7 @@ async function prepare(name: HostName, args: LiveArgs): Promise<Trial> {
   // The adapter has seen to the plugin.
   const broken = (await host.checks()).find((check) => check.result === 'fail' && check.name !== 'plugin');
   if (broken) throw new UserError(`${broken.name}: ${broken.detail}. ${broken.fix}`);
-  const { settings } = await configure(host, optionsIn(args));
+  const { settings } = await configure(host, optionsIn(args), live.planner);
   if (settings.executor_provider || settings.handoff_mode === 'manual-model')
     throw new UserError('A preset with executor_provider or manual-model cannot be tried. Name another with --preset.');
   const { executor, refusal } = await host.offer(settings.executor, settings);

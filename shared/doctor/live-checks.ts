@@ -72,9 +72,10 @@ function refusalCheck({ requests, refusals }: Sight): Check {
 /** The host's own prompt stays cached even when the conversation is lost, and is most of a small job. So nearly all must be read. */
 function cacheCheck({ run, requests }: Sight): Check {
   const handoff = Date.parse(run?.handed_off_at ?? '');
-  const before = requests.findLast(({ at }) => at <= handoff);
+  const answers = requests.filter(({ advisor }) => !advisor);
+  const before = answers.findLast(({ at }) => at <= handoff);
   const returnedAt = run?.planner_shifts[0]?.from ?? Infinity;
-  const after = requests.find(({ at, model }) => at >= returnedAt && model === before?.model);
+  const after = answers.find(({ at, model }) => at >= returnedAt && model === before?.model);
   if (!before || !after) {
     const why = run?.unlogged.length
       ? 'reviewed apart from the conversation, as it does after a swap'

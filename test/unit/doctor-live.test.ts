@@ -12,6 +12,7 @@ const LEFT = { cache_read: 20_000, cache_write: 1000, input: 300 };
 const requestsWith = (back, left = LEFT) => [
   request(OPUS, 1, { cache_write: 20_000 }),
   request(OPUS, 2, left),
+  request('claude-fable-5-2', 2, { input: 21_000, advisor: true }),
   request(HAIKU, 4, { cache_write: 22_000 }),
   request(OPUS, 6, back),
   // By its second request the planner has written its cache again.
@@ -67,7 +68,7 @@ describe('judging a live job', () => {
     ['a server caches in blocks', { requests: requestsWith({ cache_read: 19_456 }, { input: 21_000 }) }, '+++++'],
     ['more than a block was lost', { requests: requestsWith({ cache_read: 18_000 }, { input: 21_000 }) }, '+++F+'],
     ['nothing is ever cached', { requests: requestsWith({ input: 1500 }, { input: 1000 }) }, '+++F+'],
-    ['the review was apart', { run: { ...RUN, unlogged: [{}] }, requests: requestsWith({}).slice(0, 3) }, '+++?+'],
+    ['the review was apart', { run: { ...RUN, unlogged: [{}] }, requests: requestsWith({}).slice(0, 4) }, '+++?+'],
     ['the run stopped short', { run: UNFINISHED }, '+++?F'],
     ['a hook failed', { trouble: 'a hook failed' }, '++++F'],
     ['the last request went past a limit', { limit: 'cost' }, '+++++'],
