@@ -1,6 +1,7 @@
 import { renderChecks } from '../doctor/check.ts';
 import { diagnose } from '../doctor/doctor.ts';
 import { UserError } from '../errors.ts';
+import { autoMode } from '../machine/automatic.ts';
 import { renderStatus } from '../messages/status.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { hasWork } from '../runtime/reply.ts';
@@ -48,10 +49,15 @@ async function carryOut(
       if (text.trim()) throw new UserError(`${name} takes options only, and works on all of the run's files.`);
       return name === 'pw-diff' ? showDiff(dispatcher, options, MOST_PATCH_CHARS) : takeBack(dispatcher, options);
     case 'pw-status':
-      return renderStatus(statusOf(host, id, asItStands(host, run)), runsElsewhere(host, id, project));
+      return renderStatus(statusOf(host, id, asItStands(host, run)), [
+        ...(autoMode(dispatcher.session) === 'off' ? [] : [`Automatic mode: ${autoMode(dispatcher.session)}`]),
+        ...runsElsewhere(host, id, project),
+      ]);
     case 'pw-report':
       return (await import('./report.ts')).showReport(dispatcher, options.since);
     case 'pw-doctor':
+      if (/^(?:--?|[—–])?live\b/.test(text))
+        return `The live check starts a session of its own, so run it in a shell: prewalk doctor --live --host ${host.name}`;
       return renderChecks(await diagnose(host));
   }
 }
