@@ -18,8 +18,9 @@ function payoffLine(job: Job, { figures }: Payoff, prices: PriceList): string {
   const reviewing = figures.reviewUsd > 0 ? `, the review about ${dollars(figures.reviewUsd)}` : '';
   const returning =
     figures.returnUsd > 0 ? ` and the planner's return to this conversation about ${dollars(figures.returnUsd)}` : '';
-  const earned = figures.breakEven
-    ? `earned back in about ${count(figures.breakEven, 'request')}`
+  const breakEven = figures.breakEven();
+  const earned = breakEven
+    ? `earned back in about ${count(breakEven, 'request')}`
     : 'and the executor is not cheap enough to earn that back';
   return `Payoff: ${figures.savingUsd > 0 ? 'likely' : 'unlikely'}. ${reading}${reviewing}${returning}, ${earned}.`;
 }

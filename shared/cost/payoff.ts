@@ -43,7 +43,7 @@ export interface Figures {
   /** Negative for a loss. */
   savingUsd: number;
   /** The requests after which the handoff has paid, or null if it never does. */
-  breakEven: number | null;
+  breakEven(): number | null;
 }
 
 export type Payoff =
@@ -69,19 +69,24 @@ function figuresOf(job: Job, strong: Price, cheap: Price): Figures {
   };
   const coldReadUsd = costTo(executor, { cache_write: size });
   const expected = Math.min(Math.max(1, job.items * REQUESTS_PER_ITEM), LONGEST_JOB_REQUESTS);
-  let saved = costTo(executor, { cache_read: size }) - coldReadUsd;
-  let savingUsd = 0;
-  let breakEven: number | null = null;
-  for (let done = 1; done <= expected || (breakEven === null && done <= LONGEST_JOB_REQUESTS); done++) {
-    saved += costTo(planner, warm(done - 1)) - costTo(executor, warm(done - 1)) * EXECUTOR_OVERHEAD;
-    const { reviewUsd, returnUsd } = backAfter(done);
-    const net = saved - reviewUsd - returnUsd;
-    if (done === expected) savingUsd = net;
+  const savingAfter = (requests: number): number => {
+    const { reviewUsd, returnUsd } = backAfter(requests);
+    let saved = costTo(executor, { cache_read: size }) - coldReadUsd - reviewUsd - returnUsd;
+    for (let done = 0; done < requests; done++) {
+      const request = warm(done);
+      saved += costTo(planner, request) - costTo(executor, request) * EXECUTOR_OVERHEAD;
+    }
+    return saved;
+  };
+  const breakEven = (): number | null => {
+    let since: number | null = null;
     // Long-context rates or a cold return can undo an early gain.
-    breakEven = net > 0 ? (breakEven ?? done) : null;
-  }
+    for (let done = 1; done <= expected || (since === null && done <= LONGEST_JOB_REQUESTS); done++)
+      since = savingAfter(done) > 0 ? (since ?? done) : null;
+    return since;
+  };
   const cheaper = costTo(executor, warm(0)) < costTo(planner, warm(0));
-  return { cheaper, coldReadUsd, ...backAfter(expected), savingUsd, breakEven };
+  return { cheaper, coldReadUsd, ...backAfter(expected), savingUsd: savingAfter(expected), breakEven };
 }
 
 /**
