@@ -1,17 +1,12 @@
-import { loadPrices } from '../cost/prices.ts';
-import { renderReport, reportOn } from '../cost/report.ts';
-import { sinceTime } from '../cost/since.ts';
 import { renderChecks } from '../doctor/check.ts';
 import { diagnose } from '../doctor/doctor.ts';
 import { UserError } from '../errors.ts';
 import { autoMode } from '../machine/automatic.ts';
 import { renderStatus } from '../messages/status.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
-import { type Reported, reported, runsSince, unfinished } from '../runtime/receipts.ts';
 import { hasWork } from '../runtime/reply.ts';
 import { asItStands, runsElsewhere, statusOf } from '../runtime/status.ts';
 import { catchUp } from '../runtime/turns.ts';
-import { lastEntry } from '../store/history.ts';
 import { setAuto } from './auto.ts';
 import { showDiff, takeBack } from './changes.ts';
 import { arm, handOff, resumeByHand } from './handoff.ts';
@@ -20,13 +15,6 @@ import { type CommandName, type Options, readOptions, type TypedCommand } from '
 
 const MOST_PATCH_CHARS = 60_000;
 const READ_ONLY: CommandName[] = ['pw-status', 'pw-report', 'pw-doctor', 'pw-diff'];
-
-function runsToReport({ host, id, run }: Dispatcher, since: string | undefined): Reported[] {
-  if (since !== undefined) return runsSince(host, sinceTime(since));
-  if (run) return [unfinished(host, id, run)];
-  const entry = lastEntry(host.home, id) ?? lastEntry(host.home, null);
-  return entry ? [reported(host, entry)] : [];
-}
 
 /** Returns the answer of a command that only tells. The others leave theirs in the reply. */
 async function carryOut(
@@ -66,7 +54,7 @@ async function carryOut(
         ...runsElsewhere(host, id, project),
       ]);
     case 'pw-report':
-      return renderReport(reportOn(runsToReport(dispatcher, options.since), loadPrices(host.home)));
+      return (await import('./report.ts')).showReport(dispatcher, options.since);
     case 'pw-doctor':
       if (/^(?:--?|[—–])?live\b/.test(text))
         return `The live check starts a session of its own, so run it in a shell: prewalk doctor --live --host ${host.name}`;

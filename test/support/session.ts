@@ -25,6 +25,7 @@ const hostIn = (home, { offered, model: current, unreported }) => ({
   presetParser: async () => parseJsonc,
   defaultExecutor: async () => 'cheap',
   requestsIn: () => [],
+  logFormat: async () => ({ folders: [] }),
   endInLogs: ({ shift }) =>
     unreported.some(({ from }) => from >= shift.started_at) ? { kind: 'gone', text: 'the host was killed' } : null,
   unreportedCalls: () => unreported,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { lastAnswer, requestsIn } from '../../claude-code/src/logs/usage.ts';
 import { requestOf } from '../../claude-code/src/module/usage.ts';
-import { forExecutor } from '../../shared/cost/billing.ts';
+import { asExecutor } from '../../shared/cost/bill.ts';
 import { builtInPrices, costOf, NO_TOKENS, priceOf } from '../../shared/cost/prices.ts';
 import { logRowsOf } from '../../shared/store/log-rows.ts';
 import { folderWith } from '../support/folder.ts';
@@ -99,7 +99,7 @@ test.each([
 
 test('the executor stays on a service tier, but not in fast mode', () => {
   const tiers = ['priority', 'ultrafast', 'flex', 'fast'].map(
-    (tier) => forExecutor({ oneHourCache: false, tier }).tier,
+    (tier) => asExecutor(null, { oneHourCache: false, tier }).tier,
   );
   expect(tiers).toEqual(['priority', 'ultrafast', 'flex', undefined]);
 });
