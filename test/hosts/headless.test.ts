@@ -168,7 +168,7 @@ onBothHosts('prewalk run', (host) => {
       [runArgs(rig), /Give a task/],
       [runArgs(rig, '--fsat', TASK), /Unknown argument: fsat/],
       [[...runArgs(rig, TASK), '--model', 'x'], /--planner/],
-      [runArgs(rig, '--planner', host.cheapId, TASK), /both/],
+      [runArgs(rig, '--planner', host.cheapId, '--into', host.cheapId, TASK), /both/],
       [runArgs(rig, '--resume', 'nobody'), /Cannot resume/],
       [runArgs(rig, TASK), /404|selected model/],
     ];
