@@ -982,7 +982,7 @@ async function runCheck($, { line, timeoutMs }, signal) {
 // claude-code/src/module/plan-tool.ts
 var LOADING_CALL = "toolu_prewalk";
 var isLoadingCall = (id) => id.startsWith(LOADING_CALL);
-var LOADED = "The tool is ready. No plan has been recorded yet.";
+var LOADED = "The tool is ready. No plan has been recorded yet: go on with the task above.";
 async function* loadingPlanTool({ turnId, index }) {
   const call = { id: `${LOADING_CALL}${turnId.replace(/[^A-Za-z0-9]/g, "").slice(-16)}`, name: PLAN_TOOL_NAME };
   yield { kind: "tool", index: 0, ...call };

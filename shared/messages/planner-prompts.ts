@@ -109,7 +109,7 @@ export const holdPrompt = (next: string): string =>
   `${TAG} The plan's open items are reserved for the executor. Answer the user, but do not start on them: if asked to go on, point to ${next}.`;
 
 export const planFirstPrompt = (form: PlanForm): string =>
-  `${TAG} If this is a job of one or two edits, or you have just given its plan, carry on. Otherwise, before any other edit, ${WRITE_THE_PLAN[form]}`;
+  `${TAG} If this is a job of one or two edits, or you have just given its plan, carry on. If it is done and checked, end with ${COMPLETE_MARKER} on its own line. Otherwise, before any other edit, ${WRITE_THE_PLAN[form]}`;
 
 export const planMissingPrompt = (form: PlanForm): string =>
   `${TAG} You have changed several files with no plan. If at most one more edit is left, or the user wants this done by you, just finish. Otherwise a cheaper model should do the rest, so before any other edit, ${WRITE_THE_PLAN[form]}\nItem 1 is what you have done, marked as done. The other items are what is left.${form === 'text' ? ' Then make the next edit.' : ''}`;

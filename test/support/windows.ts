@@ -20,7 +20,7 @@ export const withPowerShell = (title, body) =>
 export const ONLY_POWERSHELL = { env: { CLAUDE_CODE_USE_POWERSHELL_TOOL: '1' }, permissions: { deny: ['Bash'] } };
 
 /** A plan whose items share one check, since PowerShell is slow to start, and the first edit. */
-export const planWith = (check) => [{ say: PLAN.replace(/`.*`/g, `\`${check}\``) }, EDIT_1];
+export const planWith = (check) => [{ plan: PLAN.replace(/`.*`/g, `\`${check}\``) }, EDIT_1];
 
 /** The host's executable itself, which needs no Node. */
 function nativeProgram(rig) {

@@ -8,7 +8,7 @@ const LOADING_CALL = 'toolu_prewalk';
 
 export const isLoadingCall = (id: string): boolean => id.startsWith(LOADING_CALL);
 
-export const LOADED = 'The tool is ready. No plan has been recorded yet.';
+export const LOADED = 'The tool is ready. No plan has been recorded yet: go on with the task above.';
 
 /** The host lists a turn's tools before its command runs, and again only after a tool call. So this step makes one. */
 export async function* loadingPlanTool({ turnId, index }: StepInput): AsyncGenerator<Chunk, StepResult> {
