@@ -1,4 +1,8 @@
 // What the plugin adds to a tool call, through the real hosts.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { NOTES_FOLDER } from '../../shared/store/paths.ts';
+import { readSession } from '../../shared/store/store.ts';
 import { ClaudeRig } from '../rig/claude-rig.ts';
 import { CodexRig } from '../rig/codex-rig.ts';
 import { firstEdit, PLAN, TASK } from '../rig/example.ts';
@@ -100,6 +104,11 @@ async function confirmRun(rig: Rig): Promise<void> {
     throw new Error(`${rig.name} saw no edit: ${summary}`);
 }
 
+function confirmWatch({ configHome, name }: Rig): void {
+  const sessions = readdirSync(join(configHome, NOTES_FOLDER)).map((id) => readSession(configHome, id));
+  if (!sessions.some(({ watch }) => watch?.plan && watch.files.last)) throw new Error(`${name} was watching no plan.`);
+}
+
 async function withRigs<T>(
   Host: new (options: RigOptions) => Rig,
   baselineOptions: RigOptions,
@@ -131,7 +140,7 @@ export async function callFigures(host: HostName): Promise<Figure[]> {
       const added = await slope(session, idle, commands);
       const { read, command } = await processes(session, commands);
       if (commands === editFor) await confirmRun(rig);
-      else if (command === 0) throw new Error(`${rig.name} ${name}: prewalk heard of no command.`);
+      else confirmWatch(rig);
       figures.push(
         [`${rig.name}: ${name}, less idle: per call`, added, limit],
         [`${rig.name}: ${name}: processes for a read and a request`, read, processesForRead],
