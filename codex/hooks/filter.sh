@@ -11,8 +11,7 @@ user=${HOME:-$USERPROFILE}
 home=${PREWALK_LIVE_HOME:-${CODEX_HOME:-${user:+$user/.codex}}}
 
 # Cutting first keeps the pattern matching quick on a payload of many megabytes.
-session=$payload
-[ ${#payload} -le 4096 ] || session=$(printf %.1024s "$payload")
+session=$(printf %.1024s "$payload")
 case $session in
   *'"session_id"'*)
     session=${session#*'"session_id"'}
@@ -57,7 +56,7 @@ case $1 in
     ;;
 esac
 # A fork of a Codex session has no note yet, but the first line of its log names a session that may.
-case $1$payload in start*/rollout-*'"source":"fork"'* | start*/rollout-*'"source":"resume"'*)
+[ "$1" != start ] || case $payload in */rollout-*'"source":"fork"'* | */rollout-*'"source":"resume"'*)
   log=${payload#*'"transcript_path":"'}
   [ ! -f "$home/prewalk-active/$(PATH=$system sed -n 's/.*"forked_from_id":"\([^"]*\)".*/\1/p;q' "${log%%'"'*}" 2>/dev/null)" ] || wake=yes ;;
 esac

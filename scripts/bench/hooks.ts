@@ -63,7 +63,7 @@ export async function hookFigures(host: HookHost, box: Sandbox): Promise<Figure[
     ['peak memory, 10 stored runs', peakMegabytes(box, hook()) / peakMegabytes(box, BARE_NODE), 1.5],
     ['a read', inRun(10, read)],
     ['a command with a 10 MB result', inRun(10, hook({ tool_response: 'x'.repeat(10 << 20) })), 10],
-    ['a command with 10 MB of test output', inRun(10, hook({ tool_response: testLog(10) })), 10],
+    ['a command with 10 MB of test output', inRun(10, hook({ tool_response: testLog(10) }))],
   ];
   writeLog(host, log, 200, box.project);
   return [...figures, ['a command, 200 MB log', inRun(10, hook(), FEW_PAIRS)]];

@@ -12,7 +12,7 @@ import type { Reply } from './reply.ts';
 import { addTo, emptyReply } from './reply.ts';
 import type { Task, World } from './world.ts';
 
-/** These change nothing that a look depends on, so they can share a write with the event after them. */
+/** These start no shift and change nothing that a look depends on, so they can share a write with the event after them. */
 const MERE_NEWS: Input['type'][] = ['log_opened', 'model_seen', 'request_finished', 'tool_requested', 'tool_finished'];
 
 /** Takes the events for one write off the queue. Only the last of them may need a look. */
@@ -39,7 +39,7 @@ function decideOn(world: World, queue: Input[]): SessionStep & { repairs: string
   const after = ({ session, effects }: SessionStep, input: Input): SessionStep => {
     const moment = {
       at,
-      token: world.newToken(),
+      token: MERE_NEWS.includes(input.type) ? '' : world.newToken(),
       audible: world.audible,
       cache: world.host.cache,
       look: input === last ? look : null,

@@ -52,7 +52,7 @@ onBothHosts('a run that waits', (host) => {
     expect(await rig.status()).toMatchObject({ phase: 'incomplete', next: `${rig.prefix}pw-go` });
 
     const server = {
-      shell: `node -e "require('http').createServer().listen(0, '127.0.0.1')"`,
+      shell: `node -e "require('http').createServer().listen(0, '127.0.0.1'); setTimeout(process.exit, 180000)"`,
       input: isClaude ? { run_in_background: true } : { yield_time_ms: 250 },
     };
     const unmarked = { say: 'The page is in, and the dev server is up.' };

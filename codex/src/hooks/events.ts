@@ -4,7 +4,6 @@ import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { sessionStarted } from '../../../shared/runtime/turns.ts';
 import { tokenInTaskName } from '../features.ts';
 import { threadFacts } from '../logs/rollout.ts';
-import { followLineage } from './lineage.ts';
 import type { Payload } from './payload.ts';
 import { onToolFinished, onToolRequested } from './tools.ts';
 
@@ -27,7 +26,7 @@ export async function onHook(dispatcher: Dispatcher, payload: Payload): Promise<
       if (payload.source === 'compact') return dispatcher.dispatch({ type: 'context_reopened', agent });
       if (agent !== null) return;
       await sessionStarted(dispatcher);
-      return followLineage(dispatcher, payload.transcript_path);
+      return (await import('./lineage.ts')).followLineage(dispatcher, payload.transcript_path);
     case 'PostCompact':
       return dispatcher.dispatch({ type: 'compacted', agent });
     case 'UserPromptSubmit':
