@@ -3,6 +3,7 @@
 import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
 import type { Effect } from '../../shared/machine/effects.ts';
 import type { Change, Input, Look } from '../../shared/machine/events.ts';
+import { isOwed } from '../../shared/machine/loan.ts';
 import type { Offer } from '../../shared/machine/routes.ts';
 import { IDLE_SESSION } from '../../shared/machine/session.ts';
 import { transition } from '../../shared/machine/transition.ts';
@@ -49,6 +50,7 @@ const lookAt = (sinceLast: Change[] = []): Look => ({
 
 function answer(effect: Effect): void {
   if (effect.type === 'prepare') send({ type: 'prepared', offer, project: cwd });
+  if (effect.type === 'restore' && isOwed(session)) send({ type: 'restored', lingers: false });
   if (effect.type === 'begin')
     send({ type: 'shift_started', shiftToken: effect.token, agent: null, turn: null, log: null });
   if (effect.type === 'run_check')
@@ -85,10 +87,12 @@ send({ type: 'go', offer, project: cwd, now: false, packet: false, skip: [], wor
 send({ type: 'model_seen', agent: null, model: 'cheap', answered: true });
 paths.slice(1).forEach(edit);
 stop('PREWALK_COMPLETE');
+send({ type: 'root_free' });
+stop('PREWALK_ACCEPT');
 const { user, system } = process.cpuUsage(start);
 
 const summary = effects.find((effect) => effect.type === 'archive')?.ending.summary;
 const checksRun = effects.filter(({ type }) => type === 'run_check').length;
 if (summary?.outcome !== 'complete' || summary.evidence !== 'verified' || checksRun < count)
-  throw new Error(`The run was not verified: ${JSON.stringify([summary, effects.slice(-5)])}`);
+  throw new Error(`The run was not verified: ${JSON.stringify([summary, effects.slice(-5).map(({ type }) => type)])}`);
 console.log(user + system);
