@@ -828,7 +828,7 @@ function toolCallOf(call) {
   };
 }
 var mayChangeFiles = ({ shell, mayWrite }) => shell ? !isReadOnly(shell.command) : mayWrite;
-var mayWriteWhenRun = (name, input) => mayChangeFiles(toolCallOf({ name, input, result: null, error: null, cwd: "" }));
+var requestedCall = (name, input) => toolCallOf({ name, input, result: null, error: null, cwd: "" });
 var startOf = (durationMs, hookBegan) => durationMs === void 0 ? void 0 : hookBegan - durationMs - HOOK_DELAY_MS;
 function acceptedPlanIn({ name, input, result, error }) {
   return name === "ExitPlanMode" && error === null ? textOf(fieldsOf(result).plan) ?? textOf(fieldsOf(input).plan) : null;
@@ -3828,7 +3828,7 @@ async function onToolCall($, e, next) {
   if (isLoadingCall(tool_use_id)) return { result: LOADED };
   const own2 = state.agents.get(agentId ?? "");
   if (own2 && !own2.ended) return { deny: STAND_DOWN };
-  const mayWrite = mayWriteWhenRun(tool, input);
+  const mayWrite = mayChangeFiles(requestedCall(tool, input));
   if (mayWrite) await state.pending.lateReport;
   if (tool === PLAN_TOOL_NAME && state.session !== "") {
     const reply2 = await planCalled($, input, agent);

@@ -79,8 +79,9 @@ export function toolCallOf(call: FinishedCall): ToolCall {
 export const mayChangeFiles = ({ shell, mayWrite }: ToolCall): boolean =>
   shell ? !isReadOnly(shell.command) : mayWrite;
 
-export const mayWriteWhenRun = (name: string, input: unknown): boolean =>
-  mayChangeFiles(toolCallOf({ name, input, result: null, error: null, cwd: '' }));
+/** What a call's input alone tells, before it has a result. */
+export const requestedCall = (name: string, input: unknown): ToolCall =>
+  toolCallOf({ name, input, result: null, error: null, cwd: '' });
 
 /** A hook is told how long the call ran, without its permission prompt, but not when it ended. */
 export const startOf = (durationMs: number | undefined, hookBegan: number): number | undefined =>

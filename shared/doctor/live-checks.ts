@@ -1,4 +1,5 @@
 // Judges the job of `doctor --live`. What a fault kept from being seen is `unchecked`, so one fault fails one line.
+import { inConversation } from '../cost/bill.ts';
 import type { Executor } from '../machine/settings.ts';
 import { type ModelRequest, promptSize } from '../model-request.ts';
 import { answersAs, canonicalModel, matchModel } from '../models.ts';
@@ -72,7 +73,7 @@ function refusalCheck({ requests, refusals }: Sight): Check {
 /** The host's own prompt stays cached even when the conversation is lost, and is most of a small job. So nearly all must be read. */
 function cacheCheck({ run, requests }: Sight): Check {
   const handoff = Date.parse(run?.handed_off_at ?? '');
-  const answers = requests.filter(({ advisor }) => !advisor);
+  const answers = inConversation(requests);
   const before = answers.findLast(({ at }) => at <= handoff);
   const returnedAt = run?.planner_shifts[0]?.from ?? Infinity;
   const after = answers.find(({ at, model }) => at >= returnedAt && model === before?.model);

@@ -42,6 +42,9 @@ export type Look =
       rebased?: boolean;
     };
 
+/** A look that did not fail. */
+export type Seen = Exclude<Look, { fault: string }>;
+
 export interface ShellCall {
   command: string;
   /** Where it started. */

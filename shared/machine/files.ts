@@ -4,7 +4,7 @@ import { digest } from '../checks/digest.ts';
 import { MAX_TRACKED_PATHS } from '../limits.ts';
 import { isLockFile } from '../plan/lock-files.ts';
 import { isNamedIn } from '../plan/named-files.ts';
-import type { Change, Look } from './events.ts';
+import type { Change, Look, Seen } from './events.ts';
 import type { Doings } from './ownership.ts';
 import { latestTimes, withOwners } from './ownership.ts';
 import type { Files, Plan } from './run.ts';
@@ -27,7 +27,7 @@ const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|rb|php|cs|swi
 
 export const isOfAJob = (path: string): boolean => !isLockFile(path) && !LOG_FILE.test(path);
 
-const slashed = (path: string): string => path.replaceAll('\\', '/');
+export const slashed = (path: string): string => path.replaceAll('\\', '/');
 const latest = (paths: Iterable<string>): string[] => [...new Set(paths)].slice(-MAX_TRACKED_PATHS);
 
 function names(author: Author, path: string): boolean {
@@ -58,7 +58,7 @@ function gathered(paths: string[]): string[] {
   return all.length <= MAX_TRACKED_PATHS ? all : latest(all.map((path) => path.replace(/\/.*/, '/')));
 }
 
-function sorted({ files, plan }: Subject, look: Exclude<Look, { fault: string }>, author: Author): Files {
+function sorted({ files, plan }: Subject, look: Seen, author: Author): Files {
   // The look after another call may have seen this call's change first.
   const candidates = look.exact && author.by !== 'edit' ? look.sinceLast : [...look.sinceStart, ...look.sinceLast];
   const named = candidates.filter(({ path }) => names(author, path));

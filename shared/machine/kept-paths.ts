@@ -2,6 +2,7 @@
 
 import { matchesGlob } from '../plan/globs.ts';
 import { possiblePathsIn } from '../plan/named-files.ts';
+import { slashed } from './files.ts';
 import { itemsLeft, itemsOf } from './items.ts';
 import { ownChanges } from './ownership.ts';
 import type { ActiveRun, Item, RunCommon } from './run.ts';
@@ -18,11 +19,11 @@ export function keptPathIn(
   { files, files_read }: Pick<RunCommon, 'files' | 'files_read'>,
 ): string | null {
   if (config.keep_on_planner.length === 0) return null;
-  const root = `${files.root?.replaceAll('\\', '/')}/`;
+  const root = `${files.root && slashed(files.root)}/`;
   const inProject = (path: string): string => (path.startsWith(root) ? path.slice(root.length) : path);
   const texts = items.filter(({ state }) => state !== 'skipped').map(({ text }) => text);
   const named = texts.flatMap(possiblePathsIn).map(inProject);
-  const used = [...files_read, ...ownChanges(files)].map((path) => inProject(path.replaceAll('\\', '/')));
+  const used = [...files_read, ...ownChanges(files)].map((path) => inProject(slashed(path)));
   const meant = used.filter((path) => named.some((name) => path.endsWith(`/${name}`)));
   return keptAmong([...named, ...meant], config)[0] ?? null;
 }

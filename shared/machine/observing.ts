@@ -5,7 +5,7 @@ import { isReadOnly } from '../checks/read-only.ts';
 import { MAX_REMEMBERED_FILES } from '../limits.ts';
 import type { Step } from './effects.ts';
 import { instruct, step } from './effects.ts';
-import type { Event, EventOf, Input, Look, ToolCall } from './events.ts';
+import type { Event, EventOf, Input, Seen, ToolCall } from './events.ts';
 import type { Author } from './files.ts';
 import { afterLook, planNames } from './files.ts';
 import { withStates } from './items.ts';
@@ -60,8 +60,6 @@ export function authorOf(call: ToolCall, checks: Check[]): Author {
   // What a job in the background names is its own output.
   return { by: 'call', command: shell.status === 'running' || /&\s*$/.test(shell.command) ? '' : shell.command };
 }
-
-type Seen = Exclude<Look, { fault: string }>;
 
 const isWaiting = ({ phase }: Run): boolean => phase === 'waiting' || phase === 'due';
 

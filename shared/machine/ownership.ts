@@ -1,15 +1,15 @@
 // Whose change it is: the run's, if one of its editing tools named the file or one of its commands was running.
 // The diff, the review, the last message and undo all go by what is recorded here.
+
 import { MAX_TRACKED_PATHS } from '../limits.ts';
 import type { Span } from '../model-request.ts';
-import type { Look, Timed } from './events.ts';
+import type { Seen, Timed } from './events.ts';
 import type { Files } from './run.ts';
 
 /** File times come from a coarser clock than a call's. */
 const CLOCK_TICK_MS = 10;
 const MOST_UNCLAIMED = 500;
 
-type Seen = Exclude<Look, { fault: string }>;
 type Unclaimed = Files['unclaimed'][number];
 
 /** What the run has done that may account for a change. A turn about something else is `aside`, and never will. */

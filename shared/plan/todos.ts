@@ -7,7 +7,7 @@ export interface Todo {
   status: string | null;
 }
 
-export const textOrNull = (value: unknown): string | null => (typeof value === 'string' && value.trim() ? value : null);
+const textOrNull = (value: unknown): string | null => (typeof value === 'string' && value.trim() ? value : null);
 
 /** A whole list, whose entries have their words under `key`. */
 export function todosIn(list: unknown, key: string): Todo[] {

@@ -29,6 +29,12 @@ export async function turnEnded(dispatcher: Dispatcher): Promise<void> {
 export const beginsReview = ({ reply, run }: Dispatcher): boolean =>
   reply.begins && run?.phase === 'working' && run.shift.role === 'reviewer';
 
+/** Takes a review request that the host would cut short out of the reply. The model is told `instead`. */
+export async function withdrawLongReview(dispatcher: Dispatcher, instead: string[]): Promise<void> {
+  Object.assign(dispatcher.reply, { instructions: instead, begins: false });
+  await dispatcher.dispatch({ type: 'request_too_long' });
+}
+
 export async function sessionStarted(dispatcher: Dispatcher): Promise<void> {
   const { host, reply } = dispatcher;
   const auto = await (await import('../config/presets.ts')).autoSetting(host).catch((error: unknown): AutoMode => {

@@ -4,7 +4,13 @@ import { nextLine, standing } from '../../../shared/messages/next.ts';
 import { REQUEST_FOLLOWS } from '../../../shared/messages/review-request.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { textForModel } from '../../../shared/runtime/reply.ts';
-import { beginsReview, prompted, sessionStarted, turnEnded } from '../../../shared/runtime/turns.ts';
+import {
+  beginsReview,
+  prompted,
+  sessionStarted,
+  turnEnded,
+  withdrawLongReview,
+} from '../../../shared/runtime/turns.ts';
 import { PREFIX } from '../features.ts';
 import { tagIn } from '../tool-calls.ts';
 import { LONGEST_CONTEXT } from './output.ts';
@@ -55,7 +61,5 @@ export async function onPlanAccepted(dispatcher: Dispatcher, { prompt = '', cwd,
 export async function postponeLongReview(dispatcher: Dispatcher, { hook_event_name: event }: Payload): Promise<void> {
   const { reply } = dispatcher;
   const isCut = event.startsWith('UserPrompt') && (textForModel(reply) ?? '').length > LONGEST_CONTEXT;
-  if (!isCut || !beginsReview(dispatcher)) return;
-  Object.assign(reply, { instructions: [REQUEST_FOLLOWS], begins: false });
-  await dispatcher.dispatch({ type: 'request_too_long' });
+  if (isCut && beginsReview(dispatcher)) await withdrawLongReview(dispatcher, [REQUEST_FOLLOWS]);
 }

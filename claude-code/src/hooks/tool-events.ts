@@ -7,7 +7,7 @@ import { turnEnded } from '../../../shared/runtime/turns.ts';
 import { readTokenLine } from '../../../shared/text/token.ts';
 import { EXECUTOR_AGENT } from '../features.ts';
 import { folderOfCall, transcriptOf } from '../logs/transcript.ts';
-import { isAgentTool, mayWriteWhenRun, planReports, startOf, toolCallOf } from '../tool-calls.ts';
+import { isAgentTool, mayChangeFiles, planReports, requestedCall, startOf, toolCallOf } from '../tool-calls.ts';
 import type { Payload } from './payload.ts';
 import { sayings, sightings, transcriptFor } from './sightings.ts';
 
@@ -24,7 +24,7 @@ export async function onToolRequested(dispatcher: Dispatcher, payload: Payload):
   const launch = launchIn(payload);
   if (launch) return dispatcher.dispatch({ type: 'launch_requested', ...launch, call, agent });
   const transcript = transcriptFor(dispatcher, payload);
-  const mayWrite = mayWriteWhenRun(tool_name ?? '', payload.tool_input);
+  const mayWrite = mayChangeFiles(requestedCall(tool_name ?? '', payload.tool_input));
   const said = mayWrite && transcript?.session.watch ? await sayings(transcript, payload) : [];
   const searchesWeb = tool_name === 'WebSearch';
   await dispatcher.dispatch(...sightings(transcript, payload), ...said, {

@@ -5,7 +5,7 @@ import type { ToolCall } from '../../../shared/machine/events.ts';
 import type { Run } from '../../../shared/machine/run.ts';
 import type { Span } from '../../../shared/model-request.ts';
 import { recentLinesOf } from '../../../shared/store/json-lines.ts';
-import { isAgentTool, mayChangeFiles, toolCallOf } from '../tool-calls.ts';
+import { isAgentTool, mayChangeFiles, requestedCall } from '../tool-calls.ts';
 import { subagentTranscripts } from './usage.ts';
 import { isPersonsPrompt } from './usage-tasks.ts';
 
@@ -30,8 +30,7 @@ function* rowsBack(file: string): Generator<{ row: Fields; at: number; blocks: F
   }
 }
 
-const factsOf = ({ name, input }: Fields): ToolCall =>
-  toolCallOf({ name: String(name), input, result: null, error: null, cwd: '' });
+const factsOf = ({ name, input }: Fields): ToolCall => requestedCall(String(name), input);
 
 function timeoutOf(call: Fields): number {
   if (factsOf(call).wrote.length > 0) return LONGEST_EDIT_MS;

@@ -8,8 +8,8 @@ import {
   type FinishedCall,
   isAgentTool,
   mayChangeFiles,
-  mayWriteWhenRun,
   planReports,
+  requestedCall,
   toolCallOf,
 } from '../tool-calls.ts';
 import type { Engine, ModuleReply, Next, Permission, ToolInput, ToolResult } from './api.ts';
@@ -103,7 +103,7 @@ export async function onToolCall(
   const own = state.agents.get(agentId ?? '');
   if (own && !own.ended) return { deny: STAND_DOWN };
   // A look must not see the next call's changes.
-  const mayWrite = mayWriteWhenRun(tool, input);
+  const mayWrite = mayChangeFiles(requestedCall(tool, input));
   if (mayWrite) await state.pending.lateReport;
   // Under `prewalk run` the tool is that command's own.
   if (tool === PLAN_TOOL_NAME && state.session !== '') {

@@ -7,7 +7,7 @@ import { isAtWork } from '../../../shared/machine/view.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { askAlone } from '../../../shared/runtime/questions.ts';
 import { textForModel } from '../../../shared/runtime/reply.ts';
-import { beginsReview, turnEnded } from '../../../shared/runtime/turns.ts';
+import { beginsReview, turnEnded, withdrawLongReview } from '../../../shared/runtime/turns.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { awaitSubagent, startWatcher } from '../daemon/watch.ts';
 import { runningProgram } from '../features.ts';
@@ -70,10 +70,8 @@ export async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<
   await awaitSubagent(dispatcher);
   await turnEnded(dispatcher);
   const { reply } = dispatcher;
-  if (beginsReview(dispatcher) && Buffer.byteLength(textForModel(reply) ?? '') > LONGEST_STOP_REASON) {
-    Object.assign(reply, { instructions: [], begins: false });
-    await dispatcher.dispatch({ type: 'request_too_long' });
-  }
+  if (beginsReview(dispatcher) && Buffer.byteLength(textForModel(reply) ?? '') > LONGEST_STOP_REASON)
+    await withdrawLongReview(dispatcher, []);
   await askAlone(dispatcher, (model) => oneShot(runningProgram(), asInThread(log), model));
   // A request of the review that fails would fire no hook.
   if (beginsReview(dispatcher)) startWatcher(payload);
