@@ -404,6 +404,8 @@ test('with a late plan, --all goes back to the plan, and says that the earlier e
   await session.type('/pw-auto on');
   await session.meanwhile(() => {});
   await session.type('Add four modules');
+  // File times lag the clock by a tick, which no model's first edit comes within.
+  await session.meanwhile(() => {});
   await session.write('src/one.js', 'early\n');
   await session.act((dispatcher) => dispatcher.dispatch({ type: 'said', agent: null, text: PLAN, cwd: session.cwd }));
   await session.act((dispatcher) =>
