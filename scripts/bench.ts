@@ -6,6 +6,9 @@ import { entryOf } from '../shared/runtime/archive.ts';
 import { appendEntry } from '../shared/store/history.ts';
 import { table } from '../shared/text/display.ts';
 import { unknownChoice } from '../shared/text/nearest.ts';
+import { isolateThisScript } from '../test/rig/isolation.ts';
+import { COMMAND_LINE } from '../test/rig/rig.ts';
+import { Sandbox, writeFiles } from '../test/rig/sandbox.ts';
 import { billFigures } from './bench/bill.ts';
 import { callFigures } from './bench/calls.ts';
 import { estimateFigures } from './bench/estimate.ts';
@@ -17,9 +20,6 @@ import { PARSERS, worstGrowth } from './bench/parsers.ts';
 import { planFigures } from './bench/plans.ts';
 import { reviewFigures } from './bench/review.ts';
 import { treeFigures } from './bench/workspace.ts';
-import { isolateThisScript } from './rig/isolation.ts';
-import { COMMAND_LINE } from './rig/rig.ts';
-import { Sandbox, writeFiles } from './rig/sandbox.ts';
 
 /** Linear is 8 and quadratic 64. The garbage collector puts a linear parser's worst case well above 8. */
 const HALF_OF_QUADRATIC = 32;

@@ -1,12 +1,12 @@
 // One whole run on the example project, in a real host, against a scripted model.
 import { parseArgs } from 'node:util';
 import { clip } from '../shared/text/display.ts';
-import { ClaudeRig } from './rig/claude-rig.ts';
-import { CodexRig } from './rig/codex-rig.ts';
-import { until } from './rig/conversation.ts';
-import { ASKED, DONE, EDIT_2, EDIT_3, firstEdit, TASK } from './rig/example.ts';
-import { isolateThisScript } from './rig/isolation.ts';
-import type { Move } from './rig/script.ts';
+import { ClaudeRig } from '../test/rig/claude-rig.ts';
+import { CodexRig } from '../test/rig/codex-rig.ts';
+import { until } from '../test/rig/conversation.ts';
+import { ASKED, DONE, EDIT_2, EDIT_3, firstEdit, TASK } from '../test/rig/example.ts';
+import { isolateThisScript } from '../test/rig/isolation.ts';
+import type { Move } from '../test/rig/script.ts';
 
 function describe(move: Move): string {
   if ('read' in move) return `reads ${move.read}`;

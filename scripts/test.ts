@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { canIsolate, hasTmux, runIsolated } from './rig/isolation.ts';
+import { canIsolate, hasTmux, runIsolated } from '../test/rig/isolation.ts';
 import { ROOT } from './root.ts';
 
 const vitest = [join(ROOT, 'node_modules/vitest/vitest.mjs'), 'run', ...process.argv.slice(2)];

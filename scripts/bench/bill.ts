@@ -2,12 +2,12 @@
 // the same work, so this shows what prewalk's own requests and cache misses cost, and nothing of any model's skill.
 import { builtInPrices, costOf, priceOf, type Tokens } from '../../shared/cost/prices.ts';
 import { promptSize } from '../../shared/model-request.ts';
-import { prefixesOf, tokensIn } from '../rig/anthropic-prompt.ts';
-import { ClaudeRig } from '../rig/claude-rig.ts';
-import { DONE, EDIT_1, EDIT_2, PLAN, READING, TASK, TASK_2, TASK_3 } from '../rig/example.ts';
-import type { Rig } from '../rig/rig.ts';
-import { writeFiles } from '../rig/sandbox.ts';
-import type { Answer, Line, Move, PromptBill, Request } from '../rig/script.ts';
+import { prefixesOf, tokensIn } from '../../test/rig/anthropic-prompt.ts';
+import { ClaudeRig } from '../../test/rig/claude-rig.ts';
+import { DONE, EDIT_1, EDIT_2, PLAN, READING, TASK, TASK_2, TASK_3 } from '../../test/rig/example.ts';
+import type { Rig } from '../../test/rig/rig.ts';
+import { writeFiles } from '../../test/rig/sandbox.ts';
+import type { Answer, Line, Move, PromptBill, Request } from '../../test/rig/script.ts';
 import type { Figure } from './measure.ts';
 
 const PLANNER = 'claude-opus-5-6';

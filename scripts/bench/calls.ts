@@ -3,12 +3,12 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { NOTES_FOLDER } from '../../shared/store/paths.ts';
 import { readSession } from '../../shared/store/store.ts';
-import { ClaudeRig } from '../rig/claude-rig.ts';
-import { CodexRig } from '../rig/codex-rig.ts';
-import { firstEdit, PLAN, TASK } from '../rig/example.ts';
-import type { Rig, RigOptions } from '../rig/rig.ts';
-import { writeFiles } from '../rig/sandbox.ts';
-import type { Move } from '../rig/script.ts';
+import { ClaudeRig } from '../../test/rig/claude-rig.ts';
+import { CodexRig } from '../../test/rig/codex-rig.ts';
+import { firstEdit, PLAN, TASK } from '../../test/rig/example.ts';
+import type { Rig, RigOptions } from '../../test/rig/rig.ts';
+import { writeFiles } from '../../test/rig/sandbox.ts';
+import type { Move } from '../../test/rig/script.ts';
 import { DrivenSession } from './driven-session.ts';
 import { BARE_NODE, type Figure, median, milliseconds } from './measure.ts';
 

@@ -1,8 +1,8 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import type { Rig } from '../rig/rig.ts';
-import type { Answer, Line } from '../rig/script.ts';
+import type { Rig } from '../../test/rig/rig.ts';
+import type { Answer, Line } from '../../test/rig/script.ts';
 
 const PATIENCE_MS = 60_000;
 /** A call may be reported after the request that follows it. */

@@ -1,8 +1,8 @@
 // `prewalk estimate` over a gigabyte of each host's logs.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { COMMAND_LINE } from '../rig/rig.ts';
-import { type Sandbox, writeFiles } from '../rig/sandbox.ts';
+import { COMMAND_LINE } from '../../test/rig/rig.ts';
+import { type Sandbox, writeFiles } from '../../test/rig/sandbox.ts';
 import { ROOT } from '../root.ts';
 import { type Figure, type Job, outputOf, peakMegabytes, timeRatio } from './measure.ts';
 

@@ -5,7 +5,7 @@ import { proposalIn, withPlan } from '../../shared/machine/plans.ts';
 import { inWaiting, inWorking, newRun, type Run } from '../../shared/machine/run.ts';
 import type { Shift } from '../../shared/machine/shift.ts';
 import { FRESH_WORK, NEW_ATTEMPT } from '../../shared/machine/shift.ts';
-import { PACKET, TASK } from '../rig/example.ts';
+import { PACKET, TASK } from '../../test/rig/example.ts';
 import type { HookHost } from './hook-commands.ts';
 
 export function planningRun(id: string, log: string): Run {

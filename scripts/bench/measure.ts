@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
-import { type Sandbox, writeFiles } from '../rig/sandbox.ts';
+import { type Sandbox, writeFiles } from '../../test/rig/sandbox.ts';
 import { ROOT } from '../root.ts';
 
 export type Figure = [name: string, value: number, limit?: number];

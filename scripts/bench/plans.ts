@@ -1,7 +1,7 @@
 // How the machine's work grows with the plan. Each run has a process to itself, so none finds its parsing done.
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
-import { Sandbox } from '../rig/sandbox.ts';
+import { Sandbox } from '../../test/rig/sandbox.ts';
 import { ROOT } from '../root.ts';
 import { type Figure, median, outputOf } from './measure.ts';
 

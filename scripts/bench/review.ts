@@ -4,7 +4,7 @@ import { IDLE_SESSION } from '../../shared/machine/session.ts';
 import { projectionOf } from '../../shared/runtime/projection.ts';
 import { updateSession } from '../../shared/store/store.ts';
 import { takeSnapshot } from '../../shared/workspace/snapshot.ts';
-import { Sandbox, writeFiles } from '../rig/sandbox.ts';
+import { Sandbox, writeFiles } from '../../test/rig/sandbox.ts';
 import { ROOT } from '../root.ts';
 import { workingRun } from './fixtures.ts';
 import { type Figure, outputOf, peakMegabytes } from './measure.ts';

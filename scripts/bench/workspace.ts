@@ -2,7 +2,7 @@ import { lstatSync, readdirSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { changesBetween } from '../../shared/workspace/compare.ts';
-import { Sandbox, writeFiles } from '../rig/sandbox.ts';
+import { Sandbox, writeFiles } from '../../test/rig/sandbox.ts';
 import { ROOT } from '../root.ts';
 import { BARE_NODE, type Figure, type Job, median, outputOf, peakMegabytes, timeRatio } from './measure.ts';
 import type { Order } from './workspace-job.ts';

@@ -1,9 +1,9 @@
 // The jobs that automatic mode could miss.
 import { expect, test } from 'vitest';
-import { ASKED, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, STORE, TASK } from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { lastEntry } from '../../shared/store/history.ts';
 import { stayedSince } from '../../shared/store/stayed.ts';
+import { ASKED, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, STORE, TASK } from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import { STOPS } from '../support/codex.ts';
 import { CHECKS, throughShell } from '../support/headless.ts';
 import { CLAUDE, CODEX, converse, expectComplete, isolated, onBothHosts, start, who } from '../support/hosts.ts';

@@ -2,10 +2,10 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { waitUntil } from '../../shared/wait.ts';
 import { stored } from '../../shared/workspace/store.ts';
+import { DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import { STOPS } from '../support/codex.ts';
 import { bare, processesOf, runArgs } from '../support/headless.ts';
 import { CLAUDE, CODEX, converse, isolated, start } from '../support/hosts.ts';

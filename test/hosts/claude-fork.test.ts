@@ -1,10 +1,10 @@
 // The executor in a fork. The scripted server fails a test for any refused request or needless cache miss.
 import { expect, test } from 'vitest';
-import { until } from '../../scripts/rig/conversation.ts';
-import { ASKED, CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from '../../scripts/rig/example.ts';
-import { hasTmux } from '../../scripts/rig/isolation.ts';
-import { PLAN_TOOL } from '../../scripts/rig/messages-api.ts';
-import { Terminal } from '../../scripts/rig/terminal.ts';
+import { until } from '../rig/conversation.ts';
+import { ASKED, CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from '../rig/example.ts';
+import { hasTmux } from '../rig/isolation.ts';
+import { PLAN_TOOL } from '../rig/messages-api.ts';
+import { Terminal } from '../rig/terminal.ts';
 import { CLAUDE, converse, expectComplete, expectOwnModel, isolated, start, who } from '../support/hosts.ts';
 
 const planAndEdit = [{ plan: PLAN }, EDIT_1];

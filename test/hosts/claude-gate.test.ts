@@ -1,20 +1,9 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { until } from '../../scripts/rig/conversation.ts';
-import {
-  CONVENTION,
-  DONE,
-  EDIT_1,
-  EDIT_2,
-  EDIT_3,
-  firstEdit,
-  PLAN,
-  READING,
-  ROUTES,
-  TASK,
-} from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
+import { until } from '../rig/conversation.ts';
+import { CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, READING, ROUTES, TASK } from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import {
   CLAUDE,
   converse,

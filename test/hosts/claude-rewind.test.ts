@@ -2,11 +2,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { until } from '../../scripts/rig/conversation.ts';
-import { DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, TASK } from '../../scripts/rig/example.ts';
-import { hasTmux } from '../../scripts/rig/isolation.ts';
-import { Terminal } from '../../scripts/rig/terminal.ts';
 import { sleep } from '../../shared/wait.ts';
+import { until } from '../rig/conversation.ts';
+import { DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, TASK } from '../rig/example.ts';
+import { hasTmux } from '../rig/isolation.ts';
+import { Terminal } from '../rig/terminal.ts';
 import { atCheckpoint, byExecutor, CLAUDE, expectComplete, isolated, start } from '../support/hosts.ts';
 
 const made = (rig) => ['store', 'page', 'routes'].filter((name) => existsSync(join(rig.box.project, `src/${name}.js`)));

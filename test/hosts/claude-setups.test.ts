@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { until } from '../../scripts/rig/conversation.ts';
-import { DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, TASK } from '../../scripts/rig/example.ts';
-import { hasTmux } from '../../scripts/rig/isolation.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
-import { Terminal } from '../../scripts/rig/terminal.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { until } from '../rig/conversation.ts';
+import { DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, TASK } from '../rig/example.ts';
+import { hasTmux } from '../rig/isolation.ts';
+import { writeFiles } from '../rig/sandbox.ts';
+import { Terminal } from '../rig/terminal.ts';
 import { CLAUDE, converse, expectComplete, expectOwnModel, isolated, start, who } from '../support/hosts.ts';
 
 const NO_SUCH_PID = 2 ** 22 + 1;

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { until } from '../../scripts/rig/conversation.ts';
-import { DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, planning, READING, TASK } from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
+import { until } from '../rig/conversation.ts';
+import { DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, planning, READING, TASK } from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import {
   atCheckpoint,
   byExecutor,

@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { until } from '../../scripts/rig/conversation.ts';
-import { executing, planning, TASK, TASK_2 } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { until } from '../rig/conversation.ts';
+import { executing, planning, TASK, TASK_2 } from '../rig/example.ts';
 import {
   atCheckpoint,
   byExecutor,

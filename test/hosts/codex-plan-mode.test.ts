@@ -1,9 +1,9 @@
 // Only the terminal UI accepts a plan, in words of its own.
 import { expect, test } from 'vitest';
-import { EDIT_1, EDIT_2, EDIT_3, ROUTES, TASK } from '../../scripts/rig/example.ts';
-import { hasTmux } from '../../scripts/rig/isolation.ts';
-import { Terminal } from '../../scripts/rig/terminal.ts';
 import { sleep } from '../../shared/wait.ts';
+import { EDIT_1, EDIT_2, EDIT_3, ROUTES, TASK } from '../rig/example.ts';
+import { hasTmux } from '../rig/isolation.ts';
+import { Terminal } from '../rig/terminal.ts';
 import { CHECK_3, STOPS } from '../support/codex.ts';
 import { CODEX, expectComplete, isolated, start, who } from '../support/hosts.ts';
 

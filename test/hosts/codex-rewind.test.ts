@@ -2,12 +2,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { planning, TASK } from '../../scripts/rig/example.ts';
-import { hasTmux } from '../../scripts/rig/isolation.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
-import { Terminal } from '../../scripts/rig/terminal.ts';
 import { TAG } from '../../shared/messages/tag.ts';
 import { sleep } from '../../shared/wait.ts';
+import { planning, TASK } from '../rig/example.ts';
+import { hasTmux } from '../rig/isolation.ts';
+import { writeFiles } from '../rig/sandbox.ts';
+import { Terminal } from '../rig/terminal.ts';
 import { byExecutor, CODEX, expectComplete, isolated, start } from '../support/hosts.ts';
 
 async function open(script) {

@@ -1,7 +1,7 @@
 // What the gate makes of Codex's shell calls, of which a hook's payload tells little.
 import { expect, test } from 'vitest';
-import { DONE, EDIT_1, TASK } from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
+import { DONE, EDIT_1, TASK } from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import { STOPS } from '../support/codex.ts';
 import { CODEX, converse, isolated, start, who } from '../support/hosts.ts';
 

@@ -1,8 +1,8 @@
 // `codex exec`, where the executor is a subagent.
 import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
-import { CONVENTION, EDIT_2, EDIT_3, firstEdit, TASK } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { CONVENTION, EDIT_2, EDIT_3, firstEdit, TASK } from '../rig/example.ts';
 import { CHECK_1, CHECK_2, PROVING, STOPS } from '../support/codex.ts';
 import { byExecutor, CODEX, expectComplete, expectReportMatchesBill, isolated, start, who } from '../support/hosts.ts';
 

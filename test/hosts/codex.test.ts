@@ -1,6 +1,6 @@
 // Sessions on Codex's daemon, where a handoff swaps the thread's model.
 import { expect, test } from 'vitest';
-import { until } from '../../scripts/rig/conversation.ts';
+import { until } from '../rig/conversation.ts';
 import {
   CONVENTION,
   DONE,
@@ -13,8 +13,8 @@ import {
   ROUTES,
   STORE,
   TASK,
-} from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
+} from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import { CHECK_1, CHECK_2, countNodeStarts, faultyDaemon, PROVING, STOPS, throughShell } from '../support/codex.ts';
 import {
   atCheckpoint,

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ASKED, DONE, EDIT_2, EDIT_3, PACKET, READING, TASK, TASK_1, TASK_2 } from '../../scripts/rig/example.ts';
+import { ASKED, DONE, EDIT_2, EDIT_3, PACKET, READING, TASK, TASK_1, TASK_2 } from '../rig/example.ts';
 import { atCheckpoint, byExecutor, converse, expectComplete, onBothHosts, start } from '../support/hosts.ts';
 
 onBothHosts('typed commands', (host) => {

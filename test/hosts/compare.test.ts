@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { until } from '../../scripts/rig/conversation.ts';
-import { EDIT_1, EDIT_2, EDIT_3, TASK } from '../../scripts/rig/example.ts';
-import { exitOf, writeFiles } from '../../scripts/rig/sandbox.ts';
+import { until } from '../rig/conversation.ts';
+import { EDIT_1, EDIT_2, EDIT_3, TASK } from '../rig/example.ts';
+import { exitOf, writeFiles } from '../rig/sandbox.ts';
 import {
   bare,
   expectNothingLeft,

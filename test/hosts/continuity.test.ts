@@ -1,17 +1,6 @@
 import { expect, test } from 'vitest';
-import {
-  ASKED,
-  CONVENTION,
-  DONE,
-  PACKET,
-  planning,
-  READING,
-  TASK,
-  TASK_1,
-  TASK_2,
-  TASK_3,
-} from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
+import { ASKED, CONVENTION, DONE, PACKET, planning, READING, TASK, TASK_1, TASK_2, TASK_3 } from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import {
   atCheckpoint,
   converse,

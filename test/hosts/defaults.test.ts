@@ -1,8 +1,8 @@
 // What a run takes from earlier ones, from saved settings and from the planner's price.
 import { expect, test } from 'vitest';
-import { ASKED, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PACKET, TASK } from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { lastEntry } from '../../shared/store/history.ts';
+import { ASKED, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PACKET, TASK } from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import { finishing, handingOff } from '../support/headless.ts';
 import { byExecutor, CLAUDE, CODEX, converse, expectComplete, isolated, onBothHosts, start } from '../support/hosts.ts';
 

@@ -1,9 +1,9 @@
 import { mkdirSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { COMMAND_LINE } from '../../scripts/rig/rig.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { COMMAND_LINE } from '../rig/rig.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import { CLAUDE, CODEX, converse, isolated, onBothHosts, start } from '../support/hosts.ts';
 
 async function doctor(rig, bin = rig.program, env = {}, flags = []) {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { READING, TASK, TASK_1, TASK_2 } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { READING, TASK, TASK_1, TASK_2 } from '../rig/example.ts';
 import { cost, expectEachRequestCountsOnce, OPUS, SOL } from '../support/estimate.ts';
 import { CLAUDE, CODEX, isolated, start } from '../support/hosts.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { until } from '../../scripts/rig/conversation.ts';
-import { ASKED, DONE, TASK, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
+import { until } from '../rig/conversation.ts';
+import { ASKED, DONE, TASK, TASK_2, TASK_3 } from '../rig/example.ts';
 import {
   atCheckpoint,
   byExecutor,

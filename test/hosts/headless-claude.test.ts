@@ -1,7 +1,7 @@
 // `prewalk run` under the rules of Anthropic's API, which the scripted server enforces.
 import { expect, test } from 'vitest';
-import { DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, READING, STORE, TASK, TASK_2 } from '../../scripts/rig/example.ts';
 import { PLAN_TOOL_NAME } from '../../shared/plan/tool.ts';
+import { DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, READING, STORE, TASK, TASK_2 } from '../rig/example.ts';
 import { bare, CHECKS, runArgs, thenPlanner, throughShell } from '../support/headless.ts';
 import { byExecutor, byPlanner, CLAUDE, expectComplete, isolated, who } from '../support/hosts.ts';
 

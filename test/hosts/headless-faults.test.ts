@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { until } from '../../scripts/rig/conversation.ts';
-import { CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, TASK, TASK_1, TASK_2 } from '../../scripts/rig/example.ts';
-import { exitOf, writeFiles } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { until } from '../rig/conversation.ts';
+import { CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, TASK, TASK_1, TASK_2 } from '../rig/example.ts';
+import { exitOf, writeFiles } from '../rig/sandbox.ts';
 import {
   bare,
   CHECKS,

@@ -1,7 +1,7 @@
 // What `prewalk run` has to handle on one host only.
 import { expect, test } from 'vitest';
-import { CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, READING, TASK } from '../../scripts/rig/example.ts';
-import { exitOf } from '../../scripts/rig/sandbox.ts';
+import { CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, READING, TASK } from '../rig/example.ts';
+import { exitOf } from '../rig/sandbox.ts';
 import {
   bare,
   CHECKS,

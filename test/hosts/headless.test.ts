@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { ROOT } from '../../scripts/root.ts';
 import {
   CONVENTION,
   DONE,
@@ -12,9 +13,8 @@ import {
   TASK,
   TASK_1,
   TASK_2,
-} from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
-import { ROOT } from '../../scripts/root.ts';
+} from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import {
   bare,
   CHECKS,

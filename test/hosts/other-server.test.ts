@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { PLANNER_KEY } from '../../scripts/rig/claude-rig.ts';
-import { providerAt } from '../../scripts/rig/codex-rig.ts';
-import { CONVENTION, READING, TASK } from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { PLANNER_KEY } from '../rig/claude-rig.ts';
+import { providerAt } from '../rig/codex-rig.ts';
+import { CONVENTION, READING, TASK } from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import { bare, finishing, handingOff, runArgs, thenPlanner } from '../support/headless.ts';
 import { byExecutor, converse, expectComplete, expectReportMatchesBill, onBothHosts } from '../support/hosts.ts';
 

@@ -1,11 +1,11 @@
 import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { until } from '../../scripts/rig/conversation.ts';
-import { ASKED, DONE, EDIT_2, EDIT_3, firstEdit, TASK } from '../../scripts/rig/example.ts';
-import { ACCEPT } from '../../scripts/rig/script.ts';
 import { builtInPrices, costOf, priceOf } from '../../shared/cost/prices.ts';
 import { appendStayed } from '../../shared/store/stayed.ts';
+import { until } from '../rig/conversation.ts';
+import { ASKED, DONE, EDIT_2, EDIT_3, firstEdit, TASK } from '../rig/example.ts';
+import { ACCEPT } from '../rig/script.ts';
 import {
   byExecutor,
   CLAUDE,

@@ -1,11 +1,11 @@
 // The review on Claude Code where it reads files, is interrupted, or ends a one-shot.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { until } from '../../scripts/rig/conversation.ts';
-import { ASKED, CONVENTION, DONE, EDIT_2, EDIT_3, firstEdit, planning, TASK } from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
-import { ACCEPT } from '../../scripts/rig/script.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { until } from '../rig/conversation.ts';
+import { ASKED, CONVENTION, DONE, EDIT_2, EDIT_3, firstEdit, planning, TASK } from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
+import { ACCEPT } from '../rig/script.ts';
 import { STOPS } from '../support/codex.ts';
 import { CHECKS, HANG } from '../support/headless.ts';
 import { CLAUDE, CODEX, converse, expectComplete, isolated, start } from '../support/hosts.ts';

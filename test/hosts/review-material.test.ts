@@ -1,9 +1,9 @@
 // What the planner is shown of a real executor's work, and the facts that its acceptance cannot clear.
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { ASKED, DONE, EDIT_2, EDIT_3, firstEdit, PAGE, ROUTES, STORE, TASK } from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { lastEntry } from '../../shared/store/history.ts';
+import { ASKED, DONE, EDIT_2, EDIT_3, firstEdit, PAGE, ROUTES, STORE, TASK } from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import { STOPS } from '../support/codex.ts';
 import { throughShell } from '../support/headless.ts';
 import { CODEX, converse, onBothHosts, start } from '../support/hosts.ts';

@@ -1,19 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import {
-  ASKED,
-  CONVENTION,
-  DONE,
-  EDIT_2,
-  EDIT_3,
-  firstEdit,
-  PAGE,
-  ROUTES,
-  STORE,
-  TASK,
-} from '../../scripts/rig/example.ts';
-import { ACCEPT } from '../../scripts/rig/script.ts';
+import { ASKED, CONVENTION, DONE, EDIT_2, EDIT_3, firstEdit, PAGE, ROUTES, STORE, TASK } from '../rig/example.ts';
+import { ACCEPT } from '../rig/script.ts';
 import { HANG } from '../support/headless.ts';
 import {
   CLAUDE,

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ASKED, CONVENTION, DONE, EDIT_2, EDIT_3, firstEdit, PACKET, TASK } from '../../scripts/rig/example.ts';
+import { ASKED, CONVENTION, DONE, EDIT_2, EDIT_3, firstEdit, PACKET, TASK } from '../rig/example.ts';
 import {
   atCheckpoint,
   byExecutor,

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { until } from '../../scripts/rig/conversation.ts';
-import { ASKED, CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, TASK } from '../../scripts/rig/example.ts';
-import { hasTmux } from '../../scripts/rig/isolation.ts';
-import { Terminal } from '../../scripts/rig/terminal.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { sleep } from '../../shared/wait.ts';
+import { until } from '../rig/conversation.ts';
+import { ASKED, CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, TASK } from '../rig/example.ts';
+import { hasTmux } from '../rig/isolation.ts';
+import { Terminal } from '../rig/terminal.ts';
 import { CLAUDE, expectComplete, isolated, onBothHosts, start } from '../support/hosts.ts';
 
 async function openTerminal(host, script) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ASKED, DONE, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
+import { ASKED, DONE, TASK_2, TASK_3 } from '../rig/example.ts';
 import { byExecutor, converse, expectComplete, expectOwnModel, onBothHosts, start } from '../support/hosts.ts';
 import { layOut } from '../support/released.ts';
 

@@ -1,5 +1,6 @@
 // A run that waits: at the checkpoint, after Esc, or after a failure.
 import { expect, test } from 'vitest';
+import { lastEntry } from '../../shared/store/history.ts';
 import {
   ASKED,
   DONE,
@@ -13,9 +14,8 @@ import {
   TASK,
   TASK_2,
   TASK_3,
-} from '../../scripts/rig/example.ts';
-import { ACCEPT } from '../../scripts/rig/script.ts';
-import { lastEntry } from '../../shared/store/history.ts';
+} from '../rig/example.ts';
+import { ACCEPT } from '../rig/script.ts';
 import {
   atCheckpoint,
   byExecutor,

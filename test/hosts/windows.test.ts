@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { DONE, EDIT_2, EDIT_3, firstEdit, TASK } from '../../scripts/rig/example.ts';
+import { DONE, EDIT_2, EDIT_3, firstEdit, TASK } from '../rig/example.ts';
 import { byExecutor, CLAUDE, CODEX, converse, expectComplete, isolated, start } from '../support/hosts.ts';
 import { installWindowsHooks, ONLY_POWERSHELL, PWSH, planWith, strip, withPowerShell } from '../support/windows.ts';
 

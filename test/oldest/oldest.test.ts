@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ASKED, DONE, PACKET, TASK, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { ASKED, DONE, PACKET, TASK, TASK_2, TASK_3 } from '../rig/example.ts';
 import { bare, expectEveryCallAnswered, runArgs } from '../support/headless.ts';
 import {
   byExecutor,

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { finishing, TASK } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { finishing, TASK } from '../rig/example.ts';
 import { CLAUDE, converse, expectComplete, isolated, start } from '../support/hosts.ts';
 import { LONG_FILE, valuesIn } from '../support/long-diff.ts';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { DONE, EDIT_2, EDIT_3, TASK } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { DONE, EDIT_2, EDIT_3, TASK } from '../rig/example.ts';
 import { CLAUDE, converse, expectComplete, isolated, start } from '../support/hosts.ts';
 import { installWindowsHooks, ONLY_POWERSHELL, PWSH, planWith, strip, withPowerShell } from '../support/windows.ts';
 

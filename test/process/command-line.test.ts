@@ -1,12 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { COMMAND_LINE } from '../../scripts/rig/rig.ts';
-import { Sandbox, writeFiles } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { abandonment } from '../../shared/machine/ending.ts';
 import { entryOf } from '../../shared/runtime/archive.ts';
 import { appendEntry } from '../../shared/store/history.ts';
+import { COMMAND_LINE } from '../rig/rig.ts';
+import { Sandbox, writeFiles } from '../rig/sandbox.ts';
 import { isolated } from '../support/hosts.ts';
 import { Machine } from '../support/machine.ts';
 

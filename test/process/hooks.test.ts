@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { planningRun, waitingRun, writeLog } from '../../scripts/bench/fixtures.ts';
 import { HOOK_HOSTS, hookCommand, toolPayload } from '../../scripts/bench/hook-commands.ts';
-import { Sandbox, writeFiles } from '../../scripts/rig/sandbox.ts';
+import { Sandbox, writeFiles } from '../rig/sandbox.ts';
 import { isolated } from '../support/hosts.ts';
 import { PWSH, withPowerShell } from '../support/windows.ts';
 

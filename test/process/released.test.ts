@@ -2,9 +2,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { EDIT_1, EDIT_3 } from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { statusOf } from '../../shared/runtime/status.ts';
+import { EDIT_1, EDIT_3 } from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import { DONE } from '../support/machine.ts';
 import { layOut, RELEASED } from '../support/released.ts';
 import { projectWith } from '../support/repository.ts';

@@ -2,12 +2,12 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { EDIT_1, EDIT_3, EXAMPLE_FILES, TASK_2 } from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { agentOf, launchOf } from '../../shared/machine/shift.ts';
 import { pendingCheck } from '../../shared/machine/view.ts';
 import { readHistory } from '../../shared/store/history.ts';
+import { EDIT_1, EDIT_3, EXAMPLE_FILES, TASK_2 } from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import { DONE, PACKET } from '../support/machine.ts';
 import { layOut } from '../support/released.ts';
 import { IN_GIT, projectWith } from '../support/repository.ts';

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import WebSocket, { WebSocketServer } from 'ws';
-import { DONE, TASK_1, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
+import { DONE, TASK_1, TASK_2, TASK_3 } from '../rig/example.ts';
 
 export const [CHECK_1, CHECK_2, CHECK_3] = [TASK_1, TASK_2, TASK_3].map(([, check]) => check);
 export const PROVING = [[CHECK_1, CHECK_2, CHECK_3], DONE];

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { DONE, EDIT_2, EDIT_3, firstEdit, TASK_1, TASK_2, TASK_3 } from '../../scripts/rig/example.ts';
-import { COMMAND_LINE } from '../../scripts/rig/rig.ts';
+import { DONE, EDIT_2, EDIT_3, firstEdit, TASK_1, TASK_2, TASK_3 } from '../rig/example.ts';
+import { COMMAND_LINE } from '../rig/rig.ts';
 import { start } from './hosts.ts';
 
 export const HANG = { hang: true };

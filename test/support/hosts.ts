@@ -1,11 +1,11 @@
 import { describe, expect, onTestFinished } from 'vitest';
-import { ClaudeRig } from '../../scripts/rig/claude-rig.ts';
-import { CodexRig } from '../../scripts/rig/codex-rig.ts';
-import { until } from '../../scripts/rig/conversation.ts';
-import { finishing, planning, TASK } from '../../scripts/rig/example.ts';
-import { isIsolated } from '../../scripts/rig/isolation.ts';
 import { storedRuns } from '../../shared/runtime/stored-runs.ts';
 import { lastEntry } from '../../shared/store/history.ts';
+import { ClaudeRig } from '../rig/claude-rig.ts';
+import { CodexRig } from '../rig/codex-rig.ts';
+import { until } from '../rig/conversation.ts';
+import { finishing, planning, TASK } from '../rig/example.ts';
+import { isIsolated } from '../rig/isolation.ts';
 import { installPlugin } from './install.ts';
 
 export const CLAUDE = {

@@ -2,9 +2,9 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { compiledCodeFolder } from '../../shared/code-cache.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 
 const installs = new Map();
 

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { ASKED } from '../../scripts/rig/example.ts';
+import { ASKED } from '../rig/example.ts';
 import { start } from './hosts.ts';
 
 const WORDS = { de: ['Ja', 'Nein', 'Danke'], fr: ['Oui', 'Non', 'Merci'], es: ['Sí', 'No', 'Gracias'] };

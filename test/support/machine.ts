@@ -1,6 +1,6 @@
-import { packetWith } from '../../scripts/rig/example.ts';
 import { agentOf, routeOf } from '../../shared/machine/shift.ts';
 import { pendingCheck, publicPhase } from '../../shared/machine/view.ts';
+import { packetWith } from '../rig/example.ts';
 import { MemoryHost, OWN } from './memory-host.ts';
 import { ALL, PAGE, STORE } from './memory-project.ts';
 

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { cpSync, existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 
 export function copyOfPlugins(rig, changes = {}) {
   const folder = join(rig.box.root, 'marketplace');

@@ -3,8 +3,8 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 
 const FIXTURES = join(ROOT, 'test/fixtures/schema-6');
 export const RELEASED = readdirSync(FIXTURES).filter((name) => !name.includes('.'));

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { readCommand } from '../../shared/commands/options.ts';
 import { runCommand } from '../../shared/commands/run-command.ts';
 import { parseJsonc } from '../../shared/config/document.ts';
@@ -8,6 +7,7 @@ import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
 import { textForModel, textForUser } from '../../shared/runtime/reply.ts';
 import { prompted, turnEnded } from '../../shared/runtime/turns.ts';
 import { readSession } from '../../shared/store/store.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import { OWN, offer } from './machine.ts';
 
 const CLEAR_MS = 25;

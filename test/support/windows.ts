@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync, cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
-import { EDIT_1, PLAN } from '../../scripts/rig/example.ts';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { ROOT } from '../../scripts/root.ts';
+import { EDIT_1, PLAN } from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 
 const ownPath = ['-NoProfile', '-Command', '(Get-Process -Id $PID).Path'];
 

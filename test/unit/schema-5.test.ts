@@ -1,7 +1,6 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { TASK } from '../../scripts/rig/example.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { runSchema } from '../../shared/machine/run.ts';
 import { agentOf, routeOf } from '../../shared/machine/shift.ts';
@@ -10,6 +9,7 @@ import { projectOf } from '../../shared/runtime/project.ts';
 import { amendEntry, readHistory } from '../../shared/store/history.ts';
 import { readSession } from '../../shared/store/store.ts';
 import sample from '../fixtures/state-python-0.4.0.json';
+import { TASK } from '../rig/example.ts';
 import { folderWith } from '../support/folder.ts';
 import { DONE, Machine, PACKET } from '../support/machine.ts';
 import { pythonRecord } from '../support/python.ts';

@@ -1,11 +1,11 @@
 import { lutimesSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { pruneState } from '../../shared/runtime/stored-runs.ts';
 import { readHistory } from '../../shared/store/history.ts';
 import { withLock } from '../../shared/store/lock.ts';
 import { lockFolder } from '../../shared/store/paths.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import { folderWith } from '../support/folder.ts';
 import { Machine } from '../support/machine.ts';
 import { updateRun } from '../support/stored.ts';

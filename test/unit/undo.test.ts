@@ -2,11 +2,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { writeFiles } from '../../scripts/rig/sandbox.ts';
 import { statId, statOf } from '../../shared/workspace/disk.ts';
 import { carryOut } from '../../shared/workspace/restore.ts';
 import { takeSnapshot } from '../../shared/workspace/snapshot.ts';
 import { undo } from '../../shared/workspace/undo.ts';
+import { writeFiles } from '../rig/sandbox.ts';
 import { folderWith } from '../support/folder.ts';
 
 const isOwn = () => true;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { ROOT } from '../root.ts';
+import { ROOT } from '../../scripts/root.ts';
 import { ClaudeConversation } from './claude-conversation.ts';
 import { messagesApi } from './messages-api.ts';
 import { Rig, type RigOptions } from './rig.ts';

@@ -2,7 +2,7 @@ import { readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { rpcOverStdio } from '../../codex/src/headless/stdio-rpc.ts';
-import { ROOT } from '../root.ts';
+import { ROOT } from '../../scripts/root.ts';
 import { PLANNER_KEY } from './claude-rig.ts';
 import { CodexConversation, Daemon } from './codex-conversation.ts';
 import type { Exchange } from './conversation.ts';
