@@ -25,6 +25,7 @@ export default defineConfig({
     maxWorkers: 4,
     projects: [
       project('unit', 60_000),
+      project('adapters', 60_000),
       project('process', 240_000),
       project('hosts', 180_000),
       project('oldest', 180_000),
