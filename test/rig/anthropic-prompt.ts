@@ -1,6 +1,10 @@
 // A Messages request as the vendor's cache and its thinking check see it: one row of blocks.
 import { createHash } from 'node:crypto';
 
+export interface Breakpoint {
+  ttl?: '5m' | '1h';
+}
+
 export interface Block {
   type: string;
   id?: string;
@@ -9,7 +13,7 @@ export interface Block {
   thinking?: string;
   signature?: string;
   input?: object;
-  cache_control?: object;
+  cache_control?: Breakpoint;
   defer_loading?: boolean;
 }
 
@@ -21,7 +25,7 @@ export interface MessagesBody {
   system?: Content;
   messages: { role: string; content: Content }[];
   thinking?: { type: string; block_binding?: { prefix_mismatch_behavior?: string } };
-  cache_control?: object;
+  cache_control?: Breakpoint;
 }
 
 /** A block, and what the prompt amounts to once it has been read. */

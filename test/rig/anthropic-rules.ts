@@ -1,8 +1,9 @@
 // What Anthropic documents of its API and a server that accepts anything would hide: summarised text, bound thinking,
-// each model's window, and a cache that looks back only so far. Cache entries here never expire.
+// each model's window, and a cache for each model that expires and looks back only so far.
 import { modelKey } from '../../shared/models.ts';
 import {
   type Block,
+  type Breakpoint,
   bindingAfter,
   isThinking,
   type MessagesBody,
@@ -12,6 +13,7 @@ import {
 import { newId, type PromptBill, type Request } from './script.ts';
 
 const LOOK_BACK_POSITIONS = 20;
+const LIFE_MS = { '5m': 5 * 60_000, '1h': 60 * 60_000 };
 const LONGEST_VERBATIM_NOTE = 200;
 
 const SUMMARISES_BEFORE_CALLS = /^claude-(?:(?:opus|sonnet)-5-[5-9]|fable)/;
@@ -33,10 +35,15 @@ const reads = (reader: string, author: string): boolean =>
 const isLongNote = ({ text }: Block): boolean =>
   text !== undefined && (text.length > LONGEST_VERBATIM_NOTE || text.trim().includes('\n'));
 
+interface CacheEntry {
+  tokens: number;
+  usedAt: number;
+  lifeMs: number;
+}
+
 export class AnthropicRules {
   private readonly signed = new Map<string, { model: string; binding: string }>();
-  /** The tokens of each cached prefix. */
-  private readonly cache = new Map<string, number>();
+  private readonly cache = new Map<string, CacheEntry>();
   /** What each thread last had a model cache. */
   private readonly lastCached = new Map<string, Prefix>();
   private readonly parsed = new WeakMap<Request, { body: MessagesBody; prefixes: Prefix[] }>();
@@ -69,26 +76,44 @@ export class AnthropicRules {
       : null;
   }
 
-  /** Reads what the cache holds of the prompt, and stores it up to each breakpoint. */
-  bill(request: Request, extraTokens: number): PromptBill {
+  /**
+   * Reads what the cache holds of the prompt, and stores it up to each breakpoint. An entry lasts from the start of the
+   * request that last read or wrote it.
+   */
+  bill(request: Request, extraTokens: number, startedAt: number): PromptBill {
     const { body, prefixes } = this.promptOf(request);
     const sizeOf = (prefix: Prefix | undefined): number => (prefix ? Math.round(prefix.tokens) + extraTokens : 0);
     const last = prefixes.at(-1);
-    const breakpoints = prefixes.filter(
-      (prefix) => prefix.block.cache_control || (body.cache_control && prefix === last),
-    );
+    const breakpointAt = (prefix: Prefix): Breakpoint | undefined =>
+      prefix.block.cache_control ?? (prefix === last ? body.cache_control : undefined);
+    const breakpoints = prefixes.filter(breakpointAt);
     const isInReach = ({ position }: Prefix): boolean =>
       breakpoints.some((point) => point.position >= position && point.position < position + LOOK_BACK_POSITIONS);
-    const hit = prefixes.findLast((prefix) => this.cache.has(prefix.cacheKey) && isInReach(prefix));
+    const entryAt = (prefix: Prefix | undefined): CacheEntry | undefined => {
+      const entry = this.cache.get(prefix?.cacheKey ?? '');
+      return entry && startedAt < entry.usedAt + entry.lifeMs ? entry : undefined;
+    };
+    const hit = prefixes.findLast((prefix) => entryAt(prefix) && isInReach(prefix));
+    const read = entryAt(hit);
+    const missed = this.whyMissed(request, prefixes, hit, breakpoints.at(-1), (prefix) => !entryAt(prefix));
     const cached = sizeOf(breakpoints.at(-1));
-    const cacheRead = Math.min(this.cache.get(hit?.cacheKey ?? '') ?? 0, cached);
-    for (const point of breakpoints) this.cache.set(point.cacheKey, sizeOf(point));
-    const missed = this.missed(request, prefixes, hit, breakpoints.at(-1));
+    const cacheRead = Math.min(read?.tokens ?? 0, cached);
+    if (read) read.usedAt = startedAt;
+    for (const point of breakpoints) {
+      const lifeMs = Math.max(LIFE_MS[breakpointAt(point)?.ttl ?? '5m'], entryAt(point)?.lifeMs ?? 0);
+      this.cache.set(point.cacheKey, { tokens: sizeOf(point), usedAt: startedAt, lifeMs });
+    }
     return { input: sizeOf(last) - cached, cacheWrite: cached - cacheRead, cacheRead, ...(missed && { missed }) };
   }
 
   /** A thread should find in the cache all that it has sent this model, until a compaction starts it afresh. */
-  private missed(request: Request, prefixes: Prefix[], hit?: Prefix, end?: Prefix): PromptBill['missed'] {
+  private whyMissed(
+    request: Request,
+    prefixes: Prefix[],
+    hit: Prefix | undefined,
+    end: Prefix | undefined,
+    hasExpired: (prefix: Prefix) => boolean,
+  ): PromptBill['missed'] {
     const thread = `${request.headers['x-claude-code-session-id']} ${request.agent}`;
     if (request.kind === 'compaction')
       for (const key of this.lastCached.keys()) if (key.startsWith(thread)) this.lastCached.delete(key);
@@ -97,12 +122,10 @@ export class AnthropicRules {
     if (request.kind !== 'turn' || !end) return undefined;
     const before = this.lastCached.get(`${thread} ${request.model}`);
     this.lastCached.set(`${thread} ${request.model}`, end);
-    if (!before || (hit && hit.position >= before.position && this.holds(prefixes, before))) return undefined;
-    return this.holds(prefixes, before) ? 'beyond the look-back' : 'the history was changed';
-  }
-
-  private holds(prefixes: Prefix[], { cacheKey }: Prefix): boolean {
-    return prefixes.some((prefix) => prefix.cacheKey === cacheKey);
+    if (!before) return undefined;
+    if (!prefixes.some(({ cacheKey }) => cacheKey === before.cacheKey)) return 'the history was changed';
+    if (hit && hit.position >= before.position) return undefined;
+    return hasExpired(before) ? 'it had expired' : 'beyond the look-back';
   }
 
   /** An answer as it reaches the client: it opens with thinking, and a long note before a call is only summarised. */

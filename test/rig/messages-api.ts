@@ -62,14 +62,14 @@ export function messagesApi(project: string): Protocol {
   return {
     path: '/v1/messages',
     refusal: (request, extraTokens) => rules.refusal(request, extraTokens),
-    bill: (request, extraTokens) => rules.bill(request, extraTokens),
+    bill: (request, extraTokens, startedAt) => rules.bill(request, extraTokens, startedAt),
     describe(body, headers) {
-      const { model, messages, tools = [], output_config } = JSON.parse(body);
+      const { model, messages, tools = [], output_config, max_tokens } = JSON.parse(body);
       const latest = textIn(
         messages.slice(messages.findLastIndex(({ role }: { role: string }) => role === 'assistant') + 1),
       );
       const compacts = /create a detailed summary of the conversation/i.test(latest);
-      const kind = compacts ? 'compaction' : tools.length === 0 ? 'housekeeping' : 'turn';
+      const kind = compacts ? 'compaction' : tools.length === 0 ? 'housekeeping' : max_tokens <= 1 ? 'refresh' : 'turn';
       return {
         model,
         effort: output_config?.effort,

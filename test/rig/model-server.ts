@@ -2,9 +2,8 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { Clock } from './clock.ts';
 import type { Bill, Move, PromptBill, Protocol, Request, Script } from './script.ts';
-
-const UNCACHED_TOKENS = 7;
 
 /** Thinking is billed as output. */
 const THINKING_TOKENS = 200;
@@ -14,15 +13,16 @@ const ERROR_TYPES: Record<number, string> = { 400: 'invalid_request_error', 429:
 export class ModelServer {
   readonly requests: Request[] = [];
   readonly faults: unknown[] = [];
+  /** Cache entries expire by this clock. */
+  readonly clock: Clock = new Clock();
   url = '';
   /** What a GET is answered with, by path. */
   pages: Record<string, object> = {};
   onAnswer: (request: Request, moves: Move[]) => void = () => {};
   /** Lets a test bill a context far larger than the one it sends. */
   extraPromptTokens = 0;
-  /** The cache misses that a test expects, such as the planner's return after a swap. */
+  /** The cache misses that a test expects, such as the one after a rewind. */
   expectedMisses: PromptBill['missed'][] = [];
-  private readonly cached = new Map<string, number>();
   private readonly server: Server;
   private readonly protocol: Protocol;
   private readonly script: Script;
@@ -51,19 +51,12 @@ export class ModelServer {
     this.faults.push(new Error(`Request ${this.requests.indexOf(request) + 1}, to ${request.model}, ${what}`));
   }
 
-  private alwaysWarm(request: Request): PromptBill {
-    const key = `${request.model} ${request.agent}`;
-    const prompt = Math.ceil(request.body.length / 4) + this.extraPromptTokens;
-    const cacheRead = Math.min(this.cached.get(key) ?? 0, prompt);
-    if (request.kind === 'turn') this.cached.set(key, prompt);
-    return { input: UNCACHED_TOKENS, cacheWrite: prompt - cacheRead, cacheRead };
-  }
-
-  private bill(request: Request, moves: Move[]): Bill {
-    const prompt = this.protocol.bill?.(request, this.extraPromptTokens) ?? this.alwaysWarm(request);
+  private bill(request: Request, moves: Move[], startedAt: number): Bill {
+    const prompt = this.protocol.bill(request, this.extraPromptTokens, startedAt);
     if (prompt.missed && !this.expectedMisses.includes(prompt.missed))
       this.fault(request, `missed the cache: ${prompt.missed}`);
-    return { ...prompt, output: THINKING_TOKENS + Math.ceil(JSON.stringify(moves).length / 4) };
+    const output = request.kind === 'refresh' ? 1 : THINKING_TOKENS + Math.ceil(JSON.stringify(moves).length / 4);
+    return { ...prompt, output };
   }
 
   private async serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -77,6 +70,7 @@ export class ModelServer {
     if (page) return void response.end(JSON.stringify(page));
     if (incoming.method !== 'POST' || incoming.url?.split('?')[0] !== this.protocol.path) return refuse(404);
     const request = this.protocol.describe(body, incoming.headers);
+    const startedAt = this.clock.now();
     this.requests.push(request);
     const refusal = this.protocol.refusal?.(request, this.extraPromptTokens);
     if (refusal) {
@@ -87,7 +81,7 @@ export class ModelServer {
     const [first] = moves;
     if (first && 'hang' in first) return;
     if (first && 'httpError' in first) return refuse(first.httpError);
-    request.bill = this.bill(request, moves);
+    request.bill = this.bill(request, moves, startedAt);
     this.onAnswer(request, moves);
     const answer = this.protocol.respond(request, moves, request.bill);
     response

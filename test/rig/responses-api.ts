@@ -1,4 +1,5 @@
 import { canonicalModel } from '../../shared/models.ts';
+import { OpenAiCache } from './openai-cache.ts';
 import { type Move, newId, type Protocol, type Request, serverEvents, textIn } from './script.ts';
 
 const isCodeMode = (model: string): boolean => canonicalModel(model).startsWith('gpt-');
@@ -47,9 +48,13 @@ function itemFor(move: Move, request: Request): object {
 const isModelsOwn = ({ role, type }: { role?: string; type?: string }): boolean =>
   role === 'assistant' || /_call$/.test(type ?? '');
 
+/** Every Codex rig puts a folder of its own into its prompts, so one cache can serve them all. */
+const cache = new OpenAiCache();
+
 /** OpenAI's Responses API, as Codex uses it. */
 export const responsesApi: Protocol = {
   path: '/v1/responses',
+  bill: (request, extraTokens, startedAt) => cache.bill(request, extraTokens, startedAt),
   describe(body, headers) {
     const { model, input, reasoning } = JSON.parse(body);
     const { thread_source, request_kind } = JSON.parse(String(headers['x-codex-turn-metadata'] ?? '{}'));

@@ -25,7 +25,7 @@ export interface PromptBill {
   cacheWrite: number;
   cacheRead: number;
   /** Why the cache did not hold all that this thread had sent this model before. */
-  missed?: 'beyond the look-back' | 'the history was changed';
+  missed?: 'beyond the look-back' | 'the history was changed' | 'it had expired';
 }
 
 export interface Bill extends PromptBill {
@@ -37,7 +37,8 @@ export interface Request {
   effort: string | undefined;
   /** The subagent that sent it, if one did. */
   agent: string | undefined;
-  kind: 'turn' | 'compaction' | 'housekeeping';
+  /** A refresh asks for one token, only to keep the conversation in the cache. */
+  kind: 'turn' | 'compaction' | 'refresh' | 'housekeeping';
   /** The whole body, as sent. */
   body: string;
   /** What was added since the model last spoke. */
@@ -55,8 +56,8 @@ export interface Protocol {
   launchIn(request: Request): Move | null;
   /** Why the vendor would refuse the request. `extraTokens` are billed as part of the prompt without being sent. */
   refusal?(request: Request, extraTokens: number): string | null;
-  /** Without it, a thread is taken to find its last prompt in the cache. */
-  bill?(request: Request, extraTokens: number): PromptBill;
+  /** Reads and writes the vendor's cache, for a request that began at that time on the server's clock. */
+  bill(request: Request, extraTokens: number, startedAt: number): PromptBill;
   respond(request: Request, moves: Move[], bill: Bill): { type: string; text: string };
 }
 
@@ -93,6 +94,7 @@ export class Script {
     // Auto permission mode asks a classifier about a call that no model made.
     if (request.kind === 'housekeeping' && request.latest.includes('<severity>'))
       return [{ say: '<severity>0</severity>' }];
+    if (request.kind === 'refresh') return [{ say: 'OK' }];
     if (request.kind !== 'turn')
       return [{ say: request.kind === 'compaction' ? '<summary>Earlier work.</summary>' : '{"title":"Scripted"}' }];
     // Where its server judges calls, Claude Code has the model repeat a call that a module made.
