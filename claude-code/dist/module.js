@@ -3751,15 +3751,18 @@ var runSchema = discriminatedUnion("phase", [planning, waiting, due, starting, w
 var COMPLETE_MARKER = "PREWALK_COMPLETE";
 var INCOMPLETE_MARKER = "PREWALK_INCOMPLETE";
 var QUESTION_MARKER = "PREWALK_QUESTION";
-var GO_MARKER = "PREWALK_GO";
-var SKIPPED_MARKER = "PREWALK_SKIPPED";
-var ACCEPT_MARKER = "PREWALK_ACCEPT";
-var REWORK_MARKER = "PREWALK_REWORK";
-var BARE = new RegExp(`^(${COMPLETE_MARKER}|${GO_MARKER}|${ACCEPT_MARKER})[\\s*_\`.!\u3002\u2705\u2713\u2714\uFE0F\\]>]*$`);
-var COMPLETE_WITH_WORDS = new RegExp(`^(${COMPLETE_MARKER}|${ACCEPT_MARKER})[*_\`]*(?::| [\u2013\u2014-]) `);
-var WITH_WORDS = new RegExp(
-  `^(${INCOMPLETE_MARKER}|${QUESTION_MARKER}|${SKIPPED_MARKER}|${REWORK_MARKER})[*_\`]*(?:\\s*[:\uFF1A\u2013\u2014.-][*_]*(.*)| ((?:#?\\d|\\().*)|\\s*)$`
+var NAME = String.raw`PREWALK\\?_(COMPLETE|INCOMPLETE|QUESTION|GO|SKIPPED|WAIVED|ACCEPT|REWORK)(?![A-Za-z\d]|_[A-Z])`;
+var ANY_MARKER = new RegExp(NAME, "g");
+var LABEL = "(?:Status|Result|(?:Final |My )?[Vv]erdict|Decision)[*_]{0,2}:";
+var LEAD_IN = new RegExp(
+  String.raw`(?:^|[.!?][*_)"]{0,2} |[。！？✅]|${LABEL}|\b[Dd]one [–—-] |PREWALK_(?:SKIPPED|WAIVED): [\d, ]*\d )[\s*_\x60#<[]*$`,
+  "u"
 );
+var DRESSED_MARKER = new RegExp(
+  String.raw`([*_\x60<[]{0,4})${NAME}([*_\x60>\]]{0,4})(?:[:：.!]([*_]{0,2})| [–—-](?= ))? ?`,
+  "g"
+);
+var EMPTY_ROW = new RegExp(String.raw`^[^\p{L}\p{N}]*(?:${LABEL}[^\p{L}\p{N}]*)?$`, "u");
 
 // shared/messages/reminders.ts
 var HOW_TO_END = `Once every item is done, end with a short summary of the whole job and ${COMPLETE_MARKER} on its own line. Or end with "${INCOMPLETE_MARKER}:" and the reason if you cannot finish, or with "${QUESTION_MARKER}:" and the question if only the user can decide.`;
