@@ -12,7 +12,7 @@ onBothHosts('after an upgrade from 0.6.0', (host) => {
     const before = await converse(rig);
     await before.send('Hello.');
     await before.kill();
-    layOut(`${host.name}-${name}`, { home: rig.configHome, project: rig.box.project, session: before.id });
+    layOut(`schema-6/${host.name}-${name}`, { home: rig.configHome, project: rig.box.project, session: before.id });
     expect(await rig.status(before.id)).toMatchObject({ phase, next: `${rig.prefix}${command}` });
 
     const chat = await converse(rig, before.id);

@@ -13,7 +13,12 @@ import { Session } from '../support/session.ts';
 function opened(name) {
   const project = projectWith(':');
   const session = new Session(project);
-  layOut(name, { home: project.home, project: project.root, session: session.id, hostPid: process.pid });
+  layOut(name.includes('/') ? name : `schema-6/${name}`, {
+    home: project.home,
+    project: project.root,
+    session: session.id,
+    hostPid: process.pid,
+  });
   return session;
 }
 
@@ -55,20 +60,23 @@ const STATUSES = {
   undone: FINISHED,
 };
 
-test.each(RELEASED)('%s opens whole, and reading does not rewrite it', async (name) => {
-  const session = opened(name);
-  const { home } = session.project;
-  const stored = () =>
-    ['prewalk-state.json', 'prewalk-runs.jsonl']
-      .filter((file) => existsSync(join(home, file)))
-      .map((file) => readFileSync(join(home, file), 'utf8'));
-  const before = stored();
-  expect(await statusIn(session)).toMatchObject(STATUSES[name.replace(/^\w+-/, '')]);
-  for (const reading of ['/pw-status', '/pw-report', '/pw-diff'])
-    expect(await session.type(reading)).not.toMatch(/damaged|expired/);
-  expect(stored()).toEqual(before);
-  expect(readdirSync(home).filter((file) => /corrupt|set-aside|errors/.test(file))).toEqual([]);
-});
+test.each(RELEASED.filter((name) => name.startsWith('schema-6')))(
+  '%s opens whole, and reading does not rewrite it',
+  async (name) => {
+    const session = opened(name);
+    const { home } = session.project;
+    const stored = () =>
+      ['prewalk-state.json', 'prewalk-runs.jsonl']
+        .filter((file) => existsSync(join(home, file)))
+        .map((file) => readFileSync(join(home, file), 'utf8'));
+    const before = stored();
+    expect(await statusIn(session)).toMatchObject(STATUSES[name.replace(/^.*\/\w+-/, '')]);
+    for (const reading of ['/pw-status', '/pw-report', '/pw-diff'])
+      expect(await session.type(reading)).not.toMatch(/damaged|expired/);
+    expect(stored()).toEqual(before);
+    expect(readdirSync(home).filter((file) => /corrupt|set-aside|errors/.test(file))).toEqual([]);
+  },
+);
 
 test('a plan that automatic mode was watching becomes a run at its first edit', async () => {
   const session = opened('claude-auto-watching');
@@ -107,4 +115,10 @@ test.each(['claude-undone', 'codex-undone'])('%s can be redone', async (name) =>
   await session.type('/pw-undo --redo');
   expect(changesIn(session)).toBe(ALL);
   expect(session.project.sh('cat src/routes.js')).toBe(EDIT_3.content);
+});
+
+test.each(['claude-undone', 'codex-undone', 'claude-waiting-undone'])('%s of 0.7.0 can be redone', async (name) => {
+  const session = opened(`schema-7/${name}`);
+  await session.type('/pw-undo --redo');
+  expect(changesIn(session)).toContain('?? src/page.js');
 });

@@ -28,7 +28,12 @@ const RUNS = ['schema-5', 'schema-6'].flatMap((schema) =>
 function opened(schema, name) {
   const project = projectWith(':');
   if (schema === 'schema-6') {
-    layOut(name, { home: project.home, project: project.root, session: 'session', hostPid: process.pid });
+    layOut(`${schema}/${name}`, {
+      home: project.home,
+      project: project.root,
+      session: 'session',
+      hostPid: process.pid,
+    });
     return new Session(project);
   }
   const state = read(FIXTURES, schema, name, STATE)

@@ -1,4 +1,5 @@
-// What release 0.6.0 stored. Ids are worked out here and not by the source, so that a change of format shows.
+// What releases 0.6.0 and 0.7.0 stored. This file works out snapshot ids itself, so that a change to the source cannot
+// change the old format with it.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
@@ -6,8 +7,11 @@ import { join } from 'node:path';
 import { ROOT } from '../../scripts/root.ts';
 import { writeFiles } from '../rig/sandbox.ts';
 
-const FIXTURES = join(ROOT, 'test/fixtures/schema-6');
-export const RELEASED = readdirSync(FIXTURES).filter((name) => !name.includes('.'));
+const FIXTURES = join(ROOT, 'test/fixtures');
+/** The name of every fixture, such as `schema-7/claude-checkpoint`. */
+export const RELEASED = ['schema-6', 'schema-7'].flatMap((schema) =>
+  readdirSync(join(FIXTURES, schema)).flatMap((name) => (name.includes('.') ? [] : `${schema}/${name}`)),
+);
 const NO_SUCH_PID = 2 ** 22 + 1;
 
 const read = (...path) => readFileSync(join(FIXTURES, ...path), 'utf8');
@@ -17,7 +21,7 @@ const idOf = (text) =>
     .digest('hex');
 
 function rebuildProject(project, uncommitted) {
-  const { commit, date, files } = JSON.parse(read('project.json'));
+  const { commit, date, files } = JSON.parse(read('schema-6/project.json'));
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: '1', GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
   const git = (...args) => execFileSync('git', args, { cwd: project, env, encoding: 'utf8' }).trim();
   const write = (some) => {
@@ -62,11 +66,12 @@ export function layOut(name, { home, project, session, hostPid = NO_SUCH_PID }) 
     // Undo leaves a file that is older than the snapshot which lacks it.
     utimesSync(join(home, path), aMinuteAgo, aMinuteAgo);
   }
-  for (const file of ['prewalk-state.json', 'prewalk-runs.jsonl', `prewalk-active/${recorded.session}`]) {
+  const note = `prewalk-active/${recorded.session}`;
+  for (const file of ['prewalk-state.json', 'prewalk-runs.jsonl', 'prewalk-undone.jsonl', note]) {
     if (!existsSync(join(FIXTURES, name, file))) continue;
     const text = moved(read(name, file))
       .replace(/(?<=":)\d{13}\b/g, (time) => Number(time) + later)
-      .replace(/(?<=_at":")[^"]+/g, (time) => new Date(Date.parse(time) + later).toISOString())
+      .replace(/(?<=[_"]at":")[^"]+/g, (time) => new Date(Date.parse(time) + later).toISOString())
       .replace(/(?<="host_pid":)\d+/g, hostPid);
     writeFiles(home, { [placed(file)]: text });
   }
