@@ -19,7 +19,7 @@ const FILTER: FilterFacts = {
   presets: 'prewalk-presets.toml',
   command: PREFIX,
   launch: '*prewalk_[0-9]*',
-  web: 'web',
+  reads: ['view_image'],
   prompts: [PLAN_IN_FILE, PLAN_IN_PROMPT],
   withoutNode: { hookSpecificOutput: { hookEventName: 'UserPromptSubmit', additionalContext: relayPrompt(NO_NODE) } },
 };

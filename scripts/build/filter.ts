@@ -3,6 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { FROM_POWERSHELL } from '../../shared/hooks/arguments.ts';
 import { NO_NODE } from '../../shared/messages/plumbing.ts';
+import { PLAN_TOOL_NAME } from '../../shared/plan/tool.ts';
 import { HEARTBEAT_FILE, NOTES_FOLDER, SNAPSHOTS_FOLDER } from '../../shared/store/paths.ts';
 import { TOKEN_LABEL } from '../../shared/text/token.ts';
 import { type Files, GENERATED, json } from './plugin-files.ts';
@@ -23,21 +24,24 @@ export interface FilterFacts {
   command: string;
   /** A `case` pattern for the payload of a launch. */
   launch: string;
-  /** How the names of its web tools begin. */
-  web: string;
+  /** The tools that only read, whose calls need no hook before they run. */
+  reads?: string[];
   /** The words of prompts that matter in a session with no note. */
   prompts?: string[];
   /** An answer to a command that every front end of the host shows. */
   withoutNode: object;
 }
 
+/** A `case` pattern for the payload of a call to this tool. */
+const callOf = (tool: string): string => `*'"tool_name":"${tool}"'*`;
+
 export function filterFiles(root: string, host: FilterFacts): Files {
   const values: Files = {
     ROOT: `$${host.rootVariable}`,
     HOME: `\${PREWALK_LIVE_HOME:-\${${host.homeVariable}:-\${user:+$user/${host.homeName}}}}`,
     COMMAND: `*'${host.command}'*`,
-    LAUNCH: `*${TOKEN_LABEL}* | ${host.launch}`,
-    WEB: host.web,
+    LAUNCH: `*${TOKEN_LABEL}* | ${callOf(PLAN_TOOL_NAME)} | ${host.launch}`,
+    READS: (host.reads ?? ['Read', 'Grep', 'Glob']).map(callOf).join(' | '),
     PRESETS: host.presets,
     PROMPTS: [TOKEN_LABEL, ...(host.prompts ?? [])].map((words) => `*'${words}'*`).join(' | '),
     STOPPED: JSON.stringify(STOPPED_WITHOUT_NODE),

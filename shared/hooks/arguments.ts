@@ -22,3 +22,12 @@ export function hostPid(): number | null {
   if (!process.argv[2]) return process.ppid;
   return process.platform === 'win32' ? null : Number(process.argv[2]) || null;
 }
+
+/**
+ * Returns the id under which a session's run and note are stored. `prewalk run` sets PREWALK_SESSION for a conversation
+ * that it copied to another server, so that the copy works on the original's run.
+ */
+export const storedSessionId = (hostSessionId: string): string => process.env.PREWALK_SESSION || hostSessionId;
+
+/** Whether `prewalk run` started this session, so that no person is there to answer. */
+export const isScriptSession = (): boolean => process.env.PREWALK_SCRIPT === '1';

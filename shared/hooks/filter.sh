@@ -1,5 +1,6 @@
 # Runs before every hook and starts Node only when prewalk has work to do, so an idle session pays for `sh` alone.
-# $1 is the kind of hook. Some act with no run: the "start" of a session, a "prompt" that may be a command, a "launch".
+# $1 is the kind of hook: the "start" of a session, a "prompt", a tool call that is about to run ("launch") or has run
+# ("tool"), a finished model "request", or any other event of a "run".
 
 # A PATH need not hold the system's tools.
 system=/usr/bin:/bin:$PATH
@@ -20,13 +21,14 @@ case $session in
   *) session= ;;
 esac
 
-# `prewalk run` watches its own host processes.
-[ -z "$PREWALK_HEADLESS" ] || exit 0
-
+# The doctor reads this file's time to tell that hooks run.
 [ "$1" != start ] || [ -z "$home" ] || true 2>/dev/null >"$home/@HEARTBEAT@"
 # Where Claude Code's module runs, it takes every event.
 [ -z "$session" ] || [ "$session" != "$PREWALK_MODULE_SESSION" ] || exit 0
+# A conversation that `prewalk run` copied to another server shares the note of the original.
+session=${PREWALK_SESSION:-$session}
 
+# A session has a note while it has a run or is in automatic mode. The note's first line says which calls matter.
 wake=
 note=
 case $session in
@@ -34,23 +36,25 @@ case $session in
   *)
     if [ -e "$home/@NOTES@/$session" ]; then
       wake=yes
-      # A note's first line is what its session needs to hear of tool calls.
-      case $1 in launch | tool) read -r note 2>/dev/null <"$home/@NOTES@/$session" ;; esac
+      case $1 in launch | tool | request) read -r note 2>/dev/null <"$home/@NOTES@/$session" ;; esac
     fi
     ;;
 esac
 case $1 in
-  start) [ ! -f "$home/@PRESETS@" ] || ! PATH=$system grep -Eq "^[^#]*auto[\"']?[[:space:]]*[=:]" "$home/@PRESETS@" || wake=yes
+  start)
+    [ ! -f "$home/@PRESETS@" ] || ! PATH=$system grep -Eq "^[^#]*auto[\"']?[[:space:]]*[=:]" "$home/@PRESETS@" || wake=yes
     # Snapshots expire whether or not there is another run.
-    [ ! -d "$home/@SNAPSHOTS@" ] || wake=yes ;;
+    [ ! -d "$home/@SNAPSHOTS@" ] || wake=yes
+    ;;
   prompt) case $payload in @COMMAND@) wake=command ;; @PROMPTS@) wake=yes ;; esac ;;
+  request) case $note in *'"hears":"prompts"'* | *'"hears":"writes"'*) wake= ;; esac ;;
   tool) case $note in *'"hears":"prompts"'*) wake= ;; esac ;;
   launch)
     case $note in
-      '{"guard":null'*) wake= ;;
-      '{"guard":"web"'*) case $payload in *'"tool_name":"'@WEB@*) ;; *) wake= ;; esac ;;
+      *'"guard":"all"'*) ;;
+      *'"hears":"run"'* | *'"guard":"writes"'*) case $payload in @READS@) wake= ;; esac ;;
+      *'"guard":null'*) wake= ;;
     esac
-    case $note in *'"hears":"run"'*) case $payload in *'wait_agent"'*) wake=yes ;; esac ;; esac
     case $payload in @LAUNCH@) wake=yes ;; esac
     ;;
 esac

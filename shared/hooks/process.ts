@@ -6,7 +6,7 @@ import { emptyReply, type Reply } from '../runtime/reply.ts';
 import { recordError } from '../store/error-log.ts';
 import { heartbeatFile, noteFile } from '../store/paths.ts';
 import { isAtLeast, OLDEST_NODE } from '../versions.ts';
-import { HELD_OPEN, hookKind, isFromPowerShell } from './arguments.ts';
+import { HELD_OPEN, hookKind, isFromPowerShell, storedSessionId } from './arguments.ts';
 
 export interface HookAdapter<Payload extends { session_id: string }> {
   home: string;
@@ -28,10 +28,9 @@ function beat(home: string): void {
 
 /** filter.sh's job, for a hook that PowerShell started. Node runs already, so this only keeps idle sessions off the lock. */
 function passesFilter(home: string, session: string, isCommandOrLaunch: boolean): boolean {
-  if (process.env.PREWALK_HEADLESS) return false;
   const mayBegin = ['start', 'prompt'].includes(hookKind());
   if (mayBegin) beat(home);
-  return mayBegin || isCommandOrLaunch || existsSync(noteFile(home, session));
+  return mayBegin || isCommandOrLaunch || existsSync(noteFile(home, storedSessionId(session)));
 }
 
 function payloadIn(input: Buffer): unknown {
@@ -55,7 +54,7 @@ async function outputFor<Payload extends { session_id: string }>(
     reply = await adapter.handle(payload);
   } catch (error) {
     const message = error instanceof UserError ? error.message : `A prewalk hook failed: ${messageOf(error)}`;
-    const isNews = recordError(adapter.home, payload?.session_id ?? null, message);
+    const isNews = recordError(adapter.home, payload ? storedSessionId(payload.session_id) : null, message);
     if (!payload) return null;
     const kind = adapter.kindOf(payload);
     reply = {

@@ -3,34 +3,32 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../scripts/root.ts';
-import { IDLE_SESSION } from '../../shared/machine/session.ts';
-import { projectionOf } from '../../shared/runtime/projection.ts';
 import { folderWith } from '../support/folder.ts';
 
 const HOSTS = [
   {
     plugin: 'codex',
     presets: 'prewalk-presets.toml',
-    web: 'web__run',
+    read: 'view_image',
     auto: '\uFEFF[presets.a]\r\n  auto = "on"\r\n',
     other: '# auto = "on"\nhandoff_mode = "auto"\n',
   },
   {
     plugin: 'claude-code',
     presets: 'prewalk-presets.json',
-    web: 'WebSearch',
+    read: 'Read',
     auto: '{"presets":{"a":{"auto" : true}}}',
     other: '{"handoff_mode":"auto","review":true}',
   },
 ];
 
 const note = (guard, hears) => ({
-  'prewalk-active/s': JSON.stringify({ ...projectionOf(IDLE_SESSION, ''), guard, hears }),
+  'prewalk-active/s': JSON.stringify({ guard, hears }),
 });
 
 describe.skipIf(process.platform === 'win32').each(HOSTS)(
   'the filter of $plugin',
-  ({ plugin, presets, web, auto, other }) => {
+  ({ plugin, presets, read, auto, other }) => {
     function wakes(kind, files, payload = {}, env = {}) {
       const home = folderWith({ ...files, node: '#!/bin/sh\necho woken\n' });
       chmodSync(join(home, 'node'), 0o755);
@@ -45,15 +43,16 @@ describe.skipIf(process.platform === 'win32').each(HOSTS)(
     const launch = { tool_input: { message: 'PREWALK_HANDOFF_TOKEN: a' } };
 
     test.each([
-      ['a call in a run', 'launch', note(null, 'run'), {}, false],
+      ['a call in a run', 'launch', note(null, 'run'), {}, true],
+      ['a read in a run', 'launch', note(null, 'run'), { tool_name: read }, false],
+      ['a read that may be denied', 'launch', note('all', 'run'), { tool_name: read }, true],
+      ['a call in automatic mode, before a plan', 'launch', note(null, 'writes'), {}, false],
       ['a launch', 'launch', {}, launch, true],
-      ['a wait in a run', 'launch', note(null, 'run'), { tool_name: 'collaborationwait_agent' }, true],
-      ['a web search in a run', 'launch', note(null, 'run'), { tool_name: web }, false],
-      ['a web search in planning', 'launch', note('web', 'run'), { tool_name: web }, true],
-      ['another call in planning', 'launch', note('web', 'run'), {}, false],
-      ['a call that may be denied', 'launch', note('all', 'run'), {}, true],
+      ['a call of the plan tool', 'launch', {}, { tool_name: 'mcp__prewalk__plan' }, true],
+      ['a request in a run', 'request', note(null, 'run'), {}, true],
+      ['a request in automatic mode, before a plan', 'request', note(null, 'writes'), {}, false],
       ["a call under an older version's note", 'launch', { 'prewalk-active/s': '' }, {}, true],
-      ['a result in automatic mode', 'tool', note(null, 'watch'), {}, true],
+      ['a result in automatic mode', 'tool', note(null, 'writes'), {}, true],
       ['a result where only prompts matter', 'tool', note(null, 'prompts'), {}, false],
       ['a prompt there', 'prompt', note(null, 'prompts'), {}, true],
       ['a start with no presets', 'start', {}, {}, false],
@@ -69,6 +68,11 @@ describe.skipIf(process.platform === 'win32').each(HOSTS)(
         wakes('start', files, { session_id: 'f', transcript_path: join(logs, `rollout-${log}.jsonl`), source: 'fork' });
       const noted = note(null, 'run');
       expect([starts(noted, 'f'), starts({}, 'f'), starts(noted, 'n')]).toEqual([true, false, false]);
+    });
+
+    test('reads the note of the session that PREWALK_SESSION names', () => {
+      const inCopy = (env) => wakes('tool', note(null, 'run'), { session_id: 'copy' }, env);
+      expect([inCopy({ PREWALK_SESSION: 's' }), inCopy({})]).toEqual([true, false]);
     });
 
     test("leaves the module's session to it, and no other", () => {
