@@ -1,4 +1,5 @@
-// Where an option's value ends in a typed prompt. No shell has split it, and the user's own words follow.
+// Finds where an option's value ends in a typed prompt. No shell has split the prompt, and the user's own words follow
+// the last option.
 import { UserError } from '../errors.ts';
 import { clip } from '../text/display.ts';
 
@@ -7,7 +8,7 @@ export interface Cut {
   rest: string;
 }
 
-/** `flags` are the command's own, which may follow the value. Null when there is no value. */
+/** Takes a value off the front of `text`, or returns null if there is none. `flags` are the options that may follow it. */
 export type Cutter = (text: string, flags: readonly string[]) => Cut | null;
 
 // Keyboards with smart punctuation turn `--` into a dash and straight quotes into curly ones.
@@ -33,7 +34,7 @@ export function cutItems(text: string): Cut | null {
 
 const straightened = (text: string): string => text.replace(/[“”]/g, '"').replace(/[‘’]/g, "'");
 
-/** A quote that ends a word closes the command; any other opens a pair inside it. */
+/** Cuts a quoted command. A quote at the end of a word closes it, and any other quote opens a pair inside it. */
 function cutQuoted(text: string, quote: string): Cut {
   const end = '[,.;:]?(?!\\S)';
   const inner = `${quote}(?!${end})[^${quote}]*${quote}`;
@@ -50,7 +51,7 @@ const NEEDS_ARGUMENTS =
 const LOOKS_LIKE_AN_ARGUMENT =
   /^(?:[-—–]\S|[&|;<>.]|\S*[/\\=]|[\w-]+\.[a-z]+$|(?:tests?|spec|check|lint|build|run|all|ci|verify|typecheck|src)(?:$|[-:_]))/;
 
-/** A command of several words needs quotes: without them nothing says where the task begins. */
+/** Cuts the value of --check. A command of several words needs quotes, because nothing else shows where the task begins. */
 export function cutCommand(text: string, flags: readonly string[]): Cut | null {
   const quote = straightened(text.slice(0, 1));
   if (/["'`]/.test(quote)) return cutQuoted(text, quote);

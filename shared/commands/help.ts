@@ -17,7 +17,7 @@ function withValue(spelling: string, name: FlagName): string {
   return spaced(spelling, value);
 }
 
-/** What a host shows after the command's name while the user types it. */
+/** Returns the hint that a host shows after the command's name while the user types it. */
 export function argumentHint(name: CommandName): string {
   const { flags, text }: CommandSpec = COMMANDS[name];
   return spaced(...flags.map((flag) => `[${withValue(flag, flag)}]`), text);

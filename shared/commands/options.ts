@@ -1,3 +1,4 @@
+// Reads a typed prompt as a command with its options.
 import { UserError } from '../errors.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import { cutWord, FLAG } from './cutting.ts';
@@ -16,14 +17,14 @@ export function commandNamed(name: string, args: string): TypedCommand | null {
   return Object.hasOwn(COMMANDS, name) ? { name: name as CommandName, args } : null;
 }
 
-/** Only a prompt that starts with a command is one. */
+/** Returns the command that a prompt starts with, or null. */
 export function readCommand(prompt: string, prefix: string): TypedCommand | null {
   const text = prompt.trimStart();
   const match = text.startsWith(prefix) ? /^([a-z-]+)(?:\s|[.,:!]?$)/.exec(text.slice(prefix.length)) : null;
   return match?.[1] ? commandNamed(match[1], text.slice(prefix.length + match[0].length)) : null;
 }
 
-/** The first command that a prompt names without being that command. */
+/** Returns the first command that a prompt mentions, if the prompt does not start with one. */
 export function misplacedCommand(prompt: string, prefix: string): CommandName | null {
   if (readCommand(prompt, prefix)) return null;
   const mention = new RegExp(`(?<![\\w/])${prefix.replace(/\W/g, '\\$&')}([\\w-]+)`, 'g');
@@ -36,7 +37,7 @@ export function misplacedCommand(prompt: string, prefix: string): CommandName | 
 
 const MAX_OPTIONS = 100;
 
-/** Only when nothing follows: "-h should print the usage" is a task. */
+/** Matches only when nothing follows, because "-h should print the usage" is a task. */
 const ASKS_FOR_HELP = /^(?:-h|(?:--|[—–])help)\s*$/;
 
 function optionsFirst(text: string): string {

@@ -14,10 +14,10 @@ export const SKILLS: Record<string, Skill> = Object.fromEntries(
   ]),
 );
 
-/** Hooks answer every command, so a skill only has to notice when they did not. */
+/** Returns the text of every skill. The hooks answer each command, so the skill only has to notice when they did not run. */
 export function skillBody(howToTurnHooksOn: string): string {
-  return `A hook answers this command with a message that starts with ${TAG}, in this same turn. Follow that message.
+  return `The user typed a command of the prewalk plugin. Prewalk answers it in this same turn, with a message that starts with ${TAG}. Do what that message says.
 
-If this turn has no such message, prewalk's hooks did not run and nothing is armed. Do not start the task, and call no tool. Tell the user: "prewalk's hooks are not running. ${howToTurnHooksOn}"
+If this turn has no such message, prewalk's hooks did not run and the command had no effect. In that case, do not start the task and do not call any tool. Tell the user: "prewalk's hooks are not running. ${howToTurnHooksOn}"
 `;
 }

@@ -6,6 +6,7 @@ import {
   checkedEffort,
   checkedHandoffPoint,
   checkedItems,
+  checkedMaxCost,
   checkedMaxTodos,
   checkedModel,
   checkedRescues,
@@ -16,6 +17,8 @@ export interface Options {
   into?: string;
   effort?: string;
   maxTodos?: number;
+  /** In US dollars. */
+  maxCost?: number;
   at?: HandoffPoint;
   checks?: string[];
   rescues?: number;
@@ -37,10 +40,10 @@ export interface Options {
 
 export interface Flag {
   meaning: string;
-  /** What stands for the value in help. A switch has none. */
+  /** The placeholder for the value in help. A switch has none. */
   value?: string;
   alias?: string;
-  /** For a value that may be more than one word. */
+  /** Finds the end of a value that may be more than one word. */
   cut?: Cutter;
   read(value: string, earlier: Options): Options;
 }
@@ -54,47 +57,62 @@ const valued = (value: string, meaning: string, read: Flag['read'], cut?: Cutter
 });
 
 export const FLAGS = {
-  '--preset': valued('NAME', 'A preset from a presets file', (preset) => ({ preset })),
-  '--into': valued('MODEL', "The executor's model", (model) => ({ into: checkedModel(model) })),
-  '--effort': valued('LEVEL', "The executor's effort", (level) => ({ effort: checkedEffort(level) })),
-  '--max-todos': valued('N', 'The most items that the plan may have', (cap) => ({ maxTodos: checkedMaxTodos(cap) })),
-  '--at': valued('first-edit|task-1', 'Where the planner stops', (point) => ({ at: checkedHandoffPoint(point) })),
+  '--preset': valued('NAME', "Use this preset from your presets file or the project's", (preset) => ({ preset })),
+  '--into': valued('MODEL', 'Use this model as the executor', (model) => ({ into: checkedModel(model) })),
+  '--effort': valued('LEVEL', "Set the executor's reasoning effort", (level) => ({ effort: checkedEffort(level) })),
+  '--max-todos': valued('N', 'Allow at most this many items in the plan', (cap) => ({
+    maxTodos: checkedMaxTodos(cap),
+  })),
+  '--max-cost': valued('USD', 'Pause the run when it has cost this many US dollars', (amount) => ({
+    maxCost: checkedMaxCost(amount),
+  })),
+  '--at': valued(
+    'first-edit|task-1',
+    "Hand off after the planner's first edit, or after its first whole item",
+    (point) => ({ at: checkedHandoffPoint(point) }),
+  ),
   '--check': valued(
     '"CMD"',
-    'A command of your own that must pass at the end; repeat it for more',
+    'Require this command to pass at the end (repeat the option for more)',
     (command, { checks = [] }) => ({ checks: [...new Set([...checks, checkedCheck(command)])] }),
     cutCommand,
   ),
-  '--rescues': valued('N', 'How many stuck items the planner may take over', (cap) => ({
-    rescues: checkedRescues(cap),
-  })),
+  '--rescues': valued(
+    'N',
+    'Let the planner take over at most this many items that the executor is stuck on',
+    (cap) => ({
+      rescues: checkedRescues(cap),
+    }),
+  ),
   '--fast': { ...toggle('Hand off without waiting for pw-go', { fast: true }), alias: '--no-pause' },
   '--review': toggle('Have the planner review the change, whatever the preset says', { review: true }),
-  '--no-review': toggle("End by the checks alone, without the planner's review", { review: false }),
-  '--packet': toggle('Use a fresh subagent that gets only the packet', { packet: true }),
+  '--no-review': toggle("Skip the planner's review, and finish when the checks pass", { review: false }),
+  '--packet': toggle('Give the executor a written summary of the job instead of the conversation', { packet: true }),
   '--skip': valued(
     '3,5',
-    'Leave out these items, and their checks',
+    'Leave out these items and their checks',
     (list, { skip = [] }) => ({ skip: [...new Set([...skip, ...checkedItems(list)])].sort((a, b) => a - b) }),
     cutItems,
   ),
-  '--now': toggle('Hand off at once, even with no run or no plan', { now: true }),
+  '--now': toggle('Hand off at once, even if there is no plan yet', { now: true }),
   '--clean': toggle("Undo the executor's changes first", { clean: true }),
-  '--all': toggle("The whole run, with the planner's changes", { all: true }),
-  '--redo': toggle('Take the last undo back', { redo: true }),
-  '--dry-run': toggle('Only list what would be put back', { dryRun: true }),
-  '--save': toggle('Also write the mode to your presets, for new sessions', { save: true }),
-  '--since': valued('DATE', 'Every run from this day on, as YYYY-MM-DD', (since) => ({ since })),
-  '--confirmed-not-running': toggle('You have seen that the executor is gone; say how', { confirmedNotRunning: true }),
+  '--all': toggle("Include the planner's changes too", { all: true }),
+  '--redo': toggle('Restore the changes that the last undo removed', { redo: true }),
+  '--dry-run': toggle('List the files that would be put back, and change nothing', { dryRun: true }),
+  '--save': toggle('Also save the mode in your presets, so that new sessions use it', { save: true }),
+  '--since': valued('DATE', 'Report every run since this day, given as YYYY-MM-DD', (since) => ({ since })),
+  '--confirmed-not-running': toggle('Confirm that the executor has stopped, and say how you know', {
+    confirmedNotRunning: true,
+  }),
 } satisfies Record<string, Flag>;
 
 export type FlagName = keyof typeof FLAGS;
 
 export interface CommandSpec {
   description: string;
-  /** With none, whatever follows the command is plain text, dashes and all. */
+  /** If a command has no options, all that follows it is plain text, even if it starts with dashes. */
   flags: FlagName[];
-  /** What stands for the text after the options. */
+  /** The placeholder for the text after the options. */
   text?: string;
   /** The text is one word, so options may follow it too. */
   oneWord?: boolean;
@@ -105,6 +123,7 @@ const ARMING: FlagName[] = [
   '--preset',
   ...EXECUTOR,
   '--max-todos',
+  '--max-cost',
   '--fast',
   '--review',
   '--no-review',
@@ -117,18 +136,18 @@ export const COMMANDS = {
   prewalk: { description: 'Plan a task on this model, and let a cheaper one finish it', flags: ARMING, text: '[task]' },
   pw: { description: 'Short for prewalk', flags: ARMING, text: '[task]' },
   'pw-go': {
-    description: 'Have the run go on, wherever it waits',
-    flags: ['--now', '--clean', '--skip', ...EXECUTOR, '--packet', '--preset', '--check'],
+    description: 'Continue a run that is waiting, or hand off the current job with --now',
+    flags: ['--now', '--clean', '--skip', ...EXECUTOR, '--packet', '--preset', '--check', '--max-cost'],
     text: '[words for the executor]',
   },
   'pw-auto': {
-    description: 'Hand off large jobs with no command, in this session or from now on',
+    description: 'Turn automatic mode on or off: it hands off large and routine jobs without a command',
     flags: ['--save'],
     text: '[on|ask|off]',
     oneWord: true,
   },
-  'pw-revise': { description: 'Send the plan back to the planner', flags: [], text: '<changes>' },
-  'pw-status': { description: 'Show where the run stands, and the next command', flags: [] },
+  'pw-revise': { description: 'Ask the planner to change its plan', flags: [], text: '<changes>' },
+  'pw-status': { description: 'Show the state of the run and what to type next', flags: [] },
   'pw-diff': { description: 'Show what changed since the handoff', flags: ['--all'] },
   'pw-undo': {
     description: 'Put the changed files back as they were at the handoff',
@@ -140,13 +159,16 @@ export const COMMANDS = {
     text: '[words for the executor]',
   },
   'pw-reconcile': {
-    description: 'Settle a run whose executor may be gone',
+    description: 'Recover a run whose executor has stopped responding',
     flags: ['--confirmed-not-running'],
     text: '[why]',
   },
-  'pw-resume': { description: 'Go on here after switching to the executor with /model', flags: [] },
-  'pw-off': { description: "Forget the run and return to this session's own model", flags: [] },
-  'pw-doctor': { description: "Check prewalk's set-up, with a fix for each failure", flags: [] },
+  'pw-resume': {
+    description: 'Continue the run in this conversation after you switch to the executor with /model',
+    flags: [],
+  },
+  'pw-off': { description: 'End the run and keep the files as they are', flags: [] },
+  'pw-doctor': { description: "Check prewalk's set-up, and show how to fix each problem", flags: [] },
   'pw-report': { description: 'Show what the last run cost, per model', flags: ['--since'] },
 } satisfies Record<string, CommandSpec>;
 

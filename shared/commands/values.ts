@@ -1,3 +1,4 @@
+// Validates the values of options. Each function returns the value, or throws an error that says what to type instead.
 import { UserError } from '../errors.ts';
 import { MAX_TASK_CHARS, MAX_TODOS_CAP } from '../limits.ts';
 import { HANDOFF_POINTS, type HandoffPoint } from '../machine/settings.ts';
@@ -29,13 +30,20 @@ function wholeNumber(flag: string, value: string, least: number): number {
 export const checkedMaxTodos = (value: string): number => wholeNumber('--max-todos', value, 1);
 export const checkedRescues = (value: string): number => wholeNumber('--rescues', value, 0);
 
+/** Reads an amount of US dollars, such as `2`, `0.50` or `$2.50`. */
+export function checkedMaxCost(value: string): number {
+  const amount = Number(/^\$?(\d{0,9}\.?\d{1,9})$/.exec(value)?.[1]);
+  if (amount > 0) return amount;
+  throw new UserError(`--max-cost takes an amount of US dollars above 0, such as 2.50, not "${clip(value, 60)}".`);
+}
+
 export function checkedCheck(value: string): string {
   const command = tidyCommand(value);
   if (isOneLineCommand(command)) return command;
   throw new UserError('--check takes a command on one line, with no control character. Repeat --check for more.');
 }
 
-/** The numbers that `3, 5-7` names. */
+/** Returns the item numbers that a list such as `3, 5-7` names. */
 export function checkedItems(list: string): number[] {
   const isNamed = new Uint8Array(MAX_TODOS_CAP + 1);
   for (const [range, from = '', to = from] of list.matchAll(/(\d+)(?: ?[-–] ?(\d+))?/g)) {

@@ -17,4 +17,7 @@ export const DEFAULT_SETTINGS: Omit<Settings, 'executor'> = {
   keep_on_planner: [],
   auto: 'off',
   max_rescues: DEFAULT_MAX_RESCUES,
+  max_requests: 200,
+  max_cost_usd: null,
+  delegate: true,
 };

@@ -1,3 +1,4 @@
+// Reads a file that the user wrote by hand, and reports each fault with the file's name and line.
 import { type Node, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
 import { messageOf, UserError } from '../errors.ts';
 import { readText } from '../files.ts';
@@ -16,7 +17,7 @@ export class SyntaxProblem extends Error {
   }
 }
 
-/** A file that the user wrote, able to say where in it a fault lies. */
+/** A parsed file. `fault` builds an error that names the file, the key and its line. */
 export interface Document {
   value: unknown;
   fault(path: KeyPath, problem: string): UserError;
@@ -46,7 +47,7 @@ export function parseJsonc(text: string): unknown {
   return parse(text, [], options) ?? {};
 }
 
-/** The line of a key, found by looking for each part of its path in turn. */
+/** Finds the line of a key by searching for each part of its path in turn. */
 function lineOf(text: string, path: KeyPath): number | null {
   let offset = 0;
   for (const key of path.filter((part) => typeof part === 'string')) {

@@ -1,3 +1,4 @@
+// Settings come from flags, the project's file, the user's file and the defaults. Each place gives a layer of values.
 import type { Options } from '../commands/table.ts';
 import { defaultOf, type PresetFile } from './preset-file.ts';
 import type { Preset } from './schema.ts';
@@ -11,25 +12,28 @@ export interface Layer {
   values: Values;
 }
 
-/** A key that is null or blank is not set. */
+/** Drops the keys that are null or blank, so that they count as not set. */
 function withoutBlanks({ description: _, executor_thinking, ...preset }: Values): Values {
   const values = { ...preset, executor_effort: preset.executor_effort ?? executor_thinking };
   return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== null && value !== undefined));
 }
 
-export function flagLayer({ into, effort, maxTodos, at, checks, rescues, review }: Options): Layer {
+export function flagLayer({ into, effort, maxTodos, maxCost, at, checks, rescues, review }: Options): Layer {
   const values = { executor: into, executor_effort: effort, max_todos: maxTodos, handoff_at: at, max_rescues: rescues };
-  return { kind: 'flags', values: withoutBlanks({ ...values, checks, review }) };
+  return { kind: 'flags', values: withoutBlanks({ ...values, max_cost_usd: maxCost, checks, review }) };
 }
 
-/** Strongest first: the file's preset of that name, or else its default one; then its keys outside any preset. */
+/** Returns a file's two layers, strongest first: the named preset (or the default one), then the keys outside any preset. */
 export function fileLayers(kind: Layer['kind'], file: PresetFile | null, name: string | undefined): Layer[] {
   if (!file) return [];
   const chosen = [name, defaultOf(file)].map((key) => (key === undefined ? key : file.presets.get(key))).find(Boolean);
   return [chosen ?? {}, file.common].map((preset) => ({ kind, file: file.path, values: withoutBlanks(preset) }));
 }
 
-/** What each place has the last word on, given layers from the strongest down. Checks and kept paths add up instead. */
+/**
+ * Takes layers, strongest first, and returns the values that each place decides. A key belongs to the first layer that
+ * sets it, except for `checks` and `keep_on_planner`, whose lists add up.
+ */
 export function decidedBy(layers: Layer[]): Layer[] {
   const taken = new Set<string>();
   const places = new Map<Layer['kind'], Layer>();

@@ -1,3 +1,4 @@
+// Reads and validates one presets file, in JSON or TOML.
 import { isObject } from '../files.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import { type Document, isComment, type KeyPath, type Parser, readDocument } from './document.ts';
@@ -27,7 +28,7 @@ function tableAt(document: Document, path: KeyPath, value: unknown, keys?: strin
   return Object.fromEntries(entries);
 }
 
-/** TOML reads `[presets.v1.5]` as `5` inside `v1`; its author meant one preset called v1.5. */
+/** Rejoins a name with dots. TOML reads `[presets.v1.5]` as `5` inside `v1`, but its author meant one preset called v1.5. */
 function withDottedNames(name: string, body: unknown): [string, unknown][] {
   const entries = isObject(body) ? Object.entries(body) : [];
   const nested = entries.filter(([key, value]) => /^\d/.test(key) && isObject(value));
@@ -46,7 +47,7 @@ function checkedPreset(document: Document, path: KeyPath, body: unknown): Preset
   throw document.fault([...path, ...(issue?.path ?? [])], problem ?? 'Invalid value.');
 }
 
-/** Null when there is no such file. Every preset is checked, chosen or not. */
+/** Returns null when there is no such file. Every preset in it is validated, whether or not it will be used. */
 export function readPresetFile(path: string, parser: Parser): PresetFile | null {
   const document = readDocument(path, parser);
   if (!document) return null;

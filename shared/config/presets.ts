@@ -1,3 +1,4 @@
+// Works out a run's settings from the flags and the two presets files.
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Options } from '../commands/table.ts';
@@ -11,14 +12,14 @@ import { DEFAULT_SETTINGS } from './defaults.ts';
 import type { Parser } from './document.ts';
 import { decidedBy, fileLayers, flagLayer, type Layer } from './layers.ts';
 import { checkDefault, defaultOf, type PresetFile, presetName, readPresetFile } from './preset-file.ts';
-import { findProjectFile, readProjectFile, refuseChosenServer } from './project-file.ts';
+import { findProjectFile, keepUserLimits, readProjectFile, refuseChosenServer } from './project-file.ts';
 
 export interface PresetSource {
   presetFile: string;
   /** Where a project's file would be in the session's own folder. Null leaves projects out. */
   projectPresetFile: string | null;
   presetParser(): Promise<Parser>;
-  /** With no `planner`, the host goes by the model that it is on or would start on. */
+  /** Returns the executor to use when none is set. With no `planner`, the host assumes its current or default model. */
   defaultExecutor(planner?: string | null): Promise<string>;
 }
 
@@ -35,7 +36,7 @@ export async function readUserFile(source: PresetSource): Promise<PresetFile | n
   return user;
 }
 
-/** Automatic mode starts with no command to name a preset, so only the user's default one counts. */
+/** Returns the user's `auto`. Only their default preset counts, because automatic mode has no command that could name another. */
 function autoIn(user: PresetFile | null): AutoMode | undefined {
   return decidedBy(fileLayers('user file', user, undefined))[0]?.values.auto ?? undefined;
 }
@@ -44,13 +45,20 @@ function withAuto({ values: { auto: _, ...values }, ...origin }: Layer, auto: Au
   return { ...origin, values: auto ? { ...values, auto } : values };
 }
 
-/** The user's own `auto`. No project's file is read. */
+/** Returns the user's saved automatic mode, without reading any project's file. */
 export async function autoSetting(source: PresetSource): Promise<AutoMode> {
   return (existsSync(source.presetFile) && autoIn(await readUserFile(source))) || DEFAULT_SETTINGS.auto;
 }
 
-/** The chosen preset's name, and the two files' layers from the strongest down. */
-async function presetLayers(source: PresetSource, typed: string | undefined): Promise<[string | null, Layer[]]> {
+interface ChosenPreset {
+  preset: string | null;
+  /** The layers of both files, strongest first. */
+  layers: Layer[];
+  /** The limits that the project tried to loosen. */
+  ignored: string[];
+}
+
+async function choosePreset(source: PresetSource, typed: string | undefined): Promise<ChosenPreset> {
   const user = await readUserFile(source);
   const path = source.projectPresetFile && findProjectFile(source.projectPresetFile, source.presetFile);
   const project = path ? readProjectFile(path, await source.presetParser(), user) : null;
@@ -66,10 +74,14 @@ async function presetLayers(source: PresetSource, typed: string | undefined): Pr
   const ofUser = fileLayers('user file', user, name).map((layer) => withAuto(layer, autoIn(user)));
   // Naming a preset is a flag, so one that the project does not have beats the project's file.
   const aboveProject = wanted !== undefined && !project?.presets.has(wanted) ? ofUser.splice(0, 1) : [];
-  return [name ?? null, [...aboveProject, ...ofProject, ...ofUser]];
+  const layers = [...aboveProject, ...ofProject, ...ofUser];
+  return { preset: name ?? null, ...keepUserLimits(layers, fileLayers('user file', user, wanted)) };
 }
 
-/** A project's globs start where its file is, and the user's at the top of the repository. A run's paths start at its session. */
+/**
+ * Returns the `keep_on_planner` globs relative to the session's folder, as a run's paths are. A project writes its globs
+ * relative to the folder that holds its settings, and the user relative to the top of the repository.
+ */
 function keptGlobs({ projectPresetFile }: PresetSource, origins: Layer[]): string[] {
   const folderOf = (file: string): string => realPath(dirname(dirname(file)));
   const session = projectPresetFile && folderOf(projectPresetFile);
@@ -81,13 +93,13 @@ function keptGlobs({ projectPresetFile }: PresetSource, origins: Layer[]): strin
   return [...new Set(globs)];
 }
 
-/** The settings for a run: flags first, then the project's file, the user's, and what is built in. */
+/** Returns the settings for a run. Flags win over the project's file, then come the user's file and the defaults. */
 export async function configure(
   source: PresetSource,
   options: Options,
   plannerModel?: string | null,
 ): Promise<Configuration> {
-  const [preset, ofFiles] = await presetLayers(source, options.preset);
+  const { preset, layers: ofFiles, ignored } = await choosePreset(source, options.preset);
   const layers = [flagLayer(options), ...ofFiles];
   const model =
     layers.find(({ values }) => values.executor)?.values.executor ?? (await source.defaultExecutor(plannerModel));
@@ -104,9 +116,13 @@ export async function configure(
     keep_on_planner: keptGlobs(source, origins),
     fast: Boolean(options.fast) || options.into !== undefined,
   };
-  const ignored = Object.entries({ planner, planner_thinking }).flatMap(([key, value]) =>
+  const warnings = ignored.map(
+    (key) => `The project's ${key} is ignored: a project may only make it stricter than yours.`,
+  );
+  const unused = Object.entries({ planner, planner_thinking }).flatMap(([key, value]) =>
     value === undefined ? [] : key,
   );
-  const warning = `The preset's ${ignored.join(' and ')} will be ignored: the planner is this session's model.`;
-  return { settings, warnings: ignored.length > 0 ? [warning] : [], origins };
+  if (unused.length > 0)
+    warnings.push(`The preset's ${unused.join(' and ')} will be ignored: the planner is this session's model.`);
+  return { settings, warnings, origins };
 }

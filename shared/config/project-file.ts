@@ -4,13 +4,17 @@ import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { UserError } from '../errors.ts';
 import { checkoutOf, realPath } from '../workspace/checkouts.ts';
+import { DEFAULT_SETTINGS } from './defaults.ts';
 import type { KeyPath, Parser } from './document.ts';
+import type { Layer } from './layers.ts';
 import { checkDefault, defaultOf, type PresetFile, readPresetFile } from './preset-file.ts';
 import type { Preset } from './schema.ts';
 
 const USER_ONLY_KEYS = ['executor_provider', 'auto'] as const;
+/** A project may make these stricter than the user has them, but never looser. */
+const LIMIT_KEYS = ['max_requests', 'max_cost_usd', 'delegate'] as const;
 
-/** The nearest such file from the session's folder up to the top of its repository, and never the user's own. */
+/** Finds the nearest presets file from the session's folder up to the top of its repository. The user's own is skipped. */
 export function findProjectFile(inSessionFolder: string, userFile: string): string | null {
   const session = dirname(dirname(inSessionFolder));
   const name = relative(session, inSessionFolder);
@@ -40,9 +44,30 @@ export function readProjectFile(path: string, parser: Parser, user: PresetFile |
   return project;
 }
 
-/** Naming one of the user's presets must not be a way to choose the server. */
+/** Refuses a project whose default preset is one of the user's that would send the conversation to another server. */
 export function refuseChosenServer({ named, fault }: PresetFile, user: PresetFile | null): void {
   if (!named || named.preset === defaultOf(user) || !user?.presets.get(named.preset)?.executor_provider) return;
   const problem = `Your preset "${named.preset}" sets executor_provider, so a project may not choose it. Name it with --preset.`;
   throw fault([named.key], problem);
+}
+
+/**
+ * Removes from `layers` each limit that is looser than the user's own, and returns the keys that it removed.
+ * `userLayers` are the ones that would apply with no project file. Their limits are added as the weakest layer, so a
+ * project cannot escape them by choosing another of the user's presets.
+ */
+export function keepUserLimits(layers: Layer[], userLayers: Layer[]): { layers: Layer[]; ignored: string[] } {
+  const kept = layers.map((layer) => ({ ...layer, values: { ...layer.values } }));
+  const ignored: string[] = [];
+  for (const key of LIMIT_KEYS) {
+    const own = userLayers.find(({ values }) => key in values);
+    // False counts as 0 and true as 1, so a smaller number is stricter for every key.
+    const most = Number(own?.values[key] ?? DEFAULT_SETTINGS[key] ?? Infinity);
+    const isLooser = ({ values }: Layer): boolean => Number(values[key]) > most;
+    const strongest = kept.find(({ values }) => key in values);
+    if (strongest && isLooser(strongest)) ignored.push(key);
+    for (const { values } of kept.filter(isLooser)) delete values[key];
+    if (own) kept.push({ ...own, values: { [key]: own.values[key] } });
+  }
+  return { layers: kept, ignored };
 }

@@ -13,16 +13,16 @@ import { defaultOf, type PresetFile, presetName } from './preset-file.ts';
 import { type PresetSource, readUserFile } from './presets.ts';
 
 const TOML_AUTO = /(auto["']?[ \t]*=[ \t]*)(?:("{3}|'{3}|["'])[^"']*\2|true|false)/g;
-/** Comments at the top that a blank line sets apart are about the file, not about its first key. */
+/** Matches the comments at the top of a file that a blank line follows. A new key goes below them. */
 const TOML_HEADER = /^(?:(?:#.*\r?\n)+\r?\n)?/;
 
-/** The path to each table below this value. */
+/** Returns the path to each table below this value. */
 function tablesIn(value: unknown): string[][] {
   const entries = isObject(value) ? Object.entries(value).filter(([, inner]) => isObject(inner)) : [];
   return entries.flatMap(([key, inner]) => [[key], ...tablesIn(inner).map((path) => [key, ...path])]);
 }
 
-/** The default preset's own `auto` beats the one outside any preset. The path is spelled as in the file. */
+/** Returns the path of the `auto` key that is in effect: the default preset's if it has one, or else the top-level one. */
 function decidingPath(user: PresetFile | null, value: unknown): string[] {
   const name = defaultOf(user);
   if (name === undefined || !user?.presets.get(name)?.auto) return ['auto'];
@@ -48,7 +48,7 @@ function jsonEdits(text: string, path: string[], mode: AutoMode, eol: string): s
   return [applyEdits(text, edits)];
 }
 
-/** Each place that looks like the key, and then a new key. Only parsing tells which of them is meant. */
+/** Returns candidate texts: one for each match of the key, then one with a new key. The caller parses them to pick one. */
 function tomlEdits(text: string, _path: string[], mode: AutoMode, eol: string): string[] {
   const replaced = Array.from(text.matchAll(TOML_AUTO), ({ 0: found, 1: key, 2: quote = '"', index }) =>
     [text.slice(0, index), key, quote, mode, quote, text.slice(index + found.length)].join(''),
@@ -56,7 +56,7 @@ function tomlEdits(text: string, _path: string[], mode: AutoMode, eol: string): 
   return [...replaced, text.replace(TOML_HEADER, `$&auto = "${mode}"${eol}`)];
 }
 
-/** Undefined for text that does not parse. */
+/** Returns undefined for text that does not parse. */
 function parsed(parser: Parser, text: string): unknown {
   try {
     // The copy has ordinary prototypes, which a parser's tables need not have.

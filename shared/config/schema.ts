@@ -1,3 +1,4 @@
+// The keys of a preset, and the values that each one accepts.
 import * as z from 'zod/mini';
 import { MAX_TODOS_CAP } from '../limits.ts';
 import { AUTO_MODES, HANDOFF_MODES, HANDOFF_POINTS } from '../machine/settings.ts';
@@ -5,7 +6,7 @@ import { EFFORTS, isModelName } from '../models.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import { isOneLineCommand, tidyCommand } from '../text/typed-command.ts';
 
-/** Hand-written files often quote numbers and booleans, or pad and capitalise a word. */
+/** Tidies a string before it is checked. Hand-written files often quote numbers and booleans, or pad and capitalise a word. */
 const tidied = <T extends z.ZodMiniType>(tidy: (text: string) => unknown, schema: T) =>
   z.pipe(
     z.transform((value: unknown) => (typeof value === 'string' ? tidy(value.trim()) : value)),
@@ -28,7 +29,7 @@ const flag = tidied(
 
 const number = (expected: string, accepts: (value: number) => boolean) =>
   tidied(
-    (text) => (/^\d+(?:\.\d+)?$/.test(text) ? Number(text) : text),
+    (text) => (/^\d*\.?\d+$/.test(text) ? Number(text) : text),
     z.number(expected).check(z.refine(accepts, expected)),
   );
 
@@ -37,6 +38,11 @@ const wholeNumber = (least: number) =>
     `Expected a whole number from ${least} to ${MAX_TODOS_CAP}.`,
     (value) => Number.isInteger(value) && value >= least && value <= MAX_TODOS_CAP,
   );
+
+const dollars = tidied(
+  (text) => text.replace(/^\$/, ''),
+  number('Expected an amount of US dollars above 0, such as 2.50.', (amount) => amount > 0),
+);
 
 const NOT_A_CHECK =
   'Expected a command on one line, with no control character. In double quotes, write a backslash as \\\\.';
@@ -49,7 +55,7 @@ const glob = tidied(
   z.string(NOT_A_GLOB).check(z.regex(/^(?![!~]|\.\.\/|[a-z]:\/)(?![^{]*,)\P{Cc}+$/iu, NOT_A_GLOB)),
 );
 
-/** A mode that is mostly on or off gets written as true or false too. */
+/** Accepts true and false for "on" and "off". */
 const autoMode = z.pipe(
   z.transform((value: unknown) => {
     const isOn = flag.safeParse(value).data;
@@ -85,6 +91,9 @@ export const presetSchema = z.partial(
     keep_on_planner: tidied((text) => [text], z.array(glob, 'Expected a list of globs.')),
     auto: autoMode,
     max_rescues: wholeNumber(0),
+    max_requests: number('Expected a whole number above 0.', (limit) => Number.isSafeInteger(limit) && limit > 0),
+    max_cost_usd: z.nullable(dollars),
+    delegate: flag,
     handoff_mode: choice(HANDOFF_MODES),
     require_model_routing: flag,
     executor_context: choice(['full', 'packet']),

@@ -22,6 +22,9 @@ test.each([
 
 test.each([
   ['--preset=a --into m --effort HIGH --max-todos=3 t', { preset: 'a', into: 'm', effort: 'high', maxTodos: 3 }, 't'],
+  ['--max-cost 2 t', { maxCost: 2 }, 't'],
+  ['--max-cost=$2.50 t', { maxCost: 2.5 }, 't'],
+  ['--max-cost .5 t', { maxCost: 0.5 }, 't'],
   ['--no-pause\nt', { fast: true }, 't'],
   ['--preset "my preset" t', { preset: 'my preset' }, 't'],
   ['—fast --preset “a b” t', { fast: true, preset: 'a b' }, 't'],
@@ -37,6 +40,7 @@ test.each([
 test.each([
   ['--max-todos five t', /whole number from 1/],
   ['--max-todos 0 t', /whole number from 1/],
+  ...['0', '-1', '1,50', '5€', '1e3', 'Add'].map((cost) => [`--max-cost ${cost} t`, /US dollars above 0/]),
   ['--fsat t', /Did you mean "--fast"\? Valid: --preset/],
   ['--effort hihg t', /Did you mean "high"/],
   ['--into --fast t', /needs a value/],
@@ -118,6 +122,7 @@ test.each([
 
 test.each([
   ['pw-go', '--now --preset a --check "b c" do it', { now: true, preset: 'a', checks: ['b c'] }, 'do it'],
+  ['pw-go', '--now --max-cost 3 do it', { now: true, maxCost: 3 }, 'do it'],
   ['pw-retry', '--clean', { clean: true }, ''],
   ['pw-diff', '--all', { all: true }, ''],
   ['pw-undo', '--all --redo', { all: true, redo: true }, ''],

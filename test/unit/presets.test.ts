@@ -75,6 +75,12 @@ test.each([
   ['json', ['```json', JSON_FILE, '```'].join('\n'), /line 1: .*Markdown fence/],
   ['toml', ['```toml', TOML_FILE, '```'].join('\n'), /line 1: .*Markdown fence/],
   ['toml', 'checks = [".\\test.cmd"]', /line 1, checks.0: .*write a backslash as \\\\/],
+  ['toml', 'max_requests = 0', /line 1, max_requests: Expected a whole number above 0/],
+  ['toml', 'max_requests = 2.5', /max_requests: Expected a whole number/],
+  ['toml', 'max_cost_usd = 0', /max_cost_usd: Expected an amount of US dollars/],
+  ['toml', 'max_cost_usd = inf', /max_cost_usd: Expected an amount of US dollars/],
+  ['json', '{ "max_cost_usd": "1,50" }', /max_cost_usd: Expected an amount of US dollars/],
+  ['json', '{ "delegate": "sometimes" }', /delegate: Expected true or false/],
   ['json', '[]', /Expected keys with values/],
 ])('%s with a fault names the file, the place and the fix (%#)', async (format, text, message) => {
   await expect(load(format, text)).rejects.toThrow(message);
@@ -94,6 +100,13 @@ test('flags beat the preset, --into implies --fast, and no file means the built-
 test('a quoted fraction is a number, and a pasted command has plain spaces', async () => {
   const { settings } = await load('toml', 'stale_after_minutes = "1.5"\nchecks = ["npm\u00A0test"]');
   expect(settings).toMatchObject({ stale_after_minutes: 1.5, checks: ['npm test'] });
+});
+
+test('the limits have defaults, a preset sets them, and --max-cost beats the preset', async () => {
+  expect((await load('json', null)).settings).toMatchObject({ max_requests: 200, max_cost_usd: null, delegate: true });
+  const file = 'max_requests = 5000\nmax_cost_usd = "$2.50"\ndelegate = false';
+  expect((await load('toml', file)).settings).toMatchObject({ max_requests: 5000, max_cost_usd: 2.5, delegate: false });
+  expect((await load('toml', file, { maxCost: 9 })).settings.max_cost_usd).toBe(9);
 });
 
 test("the Python plugin's keys still work", async () => {

@@ -96,6 +96,28 @@ test.each([
   await expect(settingsOf({ user, project })).rejects.toThrow(message);
 });
 
+const STRICT = { max_requests: 50, max_cost_usd: 1, delegate: false };
+const LOOSE = { max_requests: 500, max_cost_usd: 100, delegate: true };
+
+test.each([
+  ['tighten the defaults', undefined, STRICT, STRICT, 0],
+  ["tighten the user's limits", LOOSE, STRICT, STRICT, 0],
+  ['not loosen the defaults', undefined, LOOSE, { ...LOOSE, max_requests: 200 }, 1],
+  ["not loosen the user's limits", STRICT, { presets: { team: LOOSE } }, STRICT, 3],
+  ['not choose a looser preset', { presets: { a: STRICT, b: LOOSE } }, { default_preset: 'b' }, STRICT, 3],
+  ['not choose a preset with no limits', { presets: { a: STRICT, b: {} } }, { default_preset: 'b' }, STRICT, 0],
+])('a project may %s', async (_, user, project, limits, warned) => {
+  const { settings, warnings } = await configure(setUp({ user, project }), {});
+  expect(settings).toMatchObject(limits);
+  expect(warnings).toEqual(Array(warned).fill(expect.stringContaining('may only make it stricter')));
+});
+
+test('the user can loosen a limit with a flag, or by naming a preset of their own', async () => {
+  const layout = { user: { presets: { a: STRICT, b: LOOSE } }, project: STRICT };
+  expect(await settingsOf(layout, { preset: 'b' })).toMatchObject(LOOSE);
+  expect(await settingsOf(layout, { maxCost: 7 })).toMatchObject({ ...STRICT, max_cost_usd: 7 });
+});
+
 test('a session in a subfolder finds the nearest file of its repository, and none above it', async () => {
   const project = { checks: ['top'] };
   expect((await settingsOf({ project, session: 'repo/web/src' })).checks).toEqual(['top']);
