@@ -1,3 +1,4 @@
+// The errors that hooks ran into, kept for the doctor to show.
 import { statSync, writeFileSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { parseJson } from '../files.ts';
@@ -13,7 +14,7 @@ const errorSchema = z.object({ at: z.number(), session: z.nullable(z.string()), 
 
 export type HookError = z.infer<typeof errorSchema>;
 
-/** The errors of the last day, newest first. */
+/** Returns the errors of the last day, newest first. */
 export function recentErrors(home: string): HookError[] {
   return [...recentLinesOf(errorFile(home))]
     .flatMap((line) => errorSchema.safeParse(parseJson(line.toString())).data ?? [])
@@ -21,7 +22,7 @@ export function recentErrors(home: string): HookError[] {
     .slice(0, KEPT_ERRORS);
 }
 
-/** Returns whether the error is news, so that a lasting fault is not announced on every tool call. */
+/** Logs an error, and returns false if it repeats the last one. A lasting fault is then not shown on every tool call. */
 export function recordError(home: string, session: string | null, text: string): boolean {
   const file = errorFile(home);
   const message = clip(text, 500);

@@ -1,3 +1,4 @@
+// Reads and appends to files that hold one JSON value on each line.
 import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { codeOf } from '../errors.ts';
 
@@ -43,7 +44,7 @@ export function* linesOf(file: string, onSkipped?: (bytes: number) => void): Gen
   }
 }
 
-/** The lines at the end of a file, newest first, so that a look at recent events costs the same in any log. */
+/** Yields the lines at the end of a file, newest first. The cost does not depend on the file's size. */
 export function* recentLinesOf(file: string): Generator<Buffer> {
   const descriptor = openIfThere(file);
   if (descriptor === null) return;
@@ -51,7 +52,7 @@ export function* recentLinesOf(file: string): Generator<Buffer> {
     let position = fstatSync(descriptor).size;
     const limit = Math.max(0, position - LONGEST_LINE_BYTES);
     let pieces: Buffer[] = [];
-    // Most looks end within the last few lines.
+    // The first read is small, because most callers stop within a few lines.
     for (let size = CHUNK_BYTES / 16; position > limit; size = Math.min(2 * size, CHUNK_BYTES)) {
       let chunk = Buffer.allocUnsafe(Math.min(size, position));
       position -= chunk.length;
@@ -69,7 +70,7 @@ export function* recentLinesOf(file: string): Generator<Buffer> {
   }
 }
 
-/** Starts a fresh line first if the file's last one was cut short or saved without its line end. */
+/** Appends a value as one line. If the file's last line has no line end, it adds that first. */
 export function appendLine(file: string, value: unknown, mode = 0o600): void {
   const [last] = recentLinesOf(file);
   appendFileSync(file, `${last?.length ? '\n' : ''}${JSON.stringify(value)}\n`, { mode });

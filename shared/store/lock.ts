@@ -1,17 +1,18 @@
+// The one lock that every process takes before it writes the state, a note or the history.
 import { lstatSync, mkdirSync, rmdirSync, rmSync, utimesSync } from 'node:fs';
 import { lockSync } from 'proper-lockfile';
 import { codeOf, UserError } from '../errors.ts';
 import { onceFree, pause } from './busy.ts';
 import { lockFolder } from './paths.ts';
 
-/** Far longer than any write takes, and short enough to recover within a hook's time limit. */
+/** A lock this old was left by a dead process. No write takes so long, and a hook can still wait for it in time. */
 const DEAD_AFTER_MS = 5000;
 const GIVE_UP_AFTER_MS = 20_000;
 const LONGEST_PAUSE_MS = 150;
 
 type Release = () => void;
 
-/** A lock is an empty folder, but a backup tool or a file manager may have left anything in its place. */
+/** Removes the lock. It should be an empty folder, but a backup tool or a file manager may have left anything there. */
 function removeLock(lock: string): void {
   try {
     rmdirSync(lock);
@@ -20,7 +21,7 @@ function removeLock(lock: string): void {
   }
 }
 
-/** Given no `fs`, the library copies all of Node's, which loads its streams in every hook. */
+/** `fs` is given because the library would otherwise copy all of Node's, which loads streams in every hook. */
 const LOCK_OPTIONS = {
   fs: { mkdirSync, rmdirSync: removeLock, statSync: lstatSync, utimesSync },
   realpath: false,
@@ -42,7 +43,7 @@ function isDead(folder: string): boolean {
   return stats !== undefined && Math.abs(Date.now() - stats.mtimeMs) > DEAD_AFTER_MS;
 }
 
-/** The library's own takeover lets one waiter remove another's fresh lock, so removal has a lock to itself. */
+/** Removes a dead lock, under a second lock. With the library's own takeover, one waiter can remove another's fresh lock. */
 function removeIfDead(folder: string): void {
   if (!isDead(folder)) return;
   const release = tryLock(`${folder}-takeover`, DEAD_AFTER_MS);
@@ -58,7 +59,7 @@ export function acquireLock(home: string): Release {
   const folder = lockFolder(home);
   const deadline = Date.now() + GIVE_UP_AFTER_MS;
   mkdirSync(home, { recursive: true });
-  // Many waiters that keep asking would take the processor from the one that holds the lock.
+  // The pauses grow, so that many waiting processes do not take the processor from the one that holds the lock.
   for (let wait = 10; ; wait = Math.min(wait * 1.3, LONGEST_PAUSE_MS)) {
     const release = tryLock(folder, Infinity);
     if (release) return release;

@@ -3,14 +3,10 @@
 
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import * as z from 'zod/mini';
-import { isObject, parseJson, readText } from '../files.ts';
-import { SCHEMA_VERSION } from '../machine/run.ts';
-import { IDLE_SESSION, type Surroundings, surroundingsSchema } from '../machine/session.ts';
-import { modelChoiceSchema } from '../machine/settings.ts';
+import { parseJson, readText } from '../files.ts';
+import type { Surroundings } from '../machine/session.ts';
 import { noteFile } from './paths.ts';
-import { savedByNewer } from './record.ts';
-import { fromNote6 } from './schema-6.ts';
+import { openNote } from './record.ts';
 import { replaceFile } from './write.ts';
 
 /** Worked out from the session at every write, and never read back by the machine. */
@@ -42,42 +38,10 @@ export interface Projection {
 
 export type Note = Projection & Surroundings & { schema_version: number };
 
-function fromSchema5(note: unknown): Surroundings | undefined {
-  const text = z.string();
-  const schema = z.object({
-    swapped: z.nullable(z.object({ own: modelChoiceSchema, from: text })),
-    comeback: z.nullable(z.object({ own: text, from: z.array(text) })),
-    held: z.array(text),
-    review: z.nullable(text),
-    open_receipt: z.nullable(z.object({ id: text, shown: z.boolean() })),
-  });
-  const old = schema.safeParse(note).data;
-  if (!old) return undefined;
-  const { swapped, comeback, held, review, open_receipt: receipt } = old;
-  const lingering = comeback && { own: { model: comeback.own, effort: null }, lent: comeback.from, owed: false };
-  return {
-    ...IDLE_SESSION,
-    loan: swapped ? { own: swapped.own, lent: [swapped.from], owed: true } : lingering,
-    outbox: held.map((said) => ({ kind: 'text', text: said })),
-    prompts_due: review === null ? [] : [{ kind: 'text', text: review }],
-    receipt,
-  };
-}
-
+/** Returns the note's text, and what it holds. A note that is missing or damaged holds nothing. */
 export function readNote(home: string, session: string): { text: string | null; surroundings: Surroundings } {
   const text = readText(noteFile(home, session));
-  const note = parseJson(text);
-  const version = isObject(note) && typeof note.schema_version === 'number' ? note.schema_version : 5;
-  if (version > SCHEMA_VERSION) throw savedByNewer(version);
-  const read =
-    text === null
-      ? undefined
-      : version === 5
-        ? fromSchema5(note)
-        : version === 6
-          ? fromNote6(note)
-          : surroundingsSchema.safeParse(note).data;
-  return { text, surroundings: read ?? IDLE_SESSION };
+  return { text, surroundings: openNote(parseJson(text)) };
 }
 
 export function writeNote(home: string, session: string, text: string | null): void {

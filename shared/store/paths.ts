@@ -1,3 +1,4 @@
+// The names of everything that prewalk stores in the host's home folder.
 import { join } from 'node:path';
 import { UserError } from '../errors.ts';
 
@@ -16,7 +17,7 @@ export const priceFile = (home: string): string => join(home, 'prewalk-prices.js
 export const codeCacheFolder = (home: string): string => join(home, 'prewalk-cache');
 export const heartbeatFile = (home: string): string => join(home, HEARTBEAT_FILE);
 
-/** Not `.lock`: the Python plugin leaves a plain file there, where the lock needs a folder. */
+/** The name is not `.lock`, because the Python plugin leaves a plain file of that name and the lock needs a folder. */
 export const lockFolder = (home: string): string => join(home, 'prewalk-state.mutex');
 
 const isSessionId = (id: string): boolean => /^[A-Za-z0-9][\w-]{0,127}$/.test(id);

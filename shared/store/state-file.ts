@@ -1,11 +1,13 @@
-import { constants, copyFileSync, existsSync } from 'node:fs';
+// Reads and writes prewalk-state.json, which holds the unfinished run of every session. It is one JSON object with
+// each session's record on a line of its own.
+import { constants, copyFileSync, existsSync, readFileSync } from 'node:fs';
 import { messageOf, UserError } from '../errors.ts';
 import { isObject, parseJson, readText } from '../files.ts';
 import { count } from '../text/display.ts';
 import { stateFile } from './paths.ts';
 import { cannotWrite, replaceFile } from './write.ts';
 
-/** Records stay as they were read until one is needed, so that a bad or newer one costs the others nothing. */
+/** The records by session. Each is validated only when it is needed, so a damaged or newer one does not affect the others. */
 export type Records = Map<string, unknown>;
 
 export interface State {
@@ -13,7 +15,7 @@ export interface State {
   damaged: boolean;
 }
 
-/** Each record is written on a line of its own, so those before a cut can still be read. */
+/** Recovers the records whose lines are whole from a file that does not parse. */
 function salvage(text: string): Records {
   const whole = text.split('\n').map((line) => parseJson(`{${line.replace(/,\s?$/, '')}}`));
   const entries = whole.flatMap((line) => (isObject(line) ? Object.entries(line) : []));
@@ -39,8 +41,8 @@ export function writeState(home: string, records: Records): void {
   replaceFile(stateFile(home), `{\n${rows.join(',\n')}\n}\n`);
 }
 
-/** Copies a state file that does not parse to a name not yet taken, and says so. */
-export function keepDamagedCopy(home: string, recovered: number): string {
+/** Copies a damaged state file to an unused name, and returns the notice for the user. */
+function keepDamagedCopy(home: string, recovered: number): string {
   const file = stateFile(home);
   let copy = `${file}.corrupt`;
   for (let number = 2; existsSync(copy); number++) copy = `${file}.corrupt-${number}`;
@@ -50,4 +52,59 @@ export function keepDamagedCopy(home: string, recovered: number): string {
     throw cannotWrite(copy, error);
   }
   return `${file} was empty or damaged. It is kept as ${copy}; ${count(recovered, 'run')} could be recovered.`;
+}
+
+/** One session's record, and a way to replace it. */
+export interface StoredRecord {
+  record: unknown;
+  /** Whether the file has to be written even if the record stays as it is. */
+  needsRepair: boolean;
+  /** Writes the record, or removes it if given null. Returns a notice for each repair. The caller holds the lock. */
+  replace(record: object | null): string[];
+}
+
+function findInWholeFile(home: string, session: string): StoredRecord {
+  const { records, damaged } = readState(home);
+  return {
+    record: records.get(session),
+    needsRepair: damaged,
+    replace: (record) => {
+      const repairs = damaged ? [keepDamagedCopy(home, records.size)] : [];
+      if (record) records.set(session, record);
+      else records.delete(session);
+      writeState(home, records);
+      return repairs;
+    },
+  };
+}
+
+/** Parses only this session's line, so that many stored runs do not slow a hook. Returns null if the line is not found. */
+function findOnItsLine(home: string, session: string): StoredRecord | null {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(stateFile(home));
+  } catch {
+    return null;
+  }
+  const key = Buffer.from(`\n${JSON.stringify(session)}: `);
+  // The search runs from the end, where the newest sessions are.
+  const found = bytes.lastIndexOf(key);
+  if (found < 0 || bytes.subarray(-3).toString() !== '\n}\n') return null;
+  const start = found + key.length;
+  const end = bytes.lastIndexOf('}', bytes.indexOf('\n', start)) + 1;
+  const record = parseJson(bytes.toString('utf8', start, end));
+  if (record === undefined) return null;
+  return {
+    record,
+    needsRepair: false,
+    replace: (next) => {
+      if (!next) return findInWholeFile(home, session).replace(null);
+      replaceFile(stateFile(home), bytes.subarray(0, start), JSON.stringify(next), bytes.subarray(end));
+      return [];
+    },
+  };
+}
+
+export function storedRecord(home: string, session: string): StoredRecord {
+  return findOnItsLine(home, session) ?? findInWholeFile(home, session);
 }

@@ -1,3 +1,4 @@
+// Reads and updates one session: its run in the state file, and its note.
 import { SCHEMA_VERSION } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
 import { appendLine } from './json-lines.ts';
@@ -5,7 +6,7 @@ import { acquireLock } from './lock.ts';
 import { type Note, type Projection, readNote, writeNote } from './note.ts';
 import { setAsideFile, stateFile } from './paths.ts';
 import { openOwnRecord } from './record.ts';
-import { storedRecord } from './stored-record.ts';
+import { storedRecord } from './state-file.ts';
 import { cannotWrite } from './write.ts';
 
 export interface Decision {
@@ -17,27 +18,27 @@ export interface Decision {
 
 const differs = (a: unknown, b: unknown): boolean => a !== b && JSON.stringify(a) !== JSON.stringify(b);
 
-/** Null for a session that needs no hook. */
+/** Returns the note's text, or null for an idle session, which has no note so that its hooks stay asleep. */
 function noteText({ session, projection }: Decision): string | null {
   const { run, ...surroundings } = session;
   const isIdle =
     !run && Object.values(surroundings).every((part) => part === null || (Array.isArray(part) && part.length === 0));
   if (isIdle) return null;
   const note: Note = { ...projection, schema_version: SCHEMA_VERSION, ...surroundings };
-  // filter.sh reads the first line, a byte at a time.
+  // filter.sh reads only the first line, a byte at a time, so that line is kept short.
   return JSON.stringify(note).replace(',"status":', ',\n"status":');
 }
 
-/** A look without the lock. Writes replace files whole, so it never sees half of one. */
+/** Reads a session without the lock. That is safe because every write replaces a whole file at once. */
 export function readSession(home: string, id: string): Session {
   const { run } = openOwnRecord(storedRecord(home, id).record, id);
   return { ...readNote(home, id).surroundings, run };
 }
 
 /**
- * One locked read-decide-write; returns the decision with a notice for each repair. A record of an older schema is
- * written only if its run changes. Where the lock cannot be made, as on a read-only disk, a decision that changes
- * nothing still succeeds.
+ * Reads the session, calls `decide` and stores the result, all under the lock. Returns the decision, with a notice for
+ * each repair. A record of an older schema is rewritten only if its run changes. Where the lock cannot be taken, as on a
+ * read-only disk, a decision that changes nothing still succeeds.
  */
 export function updateSession<D extends Decision>(
   home: string,

@@ -1,11 +1,12 @@
-// Which runs stand undone. The history's older rows are never rewritten, and an undo's own record lasts only a week.
+// Records which runs have been undone. This is a file of its own because the history's older rows are never rewritten,
+// and the files that an undo saves expire after a week.
 import * as z from 'zod/mini';
 import { parseJson } from '../files.ts';
 import { isoTime } from './history.ts';
 import { appendLine, linesOf } from './json-lines.ts';
 import { undoneFile } from './paths.ts';
 
-/** An undo goes by the name of the last of its `runs`, and a redo takes back the latest of that name. */
+/** A row is an undo of some `runs`, or a redo. A redo cancels the latest undo whose last run it names. */
 const rowSchema = z.union([z.object({ at: z.string(), runs: z.array(z.string()) }), z.object({ redone: z.string() })]);
 
 export const noteUndo = (home: string, runs: string[]): void =>
@@ -13,7 +14,7 @@ export const noteUndo = (home: string, runs: string[]): void =>
 
 export const noteRedo = (home: string, run: string): void => appendLine(undoneFile(home), { redone: run });
 
-/** The time of each run's latest undo that has not been taken back. */
+/** Returns, for each run that is still undone, the time of its latest undo. */
 export function standingUndos(home: string): Map<string, string> {
   let undos: { at: string; runs: string[] }[] = [];
   for (const line of linesOf(undoneFile(home))) {

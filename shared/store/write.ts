@@ -1,3 +1,4 @@
+// Replaces files so that a crash or a full disk never leaves half of one.
 import { appendFileSync, readdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -20,12 +21,12 @@ export function cannotWrite(file: string, error: unknown): UserError {
   return new UserError(`Cannot write ${file}: ${causeOf(error)}. What was stored is unchanged.`);
 }
 
-/** A killed writer leaves `<name>.<digits>` behind. Safe only under the lock. */
-function sweepLitter(file: string): void {
+/** Removes the temporary files, named `<name>.<digits>`, that killed writers left. This is safe only under the lock. */
+function removeLeftovers(file: string): void {
   const prefix = `${basename(file)}.`;
   for (const name of readdirSync(dirname(file))) {
-    const isLitter = name.startsWith(prefix) && /^\d+$/.test(name.slice(prefix.length));
-    if (isLitter) rmSync(join(dirname(file), name), { force: true });
+    const isLeftover = name.startsWith(prefix) && /^\d+$/.test(name.slice(prefix.length));
+    if (isLeftover) rmSync(join(dirname(file), name), { force: true });
   }
 }
 
@@ -38,10 +39,10 @@ export function writeWhole(file: string, pieces: (string | Buffer)[], mode?: num
   onceFree(() => writeFileAtomic.sync(file, '', { mode, tmpfileCreated }));
 }
 
-/** For prewalk's own files. The caller holds the lock. */
+/** Replaces one of prewalk's own files, and makes it private. The caller holds the lock. */
 export function replaceFile(file: string, ...pieces: (string | Buffer)[]): void {
   try {
-    sweepLitter(file);
+    removeLeftovers(file);
     writeWhole(file, pieces, 0o600);
   } catch (error) {
     throw cannotWrite(file, error);
