@@ -1,6 +1,4 @@
-const LONGEST_KEY = 160;
-
-/** About 96 bits that tell texts apart. It is no defence against someone who looks for a collision. */
+/** Hashes a text to about 96 bits, with no Node API. It is no defence against someone who looks for a collision. */
 export function digest(text: string): string {
   const lanes = [0x9e3779b1, 0x85ebca77, 0xc2b2ae3d].map((factor) => {
     let hash = factor ^ text.length;
@@ -12,5 +10,3 @@ export function digest(text: string): string {
   });
   return lanes.join('');
 }
-
-export const shortened = (text: string): string => (text.length > LONGEST_KEY ? `#${digest(text)}` : text);

@@ -1,3 +1,5 @@
+// Splits a shell line into words, redirections and operators, so that quoted text is never taken for syntax.
+
 export interface Span {
   start: number;
   end: number;
@@ -134,3 +136,16 @@ export function lexShell(source: string): Token[] {
   }
   return tokens;
 }
+
+/** Groups the tokens between operators, which gives one list for each command. */
+export function splitCommands(tokens: Token[]): Token[][] {
+  const commands: Token[][] = [[]];
+  for (const token of tokens) {
+    if (token.kind === 'operator') commands.push([]);
+    else commands.at(-1)?.push(token);
+  }
+  return commands.filter((command) => command.length > 0);
+}
+
+export const wordsOf = (tokens: Token[]): string[] =>
+  tokens.flatMap((token) => (token.kind === 'word' ? token.text : []));

@@ -1,15 +1,14 @@
-// What a check's output says, besides its exit status.
-import { readsStatus } from './chains.ts';
+// Reads what a check's output says besides its exit status: that no test ran, that one failed, or that nothing started.
+
 import { excerptOfFailure, excerptOfPass, plainText } from './excerpt.ts';
-import { isReadOnly, onlyReads } from './read-only.ts';
-import { mayExitWithFailure } from './steps.ts';
+import { lexShell, splitCommands, wordsOf } from './lexer.ts';
+import { isReadOnly } from './read-only.ts';
 import { type Summary, summariesIn } from './summaries.ts';
-import { type Pipeline, parseShell, stagesIn, textsOf } from './syntax.ts';
 
 export const OUTPUT_FACTS = ['no_test', 'hidden_failure', 'cannot_start'] as const;
 
 export interface Reading {
-  /** Of a failure, the lines that show it and the last ones. Of a pass, the last ones. */
+  /** The last lines of the output. For a failure, the lines that explain it come first. */
   excerpt: string;
   fact: (typeof OUTPUT_FACTS)[number] | null;
 }
@@ -34,10 +33,13 @@ const MOST_OTHER_LINES = 2;
 const MOST_LINES = 40;
 const LONGEST_LINE = 500;
 
-function cannotStart(list: Pipeline[], output: string): boolean {
+const commandsIn = (line: string): string[][] => splitCommands(lexShell(line)).map(wordsOf);
+
+/** Whether the output says that a program or script is missing, and little else. */
+function cannotStart(command: string, output: string): boolean {
   const lines = output.split('\n').filter((line) => line.trim());
   if (lines.length > MOST_LINES || lines.some((line) => line.length > LONGEST_LINE)) return false;
-  const programs = new Set(stagesIn(list).flatMap((stage) => textsOf(stage).slice(0, 1)));
+  const programs = new Set(commandsIn(command).map(([program]) => program));
   const saysMissing = (line: string): boolean => {
     const path = MISSING_PATH.exec(line);
     return path ? programs.has(path[1] ?? path[2] ?? '') : MISSING.some((pattern) => pattern.test(line));
@@ -47,24 +49,13 @@ function cannotStart(list: Pipeline[], output: string): boolean {
   return lines.some(saysMissing) && others.length <= MOST_OTHER_LINES && !isFromTest;
 }
 
-const SEARCH = /^(?:[ef]?grep|rg|findstr|select-string)$/i;
-
-/** Whether the line may be meant to pass when a runner fails: it negates, searches or tests the status. */
-function judgesForItself(list: Pipeline[]): boolean {
-  const pipelines = [...list, ...stagesIn(list).flatMap(({ body }) => body)];
-  const firstToRun = stagesIn(list).findIndex((stage) => !onlyReads(stage));
-  // A search that comes before anything has run cannot be of a runner's output.
-  const searches = stagesIn(list).some((stage, at) => at > firstToRun && SEARCH.test(textsOf(stage)[0] ?? ''));
-  return searches || mayExitWithFailure(list) || pipelines.some((one) => one.negated || readsStatus(one));
-}
-
 /** A count of passes from a runner that has no row of its own. */
 const OTHER_PASSES = /^(?! ?Test (?:Files|Suites)).{0,40}\b[1-9]\d{0,9} (?:\w{1,12} )?pass(?:ed|ing)\b/m;
 const TEST_SCRIPT = /^(?:(?:node|tsx|python[\d.]*|ruby|bash|sh) |\.\/)[^\s-]\S*$/;
 
 /** Whether a script of plain assertions ran beside the runner. Such a script prints no summary. */
 function runsScriptToo(line: string): boolean {
-  const commands = stagesIn(parseShell(line)).map((stage) => textsOf(stage).join(' '));
+  const commands = commandsIn(line).map((words) => words.join(' '));
   return commands.length > 1 && commands.some((one) => TEST_SCRIPT.test(one) && /test|check|verify|smoke/.test(one));
 }
 
@@ -78,13 +69,15 @@ function factOf(command: string, status: 'passed' | 'failed', output: string): R
   const commands = [command, ...(output.match(/(?<=^[>$] ).{1,2000}/gm) ?? []).slice(0, MOST_LINES)];
   const summaries = isReadOnly(command) ? [] : summariesIn(commands.join('\n'), output);
   const last = summaries.at(-1);
-  const list = parseShell(command);
-  if (!last) return status === 'failed' && cannotStart(list, output) ? 'cannot_start' : null;
+  if (!last) return status === 'failed' && cannotStart(command, output) ? 'cannot_start' : null;
   if (ranNoTest(summaries, commands, output)) return status === 'passed' || last.refuses ? 'no_test' : null;
-  return status === 'passed' && last.failed > 0 && !judgesForItself(list) ? 'hidden_failure' : null;
+  const expectsFailure = commandsIn(command).some(
+    ([first, ...rest]) => first === '!' && !isReadOnly(rest[0] ?? '') && rest[0] !== 'git',
+  );
+  return status === 'passed' && last.failed > 0 && !expectsFailure ? 'hidden_failure' : null;
 }
 
-/** Give it the whole output: the first failure and the summaries may lie anywhere in it. */
+/** Reads a check's output. It needs all of it, because the first failure and the summaries may lie anywhere. */
 export function readOutput(command: string, status: 'passed' | 'failed', output: string): Reading {
   const text = plainText(output);
   return {
@@ -93,6 +86,6 @@ export function readOutput(command: string, status: 'passed' | 'failed', output:
   };
 }
 
-/** Whether any one runner in the output has run no test. */
-export const hasEmptyRun = (command: string, output: string): boolean =>
-  summariesIn(command, plainText(output)).some(({ ran, failed }) => ran + failed === 0);
+/** Whether any one runner in the output has run no test, or has a test that failed. */
+export const hasEmptyOrFailedRun = (command: string, output: string): boolean =>
+  summariesIn(command, plainText(output)).some(({ ran, failed }) => ran === 0 || failed > 0);

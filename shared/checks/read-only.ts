@@ -1,5 +1,8 @@
-import type { Redirection } from './lexer.ts';
-import { parseShell, type Stage, textsOf } from './syntax.ts';
+// Recognises the shell lines that only read, which need no snapshot. Any line that is not recognised may write.
+
+import { lexShell, splitCommands, type Token, wordsOf } from './lexer.ts';
+
+export { mayChangeFolder } from './command.ts';
 
 const READERS = new Set(
   `cat ls dir head tail wc grep egrep fgrep echo printf true false : sleep pwd cd pushd popd which type whoami uname stat
@@ -10,11 +13,8 @@ const READERS = new Set(
 const GIT_READS =
   /^(?:status|diff|log|show|blame|grep|ls-files|ls-tree|rev-parse|rev-list|cat-file|describe|shortlog|merge-base|check-ignore)$/;
 const GIT_LISTS = /^(?:(?:branch|remote|tag)(?: (?:-[alrv]+|--list|--all|--show-current))*|(?:stash|worktree) list)$/;
-const SED_ADDRESS = String.raw`(?:\+?\d+|\$|/(?:[^/\\]|\\.)*/)`;
-const SED_PRINTS = new RegExp(
-  String.raw`^(?:(?:${SED_ADDRESS}(?:,${SED_ADDRESS})?)?(?:[pdq=]|s(?:/(?:[^/\\]|\\.)*){2}/[gip]*)(?:; ?|$))+$`,
-);
-const HARMLESS_VARIABLE = /^(?:LC_\w+|LANG|TZ|NO_COLOR|FORCE_COLOR)=|^(?:GIT_)?PAGER=(?:cat)?$/;
+/** As in `sed -n 10,20p`, which is how Codex reads a part of a file. */
+const SED_PRINTS = /^(?:\d+(?:,(?:\+?\d+|\$))?p;? ?)+$/;
 
 const without = (pattern: RegExp) => (args: string[]) => !args.some((arg) => pattern.test(arg));
 const operands = (args: string[]): string[] => args.filter((arg) => !/^-./.test(arg));
@@ -30,50 +30,34 @@ function gitReads(args: string[]): boolean {
 const READS_WITH = new Map<string, (args: string[]) => boolean>([
   ['git', gitReads],
   ['find', without(/^-(?:delete|exec|ok|fprint|fls)/)],
-  ['fd', without(/^--exec|^-[a-z]*x/i)],
   ['rg', without(/^--(?:pre|hostname-bin)(?:=|$)/)],
   ['sort', without(/^-[a-zA-Z]*o|^--(?:o|compress)/)],
-  ['tree', without(/^-[a-zA-Z]*[oR]/)],
-  ['file', without(/^-[a-z]*C|^--compile/)],
-  ['date', without(/^-s|^--set/)],
-  ['awk', without(/[>|@]|system|^-[^Fv]/)],
   ['uniq', (args) => operands(args).length <= 1],
   ['command', (args) => args[0] === '-v'],
   ['sed', (args) => without(/^-(?![nEr]+$)/)(args) && SED_PRINTS.test(operands(args)[0] ?? '')],
 ]);
 
-function writes({ operator, target }: Redirection): boolean {
-  if (!operator.includes('>') || /^(?:\/dev\/(?:null|stdout|stderr)|\$null)$/.test(target)) return false;
-  return !(operator.endsWith('&') && /^[\d-]$/.test(target));
+function mayWrite(token: Token): boolean {
+  if (token.kind === 'operator') return false;
+  if (token.expands && /[$<>]\(|`/.test(token.kind === 'word' ? token.text : token.target)) return true;
+  if (token.kind === 'word' || !token.operator.includes('>')) return false;
+  const joinsStreams = token.operator.endsWith('&') && /^[\d-]$/.test(token.target);
+  return !joinsStreams && !/^(?:\/dev\/(?:null|stdout|stderr)|\$null)$/.test(token.target);
 }
 
-const substitutes = (text: string, expands: boolean): boolean => expands && /[$<>]\(|`/.test(text);
-
-/** Whether a stage certainly changes no file, leaving aside the commands in its body. */
-export function hasNoEffect({ words, variables, redirections }: Stage): boolean {
-  if (redirections.some((one) => writes(one) || substitutes(one.target, one.expands))) return false;
-  return ![...words, ...variables].some(({ text, expands }) => substitutes(text, expands));
-}
-
-export function onlyReads(stage: Stage): boolean {
-  if (!hasNoEffect(stage) || stage.kind === 'branches') return false;
-  if (!stage.variables.every(({ text }) => HARMLESS_VARIABLE.test(text))) return false;
-  if (stage.kind !== 'simple') return stage.body.every(({ stages }) => stages.every(onlyReads));
-  const [path = '', ...args] = textsOf(stage);
-  const program = path.replace(/^(?:\/usr)?\/bin\//, '').toLowerCase();
-  if (READERS.has(program)) return true;
-  return !stage.words.some(({ expands }) => expands) && (READS_WITH.get(program)?.(args) ?? false);
+function onlyReads(command: Token[]): boolean {
+  if (command.some(mayWrite)) return false;
+  const [program = '', ...args] = wordsOf(command);
+  if (READERS.has(program.toLowerCase())) return true;
+  const hasVariable = command.some((token) => token.kind === 'word' && token.expands);
+  return !hasVariable && (READS_WITH.get(program)?.(args) ?? false);
 }
 
 /** PowerShell runs code in `@{…}`, ends a line at a lone return, and takes curly quotes for quotes. */
 const POWERSHELL_ONLY = /@\{\s*\w+\s*=|\r(?!\n)|[‘-„]/;
 
-/** Whether a shell line certainly changes no file, in a POSIX shell or in PowerShell, where `\` escapes nothing. */
-export function isReadOnly(command: string): boolean {
-  const readings = new Set([command, command.replace(/\\(?=[;|&>"\n])/g, '/')]);
-  const reads = (line: string): boolean => parseShell(line).every(({ stages }) => stages.every(onlyReads));
-  return !POWERSHELL_ONLY.test(command) && [...readings].every(reads);
+/** Whether a line certainly changes no file, both in a POSIX shell and in PowerShell, where `\` escapes nothing. */
+export function isReadOnly(line: string): boolean {
+  const readings = [line, line.replace(/\\(?=[;|&>"\n])/g, '/')];
+  return !POWERSHELL_ONLY.test(line) && readings.every((text) => splitCommands(lexShell(text)).every(onlyReads));
 }
-
-/** Whether a line may leave a shell that outlives it in another folder. */
-export const mayChangeFolder = (command: string): boolean => /\b(?:cd|pushd|Set-Location)\b/.test(command);

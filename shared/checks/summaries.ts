@@ -1,4 +1,5 @@
-// The closing lines of test runners. Each pattern starts at a line's start and is bounded, so a search is linear.
+// Reads the closing lines of test runners, to learn how many tests ran and failed.
+// Each pattern starts at a line's start and is bounded, so a search is linear.
 
 export interface Summary {
   /** Where it starts in the output. */
@@ -12,7 +13,7 @@ export interface Summary {
 
 type Counts = Partial<Omit<Summary, 'at'>>;
 
-/** What a summary leaves out, and the rest of the output shows. */
+/** Facts that a summary leaves out, and that the command or the rest of the output shows. */
 interface Context {
   passesOnlyFiles: boolean;
   goSkipsAll: boolean;
@@ -101,6 +102,11 @@ const RUNNERS: Record<string, [RegExp, (text: string, context: Context) => Count
   'Maven without tests': [
     /^\[INFO\] (?:No tests to run|Tests are skipped)\.$/gm,
     (_, { asksForTests }) => (asksForTests ? {} : null),
+  ],
+  // Gradle prints no count after a pass, so each test task that it did not leave out stands for one test.
+  Gradle: [
+    /^> Task (?!:buildSrc:)(?::[\w.-]{1,100}){0,9}:(?:test|test\w{1,60}Test|[a-z]{1,30}Test)(?: [A-Z-]{1,20})?$/gm,
+    (text) => ({ ran: Number(!/ (?:NO-SOURCE|SKIPPED)$/.test(text)), failed: Number(text.endsWith(' FAILED')) }),
   ],
   dotnet: [
     /^(?:(?:Passed|Failed|Skipped)! +- Failed:|Test summary: total:) .{1,150}/gm,

@@ -1,81 +1,98 @@
-// What has been seen of each check, and on which tree.
+// Keeps the latest result of each command line, and says what those results prove about the run's checks.
 
-import { bareCheck } from '../checks/bare.ts';
-import { hidesStatus, keysOfCheck, onlyRuns, partsOfCall } from '../checks/calls.ts';
-import type { Reading } from '../checks/output.ts';
-import { hasEmptyRun, readOutput } from '../checks/output.ts';
+import { commandsOf, keyOfCommands, readCheck, splitAtPipe } from '../checks/command.ts';
+import { hasEmptyOrFailedRun, type Reading, readOutput } from '../checks/output.ts';
+import { isReadOnly } from '../checks/read-only.ts';
 import { MAX_REMEMBERED_COMMANDS } from '../limits.ts';
-import { oncePerObject } from '../once.ts';
 import type { Outcome, ShellCall } from './events.ts';
 import { changedPaths } from './files.ts';
 import type { Doubt } from './reasons.ts';
-import type { Item, Plan, Result, RunCommon } from './run.ts';
+import type { Item, Result, RunCommon } from './run.ts';
 
 export interface Check {
   command: string;
   folder: string;
-  /** Null for one of the user's own. */
+  /** Null for one of the user's own checks. */
   item: number | null;
 }
 
-/** `unsettled` passed, but other checks keep changing the files afterwards. */
+/** A check is `unsettled` when it passes, but the checks keep changing the files afterwards. */
 export type Verdict = Result['status'] | 'unsettled' | 'missing';
 
 export type Facts = Pick<RunCommon, 'plan' | 'files' | 'results' | 'config' | 'project'>;
 
+type Line = Pick<Check, 'command' | 'folder'>;
+
 const WORST_FIRST: Verdict[] = ['refused', 'failed', 'missing', 'unsettled', 'unreported', 'passed'];
 
-export const checksOfItem = ({ plan }: Pick<Facts, 'plan'>, { commands, number }: Item): Check[] =>
-  commands.map((command) => ({ command, folder: plan?.folder ?? '', item: number }));
+// The run's checks
 
-export function userChecks({ config, files, project }: Facts): Check[] {
-  const folder = files.root ?? project ?? '';
-  return config.checks.map((command) => ({ command: bareCheck(command, folder) ?? command, folder, item: null }));
+/** An earlier version may have stored a line that is now refused. It still runs, and `flawOf` keeps it from counting. */
+function commandToRun(line: string): string {
+  const read = readCheck(line);
+  return 'command' in read ? read.command : line;
 }
 
-const checksOfPlan = oncePerObject((plan: Plan) =>
-  plan.items.filter(({ state }) => state !== 'skipped').flatMap((item) => checksOfItem({ plan }, item)),
-);
+export function checksOfItem({ plan }: Pick<Facts, 'plan'>, item: Item): Check[] {
+  if (item.waived) return [];
+  return item.commands.map((line) => ({ command: commandToRun(line), folder: plan?.folder ?? '', item: item.number }));
+}
 
-export const planChecks = ({ plan }: Pick<Facts, 'plan'>): Check[] => (plan ? checksOfPlan(plan) : []);
+export const planChecks = ({ plan }: Pick<Facts, 'plan'>): Check[] =>
+  (plan?.items ?? []).filter(({ state }) => state !== 'skipped').flatMap((item) => checksOfItem({ plan }, item));
+
+export const userChecks = ({ config, files, project }: Facts): Check[] =>
+  config.checks.map((line) => ({ command: commandToRun(line), folder: files.root ?? project ?? '', item: null }));
 
 export const allChecks = (run: Facts): Check[] => [...planChecks(run), ...userChecks(run)];
 
-export const keyOf = ({ command, folder }: Omit<Check, 'item'>): string => keysOfCheck(command, folder).whole;
+// Recognising checks in a call
 
-export function keysOf(checks: Check[]): Set<string> {
-  const keys = new Set<string>();
-  for (const { command, folder } of checks) {
-    const { whole, parts } = keysOfCheck(command, folder);
-    keys.add(whole);
-    for (const part of parts) keys.add(part);
+export const keyOf = ({ command, folder }: Line): string => keyOfCommands(commandsOf(command, folder));
+
+export const keysOf = (checks: Check[]): Set<string> => new Set(checks.map(keyOf));
+
+/** The keys of the checks that a line joins with `&&`. It is empty if the line also runs anything else. */
+function checksIn({ command, folder }: Line, checks: Check[]): string[] {
+  const commands = commandsOf(command, folder);
+  const known = checks.map((check) => commandsOf(check.command, check.folder)).sort((a, b) => b.length - a.length);
+  const keys: string[] = [];
+  for (let at = 0; at < commands.length; ) {
+    const next = known.find((check) => check.every((name, offset) => name === commands[at + offset]));
+    if (!next) return [];
+    keys.push(keyOfCommands(next));
+    at += next.length;
   }
   return keys;
 }
 
-/** Whether a shell line does nothing but run some of these checks, so that what it changes is their doing. */
-export const onlyChecks = ({ command, folder }: ShellCall, checks: Check[]): boolean =>
-  onlyRuns(command, folder, keysOf(checks));
+/** Whether a call runs several checks. If files changed during it, the earlier ones did not run on the final files. */
+export const joinsChecks = (call: Line, checks: Check[]): boolean => checksIn(call, checks).length > 1;
 
-export function runsAnyOf({ command, folder }: ShellCall, checks: Check[]): boolean {
-  const keys = keysOf(checks);
-  return partsOfCall(command, folder).some(({ key }) => keys.has(key));
+/** Whether a call runs checks and nothing else that may write, so that whatever changes meanwhile is not an edit. */
+export function onlyChecks(call: Line, checks: Check[]): boolean {
+  const piped = splitAtPipe(call.command);
+  const command = piped && isReadOnly(piped.filters) ? piped.command : call.command;
+  return checksIn({ command, folder: call.folder }, checks).length > 0;
 }
 
-const placesIn = oncePerObject((results: Result[]) => {
-  const places = new Map<string, number>();
-  for (let at = 0; at < results.length; at++) places.set((results[at] as Result).key, at);
-  return places;
-});
+/** Whether a call can give a result for any of these checks. */
+export const runsAnyOf = (call: Line, checks: Check[]): boolean => checksIn(call, checks).length > 0;
 
-/** Where a key's result is, or -1. A later result has a higher place. */
-const placeOf = (results: Result[], key: string): number => placesIn(results).get(key) ?? -1;
+// What the results prove
 
 export const resultFor = (results: Result[], key: string): Result | undefined =>
-  placesIn(results).has(key) ? results[placeOf(results, key)] : undefined;
+  results.findLast((result) => result.key === key);
 
-function verdictOnKey({ results, files }: Facts, key: string): Verdict {
-  const result = resultFor(results, key);
+/** The check's latest result on any tree, as a list of one or none. */
+export function resultsOf({ results }: Facts, check: Check): Result[] {
+  const result = resultFor(results, keyOf(check));
+  return result ? [result] : [];
+}
+
+/** What is known of a check on the files as they are now. */
+export function verdictOn({ results, files }: Facts, check: Check): Verdict {
+  const result = resultFor(results, keyOf(check));
   if (!result || files.fault !== null) return 'missing';
   if (result.tree === files.tree) return result.status;
   if (result.change_count !== files.change_count || result.times < 2) return 'missing';
@@ -84,30 +101,18 @@ function verdictOnKey({ results, files }: Facts, key: string): Verdict {
 
 export const worstOf = (verdicts: Verdict[]): Verdict => WORST_FIRST.find((one) => verdicts.includes(one)) ?? 'missing';
 
-/** The whole command or all of its parts can prove a check. Where both have run, the later counts. */
-export function verdictOn(run: Facts, { command, folder }: Check): Verdict {
-  const { whole, parts } = keysOfCheck(command, folder);
-  const asWhole = verdictOnKey(run, whole);
-  if (parts.every((key) => key === whole)) return asWhole;
-  const inParts = worstOf(parts.map((key) => verdictOnKey(run, key)));
-  if (asWhole === 'missing' || inParts === 'missing') return asWhole === 'missing' ? inParts : asWhole;
-  return parts.every((key) => placeOf(run.results, key) <= placeOf(run.results, whole)) ? asWhole : inParts;
-}
-
-export function resultsOf({ results }: Facts, check: Check): Result[] {
-  const places = [...keysOf([check])].map((key) => placeOf(results, key));
-  return places.sort((a, b) => a - b).flatMap((at) => results[at] ?? []);
-}
-
-/** Why a check's pass proves nothing, whoever reads the work. */
+/** Says why a pass of this check proves nothing, or returns null if it is sound. */
 export function flawOf(run: Facts, check: Check): Doubt | null {
   const { command } = check;
-  const facts = resultsOf(run, check).flatMap(({ fact, tree }) => (tree === run.files.tree ? fact : []));
-  if (facts.includes('no_test')) return { kind: 'no_test', command };
-  return facts.includes('hidden_failure') || hidesStatus(command) ? { kind: 'hidden_status', command } : null;
+  const fact = resultsOf(run, check).find(({ tree }) => tree === run.files.tree)?.fact;
+  if (fact === 'no_test') return { kind: 'no_test', command };
+  return fact === 'hidden_failure' || 'fault' in readCheck(command) ? { kind: 'hidden_status', command } : null;
 }
 
+/** Whether the check has both passed and failed on the same files. */
 export const isFlaky = (run: Facts, check: Check): boolean => resultsOf(run, check).some(({ flaky }) => flaky);
+
+// Recording a call
 
 type Ended = Outcome & { command: string; folder: string; status: Result['status'] };
 
@@ -134,11 +139,12 @@ function resultOf(run: Facts, key: string, { status, outputFile }: Ended, { exce
   };
 }
 
-/** Keeps the latest outcome of each command, and favours the run's checks when there are too many. */
+/** Records a call's outcome under these keys. When there are too many results, the oldest that no check needs go. */
 export function withResults(run: Facts, keys: string[], call: Ended): Result[] {
   const reading = readOutput(call.command, call.status === 'failed' ? 'failed' : 'passed', call.output);
-  // Some runners call it a failure to have run no test. It is the same fact, with the same end.
-  const isEmptyRun = reading.fact === 'no_test' && keysOfCheck(call.command, call.folder).parts.length <= 1;
+  // Some runners fail when they find no test, and others pass. Both are recorded as a pass that ran no test.
+  // In a chain, that failure also kept the later commands from running, so it stays a failure.
+  const isEmptyRun = reading.fact === 'no_test' && commandsOf(call.command, call.folder).length === 1;
   const ended = isEmptyRun && call.status === 'failed' ? { ...call, status: 'passed' as const } : call;
   const added = keys.map((key) => resultOf(run, key, ended, reading));
   const all = [...run.results.filter(({ key }) => !keys.includes(key)), ...added];
@@ -150,22 +156,17 @@ export function withResults(run: Facts, keys: string[], call: Ended): Result[] {
     .map((result) => (result.output === '' || isNeeded(result) ? result : { ...result, output: '' }));
 }
 
-/** A pass proves the parts that it needed. A failure is only the fault of a part that nothing else could have caused. */
+/** Returns the results after a shell call. A call that joins several checks and passes counts for each of them. */
 export function afterCall(run: Facts, call: ShellCall): Result[] {
-  const { command, folder, status, output } = call;
+  const { command, status, output } = call;
   if (status === 'running') return run.results;
-  // A model's first look at the tests is mostly through a pipe, and their summary then tells that they fail.
-  const bare = status === 'passed' && isUnedited(run) && bareCheck(command);
-  if (bare && bare !== command && readOutput(command, status, output).fact === 'hidden_failure')
-    return afterCall(run, { ...call, command: bare, status: 'failed' });
-  const parts = partsOfCall(command, folder).filter(({ decisive, alone }) =>
-    status === 'failed' || status === 'refused' ? alone : decisive,
-  );
-  // The output of a chain does not say which of its commands it was that ran no test.
-  const isBlurred = parts.length > 2 && hasEmptyRun(command, output);
-  return withResults(
-    run,
-    (isBlurred ? parts.slice(0, 1) : parts).map(({ key }) => key),
-    { ...call, status },
-  );
+  // A pipe hides the exit status, so a piped run proves no pass. But a planner mostly first runs the tests through
+  // `| tail`, and the runner's summary then shows that they failed before the work began.
+  const piped = status !== 'refused' && isUnedited(run) ? splitAtPipe(command) : null;
+  if (piped && readOutput(piped.command, 'passed', output).fact === 'hidden_failure')
+    return afterCall(run, { ...call, command: piped.command, status: 'failed' });
+  // The output of a chain does not say which check failed or ran no test, so then each must run by itself.
+  const joined = status === 'passed' || status === 'unreported' ? checksIn(call, allChecks(run)) : [];
+  const provesEach = joined.length > 1 && !hasEmptyOrFailedRun(command, output);
+  return withResults(run, provesEach ? [...new Set(joined)] : [keyOf(call)], { ...call, status });
 }

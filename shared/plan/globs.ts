@@ -1,3 +1,5 @@
+// Matches paths against globs such as `src/**/*.{js,ts}`.
+
 /** Whether the pattern's pieces match the subject's in full, where a wild piece stands for any number of them. */
 export function matches(
   pattern: string[],

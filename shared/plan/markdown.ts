@@ -1,3 +1,5 @@
+// Splits a message into lines, code blocks and code spans, the way models really write Markdown.
+
 /** A line of a message, or a whole fenced block. */
 export interface Line {
   row: number;

@@ -1,3 +1,5 @@
+// Finds the files that an item names, and tells documents and lock files from the rest.
+
 import { once, oncePerText } from '../once.ts';
 import { alternativesOf, matches, sameSegment } from './globs.ts';
 import { trimEndOf } from './markdown.ts';
@@ -63,10 +65,10 @@ function tokensIn(text: string): string[] {
 
 const pathsIn = oncePerText((text) => [...new Set(tokensIn(text).filter(isPath))]);
 
-/** The paths, file names, folders and globs that an item is to change. A model to follow, or a doubtful word, is left out. */
+/** Lists the paths, folders and globs that an item is to change. A file that it names only as an example is left out. */
 export const filesNamedIn: (text: string) => string[] = oncePerText((text) => pathsIn(text.replace(REFERENCE, ' ')));
 
-/** As `filesNamedIn`, with every doubtful word that has a slash or a dot. */
+/** Lists every word of an item that could be a path, which is any with a slash or a dot. */
 export const possiblePathsIn = (text: string): string[] =>
   tokensIn(text.normalize().replace(REFERENCE, ' '))
     .filter((token) => /[./]/.test(token))
@@ -76,16 +78,32 @@ export const possiblePathsIn = (text: string): string[] =>
 export function isNamedIn(text: string, path: string): boolean {
   const file = path.replaceAll('\\', '/').normalize();
   const segments = file.split('/');
-  const lowered = file.toLowerCase();
   return pathsIn(text.normalize())
     .flatMap(alternativesOf)
     .some((name) => {
       if (/^(?:[/~]|[a-z]:|\.\.\/)/i.test(name) && name.endsWith(`/${file}`)) return true;
       const pattern = name.split('/').filter((segment) => segment && segment !== '..');
-      // Most names are of other files, and this spares them the matching.
-      if (!pattern.every((piece) => /[*?]/.test(piece) || lowered.includes(piece.toLowerCase()))) return false;
       if (matches(['**', ...pattern, '**'], segments, '**', sameSegment)) return true;
       // A module is often named without its extension.
       return !EXTENSION.test(name) && `/${file}`.includes(`/${name}.`);
     });
 }
+
+const LOCK_FILES = new Set(
+  `package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock cargo.lock go.sum go.work.sum
+  poetry.lock uv.lock pdm.lock pipfile.lock pylock.toml pixi.lock conda-lock.yml gemfile.lock composer.lock mix.lock
+  pubspec.lock podfile.lock package.resolved cartfile.resolved packages.lock.json paket.lock gradle.lockfile flake.lock
+  conan.lock renv.lock cabal.project.freeze stack.yaml.lock module.bazel.lock .terraform.lock.hcl`.split(/\s+/),
+);
+
+export function isLockFile(path: string): boolean {
+  return LOCK_FILES.has(path.split(/[\\/]/).at(-1)?.toLowerCase() ?? '');
+}
+
+const DOCUMENT =
+  /\.(?:md|mdx|markdown|txt|text|rst|adoc|asciidoc|org)$|(?:^|[\\/])(?:README|CHANGELOG|LICEN[CS]E|NOTICE|AUTHORS|TODO)$/i;
+const TEXT_FOR_A_TOOL =
+  /(?:^|[\\/])(?:CMakeLists|robots|(?:[\w-]*(?:requirements|constraints)(?:[\\/][\w.-]*|[\w.-]*)))\.txt$/i;
+
+/** Whether a file is prose, such as a saved plan. Writing one is not a first edit unless an item names it. */
+export const isDocument = (path: string): boolean => DOCUMENT.test(path) && !TEXT_FOR_A_TOOL.test(path);

@@ -1,98 +1,266 @@
-import { clip } from '../text/display.ts';
-import { numbered, type WrittenItem } from './item.ts';
-import { allItemsIn, type List, plansIn } from './lists.ts';
-import { holdsProse, type Line, linesOf, rowsOf } from './markdown.ts';
-import { flattened, outlineOf, textOf } from './outline.ts';
-import { NO_NOTES, STANDING_RISK } from './packet.ts';
-import { endsInChecklist, stepsWithSharedChecks } from './plan-mode.ts';
-import { type PacketDefect, readSections, type Sections, sectionDefects } from './sections.ts';
+// Reads a plan from the last message of a turn. Two forms count: the packet, and a list of lines like
+//   1. [ ] Add the page in src/page.js - verify: `npm test`
+// A plan in any other layout is not parsed. The planner is asked to restate it.
 
-export type { PacketDefect, WrittenItem };
+import { clip } from '../text/display.ts';
+import { asSpan, codeSpans, holdsProse, type Line, linesOf, masked, rowsOf, trimEndOf } from './markdown.ts';
+import { NO_NOTES, type PacketDefect, readSections, type Sections, STANDING_RISK, sectionDefects } from './packet.ts';
+
+export type { PacketDefect };
+
+export interface WrittenItem {
+  /** The model's own number, or the position from 1 if the list is unnumbered or its numbers do not rise. */
+  number: number;
+  text: string;
+  ticked: boolean;
+  /** The check as it was written, or empty if there is none. */
+  check: string;
+  /** The check's command lines. A check in words has none. */
+  commands: string[];
+  /** Whether only a person can do this step. */
+  manual: boolean;
+}
 
 export interface WrittenPlan {
   items: WrittenItem[];
-  /** The "Notes:" after the list; of a packet, also its constraints and risks. */
+  /** The "Notes:" after the list. A packet's constraints and risks are added to them. */
   notes: string;
   /** Set when the message is an attempt at the eight-section packet. */
   packet: { defects: PacketDefect[]; excuse: string | null } | null;
   /** The reason on an "UNVERIFIED:" line anywhere outside code. */
   excuse: string | null;
+  /** Whether the planner hands off routine work at once, with no first edit. */
+  startsNow: boolean;
 }
 
+// The commands in a check
+
+const RUNNER =
+  /^(?:(?:npm|npx|pnpm|yarn|bunx?|deno|node|python3?|uv|poetry|cargo|mvn|gradle|dotnet|bundle|bash|sh) \S|go (?:test|vet|build)\b|(?:pytest|tsc|make)(?: (?!sure)|$)|\.\/\S)/;
+const NOT_A_COMMAND = /^(?:[A-Z][a-z]*(?: |$)|[^\s.][^\s]*\.(?!sh$)\w{1,5}$|\/[\w/-]*$)| <[a-z][\w -]*>(?: |$)/;
+const NEVER_ENDS = /\b(?:npm|pnpm|yarn|bun) (?:run )?(?:start|dev|serve|watch)(?: |$)| --watch(?: |$)/;
+/** Words after a command which show that its exit status, in the plan's folder, is not the verdict. */
+const OTHER_VERDICT =
+  /^\W*(?:(?:should|must|now|still) )?(?:fails?\b(?! (?:without|until|before))|exits? (?:with )?(?:code )?(?:[1-9]|non-?zero)|in (?:`|the (?!root|project|repo)\S+ (?:folder|directory)))/i;
+const FINDS_NOTHING = /^\W*(?:\w+ ){0,2}(?:nothing|no|empty)\b/i;
+const LEADS_TO_COMMAND = /(?:[,;&+]|\b(?:and|then|run))\W{0,3}$/i;
+
+/** A command that was written without backticks counts if it starts with a well-known program and holds no prose. */
+function bareCommandIn(check: string): string[] {
+  const command = check.replace(/^[Rr]un |(?: passes)?(?<=\w)\.?$/g, '');
+  const hasProse = /[^ -~]|[`,(]| (?:a|an|the|is|and|or|then|to|in|with|should|must|shows|prints|fails)\b/.test(
+    command,
+  );
+  return RUNNER.test(command) && !hasProse && !NEVER_ENDS.test(command) ? [command] : [];
+}
+
+/** A code span is a command if it opens the check, is joined to the command before it, or runs a well-known program. */
+function commandsIn(check: string): string[] {
+  const spans = codeSpans(check);
+  if (spans.length === 0) return bareCommandIn(check);
+  const commands = new Set<string>();
+  let followsCommand = false;
+  for (const [at, span] of spans.entries()) {
+    const code = span.code.replace(/^\$ /, '');
+    const [before, after] = [check.slice(spans[at - 1]?.end ?? 0, span.start), check.slice(span.end, span.end + 80)];
+    if (NEVER_ENDS.test(code)) break;
+    const isInPlace: boolean =
+      at === 0 ? /^\W*(?:run(?:ning)?\W*)?$/i.test(before) : followsCommand && LEADS_TO_COMMAND.test(before);
+    const isMeant: boolean = isInPlace || (RUNNER.test(code) && !/\b(?:or|not|mentions|prints|shows) $/.test(before));
+    const wantsNoMatch = /^(?:git )?(?:grep|rg) /.test(code) && FINDS_NOTHING.test(after);
+    followsCommand = isMeant && code !== '' && !NOT_A_COMMAND.test(code) && !OTHER_VERDICT.test(after) && !wantsNoMatch;
+    if (followsCommand) commands.add(code);
+  }
+  return [...commands];
+}
+
+// Items and lists
+
+/** An item of a list, with the lines that continue it joined to its text. */
+interface Entry {
+  number: number | null;
+  text: string;
+  indent: number;
+  row: number;
+}
+
+const LIST_MARK = /^[*_]{0,2}(?:(\d{1,4})(?:[.)][*_]{0,2} |、)|[-*+•–—] |(?=\[[ xX]\] ))\s*/;
+const BOX = /^[*_]{0,2}(?:\[([ ~xX✓✔]?)\](?!\()|☐|(✅|✓|✔|☑)\uFE0F?)\s*/u;
+const DONE_AT_END = / ?(?:\((?:done|completed?)\)|✅)$/i;
+/** "Check" is a common word, so it is a label only after punctuation. */
+const CHECK_LABEL =
+  /(?:\bverif(?:y|ication)|(?<=(?:^|[-–—(;,.]) ?[*_]{0,2})check)[*_]{0,2} ?[:：][*_]{0,2}|\bverify(?: with)?(?= `)/i;
+const NOTES_LABEL = /^(?:[-*] |#{1,6} )?[*_]{0,2}Notes(?: for [\w ]{1,30})?[*_]{0,2}(?:[:：][*_]{0,2}|$)/i;
 const EXCUSE = /^[\s>*_`+#-]*UNVERIFIED[*_`]*[:：][*_`]*(.*)$/i;
-const NOTES_IN_LIST = /^[*_]{0,2}Notes[*_]{0,2}:[*_]{0,2}/;
 const SIGN_OFF = /^(?:I['’]ll|I will|Let me|Now|Starting|Shall I|Should I)\b/;
 
-function excuseIn(lines: Line[]): string | null {
-  const match = lines.map(({ text, code }) => (code ? null : EXCUSE.exec(text))).find(Boolean);
+const startsWithLabel = (text: string): boolean => CHECK_LABEL.exec(text.replace(/^[-*_ ]+/, ''))?.index === 0;
+const endsWithLabel = (text: string): boolean => /(?:verify|verification|check)[*_:： ]{1,6}$/i.test(text.slice(-20));
+
+/** Finds the lists in a text. An indented line, or one that starts with "verify:", continues the item above it. */
+function listsIn(lines: Line[]): Entry[][] {
+  const lists: Entry[][] = [];
+  let open: Entry | undefined;
+  let isInNotes = false;
+  for (const { text, code, indent, row } of lines) {
+    if (code) {
+      if (open && endsWithLabel(open.text)) open.text += ` ${asSpan(code.join('\n').trim())}`;
+      continue;
+    }
+    if (!text) continue;
+    const mark = LIST_MARK.exec(text);
+    const rest = text.slice(mark?.[0].length ?? 0);
+    if (NOTES_LABEL.test(text) || EXCUSE.test(text)) {
+      isInNotes = lists.length > 0;
+      open = undefined;
+    } else if (open && (indent > open.indent + 1 || (startsWithLabel(text) && (!mark || open.number !== null)))) {
+      open.text += ` ${mark ? '- ' : ''}${rest}`;
+    } else if (mark && (!isInNotes || BOX.test(rest))) {
+      const number = mark[1] ? Number(mark[1]) : null;
+      const last = lists.at(-1)?.at(-1);
+      const isSameKind = open !== undefined && (open.number === null) === (number === null);
+      const goesOn = isSameKind || (number !== null && number - 1 === last?.number);
+      open = { number, text: rest, indent, row };
+      if (goesOn) lists.at(-1)?.push(open);
+      else lists.push([open]);
+    } else open = undefined;
+  }
+  return lists;
+}
+
+/** Removes bold marks, but not the stars of code or of a glob. */
+function withoutBold(text: string): string {
+  const outsideCode = masked(text);
+  return text.replace(/(?<![/*])\*\*(?![/*])/g, (mark, at) => (outsideCode[at] === '*' ? '' : mark));
+}
+
+function itemOf(entry: Entry, number: number): WrittenItem {
+  const box = BOX.exec(entry.text);
+  const body = entry.text.slice(box?.[0].length ?? 0);
+  const label = CHECK_LABEL.exec(masked(body));
+  const title = body.slice(0, label?.index).trimEnd();
+  const text = withoutBold(label ? trimEndOf(title, ' -–—;,，(（*_|=>→') : title);
+  const written = label ? body.slice(label.index + label[0].length).replace(/^[ -]+/, '') : '';
+  const words = trimEndOf(written.replace(DONE_AT_END, ''), /\([*_]*$/.test(title.slice(-3)) ? ' .)' : ' ');
+  const check = /^(?:tbd|todo|none|n\/a)\.?$/i.test(words) ? '' : words;
+  return {
+    number,
+    text: text.replace(DONE_AT_END, '').replace(/\s+/g, ' ').trim(),
+    ticked: box ? /[xX✓✔✅☑]/u.test(box[0]) : DONE_AT_END.test(text) || DONE_AT_END.test(written),
+    check,
+    commands: commandsIn(check),
+    manual: false,
+  };
+}
+
+function itemsOf(entries: Entry[]): WrittenItem[] {
+  const kept = entries.filter(({ text }) => !/^(?:\[.\] )?~~/.test(text));
+  const rises = kept.every(({ number }, at) => number !== null && number > (kept[at - 1]?.number ?? -1));
+  return kept.map((entry, at) => itemOf(entry, rises ? (entry.number ?? 0) : at + 1));
+}
+
+/** A checklist is a plan once any item has a check. Any other list needs a command for most of its items. */
+function isPlan(list: Entry[]): boolean {
+  const items = itemsOf(list);
+  if (items.some(({ text }) => !text)) return false;
+  if (list.every(({ text }) => BOX.test(text))) return items.some(({ check }) => check);
+  return items.filter(({ commands }) => commands.length > 0).length > items.length / 2;
+}
+
+// Notes, the excuse and whole messages
+
+/** Reads the reason on an "UNVERIFIED:" line, with which a planner says why it could not run a check. */
+export function readExcuse(message: string): string | null {
+  const match = linesOf(rowsOf(message))
+    .map(({ text, code }) => (code ? null : EXCUSE.exec(text)))
+    .find(Boolean);
   return match ? clip(match[1] ?? '', 500) || 'no reason given' : null;
 }
 
-export function readExcuse(message: string): string | null {
-  return excuseIn(linesOf(rowsOf(message)));
-}
-
-/** The notes that start after a row, and the row at which they end. */
-function notesAfter(row: number, rows: string[]): { notes: string; end: number } {
-  const lines = linesOf(rows);
-  const later = flattened(outlineOf(lines)).filter(({ line }) => line.row > row);
-  const start = later.find(({ kind }) => kind === 'notes') ?? later.find((entry) => NOTES_IN_LIST.test(textOf(entry)));
-  if (!start) return { notes: '', end: row };
-  const endsNotes = ({ text, code, row }: Line): boolean =>
-    !code &&
-    (/^#{1,6} |^[*_`]{0,2}PREWALK_/.test(text) || EXCUSE.test(text) || (!rows[row - 1]?.trim() && SIGN_OFF.test(text)));
-  const end = lines.find((line) => line.row > start.line.row && endsNotes(line))?.row ?? rows.length;
-  return {
-    notes: [start.texts[0]?.replace(NOTES_IN_LIST, ''), ...rows.slice(start.line.row + 1, end)].join('\n').trim(),
-    end,
-  };
+/** Reads the notes that start below a row. They end at a heading, a marker, the excuse or a closing remark. */
+function notesBelow(row: number, rows: string[]): string {
+  const lines = linesOf(rows).filter((line) => line.row > row && !line.code);
+  const start = lines.find(({ text }) => NOTES_LABEL.test(text));
+  if (!start) return '';
+  const endsNotes = ({ text, row }: Line): boolean =>
+    /^#{1,6} |^[*_`]{0,2}PREWALK_/.test(text) || EXCUSE.test(text) || (!rows[row - 1]?.trim() && SIGN_OFF.test(text));
+  const end = lines.find((line) => line.row > start.row && endsNotes(line))?.row;
+  return [start.text.replace(NOTES_LABEL, ''), ...rows.slice(start.row + 1, end)].join('\n').trim();
 }
 
 function planOfPacket(sections: Sections, excuse: string | null): WrittenPlan {
-  const rows = rowsOf(sections['Full Todo List'] ?? '');
-  const lines = linesOf(rows).filter(({ text, code }) => text || code);
-  const outline = outlineOf(linesOf((lines.length === 1 && lines[0]?.code) || rows));
-  const [all, plan = []] = [allItemsIn(outline), plansIn(outline).at(-1)?.items];
+  const section = rowsOf(sections['Full Todo List'] ?? '');
+  const [first, ...others] = linesOf(section).filter(({ text, code }) => text || code);
+  const rows = (others.length === 0 && first?.code) || section;
   const advice = [sections['Constraints And Existing Patterns'], sections['Risks / Do Not Repeat']];
-  const notes = [notesAfter(0, rows).notes, ...advice.map((text) => text?.trim())];
+  const notes = [notesBelow(0, rows), ...advice.map((text) => text?.trim())];
   const ownExcuse = readExcuse(sections['Verification Already Run'] ?? '');
   return {
-    items: numbered(plan.length > all.length ? plan : all),
+    items: itemsOf(listsIn(linesOf(rows)).flat()),
     notes: notes.filter((text) => text && text !== NO_NOTES && text !== STANDING_RISK).join('\n'),
     packet: { defects: sectionDefects(sections), excuse: ownExcuse },
     excuse: excuse ?? ownExcuse,
+    startsNow: false,
   };
 }
 
-const lastPlanIn = (lines: Line[]): List | undefined => plansIn(outlineOf(lines)).at(-1);
+/** Finds the last plan in the rows, which may stand inside a code fence. */
+function lastListIn(rows: string[]): Pick<WrittenPlan, 'items' | 'notes' | 'excuse'> | null {
+  const lines = linesOf(rows);
+  const lastOf = (candidates: Line[]): Entry[] | undefined => listsIn(candidates).findLast(isPlan);
+  const plain = lastOf(lines);
+  const plainRow = plain?.at(-1)?.row ?? -1;
+  const notes = notesBelow(plainRow, rows);
+  // A block that follows a plan's notes is an example inside them.
+  const blocks = plain && notes ? [] : lines.filter((line) => holdsProse(line) && line.row > plainRow);
+  for (const { code = [], row } of blocks.reverse()) {
+    const fenced = lastOf(linesOf(code));
+    if (!fenced) continue;
+    const inner = notesBelow(fenced.at(-1)?.row ?? 0, code);
+    return { items: itemsOf(fenced), notes: inner || notesBelow(row, rows), excuse: readExcuse(code.join('\n')) };
+  }
+  return plain ? { items: itemsOf(plain), notes, excuse: null } : null;
+}
 
-/** The last list of a message in which most items have a check, or its packet. */
+/** Reads a message's packet, or else its last list of items with checks. Returns null if it has neither. */
 export function readPlan(message: string): WrittenPlan | null {
   const rows = rowsOf(message);
-  const lines = linesOf(rows);
-  const excuse = excuseIn(lines);
-  const sections = readSections(rows);
-  const plain = lastPlanIn(lines);
+  const [sections, list, excuse] = [readSections(rows), lastListIn(rows), readExcuse(message)];
   // A short plan may happen to stand among headings such as "Goal" and "Files read".
-  if (sections && ('Full Todo List' in sections || !plain)) return planOfPacket(sections, excuse);
-  const { notes, end } = plain ? notesAfter(plain.row, rows) : { notes: '', end: -1 };
-  for (const { code = [], row } of lines.filter((line) => holdsProse(line) && line.row >= end).toReversed()) {
-    const inside = linesOf(code);
-    const plan = lastPlanIn(inside);
-    if (!plan) continue;
-    const notes = notesAfter(plan.row, code).notes || notesAfter(row, rows).notes;
-    return { items: numbered(plan.items), notes, packet: null, excuse: excuse ?? excuseIn(inside) };
-  }
-  return plain ? { items: numbered(plain.items), notes, packet: null, excuse } : null;
+  if (sections && ('Full Todo List' in sections || !list)) return planOfPacket(sections, excuse);
+  return list && { ...list, excuse: excuse ?? list.excuse, packet: null, startsNow: false };
 }
 
-/** A plan that the user accepted in a host's plan mode, whose steps need have no checks of their own. */
-export function readPlanModePlan(message: string): WrittenPlan | null {
-  const plan = readPlan(message);
-  const rows = rowsOf(message);
-  const lines = linesOf(rows);
-  const outline = outlineOf(lines);
-  if (plan && (plan.packet || !endsInChecklist(outline))) return plan;
-  const items = numbered(stepsWithSharedChecks(outline));
-  return items.length > 0 ? { items, notes: notesAfter(0, rows).notes, packet: null, excuse: excuseIn(lines) } : plan;
+const STEP = /^(?:#{1,6} |[-*] )?[*_]{0,2}(?:\[[ xX]\] |\d{1,3}[.)][ *]|(?:step|task|phase) \d)/i;
+const LOOSE_LABEL = /\b(?:verif\w+(?: (?:with|by))?|check|run|tests?|validat\w+)[*_]{0,2} ?[:：][*_ ]{0,3}(?:`|$)/i;
+const CHECKS_HEADING = /^(?:#{1,6} |\*\*)(?:\d\. )?(?:test plan|verification|validation|testing|checks)\b/i;
+const PLAN_TITLE = /^(?:#{1,6} |\*\*|here(?:['’]s| is) ).{0,40}(?<!test )\bplan\b|^plan\b/i;
+
+/**
+ * Whether a message tries to be a plan with checks, in a layout that `readPlan` does not take: a table, steps with
+ * "Run:" lines, or a plan whose checks have a section of their own. A numbered answer or a summary is no near miss.
+ */
+export function isNearMiss(message: string): boolean {
+  if (readPlan(message)) return false;
+  const lines = linesOf(rowsOf(message));
+  const rows = lines.flatMap((line) => (holdsProse(line) ? (line.code ?? []) : line.text)).map((row) => row.trim());
+  const count = (pattern: RegExp): number => rows.filter((row) => pattern.test(row)).length;
+  if (!message.includes('`')) return false;
+
+  const isTableHead = (row: string, at: number): boolean =>
+    /^[|:\s-]+$/.test(rows[at + 1] ?? '') &&
+    /\|/.test(row) &&
+    /\b(?:verify|verification|check)\b/i.test(row) &&
+    /\b(?:step|task|item|change)s?\b/i.test(row) &&
+    !/\b(?:results?|outcome)\b/i.test(row);
+  if (rows.some(isTableHead)) return true;
+  const hasTitle = count(PLAN_TITLE) > 0 || message.includes('<proposed_plan>');
+  const hasChecks = count(LOOSE_LABEL) + count(CHECKS_HEADING) > 0;
+  if (hasTitle && hasChecks && count(STEP) + count(/^[-*] /) >= 2) return true;
+  const checkedSteps =
+    count(/^(?:[-*] )?[*_]{0,2}(?:verify|expected)[*_]{0,2}[:：]/i) + count(/^\d+[.)] \[ \] .*[-–—:] `[^`]+ [^`]+`$/);
+  return count(STEP) >= 2 && checkedSteps >= 2;
 }
+
+/** @deprecated Use `readPlan`. */
+export const readPlanModePlan = readPlan;

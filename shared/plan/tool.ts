@@ -1,42 +1,58 @@
-// The plan as a tool call. Claude Code's module loads this too, so it uses no Node API.
-import type { WrittenItem } from './item.ts';
+// The plan tool: what a model is told about it, and how a call is read.
+// Claude Code's module loads this too, so it uses no Node API.
+
+import { readCheck } from '../checks/command.ts';
 import { asSpan } from './markdown.ts';
-import type { WrittenPlan } from './read.ts';
+import type { WrittenItem, WrittenPlan } from './read.ts';
 
 export const PLAN_TOOL_NAME = 'mcp__prewalk__plan';
 
 export const PLAN_TOOL = {
   name: 'plan',
   description:
-    'Records the plan for a job that will take several more edits, so that a cheaper model can finish it. Call it only as a [prewalk] message asks, and never for a question or a small fix.',
+    'Records your plan for a job, so that a cheaper model can carry it out and you can review the result. Call it only when a [prewalk] message has asked you to, and not for a small fix or a question that you can answer at once. Send the whole plan each time: a new call replaces the last one.',
   inputSchema: {
     type: 'object',
     required: ['items'],
     properties: {
       items: {
         type: 'array',
-        description: 'The steps, in order. Each changes files.',
+        description: 'The steps, in order. Each one changes files, unless it is manual or "start" is "now".',
         items: {
           type: 'object',
           required: ['text'],
           properties: {
-            text: { type: 'string', description: 'What to do, and in which files.' },
+            text: { type: 'string', description: 'What to do, with the path of each file to change.' },
             check: {
               type: 'string',
               description:
-                'One shell command, with no pipe, that exits 0 only once the step is done. Leave it out where no command can tell. Let the last check run the tests of all that the job could break.',
+                'One command line that ends by itself, and exits 0 only once the step is done. You may join commands with &&. A pipe, ";", "||", "&" or a loop is refused. Leave it out if no command can tell. Make the last check run the tests of everything that the job could break.',
             },
-            done: { type: 'boolean', description: 'True for a step that is finished already.' },
+            done: { type: 'boolean', description: 'True if the step is already finished.' },
+            manual: {
+              type: 'boolean',
+              description:
+                'True only if a person must do the step, such as entering a secret or trying a real device. It is left to the user. A step that merely has no check is not manual.',
+            },
           },
         },
       },
-      notes: { type: 'string', description: 'Conventions to keep, traps, dead ends.' },
+      notes: {
+        type: 'string',
+        description: 'What the other model must know: conventions to keep, traps, and approaches that failed.',
+      },
+      start: {
+        type: 'string',
+        enum: ['now'],
+        description:
+          'Set it to "now" to hand off routine work at once, with no first edit of yours, if the [prewalk] message allows that. Otherwise leave it out, and make the first edit yourself.',
+      },
     },
   },
 } as const;
 
 const MOST_FAULTS = 8;
-const ITEM_KEYS = ['text', 'check', 'done'];
+const ITEM_KEYS = ['text', 'check', 'done', 'manual'];
 
 type Fields = Record<string, unknown>;
 const isFields = (value: unknown): value is Fields =>
@@ -44,43 +60,52 @@ const isFields = (value: unknown): value is Fields =>
 const isAbsentOr = (value: unknown, type: 'string' | 'boolean'): boolean =>
   value === undefined || value === null || typeof value === type;
 
-function faultsOfItem(item: unknown, number: number): string[] {
+/** Returns the item, or a sentence for each fault in it. */
+function readItem(item: unknown, number: number): WrittenItem | string[] {
   if (!isFields(item)) return [`Item ${number} must be an object, as in {"text": "…", "check": "…"}.`];
-  // A check under another name would be lost without a word.
+  const text = typeof item.text === 'string' ? item.text.replace(/\s+/g, ' ').trim() : '';
+  const line = typeof item.check === 'string' ? item.check.trim().replace(/^`([^`]+)`$/, '$1') : '';
+  const check = line ? readCheck(line) : { command: '' };
+  // A check under another name would otherwise be lost in silence.
   const stray = Object.keys(item).find((key) => !ITEM_KEYS.includes(key));
-  return [
-    (typeof item.text !== 'string' || !item.text.trim()) && `Item ${number} needs a "text" that says what to do.`,
+  const faults = [
+    !text && `Item ${number} needs a "text" that says what to do.`,
     !isAbsentOr(item.check, 'string') && `Item ${number}'s "check" must be one string. Join commands with &&.`,
-    typeof item.check === 'string' &&
-      /[^\P{Cc}\t\r\n]/u.test(item.check) &&
-      `Item ${number}'s "check" holds a control character.`,
+    'fault' in check && `Item ${number}: ${check.fault}`,
     !isAbsentOr(item.done, 'boolean') && `Item ${number}'s "done" must be true or false.`,
+    !isAbsentOr(item.manual, 'boolean') && `Item ${number}'s "manual" must be true or false.`,
     stray !== undefined &&
-      `Item ${number} has ${JSON.stringify(stray.slice(0, 40))}; it takes only "text", "check" and "done".`,
+      `Item ${number} has ${JSON.stringify(stray.slice(0, 40))}; it takes only "text", "check", "done" and "manual".`,
   ].filter((fault) => fault !== false);
-}
-
-function itemOf(item: Fields, number: number): WrittenItem {
-  const command = String(item.check ?? '')
-    .trim()
-    .replace(/^`([^`]+)`$/, '$1');
+  if (faults.length > 0 || 'fault' in check) return faults;
+  const { command } = check;
   return {
     number,
-    text: String(item.text).replace(/\s+/g, ' ').trim(),
+    text,
     ticked: item.done === true,
     check: command && asSpan(command),
     commands: command ? [command] : [],
+    manual: item.manual === true,
   };
 }
 
-/** The plan in a call's input, or else what the model has to mend. */
+/** Returns the plan in a call's input, or else the faults that the model has to mend. */
 export function readPlanCall(input: unknown): { plan: WrittenPlan } | { faults: string[] } {
-  const { items, notes } = isFields(input) ? input : ({} as Fields);
+  const { items, notes, start } = isFields(input) ? input : ({} as Fields);
   if (!Array.isArray(items) || items.length === 0)
     return { faults: ['"items" must be an array of one object or more, as in [{"text": "…", "check": "…"}].'] };
-  const faults = items.flatMap((item, at) => faultsOfItem(item, at + 1));
+  const read = items.map((item, at) => readItem(item, at + 1));
+  const faults = read.flatMap((item) => (Array.isArray(item) ? item : []));
   if (!isAbsentOr(notes, 'string')) faults.push('"notes" must be one string.');
+  if (start && start !== 'now') faults.push('"start" must be "now", or be left out.');
   if (faults.length > 0) return { faults: faults.slice(0, MOST_FAULTS) };
-  const written = items.map((item, at) => itemOf(item, at + 1));
-  return { plan: { items: written, notes: String(notes ?? '').trim(), packet: null, excuse: null } };
+  return {
+    plan: {
+      items: read.flatMap((item) => (Array.isArray(item) ? [] : item)),
+      notes: String(notes ?? '').trim(),
+      packet: null,
+      excuse: null,
+      startsNow: start === 'now',
+    },
+  };
 }

@@ -1,3 +1,5 @@
+// Reads the two things that prewalk needs from what a user types: a bare approval, and item numbers.
+
 import { once } from '../once.ts';
 
 const APPROVALS = `ok|okay|k|y|yes|yep|yeah|yup|sure|go|go ahead|go on|go for it|continue|proceed|carry on|keep going|approve|
