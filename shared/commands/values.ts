@@ -1,4 +1,5 @@
 // Validates the values of options. Each function returns the value, or throws an error that says what to type instead.
+import { readCheck } from '../checks/command.ts';
 import { UserError } from '../errors.ts';
 import { MAX_TASK_CHARS, MAX_TODOS_CAP } from '../limits.ts';
 import { HANDOFF_POINTS, type HandoffPoint } from '../machine/settings.ts';
@@ -38,9 +39,12 @@ export function checkedMaxCost(value: string): number {
 }
 
 export function checkedCheck(value: string): string {
-  const command = tidyCommand(value);
-  if (isOneLineCommand(command)) return command;
-  throw new UserError('--check takes a command on one line, with no control character. Repeat --check for more.');
+  const line = tidyCommand(value);
+  if (!isOneLineCommand(line))
+    throw new UserError('--check takes a command on one line, with no control character. Repeat --check for more.');
+  const read = readCheck(line);
+  if ('fault' in read) throw new UserError(read.fault);
+  return read.command;
 }
 
 /** Returns the item numbers that a list such as `3, 5-7` names. */

@@ -1,5 +1,6 @@
 // The keys of a preset, and the values that each one accepts.
 import * as z from 'zod/mini';
+import { readCheck } from '../checks/command.ts';
 import { MAX_TODOS_CAP } from '../limits.ts';
 import { AUTO_MODES, HANDOFF_MODES, HANDOFF_POINTS } from '../machine/settings.ts';
 import { EFFORTS, isModelName } from '../models.ts';
@@ -46,7 +47,15 @@ const dollars = tidied(
 
 const NOT_A_CHECK =
   'Expected a command on one line, with no control character. In double quotes, write a backslash as \\\\.';
-const check = tidied(tidyCommand, z.string(NOT_A_CHECK).check(z.refine(isOneLineCommand, NOT_A_CHECK)));
+const check = z.pipe(
+  tidied(tidyCommand, z.string(NOT_A_CHECK).check(z.refine(isOneLineCommand, NOT_A_CHECK))),
+  z.transform((line, { issues }) => {
+    const read = readCheck(line);
+    if ('command' in read) return read.command;
+    issues.push({ code: 'custom', input: line, message: read.fault });
+    return z.NEVER;
+  }),
+);
 
 const NOT_A_GLOB =
   'Expected one glob inside the project, such as "src/auth/**". It cannot start with "!", "~" or "..".';

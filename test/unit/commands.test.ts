@@ -32,6 +32,7 @@ test.each([
   ['--at Task-1 --rescues=0 t', { at: 'task-1', rescues: 0 }, 't'],
   ['--check make --check="a b" --check make t', { checks: ['make', 'a b'] }, 't'],
   ['--check pytest --fast t', { checks: ['pytest'], fast: true }, 't'],
+  ['--check "a && b | tail -5" t', { checks: ['a && b'] }, 't'],
   ['--check make -- test it', { checks: ['make'] }, 'test it'],
 ])('options in %j', (args, expected, text) => {
   expect(options(args)).toEqual({ options: expected, text });
@@ -51,6 +52,8 @@ test.each([
   ['--check "" t', /a command on one line/],
   ['--check "a\nb" t', /a command on one line/],
   ['--check "npm test Add a page', /no closing "/],
+  ['--check "npm run lint; npm test" t', /could hide a failure.*&&/],
+  ['--check "npm test || true" t', /could hide a failure/],
   ['--skip 3 t', /Unknown option "--skip"/],
   ['--check a '.repeat(101), /at most 100 options/],
   ['--fast=no t', /takes no value/],

@@ -81,6 +81,7 @@ test.each([
   ['toml', 'max_cost_usd = inf', /max_cost_usd: Expected an amount of US dollars/],
   ['json', '{ "max_cost_usd": "1,50" }', /max_cost_usd: Expected an amount of US dollars/],
   ['json', '{ "delegate": "sometimes" }', /delegate: Expected true or false/],
+  ['toml', '\nchecks = ["make", "lint; test"]', /line 2, checks.1: .*could hide a failure.*&&/],
   ['json', '[]', /Expected keys with values/],
 ])('%s with a fault names the file, the place and the fix (%#)', async (format, text, message) => {
   await expect(load(format, text)).rejects.toThrow(message);
@@ -100,6 +101,10 @@ test('flags beat the preset, --into implies --fast, and no file means the built-
 test('a quoted fraction is a number, and a pasted command has plain spaces', async () => {
   const { settings } = await load('toml', 'stale_after_minutes = "1.5"\nchecks = ["npm\u00A0test"]');
   expect(settings).toMatchObject({ stale_after_minutes: 1.5, checks: ['npm test'] });
+});
+
+test("a check's trailing pipe to tail is dropped", async () => {
+  expect((await load('toml', 'checks = "npm test | tail -20"')).settings.checks).toEqual(['npm test']);
 });
 
 test('the limits have defaults, a preset sets them, and --max-cost beats the preset', async () => {
