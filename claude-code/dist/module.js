@@ -1436,7 +1436,8 @@ var LOCK_FILES = new Set(
 // shared/machine/files.ts
 var changedPaths = ({ earlier, changed }) => [.../* @__PURE__ */ new Set([...earlier ?? [], ...changed])];
 
-// shared/checks/excerpt.ts
+// shared/checks/output.ts
+var OUTPUT_FACTS = ["no_test", "hidden_failure", "cannot_start"];
 var anyOf2 = (...patterns) => new RegExp(patterns.map(({ source }) => source).join("|"), "m");
 var AFTER_DETAIL = /^(?: *--- FAIL: |\(fail\) |✗ |E {3}| *not ok \d(?!.*# (?:TODO|SKIP)))/;
 var DETAIL = anyOf2(
@@ -1473,9 +1474,6 @@ var COMPLAINT = anyOf2(
   /^ *(?:[\w.]*(?:Error|Exception)|error|fatal)(?: ?\[\w+\])?:/,
   /^\S+(?::| -) (?:fatal )?error\b|^ +\d+:\d+ +error /
 );
-
-// shared/checks/output.ts
-var OUTPUT_FACTS = ["no_test", "hidden_failure", "cannot_start"];
 var SHELL2 = String.raw`(?:(?:\S*\/)?(?:ba|z|da)?sh|\(eval\)):(?: eval:)?(?: ?(?:line )?\d+:)? `;
 var MISSING = [
   new RegExp(String.raw`^${SHELL2}(?:\S+: not found|command not found: \S+)$|^(?:${SHELL2})?\S+: command not found$`),

@@ -89,13 +89,16 @@ const BOX = /^[*_]{0,2}(?:\[([ ~xX✓✔]?)\](?!\()|☐|(✅|✓|✔|☑)\uFE0F?
 const DONE_AT_END = / ?(?:\((?:done|completed?)\)|✅)$/i;
 /** "Check" is a common word, so it is a label only after punctuation. */
 const CHECK_LABEL =
-  /(?:\bverif(?:y|ication)|(?<=(?:^|[-–—(;,.]) ?[*_]{0,2})check)[*_]{0,2} ?[:：][*_]{0,2}|\bverify(?: with)?(?= `)/i;
+  /(?:\bverif(?:y|ication)|(?<=(?:^|[-‐‑−–—(;,.]) ?[*_]{0,2})check)[*_]{0,2} ?[:：][*_]{0,2}|\bverify(?: with)?(?= `)/i;
 const NOTES_LABEL = /^(?:[-*] |#{1,6} )?[*_]{0,2}Notes(?: for [\w ]{1,30})?[*_]{0,2}(?:[:：][*_]{0,2}|$)/i;
 const EXCUSE = /^[\s>*_`+#-]*UNVERIFIED[*_`]*[:：][*_`]*(.*)$/i;
 const SIGN_OFF = /^(?:I['’]ll|I will|Let me|Now|Starting|Shall I|Should I)\b/;
 
 const startsWithLabel = (text: string): boolean => CHECK_LABEL.exec(text.replace(/^[-*_ ]+/, ''))?.index === 0;
 const endsWithLabel = (text: string): boolean => /(?:verify|verification|check)[*_:： ]{1,6}$/i.test(text.slice(-20));
+
+/** After a plain bullet, "- Verification: …" is more likely the next line of a summary. */
+const takesCheckBullet = ({ number, text }: Entry): boolean => number !== null || BOX.test(text);
 
 /** Finds the lists in a text. An indented line, or one that starts with "verify:", continues the item above it. */
 function listsIn(lines: Line[]): Entry[][] {
@@ -113,7 +116,7 @@ function listsIn(lines: Line[]): Entry[][] {
     if (NOTES_LABEL.test(text) || EXCUSE.test(text)) {
       isInNotes = lists.length > 0;
       open = undefined;
-    } else if (open && (indent > open.indent + 1 || (startsWithLabel(text) && (!mark || open.number !== null)))) {
+    } else if (open && (indent > open.indent + 1 || (startsWithLabel(text) && (!mark || takesCheckBullet(open))))) {
       open.text += ` ${mark ? '- ' : ''}${rest}`;
     } else if (mark && (!isInNotes || BOX.test(rest))) {
       const number = mark[1] ? Number(mark[1]) : null;
@@ -139,7 +142,7 @@ function itemOf(entry: Entry, number: number): WrittenItem {
   const body = entry.text.slice(box?.[0].length ?? 0);
   const label = CHECK_LABEL.exec(masked(body));
   const title = body.slice(0, label?.index).trimEnd();
-  const text = withoutBold(label ? trimEndOf(title, ' -–—;,，(（*_|=>→') : title);
+  const text = withoutBold(label ? trimEndOf(title, ' -‐‑−–—;,，(（*_|=>→') : title);
   const written = label ? body.slice(label.index + label[0].length).replace(/^[ -]+/, '') : '';
   const words = trimEndOf(written.replace(DONE_AT_END, ''), /\([*_]*$/.test(title.slice(-3)) ? ' .)' : ' ');
   const check = /^(?:tbd|todo|none|n\/a)\.?$/i.test(words) ? '' : words;

@@ -80,10 +80,7 @@ test('a suite that is named after a file is not taken for an empty file', () => 
 
 test.each([
   ['! npm test', null],
-  ['npm test | grep -A9 tests', null],
-  ['npm test; test $? -eq 1', null],
-  ['npm test && exit 1 || true', null],
-  ['if ! npm test; then echo red; fi', null],
+  ['! grep -q old a.js && npm test', 'hidden_failure'],
   ['grep -q adds a.js && npm test', 'hidden_failure'],
 ])('a failing summary under %j is %j', (command, fact) => expect(factOf(command, outputOf('npm hidden'))).toBe(fact));
 
@@ -92,6 +89,17 @@ test('only the last summary counts, so a second try may pass', () => {
 });
 
 // These were not recorded.
+test.each([
+  ['> Task :compileTestJava NO-SOURCE\n> Task :testClasses UP-TO-DATE\n> Task :test NO-SOURCE', 'no_test'],
+  ['> Task :compileTestJava\n> Task :app:test SKIPPED', 'no_test'],
+  ['> Task :app:javaPreCompileDebugUnitTest\n> Task :app:testDebugUnitTest NO-SOURCE', 'no_test'],
+  ['> Task :api:test NO-SOURCE\n> Task :app:test', null],
+  ['> Task :processTestResources NO-SOURCE\n> Task :test UP-TO-DATE', null],
+  ['> Task :buildSrc:test NO-SOURCE\n> Task :compileJava', null],
+])('Gradle: %j is %j', (tasks, fact) =>
+  expect(factOf('./gradlew test', `${tasks}\n\nBUILD SUCCESSFUL in 1s`)).toBe(fact),
+);
+
 test.each([
   ['Passed!  - Failed:     0, Passed:     2, Skipped:     0, Total:     2, Duration: 5 ms - a.dll (net8.0)', null],
   ['Failed!  - Failed:     1, Passed:     2, Skipped:     0, Total:     3, Duration: 5 ms - a.dll', 'hidden_failure'],

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { isLockFile } from '../../shared/plan/lock-files.ts';
-import { filesNamedIn, isNamedIn } from '../../shared/plan/named-files.ts';
+import { filesNamedIn, isDocument, isLockFile, isNamedIn } from '../../shared/plan/named-files.ts';
 
 test.each([
   ['Add the store in src/store.js.', ['src/store.js']],
@@ -37,4 +36,10 @@ test.each([
 test('lock files are known by their whole name', () => {
   const paths = ['package-lock.json', 'api/Cargo.lock', 'web\\yarn.lock', 'package.json', 'src/lock.ts', 'my.lock'];
   expect(paths.filter(isLockFile)).toEqual(paths.slice(0, 3));
+});
+
+test('prose is a document, but a text file that a tool reads is not', () => {
+  const documents = ['docs/plan.md', 'PLAN.MD', 'notes.txt', 'a/guide.rst', 'README'];
+  const others = ['src/plan.ts', 'docs/conf.py', 'CMakeLists.txt', 'requirements-dev.txt', 'requirements/base.txt'];
+  expect([...documents, ...others].filter(isDocument)).toEqual(documents);
 });

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FRAGMENTS, PARSERS } from '../../scripts/bench/parsers.ts';
-import { inFolder, keysOfCheck, partsOfCall } from '../../shared/checks/calls.ts';
+import { commandsOf, inFolder, quoted, readCheck } from '../../shared/checks/command.ts';
 import { readOptions } from '../../shared/commands/options.ts';
 
 const SEEDED = { seed: 20261225, numRuns: 200 };
@@ -38,21 +38,20 @@ test('any task after -- comes back unchanged', () => {
   fc.assert(property, SEEDED);
 });
 
-test('no quoted text is ever taken for a command', () => {
-  const property = fc.property(text, (inner) => partsOfCall(`echo '${inner.replaceAll("'", '')}'`, '/p').length === 1);
+test('no quoted text is ever taken for syntax', () => {
+  const property = fc.property(text, (inner) => {
+    const command = `grep -q ${quoted(inner.replace(/[^\P{Cc}\n]/gu, ''))} file`;
+    expect(readCheck(command)).toEqual({ command });
+    expect(commandsOf(command, '/p')).toHaveLength(1);
+  });
   fc.assert(property, SEEDED);
 });
 
-test.each(['posix', 'powershell'])('a check is recognised when %s runs it from another folder', (shell) => {
+test.each(['posix', 'powershell'] as const)('a check is recognised when %s runs it from another folder', (shell) => {
   const command = fc.array(fc.constantFrom('a', 'cd b', 'A=1 c', '! d', '(e; f)', 'g | h', 'i <j'), { minLength: 1 });
   const property = fc.property(command, fc.constantFrom(' && ', ' || ', '; ', '\n'), text, (parts, operator, name) => {
     const [check, folder] = [parts.join(operator), `/p/${name}`];
-    const { whole } = keysOfCheck(check, folder);
-    expect(partsOfCall(inFolder(check, folder, '/q', shell), '/q')).toContainEqual({
-      key: whole,
-      decisive: true,
-      alone: true,
-    });
+    expect(commandsOf(inFolder(check, folder, '/q', shell), '/q')).toEqual(commandsOf(check, folder));
   });
   fc.assert(property, SEEDED);
 });

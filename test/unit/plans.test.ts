@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { buildPacket } from '../../shared/plan/packet.ts';
-import { readExcuse, readPlan, readPlanModePlan } from '../../shared/plan/read.ts';
+import { isNearMiss, readExcuse, readPlan } from '../../shared/plan/read.ts';
 
 const PACKET = `## Goal
 Add a settings page.
@@ -103,16 +103,10 @@ test.each(
     brackets: each((n, text, check) => `${n}) **${text}** (verify: ´${check}´)`),
     'no colon': each((n, text, check) => `${n}. ${text}, verify with ´${check}´`),
     'no backticks': each((n, text, check) => `${n}. ${text} - verify: ${check}`),
-    'a table': `| # | Task | Verify |\n|---|---|---|\n${each((n, text, check) => `| ${n} | ${text} | ´${check}´ |`)}`,
-    'a table in another order': `Check | Done | Step\n:--|--|--\n${each((_, text, check) => `´${check}´ | [ ] | ${text}`)}`,
-    'step lines': each((n, text, check) => `Step ${n}: ${text}\nVerify: ´${check}´`, '\n\n'),
-    'bold steps': each((n, text, check) => `**Step ${n}: ${text}**\n- Verify: ´${check}´`, '\n\n'),
     'bold numbers': each((n, text, check) => `**${n}. ${text}**\n\n*Verify:* ´${check}´`, '\n\n'),
-    'numbered headings': `# Plan\n${each((n, text, check) => `### ${n}. ${text}\n\n**Verify:**\n\n´´´bash\n${check}\n´´´`)}`,
-    'plain headings': `## Context\nSome.\n${each((_, text, check) => `## ${text}\nVerify: ´${check}´`)}\n## Risks\nFew.`,
+    'checks on the next bullet': each((_, text, check) => `- [ ] ${text}\n- Verify: ´${check}´`),
     'nested checks': each((_, text, check) => `- ${text}\n  - Check:\n    - ´${check}´`),
-    'checks as sibling bullets': each((_, text, check) => `- ${text}\n- Verify: ´${check}´`),
-    'blocks at the margin': each((n, text, check) => `${n}. ${text}\n\nVerify:\n´´´\n$ ${check}\nok\n´´´`, '\n\n'),
+    'blocks at the margin': each((n, text, check) => `${n}. ${text}\n\nVerify:\n´´´\n$ ${check}\n´´´`, '\n\n'),
     'a list split by headings': each((n, text, check) => `## Side ${text}\n${n}. ${text} - verify: ´${check}´`),
     'a fence': `Plan:\n´´´markdown\n${LIST}\n´´´`,
     'a fence with fences': `´´´\n${each((n, text, check) => `${n}. ${text}\n   Verify:\n   ´´´\n   ${check}\n   ´´´`)}\n´´´`,
@@ -124,16 +118,11 @@ test.each(
     'double dashes': LIST.replaceAll('- verify', '-- check'),
     arrows: LIST.replaceAll(' - ', ' => '),
     'everything on one line': `Plan: ${LIST.replace('\n', ' ')}`,
-    'numbers after the boxes': each((n, text, check) => `- [ ] **Task ${n}:** ${text} - verify: ´${check}´`),
     'boxes for work in progress': LIST.replace('[ ]', '[~]'),
-    'decimal numbers': each((n, text, check) => `1.${n} ${text} - verified by ´${check}´`),
-    'boxes and no label': LIST.replaceAll('verify: ', ''),
     'a struck item': `${LIST}\n3. ~~Add more - verify: ´a b´~~ (dropped)`,
     'a sentence right after it': `${LIST}\nIn the web folder nothing changes.`,
     "some of a packet's headings": `## Goal\nx\n## Files read\na\n## Plan\n${LIST}\n## Remaining work\nall`,
     'a list of doubts after it': `${LIST}\n\nLater:\n- the layout - check: by eye`,
-    'a Chinese label': each((n, text, check) => `${n}、${text}，验证：´${check}´`),
-    'a Finnish label': LIST.replaceAll('verify', 'tarkista'),
     'an earlier plan': `${OLD}\n\nOn second thought:\n\n${LIST}`,
     'an earlier plan, and a fence': `${OLD}\n\nBetter:\n´´´\n${LIST}\n´´´`,
     'an earlier plan under a heading': `## Before\n${OLD}\n## Now\n${LIST}`,
@@ -146,6 +135,7 @@ test.each(
         number: 1,
         text: 'Add the store',
         ticked: false,
+        manual: false,
         check: expect.stringContaining('npm test'),
         commands: ['npm test'],
       },
@@ -153,6 +143,7 @@ test.each(
         number: 2,
         text: 'Add the page',
         ticked: false,
+        manual: false,
         check: expect.stringContaining('make lint'),
         commands: ['make lint'],
       },
@@ -160,6 +151,7 @@ test.each(
     notes: '',
     packet: null,
     excuse: null,
+    startsNow: false,
   });
 });
 
@@ -179,7 +171,9 @@ test.each([
   '| Part | Check | Result |\n|-|-|-|\n| store | ´npm test´ | passes |',
   `´´´diff\n${LIST}\n´´´`,
   'To verify: run ´npm test´.',
-])('%j is no plan', (message) => expect(read(message)).toBeNull());
+])('%j is neither a plan nor a near miss', (message) =>
+  expect([read(message), isNearMiss(md(message))]).toEqual([null, false]),
+);
 
 test('numbers are kept only where they rise', () => {
   const numbers = (...list) =>
@@ -190,12 +184,10 @@ test('numbers are kept only where they rise', () => {
   ]);
 });
 
-test('phases give their steps, a step keeps its details, and a cell keeps its pipe', () => {
-  expect(read(`## Phase 1: A\n${OLD}\n## Phase 2: B\n${LIST}`).items.map(({ number }) => number)).toEqual([1, 2, 3, 4]);
-  expect(read('### Step 1: Store\n- Edit src/a.js\n- Add b\n- Verify: ´a b´').items).toMatchObject([
-    { text: 'Store Edit src/a.js Add b' },
+test('an item keeps the details that are indented under it', () => {
+  expect(read('1. [ ] Store\n   - Edit src/a.js\n   - Verify: ´a b´').items).toMatchObject([
+    { text: 'Store - Edit src/a.js', commands: ['a b'] },
   ]);
-  expect(read('|Task|Check|\n|-|-|\n|List|´ls \\| grep a´|').items[0].commands).toEqual(['ls | grep a']);
 });
 
 test('a checklist keeps the items that lack a check', () => {
@@ -268,26 +260,66 @@ test.each(['Add a page', '', 'TODO', PACKET, '```\nopen', 'UNVERIFIED: x'])(
   },
 );
 
+test.each(
+  Object.entries({
+    'a table': `| # | Task | Verify |\n|---|---|---|\n${each((n, text, check) => `| ${n} | ${text} | ´${check}´ |`)}`,
+    'a table in another order': `Check | Done | Step\n:--|--|--\n${each((_, text, check) => `´${check}´ | [ ] | ${text}`)}`,
+    'step lines': each((n, text, check) => `Step ${n}: ${text}\nVerify: ´${check}´`, '\n\n'),
+    'bold steps': each((n, text, check) => `**Step ${n}: ${text}**\n- Verify: ´${check}´`, '\n\n'),
+    'numbered headings': `# Plan\n${each((n, text, check) => `### ${n}. ${text}\n\n**Verify:**\n\n´´´bash\n${check}\n´´´`)}`,
+    'boxes and no label': LIST.replaceAll('verify: ', ''),
+    'a Finnish label': LIST.replaceAll('verify', 'tarkista'),
+    'tasks with commands to run': each(
+      (n, text, check) => `### Task ${n}: ${text}\n**Step 1: Test**\nRun: ´${check}´\nExpected: PASS`,
+    ),
+    'a section of checks':
+      '# Plan: a page\n## Steps\n1. Add the store\n2. Add the page\n## Verification\n1. Run ´npm test´',
+    'a test plan':
+      '<proposed_plan>\n## Key Changes\n- Add the store\n- Add the page\n## Test Plan\n- ´npm test´\n</proposed_plan>',
+  }),
+)('a plan with %s is a near miss', (_, message) =>
+  expect([read(message), isNearMiss(md(message))]).toEqual([null, true]),
+);
+
+test('a plan in the form is no near miss', () => expect(isNearMiss(md(`# Plan\n${LIST}`))).toBe(false));
+
 test.each([
-  '# Plan: a page\n## Context\n- why\n## Steps\n1. Add the store\n2. Add the page\n## Verification\n1. Run ´npm test´\n2. ´npm run dev´ and look\n3. ´make lint´',
-  '<proposed_plan>\n# A page\n## Summary\n- why\n## Key Changes\n- Add the store\n- Add the page\n## Test Plan\n´´´sh\nnpm test\n´´´\n- ´make lint´ is clean\n## Assumptions\n- none\n</proposed_plan>',
-  '1. Add the store\n2. Add the page\n## Verification\n- [ ] Tests pass - ´npm test´\n- [ ] Lint - ´make lint´',
-  '1. Add the store\n2. Add the page\n## Verification\n- ´npm test´\n- ´node migrate.js´\n- ´curl -f localhost´\n- ´make lint´',
-  '1. Add the store\n2. Add the page\n## Verification\n´´´sh\nnpm install\nnpm test # all\nnpm run dev\n´´´\n´make lint´',
-  '## Step 1: Add the store\n## Step 2: Add the page\n## Step 3: Verify\n´npm test´ and ´make lint´',
-  '1. Add the store\n2. Add the page\n\n**Test plan**\n- ´npm test´\n- ´make lint´',
-  '1. Add the store\n2. Add the page\n\nVerification: ´npm test´, then ´make lint´',
-])('the plan-mode plan %j has its commands on the last step', (message) => {
-  expect(readPlanModePlan(md(message)).items).toMatchObject([
-    { number: 1, text: 'Add the store', commands: [] },
-    { number: 2, text: 'Add the page', commands: ['npm test', 'make lint'] },
-  ]);
-});
+  ['´npm run lint´ is clean, then ´npm test´', ['npm run lint', 'npm test']],
+  ['´! grep -rn oldName src´ (no matches)', ['! grep -rn oldName src']],
+  ['´grep -q "a  b" x.txt´', ['grep -q "a  b" x.txt']],
+  ['´STRICT=1 node t.js´', ['STRICT=1 node t.js']],
+  ['´scripts/test.sh´', ['scripts/test.sh']],
+  ['´bin/test´', ['bin/test']],
+  ['´npm test || true´', ['npm test || true']],
+  ['´npm test´ passes with no failures and no longer fails on ´a b´', ['npm test']],
+  ['´node hi.js´ prints ´hello´ and ´world´', ['node hi.js']],
+  ['´npm test´ or ´yarn test´', ['npm test']],
+  ['´´echo ´date´ && ls´´', [md('echo ´date´ && ls')]],
+  ['´pytest -q´ (fails without the fix)', ['pytest -q']],
+  ['´npx tsc --noEmit´ prints nothing', ['npx tsc --noEmit']],
+  ['´npm run build´, then ´npm run dev´ and ´curl -f localhost´', ['npm run build']],
+  ['the whole suite (´npm test´) passes', ['npm test']],
+  ['´npm\u00A0test´', ['npm test']],
+  ['npm test passes.', ['npm test']],
+  ['go test ./...', ['go test ./...']],
+])('the check %j has the commands %j', (check, commands) =>
+  expect(read(`1. x - verify: ${check}`).items[0].commands).toEqual(commands),
+);
 
-test('a last step that runs the tests is its own check', () => {
-  expect(readPlanModePlan(md('1. Add a\n2. Run ´npm test´ to confirm')).items[1].commands).toEqual(['npm test']);
-});
-
-test('in plan mode a plan with checks is read as ever, and prose is none', () => {
-  expect([readPlanModePlan(md(LIST)), readPlanModePlan('Just do it.')]).toEqual([read(LIST), null]);
-});
+test.each(
+  [
+    'it looks right',
+    'the ´Save´ button is blue',
+    '´index.html´ shows the title',
+    '´grep -rn oldName src´ finds nothing',
+    '´node cli.js --bad´ exits 2',
+    '´npm test´ fails',
+    '´npm run dev´ and open the page',
+    '´npm test´ in the api folder',
+    '´node cli.js <file>´',
+    'make sure that it works',
+    'the README mentions ´npm test´',
+  ].map(md),
+)('%j is a check in words', (check) =>
+  expect(readPlan(`1. [ ] x - verify: ${check}`).items).toMatchObject([{ check, commands: [] }]),
+);
