@@ -1,4 +1,4 @@
-import { type Comparison, measure } from '../../shared/benchmark/compare.ts';
+import { type Comparison, checkComparison, measure } from '../../shared/benchmark/compare.ts';
 import { tryCheck } from '../../shared/benchmark/judge.ts';
 import { appendRow, checkWritable, MODES, type Row, readRows } from '../../shared/benchmark/rows.ts';
 import { summarise } from '../../shared/benchmark/summary.ts';
@@ -6,10 +6,9 @@ import { inWorktree, startingPoint } from '../../shared/benchmark/worktree.ts';
 import { checkedTask } from '../../shared/commands/options.ts';
 import { loadPrices } from '../../shared/cost/prices.ts';
 import { UserError } from '../../shared/errors.ts';
-import { rehearse } from '../../shared/headless/rehearsal.ts';
 import { clip, count } from '../../shared/text/display.ts';
 import { currentProject } from './hosts.ts';
-import { driverFor, optionsIn, type RunArgs } from './run-options.ts';
+import { launcherFor, optionsIn, type RunArgs } from './run-options.ts';
 import { EXIT, interruption, print, progress, userAgrees } from './terminal.ts';
 
 /** Only plain decimals: `1,200` and `1e3` are more often slips than numbers. */
@@ -64,13 +63,13 @@ export async function compare(args: CompareArgs, hostArgs: string[]): Promise<nu
   if (repeat === 0 || !args.check.trim()) throw new UserError('--repeat must be 1 or more, and --check a command.');
   const project = currentProject();
   const { commit, hasUncommittedWork } = startingPoint(project);
-  const [task, options, driver] = [checkedTask(args.task), optionsIn(args), driverFor(args, project, hostArgs)];
+  const [task, options, launcher] = [checkedTask(args.task), optionsIn(args), launcherFor(args, project, hostArgs)];
   // Whatever can be wrong is found before anything is paid for.
-  const { run } = await rehearse(driver, options, task, progress);
-  loadPrices(driver.host.home);
+  const settings = await checkComparison(launcher, options, task, progress);
+  loadPrices(launcher.host.home);
   checkWritable(args.file);
 
-  const each = `the planner alone, ${run.config.executor.model} alone, and prewalk, ${count(repeat, 'time')} each`;
+  const each = `the planner alone, ${settings.executor.model} alone, and prewalk, ${count(repeat, 'time')} each`;
   progress(`This starts ${repeat * MODES.length} paid runs: ${each}, from commit ${commit.slice(0, 8)}.`);
   if (hasUncommittedWork) progress('Your uncommitted changes are not part of them.');
   if (!args.yes && !(await userAgrees('Start them?')))
@@ -79,8 +78,8 @@ export async function compare(args: CompareArgs, hostArgs: string[]): Promise<nu
   const signal = interruption();
   const passesAlready = await inWorktree(project, commit, (folder) => tryCheck(args.check, folder, signal));
   if (passesAlready) progress('Warning: the check passes before any work, so a run that does nothing passes too.');
-  const driverIn: Comparison['driverIn'] = (folder) => driverFor(args, folder, hostArgs);
-  const comparison = { project, commit, task, check: args.check, options, settings: run.config, driverIn, signal };
+  const launcherIn: Comparison['launcherIn'] = (folder) => launcherFor(args, folder, hostArgs);
+  const comparison = { project, commit, task, check: args.check, options, settings, launcherIn, signal };
   const rows: Row[] = [];
   for (const mode of Array.from({ length: repeat }, () => MODES).flat()) {
     if (signal.aborted) break;

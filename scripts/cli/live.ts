@@ -1,7 +1,5 @@
 // `prewalk doctor --live`. All that it prints is meant for a bug report, so whatever is not its own words is redacted.
-import { realpathSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { claudeLive } from '../../claude-code/src/headless/live.ts';
 import { codexLive } from '../../codex/src/headless/live.ts';
 import { version } from '../../package.json';
@@ -9,7 +7,8 @@ import { checkedModel } from '../../shared/commands/values.ts';
 import { configure } from '../../shared/config/presets.ts';
 import { loadPrices, type PriceList } from '../../shared/cost/prices.ts';
 import { type Check, renderChecks } from '../../shared/doctor/check.ts';
-import { judgeLive, type Sight } from '../../shared/doctor/live-checks.ts';
+import { withoutInstall } from '../../shared/doctor/doctor.ts';
+import { judgeLive, type LiveFindings } from '../../shared/doctor/live-checks.ts';
 import { costOfAll, LIVE_LIMITS, liveEstimate } from '../../shared/doctor/live-job.ts';
 import { redact, secretsIn } from '../../shared/doctor/redact.ts';
 import { messageOf, UserError } from '../../shared/errors.ts';
@@ -18,7 +17,7 @@ import type { ModelRequest } from '../../shared/model-request.ts';
 import { canonicalModel } from '../../shared/models.ts';
 import { versionOf } from '../../shared/programs.ts';
 import { dollars, grouped, lines, table } from '../../shared/text/display.ts';
-import { currentProject, type HostName, programFor } from './hosts.ts';
+import { currentProject, type HostName, packageRoot, programFor } from './hosts.ts';
 import { optionsIn, type SettingArgs } from './run-options.ts';
 import { EXIT, interruption, print, printJson, progress, userAgrees } from './terminal.ts';
 
@@ -54,11 +53,20 @@ const priced = (cost: number | null): string => (cost === null ? 'no price' : do
 /** Whatever can be seen to be wrong is found before anything is paid for. */
 async function prepare(name: HostName, args: LiveArgs): Promise<Trial> {
   const planner = args.planner ? checkedModel(args.planner) : null;
-  const options = { program: programFor(name, args.bin), project: currentProject(), hostArgs: [], planner };
-  const live = LIVE_HOSTS[name](options, join(realpathSync(process.argv[1] ?? ''), '../../..'));
-  const { host } = live.driver;
-  // The adapter has seen to the plugin.
-  const broken = (await host.checks()).find((check) => check.result === 'fail' && check.name !== 'plugin');
+  const options = {
+    program: programFor(name, args.bin),
+    project: currentProject(),
+    hostArgs: [],
+    planner,
+    packageRoot: packageRoot(),
+  };
+  const live = LIVE_HOSTS[name](options);
+  const { host } = live.launcher;
+  const checks = await host.checks();
+  // This package's own copy of the plugin runs whatever is wrong with an installed one.
+  const isSpared = ({ name: row }: Check): boolean =>
+    live.plugin === 'packaged' && ['plugin', 'hooks trusted'].includes(row);
+  const broken = withoutInstall(checks).find((check) => check.result === 'fail' && !isSpared(check));
   if (broken) throw new UserError(`${broken.name}: ${broken.detail}. ${broken.fix}`);
   const { settings } = await configure(host, optionsIn(args), live.planner);
   if (settings.executor_provider || settings.handoff_mode === 'manual-model')
@@ -83,8 +91,8 @@ function quote({ name, live, executor, estimate }: Trial): string {
   return `${name}: ${nameOf(live.planner)} plans and reviews, and ${nameOf(executor.resolved)} finishes, for ${cost}. It is stopped past ${limit}${requests} requests or ${ms / 60_000} minutes.`;
 }
 
-function resultOf({ name, live, executor, prices }: Trial, sight: Sight): Result {
-  const requests = [...sight.requests, ...(sight.run?.unlogged ?? [])];
+function resultOf({ name, live, executor, prices }: Trial, findings: LiveFindings): Result {
+  const requests = [...findings.requests, ...findings.unlogged];
   const models = [...new Set(requests.map(({ model }) => model))].map((model) => {
     const own = requests.filter((request) => request.model === model);
     const tokens = Object.fromEntries(TOKENS.map((kind) => [kind, own.reduce((sum, each) => sum + each[kind], 0)]));
@@ -95,15 +103,15 @@ function resultOf({ name, live, executor, prices }: Trial, sight: Sight): Result
     host: name,
     versions: {
       prewalk: version,
-      [name]: versionOf(live.driver.options.program),
+      [name]: versionOf(live.launcher.options.program),
       node: `${versions.node} on ${platform} ${arch}`,
-      plugin: live.plugin,
+      plugin: live.pluginVersion,
     },
     front_end: live.frontEnd,
-    planner: nameOf(sight.run?.planner ?? live.planner),
+    planner: nameOf(findings.run?.planner ?? live.planner),
     executor: nameOf(executor.model),
-    route: sight.run?.route ?? null,
-    checks: judgeLive(sight).map((check) => ({ ...check, detail: publishable(check.detail, live.secrets) })),
+    route: findings.run?.route ?? null,
+    checks: judgeLive(findings).map((check) => ({ ...check, detail: publishable(check.detail, live.secrets) })),
     models,
     cost_usd: costOfAll(prices, requests),
   };
@@ -136,7 +144,9 @@ async function tryAll(names: HostName[], args: LiveArgs): Promise<number> {
     };
     trials.push(await prepare(name, args).catch(refuse));
   }
-  progress(lines('This runs one small job in a throw-away project, on your own login.', ...trials.map(quote)));
+  progress(
+    lines('This runs one small job and a follow-up in a throw-away project, on your own login.', ...trials.map(quote)),
+  );
   if (!args.yes && !(process.stdin.isTTY && (await userAgrees('Run it?'))))
     throw new UserError('Nothing was spent. --yes skips the question, which needs a terminal.');
 
@@ -144,12 +154,12 @@ async function tryAll(names: HostName[], args: LiveArgs): Promise<number> {
   const results: Result[] = [];
   for (const trial of trials) {
     progress(`Running it on ${trial.name}…`);
-    const sight = await runLive(trial.live, trial, signal);
+    const findings = await runLive(trial.live, trial, signal);
     if (signal.aborted) {
       progress('Interrupted. The throw-away project is gone.');
       return EXIT.interrupted;
     }
-    results.push(resultOf(trial, sight));
+    results.push(resultOf(trial, findings));
   }
   if (args.json) printJson({ hosts: results });
   else print(results.map(render).join('\n\n'));

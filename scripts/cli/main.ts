@@ -79,11 +79,14 @@ function commands(parser: Argv): Argv {
       'Do a whole run with no terminal UI',
       (command) =>
         withChecks(command)
-          .usage('$0 run --host claude|codex [options] <task> [-- <arguments for the host>]')
+          .usage(
+            '$0 run --host claude|codex [options] <task> [-- <arguments for the host>]\n\nPiped input is added to the task, and a task of - is read from it.',
+          )
           .options({
             ...RUN_FLAGS,
             json,
             resume: { ...text, describe: 'Go on with the unfinished run of this session' },
+            timeout: { ...text, describe: 'End the host after this many minutes; --resume goes on' },
             now: { type: 'boolean', implies: 'resume', describe: 'Hand off at once, with no planner request' },
             skip: { ...text, implies: 'resume', describe: FLAGS['--skip'].meaning },
           })

@@ -1,8 +1,8 @@
 import type { Argv, Options as Flag, InferredOptionTypes } from 'yargs';
 import { FLAGS, type FlagName, type Options } from '../../shared/commands/table.ts';
 import { checkedModel } from '../../shared/commands/values.ts';
-import type { Driver } from '../../shared/headless/driver.ts';
-import { HOST_NAMES, HOSTS, programFor } from './hosts.ts';
+import type { Launcher } from '../../shared/headless/session.ts';
+import { HOST_NAMES, HOSTS, packageRoot, programFor } from './hosts.ts';
 
 export const PARSING = {
   'populate--': true,
@@ -27,6 +27,7 @@ export const SETTING_FLAGS = {
   into: typedToo('--into'),
   effort: typedToo('--effort'),
   'max-todos': typedToo('--max-todos'),
+  'max-cost': typedToo('--max-cost'),
   at: valued(`${FLAGS['--at'].meaning}: ${FLAGS['--at'].value}`),
   rescues: typedToo('--rescues'),
   review: { type: 'boolean', describe: FLAGS['--review'].meaning },
@@ -63,16 +64,18 @@ export function optionsIn(args: SettingArgs): Options {
   const read = (name: FlagName, value: string | undefined): void => {
     if (value !== undefined) Object.assign(options, FLAGS[name].read(value, options));
   };
-  for (const key of ['preset', 'into', 'effort', 'max-todos', 'at', 'rescues'] as const) read(`--${key}`, args[key]);
+  for (const key of ['preset', 'into', 'effort', 'max-todos', 'max-cost', 'at', 'rescues'] as const)
+    read(`--${key}`, args[key]);
   for (const command of args.checks ?? []) read('--check', command);
   return options;
 }
 
-export function driverFor({ host, bin, planner }: RunArgs, project: string, hostArgs: string[]): Driver {
-  return HOSTS[host].driver({
+export function launcherFor({ host, bin, planner }: RunArgs, project: string, hostArgs: string[]): Launcher {
+  return HOSTS[host].launcher({
     program: programFor(host, bin),
     project,
     hostArgs,
+    packageRoot: packageRoot(),
     planner: planner ? checkedModel(planner) : null,
   });
 }

@@ -1,7 +1,9 @@
 import { createInterface } from 'node:readline';
+import { addAbortSignal } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { printable } from '../../shared/text/display.ts';
 
-export const EXIT = { ok: 0, incomplete: 1, failedCheck: 1, setUp: 2, interrupted: 130 } as const;
+export { EXIT } from '../../shared/headless/exit-code.ts';
 
 export const print = (text: string): void => console.log(printable(text));
 export const progress = (text: string): void => console.error(printable(text));
@@ -21,4 +23,20 @@ export async function userAgrees(question: string): Promise<boolean> {
   const { value: answer = '' } = await input[Symbol.asyncIterator]().next();
   input.close();
   return /^y(?:es)?$/i.test(answer.trim());
+}
+
+const SILENT_INPUT_MS = 3000;
+
+/** Returns what is piped in, once the pipe has closed or `abort` fires. A slow pipe is waited for, so that no input is lost. */
+export async function readPipedInput(abort: AbortSignal): Promise<string> {
+  const why = 'Waiting for standard input to close, since it is added to the task. If there is none, add < /dev/null.';
+  const timer = setTimeout(progress, SILENT_INPUT_MS, why);
+  try {
+    return await text(addAbortSignal(abort, process.stdin));
+  } catch (error) {
+    if (abort.aborted) return '';
+    throw error;
+  } finally {
+    clearTimeout(timer);
+  }
 }

@@ -71,7 +71,7 @@ function routeChecks(settings: Settings, offer: Offer): Check[] {
       ? fail(name, obstacle, 'Remove that obstacle, or set handoff_mode to "auto".')
       : warn(name, obstacle, 'None needed while another route suits you.');
   };
-  return [describe('swap', offer.swap), describe('spawn', offer.spawn), ok('route manual-model', 'always available')];
+  return [describe('spawn', offer.spawn), ok('route manual-model', 'always available')];
 }
 
 async function runChecks(host: Host, options: Options): Promise<Check[]> {
@@ -101,10 +101,31 @@ function priceCheck(home: string): Check {
   }
 }
 
+const NOT_INSTALLED = 'not installed';
+
+/**
+ * Adjusts the checks for a machine with no plugin installed. That is no failure, since `prewalk run` brings its own copy,
+ * and the checks on an installed plugin's hooks do not apply.
+ */
+export function withoutInstall(checks: Check[]): Check[] {
+  const plugin = checks.find(({ name, detail }) => name === 'plugin' && detail === NOT_INSTALLED);
+  if (!plugin) return checks;
+  const isAboutInstall = ({ name, detail }: Check): boolean =>
+    name === 'hooks seen' ||
+    name === 'hooks trusted' ||
+    (name === 'hooks enabled' && /lists no prewalk hook/.test(detail));
+  const notNeeded = warn(
+    'plugin',
+    `${NOT_INSTALLED}, which \`prewalk run\` does not need`,
+    `For sessions: ${plugin.fix}`,
+  );
+  return checks.flatMap((check) => (check === plugin ? notNeeded : isAboutInstall(check) ? [] : check));
+}
+
 /** `options` are a run's, to see what they would give. */
 export async function diagnose(host: Host, options: Options = {}): Promise<Check[]> {
   const { home } = host;
-  return [
+  return withoutInstall([
     nodeCheck(),
     ...shellChecks(),
     ...(await host.checks()),
@@ -114,5 +135,5 @@ export async function diagnose(host: Host, options: Options = {}): Promise<Check
     stateReadable(home),
     stateWritable(home),
     hookErrors(home),
-  ];
+  ]);
 }

@@ -1,4 +1,4 @@
-// Judges the job of `doctor --live`. What a fault kept from being seen is `unchecked`, so one fault fails one line.
+// Judges the job of `doctor --live`. A step that an earlier fault prevented is `unchecked`, so one fault fails one line.
 import { inConversation } from '../cost/bill.ts';
 import type { Executor } from '../machine/settings.ts';
 import { type ModelRequest, promptSize } from '../model-request.ts';
@@ -8,7 +8,7 @@ import { count, grouped } from '../text/display.ts';
 import { type Check, fail, ok, unchecked } from './check.ts';
 
 /** All that was seen of the job. */
-export interface Sight {
+export interface LiveFindings {
   executor: Executor;
   /** Null where the plugin began none. */
   run: Pick<
@@ -19,13 +19,16 @@ export interface Sight {
     | 'handed_off_at'
     | 'models_seen'
     | 'planner_shifts'
-    | 'unlogged'
     | 'outcome'
     | 'evidence'
     | 'review'
   > | null;
+  /** The run that the piece of routine work made. Null where it made none, and a text where it was not tried, saying why. */
+  routine: Pick<HistoryEntry, 'models_seen' | 'outcome' | 'evidence'> | string | null;
   /** The answered requests in the host's logs, oldest first. */
   requests: ModelRequest[];
+  /** Requests that are in no log, such as those that keep the planner's cache alive. */
+  unlogged: ModelRequest[];
   /** The server's errors, with those that the host got past by trying again, as far as it tells. */
   refusals: string[];
   /** Answers from another model than the logs name. */
@@ -42,14 +45,14 @@ const REPORT = 'Send this output with a bug report.';
 const LARGEST_BLOCK = 2048;
 const SMALLEST_BLOCK = 128;
 
-function planCheck({ run, requests, refusals, limit }: Sight): Check {
+function planCheck({ run, requests, refusals, limit }: LiveFindings): Check {
   if (run?.items.length) return ok('plan', `arrived, with ${count(run.items.length, 'item')}`);
   if (refusals.length > 0 || limit || requests.length === 0)
     return unchecked('plan', 'the planner did not get that far');
   return fail('plan', run ? 'none arrived from the planner' : 'none was asked for: the plugin began no run', REPORT);
 }
 
-function executorCheck({ run, executor, refusals, reroutes, limit }: Sight): Check {
+function executorCheck({ run, executor, refusals, reroutes, limit }: LiveFindings): Check {
   if (!run?.items.length) return unchecked('executor', 'needs a plan');
   const seen = run.models_seen.map((model) => reroutes.find(({ from }) => answersAs(from, model))?.to ?? model);
   if (seen.length === 0 && (refusals.length > 0 || limit)) return unchecked('executor', 'the job did not get that far');
@@ -63,7 +66,7 @@ function executorCheck({ run, executor, refusals, reroutes, limit }: Sight): Che
   return ok('executor', `answered as ${answeredAs('same')}`);
 }
 
-function refusalCheck({ requests, refusals }: Sight): Check {
+function refusalCheck({ requests, refusals }: LiveFindings): Check {
   const fix = `If that is about your login, a limit or a busy server, try again once it is settled. Otherwise: ${REPORT}`;
   if (refusals.length > 0) return fail('requests', `${refusals.length} refused, the first with: ${refusals[0]}`, fix);
   if (requests.length === 0) return unchecked('requests', 'none was made');
@@ -71,18 +74,13 @@ function refusalCheck({ requests, refusals }: Sight): Check {
 }
 
 /** The host's own prompt stays cached even when the conversation is lost, and is most of a small job. So nearly all must be read. */
-function cacheCheck({ run, requests }: Sight): Check {
+function cacheCheck({ run, requests }: LiveFindings): Check {
   const handoff = Date.parse(run?.handed_off_at ?? '');
   const answers = inConversation(requests);
   const before = answers.findLast(({ at }) => at <= handoff);
   const returnedAt = run?.planner_shifts[0]?.from ?? Infinity;
   const after = answers.find(({ at, model }) => at >= returnedAt && model === before?.model);
-  if (!before || !after) {
-    const why = run?.unlogged.length
-      ? 'reviewed apart from the conversation, as it does after a swap'
-      : 'did not return';
-    return unchecked('cache', `the planner ${why}`);
-  }
+  if (!before || !after) return unchecked('cache', 'the planner did not return');
   const [sent, slack] =
     before.cache_write > 0
       ? [before.cache_read + before.cache_write, SMALLEST_BLOCK]
@@ -94,20 +92,34 @@ function cacheCheck({ run, requests }: Sight): Check {
     : fail('cache', `cold: ${read}`, fix);
 }
 
-function runCheck({ run, limit, trouble }: Sight, isExplained: boolean): Check {
+function runCheck({ run, limit, trouble }: LiveFindings, isExplained: boolean): Check {
   if (run?.review === 'accepted' && !trouble) return ok('run', `${run.evidence}, and accepted by the planner`);
   const detail =
     limit ?? trouble ?? (run?.outcome === 'abandoned' ? 'did not finish' : 'ended with no accepted review');
   return isExplained ? unchecked('run', detail) : fail('run', detail, REPORT);
 }
 
-export function judgeLive(sight: Sight): Check[] {
-  const checks = [planCheck, executorCheck, refusalCheck, cacheCheck].map((check) => check(sight));
+function routineCheck({ routine, limit, refusals }: LiveFindings): Check {
+  const name = 'routine work';
+  if (typeof routine === 'string') return unchecked(name, routine);
+  const wasHandedOff = routine !== null && routine.models_seen.length > 0;
+  if (wasHandedOff && routine.evidence === 'verified') return ok(name, 'handed off at once, and verified');
+  if (refusals.length > 0) return unchecked(name, 'a request was refused');
+  return fail(
+    name,
+    limit ?? (wasHandedOff ? 'handed off, but not verified' : 'the planner did not hand it off'),
+    REPORT,
+  );
+}
+
+export function judgeLive(findings: LiveFindings): Check[] {
+  const checks = [planCheck, executorCheck, refusalCheck, cacheCheck].map((check) => check(findings));
   return [
     ...checks,
     runCheck(
-      sight,
+      findings,
       checks.some(({ result }) => result === 'fail'),
     ),
+    routineCheck(findings),
   ];
 }

@@ -21,16 +21,19 @@ for (const name of names) {
 
 export const LIVE_TASK: string = `Translate ${LIVE_FOLDER}/en.json into three new files with the same keys: ${LIVE_FOLDER}/de.json, ${LIVE_FOLDER}/fr.json and ${LIVE_FOLDER}/es.json. Their checks are \`${LIVE_CHECK} de\`, \`${LIVE_CHECK} fr\` and \`${LIVE_CHECK} es\`. This job tests the handoff, so it needs a plan, small as it is: one item for each file. Write one file per response, with your file-editing tool. Nothing else needs reading or changing, and there is nobody to ask.`;
 
+/** The follow-up, in automatic mode. It repeats the first job's pattern, so the planner can hand it off with no edit of its own. */
+export const LIVE_ROUTINE_TASK: string = `Now add ${LIVE_FOLDER}/it.json in the same way. Its check is \`${LIVE_CHECK} it\`. This tests the handoff of routine work, so make no edit yourself: call the plan tool with one item and "start": "now".`;
+
 /** The job is stopped at the first of these. `costFactor` is a multiple of the estimate. */
-export const LIVE_LIMITS = { ms: 5 * 60_000, requests: 30, costFactor: 3 } as const;
+export const LIVE_LIMITS = { ms: 5 * 60_000, requests: 40, costFactor: 3 } as const;
 
 /** Nearly all of it is the host's own prompt, which each model writes to its cache once, at the dearer rate, and then reads. */
 const USUAL_TOKENS: Tokens = {
   ...NO_TOKENS,
   cache_write: 30_000,
   cache_write_1h: 30_000,
-  cache_read: 60_000,
-  output: 2000,
+  cache_read: 120_000,
+  output: 2500,
 };
 
 /** Null where a model has no price. */

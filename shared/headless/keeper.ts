@@ -16,7 +16,7 @@ export interface Job {
   shell?: boolean;
 }
 
-export type Order = { start: Job } | { stop: true } | { removeIfOrphaned: string };
+export type KeeperMessage = { start: Job } | { stop: true } | { removeIfOrphaned: string };
 
 /** Hosts start their commands in process groups of their own, and do not always end them. */
 function descendantsOf(root: number): number[] {
@@ -39,14 +39,14 @@ export function signal(pid: number, name: NodeJS.Signals): void {
 }
 
 export function keep(): void {
-  const litter: string[] = [];
+  const leftovers: string[] = [];
   let pid: number | undefined;
-  let doomed: number[] | null = null;
+  let toKill: number[] | null = null;
   let grace = GRACE_MS;
 
   function leave(code: number): void {
-    for (const each of doomed ?? []) signal(each, 'SIGKILL');
-    if (!process.connected) for (const path of litter) rmSync(path, { recursive: true, force: true });
+    for (const each of toKill ?? []) signal(each, 'SIGKILL');
+    if (!process.connected) for (const path of leftovers) rmSync(path, { recursive: true, force: true });
     // The keeper leads a process group, which also holds what could not be listed.
     if (!process.connected && process.platform !== 'win32') signal(-process.pid, 'SIGKILL');
     process.exit(code);
@@ -54,9 +54,9 @@ export function keep(): void {
 
   function stop(): void {
     if (pid === undefined) leave(1);
-    if (pid === undefined || doomed) return;
+    if (pid === undefined || toKill) return;
     setTimeout(() => leave(1), grace);
-    doomed = process.platform === 'win32' ? [] : descendantsOf(pid);
+    toKill = process.platform === 'win32' ? [] : descendantsOf(pid);
     if (process.platform === 'win32')
       spawnSync(executable('taskkill'), ['/pid', String(pid), '/t', '/f'], { windowsHide: true });
     else signal(pid, 'SIGINT');
@@ -71,10 +71,10 @@ export function keep(): void {
     if (!process.connected) stop();
   }
 
-  process.on('message', (order: Order) => {
-    if ('start' in order) start(order.start);
-    else if ('stop' in order) stop();
-    else litter.push(order.removeIfOrphaned);
+  process.on('message', (message: KeeperMessage) => {
+    if ('start' in message) start(message.start);
+    else if ('stop' in message) stop();
+    else leftovers.push(message.removeIfOrphaned);
   });
   for (const event of ['disconnect', 'SIGINT', 'SIGTERM', 'SIGHUP']) process.on(event, stop);
 }

@@ -1,7 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { type Job, KEEPER_ARGUMENT, type Order, signal } from './keeper.ts';
+import { type Job, KEEPER_ARGUMENT, type KeeperMessage, signal } from './keeper.ts';
 
 const KEPT_ERROR_CHARS = 600;
 
@@ -37,15 +37,15 @@ export class KeptProcess {
     // Whatever is left in its group would hold the output open.
     keeper.on('exit', () => keeper.pid && signal(-keeper.pid, 'SIGKILL'));
     this.exit = new Promise((resolve) => keeper.on('close', (code) => resolve({ ...told, code })));
-    this.order({ start: job });
+    this.send({ start: job });
   }
 
   get pid(): number | undefined {
     return this.keeper.pid;
   }
 
-  private order(order: Order): void {
-    if (this.keeper.connected) this.keeper.send(order, () => {});
+  private send(message: KeeperMessage): void {
+    if (this.keeper.connected) this.keeper.send(message, () => {});
   }
 
   write(text: string): void {
@@ -58,11 +58,11 @@ export class KeptProcess {
 
   /** Interrupts the program, and then ends it and all that it started. */
   stop(): void {
-    this.order({ stop: true });
+    this.send({ stop: true });
   }
 
   removeIfOrphaned(path: string): void {
-    this.order({ removeIfOrphaned: path });
+    this.send({ removeIfOrphaned: path });
   }
 }
 

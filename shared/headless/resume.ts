@@ -1,66 +1,46 @@
-// Turns `--resume` into what a user would type in a session.
-import { existsSync } from 'node:fs';
-import { handOff } from '../commands/handoff.ts';
+// Turns `prewalk run --resume` into what a user would type in the planner's session.
 import type { Options } from '../commands/options.ts';
 import { UserError } from '../errors.ts';
-import { isActive, type PlanningRun, type Run } from '../machine/run.ts';
+import { isActive, type Run } from '../machine/run.ts';
 import { waitingFor } from '../machine/view.ts';
 import { standing } from '../messages/next.ts';
-import { TAG } from '../messages/tag.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { projectOf } from '../runtime/project.ts';
-import { catchUp, prompted, turnEnded } from '../runtime/turns.ts';
-import type { Driver } from './driver.ts';
-import { checkServer, invocationOf, type Say } from './rehearsal.ts';
+import { proofOfEnd } from '../runtime/proof.ts';
+import type { Launcher } from './session.ts';
+import { typeCommand } from './typed-commands.ts';
 
-const GO_ON = 'Go on from where you stopped.';
-
-interface Request {
+export interface ResumeRequest {
   options: Options;
   words: string;
-  say: Say;
+  say(text: string): void;
 }
 
-/** None when the host saved no answer or has deleted its log, so that a new conversation has to start. */
-export function savedLogs({ host }: Driver, { logs }: Run): string[] {
-  const present = logs.filter((log) => existsSync(log));
-  return host.requestsIn(present, { from: 0, to: Infinity }).length > 0 ? present : [];
-}
-
-/** Before the host's own server gets the conversation back. It has not seen what goes, so its history stays as it was. */
-export function returnFromServer(driver: Driver, run: Run): void {
-  const log = run.config.executor_provider && savedLogs(driver, run).at(-1);
-  if (!log) return;
-  const spans = run.shifts.flatMap(({ role, started_at, ended_at }) =>
-    role === 'executor' && started_at !== null ? { from: started_at, to: ended_at } : [],
-  );
-  driver.dropReasoning?.(log, spans);
-}
-
-function checkOptions({ config }: Run, { options, say }: Request): void {
-  if (options.checks?.some((check) => !config.checks.includes(check)))
+function checkOptions(run: Run, { options, words, say }: ResumeRequest): void {
+  if (options.checks?.some((check) => !run.config.checks.includes(check)))
     throw new UserError("A run's checks are set when it starts, so --resume cannot add one.");
-  const { preset, maxTodos, at, rescues, review } = options;
-  if ([preset, maxTodos, at, rescues, review].some((value) => value !== undefined))
+  if (options.skip && !options.now && (run.phase === 'planning' || (words && waitingFor(run) !== 'answer')))
+    throw new UserError('--skip needs --now here, since the planner would be next.');
+  const { preset, maxTodos, maxCost, at, rescues, review } = options;
+  if ([preset, maxTodos, maxCost, at, rescues, review].some((value) => value !== undefined))
     say('Warning: a resumed run keeps the settings that it started with, other than --into and --effort.');
 }
 
-/** A model of the host's own is meant on the host's own server, unless the preset names it for the other, and that is up. */
-async function leavesServer(
-  driver: Driver,
-  { host }: Dispatcher,
-  run: Run,
-  { options, say }: Request,
-): Promise<boolean> {
+/**
+ * Checks the executor's other server, and says whether the run leaves it. It does when `--into` names one of the host's
+ * own models, unless the preset names that model for the other server too and that server is up.
+ */
+async function leavesServer(launcher: Launcher, run: Run, { options, say }: ResumeRequest): Promise<boolean> {
   const { config, executor } = run;
   const { into } = options;
   const needsExecutor = into || !('next' in run && ['reviewer', 'finisher'].includes(run.next.role));
   if (!config.executor_provider || !needsExecutor) return false;
   const ownConfig = { ...config, executor_provider: null };
-  const isOwn = into !== undefined && (await host.offer({ model: into, effort: null }, ownConfig)).known;
+  const isOwn = into !== undefined && (await launcher.host.offer({ model: into, effort: null }, ownConfig)).known;
   if (isOwn && ![config.executor.model, ...config.fallback_executors].includes(into ?? '')) return true;
   try {
-    await checkServer(driver, config.executor_provider, [into ?? executor.model, ...config.fallback_executors], say);
+    const models = [into ?? executor.model, ...config.fallback_executors];
+    for (const warning of await launcher.checkProvider(config.executor_provider, models)) say(`Warning: ${warning}`);
     return false;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
@@ -69,60 +49,64 @@ async function leavesServer(
   }
 }
 
-/** Words are tagged, so that the host never takes them for a command of its own. */
-async function toPlanner(dispatcher: Dispatcher, run: PlanningRun, words: string): Promise<void> {
-  if (!run.plan && waitingFor(run) !== 'answer' && !run.work.needs_brief)
-    return dispatcher.dispatch({ type: 'revise', changes: words || GO_ON });
-  await prompted(dispatcher, words || GO_ON);
-  dispatcher.reply.instructions.push(`${TAG} ${words ? `The user says:\n${words}` : GO_ON}`);
-}
-
-async function goOn(dispatcher: Dispatcher, run: Run, { options, words }: Request): Promise<void> {
+/** Plain words get a lead-in, so that the host never takes them for one of its own commands. */
+export function resumePrompt(prefix: string, run: Run, options: Options, words: string): string {
   const { into, effort, now, skip } = options;
   const choice = { into, effort, now, skip };
   const isPlain = Object.values(choice).every((value) => value === undefined);
-  if (run.phase === 'planning' && !now) return toPlanner(dispatcher, run, words);
   const isAnswer = waitingFor(run) === 'answer';
-  if (words && isAnswer && isPlain) return prompted(dispatcher, words);
-  if (words && !isAnswer && !now) return dispatcher.dispatch({ type: 'revise', changes: words });
-  if (run.phase === 'due' && isPlain) return turnEnded(dispatcher);
-  return handOff(dispatcher, choice, words);
+  if (run.phase === 'planning' && !now) return words ? `The user says:\n${words}` : typeCommand(prefix, 'pw-go');
+  if (words && isAnswer && isPlain) return `The user answers:\n${words}`;
+  if (words && !isAnswer && !now) return typeCommand(prefix, 'pw-revise', {}, words);
+  return typeCommand(prefix, 'pw-go', choice, words);
 }
 
-/** Leaves the next turn's prompt in the dispatcher's reply. */
-export async function pickUp(driver: Driver, dispatcher: Dispatcher, request: Request): Promise<void> {
-  const { host, id, project, reply } = dispatcher;
+/** Returns the planner's conversation, unless the host has deleted its log or saved no answer in it. */
+function savedConversation(launcher: Launcher, conversation: string): string | null {
+  const log = launcher.findLog(conversation);
+  return log && launcher.host.requestsIn([log], { from: 0, to: Infinity }).length > 0 ? conversation : null;
+}
+
+/** Brings the stored run up to date. The prompt is null when the host's log shows that the run had finished. */
+export async function prepareResume(
+  launcher: Launcher,
+  dispatcher: Dispatcher,
+  request: ResumeRequest,
+): Promise<{ conversation: string | null; prompt: string | null }> {
+  const { host, id, project } = dispatcher;
+  const { options, words } = request;
   const { run: stored } = dispatcher.peek();
   if (!stored) throw new UserError(`Cannot resume. ${standing(null)}`);
   if (projectOf(stored, project) !== project)
     throw new UserError(`Resume this run from ${stored.project ?? 'its own project'}.`);
-  const { into, effort, now, skip } = request.options;
-  if (skip && !now && (stored.phase === 'planning' || (request.words && waitingFor(stored) !== 'answer')))
-    throw new UserError('--skip needs --now here, since the planner would be next.');
   checkOptions(stored, request);
-  const leaves = await leavesServer(driver, dispatcher, stored, request);
+  const leaves = await leavesServer(launcher, stored, request);
+  const conversation = savedConversation(launcher, stored.invocation?.conversation ?? id);
 
-  const log = stored.logs.length === 0 && driver.logOf(id);
-  if (log) await dispatcher.dispatch({ type: 'log_opened', log });
-  await catchUp(dispatcher);
+  const proof = proofOfEnd(host, stored);
+  if (proof) await dispatcher.dispatch(proof);
+  // A script's attempt that never started has no process that could prove it over, but the lease shows that none is left.
+  const { run: waiting } = dispatcher;
+  if (waiting?.phase === 'starting' && waiting.invocation) {
+    const reason = { kind: 'gone', text: 'the run was stopped at its handoff' } as const;
+    await dispatcher.dispatch({ type: 'worker_gone', shiftToken: waiting.shift.token, reason });
+  }
   const { run } = dispatcher;
-  // The host's log may show that the last turn finished the run.
-  if (!run) return turnEnded(dispatcher);
+  if (!run) return { conversation, prompt: null };
   if (isActive(run)) throw new UserError(`Cannot resume. ${standing(run)}`);
 
+  const prompt = resumePrompt(host.prefix, run, options, words);
   const config = leaves ? { ...run.config, executor_provider: null } : run.config;
-  const wanted = { model: into ?? run.executor.model, effort: effort ?? run.executor.effort };
-  const offer = (into ?? effort) ? await host.offer(wanted, config) : null;
-  if (offer?.refusal) throw new UserError(offer.refusal);
-  if (leaves) {
-    request.say("The run leaves the executor's server, and goes on with the host's own.");
-    returnFromServer(driver, run);
-  }
-  // A retry has to see that the executor changes, or it would go back to a review that fell short.
-  const isRetry = run.phase !== 'planning' && (!request.words || now || waitingFor(run) === 'answer');
-  const executor = offer && !isRetry ? offer.executor : null;
-  await dispatcher.dispatch({ type: 'invoked', invocation: invocationOf(driver), executor, leavesServer: leaves });
-  if (savedLogs(driver, run).length === 0) await dispatcher.dispatch({ type: 'compacted', agent: null });
-  await goOn(dispatcher, dispatcher.run ?? run, request);
-  if (reply.answer) throw new UserError(reply.answer);
+  const wanted = { model: options.into ?? run.executor.model, effort: options.effort ?? run.executor.effort };
+  const chosen = (options.into ?? options.effort) ? await host.offer(wanted, config) : null;
+  if (chosen?.refusal) throw new UserError(chosen.refusal);
+  if (leaves) request.say("The run leaves the executor's server, and goes on with the host's own.");
+  // `pw-go` names the new executor itself. It has to see the change, or it would go back to a review that fell short.
+  const executor = chosen && !prompt.startsWith(`${host.prefix}pw-go --`) ? chosen.executor : null;
+  const { program, planner, hostArgs } = launcher.options;
+  const invocation = { program, planner, host_args: hostArgs, conversation };
+  await dispatcher.dispatch({ type: 'invoked', invocation, executor, leavesServer: leaves });
+  // In a new conversation the models have to be told the task and the plan again, as after a compaction.
+  if (conversation === null) await dispatcher.dispatch({ type: 'compacted', agent: null });
+  return { conversation, prompt };
 }

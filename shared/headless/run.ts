@@ -1,181 +1,274 @@
+// `prewalk run`: types the plugin's own command into a session, and reads from the store how the run stands afterwards.
+// One session does a whole run, unless the executor needs a session of its own, on another server or switched to by hand.
 import type { Options } from '../commands/options.ts';
+import { configure } from '../config/presets.ts';
 import { UserError } from '../errors.ts';
+import type { Break } from '../machine/reasons.ts';
 import { isActive, type Run } from '../machine/run.ts';
-import { isExecutor } from '../machine/shift.ts';
-import { publicPhase } from '../machine/view.ts';
-import { type PlanForm, plannerPrompt, plannerRefresher } from '../messages/planner-prompts.ts';
+import type { Settings } from '../machine/settings.ts';
+import { type ExecutorShift, isExecutor } from '../machine/shift.ts';
+import { obstacleOf, publicPhase } from '../machine/view.ts';
+import { plannerPrompt } from '../messages/planner-prompts.ts';
 import { describeModel } from '../models.ts';
-import { tidyUp } from '../runtime/arming.ts';
-import type { Dispatcher } from '../runtime/dispatcher.ts';
-import type { OneShot } from '../runtime/questions.ts';
-import { askAlone } from '../runtime/questions.ts';
-import { emptyReply } from '../runtime/reply.ts';
-import type { Driver, Ending, Turn } from './driver.ts';
-import { checkHostArgs, invoke } from './invoke.ts';
+import { withoutMarkers } from '../plan/markers.ts';
+import { Dispatcher } from '../runtime/dispatcher.ts';
+import { type HistoryEntry, lastEntry } from '../store/history.ts';
+import { readSession } from '../store/store.ts';
+import type { RunEnding } from './exit-code.ts';
 import type { KeptProcess } from './kept-process.ts';
 import { Lease } from './lease.ts';
-import { headlessDispatcher, invocationOf, rehearse, type Say } from './rehearsal.ts';
-import { pickUp, returnFromServer, savedLogs } from './resume.ts';
-import { Supervisor } from './supervisor.ts';
+import { prepareResume } from './resume.ts';
+import { emptyResult, type Launcher, runSession, type SessionRequest, type SessionResult } from './session.ts';
+import { typeCommand } from './typed-commands.ts';
 
-export interface HeadlessResult {
-  /** Null when the user interrupted before the host had named a session. */
-  dispatcher: Dispatcher | null;
-  /** The model's last words. */
+const POLL_MS = 250;
+
+/** The reason to abort with when the time is up. Any other reason is an interrupt. */
+export const TIMED_OUT = 'timeout';
+
+export interface ScriptResult extends RunEnding {
+  /** Null when it was stopped before the host had started a conversation. */
+  session: string | null;
+  entry: HistoryEntry | null;
+  /** The closing summary, or else the last that a model said, with no marker. */
   message: string;
 }
 
-function turnFor(run: Run, prompt: string, logs: string[], planForm: PlanForm): Turn {
-  const { config, invocation, planner } = run;
-  if (isActive(run) && isExecutor(run.shift)) {
-    const model = { model: run.shift.executor.model, effort: run.shift.effort };
-    return {
-      prompt,
-      logs,
-      model,
-      provider: config.executor_provider,
-      allowWebSearch: true,
-      offersPlanTool: true,
-      hidden: plannerPrompt(run, planForm),
-    };
-  }
-  const name = invocation?.planner ?? planner.model;
-  const model = name ? { model: name, effort: null } : null;
-  return {
-    prompt,
-    logs,
-    model,
-    provider: null,
-    allowWebSearch: config.allow_web_search,
-    offersPlanTool: true,
-    hidden: null,
-  };
+/** Reads the settings of a new run and checks its other server, so that a mistake is found before anything is paid for. */
+export async function checkSettings(
+  launcher: Launcher,
+  options: Options,
+  say: (text: string) => void,
+): Promise<Settings> {
+  const { settings } = await configure(launcher.host, { ...options, fast: true }, launcher.options.planner);
+  const { executor, executor_provider: provider, fallback_executors } = settings;
+  const warnings = provider ? await launcher.checkProvider(provider, [executor.model, ...fallback_executors]) : [];
+  for (const warning of warnings) say(`Warning: ${warning}`);
+  return settings;
 }
 
-function heading(run: Run, { model }: Turn): string {
-  const role = isActive(run) && run.shift.role !== 'executor' && run.shift.role;
-  const stage = role || publicPhase(run, run.last_event_at).replace('_', ' ');
-  return `[${stage}] ${model ? describeModel(model) : "the host's default model"}`;
+/** Returns the attempt that waits for a session on the executor's own model, if there is one. */
+function awaitedExecutor(run: Run | null): ExecutorShift | null {
+  if (run?.phase !== 'starting' || !isExecutor(run.shift)) return null;
+  return ['swap', 'manual-model'].includes(run.shift.launch.kind) ? run.shift : null;
 }
 
-/** A whole run as a series of host invocations, with the host's output in place of hooks. */
-export class HeadlessRun {
-  private readonly driver: Driver;
+/** Whether the run goes on as soon as the planner's session is open again. */
+const awaitsPlanner = (run: Run): boolean => run.phase === 'due' || obstacleOf(run)?.kind === 'done';
+
+function describeStage(run: Run): string {
+  if (!isActive(run)) return run.phase === 'planning' ? `[planning] ${run.planner.model ?? ''}`.trim() : '';
+  if (!isExecutor(run.shift)) return `[${run.shift.role}] ${run.planner.model ?? ''}`.trim();
+  if (run.phase === 'starting') return '';
+  return `[${publicPhase(run, run.last_event_at).replace('_', ' ')}] ${describeModel(run.shift.executor)}`;
+}
+
+export class ScriptRun {
+  private readonly launcher: Launcher;
   private readonly abort: AbortSignal;
-  private readonly say: Say;
-  private supervisor: Supervisor | null = null;
+  private readonly say: (text: string) => void;
+  /** The id that the run is stored under, which is that of its first conversation. */
+  private session: string | null = null;
+  /** The planner's conversation. It is another than the first only if the host has lost that one. */
+  private conversation: string | null = null;
   private lease: Lease | null = null;
+  private message = '';
+  private stage = '';
 
-  constructor(driver: Driver, abort: AbortSignal, say: Say) {
-    this.driver = driver;
+  constructor(launcher: Launcher, abort: AbortSignal, say: (text: string) => void) {
+    this.launcher = launcher;
     this.abort = abort;
     this.say = say;
   }
 
-  private async open(session: string): Promise<Dispatcher> {
-    this.lease = await Lease.take(this.driver.host.home, session);
-    this.supervisor = new Supervisor(headlessDispatcher(this.driver, session), this.abort, this.say);
-    return this.supervisor.dispatcher;
+  async start(options: Options, task: string): Promise<ScriptResult> {
+    const { host } = this.launcher;
+    const prompt = typeCommand(host.prefix, 'prewalk', { ...options, fast: true }, task);
+    await checkSettings(this.launcher, options, this.say);
+    try {
+      const first = await this.promptPlanner(prompt);
+      if (!this.abort.aborted) await this.checkStarted(first);
+      return await this.finish();
+    } finally {
+      this.lease?.release();
+    }
   }
 
-  async start(options: Options, task: string): Promise<HeadlessResult> {
-    const { driver, abort } = this;
-    const { command, look, run } = await rehearse(driver, options, task, this.say);
-    const { planForm } = driver.host;
-    const arm = async (session: string, model: string | null): Promise<void> => {
-      const dispatcher = await this.open(session);
-      const invocation = { ...invocationOf(driver), planner: driver.options.planner ?? model };
-      const planner = { ...command.planner, model: command.planner.model ?? model };
-      await dispatcher.dispatchIn({ rehearsed: { look, at: run.created_at } }, { ...command, invocation, planner });
-      // The host's default may turn out to be the executor.
-      if (dispatcher.reply.answer) throw new UserError(dispatcher.reply.answer);
-      dispatcher.reply.notices.push(...tidyUp(driver.host.home));
-      // The planner has been given its instruction already, unless that named a tool which the host turned out to withhold.
-      if (driver.host.planForm === planForm) this.supervisor?.takePrompt();
-    };
+  async resume(session: string, options: Options, words: string): Promise<ScriptResult> {
+    this.session = session;
+    this.lease = await Lease.take(this.launcher.host.home, session);
     try {
-      const ending = await this.takeTurn(run, plannerRefresher(run, planForm), arm);
-      const { supervisor } = this;
-      const wasAnswered = supervisor && !(ending.failure && supervisor.dispatcher.run?.last_request === null);
-      if (!wasAnswered && !abort.aborted) {
-        await supervisor?.dispatcher.dispatch({ type: 'off' });
-        throw new UserError(ending.failure ?? `${driver.host.name} did not start a conversation.`);
+      const request = { options, words, say: this.say };
+      const { conversation, prompt } = await prepareResume(this.launcher, this.dispatcher(), request);
+      this.conversation = conversation;
+      if (prompt !== null) {
+        const before = this.progressMark();
+        const { answer, failure } = await this.promptPlanner(prompt);
+        if (answer && !failure && this.progressMark() === before) throw new UserError(answer);
       }
-      await supervisor?.hostExited(ending);
-      return await this.carryOn();
+      return await this.finish();
     } finally {
       this.lease?.release();
     }
   }
 
-  async resume(session: string, options: Options, words: string): Promise<HeadlessResult> {
-    checkHostArgs(this.driver);
-    try {
-      await pickUp(this.driver, await this.open(session), { options, words, say: this.say });
-      return await this.carryOn();
-    } finally {
-      this.lease?.release();
-    }
+  private readRun(): Run | null {
+    return this.session === null ? null : readSession(this.launcher.host.home, this.session).run;
   }
 
-  private async nextPrompt(supervisor: Supervisor): Promise<string | null> {
-    const { dispatcher } = supervisor;
-    supervisor.showNotices();
-    const shotFor = (model: string): OneShot => {
-      this.say(`[reviewer] ${model}`);
-      return this.driver.oneShot(model);
+  private readEntry(): HistoryEntry | null {
+    return this.session === null ? null : lastEntry(this.launcher.host.home, this.session);
+  }
+
+  /** Not audible, so that notices which the plugin is holding stay for it to show. */
+  private dispatcher(): Dispatcher {
+    const { host, options } = this.launcher;
+    return new Dispatcher({ host, id: this.session ?? '', project: options.project, headless: true, audible: false });
+  }
+
+  /** A text that changes whenever the run moves on. */
+  private progressMark(): string {
+    const run = this.readRun();
+    return run ? [run.phase, run.shifts.length, run.last_request].join() : '';
+  }
+
+  /** Throws when the plugin refused the command or the first request failed, since there is then nothing to resume. */
+  private async checkStarted({ answer, failure }: SessionResult): Promise<void> {
+    const run = this.readRun();
+    if (run ? !failure || this.hasAnswer() : this.readEntry()) return;
+    if (run) await this.dispatcher().dispatch({ type: 'off' });
+    const { name } = this.launcher.host;
+    throw new UserError(
+      failure ?? (answer || `The plugin started no run. See why with: prewalk doctor --host ${name}`),
+    );
+  }
+
+  private hasAnswer(): boolean {
+    const log = this.conversation && this.launcher.findLog(this.conversation);
+    return Boolean(log && this.launcher.host.requestsIn([log], { from: 0, to: Infinity }).length > 0);
+  }
+
+  /** Opens the sessions that the run still needs. It stops when one of them leaves the run where it was. */
+  private async finish(): Promise<ScriptResult> {
+    const { abort, launcher } = this;
+    let before = '';
+    for (let run = this.readRun(); run && !abort.aborted && this.progressMark() !== before; run = this.readRun()) {
+      before = this.progressMark();
+      const executor = awaitedExecutor(run);
+      if (!executor && !awaitsPlanner(run)) break;
+      const { answer, failure } = await (executor
+        ? this.promptExecutor(run, executor)
+        : this.promptPlanner(typeCommand(launcher.host.prefix, 'pw-go')));
+      if (answer || (failure && this.progressMark() === before)) this.say(answer || (failure ?? ''));
+    }
+    const unfinished = this.readRun();
+    return {
+      session: this.session,
+      unfinished,
+      entry: unfinished ? null : this.readEntry(),
+      message: withoutMarkers(this.message).trim(),
+      stoppedBy: !abort.aborted ? null : abort.reason === TIMED_OUT ? 'timeout' : 'interrupt',
     };
-    await askAlone(dispatcher, shotFor, this.abort);
-    return supervisor.takePrompt();
   }
 
-  private async carryOn(): Promise<HeadlessResult> {
-    const { supervisor } = this;
-    if (!supervisor) return { dispatcher: null, message: '' };
-    const { dispatcher } = supervisor;
-    for (
-      let prompt = await this.nextPrompt(supervisor);
-      prompt !== null && dispatcher.run;
-      prompt = await this.nextPrompt(supervisor)
-    ) {
-      // With a run under way, even a host that cannot be started leaves one that can be resumed.
-      const ending = await this.takeTurn(dispatcher.run, prompt).catch((error: unknown): Ending => {
-        if (!(error instanceof UserError)) throw error;
-        dispatcher.reply = emptyReply();
-        return { failure: error.message, cut: false };
-      });
-      await supervisor.hostExited(ending);
-    }
-    return { dispatcher, message: supervisor.message };
+  private promptPlanner(prompt: string): Promise<SessionResult> {
+    const name = this.launcher.options.planner;
+    const model = name ? { model: name, effort: null } : null;
+    return this.openSession({ prompt, conversation: this.conversation, model, provider: null }, true);
   }
 
-  private takeTurn(
-    run: Run,
-    prompt: string,
-    arm?: (id: string, model: string | null) => Promise<void>,
-  ): Promise<Ending> {
-    const turn = turnFor(run, prompt, savedLogs(this.driver, run), this.driver.host.planForm);
-    if (!turn.provider) returnFromServer(this.driver, run);
-    let host: KeptProcess;
-    this.say(heading(run, turn));
-    return invoke(this.driver, turn, this.abort, {
-      started: (started) => {
-        host = started;
-        this.lease?.cover(host);
+  /** Another server gets a new copy each time, so the planner's own conversation and its cache stay as they were. */
+  private promptExecutor(run: Run, { executor, effort, launch }: ExecutorShift): Promise<SessionResult> {
+    const { launcher } = this;
+    const { prefix, planForm } = launcher.host;
+    const { model } = executor;
+    const provider = run.config.executor_provider;
+    const log = this.conversation && launcher.findLog(this.conversation);
+    const copy =
+      provider && log ? launcher.copyConversation(log, { provider, model }, plannerPrompt(run, planForm)) : null;
+    const conversation = provider || launch.kind === 'swap' ? copy : this.conversation;
+    const prompt = typeCommand(prefix, 'pw-resume');
+    return this.openSession({ prompt, conversation, model: { model, effort }, provider }, false);
+  }
+
+  private async openSession(request: Omit<SessionRequest, 'plugin'>, isPlanners: boolean): Promise<SessionResult> {
+    const { launcher, session, abort } = this;
+    const env: Record<string, string> = session && session !== request.conversation ? { PREWALK_SESSION: session } : {};
+    let running: KeptProcess;
+    let following = Promise.resolve();
+    // A store that cannot be read now is reported when it is read again, after the session.
+    const follow = (): void => {
+      following = following.then(() => this.followRun()).catch(() => {});
+    };
+    const poll = setInterval(follow, POLL_MS);
+    const listener = {
+      onProcess: (started: KeptProcess): void => {
+        running = started;
+        this.lease?.cover(running);
       },
-      opened: async (session, model) => {
-        if (this.supervisor) return;
-        await arm?.(session, model);
-        this.lease?.cover(host);
+      onConversation: async (id: string): Promise<void> => {
+        if (isPlanners) this.conversation = id;
+        if (this.session !== null) return;
+        this.session = id;
+        this.lease = await Lease.take(launcher.host.home, id);
+        this.lease.cover(running);
+        this.say(`Session ${id}`);
       },
-      activity: (text) => this.say(`  ${text}`),
-      heard: async (reports, where) => {
-        await this.supervisor?.heard(reports, where);
-        if (this.supervisor?.dispatcher.reply.halts) host.stop();
+      onActivity: (line: string): void => {
+        // A model that works with no run would do the whole task at the planner's price, and unchecked.
+        if (!this.showStage() && !this.readEntry()) running.stop();
+        this.say(`  ${line}`);
       },
-      asked: async (call) => this.supervisor?.asked(call) ?? { denial: null, text: '' },
-      stopped: async (stop) => this.supervisor?.stopped(stop),
-      wish: () => this.supervisor?.wish() ?? { kind: 'stop' },
-    });
+      onNotice: this.say,
+    };
+    const result = await runSession(launcher, { ...request, plugin: 'packaged', env }, listener, abort)
+      .catch((error: unknown): SessionResult => {
+        // A host that cannot be started again must still leave a run that can be resumed.
+        if (session === null || !(error instanceof UserError)) throw error;
+        return { ...emptyResult(), failure: error.message };
+      })
+      .finally(() => clearInterval(poll));
+    follow();
+    await following;
+    this.message = result.message || this.message;
+    await this.recordBreak(result.failure, isPlanners);
+    return result;
+  }
+
+  /** Prints a heading when another model has the run. Returns the run. */
+  private showStage(): Run | null {
+    const run = this.readRun();
+    const stage = run ? describeStage(run) : '';
+    if (stage && stage !== this.stage) this.say(stage);
+    this.stage = stage || this.stage;
+    return run;
+  }
+
+  /** Stores how the host was started as soon as the plugin has made the run, so that `--resume` works after a kill. */
+  private async followRun(): Promise<void> {
+    const run = this.showStage();
+    const { conversation } = this;
+    if (!run || run.invocation?.conversation === conversation) return;
+    const { program, planner, hostArgs } = this.launcher.options;
+    const invocation = { program, planner: planner ?? run.planner.model, host_args: hostArgs, conversation };
+    await this.dispatcher().dispatch({ type: 'invoked', invocation, executor: null, leavesServer: false });
+  }
+
+  /** The host has gone, so a model that the store still shows at work has been cut off. */
+  private async recordBreak(failure: string | null, isPlanners: boolean): Promise<void> {
+    const { abort } = this;
+    const run = this.readRun();
+    if (!run || (isPlanners && awaitedExecutor(run))) return;
+    const wasPlanning = run.phase === 'planning' && !obstacleOf(run) && (abort.aborted || failure !== null);
+    if (!isActive(run) && !wasPlanning) return;
+    const stopped = abort.reason === TIMED_OUT ? 'the time of --timeout was up' : 'you interrupted the run';
+    const reason: Break = abort.aborted
+      ? { kind: abort.reason === TIMED_OUT ? 'gone' : 'interrupt', text: stopped }
+      : { kind: failure ? 'error' : 'gone', text: failure ?? 'the host exited before the work was done' };
+    await this.dispatcher().dispatch(
+      isActive(run)
+        ? { type: 'worker_gone', shiftToken: run.shift.token, reason }
+        : { type: 'broke_off', agent: null, reason },
+    );
   }
 }

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { lookAt } from '../../shared/providers/look.ts';
+import { checkServer } from '../../shared/providers/server-check.ts';
 
 afterEach(() => {
   vi.unstubAllGlobals();
@@ -17,7 +17,7 @@ function look(pages, model = 'qwen3', url = LOCAL) {
     if (page instanceof Error) throw page;
     return typeof page === 'number' ? new Response('<html>', { status: page }) : Response.json(page);
   });
-  return lookAt({ url, headers: {} }, [model], 32_000);
+  return checkServer({ url, headers: {} }, [model], 32_000);
 }
 
 const OLLAMA = listing({ id: 'qwen3:latest', owned_by: 'library' });

@@ -1,9 +1,5 @@
-import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+// Points Claude Code at the executor's own server, with none of the planner's credentials.
 import { UserError } from '../../../shared/errors.ts';
-import { isObject, parseJson } from '../../../shared/files.ts';
-import type { Invocation } from '../../../shared/headless/driver.ts';
 import type { Provider } from '../../../shared/machine/settings.ts';
 import { type ModelChoice, vendorOf } from '../../../shared/models.ts';
 import { ALIASES } from '../features.ts';
@@ -45,46 +41,25 @@ export function serverOf(provider: Provider): { url: string; key: string } {
   return { url: provider.base_url.replace(/(?:\/v1)?\/?$/, ''), key };
 }
 
-/** The host takes one --settings, so the user's own is merged into ours and its permission rules stay in force. */
-function takeSettings(hostArgs: string[], project: string): { args: string[]; settings: Record<string, unknown> } {
-  const args = hostArgs.flatMap((arg) =>
-    arg.startsWith('--settings=') ? ['--settings', arg.slice('--settings='.length)] : arg,
-  );
-  const at = args.lastIndexOf('--settings');
-  if (at < 0) return { args, settings: {} };
-  const value = args[at + 1] ?? '';
-  const settings = parseJson(value) ?? parseJson(readFileSync(resolve(project, value), 'utf8'));
-  if (!isObject(settings)) throw new UserError('--settings takes a JSON object, or a file that holds one.');
-  return { args: args.toSpliced(at, 2), settings };
-}
-
-/** Settings files can set variables too, and beat the environment, so both are overridden. */
-export function onOtherServer(
+/**
+ * Returns the variables to set, both in the environment and in the settings, since settings files beat the environment.
+ * `givenEnv` holds those that the user's own --settings sets.
+ */
+export function variablesForServer(
   provider: Provider,
   served: ServedModel,
-  hostArgs: string[],
+  givenEnv: Record<string, unknown>,
   project: string,
-): Invocation {
+): Record<string, string> {
   const { url, key } = serverOf(provider);
-  const { args, settings } = takeSettings(hostArgs, project);
-  const ownEnv = isObject(settings.env) ? settings.env : {};
-  const names = [process.env, ownEnv, ...new SettingsFiles(project).all('env').map(({ value }) => value)].flatMap(
-    Object.keys,
-  );
-  const env = {
+  const inFiles = new SettingsFiles(project).all('env').map(({ value }) => value);
+  const names = [process.env, givenEnv, ...inFiles].flatMap(Object.keys);
+  return {
     ...Object.fromEntries(names.filter((name) => PLANNER_VARIABLES.test(name)).map((name) => [name, ''])),
     ...Object.fromEntries(ALIASES.map((alias) => [`ANTHROPIC_DEFAULT_${alias.toUpperCase()}_MODEL`, served.model])),
     ...plainRequests(served),
     ANTHROPIC_BASE_URL: url,
     ANTHROPIC_API_KEY: key,
     ANTHROPIC_AUTH_TOKEN: key,
-  };
-  const folder = mkdtempSync(join(tmpdir(), 'prewalk-'));
-  const file = join(folder, 'settings.json');
-  writeFileSync(file, JSON.stringify({ ...settings, apiKeyHelper: '', env: { ...ownEnv, ...env } }), { mode: 0o600 });
-  return {
-    args: [...args, '--settings', file],
-    env: { ...process.env, ...env },
-    scratch: folder,
   };
 }

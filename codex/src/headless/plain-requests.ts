@@ -31,7 +31,7 @@ function withoutMcpServers(program: string, project: string): string[] {
   return entries.length > 0 ? [`mcp_servers={${entries.join(',')}}`] : [];
 }
 
-/** Arguments that hold Codex's requests to what a local server takes. */
+/** Returns the settings, each as `key=value`, that hold Codex's requests to what a local server takes. */
 export function plainRequests(program: string, project: string, window: number | undefined): string[] {
   return [
     ...FUNCTION_TOOLS_ONLY,
@@ -40,5 +40,5 @@ export function plainRequests(program: string, project: string, window: number |
     'model_reasoning_summary="none"',
     // Told of a smaller one, Codex would compact the planner's reads away at once.
     ...(window && window >= LEAST_WINDOW ? [`model_context_window=${window}`] : []),
-  ].flatMap((setting) => ['-c', setting]);
+  ];
 }

@@ -1,10 +1,9 @@
-import { appendFileSync, writeFileSync } from 'node:fs';
+// Copies a thread for an executor on another server, since Codex refuses to resume a thread on another provider.
+import { writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
 import { linesOf } from '../../../shared/store/json-lines.ts';
 import { outputsFirst, plainItem } from './plain-items.ts';
-
-export const threadOf = (log: string): string => basename(log, '.jsonl').slice(-36);
 
 /** Context about the last model and its tools. Codex sends the next model its own. */
 const MODEL_BOUND = /^<(?:model_switch|multi_agent_\w+|tools|apps_instructions|plugins_instructions)>/;
@@ -25,7 +24,7 @@ class Copier {
   private item(item: unknown): object | null {
     if (!isObject(item) || item.role !== 'developer' || !Array.isArray(item.content)) return plainItem(item);
     const texts = item.content.flatMap((part) => fieldOf(part, 'text') ?? []);
-    const kept = texts.filter((text) => text !== this.basePrompt && !MODEL_BOUND.test(text));
+    const kept = texts.filter((text) => text.trim() && text !== this.basePrompt && !MODEL_BOUND.test(text));
     if (kept.length === 0) return null;
     const role = this.isPlain ? 'user' : 'developer';
     return { type: 'message', role, content: kept.map((text) => ({ type: 'input_text', text })) };
@@ -57,50 +56,27 @@ class Copier {
   }
 }
 
-/** Usage is left out, since it would count requests twice. */
-function* rowsOf(log: string, thread: string, hidden: string | null = null): Generator<Row & { payload: Row }> {
-  for (const line of linesOf(log)) {
-    const text = line.toString().replaceAll(threadOf(log), thread);
-    const row = parseJson(hidden ? text.replaceAll(JSON.stringify(hidden).slice(1, -1), '') : text);
-    if (!isObject(row) || !isObject(row.payload)) continue;
-    if (row.type !== 'token_usage_record' && row.payload.type !== 'token_count') yield { ...row, payload: row.payload };
-  }
-}
+/** Token counts are left out, or the planner's requests would be billed twice. */
+const isUsage = (type: unknown, payload: Row): boolean =>
+  type === 'token_usage_record' || payload.type === 'token_count';
 
-function* converted(rows: Iterable<Row & { payload: Row }>, copier: Copier): Generator<Row> {
-  for (const row of rows) {
+/** Writes the copy beside the original, without `instruction`, and returns its thread id. */
+export function copyThread(log: string, provider: string, isPlain: boolean, instruction: string): string {
+  const [original, thread] = [basename(log, '.jsonl').slice(-36), crypto.randomUUID()];
+  const copier = new Copier(provider, isPlain);
+  const rows = [...linesOf(log)].flatMap((line): Row[] => {
+    const text = line.toString().replaceAll(original, thread).replaceAll(JSON.stringify(instruction).slice(1, -1), '');
+    const row = parseJson(text);
+    if (!isObject(row) || !isObject(row.payload) || isUsage(row.type, row.payload)) return [];
     const payload = copier.payload(row.type, row.payload);
-    if (payload) yield { ...row, payload };
-  }
-}
-
-function writeThread(beside: string, thread: string, rows: Iterable<Row>): string {
-  const copy = join(dirname(beside), basename(beside).replace(threadOf(beside), thread));
-  writeFileSync(copy, '', { mode: 0o600, flag: 'wx' });
-  let ordinal = 0;
-  for (const row of rows)
-    appendFileSync(copy, `${JSON.stringify('ordinal' in row ? { ...row, ordinal: ordinal++ } : row)}\n`);
-  return copy;
-}
-
-/** Codex refuses to resume a thread on another provider, and forks it unchanged. Returns the log of a copy that suits. */
-export function copyForProvider(log: string, provider: string, isPlain = false, hidden: string | null = null): string {
-  const thread = crypto.randomUUID();
-  const rows = [...converted(rowsOf(log, thread, hidden), new Copier(provider, isPlain))];
-  return writeThread(
-    log,
-    thread,
-    outputsFirst(rows, ({ type, payload }) => (type === 'response_item' ? payload : null)),
+    return payload ? [{ ...row, payload }] : [];
+  });
+  const copy = outputsFirst(rows, ({ type, payload }) => (type === 'response_item' ? payload : null)).map(
+    (row, ordinal) => `${JSON.stringify('ordinal' in row ? { ...row, ordinal } : row)}\n`,
   );
-}
-
-/** The thread as it `left` this provider, so that the planner's cache stays warm, and then what `log` has gained. */
-export function copyBack(left: string, log: string, provider: string): string {
-  const thread = crypto.randomUUID();
-  const before = [...rowsOf(left, thread)];
-  const leftAt = String(before.at(-1)?.timestamp);
-  const since = [...rowsOf(log, thread)].filter(({ timestamp }) => String(timestamp) > leftAt);
-  // A compaction has replaced the history, tool lists and all.
-  if (since.some(({ type }) => type === 'compacted')) return copyForProvider(log, provider);
-  return writeThread(log, thread, [...before, ...converted(since, new Copier(provider, false))]);
+  writeFileSync(join(dirname(log), basename(log).replace(original, thread)), copy.join(''), {
+    mode: 0o600,
+    flag: 'wx',
+  });
+  return thread;
 }

@@ -41,10 +41,10 @@ function absence(model: string, listed: ListedModel[], where: string): string {
 }
 
 /**
- * One look at the executor's server, before the planner is paid. Throws a `UserError` for what cannot work.
+ * Asks the executor's server for its models, before the planner is paid. Throws a `UserError` for what cannot work.
  * `leastWindow` is what the host needs for its own prompt and tools, the planner's reads and an answer.
  */
-export async function lookAt(server: Server, models: string[], leastWindow: number): Promise<Findings> {
+export async function checkServer(server: Server, models: string[], leastWindow: number): Promise<Findings> {
   if (!URL.canParse(server.url)) throw new UserError("The base_url of the executor's server is not a URL.");
   const where = `The executor's server at ${new URL(server.url).host}`;
   const findings: Findings = { warnings: [], windows: new Map() };

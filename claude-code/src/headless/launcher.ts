@@ -1,0 +1,119 @@
+// Starts Claude Code for a script: one `claude -p`, with the plugin loaded for that process alone.
+import { existsSync, mkdtempSync, readdirSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { UserError } from '../../../shared/errors.ts';
+import { isObject } from '../../../shared/files.ts';
+import type { Launcher, LaunchOptions, PreparedSession, SessionRequest } from '../../../shared/headless/session.ts';
+import type { Provider } from '../../../shared/machine/settings.ts';
+import { vendorOf } from '../../../shared/models.ts';
+import { versionOf } from '../../../shared/programs.ts';
+import { checkServer } from '../../../shared/providers/server-check.ts';
+import { isAtLeast } from '../../../shared/versions.ts';
+import { pluginsOf } from '../doctor.ts';
+import { claudeHome, MEASURED_VERSION } from '../features.ts';
+import { ClaudeHost } from '../host.ts';
+import { SettingsFiles } from '../settings.ts';
+import { appendToSystemPrompt, checkHostArgs, describeAllowedCommands, takeSettings } from './host-args.ts';
+import { LEAST_WINDOW, serverOf, variablesForServer } from './other-server.ts';
+import { readStreamLine } from './stream.ts';
+import { copyTranscript } from './transcript-copy.ts';
+
+const tableIn = (value: unknown): Record<string, unknown> => (isObject(value) ? value : {});
+
+export class ClaudeLauncher implements Launcher {
+  readonly options: LaunchOptions;
+  readonly host: ClaudeHost;
+  private readonly version: string | null;
+  /** The context windows that another server has told of, by model. */
+  private windows = new Map<string, number>();
+
+  constructor(options: LaunchOptions) {
+    const { program, project, planner, hostArgs } = options;
+    checkHostArgs(hostArgs);
+    this.options = options;
+    this.version = versionOf(program);
+    this.host = new ClaudeHost({ project, program, version: this.version, model: planner ?? undefined });
+  }
+
+  async checkProvider(provider: Provider, models: string[]): Promise<string[]> {
+    const { url, key } = serverOf(provider);
+    if (this.version !== null && !isAtLeast(this.version, MEASURED_VERSION))
+      throw new UserError(
+        `executor_provider needs Claude Code ${MEASURED_VERSION}, and this is ${this.version}. Upgrade it.`,
+      );
+    const headers = { authorization: `Bearer ${key}`, 'x-api-key': key, 'anthropic-version': '2023-06-01' };
+    const { warnings, windows } = await checkServer({ url: `${url}/v1`, headers }, models, LEAST_WINDOW);
+    this.windows = windows;
+    return warnings;
+  }
+
+  copyConversation(log: string, _target: unknown, instruction: string): string {
+    return copyTranscript(log, instruction);
+  }
+
+  findLog(conversation: string): string | null {
+    const projects = join(claudeHome(), 'projects');
+    const folders = existsSync(projects) ? readdirSync(projects) : [];
+    return folders.map((name) => join(projects, name, `${conversation}.jsonl`)).find((log) => existsSync(log)) ?? null;
+  }
+
+  /** Returns the user's arguments with what this session changes in the settings, which go into a private file. */
+  private applySettings({ plugin, model, provider }: SessionRequest): Omit<PreparedSession, 'converse'> {
+    const { program, project, hostArgs } = this.options;
+    if (!(provider && model) && plugin !== 'none') {
+      // The variable beats --effort.
+      return {
+        args: hostArgs,
+        env: { ...process.env, ...(model?.effort && { CLAUDE_CODE_EFFORT_LEVEL: model.effort }) },
+      };
+    }
+    const { rest, settings } = takeSettings(hostArgs, project);
+    const givenEnv = tableIn(settings.env);
+    const env =
+      provider && model
+        ? variablesForServer(provider, { ...model, window: this.windows.get(model.model) }, givenEnv, project)
+        : { ...(model?.effort && { CLAUDE_CODE_EFFORT_LEVEL: model.effort }) };
+    const installed = plugin === 'none' ? (pluginsOf(program) ?? []).filter(({ id }) => id.startsWith('prewalk@')) : [];
+    const enabledPlugins = {
+      ...tableIn(settings.enabledPlugins),
+      ...Object.fromEntries(installed.map(({ id }) => [id, false])),
+    };
+    const merged = { ...settings, enabledPlugins, env: { ...givenEnv, ...env }, ...(provider && { apiKeyHelper: '' }) };
+    const scratch = mkdtempSync(join(tmpdir(), 'prewalk-'));
+    const file = join(scratch, 'settings.json');
+    writeFileSync(file, JSON.stringify(merged), { mode: 0o600 });
+    return { args: [...rest, '--settings', file], env: { ...process.env, ...env }, scratch };
+  }
+
+  prepare(request: SessionRequest): PreparedSession {
+    const { prompt, plugin, conversation, model, provider } = request;
+    const { project, hostArgs, packageRoot } = this.options;
+    const id = conversation ?? crypto.randomUUID();
+    const allowed = describeAllowedCommands(hostArgs, project, new SettingsFiles(project));
+    const base = this.applySettings(request);
+    const args = [
+      ...(allowed ? appendToSystemPrompt(base.args, project, allowed) : base.args),
+      // The search runs on Anthropic's servers, so no other vendor's model can use it.
+      ...(provider && vendorOf(model?.model ?? '') !== 'anthropic' ? ['--disallowedTools', 'WebSearch'] : []),
+      ...['-p', '--verbose', '--output-format', 'stream-json', conversation ? '--resume' : '--session-id', id],
+      // A plugin from this flag takes the place of an installed one with the same name.
+      ...(plugin === 'packaged' ? ['--plugin-dir', join(packageRoot, 'claude-code')] : []),
+      ...(model ? ['--model', model.model] : []),
+      ...(model?.effort ? ['--effort', model.effort] : []),
+    ];
+    return {
+      ...base,
+      args,
+      async converse(running, listener, result) {
+        result.conversation = id;
+        await listener.onConversation?.(id);
+        running.write(prompt);
+        running.endInput();
+        let hasEnded = false;
+        for await (const line of running.lines) hasEnded = readStreamLine(line, listener, result) || hasEnded;
+        if (!hasEnded) throw new Error('exited with no result');
+      },
+    };
+  }
+}

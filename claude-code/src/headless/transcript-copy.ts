@@ -1,0 +1,38 @@
+// Copies a conversation for an executor on another server. The planner's own transcript is never changed.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { isObject, parseJson } from '../../../shared/files.ts';
+
+const LINKS = ['parentUuid', 'logicalParentUuid', 'leafUuid'];
+
+const isThinking = (block: unknown): boolean =>
+  isObject(block) && ['thinking', 'redacted_thinking'].includes(String(block.type));
+
+/** Rows form a chain, so the row after one that held only thinking is linked to the row before it. */
+function withoutThinking(rows: Record<string, unknown>[]): Record<string, unknown>[] {
+  const parentOfDropped = new Map<unknown, unknown>();
+  return rows.flatMap((row): Record<string, unknown>[] | Record<string, unknown> => {
+    for (const link of LINKS) if (parentOfDropped.has(row[link])) row[link] = parentOfDropped.get(row[link]);
+    const { message, uuid } = row;
+    if (!isObject(message) || !Array.isArray(message.content) || !message.content.some(isThinking)) return row;
+    const content = message.content.filter((block) => !isThinking(block));
+    if (content.length > 0) return { ...row, message: { ...message, content } };
+    if (uuid) parentOfDropped.set(uuid, row.parentUuid);
+    return [];
+  });
+}
+
+/** Writes the copy beside the original, without `instruction` or any thinking, and returns its session id. */
+export function copyTranscript(log: string, instruction: string): string {
+  const id = crypto.randomUUID();
+  const rows = readFileSync(log, 'utf8')
+    .replaceAll(`"${basename(log, '.jsonl')}"`, `"${id}"`)
+    // The API refuses an empty text block, which the instruction could otherwise leave behind.
+    .replaceAll(JSON.stringify(instruction).slice(1, -1), '(The planning instruction was here.)')
+    .split('\n')
+    .map(parseJson)
+    .filter(isObject);
+  const copy = withoutThinking(rows).map((row) => `${JSON.stringify(row)}\n`);
+  writeFileSync(join(dirname(log), `${id}.jsonl`), copy.join(''), { mode: 0o600, flag: 'wx' });
+  return id;
+}
