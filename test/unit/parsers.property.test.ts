@@ -1,8 +1,81 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { FRAGMENTS, PARSERS } from '../../scripts/bench/parsers.ts';
 import { commandsOf, inFolder, quoted, readCheck } from '../../shared/checks/command.ts';
+import { isReadOnly } from '../../shared/checks/read-only.ts';
+import { weakenedBy } from '../../shared/checks/weakening.ts';
 import { readOptions } from '../../shared/commands/options.ts';
+import { UserError } from '../../shared/errors.ts';
+import { readMarkers, readVerdict, withoutMarkers } from '../../shared/plan/markers.ts';
+import { filesNamedIn, isNamedIn } from '../../shared/plan/named-files.ts';
+import { isNearMiss, readPlan } from '../../shared/plan/read.ts';
+import { isApproval, mentionsNumber } from '../../shared/plan/words.ts';
+
+/** Pieces that mean something to at least one parser. */
+const FRAGMENTS: string[] = [
+  ...[
+    '\n',
+    ' ',
+    '\t',
+    '`',
+    '``',
+    '```\n',
+    '*',
+    '**',
+    '_',
+    '#',
+    ':',
+    '-',
+    '.',
+    '"',
+    "'",
+    '\\',
+    'a',
+    '1',
+    '=',
+    '✅',
+    '(done)',
+  ],
+  ...['## Goal\n', '1. ', '- [x] ', 'verify: ', '`a b` ', 'UNVERIFIED', 'PREWALK_COMPLETE', 'PREWALK_INCOMPLETE'],
+  ...[
+    '--',
+    '--fast ',
+    '--into ',
+    '(',
+    ')',
+    '$(',
+    '|',
+    '&&',
+    ';',
+    '&',
+    '<<E\n',
+    '2>',
+    'A=1 ',
+    'sh -c ',
+    'set -e;',
+    '${',
+  ],
+  ...['|-|\n', 'Step 1: ', 'Notes:', 'cd a;', '{ ', '/', 'it(', '#[test]'],
+  ...['`npm test` ', 'like ', 'lib:', 'return', 't.Skip(', '\u00A0'],
+];
+
+const PARSERS: Record<string, (text: string) => unknown> = {
+  packet: (text) => readPlan(`## Full Todo List\n1. [x] a - verify: ${text}\n## Verification Already Run\n${text}`),
+  plan: (text) => [readPlan(`- ${text}`), isNearMiss(text)],
+  option: (args) => {
+    try {
+      return readOptions({ name: 'prewalk', args });
+    } catch (error) {
+      if (error instanceof UserError) return error.message;
+      throw error;
+    }
+  },
+  marker: (text) => readMarkers(`PREWALK_SKIPPED: ${text}\nPREWALK_INCOMPLETE${text}`),
+  verdict: (text) => [readVerdict(text), withoutMarkers(text)],
+  words: (text) => [isApproval(text), mentionsNumber(text, 3), isNamedIn(text, 'src/a.js'), filesNamedIn(text)],
+  shell: (text) => [commandsOf(text, '/p'), isReadOnly(text), readCheck(text)],
+  weakening: (text) =>
+    ['a.test.js', 'a.rs', 'Makefile'].map((path) => weakenedBy(path, `@@ -1 +1 @@\n-${text}\n+${text}x`)),
+};
 
 const SEEDED = { seed: 20261225, numRuns: 200 };
 const text = fc
@@ -20,7 +93,6 @@ test.each(Object.keys(PARSERS))('the %s parser takes any text, and gives the sam
   );
 });
 
-// How time grows is measured by `npm run bench`; here the size of the work is held to the size of the input.
 test.each(Object.keys(PARSERS))("the %s parser's result grows no faster than its input", (name) => {
   const motif = fc.array(fc.constantFrom(...FRAGMENTS), { minLength: 1, maxLength: 3 }).map((parts) => parts.join(''));
   const property = fc.property(motif, (unit) => {
