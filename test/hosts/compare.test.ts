@@ -2,18 +2,10 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../rig/conversation.ts';
-import { EDIT_1, EDIT_2, EDIT_3, TASK } from '../rig/example.ts';
+import { EDIT_1, EDIT_2, EDIT_3, firstEdit, TASK } from '../rig/example.ts';
 import { exitOf, writeFiles } from '../rig/sandbox.ts';
-import {
-  bare,
-  expectNothingLeft,
-  finishing,
-  handingOff,
-  processesOf,
-  startCommand,
-  thenPlanner,
-} from '../support/headless.ts';
-import { CLAUDE, isolated, onBothHosts } from '../support/hosts.ts';
+import { bare, expectNothingLeft, finishing, processesOf, startCommand } from '../support/headless.ts';
+import { CLAUDE, isolated, onBothHosts, start } from '../support/hosts.ts';
 
 const resultsOf = (rig) => join(rig.box.root, 'results.jsonl');
 const compare = (rig, check, ...flags) => [
@@ -24,24 +16,19 @@ const worktreesOf = async (rig) => (await rig.box.mustRun('git', ['worktree', 'l
 
 onBothHosts('benchmark compare', (host) => {
   test('asks first, then judges three kinds of run in worktrees of their own', async () => {
-    const repeat = host.name === 'claude' ? 2 : 1;
-    const repeated = (lines) => Array(repeat).fill(lines).flat();
-    const plan = () => [[EDIT_1, EDIT_2, EDIT_3], { say: 'Done.' }, ...handingOff()];
-    const rig = await bare(host, { plan: plan() });
-    const [edits, ...rest] = finishing();
-    rig.script.executor = repeated([
-      EDIT_1,
-      { say: 'That is all I can do.' },
-      thenPlanner(rig, edits, plan()),
-      ...rest,
-    ]);
+    // The plugin is installed and in automatic mode, and must still stay out of the first two runs.
+    const rig = await start(host, {
+      plan: [[EDIT_1, EDIT_2, EDIT_3], { say: 'Done.' }, ...firstEdit()],
+      work: [EDIT_1, { say: 'That is all I can do.' }, ...finishing()],
+      preset: { auto: 'on' },
+    });
     writeFiles(rig.box.project, { 'notes.txt': 'uncommitted' });
-    const args = compare(rig, 'node --test && echo judged', '--repeat', String(repeat));
+    const args = compare(rig, 'node --test && echo judged');
 
     for (const answer of ['', 'n\n']) {
       expect(await rig.prewalk(args, answer)).toMatchObject({
         code: 2,
-        stderr: expect.stringMatching(`${3 * repeat} paid runs[^]*Nothing was started`),
+        stderr: expect.stringMatching(/3 paid runs.*Nothing was started/s),
       });
     }
     expect([rig.requests, existsSync(resultsOf(rig))]).toEqual([[], false]);
@@ -49,12 +36,12 @@ onBothHosts('benchmark compare', (host) => {
     const { code, stdout, stderr } = await rig.prewalk(args, 'y\n');
     expect(code, stderr).toBe(0);
     expect(stdout).toMatch(/baseline +\d +100\.0% .*\nexecutor +\d +0\.0%.*\nprewalk +\d +100\.0%/);
-    expect(stdout.includes(' ± ')).toBe(repeat > 1);
+    expect(rig.requests.slice(0, 4).filter(({ body }) => /mcp__prewalk|\[prewalk\]/.test(body))).toEqual([]);
     const rows = readFileSync(resultsOf(rig), 'utf8')
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line));
-    expect(rows.map(({ mode }) => mode)).toEqual(repeated(['baseline', 'executor', 'prewalk']));
+    expect(rows.map(({ mode }) => mode)).toEqual(['baseline', 'executor', 'prewalk']);
     expect(rows.at(-1).notes).toMatch(/complete$/);
     const billed = rig.requests.flatMap(({ bill = {} }) => Object.values(bill)).reduce((sum, tokens) => sum + tokens);
     expect(rows.reduce((sum, row) => sum + row.input_tokens + row.output_tokens, 0)).toBe(billed);

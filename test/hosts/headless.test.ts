@@ -1,173 +1,180 @@
+// Whole runs of `prewalk run` through the real hosts.
+import { once } from 'node:events';
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ROOT } from '../../scripts/root.ts';
-import {
-  CONVENTION,
-  DONE,
-  EDIT_1,
-  EDIT_2,
-  EDIT_3,
-  PLAN,
-  READING,
-  ROUTES,
-  STORE,
-  TASK,
-  TASK_1,
-  TASK_2,
-} from '../rig/example.ts';
-import { writeFiles } from '../rig/sandbox.ts';
+import { until } from '../rig/conversation.ts';
+import { CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from '../rig/example.ts';
+import { COMMAND_LINE } from '../rig/rig.ts';
+import { exitOf } from '../rig/sandbox.ts';
 import {
   bare,
   CHECKS,
-  expectEveryCallAnswered,
   expectNothingLeft,
   finishing,
   HANG,
-  handingOff,
+  processesOf,
   runArgs,
-  thenPlanner,
-  throughShell,
+  startCommand,
   typeResumeLine,
 } from '../support/headless.ts';
-import { byExecutor, byPlanner, expectComplete, expectReportMatchesBill, onBothHosts, who } from '../support/hosts.ts';
+import {
+  byExecutor,
+  CODEX,
+  expectComplete,
+  expectReportMatchesBill,
+  isolated,
+  onBothHosts,
+  start,
+  who,
+} from '../support/hosts.ts';
+import { commandFromTarball } from '../support/package.ts';
+
+const ONE_COST = /^(?![\s\S]*Cost: [\s\S]*Cost: )[\s\S]*Cost: \$/;
 
 onBothHosts('prewalk run', (host) => {
-  test('hands off at the first edit, and holds a careless executor to the gate', async () => {
-    const rig = await bare(host, {
-      marketplace: ROOT,
-      plan: [READING, [{ plan: PLAN }, throughShell(EDIT_1), { shell: 'node -e "setTimeout(() => {}, 300)"' }], HANG],
-      work: [DONE, [EDIT_2, throughShell(EDIT_3)], { shell: `${ROUTES} 2>&1 | tail -3` }, DONE, CHECKS, DONE],
-    });
-    if (host.name === 'claude') rig.box.env.CLAUDE_CODE_EFFORT_LEVEL = 'xhigh';
-    else rig.changeConfig({ model_reasoning_effort: 'xhigh' });
-    const task = 'Add a --fast "page" $(touch x) 007';
-    const { code, stdout, stderr } = await rig.prewalk(runArgs(rig, '--json', task));
+  const run = (rig, ...args) => rig.prewalk(runArgs(rig, ...args));
+
+  test('from a tarball with no plugin installed, passes the doctor and does a task with a piped log', async () => {
+    const rig = await bare(host);
+    const command = await commandFromTarball(rig);
+    const settings = rig.readConfig(host.name === 'claude' ? 'settings.json' : 'config.toml');
+    const doctor = await rig.box.run('node', [command, 'doctor', '--host', host.name]);
+    expect(doctor).toMatchObject({ code: 0, stdout: expect.stringContaining('does not need') });
+
+    const [task, log] = ['Add a --fast "page" $(touch x) 007', `${'ok\n'.repeat(9000)}FAIL test/page.test.js -> 404`];
+    const { code, stdout, stderr } = await rig.box.run('node', [command, ...runArgs(rig, '--json', task)], log);
     expect(code, stderr).toBe(0);
     expect(JSON.parse(stdout)).toMatchObject({
       outcome: 'complete',
       evidence: 'verified',
+      review: 'accepted',
+      route: 'spawn',
       changed_files: ['src/page.js', 'src/routes.js', 'src/store.js'],
+      message: 'That is the job.',
       resume: null,
       receipt: { cost_usd: expect.any(Number) },
     });
-    expect(stderr).toMatch(/\[planning\][\s\S]*Handing off[\s\S]*\[executor running\][\s\S]*Cost: /);
-    expect(stderr).not.toContain(rig.prefix);
-    expect(rig.requests[0]).toMatchObject({ effort: 'xhigh', latest: expect.stringContaining(task) });
-    expect(who(rig, rig)).toMatch(host.name === 'claude' ? /^PPe+R$/ : /^P{2,3}e+R$/);
+    expect(stderr).toMatch(/\[planning\][\s\S]*\[executor running\][\s\S]*src\/routes\.js[\s\S]*Cost: /);
+    expect(stderr).toMatch(ONE_COST);
+    for (const hidden of [rig.prefix, 'PREWALK_']) expect(stderr).not.toContain(hidden);
 
-    const work = byExecutor(rig, rig.requests);
-    expect(work.map(({ model, effort }) => `${model} ${effort}`)).toEqual(
-      Array(6).fill(`${host.cheapId} ${host.name === 'claude' ? 'medium' : 'low'}`),
-    );
-    expect(work[0].body).toContain(CONVENTION);
-    expect(work[0].latest).toContain('the planning instructions do not apply');
-    expectEveryCallAnswered(work[0]);
-    expect(work[1].latest).toContain('no file has changed');
-    expect(work[4].latest).toMatch(/not been seen to pass[\s\S]*store\.test[\s\S]*page\.test/);
+    const [first] = rig.requests;
+    for (const words of [task, log]) expect(first.latest).toContain(words);
+    // Codex tells its models by itself what the sandbox allows.
+    expect(first.body).toMatch(host.name === 'claude' ? /allow commands:\\n- Bash\(node:\*\)/ : /`workspace-write`/);
+    expect(byExecutor(rig, rig.requests)[0]).toMatchObject({
+      model: host.cheapId,
+      body: expect.stringContaining(CONVENTION),
+    });
+    expect(who(rig, rig)).toMatch(/^[Pe]+R$/);
+    expect(rig.readConfig(host.name === 'claude' ? 'settings.json' : 'config.toml')).toBe(settings);
     await expectComplete(rig);
     await expectReportMatchesBill(rig);
     await expectNothingLeft(rig);
+    expect(readdirSync(rig.box.env.TMPDIR).filter((name) => /^prewalk-\w+$/.test(name))).toEqual([]);
   });
 
-  test('asks, falls back, rescues and reviews through the same core', async () => {
-    const question = (text) => ({ say: `PREWALK_QUESTION: ${text}` });
-    const stuck = { say: 'PREWALK_INCOMPLETE: item 2 is beyond me' };
-    const own = { shell: `node -e "require('fs').statSync('routes.js')"`, input: { workdir: 'src' } };
-    const inSrc = `cd src && ${own.shell}`;
-    const rig = await bare(host, {
-      plan: [question('Which theme?'), [{ plan: PLAN }, EDIT_1], { say: 'Done.' }, TASK_1[1], { say: 'It passes.' }],
-      preset: { fallback_executors: [host.other] },
+  test('beside an installed plugin, exits 1 for a review that fails and 3 for one with no verdict', async () => {
+    const rig = await start(host, { plan: firstEdit(), work: finishing() });
+    rig.script.reviews = Array(9).fill({ httpError: 500 });
+    const failed = await run(rig, TASK);
+    expect(failed, failed.stderr).toMatchObject({ code: 1, stderr: expect.stringMatching(ONE_COST) });
+    expect(rig.requests[0].body.split('You are the planner')).toHaveLength(2);
+
+    const objection = { say: 'The route leaks a secret, so this must not be merged.' };
+    Object.assign(rig.script, { reviews: [objection, objection], planner: [objection] });
+    const { code, stdout, stderr } = await typeResumeLine(rig, failed);
+    expect([code, stdout], stderr).toEqual([3, `${objection.say}\n`]);
+    expect(stderr).toMatch(ONE_COST);
+    await expectComplete(rig, 'unverified');
+  });
+
+  test('exits 3 when the planner gives up with nothing changed, and 1 for a question, which --resume answers', async () => {
+    const rig = await bare(host, { plan: [{ say: 'There is no such app.\n\nPREWALK_INCOMPLETE: nothing to change' }] });
+    const gaveUp = await rig.prewalk(runArgs(rig, '-'), TASK);
+    expect(gaveUp, gaveUp.stderr).toMatchObject({ code: 3, stderr: expect.stringMatching(ONE_COST) });
+    expect(gaveUp.stdout).toMatch(/^There is no such app\.(?![\s\S]*PREWALK)/);
+
+    rig.script.planner = [{ say: 'PREWALK_QUESTION: Which theme?' }, ...firstEdit()];
+    const asked = await run(rig, '--json', TASK);
+    expect([asked.code, JSON.parse(asked.stdout).waiting_for], asked.stderr).toEqual([1, 'answer']);
+    const { code, stdout, stderr } = await typeResumeLine(rig, asked, '/clear, the light one');
+    expect([code, stdout], stderr).toEqual([0, 'That is the job.\n']);
+    expect(rig.requests[2].latest).toContain('/clear, the light one');
+  });
+
+  test('stops an executor and a reviewer that loop, and the run at its cost, and goes on each time', async () => {
+    const failing = { shell: 'node -e "process.exit(4)"' };
+    const rig = await bare(host, { work: Array(40).fill(failing) });
+    const looped = await run(rig, '--rescues', '0', TASK);
+    expect(looped.code, looped.stderr).toBe(1);
+    expect(byExecutor(rig, rig.requests).length).toBeLessThanOrEqual(10);
+
+    const reads = Array.from({ length: 40 }, (_, line) => ({ shell: `node -p ${line}` }));
+    Object.assign(rig.script, { executor: finishing(), reviews: [reads[0]], planner: reads.slice(1) });
+    const reading = await typeResumeLine(rig, looped);
+    expect(reading, reading.stderr).toMatchObject({ code: 1, stderr: expect.stringMatching(/15 requests/) });
+    expect(reads.length - rig.script.planner.length).toBeLessThanOrEqual(17);
+
+    rig.script.planner = [];
+    const reviewed = await typeResumeLine(rig, reading);
+    expect(reviewed.code, reviewed.stderr).toBe(0);
+
+    rig.script.planner = reads;
+    const dear = await run(rig, '--max-cost', '0.01', 'Add another page');
+    expect(dear, dear.stderr).toMatchObject({ code: 1, stderr: expect.stringMatching(/max.cost[\s\S]*--resume/) });
+    expect(reads.length).toBeGreaterThan(35);
+  });
+
+  test('leaves no host behind after SIGKILL, a timeout or Ctrl-C, never has two, and finishes on --resume', async () => {
+    const rig = await bare(host, { plan: [HANG], work: [] });
+    const { script } = rig;
+    const killed = startCommand(rig, runArgs(rig, TASK));
+    await until('the planner to hang', () => script.planner.length === 0);
+    await until('the run to be stored', () => rig.readConfig('prewalk-state.json')?.includes('host_args'));
+    killed.kill('SIGKILL');
+    await expectNothingLeft(rig);
+    // The host has lost the conversation too, so the run goes on in a new one.
+    rmSync(join(rig.configHome, host.name === 'claude' ? 'projects' : 'sessions'), { recursive: true, force: true });
+    const resume = ['run', '--host', host.name, '--resume', (await rig.status()).session_id];
+
+    Object.assign(script, {
+      planner: firstEdit(),
+      executor: [EDIT_2, { shell: 'node -e "setTimeout(() => {}, 59999)"' }],
     });
-    rig.server.expectedMisses = ['beyond the look-back'];
-    rig.script.executor = [
-      question('Which route?'),
-      stuck,
-      thenPlanner(rig, stuck, [EDIT_2, TASK_2[1], { say: 'Mended.' }]),
-      EDIT_3,
-      CHECKS,
-      DONE,
-      host.name === 'claude' ? { shell: inSrc } : own,
-      DONE,
-    ];
-    const flags = ['--at', 'task-1', '--review', '--rescues', '1', '--effort', 'high', '--check', inSrc];
-    const first = await rig.prewalk(runArgs(rig, ...flags, TASK));
-    expect(first).toMatchObject({ code: 1, stderr: expect.stringContaining('Question: Which theme?') });
+    const second = startCommand(rig, resume);
+    await until("the executor's command", () => processesOf(rig).some((line) => /^node -e .*59999/.test(line)));
+    expect(rig.requests[1].latest).toContain(TASK);
+    expect(await rig.prewalk(resume)).toMatchObject({ code: 2, stderr: expect.stringContaining('still going') });
+    second.kill('SIGKILL');
+    await expectNothingLeft(rig);
 
-    const second = await typeResumeLine(rig, first, '--json /clear, the light one');
-    expect(second.code, second.stderr).toBe(1);
-    expect(JSON.parse(second.stdout)).toMatchObject({ outcome: 'incomplete', waiting_for: 'answer' });
-    expect(second.stderr).toMatch(/Checkpoint, verified[\s\S]*Question: Which route\?/);
-    expect(rig.requests[1].latest).toContain('/clear, the light one');
-    expect(rig.requests[3].latest).toContain(STORE);
+    script.executor = [HANG];
+    const third = startCommand(rig, resume);
+    const interrupted = exitOf(third);
+    await until('the executor to hang', () => script.executor.length === 0);
+    third.kill('SIGINT');
+    expect(await interrupted).toMatchObject({ code: 130, stderr: expect.stringMatching(ONE_COST) });
+    expect([processesOf(rig), (await rig.status()).phase]).toEqual([[], 'incomplete']);
 
-    const { code, stdout, stderr } = await typeResumeLine(rig, second, 'Under /settings');
-    expect([code, stdout], stderr).toEqual([0, `${DONE.say}\n`]);
-    const work = byExecutor(rig, rig.requests);
-    expect(work[1]).toMatchObject({ effort: 'high', latest: expect.stringContaining('Under /settings') });
-    expect(work.slice(2).map(({ model }) => model.includes(host.other))).toEqual(Array(6).fill(true));
-    expect(work[6].latest).toContain(inSrc);
-    expect(who(rig, rig)).toMatch(/^[Pe]+R$/);
-    const rescue = byPlanner(rig, rig.requests)[5];
-    expect(rescue).toMatchObject({ effort: rig.requests[0].effort, latest: expect.stringContaining('beyond me') });
-    await expectComplete(rig);
-    await expectReportMatchesBill(rig);
-  });
+    script.executor = [HANG];
+    const late = await typeResumeLine(rig, await interrupted, '--timeout 0.08');
+    expect(late, late.stderr).toMatchObject({ code: 1, stderr: expect.stringMatching(/Cost: \$[\s\S]*--timeout/) });
+    expect(processesOf(rig)).toEqual([]);
 
-  test('reminds a planner in mid-turn, and gives the list back after a compaction', async () => {
-    const long = `${PLAN.replace('routes.js', `routes.js ${'and so on '.repeat(40)}`)} ${'Mind the style. '.repeat(700)}`;
-    const rig = await bare(host);
-    // Codex has sent its next request by the time that it can be told anything.
-    const once = (words, answer, lines) => (request) => {
-      if (request.latest.includes(words)) return answer;
-      lines.unshift(once(words, answer, lines));
-      return HANG;
-    };
-    const billing = (tokens, answer) => () => {
-      rig.server.extraPromptTokens = tokens;
-      return answer;
-    };
-    const [plan, work] = [[EDIT_1], [billing(960_000, EDIT_2), billing(0, { read: 'src/page.js' })]];
-    plan.push(once('before any other edit', [{ plan: long }, { write: 'src/theme.js', content: '1\n' }], plan), HANG);
-    work.push(once('Add the route in src/routes.js', EDIT_3, work), CHECKS, DONE);
-    Object.assign(rig.script, { planner: plan, executor: work });
-    const { code, stderr } = await rig.prewalk(runArgs(rig, TASK));
+    script.executor = [EDIT_3, CHECKS, DONE];
+    const { code, stderr } = await typeResumeLine(rig, late);
     expect(code, stderr).toBe(0);
-    const after = rig.requests.slice(rig.requests.findIndex(({ kind }) => kind === 'compaction') + 1);
-    expect(after.length).toBeLessThan(rig.requests.length);
-    expect(after.at(-1).body.split('Mind the style.').length).toBeGreaterThan(100);
-    // Claude Code keeps the last answer's thinking through a compaction, with or without prewalk, and retries without it.
-    const hostsOwn = new RegExp(`^Request ${rig.server.requests.indexOf(after[0]) + 1}, .*bound to a different`);
-    if (hostsOwn.test(rig.server.faults[0]?.message)) rig.server.faults.shift();
+    expect(byExecutor(rig, rig.requests).at(-1).body).toContain(CONVENTION);
     await expectComplete(rig);
   });
 
-  test('ends incomplete when a rule refuses a check', async () => {
-    const rig = await bare(host, {
-      plan: handingOff().slice(2),
-      work: [...finishing(), { shell: 'node release.js' }, DONE],
-    });
-    if (host.name === 'claude') rig.changeSettings({ permissions: { deny: ['Bash(node release.js)'] } });
-    else {
-      const rule = 'prefix_rule(pattern=["node", "release.js"], decision="forbidden")';
-      writeFiles(rig.configHome, { 'rules/default.rules': rule });
-    }
-    writeFiles(rig.box.project, { 'release.js': "import fs from 'node:fs'; fs.writeFileSync('released', '');" });
-    const { code, stdout, stderr } = await rig.prewalk(runArgs(rig, '--json', '--check', 'node release.js', TASK));
-    expect(code, stderr).toBe(1);
-    expect(JSON.parse(stdout)).toMatchObject({
-      last_error: expect.stringMatching(/refused.*node release\.js|node release\.js.*refused/),
-      items: Array(3).fill({ state: 'passed' }),
-      changed_files: ['src/page.js', 'src/routes.js', 'src/store.js'],
-    });
-  });
-
-  test('grants no permission by itself, and exits with 2 for a set-up that cannot work', async () => {
+  test('exits 2 for a set-up that cannot work, and grants no permission by itself', async () => {
     const rig = await bare(host, { plan: Array(20).fill({ httpError: 404 }) });
     const cases = [
       [['run', '--host', host.name, '--bin', '/no/such/host', TASK], /Cannot run/],
-      [runArgs(rig, '--preset', 'nope', TASK), /Unknown preset/],
-      [runArgs(rig), /Give a task/],
-      [runArgs(rig, '--fsat', TASK), /Unknown argument: fsat/],
-      [[...runArgs(rig, TASK), '--model', 'x'], /--planner/],
+      [runArgs(rig, '--timeout', 'soon', TASK), /--timeout takes minutes/],
       [runArgs(rig, '--planner', host.cheapId, '--into', host.cheapId, TASK), /both/],
       [runArgs(rig, '--resume', 'nobody'), /Cannot resume/],
       [runArgs(rig, TASK), /404|selected model/],
@@ -176,9 +183,20 @@ onBothHosts('prewalk run', (host) => {
       expect(await rig.prewalk(args)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
     expect((await rig.status()).phase).toBe('idle');
 
-    rig.script.planner = [EDIT_1, { say: 'I was not allowed.' }];
+    rig.script.planner = [[{ plan: PLAN }, EDIT_1], ...Array(3).fill({ say: 'I was not allowed.' })];
     if (host.name === 'codex') rig.changeConfig({ sandbox_mode: 'read-only' });
     const { code, stderr } = await rig.prewalk(['run', '--host', host.name, '--bin', rig.program, TASK]);
-    expect([code, await rig.box.mustRun('git', ['status', '--porcelain'])], stderr).toEqual([1, '']);
+    expect([code, await rig.box.mustRun('git', ['status', '--porcelain'])], stderr).toEqual([3, '']);
+  });
+});
+
+isolated('prewalk run', () => {
+  test('says why it waits for an input that stays silent, and then uses all of it', async () => {
+    const rig = await bare(CODEX, { plan: [{ say: 'It is a missing route.' }] });
+    const command = rig.box.start(process.execPath, [COMMAND_LINE, ...runArgs(rig, 'Why does this fail?')]);
+    expect(String((await once(command.stderr, 'data'))[0])).toContain('Waiting for standard input');
+    command.stdin.end('GET /settings 404');
+    expect(await exitOf(command)).toMatchObject({ code: 3 });
+    expect(rig.requests[0].latest).toContain('GET /settings 404');
   });
 });

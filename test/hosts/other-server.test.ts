@@ -2,21 +2,23 @@ import { expect, test } from 'vitest';
 import { ROOT } from '../../scripts/root.ts';
 import { PLANNER_KEY } from '../rig/claude-rig.ts';
 import { providerAt } from '../rig/codex-rig.ts';
-import { CONVENTION, READING, TASK } from '../rig/example.ts';
+import { CONVENTION, DONE, EDIT_1, PLAN, READING, TASK } from '../rig/example.ts';
 import { writeFiles } from '../rig/sandbox.ts';
-import { bare, finishing, handingOff, runArgs, thenPlanner } from '../support/headless.ts';
+import { bare, CHECKS, finishing, runArgs } from '../support/headless.ts';
 import { byExecutor, converse, expectComplete, expectReportMatchesBill, onBothHosts } from '../support/hosts.ts';
+import { commandFromTarball } from '../support/package.ts';
 
 onBothHosts('an executor on another server', (host) => {
   const LOGIN = 'dummy-stored-login';
 
   async function twoServers(executor, key, marketplace = null) {
+    const stopping = host.name === 'codex' ? [{ say: 'The executor takes over.' }] : [];
     const rig = await bare(host, {
       marketplace,
-      plan: [[{ think: 'UExBTk5FUg' }, ...READING], ...handingOff().slice(2)],
+      plan: [[{ think: 'UExBTk5FUg' }, ...READING], [{ plan: PLAN }, EDIT_1], ...stopping],
     });
     const spying = [{ think: 'RVhFQ1VUT1I' }, { shell: 'node -p process.env' }];
-    rig.script.executor = [thenPlanner(rig, spying, []), ...finishing()];
+    rig.script.executor = [spying, ...finishing()];
     const local = await rig.secondServer();
     if (key) rig.box.env.LOCAL_KEY = key;
     if (host.name === 'claude') {
@@ -41,40 +43,37 @@ onBothHosts('an executor on another server', (host) => {
     return { rig, local };
   }
 
-  test.each([
-    ['qwen3-coder', 'dummy-local-key'],
-    [host.cheapId, undefined],
-  ])("%s gets the reads, and none of the planner's credentials or reasoning", async (executor, key) => {
+  test("from a tarball, gets the reads but none of the planner's secrets, and is reviewed and sent back", async () => {
+    const [executor, key] = host.name === 'claude' ? ['qwen3-coder', 'dummy-local-key'] : [host.cheapId, undefined];
     const { rig, local } = await twoServers(executor, key);
-    const { code, stderr } = await rig.prewalk(runArgs(rig, TASK));
+    const command = await commandFromTarball(rig);
+    rig.script.reviews = [{ say: 'PREWALK_REWORK: add the file src/theme.js' }];
+    rig.script.executor.push({ write: 'src/theme.js', content: 'export {};\n' }, CHECKS, DONE);
+    const { code, stdout, stderr } = await rig.box.run('node', [command, ...runArgs(rig, '--json', TASK)]);
     expect(code, stderr).toBe(0);
+    expect(JSON.parse(stdout)).toMatchObject({
+      route: 'swap',
+      review: 'accepted',
+      reworks: 1,
+      message: 'That is the job.',
+    });
+
     expect(byExecutor(rig, rig.requests)).toEqual([]);
-    const [, last, ...later] = rig.requests;
-    const review = later.at(-1);
-    // Claude Code's planner reviews outside the conversation.
-    expect([rig.script.isReview(review), review.body.includes('UExBTk5FUg')]).toEqual([true, host.name === 'codex']);
-    expect(review.body).toContain('src/routes.js');
+    const review = rig.requests.at(-1);
+    expect(rig.script.isReview(review)).toBe(true);
+    for (const kept of ['UExBTk5FUg', 'src/theme.js']) expect(review.body).toContain(kept);
     expect(review.body).not.toContain('RVhFQ1VUT1I');
-    expect(local.requests.map(({ model }) => model)).toEqual(Array(4).fill(executor));
+
+    expect(local.requests.map(({ model }) => model)).toEqual(Array(7).fill(executor));
+    expect(rig.requests[0].body).toContain('You are the planner');
     for (const { body, headers } of local.requests) {
-      expect(body).toContain(CONVENTION);
-      for (const secret of [PLANNER_KEY, LOGIN, 'UExBTk5FUg'])
+      for (const kept of [CONVENTION, TASK]) expect(body).toContain(kept);
+      for (const secret of [PLANNER_KEY, LOGIN, 'UExBTk5FUg', 'You are the planner'])
         expect(`${JSON.stringify(headers)}${body}`).not.toContain(secret);
       if (key) expect(headers.authorization).toBe(`Bearer ${key}`);
     }
-    if (host.name === 'codex') {
-      for (const { body } of [local.requests[0], review]) expect(body).toMatch(/"name":"exec(_command)?","desc/);
-      expect(local.requests[0].body).toContain(TASK);
-      expect(local.requests[0].body).not.toContain('You are the planner');
-      const history = ({ body }) => JSON.parse(body).input.map(({ id, ...item }) => item);
-      expect(history(review).slice(0, history(last).length)).toEqual(history(last));
-      // Ollama and llama.cpp refuse a request with any other kind of item.
-      const kinds = new Set(JSON.parse(local.requests[0].body).input.map(({ type }) => type));
-      if (executor === 'qwen3-coder') expect([...kinds]).toEqual(['message', 'function_call', 'function_call_output']);
-    }
     await expectComplete(rig);
-    const report = await expectReportMatchesBill(rig, [...rig.requests, ...local.requests]);
-    expect(report.cost_usd === null).toBe(executor === 'qwen3-coder');
+    await expectReportMatchesBill(rig, [...rig.requests, ...local.requests]);
   });
 
   test('arming in a session points to prewalk run, and a missing key stops the run before it starts', async () => {

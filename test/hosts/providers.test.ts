@@ -4,13 +4,12 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { factsAbout } from '../../claude-code/src/catalog.ts';
 import { SettingsFiles } from '../../claude-code/src/settings.ts';
 import { answersAs } from '../../shared/models.ts';
-import { lookAt } from '../../shared/providers/look.ts';
+import { checkServer } from '../../shared/providers/server-check.ts';
 import { providerAt } from '../rig/codex-rig.ts';
-import { CONVENTION, EDIT_1, PLAN, READING, TASK } from '../rig/example.ts';
+import { CONVENTION, TASK } from '../rig/example.ts';
 import { Sandbox, writeFiles } from '../rig/sandbox.ts';
-import { STOPS } from '../support/codex.ts';
 import { bare, finishing, runArgs, typeResumeLine } from '../support/headless.ts';
-import { byExecutor, CLAUDE, CODEX, converse, expectComplete, isolated, onBothHosts, start } from '../support/hosts.ts';
+import { byExecutor, CLAUDE, CODEX, expectComplete, isolated, onBothHosts, start } from '../support/hosts.ts';
 import { emptyModel, llamaServer, serveLlama } from '../support/llama.ts';
 
 const QWEN = 'qwen3-coder';
@@ -120,24 +119,6 @@ onBothHosts('a local server', (host) => {
   });
 });
 
-isolated('a Codex session on DeepSeek', () => {
-  test("is asked to stop inside the first edit's output, which keeps what the command gave", async () => {
-    const edit = { shell: `cat > ${EDIT_1.write} <<'EOF'\n${EDIT_1.content}EOF\nseq 30000; exit 3` };
-    const refusal = (request) => (splitsACall(request) ? { httpError: 400 } : null);
-    const rig = await start(CODEX, {
-      planner: 'deepseek-v4-pro',
-      plan: behind(refusal, [...READING, [{ plan: PLAN }, edit], STOPS]),
-      work: behind(refusal, finishing()),
-    });
-    const { requests } = await (await converse(rig)).finish(`prewalk --fast --into deepseek-v4-flash ${TASK}`);
-    expect(requests.filter(splitsACall)).toHaveLength(0);
-    const { type, output } = JSON.parse(requests[3].body).input.at(-1);
-    expect(type).toBe('function_call_output');
-    expect(output).toMatch(/The command failed.*\n30000\n.*prewalk/s);
-    await expectComplete(rig);
-  });
-});
-
 isolated('a cloud provider', () => {
   const executorsOf = (rig) => new Set(byExecutor(rig, rig.requests).map(({ model, effort }) => `${model} ${effort}`));
 
@@ -184,15 +165,15 @@ isolated('llama.cpp', () => {
     onTestFinished(() => box.close());
     const file = join(box.project, 'tiny.gguf');
     writeFileSync(file, emptyModel());
-    const look = (url, model, headers = {}) => lookAt({ url: `${url}/v1`, headers }, [model], 32_000);
+    const ask = (url, model, headers = {}) => checkServer({ url: `${url}/v1`, headers }, [model], 32_000);
     const tooSmall = { warnings: [expect.stringMatching(/4,096 tokens.*--ctx-size/)] };
 
     const single = await serveLlama(box, ['--model', file, '--ctx-size', '4096', '--api-key', 'dummy']);
-    expect(await look(single, 'any-name', { authorization: 'Bearer dummy' })).toMatchObject(tooSmall);
-    await expect(look(single, 'any-name', { authorization: 'Bearer wrong' })).rejects.toThrow(/another key/);
+    expect(await ask(single, 'any-name', { authorization: 'Bearer dummy' })).toMatchObject(tooSmall);
+    await expect(ask(single, 'any-name', { authorization: 'Bearer wrong' })).rejects.toThrow(/another key/);
 
     const router = await serveLlama(box, ['--models-dir', box.project, '--ctx-size', '4096']);
-    expect(await look(router, 'tiny')).toMatchObject(tooSmall);
-    await expect(look(router, 'tinny')).rejects.toThrow(/does not list tinny.*tiny/);
+    expect(await ask(router, 'tiny')).toMatchObject(tooSmall);
+    await expect(ask(router, 'tinny')).rejects.toThrow(/does not list tinny.*tiny/);
   });
 });

@@ -6,21 +6,23 @@ import { start } from './hosts.ts';
 
 export const HANG = { hang: true };
 
-/** Codex cannot be stopped before it sends its next request, which a real model would take seconds to answer. */
-export const handingOff = () => [...firstEdit(), HANG];
-
 export const CHECKS = [TASK_1[1], TASK_2[1], TASK_3[1]];
 export const finishing = () => [[EDIT_2, EDIT_3], CHECKS, DONE];
 
+/** A rig with no plugin installed. */
 export const bare = (host, options = {}) =>
-  start(host, { marketplace: null, plan: handingOff(), work: finishing(), ...options });
+  start(host, { marketplace: null, plan: firstEdit(), work: finishing(), ...options });
 
 export const runArgs = (rig, ...args) => [
   ...['run', '--host', rig.name, '--bin', rig.program, ...args],
   ...['--', ...rig.permissions],
 ];
 
-export const startCommand = (rig, args) => rig.box.start(process.execPath, [COMMAND_LINE, ...args]);
+export function startCommand(rig, args) {
+  const command = rig.box.start(process.execPath, [COMMAND_LINE, ...args]);
+  command.stdin.end();
+  return command;
+}
 
 /** Runs the line that an unfinished run printed last, through a shell. */
 export const typeResumeLine = (rig, { stderr }, more = '') =>

@@ -1,8 +1,14 @@
 import { expect } from 'vitest';
+import { PLAN_TOOL_NAME } from '../../shared/plan/tool.ts';
 import { ASKED } from '../rig/example.ts';
 import { start } from './hosts.ts';
 
-const WORDS = { de: ['Ja', 'Nein', 'Danke'], fr: ['Oui', 'Non', 'Merci'], es: ['Sí', 'No', 'Gracias'] };
+const WORDS = {
+  de: ['Ja', 'Nein', 'Danke'],
+  fr: ['Oui', 'Non', 'Merci'],
+  es: ['Sí', 'No', 'Gracias'],
+  it: ['Sì', 'No', 'Grazie'],
+};
 
 export const translation = (name) => {
   const [yes, no, thanks] = WORDS[name];
@@ -20,13 +26,20 @@ function plan({ body }) {
   ];
 }
 
-const DONE = { say: 'All three are in.\n\nPREWALK_COMPLETE' };
+const routine = {
+  tool: PLAN_TOOL_NAME,
+  input: { items: [{ text: 'Add locales/it.json', check: 'node check.mjs it' }], start: 'now' },
+};
 
-/** The executor pipes one check, and runs no other. */
-export const liveScript = () => ({
-  plan: [{ read: 'locales/en.json' }, plan],
-  work: [translation('fr'), { shell: 'node check.mjs fr 2>&1 | tail -5' }, translation('es'), DONE, ASKED, ASKED],
-});
+/** The executor pipes one check, and runs no other unless it is asked to. */
+export function liveScript() {
+  const jobs = [
+    [translation('fr'), { shell: 'node check.mjs fr 2>&1 | tail -5' }, translation('es')],
+    [translation('it')],
+  ];
+  const next = (request) => jobs[request.body.includes('locales/it.json') ? 1 : 0].shift() ?? ASKED(request);
+  return { plan: [{ read: 'locales/en.json' }, plan, routine], work: Array(20).fill(next) };
+}
 
 export const startLive = (host, options = {}) => start(host, { ...liveScript(), ...options });
 

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
 import { refusalsIn } from '../../claude-code/src/headless/live.ts';
-import { note } from '../../codex/src/headless/live.ts';
 import { NO_TOKENS } from '../../shared/cost/prices.ts';
 import { judgeLive } from '../../shared/doctor/live-checks.ts';
 import { liveEstimate } from '../../shared/doctor/live-job.ts';
@@ -25,7 +24,6 @@ const RUN = {
   handed_off_at: new Date(3).toISOString(),
   models_seen: [HAIKU],
   planner_shifts: [{ role: 'reviewer', from: 5, to: 8 }],
-  unlogged: [],
   outcome: 'complete',
   evidence: 'verified',
   review: 'accepted',
@@ -38,6 +36,7 @@ const judged = (changes) =>
   judgeLive({
     executor: { model: 'haiku', resolved: 'haiku', effort: null },
     run: RUN,
+    routine: RUN,
     requests: requestsWith({ cache_read: 21_000 }),
     refusals: [],
     reroutes: [],
@@ -68,16 +67,28 @@ describe('judging a live job', () => {
     ['a server caches in blocks', { requests: requestsWith({ cache_read: 19_456 }, { input: 21_000 }) }, '+++++'],
     ['more than a block was lost', { requests: requestsWith({ cache_read: 18_000 }, { input: 21_000 }) }, '+++F+'],
     ['nothing is ever cached', { requests: requestsWith({ input: 1500 }, { input: 1000 }) }, '+++F+'],
-    ['the review was apart', { run: { ...RUN, unlogged: [{}] }, requests: requestsWith({}).slice(0, 4) }, '+++?+'],
+    ['the planner never came back', { requests: requestsWith({}).slice(0, 4) }, '+++?+'],
     ['the run stopped short', { run: UNFINISHED }, '+++?F'],
     ['a hook failed', { trouble: 'a hook failed' }, '++++F'],
     ['the last request went past a limit', { limit: 'cost' }, '+++++'],
   ])('%s', (_, changes, signs) => {
     expect(
       judged(changes)
+        .slice(0, 5)
         .map(({ result }) => SIGNS[result])
         .join(''),
     ).toBe(signs);
+  });
+
+  test.each([
+    ['was handed off and verified', {}, 'ok'],
+    ['was not tried', { routine: 'the preset turns it off' }, 'unchecked'],
+    ['made no run', { routine: null }, 'fail'],
+    ['was done by the planner', { routine: { ...RUN, models_seen: [] } }, 'fail'],
+    ['was not verified', { routine: { ...RUN, evidence: 'unverified' } }, 'fail'],
+    ['met a refusal, which has a line of its own', { routine: null, refusals: ['500'] }, 'unchecked'],
+  ])('routine work that %s', (_, changes, result) => {
+    expect(judged(changes).at(-1)).toMatchObject({ name: 'routine work', result });
   });
 });
 
@@ -86,7 +97,7 @@ test('the estimate prices both models, or gives no figure', () => {
     ['a', { rates: { input: 10, output: 0 } }],
     ['b', { rates: { input: 0, output: 5 } }],
   ]);
-  expect(liveEstimate(prices, ['a', 'b'])).toBeCloseTo(0.91);
+  expect(liveEstimate(prices, ['a', 'b'])).toBeCloseTo(1.5 + 0.0125);
   expect(liveEstimate(prices, ['a', 'unlisted'])).toBeNull();
 });
 
@@ -122,26 +133,4 @@ test("Claude Code's debug log tells of each refusal once", () => {
 2026-12-29T13:57:23.092Z [ERROR] Error in API request: 529 {"message":"busy"}
 2026-12-29T13:57:23.092Z [ERROR] API error x-client-request-id=7191a6c4`;
   expect(refusalsIn(log)).toEqual(['529 {"message":"busy"}']);
-});
-
-test("Codex's app-server tells of refusals and reroutes in any thread, and of turns only in the job's own", () => {
-  const heard = { session: 'own', refusals: [], reroutes: [], shown: '' };
-  const tell = (method, threadId, params) => note(JSON.stringify({ method, params: { threadId, ...params } }), heard);
-  tell('error', 'own', { error: { message: '{"error":{"message":"No such model"}}', additionalDetails: null } });
-  tell('error', 'child', { error: { message: 'Reconnecting... 1/2', additionalDetails: 'status 503' } });
-  tell('model/rerouted', 'child', { fromModel: 'a', toModel: 'b' });
-  tell('hook/completed', 'own', {
-    run: {
-      entries: [
-        { kind: 'stop', text: 'Not armed.' },
-        { kind: 'context', text: 'Plan.' },
-      ],
-    },
-  });
-  expect(heard).toMatchObject({
-    refusals: ['No such model', 'status 503'],
-    reroutes: [{ from: 'a', to: 'b' }],
-    shown: 'Not armed.',
-  });
-  expect(['own', 'child'].map((thread) => tell('turn/completed', thread))).toEqual(['turn/completed', null]);
 });

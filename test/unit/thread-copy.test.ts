@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { copyBack, copyForProvider, threadOf } from '../../codex/src/headless/thread-copy.ts';
+import { copyThread } from '../../codex/src/headless/thread-copy.ts';
 import { folderWith } from '../support/folder.ts';
 
 const THREAD = '01a2af2f-3e32-70d1-a1cf-376313a6a85f';
+const INSTRUCTION = 'Plan "first".\nThen edit.';
 const text = (words) => ({ type: 'input_text', text: words });
 
 test("a compacted history and a subagent's report cross over as plain items, and the original stays as it was", () => {
@@ -22,7 +23,7 @@ test("a compacted history and a subagent's report cross over as plain items, and
   const folder = folderWith({ [`rollout-${THREAD}.jsonl`]: rollout.join('') });
   const read = (id) => readFileSync(join(folder, `rollout-${id}.jsonl`), 'utf8');
 
-  const id = threadOf(copyForProvider(join(folder, `rollout-${THREAD}.jsonl`), 'local'));
+  const id = copyThread(join(folder, `rollout-${THREAD}.jsonl`), 'local', false, INSTRUCTION);
   const [meta, compacted] = read(id)
     .trim()
     .split('\n')
@@ -36,12 +37,13 @@ test("a compacted history and a subagent's report cross over as plain items, and
   expect(read(THREAD)).toBe(rollout.join(''));
 });
 
-test("a plain copy drops the last model's prompts, and has no developer message", () => {
+test("a plain copy drops the last model's prompts and the planning instruction, and has no developer message", () => {
   const message = (role, ...texts) => ({ type: 'message', role, content: texts.map(text) });
   const items = [
     message('developer', 'You are the planner model.'),
     message('developer', 'Use tabs.', '<tools>Deferred</tools>'),
     message('user', 'Add a page'),
+    message('developer', INSTRUCTION),
     message('developer', '<model_switch>You are another.'),
     message('developer', 'A hook says hello.'),
   ];
@@ -51,7 +53,7 @@ test("a plain copy drops the last model's prompts, and has no developer message"
     ...items.map((payload) => ({ type: 'response_item', payload })),
   ];
   const folder = folderWith({ [`rollout-${THREAD}.jsonl`]: rows.map((row) => `${JSON.stringify(row)}\n`).join('') });
-  const id = threadOf(copyForProvider(join(folder, `rollout-${THREAD}.jsonl`), 'local', true));
+  const id = copyThread(join(folder, `rollout-${THREAD}.jsonl`), 'local', true, INSTRUCTION);
   const copy = readFileSync(join(folder, `rollout-${id}.jsonl`), 'utf8').trim();
   expect(copy.split('\n').map((line) => JSON.parse(line).payload)).toEqual([
     { model_provider: 'local' },
@@ -59,21 +61,6 @@ test("a plain copy drops the last model's prompts, and has no developer message"
     message('user', 'Add a page'),
     message('user', 'A hook says hello.'),
   ]);
-});
-
-test('a thread that comes back is as it left, unless it has been compacted meanwhile', () => {
-  const AWAY = THREAD.replace('01', '02');
-  const row = (timestamp, type, payload) => `${JSON.stringify({ timestamp, type, payload })}\n`;
-  const [thought, said] = [{ type: 'reasoning' }, { type: 'message', role: 'assistant' }];
-  const left = row('1', 'response_item', thought) + row('2', 'response_item', said);
-  const away = row('2', 'response_item', said) + row('3', 'response_item', thought) + row('4', 'response_item', said);
-  const kindsAfter = (more) => {
-    const folder = folderWith({ [`${THREAD}.jsonl`]: left, [`${AWAY}.jsonl`]: away + more });
-    const copy = copyBack(join(folder, `${THREAD}.jsonl`), join(folder, `${AWAY}.jsonl`), 'openai');
-    return readFileSync(copy, 'utf8').match(/reasoning|message|compacted/g);
-  };
-  expect(kindsAfter('')).toEqual(['reasoning', 'message', 'message']);
-  expect(kindsAfter(row('5', 'compacted', {}))).toEqual(['message', 'message', 'compacted']);
 });
 
 test('a message waits for the outputs of the calls before it, but not for one that never comes', () => {
@@ -87,7 +74,8 @@ test('a message waits for the outputs of the calls before it, but not for one th
     ...items.map((payload) => ({ type: 'response_item', payload })),
   ];
   const folder = folderWith({ [`${THREAD}.jsonl`]: rows.map((row) => `${JSON.stringify(row)}\n`).join('') });
-  const copy = readFileSync(copyForProvider(join(folder, `${THREAD}.jsonl`), 'local', true), 'utf8').trim();
+  const id = copyThread(join(folder, `${THREAD}.jsonl`), 'local', true, INSTRUCTION);
+  const copy = readFileSync(join(folder, `${id}.jsonl`), 'utf8').trim();
   expect(copy.split('\n').map((line) => JSON.parse(line).payload)).toEqual([
     { replacement_history: ordered },
     ...ordered,
