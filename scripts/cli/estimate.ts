@@ -1,14 +1,15 @@
-import { claudeLogs } from '../../claude-code/src/logs/usage-tasks.ts';
+// `prewalk estimate`: what automatic mode would have saved on the hosts' own logs.
+import { claudeLogs } from '../../claude-code/src/logs/usage.ts';
 import { executorsFor } from '../../codex/src/default-executor.ts';
 import { DEFAULT_EXECUTORS } from '../../codex/src/features.ts';
-import { codexLogs, usualPlanner } from '../../codex/src/logs/usage-tasks.ts';
+import { codexLogs, usualPlanner } from '../../codex/src/logs/usage.ts';
 import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
 import { configure } from '../../shared/config/presets.ts';
-import { loadPrices, newestOfFamily, type PriceList } from '../../shared/cost/prices.ts';
+import { loadPrices, newestOfFamily, type PriceList, todaysModels } from '../../shared/cost/prices.ts';
 import { sinceTime } from '../../shared/cost/since.ts';
-import { changedSince, executorsOf, type HostLogs, talliesOf } from '../../shared/estimate/estimate.ts';
+import { executorsOf, type HostLogs, talliesOf } from '../../shared/estimate/estimate.ts';
 import { renderEstimate } from '../../shared/estimate/render.ts';
-import { logsIn, noneSkipped } from '../../shared/estimate/scan.ts';
+import { changedSince, logsIn, noneSkipped } from '../../shared/estimate/scan.ts';
 import { type Estimate, summaryOf } from '../../shared/estimate/summary.ts';
 import { likelyVendorOf } from '../../shared/models.ts';
 import { priceFile } from '../../shared/store/paths.ts';
@@ -25,12 +26,14 @@ const LOGS = {
     executor: 'haiku',
     families: ['haiku', 'sonnet', 'opus'],
     vendor: 'anthropic',
+    plannerLaunches: false,
   },
   codex: {
     format: codexLogs,
     executor: DEFAULT_EXECUTORS[0],
     families: ['luna', 'terra', 'sol'],
     vendor: 'openai',
+    plannerLaunches: true,
   },
 };
 
@@ -56,33 +59,36 @@ async function withExecutor(found: Found, into: string | undefined, since: numbe
   // Codex's own default would start Codex to ask for its catalog, and the logs are of every project.
   const presets = Object.assign(host, {
     projectPresetFile: null,
-    defaultExecutor: async () =>
-      found.host === 'codex' ? executorsFor(usualPlanner(changedSince(found.files, since)))[0] : LOGS.claude.executor,
+    defaultExecutor: async () => {
+      if (found.host === 'claude') return LOGS.claude.executor;
+      const planner = usualPlanner(changedSince(found.files, since));
+      return executorsFor(planner && todaysModels(prices)(planner))[0];
+    },
   });
   const configured = configure(presets, {}).then(({ settings }) => settings);
   // Faulty presets are in nobody's way where the executor is named.
-  const { executor, handoff_mode, review } = await (into === undefined
+  const settings = await (into === undefined
     ? configured
     : configured.catch(() => ({ ...DEFAULT_SETTINGS, executor: { model: into } })));
-  const route = handoff_mode === 'auto' ? found.format.route : handoff_mode;
   return {
     ...found,
     prices,
-    executor: into ?? executor.model,
-    route,
-    review,
+    executor: into ?? settings.executor.model,
+    route: settings.handoff_mode === 'manual-model' ? 'manual-model' : 'spawn',
+    plannerLaunches: LOGS[found.host].plannerLaunches,
+    review: settings.review,
+    delegate: settings.delegate,
     rivals: rivalsOn(found.host, prices, host.home),
   };
 }
 
+/** Makes a function that hears of each piece read, and now and then tells the user how far the scan is. */
 function progressOver(totalBytes: number): (bytes: number) => void {
-  let [read, looksAt, speaksAt] = [0, MEGABYTE, Date.now() + PROGRESS_EVERY_MS / 2];
+  let [read, nextAt] = [0, Date.now() + PROGRESS_EVERY_MS];
   return (bytes) => {
     read += bytes;
-    if (read < looksAt) return;
-    looksAt = read + MEGABYTE;
-    if (Date.now() < speaksAt) return;
-    speaksAt = Date.now() + PROGRESS_EVERY_MS;
+    if (Date.now() < nextAt) return;
+    nextAt = Date.now() + PROGRESS_EVERY_MS;
     progress(`Read ${grouped(read / MEGABYTE)} of ${grouped(totalBytes / MEGABYTE)} MB of logs.`);
   };
 }

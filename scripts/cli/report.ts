@@ -1,9 +1,10 @@
-import { type Grouping, groupsOf } from '../../shared/cost/groups.ts';
+import type { Grouping } from '../../shared/cost/groups.ts';
 import { loadPrices } from '../../shared/cost/prices.ts';
-import { renderReport, reportOn } from '../../shared/cost/report.ts';
+import { groupsOf, reportOn } from '../../shared/cost/report.ts';
+import { renderReport } from '../../shared/cost/report-text.ts';
 import { sinceTime } from '../../shared/cost/since.ts';
 import { runsSince } from '../../shared/runtime/receipts.ts';
-import { glanceOver } from '../../shared/runtime/whole-bill.ts';
+import { readOverview } from '../../shared/runtime/whole-bill.ts';
 import { currentProject, HOSTS, type HostName, hostsInUse } from './hosts.ts';
 import { EXIT, print, printJson } from './terminal.ts';
 
@@ -21,8 +22,8 @@ export async function report(args: {
     entries.sort((a, b) => a.started_at.localeCompare(b.started_at)),
     prices,
   );
-  const glance = await glanceOver(hosts, entries, { from, isUsers: args.since !== undefined }, prices);
-  if (args.json) printJson({ ...result, ...glance, ...(args.by && { groups: groupsOf(result.runs, args.by) }) });
-  else print(renderReport(result, args.by, glance));
+  const overview = await readOverview(hosts, entries, { from, isUsers: args.since !== undefined }, prices);
+  if (args.json) printJson({ ...result, ...overview, ...(args.by && { groups: groupsOf(result.runs, args.by) }) });
+  else print(renderReport(result, args.by, overview));
   return EXIT.ok;
 }

@@ -1,28 +1,25 @@
+// The payoff rule's verdict, in words for the user.
 import { count, dollars, grouped } from '../text/display.ts';
 import { type Job, type Payoff, payoffOf } from './payoff.ts';
 import { type PriceList, priceOf } from './prices.ts';
 
 const noCheaper = (job: Job): string => `${job.executor} is no cheaper per request than the planner`;
-const unpriced = (model: string | null): string => `${model ?? 'the planner'} is unpriced`;
+const unpriced = (model: string | null): string => `${model ?? 'the planner'} has no known price`;
 
 function doesNotFit(job: Job, window: number): string {
-  return `the context (${grouped(job.contextTokens ?? 0)} tokens) does not fit the executor's window (${grouped(window)})`;
+  return `the conversation (${grouped(job.contextTokens ?? 0)} tokens) does not fit the executor's window (${grouped(window)})`;
 }
 
 function payoffLine(job: Job, { figures }: Payoff, prices: PriceList): string {
-  if (!figures) return `Payoff: unknown; ${unpriced(priceOf(prices, job.executor) ? job.planner : job.executor)}.`;
+  if (!figures) return `Payoff: unknown, as ${unpriced(priceOf(prices, job.executor) ? job.planner : job.executor)}.`;
   if (!figures.cheaper) return `Warning: ${noCheaper(job)}.`;
   if (!job.inherits) return 'Payoff: the executor is cheaper, but starts from the packet and reads files again.';
-  if (!job.contextTokens) return 'Payoff: the executor is cheaper; the size of the context is not known.';
-  const reading = `Reading ${grouped(job.contextTokens)} tokens cold costs about ${dollars(figures.coldReadUsd)}`;
-  const reviewing = figures.reviewUsd > 0 ? `, the review about ${dollars(figures.reviewUsd)}` : '';
-  const returning =
-    figures.returnUsd > 0 ? ` and the planner's return to this conversation about ${dollars(figures.returnUsd)}` : '';
-  const breakEven = figures.breakEven();
-  const earned = breakEven
-    ? `earned back in about ${count(breakEven, 'request')}`
-    : 'and the executor is not cheap enough to earn that back';
-  return `Payoff: ${figures.savingUsd > 0 ? 'likely' : 'unlikely'}. ${reading}${reviewing}${returning}, ${earned}.`;
+  if (!job.contextTokens) return 'Payoff: the executor is cheaper, but the size of the conversation is not known.';
+  const amount = dollars(Math.abs(figures.savingUsd));
+  const items = count(job.items, 'item');
+  return figures.savingUsd > 0
+    ? `Payoff: likely. Handing off ${items} is expected to save ${amount}.`
+    : `Payoff: unlikely. Handing off ${items} is expected to cost ${amount} more than leaving the job with the planner.`;
 }
 
 /** The checkpoint's lines on whether to hand off. `packetCommand` is null where there is no packet mode. */

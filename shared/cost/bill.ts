@@ -1,25 +1,28 @@
-// The one model of the bill. The payoff rule gives it an assumed job, the estimate a logged job with no handoff, and a
-// receipt a logged job with one.
-import type { PlannerCache } from '../machine/events.ts';
-import type { Route, Settings } from '../machine/settings.ts';
-import { type ModelRequest, promptSize } from '../model-request.ts';
+// How a handoff changes the bill. The payoff rule applies this to an assumed job, the estimate to a logged job that had
+// no handoff, and a receipt to a logged job that had one.
+import type { Route } from '../machine/settings.ts';
+import type { ModelRequest } from '../model-request.ts';
 import { likelyVendorOf } from '../models.ts';
-import { anthropicCache, OPENAI_CACHE } from './cache.ts';
 import { costOf, type Price, type Tokens } from './prices.ts';
 
-/** How far back from a prompt's end Anthropic's cache looks for what it holds. */
-const LOOK_BACK_POSITIONS = 20;
-/** Its thinking, its calls and their results. */
-const POSITIONS_PER_REQUEST = 3;
-/** A log that begins with more than this begins with an earlier conversation. */
-const MOST_OPENING_TOKENS = 30_000;
+const MINUTE_MS = 60_000;
 
-/** At each change of model, Codex adds the new model's instructions to the conversation. */
-const CODEX_SWITCH_TOKENS = 5000;
+/** Claude Code's module refreshes the planner's cache when this much of its life has passed, and only so often. */
+const REFRESH_AT_SHARE_OF_LIFE = 0.8;
+const MOST_REFRESHES = 12;
 
-/** The review's instruction, the plan, the checks' last lines and the list of the executor's calls. */
+/** Anthropic's cache looks back 20 positions, and each request adds three: its thinking, its calls and their results. */
+const REQUESTS_BEYOND_LOOK_BACK = 7;
+
+/** Codex adds a model's instructions to a conversation whenever that model takes it over. */
+const CODEX_INSTRUCTION_TOKENS = 5000;
+
+/** A request in which the planner only makes one short call, such as the one that starts the executor. */
+const SHORT_REQUEST = { cache_write: 300, output: 250 };
+
+/** The review's instruction, the plan, the executor's report and the checks' last lines. */
 const REVIEW_FRAME_TOKENS = 1200;
-const LONGEST_DIFF_TOKENS = 15_000;
+const LONGEST_DIFF_TOKENS = 100_000;
 const VERDICT_TOKENS = 400;
 
 /** How a session's requests are charged, whatever their size. */
@@ -28,112 +31,118 @@ export interface Billing {
   tier: Tokens['tier'];
 }
 
-export interface Payer extends Billing {
+/** A model, with all that decides what a request to it costs. */
+export interface BilledModel extends Billing {
+  model: string;
   price: Price;
 }
 
-/** What a handoff costs the planner depends on these. */
-export interface Terms {
-  planner: Payer;
-  cache: PlannerCache;
+/** How a job is handed off. */
+export interface HandoffTerms {
   route: Route;
-  /** The tokens of the host's own instructions and tools, which are cached apart from the conversation. */
-  opening: number;
-  /** What the planner pays to read what one change of model adds to its thread. */
-  switchUsd: number;
+  /** Whether the planner's own calls start the executor and wait for it, as on Codex and with command hooks. */
+  plannerLaunches: boolean;
+  review: boolean;
 }
 
 /** What has happened since the planner last read the conversation. */
 export interface Absence {
-  /** The conversation's tokens as the planner left it, and as the executor did. */
+  /** The conversation's tokens as the planner left it. */
   before: number;
+  /** The conversation's tokens as the executor left it. */
   after: number;
   requests: number;
   ms: number;
 }
 
-/** An advisor costs the same with or without a handoff, and its prompt is not the conversation. */
+/** What a handoff makes the planner pay. Each part is zero where it does not apply. */
+export interface PlannerCosts {
+  launchUsd: number;
+  refreshUsd: number;
+  reviewUsd: number;
+  /** Reading again what its cache lacks, when the user goes on. */
+  returnUsd: number;
+}
+
+/** Leaves out advisors. One costs the same with or without a handoff, and its prompt is not the conversation. */
 export const inConversation = (requests: ModelRequest[]): ModelRequest[] => requests.filter(({ advisor }) => !advisor);
 
-/** A request that wrote nothing does not tell which cache the session is on, so an earlier one does. */
+/** Tells a session's billing from its requests. Only one that wrote to the cache shows which cache it is on. */
 export function billingOf(requests: Tokens[]): Billing {
   const wrote = requests.findLast(({ cache_write }) => cache_write > 0);
   return { oneHourCache: (wrote?.cache_write_1h ?? 0) > 0, tier: requests.at(-1)?.tier };
 }
 
-/** The least that any of a session's requests found in the cache, or else sent. */
-export function openingOf(requests: ModelRequest[]): number {
-  const least = inConversation(requests).reduce(
-    (sofar, request) => Math.min(sofar, request.cache_read || promptSize(request)),
-    Infinity,
-  );
-  return least > MOST_OPENING_TOKENS ? 0 : least;
+/** A fork keeps the session's service tier, but not its fast mode or its one-hour cache. */
+export function asExecutor(model: string, price: Price, { tier }: Billing): BilledModel {
+  return { model, price, oneHourCache: false, tier: tier === 'fast' ? undefined : tier };
 }
 
-/** A tier stays with the thread, but fast mode belongs to the planner's model and ends with it. */
-export function asExecutor(price: Price, { oneHourCache, tier }: Billing): Payer {
-  return { price, oneHourCache, tier: tier === 'fast' ? undefined : tier };
-}
+const isOpenAis = ({ model }: BilledModel): boolean => likelyVendorOf(model) === 'openai';
+
+/** How long a prompt stays cached after it was last read. A model of no known vendor gets the shortest life. */
+export const cacheLifeMs = (billed: BilledModel): number =>
+  (isOpenAis(billed) ? 30 : billed.oneHourCache ? 60 : 5) * MINUTE_MS;
 
 /** What a request costs a model whose cache holds no more than `cached` tokens of it. */
-export function costTo({ price, oneHourCache, tier }: Payer, counts: Partial<Tokens>, cached = Infinity): number {
+export function costTo(billed: BilledModel, counts: Partial<Tokens>, cached = Infinity): number {
   const { input = 0, cache_write: fresh = 0, cache_read: old = 0, output = 0 } = counts;
   const cache_read = Math.min(old, cached);
   const cache_write = fresh + old - cache_read;
-  return costOf(
-    { input, cache_write, cache_write_1h: oneHourCache ? cache_write : 0, cache_read, output, tier },
-    price,
-  );
+  const cache_write_1h = billed.oneHourCache ? cache_write : 0;
+  return costOf({ input, cache_write, cache_write_1h, cache_read, output, tier: billed.tier }, billed.price);
 }
 
-/** A fork or a subagent leaves the planner's thread as it was. */
-const sharesThread = ({ route }: Pick<Terms, 'route'>): boolean => route !== 'spawn';
+export const shortRequestUsd = (planner: BilledModel, contextTokens: number): number =>
+  costTo(planner, { cache_read: contextTokens, ...SHORT_REQUEST });
 
-/** A model of no known vendor gets the short life, and no limit to the look-back. */
-export function termsOf(model: string, planner: Payer, route: Route, opening: number): Terms {
-  const vendor = likelyVendorOf(model);
-  if (vendor !== 'openai') {
-    const cache = { ...anthropicCache(planner.oneHourCache), outlastsSwap: vendor === null };
-    return { planner, cache, route, opening, switchUsd: 0 };
-  }
-  const switchUsd = sharesThread({ route }) ? costTo(planner, { cache_write: CODEX_SWITCH_TOKENS }) : 0;
-  return { planner, cache: OPENAI_CACHE, route, opening, switchUsd };
-}
+/** The tokens that the host adds to a conversation when this model takes it over. */
+export const takeoverTokens = (billed: BilledModel): number => (isOpenAis(billed) ? CODEX_INSTRUCTION_TOKENS : 0);
 
-const threadAfter = (terms: Terms, { before, after }: Absence): number => (sharesThread(terms) ? after : before);
-
-function cachedAfter(terms: Terms, { before, requests, ms }: Absence): number {
-  const { lifeMs, outlastsSwap } = terms.cache;
-  if (ms >= lifeMs) return 0;
-  const isOutOfReach = sharesThread(terms) && !outlastsSwap && requests * POSITIONS_PER_REQUEST >= LOOK_BACK_POSITIONS;
-  return isOutOfReach ? Math.min(terms.opening, before) : before;
-}
-
-/** What the planner's next request costs beyond a warm one. `warm` is what it would have found cached with no handoff. */
-export function rereadingUsd(terms: Terms, absence: Absence, warm = Infinity): number {
-  const request = { cache_read: Math.min(threadAfter(terms, absence), warm) };
-  return costTo(terms.planner, request, cachedAfter(terms, absence)) - costTo(terms.planner, request) + terms.switchUsd;
-}
+/** What reading so many tokens costs beyond a warm read, when only `cached` of them are in the cache. */
+export const rereadingUsd = (billed: BilledModel, tokens: number, cached: number): number =>
+  costTo(billed, { cache_read: tokens }, cached) - costTo(billed, { cache_read: tokens });
 
 /**
- * The review of a diff, and the planner's reading when the user goes on after a pause. A review in the conversation
- * does that reading itself. Where the cache is lost the planner reviews alone, as the machine's `hasLostCache` has it.
+ * What the planner pays to take back a thread that the executor has written in, as after a switch by hand.
+ * `openingTokens` are the host's own instructions and tools, which are cached apart from the conversation.
  */
-export function comingBack(
-  terms: Terms & Pick<Settings, 'review'>,
+export function threadReturnUsd(planner: BilledModel, absence: Absence, openingTokens = 0): number {
+  const { before, after, requests, ms } = absence;
+  const isOutOfReach = likelyVendorOf(planner.model) === 'anthropic' && requests >= REQUESTS_BEYOND_LOOK_BACK;
+  const cached = ms >= cacheLifeMs(planner) ? 0 : isOutOfReach ? Math.min(openingTokens, before) : before;
+  return rereadingUsd(planner, after, cached) + costTo(planner, { cache_write: takeoverTokens(planner) });
+}
+
+/** Prices the planner's part in a handoff. `pauseMs` is the time until the user goes on, or null if they never do. */
+export function plannerCostsOf(
+  planner: BilledModel,
+  { route, plannerLaunches, review }: HandoffTerms,
   absence: Absence,
   diffTokens: number,
-  next: { pauseMs: number; warm: number } | undefined,
-): { reviewUsd: number; returnUsd: number } {
-  const { planner, cache, switchUsd } = terms;
-  // No log has the change to the executor either.
-  const returnUsd = next
-    ? rereadingUsd(terms, { ...absence, ms: absence.ms + next.pauseMs }, next.warm) + switchUsd
-    : 0;
-  if (!terms.review || terms.route === 'manual-model') return { reviewUsd: 0, returnUsd };
+  pauseMs: number | null,
+): PlannerCosts {
+  const { before, ms } = absence;
+  if (route === 'manual-model') {
+    const returnUsd = pauseMs === null ? 0 : threadReturnUsd(planner, { ...absence, ms: ms + pauseMs });
+    return { launchUsd: 0, refreshUsd: 0, reviewUsd: 0, returnUsd };
+  }
+  const lifeMs = cacheLifeMs(planner);
+  const intervalMs = lifeMs * REFRESH_AT_SHARE_OF_LIFE;
+  const isRefreshed = route === 'spawn' && !plannerLaunches;
+  const refreshes = isRefreshed ? Math.min(MOST_REFRESHES, Math.floor(ms / intervalMs)) : 0;
+  const unreadMs = ms - refreshes * intervalMs;
   const material = REVIEW_FRAME_TOKENS + Math.min(diffTokens, LONGEST_DIFF_TOKENS);
-  if (absence.ms >= cache.lifeMs || (sharesThread(terms) && !cache.outlastsSwap))
-    return { reviewUsd: costTo(planner, { input: material, output: VERDICT_TOKENS }), returnUsd };
-  const review = { cache_read: threadAfter(terms, absence), cache_write: material, output: VERDICT_TOKENS };
-  return { reviewUsd: costTo(planner, review, cachedAfter(terms, absence)) + 2 * switchUsd, returnUsd: 0 };
+  const reviewRequest = { cache_read: before, cache_write: material, output: VERDICT_TOKENS };
+  // After a pause longer than the cache's life, the planner alone would have read everything again too.
+  const lapsesByReturn = !review && pauseMs !== null && pauseMs < lifeMs && unreadMs + pauseMs >= lifeMs;
+  return {
+    launchUsd: plannerLaunches ? 2 * shortRequestUsd(planner, before) : 0,
+    refreshUsd: refreshes * costTo(planner, { cache_read: before, output: 1 }),
+    reviewUsd: review ? costTo(planner, reviewRequest, unreadMs < lifeMs ? before : 0) : 0,
+    returnUsd: lapsesByReturn ? rereadingUsd(planner, before, 0) : 0,
+  };
 }
+
+export const sumOfCosts = ({ launchUsd, refreshUsd, reviewUsd, returnUsd }: PlannerCosts): number =>
+  launchUsd + refreshUsd + reviewUsd + returnUsd;

@@ -1,8 +1,9 @@
+// The price list: the built-in prices, the user's own, and what a request costs at them.
 import * as z from 'zod/mini';
 import { isComment, parseJsonc, readDocument } from '../config/document.ts';
 import { isObject } from '../files.ts';
 import { type ModelRequest, promptSize, type Tier } from '../model-request.ts';
-import { answersAs, CLAUDE_FAMILIES, canonicalModel } from '../models.ts';
+import { answersAs, CLAUDE_FAMILIES, canonicalModel, FAMILIES, modelKey } from '../models.ts';
 import { priceFile } from '../store/paths.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import listed from './list-prices.generated.json';
@@ -98,7 +99,7 @@ function listedName(prices: PriceList, model: string): string | undefined {
   );
 }
 
-/** The estimate asks for each of a month's requests. */
+/** The names are remembered, because the estimate asks once for each of a month's requests. */
 const namesFound = new WeakMap<PriceList, Map<string, string>>();
 
 export function priceOf(prices: PriceList, model: string): (Price & { source: string }) | undefined {
@@ -107,6 +108,32 @@ export function priceOf(prices: PriceList, model: string): (Price & { source: st
   return prices.get(names.get(model) ?? '');
 }
 
+/** GPT models from before the families had names. Codex itself offers Sol as the upgrade from gpt-5.5. */
+const OLDER_GPT_KIN: [RegExp, string][] = [
+  [/^(?:gpt-[\d.]+(?:-codex)?|codex)-(?:mini|nano)$/, 'luna'],
+  [/^gpt-[\d.]+-pro$/, 'astra'],
+  [/^gpt-[\d.]+(?:-codex(?:-max)?)?$/, 'sol'],
+];
+
+const familyOf = (model: string): string | undefined =>
+  FAMILIES.find((name) => answersAs(name, model)) ?? OLDER_GPT_KIN.find(([name]) => name.test(modelKey(model)))?.[1];
+
+/**
+ * Makes a function that names the newest model of a model's family. A model with no family or no price keeps its name,
+ * and so does one that the user priced.
+ */
+export function todaysModels(prices: PriceList): (model: string) => string {
+  const builtIn = builtInPrices();
+  const known = new Map<string, string>();
+  const newestKinOf = (model: string): string => {
+    const [family, price] = [familyOf(model), priceOf(prices, model)];
+    const isBuiltIn = price !== undefined && price.source === priceOf(builtIn, model)?.source;
+    return (isBuiltIn && family && newestOfFamily(prices, family)) || model;
+  };
+  return (model) => known.get(model) ?? known.set(model, newestKinOf(model)).get(model) ?? model;
+}
+
+/** What one request costs, in US dollars. */
 export function costOf(tokens: Tokens, price: Price): number {
   const rates = price.long && promptSize(tokens) > price.long.above ? price.long.rates : price.rates;
   const write = rates.cache_write ?? rates.input;

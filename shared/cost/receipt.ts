@@ -1,8 +1,9 @@
+// A run's cost, model by model, and how it compares with the planner's alone.
 import type { ModelRequest } from '../model-request.ts';
-import { count, dollars } from '../text/display.ts';
-import { type CostedRun, canSave } from './costed-run.ts';
+import { clip, count, dollars, lines } from '../text/display.ts';
+import { type CostedRun, isFinished, isUndone } from './costed-run.ts';
 import { costOf, type PriceList, priceOf } from './prices.ts';
-import { castOf, plannerAloneUsd, returnUsd } from './saving.ts';
+import { attributeRequests, plannerAloneUsd, returnUsd } from './saving.ts';
 
 export interface ModelTotal {
   model: string;
@@ -21,6 +22,7 @@ export interface Receipt {
   models: ModelTotal[];
   /** Null unless there were requests and every model has a price. */
   cost_usd: number | null;
+  /** What the planner alone would have cost. Null where no comparison is made. */
   planner_only_estimate_usd: number | null;
   /** What the planner must read again when the user goes on. It comes off the saving. */
   return_usd: number;
@@ -29,6 +31,10 @@ export interface Receipt {
   rescues: number;
 }
 
+const HALF_A_CENT = 0.005;
+const NO_COMPARISON = { planner_only_estimate_usd: null, return_usd: 0, estimated_saving_usd: null };
+
+/** Adds up amounts. The sum is null if there are none, or if any is unknown. */
 export function sumOrNull(amounts: (number | null)[]): number | null {
   const add = (total: number | null, amount: number | null): number | null =>
     total === null || amount === null ? null : total + amount;
@@ -54,55 +60,48 @@ export function totalsOf(requests: ModelRequest[], prices: PriceList): ModelTota
   });
 }
 
-export function withSaving(
-  models: ModelTotal[],
-  estimate: number | null,
-  return_usd: number,
-  rescues: number,
-): Receipt {
-  const cost_usd = sumOrNull(models.map((total) => total.cost_usd));
-  return {
-    models,
-    cost_usd,
-    planner_only_estimate_usd: models.length > 0 ? estimate : null,
-    return_usd,
-    estimated_saving_usd: cost_usd === null || estimate === null ? null : estimate - cost_usd - return_usd,
-    rescues,
-  };
-}
-
 export function receiptOf(run: CostedRun, prices: PriceList): Receipt {
   const requests = run.requests ?? [];
   const models = totalsOf(requests, prices);
+  const cost_usd = sumOrNull(models.map((total) => total.cost_usd));
   const rescues = run.rescues ?? run.planner_shifts?.filter(({ role }) => role === 'rescuer').length ?? 0;
+  const costOnly = { models, cost_usd, ...NO_COMPARISON, rescues };
   const planner = run.planner ?? requests[0]?.model ?? '';
   const price = priceOf(prices, planner);
-  if (!price || !canSave(run)) return withSaving(models, null, 0, rescues);
-  const cast = castOf(run, planner, price);
+  if (!price || !run.handed_off_at || requests.length === 0) return costOnly;
+
+  const attributed = attributeRequests(run, planner, price);
   const dueAnyway = requests.filter(({ at, advisor }) => advisor || at <= Date.parse(run.handed_off_at ?? ''));
-  const estimate = sumOrNull([...totalsOf(dueAnyway, prices).map(({ cost_usd }) => cost_usd), plannerAloneUsd(cast)]);
-  return withSaving(models, estimate, returnUsd(cast), rescues);
+  const dueAnywayUsd = totalsOf(dueAnyway, prices).map((total) => total.cost_usd);
+  const estimate = sumOrNull([...dueAnywayUsd, plannerAloneUsd(attributed)]);
+  const return_usd = returnUsd(attributed);
+  const saving = cost_usd === null || estimate === null ? null : estimate - cost_usd - return_usd;
+  // Work that was dropped or undone saved nothing, but what its handoff lost is still lost.
+  const stands = isFinished(run) && !isUndone(run);
+  if (!stands && (saving ?? 0) >= 0) return costOnly;
+  return { ...costOnly, planner_only_estimate_usd: estimate, return_usd, estimated_saving_usd: saving };
 }
 
 export const withRescues = ({ rescues }: Receipt): string => (rescues > 0 ? `, with ${count(rescues, 'rescue')}` : '');
 
-export function comparison({
-  planner_only_estimate_usd: estimate,
-  return_usd,
-  estimated_saving_usd: saving,
-}: Receipt): string | null {
+/** Compares the cost with the planner's alone, in a sentence or two. Null where there is nothing to compare. */
+export function describeSaving(receipt: Receipt): string | null {
+  const { planner_only_estimate_usd: estimate, return_usd, estimated_saving_usd: saving } = receipt;
   if (estimate === null || saving === null) return null;
-  const outcome = saving < 0 ? `a loss of ${dollars(-saving)}` : `a saving of ${dollars(saving)}`;
-  const rereading = return_usd > 0 ? `, counting ${dollars(return_usd)} for the planner to catch up` : '';
-  return `Estimate for the planner alone: ${dollars(estimate)}, so ${outcome}${rereading}.`;
+  if (Math.abs(saving) < HALF_A_CENT) return 'Without prewalk it would have cost about the same.';
+  const outcome = `you ${saving < 0 ? 'lost' : 'saved'} about ${dollars(Math.abs(saving))}`;
+  const rereading =
+    return_usd < HALF_A_CENT ? '' : ` That allows ${dollars(return_usd)} for your model to reread the conversation.`;
+  return `Without prewalk it would have cost about ${dollars(estimate)}, so ${outcome}.${rereading}`;
 }
 
+/** The cost line that closes a run. */
 export function receiptLine(receipt: Receipt): string {
-  if (receipt.models.length === 0) return "Cost: unknown; the host's logs show no request for this run.";
+  if (receipt.models.length === 0) return "Cost: unknown, as the host's logs show no request for this run.";
   const parts = receipt.models.map(
     ({ model, requests, cost_usd }) =>
-      `${model} ${cost_usd === null ? 'unpriced' : dollars(cost_usd)} in ${count(requests, 'request')}`,
+      `${clip(model, 60)} ${cost_usd === null ? 'unpriced' : dollars(cost_usd)} in ${count(requests, 'request')}`,
   );
   const total = receipt.cost_usd === null ? 'not fully priced' : dollars(receipt.cost_usd);
-  return `Cost: ${total} (${parts.join(', ')})${withRescues(receipt)}. ${comparison(receipt) ?? ''}`.trimEnd();
+  return lines(`Cost: ${total} (${parts.join(', ')})${withRescues(receipt)}.`, describeSaving(receipt));
 }

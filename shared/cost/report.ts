@@ -1,117 +1,147 @@
-import { clip, count, dollars, duration, grouped, lines, table } from '../text/display.ts';
-import { type CostedRun, describeOutcome, isFinished, isUndone } from './costed-run.ts';
-import { bar, savingOrLoss, shortFolder } from './figures.ts';
-import { type Glance, renderGlance } from './glance.ts';
-import { type Grouping, groupsOf, type PricedRun, plannerOnlyTotal, returnTotal } from './groups.ts';
+// The figures of `prewalk report`. These shapes are its JSON.
+import { STAY_REASONS } from '../machine/session.ts';
+import type { Stayed } from '../store/stayed.ts';
+import { type CostedRun, isUndone } from './costed-run.ts';
+import type { Grouping } from './groups.ts';
 import type { PriceList } from './prices.ts';
-import {
-  comparison,
-  type ModelTotal,
-  type Receipt,
-  receiptOf,
-  sumOrNull,
-  totalsOf,
-  withRescues,
-  withSaving,
-} from './receipt.ts';
+import { type Receipt, receiptOf, sumOrNull, totalsOf } from './receipt.ts';
 import { localDay } from './since.ts';
 
+export type PricedRun = Omit<CostedRun, 'requests'> & Receipt;
+
 export interface Report {
-  /** Each also keeps the other facts of the entry that it was made from. */
+  /** Each also keeps the other facts of the history entry that it was made from. */
   runs: PricedRun[];
   total: Receipt;
 }
 
-type Entry = CostedRun & { packet?: unknown; logs?: unknown; schema_version?: unknown };
+export interface Group {
+  /** A day, a month, a project's folder or a kind of work. */
+  name: string;
+  runs: number;
+  cost_usd: number | null;
+  estimated_saving_usd: number | null;
+}
 
-const RUNS_SHOWN = 10;
+/** Every request that the hosts have logged since then, in a run or not. */
+export interface WholeBill {
+  hosts: string[];
+  since: string;
+  cost_usd: number;
+  /** These are in no amount. */
+  unpriced_requests: number;
+}
 
-export function reportOn(entries: Entry[], prices: PriceList): Report {
+/** How an executor's run turned out. */
+export const RESULTS = ['accepted_at_once', 'reworked', 'rescued', 'undone', 'other'] as const;
+export type RunResult = (typeof RESULTS)[number];
+
+/** The head of a report. */
+export interface Overview {
+  /** `saving_share` is a share of what the bill would have been, which is its cost and the saving together. */
+  bill: (WholeBill & { estimated_saving_usd: number; saving_share: number }) | null;
+  /** The jobs that automatic mode left with the planner, by the reason. */
+  stayed: Record<Stayed['reason'], number>;
+  /** The runs that were handed off, as `large_jobs` and `routine_work`. A kind with no run is left out. */
+  kinds: Group[];
+  executors: ({ executor: string; runs: number } & Record<RunResult, number>)[];
+}
+
+const sumOf = (runs: PricedRun[], amount: (run: PricedRun) => number | null): number =>
+  runs.reduce((total, run) => total + (amount(run) ?? 0), 0);
+
+/** Adds up receipts. A run that makes no comparison counts as having cost the same without prewalk. */
+function addUp(all: PricedRun[]): Omit<Receipt, 'models'> {
+  const runs = all.filter(({ models }) => models.length > 0);
+  const cost_usd = sumOrNull(runs.map((run) => run.cost_usd));
+  const estimate = runs.some((run) => run.planner_only_estimate_usd !== null)
+    ? sumOrNull(runs.map((run) => run.planner_only_estimate_usd ?? run.cost_usd))
+    : null;
+  const return_usd = sumOf(runs, (run) => run.return_usd);
+  return {
+    cost_usd,
+    planner_only_estimate_usd: estimate,
+    return_usd,
+    estimated_saving_usd: cost_usd === null || estimate === null ? null : estimate - cost_usd - return_usd,
+    rescues: sumOf(all, (run) => run.rescues),
+  };
+}
+
+export function reportOn(
+  entries: (CostedRun & { packet?: unknown; logs?: unknown; unlogged?: unknown })[],
+  prices: PriceList,
+): Report {
   const runs = entries.map((entry) => {
-    const { requests: _requests, packet: _packet, logs: _logs, schema_version: _version, ...facts } = entry;
+    const {
+      requests: _requests,
+      packet: _packet,
+      logs: _logs,
+      unlogged: _unlogged,
+      schema_version: _version,
+      ...facts
+    } = entry;
     return { ...facts, ...receiptOf(entry, prices) };
   });
   const requests = entries.flatMap((entry) => entry.requests ?? []);
-  const rescues = runs.reduce((sum, run) => sum + run.rescues, 0);
-  return { runs, total: withSaving(totalsOf(requests, prices), plannerOnlyTotal(runs), returnTotal(runs), rescues) };
+  return { runs, total: { models: totalsOf(requests, prices), ...addUp(runs) } };
 }
 
-function modelTable({ models, cost_usd }: Receipt): string {
-  const tokens = (total: ModelTotal): number =>
-    total.input_tokens + total.cache_write_tokens + total.cache_read_tokens + total.output_tokens;
-  const weight = (total: ModelTotal): number => (cost_usd ? (total.cost_usd ?? 0) : tokens(total));
-  const whole = models.reduce((sum, total) => sum + weight(total), 0);
-  const rows = models.map((total) => [
-    clip(total.model, 40),
-    ...[total.requests, total.input_tokens, total.cache_write_tokens, total.cache_read_tokens, total.output_tokens].map(
-      grouped,
-    ),
-    duration(total.seconds * 1000),
-    total.cost_usd === null ? 'unpriced' : dollars(total.cost_usd),
-    bar(weight(total), whole),
-  ]);
-  const split = cost_usd ? 'by cost' : 'by tokens';
-  return table([['model', 'requests', 'input', 'cache write', 'cache read', 'output', 'time', 'cost', split], ...rows]);
+function splitRuns(runs: PricedRun[], nameOf: (run: PricedRun) => string): [string, PricedRun[]][] {
+  const members = new Map<string, PricedRun[]>();
+  for (const run of runs) {
+    const own = members.get(nameOf(run)) ?? [];
+    own.push(run);
+    members.set(nameOf(run), own);
+  }
+  return [...members].sort(([a], [b]) => a.localeCompare(b));
 }
 
-function runLines(runs: PricedRun[]): string[] {
-  const costs = runs.map((run) => (run.cost_usd === null ? (run.models[0] ? 'unpriced' : '-') : dollars(run.cost_usd)));
-  const projects = runs.map(({ project }) => shortFolder(project ?? '-'));
-  const widest = (cells: string[]): number => Math.max(...cells.map((cell) => cell.length));
-  return runs.map((run, row) =>
-    [
-      localDay(Date.parse(run.started_at)),
-      costs[row]?.padStart(widest(costs)),
-      projects[row]?.padEnd(widest(projects)),
-      `${[describeOutcome(run), run.route, isUndone(run) && 'undone'].filter(Boolean).join(', ')}${withRescues(run)}: ${clip(run.task, 60)}`,
-    ].join('  '),
+function groupRuns(runs: PricedRun[], nameOf: (run: PricedRun) => string): Group[] {
+  return splitRuns(runs, nameOf).map(([name, own]) => {
+    const { cost_usd, estimated_saving_usd } = addUp(own);
+    return { name, runs: own.length, cost_usd, estimated_saving_usd };
+  });
+}
+
+/** Gives days and months in order, and projects with the dearest first. */
+export function groupsOf(runs: PricedRun[], by: Grouping): Group[] {
+  if (by === 'project')
+    return groupRuns(runs, ({ project }) => project ?? 'unknown').sort((a, b) => (b.cost_usd ?? 0) - (a.cost_usd ?? 0));
+  return groupRuns(runs, ({ started_at }) => localDay(Date.parse(started_at)).slice(0, by === 'day' ? 10 : 7));
+}
+
+function countsOf<Key extends string>(keys: readonly Key[], all: Key[]): Record<Key, number> {
+  return Object.fromEntries(keys.map((key) => [key, all.filter((one) => one === key).length])) as Record<Key, number>;
+}
+
+/** A run is counted once, by the worst thing that happened to it. */
+function resultOf(run: PricedRun): RunResult {
+  if (isUndone(run)) return 'undone';
+  if (run.rescues > 0) return 'rescued';
+  if (run.reworks) return 'reworked';
+  return run.review === 'accepted' ? 'accepted_at_once' : 'other';
+}
+
+function withShare(bill: WholeBill, runs: PricedRun[]): Overview['bill'] {
+  // A run from before the oldest log has no bill to be a share of.
+  const billed = runs.filter(({ ended_at }) => Date.parse(ended_at) >= Date.parse(bill.since));
+  const saving = sumOf(billed, (run) => run.estimated_saving_usd);
+  const runsUsd = sumOf(billed, (run) => run.cost_usd);
+  const cost_usd = Math.max(bill.cost_usd, runsUsd);
+  if (cost_usd === 0) return null;
+  return { ...bill, cost_usd, estimated_saving_usd: saving, saving_share: saving / (cost_usd + saving) };
+}
+
+export function overviewOf(runs: PricedRun[], stayed: Stayed[], bill: WholeBill | null): Overview {
+  const handedOff = runs.filter(({ route }) => route);
+  const executors = splitRuns(handedOff, ({ models_seen, executor }) => models_seen.at(-1) ?? executor).map(
+    ([executor, own]) => ({ executor, runs: own.length, ...countsOf(RESULTS, own.map(resultOf)) }),
   );
-}
-
-function groupTable(runs: PricedRun[], by: Grouping): string {
-  const groups = groupsOf(runs, by);
-  const dearest = Math.max(...groups.map(({ cost_usd }) => cost_usd ?? 0));
-  const rows = groups.map(({ name, runs, cost_usd, estimated_saving_usd: saving }) => [
-    shortFolder(name),
-    grouped(runs),
-    cost_usd === null ? 'unknown' : dollars(cost_usd),
-    saving === null ? '-' : savingOrLoss(saving),
-    bar(cost_usd ?? 0, dearest),
-  ]);
-  return table([[by, 'runs', 'cost', 'est. saving', 'by cost'], ...rows]);
-}
-
-function unfinishedLine(runs: PricedRun[]): string | null {
-  const dropped = runs.filter((run) => (!isFinished(run) || isUndone(run)) && run.models.length > 0);
-  if (dropped.length === 0) return null;
-  if (runs.length === 1)
-    return `No saving is claimed for a run that ${dropped.some(isUndone) ? 'was undone' : 'has not finished'}.`;
-  const spend = sumOrNull(dropped.map(({ cost_usd }) => cost_usd));
-  const amount = spend === null ? '' : `${dollars(spend)} for `;
-  return `That includes ${amount}${count(dropped.length, 'run')} abandoned${dropped.some(isUndone) ? ', undone' : ''} or unfinished, with no saving claimed.`;
-}
-
-function renderRuns({ runs, total }: Report, by?: Grouping): string {
-  if (runs.length === 0) return 'No run to report on.';
-  const latest = !by && runs.length > RUNS_SHOWN ? `; the latest ${RUNS_SHOWN}:` : '';
-  const heading = lines(
-    runs.length > 1 && `${count(runs.length, 'run')}${latest}`,
-    ...(by ? [groupTable(runs, by)] : runLines(runs.slice(-RUNS_SHOWN))),
-  );
-  if (total.models.length === 0) return lines(heading, "The host's logs show no request.");
-  const sources = new Set(total.models.flatMap(({ price_source }) => price_source ?? []));
-  return lines(
-    heading,
-    modelTable(total),
-    total.cost_usd === null
-      ? 'No total: give unpriced models a price in prewalk-prices.json.'
-      : `Total: ${dollars(total.cost_usd)}${withRescues(total)}.`,
-    unfinishedLine(runs),
-    comparison(total),
-    sources.size > 0 && `List prices, from ${[...sources].join('; ')}.`,
-  );
-}
-
-export function renderReport(report: Report, by?: Grouping, glance?: Glance): string {
-  return [glance && renderGlance(glance), renderRuns(report, by)].filter(Boolean).join('\n\n');
+  const reasons = stayed.map(({ reason }) => reason);
+  return {
+    bill: bill && withShare(bill, runs),
+    stayed: countsOf(STAY_REASONS, reasons),
+    kinds: groupRuns(handedOff, ({ routine }) => (routine ? 'routine_work' : 'large_jobs')),
+    executors: executors.sort((a, b) => b.runs - a.runs),
+  };
 }

@@ -1,38 +1,56 @@
-// The two parts of a run's saving that no log shows: the planner alone, and the planner's return.
+// The two parts of a run's saving that no log shows: what the planner alone would have cost, and what the planner must
+// read again when the user goes on.
 import { type ModelRequest, promptSize } from '../model-request.ts';
 import { answersAs } from '../models.ts';
-import { billingOf, costTo, inConversation, type Payer, rereadingUsd, termsOf } from './bill.ts';
-import { type CostedRun, shiftAt } from './costed-run.ts';
+import {
+  type BilledModel,
+  billingOf,
+  cacheLifeMs,
+  costTo,
+  inConversation,
+  rereadingUsd,
+  threadReturnUsd,
+} from './bill.ts';
+import { type CostedRun, isUndone, plannerSpanAt } from './costed-run.ts';
 import { NO_TOKENS, type Price } from './prices.ts';
 
-/** A run's requests, by who made them. */
-export interface Cast {
+/** In history before this schema, the route `swap` put the executor into the planner's own thread. */
+const FIRST_SCHEMA_WITHOUT_SWAP = 8;
+
+/** A run's requests, with the means to tell who made each. */
+export interface AttributedRun {
   run: CostedRun;
-  model: string;
-  planner: Payer;
+  planner: BilledModel;
   requests: ModelRequest[];
+  /** The planner's requests up to the handoff. */
   planning: ModelRequest[];
   isExecutors(request: ModelRequest): boolean;
 }
 
-export function castOf(run: CostedRun, model: string, price: Price): Cast {
+export function attributeRequests(run: CostedRun, model: string, price: Price): AttributedRun {
   const requests = inConversation(run.requests ?? []);
   const handoff = Date.parse(run.handed_off_at ?? '');
   const planning = requests.filter((request) => request.at <= handoff && answersAs(model, request.model));
-  const plannerExecuted = run.models_seen.some((seen) => answersAs(model, seen));
+  const ranOnPlanner = run.models_seen.some((seen) => answersAs(model, seen));
   const isExecutors = (request: ModelRequest): boolean =>
-    request.at > handoff && (!answersAs(model, request.model) || (plannerExecuted && !shiftAt(run, request.at)));
-  return { run, model, planner: { ...billingOf(planning), price }, requests, planning, isExecutors };
+    request.at > handoff && (!answersAs(model, request.model) || (ranOnPlanner && !plannerSpanAt(run, request.at)));
+  return { run, planner: { ...billingOf(planning), model, price }, requests, planning, isExecutors };
 }
 
-/** The unbroken runs of requests whose work the planner alone would have had to do too. */
-function stretchesOfWork({ run, requests, isExecutors }: Cast): ModelRequest[][] {
-  const from = run.undone_at ? Date.parse(run.undone_at) : 0;
+/**
+ * Finds the requests whose work the planner alone would have had to do too, in stretches that each begin with a brief.
+ * Work that was taken back, work after a setback and the request in which the executor gives up are left out.
+ */
+function stretchesOfWork({ run, requests, isExecutors }: AttributedRun): ModelRequest[][] {
+  const from = run.undone_at && !isUndone(run) ? Date.parse(run.undone_at) : 0;
   const to = run.setback_at ? Date.parse(run.setback_at) : Infinity;
+  const roleOf = (request: ModelRequest | undefined): string | undefined => plannerSpanAt(run, request?.at ?? 0)?.role;
+  // The planner's cache refreshes and its calls to wait fall among the executor's requests, but interrupt nothing.
+  const work = requests.filter((request) => isExecutors(request) || roleOf(request));
   const stretches: ModelRequest[][] = [[]];
-  for (const [index, request] of requests.entries()) {
-    const givesUp = shiftAt(run, requests[index + 1]?.at ?? 0)?.role === 'rescuer';
-    const counts = isExecutors(request) ? request.at <= to && !givesUp : shiftAt(run, request.at)?.role === 'finisher';
+  for (const [index, request] of work.entries()) {
+    const givesUp = roleOf(work[index + 1]) === 'rescuer';
+    const counts = isExecutors(request) ? request.at <= to && !givesUp : roleOf(request) === 'finisher';
     if (counts && request.at > from) stretches.at(-1)?.push(request);
     else if (stretches.at(-1)?.length) stretches.push([]);
   }
@@ -40,24 +58,26 @@ function stretchesOfWork({ run, requests, isExecutors }: Cast): ModelRequest[][]
 }
 
 /**
- * What the planner alone would have paid beyond the planning as it was logged: the same work on a warm cache, with
- * neither prewalk's instruction nor the briefing that each stretch opens with.
+ * What the planner alone would have paid beyond the planning as it was logged. It would have done the same work on a
+ * warm cache, with neither prewalk's instruction nor the executor's briefs in its prompt.
  */
-export function plannerAloneUsd(cast: Cast): number {
-  const { planner, planning, run } = cast;
+export function plannerAloneUsd(attributed: AttributedRun): number {
+  const { planner, planning, run } = attributed;
   const last = planning.at(-1) ?? NO_TOKENS;
   const instruction = Math.min(run.instruction_tokens ?? 0, promptSize(last));
   let usd =
     -costTo(planner, { cache_write: instruction }) -
-    (planning.length - 1) * costTo(planner, { cache_read: instruction });
-  let [size, output] = [promptSize(last), last.output];
-  for (const [index, stretch] of stretchesOfWork(cast).entries()) {
+    Math.max(0, planning.length - 1) * costTo(planner, { cache_read: instruction });
+  // Routine work begins with a request that only hands it off. The planner alone would have begun the work there.
+  if (run.routine) usd -= costTo(planner, { cache_read: promptSize(last) - instruction, output: last.output });
+  let [size, output] = [promptSize(last), run.routine ? 0 : last.output];
+  for (const [index, stretch] of stretchesOfWork(attributed).entries()) {
     const surplus = promptSize(stretch[0] ?? NO_TOKENS) - size - output;
     // An executor that starts from the packet reads files again, and that must not count twice.
-    const briefing = index === 0 ? Math.max(0, surplus) : surplus;
+    const brief = index === 0 ? Math.max(0, surplus) : surplus;
     for (const request of stretch) {
-      const grown = Math.max(0, promptSize(request) - briefing);
-      // What follows a subagent's short prompt is not all new.
+      const grown = Math.max(0, promptSize(request) - brief);
+      // The request after a subagent's short prompt looks much larger, but is not all new.
       const cache_write = Math.min(Math.max(0, grown - size), request.input + request.cache_write);
       [size, output] = [grown, request.output];
       usd += costTo(planner, { cache_read: Math.max(0, size - cache_write - instruction), cache_write, output });
@@ -66,19 +86,20 @@ export function plannerAloneUsd(cast: Cast): number {
   return usd;
 }
 
-/** What the planner has yet to read of the conversation, or has lost from its cache, when the run ends. */
-export function returnUsd({ run, model, planner, requests, isExecutors }: Cast): number {
-  const route = run.route ?? 'spawn';
-  const readsThread = (request: ModelRequest): boolean =>
-    answersAs(model, request.model) && !shiftAt(run, request.at)?.alone && !(route === 'spawn' && isExecutors(request));
-  const read = requests.findLast(readsThread);
+/** What the planner will pay to read what it has not seen, or has lost from its cache, when the run ends. */
+export function returnUsd({ run, planner, requests, isExecutors }: AttributedRun): number {
+  const sharesThread =
+    run.route === 'manual-model' || (run.route === 'swap' && (run.schema_version ?? 0) < FIRST_SCHEMA_WITHOUT_SWAP);
+  const read = requests.findLast(
+    (request) =>
+      answersAs(planner.model, request.model) &&
+      !plannerSpanAt(run, request.at)?.alone &&
+      (sharesThread || !isExecutors(request)),
+  );
   const since = requests.filter((request) => isExecutors(request) && request.at > (read?.at ?? 0));
   const last = since.at(-1);
   if (!read || !last) return 0;
-  return rereadingUsd(termsOf(model, planner, route, run.opening_tokens ?? 0), {
-    before: promptSize(read),
-    after: promptSize(last),
-    requests: since.length,
-    ms: Date.parse(run.ended_at) - read.at,
-  });
+  const [before, ms] = [promptSize(read), Date.parse(run.ended_at) - read.at];
+  if (!sharesThread) return ms < cacheLifeMs(planner) ? 0 : rereadingUsd(planner, before, 0);
+  return threadReturnUsd(planner, { before, after: promptSize(last), requests: since.length, ms }, run.opening_tokens);
 }

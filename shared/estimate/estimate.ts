@@ -1,14 +1,22 @@
-import { priceOf } from '../cost/prices.ts';
-import { todaysModels } from '../cost/today.ts';
+// Adds up what one host's logs cost, and what each executor would have saved on them.
+import { costOf, priceOf, todaysModels } from '../cost/prices.ts';
 import { UserError } from '../errors.ts';
+import { likelyVendorOf } from '../models.ts';
 import { clip } from '../text/display.ts';
 import { nearest } from '../text/nearest.ts';
-import type { LogFormat, LogListener } from './log-format.ts';
-import { Replay } from './replay.ts';
-import { type LogFile, type Skipped, scan } from './scan.ts';
-import { SeenIds } from './seen-ids.ts';
-import { Tally } from './tally.ts';
-import type { Executor, Setup } from './task.ts';
+import type { LogFormat, ParsedLog } from './log-format.ts';
+import {
+  type Executor,
+  type Handoff,
+  oneHourCacheSavingUsd,
+  replayExplore,
+  replayTask,
+  type Setup,
+  type Task,
+  tasksIn,
+  tokensIn,
+} from './replay.ts';
+import { type LogFile, readLogs, type ScanOptions } from './scan.ts';
 
 export interface HostLogs extends Setup {
   host: string;
@@ -19,13 +27,45 @@ export interface HostLogs extends Setup {
   rivals: string[];
 }
 
-export interface Scanning {
-  since: number;
-  skipped: Skipped;
-  onBytes(bytes: number): void;
+/** A project's totals, with the chosen executor. */
+export interface ProjectSums {
+  sessions: number;
+  tasks: number;
+  handoffs: number;
+  requests: number;
+  pricedRequests: number;
+  actualUsd: number;
+  /** This includes `exploreSavingUsd`, and `reviewUsd` has come off it. */
+  savingUsd: number;
+  reviewUsd: number;
+  exploreRequests: number;
+  exploreSavingUsd: number;
 }
 
-/** The chosen one first, and each price once. */
+/** What one executor would have done with all of a host's tasks. */
+export interface ExecutorSums {
+  executor: Executor;
+  savingUsd: number;
+  sparedTokens: number;
+  /** The tasks that were large enough but that the planner would have kept, by the reason. */
+  kept: Record<Exclude<Handoff['verdict'], 'pays'>, number>;
+  /** What handing off those that were not expected to pay would have saved after all. */
+  keptSavingUsd: number;
+}
+
+interface ModelUse {
+  requests: number;
+  tokens: number;
+  /** Whether it led a conversation, rather than only serving subagents. */
+  leads: boolean;
+}
+
+const NO_SUMS: ProjectSums = {
+  ...{ sessions: 0, tasks: 0, handoffs: 0, requests: 0, pricedRequests: 0 },
+  ...{ actualUsd: 0, savingUsd: 0, reviewUsd: 0, exploreRequests: 0, exploreSavingUsd: 0 },
+};
+
+/** Gives the chosen executor first, then the rivals, with each price once. Throws if the chosen one has no price. */
 export function executorsOf({
   executor,
   rivals,
@@ -44,50 +84,96 @@ export function executorsOf({
   return priced.filter(({ price }, at) => priced.findIndex((other) => other.price === price) === at);
 }
 
-export const changedSince = (files: LogFile[], since: number): LogFile[] =>
-  files.filter(({ changedAt }) => changedAt >= since);
+/** One host's running totals. */
+export class Tally {
+  readonly projects: Map<string, ProjectSums> = new Map();
+  readonly models: Map<string, ModelUse> = new Map();
+  /** The chosen executor comes first. */
+  readonly executors: ExecutorSums[];
+  oneHourCacheSavingUsd = 0;
+  firstAt: number = Infinity;
+  lastAt: number = -Infinity;
+  private readonly setup: Setup;
 
-/** Each request since then, once, to the listener that `listen` gives for its log. */
-export function readLogs(
-  { format, files }: Pick<HostLogs, 'format' | 'files'>,
-  { since, skipped, onBytes }: Scanning,
-  listen: () => LogListener & { end?(): void },
-): void {
-  const seen = new SeenIds();
-  const paths = files.map(({ path }) => path);
-  for (const file of changedSince(files, since)) {
-    const listener = listen();
-    const request: LogListener['request'] = (logged, project) => {
-      if (logged.request.at >= since && seen.add(logged.id)) listener.request(logged, project);
+  constructor(logs: HostLogs) {
+    this.setup = logs;
+    this.executors = executorsOf(logs).map((executor) => ({
+      executor,
+      savingUsd: 0,
+      sparedTokens: 0,
+      kept: { loses: 0, too_large: 0, unpriced: 0 },
+      keptSavingUsd: 0,
+    }));
+  }
+
+  add(log: ParsedLog): void {
+    if (log.requests.length === 0) return;
+    const project = this.projects.get(log.project ?? 'unknown') ?? { ...NO_SUMS };
+    this.projects.set(log.project ?? 'unknown', project);
+    const tasks = tasksIn(log.requests);
+    project.sessions += Number(tasks.length > 0);
+    project.tasks += tasks.length;
+    this.addBill(log, project);
+    // Only the chosen executor's savings count for the project.
+    for (const [rank, sums] of this.executors.entries())
+      this.addSavings(log, tasks, sums, rank === 0 ? project : { ...NO_SUMS });
+    const onClaude = log.requests.flatMap(({ thread, request }) =>
+      thread === 'main' && likelyVendorOf(request.model) === 'anthropic' ? request : [],
+    );
+    this.oneHourCacheSavingUsd += oneHourCacheSavingUsd(onClaude, this.setup.prices);
+  }
+
+  private addBill({ requests }: ParsedLog, project: ProjectSums): void {
+    for (const { request, thread } of requests) {
+      const price = priceOf(this.setup.prices, request.model);
+      project.requests++;
+      if (price) project.pricedRequests++;
+      if (price) project.actualUsd += costOf(request, price);
+      const use = this.models.get(request.model) ?? { requests: 0, tokens: 0, leads: false };
+      this.models.set(request.model, use);
+      use.requests++;
+      use.tokens += tokensIn(request);
+      use.leads ||= thread === 'main';
+      this.firstAt = Math.min(this.firstAt, request.at);
+      this.lastAt = Math.max(this.lastAt, request.at);
+    }
+  }
+
+  private addSavings({ requests }: ParsedLog, tasks: Task[], sums: ExecutorSums, project: ProjectSums): void {
+    const save = (usd: number, tokens: number): void => {
+      sums.savingUsd += usd;
+      sums.sparedTokens += tokens;
+      project.savingUsd += usd;
     };
-    const reader = format.reader(file.path, { ...listener, request }, paths);
-    const fault = scan(file, reader, onBytes);
-    listener.end?.();
-    skipped.rows += reader.skippedRows;
-    if (fault) skipped[fault]++;
+    for (const handoff of tasks.flatMap((task) => replayTask(task, sums.executor, this.setup) ?? [])) {
+      if (handoff.verdict === 'pays') {
+        save(handoff.savingUsd, handoff.movedTokens);
+        project.handoffs++;
+        project.reviewUsd += handoff.reviewUsd;
+      } else sums.kept[handoff.verdict]++;
+      if (handoff.verdict === 'loses') sums.keptSavingUsd += handoff.savingUsd;
+    }
+    for (const { request } of requests.filter(({ thread }) => thread === 'explore')) {
+      const usd = replayExplore(request, sums.executor, this.setup);
+      if (usd === null) continue;
+      save(usd, tokensIn(request));
+      project.exploreRequests++;
+      project.exploreSavingUsd += usd;
+    }
   }
 }
 
-/** The logs as they were, and with each model as the newest of its family. */
-export function talliesOf(logs: HostLogs, scanning: Scanning): { logged: Tally; today: Tally } {
-  const [logged, today] = [new Tally(executorsOf(logs)), new Tally(executorsOf(logs))];
+/** Tallies the logs twice: as they were, and with each model as the newest of its kind. */
+export function talliesOf(logs: HostLogs, options: ScanOptions): { logged: Tally; today: Tally } {
+  const [logged, today] = [new Tally(logs), new Tally(logs)];
   const newest = todaysModels(logs.prices);
-  readLogs(logs, scanning, () => {
-    const [then, now] = [new Replay({ ...logs, tally: logged }), new Replay({ ...logs, tally: today })];
-    return {
-      prompt() {
-        then.prompt();
-        now.prompt();
-      },
-      request(one, project) {
-        then.request(one, project);
-        now.request({ ...one, request: { ...one.request, model: newest(one.request.model) } }, project);
-      },
-      end() {
-        then.endTask();
-        now.endTask();
-      },
-    };
-  });
+  for (const log of readLogs(logs.format, logs.files, options)) {
+    logged.add(log);
+    const requests = log.requests.map((one) => ({
+      ...one,
+      request: { ...one.request, model: newest(one.request.model) },
+    }));
+    today.add({ ...log, requests });
+  }
   return { logged, today };
 }

@@ -1,36 +1,50 @@
-import type { Route } from '../machine/settings.ts';
+// What a host's adapter makes of one of its logs. Receipts, reports and the estimate all read logs this way.
+import { isObject, parseJson } from '../files.ts';
 import type { ModelRequest } from '../model-request.ts';
+import { logRowsOf } from '../store/log-rows.ts';
+
+export type Row = Record<string, unknown>;
 
 export interface LoggedRequest {
   /** The same in every log that holds a copy of it. */
   id: string;
   request: ModelRequest;
-  /** The changes to project files that its answer made. */
+  /** How many prompts a person had typed in this log before it. */
+  task: number;
+  /** How many changes to project files its answer made. */
   edits: number;
-  bySubagent: boolean;
+  /** `explore` is an Explore subagent of Claude Code whose call named no model. An advisor counts as a subagent. */
+  thread: 'main' | 'subagent' | 'explore';
 }
 
-/** Hears what one log holds, in order. */
-export interface LogListener {
-  /** A person typed something. */
-  prompt(): void;
-  request(logged: LoggedRequest, project: string | null): void;
-}
-
-export interface LogReader {
-  /** Whether any line was one that this host writes. */
+export interface ParsedLog {
+  project: string | null;
+  requests: LoggedRequest[];
+  /** Whether any row was one that this host writes. */
   recognised: boolean;
-  /** Rows that could not be counted. The scan adds those that it kept from the reader. */
+  /** How many rows had impossible counts. */
   skippedRows: number;
-  /** `parse` gives the line as JSON. Most lines are judged without it. */
-  read(line: Buffer, parse: () => unknown): void;
-  end(): void;
 }
 
 /** Where a host keeps its logs, and how they are read. */
 export interface LogFormat {
   folders: string[];
-  /** The route that a handoff takes by default. */
-  route: Route;
-  reader(file: string, listener: LogListener, allFiles: string[]): LogReader;
+  /** Reads the rows of `file`. A session's log must be read before those of its subagents. */
+  parse(rows: Iterable<Row>, file: string, allFiles: string[]): ParsedLog;
+}
+
+/** Hears of each line of a log, with its row. The row is null for a line that is no JSON object. */
+export interface LineWatcher {
+  onLine(line: Buffer, row: Row | null): void;
+  onTooLarge(bytes: number): void;
+}
+
+/** Streams the rows of a log. A log that is missing has none. */
+export function* rowsOf(file: string, watcher?: LineWatcher): Generator<Row> {
+  for (const line of logRowsOf(file, watcher?.onTooLarge)) {
+    const value = parseJson(line.toString());
+    const row = isObject(value) ? value : null;
+    watcher?.onLine(line, row);
+    if (row) yield row;
+  }
 }

@@ -1,8 +1,9 @@
+// The text of `prewalk estimate`.
 import { bar, hostTitle, percent, savingOrLoss, shortFolder } from '../cost/figures.ts';
 import { localDay } from '../cost/since.ts';
 import { bullets, clip, count, dollars, grouped, lines, table } from '../text/display.ts';
+import { FEWEST_EDITS } from './replay.ts';
 import type { Estimate, HostEstimate, Totals } from './summary.ts';
-import { FEWEST_EDITS } from './task.ts';
 
 const PROJECTS_SHOWN = 12;
 const WHY_KEPT = {
@@ -13,6 +14,12 @@ const WHY_KEPT = {
 const ASSUMPTION = `This is an estimate. It says "up to" because it assumes that every large job gets a plan,
 and that the executor spends the same tokens, with no loss of quality: no rework and no rescue.`;
 
+const LEFT_OUT = `The estimate leaves out routine work, such as a search or a round of lint fixes. Automatic mode hands that off too,
+but logs cannot identify it.`;
+const ONE_HOUR_SETTING = `"promptCacheTtl": "1h" in Claude Code's settings.json`;
+const A_CENT = 0.01;
+
+const movesWork = ({ handoffs, explore_requests }: Totals): boolean => handoffs + explore_requests > 0;
 const day = (time: string): string => localDay(Date.parse(time));
 const gain = (saving: number): string => `${saving < 0 ? 'lost' : 'saved'} ${dollars(Math.abs(saving))}`;
 
@@ -33,20 +40,20 @@ function outcomeOf({ actual_usd, saving_usd }: Estimate): string {
 }
 
 function headline(today: Estimate, logged: Estimate): string {
-  const { actual_usd, estimate_usd, review_usd, handoffs } = today;
+  const { actual_usd, estimate_usd, review_usd } = today;
   if (actual_usd === null || estimate_usd === null) return 'No total: no model in these logs has a price.';
   const reviews = review_usd > 0 ? ` (${dollars(review_usd)} of it for reviews)` : '';
   return lines(
     `At today's prices they would cost ${dollars(actual_usd)}, with each model priced as the newest of its family.`,
-    handoffs === 0
-      ? 'Automatic mode would hand off no task, and save nothing.'
+    !movesWork(today)
+      ? 'Automatic mode would have found no large job to hand off.'
       : `With automatic mode: about ${dollars(estimate_usd)}${reviews}, ${outcomeOf(today)}.`,
     logged.actual_usd !== actual_usd &&
-      `At their own models' prices they cost ${dollars(logged.actual_usd ?? 0)}, with ${logged.handoffs > 0 ? outcomeOf(logged) : 'nothing to save'}.`,
+      `At their own models' prices they cost ${dollars(logged.actual_usd ?? 0)}, with ${movesWork(logged) ? outcomeOf(logged) : 'nothing to save'}.`,
   );
 }
 
-/** A loss is never among the rows left out. */
+/** Shows the projects that would have saved most, and every one that would have lost. */
 function projectTable({ projects }: Estimate): string {
   const shown = projects.filter(({ saving_usd }, rank) => rank < PROJECTS_SHOWN || saving_usd < 0);
   const largest = Math.max(...shown.map(({ saving_usd }) => Math.abs(saving_usd)));
@@ -71,13 +78,18 @@ function bestLine({ best_executor: best, best_saving_usd: saving, executor, host
 
 function hostLines(estimate: HostEstimate): string {
   const { host, executor, tasks, handoffs, kept, planner_tokens, planner_tokens_spared: spared } = estimate;
+  const { explore_requests, one_hour_cache_saving_usd: cacheSaving } = estimate;
   const reasons = counted(kept, (reason) => WHY_KEPT[reason]);
   const points = [
-    handoffs > 0 && `That spares ${percent(spared, planner_tokens)} of the strong model's tokens.`,
-    handoffs === 0 && !reasons && `None went on after its first edit and made ${FEWEST_EDITS} edits or more.`,
+    explore_requests > 0 &&
+      `So would ${count(explore_requests, 'request')} of Explore subagents, which would have ${gain(estimate.explore_saving_usd)}.`,
+    movesWork(estimate) && `That spares ${percent(spared, planner_tokens)} of the strong model's tokens.`,
+    handoffs === 0 && !reasons && `No task went on after its first edit and made ${FEWEST_EDITS} edits or more.`,
     reasons && `Kept on the planner: ${reasons}.`,
     kept.loses > 0 && `Handing off what was not expected to pay would have ${gain(estimate.kept_saving_usd)}.`,
-    (handoffs > 0 || reasons) && bestLine(estimate),
+    (movesWork(estimate) || reasons) && bestLine(estimate),
+    cacheSaving >= A_CENT &&
+      `Even without prewalk, the one-hour cache would have ${gain(cacheSaving)}. To use it, set ${ONE_HOUR_SETTING}.`,
   ];
   return lines(
     `${hostTitle(host)}: ${grouped(handoffs)} of ${count(tasks, 'task')} would have gone to ${executor}.`,
@@ -85,7 +97,7 @@ function hostLines(estimate: HostEstimate): string {
   );
 }
 
-/** All but one line is at today's prices. */
+/** Writes the estimate at today's prices. One line compares it with `logged`, at the logged models' own. */
 export function renderEstimate(estimate: Estimate, logged: Estimate): string {
   const { since, first_request_at: first, last_request_at: last, unpriced_models: unpriced } = estimate;
   if (!first || !last) {
@@ -106,7 +118,8 @@ export function renderEstimate(estimate: Estimate, logged: Estimate): string {
     projectTable(estimate),
     ...estimate.hosts.map(hostLines),
     lines(
-      estimate.handoffs + logged.handoffs > 0 && ASSUMPTION,
+      (movesWork(estimate) || movesWork(logged)) && ASSUMPTION,
+      LEFT_OUT,
       unpriced.length > 0 && `Left out until prewalk-prices.json gives a price: ${unpricedModels.join(', ')}.`,
       skippedLine(estimate),
       `List prices, from ${[...new Set([...estimate.price_sources, ...logged.price_sources])].join('; ')}.`,

@@ -1,14 +1,13 @@
+// Finds all of a host's logs and reads them, counting what is damaged.
 import { readdirSync, type Stats, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { codeOf } from '../errors.ts';
-import { parseJson } from '../files.ts';
-import { logRowsOf } from '../store/log-rows.ts';
-import type { LogReader } from './log-format.ts';
+import { type LineWatcher, type LogFormat, type ParsedLog, rowsOf } from './log-format.ts';
 
-/** A log with a fault gave nothing, or in the case of a cut one only its whole lines. */
+/** A log with a fault gives nothing, except that a cut one gives its whole lines. */
 type Fault = 'cut' | 'empty' | 'foreign' | 'compressed' | 'unreadable';
 
-/** Logs by their fault, and the single `rows` that were too large, too deep or had an impossible count. */
+/** Counts logs by their fault, and the single `rows` that were too large, too deep or had an impossible count. */
 export type Skipped = Record<Fault | 'rows', number>;
 
 export const noneSkipped = (): Skipped => ({ cut: 0, empty: 0, foreign: 0, compressed: 0, unreadable: 0, rows: 0 });
@@ -19,10 +18,15 @@ export interface LogFile {
   changedAt: number;
 }
 
-const [OPENING_BRACE, CLOSING_BRACE, CARRIAGE_RETURN] = Buffer.from('{}\r');
-const SPACED_ROW = /^\{ ?"\w{1,40}" ?: /;
+export interface ScanOptions {
+  since: number;
+  /** The scan adds to these counts. */
+  skipped: Skipped;
+  /** Hears how many bytes have just been read. */
+  onBytes?(bytes: number): void;
+}
 
-/** A file system's error, such as a missing permission, gives null. */
+/** Gives null in place of a file system's error, such as a missing permission. */
 export function orNull<T>(read: () => T): T | null {
   try {
     return read();
@@ -32,7 +36,10 @@ export function orNull<T>(read: () => T): T | null {
   }
 }
 
-/** Sessions before their subagents and parents before their forks, so that the first copy of a request is its own. */
+/**
+ * Lists the logs under these folders. Sessions come before their subagents and parents before their forks, so that the
+ * first copy of a request is the original.
+ */
 export function logsIn(folders: string[], skipped: Skipped): LogFile[] {
   const found: { path: string; stats: Stats; depth: number }[] = [];
   const visited = new Set<string>();
@@ -54,42 +61,46 @@ export function logsIn(folders: string[], skipped: Skipped): LogFile[] {
     .map(({ path, stats }) => ({ path, bytes: stats.size, changedAt: stats.mtimeMs }));
 }
 
-function faultIn({ path, bytes }: LogFile, reader: LogReader, onBytes: (bytes: number) => void): Fault | null {
-  let [rows, wholeRows, position] = [0, 0, 0];
-  let [startsAsJson, isSpaced] = [false, false];
-  const pass = (length: number): void => {
-    position += length + 1;
-    onBytes(length + 1);
+export const changedSince = (files: LogFile[], since: number): LogFile[] =>
+  files.filter(({ changedAt }) => changedAt >= since);
+
+/** Reads one log, and adds what was wrong with it to `skipped`. */
+function scanLog(format: LogFormat, file: string, allFiles: string[], options: ScanOptions): ParsedLog | null {
+  const { skipped, onBytes } = options;
+  let [whole, broken, tooLarge] = [0, 0, 0];
+  let lastLineOpensAnObject = false;
+  const watcher: LineWatcher = {
+    onLine(line, row) {
+      onBytes?.(line.length + 1);
+      const text = row ? '' : line.toString().trim();
+      if (row) whole++;
+      else if (text) [broken, lastLineOpensAnObject] = [broken + 1, text.startsWith('{')];
+    },
+    onTooLarge(bytes) {
+      onBytes?.(bytes + 1);
+      tooLarge++;
+    },
   };
-  const skip = (length: number): void => {
-    pass(length);
-    reader.skippedRows++;
-  };
-  for (const line of logRowsOf(path, skip)) {
-    pass(line.length);
-    const lastByte = line.at(line.at(-1) === CARRIAGE_RETURN ? -2 : -1);
-    if (lastByte === undefined) continue;
-    if (rows++ === 0)
-      [startsAsJson, isSpaced] = [line[0] === OPENING_BRACE, SPACED_ROW.test(line.toString('latin1', 0, 50))];
-    // A cut can fall just after an inner brace, so a last line with no line end is always parsed.
-    if (lastByte !== CLOSING_BRACE || (position > bytes && parseJson(line.toString()) === undefined)) continue;
-    wholeRows++;
-    const parse = (): unknown => {
-      const row = parseJson(line.toString());
-      if (row === undefined) wholeRows--;
-      return row;
-    };
-    // Readers search a row's bytes, so a log that another program saved is put back in the hosts' compact form.
-    reader.read(isSpaced ? Buffer.from(JSON.stringify(parse()) ?? '') : line, parse);
-  }
-  if (rows === 0) return reader.skippedRows > 0 ? null : 'empty';
-  if (reader.recognised) return wholeRows < rows ? 'cut' : null;
-  return rows === 1 && wholeRows === 0 && startsAsJson ? 'cut' : 'foreign';
+  const log = orNull(() => format.parse(rowsOf(file, watcher), file, allFiles));
+  const isCutInFirstRow = whole === 0 && broken === 1 && lastLineOpensAnObject;
+  skipped.rows += tooLarge + (log?.skippedRows ?? 0);
+  if (!log) skipped.unreadable++;
+  else if (whole + broken + tooLarge === 0) skipped.empty++;
+  else if (log.recognised ? broken > 0 : isCutInFirstRow) skipped.cut++;
+  else if (!log.recognised && whole + broken > 0) skipped.foreign++;
+  return log;
 }
 
-/** Streams a log through its reader, and returns what was wrong with it, if anything. */
-export function scan(file: LogFile, reader: LogReader, onBytes: (bytes: number) => void): Fault | null {
-  const result = orNull(() => ({ fault: faultIn(file, reader, onBytes) }));
-  reader.end();
-  return result ? result.fault : 'unreadable';
+/** Reads the logs one by one. Each request since `since` is given once, in the first log that holds it. */
+export function* readLogs(format: LogFormat, files: LogFile[], options: ScanOptions): Generator<ParsedLog> {
+  const seen = new Set<string>();
+  const allFiles = files.map(({ path }) => path);
+  for (const { path } of changedSince(files, options.since)) {
+    const log = scanLog(format, path, allFiles, options);
+    if (!log) continue;
+    const requests = log.requests.filter(
+      ({ id, request }) => request.at >= options.since && !seen.has(id) && seen.add(id),
+    );
+    yield { ...log, requests };
+  }
 }

@@ -1,7 +1,8 @@
+// The figures of `prewalk estimate`. These shapes are its JSON.
 import { priceOf } from '../cost/prices.ts';
-import type { HostLogs } from './estimate.ts';
+import type { ExecutorSums, HostLogs, ProjectSums, Tally } from './estimate.ts';
+import { sum } from './replay.ts';
 import type { Skipped } from './scan.ts';
-import type { Outcome, Sums, Tally } from './tally.ts';
 
 export interface Totals {
   sessions: number;
@@ -15,18 +16,24 @@ export interface Totals {
   review_usd: number;
   /** Negative for a loss. */
   saving_usd: number;
+  /** The requests of Explore subagents that would have run on the executor. */
+  explore_requests: number;
+  /** The part of the saving that comes from them. */
+  explore_saving_usd: number;
 }
 
 export interface HostEstimate extends Totals {
   host: string;
   executor: string;
-  kept: Outcome['kept'];
+  kept: ExecutorSums['kept'];
   kept_saving_usd: number;
   /** Null when none would have saved anything. */
   best_executor: string | null;
   best_saving_usd: number;
   planner_tokens: number;
   planner_tokens_spared: number;
+  /** What Anthropic's one-hour cache would have saved, with no handoff. Negative where it would have cost more. */
+  one_hour_cache_saving_usd: number;
 }
 
 export interface Estimate extends Totals {
@@ -47,11 +54,10 @@ export interface Estimate extends Totals {
 
 export type Tallied = HostLogs & { tally: Tally };
 
-const sum = <T>(all: T[], amount: (one: T) => number): number => all.reduce((total, one) => total + amount(one), 0);
 const isoTime = (at: number): string | null => (Number.isFinite(at) ? new Date(at).toISOString() : null);
 
-function totalsOf(all: Sums[]): Totals {
-  const total = (key: keyof Sums): number => sum(all, (sums) => sums[key]);
+function totalsOf(all: ProjectSums[]): Totals {
+  const total = (key: keyof ProjectSums): number => sum(all, (sums) => sums[key]);
   const isKnown = total('pricedRequests') > 0 || total('requests') === 0;
   return {
     sessions: total('sessions'),
@@ -61,13 +67,15 @@ function totalsOf(all: Sums[]): Totals {
     estimate_usd: isKnown ? total('actualUsd') - total('savingUsd') : null,
     review_usd: total('reviewUsd'),
     saving_usd: total('savingUsd'),
+    explore_requests: total('exploreRequests'),
+    explore_saving_usd: total('exploreSavingUsd'),
   };
 }
 
 function hostEstimate({ host, tally, prices }: Tallied): HostEstimate[] {
-  const [chosen] = tally.outcomes;
+  const [chosen] = tally.executors;
   if (!chosen || tally.models.size === 0) return [];
-  const best = tally.outcomes.reduce((leader, rival) => (rival.savingUsd > leader.savingUsd ? rival : leader));
+  const best = tally.executors.reduce((leader, rival) => (rival.savingUsd > leader.savingUsd ? rival : leader));
   const planners = [...tally.models].filter(
     ([model, { leads }]) => leads && priceOf(prices, model) !== chosen.executor.price,
   );
@@ -77,11 +85,12 @@ function hostEstimate({ host, tally, prices }: Tallied): HostEstimate[] {
       executor: chosen.executor.model,
       ...totalsOf([...tally.projects.values()]),
       kept: chosen.kept,
-      kept_saving_usd: chosen.forgoneUsd,
+      kept_saving_usd: chosen.keptSavingUsd,
       best_executor: best.savingUsd > 0 ? best.executor.model : null,
       best_saving_usd: Math.max(0, best.savingUsd),
       planner_tokens: sum(planners, ([, { tokens }]) => tokens),
       planner_tokens_spared: chosen.sparedTokens,
+      one_hour_cache_saving_usd: tally.oneHourCacheSavingUsd,
     },
   ];
 }

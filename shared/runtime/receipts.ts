@@ -1,4 +1,4 @@
-import { openingOf } from '../cost/bill.ts';
+// Joins the history of runs with the requests in the hosts' logs, for the closing receipt and for reports.
 import type { CostedRun } from '../cost/costed-run.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { receiptLine, receiptOf } from '../cost/receipt.ts';
@@ -9,8 +9,6 @@ import type { Input } from '../machine/events.ts';
 import type { Run } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
 import type { ModelRequest } from '../model-request.ts';
-import { tokensFor } from '../model-request.ts';
-import { answersAs } from '../models.ts';
 import { amendEntry, type HistoryEntry, isoTime, lastEntry, readHistory } from '../store/history.ts';
 import { standingUndos } from '../store/undone.ts';
 import { entryOf } from './archive.ts';
@@ -18,41 +16,40 @@ import type { Host, HostRecords } from './host.ts';
 import { storedRuns } from './stored-runs.ts';
 import type { Outcome } from './world.ts';
 
-export type Reported = Omit<HistoryEntry, 'outcome' | 'work' | 'asides' | 'unlogged'> &
-  Pick<CostedRun, 'outcome' | 'undone_at'>;
+export type Reported = Omit<HistoryEntry, 'outcome' | 'work' | 'asides'> & Pick<CostedRun, 'outcome' | 'undone_at'>;
 
-/** With the requests that the logs hold, where they are more than it has: a host may write one late, or delete its logs. */
-function withRequests(host: HostRecords, entry: HistoryEntry, logged: ModelRequest[]): HistoryEntry {
+/**
+ * Gives the entry the run's requests from the logs, and those that are in no log. It keeps the ones that it has unless
+ * there are now more, because a host may write a request late, and may delete its logs.
+ */
+function withRequests(entry: HistoryEntry, logged: ModelRequest[]): HistoryEntry {
   const isOfRun = ({ at }: ModelRequest): boolean =>
     at >= Date.parse(entry.started_at) &&
     at <= Date.parse(entry.ended_at) &&
     !entry.asides.some(({ from, to }) => at >= from && at <= to);
   const requests = [...logged.filter(isOfRun), ...entry.unlogged].sort((a, b) => a.at - b.at);
-  if (entry.requests && entry.requests.length >= requests.length) return entry;
-  const planners = logged.filter(({ model }) => answersAs(entry.planner ?? '', model));
-  // A first request holds the first message too.
-  const chars = (entry.logs[0] && host.openingChars?.(entry.logs[0])) || Infinity;
-  return { ...entry, requests, opening_tokens: Math.min(openingOf(planners), tokensFor(chars)) };
+  return entry.requests && entry.requests.length >= requests.length ? entry : { ...entry, requests };
 }
 
-const wholeLogs = (host: HostRecords, logs: string[]): ModelRequest[] =>
+const readRequests = (host: HostRecords, logs: string[]): ModelRequest[] =>
   orNull(() => host.requestsIn(logs, { from: 0, to: Infinity })) ?? [];
 
-/** Reads a session's logs once for all of its runs. */
+/** Makes a function that readies a history entry for a report. It reads a session's logs once for all of its runs. */
 function reporter(host: HostRecords): (entry: HistoryEntry) => Reported {
   const undos = standingUndos(host.home);
   const known = new Map<string, ModelRequest[]>();
   return (entry) => {
     const key = entry.logs.join('\n');
-    const logged = known.get(key) ?? wholeLogs(host, entry.logs);
+    const logged = known.get(key) ?? readRequests(host, entry.logs);
     known.set(key, logged);
-    const { work: _work, asides: _asides, unlogged: _unlogged, ...facts } = withRequests(host, entry, logged);
+    const { work: _work, asides: _asides, ...facts } = withRequests(entry, logged);
     return { ...facts, undone_at: undos.get(entry.id) ?? null };
   };
 }
 
 export const reported = (host: HostRecords, entry: HistoryEntry): Reported => reporter(host)(entry);
 
+/** A run that has not ended, as far as it has come. */
 export function unfinished(host: HostRecords, session: string, run: Run): Reported {
   const entry = reported(host, entryOf(session, abandonment(run), Date.now()));
   return { ...entry, outcome: 'unfinished', ended_at: isoTime(run.last_event_at) };
@@ -93,7 +90,7 @@ export async function settleReceipt(
   if (open?.id !== receipt.id) return { answers };
   const logs = [...new Set([...open.logs, host.log ?? []].flat())];
   if (!userHasSpoken) await host.logWritten({ logs, since: Date.parse(open.started_at) });
-  const read = withRequests(host, { ...open, logs, ended_at: isoTime(Date.now()) }, wholeLogs(host, logs));
+  const read = withRequests({ ...open, logs, ended_at: isoTime(Date.now()) }, readRequests(host, logs));
   const entry = { ...read, ended_at: isoTime(Math.max(Date.parse(open.ended_at), read.requests?.at(-1)?.at ?? 0)) };
   amendEntry(host.home, entry);
   return { answers, notices: receipt.shown ? [] : [costLine(host, entry)] };

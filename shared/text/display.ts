@@ -26,8 +26,9 @@ export function grouped(amount: number): string {
   return String(Math.round(amount)).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
+/** An amount to the cent. One that is too small to round to a cent is not shown as nothing. */
 export function dollars(amount: number): string {
-  return `$${amount.toFixed(amount !== 0 && amount < 1 ? 4 : 2)}`;
+  return amount > 0 && amount < 0.005 ? '<$0.01' : `$${amount.toFixed(2)}`;
 }
 
 export function duration(ms: number): string {

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { adviceFor } from '../../shared/cost/advice.ts';
-import { builtInPrices, costOf, loadPrices, NO_TOKENS, priceOf } from '../../shared/cost/prices.ts';
+import { builtInPrices, costOf, loadPrices, NO_TOKENS, priceOf, todaysModels } from '../../shared/cost/prices.ts';
 import { receiptLine, receiptOf } from '../../shared/cost/receipt.ts';
-import { renderReport, reportOn } from '../../shared/cost/report.ts';
+import { reportOn } from '../../shared/cost/report.ts';
+import { renderReport } from '../../shared/cost/report-text.ts';
 import { folderWith } from '../support/folder.ts';
 
 const MILLION = 1_000_000;
@@ -31,7 +31,7 @@ const entry = (executorRequests, model = 'cheap') => ({
 
 test('a short handoff is shown as a loss, a long one as a saving', () => {
   expect(receiptLine(receiptOf(entry(1), prices()))).toBe(
-    'Cost: $17.50 (strong $12.50 in 1 request, cheap $5.00 in 1 request). Estimate for the planner alone: $13.50, so a loss of $4.00.',
+    'Cost: $17.50 (strong $12.50 in 1 request, cheap $5.00 in 1 request).\nWithout prewalk it would have cost about $13.50, so you lost about $4.00.',
   );
   expect(receiptOf(entry(21), prices()).estimated_saving_usd).toBeCloseTo(21 - 5 - 8);
 });
@@ -71,24 +71,6 @@ test('names are matched as hosts write them, long prompts and one-hour writes ha
   expect(['gpt-6.1-terra', 'claude-opus-5-5'].map((model) => cost(model, { output: MILLION }, own))).toEqual([1, 2]);
 });
 
-test('advice gives the cold read and the requests that earn it back', () => {
-  const job = {
-    planner: 'strong',
-    executor: 'cheap',
-    contextTokens: MILLION,
-    route: 'swap',
-    inherits: true,
-    window: null,
-    review: false,
-    history: [],
-  };
-  const advise = (items) => adviceFor({ ...job, items }, prices(), null);
-  expect(advise(5)).toEqual([
-    "Payoff: likely. Reading 1,000,000 tokens cold costs about $5.00 and the planner's return to this conversation about $0.4312, earned back in about 10 requests.",
-  ]);
-  expect(advise(1)[0]).toContain('unlikely');
-});
-
 test.each(['fast', 'priority'])('requests on the %s tier cost twice as much, for the planner alone too', (tier) => {
   const run = entry(1);
   run.requests[0].tier = tier;
@@ -122,7 +104,7 @@ test('a rescue is shown and counts against the saving; a planner that finishes d
   };
   // The request in which the executor gives up is no part of the job either.
   const rescued = returned('rescuer', 1);
-  expect(receiptLine(receiptOf(rescued, prices()))).toMatch(/\), with 1 rescue\. .* a loss of \$5.40/);
+  expect(receiptLine(receiptOf(rescued, prices()))).toMatch(/\), with 1 rescue\.\n.* you lost about \$5.40/);
   expect(renderReport(reportOn([rescued, rescued], prices()))).toMatch(
     /with 1 rescue: t[\s\S]*Total: \$37.80, with 2 rescues/,
   );
@@ -154,4 +136,17 @@ test.each([
 ])('%s, as logs name it, has the price of %s', (logged, listed) => {
   const list = builtInPrices();
   expect(priceOf(list, logged)).toBe(list.get(listed) ?? 'missing');
+});
+
+test.each([
+  ['claude-opus-4-1-20250805', 'claude-opus-5-6'],
+  ['gpt-5.6-terra', 'gpt-6.1-terra'],
+  ['gpt-5.5', 'gpt-6.2-sol'],
+  ['gpt-5.1-codex-max', 'gpt-6.2-sol'],
+  ['gpt-5.4-pro', 'gpt-6.3-astra'],
+  ['gpt-5.1-codex-mini', 'gpt-6-luna'],
+  ['gpt-5.4-nano', 'gpt-6-luna'],
+  ['gpt-oss-120b', 'gpt-oss-120b'],
+])("%s is priced today as %s", (logged, newest) => {
+  expect(todaysModels(builtInPrices())(logged)).toBe(newest);
 });

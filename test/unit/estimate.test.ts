@@ -1,6 +1,5 @@
 import { readdirSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { SeenIds } from '../../shared/estimate/seen-ids.ts';
 import { claude, codex, estimateOver, log, overClaude, PROJECT } from './estimate-logs.ts';
 
 const usd = (perMillion) => expect.closeTo(perMillion / 1e6, 9);
@@ -9,7 +8,8 @@ const ACTUAL = PLANNING + 63_000 * 0.2 + 3000 * 5 + 3000 * 20;
 const ON_HAIKU = 23_000 * 0.125 + 43_000 * 0.01 + 3000 * 0.5;
 /** The planner's own 20,000 tokens from its cache, and the output of two edits with the review's instruction. */
 const REVIEW = 20_000 * 0.2 + 3200 * 5 + 400 * 20;
-const codexReview = (cached) => cached * 0.4 + (1200 + 2 * 5000) * 10 + 400 * 40;
+/** The planner's two calls and its review, and the executor's own instructions. */
+const codexHandoff = (cached) => 3 * cached * 0.4 + (2 * 300 + 1200) * 10 + (2 * 250 + 400) * 40 + 5000 * 1.25;
 const NO_REVIEW = { 'claude/prewalk-presets.json': { presets: { own: { review: false } } } };
 
 test('the requests after the first edit are priced on the executor, the first of them cold', async () => {
@@ -23,7 +23,7 @@ test('the requests after the first edit are priced on the executor, the first of
     review_usd: usd(REVIEW),
   };
   expect(result).toMatchObject({ ...totals, executor: 'haiku', projects: [{ project: PROJECT, ...totals }] });
-  expect(result.text).toMatch(/all logs.*2026-03-1\d[\s\S]*a saving of up to \$0.0548 \(26%\)[\s\S]*shop .*█{10}/);
+  expect(result.text).toMatch(/all logs.*2026-03-1\d[\s\S]*a saving of up to \$0.05 \(26%\)[\s\S]*shop .*█{10}/);
   expect(result.text).toMatch(
     /spares 77% of the strong model's tokens[\s\S]*"up to" because .* gets a plan,\n.*same tokens.*no loss of quality/,
   );
@@ -32,7 +32,7 @@ test('the requests after the first edit are priced on the executor, the first of
 
 test.each([
   ['the five-minute cache', 0, 0],
-  ['the one-hour cache', 1, 23_000 * (0.2 - 0.125) - 3000 * (8 - 5) + 3200 * (8 - 5)],
+  ['the one-hour cache', 1, -3000 * (8 - 5) + 3200 * (8 - 5)],
 ])('after a fork the planner has no catching up to do when the user goes on, on %s', async (_, hour, dearer) => {
   const result = await overClaude([claude.job({ hour }), claude.prompt('Why?'), claude.answer({ read: 23_000 })]);
   expect(result).toMatchObject({
@@ -43,62 +43,80 @@ test.each([
 });
 
 test.each([
-  [6, 0, 20_000 * (5 - 0.2)],
-  [59, 1, 0],
-  [61, 1, 20_000 * (8 - 0.2)],
-])(
-  "the planner's cache lapses while the executor works: %i minutes, one-hour cache %i",
-  async (minutes, hour, more) => {
-    const savingAfter = async (ms) => {
-      const job = claude.job({ hour });
-      const timestamp = new Date(Date.parse(job[1].timestamp) + ms).toISOString();
-      const rows = log(job, claude.prompt('Why?'), claude.answer({ read: 23_000, timestamp }));
-      return (await estimateOver({ ...NO_REVIEW, 'claude/projects/s.jsonl': rows })).saving_usd;
-    };
-    expect((await savingAfter(60_000)) - (await savingAfter(minutes * 60_000))).toEqual(usd(more));
-  },
-);
+  [1, 0],
+  [28, 20_000 * (10 - 0.4)],
+  [31, 0],
+])("with no review, Codex's planner rereads only what the executor's time lost it: a pause of %i minutes", async (pause, more) => {
+  const savingAfter = async (minutes) => {
+    const job = [codex.prompt(), codex.patch('a', 'b', 'c'), codex.record(20_000, 0, 0)];
+    const at = (later) => ({ timestamp: new Date(Date.parse(job[2].timestamp) + later * 60_000).toISOString() });
+    const work = { ...codex.record(20_000, 20_000, 1000), ...at(3) };
+    const next = [codex.prompt(), { ...codex.record(20_000, 20_000, 0), ...at(3 + minutes) }];
+    const files = { 'codex/prewalk-presets.toml': '[presets.own]\nreview = false\n' };
+    return (await estimateOver({ ...files, 'codex/sessions/t.jsonl': log(codex.start('t'), job, work, next) })).saving_usd;
+  };
+  expect((await savingAfter(0)) - (await savingAfter(pause))).toEqual(usd(more));
+});
+
+test("a job that outlasts the planner's cache pays for a refresh, and a long pause loses the fork's cache", async () => {
+  const job = claude.job();
+  job[4].timestamp = new Date(Date.parse(job[1].timestamp) + 6 * 60_000).toISOString();
+  const [refresh, coldAgain] = [20_000 * 0.2 + 20, 22_000 * (0.125 - 0.01)];
+  expect(await overClaude(job)).toMatchObject({
+    review_usd: usd(REVIEW),
+    estimate_usd: usd(PLANNING + ON_HAIKU + REVIEW + refresh + coldAgain),
+  });
+});
+
+test("the user's preset can turn the review off", async () => {
+  expect(await estimateOver({ ...NO_REVIEW, 'claude/projects/s.jsonl': log(claude.job()) })).toMatchObject({
+    review_usd: 0,
+    estimate_usd: usd(PLANNING + ON_HAIKU),
+  });
+});
+
+/** A question that the planner answers with one subagent, which writes 30,000 tokens to the cache. */
+function withSubagent(input, model = 'claude-opus-5-5') {
+  const call = claude.answer({ write: 20_000 }, ['Agent', input]);
+  const result = [{ type: 'tool_result', tool_use_id: call.message.content[0].id }];
+  return {
+    'claude/projects/shop/s.jsonl': log(claude.prompt('Where?'), call, claude.prompt(result, { toolUseResult: { agentId: 'a1' } })),
+    'claude/projects/shop/s/subagents/agent-a1.jsonl': log(claude.answer({ write: 30_000, model, isSidechain: true, agentId: 'a1' })),
+  };
+}
+const EXPLORE = { subagent_type: 'Explore' };
+
+test('an Explore subagent is priced on the executor, and routine work is said to be left out', async () => {
+  const saving = usd(30_000 * (5 - 0.125) + 1000 * (20 - 0.5));
+  expect(await estimateOver(withSubagent(EXPLORE))).toMatchObject({
+    handoffs: 0,
+    explore_requests: 1,
+    explore_saving_usd: saving,
+    saving_usd: saving,
+    text: expect.stringMatching(/a saving of up to \$0.17[\s\S]*1 request of Explore[\s\S]*leaves out routine work/),
+  });
+});
 
 test.each([
-  [29, 0],
-  [31, 20_000 * (10 - 0.4)],
-])("on Codex the planner's cache lapses after half an hour: %i minutes", async (minutes, more) => {
-  const savingAfter = async (ms) => {
-    const job = [codex.prompt(), codex.patch('a', 'b', 'c'), codex.record(20_000, 0, 0)];
-    const timestamp = new Date(Date.parse(job[2].timestamp) + ms).toISOString();
-    const later = [
-      codex.record(20_000, 20_000, 1000),
-      codex.prompt(),
-      { ...codex.record(20_000, 20_000, 0), timestamp },
-    ];
-    const files = { 'codex/prewalk-presets.toml': '[presets.own]\nreview = false\n' };
-    return (await estimateOver({ ...files, 'codex/sessions/t.jsonl': log(codex.start('t'), job, later) })).saving_usd;
-  };
-  expect((await savingAfter(60_000)) - (await savingAfter(minutes * 60_000))).toEqual(usd(more));
+  ['its call names a model', withSubagent({ ...EXPLORE, model: 'opus' }), {}],
+  ['it is of another type', withSubagent({ subagent_type: 'Plan' }), {}],
+  ['it ran on a cheap model already', withSubagent(EXPLORE, 'claude-haiku-5-5'), {}],
+  ['the executor is too dear', withSubagent(EXPLORE), { into: 'sonnet' }],
+  ['the preset does not delegate', { ...withSubagent(EXPLORE), 'claude/prewalk-presets.json': { presets: { own: { delegate: false } } } }, {}],
+])('a subagent keeps its cost where %s', async (_, files, args) => {
+  expect(await estimateOver(files, args)).toMatchObject({ explore_requests: 0, saving_usd: 0 });
 });
 
-test('a job that outlasts the cache is reviewed alone, and the planner reads its thread again if the user goes on', async () => {
-  const job = claude.job();
-  const after = (minutes) => new Date(Date.parse(job[1].timestamp) + minutes * 60_000).toISOString();
-  job[4].timestamp = after(6);
-  const alone = 3200 * 4 + 400 * 20;
-  expect(await overClaude(job)).toMatchObject({
-    review_usd: usd(alone),
-    estimate_usd: usd(PLANNING + ON_HAIKU + alone),
-  });
-  expect(
-    await overClaude([job, claude.prompt('Why?'), claude.answer({ read: 23_000, timestamp: after(7) })]),
-  ).toMatchObject({
-    saving_usd: usd(ACTUAL - PLANNING - ON_HAIKU - alone - 20_000 * (5 - 0.2)),
-  });
-});
-
-test("the user's preset gives the route, and can turn the review off", async () => {
-  const over = (files) => estimateOver({ ...files, 'claude/projects/s.jsonl': log(claude.job()) });
-  expect(await over(NO_REVIEW)).toMatchObject({ review_usd: 0, estimate_usd: usd(PLANNING + ON_HAIKU) });
-  expect(await over({ 'claude/prewalk-presets.json': { presets: { own: { handoff_mode: 'swap' } } } })).toMatchObject({
-    review_usd: usd(3200 * 4 + 400 * 20),
-  });
+test.each([
+  ['pauses of ten minutes', 10, 0, 2 * 50_000 * (5 - 0.2) - 50_000 * (8 - 5)],
+  ['pauses of two hours', 120, 0, -3 * 50_000 * (8 - 5)],
+  ['pauses of two hours on that cache', 120, 1, 0],
+])('the one-hour cache is named only where it would have paid: %s', async (_, minutes, hour, saving) => {
+  const at = (turn) => new Date(Date.parse('2026-03-10T12:00:00Z') + turn * minutes * 60_000).toISOString();
+  const turns = [0, 1, 2].map((turn) => [claude.prompt('Why?'), claude.answer({ write: 50_000, hour, timestamp: at(turn) })]);
+  const { hosts, text } = await overClaude(turns);
+  expect(hosts[0].one_hour_cache_saving_usd).toEqual(usd(saving));
+  expect(text.includes('saved $0.33. To use it, set "promptCacheTtl": "1h"')).toBe(saving > 0);
 });
 
 test("it leads with today's prices, where an old model is the newest of its family, unless the user priced it", async () => {
@@ -109,7 +127,7 @@ test("it leads with today's prices, where an old model is the newest of its fami
     today: { actual_usd: usd(ACTUAL), estimate_usd: usd(PLANNING + ON_HAIKU + REVIEW) },
   });
   expect(result.text).toMatch(
-    /\nAt today's prices they would cost \$0.2076.*\n.*up to \$0.0548.*\nAt their own .*\$0.825/,
+    /\nAt today's prices they would cost \$0.21.*\n.*up to \$0.05.*\nAt their own .*\$0.8[23]/,
   );
   const own = await estimateOver({
     ...files,
@@ -142,7 +160,7 @@ test.each(['priority', 'fast'])("Codex's %s tier doubles both, until the thread 
   ];
   expect(await estimateOver({ 'codex/sessions/t.jsonl': log(rows) })).toMatchObject({
     actual_usd: usd(2 * (20_000 * 8 + 20_000 * 0.4 + 1000 * 40) + 1000 * 8),
-    estimate_usd: usd(2 * (20_000 * 8 + 20_000 * 1.25 + 1000 * 5 + codexReview(20_000)) + 1000 * 8),
+    estimate_usd: usd(2 * (20_000 * 8 + 20_000 * 1.25 + 1000 * 5 + codexHandoff(20_000)) + 1000 * 8),
   });
 });
 
@@ -156,10 +174,10 @@ test('a loss shows as a loss', async () => {
   ];
   const result = await estimateOver({ 'codex/sessions/t.jsonl': log(rows) });
   expect(result).toMatchObject({
-    saving_usd: usd(90_000 * (0.4 - 1.25) - codexReview(90_000)),
+    saving_usd: usd(90_000 * (0.4 - 1.25) - codexHandoff(90_000)),
     hosts: [{ best_executor: null }],
   });
-  expect(result.text).toMatch(/a loss of at least \$0.2405[\s\S]*shop .* loss \$0.2405 +-{10}/);
+  expect(result.text).toMatch(/a loss of at least \$0.24[\s\S]*shop .* loss \$0.24 +-{10}/);
 });
 
 test('a job that would not pay is kept, and what it would have lost is said', async () => {
@@ -169,7 +187,7 @@ test('a job that would not pay is kept, and what it would have lost is said', as
   expect(result.hosts[0].kept_saving_usd).toEqual(
     usd(183_000 * 0.2 + 3000 * 25 - (63_000 * 2.5 + 12_300 + 3000 * 10) - REVIEW - 40_000 * 0.2),
   );
-  expect(result.text).toMatch(/would have lost \$0.1242[\s\S]*best .* claude-haiku-5-5/);
+  expect(result.text).toMatch(/would have lost \$0.12[\s\S]*best .* claude-haiku-5-5/);
 });
 
 test('a question, two edits and a job that was handed off already stay as they were', async () => {
@@ -261,10 +279,4 @@ test('a slow scan shows its progress on standard error, and a quick one does not
   expect((await overClaude(rows)).progress).toEqual([]);
   clock.mockImplementation(() => (time += 5000));
   expect((await overClaude(rows)).progress).toContain('Read 2 of 2 MB of logs.');
-});
-
-test('ids stay known as their table grows', () => {
-  const seen = new SeenIds();
-  const fresh = () => Array.from({ length: 20_000 }, (_, index) => seen.add(`msg_${index}`)).filter(Boolean).length;
-  expect([fresh(), fresh()]).toEqual([20_000, 0]);
 });

@@ -2,11 +2,10 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { glanceAt, renderGlance } from '../../shared/cost/glance.ts';
-import { groupsOf } from '../../shared/cost/groups.ts';
 import { builtInPrices, NO_TOKENS } from '../../shared/cost/prices.ts';
 import { receiptLine, receiptOf } from '../../shared/cost/receipt.ts';
-import { renderReport, reportOn } from '../../shared/cost/report.ts';
+import { groupsOf, overviewOf, reportOn } from '../../shared/cost/report.ts';
+import { renderReport } from '../../shared/cost/report-text.ts';
 import { entryOf } from '../../shared/runtime/archive.ts';
 import { runsSince } from '../../shared/runtime/receipts.ts';
 import { appendEntry, isoTime } from '../../shared/store/history.ts';
@@ -46,6 +45,9 @@ const REVIEW = { role: 'reviewer', from: 50, to: 60 };
 test.each([
   ['a fork', {}, {}, 0],
   ['a fork that outlasts the cache', { ended_at: isoTime(6 * MINUTE) }, {}, 40_000 * 4.8],
+  ['another server', { route: 'swap', schema_version: 8 }, {}, 0],
+  ['a switch by hand', { route: 'manual-model', schema_version: 8 }, {}, 49_000 * 4.8],
+  ['a fork whose cache was refreshed', { ended_at: isoTime(6 * MINUTE) }, { more: [request(OPUS, 4 * MINUTE, 40_000, 0), request(HAIKU, 5 * MINUTE, 49_000, 0)] }, 0],
   ['a swap within the look-back', { route: 'swap' }, { count: 6 }, 5000 * 4.8],
   ['a swap beyond it', { route: 'swap', opening_tokens: 11_000 }, {}, (49_000 - 11_000) * 4.8],
   [
@@ -87,7 +89,7 @@ test.each([
 test('the return is named, and is in the total and the groups', () => {
   const report = reportOn([runOf({ route: 'swap' }), runOf({ route: 'swap' })], prices);
   const both = expect.closeTo(2 * report.runs[0].estimated_saving_usd, 9);
-  expect(receiptLine(report.runs[0])).toMatch(/a loss of \S+, counting \$0.2352 for the planner to catch up\.$/);
+  expect(receiptLine(report.runs[0])).toMatch(/you lost about \S+ That allows \$0.24 for your model to reread/);
   expect([report.total.estimated_saving_usd, groupsOf(report.runs, 'day')[0].estimated_saving_usd]).toEqual([
     both,
     both,
@@ -122,9 +124,47 @@ test.each([OPUS, 'claude-fable-5-2'])('an advisor on %s costs the same on both s
 
 test('an undone run claims no saving, and one that went on after an undo claims only what came later', () => {
   const undone = runOf({ undone_at: isoTime(200) });
-  expect(renderReport(reportOn([undone], prices))).toMatch(/spawn, undone: t[\s\S]*No saving .* was undone\.\nList/);
+  expect(renderReport(reportOn([undone], prices))).toMatch(/complete, undone: t[\s\S]*No saving .* was undone\.\nList/);
   expect(reportOn([undone, runOf()], prices).total.estimated_saving_usd).toBeCloseTo(receipt().estimated_saving_usd, 9);
   expect(alone({ undone_at: isoTime(15) })).toBeCloseTo(alone({}, { count: 4 }), 9);
+});
+
+test('an undone or abandoned run keeps its loss, in the total too', () => {
+  const costly = { more: [request(OPUS, 55, 40_000, 50_000)] };
+  const loss = receipt({}, costly).estimated_saving_usd;
+  expect(loss).toBeLessThan(-0.1);
+  for (const dropped of [{ undone_at: isoTime(200) }, { outcome: 'abandoned' }]) {
+    const { runs, total } = reportOn([runOf(dropped, costly), runOf()], prices);
+    expect(runs[0].estimated_saving_usd).toBe(loss);
+    expect(total.estimated_saving_usd).toBeCloseTo(loss + receipt().estimated_saving_usd, 9);
+  }
+});
+
+test("the planner's cache refreshes and calls to wait are cost, and do not change what it would have paid alone", () => {
+  const run = runOf();
+  run.requests.splice(5, 0, request(OPUS, 13.5, 40_000, 0));
+  expect(receiptOf(run, prices)).toMatchObject({
+    cost_usd: expect.closeTo(receipt().cost_usd + 0.008, 9),
+    planner_only_estimate_usd: alone(),
+  });
+});
+
+test('the planner alone would not have made the request that hands routine work off', () => {
+  const run = runOf();
+  run.requests[0].output = 100;
+  const estimate = (routine) => receiptOf({ ...run, routine }, prices).planner_only_estimate_usd;
+  expect(estimate(false) - estimate(true)).toEqual(usd(40_000 * 0.2 + 100 * 20));
+});
+
+test.each([
+  [0.126, 'about $1.00, so you saved about $0.13.'],
+  [-0.006, 'about $1.00, so you lost about $0.01.'],
+  [-0.004, 'about the same.'],
+])('a saving of %d dollars is told in cents', (saving, words) => {
+  const line = receiptLine({ ...receipt(), planner_only_estimate_usd: 1, estimated_saving_usd: saving });
+  expect(line).toBe(
+    `Cost: $0.21 (${OPUS} $0.20 in 1 request, ${HAIKU} $0.01 in 10 requests).\nWithout prewalk it would have cost ${words}`,
+  );
 });
 
 test('a redo takes back one undo, with all the runs that it covered', () => {
@@ -166,37 +206,51 @@ test('a run records its first setback: a check that fails at the gate, or a rewo
 });
 
 const BILL = { hosts: ['claude'], since: isoTime(0), cost_usd: 2, unpriced_requests: 0 };
-const glance = (runs, stayed = [], bill = BILL) => glanceAt(reportOn(runs, prices).runs, stayed, bill);
+const renderOverview = (head) => renderReport(reportOn([], prices), undefined, head);
+const overview = (runs, stayed = [], bill = BILL) => overviewOf(reportOn(runs, prices).runs, stayed, bill);
 
 test('the share is of what the whole bill would have been, and leaves out runs whose logs are gone', () => {
   const saving = receipt().estimated_saving_usd;
-  expect(glance([runOf()]).bill).toMatchObject({ estimated_saving_usd: saving, saving_share: saving / (2 + saving) });
-  expect(renderGlance(glance([runOf()]))).toMatch(
+  expect(overview([runOf()]).bill).toMatchObject({ estimated_saving_usd: saving, saving_share: saving / (2 + saving) });
+  expect(renderOverview(overview([runOf()]))).toMatch(
     /^Saved about 6% of the whole bill since \S+: \$2.00 in place of an estimated \$2.12\.\n.*logs of Claude Code, in a run or not/,
   );
-  expect(renderGlance(glance([runOf({ route: 'swap' })], [], { ...BILL, unpriced_requests: 2 }))).toMatch(
+  expect(renderOverview(overview([runOf({ route: 'swap' })], [], { ...BILL, unpriced_requests: 2 }))).toMatch(
     /^Lost about 6% .*\n.*but for 2 requests with no price/,
   );
-  expect(glance([runOf()], [], { ...BILL, since: isoTime(101) }).bill.saving_share).toBe(0);
+  expect(overview([runOf()], [], { ...BILL, since: isoTime(101) }).bill.saving_share).toBe(0);
 });
 
 test('the jobs that stayed are shown by reason, with no run too', () => {
   const stayed = ['no_plan', 'kept_by_rule', 'no_plan'].map((reason) => ({ reason }));
-  expect(renderReport(reportOn([], prices), undefined, glance([], stayed))).toMatch(
+  expect(renderReport(reportOn([], prices), undefined, overview([], stayed))).toMatch(
     /^Saved nothing.*\n.*\n3 jobs stayed on the planner: 2 had no plan, 1 kept by a rule\.\n\nNo run to report on\.$/,
   );
 });
 
-test("each executor's runs are counted once, by the worst that befell them", () => {
+test("each executor's runs are counted once, by the worst thing that happened to them", () => {
   const fates = [{}, {}, { reworks: 1 }, { reworks: 1, rescues: 1 }, { rescues: 1, undone_at: isoTime(200) }];
   const runs = [
     ...fates.map((fate) => runOf({ review: 'accepted', ...fate })),
     runOf({ models_seen: [], executor: 'sonnet', outcome: 'abandoned' }),
     runOf({ route: null, handed_off_at: null }),
   ];
-  expect(glance(runs).executors).toEqual([
+  expect(overview(runs).executors).toEqual([
     { executor: HAIKU, runs: 5, accepted_at_once: 2, reworked: 1, rescued: 1, undone: 1, other: 0 },
     { executor: 'sonnet', runs: 1, accepted_at_once: 0, reworked: 0, rescued: 0, undone: 0, other: 1 },
   ]);
-  expect(renderGlance(glance(runs))).toMatch(/accepted at once .* no verdict\n\S+ +5 +2 \(40%\) +1 +1 +1 +0\n/);
+  expect(renderOverview(overview(runs))).toMatch(/accepted at once .* no verdict\n\S+ +5 +2 \(40%\) +1 +1 +1 +0\n/);
+});
+
+test('routine work is shown beside large jobs, where there has been any', () => {
+  const routine = runOf({ routine: true, evidence: null });
+  const head = overview([runOf(), runOf(), routine]);
+  expect(head.kinds).toMatchObject([
+    { name: 'large_jobs', runs: 2, estimated_saving_usd: expect.closeTo(2 * receipt().estimated_saving_usd, 9) },
+    { name: 'routine_work', runs: 1, cost_usd: receipt().cost_usd },
+  ]);
+  expect(renderReport(reportOn([routine], prices), undefined, head)).toMatch(
+    /\nlarge jobs +2 .*\nroutine work +1 [\s\S]*complete, routine: t\n/,
+  );
+  expect(renderOverview(overview([runOf()]))).not.toContain('routine');
 });

@@ -99,7 +99,7 @@ test.each([
 
 test('the executor stays on a service tier, but not in fast mode', () => {
   const tiers = ['priority', 'ultrafast', 'flex', 'fast'].map(
-    (tier) => asExecutor(null, { oneHourCache: false, tier }).tier,
+    (tier) => asExecutor('', null, { oneHourCache: false, tier }).tier,
   );
   expect(tiers).toEqual(['priority', 'ultrafast', 'flex', undefined]);
 });

@@ -1,27 +1,141 @@
+// Reads the model requests in Claude Code's transcripts, for receipts, reports and the estimate.
 import { existsSync, readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { parseJson } from '../../../shared/files.ts';
+import { join, sep } from 'node:path';
+import { editsByShell, isProjectFile } from '../../../shared/estimate/edits.ts';
+import {
+  type LogFormat,
+  type LoggedRequest,
+  type ParsedLog,
+  type Row,
+  rowsOf,
+} from '../../../shared/estimate/log-format.ts';
+import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
 import type { ModelRequest, Span } from '../../../shared/model-request.ts';
 import { recentLinesOf } from '../../../shared/store/json-lines.ts';
-import { logRowsOf } from '../../../shared/store/log-rows.ts';
-import { type Answer, answerIn, outputOf } from './usage-rows.ts';
+import { claudeHome } from '../features.ts';
+import { type Answer, answerIn, claimsAnswer, outputOf } from './usage-rows.ts';
 
 export { SYNTHETIC } from './usage-rows.ts';
 
-const TIMESTAMP = '"timestamp":"';
+const HOSTS_OWN_FIELDS = ['sessionId', 'leafUuid', 'messageId', 'parentUuid'];
+const HOSTS_OWN_TEXT =
+  /^\s*(?:<(?:local-command-|bash-|task-notification|teammate-message|system-reminder)|\[Request interrupted|Stop hook feedback)/;
+const EDIT_TOOLS = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'];
+/** Older versions call the Agent tool `Task`. */
+const AGENT_TOOLS = ['Agent', 'Task'];
 
-function answerOn(line: Buffer): Answer | undefined {
-  return line.includes('"type":"assistant"') ? answerIn(parseJson(line.toString())) : undefined;
+const blocksIn = (content: unknown): Row[] => (Array.isArray(content) ? content.filter(isObject) : [{ text: content }]);
+
+const messageBlocks = ({ message }: Row): Row[] => (isObject(message) ? blocksIn(message.content) : []);
+
+/** Says whether a person typed this row. Tool results and the host's own notices are `user` rows too. */
+export function isPersonsPrompt(row: Row): boolean {
+  if (row.type !== 'user' || row.isMeta || row.isSidechain || row.isCompactSummary) return false;
+  const blocks = messageBlocks(row);
+  return (
+    !blocks.some(({ type }) => type === 'tool_result') &&
+    blocks.some((block) => !HOSTS_OWN_TEXT.test(fieldOf(block, 'text') ?? ''))
+  );
 }
 
-/** Read from the bytes, so that rows outside a span are never parsed. */
-function timeOn(line: Buffer): number {
-  const start = line.lastIndexOf(TIMESTAMP) + TIMESTAMP.length;
-  return Date.parse(line.toString('latin1', start, line.indexOf('"', start)));
+/** What a session's transcript tells about its subagents' transcripts. */
+interface SessionFacts {
+  /** A subagent may work in another folder, but its cost belongs to its session's project. */
+  project: string | null;
+  /** The ids of the calls that started an Explore subagent with no model named, and of those subagents. */
+  explorers: Set<string>;
+}
+
+type LoggedAnswer = LoggedRequest & Pick<Answer, 'before'>;
+
+/** Follows one transcript. An answer fills a row for each of its blocks, and is counted once. */
+class TranscriptReader {
+  private readonly session: SessionFacts;
+  private readonly answers = new Map<string, LoggedAnswer>();
+  /** The answer that made each call of an editing tool. A call that fails has changed nothing. */
+  private readonly editCalls = new Map<string, LoggedAnswer>();
+  private task = 0;
+  private askedAt = Number.NaN;
+
+  constructor(session: SessionFacts) {
+    this.session = session;
+  }
+
+  parse(rows: Iterable<Row>): ParsedLog {
+    let [recognised, skippedRows] = [false, 0];
+    for (const row of rows) {
+      this.session.project ??= fieldOf(row, 'cwd');
+      const answer = answerIn(row);
+      recognised ||= answer !== undefined || HOSTS_OWN_FIELDS.some((field) => field in row);
+      if (answer) this.readAnswer(answer, row);
+      else if (claimsAnswer(row)) skippedRows++;
+      else if (row.type === 'user') this.readUserRow(row);
+    }
+    const requests = [...this.answers.values()].flatMap(({ before, ...answer }) => [
+      ...before.map((request, index): LoggedRequest => {
+        const thread = request.advisor ? 'subagent' : answer.thread;
+        return { id: `${answer.id} ${index}`, request, task: answer.task, edits: 0, thread };
+      }),
+      answer,
+    ]);
+    return { project: this.session.project, requests, recognised, skippedRows };
+  }
+
+  private readAnswer({ id, request, before, content, bySubagent }: Answer, row: Row): void {
+    if (!request) return;
+    const explores = this.session.explorers.has(fieldOf(row, 'parentToolUseID') ?? fieldOf(row, 'agentId') ?? '');
+    const thread = !bySubagent ? 'main' : explores ? 'explore' : 'subagent';
+    const earlier = this.answers.get(id);
+    const askedAt = earlier ? earlier.request.at - earlier.request.ms : this.askedAt;
+    const counts = { request: { ...request, ms: Math.max(0, request.at - askedAt) || 0 }, before };
+    const answer = earlier ?? { id, ...counts, task: this.task, edits: 0, thread };
+    if (outputOf(counts) >= outputOf(answer)) Object.assign(answer, counts);
+    this.answers.set(id, answer);
+    if (bySubagent) return;
+    for (const block of blocksIn(content)) if (block.type === 'tool_use') this.readCall(block, answer);
+  }
+
+  private readCall(call: Row, answer: LoggedAnswer): void {
+    const [id, name] = [fieldOf(call, 'id') ?? '', fieldOf(call, 'name') ?? ''];
+    const input = (key: string): string | null => fieldOf(call.input, key);
+    const { project, explorers } = this.session;
+    if (AGENT_TOOLS.includes(name) && input('subagent_type') === 'Explore' && !input('model')) explorers.add(id);
+    if (name === 'Bash') answer.edits += editsByShell(input('command') ?? '', project);
+    if (EDIT_TOOLS.includes(name) && isProjectFile(input('file_path') ?? input('notebook_path') ?? '', project)) {
+      answer.edits++;
+      this.editCalls.set(id, answer);
+    }
+  }
+
+  private readUserRow(row: Row): void {
+    this.askedAt = Date.parse(fieldOf(row, 'timestamp') ?? '');
+    if (isPersonsPrompt(row)) this.task++;
+    for (const block of messageBlocks(row)) {
+      const call = fieldOf(block, 'tool_use_id') ?? '';
+      const [editor, agent] = [this.editCalls.get(call), fieldOf(row.toolUseResult, 'agentId')];
+      if (editor && block.is_error === true) editor.edits--;
+      this.editCalls.delete(call);
+      if (agent && this.session.explorers.has(call)) this.session.explorers.add(agent);
+    }
+  }
+}
+
+export function claudeLogs(): LogFormat {
+  const sessions = new Map<string, SessionFacts>();
+  return {
+    folders: [join(claudeHome(), 'projects')],
+    parse(rows, file) {
+      const [name = ''] = file.replace(/\.jsonl$/, '').split(`${sep}subagents${sep}`);
+      const session = sessions.get(name) ?? { project: null, explorers: new Set() };
+      sessions.set(name, session);
+      return new TranscriptReader(session).parse(rows);
+    },
+  };
 }
 
 export const subagentFolder = (transcript: string): string => join(transcript.replace(/\.jsonl$/, ''), 'subagents');
 
+/** The transcripts of a session's subagents that have changed since that time. */
 export function subagentTranscripts(root: string, since: number): string[] {
   const folder = subagentFolder(root);
   const names = existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [];
@@ -30,29 +144,21 @@ export function subagentTranscripts(root: string, since: number): string[] {
     .filter((file) => file.endsWith('.jsonl') && statSync(file).mtimeMs >= since);
 }
 
-/** A message fills one row per content block, and a side conversation may repeat it; the fullest count stands. */
+/** The requests of these sessions and their subagents. Of a request that a fork repeats, the fullest copy counts. */
 export function requestsIn(roots: string[], { from, to }: Span): ModelRequest[] {
-  const requests = new Map<string, { request: ModelRequest; before: ModelRequest[] }>();
-  for (const file of [...roots, ...roots.flatMap((root) => subagentTranscripts(root, from))]) {
-    let promptedAt = Number.NaN;
-    for (const line of logRowsOf(file)) {
-      const at = timeOn(line);
-      if (!(at >= from && at <= to)) continue;
-      const answer = answerOn(line);
-      if (!answer && line.includes('"type":"user"')) promptedAt = at;
-      if (!answer?.request) continue;
-      const { id, request, before } = answer;
-      const earlier = requests.get(id);
-      const ms = Math.max(0, request.at - (earlier ? earlier.request.at - earlier.request.ms : promptedAt)) || 0;
-      if (!earlier || outputOf(answer) >= outputOf(earlier)) requests.set(id, { request: { ...request, ms }, before });
-    }
-  }
-  return [...requests.values()].flatMap(({ request, before }) => [...before, request]);
+  const format = claudeLogs();
+  const files = [...roots, ...roots.flatMap((root) => subagentTranscripts(root, from))];
+  const fullest = new Map<string, ModelRequest>();
+  for (const { id, request } of files.flatMap((file) => format.parse(rowsOf(file), file, files).requests))
+    if (request.output > (fullest.get(id)?.output ?? -1)) fullest.set(id, request);
+  return [...fullest.values()].filter(({ at }) => at >= from && at <= to);
 }
 
+/** The latest answer in a transcript, other than a subagent's that an early version logged there. */
 export function lastAnswer(file: string): (ModelRequest & { id: string }) | null {
   for (const line of recentLinesOf(file)) {
-    const answer = line.includes('"type":"progress"') ? undefined : answerOn(line);
+    const row = parseJson(line.toString());
+    const answer = fieldOf(row, 'type') === 'assistant' ? answerIn(row) : undefined;
     if (answer?.request) return { ...answer.request, id: answer.id };
   }
   return null;

@@ -1,10 +1,8 @@
+// The rows of a rollout that tell what each request was billed for.
 import * as z from 'zod/mini';
 import { fieldOf, isObject } from '../../../shared/files.ts';
 import { MOST_TOKENS, type ModelRequest, type Tier } from '../../../shared/model-request.ts';
 
-/** Every line starts with its time and its type, so the first bytes decide whether it is worth parsing. */
-const HEAD_BYTES = 160;
-const HEAD = /"timestamp":"([^"]+)".*?"type":"(\w+)","payload":\{(?:"type":"(\w+)")?/;
 /** Codex's "fast" is the priority tier. */
 const TIERS = new Map<string, Tier>([
   ['priority', 'priority'],
@@ -20,19 +18,15 @@ export interface Head {
   kind: string;
 }
 
-function headInRow(row: unknown): (string | undefined)[] {
-  const payload = isObject(row) ? row.payload : undefined;
-  if (!isObject(payload)) return [];
-  return [fieldOf(row, 'timestamp'), fieldOf(row, 'type'), fieldOf(payload, 'type')].map((field) => field ?? undefined);
-}
-
-/** `parse` is asked only for a row whose fields come in another order. */
-export function headOf(line: Buffer, parse: () => unknown): Head | null {
-  const [timestamp = '', type, kind = type] =
-    HEAD.exec(line.toString('latin1', 0, HEAD_BYTES))?.slice(1) ?? headInRow(parse());
-  const at = Date.parse(timestamp);
+/** A row's time and kind, or null for a row that Codex did not write. */
+export function headOfRow(row: unknown): Head | null {
+  if (!isObject(row) || !isObject(row.payload)) return null;
+  const at = Date.parse(fieldOf(row, 'timestamp') ?? '');
+  const kind = fieldOf(row.payload, 'type') ?? fieldOf(row, 'type');
   return kind && !Number.isNaN(at) ? { at, kind } : null;
 }
+
+export const headOf = (_line: Buffer, parse: () => unknown): Head | null => headOfRow(parse());
 
 function usageRowSchema() {
   const tokens = z._default(z.number().check(z.gte(0), z.lte(Number.MAX_SAFE_INTEGER)), 0);
@@ -94,7 +88,7 @@ export class UsageCounter {
 
   read({ at, kind }: Head, parse: () => unknown): Counted | null {
     if (kind === 'turn_context' || kind.endsWith('_output')) this.promptedAt = at;
-    if (!USAGE_ROWS.has(kind)) return null;
+    if (!USAGE_ROWS.has(kind) || (kind === 'token_count' && this.hasRecords)) return null;
     schema ??= usageRowSchema();
     const value = parse();
     if (value === undefined) return null;
@@ -112,7 +106,7 @@ export class UsageCounter {
     const usage = row.info.last_token_usage ?? growth(row.info.total_token_usage, this.total);
     if (!isPossible(usage)) return this.skip();
     [this.total, this.totalKey] = [row.info.total_token_usage, totalKey];
-    if (this.hasRecords || usage.input_tokens + usage.output_tokens === 0) return null;
+    if (usage.input_tokens + usage.output_tokens === 0) return null;
     return { request: this.requestOf(usage, at), id: null };
   }
 

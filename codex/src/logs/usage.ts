@@ -1,31 +1,131 @@
+// Reads the model requests in Codex's rollouts, for receipts, reports and the estimate.
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { parseJson } from '../../../shared/files.ts';
+import { type LogFormat, type ParsedLog, type Row, rowsOf } from '../../../shared/estimate/log-format.ts';
+import { type LogFile, orNull } from '../../../shared/estimate/scan.ts';
+import { fieldOf, isObject } from '../../../shared/files.ts';
 import type { ModelRequest, Span } from '../../../shared/model-request.ts';
-import { logRowsOf } from '../../../shared/store/log-rows.ts';
 import { codexHome } from '../features.ts';
-import { headOf, UsageCounter } from './usage-rows.ts';
+import { CALL_ROWS, editsByCall } from './usage-edits.ts';
+import { type Counted, headOfRow, UsageCounter } from './usage-rows.ts';
 
-/** A rollout's own requests: those whose running total is not yet in `totalsSeen`, which gains this file's. */
-export function requestsInFile(file: string, { from, to }: Span, totalsSeen: Set<string>): ModelRequest[] {
-  const counter = new UsageCounter();
-  const requests: ModelRequest[] = [];
-  for (const line of logRowsOf(file)) {
-    const parse = (): unknown => parseJson(line.toString());
-    const head = headOf(line, parse);
-    if (!head) continue;
-    const counted = counter.read(head, parse);
-    const isOwn = counted && (counted.id !== null || !totalsSeen.has(counter.totalKey));
-    if (isOwn && head.at >= from && head.at <= to) requests.push(counted.request);
-    totalsSeen.add(counter.totalKey);
-  }
-  return requests;
+/** A fork copies its parent's rows as it starts, sooner than a model could answer. */
+const COPYING_MS = 1000;
+const LOGS_SAMPLED = 100;
+
+/** What the first rows of a rollout say of its thread. */
+interface Thread {
+  id: string;
+  startedAt: number;
+  project: string | null;
+  isSubagent: boolean;
+  /** The thread that it was forked from. */
+  forkedFrom: string | null;
+  /** The thread that started it as a subagent. */
+  startedBy: string | null;
 }
 
-export function requestsIn(logs: string[], span: Span): ModelRequest[] {
-  const totalsSeen = new Set<string>();
-  const located = logs.map((file) =>
-    existsSync(file) ? file : join(codexHome(), 'archived_sessions', basename(file)),
-  );
-  return located.flatMap((file) => requestsInFile(file, span, totalsSeen));
+const inside = (value: unknown, ...path: string[]): unknown =>
+  path.reduce((outer, key) => (isObject(outer) ? outer[key] : undefined), value);
+
+function threadIn(meta: unknown, startedAt: number): Thread {
+  const subagent = inside(meta, 'source', 'subagent');
+  return {
+    id: fieldOf(meta, 'id') ?? '',
+    startedAt,
+    project: fieldOf(meta, 'cwd'),
+    isSubagent: subagent !== undefined,
+    forkedFrom: fieldOf(meta, 'forked_from_id'),
+    startedBy: fieldOf(inside(subagent, 'thread_spawn'), 'parent_thread_id'),
+  };
+}
+
+/** Every running total that a rollout has logged. */
+function totalsIn(file: string): Set<string> {
+  const [counter, totals] = [new UsageCounter(), new Set<string>()];
+  for (const row of rowsOf(file)) {
+    const head = headOfRow(row);
+    if (head) counter.read(head, () => row);
+    totals.add(counter.totalKey);
+  }
+  return totals;
+}
+
+function parseRollout(rows: Iterable<Row>, _file: string, allFiles: string[]): ParsedLog {
+  const log: ParsedLog = { project: null, requests: [], recognised: false, skippedRows: 0 };
+  const counter = new UsageCounter();
+  let thread: Thread | undefined;
+  let parentsTotals: Set<string> | undefined;
+  let task = 0;
+  // A response's count follows its calls, so these are the edits since the last count.
+  let edits = 0;
+
+  // Older versions log only running totals, and a fork's rollout begins with a copy of its parent's.
+  const isCopy = ({ id, request }: Counted): boolean => {
+    const parent = thread?.forkedFrom ?? thread?.startedBy;
+    if (id !== null || !thread || !parent) return false;
+    const file = allFiles.find((name) => name.endsWith(`${parent}.jsonl`));
+    if (file) parentsTotals ??= totalsIn(file);
+    return parentsTotals?.has(counter.totalKey) ?? request.at - thread.startedAt < COPYING_MS;
+  };
+
+  for (const row of rows) {
+    const head = headOfRow(row);
+    if (!head) continue;
+    log.recognised = true;
+    if (head.kind === 'session_meta') {
+      const named = threadIn(row.payload, head.at);
+      thread ??= named;
+      // An older fork names its parent only by copying the parent's first row after its own.
+      if (named.id !== thread.id) thread.forkedFrom ??= named.id;
+      log.project = thread.project;
+    }
+    if (CALL_ROWS.has(head.kind)) edits += editsByCall(row.payload, log.project);
+    const item = head.kind === 'item_completed' ? inside(row.payload, 'item', 'type') : undefined;
+    if (head.kind === 'user_message' || item === 'UserMessage') [task, edits] = [task + 1, 0];
+    const counted = counter.read(head, () => row);
+    if (!counted) continue;
+    const id = counted.id ?? `${thread?.id ?? head.at} ${counter.totalKey}`;
+    if (!isCopy(counted))
+      log.requests.push({
+        id,
+        request: counted.request,
+        task,
+        edits,
+        thread: thread?.isSubagent ? 'subagent' : 'main',
+      });
+    edits = 0;
+  }
+  return { ...log, skippedRows: counter.skippedRows };
+}
+
+export const codexLogs = (): LogFormat => ({
+  folders: ['sessions', 'archived_sessions'].map((name) => join(codexHome(), name)),
+  parse: parseRollout,
+});
+
+/** The requests in these rollouts. One that Codex has archived since is found there. */
+export function requestsIn(logs: string[], { from, to }: Span): ModelRequest[] {
+  const files = logs.map((file) => (existsSync(file) ? file : join(codexHome(), 'archived_sessions', basename(file))));
+  return files
+    .flatMap((file) => parseRollout(rowsOf(file), file, files).requests)
+    .map(({ request }) => request)
+    .filter(({ at }) => at >= from && at <= to);
+}
+
+/** The model that a rollout began on. Null for a subagent's. */
+function firstModelIn(file: string): string | null {
+  for (const { type, payload } of rowsOf(file)) {
+    if (type === 'session_meta' && threadIn(payload, 0).isSubagent) return null;
+    if (type === 'turn_context') return fieldOf(payload, 'model');
+  }
+  return null;
+}
+
+/** The model that most of the latest sessions began on. */
+export function usualPlanner(files: LogFile[]): string | null {
+  const latest = files.toSorted((a, b) => b.changedAt - a.changedAt).slice(0, LOGS_SAMPLED);
+  const models = latest.flatMap(({ path }) => orNull(() => firstModelIn(path)) ?? []);
+  const sessionsOn = (model: string): number => models.filter((each) => each === model).length;
+  return [...new Set(models)].sort((a, b) => sessionsOn(b) - sessionsOn(a))[0] ?? null;
 }
