@@ -147,6 +147,6 @@ test.each([
   ['gpt-5.1-codex-mini', 'gpt-6-luna'],
   ['gpt-5.4-nano', 'gpt-6-luna'],
   ['gpt-oss-120b', 'gpt-oss-120b'],
-])("%s is priced today as %s", (logged, newest) => {
+])('%s is priced today as %s', (logged, newest) => {
   expect(todaysModels(builtInPrices())(logged)).toBe(newest);
 });

@@ -46,17 +46,21 @@ test.each([
   [1, 0],
   [28, 20_000 * (10 - 0.4)],
   [31, 0],
-])("with no review, Codex's planner rereads only what the executor's time lost it: a pause of %i minutes", async (pause, more) => {
-  const savingAfter = async (minutes) => {
-    const job = [codex.prompt(), codex.patch('a', 'b', 'c'), codex.record(20_000, 0, 0)];
-    const at = (later) => ({ timestamp: new Date(Date.parse(job[2].timestamp) + later * 60_000).toISOString() });
-    const work = { ...codex.record(20_000, 20_000, 1000), ...at(3) };
-    const next = [codex.prompt(), { ...codex.record(20_000, 20_000, 0), ...at(3 + minutes) }];
-    const files = { 'codex/prewalk-presets.toml': '[presets.own]\nreview = false\n' };
-    return (await estimateOver({ ...files, 'codex/sessions/t.jsonl': log(codex.start('t'), job, work, next) })).saving_usd;
-  };
-  expect((await savingAfter(0)) - (await savingAfter(pause))).toEqual(usd(more));
-});
+])(
+  "with no review, Codex's planner rereads only what the executor's time lost it: a pause of %i minutes",
+  async (pause, more) => {
+    const savingAfter = async (minutes) => {
+      const job = [codex.prompt(), codex.patch('a', 'b', 'c'), codex.record(20_000, 0, 0)];
+      const at = (later) => ({ timestamp: new Date(Date.parse(job[2].timestamp) + later * 60_000).toISOString() });
+      const work = { ...codex.record(20_000, 20_000, 1000), ...at(3) };
+      const next = [codex.prompt(), { ...codex.record(20_000, 20_000, 0), ...at(3 + minutes) }];
+      const files = { 'codex/prewalk-presets.toml': '[presets.own]\nreview = false\n' };
+      return (await estimateOver({ ...files, 'codex/sessions/t.jsonl': log(codex.start('t'), job, work, next) }))
+        .saving_usd;
+    };
+    expect((await savingAfter(0)) - (await savingAfter(pause))).toEqual(usd(more));
+  },
+);
 
 test("a job that outlasts the planner's cache pays for a refresh, and a long pause loses the fork's cache", async () => {
   const job = claude.job();
@@ -80,8 +84,14 @@ function withSubagent(input, model = 'claude-opus-5-5') {
   const call = claude.answer({ write: 20_000 }, ['Agent', input]);
   const result = [{ type: 'tool_result', tool_use_id: call.message.content[0].id }];
   return {
-    'claude/projects/shop/s.jsonl': log(claude.prompt('Where?'), call, claude.prompt(result, { toolUseResult: { agentId: 'a1' } })),
-    'claude/projects/shop/s/subagents/agent-a1.jsonl': log(claude.answer({ write: 30_000, model, isSidechain: true, agentId: 'a1' })),
+    'claude/projects/shop/s.jsonl': log(
+      claude.prompt('Where?'),
+      call,
+      claude.prompt(result, { toolUseResult: { agentId: 'a1' } }),
+    ),
+    'claude/projects/shop/s/subagents/agent-a1.jsonl': log(
+      claude.answer({ write: 30_000, model, isSidechain: true, agentId: 'a1' }),
+    ),
   };
 }
 const EXPLORE = { subagent_type: 'Explore' };
@@ -102,7 +112,11 @@ test.each([
   ['it is of another type', withSubagent({ subagent_type: 'Plan' }), {}],
   ['it ran on a cheap model already', withSubagent(EXPLORE, 'claude-haiku-5-5'), {}],
   ['the executor is too dear', withSubagent(EXPLORE), { into: 'sonnet' }],
-  ['the preset does not delegate', { ...withSubagent(EXPLORE), 'claude/prewalk-presets.json': { presets: { own: { delegate: false } } } }, {}],
+  [
+    'the preset does not delegate',
+    { ...withSubagent(EXPLORE), 'claude/prewalk-presets.json': { presets: { own: { delegate: false } } } },
+    {},
+  ],
 ])('a subagent keeps its cost where %s', async (_, files, args) => {
   expect(await estimateOver(files, args)).toMatchObject({ explore_requests: 0, saving_usd: 0 });
 });
@@ -113,7 +127,10 @@ test.each([
   ['pauses of two hours on that cache', 120, 1, 0],
 ])('the one-hour cache is named only where it would have paid: %s', async (_, minutes, hour, saving) => {
   const at = (turn) => new Date(Date.parse('2026-03-10T12:00:00Z') + turn * minutes * 60_000).toISOString();
-  const turns = [0, 1, 2].map((turn) => [claude.prompt('Why?'), claude.answer({ write: 50_000, hour, timestamp: at(turn) })]);
+  const turns = [0, 1, 2].map((turn) => [
+    claude.prompt('Why?'),
+    claude.answer({ write: 50_000, hour, timestamp: at(turn) }),
+  ]);
   const { hosts, text } = await overClaude(turns);
   expect(hosts[0].one_hour_cache_saving_usd).toEqual(usd(saving));
   expect(text.includes('saved $0.33. To use it, set "promptCacheTtl": "1h"')).toBe(saving > 0);

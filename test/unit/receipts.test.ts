@@ -47,7 +47,12 @@ test.each([
   ['a fork that outlasts the cache', { ended_at: isoTime(6 * MINUTE) }, {}, 40_000 * 4.8],
   ['another server', { route: 'swap', schema_version: 8 }, {}, 0],
   ['a switch by hand', { route: 'manual-model', schema_version: 8 }, {}, 49_000 * 4.8],
-  ['a fork whose cache was refreshed', { ended_at: isoTime(6 * MINUTE) }, { more: [request(OPUS, 4 * MINUTE, 40_000, 0), request(HAIKU, 5 * MINUTE, 49_000, 0)] }, 0],
+  [
+    'a fork whose cache was refreshed',
+    { ended_at: isoTime(6 * MINUTE) },
+    { more: [request(OPUS, 4 * MINUTE, 40_000, 0), request(HAIKU, 5 * MINUTE, 49_000, 0)] },
+    0,
+  ],
   ['a swap within the look-back', { route: 'swap' }, { count: 6 }, 5000 * 4.8],
   ['a swap beyond it', { route: 'swap', opening_tokens: 11_000 }, {}, (49_000 - 11_000) * 4.8],
   [

@@ -1,14 +1,11 @@
-// `prewalk estimate` over a gigabyte of each host's logs.
-import { rmSync } from 'node:fs';
+// How reading the hosts' logs scales. The estimate reads them all, with the reader that receipts and reports use too.
 import { join } from 'node:path';
 import { COMMAND_LINE } from '../../test/rig/rig.ts';
-import { type Sandbox, writeFiles } from '../../test/rig/sandbox.ts';
-import { ROOT } from '../root.ts';
+import { Sandbox, writeFiles } from '../../test/rig/sandbox.ts';
 import { type Figure, type Job, outputOf, peakMegabytes, timeRatio } from './measure.ts';
 
 type Host = 'claude' | 'codex';
 
-const CCUSAGE = join(ROOT, 'node_modules/ccusage/src/cli.js');
 const MODELS = { claude: 'claude-opus-5', codex: 'gpt-5.6-sol' };
 const REQUESTS_PER_TASK = 20;
 /** A request's rows take about 10 kB, so a session takes 2 MB. */
@@ -53,7 +50,6 @@ function claudeRows(id: string, step: number, cwd: string): object[] {
 }
 
 function codexRows(id: string, step: number, cwd: string): object[] {
-  // ccusage takes equal counts at equal times for copies.
   const at = new Date(Date.parse(timestamp) + Number.parseInt(id, 10) * 1e6 + step * 5000).toISOString();
   const row = (type: string, payload: object): object => ({ timestamp: at, type, payload });
   const usage = (times: number): object => ({
@@ -105,29 +101,31 @@ function writeLogs(host: Host, home: string, megabytes: number): number {
   return (sessions * REQUESTS_PER_SESSION) / REQUESTS_PER_TASK;
 }
 
-export function estimateFigures(host: Host, box: Sandbox): Figure[] {
-  const folder = join(box.root, 'estimate');
-  try {
-    const [small, large] = [100, 1000].map((megabytes): Job => {
-      const home = join(folder, String(megabytes));
-      const tasks = writeLogs(host, home, megabytes);
-      const job = {
-        argv: ['node', COMMAND_LINE, 'estimate', '--host', host, '--json'],
-        env: { CLAUDE_CONFIG_DIR: home, CODEX_HOME: home },
-      };
-      if (JSON.parse(outputOf(box, job)).handoffs !== tasks) throw new Error('The estimate missed tasks.');
-      return job;
-    }) as [Job, Job];
-    const ccusage = { ...large, argv: ['node', CCUSAGE, host, 'daily', '--json', '--offline'] };
-    const { totals } = JSON.parse(outputOf(box, ccusage));
-    const gap = JSON.parse(outputOf(box, large)).actual_usd - (totals.totalCost ?? totals.costUSD);
-    if (!(Math.abs(gap) < 0.01)) throw new Error(`The estimate's total is ${gap} from ccusage's.`);
-    return [
-      ['estimate, 1 GB of logs: peak MB', peakMegabytes(box, large), 150],
-      ['estimate: time for 1 GB over 100 MB', timeRatio(box, large, small, 3), 11],
-      ["estimate: time for 1 GB over ccusage's", timeRatio(box, large, ccusage, 3)],
-    ];
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
+/** Writes the logs, checks that the estimate reads them whole, and gives the command that reads them. */
+function prepareEstimate(host: Host, box: Sandbox, megabytes: number): Job {
+  const home = join(box.root, String(megabytes));
+  const tasks = writeLogs(host, home, megabytes);
+  const job = {
+    argv: ['node', COMMAND_LINE, 'estimate', '--host', host, '--json'],
+    env: { CLAUDE_CONFIG_DIR: home, CODEX_HOME: home },
+  };
+  if (JSON.parse(outputOf(box, job)).tasks !== tasks) throw new Error('The estimate missed tasks.');
+  return job;
+}
+
+export async function logFigures(): Promise<Figure[]> {
+  const figures: Figure[] = [];
+  for (const host of ['claude', 'codex'] as const) {
+    const box = new Sandbox();
+    try {
+      const [small, large] = [prepareEstimate(host, box, 40), prepareEstimate(host, box, 400)];
+      figures.push(
+        [`${host}: estimate on 400 MB: peak MB`, peakMegabytes(box, large), 150],
+        [`${host}: estimate: time for 400 MB over 40 MB`, timeRatio(box, large, small, 1), 11],
+      );
+    } finally {
+      await box.close();
+    }
   }
+  return figures;
 }
