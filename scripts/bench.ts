@@ -3,19 +3,25 @@ import { cpus } from 'node:os';
 import { table } from '../shared/text/display.ts';
 import { unknownChoice } from '../shared/text/nearest.ts';
 import { isolateThisScript } from '../test/rig/isolation.ts';
-import { billFigures } from './bench/bill.ts';
+import { claudeBillFigures, codexBillFigures } from './bench/bill.ts';
 import { callFigures } from './bench/calls.ts';
 import { logFigures } from './bench/logs.ts';
 import type { Figure } from './bench/measure.ts';
 
 const PARTS: Record<string, () => Promise<Figure[]>> = {
-  bill: billFigures,
-  calls: async () => [...(await callFigures('claude')), ...(await callFigures('codex'))],
+  'bill-claude': claudeBillFigures,
+  'bill-codex': codexBillFigures,
+  'calls-claude': () => callFigures('claude'),
+  'calls-codex': () => callFigures('codex'),
   logs: logFigures,
 };
 
+/** `bill` names both hosts' parts, and so does `calls`. */
+const partsNamed = (name: string): string[] =>
+  Object.keys(PARTS).filter((part) => part === name || part.startsWith(`${name}-`));
+
 const named = process.argv.slice(2);
-for (const name of named.filter((name) => !Object.hasOwn(PARTS, name))) {
+for (const name of named.filter((name) => partsNamed(name).length === 0)) {
   console.error(unknownChoice('part', name, Object.keys(PARTS)));
   process.exit(2);
 }
@@ -23,7 +29,7 @@ isolateThisScript();
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}. Every model is scripted.`);
 const misses = ([, value, limit = Infinity]: Figure): boolean => !(value <= limit);
 for (const [name, measure] of Object.entries(PARTS)) {
-  if (named.length > 0 && !named.includes(name)) continue;
+  if (named.length > 0 && !named.flatMap(partsNamed).includes(name)) continue;
   const figures = await measure();
   const rows = figures.map((figure) => [
     figure[0],

@@ -1,188 +1,171 @@
-// What one job costs with and without the plugin, through the real Claude Code. The model is scripted: both sides do
-// the same work, so this shows what prewalk's own requests and cache misses cost, and nothing of any model's skill.
-import { builtInPrices, costOf, priceOf, type Tokens } from '../../shared/cost/prices.ts';
+// What jobs cost with and without the plugin, through the real hosts. The model is scripted and both sides do the same
+// work, so this shows what prewalk's own requests and cache misses cost, and nothing of any model's skill.
+import type { PricedRun } from '../../shared/cost/report.ts';
 import { promptSize } from '../../shared/model-request.ts';
-import { prefixesOf, tokensIn } from '../../test/rig/anthropic-prompt.ts';
-import { ClaudeRig } from '../../test/rig/claude-rig.ts';
-import { DONE, EDIT_1, EDIT_2, PLAN, READING, TASK, TASK_2, TASK_3 } from '../../test/rig/example.ts';
-import type { Rig } from '../../test/rig/rig.ts';
-import { writeFiles } from '../../test/rig/sandbox.ts';
-import type { Answer, Line, Move, PromptBill, Request } from '../../test/rig/script.ts';
+import { sleep } from '../../shared/wait.ts';
+import { EDIT_1, READING, TASK } from '../../test/rig/example.ts';
+import type { Rig, RigOptions } from '../../test/rig/rig.ts';
+import type { Answer, Line, Request } from '../../test/rig/script.ts';
+import {
+  backgroundFiles,
+  CONTEXT_TOKENS,
+  EARLIER_TURN,
+  type Job,
+  LARGE_JOB,
+  ONE_LINE_FIX,
+  PLAIN_QUESTION,
+  RESCUED_JOB,
+  SEARCH,
+  shortJob,
+} from './bill-jobs.ts';
+import { BilledSession, dollarsFor, type HostName, tokensOf, withSession } from './bill-session.ts';
 import type { Figure } from './measure.ts';
 
-const PLANNER = 'claude-opus-5-6';
-const EXECUTOR = 'claude-haiku-5-5';
-const CONTEXT_TOKENS = 44_000;
-const LATER_REQUESTS = 23;
-const NEW_TOKENS_PER_REQUEST = 1500;
-/** A line of `textOf`, as the host numbers it and the server counts it. */
-const TOKENS_PER_LINE = 25;
-const LINES_WRITTEN = 12;
-/** What the blocks of two calls and their results take, without the files' text. */
-const FRAME_TOKENS = 100;
-const GIVES_UP: Move = { say: 'PREWALK_INCOMPLETE: I cannot get item 2 to pass.' };
+const NO_PLUGIN: RigOptions = { marketplace: null };
+const AUTOMATIC: RigOptions = { preset: { auto: 'on' } };
 
-/** How far a saving that prewalk claims may be from the difference between the two bills, in percent. */
-const RECEIPT_ERROR = 10;
-const ESTIMATE_ERROR = 15;
+const FIVE_MINUTES_MS = 5 * 60_000;
+const SLOW_JOB_MS = 7 * 60_000;
+/** While the slow executor works, time passes this many times faster for the server and for prewalk's module. */
+const SPEED = 25;
 
-/** One way through the job. */
-interface Variant {
-  name: string;
-  preset: Record<string, unknown>;
-  limit?: number;
-  expectedMisses?: PromptBill['missed'][];
-  /** Who answers what after the first edit. */
-  cast(work: Answer[]): { planner: Line[]; executor: Line[] };
+/** A job's requests and those of one more prompt, with the run that it made. */
+interface Played {
+  job: Request[];
+  nextPrompt: Request[];
+  run: PricedRun | undefined;
 }
 
-const handedOver: Variant['cast'] = (work) => ({ planner: [], executor: work });
+const totalOf = ({ job, nextPrompt }: Played): number => dollarsFor([...job, ...nextPrompt]);
+const percentOff = (value: number | null | undefined, truth: number): number =>
+  Math.abs((value ?? NaN) / truth - 1) * 100;
 
-/** The executor gets item 2 wrong and gives up. The planner mends it, and the executor does the rest. */
-const rescued: Variant['cast'] = (work) => {
-  const at = work.findIndex((answer) => [answer].flat().includes(EDIT_2));
-  const wrong: Answer = [
-    { read: sourceFor(at) },
-    { write: 'src/page.js', content: 'export const settingsPage = 1;\n' },
+/** Makes the project's files, with enough background reading to bring this host's conversation to its size. */
+async function projectFilesFor(host: HostName): Promise<Record<string, string>> {
+  const hostsOwnTokens = await withSession(new BilledSession(host, NO_PLUGIN, {}), async ({ rig }) => {
+    rig.script.planner = [READING];
+    const last = (await (await rig.open()).send(TASK)).requests.at(-1);
+    return last ? promptSize(tokensOf(last)) : NaN;
+  });
+  return { ...LARGE_JOB.files, ...SEARCH.files, ...backgroundFiles(CONTEXT_TOKENS - hostsOwnTokens) };
+}
+
+/** Plays a job and one more prompt, since a handoff can make the planner's next request dearer or cheaper. */
+async function playAndGoOn(session: BilledSession, job: Parameters<BilledSession['play']>[0]): Promise<Played> {
+  const requests = await session.play(job);
+  const run = await session.lastRun();
+  const nextPrompt = await session.play(PLAIN_QUESTION);
+  if (nextPrompt.length !== 1 || !nextPrompt.every((request) => session.rig.script.isPlanner(request)))
+    throw new Error('The next prompt did not go to the planner alone.');
+  return { job: requests, nextPrompt, run };
+}
+
+function confirmVerified({ run }: Played, rescues = 0): void {
+  if (run?.evidence !== 'verified' || run.rescues !== rescues)
+    throw new Error(`Expected a verified run with ${rescues} rescues, but got ${JSON.stringify(run)}.`);
+}
+
+/** Compares two bills, and the receipt with them. `receipt` is how far off its cost and its saving may be, in percent. */
+function compare(name: string, alone: Played, played: Played, limits: { bill?: number; receipt?: number }): Figure[] {
+  const saved = totalOf(alone) - totalOf(played);
+  const figures: Figure[] = [
+    [`${name}: cents with no plugin`, totalOf(alone) * 100],
+    [`${name}: over no plugin`, totalOf(played) / totalOf(alone), limits.bill],
   ];
-  return {
-    planner: [{ read: 'src/page.js' }, ...TASK_2, { say: 'The page is mended.' }],
-    executor: [...work.slice(0, at), wrong, ...work.slice(at + 1, at + 2), GIVES_UP, ...work.slice(at + 2)],
-  };
-};
-
-const SWAP = { preset: { handoff_mode: 'swap' }, expectedMisses: ['beyond the look-back' as const] };
-
-const VARIANTS: Variant[] = [
-  { name: 'fork', preset: {}, limit: 0.5, cast: handedOver },
-  { name: 'fork with a rescue', preset: {}, cast: rescued },
-  { name: 'swap', ...SWAP, cast: handedOver },
-  { name: 'swap with a rescue', ...SWAP, cast: rescued },
-];
-
-const textOf = (lines: number): string => `${'word '.repeat(19).trim()}\n`.repeat(lines);
-
-const BACKGROUND = ['notes/first.txt', 'notes/second.txt', 'notes/third.txt'];
-const sourceFor = (step: number): string => `notes/source-${step}.txt`;
-
-/** Each answer reads a new file and does one thing more. The last says that the job is done. */
-function laterWork(): Answer[] {
-  const items = [...TASK_2, ...TASK_3];
-  const drafts = Array.from(
-    { length: LATER_REQUESTS - items.length - 1 },
-    (_, step): Move => ({ write: `src/part-${step}.txt`, content: textOf(LINES_WRITTEN) }),
-  );
-  return [...[...drafts, ...items].map((move, step) => [{ read: sourceFor(step) }, move]), DONE];
+  const { run } = played;
+  if (!run) return [...figures, [`${name}: handoffs`, 0]];
+  const claimed = run.estimated_saving_usd ?? NaN;
+  return [
+    ...figures,
+    [`${name}: cents saved, by the bills`, saved * 100],
+    [`${name}: cents saved, by the receipt`, claimed * 100],
+    [`${name}: error in the receipt's cost, %`, percentOff(run.cost_usd, dollarsFor(played.job)), 0.01],
+    [`${name}: error in the receipt's saving, %`, percentOff(claimed, saved), limits.receipt],
+    [`${name}: losses shown as a saving`, Number(saved < 0 && claimed > 0), 0],
+  ];
 }
 
-function writeSources(rig: Rig, backgroundTokens: number): void {
-  const linesFor = (tokens: number): number => Math.round(tokens / TOKENS_PER_LINE);
-  const source = (answer: Answer): string =>
-    textOf(linesFor(NEW_TOKENS_PER_REQUEST - FRAME_TOKENS - tokensIn(JSON.stringify(answer))));
-  const background = textOf(linesFor(backgroundTokens / BACKGROUND.length));
-  writeFiles(rig.box.project, {
-    ...Object.fromEntries(BACKGROUND.map((name) => [name, background])),
-    ...Object.fromEntries(laterWork().map((answer, step) => [sourceFor(step), source(answer)])),
+/** Spreads the answers after the first edit over seven minutes of the server's time. */
+function slowly({ server }: Rig, answers: Answer[]): Line[] {
+  const first = answers.findIndex((answer) => [answer].flat().includes(EDIT_1)) + 1;
+  let startedAt = 0;
+  return answers.map((answer, at) => async (): Promise<Answer> => {
+    if (at < first) return answer;
+    if (at === first) {
+      server.clock.setSpeed(SPEED);
+      startedAt = server.clock.now();
+    }
+    const dueAt = startedAt + (SLOW_JOB_MS * (at - first + 1)) / (answers.length - first);
+    await sleep(Math.max(0, dueAt - server.clock.now()) / SPEED);
+    if (at === answers.length - 1) server.clock.setSpeed(1);
+    return answer;
   });
 }
 
-function tokensOf({ bill, body }: Request): Tokens {
-  if (!bill) throw new Error('A request went unanswered.');
-  const counts = { input: bill.input, cache_write: bill.cacheWrite, cache_read: bill.cacheRead, output: bill.output };
-  return { ...counts, cache_write_1h: body.includes('"ttl":"1h"') ? bill.cacheWrite : 0 };
-}
+const typed = (job: Job): Job => ({ ...job, prompt: `/prewalk:prewalk --fast ${job.prompt}` });
 
-function dollarsFor(requests: Request[]): number {
-  const prices = builtInPrices();
-  return requests.reduce((sum, request) => {
-    const price = priceOf(prices, request.model);
-    if (!price) throw new Error(`${request.model} is unpriced.`);
-    return sum + costOf(tokensOf(request), price);
-  }, 0);
-}
-
-async function withRig<T>(variant: Variant | null, use: (rig: Rig) => Promise<T>): Promise<T> {
-  const plugin = variant ? { preset: { executor: EXECUTOR, ...variant.preset } } : { marketplace: null };
-  const rig = new ClaudeRig({ planner: PLANNER, ...plugin });
-  try {
-    rig.server.expectedMisses = variant?.expectedMisses ?? [];
-    return await use(await rig.start());
-  } finally {
-    await rig.close();
-  }
-}
-
-/** The context after the reading that every side does, to which the background files are added. */
-async function hostsOwnTokens(rig: Rig): Promise<number> {
-  rig.script.planner = [READING];
-  const { requests } = await (await rig.open()).send(TASK);
-  return prefixesOf(JSON.parse(requests.at(-1)?.body ?? ''), () => true).at(-1)?.tokens ?? NaN;
-}
-
-/** The receipt's saving for a run. With no plugin, the estimate's. */
-async function claimedSaving(rig: Rig, variant: Variant | null): Promise<number> {
-  const command = variant ? ['report'] : ['estimate', '--into', EXECUTOR];
-  const { runs, saving_usd } = JSON.parse((await rig.prewalk([...command, '--json'])).stdout);
-  if (!variant) return saving_usd;
-  if (runs[0].rescues !== Number(variant.cast === rescued)) throw new Error(`The run had ${runs[0].rescues} rescues.`);
-  return runs[0].estimated_saving_usd;
-}
-
-/** Plays the job and one more prompt. Gives every request that the server billed, and the saving that is claimed. */
-async function play(
-  rig: Rig,
-  variant: Variant | null,
-  backgroundTokens: number,
-): Promise<{ billed: Request[]; claimed: number }> {
-  writeSources(rig, backgroundTokens);
-  await rig.box.mustRun('git', ['add', '.']);
-  const { planner, executor } = variant?.cast(laterWork()) ?? { planner: laterWork(), executor: [] };
-  rig.script.planner = [READING, BACKGROUND.map((read) => ({ read })), [{ plan: PLAN }, EDIT_1], ...planner];
-  rig.script.executor = executor;
-  const chat = await rig.open();
-  const { shown } = await chat.send(variant ? `${rig.prefix}prewalk --fast ${TASK}` : TASK);
-  const isPlayed = rig.script.planner.length + rig.script.executor.length === 0 && (await rig.projectPasses());
-  if (!isPlayed || (variant && !/Complete on .*, verified/.test(shown)))
-    throw new Error(`The job did not finish:\n${shown}`);
-  if (rig.requests.filter((request) => rig.script.isReview(request)).length !== (variant ? 1 : 0))
-    throw new Error('The review was not one request.');
-  // As the run's last line gives it, before the planner has returned.
-  const onReceipt = variant && (await claimedSaving(rig, variant));
-  const { requests } = await chat.send('What is left to do?');
-  if (requests.length !== 1 || !requests.every((request) => rig.script.isPlanner(request)))
-    throw new Error('The next prompt did not go to the planner alone.');
-  return { billed: rig.server.requests, claimed: onReceipt ?? (await claimedSaving(rig, null)) };
-}
-
-export async function billFigures(): Promise<Figure[]> {
-  const backgroundTokens = CONTEXT_TOKENS - (await withRig(null, hostsOwnTokens));
-  const { billed: alone, claimed: estimated } = await withRig(null, (rig) => play(rig, null, backgroundTokens));
-  const sizes = alone.filter(({ kind }) => kind === 'turn').map((request) => promptSize(tokensOf(request)));
-  const [atFirstEdit = NaN, atEnd = NaN] = [sizes.at(-LATER_REQUESTS - 2), sizes.at(-2)];
-  const figures: Figure[] = [
-    ['scripted model, no plugin: tokens at the first edit', atFirstEdit],
-    ['scripted model, no plugin: new tokens per later request', (atEnd - atFirstEdit) / LATER_REQUESTS],
-    ['scripted model, no plugin: dollars', dollarsFor(alone)],
+async function claudeLargeJob(files: Record<string, string>): Promise<Figure[]> {
+  const { alone, estimated } = await withSession(new BilledSession('claude', NO_PLUGIN, files), async (session) => ({
+    alone: await playAndGoOn(session, LARGE_JOB),
+    estimated: JSON.parse((await session.rig.prewalk(['estimate', '--json'])).stdout).saving_usd,
+  }));
+  const play = (job: Job): Promise<Played> =>
+    withSession(new BilledSession('claude', {}, files), (session) => playAndGoOn(session, typed(job)));
+  const [plain, rescued] = [await play(LARGE_JOB), await play(RESCUED_JOB)];
+  const slow = await withSession(new BilledSession('claude', {}, files), (session) => {
+    session.rig.box.env.PREWALK_CACHE_LIFE_MS = String(FIVE_MINUTES_MS / SPEED);
+    return playAndGoOn(session, { ...typed(LARGE_JOB), answers: slowly(session.rig, LARGE_JOB.answers) });
+  });
+  confirmVerified(plain);
+  confirmVerified(slow);
+  confirmVerified(rescued, 1);
+  return [
+    ['large job: tokens at the first edit', promptSize(tokensOf(alone.job[2] as Request))],
+    ...compare('large job', alone, plain, { bill: 0.5, receipt: 5 }),
+    ["large job: error in the estimate's saving, %", percentOff(estimated, totalOf(alone) - totalOf(plain)), 15],
+    ...compare('seven-minute job', alone, slow, { bill: 0.5, receipt: 5 }),
+    ['seven-minute job: cache refreshes', slow.job.filter(({ kind }) => kind === 'refresh').length],
+    ...compare('job with a rescue', alone, rescued, { receipt: 10 }),
   ];
-  for (const variant of VARIANTS) {
-    const { billed, claimed } = await withRig(variant, (rig) => play(rig, variant, backgroundTokens));
-    const dollars = dollarsFor(billed);
-    const saved = dollarsFor(alone) - dollars;
-    const error = (saving: number): number => Math.abs(saving / saved - 1) * 100;
-    const name = `scripted model, ${variant.name}`;
-    figures.push(
-      [`${name}: dollars`, dollars],
-      [`${name}: over no plugin`, dollars / dollarsFor(alone), variant.limit],
-      [`${name}: cents saved, by the bills`, saved * 100],
-      [`${name}: cents saved, by the receipt`, claimed * 100],
-      [`${name}: the receipt's error, %`, error(claimed), RECEIPT_ERROR],
-    );
-    // The estimate takes the default route, and foresees no rescue.
-    if (variant === VARIANTS[0])
-      figures.push(
-        [`${name}: cents saved, by the estimate`, estimated * 100],
-        [`${name}: the estimate's error, %`, error(estimated), ESTIMATE_ERROR],
-      );
-  }
-  return figures;
+}
+
+/** Plays small prompts in automatic mode. The earlier turn, which makes the conversation long, is in neither bill. */
+async function claudeRoutineWork(files: Record<string, string>): Promise<Figure[]> {
+  const playAll = (options: RigOptions): Promise<{ question: number; fix: number; search: Played }> =>
+    withSession(new BilledSession('claude', options, files), async (session) => {
+      await session.play(EARLIER_TURN);
+      const question = dollarsFor(await session.play(PLAIN_QUESTION));
+      const fix = dollarsFor(await session.play(ONE_LINE_FIX));
+      return { question, fix, search: await playAndGoOn(session, SEARCH) };
+    });
+  const [alone, automatic] = [await playAll(NO_PLUGIN), await playAll(AUTOMATIC)];
+  return [
+    ['plain question: over no plugin', automatic.question / alone.question, 1.03],
+    ['one-line fix: over no plugin', automatic.fix / alone.fix, 1.03],
+    ...compare('search', alone.search, automatic.search, { bill: 0.4 }),
+  ];
+}
+
+export async function claudeBillFigures(): Promise<Figure[]> {
+  const files = await projectFilesFor('claude');
+  return [...(await claudeLargeJob(files)), ...(await claudeRoutineWork(files))];
+}
+
+/** Plays each job through the terminal UI, in automatic mode. */
+export async function codexBillFigures(): Promise<Figure[]> {
+  const files = await projectFilesFor('codex');
+  const play = (job: Job, options: RigOptions): Promise<Played> =>
+    withSession(new BilledSession('codex', options, files), (session) => playAndGoOn(session, job));
+  const playBoth = async (job: Job): Promise<[Played, Played]> => [
+    await play(job, NO_PLUGIN),
+    await play(job, AUTOMATIC),
+  ];
+  const large = await playBoth(LARGE_JOB);
+  confirmVerified(large[1]);
+  return [
+    ['large job: tokens at the first edit', promptSize(tokensOf(large[0].job[2] as Request))],
+    ...compare('large job', ...large, { bill: 0.6, receipt: 10 }),
+    ...compare('five patches', ...(await playBoth(shortJob('long'))), { bill: 1.03 }),
+    ...compare('five patches, new conversation', ...(await playBoth(shortJob('new'))), { bill: 1.03 }),
+  ];
 }
