@@ -1,14 +1,13 @@
 import { loadPrices } from '../cost/prices.ts';
-import { reportOn } from '../cost/report.ts';
-import { renderReport } from '../cost/report-text.ts';
+import { renderReport, reportOn } from '../cost/report.ts';
 import { sinceTime } from '../cost/since.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { type Reported, reported, runsSince, unfinished } from '../runtime/receipts.ts';
-import { readOverview } from '../runtime/whole-bill.ts';
+import { glanceOver } from '../runtime/whole-bill.ts';
 import { lastEntry } from '../store/history.ts';
 
 /** A hook has only so long to read the logs. */
-const OVERVIEW_MS = 30 * 24 * 3_600_000;
+const GLANCE_MS = 30 * 24 * 3_600_000;
 
 function latestRun({ host, id, run }: Dispatcher): Reported[] {
   if (run) return [unfinished(host, id, run)];
@@ -16,12 +15,12 @@ function latestRun({ host, id, run }: Dispatcher): Reported[] {
   return entry ? [reported(host, entry)] : [];
 }
 
-/** Reports on the runs since a date. With no date, it gives an overview of the last 30 days and the latest run in full. */
+/** With no date: a glance at the last 30 days, and the latest run in full. */
 export async function showReport(dispatcher: Dispatcher, since: string | undefined): Promise<string> {
   const { host } = dispatcher;
   const isUsers = since !== undefined;
-  const from = isUsers ? sinceTime(since) : Date.now() - OVERVIEW_MS;
+  const from = isUsers ? sinceTime(since) : Date.now() - GLANCE_MS;
   const [runs, prices] = [runsSince(host, from), loadPrices(host.home)];
-  const overview = await readOverview([host], runs, { from, isUsers }, prices);
-  return renderReport(reportOn(isUsers ? runs : latestRun(dispatcher), prices), undefined, overview);
+  const glance = await glanceOver([host], runs, { from, isUsers }, prices);
+  return renderReport(reportOn(isUsers ? runs : latestRun(dispatcher), prices), undefined, glance);
 }
