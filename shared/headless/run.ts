@@ -1,5 +1,6 @@
 // `prewalk run`: types the plugin's own command into a session, and reads from the store how the run stands afterwards.
 // One session does a whole run, unless the executor needs a session of its own, on another server or switched to by hand.
+import { sep } from 'node:path';
 import type { Options } from '../commands/options.ts';
 import { configure } from '../config/presets.ts';
 import { UserError } from '../errors.ts';
@@ -14,6 +15,7 @@ import { withoutMarkers } from '../plan/markers.ts';
 import { Dispatcher } from '../runtime/dispatcher.ts';
 import { type HistoryEntry, lastEntry } from '../store/history.ts';
 import { readSession } from '../store/store.ts';
+import { clip } from '../text/display.ts';
 import type { RunEnding } from './exit-code.ts';
 import type { KeptProcess } from './kept-process.ts';
 import { Lease } from './lease.ts';
@@ -217,7 +219,7 @@ export class ScriptRun {
       onActivity: (line: string): void => {
         // A model that works with no run would do the whole task at the planner's price, and unchecked.
         if (!this.showStage() && !this.readEntry()) running.stop();
-        this.say(`  ${line}`);
+        this.say(`  ${clip(line.replaceAll(`${launcher.options.project}${sep}`, ''), 160)}`);
       },
       onNotice: this.say,
     };

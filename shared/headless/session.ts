@@ -38,7 +38,7 @@ export interface SessionListener {
   onProcess?(running: KeptProcess): void;
   /** Called before the prompt is typed. */
   onConversation?(id: string): void | Promise<void>;
-  /** Called with one line for each tool call. */
+  /** Called with the tool's name and its subject, for each call. */
   onActivity?(line: string): void;
   /** Called with what the host or the plugin would have shown the user. */
   onNotice?(text: string): void;

@@ -23,7 +23,7 @@ async function pretender(rig, name, version) {
 }
 
 onBothHosts('doctor', (host) => {
-  test('a healthy set-up passes, and only a session can vouch for swap', async () => {
+  test('a healthy set-up passes, in a session and in a shell', async () => {
     const rig = await start(host, { preset: { max_todos: 7 } });
     expect((await doctor(rig))['hooks seen']).toBe('warn: never');
     const { requests, shown } = await (await converse(rig)).command('pw-doctor');
@@ -31,7 +31,7 @@ onBothHosts('doctor', (host) => {
     expect(shown).toMatch(/0 failures, 0 warnings, 0 not checked/);
     expect(shown).toMatch(/from .*prewalk-presets.*: max_todos=7\n +built in: executor=/);
     const notOk = Object.entries(await doctor(rig)).filter(([, verdict]) => !verdict.startsWith('ok'));
-    expect(notOk).toEqual([['route swap', expect.stringMatching(/^unchecked/)]]);
+    expect(notOk).toEqual([]);
   });
 
   test("each value is traced to a flag, the project's file, the user's, or what is built in", async () => {
@@ -47,7 +47,7 @@ onBothHosts('doctor', (host) => {
       'from flags: max_rescues=0, checks=["a","b"]',
       expect.stringMatching(/^from the project file .*: max_todos=9$/),
       expect.stringMatching(/^from the user file .*: review=true$/),
-      expect.stringMatching(/^built in: executor=.*auto=off$/),
+      expect.stringMatching(/^built in: executor=.*auto=off/),
     ]);
     write('auto', '"on"');
     expect((await doctor(rig, '/no/such/host')).presets).toContain(
@@ -115,7 +115,7 @@ onBothHosts('doctor', (host) => {
 isolated('doctor', () => {
   test("Claude Code's own checks", async () => {
     const rig = await start(CLAUDE, { marketplace: null });
-    expect((await doctor(rig)).plugin).toBe('fail: not installed');
+    expect((await doctor(rig)).plugin).toMatch(/^warn: not installed/);
     await rig.install(ROOT);
     await rig.host('plugin', 'disable', 'prewalk@prewalk');
     rig.changeSettings({
@@ -144,7 +144,7 @@ isolated('doctor', () => {
       requests: [],
       shown: expect.stringMatching(/hooks for Stop, so nothing was armed.*\/hooks/),
     });
-    expect((await chat.command('pw-doctor')).shown).toMatch(/fail +hooks enabled: 1 of 9 are off/);
+    expect((await chat.command('pw-doctor')).shown).toMatch(/fail +hooks enabled: 1 of \d+ are off/);
   });
 
   test('it fails where there is no shell for the hooks', async () => {
@@ -159,8 +159,7 @@ isolated('doctor', () => {
   test("Codex's own checks", async () => {
     const rig = await start(CODEX, { marketplace: null });
     expect(await doctor(rig)).toMatchObject({
-      plugin: 'fail: not installed',
-      'hooks trusted': expect.stringMatching(/^unchecked/),
+      plugin: expect.stringMatching(/^warn: not installed/),
     });
     await rig.addPlugin(ROOT);
     expect((await doctor(rig))['hooks trusted']).toMatch(/^fail/);

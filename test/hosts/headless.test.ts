@@ -1,12 +1,12 @@
 // Whole runs of `prewalk run` through the real hosts.
 import { once } from 'node:events';
-import { readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../rig/conversation.ts';
 import { CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from '../rig/example.ts';
 import { COMMAND_LINE } from '../rig/rig.ts';
-import { exitOf } from '../rig/sandbox.ts';
+import { exitOf, writeFiles } from '../rig/sandbox.ts';
 import {
   bare,
   CHECKS,
@@ -191,6 +191,18 @@ onBothHosts('prewalk run', (host) => {
 });
 
 isolated('prewalk run', () => {
+  test("gives Codex's app server the profile and the added folders, and keeps the rest of the sandbox", async () => {
+    const rig = await bare(CODEX);
+    const folders = ['added', 'configured', 'other'].map((name) => join(rig.box.root, name));
+    for (const folder of folders) mkdirSync(folder);
+    rig.changeConfig({ sandbox_workspace_write: { writable_roots: [folders[1]] } });
+    writeFiles(rig.configHome, { 'ci.config.toml': 'developer_instructions = "Use tabs."' });
+    rig.script.planner = [folders.map((folder) => ({ shell: `touch ${folder}/file` })), { say: 'Done.' }];
+    await rig.prewalk([...runArgs(rig, TASK), '--profile', 'ci', '--add-dir', folders[0]]);
+    expect(rig.requests[0].body).toContain('Use tabs.');
+    expect(folders.map((folder) => readdirSync(folder))).toEqual([['file'], ['file'], []]);
+  });
+
   test('says why it waits for an input that stays silent, and then uses all of it', async () => {
     const rig = await bare(CODEX, { plan: [{ say: 'It is a missing route.' }] });
     const command = rig.box.start(process.execPath, [COMMAND_LINE, ...runArgs(rig, 'Why does this fail?')]);

@@ -5,7 +5,7 @@ import { inWaiting, newRun } from '../../shared/machine/run.ts';
 const PLANNING = newRun({ id: 'run', task: 'Add a page', config: { executor: {} }, created_at: 0 });
 const stalled = (kind, run = PLANNING) => ({ ...run, stage: { kind: 'stalled', reason: { kind, text: '' } } });
 const waiting = (kind) => inWaiting(PLANNING, { kind, text: '' });
-const EDITED = { ...PLANNING, files: { ...PLANNING.files, changed: ['a.js'], authored: ['a.js'] } };
+const EDITED = { ...PLANNING, files: { ...PLANNING.files, changed: ['a.js'], own: ['a.js'] } };
 
 const VERIFIED = { outcome: 'complete', evidence: 'verified', warning: null, changed_files: ['a.js'] };
 const SMALL = { ...VERIFIED, outcome: 'finished_by_planner' };

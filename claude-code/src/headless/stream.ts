@@ -2,7 +2,6 @@
 import * as z from 'zod/mini';
 import { fieldOf, parseJson } from '../../../shared/files.ts';
 import type { SessionListener, SessionResult } from '../../../shared/headless/session.ts';
-import { clip } from '../../../shared/text/display.ts';
 
 const text = z.optional(z.string());
 const blockSchema = z.object({ type: z.string(), text, name: text, input: z.optional(z.unknown()) });
@@ -22,7 +21,7 @@ const lineSchema = z.object({
 
 function describeCall({ name = '', input }: z.infer<typeof blockSchema>): string {
   const subject = ['command', 'file_path', 'pattern', 'description'].map((key) => fieldOf(input, key)).find(Boolean);
-  return clip(subject ? `${name}: ${subject}` : name, 160);
+  return subject ? `${name}: ${subject}` : name;
 }
 
 /** Passes on what one line tells. Returns whether it ends a turn. */

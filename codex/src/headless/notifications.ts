@@ -2,7 +2,6 @@
 import * as z from 'zod/mini';
 import { parseJson } from '../../../shared/files.ts';
 import type { SessionListener, SessionResult } from '../../../shared/headless/session.ts';
-import { clip } from '../../../shared/text/display.ts';
 import { readableError } from '../logs/rollout.ts';
 
 const errorSchema = z.object({ message: z.string(), additionalDetails: z.nullish(z.string()) });
@@ -47,7 +46,7 @@ export function readNotification(json: string, listener: SessionListener, result
   if (method === 'error' && error) result.refusals.push(describeError(error));
   if (from && to) result.reroutes.push({ from, to });
   const call = method === 'item/started' && item && describeCall(item);
-  if (call) listener.onActivity?.(clip(call, 160));
+  if (call) listener.onActivity?.(call);
   if (method === 'item/completed' && isOwnThread && item?.type === 'agentMessage') result.message = item.text ?? '';
   for (const { kind, text } of (method === 'hook/completed' && run?.entries) || []) {
     if (kind === 'warning' || kind === 'error') listener.onNotice?.(text);
