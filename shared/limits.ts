@@ -11,14 +11,18 @@ export const PLANNER_EDITS_AFTER_CHECK = 8;
 export const RESCUE_REQUESTS = 8;
 export const RESCUE_REQUESTS_AT_MOST = 10;
 
-/** In one shift, a model is asked for the checks this often at most, and only once for the same files. */
-export const MAX_ASKS = 6;
-export const MAX_RUNS_OF_A_CHECK = 2;
+export const MAX_REVIEW_REQUESTS = 15;
+/** An executor that makes the same call with the same result is told at the first count, and stopped at the second. */
+export const REPEATS_TO_WARN = 5;
+export const REPEATS_TO_STOP = 8;
+/** After this many questions in a row, the user is asked in place of the planner. */
+export const MAX_QUESTIONS_TO_PLANNER = 3;
+export const MAX_CACHE_REFRESHES = 12;
+
+/** In one attempt the checks are asked for on this many states of the files at most. */
+export const MAX_ROUNDS_OF_CHECKS = 8;
 export const MAX_OUTPUT_CHARS = 2000;
 
-/** A check that outlasts the host's longest timeout is awaited for this many of them. */
-export const TIMEOUTS_TO_WAIT = 6;
-export const SHORTEST_CHECK_WAIT_MS = 30_000;
 /** The host's longest timeout, where the user has not changed it. */
 export const USUAL_TIMEOUT_MS = 600_000;
 /** A check is given up once it has run for the first time and printed nothing for the second: a watcher, in ten minutes. */

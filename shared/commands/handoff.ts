@@ -24,7 +24,7 @@ export async function arm(dispatcher: Dispatcher, options: Options, task: string
   const { host, project } = dispatcher;
   if (!isReplaceable(dispatcher.run)) throw refusal(dispatcher, { kind: 'already_active' });
   const { now = false, packet = false } = options;
-  const facts = await armingFacts(host, project, now ? { ...options, fast: true } : options, dispatcher.session.loan);
+  const facts = await armingFacts(host, project, now ? { ...options, fast: true } : options, dispatcher.voice.headless);
   await dispatcher.dispatch({ type: 'arm', ...facts, task, now, packet, hasConversation: host.hasConversation() });
   if (dispatcher.run?.id === facts.id) dispatcher.reply.notices.push(...tidyUp(host.home));
 }
@@ -52,9 +52,9 @@ export async function handOff(dispatcher: Dispatcher, options: Options, words: s
     const elsewhere = run ? [] : runsElsewhere(host, dispatcher.id, dispatcher.project);
     throw new UserError(lines(refusal(dispatcher, { kind: 'not_now', command: 'pw-go' }).message, ...elsewhere));
   }
-  if (options.preset !== undefined || options.checks) {
+  if (options.preset !== undefined || options.checks || options.maxCost !== undefined) {
     throw new UserError(
-      `--preset and --check belong to the start of a run, and this one has begun. To start afresh: ${host.prefix}pw-off`,
+      `--preset, --check and --max-cost belong to the start of a run, and this one has begun. To start afresh: ${host.prefix}pw-off`,
     );
   }
   const facts = await dispatcher.prepared(run, {

@@ -1,19 +1,18 @@
+// Starts a run from the command `prewalk`, or says why none can start.
+
 import { matchModel } from '../models.ts';
 import { adding, answer, type Effect, instruct, notify, type Obstacle, type Step, step } from './effects.ts';
 import { abandonment } from './ending.ts';
 import type { Arming, EventOf } from './events.ts';
-import { afterLook } from './files.ts';
-import { NO_FILES } from './ledger.ts';
-import { NOTHING_DONE } from './ownership.ts';
-import { chooseRoute, obstacleTo } from './routes.ts';
+import { chooseRoute } from './routes.ts';
 import type { PlanningRun, Run } from './run.ts';
 import { newRun } from './run.ts';
 import { NEW_ATTEMPT } from './shift.ts';
-import { startExecutor } from './starting.ts';
+import { firstFiles } from './snapshots.ts';
+import { obstacleTo, startExecutor } from './starting.ts';
 
 export function armingObstacle({ config, planner, offer }: Arming): Obstacle | null {
   const { executor } = offer;
-  const choice = chooseRoute(config, offer);
   const obstacle = obstacleTo(config, offer);
   if (obstacle) return obstacle;
   const sameEffort = executor.effort === null || executor.effort === planner.effort;
@@ -25,12 +24,11 @@ export function armingObstacle({ config, planner, offer }: Arming): Obstacle | n
   ) {
     return { kind: 'same_model', model: planner.model, effort: planner.effort };
   }
-  return config.handoff_mode !== 'auto' && choice.route !== config.handoff_mode
-    ? { kind: 'route_unusable', choice }
-    : null;
+  const choice = chooseRoute(config, offer);
+  return config.handoff_mode === 'spawn' && choice.noSubagent ? { kind: 'route_unusable', choice } : null;
 }
 
-export function armed(
+export function createRun(
   { id, project, config, planner, offer, log, invocation = null }: Arming,
   task: string,
   at: number,
@@ -50,16 +48,18 @@ function obstacleIn(event: EventOf<'arm'>): Obstacle | null {
 }
 
 export function arm(old: Run | null, event: EventOf<'arm'>): Step {
-  const { task, offer, now, packet, look, at } = event;
+  const { task, offer, now, packet, at } = event;
   if (!isReplaceable(old)) return step(old, answer({ kind: 'already_active' }));
   const obstacle = obstacleIn(event);
+  // The user has asked for the work, so where their rules forbid the executor, their own model does it.
+  if (obstacle?.kind === 'forbidden' && !now)
+    return step(old, notify({ kind: 'kept', why: obstacle.text }), instruct({ kind: 'work_alone' }));
   if (obstacle) return step(old, answer({ kind: 'not_armed', obstacle }));
 
   const isUnderWay = now || !task.trim();
-  const blank = { ...NO_FILES, earlier: isUnderWay ? null : [] };
-  const files = look ? afterLook({ files: blank, plan: null }, look, { by: 'user' }, NOTHING_DONE, at).files : blank;
   const origin = now ? 'now' : isUnderWay ? 'conversation' : 'typed';
-  const run: PlanningRun = { ...armed(event, task.trim() && task, at), origin, files };
+  const files = firstFiles(event, isUnderWay);
+  const run: PlanningRun = { ...createRun(event, task.trim() && task, at), origin, files };
   const replaced: Effect[] = old ? [{ type: 'archive', ending: abandonment(old) }] : [];
   if (now)
     return adding(startExecutor(run, { ...NEW_ATTEMPT, packet, words: task.trim() || null }, event), ...replaced);

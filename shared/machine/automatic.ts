@@ -1,212 +1,241 @@
-// Automatic mode: in a turn with no run it watches for a plan and an edit, and makes a run of them.
+// Automatic mode. It gives the planner a standing instruction, and starts a run in the planning phase when a plan
+// arrives. Until then it stores nothing of the user's, and only counts the large jobs that stay on the planner.
 
-import { isLockFile } from '../plan/lock-files.ts';
 import { readMarkers } from '../plan/markers.ts';
-import { filesNamedIn } from '../plan/named-files.ts';
-import { armed, armingObstacle } from './arming.ts';
-import type { Effect, Notice, Obstacle } from './effects.ts';
+import { isDocument, isNamedIn } from '../plan/named-files.ts';
+import { isNearMiss } from '../plan/read.ts';
+import { armingObstacle, createRun } from './arming.ts';
+import type { Effect, Notice, Obstacle, Prompt } from './effects.ts';
 import { instruct, notify } from './effects.ts';
-import type { Event, EventOf } from './events.ts';
-import type { Author } from './files.ts';
-import { afterLook, planNames } from './files.ts';
-import { itemsOf } from './items.ts';
-import { keptPathIn } from './kept-paths.ts';
-import { NO_FILES } from './ledger.ts';
-import type { WatchStep } from './missed.ts';
-import { countsFiles, filesCounted, turnCounted } from './missed.ts';
-import { authorOf, doingsOf, mayWrite, withRead } from './observing.ts';
-import { ownModel } from './own-model.ts';
+import type { Event, EventOf, PricedJob } from './events.ts';
+import { hasFirstEdit, itemsOf, namesFiles } from './items.ts';
+import { keptPathOf } from './kept-paths.ts';
 import { ownChanges } from './ownership.ts';
+import { stopAtFirstEdit } from './planning.ts';
 import type { Proposal } from './plans.ts';
-import { isWorthAHandoff, planOf, proposalIn, proposalInTodos } from './plans.ts';
-import { planChecks } from './results.ts';
+import { checkDefects, isWorthAHandoff, lengthDefects, proposalIn, withPlan } from './plans.ts';
 import { chooseRoute } from './routes.ts';
-import type { PlanningRun, Run, WaitingRun } from './run.ts';
-import type { Session, SessionStep, StayReason, Watch } from './session.ts';
-import { NEW_TURN, newWatch, UNSEEN_FILES } from './session.ts';
-import type { AutoMode } from './settings.ts';
-import { handoffPoint } from './view.ts';
+import type { PlanningRun, Run } from './run.ts';
+import { inDue } from './run.ts';
+import type { Session, SessionStep, Turn } from './session.ts';
+import { sessionStep } from './session.ts';
+import type { AutoMode, StayReason } from './settings.ts';
+import { NEW_ATTEMPT } from './shift.ts';
+import { firstFiles, mayWrite } from './snapshots.ts';
+
+const FILES_FOR_A_REMINDER = 2;
+const FILES_OF_A_LARGE_JOB = 3;
+
+const NEW_TURN = { changed: 0, stays_for: 'no_plan', reminded: false, counted: false } as const;
 
 export const autoMode = ({ auto }: Session): AutoMode => auto?.mode ?? 'off';
 
-const watching = (session: Session, watch: Watch, ...effects: Effect[]): SessionStep => ({
-  session: { ...session, watch },
-  effects,
+const withTurn = (session: Session, change: Partial<Turn>): Session => ({
+  ...session,
+  turn: session.turn && { ...session.turn, ...change },
 });
 
 /** `typed` is a choice of the user's for this session, which beats the presets. */
-export function switched(session: Session, mode: AutoMode, typed: boolean): Session {
+export function switchMode(session: Session, mode: AutoMode, typed: boolean): Session {
   const prompts_due = session.prompts_due.filter(({ kind }) => kind !== 'standing_off');
   const told_at = session.auto?.told_at ?? (prompts_due.length < session.prompts_due.length ? 0 : null);
-  if (mode !== 'off') return { ...session, auto: { mode, typed, told_at }, prompts_due };
-  const auto = typed ? { mode, typed, told_at: null } : null;
+  const turn = mode === autoMode(session) ? session.turn : null;
+  if (mode !== 'off') return { ...session, auto: { mode, typed, told_at }, turn, prompts_due };
   return {
     ...session,
-    auto,
-    watch: null,
+    auto: typed ? { mode, typed, told_at: null } : null,
+    turn: null,
     prompts_due: told_at === null ? prompts_due : [...prompts_due, { kind: 'standing_off' }],
   };
 }
 
-/** Whether the mode has to be set up before the user's next prompt is heard. */
-export const awaitsWatch = (session: Session): boolean => autoMode(session) !== 'off' && !session.run && !session.watch;
+/** Whether the mode is on, and has yet to find out whether it can work in this session. */
+export const needsSetUp = (session: Session): boolean => autoMode(session) !== 'off' && !session.turn;
 
-function unusable(session: Session, obstacle: Obstacle): SessionStep {
-  return { session: switched(session, 'off', true), effects: [notify({ kind: 'auto_unusable', obstacle })] };
-}
+export const SET_UP: Effect = { type: 'consider_auto', proposal: null, task: null };
 
-function adopted(session: Session, watch: Watch, event: EventOf<'auto_considered'>): SessionStep {
+const turnOff = (session: Session, obstacle: Obstacle, ...effects: Effect[]): SessionStep =>
+  sessionStep(switchMode(session, 'off', true), notify({ kind: 'auto_unusable', obstacle }), ...effects);
+
+/** A plan has arrived with no run. The runtime prices it, and answers with `auto_considered`. */
+export const considerPlan = (session: Session, proposal: Proposal, task: string | null = null): SessionStep =>
+  sessionStep(withTurn(session, { earlier_plan: null }), { type: 'consider_auto', proposal, task });
+
+/** Whether a run has only a plan so far. It is dropped without a word if its turn ends like that. */
+export const isUnbegun = (run: Run | null): run is PlanningRun =>
+  run?.phase === 'planning' &&
+  run.origin === 'auto' &&
+  run.handed_off_at === null &&
+  !run.revising &&
+  !hasFirstEdit(run);
+
+function createAutomaticRun(
+  session: Session,
+  turn: Turn,
+  job: PricedJob,
+  event: EventOf<'auto_considered'>,
+): PlanningRun {
   const config = { ...event.config, fast: autoMode(session) === 'on' };
-  const { task, started_at, files, plan, files_read, context_tokens } = watch;
-  const planner = watch.planner.model ? { ...event.planner, model: watch.planner.model } : event.planner;
-  const begun = armed({ ...event, config, planner }, task, started_at);
-  const stops = handoffPoint({ ...begun, origin: 'auto' }) === 'first-edit';
-  const run: PlanningRun = {
-    ...begun,
-    origin: 'auto',
-    files,
-    plan,
-    files_read,
-    context_tokens,
-    edits: 1,
-    stage: { kind: stops ? 'stopping' : 'open' },
-    last_event_at: event.at,
-  };
-  return {
-    session: { ...session, run, watch: null },
-    effects: [stops ? { type: 'stop_planner' } : instruct({ kind: 'wrap_up' })],
-  };
+  const planner = { ...event.planner, model: turn.model ?? event.planner.model };
+  const routine = job.proposal.written.startsNow;
+  // A plan may come after the first edits of its turn, which then belong to the job.
+  const files = firstFiles(event, !routine);
+  const blank = createRun({ ...event, config, planner }, job.task, turn.started_at);
+  const facts = { files, files_read: job.read, edits: ownChanges(files).length, context_tokens: turn.context_tokens };
+  return withPlan({ ...blank, ...facts, origin: 'auto', routine, last_event_at: event.at }, job.proposal);
 }
 
-const withoutPlan = (watch: Watch): Watch => ({ ...watch, plan: null, task: '', files_read: [], files: UNSEEN_FILES });
+/** Why the planner keeps this job, with the line that the user sees, if any. */
+function whyKept(run: PlanningRun, turn: Turn, job: PricedJob): { reason: StayReason; notice: Notice | null } | null {
+  const path = keptPathOf(run);
+  if (path !== null) return { reason: 'kept_by_rule', notice: { kind: 'kept_by_rule', path } };
+  const isTooSmall = run.routine ? turn.delegates_to === null : !isWorthAHandoff(run.plan);
+  if (isTooSmall) return { reason: 'would_not_pay', notice: null };
+  if (run.files.fault !== null) return { reason: 'would_not_pay', notice: { kind: 'kept', why: run.files.fault } };
+  if (job.keptBecause === null) return null;
+  return { reason: 'would_not_pay', notice: run.routine ? null : { kind: 'kept', why: job.keptBecause } };
+}
 
-const counting = (watch: Watch): Effect[] =>
-  countsFiles(watch) ? [{ type: 'count_changes', since: watch.started_at }] : [];
+/** What the planner is told of its plan. One from an earlier turn needs no answer, and one in a message a word to begin. */
+function answersTo({ proposal }: PricedJob, prompt: Prompt): Effect[] {
+  if (proposal.isEarlier) return [];
+  if (!proposal.text) return [instruct(prompt)];
+  return [instruct({ kind: prompt.kind === 'plan_noted' ? 'start_now' : 'plan_declined' })];
+}
 
-const kept = (session: Session, watch: Watch, stays_for: StayReason, notice: Notice): SessionStep =>
-  watching(session, { ...withoutPlan(watch), kept: true, stays_for }, notify(notice), ...counting(watch));
+function startRun(session: Session, turn: Turn, job: PricedJob, event: EventOf<'auto_considered'>): SessionStep {
+  const run = createAutomaticRun(session, turn, job, event);
+  const kept = whyKept(run, turn, job);
+  if (kept) {
+    const told = [...(kept.notice ? [notify(kept.notice)] : []), ...answersTo(job, { kind: 'plan_declined' })];
+    return sessionStep(withTurn(session, { stays_for: kept.reason }), ...told);
+  }
+  const defects = lengthDefects(run);
+  if (defects.length > 0) return sessionStep(session, ...answersTo(job, { kind: 'rejected', defects }));
+  if (run.routine)
+    return sessionStep({ ...session, run: inDue(run, NEW_ATTEMPT) }, ...answersTo(job, { kind: 'routine_noted' }));
+  return sessionStep({ ...session, run: stopAtFirstEdit(run) }, ...answersTo(job, { kind: 'plan_noted' }));
+}
 
-const after = (session: Session, { watch, effects }: WatchStep): SessionStep => watching(session, watch, ...effects);
-
-function considered(session: Session, event: EventOf<'auto_considered'>): SessionStep {
-  const { watch } = session;
-  const needsUser = chooseRoute(event.config, event.offer).route === 'manual-model';
+export function autoConsidered(before: Session, event: EventOf<'auto_considered'>): SessionStep {
+  const { job, config, offer, planner, at } = event;
+  const mode = autoMode(before);
+  if (mode === 'off') return sessionStep(before);
+  const needsUser = chooseRoute(config, offer).route !== 'spawn';
   const obstacle = armingObstacle(event) ?? (needsUser ? ({ kind: 'needs_user' } as const) : null);
-  if (obstacle) return unusable(session, obstacle);
-  if (!watch) return watching(session, newWatch(event.planner, event.at));
-  if (!watch.plan) return { session, effects: [] };
-  const path = keptPathIn(itemsOf(watch), event.config, watch);
-  if (path !== null) return kept(session, watch, 'kept_by_rule', { kind: 'kept_by_rule', path });
-  if (event.keptBecause === null) return adopted(session, watch, event);
-  return kept(session, watch, 'would_not_pay', { kind: 'kept', why: event.keptBecause });
+  if (obstacle) return turnOff(before, obstacle, ...(job ? answersTo(job, { kind: 'plan_declined' }) : []));
+  const delegates_to = mode === 'on' && config.delegate && event.routinePays ? offer.executor.model : null;
+  const unused = { started_at: at, instructed: false, model: planner.model, context_tokens: null, earlier_plan: null };
+  const turn: Turn = { ...(before.turn ?? { ...unused, ...NEW_TURN }), delegates_to };
+  const session = { ...before, turn };
+  return job && !session.run ? startRun(session, turn, job, event) : sessionStep(session);
 }
 
-function instructed(session: Session, watch: Watch, at: number): SessionStep {
-  if (watch.instructed) return watching(session, watch);
-  const auto = session.auto && { ...session.auto, told_at: at };
-  return watching({ ...session, auto }, { ...watch, instructed: true }, instruct({ kind: 'standing' }));
+export const autoFailed = (session: Session, text: string): SessionStep => turnOff(session, { kind: 'host', text });
+
+function giveStandingInstruction(session: Session, at: number): SessionStep {
+  const { turn, auto, run } = session;
+  if (!turn || !auto || turn.instructed || (run && run.phase !== 'waiting')) return sessionStep(session);
+  return sessionStep(
+    withTurn({ ...session, auto: { ...auto, told_at: at } }, { instructed: true }),
+    instruct({ kind: 'standing', offersRoutine: turn.delegates_to !== null }),
+  );
 }
 
-/** Each prompt starts the files afresh. A plan that nobody has begun may still be what the user is agreeing to. */
-function prompted(session: Session, watch: Watch, at: number): SessionStep {
-  const fresh = { ...watch, ...NEW_TURN, started_at: at, files: UNSEEN_FILES, plan_age: watch.plan_age + 1 };
-  const next = instructed(session, fresh.plan ? fresh : withoutPlan(fresh), at);
-  return { ...next, effects: [...turnCounted(watch).effects, ...next.effects] };
+/** Counts the turn that has ended, if it changed enough files to be a large job and was not handed off. */
+function countStayedJob(session: Session): SessionStep {
+  const { turn } = session;
+  if (!turn || turn.counted || turn.changed < FILES_OF_A_LARGE_JOB) return sessionStep(session);
+  return sessionStep(withTurn(session, { counted: true }), { type: 'count_stayed', reason: turn.stays_for });
 }
 
-/** The turn in which the user's own model has planned another job, as it would have been watched. */
-export function watchInPlaceOf(
-  { planner, files, context_tokens }: Run,
-  talk: WaitingRun['talk'] & { kind: 'answering' },
-): Watch {
-  const before = { ...NO_FILES, base: talk.snapshot, last: talk.snapshot, root: files.root };
-  return { ...newWatch(planner, talk.since), files: before, context_tokens, instructed: true };
+/** Whether the root is doing something that is no part of a run, and may turn out to be a large job. */
+function isOutsideRun({ run }: Session): boolean {
+  if (!run) return true;
+  return run.phase === 'waiting' && run.talk.kind === 'answering' && !run.talk.edited && !run.talk.replanned;
 }
 
-/** A new version of a plan keeps the task that led to the first. */
-function planned(session: Session, watch: Watch, proposal: Proposal | null): SessionStep {
-  if (watch.kept || !proposal?.written.items.length) return watching(session, watch);
-  const plan = planOf(proposal, { ...watch, plan: null });
-  const isRevision = itemsOf(watch).some((old) => plan.items.some((item) => item.text === old.text));
-  return watching(session, { ...watch, plan, plan_age: 0 }, ...(isRevision ? [] : [{ type: 'recall_turn' } as const]));
+/** Asks the planner for a plan, once in a turn, unless its job has been found too small to pay. */
+function remindToPlan(session: Session, prompt: Prompt): SessionStep {
+  const { turn } = session;
+  if (!turn || turn.reminded || turn.stays_for !== 'no_plan') return sessionStep(session);
+  return sessionStep(withTurn(session, { reminded: true }), instruct(prompt));
 }
 
-/** An edit in a later turn may have nothing to do with the plan. */
-function beginsPlan({ plan, plan_age }: Watch, edits: string[]): boolean {
-  if (plan_age === 0 || edits.some((path) => planNames(plan, path))) return true;
-  return plan_age === 1 && !plan?.items.some(({ text }) => filesNamedIn(text).length > 0);
+function keepForLater(session: Session, proposal: Proposal, task: string | null): Session {
+  const earlier_plan = namesFiles(proposal.written.items) ? { proposal: { ...proposal, isEarlier: true }, task } : null;
+  return withTurn(session, { earlier_plan });
 }
 
-/** At a first look, `edits` are what this turn has changed before it. */
-function looked(watch: Watch, event: Event): { watch: Watch; edits: string[] } {
-  const { look, at } = event;
-  if (!look || 'fault' in look) return { watch, edits: [] };
-  const author: Author = event.type === 'tool_finished' ? authorOf(event, planChecks(watch)) : { by: 'user' };
-  const { files, plan, edits } = afterLook(watch, look, author, doingsOf(watch.files, event, look), at);
-  const earlier = watch.files.base === null ? [...look.uncommitted, ...look.written] : [];
-  const next = { ...watch, plan, files: { ...files, earlier: [...new Set([...(files.earlier ?? []), ...earlier])] } };
-  return { watch: next, edits: [...edits, ...earlier.filter((path) => !isLockFile(path))] };
+/** Drops a run whose turn has ended before its first edit. The user may yet agree to its plan, so that is kept. */
+export function dropUnbegunRun(session: Session, run: PlanningRun): Session {
+  const written = { items: itemsOf(run), notes: run.plan?.notes ?? '', packet: null, excuse: null, startsNow: false };
+  return keepForLater({ ...session, run: null }, { written, text: '', cwd: run.plan?.folder ?? '' }, run.task);
 }
 
-function usedTool(session: Session, before: Watch, event: EventOf<'tool_finished'>): SessionStep {
-  const isRoots = event.agent === null;
-  if (!before.plan) return watching(session, before, ...(isRoots && mayWrite(event) ? counting(before) : []));
-  const { watch, edits } = looked({ ...before, files_read: withRead(before.files_read, event.read) }, event);
-  if (edits.length === 0 || !isRoots) return watching(session, watch);
-  if (!beginsPlan(watch, edits)) return watching(session, withoutPlan(watch), ...counting(watch));
-  return isWorthAHandoff(watch.plan)
-    ? watching(session, watch, { type: 'consider_auto' })
-    : watching(session, { ...withoutPlan(watch), stays_for: 'would_not_pay' }, ...counting(watch));
+/** An edit to a file of an earlier plan begins that plan. Any other edit shows that the user has moved on. */
+function followEarlierPlan(
+  session: Session,
+  { proposal, task }: NonNullable<Turn['earlier_plan']>,
+  wrote: string[],
+): SessionStep {
+  if (wrote.some((path) => proposal.written.items.some(({ text }) => isNamedIn(text, path))))
+    return considerPlan(session, proposal, task);
+  return sessionStep(wrote.every(isDocument) ? session : withTurn(session, { earlier_plan: null }));
 }
 
-/** A call of the plan tool that comes after an edit of this turn finds the first change made. */
-export function planWatched(session: Session, before: Watch, proposal: Proposal, event: Event): SessionStep {
-  const { watch } = looked(before, event);
-  const next = planned(session, watch, proposal);
-  const hasBegun = ownChanges(watch.files).some((path) => !isLockFile(path));
-  const isDue = hasBegun && isWorthAHandoff(next.session.watch?.plan ?? null);
-  return isDue ? { ...next, effects: [...next.effects, { type: 'consider_auto' }] } : next;
+/** Where the plan tool is missing, a planner ends its turn with the plan, and asks to be told to begin. */
+function readLastMessage(session: Session, { message, cwd, planMode }: EventOf<'stopped'>): SessionStep {
+  const proposal = proposalIn(message, cwd);
+  const hasPlan = proposal !== null && proposal.written.items.length > 0;
+  const defects = proposal ? checkDefects(proposal.written) : [];
+  if (!readMarkers(message).go || planMode)
+    return countStayedJob(hasPlan && defects.length === 0 ? keepForLater(session, proposal, null) : session);
+  if (defects.length > 0) return remindToPlan(session, { kind: 'rejected', defects });
+  if (hasPlan) return considerPlan(session, proposal);
+  return isNearMiss(message) ? remindToPlan(session, { kind: 'plan_form' }) : countStayedJob(session);
 }
 
-/** Reports that arrive while there is no run. */
-export function onIdleReport(session: Session, event: Event): SessionStep {
-  const { watch } = session;
-  const unchanged = { session, effects: [] };
-  if (autoMode(session) === 'off') return unchanged;
-  if (event.type === 'auto_considered')
-    return considered(session, { ...event, planner: ownModel(session.loan, event.planner) });
-  if (event.type === 'auto_failed') return unusable(session, { kind: 'host', text: event.reason });
-  if (!watch) return unchanged;
-  if (event.type === 'user_prompt') return prompted(session, watch, event.at);
-  if (event.type === 'tool_finished') return usedTool(session, watch, event);
-  if (event.type === 'tool_requested') return watching(session, looked(watch, event).watch);
-  if (event.type === 'changes_counted') return after(session, filesCounted(watch, event));
-  if (event.type === 'turn_recalled')
-    return watching(session, { ...watch, task: event.prompt, files_read: withRead(watch.files_read, event.read) });
+/** Follows the user's turn. This runs beside a run's own rules, and after them. */
+export function followTurn(session: Session, event: Event): SessionStep {
+  const { turn, run } = session;
+  const unchanged = sessionStep(session);
+  if (!turn) return unchanged;
+  if (event.type === 'user_prompt') {
+    const ended = countStayedJob(session);
+    const fresh = withTurn(ended.session, { ...NEW_TURN, started_at: event.at });
+    const next = event.readOnly ? sessionStep(fresh) : giveStandingInstruction(fresh, event.at);
+    return sessionStep(next.session, ...ended.effects, ...next.effects);
+  }
+  if (event.type === 'changes_counted') {
+    const counted = withTurn(session, { changed: Math.max(turn.changed, event.files) });
+    return event.files >= FILES_FOR_A_REMINDER ? remindToPlan(counted, { kind: 'plan_missing' }) : sessionStep(counted);
+  }
   if (!('agent' in event) || event.agent !== null) return unchanged;
   switch (event.type) {
-    case 'said':
-      return planned(session, watch, proposalIn(event.text, event.cwd, event.accepted));
-    case 'stopped': {
-      const next = planned(session, watch, proposalIn(event.message, event.cwd));
-      // Where a plan can only arrive as a turn's last message, the planner asks to go on from there.
-      const goesOn = next.session.watch !== watch && !event.planMode && readMarkers(event.message).go;
-      if (goesOn) return { ...next, effects: [...next.effects, instruct({ kind: 'start_now' })] };
-      const ended = turnCounted(next.session.watch ?? watch);
-      return watching(session, ended.watch, ...next.effects, ...ended.effects);
-    }
-    case 'broke_off':
-      return after(session, turnCounted(watch));
-    case 'todos_changed':
-      return planned(session, watch, proposalInTodos(watch.plan, event));
     case 'model_seen':
-      return watching(session, { ...watch, planner: { ...watch.planner, model: event.model } });
+      return run ? unchanged : sessionStep(withTurn(session, { model: event.model }));
     case 'request_finished':
-      return watching(session, { ...watch, context_tokens: event.contextTokens });
+      return sessionStep(withTurn(session, { context_tokens: event.contextTokens }));
     case 'compacted':
-      return watching(session, { ...watch, instructed: false, context_tokens: null });
+      return sessionStep(withTurn(session, { instructed: false, context_tokens: null }));
     case 'context_reopened':
-      return instructed(session, watch, event.at);
+      return giveStandingInstruction(session, event.at);
+    case 'plan_written_elsewhere': {
+      const prompt: Prompt = { kind: 'restate_plan', source: event.source };
+      if (run) return unchanged;
+      return event.source === 'plan_mode' ? sessionStep(session, instruct(prompt)) : remindToPlan(session, prompt);
+    }
+    case 'tool_requested':
+      return !run && turn.earlier_plan ? followEarlierPlan(session, turn.earlier_plan, event.wrote) : unchanged;
+    case 'tool_finished': {
+      const counts = isOutsideRun(session) && mayWrite(event) && !turn.counted && turn.changed < FILES_OF_A_LARGE_JOB;
+      return counts ? sessionStep(session, { type: 'count_changes', since: turn.started_at }) : unchanged;
+    }
+    case 'stopped':
+      return run || turn.counted ? countStayedJob(session) : readLastMessage(session, event);
+    case 'broke_off':
+      return countStayedJob(session);
     default:
       return unchanged;
   }

@@ -1,10 +1,12 @@
+// What the machine asks for in answer to an event: words for the user, words for a model, and work for the runtime.
+
 import type { ModelChoice } from '../models.ts';
 import type { LineCount } from './events.ts';
+import type { Proposal } from './plans.ts';
 import type { Defect, Doubt, Failure, Reason } from './reasons.ts';
 import type { RouteChoice } from './routes.ts';
 import type { Evidence, Run } from './run.ts';
-import type { StayReason } from './session.ts';
-import type { AutoMode } from './settings.ts';
+import type { AutoMode, StayReason } from './settings.ts';
 import type { Role } from './shift.ts';
 
 export type Outcome = 'complete' | 'finished_by_planner' | 'abandoned';
@@ -13,6 +15,7 @@ export type Outcome = 'complete' | 'finished_by_planner' | 'abandoned';
 export type Obstacle =
   | { kind: 'no_task' | 'no_conversation' | 'other_project' | 'nothing_left' | 'needs_user' }
   | { kind: 'host'; text: string; alternative?: string | null }
+  | { kind: 'forbidden'; text: string }
   | { kind: 'kept_by_rule'; path: string }
   | { kind: 'other_server'; preset: string | null }
   | { kind: 'same_model'; model: string; effort: string | null }
@@ -39,22 +42,22 @@ export interface Summary {
   /** Null where there was no executor's work to review. */
   review: { by: string | null } | { lacking: Unreviewed } | null;
   reworks: string[];
+  /** The executor's last message, where no planner speaks after it. */
+  report?: string;
 }
 
 /** For the user. A notice may wait in the outbox, so it holds all that it needs but the next command. */
 export type Notice =
-  | { kind: 'text'; text: string }
-  | { kind: 'passed_on' | 'rewound' | 'replaced' }
+  | { kind: 'text' | 'host_warning' | 'sent_back'; text: string }
+  | { kind: 'rewound' | 'replaced' | 'reviewing' | 'planner_finishes' }
   | { kind: 'moved'; to: string }
   | { kind: 'standing' | 'already_active' | 'back_to_planner' | 'needs_changes' | 'no_proof' | 'no_executor' }
   | { kind: 'not_now'; command: string }
   | { kind: 'not_armed' | 'no_handoff' | 'auto_unusable'; obstacle: Obstacle }
   | { kind: 'armed'; choice: RouteChoice; warnings: string[] }
-  /** Said only if the shift with this token is still the run's. */
+  /** Said only if the attempt with this token is still the run's. */
   | { kind: 'handing_off'; choice: RouteChoice; warnings: string[]; token: string }
-  | { kind: 'stalled'; reason: Reason }
-  | { kind: 'planner_finishes' | 'reviewing' | 'handoff_gone' }
-  | { kind: 'sent_back'; text: string }
+  | { kind: 'stalled' | 'routine_returned'; reason: Reason }
   | { kind: 'rescuing'; item: number; reason: Reason }
   | { kind: 'resumed'; model: string }
   | { kind: 'still_on'; model: string; wanted: string }
@@ -69,19 +72,24 @@ export type Notice =
 
 /** For a model. It is put into words together with the run as it then stands. */
 export type Prompt =
-  | { kind: 'text'; text: string }
-  | { kind: 'plan' | 'plan_again' | 'plan_first' | 'plan_missing' | 'start_now' | 'wrap_up' | 'hold' }
+  | { kind: 'text' | 'report'; text: string }
+  | { kind: 'plan' | 'plan_again' | 'plan_first' | 'plan_missing' | 'plan_form' | 'start_now' | 'stop_now' | 'wrap_up' }
+  | { kind: 'restate_plan'; source: 'plan_mode' | 'todo_list' }
+  /** These four are results of the plan tool. */
+  | { kind: 'plan_noted' | 'routine_noted' | 'plan_declined' | 'plan_ignored' }
+  | { kind: 'bad_plan'; faults: string[] }
   /** For the user's own model while the run waits. In automatic mode it may start `another` job. */
   | { kind: 'waiting'; another: boolean }
-  | { kind: 'plan_noted' | 'plan_ignored' }
-  | { kind: 'bad_plan'; faults: string[] }
+  | { kind: 'executor_asks'; text: string }
   | { kind: 'revise'; changes: string }
   | { kind: 'rejected'; defects: Defect[] }
-  | { kind: 'brief' | 'no_marker' | 'no_change' | 'rescue_ends' | 'no_verdict' | 'not_reworked' }
+  | { kind: 'brief' | 'no_marker' | 'no_change' | 'rescue_ends' | 'no_verdict' | 'not_reworked' | 'repeating' }
   | { kind: 'run_checks'; lines: string[] }
   | { kind: 'checks_failed'; failures: Failure[] }
   | { kind: 'doubts'; doubts: Doubt[] }
-  | { kind: 'standing' | 'standing_off' | 'cancel' }
+  | { kind: 'standing'; offersRoutine: boolean }
+  | { kind: 'undone'; files: string[]; redo: boolean }
+  | { kind: 'standing_off' | 'cancel' | 'hold' | 'work_alone' }
   | { kind: 'no_web_search' | 'stand_down' | 'bad_token' | 'already_launched' };
 
 export interface Ending {
@@ -90,58 +98,39 @@ export interface Ending {
 }
 
 export type Effect =
-  /** While the host goes on. */
+  /** Tells the user something while the host goes on. */
   | { type: 'notify'; notice: Notice }
-  /** In place of a model request. */
+  /** Tells the user something in place of a model request. */
   | { type: 'answer'; notice: Notice }
-  /** For the model that the event came from; at a stop, it continues the turn. */
+  /** Tells the model that the event came from. At a stop, this continues its turn. */
   | { type: 'instruct'; prompt: Prompt }
   | { type: 'deny'; prompt: Prompt }
-  /** Cut the turn in progress short. */
+  /** Cuts the root's turn short. */
   | { type: 'halt' }
-  /** End the planner's turn once its tool calls have returned, or else ask it to. */
-  | { type: 'stop_planner' }
   | { type: 'announce_checkpoint' }
-  /** Answered by `prepared`. */
+  /** Asks what the host can do for this executor. Answered by `prepared`. */
   | { type: 'prepare'; executor: ModelChoice }
-  /**
-   * Start the shift in the root conversation, on `model` or else the user's own. `swaps` when the root's last turn
-   * was on another. Answered by `shift_started` or `route_refused`.
-   */
-  | { type: 'begin'; token: string; model: ModelChoice | null; swaps: boolean; words: string | null }
-  /**
-   * Start the executor as a subagent, and wait for it. Each shift has a new one, which sees what the user and the
-   * planner have said since. Answered by `shift_started` or `route_refused`.
-   */
+  /** Has the adapter start the executor as a subagent. Answered by `shift_started` or `agent_refused`. */
   | { type: 'start_agent' }
-  /**
-   * Give the planner the review request outside the conversation, with its `earlier` answer if that held no verdict.
-   * Answered by `answered_alone` or `worker_gone`.
-   */
-  | { type: 'ask_alone'; earlier: string | null }
-  /** Another model has spoken since the executor, whose words are still to be the run's last. */
-  | { type: 'repeat_last_words'; text: string }
+  | { type: 'stop_agent'; agent: string }
+  /** Asks the planner to start the executor with a call of its own, whose arguments `launch` then sets. */
   | { type: 'request_launch'; attempt: number; token: string }
   | { type: 'launch'; model: string; effort: string | null; inherits: boolean }
-  /** A call of the host's own shell tool. Answered by `check_finished`. */
-  | { type: 'run_check'; line: string; timeoutMs: number }
-  /** Answered by `tick`. */
+  /** Has the host's own shell tool run these lines. The adapter then reports the same stop again. */
+  | { type: 'run_checks'; lines: string[]; timeoutMs: number }
+  /** Says how long to wait for a model's background job. */
   | { type: 'wake'; at: number }
-  /** Answered by `inspected`. */
+  /** Reads the changed files. Answered by `inspected`. */
   | { type: 'inspect'; commands: string[] }
-  /** Answered by `restored`. */
-  | { type: 'restore' }
-  /** Answered by `auto_considered` or `auto_failed`. */
-  | { type: 'consider_auto' }
-  /** Find in the host's log what led to a plan, since none of it was stored. Answered by `turn_recalled`. */
-  | { type: 'recall_turn' }
-  /** Count the files that have changed, and store nothing of them. Answered by `changes_counted`. */
+  /** Reads the presets and prices a plan, if there is one. Answered by `auto_considered` or `auto_failed`. */
+  | { type: 'consider_auto'; proposal: Proposal | null; task: string | null }
+  /** Counts the files that have changed, and stores nothing of them. Answered by `changes_counted`. */
   | { type: 'count_changes'; since: number }
   | { type: 'count_stayed'; reason: StayReason }
   | { type: 'archive'; ending: Ending }
-  /** Bring the files in line with a rewind, as far as the host has done so itself. */
+  /** Brings the files in line with a rewind, as far as the host has done so itself. */
   | { type: 'follow_rewind'; since: number }
-  /** Answered by `receipt_settled`. */
+  /** Works out what the finished run cost. Answered by `receipt_settled`. */
   | { type: 'settle_receipt'; userHasSpoken: boolean };
 
 export type EffectOf<T extends Effect['type']> = Effect & { type: T };

@@ -1,5 +1,6 @@
 // How a shift ends, and how a run does.
 
+import { MAX_QUESTIONS_TO_PLANNER } from '../limits.ts';
 import type { Effect, Ending, Outcome, Step, Summary } from './effects.ts';
 import { adding, answer, deny, notify, step } from './effects.ts';
 import type { EventOf, LineCount } from './events.ts';
@@ -10,11 +11,26 @@ import type { ActiveRun, Run, RunCommon, WaitingRun } from './run.ts';
 import { commonOf, inDue, inWaiting, isActive } from './run.ts';
 import type { Order } from './shift.ts';
 import { agentOf, continuation, launchOf, NEW_ATTEMPT } from './shift.ts';
-import { isLaunched } from './starting.ts';
-import { evidenceOf, lastExecutorShift, nextFallback, pendingCheck, rescuedItems } from './view.ts';
+import {
+  evidenceOf,
+  hasPlanner,
+  isLaunched,
+  isOnOtherServer,
+  lastExecutorShift,
+  nextFallback,
+  rescuedItems,
+} from './view.ts';
 
-/** Another executor would meet the same end, or the user has to speak first. */
-const NO_USE_FOR_A_FALLBACK: Reason['kind'][] = ['interrupt', 'gone', 'question', 'check_refused', 'files_unreadable'];
+/** After these the user has to speak first, or another model would meet the same end. */
+const NEEDS_THE_USER: Reason['kind'][] = [
+  'interrupt',
+  'paused',
+  'gone',
+  'question',
+  'limit',
+  'check_refused',
+  'files_unreadable',
+];
 
 /** Only the user can undo a switch that they made by hand. */
 function switchBack(run: Run): Effect[] {
@@ -37,33 +53,55 @@ function orderAfter(run: ActiveRun, { kind }: Reason): Order {
   const { shift } = run;
   if (kind === 'sent_back') return executorGoesOn(run);
   const needsExecutor = shift.role === 'reviewer' && (kind === 'checks_failed' || kind === 'checks_not_run');
-  const isResumed = kind === 'question' || shift.role === 'reviewer' || shift.role === 'finisher';
+  const isResumed =
+    ['question', 'paused', 'limit'].includes(kind) || shift.role === 'reviewer' || shift.role === 'finisher';
   return isResumed && !needsExecutor ? continuation(shift) : NEW_ATTEMPT;
 }
 
-const waitingAfter = (run: ActiveRun, reason: Reason, at: number): WaitingRun =>
+export const waitingAfter = (run: ActiveRun, reason: Reason, at: number): WaitingRun =>
   inWaiting(afterShift(run, reason, at), reason, orderAfter(run, reason));
 
-/** Ends a shift short of its goal. A run that needs no command goes on to its next fallback. */
-export function endShift(run: ActiveRun, cause: Reason, at: number): Step {
-  const check = pendingCheck(run)?.command;
-  const reason = cause.kind === 'interrupt' && check ? { ...cause, check } : cause;
+/** An executor's question goes to the planner, unless the two have only been passing questions back and forth. */
+function asksPlanner(run: ActiveRun): boolean {
+  const inARow = run.shifts.length - 1 - run.shifts.findLastIndex(({ reason }) => reason.kind !== 'question');
+  return run.shift.role === 'executor' && hasPlanner(run) && !isOnOtherServer(run) && inARow < MAX_QUESTIONS_TO_PLANNER;
+}
+
+/**
+ * Ends a model's work short of its goal. The run then waits for the user, unless routine work can go back to the planner
+ * or a run with no pause has a fallback executor.
+ */
+export function endShift(run: ActiveRun, reason: Reason, at: number): Step {
   const { role } = run.shift;
-  const mayFallBack = run.config.fast && role === 'executor' && !NO_USE_FOR_A_FALLBACK.includes(reason.kind);
-  const model = mayFallBack ? nextFallback(run) : undefined;
   const waiting = waitingAfter(run, reason, at);
+  if (reason.kind === 'question' && asksPlanner(run)) return step({ ...waiting, talk: { kind: 'to_ask' } });
+  const mayGoOn = role === 'executor' && !NEEDS_THE_USER.includes(reason.kind);
+  if (mayGoOn && run.routine)
+    return step(
+      inDue(waiting, { role: 'finisher', words: null, on_trial: false }),
+      notify({ kind: 'routine_returned', reason }),
+    );
+  const model = mayGoOn && run.config.fast ? nextFallback(run) : undefined;
   const next = model ? inDue(waiting, { ...NEW_ATTEMPT, executor: { model, effort: run.executor.effort } }) : waiting;
   const hint = reason.kind === 'question' ? [] : switchBack(run);
   return step(next, notify({ kind: 'incomplete', role, reason, goesOn: model !== undefined }), ...hint);
 }
 
-/** Ends a shift whose turn is still going, and stops that turn. */
-export function haltShift(run: ActiveRun, reason: Reason, at: number): Step {
-  let { run: next, effects } = endShift(run, reason, at);
-  if (agentOf(run.shift) === null && next?.phase === 'due') next = { ...next, halted: true };
-  if (agentOf(run.shift) === null && next?.phase === 'waiting') next = { ...next, talk: { kind: 'halted' } };
-  return step(next, ...effects, deny({ kind: 'stand_down' }), { type: 'halt' });
+/** Stops the turn of a model whose work has just been ended. A subagent is stopped by `stop_agent` instead. */
+export function cutTurnShort(run: ActiveRun, { run: next, effects }: Step): Step {
+  const standDown = deny({ kind: 'stand_down' });
+  if (agentOf(run.shift) !== null) return step(next, ...effects, standDown);
+  const halted =
+    next?.phase === 'due'
+      ? { ...next, halted: true }
+      : next?.phase === 'waiting'
+        ? { ...next, talk: { kind: 'halted' as const } }
+        : next;
+  return step(halted, ...effects, standDown, { type: 'halt' });
 }
+
+export const haltShift = (run: ActiveRun, reason: Reason, at: number): Step =>
+  cutTurnShort(run, endShift(run, reason, at));
 
 export function summaryOf(run: Run, outcome: Outcome, files: LineCount[]): Summary {
   const items = itemsOf(run);
@@ -88,6 +126,14 @@ export function summaryOf(run: Run, outcome: Outcome, files: LineCount[]): Summa
 
 export const finish = (run: Run, summary: Summary): Step =>
   step(null, { type: 'archive', ending: { run, summary } }, notify({ kind: 'finished', summary }), ...switchBack(run));
+
+/** Routine work that changed no file, such as a search, needs no verdict. The planner gets the report instead. */
+export const finishWithReport = (run: Run): Step =>
+  step(null, { type: 'archive', ending: { run, summary: summaryOf(run, 'complete', []) } });
+
+/** A task that was only a question has been answered, and leaves no run behind. */
+export const finishWithAnswer = (run: Run): Step =>
+  step(null, { type: 'archive', ending: { run, summary: summaryOf(run, 'finished_by_planner', []) } });
 
 export function abandonment(run: Run): Ending {
   const { evidence, doubt } = evidenceOf(run);

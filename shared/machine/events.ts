@@ -1,55 +1,19 @@
+// Everything that can happen to a session: the user's commands, the host's reports, and the answers to effects.
+
 import type { Weakening } from '../checks/weakening.ts';
-import type { ModelRequest, Span } from '../model-request.ts';
-import type { Todo } from '../plan/todos.ts';
+import type { ModelRequest } from '../model-request.ts';
+import type { Look } from './files.ts';
+import type { Proposal } from './plans.ts';
 import type { Break, Reason } from './reasons.ts';
 import type { Offer } from './routes.ts';
 import type { Planner, Run, Shell } from './run.ts';
 import type { AutoMode, Executor, Settings } from './settings.ts';
 
-export interface Change {
-  path: string;
-  /** Null for a file that is gone. */
-  content: string | null;
-  added: boolean;
-  tracked: boolean;
-  /** In the project's repository, but not in its folder. */
-  outside: boolean;
-}
-
-/** The project's files just after an event. */
-export type Look =
-  | { fault: string }
-  | {
-      snapshot: string;
-      /** Each with the time in which it was made, as far as the file system tells. */
-      sinceLast: (Change & Span)[];
-      /** The files that the call named, as the changes name them. */
-      written: string[];
-      /** When calls ran that only the host's logs tell of. */
-      unreported: Span[];
-      sinceStart: Change[];
-      sinceHandoff: Change[];
-      /** What differs from the last commit and may belong to the job. Asked only of a first look. */
-      uncommitted: string[];
-      root: string;
-      checkouts: string[];
-      /** False where a change may have been missed, or the host went on while the look was taken. */
-      exact: boolean;
-      gitMissing: boolean;
-      /** Whether an earlier snapshot was gone, so that this look starts afresh. */
-      lost: boolean;
-      /** Whether it rests on another commit than the last. Either may be pruned, so its changes are kept apart. */
-      rebased?: boolean;
-    };
-
-/** A look that did not fail. */
-export type Seen = Exclude<Look, { fault: string }>;
-
 export interface ShellCall {
   command: string;
-  /** Where it started. */
+  /** The folder that the command started in. */
   folder: string;
-  /** `unreported` is the host's silence, not the model's doing. */
+  /** `unreported` means that the host did not say how the command ended. */
   status: 'passed' | 'failed' | 'running' | 'refused' | 'unreported';
   /** What it printed, as far as the host has kept it. */
   output: string;
@@ -59,17 +23,11 @@ export interface ShellCall {
 
 export type Outcome = Pick<ShellCall, 'status' | 'output' | 'outputFile'>;
 
-export interface Timed {
-  /**
-   * When it began to run, after any permission prompt. Null where it never ran, or where its doings are reported as
-   * calls of their own. Left out where the host does not tell.
-   */
-  startedAt?: number | null;
-}
-
-export interface ToolCall extends Timed {
-  /** Where a command can outlast later calls: when it was surely running. `startedAt` errs early, and this late. */
-  runningBy?: number;
+export interface ToolCall {
+  /** The host's id for the call. */
+  call: string;
+  /** The same for two calls with the same input and result. See `fingerprintCall`. */
+  fingerprint: string;
   shell: ShellCall | null;
   read: string[];
   /** The files that an editing tool named. */
@@ -80,12 +38,13 @@ export interface ToolCall extends Timed {
   job: string | null;
 }
 
-/** The subagent that an event comes from; null for the root conversation. */
+/** The subagent that an event comes from, or null for the user's own conversation, which is called the root. */
 type Agent = { agent: string | null };
 
 /** `project` is null when the session is not in the folder that the run belongs to. */
 export type Prepared = { offer: Offer; project: string | null };
 
+/** What a run needs to know of its surroundings when it starts. */
 export interface Arming {
   id: string;
   project: string;
@@ -107,51 +66,58 @@ export type Command =
   /** `prewalk run` goes on with a stored run. `executor` is set where the user names another. */
   | { type: 'invoked'; invocation: Run['invocation']; executor: Executor | null; leavesServer: boolean }
   | { type: 'set_auto'; mode: AutoMode }
-  | { type: 'undone'; all: boolean };
+  /** An undo, or with `redo` its reversal, has rewritten the `restored` files. */
+  | { type: 'undone'; all: boolean; restored?: string[]; redo?: boolean };
 
 /** What the host reports. */
 export type Report =
-  /** Time has passed. `beforePrompt` when the user has just typed something, which is reported next. */
+  /** Time has passed. `beforePrompt` is set when the user has just typed something, which is reported next. */
   | { type: 'tick'; beforePrompt?: boolean }
-  /** Asks only for a look at the files. */
+  /** Asks only for a snapshot of the files. */
   | { type: 'glance' }
   | { type: 'session_started'; auto: AutoMode }
-  /** The user has taken back every turn that began after `since`. Reported once, before their next prompt or command. */
+  /** The user has taken back every turn that began after `since`. */
   | { type: 'rewound'; since: number }
   /** A waiting run follows the conversation into a branch, and then leaves the session that it came from. */
   | { type: 'run_arrived'; run: Run }
   | { type: 'run_left'; to: string }
-  /** Words that a person typed, and that are no command. */
-  | { type: 'user_prompt'; text: string }
-  /** The root conversation can be prompted: its turn is ending, or a subagent's report has woken it. */
-  | { type: 'root_free' }
+  /** Words that a person typed, and that are no command. In a `readOnly` turn, such as plan mode, nothing is edited. */
+  | { type: 'user_prompt'; text: string; readOnly?: boolean }
+  /**
+   * The root can be given an instruction: it is about to make a request, or it has stopped. With `canEndTurn` all of its
+   * calls have returned, and the adapter can end the turn in place of that request.
+   */
+  | { type: 'root_free'; canEndTurn?: boolean }
+  /** The planner is making the call that starts the executor. */
   | ({ type: 'launch_requested'; launchToken: string | null; call: string } & Agent)
   | ({ type: 'launch_succeeded'; call: string } & Agent)
   | { type: 'launch_failed'; call: string; reason: Reason }
-  /** `shiftToken` is null where the host only shows that the agent is of the executor's type. */
+  /** The host would not start the subagent that the adapter asked for. */
+  | { type: 'agent_refused'; shiftToken: string; text: string }
+  /** A subagent has started. `shiftToken` is null where the host only shows that it is of the executor's type. */
   | ({ type: 'shift_started'; shiftToken: string | null; turn: string | null; log: string | null } & Agent)
   /** `answered` is false when the host has only chosen the model, and no request has come back yet. */
   | ({ type: 'model_seen'; model: string; answered: boolean } & Agent)
   | ({ type: 'request_finished'; request: string; contextTokens: number; usd: number } & Agent)
-  /** The session is on a model of the user's choosing, and would be resumed on it. */
-  | { type: 'model_settled' }
+  /** A one-token request has kept the planner's cache alive. The host logs no such request. */
+  | { type: 'cache_refreshed'; request: ModelRequest; usd: number }
   | { type: 'log_opened'; log: string }
-  /** Text that a model wrote in mid-turn. `accepted` marks a plan that the user accepted in the host's plan mode. */
-  | ({ type: 'said'; text: string; cwd: string; accepted?: boolean } & Agent)
   /** A call of the plan tool. A denial is the call's error, and the instructions are its result. */
   | ({ type: 'plan_called'; input: unknown; cwd: string } & Agent)
-  /** A call of the host's own todo tool. Some give the whole list, and some one entry. */
-  | ({ type: 'todos_changed'; todos: Todo[]; isWhole: boolean; cwd: string } & Agent)
-  | ({ type: 'tool_requested'; searchesWeb: boolean; mayWrite?: boolean } & Agent)
+  /** The user has accepted a plan in the host's plan mode, or the model has written a todo list. */
+  | ({ type: 'plan_written_elsewhere'; source: 'plan_mode' | 'todo_list' } & Agent)
+  /** `command` is the line that a shell tool is about to run. */
+  | ({ type: 'tool_requested'; searchesWeb: boolean; command: string | null } & Pick<
+      ToolCall,
+      'call' | 'mayWrite' | 'wrote'
+    > &
+      Agent)
   | ({ type: 'tool_finished' } & ToolCall & Agent)
-  /**
-   * The call that a `run_check` effect asked for has returned, or there is news of its background job: it has ended,
-   * or it is still running and has printed nothing for `quietMs`. `cwd` is empty if unknown.
-   */
-  | ({ type: 'check_finished'; job: string | null; cwd: string; quietMs?: number } & Outcome & Timed)
-  /** The host would run that call only as a model's own. */
-  | { type: 'check_withheld' }
+  /** A check that the adapter started has gone to the background, and has printed nothing for `quietMs`. */
+  | { type: 'check_running'; command: string; ranMs: number; quietMs: number }
   | { type: 'job_ended'; job: string }
+  /** The host's auto permission mode has warned of something that a subagent did. */
+  | ({ type: 'warning_raised'; text: string } & Agent)
   | ({
       type: 'stopped';
       message: string;
@@ -159,17 +125,18 @@ export type Report =
       /** The background jobs that are still running. */
       jobs: string[];
       planMode: boolean;
-      runner: Shell['runner'];
+      /** Whether the adapter can have the host run checks now, with no model request. */
+      canRunChecks: boolean;
+      /** The longest time that the host lets a command take, where the user has changed that. */
+      longestTimeoutMs?: number;
       shell: Shell['kind'];
       /** Set for a stop that is found in a log, whose model can be told nothing more. */
       isLast: boolean;
+      /** Set where the user's own hooks may still send the model back. This stop can then ask for more, but ends nothing. */
+      provisional?: true;
     } & Agent)
-  /** The host would cut the review request short, were it put into the conversation now. */
-  | { type: 'request_too_long' }
-  /** The planner has answered what `ask_alone` asked. */
-  | { type: 'answered_alone'; shiftToken: string; message: string; requests: ModelRequest[]; usd: number }
   | ({ type: 'broke_off'; reason: Break } & Agent)
-  /** The host's own records show that this shift's model is no longer running. */
+  /** The host's own records show that the model with this token is no longer running. */
   | { type: 'worker_gone'; shiftToken: string; reason: Break }
   | ({ type: 'compacted' } & Agent)
   | ({ type: 'context_reopened' } & Agent);
@@ -180,39 +147,37 @@ export interface LineCount {
   lines: { added: number; removed: number } | null;
 }
 
+/** A plan that automatic mode may make a run of, with what the host's log and the prices say about it. */
+export interface PricedJob {
+  proposal: Proposal;
+  /** The user's words that led to the plan, and the files that the planner has read. */
+  task: string;
+  read: string[];
+  /** Why a handoff is not expected to pay or to fit. Null where it is. */
+  keptBecause: string | null;
+}
+
 /** What the runtime answers an effect with. */
 export type Answer =
   | ({ type: 'prepared' } & Prepared)
-  | ({ type: 'route_refused'; shiftToken: string; reason: string } & Prepared)
   | { type: 'inspected'; weakened: { path: string; how: Weakening }[]; files: LineCount[]; sinceHandoff: string[] }
-  /** `lingers` where the host would still resume on the executor. */
-  | { type: 'restored'; lingers: boolean }
   | { type: 'receipt_settled'; staysOpen: boolean }
-  /** `keptBecause` is set when a handoff of the watched plan is not expected to pay or fit. */
-  | ({ type: 'auto_considered'; keptBecause: string | null } & Arming)
+  | ({ type: 'auto_considered'; routinePays: boolean; job: PricedJob | null } & Arming)
   | { type: 'auto_failed'; reason: string }
-  | { type: 'changes_counted'; files: number }
-  | { type: 'turn_recalled'; prompt: string; read: string[] };
+  | { type: 'changes_counted'; files: number };
 
 export type Input = Command | Report | Answer;
 
-/** How long the planner's cache of the conversation lives, and whether it is still found after another model's turns. */
-export interface PlannerCache {
-  lifeMs: number;
-  outlastsSwap: boolean;
-}
-
+/** What the loop adds to every input, so that the machine needs no clock, no randomness and no disk. */
 export interface Moment {
   type: Input['type'];
   at: number;
-  /** A fresh one, for a shift that the event may start. */
+  /** A fresh token, for an attempt that the event may start. */
   token: string;
   /** Whether a notice would reach the user now. */
   audible: boolean;
-  /** Set for an input of which `wantsLook` holds. */
+  /** The project's files, for an input of which `wantsLook` holds. */
   look: Look | null;
-  /** Set where the host could now ask the planner alone, so that the cache decides. */
-  cache?: PlannerCache;
 }
 
 export type Event = Input & Omit<Moment, 'type'>;

@@ -1,13 +1,125 @@
 // Which changes to the project count for the gate, and so what its tree is.
 
+import * as z from 'zod/mini';
 import { digest } from '../checks/digest.ts';
 import { MAX_TRACKED_PATHS } from '../limits.ts';
-import { isLockFile } from '../plan/lock-files.ts';
-import { isNamedIn } from '../plan/named-files.ts';
-import type { Change, Look, Seen } from './events.ts';
+import type { Span } from '../model-request.ts';
+import { isLockFile, isNamedIn } from '../plan/named-files.ts';
+import { flag, maybeText, number, text, texts } from './fields.ts';
+import type { Plan } from './ledger.ts';
 import type { Doings } from './ownership.ts';
 import { latestTimes, withOwners } from './ownership.ts';
-import type { Files, Plan } from './run.ts';
+
+/** The changes between two snapshots. `own` are those that the run made: null is all, and a span of 0.6.0 does not say. */
+export const spanSchema = z.object({ from: text, to: text, after_handoff: flag, own: z.optional(z.nullable(texts)) });
+
+export const filesSchema = z.object({
+  /** Snapshots: at the start, at the handoff, and the latest. */
+  base: maybeText,
+  handoff: maybeText,
+  last: maybeText,
+  /** The checkout that the session works in now. */
+  root: maybeText,
+  checkouts: texts,
+  tree: text,
+  /** Rises with each change that no check made. */
+  change_count: number,
+  /** Rises with each call that may have changed what the snapshots cannot see. */
+  unseen: number,
+  changed_at: number,
+  changed: texts,
+  changed_since_handoff: flag,
+  /** Changes that predate the first snapshot and belong to the work. Null asks the first look for them. */
+  earlier: z.nullable(texts),
+  /** Whether the executor was at work where no snapshot shows it. */
+  worked_unseen: flag,
+  authored: texts,
+  by_products: texts,
+  spans: z.array(spanSchema),
+  /** The files that the run's calls have changed. Null in a run of 0.6.0, which took every change for its own. */
+  own: z._default(z.nullable(texts), null),
+  /** Changes that no call accounts for yet, each with its span and the time in which it was made. */
+  unclaimed: z._default(z.array(z.object({ path: text, span: number, from: number, to: number })), []),
+  /** When those calls ran after which the files could not be looked at. The next look accounts for them. */
+  unlooked: z._default(z.array(z.object({ from: number, to: number })), []),
+  /** Whether a job of the run's has been left in the background, so that others' changes may be its work. */
+  had_job: z._default(flag, false),
+  /** When the latest snapshot was first seen. */
+  last_at: z._default(number, 0),
+  exact: flag,
+  git_missing: flag,
+  lost: flag,
+  fault: maybeText,
+});
+
+export type Files = z.infer<typeof filesSchema>;
+
+export const NO_FILES: Files = {
+  base: null,
+  handoff: null,
+  last: null,
+  root: null,
+  checkouts: [],
+  tree: '',
+  change_count: 0,
+  unseen: 0,
+  changed_at: 0,
+  changed: [],
+  changed_since_handoff: false,
+  earlier: [],
+  worked_unseen: false,
+  authored: [],
+  by_products: [],
+  spans: [],
+  own: [],
+  unclaimed: [],
+  unlooked: [],
+  had_job: false,
+  last_at: 0,
+  exact: true,
+  git_missing: false,
+  lost: false,
+  fault: null,
+};
+
+export interface Change {
+  path: string;
+  /** Null for a file that is gone. */
+  content: string | null;
+  added: boolean;
+  tracked: boolean;
+  /** In the project's repository, but not in its folder. */
+  outside: boolean;
+}
+
+/** The project's files just after an event. */
+export type Look =
+  | { fault: string }
+  | {
+      snapshot: string;
+      /** Each with the time in which it was made, as far as the file system tells. */
+      sinceLast: (Change & Span)[];
+      /** The files that the call named, as the changes name them. */
+      written: string[];
+      /** When calls ran that only the host's logs tell of. */
+      unreported: Span[];
+      sinceStart: Change[];
+      sinceHandoff: Change[];
+      /** What differs from the last commit and may belong to the job. Asked only of a first look. */
+      uncommitted: string[];
+      root: string;
+      checkouts: string[];
+      /** False where a change may have been missed, or the host went on while the look was taken. */
+      exact: boolean;
+      gitMissing: boolean;
+      /** Whether an earlier snapshot was gone, so that this look starts afresh. */
+      lost: boolean;
+      /** Whether it rests on another commit than the last. Either may be pruned, so its changes are kept apart. */
+      rebased?: boolean;
+    };
+
+/** A look that did not fail. */
+export type Seen = Exclude<Look, { fault: string }>;
 
 /** Who can have made the changes that a look shows. `nobody` is a model at work that made no call. */
 export type Author =

@@ -1,29 +1,25 @@
-// Gets each of a list of checks run on the files as they are now. What follows from the findings is the caller's rule.
+// Finds out whether each of a list of checks has passed on the files as they are now, and asks for those that have not.
 
-import { inFolder } from '../checks/calls.ts';
-import { mayChangeFolder } from '../checks/read-only.ts';
-import {
-  CHECK_PATIENCE,
-  MAX_RUNS_OF_A_CHECK,
-  SHORTEST_CHECK_WAIT_MS,
-  TIMEOUTS_TO_WAIT,
-  USUAL_TIMEOUT_MS,
-} from '../limits.ts';
-import type { Effect } from './effects.ts';
+import { inFolder, mayChangeFolder } from '../checks/command.ts';
+import { CHECK_PATIENCE, MAX_ROUNDS_OF_CHECKS, USUAL_TIMEOUT_MS } from '../limits.ts';
+import type { Step } from './effects.ts';
+import { instruct, step } from './effects.ts';
+import type { EventOf } from './events.ts';
 import type { Item } from './ledger.ts';
 import type { Doubt, Failure, Reason } from './reasons.ts';
 import type { Check, Verdict } from './results.ts';
-import { checksOfItem, flawOf, keyOf, keysOf, resultsOf, verdictOn } from './results.ts';
-import type { Round, RunCommon } from './run.ts';
+import { checksOfItem, flawOf, keyOf, resultsOf, verdictOn } from './results.ts';
+import type { PlanningRun, RunCommon, WorkingRun } from './run.ts';
+import { withWork } from './run.ts';
 
 export type Finding =
-  /** The host is about to run a check. */
-  | { kind: 'running'; round: Round; effect: Effect }
   | { kind: 'barred'; reason: Reason }
   | { kind: 'faults'; failures: Failure[]; missing: Check[] }
   | { kind: 'passed'; doubts: Doubt[] };
 
-/** The exact lines for a model to run. A shell may stay in the folder that an earlier line moved it to. */
+type StoppedRun = PlanningRun | WorkingRun;
+
+/** The exact lines to run. A shell may stay in the folder that an earlier line moved it to. */
 export function linesFor({ shell }: RunCommon, checks: Check[]): string[] {
   const firstMove = checks.findIndex(({ command }) => mayChangeFolder(command));
   return checks.map(({ command, folder }, at) =>
@@ -44,50 +40,74 @@ function failureOf(run: RunCommon, check: Check): Failure {
   };
 }
 
-/** The latest failures of an item's checks, on whatever tree. */
+/** The latest failures of an item's checks, whatever has changed since. */
 export const failuresOfItem = (run: RunCommon, item: Item): Failure[] =>
   checksOfItem(run, item)
     .filter((check) => resultsOf(run, check).some(({ status }) => status === 'failed'))
     .map((check) => failureOf(run, check));
 
+/** A check that several items share is run once, and belongs to the first of them. */
+const distinct = (checks: Check[]): Check[] =>
+  [...new Map(checks.toReversed().map((check) => [keyOf(check), check])).values()].sort(
+    (a, b) => checks.indexOf(a) - checks.indexOf(b),
+  );
+
 /** A user who has raised the host's longest timeout has checks that may be silent for that long. */
-export const patienceUnder = (timeoutMs: number): typeof CHECK_PATIENCE =>
-  timeoutMs > USUAL_TIMEOUT_MS
+function patienceOf({ shell }: RunCommon): typeof CHECK_PATIENCE {
+  const timeoutMs = shell.runner?.timeout_ms || USUAL_TIMEOUT_MS;
+  return timeoutMs > USUAL_TIMEOUT_MS
     ? { runMs: timeoutMs, quietMs: timeoutMs }
     : { ...CHECK_PATIENCE, runMs: Math.min(timeoutMs, CHECK_PATIENCE.runMs) };
-
-function running(run: RunCommon, check: Check, ran: string[], timeoutMs: number, at: number): Finding {
-  const { command, folder } = check;
-  const patience = Math.max(SHORTEST_CHECK_WAIT_MS, TIMEOUTS_TO_WAIT * timeoutMs);
-  const deadline = at + Math.min(patience, Math.max(timeoutMs, run.config.stale_after_minutes * 60_000));
-  const round = { pending: { command, folder, job: null, deadline }, ran: [...ran, keyOf(check)] };
-  const line = linesFor(run, [check]).join('');
-  return { kind: 'running', round, effect: { type: 'run_check', line, timeoutMs: patienceUnder(timeoutMs).runMs } };
 }
 
-/** `ran` are the checks that the host has run since the model stopped. With null it is to run none. */
-export function examine(run: RunCommon, wanted: Check[], ran: string[] | null, at: number): Finding {
+/** A check in the background is awaited for as long as it keeps printing, up to `stale_after_minutes`. */
+export function hasRunTooLong(run: RunCommon, { ranMs, quietMs }: EventOf<'check_running'>): boolean {
+  const patience = patienceOf(run);
+  return ranMs >= patience.runMs && (quietMs >= patience.quietMs || ranMs >= run.config.stale_after_minutes * 60_000);
+}
+
+const askFor = ({ files }: RunCommon, check: Check): string => `${files.tree} ${keyOf(check)}`;
+
+export const wasAskedFor = (run: StoppedRun, check: Check): boolean => run.work.asked.includes(askFor(run, check));
+
+/**
+ * Asks for checks, each only once for the same files. The host runs them where it can, and otherwise the model is told
+ * to. Null when there is nothing left to ask for.
+ */
+export function askForChecks(run: StoppedRun, checks: Check[]): Step | null {
+  const { asked, state } = run.work;
+  const unasked = distinct(checks).filter((check) => !wasAskedFor(run, check));
+  const rounds = new Set(asked.map((ask) => ask.split(' ')[0])).size;
+  if (unasked.length === 0 || state === 'gone' || rounds >= MAX_ROUNDS_OF_CHECKS) return null;
+  const lines = linesFor(run, unasked);
+  return step(
+    withWork(run, { asked: [...asked, ...unasked.map((check) => askFor(run, check))] }),
+    run.shell.runner
+      ? { type: 'run_checks', lines, timeoutMs: patienceOf(run).runMs }
+      : instruct({ kind: 'run_checks', lines }),
+  );
+}
+
+/** Where the host runs checks, that costs no request. So one that has failed or been refused gets another try too. */
+export function haveHostRun(run: StoppedRun, checks: Check[]): Step | null {
+  if (!run.shell.runner || run.files.fault !== null) return null;
+  const isRefusedNow = (check: Check): boolean => wasAskedFor(run, check) && verdictOn(run, check) === 'refused';
+  const unproven = checks.filter((check) => !['passed', 'unsettled'].includes(verdictOn(run, check)));
+  return unproven.some(isRefusedNow) ? null : askForChecks(run, unproven);
+}
+
+/** What the results so far say of these checks. What follows from that is the caller's rule. */
+export function examine(run: RunCommon, wanted: Check[]): Finding {
   const { files, plan } = run;
   if (files.fault !== null) return { kind: 'barred', reason: { kind: 'files_unreadable', text: files.fault } };
-  const checks = new Map(wanted.toReversed().map((check) => [keyOf(check), check]));
-  const judged = [...new Set(wanted.map(keyOf))].map((key) => {
-    const check = checks.get(key) as Check;
-    return { check, verdict: verdictOn(run, check), runs: ran?.filter((each) => each === key).length ?? 0 };
-  });
+  const judged = distinct(wanted).map((check) => ({ check, verdict: verdictOn(run, check) }));
   const having = (verdict: Verdict): Check[] => judged.flatMap((each) => (each.verdict === verdict ? each.check : []));
-  const runner = ran && run.shell.runner;
-
-  const refused = judged.find(({ verdict, runs }) => verdict === 'refused' && (!runner || runs > 0));
-  if (refused) return { kind: 'barred', reason: { kind: 'check_refused', command: refused.check.command } };
-  // Running one costs no request, so a failure or a refusal from before this round gets another try.
-  const next =
-    judged.find(({ verdict, runs }) => verdict !== 'passed' && runs === 0) ??
-    judged.find(({ verdict, runs }) => verdict === 'missing' && runs < MAX_RUNS_OF_A_CHECK);
-  if (ran && runner && next) return running(run, next.check, ran, runner.timeout_ms, at);
+  const [refused] = having('refused');
+  if (refused) return { kind: 'barred', reason: { kind: 'check_refused', command: refused.command } };
 
   // A check that the planner could not run here is nobody's fault, unless another item or the user needs it too.
-  const first = plan?.excuse ? plan.items[0]?.number : undefined;
-  const needed = keysOf(wanted.filter(({ item }) => item !== first));
+  const excused = plan?.excuse ? plan.items[0]?.number : undefined;
+  const needed = new Set(wanted.filter(({ item }) => item !== excused).map(keyOf));
   const isNeeded = (check: Check): boolean => needed.has(keyOf(check));
   const failures = having('failed')
     .filter(isNeeded)

@@ -1,10 +1,11 @@
-import { bareCheck } from '../checks/calls.ts';
-import { isExpectedData, isTestCode } from '../checks/test-files.ts';
+import { readCheck } from '../checks/command.ts';
+import { isTest } from '../checks/weakening.ts';
 import { oncePerObject } from '../once.ts';
-import { filesNamedIn, isNamedIn } from '../plan/named-files.ts';
+import { filesNamedIn, isDocument, isNamedIn } from '../plan/named-files.ts';
 import type { WrittenPlan } from '../plan/read.ts';
-import { changedPaths } from './files.ts';
-import { checksOfItem, isFlaky, keyOf, resultFor, resultsOf, verdictOn, worstOf } from './results.ts';
+import { changedPaths, planNames } from './files.ts';
+import { ownChanges } from './ownership.ts';
+import { checksOfItem, isFlaky, resultsOf, verdictOn, worstOf } from './results.ts';
 import type { Files, Item, Plan, RunCommon } from './run.ts';
 
 export const itemsOf = ({ plan }: Pick<RunCommon, 'plan'>): Item[] => plan?.items ?? [];
@@ -36,13 +37,14 @@ export function folderFor({ items }: WrittenPlan, cwd: string, root: string | nu
   return namesFromRoot && checksHoldPaths ? root : cwd;
 }
 
-/** A check that hides its exit status is mended here, since sending it back would cost a planner's request. */
+/** Makes the run's plan of a written one. What the user has skipped or waived in an `earlier` plan stays so. */
 export function planFrom(written: WrittenPlan, message: string, folder: string, earlier: Plan | null): Plan {
-  const items = written.items.map(({ number, text, check, ticked, commands: raw }): Item => {
-    const commands = raw.flatMap((command) => bareCheck(command, folder) ?? []);
+  const items = written.items.map(({ number, text, check, ticked, manual, commands: lines }): Item => {
+    const commands = lines.map((line) => readCheck(line)).flatMap((read) => ('command' in read ? read.command : []));
+    const waived = earlier?.items.some((item) => item.waived && item.check === check) ?? false;
     const wasSkipped = earlier?.items.some((item) => item.state === 'skipped' && item.text === text);
     const state = commands.length > 0 ? 'open' : 'by_hand';
-    return { number, text, check, commands, ticked, state: wasSkipped ? 'skipped' : state };
+    return { number, text, check, commands, ticked, manual, waived, state: wasSkipped ? 'skipped' : state };
   });
   // A list that starts past 1 leaves out what is done, whose checks still have to pass at the end.
   const done = earlier?.items.filter((item) => !isLeft(item) && item.number < (items[0]?.number ?? 0)) ?? [];
@@ -86,9 +88,11 @@ const ASKS_FOR_RED = /\b(?:add|write)\b.*\b(?:failing|red|fails?)\b/i;
 export function startsWithRedTest(run: RunCommon): boolean {
   const [first] = itemsOf(run);
   const changed = changedPaths(run.files);
-  const isTest = changed.every((path) => isTestCode(path) || isExpectedData(path));
+  const onlyTests = changed.every((path) => isTest(path));
   return (
-    first !== undefined && changed.length > 0 && (isTest || (ASKS_FOR_RED.test(first.text) && /test/i.test(first.text)))
+    first !== undefined &&
+    changed.length > 0 &&
+    (onlyTests || (ASKS_FOR_RED.test(first.text) && /test/i.test(first.text)))
   );
 }
 
@@ -96,21 +100,13 @@ export function startsWithRedTest(run: RunCommon): boolean {
 export const allTouched = (run: RunCommon, items: Item[]): boolean =>
   items.every((item) => namesChangedFile(run, item));
 
-/** A check written without backticks is a command once the host has been seen to run that very text. */
-function withProvenCommand(run: RunCommon, item: Item): Item {
-  if (item.state !== 'by_hand' || !item.check || bareCheck(item.check) !== item.check) return item;
-  const key = keyOf({ command: item.check, folder: run.plan?.folder ?? '' });
-  return resultFor(run.results, key) ? { ...item, commands: [item.check], state: 'open' } : item;
-}
-
 const inState = (item: Item, state: Item['state']): Item => (item.state === state ? item : { ...item, state });
 
 /** Brings the items' states up to date with the results. A shared check says nothing of an item that nobody has begun. */
 export function withStates<R extends RunCommon>(run: R): R {
-  return withItems(run, (written, at) => {
-    const item = withProvenCommand(run, written);
+  return withItems(run, (item, at) => {
     const isBegun = item.ticked || at === 0 || run.handed_off_at !== null;
-    if (!isBegun || item.state === 'skipped' || item.state === 'by_hand') return item;
+    if (!isBegun || item.state === 'skipped' || item.state === 'by_hand' || item.waived) return item;
     const verdict = worstOf(checksOfItem(run, item).map((check) => verdictOn(run, check)));
     if (verdict === 'failed') return inState(item, 'failed');
     if (verdict !== 'passed') return item;
@@ -121,3 +117,31 @@ export function withStates<R extends RunCommon>(run: R): R {
 
 export const withSkipped = <R extends RunCommon>(run: R, numbers: number[]): R =>
   withItems(run, (item) => (numbers.includes(item.number) ? { ...item, state: 'skipped' } : item));
+
+/** A waived item is still to be done, but its check need not pass. */
+export const withWaived = <R extends RunCommon>(run: R, numbers: number[]): R =>
+  withItems(run, (item) =>
+    numbers.includes(item.number) && item.commands.length > 0 && item.state !== 'skipped'
+      ? { ...item, waived: true, state: item.state === 'failed' ? 'open' : item.state }
+      : item,
+  );
+
+export const namesFiles = (items: Pick<Item, 'text'>[]): boolean =>
+  items.some(({ text }) => filesNamedIn(text).length > 0);
+
+/**
+ * The first edit is a change to a file that an item names. Where the items name none, it is a change to any file but a
+ * document, so that saving the plan to a file starts nothing.
+ */
+export function hasFirstEdit(run: RunCommon): boolean {
+  const isNamed = namesFiles(itemsOf(run));
+  return ownChanges(run.files).some((path) => (isNamed ? planNames(run.plan, path) : !isDocument(path)));
+}
+
+/** Whether the planner has changed the files of every open item, with at least one edit for each item. */
+export function plannerHasDoneAll(run: RunCommon): boolean {
+  const open = itemsLeft(run).filter(({ manual }) => !manual);
+  const changed = ownChanges(run.files);
+  const hasChanged = (name: string): boolean => changed.some((path) => isNamedIn(`\`${name}\``, path));
+  return run.edits >= open.length && open.every(({ text }) => filesNamedIn(text).every(hasChanged));
+}

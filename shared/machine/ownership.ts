@@ -3,8 +3,7 @@
 
 import { MAX_TRACKED_PATHS } from '../limits.ts';
 import type { Span } from '../model-request.ts';
-import type { Seen, Timed } from './events.ts';
-import type { Files } from './run.ts';
+import type { Files, Seen } from './files.ts';
 
 /** File times come from a coarser clock than a call's. */
 const CLOCK_TICK_MS = 10;
@@ -22,8 +21,7 @@ export interface Doings {
 export const NOTHING_DONE: Doings = { ran: [], written: [], aside: false };
 
 /** A command whose start is unknown is taken to have run ever since the last snapshot. */
-export const timeOfCommand = ({ last_at }: Files, { startedAt = last_at }: Timed, at: number): Span[] =>
-  startedAt === null ? [] : [{ from: startedAt, to: at }];
+export const timeOfCommand = ({ last_at }: Files, at: number): Span[] => [{ from: last_at, to: at }];
 
 export const latestTimes = (known: Span[], more: Span[]): Span[] => [...known, ...more].slice(-MOST_UNCLAIMED);
 

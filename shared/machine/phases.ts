@@ -1,124 +1,157 @@
-// Sends each event to the rule for the run's phase.
+// Sends each event of a run to the rule for the run's phase.
 
-import { readMarkers } from '../plan/markers.ts';
-import { checkFinished, checkWithheld, overdue } from './checking.ts';
-import type { Step } from './effects.ts';
-import { answer, deny, step } from './effects.ts';
-import { endShift, reconcile, turnOff } from './ending.ts';
+import { clip } from '../text/display.ts';
+import type { Prompt, Step } from './effects.ts';
+import { adding, answer, deny, instruct, notify, step } from './effects.ts';
+import { endShift, haltShift, reconcile, turnOff } from './ending.ts';
 import type { Event, EventOf } from './events.ts';
-import { withEditor } from './kept-paths.ts';
+import { hasRunTooLong } from './gate.ts';
+import { limitReached } from './limits.ts';
 import {
-  compacted,
-  rebriefed,
-  requestFinished,
+  afterCompaction,
+  repeatLostBrief,
+  withCacheRefresh,
   withCall,
   withLog,
-  withLook,
   withoutJob,
+  withRequest,
   withSignOfLife,
 } from './observing.ts';
 import {
+  afterFirstEdit,
+  haltPlanner,
   plannerBrokeOff,
-  plannerProposed,
+  plannerCalledPlan,
   plannerStopped,
   plannerUsedTool,
   promptedInPlanning,
   revise,
+  waitForUser,
 } from './planning.ts';
 import type { Proposal } from './plans.ts';
-import { proposalIn } from './plans.ts';
-import { rescuerUsedTool } from './rescue.ts';
-import { answeredAlone, requestTooLong, shiftBrokeOff } from './reviewing.ts';
+import type { Reason } from './reasons.ts';
 import type { Run } from './run.ts';
-import { inWorking, isActive } from './run.ts';
+import { asWaiting, inWorking, isActive } from './run.ts';
+import { withLook } from './snapshots.ts';
 import {
-  callOf,
   launchSucceeded,
-  reroute,
+  plannerEditedOn,
   resumeByHand,
+  shiftStarted,
   startDue,
   startExecutor,
   stoppedBeforeLaunch,
 } from './starting.ts';
 import { inspected } from './verdict.ts';
-import { awaitsManualSwitch, isAtWork, isDismissed, isHalted, pendingCheck } from './view.ts';
+import { awaitsManualSwitch, callOf, isAtWork, isDismissed, isHalted } from './view.ts';
 import {
   answeredWhileWaiting,
-  asWaiting,
+  askPlanner,
   editedWhileWaiting,
   go,
   mayGo,
+  promptedDuringShift,
   promptedWhileWaiting,
   replanned,
   turnOver,
   undone,
 } from './waiting.ts';
-import {
-  brokeOffDuringShift,
-  promptedDuringShift,
-  withSkips,
-  workerModelSeen,
-  workerProposed,
-  workerStopped,
-} from './working.ts';
+import { brokeOffDuringShift, workerModelSeen, workerProposed, workerStopped, workerUsedTool } from './working.ts';
+
+const MOST_HOST_WARNINGS = 10;
 
 /** Undo must not race a model that may be writing. */
 export const mayUndo = (run: Run | null): boolean => !isActive(run) || awaitsManualSwitch(run);
 
-/** A script has one route and cannot pause, wherever the run began. The fallbacks are the other server's models too. */
-function invoked(run: Run, { invocation, executor, leavesServer }: EventOf<'invoked'>): Run {
+/** A script cannot pause or switch model by hand, wherever the run began. */
+function takeIntoScript(run: Run, { invocation, executor, leavesServer }: EventOf<'invoked'>): Run {
+  if (isActive(run)) return { ...run, invocation };
   const config: Run['config'] = {
     ...run.config,
+    // The fallbacks are the other server's models too.
     ...(leavesServer && { executor_provider: null, fallback_executors: [] }),
-    ...{ fast: true, handoff_mode: 'swap', executor_context: 'full' },
+    ...{ fast: true, handoff_mode: 'auto' },
   };
-  return { ...run, invocation, shell: { ...run.shell, runner: null }, config, executor: executor ?? run.executor };
+  return { ...run, invocation, config, executor: executor ?? run.executor };
 }
 
-/** Null where the plan is not wanted. */
-export function proposed(run: Run, proposal: Proposal, isCall: boolean): Step | null {
-  if (run.phase === 'planning') return plannerProposed(run, proposal, isCall);
-  if (run.phase === 'waiting') return run.talk.kind === 'answering' ? step(replanned(run, proposal)) : null;
-  return isActive(run) && (run.shift.role === 'rescuer' || !run.plan) ? step(workerProposed(run, proposal)) : null;
+/** The run after a call of the plan tool, or null where no plan is wanted. */
+export function takePlan(run: Run, proposal: Proposal): Run | null {
+  if (run.phase === 'planning') return plannerCalledPlan(run, proposal);
+  if (run.phase === 'waiting') {
+    const next = proposal.written.startsNow ? run : replanned(run, proposal);
+    return next === run ? null : next;
+  }
+  return isActive(run) && (run.shift.role === 'rescuer' || !run.plan) ? workerProposed(run, proposal) : null;
 }
 
-function said(before: Run, { text, cwd, accepted }: EventOf<'said'>): Step {
-  const proposal = proposalIn(text, cwd, accepted);
-  const run = (proposal?.written.items.length && proposed(before, proposal, false)?.run) || before;
-  if (run.phase === 'waiting') return step(replanned(run, null, readMarkers(text).skipped));
-  return step(isActive(run) ? withSkips(run, text) : run);
+function denialOf(run: Run, { agent, searchesWeb }: EventOf<'tool_requested'>): Prompt | null {
+  if ((agent === null && isHalted(run)) || isDismissed(run, agent)) return { kind: 'stand_down' };
+  const forbidsWeb = run.phase === 'planning' && run.origin !== 'auto' && !run.config.allow_web_search;
+  return searchesWeb && forbidsWeb ? { kind: 'no_web_search' } : null;
 }
 
-function toolRequested(run: Run, { agent, searchesWeb }: EventOf<'tool_requested'>): Step {
-  if ((agent === null && isHalted(run)) || isDismissed(run, agent)) return step(run, deny({ kind: 'stand_down' }));
-  const forbidsWeb = run.phase === 'planning' && !run.config.allow_web_search;
-  return searchesWeb && forbidsWeb ? step(run, deny({ kind: 'no_web_search' })) : step(run);
+function halt(run: Run, reason: Reason, at: number): Step {
+  if (run.phase === 'planning') return haltPlanner(run, reason);
+  return isActive(run) ? haltShift(run, reason, at) : step(run);
 }
 
-function toolFinished(run: Run, event: EventOf<'tool_finished'>, edits: string[]): Step {
-  if (run.phase === 'planning') return plannerUsedTool(run, event, edits.length > 0);
+/** After a call the model would make another request, so this is where a limit stops it. */
+function onToolFinished(run: Run, event: EventOf<'tool_finished'>, edits: string[]): Step {
   if (run.phase === 'waiting') return step(editedWhileWaiting(run, edits));
-  if (!isActive(run)) return step(run);
-  const edited = withEditor(run, edits);
-  return run.shift.role === 'rescuer' ? rescuerUsedTool(edited, run.shift.item, event.at) : step(edited);
+  if (run.phase === 'due') return step(run);
+  const next = run.phase === 'planning' ? plannerUsedTool(run, event, edits) : workerUsedTool(run, event, edits);
+  // The checks that follow a model's last message cost no request.
+  const isCheckingUp = isActive(run) && run.work.has_claimed && run.shell.runner !== null;
+  const limit = next.run && !isCheckingUp && limitReached(next.run);
+  return next.run && limit ? halt(next.run, limit, event.at) : repeatLostBrief(next, event.agent);
 }
 
-function turnEnded(run: Run, event: EventOf<'stopped' | 'broke_off'>): Step {
+/** A model can also go past a limit with requests that make no call. */
+function onRequestFinished(before: Run, event: EventOf<'request_finished'>): Step {
+  const run = withRequest(before, event);
+  const limit = run !== before && isAtWork(before, event.agent) && limitReached(before);
+  return limit ? halt(run, limit, event.at) : step(run);
+}
+
+function onTurnEnded(run: Run, event: EventOf<'stopped' | 'broke_off'>): Step {
   const { agent, at } = event;
   if (isActive(run)) {
     if (event.type === 'broke_off') return brokeOffDuringShift(run, event);
     if (run.phase === 'starting') return agent === null ? stoppedBeforeLaunch(run, at) : step(run);
-    return isAtWork(run, agent) && !pendingCheck(run)?.job ? workerStopped(inWorking(run), event) : step(run);
+    return isAtWork(run, agent) ? workerStopped(inWorking(run), event) : step(run);
   }
   if (agent !== null) return step(run);
-  if (run.phase === 'due') return step({ ...run, halted: false });
+  const isEsc = event.type === 'broke_off' && event.reason.kind === 'interrupt';
+  if (run.phase === 'due')
+    return isEsc && !run.halted ? step(asWaiting(run), notify({ kind: 'standing' })) : step({ ...run, halted: false });
   if (run.phase === 'waiting')
     return event.type === 'stopped' ? answeredWhileWaiting(run, event) : step(turnOver(run, at));
-  if (event.type === 'broke_off') return plannerBrokeOff(run, event.reason);
-  return pendingCheck(run)?.job ? step(run) : plannerStopped(run, event);
+  return event.type === 'stopped' ? plannerStopped(run, event) : plannerBrokeOff(run, event.reason);
+}
+
+function onRootFree(run: Run, event: EventOf<'root_free'>): Step {
+  if (run.phase === 'due') return run.halted ? step(run) : startDue(run, event);
+  if (run.phase === 'waiting') return askPlanner(run, event.at);
+  return run.phase === 'planning' && run.stage.kind === 'stopping' ? afterFirstEdit(run, event) : step(run);
+}
+
+function onCheckRunning(run: Run, event: EventOf<'check_running'>): Step {
+  if (!hasRunTooLong(run, event)) return step(run);
+  const reason: Reason = { kind: 'check_timeout', command: event.command };
+  if (run.phase === 'planning') return adding(waitForUser(run, reason), { type: 'halt' });
+  return halt(run, reason, event.at);
+}
+
+function onHostWarning(run: Run, { text }: EventOf<'warning_raised'>): Step {
+  const warning = clip(text, 1000);
+  const host_warnings = [...run.host_warnings, warning].slice(-MOST_HOST_WARNINGS);
+  return step({ ...run, host_warnings }, notify({ kind: 'host_warning', text: warning }));
 }
 
 export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Step {
+  const denial = event.type === 'tool_requested' && denialOf(before, event);
+  if (denial) return step(before, deny(denial));
   const { run, edits } = withLook(withSignOfLife(before, event), event);
   const { at } = event;
   const unchanged = step(run);
@@ -138,64 +171,65 @@ export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Ste
     case 'off':
       return turnOff(run);
     case 'invoked':
-      return isActive(run) ? unchanged : step(invoked(run, event));
+      return step(takeIntoScript(run, event));
     case 'undone':
-      return step(undone(run, event.all));
+      return event.redo ? unchanged : step(undone(run, event.all));
     case 'user_prompt':
       if (run.phase === 'planning') return promptedInPlanning(run);
       return isActive(run)
-        ? promptedDuringShift(run, event.text)
+        ? promptedDuringShift(run, event, isAutomatic)
         : promptedWhileWaiting(asWaiting(run), event, isAutomatic);
-    case 'tick':
-      return overdue(run, at);
     case 'root_free':
-      return run.phase === 'due' ? startDue(run, event) : unchanged;
+      return onRootFree(run, event);
     case 'prepared':
       return run.phase === 'due' && run.next.role === 'executor' ? startExecutor(run, run.next, event) : unchanged;
-    case 'route_refused':
-      return reroute(run, event);
     case 'launch_succeeded':
       return launchSucceeded(run, event);
     case 'launch_failed':
       return isActive(run) && callOf(run)?.call === event.call ? endShift(run, event.reason, at) : unchanged;
+    case 'agent_refused':
+      return run.phase === 'starting' && run.shift.token === event.shiftToken
+        ? endShift(run, { kind: 'launch_refused', text: clip(event.text, 400) }, at)
+        : unchanged;
+    case 'shift_started':
+      return shiftStarted(run, event);
     case 'worker_gone':
       return isActive(run) && run.shift.token === event.shiftToken && !awaitsManualSwitch(run)
-        ? shiftBrokeOff(run, event.reason, at)
+        ? endShift(run, event.reason, at)
         : unchanged;
-    case 'request_too_long':
-      return requestTooLong(run, event);
-    case 'answered_alone':
-      return answeredAlone(run, event);
     case 'model_seen':
       if (!atWork) return unchanged;
-      return isActive(run)
-        ? workerModelSeen(run, event)
-        : step({ ...run, planner: { ...run.planner, model: event.model } });
+      if (isActive(run)) return workerModelSeen(run, event);
+      // After a handoff the session may be on another model, which does not make that one the planner.
+      return run.handed_off_at === null ? step({ ...run, planner: { ...run.planner, model: event.model } }) : unchanged;
     case 'request_finished':
-      return step(requestFinished(run, event));
+      return onRequestFinished(run, event);
+    case 'cache_refreshed':
+      return step(withCacheRefresh(run, event));
     case 'log_opened':
       return step(withLog(run, event.log));
-    case 'said':
-      return atWork ? said(run, event) : unchanged;
-    case 'tool_requested':
-      return toolRequested(run, event);
+    case 'plan_written_elsewhere':
+      return atWork && run.phase === 'planning' && event.source === 'plan_mode'
+        ? step(run, instruct({ kind: 'restate_plan', source: event.source }))
+        : unchanged;
     case 'tool_finished':
-      return atWork ? rebriefed(toolFinished(withCall(run, before, event), event, edits), event.agent) : unchanged;
-    case 'check_finished':
-      return checkFinished(run, event);
-    case 'check_withheld':
-      return checkWithheld(run, at);
+      if (run.phase === 'starting') return event.agent === null ? plannerEditedOn(run, edits, event) : unchanged;
+      return atWork ? onToolFinished(withCall(run, before, event), event, edits) : unchanged;
+    case 'check_running':
+      return onCheckRunning(run, event);
     case 'job_ended':
       return step(withoutJob(run, event.job));
+    case 'warning_raised':
+      return onHostWarning(run, event);
     case 'inspected':
-      return run.phase === 'checking' && run.round.pending === null ? inspected(run, event) : unchanged;
+      return run.phase === 'checking' ? inspected(run, event) : unchanged;
     case 'stopped':
     case 'broke_off':
-      return turnEnded(run, event);
+      return onTurnEnded(run, event);
     case 'compacted':
-      return step(compacted(run, event.agent));
+      return step(afterCompaction(run, event.agent));
     case 'context_reopened':
-      return rebriefed(unchanged, event.agent);
+      return repeatLostBrief(unchanged, event.agent);
     default:
       return unchanged;
   }

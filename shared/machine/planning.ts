@@ -1,122 +1,155 @@
-// The planner at work, and what its stop leads to: a checkpoint, a handoff, more work for it, or a word to the user.
+// The planner at work, and what its first edit or its stop leads to: a checkpoint, a handoff, or more work for it.
 
-import { bareCheck } from '../checks/bare.ts';
 import { MAX_PACKET_CHARS, MAX_PACKET_REJECTIONS, PLANNER_EDITS_AFTER_CHECK, PLANNER_TURN_BUDGET } from '../limits.ts';
 import { readMarkers } from '../plan/markers.ts';
+import { isDocument } from '../plan/named-files.ts';
 import type { WrittenPlan } from '../plan/read.ts';
-import { readExcuse } from '../plan/read.ts';
+import { isNearMiss, readExcuse } from '../plan/read.ts';
 import { judge } from './checking.ts';
-import type { Notice, Prompt, Step } from './effects.ts';
-import { adding, answer, instruct, notify, step } from './effects.ts';
+import type { Notice, Step } from './effects.ts';
+import { adding, answer, deny, instruct, notify, step } from './effects.ts';
+import { finishWithAnswer } from './ending.ts';
 import type { EventOf, Moment } from './events.ts';
 import { changedPaths } from './files.ts';
-import { examine, linesFor } from './gate.ts';
-import { allTouched, itemsLeft, itemsOf, startsWithRedTest, withItems, withStates } from './items.ts';
+import { examine, haveHostRun, linesFor } from './gate.ts';
+import {
+  allTouched,
+  hasFirstEdit,
+  itemsLeft,
+  itemsOf,
+  plannerHasDoneAll,
+  startsWithRedTest,
+  withItems,
+  withStates,
+} from './items.ts';
 import { keptPathOf } from './kept-paths.ts';
-import { atStop, awaitsJob, rebriefed } from './observing.ts';
+import { allowAsMuchAgain } from './limits.ts';
+import { atStop, awaitsJob, remind, repeatLostBrief } from './observing.ts';
+import { ownChanges } from './ownership.ts';
 import type { Proposal } from './plans.ts';
-import { FEWEST_ITEMS_WORTH_A_HANDOFF, isWorthAHandoff, lengthDefects, proposalIn, withPlan } from './plans.ts';
+import {
+  checkDefects,
+  FEWEST_ITEMS_WORTH_A_HANDOFF,
+  isWorthAHandoff,
+  lengthDefects,
+  proposalIn,
+  withPlan,
+} from './plans.ts';
 import type { Break, Defect, Reason } from './reasons.ts';
 import { checksOfItem } from './results.ts';
 import type { PlanningRun, Run } from './run.ts';
 import { inDue, inPlanning, inWaiting, withWork } from './run.ts';
 import { NEW_ATTEMPT } from './shift.ts';
-import { plannerAtWork, startPlanner } from './starting.ts';
-import { handoffPoint, lastExecutorShift } from './view.ts';
-import { remind } from './working.ts';
+import { PLANNER_FINISHES, plannerAtWork, startDue, startPlanner } from './starting.ts';
+import { handoffPoint, isHalted, lastExecutorShift } from './view.ts';
 
 const inStage = (run: PlanningRun, stage: PlanningRun['stage']): PlanningRun => ({ ...run, stage });
 
 const stall = (run: PlanningRun, reason: Reason): Step =>
   step(inStage(run, { kind: 'stalled', reason }), notify({ kind: 'stalled', reason }));
 
+export const haltPlanner = (run: PlanningRun, reason: Reason): Step =>
+  adding(stall(run, reason), deny({ kind: 'stand_down' }), { type: 'halt' });
+
+/** `pw-revise` sends a run back to planning. */
 export function revise(run: Run, { changes, at }: EventOf<'revise'>): Step {
   if (!changes.trim()) return step(run, answer({ kind: 'needs_changes' }));
-  const revising = { ...inPlanning(run), revising: run.plan !== null, last_event_at: at };
+  const revising = { ...inPlanning(allowAsMuchAgain(run)), revising: run.plan !== null, last_event_at: at };
   const isOnExecutor = lastExecutorShift(run)?.launch.kind === 'manual-model';
   const hint = isOnExecutor ? [notify({ kind: 'switch_back', model: run.planner.model })] : [];
   return step(revising, notify({ kind: 'back_to_planner' }), ...hint, instruct({ kind: 'revise', changes }));
 }
 
-export const promptedInPlanning = (run: PlanningRun): Step =>
-  rebriefed(step(withWork(inStage(run, { kind: 'open' }), { failures: 0 })), null);
+export const reopenPlanning = (run: PlanningRun): PlanningRun =>
+  withWork(inStage(allowAsMuchAgain(run), { kind: 'open' }), { failures: 0, asked: [] });
+
+export const promptedInPlanning = (run: PlanningRun): Step => repeatLostBrief(step(reopenPlanning(run)), null);
 
 export function plannerBrokeOff(run: PlanningRun, reason: Break): Step {
+  if (isHalted(run)) return step(run);
   return reason.kind === 'error' ? stall(run, reason) : step(inStage(run, { kind: 'stalled', reason }));
 }
 
-function atEdit(run: PlanningRun): Step | null {
-  const { plan } = run;
-  if (!plan) return run.edits === 1 ? step(run, instruct({ kind: 'plan_first' })) : null;
+/** Marks the planner to be stopped, if it has made its first edit and the run hands off there. */
+export function stopAtFirstEdit(run: PlanningRun): PlanningRun {
+  const handsOff =
+    !run.revising && handoffPoint(run) === 'first-edit' && isWorthAHandoff(run.plan) && keptPathOf(run) === null;
   // A plan that is too long is sent back when the planner stops.
-  const goesOn =
-    run.revising || handoffPoint(run) !== 'first-edit' || !isWorthAHandoff(plan) || lengthDefects(run).length > 0;
-  return goesOn || keptPathOf(run) !== null ? null : step(inStage(run, { kind: 'stopping' }), { type: 'stop_planner' });
+  return handsOff && hasFirstEdit(run) && lengthDefects(run).length === 0 ? inStage(run, { kind: 'stopping' }) : run;
 }
 
 /** A call of the plan tool that comes after the first edit, if only by a moment, finds that edit made. */
-export function plannerProposed(before: PlanningRun, proposal: Proposal, isCall: boolean): Step {
+export function plannerCalledPlan(before: PlanningRun, proposal: Proposal): PlanningRun {
   const run = { ...withPlan(before, proposal), revising: false };
-  const isLate = isCall && run.edits > 0 && !before.revising && run.stage.kind !== 'stopping';
-  return (isLate && atEdit(run)) || step(run);
+  return before.revising || run.edits === 0 ? run : stopAtFirstEdit(run);
 }
 
-/** `edited` is whether the call changed a project file. */
-export function plannerUsedTool(before: PlanningRun, { shell }: EventOf<'tool_finished'>, edited: boolean): Step {
-  if (before.stage.kind === 'stopping') return step(before);
-  const edits = before.edits + Number(edited);
-  const edits_at_first_check =
-    before.edits_at_first_check ?? (edits > 0 && !edited && shell?.status === 'passed' ? edits : null);
-  const run = { ...before, edits, edits_at_first_check };
-  const reaction = edited ? atEdit(run) : null;
-  if (reaction) return reaction;
+export function plannerUsedTool(before: PlanningRun, { shell }: EventOf<'tool_finished'>, edited: string[]): Step {
+  const edits = before.edits + edited.length;
+  const passedAfterEdit = edits > 0 && edited.length === 0 && shell?.status === 'passed';
+  const edits_at_first_check = before.edits_at_first_check ?? (passedAfterEdit ? edits : null);
+  const counted = { ...before, edits, edits_at_first_check };
+  const run = edited.length > 0 ? stopAtFirstEdit(counted) : counted;
+  if (run.stage.kind === 'stopping') return step(run);
+  if (!run.plan && before.edits === 0 && edits > 0) return step(run, instruct({ kind: 'plan_first' }));
+  // In automatic mode the planner has not been told that it is to stop after item 1.
+  const isNews = run.origin === 'auto' && handoffPoint(run) === 'task-1' && hasFirstEdit(run);
   const overworks =
     run.work.requests > PLANNER_TURN_BUDGET || edits - (edits_at_first_check ?? edits) >= PLANNER_EDITS_AFTER_CHECK;
-  return overworks && !run.work.told_to_end && keptPathOf(run) === null
+  const isDue = run.origin === 'auto' ? isNews : overworks;
+  return isDue && !run.work.told_to_end && keptPathOf(run) === null
     ? step(withWork(run, { told_to_end: true }), instruct({ kind: 'wrap_up' }))
     : step(run);
 }
 
-function reject(run: PlanningRun, defects: Defect[]): Step {
-  const prompt: Prompt = { kind: 'rejected', defects };
-  return remind(run, 'failures', MAX_PACKET_REJECTIONS, prompt) ?? stall(run, { kind: 'plan_rejected', defects });
-}
-
-/** A whole packet is held to its format. */
-function packetDefects({ packet, items }: WrittenPlan, message: string): Defect[] {
-  if (!packet) return [];
-  if (message.length > MAX_PACKET_CHARS) return [{ kind: 'too_long', characters: message.length }];
-  const ofItems = items.flatMap(({ number: item, check, commands }): Defect[] => {
-    if (!check) return [{ kind: 'no_check', item }];
-    const losesItsEnding = (command: string): boolean => (bareCheck(command) ?? '').length < command.length;
-    return commands.some(losesItsEnding) ? [{ kind: 'hidden_status', item }] : [];
-  });
-  return [...packet.defects, ...(items.length === 0 ? [{ kind: 'no_items' } as const] : ofItems)];
-}
-
+/** There is no handoff. A planner that is done goes straight to the checks, and any other is told to finish. */
 function plannerFinishes(run: PlanningRun, moment: Moment, isDone: boolean): Step {
-  const order = { role: 'finisher', words: null, on_trial: false } as const;
   const path = keptPathOf(run);
   const notice: Notice = path === null ? { kind: 'planner_finishes' } : { kind: 'kept_by_rule', path };
-  if (!isDone) return adding(startPlanner(run, order, moment), notify(notice));
-  return judge(withWork(plannerAtWork(run, order, moment), { state: run.work.state }), null, [], moment.at);
+  if (!isDone) return adding(startPlanner(run, PLANNER_FINISHES, moment), notify(notice));
+  return judge(withWork(plannerAtWork(run, PLANNER_FINISHES, moment), { state: run.work.state }), moment.at);
 }
 
 const atCheckpoint = (run: PlanningRun): Run =>
   run.config.fast ? inDue(run, NEW_ATTEMPT) : inWaiting(run, { kind: 'checkpoint' });
 
-/** No model can get past it, so the user has to. */
-export const barred = (run: PlanningRun, reason: Reason): Step =>
+/** The planner has made its first edit, and is about to make another request. */
+export function afterFirstEdit(run: PlanningRun, event: EventOf<'root_free'>): Step {
+  if (plannerHasDoneAll(run)) return plannerFinishes(run, event, false);
+  if (run.config.fast) return startDue(inDue(run, NEW_ATTEMPT), event);
+  if (event.canEndTurn) return step(atCheckpoint(run), { type: 'announce_checkpoint' }, { type: 'halt' });
+  return run.work.told_to_end ? step(run) : step(withWork(run, { told_to_end: true }), instruct({ kind: 'stop_now' }));
+}
+
+function reject(run: PlanningRun, defects: Defect[]): Step {
+  return (
+    remind(run, 'failures', MAX_PACKET_REJECTIONS, { kind: 'rejected', defects }) ??
+    stall(run, { kind: 'plan_rejected', defects })
+  );
+}
+
+/** What is wrong with a plan in a message. A whole packet is held to its format. */
+function defectsOf(written: WrittenPlan, message: string): Defect[] {
+  const { packet, items } = written;
+  if (!packet) return checkDefects(written);
+  if (message.length > MAX_PACKET_CHARS) return [{ kind: 'too_long', characters: message.length }];
+  if (items.length === 0) return [...packet.defects, { kind: 'no_items' }];
+  const unchecked = items.flatMap(({ number: item, check }): Defect[] => (check ? [] : [{ kind: 'no_check', item }]));
+  return [...packet.defects, ...unchecked, ...checkDefects(written)];
+}
+
+/** No model can get past this, so the run waits for the user. */
+export const waitForUser = (run: PlanningRun, reason: Reason): Step =>
   step(inWaiting(run, reason), notify({ kind: 'incomplete', role: 'executor', reason, goesOn: false }));
 
-/** Task 1 has to pass on the files as they are. `defects` are those found already, to be sent back in one go. */
-export function judgeTaskOne(before: PlanningRun, ran: string[], at: number, defects: Defect[] = []): Step {
-  const run = inStage(before, { kind: 'open' });
+/** Item 1 has to pass on the files as they are. `defects` are those found already, so that all go back together. */
+function judgeFirstItem(run: PlanningRun, defects: Defect[]): Step {
   const [first] = itemsOf(run);
   const checks = first && !run.plan?.excuse ? checksOfItem(run, first) : [];
-  const finding = examine(run, checks, defects.length > 0 ? null : ran, at);
-  if (finding.kind === 'running') return step(inStage(run, { kind: 'checking', round: finding.round }), finding.effect);
-  if (finding.kind === 'barred') return barred(run, finding.reason);
+  const running = defects.length === 0 && haveHostRun(run, checks);
+  if (running) return running;
+  const finding = examine(run, checks);
+  if (finding.kind === 'barred') return waitForUser(run, finding.reason);
   const isMeantToFail =
     finding.kind === 'faults' &&
     finding.missing.length === 0 &&
@@ -137,7 +170,8 @@ export function judgeTaskOne(before: PlanningRun, ran: string[], at: number, def
 
 /** In a conversation, the first item may have been done, and even committed, before the run began. */
 function hasBegun(run: PlanningRun): boolean {
-  return changedPaths(run.files).length > 0 || (run.origin === 'conversation' && itemsOf(run)[0]?.ticked === true);
+  if (hasFirstEdit(run) || changedPaths(run.files).some((path) => !isDocument(path))) return true;
+  return run.origin === 'conversation' && itemsOf(run)[0]?.ticked === true;
 }
 
 function withExcuse(run: PlanningRun, message: string): PlanningRun {
@@ -145,37 +179,46 @@ function withExcuse(run: PlanningRun, message: string): PlanningRun {
   return run.plan && excuse ? { ...run, plan: { ...run.plan, excuse } } : run;
 }
 
+/** With no plan and no edit the task was a question, unless the planner has ended by asking the user something. */
+function stoppedWithNoPlan(run: PlanningRun, message: string, defects: Defect[]): Step {
+  if (defects.length > 0) return reject(run, defects);
+  if (isNearMiss(message)) return remind(run, 'failures', 1, { kind: 'plan_form' }) ?? stall(run, { kind: 'no_plan' });
+  if (run.edits > 0) return stall(run, { kind: 'no_plan' });
+  return /[?？]/.test(message.trim().split('\n\n').at(-1) ?? '') ? step(run) : finishWithAnswer(run);
+}
+
 export function plannerStopped(before: PlanningRun, event: EventOf<'stopped'>): Step {
-  const { message, cwd, jobs, at } = event;
+  if (isHalted(before)) return step(before);
+  const { message, cwd, jobs } = event;
   const proposal = proposalIn(message, cwd);
-  const written = proposal?.written;
+  const defects = proposal ? defectsOf(proposal.written, message) : [];
+  const hidesFailure = defects.some(({ kind }) => kind === 'hidden_status');
   const { end } = readMarkers(message);
-  const isStopping = before.stage.kind === 'stopping';
-  const run = withExcuse(
-    withPlan(atStop(inStage(before, { kind: isStopping ? 'stopping' : 'open' }), event), proposal),
-    message,
-  );
+  const stopped = atStop(inStage(before, { kind: 'open' }), event);
+  const run = withExcuse(withPlan(stopped, hidesFailure ? null : proposal), message);
   if (end?.kind === 'question') return stall(run, { kind: 'question', text: end.text });
   if (event.planMode) return step(run);
+  if (hidesFailure) return reject(run, defects);
+
+  const isPacket = Boolean(proposal?.written.packet);
   const rest = itemsLeft(run).filter((item) => item !== itemsOf(run)[0]);
-  if (end?.kind === 'complete' && !written?.packet && allTouched(run, rest)) return plannerFinishes(run, event, true);
-  if (isStopping)
+  if (end?.kind === 'complete' && !run.plan && ownChanges(run.files).length === 0) return finishWithAnswer(run);
+  if (end?.kind === 'complete' && !isPacket && allTouched(run, rest)) return plannerFinishes(run, event, true);
+  if (before.stage.kind === 'stopping') {
+    if (plannerHasDoneAll(run)) return plannerFinishes(run, event, true);
     return run.config.fast ? step(atCheckpoint(run)) : step(atCheckpoint(run), { type: 'announce_checkpoint' });
+  }
   const awaits =
     run.plan && hasBegun(run) ? awaitsJob(run.work, jobs, 'check') : awaitsJob(run.work, jobs, 'check', 'other');
   if (!end && awaits) return step(withWork(run, { state: 'awaits_job' }));
   if (end?.kind === 'incomplete') return stall(run, { kind: 'gave_up', text: end.reason });
 
-  const defects = written ? packetDefects(written, message) : [];
-  if (!run.plan) {
-    if (defects.length > 0) return reject(run, defects);
-    return run.edits > 0 ? stall(run, { kind: 'no_plan' }) : step(run);
-  }
+  if (!run.plan) return stoppedWithNoPlan(run, message, defects);
   if (!hasBegun(run) && !run.plan.excuse) {
-    if (written?.packet) return reject(run, [...defects, { kind: 'nothing_changed' }]);
+    if (isPacket) return reject(run, [...defects, { kind: 'nothing_changed' }]);
     return remind(run, 'reminders', 1, { kind: 'start_now' }) ?? stall(run, { kind: 'no_edit' });
   }
-  if ((rest.length < FEWEST_ITEMS_WORTH_A_HANDOFF && run.handed_off_at === null) || keptPathOf(run) !== null)
-    return plannerFinishes(run, event, rest.length === 0);
-  return judgeTaskOne(run, [], at, [...defects, ...lengthDefects(run)]);
+  const isTooSmall = rest.length < FEWEST_ITEMS_WORTH_A_HANDOFF && run.handed_off_at === null;
+  if (isTooSmall || keptPathOf(run) !== null) return plannerFinishes(run, event, rest.length === 0);
+  return judgeFirstItem(run, [...defects, ...lengthDefects(run)]);
 }

@@ -30,17 +30,19 @@ const defect = z.discriminatedUnion('kind', [
   ofKind(['no_items', 'nothing_changed'], {}),
   ofKind(['too_long'], { characters: number }),
   ofKind(['too_many_items'], { items: number, cap: number }),
-  ofKind(['no_check', 'hidden_status'], { item: number }),
+  ofKind(['no_check'], { item: number }),
+  ofKind(['hidden_status'], { item: number, text: z.optional(text) }),
   ofKind(['check_not_run'], { line: text }),
   ofKind(['check_failed'], { failure }),
 ]);
 
-/** How a turn ended without a message, in the host's words, and at which `check`. `gone` is an end that nobody saw. */
-const breakOff = ofKind(['error', 'interrupt', 'gone'], { text, check: z.optional(text) });
+/** How a turn ended without a message, in the host's words. `gone` is an end that nobody saw. */
+const breakOff = ofKind(['error', 'interrupt', 'gone'], { text });
 
 export const reasonSchema = z.discriminatedUnion('kind', [
   breakOff,
-  ofKind(['done', 'no_marker', 'no_change', 'not_launched', 'no_plan', 'no_edit'], {}),
+  /** `paused` is for words that the user typed while the executor worked. */
+  ofKind(['done', 'paused', 'no_marker', 'no_change', 'not_launched', 'no_plan', 'no_edit'], {}),
   ofKind(['gave_up', 'question', 'files_unreadable', 'confirmed', 'sent_back'], { text }),
   ofKind(['plan_rejected'], { defects: z.array(defect) }),
   ofKind(['checks_failed'], { failures: z.array(failure) }),
@@ -49,6 +51,8 @@ export const reasonSchema = z.discriminatedUnion('kind', [
   ofKind(['wrong_model'], { seen: text, asked: text }),
   /** `text` is the host's own objection; null when the user or a rule denied the call. */
   ofKind(['launch_refused'], { text: maybeText }),
+  ofKind(['looping'], { command: maybeText }),
+  ofKind(['limit'], { limit: z.enum(['max_requests', 'max_cost_usd', 'review_requests']), value: number }),
   ofKind(['rescue_failed'], { item: number, text: maybeText }),
 ]);
 

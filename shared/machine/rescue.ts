@@ -10,19 +10,15 @@ import { allTouched, itemsLeft, itemsOf, planFrom, withItems } from './items.ts'
 import type { Item } from './ledger.ts';
 import type { Proposal } from './plans.ts';
 import type { Reason } from './reasons.ts';
-import type { ActiveRun, Run, RunCommon } from './run.ts';
+import type { ActiveRun, RunCommon } from './run.ts';
 import { inDue, withWork } from './run.ts';
 import { isExecutor } from './shift.ts';
-import { lastExecutorShift, nextFallback, rescuedItems } from './view.ts';
+import { hasPlanner, nextFallback, rescuedItems } from './view.ts';
 
-/** Elsewhere the planner is out of reach, or the user has chosen to do without it. */
-export const hasPlanner = (run: Run): boolean =>
-  run.origin !== 'now' && lastExecutorShift(run)?.launch.kind !== 'manual-model';
-
-/** Fallbacks come first. */
+/** Fallback executors come before a rescue. Routine work has none, since the planner takes all of it back. */
 export function isRescuable(run: ActiveRun): boolean {
   const { shift, config } = run;
-  const hasRescues = !config.executor_provider && rescuedItems(run).length < config.max_rescues;
+  const hasRescues = !config.executor_provider && !run.routine && rescuedItems(run).length < config.max_rescues;
   return isExecutor(shift) && hasPlanner(run) && !nextFallback(run) && hasRescues;
 }
 
@@ -69,7 +65,7 @@ export function rescuerUsedTool(run: ActiveRun, item: number, at: number): Step 
   const { requests, told_to_end } = run.work;
   if (requests >= RESCUE_REQUESTS_AT_MOST)
     return isMended(run, item)
-      ? step(run, { type: 'stop_planner' })
+      ? handBack(run, item, at)
       : haltShift(run, { kind: 'rescue_failed', item, text: null }, at);
   if (requests < RESCUE_REQUESTS - 1 || told_to_end) return step(run);
   return step(withWork(run, { told_to_end: true }), instruct({ kind: 'rescue_ends' }));

@@ -1,12 +1,8 @@
 // Whether the planner reviews a run, how it is asked, and what its word so far comes to.
 import type { Unreviewed } from './effects.ts';
-import type { PlannerCache } from './events.ts';
 import type { Doubt } from './reasons.ts';
-import type { ActiveRun, Review, Run, RunCommon } from './run.ts';
-import { executorShifts, lastExecutorShift } from './view.ts';
-
-/** Each subagent leaves a few blocks in the planner's thread, and this many take it past what the cache looks back over. */
-const SUBAGENTS_TO_LOSE_CACHE = 4;
+import type { ActiveRun, Review, RunCommon } from './run.ts';
+import { lastExecutorShift } from './view.ts';
 
 export const withReview = <R extends RunCommon>(run: R, change: Partial<Review>): R => ({
   ...run,
@@ -41,12 +37,4 @@ export function doubtsOfReview(run: ActiveRun): Doubt[] {
   const text = reworkOfTheseFiles(run) ?? (isPlanners ? null : standingRework(run));
   if (text !== null) return [{ kind: 'sent_back', text }];
   return run.review.verdict?.kind === 'missing' && !isPlanners ? [{ kind: 'no_verdict' }] : [];
-}
-
-/** Whether the planner would have to pay for the whole conversation again. */
-export function hasLostCache(run: Run, { lifeMs, outlastsSwap }: PlannerCache, at: number): boolean {
-  const readAt = run.planner_read_at ?? run.handed_off_at ?? at;
-  const since = executorShifts(run).filter(({ requested_at }) => requested_at >= readAt);
-  const isFarOn = since.some(({ launch }) => launch.kind === 'swap') || since.length >= SUBAGENTS_TO_LOSE_CACHE;
-  return at - readAt >= lifeMs || (isFarOn && !outlastsSwap);
 }

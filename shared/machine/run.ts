@@ -1,18 +1,19 @@
-// The record of a run. A reader who knows the phase knows the file: planning.ts, waiting.ts, starting.ts (for `due`
-// too), working.ts and checking.ts.
+// The stored record of a run. Each phase has its rules in a file of its name, and `due` is in starting.ts.
 
 import * as z from 'zod/mini';
 import { requestSchema } from '../model-request.ts';
 import { flag, maybeNumber, maybeText, number, ofKind, text, texts } from './fields.ts';
-import { filesSchema, NO_FILES, NO_REVIEW, plannerSchema, planSchema, resultSchema, reviewSchema } from './ledger.ts';
+import { filesSchema, NO_FILES } from './files.ts';
+import { NO_REVIEW, plannerSchema, planSchema, resultSchema, reviewSchema } from './ledger.ts';
 import { doubtSchema, reasonSchema } from './reasons.ts';
 import { executorSchema, settingsSchema } from './settings.ts';
 import type { Order, Work } from './shift.ts';
 import { FRESH_WORK, NEW_ATTEMPT, orderSchema, shiftSchema, workSchema } from './shift.ts';
 
+export { type Files, NO_FILES, spanSchema } from './files.ts';
 export * from './ledger.ts';
 
-export const SCHEMA_VERSION = 7;
+export const SCHEMA_VERSION = 8;
 
 /** What the host's shell could do at the last stop. With a `runner`, prewalk can have the host run a check. */
 const shellSchema = z.object({
@@ -21,11 +22,15 @@ const shellSchema = z.object({
   cwd: text,
 });
 
+export const NOTHING_USED = { executor_requests: 0, usd: 0 };
+
 const common = {
   schema_version: z.literal(SCHEMA_VERSION),
   id: text,
   task: text,
   origin: z.enum(['typed', 'conversation', 'auto', 'now']),
+  /** Whether the planner handed this off at once, as routine work with no first edit. */
+  routine: z._default(flag, false),
   /** Null in a record from the Python plugin, which kept only `workspace_id`. */
   project: maybeText,
   workspace_id: maybeText,
@@ -35,7 +40,9 @@ const common = {
   executor: executorSchema,
   planner: plannerSchema,
   /** What `prewalk run` needs to start the host again. */
-  invocation: z.nullable(z.object({ program: text, planner: maybeText, host_args: texts })),
+  invocation: z.nullable(
+    z.object({ program: text, planner: maybeText, host_args: texts, conversation: z._default(maybeText, null) }),
+  ),
   created_at: number,
   last_event_at: number,
   handed_off_at: maybeNumber,
@@ -49,6 +56,12 @@ const common = {
   review: reviewSchema,
   /** The files that the planner was the last to change, in a shift of its own. */
   planner_edits: z._default(texts, []),
+  /** How many edits the planner made before the handoff. A call that changes three files counts as three. */
+  edits: z._default(number, 0),
+  /** What the planner said as it passed the work back to the executor, such as the answer to a question. */
+  planner_reply: z._default(text, ''),
+  /** What the host's auto permission mode has said about the executor's calls. */
+  host_warnings: z._default(texts, []),
   /** The executor's latest message. */
   last_words: text,
   /** What the user has said since the plan was made. */
@@ -57,8 +70,10 @@ const common = {
   logs: texts,
   context_tokens: maybeNumber,
   last_request: maybeText,
-  /** When the planner last read the conversation, which is what keeps its cache alive. */
-  planner_read_at: maybeNumber,
+  /** How often the planner's cache has been kept alive while the executor worked. */
+  cache_refreshes: z._default(number, 0),
+  /** What has been used since the user last let the run go past a limit. */
+  used: z._default(z.object({ executor_requests: number, usd: number }), NOTHING_USED),
   /** When the gate first failed a check or the planner first sent the work back. No work after it saves anything. */
   setback_at: z._default(maybeNumber, null),
   /** Requests that are in none of the host's logs. */
@@ -69,23 +84,15 @@ const common = {
   shifts: z.array(z.intersection(shiftSchema, z.object({ ended_at: number, reason: reasonSchema }))),
 };
 
-/** The checks that the host has run since the model stopped, and the one that it is running. */
-const roundSchema = z.object({
-  ran: texts,
-  pending: z.nullable(z.object({ command: text, folder: text, job: maybeText, deadline: number })),
-});
-
 const planning = z.object({
   ...common,
   phase: z.literal('planning'),
   work: workSchema,
   stage: z.discriminatedUnion('kind', [
-    /** A planner that is `stopping` has made its first edit, and its next stop is the handoff. */
+    /** A planner that is `stopping` has made its first edit, and is to make no further request. */
     ofKind(['open', 'stopping'], {}),
-    ofKind(['checking'], { round: roundSchema }),
     ofKind(['stalled'], { reason: reasonSchema }),
   ]),
-  edits: number,
   edits_at_first_check: maybeNumber,
   /** Whether the user has asked for a change to the plan, which has yet to be written. */
   revising: flag,
@@ -101,15 +108,14 @@ const waiting = z.object({
   talk: z.discriminatedUnion('kind', [
     /** Whose words came last: prewalk's or the model's. A turn that was `halted` is still going, and may make no call. */
     ofKind(['announced', 'answered', 'halted'], {}),
-    /** The user's own model is answering `words`, typed at the time `since` and the files' `snapshot`. */
+    /** The executor has asked a question, which goes to the planner as soon as it can be prompted. */
+    ofKind(['to_ask'], {}),
+    /** The user's own model is answering `words`, typed at the time `since`. */
     ofKind(['answering'], {
       words: text,
       since: number,
-      snapshot: maybeText,
       replanned: flag,
       edited: flag,
-      /** The first few files that it has changed outside the plan. */
-      others: z._default(texts, []),
       reminders: number,
     }),
   ]),
@@ -123,8 +129,8 @@ const due = z.object({ ...common, phase: z.literal('due'), next: orderSchema, ha
 const onShift = { ...common, shift: shiftSchema, work: workSchema };
 const starting = z.object({ ...onShift, phase: z.literal('starting') });
 const working = z.object({ ...onShift, phase: z.literal('working') });
-/** The model has stopped. With no check pending, the changed files are being read. */
-const checking = z.object({ ...onShift, phase: z.literal('checking'), gave_up: maybeText, round: roundSchema });
+/** The checks have passed, and the changed files are being read. */
+const checking = z.object({ ...onShift, phase: z.literal('checking'), provisional: z._default(flag, false) });
 
 export const runSchema = z.discriminatedUnion('phase', [planning, waiting, due, starting, working, checking]);
 
@@ -137,7 +143,6 @@ export type CheckingRun = z.infer<typeof checking>;
 export type ActiveRun = z.infer<typeof starting> | WorkingRun | CheckingRun;
 export type RunCommon = Pick<Run, keyof typeof common>;
 export type EndedShift = Run['shifts'][number];
-export type Round = z.infer<typeof roundSchema>;
 export type Shell = z.infer<typeof shellSchema>;
 
 export const isActive = (run: Run | null): run is ActiveRun => run !== null && 'shift' in run;
@@ -158,7 +163,7 @@ export const withSetback = <R extends RunCommon>(run: R, at: number): R => ({
 });
 
 export function inPlanning(run: RunCommon): PlanningRun {
-  const counts = { work: FRESH_WORK, edits: 0, edits_at_first_check: null };
+  const counts = { work: FRESH_WORK, edits_at_first_check: null };
   return { ...commonOf(run), ...counts, phase: 'planning', stage: { kind: 'open' }, revising: false };
 }
 
@@ -167,6 +172,10 @@ export function inWaiting(run: RunCommon, why: WaitingRun['why'], next: Order = 
 }
 
 export const inDue = (run: RunCommon, next: Order): DueRun => ({ ...commonOf(run), phase: 'due', next, halted: false });
+
+/** A run that was due to go on, and has not, waits with the same next step. */
+export const asWaiting = (run: WaitingRun | DueRun): WaitingRun =>
+  run.phase === 'waiting' ? run : inWaiting(run, run.shifts.at(-1)?.reason ?? { kind: 'checkpoint' }, run.next);
 
 export const inWorking = (run: RunCommon & Pick<ActiveRun, 'shift' | 'work'>): WorkingRun => ({
   ...commonOf(run),
@@ -195,13 +204,18 @@ export function newRun(facts: Pick<RunCommon, 'id' | 'task' | 'config' | 'create
     warned: [],
     review: NO_REVIEW,
     planner_edits: [],
+    routine: false,
+    edits: 0,
+    planner_reply: '',
+    host_warnings: [],
     last_words: '',
     words: [],
     files_read: [],
     logs: [],
     context_tokens: null,
     last_request: null,
-    planner_read_at: null,
+    cache_refreshes: 0,
+    used: NOTHING_USED,
     setback_at: null,
     unlogged: [],
     spent_usd: 0,

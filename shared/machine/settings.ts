@@ -1,11 +1,15 @@
 import * as z from 'zod/mini';
 import { maybeText, text } from './fields.ts';
 
+/** `swap` is the route to an executor on another server. */
 export const ROUTES = ['swap', 'spawn', 'manual-model'] as const;
-export const HANDOFF_MODES = ['auto', ...ROUTES] as const;
+export const HANDOFF_MODES = ['auto', 'spawn', 'manual-model'] as const;
 export const HANDOFF_POINTS = ['first-edit', 'task-1'] as const;
 export const AUTO_MODES = ['on', 'ask', 'off'] as const;
+/** Why a large job in automatic mode stayed on the planner. */
+export const STAY_REASONS = ['no_plan', 'would_not_pay', 'kept_by_rule'] as const;
 export const DEFAULT_MAX_RESCUES = 2;
+export const DEFAULT_MAX_REQUESTS = 200;
 
 export const routeSchema = z.enum(ROUTES);
 export const contextSchema = z.enum(['full', 'packet']);
@@ -38,6 +42,10 @@ export const settingsSchema = z.object({
   keep_on_planner: z._default(z.array(text), []),
   auto: z._default(z.enum(AUTO_MODES), 'off'),
   max_rescues: z._default(z.number(), DEFAULT_MAX_RESCUES),
+  max_requests: z._default(z.number(), DEFAULT_MAX_REQUESTS),
+  max_cost_usd: z._default(z.nullable(z.number()), null),
+  /** Whether automatic mode may hand off routine work and searches. */
+  delegate: z._default(z.boolean(), true),
 });
 
 export type Route = z.infer<typeof routeSchema>;
@@ -46,3 +54,4 @@ export type Provider = z.infer<typeof providerSchema>;
 export type Settings = z.infer<typeof settingsSchema>;
 export type AutoMode = Settings['auto'];
 export type HandoffPoint = (typeof HANDOFF_POINTS)[number];
+export type StayReason = (typeof STAY_REASONS)[number];

@@ -22,7 +22,10 @@ const finisherOrder = z.object({ role: z.literal('finisher'), words: maybeText, 
 
 export const orderSchema = z.discriminatedUnion('role', [executorOrder, rescuerOrder, reviewerOrder, finisherOrder]);
 
-/** How the executor comes to work. The adapter starts a `direct` subagent itself; for any other the planner makes a `call`. */
+/**
+ * How the executor is started. The adapter starts a `direct` subagent itself, and the planner starts any other with a
+ * `call`. With `manual-model` the user switches model, and with `swap` the conversation is copied to another server.
+ */
 const launchSchema = z.discriminatedUnion('kind', [
   ofKind(['swap', 'manual-model'], {}),
   ofKind(['direct'], { agent: maybeText }),
@@ -55,8 +58,7 @@ const executorShift = z.extend(executorOrder, {
 export const shiftSchema = z.discriminatedUnion('role', [
   executorShift,
   z.extend(rescuerOrder, ofAnyShift),
-  /** A reviewer that works `alone` is asked outside the conversation, and has only the review request. */
-  z.extend(reviewerOrder, { ...ofAnyShift, alone: flag, model_seen: maybeText }),
+  z.extend(reviewerOrder, { ...ofAnyShift, model_seen: maybeText }),
   z.extend(finisherOrder, ofAnyShift),
 ]);
 
@@ -67,13 +69,15 @@ export const workSchema = z.object({
   requests: number,
   reminders: number,
   failures: number,
-  /** The trees and the checks that it has been asked to run. */
+  /** How often each call has had the same result since a file last changed. */
+  repeats: z._default(z.record(text, number), {}),
+  /** The checks that have been asked for, each with the state of the files at the time. */
   asked: texts,
   /** Its background jobs. It needs the result of a `check`, may need that of an `other`, and a `server` never ends. */
   jobs: z.array(z.object({ id: text, kind: z.enum(['check', 'other', 'server']) })),
   has_claimed: flag,
   told_to_end: flag,
-  /** Whether it has lost its instructions to a compaction, or has yet to hear the user's words. */
+  /** Whether it has lost its instructions to a compaction. */
   needs_brief: flag,
 });
 
@@ -90,6 +94,7 @@ export const FRESH_WORK: Work = {
   requests: 0,
   reminders: 0,
   failures: 0,
+  repeats: {},
   asked: [],
   jobs: [],
   has_claimed: false,
@@ -110,8 +115,6 @@ export function continuation(shift: Shift): Order {
   const order = orderSchema.parse({ ...shift, words: null });
   return order.role === 'executor' ? { ...order, continues: true } : order;
 }
-
-export const worksAlone = (shift: Shift): boolean => shift.role === 'reviewer' && shift.alone;
 
 export const isExecutor = <S extends Shift>(shift: S): shift is S & ExecutorShift => shift.role === 'executor';
 

@@ -1,154 +1,231 @@
-// The machine's one entry: the rules that concern a whole session, around those for its run.
+// The machine's one entry. It holds the rules that concern a whole session, and passes the rest to phases.ts.
 
 import { MAX_HELD_NOTICES } from '../limits.ts';
 import { arm } from './arming.ts';
-import { autoMode, awaitsWatch, onIdleReport, planWatched, switched, watchInPlaceOf } from './automatic.ts';
-import type { Effect, Step } from './effects.ts';
+import {
+  autoConsidered,
+  autoFailed,
+  autoMode,
+  considerPlan,
+  dropUnbegunRun,
+  followTurn,
+  isUnbegun,
+  needsSetUp,
+  SET_UP,
+  switchMode,
+} from './automatic.ts';
+import type { Ending, Prompt, Step } from './effects.ts';
 import { answer, deny, instruct, notify, step } from './effects.ts';
 import { abandon } from './ending.ts';
 import type { Event, EventOf } from './events.ts';
-import { isOwed, isStandIn, loanAfter } from './loan.ts';
-import { besideWaitingRun } from './missed.ts';
-import { ownModel } from './own-model.ts';
-import { onRunEvent, proposed } from './phases.ts';
+import { onRunEvent, takePlan } from './phases.ts';
+import type { Proposal } from './plans.ts';
 import { proposalIn, proposalInCall } from './plans.ts';
+import { isActive, type Run } from './run.ts';
 import type { Session, SessionStep } from './session.ts';
-import { routeOf } from './shift.ts';
-import { launchRequested, shiftStarted } from './starting.ts';
-import { isAtWork, lastExecutorShift } from './view.ts';
+import { sessionStep } from './session.ts';
+import { agentOf, launchOf } from './shift.ts';
+import { withLook } from './snapshots.ts';
+import { launchRequested } from './starting.ts';
+import { callOf, isAtWork } from './view.ts';
 import { isAnotherJob, turnOver } from './waiting.ts';
 
-const ofRun = (session: Session, { run, effects }: Step): SessionStep => ({
-  session: { ...session, run, watch: run ? null : session.watch },
-  effects,
-});
+/** A subagent that was told to stop this long ago is taken to have ended. */
+const LONGEST_STOPPING_MS = 60 * 60_000;
 
-const only = (session: Session, ...effects: Effect[]): SessionStep => ({ session, effects });
+const withRun = (session: Session, { run, effects }: Step): SessionStep => sessionStep({ ...session, run }, ...effects);
 
-function planCalled(session: Session, event: EventOf<'plan_called'>): SessionStep {
-  const { run, watch } = session;
-  const proposal = proposalInCall(event, run?.config.max_todos);
-  if (Array.isArray(proposal)) return only(session, deny({ kind: 'bad_plan', faults: proposal }));
-  const taken = run && isAtWork(run, event.agent) && proposed(run, proposal, true);
-  const next = taken
-    ? ofRun(session, taken)
-    : watch && event.agent === null && planWatched(session, watch, proposal, event);
+/** Applies one more rule, and keeps the effects of both. */
+function andThen({ session, effects }: SessionStep, rule: (session: Session) => SessionStep): SessionStep {
+  const next = rule(session);
+  return sessionStep(next.session, ...effects, ...next.effects);
+}
+
+/** In automatic mode, a plan for another job takes the place of a run that waits. Null for any other plan. */
+function replaceWaitingRun(session: Session, proposal: Proposal | null, at: number): SessionStep | null {
+  const { run, turn } = session;
+  if (!turn || run?.phase !== 'waiting' || run.talk.kind !== 'answering' || !run.talk.words) return null;
+  if (!proposal || proposal.written.startsNow || !isAnotherJob(run, proposal)) return null;
+  return withRun(session, abandon(turnOver(run, at), notify({ kind: 'replaced' })));
+}
+
+function onPlanCalled(before: Session, event: EventOf<'plan_called'>): SessionStep {
+  const proposal = proposalInCall(event, before.run?.config.max_todos);
+  if (Array.isArray(proposal)) return sessionStep(before, deny({ kind: 'bad_plan', faults: proposal }));
+  const isRoots = event.agent === null;
+  const replaced = isRoots && replaceWaitingRun(before, proposal, event.at);
+  if (replaced) return andThen(replaced, (next) => considerPlan(next, proposal));
+  // A second plan before the first edit is priced afresh.
+  const session = isRoots && isUnbegun(before.run) ? { ...before, run: null } : before;
+  const { run, turn } = session;
+  if (!run && turn && isRoots) return considerPlan(session, proposal);
+  const next = run && isAtWork(run, event.agent) && takePlan(run, proposal);
   return next
-    ? only(next.session, instruct({ kind: 'plan_noted' }), ...next.effects)
-    : only(session, instruct({ kind: 'plan_ignored' }));
+    ? sessionStep({ ...session, run: next }, instruct({ kind: 'plan_noted' }))
+    : sessionStep(session, instruct({ kind: 'plan_ignored' }));
 }
 
-/** In automatic mode, a plan for another job takes the place of a run that waits. */
-function replacement(session: Session, event: Event): SessionStep | null {
-  const { run } = session;
-  if (run?.phase !== 'waiting' || run.talk.kind !== 'answering' || autoMode(session) === 'off') return null;
-  if (!('agent' in event) || event.agent !== null) return null;
-  const text = event.type === 'said' ? event.text : event.type === 'stopped' ? event.message : '';
-  const proposal = event.type === 'plan_called' ? proposalInCall(event) : proposalIn(text, '');
-  if (!proposal || Array.isArray(proposal) || !isAnotherJob(run, proposal)) return null;
-  const next = decide({ ...session, run: null, watch: watchInPlaceOf(run, run.talk) }, { ...event, look: null });
-  return only(next.session, ...abandon(turnOver(run, event.at), notify({ kind: 'replaced' })).effects, ...next.effects);
+/** A rewind takes back the run, the plan and the standing instruction of the turns that it removes. */
+function onRewound(session: Session, since: number): SessionStep {
+  const { run, turn, auto } = session;
+  const left = turn && { ...turn, earlier_plan: null, instructed: turn.instructed && (auto?.told_at ?? 0) <= since };
+  const next = run && run.created_at > since ? abandon(run, notify({ kind: 'rewound' })) : step(run);
+  return withRun({ ...session, turn: left }, step(next.run, ...next.effects, { type: 'follow_rewind', since }));
 }
 
-/** A run belongs to the turns that made it, and so do a plan that is being watched and the standing instruction. */
-function rewound(session: Session, since: number): SessionStep {
-  const { run, watch, auto } = session;
-  const left = watch && { ...watch, plan: null, instructed: watch.instructed && (auto?.told_at ?? 0) <= since };
-  const next = ofRun(
-    { ...session, watch: left },
-    run && run.created_at > since ? abandon(run, notify({ kind: 'rewound' })) : step(run),
-  );
-  return only(next.session, ...next.effects, { type: 'follow_rewind', since });
+/** The model remembers the files as they were, so it is told of an undo with the next prompt. */
+function rememberUndo(session: Session, { restored: files = [], redo = false }: EventOf<'undone'>): Session {
+  const prompt: Prompt = { kind: 'undone', files, redo };
+  return files.length > 0 ? { ...session, prompts_due: [...session.prompts_due, prompt] } : session;
+}
+
+const endsRootsTurn = (event: Event): event is EventOf<'stopped' | 'broke_off'> =>
+  (event.type === 'stopped' || event.type === 'broke_off') && event.agent === null;
+
+function onCommandWithNoRun(session: Session, { type }: Event): SessionStep {
+  if (type === 'off') return sessionStep(session, answer({ kind: 'standing' }));
+  if (type === 'reconcile') return sessionStep(session, answer({ kind: 'no_executor' }));
+  const needsRun = type === 'go' || type === 'resume' || type === 'revise';
+  return needsRun ? sessionStep(session, answer({ kind: 'not_now', command: `pw-${type}` })) : sessionStep(session);
+}
+
+function decideForRun(session: Session, run: Run, event: Event): SessionStep {
+  if (endsRootsTurn(event)) {
+    const { run: seen } = withLook(run, event);
+    if (isUnbegun(seen)) return sessionStep(dropUnbegunRun(session, seen));
+    const proposal = event.type === 'stopped' ? proposalIn(event.message, event.cwd) : null;
+    const replaced = replaceWaitingRun(session, proposal, event.at);
+    if (replaced) return replaced;
+  }
+  const next = withRun(session, onRunEvent(run, event, autoMode(session) !== 'off'));
+  const { turn } = next.session;
+  // A turn that has worked on a run is no job that stayed on the planner.
+  const isOnRun = isActive(run) || (run.phase === 'planning' && !isUnbegun(run));
+  return turn && isOnRun ? { ...next, session: { ...next.session, turn: { ...turn, counted: true } } } : next;
 }
 
 function decide(session: Session, event: Event): SessionStep {
   const { run, receipt } = session;
-  const replaced = replacement(session, event);
-  if (replaced) return replaced;
+  if (event.type === 'tool_requested' && session.stopping.some(({ agent }) => agent === event.agent))
+    return sessionStep(session, deny({ kind: 'stand_down' }));
   switch (event.type) {
     case 'arm':
-      return ofRun(session, arm(run, { ...event, planner: ownModel(session.loan, event.planner) }));
+      return withRun(session, arm(run, event));
     case 'set_auto': {
-      const next = switched(session, event.mode, true);
-      const told = answer({ kind: 'auto', mode: event.mode });
-      return awaitsWatch(next) ? only(next, told, { type: 'consider_auto' }) : only(next, told);
+      const next = switchMode(session, event.mode, true);
+      return sessionStep(next, answer({ kind: 'auto', mode: event.mode }), ...(needsSetUp(next) ? [SET_UP] : []));
     }
+    case 'auto_considered':
+      return autoConsidered(session, event);
+    case 'auto_failed':
+      return autoFailed(session, event.reason);
     case 'session_started':
-      return only(session.auto?.typed ? session : switched(session, event.auto, false));
+      return sessionStep(session.auto?.typed ? session : switchMode(session, event.auto, false));
     case 'receipt_settled':
-      return only({ ...session, receipt: event.staysOpen && receipt ? { ...receipt, shown: true } : null });
+      return sessionStep({ ...session, receipt: event.staysOpen && receipt ? { ...receipt, shown: true } : null });
     case 'rewound':
-      return rewound(session, event.since);
+      return onRewound(session, event.since);
     case 'run_arrived':
-      return ofRun(session, step(run ?? event.run, notify({ kind: 'standing' })));
+      return withRun(session, step(run ?? event.run, notify({ kind: 'standing' })));
     case 'run_left':
-      return ofRun(session, step(null, notify({ kind: 'moved', to: event.to })));
+      return withRun(session, step(null, notify({ kind: 'moved', to: event.to })));
     case 'plan_called':
-      return planCalled(session, event);
+      return onPlanCalled(session, event);
     case 'launch_requested':
-      return ofRun(session, launchRequested(run, event));
-    case 'shift_started':
-      return ofRun(session, shiftStarted(run, event));
-    case 'model_seen':
-      if (isStandIn(session, event.model)) return only(session);
-      break;
+      return withRun(session, launchRequested(run, event));
     case 'tick':
-      if (awaitsWatch(session) && event.beforePrompt) return only(session, { type: 'consider_auto' });
+      return event.beforePrompt && needsSetUp(session) && !isActive(run)
+        ? sessionStep(session, SET_UP)
+        : sessionStep(session);
   }
-  if (run) {
-    const isAutomatic = autoMode(session) !== 'off';
-    const next = onRunEvent(run, event, isAutomatic);
-    return ofRun(session, isAutomatic ? besideWaitingRun(run, next, event) : next);
-  }
-  if (event.type === 'off' || event.type === 'reconcile')
-    return only(session, answer({ kind: event.type === 'off' ? 'standing' : 'no_executor' }));
-  if (event.type === 'go' || event.type === 'resume' || event.type === 'revise')
-    return only(session, answer({ kind: 'not_now', command: `pw-${event.type}` }));
-  return onIdleReport(session, event);
+  const told = event.type === 'undone' ? rememberUndo(session, event) : session;
+  const next = run ? decideForRun(told, run, event) : onCommandWithNoRun(told, event);
+  return andThen(next, (after) => followTurn(after, event));
 }
+
+/** A subagent whose attempt has been ended by anything but its own stop may still be running, so it is stopped. */
+function stopLeftoverAgent(before: Run | null, { session, effects }: SessionStep, event: Event): SessionStep {
+  const hasStopped = (agent: string): boolean => event.type === 'stopped' && event.agent === agent;
+  const stopping = session.stopping.filter(
+    ({ agent, since }) => event.at - since < LONGEST_STOPPING_MS && !hasStopped(agent),
+  );
+  const agent = isActive(before) ? agentOf(before.shift) : null;
+  const goesOn = isActive(session.run) && agentOf(session.run.shift) === agent;
+  const hasFailed = event.type === 'broke_off' && event.agent === agent && event.reason.kind === 'error';
+  const hasEnded = hasFailed || ['stopped', 'inspected', 'worker_gone', 'launch_failed'].includes(event.type);
+  if (agent === null || goesOn || hasEnded) return sessionStep({ ...session, stopping }, ...effects);
+  // The adapter can always end a subagent that it started itself.
+  if (callOf(before)) stopping.push({ agent, since: event.at });
+  return sessionStep({ ...session, stopping }, { type: 'stop_agent', agent }, ...effects);
+}
+
+/** Routine work that changed no file ends with a report for the planner, in place of a review. */
+const isReport = ({ run, summary }: Ending): boolean =>
+  run.routine && summary.outcome === 'complete' && summary.evidence === null;
 
 /** When a run has ended, its cost has yet to be told, and the model has to hear that its instructions no longer hold. */
-function afterEnding({ session, effects }: SessionStep): SessionStep {
+function closeRun({ session, effects }: SessionStep): SessionStep {
   const ending = effects.findLast((effect) => effect.type === 'archive')?.ending;
   const prompts_due = session.prompts_due.filter(({ kind }) => kind !== 'cancel' || !session.run);
-  if (!ending || session.run || session.watch) return only({ ...session, prompts_due }, ...effects);
-  // An executor's brief cancels them, but only in the conversation that it was given in.
-  const last = lastExecutorShift(ending.run);
-  const isCancelled = ending.summary.outcome === 'complete' && last !== undefined && routeOf(last) !== 'spawn';
-  if (!isCancelled) prompts_due.push({ kind: 'cancel' });
-  return only({ ...session, prompts_due, receipt: { id: ending.run.id, shown: false } }, ...effects);
+  const givesWay = effects.some((effect) => effect.type === 'notify' && effect.notice.kind === 'replaced');
+  if (!ending || session.run || givesWay) return sessionStep({ ...session, prompts_due }, ...effects);
+  const { run, summary } = ending;
+  prompts_due.push(isReport(ending) ? { kind: 'report', text: run.last_words } : { kind: 'cancel' });
+  const wakesPlanner = summary.outcome === 'complete' && isActive(run) && launchOf(run.shift)?.kind === 'call';
+  const receipt = { id: run.id, shown: false, awaits_planner: isReport(ending) || wakesPlanner };
+  // The standing instruction is given again after `cancel`, which could be read as ending it too.
+  const turn = session.turn && { ...session.turn, instructed: session.turn.instructed && isReport(ending) };
+  return sessionStep({ ...session, prompts_due, receipt, turn }, ...effects);
 }
 
-/** Notices wait until the user can see them, and prompts until the root has a turn. */
-function delivered({ session, effects }: SessionStep, event: Event): SessionStep {
+/** Notices wait until the user can see them, and prompts until the root can be told. */
+function deliverHeldWords({ session, effects }: SessionStep, event: Event): SessionStep {
   if (!event.audible) {
     const held = effects.flatMap((effect) => (effect.type === 'notify' ? [effect.notice] : []));
     const outbox = [...session.outbox, ...held].slice(-MAX_HELD_NOTICES);
-    return { session: { ...session, outbox }, effects: effects.filter(({ type }) => type !== 'notify') };
+    return sessionStep({ ...session, outbox }, ...effects.filter(({ type }) => type !== 'notify'));
   }
   const isPrompt = event.type === 'user_prompt';
-  if (!isPrompt && event.type !== 'root_free' && !(event.type === 'tick' && event.beforePrompt))
-    return { session, effects };
-  const due = session.prompts_due.filter(({ kind }) => isPrompt || (kind === 'text' && event.type === 'root_free'));
+  const isFree = event.type === 'root_free';
+  if (!isPrompt && !isFree && !(event.type === 'tick' && event.beforePrompt)) return { session, effects };
+  const due = session.prompts_due.filter(({ kind }) => isPrompt || (isFree && (kind === 'text' || kind === 'report')));
   const prompts_due = session.prompts_due.filter((prompt) => !due.includes(prompt));
-  return {
-    session: { ...session, outbox: [], prompts_due },
-    effects: [...session.outbox.map(notify), ...due.map(instruct), ...effects],
-  };
+  return sessionStep(
+    { ...session, outbox: [], prompts_due },
+    ...session.outbox.map(notify),
+    ...due.map(instruct),
+    ...effects,
+  );
 }
 
-function receiptEffects({ session, effects }: SessionStep, event: Event): Effect[] {
-  if (!session.receipt) return [];
+/** The receipt is worked out once the last request of the run's turn has been made, or when the user speaks again. */
+function settleReceipt({ session, effects }: SessionStep, event: Event): SessionStep {
+  const { receipt, prompts_due } = session;
+  if (!receipt) return { session, effects };
+  if (receipt.awaits_planner && endsRootsTurn(event) && !prompts_due.some(({ kind }) => kind === 'report'))
+    return sessionStep({ ...session, receipt: { ...receipt, awaits_planner: false } }, ...effects);
   const userHasSpoken = event.type === 'off' || (event.type === 'tick' && event.beforePrompt === true);
-  const isOver = event.type === 'root_free' && !effects.some(({ type }) => type === 'instruct');
-  return userHasSpoken || isOver ? [{ type: 'settle_receipt', userHasSpoken }] : [];
+  const isOver =
+    event.type === 'root_free' && !receipt.awaits_planner && !effects.some(({ type }) => type === 'instruct');
+  return sessionStep(
+    session,
+    ...effects,
+    ...(userHasSpoken || isOver ? [{ type: 'settle_receipt' as const, userHasSpoken }] : []),
+  );
 }
 
-/** The whole lifecycle. Pure: the time, the tokens and every fact about the host and the files arrive in the event. */
+/** A provisional stop counts only as far as it gives the model or the host more to do. */
+function limitToMoreWork(before: Session, { session, effects }: SessionStep): SessionStep {
+  const { run } = session;
+  if (run?.phase === 'checking') return sessionStep({ ...session, run: { ...run, provisional: true } }, ...effects);
+  const asksForMore = effects.some(({ type }) => type === 'instruct' || type === 'run_checks');
+  return asksForMore ? { session, effects } : sessionStep(before);
+}
+
+/** The whole life of a run. It is pure: the time, the tokens and every fact about the host and the files are in the event. */
 export function transition(before: Session, event: Event): SessionStep {
-  const next = delivered(afterEnding(decide(before, event)), event);
-  const session = { ...next.session, loan: loanAfter(before.loan, next.session.run, event) };
-  // A failure keeps the debt, so the next event tries again.
-  const restore: Effect[] = isOwed(session) ? [{ type: 'restore' }] : [];
-  return { session, effects: [...restore, ...next.effects, ...receiptEffects(next, event)] };
+  const decided = decide(before, event);
+  const counted = event.type === 'stopped' && event.provisional ? limitToMoreWork(before, decided) : decided;
+  const closed = closeRun(stopLeftoverAgent(before.run, counted, event));
+  return settleReceipt(deliverHeldWords(closed, event), event);
 }

@@ -3,7 +3,7 @@
 import { filesNamedIn } from '../plan/named-files.ts';
 import { checksFor, judge, lacksChange } from './checking.ts';
 import type { Step, Summary } from './effects.ts';
-import { adding, instruct, notify, step } from './effects.ts';
+import { instruct, notify, step } from './effects.ts';
 import { afterShift, finish, summaryOf } from './ending.ts';
 import type { EventOf, LineCount } from './events.ts';
 import { examine } from './gate.ts';
@@ -16,6 +16,7 @@ import { checksOfItem, flawOf, isFlaky, verdictOn } from './results.ts';
 import { doubtsOfReview, isAccepted, whyNoReview, withReview } from './review.ts';
 import type { ActiveRun, CheckingRun } from './run.ts';
 import { inDue, inWorking } from './run.ts';
+import { launchOf } from './shift.ts';
 
 const commandsOf = (checks: Check[]): string[] => [...new Set(checks.map(({ command }) => command))];
 
@@ -94,9 +95,9 @@ export function inspected(before: CheckingRun, event: EventOf<'inspected'>): Ste
   const run = inWorking(before);
   const { role } = run.shift;
   const checks = checksFor(run);
-  const finding = examine(run, checks, null, at);
+  const finding = examine(run, checks);
   // Another hook may have changed the record while the files were being read.
-  if (finding.kind !== 'passed') return judge(run, null, before.round.ran, at);
+  if (finding.kind !== 'passed') return before.provisional ? step(run) : judge(run, at);
 
   const ofWork = isAccepted(run) ? [] : doubtsOfWork(run, event);
   const flaws = finding.doubts.filter(({ kind }) => kind === 'no_test' || kind === 'hidden_status');
@@ -106,6 +107,7 @@ export function inspected(before: CheckingRun, event: EventOf<'inspected'>): Ste
       { ...run, warned: [...run.warned, ...untold.map(({ kind }) => kind)] },
       instruct({ kind: 'doubts', doubts: untold }),
     );
+  if (before.provisional) return step(run);
 
   const doubts = [...ofWork, ...finding.doubts, ...doubtsOfRun(run, checks)];
   if (!isAccepted(run) && whyNoReview(run) === null) {
@@ -113,6 +115,7 @@ export function inspected(before: CheckingRun, event: EventOf<'inspected'>): Ste
     return step(inDue(done, { role: 'reviewer', words: null }), notify({ kind: 'reviewing' }));
   }
   const proven = withProvenItems(run, checks);
-  const end = finish(proven, lastWord(proven, checks, [...doubtsOfReview(run), ...doubts], event.files));
-  return role === 'reviewer' && run.last_words ? adding(end, { type: 'repeat_last_words', text: run.last_words }) : end;
+  const summary = lastWord(proven, checks, [...doubtsOfReview(run), ...doubts], event.files);
+  // After a subagent of the adapter's own, no planner request follows that could pass its report on.
+  return finish(proven, launchOf(run.shift)?.kind === 'direct' ? { ...summary, report: run.last_words } : summary);
 }

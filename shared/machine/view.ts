@@ -1,11 +1,12 @@
 // What can be told of a run without changing it.
 
+import { MAX_CACHE_REFRESHES } from '../limits.ts';
 import { canonicalModel } from '../models.ts';
 import { startsWithRedTest } from './items.ts';
 import type { Evidence } from './ledger.ts';
 import type { Doubt, Reason } from './reasons.ts';
 import { checksOfItem, flawOf, verdictOn, worstOf } from './results.ts';
-import type { EndedShift, Round, Run, RunCommon } from './run.ts';
+import type { EndedShift, Run, RunCommon } from './run.ts';
 import { isActive } from './run.ts';
 import type { HandoffPoint } from './settings.ts';
 import type { ExecutorShift, Shift } from './shift.ts';
@@ -23,15 +24,18 @@ export function isAtWork(run: Run, agent: string | null): boolean {
   return agent === null && run.phase !== 'due' && !isHalted(run);
 }
 
-export const isHalted = (run: Run): boolean =>
-  run.phase === 'due' ? run.halted : run.phase === 'waiting' && run.talk.kind === 'halted';
+/** Whether the root's turn has been cut short, and is still going. Its calls are then denied. */
+export function isHalted(run: Run): boolean {
+  if (run.phase === 'planning') return run.stage.kind === 'stalled' && run.stage.reason.kind === 'limit';
+  return run.phase === 'due' ? run.halted : run.phase === 'waiting' && run.talk.kind === 'halted';
+}
 
 export const isDismissed = (run: Run, agent: string | null): boolean =>
   agent !== null && run.shifts.some((shift) => agentOf(shift) === agent);
 
-/** A manual handoff has no executor until the user switches model, so there is nothing to lose track of. */
+/** Whether no executor runs yet, because the user has to switch model or `prewalk run` has to copy the conversation. */
 export const awaitsManualSwitch = (run: Run | null): boolean =>
-  run?.phase === 'starting' && launchOf(run.shift)?.kind === 'manual-model';
+  run?.phase === 'starting' && isExecutor(run.shift) && !('agent' in run.shift.launch);
 
 export const allShifts = (run: Run): (Shift | EndedShift)[] =>
   isActive(run) ? [...run.shifts, run.shift] : run.shifts;
@@ -51,12 +55,36 @@ export function obstacleOf(run: Run): Reason | null {
 }
 
 export const isAtCheckpoint = (run: Run | null): boolean =>
-  run?.phase === 'due' ? run.shifts.length === 0 : run?.phase === 'waiting' && run.why.kind === 'checkpoint';
+  run?.phase === 'due'
+    ? run.shifts.length === 0 && !run.routine
+    : run?.phase === 'waiting' && run.why.kind === 'checkpoint';
 
-export function pendingCheck(run: Run): Round['pending'] {
-  if (run.phase === 'planning' && run.stage.kind === 'checking') return run.stage.round.pending;
-  return run.phase === 'checking' ? run.round.pending : null;
+/** The launch that the planner has been asked to make with a call of its own. */
+export function callOf(run: Run | null): (ExecutorShift['launch'] & { kind: 'call' }) | null {
+  const launch = isActive(run) ? launchOf(run.shift) : null;
+  return launch?.kind === 'call' ? launch : null;
 }
+
+export const isLaunched = (run: Run): boolean =>
+  callOf(run) !== null && (run.phase !== 'starting' || callOf(run)?.accepted === true);
+
+/** After `pw-go --now` and a switch by hand, the user has chosen to do without the planner. */
+export const hasPlanner = (run: Run): boolean =>
+  run.origin !== 'now' && lastExecutorShift(run)?.launch.kind !== 'manual-model';
+
+/** Whether the latest work was done on another server, in a copy of the conversation that the planner is not in. */
+export function isOnOtherServer(run: Run): boolean {
+  const last = allShifts(run).at(-1);
+  return last !== undefined && launchOf(last)?.kind === 'swap';
+}
+
+/** Whether the planner's cache is to be kept alive, which pays only while the planner is still to read the work. */
+export const keepsCache = (run: Run | null): boolean =>
+  isActive(run) &&
+  launchOf(run.shift)?.kind === 'direct' &&
+  hasPlanner(run) &&
+  (run.config.review || run.routine) &&
+  run.cache_refreshes < MAX_CACHE_REFRESHES;
 
 export function isStale(run: Run | null, at: number): boolean {
   if (!isActive(run) || awaitsManualSwitch(run)) return false;
@@ -80,7 +108,7 @@ export function publicPhase(run: Run, at: number): PublicPhase {
 export function waitingFor(run: Run | null): 'answer' | 'background' | null {
   if (!run) return null;
   if (obstacleOf(run)?.kind === 'question') return 'answer';
-  return pendingCheck(run)?.job || ('work' in run && run.work.state === 'awaits_job') ? 'background' : null;
+  return 'work' in run && run.work.state === 'awaits_job' ? 'background' : null;
 }
 
 /** A host may know a model by a longer name than the preset's. */

@@ -1,29 +1,32 @@
-// One rule for a run that waits, whatever for: an approval or `pw-go` has it go on, and anything else goes to the
-// user's own model, which may pass the words on, change the plan, or do the work itself.
+// What the user's words do to a run. An approval or `pw-go` has a waiting run go on. Anything else goes to the user's
+// own model, which may pass the words on, change the plan, or do the work itself. A working executor pauses for that.
 
-import { MAX_REMINDERS } from '../limits.ts';
-import { readMarkers } from '../plan/markers.ts';
+import { MAX_REMINDERS, MAX_TASK_CHARS } from '../limits.ts';
+import type { Markers } from '../plan/markers.ts';
+import { readMarkers, withoutMarkers } from '../plan/markers.ts';
 import { filesNamedIn, isNamedIn } from '../plan/named-files.ts';
 import { isApproval } from '../plan/words.ts';
+import { judge } from './checking.ts';
 import type { Obstacle, Step } from './effects.ts';
-import { instruct, notify, step } from './effects.ts';
-import type { Command, EventOf } from './events.ts';
+import { answer, instruct, notify, step } from './effects.ts';
+import { waitingAfter } from './ending.ts';
+import type { Command, EventOf, Moment } from './events.ts';
 import { planNames } from './files.ts';
-import { itemsLeft, itemsOf, withItems, withSkipped, withStates } from './items.ts';
+import { itemsLeft, itemsOf, withItems, withSkipped, withStates, withWaived } from './items.ts';
 import type { Item } from './ledger.ts';
+import { allowAsMuchAgain } from './limits.ts';
+import { withShell } from './observing.ts';
+import { reopenPlanning } from './planning.ts';
 import type { Proposal } from './plans.ts';
-import { FEWEST_ITEMS_WORTH_A_HANDOFF, lengthDefects, proposalIn, withPlan } from './plans.ts';
+import { checkDefects, FEWEST_ITEMS_WORTH_A_HANDOFF, lengthDefects, proposalIn, withPlan } from './plans.ts';
 import { withReview } from './review.ts';
-import type { DueRun, PlanningRun, Run, WaitingRun } from './run.ts';
-import { inDue, inWaiting, isActive } from './run.ts';
+import type { ActiveRun, DueRun, PlanningRun, Run, WaitingRun } from './run.ts';
+import { asWaiting, inDue, isActive } from './run.ts';
 import type { Order } from './shift.ts';
 import { NEW_ATTEMPT } from './shift.ts';
-import { handoffObstacle, refuseHandoff, startDue, startExecutor } from './starting.ts';
-import { obstacleOf, rescuedItems } from './view.ts';
-
-/** A shift that was due and never began is still what comes next. */
-export const asWaiting = (run: WaitingRun | DueRun): WaitingRun =>
-  run.phase === 'waiting' ? run : inWaiting(run, run.shifts.at(-1)?.reason ?? { kind: 'checkpoint' }, run.next);
+import { handoffObstacle, plannerAtWork, refuseHandoff, startDue, startExecutor } from './starting.ts';
+import { awaitsManualSwitch, hasPlanner, isAtWork, isHalted, obstacleOf, rescuedItems } from './view.ts';
+import { wordsReachedWorker } from './working.ts';
 
 /** Whether the planner has changed the files of every open item that names any. */
 function plannerMayBeDone(run: WaitingRun): boolean {
@@ -35,23 +38,44 @@ function nextOrder(run: WaitingRun, words: string | null): Order {
   return plannerMayBeDone(run) ? { role: 'finisher', words, on_trial: true } : { ...run.next, words };
 }
 
+const goOn = (run: WaitingRun, order: Order, moment: Moment): Step =>
+  startDue(inDue(allowAsMuchAgain(run), order), moment);
+
+const answering = (words: string, since: number): WaitingRun['talk'] => ({
+  kind: 'answering',
+  words,
+  since,
+  replanned: false,
+  edited: false,
+  reminders: 0,
+});
+
 export function promptedWhileWaiting(run: WaitingRun, event: EventOf<'user_prompt'>, isAutomatic: boolean): Step {
   const { text, at } = event;
-  const { talk } = run;
-  if (run.why.kind === 'question') return startDue(inDue(run, { ...run.next, words: text }), event);
-  if (talk.kind === 'announced' && isApproval(text)) return startDue(inDue(run, nextOrder(run, null)), event);
-  const fresh = {
-    words: text,
-    since: at,
-    snapshot: run.files.last,
-    replanned: false,
-    edited: false,
-    others: [],
-    reminders: 0,
-  };
-  const answering =
-    talk.kind === 'answering' ? { ...talk, words: `${talk.words}\n${text}` } : { kind: 'answering' as const, ...fresh };
-  return step({ ...run, talk: answering }, instruct({ kind: 'waiting', another: isAutomatic }));
+  const { talk, why, next } = run;
+  const isForWorker = why.kind === 'question' || why.kind === 'paused';
+  // The words need no go-between where the planner itself asked, or where the run does without a planner.
+  if (isForWorker && (next.role !== 'executor' || !hasPlanner(run))) return goOn(run, { ...next, words: text }, event);
+  if (talk.kind === 'announced' && isApproval(text))
+    return goOn(run, nextOrder(run, why.kind === 'question' ? text : null), event);
+  const heard = talk.kind === 'answering' ? { ...talk, words: `${talk.words}\n${text}`.trim() } : answering(text, at);
+  return step({ ...run, talk: heard }, instruct({ kind: 'waiting', another: isAutomatic }));
+}
+
+/** The user has typed something while a model is at work. An executor in a subagent cannot read that, so it pauses. */
+export function promptedDuringShift(run: ActiveRun, event: EventOf<'user_prompt'>, isAutomatic: boolean): Step {
+  if (awaitsManualSwitch(run))
+    return isApproval(event.text)
+      ? step(run, answer({ kind: 'standing' }))
+      : step(run, notify({ kind: 'standing' }), instruct({ kind: 'hold' }));
+  if (isAtWork(run, null)) return wordsReachedWorker(run, event.text);
+  return promptedWhileWaiting(waitingAfter(run, { kind: 'paused' }, event.at), event, isAutomatic);
+}
+
+/** Puts the executor's question to the planner, which answers it or asks the user. */
+export function askPlanner(run: WaitingRun, at: number): Step {
+  if (run.talk.kind !== 'to_ask' || run.why.kind !== 'question') return step(run);
+  return step({ ...run, talk: answering('', at) }, instruct({ kind: 'executor_asks', text: run.why.text }));
 }
 
 export function editedWhileWaiting(run: WaitingRun, edits: string[]): WaitingRun {
@@ -73,17 +97,18 @@ function withOmitted(run: WaitingRun, done: Item[]): WaitingRun {
 }
 
 /** The plan changes only in answer to the user. What was done stays done in a new one, ticked or not. */
-export function replanned(run: WaitingRun, proposal: Proposal | null, skipped: number[] = []): WaitingRun {
+export function replanned(run: WaitingRun, proposal: Proposal | null, markers?: Markers): WaitingRun {
   const { talk } = run;
+  const { skipped = [], waived = [] } = markers ?? {};
   const isNew = Boolean(proposal?.written.items.length);
-  if (talk.kind !== 'answering' || (!isNew && skipped.length === 0)) return run;
+  if (talk.kind !== 'answering' || !talk.words || (!isNew && skipped.length + waived.length === 0)) return run;
   const changed = { ...run, talk: { ...talk, replanned: true } };
-  if (!isNew) return withSkipped(changed, skipped);
+  if (!isNew) return withWaived(withSkipped(changed, skipped), waived);
   const done = itemsOf(run).filter((item) => item.ticked || item.state === 'passed');
   const next = withItems(withPlan({ ...changed, next: NEW_ATTEMPT }, proposal), (item) =>
     done.some((old) => old.text === item.text) ? { ...item, ticked: true } : item,
   );
-  return withSkipped(withStates(withOmitted(next, done)), skipped);
+  return withWaived(withSkipped(withStates(withOmitted(next, done)), skipped), waived);
 }
 
 /** Whether a plan has no item in common with the run's. */
@@ -101,31 +126,49 @@ export function isAnotherJob(run: WaitingRun, { written }: Proposal): boolean {
 export function turnOver(run: WaitingRun, at: number): WaitingRun {
   const { talk } = run;
   if (talk.kind !== 'answering') return talk.kind === 'halted' ? { ...run, talk: { kind: 'announced' } } : run;
-  const aside = talk.replanned || talk.edited ? [] : [{ from: talk.since, to: at }];
+  const aside = talk.replanned || talk.edited || !talk.words ? [] : [{ from: talk.since, to: at }];
   return { ...run, talk: { kind: 'answered' }, asides: [...run.asides, ...aside] };
 }
 
-export function answeredWhileWaiting(
-  before: WaitingRun,
-  { message, cwd, runner, shell, isLast, at }: EventOf<'stopped'>,
-): Step {
+/** The user's own model has ended its turn. Its last message says whether the executor is to go on. */
+export function answeredWhileWaiting(before: WaitingRun, event: EventOf<'stopped'>): Step {
+  const { message, cwd, isLast, at } = event;
   const markers = readMarkers(message);
-  const run = replanned({ ...before, shell: { runner, kind: shell, cwd } }, proposalIn(message, cwd), markers.skipped);
+  const proposal = proposalIn(message, cwd);
+  const badChecks = proposal ? checkDefects(proposal.written) : [];
+  const run = replanned(withShell(before, event), badChecks.length > 0 ? null : proposal, markers);
   const { talk } = run;
   if (talk.kind !== 'answering') return step(turnOver(before, at));
-  const defects = talk.replanned ? lengthDefects(run) : [];
+  const defects = [...badChecks, ...(talk.replanned ? lengthDefects(run) : [])];
   if (defects.length > 0 && talk.reminders < MAX_REMINDERS && !isLast)
     return step({ ...run, talk: { ...talk, reminders: talk.reminders + 1 } }, instruct({ kind: 'rejected', defects }));
+  const words = talk.words || null;
+  if (markers.end?.kind === 'complete' && talk.edited)
+    return judge(plannerAtWork(allowAsMuchAgain(run), { role: 'finisher', words, on_trial: true }, event), at);
   const hasWork = itemsLeft(run).length > 0 || run.handed_off_at !== null;
-  if (markers.go && defects.length === 0 && hasWork) return step(inDue(run, nextOrder(run, talk.words)));
+  if (markers.go && defects.length === 0 && hasWork) {
+    const planner_reply = withoutMarkers(message).trim().slice(0, MAX_TASK_CHARS);
+    // Only the user can let a run go past a limit, and they have no part in the answer to an executor's question.
+    return step(inDue({ ...(words ? allowAsMuchAgain(run) : run), planner_reply }, nextOrder(run, words)));
+  }
   if (!talk.replanned) return step(turnOver(run, at), notify({ kind: 'standing' }));
   return step({ ...run, why: { kind: 'checkpoint' }, talk: { kind: 'announced' } }, { type: 'announce_checkpoint' });
 }
 
+/** A planner that a limit has stopped goes on planning, and so does one that `prewalk run --resume` takes up. */
+const resumesPlanning = (run: PlanningRun): boolean =>
+  isHalted(run) || (run.invocation !== null && run.handed_off_at === null);
+
 /** A planner that has no plan yet is cut short only where it has stalled, or with `--now`. */
 export function mayGo(run: Run | null, now: boolean): run is PlanningRun | WaitingRun | DueRun {
   if (run === null || isActive(run)) return false;
-  return run.phase !== 'planning' || now || run.plan !== null || (obstacleOf(run)?.kind ?? 'question') !== 'question';
+  return (
+    run.phase !== 'planning' ||
+    now ||
+    resumesPlanning(run) ||
+    run.plan !== null ||
+    (obstacleOf(run)?.kind ?? 'question') !== 'question'
+  );
 }
 
 export function whyNoHandoff(run: Run, command: Command & { type: 'go' }): Obstacle | null {
@@ -135,15 +178,20 @@ export function whyNoHandoff(run: Run, command: Command & { type: 'go' }): Obsta
   if (unknown !== undefined) return { kind: 'no_such_item', item: unknown, numbers };
   const leavesNothing =
     skip.length > 0 && itemsLeft(withSkipped(run, skip)).length === 0 && !run.files.changed_since_handoff;
-  return leavesNothing ? { kind: 'nothing_left' } : handoffObstacle(withSkipped(run, skip), command);
+  if (leavesNothing) return { kind: 'nothing_left' };
+  const obstacle = handoffObstacle(withSkipped(run, skip), command);
+  // Where the user's rules forbid the executor, the planner finishes the job instead.
+  return obstacle?.kind === 'forbidden' && hasPlanner(run) && !command.now ? null : obstacle;
 }
 
 /** `pw-go`, in any state in which no model is on a shift. Naming an executor or a route asks for a new attempt. */
 export function go(before: PlanningRun | WaitingRun | DueRun, event: EventOf<'go'>): Step {
   const { skip, packet, offer } = event;
+  if (before.phase === 'planning' && !event.now && resumesPlanning(before))
+    return step(reopenPlanning(before), instruct({ kind: 'plan_again' }));
   const obstacle = whyNoHandoff(before, event);
   if (obstacle) return refuseHandoff(before, obstacle);
-  const run = withSkipped(before, skip);
+  const run = withSkipped(allowAsMuchAgain(before), skip);
   const words = event.words.trim() || null;
   const isPlain = !packet && offer.executor.model === run.executor.model;
   const order = run.phase !== 'planning' && isPlain ? nextOrder(asWaiting(run), words) : null;

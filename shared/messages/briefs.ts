@@ -1,4 +1,4 @@
-// What a model is told when its shift begins.
+// What a model is told when it starts work after the handoff: as the executor, or to rescue, review or finish.
 
 import { RESCUE_REQUESTS } from '../limits.ts';
 import { failuresOfItem } from '../machine/gate.ts';
@@ -11,32 +11,50 @@ import { standingRework } from '../machine/review.ts';
 import type { ActiveRun, Item, Run } from '../machine/run.ts';
 import type { ExecutorShift } from '../machine/shift.ts';
 import { isExecutor } from '../machine/shift.ts';
-import { checkpointDoubt, lastExecutorShift } from '../machine/view.ts';
+import { checkpointDoubt } from '../machine/view.ts';
 import { asSpan } from '../plan/markdown.ts';
-import { INCOMPLETE_MARKER, SKIPPED_MARKER } from '../plan/markers.ts';
+import { INCOMPLETE_MARKER, SKIPPED_MARKER, WAIVED_MARKER } from '../plan/markers.ts';
 import { buildPacket } from '../plan/packet.ts';
 import { lines } from '../text/display.ts';
 import { describeReason } from './causes.ts';
 import { failureReport, fenced, itemLine, itemsInPlay, remainingList, section, userCommands } from './lists.ts';
-import { type PlanForm, WRITE_THE_PLAN } from './planner-prompts.ts';
+import { howToPlan, type PlanWay } from './planner-prompts.ts';
 import { HOW_TO_END } from './reminders.ts';
 import type { Changes } from './review-request.ts';
 import { reviewRequest } from './review-request.ts';
 import { TAG } from './tag.ts';
 
-const ROLE = `${TAG} You are the executor for this job. Planning is over, and the planning instructions do not apply to you.`;
+/** What the runtime reads for a brief, beside the run's own record. */
+export interface BriefMaterial {
+  /** For a reviewer. Null where the snapshots are lost. */
+  changes?: Changes | null;
+  /** The diff so far, put into words, for a model that has not seen it. */
+  workSoFar?: string | false;
+  /** What the user has typed in the conversation, for an executor that does not have it. */
+  userPrompts?: string[];
+}
 
-const RULES = `- Follow the style of the changes made so far. Start no subagent, and do not reread a file that has not changed.
-- Batch the items as you like. After your last edit, run every check in this message, exactly as written and with no pipe: only a pass on the final files counts.
+const EXECUTOR_RULES = `${TAG} You are the executor for this job. Planning is over, and the instructions to plan or to hand off work do not apply to you.
+- Follow the style of the changes made so far, and the user's and the project's rules. Do not reread a file that has not changed.
+- Batch the items as you like. After your last edit, run every check in this message, exactly as written and with no pipe. Only a pass on the final files counts.
 - Never weaken, skip or delete a test, or change what a check runs, to make it pass.
-- After three failed tries at an item, give it up and do those that do not need it.
-- If the user tells you to leave out an item that is listed below, write the line "${SKIPPED_MARKER}: N", with its number.
+- Do not commit or push: the work is reviewed first.
+- After three failed tries at an item, give it up, and do the items that do not need it.
+- If the user's words below drop an item, write the line "${SKIPPED_MARKER}: N" with its number. If they only waive its check, write "${WAIVED_MARKER}: N".
 ${HOW_TO_END}`;
 
-/** Claude Code tells a fork to restate its task, ask nothing and report once. */
-const IN_A_FORK =
-  '- These rules replace what you were told above about being a fork, its hard rules included. You may ask a question: the user will answer it. Your last message goes to the user: say what you did, and do not restate the task.';
+const ROUTINE_RULES = `${TAG} You are the cheaper model, and the routine work below has been handed to you. The instructions to plan or to hand off work do not apply to you.
+- Do just this work, in the style of the project and under the user's rules. Never push, publish or release.
+- If you change files, run every check in this message after your last edit, exactly as written and with no pipe. Never weaken a test to make it pass.
+- Your last message is your report, and the only thing that the other model sees. For a search, give all that was asked for, with paths and line numbers.
+${HOW_TO_END}`;
 
+/** Claude Code tells a fork to restate its task, to ask nothing and to report once. */
+const IN_A_FORK =
+  'You are still a fork that reports once. That report is your last message: say what you did, and do not restate the task. A question that you cannot settle is a valid report, and will be answered.';
+
+/** The latest of the user's prompts that fit in this many characters are passed on. */
+const MOST_PROMPT_CHARS = 40_000;
 const MOST_DIFF_CHARS = 40_000;
 
 export function diffSoFar(patch: string): string | false {
@@ -71,7 +89,7 @@ function coldStart(run: Run): string {
 }
 
 const withOutput = (reason: Reason): string =>
-  lines(describeReason(reason), reason.kind === 'checks_failed' && failureReport(reason.failures));
+  lines(describeReason(reason, 'executor', 'model'), reason.kind === 'checks_failed' && failureReport(reason.failures));
 
 function lastBlocker({ shift, shifts }: ActiveRun): string | false {
   const reason = shifts.at(-1)?.reason;
@@ -80,8 +98,8 @@ function lastBlocker({ shift, shifts }: ActiveRun): string | false {
   return `${TAG} Deal with this first. The last attempt ended because ${withOutput(reason)}\n`;
 }
 
-function progress(run: ActiveRun, form: PlanForm): string {
-  if (!run.plan) return `\nThere is no plan yet. Before your first edit, ${WRITE_THE_PLAN[form]}`;
+function progress(run: ActiveRun, way: PlanWay): string {
+  if (!run.plan) return `\nThere is no plan yet. Before your first edit, ${howToPlan(way)}`;
   if (standingRework(run) !== null)
     return lines('\nThe plan, whose checks must still pass:', ...itemsInPlay(run).map((item) => itemLine(item)));
   const numbers = (wanted: (item: Item) => boolean): string =>
@@ -91,10 +109,10 @@ function progress(run: ActiveRun, form: PlanForm): string {
       .join(', ');
   const done = numbers((item) => item.ticked && !isLeft(item) && item.state !== 'skipped');
   const doneChecks = itemsInPlay(run)
-    .filter((item) => item.ticked && !isLeft(item))
+    .filter((item) => item.ticked && !isLeft(item) && !item.waived)
     .flatMap(({ commands }) => commands.map((command) => asSpan(command)));
   const skipped = numbers(({ state }) => state === 'skipped');
-  const isBegun = !done && run.shifts.length === 0 && ownChanges(run.files).length > 0;
+  const isBegun = !done && !run.routine && run.shifts.length === 0 && ownChanges(run.files).length > 0;
   return lines(
     `\n${remainingList(run)}`,
     isBegun && 'The planner has begun the first item, and may have finished it. Go on from where it stands.',
@@ -118,13 +136,32 @@ function userWords({ words, shift }: ActiveRun): string {
   );
 }
 
-function situation({ shifts }: ActiveRun): string | false {
-  const last = shifts.at(-1);
-  if (last?.reason.kind === 'question') return `\nThe user is answering this question: ${last.reason.text}`;
+/** The packet has the plan, but not the rules and wishes that the user gave before it. */
+function conversationSoFar(prompts: string[]): string | false {
+  let room = MOST_PROMPT_CHARS;
+  const share = Math.max(MOST_PROMPT_CHARS / prompts.length, 2000);
+  const shown = prompts.map((prompt) => (prompt.length > share ? `${prompt.slice(0, share)} (cut here)` : prompt));
+  const first = shown.findLastIndex((prompt) => {
+    room -= prompt.length;
+    return room < -share;
+  });
+  const kept = shown.slice(first + 1).map((prompt) => fenced(prompt));
   return (
+    kept.length > 0 &&
+    lines('\nWhat the user has said in this conversation, oldest first. Their rules still hold:', ...kept)
+  );
+}
+
+/** Says why the executor starts again in the middle of its job. */
+function situation({ shifts, planner_reply }: ActiveRun): string {
+  const last = shifts.at(-1);
+  return lines(
+    last?.reason.kind === 'question' && `\nThe executor before you asked: ${last.reason.text}`,
+    last?.reason.kind === 'paused' && '\nThe work was paused for a message from the user. Go on from where it stands.',
     last?.role === 'rescuer' &&
-    last.reason.kind === 'done' &&
-    `\nThe planner has mended item ${last.item}. Go on with the rest.`
+      last.reason.kind === 'done' &&
+      `\nThe planner has mended item ${last.item}. Go on with the rest.`,
+    planner_reply && `The planner has replied:\n${planner_reply}`,
   );
 }
 
@@ -144,21 +181,20 @@ const failedBefore = (run: ActiveRun): string[] => [
   ),
 ];
 
-function executorBrief(run: ActiveRun, shift: ExecutorShift, form: PlanForm): string {
+function executorBrief(run: ActiveRun, shift: ExecutorShift, way: PlanWay, material: BriefMaterial): string {
   const { plan, config } = run;
   const earlier = shift.continues
     ? []
-    : run.shifts.filter(isExecutor).filter(({ reason }) => reason.kind !== 'question');
+    : run.shifts.filter(isExecutor).filter(({ reason }) => !['question', 'paused'].includes(reason.kind));
   return lines(
     lastBlocker(run),
-    ROLE,
+    run.routine ? ROUTINE_RULES : EXECUTOR_RULES,
     shift.launch.kind === 'direct' && shift.context === 'full' && IN_A_FORK,
-    RULES,
     config.executor_provider && 'The planner had other tools than you. Call only your own.',
     situation(run),
     rework(run),
     userWords(run),
-    progress(run, form),
+    progress(run, way),
     section("The user's own checks, which must pass too", userCommands(run)),
     section(
       'These checks failed before any file was changed, so a cause may be older than this job',
@@ -169,14 +205,17 @@ function executorBrief(run: ActiveRun, shift: ExecutorShift, form: PlanForm): st
         ? 'Earlier attempts left their edits in place; keep what they finished'
         : 'No edit of these earlier attempts is in the files',
       earlier.map(
-        ({ attempt, executor, reason }) => `Attempt ${attempt} (${executor.model}) ended: ${describeReason(reason)}`,
+        ({ attempt, executor, reason }) =>
+          `Attempt ${attempt} (${executor.model}) ended because ${describeReason(reason, 'executor', 'model')}`,
       ),
     ),
     (shift.context === 'packet' || plan?.in_context === false) && coldStart(run),
+    conversationSoFar(material.userPrompts ?? []),
+    material.workSoFar,
   );
 }
 
-function rescuerBrief(run: ActiveRun, rescued: number): string {
+function rescuerBrief(run: ActiveRun, rescued: number, { workSoFar }: BriefMaterial): string {
   const item = itemsOf(run).find(({ number }) => number === rescued);
   const stuck = run.shifts.findLast(({ role }) => role === 'executor')?.reason;
   return lines(
@@ -184,38 +223,41 @@ function rescuerBrief(run: ActiveRun, rescued: number): string {
     item && itemLine(item),
     stuck?.kind === 'gave_up' && `The executor gave up: ${stuck.text}`,
     item && failureReport(failuresOfItem(run, item)),
-    lastExecutorShift(run)?.launch.kind !== 'swap' &&
-      section('You have not seen its work. The files changed so far', ownChanges(run.files)),
+    stuck?.kind === 'looping' && `It was stopped because ${describeReason(stuck)}.`,
+    section('You have not seen its work. The files changed so far', ownChanges(run.files)),
     section(
       'The checks of these items cannot start either. Write them again too, with their numbers',
       itemsThatCannotStart(run, rescued).map((other) => itemLine(other)),
     ),
     `Mend this item alone, in about ${RESCUE_REQUESTS} requests; the executor does the rest. Weaken no test. If the check itself is wrong, write the item again in your last message, in the form above and with the right command. Run the check, unpiped, and end your turn; or end with "${INCOMPLETE_MARKER}:" and the reason.`,
     userWords(run),
+    workSoFar,
   );
 }
 
-function plannerBrief(run: ActiveRun, job: string): string {
+function finisherBrief(run: ActiveRun, { workSoFar }: BriefMaterial): string {
+  const wasHandedOff = run.shifts.length > 0;
   return lines(
     lastBlocker(run),
-    `${TAG} ${job}`,
+    wasHandedOff
+      ? `${TAG} The rest of this job is yours. Finish it yourself, run its checks, and tell the user what you did.`
+      : `${TAG} There is no handoff for this job, so start no executor, whatever you were told before. Finish the job yourself, check it, and tell the user what you did.`,
+    wasHandedOff && run.plan && remainingList(run),
     section("The user's own checks, which must pass at the end", userCommands(run)),
     userWords(run),
+    workSoFar,
   );
 }
 
-export function briefFor(run: ActiveRun, form: PlanForm, changes: Changes | null): string {
+export function briefFor(run: ActiveRun, way: PlanWay, material: BriefMaterial): string {
   switch (run.shift.role) {
     case 'executor':
-      return executorBrief(run, run.shift, form);
+      return executorBrief(run, run.shift, way, material);
     case 'rescuer':
-      return rescuerBrief(run, run.shift.item);
+      return rescuerBrief(run, run.shift.item, material);
     case 'reviewer':
-      return reviewRequest(run, changes);
+      return reviewRequest(run, material.changes ?? null);
     case 'finisher':
-      return plannerBrief(
-        run,
-        'One item is not worth a handoff, so planning is over. Finish it yourself, check it, and tell the user that you did.',
-      );
+      return finisherBrief(run, material);
   }
 }

@@ -29,7 +29,7 @@ export function describeDefect(defect: Defect): string {
     case 'no_check':
       return `Item ${defect.item} has no check.`;
     case 'hidden_status':
-      return `Item ${defect.item}'s check hides its exit status. Name the bare command.`;
+      return `Item ${defect.item}'s check was refused. ${defect.text ?? 'It could hide a failure.'}`;
     case 'nothing_changed':
       return 'No file has changed, so task 1 is not done.';
     case 'check_not_run':
@@ -39,16 +39,36 @@ export function describeDefect(defect: Defect): string {
   }
 }
 
-export function describeReason(reason: Reason, worker: 'planner' | 'executor' = 'executor'): string {
+function describeLimit({ limit, value }: Reason & { kind: 'limit' }): string {
+  if (limit === 'max_cost_usd') return `the run has reached its cost limit of $${value} (max_cost_usd)`;
+  return limit === 'max_requests'
+    ? `the executor has reached its limit of ${value} requests (max_requests)`
+    : `the review has reached its limit of ${value} requests`;
+}
+
+/** A clause that can follow "because". The user is "you" in it, unless a model is to read it. */
+export function describeReason(
+  reason: Reason,
+  worker: 'planner' | 'executor' = 'executor',
+  reader: 'user' | 'model' = 'user',
+): string {
+  const [user, users] = reader === 'user' ? ['you', 'your'] : ['the user', "the user's"];
   switch (reason.kind) {
     case 'error':
-    case 'interrupt':
     case 'gone':
-      return `${clip(reason.text, 600)}${reason.check ? `, at the check ${quoted(reason.check)}` : ''}`;
+      return clip(reason.text, 600);
+    case 'interrupt':
+      return `${user} stopped the ${worker}`;
+    case 'paused':
+      return `${user} typed a message`;
+    case 'looping':
+      return `the executor kept repeating ${reason.command ? quoted(reason.command) : 'one call'} with the same result`;
+    case 'limit':
+      return describeLimit(reason);
     case 'done':
       return 'the run was stopped between two models';
     case 'confirmed':
-      return `you confirmed that the executor is not running (${clip(reason.text)})`;
+      return `${user} confirmed that the executor is not running (${clip(reason.text)})`;
     case 'gave_up':
       return `the ${worker} gave up: ${reason.text}`;
     case 'question':
@@ -58,7 +78,7 @@ export function describeReason(reason: Reason, worker: 'planner' | 'executor' = 
     case 'sent_back':
       return `the planner sent the work back: ${clip(reason.text, 600)}`;
     case 'no_marker':
-      return 'the executor kept stopping without a marker';
+      return 'the executor kept stopping without saying whether it was done';
     case 'no_change':
       return 'the executor said it was done, but no file has changed since the handoff';
     case 'not_launched':
@@ -73,20 +93,20 @@ export function describeReason(reason: Reason, worker: 'planner' | 'executor' = 
       return someOf(
         reason.failures.map(
           ({ command, item, failed_before, cannot_start }) =>
-            `${item === null ? 'your' : `item ${item}'s`} check ${quoted(command)} ${cannot_start ? 'could not start' : 'failed'}${failed_before ? ' (it failed before the first edit too)' : ''}`,
+            `${item === null ? users : `item ${item}'s`} check ${quoted(command)} ${cannot_start ? 'could not start' : 'failed'}${failed_before ? ' (it failed before the first edit too)' : ''}`,
         ),
         '; ',
       );
     case 'checks_not_run':
       return `${someOf(reason.commands.map(quoted))} ${reason.commands.length > 1 ? 'were' : 'was'} never seen to run on the final files: left out by the model, or refused by the host`;
     case 'check_refused':
-      return `the check ${quoted(reason.command)} was refused, by you or by a permission rule`;
+      return `the check ${quoted(reason.command)} was refused, by ${user} or by a permission rule`;
     case 'check_timeout':
       return `the check ${quoted(reason.command)} timed out, and did not end in the background either`;
     case 'wrong_model':
       return `the host ran ${reason.seen} instead of ${reason.asked}`;
     case 'launch_refused':
-      return `the host refused or denied the executor's launch${reason.text ? `: ${clip(reason.text, 400)}` : ''}`;
+      return `the host would not start the executor${reason.text ? `: ${clip(reason.text, 400)}` : ''}`;
     case 'rescue_failed':
       return `the planner could not mend item ${reason.item} either${reason.text ? `: ${reason.text}` : ''}`;
   }

@@ -7,8 +7,11 @@ import type { Item, Run } from '../machine/run.ts';
 import { fenceFor } from '../plan/markdown.ts';
 import { bullets, lines } from '../text/display.ts';
 
-export const itemLine = ({ number, text, check }: Item, box = ''): string =>
-  `${number}. ${box}${text}${check ? ` - verify: ${check}` : ''}`;
+export function itemLine({ number, text, check, manual, waived }: Item, box = ''): string {
+  const line = `${number}. ${box}${text}`;
+  if (waived) return `${line} (the user has waived its check, so do not run it)`;
+  return `${line}${check ? ` - verify: ${check}` : ''}${manual ? ' (only a person can do this; leave it)' : ''}`;
+}
 
 export const itemsInPlay = (run: Run): Item[] => itemsOf(run).filter(({ state }) => state !== 'skipped');
 

@@ -19,6 +19,8 @@ export interface Voice {
   /** What the user types before a command's name. */
   prefix: string;
   headless: boolean;
+  /** Where to watch the executor, on a host whose conversation does not show its work. */
+  watchHint?: string | null;
 }
 
 const NEEDS_NO_PLANNER: Reason['kind'][] = ['error', 'no_plan', 'no_edit'];
@@ -27,6 +29,7 @@ const NO_SUCH_MODEL =
 
 function inPlanning(stalled: Reason | null): string {
   if (!stalled || stalled.kind === 'question') return 'pw-status';
+  if (stalled.kind === 'limit') return 'pw-go';
   return NEEDS_NO_PLANNER.includes(stalled.kind) ? 'pw-go --now' : 'pw-revise finish task 1 and send the plan';
 }
 
@@ -69,7 +72,9 @@ function duringShift(run: ActiveRun): string {
   if (role !== 'executor')
     return `The planner is ${role === 'reviewer' ? 'reviewing the change' : 'finishing the job'}.`;
   if (run.phase === 'working') return `${executor} is working through the plan.`;
-  return awaitsManualSwitch(run) ? `Switch to ${executor} with /model.` : `The handoff to ${executor} is under way.`;
+  return run.shift.launch.kind === 'manual-model'
+    ? `Switch to ${executor} with /model.`
+    : `The handoff to ${executor} is under way.`;
 }
 
 export function standing(run: Run | null): string {
@@ -78,6 +83,8 @@ export function standing(run: Run | null): string {
   if (waitingFor(run) === 'answer') return 'A question is waiting for your answer.';
   if (isActive(run)) return duringShift(run);
   if ('next' in run && run.next.role === 'reviewer') return 'The work is waiting for its review.';
+  if (run.phase === 'due') return 'The run is about to go on.';
+  if (run.phase === 'waiting' && ['paused', 'interrupt'].includes(run.why.kind)) return 'The run is paused.';
   if (run.phase !== 'planning') return 'The last attempt ended before the plan was done.';
   if (obstacleOf(run)) return 'Planning has stalled.';
   return run.plan

@@ -1,3 +1,5 @@
+// What the user reads during a run.
+
 import type { Notice, Obstacle } from '../machine/effects.ts';
 import { itemsLeft } from '../machine/items.ts';
 import type { Reason } from '../machine/reasons.ts';
@@ -16,15 +18,12 @@ import { describeSummary } from './summary.ts';
 
 type WithRoute = Extract<Notice, { choice: RouteChoice }>;
 
-const passedOver = ({ skipped }: RouteChoice): string[] =>
-  skipped.map(({ route, why }) => `no ${route}: ${why ?? 'packet mode needs a subagent'}`);
-
-export function describeRoute(choice: RouteChoice): string {
-  const subagent = choice.context === 'full' ? 'a fork of this conversation' : 'a subagent that gets the packet';
-  const what = { swap: 'this same conversation', spawn: subagent, 'manual-model': 'you switch with /model' }[
-    choice.route
-  ];
-  return `${choice.route} (${[what, ...passedOver(choice)].join('; ')})`;
+/** Says how the executor is reached, where that is not the usual fork. */
+export function routeRemark({ route, context, noSubagent }: RouteChoice): string | false {
+  if (route === 'swap') return 'It works on your other server, in a copy of this conversation.';
+  if (route === 'manual-model')
+    return `You switch to it yourself, with /model${noSubagent ? `, since no subagent can be used here: ${noSubagent}` : ''}.`;
+  return context === 'packet' && 'It gets the plan and your prompts, but not the rest of this conversation.';
 }
 
 function routeWarnings({ choice, warnings }: WithRoute, { effort }: Executor): string[] {
@@ -49,6 +48,8 @@ function describeObstacle(obstacle: Obstacle, { prefix }: Voice): string {
       return 'Here a handoff needs you to switch with /model.';
     case 'host':
       return obstacle.text;
+    case 'forbidden':
+      return `The executor cannot be started: ${obstacle.text}.`;
     case 'kept_by_rule':
       return `The plan names ${clip(obstacle.path, 120)}, which keep_on_planner reserves. Ask your own model to do it, or skip that item.`;
     case 'other_server':
@@ -56,66 +57,73 @@ function describeObstacle(obstacle: Obstacle, { prefix }: Voice): string {
     case 'same_model':
       return `Planner and executor are both ${describeModel(obstacle)}. Pick another with --into or --effort.`;
     case 'route_unusable':
-      return `The preset's handoff_mode cannot be used here (${passedOver(obstacle.choice)[0]}). Set it to "auto".`;
+      return `The preset's handoff_mode cannot be used here (${obstacle.choice.noSubagent}). Set it to "auto".`;
     case 'no_such_item':
       return `There is no item ${obstacle.item} to skip: the plan has ${count(obstacle.numbers.length, 'item')}${obstacle.numbers.length > 0 ? `, ${obstacle.numbers[0]} to ${obstacle.numbers.at(-1)}` : ''}.`;
   }
 }
 
-function armed(notice: WithRoute, run: Run, { prefix }: Voice): string {
-  const { executor, config } = run;
-  const point = handoffPoint(run) === 'first-edit' ? 'at the first edit' : 'after task 1';
-  const when = config.fast ? `takes over ${point}, with no pause` : `takes over at ${prefix}pw-go`;
+const yourChecks = ({ config }: Run): string | false =>
+  config.checks.length > 0 && `Your checks: ${config.checks.map(quoted).join(', ')}`;
+
+function describeArming(notice: WithRoute, run: Run, { headless }: Voice): string {
+  const { executor, config, planner } = run;
+  const point = handoffPoint(run) === 'first-edit' ? 'the first edit' : 'the first item';
+  const when = config.fast || headless ? `after ${point}` : `once you have seen ${point}`;
   return lines(
-    `Armed. Planner: ${describeModel(run.planner)}. Executor: ${describeModel(executor)}, which ${when}.`,
-    `Route: ${describeRoute(notice.choice)}.`,
+    `${planner.model ? describeModel(planner) : 'Your model'} will plan this job. ${describeModel(executor)} takes over ${when}.`,
+    routeRemark(notice.choice),
     yourChecks(run),
     ...routeWarnings(notice, executor),
   );
 }
 
-const yourChecks = ({ config }: Run): string | false =>
-  config.checks.length > 0 && `Your checks: ${config.checks.map(quoted).join(', ')}`;
+const MOST_ITEMS_SHOWN = 12;
 
-function handingOff(notice: WithRoute & { token: string }, run: Run, voice: Voice): string {
+/** Where the conversation will not show the executor's work, the handoff shows the plan and where to watch. */
+function describeHandoff(notice: WithRoute & { token: string }, run: Run, voice: Voice): string {
   if (!isActive(run) || !isExecutor(run.shift) || run.shift.token !== notice.token) return '';
-  const { executor, attempt, continues } = run.shift;
+  const { executor, effort, attempt, continues } = run.shift;
   const { route } = notice.choice;
+  const watchHint = route === 'spawn' && !voice.headless && voice.watchHint;
+  const name = describeModel(watchHint ? { model: executor.model, effort } : executor);
+  const items = standingRework(run) === null ? itemsLeft(run) : [];
+  const left = items.length > 0 && !run.routine ? `: ${count(items.length, 'item')} left` : '';
+  if (continues && route === 'spawn') return `${name} goes on${left}.`;
   const last = run.shifts.at(-1)?.reason;
-  const left =
-    itemsLeft(run).length > 0 && standingRework(run) === null ? `: ${count(itemsLeft(run).length, 'item')} left` : '';
-  if (continues && route !== 'manual-model') return `${describeModel(executor)} goes on${left}.`;
-  const { skipped, direct, context } = notice.choice;
-  const isUsual = skipped.length === 0 && (route === 'swap' || (direct && context === 'full'));
-  const by = isUsual ? '' : `, by ${describeRoute(notice.choice)}`;
+  const isSetback = last && !['done', 'interrupt', 'paused'].includes(last.kind);
   return lines(
-    last && last.kind !== 'done' && `Last blocker: ${describeReason(last)}`,
-    `Handing off to ${describeModel(executor)}${attempt > 1 ? `, attempt ${attempt}` : ''}${by}${left}.`,
+    isSetback && `The last attempt ended because ${describeReason(last)}.`,
+    `Handing off ${run.routine ? 'this routine work ' : ''}to ${name}${attempt > 1 ? `, attempt ${attempt}` : ''}${left}.`,
+    ...(watchHint ? items : []).slice(0, MOST_ITEMS_SHOWN).map(({ number, text }) => `  ${number}. ${clip(text, 120)}`),
+    watchHint,
+    routeRemark(notice.choice),
     !last && run.origin !== 'typed' && run.origin !== 'conversation' && yourChecks(run),
     ...routeWarnings(notice, executor),
-    run.plan?.excuse && `Unverified: the planner could not check task 1: ${run.plan.excuse}.`,
+    run.plan?.excuse && `The planner could not check item 1: ${run.plan.excuse}.`,
     route === 'manual-model' && lines(`Switch with /model ${executor.model}`, nextLine(run, voice)),
   );
 }
 
-function stopped(
+function describeStop(
   { reason, role }: { reason: Reason; role?: Role },
   headline: string,
   next: string | null,
-  voice: Voice,
+  { headless, prefix }: Voice,
 ): string {
   if (reason.kind === 'question')
-    return `Question: ${reason.text}${voice.headless ? '' : '\nAnswer in your own words, and the run goes on.'}`;
-  const orWords = reason.kind === 'interrupt' ? ' (or say "go"; other words go to your own model)' : '';
+    return `Question: ${reason.text}${headless ? '' : '\nAnswer in your own words, and the run goes on.'}`;
+  if (reason.kind === 'interrupt' && !headless) return 'Paused. Say "go" to continue.';
+  const why = describeReason(reason, role === 'executor' ? role : 'planner');
   return lines(
-    `${headline}: ${describeReason(reason, role === 'executor' ? role : 'planner')}`,
-    next && `${next}${orWords}`,
+    `${headline}: ${why}${/[.!?]$/.test(why) ? '' : '.'}`,
+    reason.kind === 'limit' && !headless ? `Nothing is lost. To allow as much again: ${prefix}pw-go` : next,
   );
 }
 
 const AUTO: Record<AutoMode, string> = {
-  on: 'Automatic mode is on: a job of several edits is planned here, and handed off at its first edit.',
-  ask: 'Automatic mode is set to ask: a job of several edits is planned here, and waits for you after its first edit.',
+  on: 'Automatic mode is on: your model plans each large job, and a cheaper one takes over after its first edit.',
+  ask: 'Automatic mode is set to ask: your model plans each large job, and waits for you after its first edit.',
   off: 'Automatic mode is off.',
 };
 
@@ -137,8 +145,10 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
         mayGoNow ? `Next: ${prefix}pw-go --now (hands off at once)` : next,
       );
     }
-    case 'passed_on':
-      return 'The executor gets your words after its next tool call.';
+    case 'host_warning':
+      return `Auto permission mode warns of the executor's work: ${notice.text}`;
+    case 'routine_returned':
+      return `The planner takes this back, because ${describeReason(notice.reason)}.`;
     case 'replaced':
       return 'This plan is another job, so it replaces the run that was waiting.';
     case 'rewound':
@@ -154,7 +164,7 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
     case 'no_executor':
       return lines(`No executor is running. ${standing(run)}`, next);
     case 'not_armed':
-      return `Not armed. ${describeObstacle(notice.obstacle, voice)}`;
+      return `No run was started. ${describeObstacle(notice.obstacle, voice)}`;
     case 'no_handoff': {
       const { obstacle } = notice;
       const command = `${prefix}pw-go${run?.plan ? '' : ' --now'}`;
@@ -167,23 +177,21 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
     case 'auto_unusable':
       return `Automatic mode cannot work in this session, and is off. ${describeObstacle(notice.obstacle, voice)}`;
     case 'armed':
-      return run ? armed(notice, run, voice) : '';
+      return run ? describeArming(notice, run, voice) : '';
     case 'handing_off':
-      return run ? handingOff(notice, run, voice) : '';
+      return run ? describeHandoff(notice, run, voice) : '';
     case 'stalled':
-      return stopped(notice, 'No checkpoint', nextLine(run, voice, 'pw-off to leave'), voice);
+      return describeStop(notice, 'Planning has stopped', nextLine(run, voice, 'pw-off to leave'), voice);
     case 'incomplete':
-      return stopped(notice, 'Incomplete', notice.goesOn ? null : next, voice);
+      return describeStop(notice, 'The run is incomplete', notice.goesOn ? null : next, voice);
     case 'planner_finishes':
-      return 'No handoff: too little is left to be worth one, so the planner finishes the job itself.';
+      return 'Too little is left to be worth a handoff, so the planner finishes the job itself.';
     case 'reviewing':
       return 'The checks pass. The planner now reviews the change.';
     case 'sent_back':
       return `The planner sends the work back: ${clip(notice.text, 600)}`;
-    case 'handoff_gone':
-      return 'That handoff is no longer waiting.';
     case 'rescuing':
-      return `The planner takes over item ${notice.item}, since ${describeReason(notice.reason)}`;
+      return `The planner takes over item ${notice.item}, because ${describeReason(notice.reason)}.`;
     case 'resumed':
       return `${notice.model} goes on in this conversation.`;
     case 'still_on':
@@ -197,7 +205,7 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
     case 'off':
       return lines(
         'Prewalk is off. Your files are as they were left.',
-        notice.subagentMayRun && 'The subagent was not stopped, and may still be working.',
+        notice.subagentMayRun && 'The executor has been told to stop.',
       );
     case 'auto':
       return AUTO[notice.mode];

@@ -1,6 +1,7 @@
 import type { Prompt } from '../machine/effects.ts';
 import { isActive, type Run } from '../machine/run.ts';
-import { briefFor } from './briefs.ts';
+import { withoutMarkers } from '../plan/markers.ts';
+import { type BriefMaterial, briefFor } from './briefs.ts';
 import { nextCommand } from './next.ts';
 import * as planner from './planner-prompts.ts';
 import {
@@ -9,39 +10,53 @@ import {
   noChangePrompt,
   noMarkerPrompt,
   notReworkedPrompt,
+  REPEATING,
   RESCUE_ENDS,
   runChecksPrompt,
   STAND_DOWN,
 } from './reminders.ts';
-import type { Changes } from './review-request.ts';
 import { NO_VERDICT } from './review-request.ts';
 
 /** What differs between the hosts in a prompt. */
-export interface Dialect {
+export interface Dialect extends planner.PlanWay {
   /** What the user types before a command's name. */
   prefix: string;
-  planForm: planner.PlanForm;
 }
 
-/** Empty for a prompt about a run that has gone meanwhile. `changes` are for a reviewer's brief. */
-export function wordPrompt(
-  prompt: Prompt,
-  run: Run | null,
-  { prefix, planForm }: Dialect,
-  changes: Changes | null = null,
-): string {
+/** Empty for a prompt about a run that has gone meanwhile. */
+export function wordPrompt(prompt: Prompt, run: Run | null, way: Dialect, material: BriefMaterial = {}): string {
   const ofRun = (word: (run: Run) => string): string => (run ? word(run) : '');
   switch (prompt.kind) {
     case 'text':
       return prompt.text;
     case 'plan':
-      return ofRun((each) => planner.plannerPrompt(each, planForm));
+      return ofRun((each) => planner.plannerPrompt(each, way));
     case 'plan_again':
-      return ofRun((each) => planner.plannerRefresher(each, planForm));
+      return ofRun((each) => planner.plannerRefresher(each, way));
     case 'plan_first':
-      return planner.planFirstPrompt(planForm);
+      return planner.planFirstPrompt(way);
     case 'plan_missing':
-      return planner.planMissingPrompt(planForm);
+      return planner.planMissingPrompt(way);
+    case 'plan_form':
+      return planner.planFormPrompt(way);
+    case 'restate_plan':
+      return planner.restatePrompt(prompt.source, way);
+    case 'routine_noted':
+      return planner.ROUTINE_NOTED;
+    case 'plan_declined':
+      return planner.PLAN_DECLINED;
+    case 'work_alone':
+      return planner.WORK_ALONE;
+    case 'stop_now':
+      return planner.STOP_NOW;
+    case 'executor_asks':
+      return planner.questionPrompt(prompt.text);
+    case 'report':
+      return planner.reportPrompt(withoutMarkers(prompt.text));
+    case 'undone':
+      return planner.undoPrompt(prompt.files, prompt.redo);
+    case 'repeating':
+      return REPEATING;
     case 'plan_noted':
       return planner.PLAN_NOTED;
     case 'plan_ignored':
@@ -53,15 +68,15 @@ export function wordPrompt(
     case 'wrap_up':
       return planner.WRAP_UP;
     case 'waiting':
-      return ofRun((each) => planner.waitingPrompt(each, prompt.another));
+      return ofRun((each) => planner.waitingPrompt(each, prompt.another, way));
     case 'hold':
-      return planner.holdPrompt(`${prefix}${nextCommand(run)}`);
+      return planner.holdPrompt(`${way.prefix}${nextCommand(run)}`);
     case 'revise':
-      return run ? planner.revisionPrompt(run, prompt.changes, planForm) : '';
+      return run ? planner.revisionPrompt(run, prompt.changes, way) : '';
     case 'rejected':
       return planner.rejectionPrompt(prompt.defects);
     case 'brief':
-      return isActive(run) ? briefFor(run, planForm, changes) : '';
+      return isActive(run) ? briefFor(run, way, material) : '';
     case 'no_marker':
       return ofRun(noMarkerPrompt);
     case 'no_change':
@@ -79,7 +94,7 @@ export function wordPrompt(
     case 'doubts':
       return doubtsPrompt(prompt.doubts);
     case 'standing':
-      return planner.standingPrompt(planForm);
+      return planner.standingPrompt(way, prompt.offersRoutine);
     case 'standing_off':
       return planner.STANDING_OFF;
     case 'cancel':

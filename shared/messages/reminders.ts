@@ -1,5 +1,6 @@
-// What a model is told when the gate sends it back.
+// What a model is told when it has stopped too soon, or has to stop.
 
+import { REPEATS_TO_WARN } from '../limits.ts';
 import type { Doubt, Failure } from '../machine/reasons.ts';
 import { reworkOfTheseFiles } from '../machine/review.ts';
 import type { Run } from '../machine/run.ts';
@@ -10,7 +11,7 @@ import { describeDoubt } from './causes.ts';
 import { failureReport, fenced, remainingList } from './lists.ts';
 import { TAG } from './tag.ts';
 
-export const HOW_TO_END = `Once every item is done, end with a short summary of the whole job and ${COMPLETE_MARKER} on its own line. Or end with "${INCOMPLETE_MARKER}:" and the reason if you cannot finish, or with "${QUESTION_MARKER}:" and the question if only the user can decide.`;
+export const HOW_TO_END = `Once every item is done, end with a short summary of the whole job and ${COMPLETE_MARKER} on its own line. Or end with "${INCOMPLETE_MARKER}:" and the reason if you cannot finish, or with "${QUESTION_MARKER}:" and the question if you need a decision.`;
 
 /** A reviewer has given its verdict, which holds until it changes a file. */
 const howToEnd = (run: Run | null): string =>
@@ -52,9 +53,10 @@ export const checksFailedPrompt = (failures: Failure[], run: Run | null): string
 export const doubtsPrompt = (doubts: Doubt[]): string =>
   lines(
     `${TAG} The checks pass, but prove less than they seem to:`,
-    bullets(doubts.map(describeDoubt)),
+    bullets(doubts.map((doubt) => describeDoubt(doubt))),
     `Put that right, unless the task calls for it: then leave it, and say why. ${HOW_TO_END}`,
   );
 
 export const RESCUE_ENDS = `${TAG} Your requests for this item are nearly spent. Run its check and end your turn, or end with "${INCOMPLETE_MARKER}:" and the reason.`;
-export const STAND_DOWN = `${TAG} This attempt has ended. Make no more tool calls, and stop now.`;
+export const REPEATING = `${TAG} You have made this call ${REPEATS_TO_WARN} times with the same result, and no file has changed. Making it again will not help. Change something, or end with "${INCOMPLETE_MARKER}:" and what stands in your way.`;
+export const STAND_DOWN = `${TAG} Your work here has been stopped. Call no more tools, and reply with one short line.`;

@@ -1,6 +1,7 @@
 // A run's last message, and the lists of files in it.
 import type { Summary } from '../machine/effects.ts';
 import type { LineCount } from '../machine/events.ts';
+import { withoutMarkers } from '../plan/markers.ts';
 import { clip, lines } from '../text/display.ts';
 import { describeDoubt, quoted, someOf } from './causes.ts';
 
@@ -45,6 +46,7 @@ export function describeSummary(summary: Summary): string {
   // A notice that 0.6.0 left waiting lacks the lists that have a default.
   const { passed, flaky = [], reworks = [], others = [], byHand, skipped, rescued, files } = summary;
   return lines(
+    summary.report && `${withoutMarkers(summary.report).trim()}\n`,
     headline(summary),
     passed.length > 0 && `Passed: ${someOf(passed.map(quoted))}`,
     flaky.length > 0 && `Both failed and passed on the same files, and so is flaky: ${someOf(flaky.map(quoted))}`,

@@ -2,7 +2,7 @@ import type { Ending } from '../machine/effects.ts';
 import { itemsOf } from '../machine/items.ts';
 import { ownChanges } from '../machine/ownership.ts';
 import { type Run, SCHEMA_VERSION } from '../machine/run.ts';
-import { routeOf, worksAlone } from '../machine/shift.ts';
+import { routeOf } from '../machine/shift.ts';
 import { allShifts, executorShifts, lastExecutorShift } from '../machine/view.ts';
 import { packetOf } from '../messages/briefs.ts';
 import { plannerPrompt } from '../messages/planner-prompts.ts';
@@ -19,10 +19,10 @@ export const itemStatuses = (run: Run): ItemStatus[] =>
 /** A run that was armed in a conversation has no task of its own. */
 export const titleOf = (run: Run): string => run.task || (itemsOf(run)[0]?.text ?? '');
 
-/** What prewalk has added to the planner's prompt. Claude's models are given a tool for the plan. */
+/** What prewalk has added to the planner's prompt. Claude's models are also shown the plan tool. */
 function instructionTokens(run: Run): number {
-  const hasTool = likelyVendorOf(run.planner.model ?? '') === 'anthropic';
-  const text = hasTool ? plannerPrompt(run, 'tool') + JSON.stringify(PLAN_TOOL) : plannerPrompt(run, 'text');
+  const tool = likelyVendorOf(run.planner.model ?? '') === 'anthropic' ? JSON.stringify(PLAN_TOOL) : '';
+  const text = plannerPrompt(run, { planForm: 'tool', planCall: null }) + tool;
   return run.origin === 'now' ? 0 : tokensFor(text.length);
 }
 
@@ -52,10 +52,11 @@ export function entryOf(session: string, { run, summary }: Ending, at: number): 
     packet: summary.outcome === 'abandoned' && run.plan ? (run.plan.packet ?? packetOf(run)) : null,
     items: itemStatuses(run),
     changed_files: ownChanges(run.files),
+    routine: run.routine,
     rescues: summary.rescued.length,
     planner_shifts: shifts.flatMap((shift) => {
       const span = { from: shift.requested_at, to: 'ended_at' in shift ? shift.ended_at : at };
-      return shift.role === 'executor' ? [] : { role: shift.role, ...span, ...(worksAlone(shift) && { alone: true }) };
+      return shift.role === 'executor' ? [] : { role: shift.role, ...span };
     }),
     review: summary.review && 'by' in summary.review ? 'accepted' : null,
     reworks: summary.reworks.length,

@@ -4,32 +4,28 @@ import { realpathSync } from 'node:fs';
 import type { Options } from '../commands/options.ts';
 import { configure } from '../config/presets.ts';
 import { whyKept } from '../cost/advice.ts';
-import { payoffOf } from '../cost/payoff.ts';
+import { payoffOf, routinePays } from '../cost/payoff.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { UserError } from '../errors.ts';
-import type { Arming } from '../machine/events.ts';
-import { itemsLeft } from '../machine/items.ts';
-import { ownModel } from '../machine/own-model.ts';
+import type { EffectOf } from '../machine/effects.ts';
+import type { Arming, PricedJob } from '../machine/events.ts';
 import { chooseRoute } from '../machine/routes.ts';
-import type { Session, Watch } from '../machine/session.ts';
+import type { Session } from '../machine/session.ts';
+import { promptSize } from '../model-request.ts';
 import { setAsideFile } from '../store/paths.ts';
 import { count } from '../text/display.ts';
 import { newToken } from '../text/token.ts';
+import type { Dispatcher } from './dispatcher.ts';
 import type { Host } from './host.ts';
+import type { Outcome } from './reply.ts';
 import { pruneSnapshots, pruneState } from './stored-runs.ts';
-import type { Outcome } from './world.ts';
 
 /** Fallbacks are checked now, while a mistake costs nothing. */
-export async function armingFacts(
-  host: Host,
-  project: string,
-  options: Options,
-  loan: Session['loan'] = null,
-): Promise<Arming> {
+export async function armingFacts(host: Host, project: string, options: Options, isScript = false): Promise<Arming> {
   const silent = await host.silentHooks?.();
   if (silent) throw new UserError(silent);
   const planner = await host.currentModel();
-  const { settings: config, warnings } = await configure(host, options, ownModel(loan, planner).model);
+  const { settings: config, warnings } = await configure(host, options, planner.model);
   const offer = await host.offer(config.executor, config);
   let { refusal } = offer;
   for (const model of config.fallback_executors) {
@@ -41,7 +37,7 @@ export async function armingFacts(
     project: realpathSync(project),
     config,
     planner,
-    offer: { ...offer, refusal, warnings: [...warnings, ...offer.warnings] },
+    offer: { ...offer, refusal, canCopyConversation: isScript, warnings: [...warnings, ...offer.warnings] },
     log: host.log,
   };
 }
@@ -53,30 +49,47 @@ export function tidyUp(home: string): string[] {
   return setAside > 0 ? [`Set aside ${count(setAside, 'old or damaged record')} in ${setAsideFile(home)}.`] : [];
 }
 
-function whyToKeep(host: Host, session: Session, watch: Watch, { config, offer, planner }: Arming): string | null {
-  const { route, context } = chooseRoute(config, offer);
+/** Works out whether a handoff would pay. With no plan, only the question of routine work is answered. */
+async function priceJob(
+  host: Host,
+  { turn }: Session,
+  facts: Arming,
+  { proposal, task }: EffectOf<'consider_auto'>,
+): Promise<{ routinePays: boolean; job: PricedJob | null }> {
+  const { config, offer, planner } = facts;
+  const { route, context, direct } = chooseRoute(config, offer);
+  const history = host.requestsIn(host.log ? [host.log] : [], { from: 0, to: Date.now() });
+  const latest = history.at(-1);
   const job = {
-    planner: watch.planner.model ?? ownModel(session.loan, planner).model,
+    planner: turn?.model ?? planner.model,
     executor: offer.executor.resolved,
-    contextTokens: watch.context_tokens,
-    items: itemsLeft(watch).length,
+    contextTokens: turn?.context_tokens ?? (latest ? promptSize(latest) : null),
+    items: proposal?.written.items.filter(({ ticked }) => !ticked).length ?? 0,
     window: offer.contextWindow,
     route,
+    plannerLaunches: !direct,
     inherits: context === 'full',
     review: config.review,
-    history: host.requestsIn(host.log ? [host.log] : [], { from: 0, to: Date.now() }),
+    history,
   };
-  const payoff = payoffOf(job, loadPrices(host.home));
-  return payoff.verdict === 'pays' ? null : whyKept(job, payoff);
+  const prices = loadPrices(host.home);
+  const pays = routinePays(job, prices);
+  if (!proposal) return { routinePays: pays, job: null };
+  const payoff = payoffOf(job, prices);
+  const keptBecause = proposal.written.startsNow || payoff.verdict === 'pays' ? null : whyKept(job, payoff);
+  const { prompt, read } = await host.recallTurn();
+  return { routinePays: pays, job: { proposal, task: task ?? prompt, read, keptBecause } };
 }
 
-export async function considerAuto(host: Host, project: string, session: Session): Promise<Outcome> {
+export async function considerAuto(
+  { host, project, session }: Dispatcher,
+  effect: EffectOf<'consider_auto'>,
+): Promise<Outcome> {
   try {
-    const facts = await armingFacts(host, project, {}, session.loan);
-    const keptBecause = session.watch?.plan ? whyToKeep(host, session, session.watch, facts) : null;
+    const facts = await armingFacts(host, project, {});
     return {
-      notices: session.watch ? [] : tidyUp(host.home),
-      answers: [{ type: 'auto_considered', ...facts, keptBecause }],
+      notices: session.turn ? [] : tidyUp(host.home),
+      answers: [{ type: 'auto_considered', ...facts, ...(await priceJob(host, session, facts, effect)) }],
     };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

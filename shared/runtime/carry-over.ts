@@ -21,7 +21,7 @@ export async function carryAutoOver(dispatcher: Dispatcher, from: string): Promi
  * A host's "clear context and implement" goes on in a new session, with the accepted plan as its first prompt. A run
  * that was still planning follows the work there, and so does automatic mode.
  */
-export async function carryOver(dispatcher: Dispatcher, from: string, plan: string, cwd: string): Promise<void> {
+export async function carryOver(dispatcher: Dispatcher, from: string, plan: string): Promise<void> {
   const { host, project } = dispatcher;
   const old = new Dispatcher({ host, id: from, project });
   const { run } = old.peek();
@@ -42,7 +42,7 @@ export async function carryOver(dispatcher: Dispatcher, from: string, plan: stri
     });
     await old.dispatch({ type: 'off' });
   } else await prompted(dispatcher, plan);
-  await dispatcher.dispatch({ type: 'said', agent: null, text: plan, cwd, accepted: true });
+  await dispatcher.dispatch({ type: 'plan_written_elsewhere', agent: null, source: 'plan_mode' });
   answerAsNotice(dispatcher);
 }
 

@@ -8,10 +8,10 @@ import type { Run } from '../machine/run.ts';
 import { checkpointDoubt } from '../machine/view.ts';
 import { describeDoubt } from '../messages/causes.ts';
 import type { Voice } from '../messages/next.ts';
-import { describeRoute } from '../messages/notices.ts';
+import { routeRemark } from '../messages/notices.ts';
 import { changedLine } from '../messages/summary.ts';
 import { describeModel } from '../models.ts';
-import { clip, lines } from '../text/display.ts';
+import { clip, count, lines } from '../text/display.ts';
 import type { Host } from './host.ts';
 import { changedFiles } from './inspection.ts';
 
@@ -42,6 +42,7 @@ export async function checkpointNotice(host: Host, voice: Voice, run: Run): Prom
     contextTokens: run.context_tokens,
     items: left.length,
     route: choice.route,
+    plannerLaunches: !choice.direct,
     inherits: choice.context === 'full',
     window: offer.contextWindow,
     review: run.config.review,
@@ -50,11 +51,12 @@ export async function checkpointNotice(host: Host, voice: Voice, run: Run): Prom
   return lines(
     headline(run),
     changedLine(changedFiles(host.home, run)),
-    `${left.length} left:`,
+    `${count(left.length, 'item')} left:`,
     ...left.slice(0, ITEMS_SHOWN).map(({ number, text }) => `  ${number}. ${clip(text)}`),
     left.length > ITEMS_SHOWN && `  and ${left.length - ITEMS_SHOWN} more`,
-    run.phase === 'waiting' && `Executor: ${describeModel(run.executor)}, by ${describeRoute(choice)}.`,
+    run.phase === 'waiting' && `${describeModel(run.executor)} will do the rest.`,
+    run.phase === 'waiting' && routeRemark(choice),
     ...advice(host, voice, job),
-    run.phase === 'waiting' && `Next: ${prefix}pw-go (or say "go", or say what to change)`,
+    run.phase === 'waiting' && `Say "go" or type ${prefix}pw-go to hand off, or say what to change.`,
   );
 }

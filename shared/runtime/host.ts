@@ -1,8 +1,6 @@
 import type { PresetSource } from '../config/presets.ts';
 import type { Check } from '../doctor/check.ts';
 import type { LogFormat } from '../estimate/log-format.ts';
-import type { EffectOf } from '../machine/effects.ts';
-import type { PlannerCache } from '../machine/events.ts';
 import type { Break } from '../machine/reasons.ts';
 import type { Offer } from '../machine/routes.ts';
 import type { ActiveRun, Planner, Run } from '../machine/run.ts';
@@ -30,37 +28,36 @@ export interface HostRecords extends PresetSource {
   logFormat(): Promise<LogFormat>;
   /** What the host's logs prove about the shift's model having ended. */
   endInLogs(run: ActiveRun): LoggedEnd | null;
-  /** When calls of the run that may have written were running, where no hook has told: each until its timeout at most. */
-  unreportedCalls(run: Run): Span[];
 }
 
 /** A host as one session sees it. Adapters supply facts and carry out effects; they decide nothing. */
 export interface Host extends HostRecords {
   /** The log that the root conversation is writing. */
   log: string | null;
-  /** Whether the adapter ends a turn itself when a reply says `endsTurn`. Otherwise the model is asked to. */
-  endsTurns: boolean;
   planForm: PlanForm;
-  /** Set where the adapter will carry out a reply's `question`. */
-  cache?: PlannerCache;
+  /** How to call the plan tool, where the model is not shown its signature. */
+  planCall: string | null;
+  /** A sentence that tells the user where to watch the executor, where the conversation does not show its work. */
+  watchHint: string | null;
   /** The model that the root conversation is on now, as far as the host tells. */
   currentModel(): Promise<Planner>;
   /** Whether a model has answered in this conversation. */
   hasConversation(): boolean;
   /** The user's latest words, and the files that the conversation has read. */
   recallTurn(): Promise<{ prompt: string; read: string[] }>;
+  /** All that the user has typed in this conversation, oldest first, without commands. */
+  userPrompts(): string[];
   /** Why some of the hooks that a run needs will not be called, with the fix, where a host can have only some on. */
   silentHooks?(): Promise<string | null>;
   offer(executor: ModelChoice, settings: Settings): Promise<Offer>;
-  /** Tells the planner how to start the subagent. */
+  /** Tells the planner how to start the subagent, and how to wait for it. */
   launchCall(attempt: number, token: string): Promise<string>;
-  /**
-   * Puts the root on the shift's model. `now` means that the reply's instruction will reach that model; `queued`,
-   * that a later turn will present the token as `shift_started`. Throws when the host refuses.
-   */
-  begin(effect: EffectOf<'begin'>): Promise<'now' | 'queued'>;
-  /** Gives the session its model back, if it is on one of `lent`. Throws when it cannot, for now. */
-  restore(own: ModelChoice, lent: string[]): Promise<{ lingers: boolean }>;
+  /** The folders that the user has added to the session, beside the project. */
+  addedFolders(): string[];
+  /** Which of these absolute paths the user's rules keep from the models. */
+  deniedToModels(paths: string[]): Promise<string[]>;
+  /** The files of written rules that the executor has loaded and the planner has not. */
+  executorRuleFiles(run: Run): string[];
   /** Resolves once the log holds the turn that just ended, and a run's logs its subagent's last answer. */
   logWritten(run?: { logs: string[]; since: number }): Promise<void>;
   checks(): Promise<Check[]>;

@@ -2,11 +2,11 @@
 
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { messageOf } from '../errors.ts';
-import type { Input, Look } from '../machine/events.ts';
-import { isOfAJob } from '../machine/files.ts';
-import { filesToCompare } from '../machine/observing.ts';
+import type { Input } from '../machine/events.ts';
+import { isOfAJob, type Look } from '../machine/files.ts';
 import type { Files } from '../machine/run.ts';
 import type { Session } from '../machine/session.ts';
+import { filesToCompare, mayStartRun } from '../machine/snapshots.ts';
 import type { Span } from '../model-request.ts';
 import { checkoutOf, isLinkedWorktree, realPath } from '../workspace/checkouts.ts';
 import { type Change, uncommittedIn } from '../workspace/compare.ts';
@@ -81,10 +81,10 @@ export function takeLook(home: string, project: string, files: Files, cwd: strin
   }
 }
 
-function occasionOf(host: HostRecords, cwd: string, { run, watch }: Session, input: Input): Occasion {
+function occasionOf(cwd: string, { run, turn }: Session, input: Input): Occasion {
   if (input.type === 'arm') return {};
-  const jobBegan = run ? 0 : watch?.started_at;
-  if (input.type !== 'tool_finished') return { jobBegan, unreported: () => (run ? host.unreportedCalls(run) : []) };
+  const jobBegan = run ? 0 : turn?.started_at;
+  if (input.type !== 'tool_finished') return { jobBegan };
   const wrote = input.wrote.map((file) => resolve(cwd, file));
   return { jobBegan, call: { wrote, places: [...wrote, ...(input.shell ? [resolve(cwd, input.shell.folder)] : [])] } };
 }
@@ -96,10 +96,10 @@ export function lookFor(
   input: Input,
 ): Look | null {
   const { host, cwd } = where;
-  const run = input.type === 'arm' ? null : session.run;
+  const run = mayStartRun(input) ? null : session.run;
   const project = run ? projectOf(run, where.project) : realPath(where.project);
   if (project === null) return null;
-  const look = takeLook(host.home, project, filesToCompare(session, input), cwd, occasionOf(host, cwd, session, input));
+  const look = takeLook(host.home, project, filesToCompare(session, input), cwd, occasionOf(cwd, session, input));
   return where.late && 'exact' in look ? { ...look, exact: false } : look;
 }
 

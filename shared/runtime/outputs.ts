@@ -45,7 +45,6 @@ const matters = (run: Run | null, call: ShellCall): boolean =>
   run !== null && ((!run.plan && call.status === 'failed') || runsAnyOf(call, allChecks(run)));
 
 export function withOutput(home: string, currentRun: () => Run | null, input: Input): Input {
-  if (input.type === 'check_finished') return involvesFile(input) ? completed(home, input) : input;
   if (input.type !== 'tool_finished' || !input.shell || !involvesFile(input.shell)) return input;
   return matters(currentRun(), input.shell) ? { ...input, shell: completed(home, input.shell) } : input;
 }

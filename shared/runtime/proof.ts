@@ -28,7 +28,7 @@ export function proofOfEnd(host: HostRecords, run: Run | null): Report | null {
       cwd: cwd || (run.project ?? ''),
       jobs: [],
       planMode: false,
-      runner: null,
+      canRunChecks: false,
       shell,
       isLast: true,
     };

@@ -13,8 +13,8 @@ import { amendEntry, type HistoryEntry, isoTime, lastEntry, readHistory } from '
 import { standingUndos } from '../store/undone.ts';
 import { entryOf } from './archive.ts';
 import type { Host, HostRecords } from './host.ts';
+import type { Outcome } from './reply.ts';
 import { storedRuns } from './stored-runs.ts';
-import type { Outcome } from './world.ts';
 
 export type Reported = Omit<HistoryEntry, 'outcome' | 'work' | 'asides'> & Pick<CostedRun, 'outcome' | 'undone_at'>;
 

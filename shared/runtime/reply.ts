@@ -1,3 +1,4 @@
+import type { Input } from '../machine/events.ts';
 import { printable } from '../text/display.ts';
 
 export interface Launch {
@@ -17,13 +18,6 @@ export interface AgentOrder {
   brief: string;
 }
 
-/** What the planner is asked outside the conversation. */
-export interface Question {
-  token: string;
-  model: string;
-  prompt: string;
-}
-
 /** Everything that prewalk has to say to one event; the adapter puts it in the host's format. */
 export interface Reply {
   notices: string[];
@@ -34,22 +28,20 @@ export interface Reply {
   denial: string | null;
   launch: Launch | null;
   agent: AgentOrder | null;
-  question: Question | null;
-  /** The executor's, to be shown again as the run's last. */
-  lastWords: string | null;
-  /** Cut the turn short, as after an answer from the wrong model. */
+  /** A subagent that has to be stopped. */
+  stopAgent: string | null;
+  /** Whether the root's turn is to end now, with no further request. */
   halts: boolean;
-  /** End the turn once its tool calls have returned, and report that as a stop. */
-  endsTurn: boolean;
-  /** Have the host's own shell tool run this, and report `check_finished`. */
-  check: { line: string; timeoutMs: number } | null;
-  /** When to stop waiting for a background job. */
+  /** Lines for the host's own shell tool. The adapter reports each call, and then the same stop again. */
+  checks: { lines: string[]; timeoutMs: number } | null;
+  /** When to stop waiting for a model's background job. */
   wakeAt: number | null;
-  /** Whether a shift has been started in the root conversation, in this turn or in one of its own. */
-  begins: boolean;
   /** Set when the hook failed, so that the event may not have been stored. */
   failed?: true;
 }
+
+/** What performing an effect adds to the reply, and the events that answer it. */
+export type Outcome = Partial<Reply> & { answers?: Input[] };
 
 export const emptyReply = (): Reply => ({
   notices: [],
@@ -58,13 +50,10 @@ export const emptyReply = (): Reply => ({
   denial: null,
   launch: null,
   agent: null,
-  question: null,
-  lastWords: null,
+  stopAgent: null,
   halts: false,
-  endsTurn: false,
-  check: null,
+  checks: null,
   wakeAt: null,
-  begins: false,
 });
 
 export function addTo(reply: Reply, { notices = [], instructions = [], ...rest }: Partial<Reply>): void {
@@ -77,8 +66,7 @@ export function addTo(reply: Reply, { notices = [], instructions = [], ...rest }
 }
 
 /** Whether the adapter has something to carry out, and to wait for. */
-export const hasWorkForHost = ({ check, agent, question }: Pick<Reply, 'check' | 'agent' | 'question'>): boolean =>
-  Boolean(check ?? agent ?? question);
+export const hasWorkForHost = ({ checks, agent }: Pick<Reply, 'checks' | 'agent'>): boolean => Boolean(checks ?? agent);
 
 /** Whether the reply gives a model or the host something to do. */
 export const hasWork = (reply: Reply): boolean => reply.instructions.length > 0 || hasWorkForHost(reply);
@@ -86,16 +74,5 @@ export const hasWork = (reply: Reply): boolean => reply.instructions.length > 0 
 /** The notices and the answer as one text that is safe to print. */
 export const textForUser = ({ notices, answer }: Reply): string =>
   printable([...notices, answer].filter(Boolean).join('\n'));
-
-/** The executor's words, if any, and then prewalk's own. */
-export const closingText = (lastWords: string | null, notice: string): string =>
-  [
-    printable(lastWords ?? '')
-      .replace(/^\W*PREWALK_[A-Z]+\b.*$/gm, '')
-      .trim(),
-    notice && `prewalk: ${notice}`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
 
 export const textForModel = ({ instructions }: Reply): string | null => instructions.join('\n\n') || null;

@@ -1,10 +1,10 @@
-import { existsSync } from 'node:fs';
-import { storeFolder } from '../workspace/store.ts';
-// The sequences of inputs that every adapter needs.
+// The sequences of events that every adapter needs.
 
+import { existsSync } from 'node:fs';
 import { messageOf } from '../errors.ts';
 import type { Report } from '../machine/events.ts';
 import type { AutoMode } from '../machine/settings.ts';
+import { storeFolder } from '../workspace/store.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { proofOfEnd } from './proof.ts';
 import { hasWork } from './reply.ts';
@@ -16,26 +16,21 @@ export async function catchUp(dispatcher: Dispatcher): Promise<void> {
 }
 
 /** Words that a person typed, and that are no command. */
-export async function prompted(dispatcher: Dispatcher, text: string): Promise<void> {
+export async function prompted(dispatcher: Dispatcher, text: string, readOnly = false): Promise<void> {
   await catchUp(dispatcher);
-  await dispatcher.dispatch({ type: 'user_prompt', text });
+  await dispatcher.dispatch({ type: 'user_prompt', text, readOnly });
 }
 
-/** After a stop or an error: the root gets its next job, unless the reply has given it one already. */
-export async function turnEnded(dispatcher: Dispatcher): Promise<void> {
-  if (!hasWork(dispatcher.reply)) await dispatcher.dispatch({ type: 'root_free' });
+/**
+ * The root has stopped, or is about to make a request. It gets whatever is due, unless the reply has given it work
+ * already. With `canEndTurn` the adapter can end the turn in place of that request.
+ */
+export async function turnEnded(dispatcher: Dispatcher, canEndTurn = false): Promise<void> {
+  if (!hasWork(dispatcher.reply)) await dispatcher.dispatch({ type: 'root_free', canEndTurn });
 }
 
-export const beginsReview = ({ reply, run }: Dispatcher): boolean =>
-  reply.begins && run?.phase === 'working' && run.shift.role === 'reviewer';
-
-/** Takes a review request that the host would cut short out of the reply. The model is told `instead`. */
-export async function withdrawLongReview(dispatcher: Dispatcher, instead: string[]): Promise<void> {
-  Object.assign(dispatcher.reply, { instructions: instead, begins: false });
-  await dispatcher.dispatch({ type: 'request_too_long' });
-}
-
-export async function sessionStarted(dispatcher: Dispatcher): Promise<void> {
+/** In an `unattended` session, such as `codex exec`, an automatic mode that the presets ask for stays off. */
+export async function sessionStarted(dispatcher: Dispatcher, { unattended = false } = {}): Promise<void> {
   const { host, reply } = dispatcher;
   const auto = await (await import('../config/presets.ts')).autoSetting(host).catch((error: unknown): AutoMode => {
     reply.notices.push(`Automatic mode is off. ${messageOf(error)}`);
@@ -43,6 +38,6 @@ export async function sessionStarted(dispatcher: Dispatcher): Promise<void> {
   });
   if (existsSync(storeFolder(host.home))) reply.notices.push(...(await import('./arming.ts')).tidyUp(host.home));
   const proof = proofOfEnd(host, dispatcher.peek().run);
-  const started: Report = { type: 'session_started', auto };
+  const started: Report = { type: 'session_started', auto: unattended ? 'off' : auto };
   await dispatcher.dispatch(...(proof ? [proof] : []), started, { type: 'tick' });
 }

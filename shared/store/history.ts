@@ -13,7 +13,7 @@ import { cannotWrite, replaceFile } from './write.ts';
 
 const entrySchema = once(() =>
   z.object({
-    schema_version: z.literal([5, 6, SCHEMA_VERSION]),
+    schema_version: z.literal([5, 6, 7, SCHEMA_VERSION]),
     id: text,
     session_id: text,
     task: text,
@@ -38,6 +38,8 @@ const entrySchema = once(() =>
     // A row of schema 5 has none of the rest.
     items: z._default(z.array(z.object({ number, text, check: text, state: z.enum(ITEM_STATES) })), []),
     changed_files: z._default(z.array(text), []),
+    /** Whether it was routine work, handed off with no first edit. */
+    routine: z._default(flag, false),
     rescues: z._default(number, 0),
     planner_shifts: z._default(
       z.array(

@@ -4,18 +4,22 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parseJson, readText } from '../files.ts';
+import type { Item } from '../machine/ledger.ts';
 import type { Surroundings } from '../machine/session.ts';
 import { noteFile } from './paths.ts';
 import { openNote } from './record.ts';
 import { replaceFile } from './write.ts';
 
-/** Worked out from the session at every write, and never read back by the machine. */
+/** What an adapter has to know without asking the machine. It is worked out at every write, and never read back. */
 export interface Projection {
-  /** The calls that have to be asked about before they run. `writes` matter only if a plan has just been written.
-   * The hooks' filter finds it by its text, so it comes first. */
-  guard: 'all' | 'web' | 'writes' | null;
-  /** What has to be reported: everything, only what may lead to a run, or no tool call at all. */
-  hears: 'run' | 'watch' | 'prompts';
+  /**
+   * Which calls have to be asked about before they run, besides those of a run that may write. The hooks' filter finds
+   * this field by its text, so it comes first.
+   */
+  guard: 'all' | 'web' | null;
+  /** What has to be reported: everything, or in automatic mode the calls that may have written, or no call at all. */
+  hears: 'run' | 'writes' | 'prompts';
+  /** The line under the prompt. */
   status: string | null;
   /** The model that requests of `agent` must go to. `confirmed` is the name that it has been seen to answer with. */
   pin: {
@@ -26,14 +30,13 @@ export interface Projection {
     confirmed: string | null;
     window: number | null;
   } | null;
-  /** Whether a watched turn's changes matter with no plan. Once they no longer do, its end does. */
-  counts_files: boolean;
   /** Whether the planner may be asked for a plan. */
   takes_plan: boolean;
-  /** How many requests may go unreported before even a read has to be. Null for any number. */
-  quiet_requests: number | null;
-  /** No call of the pinned executor can get an answer, so the host may go on while one is reported. */
-  routine: boolean;
+  /** Whether the planner's cache is to be kept alive while the executor works. */
+  keeps_cache: boolean;
+  items: Pick<Item, 'number' | 'text' | 'check' | 'state'>[];
+  /** The model for subagents that only search, where their call names none. */
+  explore_model: string | null;
 }
 
 export type Note = Projection & Surroundings & { schema_version: number };

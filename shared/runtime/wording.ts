@@ -1,0 +1,50 @@
+// Turns the effects that need no disk and no host into parts of a reply.
+
+import type { Effect } from '../machine/effects.ts';
+import { isActive, type Run } from '../machine/run.ts';
+import { isExecutor } from '../machine/shift.ts';
+import type { BriefMaterial } from '../messages/briefs.ts';
+import type { Voice } from '../messages/next.ts';
+import { wordNotice } from '../messages/notices.ts';
+import { type Dialect, wordPrompt } from '../messages/prompts.ts';
+import type { Reply } from './reply.ts';
+
+/** Whether the effect gives a model its brief, for which the diff and the user's prompts have to be read first. */
+export const givesBrief = (effect: Effect): boolean =>
+  effect.type === 'start_agent' || effect.type === 'launch' || ('prompt' in effect && effect.prompt.kind === 'brief');
+
+export function replyTo(
+  effect: Effect,
+  run: Run | null,
+  speech: Voice & Dialect,
+  material?: BriefMaterial,
+): Partial<Reply> {
+  const brief = (): string => wordPrompt({ kind: 'brief' }, run, speech, material);
+  switch (effect.type) {
+    case 'notify':
+      return { notices: [wordNotice(effect.notice, run, speech)] };
+    case 'answer':
+      return { answer: wordNotice(effect.notice, run, speech) };
+    case 'instruct':
+      return { instructions: [wordPrompt(effect.prompt, run, speech, material)] };
+    case 'deny':
+      return { denial: wordPrompt(effect.prompt, run, speech) };
+    case 'halt':
+      return { halts: true };
+    case 'start_agent': {
+      if (!isActive(run) || !isExecutor(run.shift)) return {};
+      const { token, executor, effort, context } = run.shift;
+      return { agent: { token, model: executor.model, effort, inherits: context === 'full', brief: brief() } };
+    }
+    case 'stop_agent':
+      return { stopAgent: effect.agent };
+    case 'launch':
+      return { launch: { model: effect.model, effort: effect.effort, inherits: effect.inherits, brief: brief() } };
+    case 'run_checks':
+      return { checks: { lines: effect.lines, timeoutMs: effect.timeoutMs } };
+    case 'wake':
+      return { wakeAt: effect.at };
+    default:
+      return {};
+  }
+}
