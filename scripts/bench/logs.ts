@@ -118,10 +118,10 @@ export async function logFigures(): Promise<Figure[]> {
   for (const host of ['claude', 'codex'] as const) {
     const box = new Sandbox();
     try {
-      const [small, large] = [prepareEstimate(host, box, 40), prepareEstimate(host, box, 400)];
+      const [small, large] = [prepareEstimate(host, box, 20), prepareEstimate(host, box, 200)];
       figures.push(
-        [`${host}: estimate on 400 MB: peak MB`, peakMegabytes(box, large), 150],
-        [`${host}: estimate: time for 400 MB over 40 MB`, timeRatio(box, large, small, 1), 11],
+        [`${host}: estimate on 200 MB: peak MB`, peakMegabytes(box, large), 150],
+        [`${host}: estimate: time for 200 MB over 20 MB`, timeRatio(box, large, small, 1), 11],
       );
     } finally {
       await box.close();

@@ -9,14 +9,10 @@ const CCUSAGE = join(ROOT, 'node_modules/ccusage/src/cli.js');
 const FIRST_EDIT = READING.length;
 
 const HAIKU = [0.1, 0.125, 0.01, 0.5];
-const TERRA = [1, 1.25, 0.05, 5];
+const LUNA = [0.1, 0.125, 0.01, 0.5];
 const doubled = (rates) => rates.map((rate) => rate * 2);
 
-const cachedUpTo = (tokens, bill) => ({
-  ...bill,
-  cacheRead: tokens,
-  cacheWrite: bill.cacheWrite + bill.cacheRead - tokens,
-});
+const readCold = (bill) => ({ ...bill, cacheRead: 0, cacheWrite: bill.cacheWrite + bill.cacheRead });
 
 const CASES = [
   { title: 'Claude Code', host: CLAUDE, planner: 'claude-opus-5', strong: OPUS, cheap: HAIKU, ccusagePrices: true },
@@ -25,20 +21,21 @@ const CASES = [
     host: CLAUDE,
     planner: 'claude-opus-5',
     strong: doubled(OPUS.with(1, 10)),
-    cheap: HAIKU.with(1, 0.2),
+    cheap: HAIKU,
     setUp: (rig) =>
       rig.changeSettings({
         fastMode: true,
-        env: { ENABLE_PROMPT_CACHING_1H: '1', CLAUDE_CODE_SKIP_FAST_MODE_ORG_CHECK: '1' },
+        promptCacheTtl: '1h',
+        env: { CLAUDE_CODE_SKIP_FAST_MODE_ORG_CHECK: '1' },
       }),
   },
-  { title: 'Codex', host: CODEX, planner: 'gpt-5.6-sol', strong: SOL, cheap: TERRA, ccusagePrices: true },
+  { title: 'Codex', host: CODEX, planner: 'gpt-5.6-sol', strong: SOL, cheap: LUNA, ccusagePrices: true },
   {
     title: 'Codex on the priority tier',
     host: CODEX,
     planner: 'gpt-5.6-sol',
     strong: doubled(SOL),
-    cheap: doubled(TERRA),
+    cheap: doubled(LUNA),
     setUp: (rig) => rig.changeConfig({ service_tier: 'priority' }),
   },
 ];
@@ -66,15 +63,19 @@ isolated('the estimate, with no plugin', () => {
       await jobThenQuestion(rig);
       const bills = rig.requests.map(({ bill }) => bill);
       expect(bills).toHaveLength(9);
-      const [edit, cold, last, question] = [bills[FIRST_EDIT], bills[FIRST_EDIT + 1], bills.at(-2), bills.at(-1)];
+      const [edit, question] = [bills[FIRST_EDIT], bills.at(-1)];
       const size = (bill) => bill.input + bill.cacheWrite + bill.cacheRead;
       const diff = bills[FIRST_EDIT + 2].output + bills[FIRST_EDIT + 4].output;
-      // On Codex the review is where the planner reads what the executor added, and the two changes of model.
-      const unread = host === CLAUDE ? 0 : size(last) - size(edit) + 2 * 5000;
-      const review = cost(strong, { input: 0, cacheRead: size(edit), cacheWrite: unread + 1200 + diff, output: 400 });
+      const plannersRequest = (cacheWrite, output) =>
+        cost(strong, { input: 0, cacheRead: size(edit), cacheWrite, output });
+      const review = plannersRequest(1200 + diff, 400);
+      // On Codex the planner starts the fork and waits for it, and the fork gets its own model's instructions.
+      const [launch, added] = host === CLAUDE ? [0, 0] : [2 * plannersRequest(300, 250), 5000];
+      const moved = bills.slice(FIRST_EDIT + 1, -1).map((bill) => ({ ...bill, cacheRead: bill.cacheRead + added }));
       const estimate =
         cost(strong, ...bills.slice(0, FIRST_EDIT + 1), question) +
-        cost(cheap, cachedUpTo(0, cold), ...bills.slice(FIRST_EDIT + 2, -1)) +
+        cost(cheap, readCold(moved[0]), ...moved.slice(1)) +
+        launch +
         review;
 
       const { code, stdout } = await rig.prewalk(['estimate', '--json']);
@@ -84,7 +85,7 @@ isolated('the estimate, with no plugin', () => {
         sessions: 1,
         tasks: 2,
         handoffs: 1,
-        executor: host.cheap,
+        executor: host === CLAUDE ? 'haiku' : 'gpt-6-luna',
         actual_usd: expect.closeTo(cost(strong, ...bills), 9),
         estimate_usd: expect.closeTo(estimate, 9),
         review_usd: expect.closeTo(review, 9),

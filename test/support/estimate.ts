@@ -3,6 +3,7 @@ import { start } from './hosts.ts';
 
 /** Dollars per million tokens: input, cache write, cache read and output. */
 export const OPUS = [5, 6.25, 0.5, 25];
+const OLD_HAIKU = [1, 1.25, 0.1, 5];
 export const SOL = [4, 5, 0.4, 20];
 
 export const cost = ([input, write, read, output], ...bills) =>
@@ -17,7 +18,12 @@ export async function expectEachRequestCountsOnce(host, options = {}) {
   const [planner, rates] = onClaude ? ['claude-opus-5', OPUS] : ['gpt-5.6-sol', SOL];
   const edits = ['a', 'b', 'c'].map((name) => ({ shell: `echo ${name} > ${name}.txt` }));
   const delegating = onClaude
-    ? [{ delegate: 'Look around.' }]
+    ? [
+        {
+          tool: 'Agent',
+          input: { subagent_type: 'Explore', description: 'Search', prompt: 'Look around.', run_in_background: false },
+        },
+      ]
     : [
         { tool: 'collaboration.spawn_agent', input: { task_name: 'side_job', message: 'Look around.' } },
         { tool: 'collaboration.wait_agent', input: {} },
@@ -28,10 +34,17 @@ export async function expectEachRequestCountsOnce(host, options = {}) {
     await rig.host('-p', 'Add the notes', ...rig.permissions);
     await rig.host('-p', 'Why?', '--continue', '--fork-session');
   } else await rig.exec('Why?', (await rig.exec('Add the notes')).id);
-  expect(rig.requests.filter(({ agent }) => agent)).toHaveLength(1);
+  const [bySubagent, ...more] = rig.requests.filter(({ agent }) => agent);
+  expect(more).toEqual([]);
+  // Older versions of Claude Code run Explore subagents on Haiku already.
+  const explores = onClaude && bySubagent.model === planner;
+  const subagentRates = bySubagent.model.includes('haiku') ? OLD_HAIKU : rates;
+  const others = rig.requests.filter(({ agent }) => !agent).map(({ bill }) => bill);
+  if (onClaude && !options.hostsIn) expect(explores).toBe(true);
   expect(JSON.parse((await rig.prewalk(['estimate', '--json'])).stdout)).toMatchObject({
     tasks: 2,
     handoffs: 1,
-    actual_usd: expect.closeTo(cost(rates, ...rig.requests.map(({ bill }) => bill)), 9),
+    explore_requests: Number(explores),
+    actual_usd: expect.closeTo(cost(rates, ...others) + cost(subagentRates, bySubagent.bill), 9),
   });
 }

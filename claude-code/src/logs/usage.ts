@@ -65,10 +65,11 @@ class TranscriptReader {
     let [recognised, skippedRows] = [false, 0];
     for (const row of rows) {
       this.session.project ??= fieldOf(row, 'cwd');
-      const answer = answerIn(row);
+      const isAnswer = claimsAnswer(row);
+      const answer = isAnswer ? answerIn(row) : undefined;
       recognised ||= answer !== undefined || HOSTS_OWN_FIELDS.some((field) => field in row);
       if (answer) this.readAnswer(answer, row);
-      else if (claimsAnswer(row)) skippedRows++;
+      else if (isAnswer) skippedRows++;
       else if (row.type === 'user') this.readUserRow(row);
     }
     const requests = [...this.answers.values()].flatMap(({ before, ...answer }) => [
