@@ -264,6 +264,3 @@ export function isNearMiss(message: string): boolean {
     count(/^(?:[-*] )?[*_]{0,2}(?:verify|expected)[*_]{0,2}[:：]/i) + count(/^\d+[.)] \[ \] .*[-–—:] `[^`]+ [^`]+`$/);
   return count(STEP) >= 2 && checkedSteps >= 2;
 }
-
-/** @deprecated Use `readPlan`. */
-export const readPlanModePlan = readPlan;

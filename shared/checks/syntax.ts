@@ -1,1 +1,0 @@
-export { quoted } from './command.ts';

@@ -1,1 +1,0 @@
-export type { WrittenItem } from './read.ts';
