@@ -38,8 +38,10 @@ const hookState = z.partial(
 const configSchema = z.partial(
   z.object({
     model: z.string(),
+    model_reasoning_effort: z.string(),
     model_provider: z.string(),
     model_providers: z.record(z.string(), providerSchema),
+    sandbox_workspace_write: z.partial(z.object({ writable_roots: z.array(z.string()) })),
     agents: toggle,
     features: z.partial(z.object({ hooks: toggle, multi_agent_v2: toggle })),
     hooks: z.object({ state: z.optional(z.record(z.string(), hookState)) }),

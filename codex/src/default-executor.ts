@@ -6,7 +6,7 @@ const CHEAPEST_EXECUTORS = ['gpt-6-luna', 'gpt-5.6-luna'] as const;
 /** Below this multiple of the usual executor's price, a handoff to it saves too little. */
 const LEAST_PRICE_RATIO = 4;
 
-/** A fault in the user's price file is told with the cost, and must not keep a run from starting. */
+/** Loads the prices. A fault in the user's price file is reported with the cost, so here it must not stop the run. */
 function usablePrices(): PriceList {
   try {
     return loadPrices(codexHome());

@@ -1,25 +1,32 @@
-import { join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import type { Parser } from '../../shared/config/document.ts';
 import type { Check } from '../../shared/doctor/check.ts';
 import type { LogFormat } from '../../shared/estimate/log-format.ts';
-import type { EffectOf } from '../../shared/machine/effects.ts';
-import type { PlannerCache } from '../../shared/machine/events.ts';
+import { isScriptSession } from '../../shared/hooks/arguments.ts';
 import type { Offer } from '../../shared/machine/routes.ts';
 import type { ActiveRun, Planner, Run } from '../../shared/machine/run.ts';
 import type { Settings } from '../../shared/machine/settings.ts';
-import { TURN_OPENING } from '../../shared/messages/plumbing.ts';
 import type { ModelRequest, Span } from '../../shared/model-request.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
-import { tokenLine } from '../../shared/text/token.ts';
-import { ownHome } from '../../shared/user-home.ts';
-import { codexHome, PREFIX, runningProgram, taskName } from './features.ts';
-import { recallTurn, unreportedCalls } from './logs/calls.ts';
+import { ownHome, userHome } from '../../shared/user-home.ts';
+import { waitUntil } from '../../shared/wait.ts';
+import { parseToml, readConfig } from './config.ts';
+import { codexHome, PREFIX, runningProgram } from './features.ts';
+import { filesReadIn } from './logs/commands.ts';
 import { endInLogs } from './logs/ends.ts';
-import { hasAnswer, latestEffort, threadFacts } from './logs/rollout.ts';
-import { requestsIn } from './logs/usage.ts';
+import { hasAnswer, latestEffort, recentPrompts, threadFacts } from './logs/rollout.ts';
+import { isLastAnswerCounted } from './logs/rows.ts';
+import { codexLogs, requestsIn } from './logs/usage.ts';
+import { EXECUTOR_STOPPED, launchByMessage, launchByName, PLAN_CALL } from './prompts.ts';
 
 const PRESET_FILE = 'prewalk-presets.toml';
+const RULE_FILES = ['AGENTS.md', 'AGENTS.override.md'];
+const RECALLED_ROWS = 400;
+const LONGEST_WAIT_FOR_LOG_MS = 1500;
+
+/** The folder that holds prewalk's files. */
+export const prewalkHome = (): string => ownHome(codexHome());
 
 export interface CodexFacts {
   project: string;
@@ -27,36 +34,32 @@ export interface CodexFacts {
   program?: string;
   /** The installed plugin's folder, inside a session. */
   pluginRoot?: string;
-  thread?: string;
   pid?: number | null;
   log?: string | null;
-  /** The model of the root's turn in progress. */
+  /** The model of the turn in progress. */
   model?: string;
   /** The model provider, where the command line overrides config.toml. */
   provider?: string;
-  cache?: PlannerCache;
 }
 
+/** Answers the runtime's questions about Codex. What a tool call's hook does not need is loaded on demand. */
 export class CodexHost implements Host {
   readonly name = 'codex';
   readonly prefix = PREFIX;
   readonly resumeCommand = 'codex resume';
-  readonly endsTurns = false;
-  readonly planForm = 'text';
-  readonly home: string = ownHome(codexHome());
+  readonly planForm = 'tool';
+  readonly planCall: string = PLAN_CALL;
+  readonly watchHint: string | null = isScriptSession() ? null : 'Type /subagents to watch it work.';
+  readonly home: string = prewalkHome();
   readonly presetFile: string = join(this.home, PRESET_FILE);
   readonly projectPresetFile: string;
   readonly log: string | null;
-  readonly cache?: PlannerCache;
   private readonly facts: CodexFacts;
-  /** Set once the model has been given back during a turn that keeps the stand-in. */
-  private turnIsOnStandIn = false;
 
   constructor(facts: CodexFacts) {
     this.facts = facts;
     this.projectPresetFile = join(facts.project, '.codex', PRESET_FILE);
     this.log = facts.log ?? null;
-    this.cache = facts.cache;
   }
 
   private get program(): string {
@@ -64,13 +67,13 @@ export class CodexHost implements Host {
   }
 
   async presetParser(): Promise<Parser> {
-    return (await import('./config.ts')).parseToml;
+    return parseToml;
   }
 
   async defaultExecutor(planner?: string | null): Promise<string> {
     const { catalogEntry } = await import('./catalog.ts');
     const { executorsFor } = await import('./default-executor.ts');
-    const models = executorsFor(planner ?? this.facts.model ?? (await import('./config.ts')).readConfig().model);
+    const models = executorsFor(planner ?? this.facts.model ?? readConfig().model);
     const entries = models.map((model) => catalogEntry(this.program, model, this.facts.provider));
     return entries.find(Boolean)?.slug ?? models[0];
   }
@@ -80,19 +83,21 @@ export class CodexHost implements Host {
   }
 
   async logFormat(): Promise<LogFormat> {
-    return (await import('./logs/usage-tasks.ts')).codexLogs();
+    return codexLogs();
   }
 
   endInLogs(run: ActiveRun): LoggedEnd | null {
     return endInLogs(run);
   }
 
-  unreportedCalls(run: Run): Span[] {
-    return unreportedCalls(run);
+  async recallTurn(): Promise<{ prompt: string; read: string[] }> {
+    const [prompt = ''] = recentPrompts(this.log);
+    return { prompt, read: filesReadIn(this.log, RECALLED_ROWS) };
   }
 
-  async recallTurn(): Promise<{ prompt: string; read: string[] }> {
-    return recallTurn(this.log);
+  userPrompts(): string[] {
+    const isWords = (prompt: string): boolean => !prompt.trimStart().startsWith(PREFIX) && prompt !== EXECUTOR_STOPPED;
+    return [...recentPrompts(this.log)].filter(isWords).reverse();
   }
 
   async currentModel(): Promise<Planner> {
@@ -106,50 +111,53 @@ export class CodexHost implements Host {
     return hasAnswer(this.log);
   }
 
+  /** `prewalk run` trusts its hooks on the command line, so config.toml says nothing about them. */
   async silentHooks(): Promise<string | null> {
     const { pluginRoot } = this.facts;
-    if (!pluginRoot) return null;
-    return (await import('./hook-trust.ts')).silentHooks((await import('./config.ts')).readConfig(), pluginRoot);
+    if (!pluginRoot || isScriptSession()) return null;
+    return (await import('./hook-trust.ts')).silentHooks(readConfig(), pluginRoot);
   }
 
   async offer(executor: ModelChoice, { executor_provider }: Settings): Promise<Offer> {
-    const { thread = null, model: planner = null, pid = null } = this.facts;
-    const { readConfig } = await import('./config.ts');
+    const { model: planner = null, pid = null } = this.facts;
     const own = this.facts.provider ?? threadFacts(this.log).model_provider ?? readConfig().model_provider ?? 'openai';
     const provider = typeof executor_provider === 'string' ? executor_provider : own;
-    const now = { program: this.program, thread, planner, provider, reachesProvider: executor_provider === own, pid };
+    const reachesProvider = executor_provider === own;
+    const now = { program: this.program, planner, provider, reachesProvider, pid };
     return (await import('./offer.ts')).offerOf(executor, now);
   }
 
   async launchCall(attempt: number, token: string): Promise<string> {
     const { usesMultiAgentV2 } = await import('./offer.ts');
-    return usesMultiAgentV2(this.program, this.facts.model ?? null)
-      ? `Call spawn_agent once, with task_name "${taskName(attempt, token)}" and the message "Finish the plan."`
-      : `Call spawn_agent once, with this line as the whole message:\n${tokenLine(token)}`;
+    const isV2 = usesMultiAgentV2(this.program, this.facts.model ?? null);
+    return isV2 ? launchByName(attempt, token) : launchByMessage(token);
   }
 
-  /** The queued turn carries no token, since it shows as the user's message. Its hook knows it by its text. */
-  async begin({ model, swaps, words }: EffectOf<'begin'>): Promise<'now' | 'queued'> {
-    if (!swaps && !this.turnIsOnStandIn) return 'now';
-    await (await import('./daemon/swap.ts')).queueTurn(this.facts.thread ?? '', words ?? TURN_OPENING, model);
-    return 'queued';
+  /** Codex lists the writable roots of config.toml with them, but those are caches more often than projects. */
+  addedFolders(): string[] {
+    const { runtime_workspace_roots, cwd } = threadFacts(this.log);
+    const added = runtime_workspace_roots?.filter((folder) => folder !== cwd && folder !== this.facts.project) ?? [];
+    const configured = added.length > 0 ? (readConfig().sandbox_workspace_write?.writable_roots ?? []) : [];
+    const always = configured.map((folder) => resolve(codexHome(), folder.replace(/^~(?=\/|$)/, userHome)));
+    return added.filter((folder) => !always.includes(folder));
   }
 
-  async restore(own: ModelChoice, lent: string[]): Promise<{ lingers: boolean }> {
-    const { thread = '', model } = this.facts;
-    this.turnIsOnStandIn = model === undefined || lent.includes(model);
-    try {
-      await (await import('./daemon/swap.ts')).swapBack(thread, this.program, own, lent);
-    } catch (error) {
-      // A thread that was resumed away from the daemon is on the user's default model already.
-      if (this.turnIsOnStandIn) throw error;
-    }
-    return { lingers: false };
+  async deniedToModels(paths: string[]): Promise<string[]> {
+    return (await import('./permissions.ts')).deniedPaths(this.log, paths);
   }
 
-  /** Codex writes its rollout before it calls a hook. */
+  /** Codex loads the same rule files for every thread. One in a folder further down is read by the model that needs it. */
+  executorRuleFiles({ logs: [root, ...subagents] }: Run): string[] {
+    const ruleFilesIn = (log: string | undefined): string[] =>
+      filesReadIn(log).filter((path) => RULE_FILES.includes(basename(path)));
+    const read = [...new Set(subagents.flatMap(ruleFilesIn))];
+    const known = read.length > 0 ? ruleFilesIn(root) : [];
+    return read.filter((path) => !known.includes(path));
+  }
+
+  /** Codex writes a thread's rollout before it calls that thread's hook, but a subagent's may be behind. */
   async logWritten(run?: { logs: string[] }): Promise<void> {
-    if (run) await (await import('./logs/counted.ts')).answersCounted(run.logs);
+    if (run) await waitUntil(() => run.logs.every(isLastAnswerCounted), LONGEST_WAIT_FOR_LOG_MS);
   }
 
   async checks(): Promise<Check[]> {

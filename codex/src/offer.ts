@@ -1,4 +1,4 @@
-import { messageOf } from '../../shared/errors.ts';
+// Tells the machine whether and how this Codex can run an executor.
 import type { Offer, RouteOffer } from '../../shared/machine/routes.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import { versionOf } from '../../shared/programs.ts';
@@ -6,15 +6,12 @@ import { nearest, unknownChoice } from '../../shared/text/nearest.ts';
 import { isAtLeast } from '../../shared/versions.ts';
 import { type CatalogModel, catalogEntry, catalogOf, effortsOf } from './catalog.ts';
 import { configFile, isOn, readConfig } from './config.ts';
-import { withThread } from './daemon/daemon.ts';
 import { DEFAULT_EXECUTORS, FIRST_TO_SPAWN_ANY, FIRST_WITH_FULL_FORKS } from './features.ts';
 
 const ALTERNATIVES = ['gpt-6-luna', ...DEFAULT_EXECUTORS];
 
 export interface Circumstances {
   program: string;
-  /** Null outside a session. */
-  thread: string | null;
   planner: string | null;
   /** The provider that the executor would run on, and whether this thread is on it too. */
   provider: string;
@@ -52,24 +49,6 @@ function compactionWarning(executor: CatalogModel | undefined, planner: CatalogM
   ];
 }
 
-async function swapOffer({ thread }: Circumstances): Promise<Pick<Offer, 'swap' | 'own'>> {
-  if (thread === null) {
-    return {
-      swap: { unavailable: 'only pw-doctor, inside a session, can see whether it is on the daemon', unknown: true },
-      own: null,
-    };
-  }
-  try {
-    const own = await withThread(thread, async (daemon) => {
-      await daemon.probeQueue();
-      return daemon.model();
-    });
-    return { swap: { unpinned: null, appliesEffort: true, inherits: true }, own };
-  } catch (error) {
-    return { swap: { unavailable: messageOf(error) }, own: null };
-  }
-}
-
 function spawnOffer(entry: CatalogModel | undefined, { program, planner }: Circumstances): RouteOffer {
   if (isOn(readConfig().agents) === false) return { unavailable: `agents.enabled is false in ${configFile()}` };
   if (catalogOf(program) && !entry) return { unavailable: 'a subagent needs a model from the catalog' };
@@ -81,7 +60,7 @@ function spawnOffer(entry: CatalogModel | undefined, { program, planner }: Circu
   return { unpinned: null, appliesEffort: true, inherits };
 }
 
-export async function offerOf(executor: ModelChoice, now: Circumstances): Promise<Offer> {
+export function offerOf(executor: ModelChoice, now: Circumstances): Offer {
   const entry = catalogEntry(now.program, executor.model, now.provider);
   const model = entry?.slug ?? executor.model;
   const { refusal, warnings } = judgeName(executor, now);
@@ -92,8 +71,8 @@ export async function offerOf(executor: ModelChoice, now: Circumstances): Promis
     refusal,
     known: entry !== undefined,
     warnings: [...warnings, ...compactionWarning(entry, catalogEntry(now.program, now.planner))],
-    ...(await swapOffer(now)),
     spawn: spawnOffer(entry, now),
+    forbidden: null,
     reachesProvider: now.reachesProvider,
     alternative: ALTERNATIVES.find((name) => name !== model && catalogEntry(now.program, name, now.provider)) ?? null,
     hostPid: now.pid,

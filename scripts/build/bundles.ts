@@ -27,6 +27,7 @@ const BUNDLES: Record<string, BuildOptions> = {
     alias: { yargs: './node_modules/yargs/index.cjs' },
   },
   'codex/dist/hook.cjs': { ...AS_A_HOOK, entryPoints: ['codex/src/hook.ts'] },
+  'codex/dist/plan-server.cjs': { ...FOR_NODE, entryPoints: ['codex/src/plan-server.ts'] },
   'codex/dist/start.cjs': { ...FOR_NODE, entryPoints: ['codex/src/start.ts'] },
 };
 

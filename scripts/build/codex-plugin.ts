@@ -7,8 +7,9 @@ import { type Files, GENERATED, json, manifest, skillFiles } from './plugin-file
 const HOOKS_FIX =
   'Start codex in a terminal and choose Trust all and continue, or trust them under /hooks. Codex asks again after every upgrade. The shell command prewalk doctor --host codex names other causes.';
 
-/** The root's Stop hook waits for a spawned executor, however long that works. */
+/** The planner's hooks may wait for the executor, however long that works. */
 const A_DAY_IN_SECONDS = 86_400;
+/** Without this, Codex cuts a hook's context near 10,000 characters. */
 const WHOLE_CONTEXT = { additionalContextLimit: 0 };
 
 const FILTER: FilterFacts = {
@@ -34,7 +35,7 @@ function hook(kind: string, extra: object = {}): object[] {
 const hooks = {
   SessionStart: hook('start', WHOLE_CONTEXT),
   UserPromptSubmit: hook('prompt', WHOLE_CONTEXT),
-  PreToolUse: hook('launch'),
+  PreToolUse: hook('launch', { ...WHOLE_CONTEXT, timeout: A_DAY_IN_SECONDS }),
   PostToolUse: hook('tool', WHOLE_CONTEXT),
   PostCompact: hook('run'),
   SubagentStart: hook('run', WHOLE_CONTEXT),
@@ -43,12 +44,18 @@ const hooks = {
   Interrupt: hook('run', { timeout: 3 }),
 };
 
+/** `cwd` is the plugin's folder. Without the approval setting the terminal UI asks, and `codex exec` cancels the call. */
+const mcpServers = {
+  prewalk: { command: 'node', args: ['./dist/plan-server.cjs'], cwd: '.', default_tools_approval_mode: 'approve' },
+};
+
 export function codexPlugin(root: string): Files {
   const plugins = [{ name: manifest.name, source: { source: 'local', path: './codex' } }];
   const unlisted = `# ${GENERATED}\npolicy:\n  allow_implicit_invocation: false\n`;
   return {
     '.agents/plugins/marketplace.json': json({ name: 'prewalk-marketplace', plugins }),
-    'codex/.codex-plugin/plugin.json': json(manifest),
+    'codex/.codex-plugin/plugin.json': json({ ...manifest, mcpServers: './.mcp.json' }),
+    'codex/.mcp.json': json({ mcpServers }),
     'codex/hooks/hooks.json': json({ hooks }),
     ...filterFiles(root, FILTER),
     ...skillFiles('codex', HOOKS_FIX, () => ({})),

@@ -1,6 +1,6 @@
 # Runs before every hook and starts Node only when prewalk has work to do, so an idle session pays for `sh` alone.
 # $1 is the kind of hook: the "start" of a session, a "prompt", a tool call that is about to run ("launch") or has run
-# ("tool"), a finished model "request", or any other event of a "run".
+# ("tool"), or any other event of a "run".
 
 # A PATH need not hold the system's tools.
 system=/usr/bin:/bin:$PATH
@@ -36,7 +36,7 @@ case $session in
   *)
     if [ -e "$home/@NOTES@/$session" ]; then
       wake=yes
-      case $1 in launch | tool | request) read -r note 2>/dev/null <"$home/@NOTES@/$session" ;; esac
+      case $1 in launch | tool) read -r note 2>/dev/null <"$home/@NOTES@/$session" ;; esac
     fi
     ;;
 esac
@@ -47,7 +47,6 @@ case $1 in
     [ ! -d "$home/@SNAPSHOTS@" ] || wake=yes
     ;;
   prompt) case $payload in @COMMAND@) wake=command ;; @PROMPTS@) wake=yes ;; esac ;;
-  request) case $note in *'"hears":"prompts"'* | *'"hears":"writes"'*) wake= ;; esac ;;
   tool) case $note in *'"hears":"prompts"'*) wake= ;; esac ;;
   launch)
     case $note in

@@ -70,10 +70,9 @@ isolated("Codex's terminal UI", () => {
     await sleep(700);
     terminal.press('Enter');
     await terminal.waitFor(/Fork created/);
-    const planned = rig.requests.length;
     await terminal.submit('go');
-    await terminal.waitFor(/Fork created[\s\S]*Complete on/);
-    expect(rig.requests[planned].model).toBe(CODEX.cheapId);
+    await terminal.waitFor(/Fork created[\s\S]*Cost: /);
+    expect(byExecutor(rig, rig.requests)[0].model).toBe(CODEX.cheapId);
     await expectComplete(rig);
   });
 });

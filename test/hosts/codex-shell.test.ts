@@ -1,9 +1,8 @@
-// What the gate makes of Codex's shell calls, of which a hook's payload tells little.
+// What prewalk makes of Codex's shell calls, of which a hook's payload tells little.
 import { expect, test } from 'vitest';
 import { DONE, EDIT_1, TASK } from '../rig/example.ts';
 import { writeFiles } from '../rig/sandbox.ts';
-import { STOPS } from '../support/codex.ts';
-import { CODEX, converse, isolated, start, who } from '../support/hosts.ts';
+import { byExecutor, CODEX, converse, isolated, start, who } from '../support/hosts.ts';
 
 const planOf = (...checks) =>
   checks.map((check, at) => `${at + 1}. [ ] Step ${at + 1} - verify: \`${check}\``).join('\n');
@@ -27,7 +26,7 @@ isolated("Codex's shell calls", () => {
       poll,
     ];
     const rig = await start(CODEX, {
-      plan: [[{ say: planOf(...checks) }, EDIT_1], STOPS],
+      plan: [[{ plan: planOf(...checks) }, EDIT_1]],
       work: [note('good'), { shell: checks[3] }, DONE, note('good enough'), ...others, { shell: checks[3] }, DONE],
     });
     writeFiles(rig.box.project, {
@@ -41,25 +40,21 @@ isolated("Codex's shell calls", () => {
     });
     await rig.trustHooks();
     const { requests, shown } = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
-    expect(who(rig, { requests }), shown).toBe(`PP${'e'.repeat(10)}R`);
-    expect(requests[5].latest).toMatch(/sh fussy.sh[\s\S]*permission denied/);
-    expect(shown).toContain('Complete on gpt-6.1-terra, verified');
+    expect(who(rig, { requests }).replaceAll('e', ''), shown).toBe('PPPR');
+    expect(byExecutor(rig, requests)[3].latest).toMatch(/sh fussy.sh[\s\S]*permission denied/);
+    expect((await rig.status()).last_run).toMatchObject({ outcome: 'complete', evidence: 'verified' });
   });
 
-  test('a check that a rule forbids or the user declines ends the run, naming it, with no prod or rescue', async () => {
-    const [forbidden, declined] = ['git grep -q "a note" notes.txt', 'git status'];
+  test('a check that a rule forbids pauses the run and is named, with no rescue', async () => {
+    const forbidden = 'git grep -q "a note" notes.txt';
     const rig = await start(CODEX, {
-      plan: [[{ say: planOf('test -f src/store.js', forbidden, declined) }, EDIT_1], STOPS],
-      work: [note('a note'), { shell: forbidden }, DONE, { shell: declined }, { say: 'PREWALK_INCOMPLETE: item 3' }],
+      plan: [[{ plan: planOf('test -f src/store.js', forbidden) }, EDIT_1]],
+      work: [note('a note'), { shell: 'test -f src/store.js' }, { shell: forbidden }, DONE],
     });
-    const rule = (word, decision) => `prefix_rule(pattern=["git", "${word}"], decision="${decision}")\n`;
-    writeFiles(rig.configHome, { 'rules/own.rules': rule('grep', 'forbidden') + rule('status', 'prompt') });
+    writeFiles(rig.configHome, { 'rules/own.rules': 'prefix_rule(pattern=["git", "grep"], decision="forbidden")\n' });
     const chat = await converse(rig);
-    const first = await chat.finish(`prewalk --fast ${TASK}`);
-    expect(who(rig, first), first.shown).toBe('PPeee');
-    expect(first.shown.split('Incomplete:')[1]).toContain(forbidden);
-    const second = await chat.finish('pw-retry --skip 2');
-    expect([who(rig, second), chat.permissionsAsked.length]).toEqual(['ee', 1]);
-    expect(second.shown.split('Incomplete:')[1]).toContain(declined);
+    const { requests } = await chat.finish(`prewalk --fast ${TASK}`);
+    expect(byExecutor(rig, requests)).toHaveLength(4);
+    expect((await chat.command('pw-status')).shown).toMatch(/incomplete[\s\S]*git grep -q "a note" notes.txt/);
   });
 });

@@ -1,200 +1,214 @@
-// Sessions on Codex's daemon, where a handoff swaps the thread's model.
+// Whole runs on Codex: the planner calls the plan tool, starts the fork, waits for it and reviews.
+import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
-import { until } from '../rig/conversation.ts';
+import { ROOT } from '../../scripts/root.ts';
 import {
+  ASKED,
   CONVENTION,
   DONE,
   EDIT_1,
   EDIT_2,
   EDIT_3,
   firstEdit,
+  PAGE,
   PLAN,
-  READING,
   ROUTES,
-  STORE,
   TASK,
 } from '../rig/example.ts';
 import { writeFiles } from '../rig/sandbox.ts';
-import { CHECK_1, CHECK_2, countNodeStarts, faultyDaemon, PROVING, STOPS, throughShell } from '../support/codex.ts';
+import { ARM, CHECK_1, CHECK_2, countNodeStarts, finishInOneStep, PROVING } from '../support/codex.ts';
 import {
-  atCheckpoint,
+  byExecutor,
   CODEX,
   converse,
   expectComplete,
   expectOwnModel,
+  expectReportMatchesBill,
   isolated,
   start,
   who,
 } from '../support/hosts.ts';
 
-isolated('Codex, by swap', () => {
-  test('an unruly planner is handed off at its stop, rescues and reviews, at one Node start a tool call', async () => {
-    const rig = await start(CODEX, {
-      plan: [
-        [{ plan: PLAN }, READING[0]],
-        READING[1],
-        throughShell(EDIT_1),
-        { shell: `${STORE} | tail -3` },
-        STOPS,
-        ...[EDIT_2, CHECK_2, { say: 'Item 2 is mended.' }],
-      ],
-      work: [
-        CHECK_1,
-        { say: 'PREWALK_INCOMPLETE: item 2 is beyond me' },
-        EDIT_3,
-        { shell: `${ROUTES} | tail` },
-        DONE,
-        ...PROVING,
-      ],
-    });
+const AUTOMATIC = { 'prewalk-presets.toml': 'auto = "on"\n' };
+const repeating = ({ latest }) => ({ say: latest.split('call no tool.\n\n').at(-1) });
+
+isolated('a run on Codex', () => {
+  test('under codex exec takes three planner requests after the first edit, and two Node starts a call', async () => {
+    const rig = await start(CODEX, { plan: firstEdit(), work: finishInOneStep() });
     const nodeStarts = countNodeStarts(rig);
-    const chat = await converse(rig);
-    const { requests, shown } = await chat.finish(`prewalk --fast ${TASK}`);
-    expect(who(rig, { requests }), shown).toBe('PPPPPeePPPeeeeeR');
-    expect(requests.map(({ latest }) => latest.includes('end your turn now')).slice(1, 5)).toEqual([
-      false,
-      false,
-      true,
-      false,
-    ]);
-    expect(requests[5].body).toContain(CONVENTION);
-    expect(requests[5].body).not.toContain('PREWALK_HANDOFF_TOKEN');
-    expect(shown).toMatch(
-      /Handing off to gpt-6.1-terra: 3 items left[\s\S]*takes over item 2[\s\S]*reviews[\s\S]*verified/,
-    );
-    expect(nodeStarts().filter((kind) => kind !== 'prompt' && kind !== 'run')).toEqual(Array(12).fill('tool'));
+    const { requests } = await rig.exec(ARM);
+    expect(who(rig, { requests }).replaceAll('e', '')).toBe('PPP' + 'PPR');
+    const [first] = byExecutor(rig, requests);
+    expect(first).toMatchObject({ model: CODEX.cheapId, body: expect.stringContaining(CONVENTION) });
+    expect(requests.at(-1).latest).toContain("=> '<p>' + withDefaults");
+    // The planner reads twice, plans, edits, spawns and waits. The executor makes two edits and runs three checks.
+    expect(nodeStarts().filter((kind) => kind === 'launch' || kind === 'tool')).toHaveLength(2 * 11);
     await expectComplete(rig);
-    await expectOwnModel(rig, chat);
+    await expectReportMatchesBill(rig);
   });
 
-  test("the user's words steer a run: at the checkpoint, after a question, after Esc and in mid-turn", async () => {
-    const { rig, chat } = await atCheckpoint(CODEX, {
-      work: [{ say: 'PREWALK_QUESTION: Which theme?' }, { hang: true }],
-    });
-    const misplaced = await chat.send('Now finish it using $prewalk:pw-go');
-    expect(misplaced).toEqual({
-      requests: [],
-      shown: expect.stringContaining('Put the command first: $prewalk:pw-go'),
-    });
-    expect(await chat.send('[prewalk] Go on with the plan.')).toEqual({
-      requests: [],
-      shown: expect.stringContaining('no longer waiting'),
-    });
-
-    await chat.switchModel(rig.planner, 'ultra');
-    rig.script.planner.push({ say: 'Will do.\nPREWALK_GO' });
-    const asked = await chat.say('Vas-y, mais sans classes');
-    expect(who(rig, asked)).toBe('Pe');
-    expect(asked.requests[1]).toMatchObject({ effort: 'low', latest: expect.stringContaining('sans classes') });
-    expect(asked.shown).toContain('Question: Which theme?');
-
-    await chat.type('The light one');
-    await until('the executor to hang', () => rig.script.executor.length === 0);
-    expect(rig.requests.at(-1)).toMatchObject({
-      model: CODEX.cheapId,
-      latest: expect.stringContaining('The light one'),
-    });
-    await chat.pressEscape();
-
-    // Codex may drop the answer to the request that a prompt is typed into.
-    const interjecting = () => chat.type('$prewalk:pw-status').then(() => ({ shell: 'true' }));
-    rig.script.executor = [interjecting, EDIT_2, EDIT_3, ...PROVING];
-    rig.script.planner.push({ say: 'Will do.\nPREWALK_GO' });
-    const { requests, shown } = await chat.say('no, keep it short and carry on');
-    expect(who(rig, { requests })).toMatch(/^Pe+R$/);
-    expect(requests[1].latest).toContain('keep it short');
-    expect(shown).toContain('executor_running');
-    await expectComplete(rig);
-    expect((await expectOwnModel(rig, chat)).effort).toBe(asked.requests[0].effort);
-  });
-
-  test('automatic mode leaves small jobs alone, and holds through a compaction and a restart', async () => {
+  test('in automatic mode over the app server does too, after small jobs, a compaction and a restart', async () => {
     const rig = await start(CODEX, {
       plan: [{ say: 'It is a home page.' }, { write: 'NOTES.md', content: 'Hello\n' }, { say: 'Done.' }],
-      work: [EDIT_2, EDIT_3, ...PROVING],
+      work: finishInOneStep(),
     });
-    writeFiles(rig.configHome, { 'prewalk-presets.toml': 'auto = "on"\n' });
-    const standing = ({ body }) => body.split('Standing instruction').length - 1;
+    writeFiles(rig.configHome, AUTOMATIC);
+    const explanations = ({ body }) => body.split('The plan tool is deferred').length - 1;
     const first = await converse(rig);
     const question = await first.send('What is this?');
-    expect([question.shown, question.requests.map(standing)]).toEqual(['It is a home page.', [1]]);
+    expect([question.shown, question.requests.map(explanations)]).toEqual(['It is a home page.', [1]]);
     const small = await first.send('Add a note');
-    expect([small.shown, small.requests.map(standing)]).toEqual(['Done.', [1, 1]]);
+    expect([small.shown, small.requests.map(explanations)]).toEqual(['Done.', [1, 1]]);
     await first.compact();
     await first.kill();
 
     const chat = await converse(rig, first.id);
-    rig.script.planner = [...firstEdit(), STOPS];
+    rig.script.planner = firstEdit();
     const { requests, shown } = await chat.say(TASK);
-    expect(who(rig, { requests }), shown).toBe('PPPPeeeeR');
-    expect(standing(requests[0])).toBe(1);
-    await expectComplete(rig);
-  });
-
-  test('a run gets past a planner out of quota, a model that cannot be given back, and a silent daemon', async () => {
-    const rig = await start(CODEX, {
-      plan: [[{ plan: PLAN }, READING[0]], { httpError: 429 }],
-      work: [EDIT_1, { httpError: 404 }],
-    });
-    const chat = await converse(rig);
-    const faults = await faultyDaemon(rig);
-    await chat.command(`prewalk ${TASK}`);
-    expect((await chat.command('pw-status')).shown).toMatch(/429[\s\S]*Next: \$prewalk:pw-go --now/);
-
-    rig.script.executor.unshift(() => {
-      faults['thread/settings/update'] = 'refuses';
-      return READING[1];
-    });
-    expect(who(rig, await chat.finish('pw-go --now'))).toBe('eee');
-    expect((await chat.command('pw-status')).shown).toMatch(/still on gpt-6.1-terra: not today[\s\S]*scripted 404/);
-    delete faults['thread/settings/update'];
-    await expectOwnModel(rig, chat);
-
-    faults['thread/queue/add'] = 'ignores';
-    rig.script.executor = [EDIT_2, EDIT_3, ...PROVING];
-    const { shown, requests } = await chat.finish('pw-retry');
-    expect(shown).toMatch(/by spawn .*no swap: thread\/queue\/add timed out/);
-    expect(requests[0].model).toBe(rig.planner);
+    expect(who(rig, { requests }).replaceAll('e', ''), shown).toBe('PPP' + 'PPR');
+    expect(explanations(requests[0])).toBe(1);
     await expectComplete(rig);
     await expectOwnModel(rig, chat);
   });
 
-  test("an unlisted executor gets no effort of the planner's; after a crash, pw-off gives both back", async () => {
-    const rig = await start(CODEX, { plan: [], work: [{ hang: true }] });
-    const chat = await converse(rig);
-    const go = `$prewalk:pw-go --now --into qwen3-coder ${TASK}`;
-    await chat.switchMode('plan');
-    expect(await chat.send(go)).toEqual({ requests: [], shown: expect.stringContaining('Leave it with Shift+Tab') });
-    await chat.switchMode('default');
-    await chat.switchModel(rig.planner, 'max');
-    await chat.type(go);
-    await until('the executor to hang', () => rig.script.executor.length === 0);
-    expect(rig.requests).toMatchObject([{ model: 'qwen3-coder', effort: undefined }]);
-    await chat.kill();
-    const resumed = await converse(rig, chat.id);
-    expect((await resumed.send('[prewalk] Go on.\nPREWALK_HANDOFF_TOKEN: 0123')).requests).toEqual([]);
-    expect((await resumed.command('pw-off')).requests).toEqual([]);
-    expect((await expectOwnModel(rig, resumed)).effort).toBe('max');
-  });
-
-  test('the executor and its effort are checked against the catalog', async () => {
+  test('is not offered under /review, in Plan mode, or by a saved automatic mode under codex exec', async () => {
     const rig = await start(CODEX, { plan: [] });
-    const custom = await converse(rig);
-    expect((await custom.command('prewalk --into qwen3-coder x')).shown).toMatch(/Armed[\s\S]*left to your provider/);
-    await custom.kill();
+    writeFiles(rig.configHome, AUTOMATIC);
+    await rig.exec(TASK);
+    const chat = await converse(rig);
+    await chat.review();
+    await chat.switchMode('plan');
+    await chat.send(TASK);
+    expect(rig.requests.map(({ body }) => body.includes('first edit'))).toEqual([false, false, false]);
+    const go = await chat.command(`pw-go --now ${TASK}`);
+    expect(go).toEqual({ requests: [], shown: expect.stringContaining('Leave it with Shift+Tab') });
+    await chat.switchMode('default');
+    expect((await chat.send(TASK)).requests[0].latest).toContain('first edit');
+  });
+
+  test('gives a check with && and its failure to the executor as written, and survives a planner that will not wait', async () => {
+    const check = `${PAGE} && ${ROUTES}`;
+    const rig = await start(CODEX, {
+      plan: [[{ plan: PLAN.replace(ROUTES, check) }, EDIT_1]],
+      work: [EDIT_2, DONE, ASKED, DONE, EDIT_3, DONE, ASKED, DONE],
+    });
+    rig.script.routine = (call) => ('tool' in call ? { say: 'It is on its way.' } : call);
+    const { requests } = await rig.exec(ARM);
+    expect(byExecutor(rig, requests).some(({ latest }) => latest.includes(`\n${check}\n`))).toBe(true);
+    expect(requests.at(-1).latest).toContain("=> '<p>' + withDefaults");
+    expect(requests.map(({ latest }) => latest).join()).not.toMatch(/&amp;&amp;|&lt;p&gt;|=&gt;/);
+    await expectComplete(rig);
+  });
+
+  test('goes on without the plan server, from a plan in the last message', async () => {
+    const rig = await start(CODEX, {
+      plan: [[{ plan: PLAN }, EDIT_1], { say: PLAN }, EDIT_1],
+      work: finishInOneStep(),
+    });
+    const server = { mcp_servers: { prewalk: { enabled: false } } };
+    rig.changeConfig({ plugins: { 'prewalk@prewalk-marketplace': { enabled: true, ...server } } });
+    const { requests } = await rig.exec(ARM);
+    expect(requests[1].latest).toContain('not a function');
+    await expectComplete(rig);
+  });
+
+  test("keeps the executor's own subagent on its model, and has the planner rescue an item", async () => {
+    const helper = { task_name: 'helper', message: 'Add the route.', fork_turns: 'none', model: 'gpt-6.3-astra' };
+    const rig = await start(CODEX, { plan: [...firstEdit(), EDIT_2, CHECK_2, { say: 'Item 2 is mended.' }] });
+    const scripts = [
+      [
+        { tool: 'collaboration.spawn_agent', input: helper },
+        { tool: 'collaboration.wait_agent', input: { timeout_ms: 120_000 } },
+        CHECK_1,
+        { say: 'PREWALK_INCOMPLETE: item 2 is beyond me' },
+      ],
+      [EDIT_3, { say: 'The route is in.' }],
+      [...PROVING],
+    ];
+    const agents = [];
+    const lineOfThread = ({ agent }) => {
+      if (!agents.includes(agent)) agents.push(agent);
+      return scripts[agents.indexOf(agent)].shift();
+    };
+    rig.script.executor = scripts.flat().map(() => lineOfThread);
+    const { requests } = await rig.exec(ARM);
+    expect(agents).toHaveLength(3);
+    expect(new Set(byExecutor(rig, requests).map(({ model }) => model))).toEqual(new Set([CODEX.cheapId]));
+    await expectComplete(rig);
+    await expectReportMatchesBill(rig);
+  });
+
+  test("explains an executor's API error and a refused spawn, and counts an end that fires no hook", async () => {
+    const rig = await start(CODEX, {
+      plan: firstEdit(),
+      work: [{ httpError: 404 }],
+      preset: { executor_context: 'packet' },
+    });
+    const { id } = await rig.exec(ARM);
+    const status = async () => {
+      rig.script.planner.push(repeating);
+      return (await rig.exec('$prewalk:pw-status', id)).shown;
+    };
+    expect(await status()).toMatch(/prewalk: incomplete[\s\S]*scripted 404[\s\S]*Next: \$prewalk:pw-go/);
+
+    await rig.exec('$prewalk:pw-retry --into gpt-6-luna', id, [
+      ...['-c', 'agents.max_concurrent_threads_per_session=1'],
+      ...['-c', 'features.multi_agent_v2.max_concurrent_threads_per_session=1'],
+    ]);
+    expect(await status()).toMatch(/agent thread limit reached/);
+
+    const { hooks } = parse(rig.readConfig('config.toml'));
+    Object.entries(hooks.state).find(([key]) => key.includes('subagent_stop'))[1].enabled = false;
+    rig.changeConfig({ hooks });
+    rig.script.executor = finishInOneStep();
+    const [first] = byExecutor(rig, (await rig.exec(`$prewalk:pw-retry --into ${CODEX.cheap}`, id)).requests);
+    expect(first.latest).toMatch(/## Goal[\s\S]*CONVENTIONS.md[\s\S]*Add the page in src\/page.js/);
+    expect(first.body).not.toContain(CONVENTION);
+    await expectComplete(rig);
+  });
+
+  test('hands over a packet from a planner whose forks would lose what it read', async () => {
+    const rig = await start(CODEX, {
+      planner: 'gpt-5.6-luna',
+      preset: { executor: 'gpt-6-luna' },
+      plan: firstEdit(),
+      work: finishInOneStep(),
+    });
+    const [first] = byExecutor(rig, (await rig.exec(ARM)).requests);
+    expect(first).toMatchObject({ model: 'gpt-6-luna', latest: expect.stringContaining('## Full Todo List') });
+    await expectComplete(rig);
+    await expectReportMatchesBill(rig);
+  });
+
+  test('is not armed where hooks are untrusted or have no Node, and the model is given the fix', async () => {
+    const rig = await start(CODEX, { marketplace: null, plan: [] });
+    await rig.addPlugin(ROOT);
+    const [untrusted] = (await rig.exec(ARM)).requests;
+    expect(untrusted.latest).toMatch(/hooks did not run[\s\S]*Trust all and continue/);
+    expect(untrusted.latest).not.toContain('The plan tool is deferred');
+
+    await rig.trustHooks();
+    rig.loseNode();
+    expect((await rig.exec(ARM)).requests[0].latest).toMatch(/Reply with exactly.*\s+prewalk needs Node.js/);
+    expect(rig.readConfig('prewalk-state.json')).toBeNull();
+  });
+
+  test('checks the executor and its effort against the catalog', async () => {
+    const rig = await start(CODEX, { plan: [] });
     rig.useBuiltInProvider();
     const chat = await converse(rig);
-    expect((await chat.command('prewalk --into gpt-6-lunna x')).shown).toMatch(/Not armed.*nearest are gpt-6-luna/);
-    expect((await chat.command('prewalk --into gpt-6-luna --effort ultra x')).shown).toMatch(
-      /Not armed.*low, medium, high/,
-    );
-    expect((await chat.command('prewalk --into gpt-5.5 x')).shown).toMatch(
-      /Armed[\s\S]*Warning: Codex compacts the history/,
-    );
+    const arm = async (flags) => (await chat.command(`prewalk ${flags} x`)).shown;
+    expect(await arm('--into gpt-6-lunna')).toMatch(/Not armed.*nearest are gpt-6-luna/);
+    expect(await arm('--into gpt-6-luna --effort ultra')).toMatch(/Not armed.*low, medium, high/);
+    expect(await arm('--into gpt-5.5')).toMatch(/Codex compacts the history/);
   });
 
-  test("on Amazon Bedrock, a bare approval hands off to the catalog's name for the executor", async () => {
-    const rig = await start(CODEX, { planner: 'openai.gpt-6.3-astra', work: [EDIT_2, EDIT_3, ...PROVING] });
+  test("on Amazon Bedrock stops at its checkpoint, and goes on with the catalog's name for the executor", async () => {
+    const rig = await start(CODEX, {
+      planner: 'openai.gpt-6.3-astra',
+      plan: [[{ plan: PLAN }, EDIT_1, CHECK_1], { say: 'Task 1 is done.' }],
+      work: finishInOneStep(),
+    });
     const bedrock = { base_url: `${rig.server.url}/v1` };
     rig.changeConfig({ model_provider: 'amazon-bedrock', model_providers: { 'amazon-bedrock': bedrock } });
     Object.assign(rig.box.env, {
@@ -203,10 +217,10 @@ isolated('Codex, by swap', () => {
       AWS_EC2_METADATA_DISABLED: 'true',
     });
     const chat = await converse(rig);
-    await chat.command(`prewalk ${TASK}`);
+    expect(byExecutor(rig, (await chat.command(`prewalk ${TASK}`)).requests)).toEqual([]);
     const { requests, shown } = await chat.say('Looks good!');
-    expect(requests.map(({ model }) => model)).toEqual([...Array(4).fill('openai.gpt-6.1-terra'), rig.planner]);
-    expect(shown).toMatch(/verified[\s\S]*Cost: \$/);
-    await expectOwnModel(rig, chat);
+    expect(byExecutor(rig, requests)[0].model).toBe('openai.gpt-6.1-terra');
+    expect(shown).toMatch(/Cost: \$/);
+    await expectComplete(rig);
   });
 });

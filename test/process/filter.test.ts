@@ -49,8 +49,6 @@ describe.skipIf(process.platform === 'win32').each(HOSTS)(
       ['a call in automatic mode, before a plan', 'launch', note(null, 'writes'), {}, false],
       ['a launch', 'launch', {}, launch, true],
       ['a call of the plan tool', 'launch', {}, { tool_name: 'mcp__prewalk__plan' }, true],
-      ['a request in a run', 'request', note(null, 'run'), {}, true],
-      ['a request in automatic mode, before a plan', 'request', note(null, 'writes'), {}, false],
       ["a call under an older version's note", 'launch', { 'prewalk-active/s': '' }, {}, true],
       ['a result in automatic mode', 'tool', note(null, 'writes'), {}, true],
       ['a result where only prompts matter', 'tool', note(null, 'prompts'), {}, false],

@@ -5,8 +5,10 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import WebSocket from 'ws';
 import { Rpc } from '../../codex/src/daemon/rpc.ts';
-import { Conversation, until } from './conversation.ts';
+import { Conversation, type Exchange, until } from './conversation.ts';
 import type { Rig } from './rig.ts';
+
+const CALL_LIMIT_MS = 60_000;
 
 /** The app-server that stands behind the terminal UI, on the socket where hooks look for it. */
 export class Daemon {
@@ -26,13 +28,15 @@ export class Daemon {
   }
 }
 
-/** A client of the daemon, as the terminal UI is. Approval requests are recorded and declined. */
+/** A client of the daemon, as the terminal UI is. Approval requests are recorded, and answered with `decision`. */
 export class CodexConversation extends Conversation {
   private readonly rig: Rig;
   private readonly daemon: Daemon;
   private socket: WebSocket | undefined;
-  private readonly rpc = new Rpc((message) => this.socket?.send(message));
+  private readonly rpc = new Rpc((message) => this.socket?.send(message), CALL_LIMIT_MS);
   private turnId = '';
+  isWaitingForSubagent = false;
+  decision: 'accept' | 'decline' | 'cancel' = 'decline';
 
   constructor(rig: Rig, daemon: Daemon) {
     super(() => rig.requests);
@@ -58,13 +62,14 @@ export class CodexConversation extends Conversation {
     const { id, method, params } = JSON.parse(message);
     if (method && id !== undefined) {
       this.permissionsAsked.push(method);
-      this.socket?.send(JSON.stringify({ id, result: { decision: 'decline' } }));
+      this.socket?.send(JSON.stringify({ id, result: { decision: this.decision } }));
     }
     if (!method || params?.threadId !== this.id) return;
     this.lastHeard = Date.now();
     if (method === 'turn/started') [this.busy, this.turnId] = [true, params.turn.id];
     if (method === 'turn/completed') [this.busy, this.turnsEnded] = [false, this.turnsEnded + 1];
     if (method === 'item/completed' && params.item.type === 'agentMessage') this.shown.push(params.item.text);
+    if (params.item?.tool === 'wait') this.isWaitingForSubagent = method === 'item/started';
     if (method !== 'hook/completed') return;
     if (params.run.status === 'failed') this.rig.server.faults.push(new Error(`A hook failed: ${message}`));
     for (const { kind, text } of params.run.entries) if (kind !== 'context') this.shown.push(text);
@@ -88,6 +93,11 @@ export class CodexConversation extends Conversation {
 
   switchMode(mode: 'plan' | 'default'): Promise<void> {
     return this.call('thread/settings/update', { collaborationMode: { mode, settings: { model: this.rig.planner } } });
+  }
+
+  /** Types `/review`. */
+  review(): Promise<Exchange> {
+    return this.exchange(() => this.call('review/start', { target: { type: 'uncommittedChanges' } }));
   }
 
   async compact(): Promise<void> {

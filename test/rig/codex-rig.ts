@@ -102,6 +102,14 @@ export class CodexRig extends Rig {
     return new CodexConversation(this, this.daemon).connect(resume);
   }
 
+  subagentRollouts(): string[] {
+    const names = readdirSync(join(this.configHome, 'sessions'), { recursive: true, encoding: 'utf8' });
+    const rollouts = names
+      .filter((name) => name.endsWith('.jsonl'))
+      .map((name) => this.readConfig(`sessions/${name}`) ?? '');
+    return rollouts.filter((rollout) => rollout.includes('"source":{"subagent":{"thread_spawn"'));
+  }
+
   /** One turn in a `codex exec` process of its own. */
   async exec(prompt: string, resume?: string, args: string[] = []): Promise<Exchange & { id: string }> {
     const before = this.requests.length;

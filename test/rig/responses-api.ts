@@ -1,6 +1,6 @@
 import { canonicalModel } from '../../shared/models.ts';
 import { OpenAiCache } from './openai-cache.ts';
-import { type Move, newId, type Protocol, type Request, serverEvents, textIn } from './script.ts';
+import { type Move, newId, type Protocol, planInput, type Request, serverEvents, textIn } from './script.ts';
 
 const isCodeMode = (model: string): boolean => canonicalModel(model).startsWith('gpt-');
 
@@ -16,33 +16,47 @@ function functionCall(tool: string, input: object): object {
   };
 }
 
-/** Models in the catalog reach their tools from JavaScript; any other model calls them directly. */
-function toolCall({ model }: Request, tool: string, input: object | string): object {
-  if (tool.includes('.') || !isCodeMode(model)) return functionCall(tool, Object(input));
-  const code = `text(await tools.${tool}(${JSON.stringify(input)}));`;
-  return { type: 'custom_tool_call', id: newId('ctc'), call_id: newId('call'), name: 'exec', input: code };
-}
+type Call = { tool: string; input: object | string };
 
-function itemFor(move: Move, request: Request): object {
-  const shell = (cmd: string, input?: object): object => toolCall(request, 'exec_command', { cmd, ...input });
+function callFor(move: Move, { model }: Request): Call | null {
+  const shell = (cmd: string, input?: object): Call => ({ tool: 'exec_command', input: { cmd, ...input } });
   if ('shell' in move) return shell(move.shell, move.input);
   if ('read' in move) return shell(`cat ${move.read}`);
   if ('write' in move) {
-    if (!isCodeMode(request.model)) return shell(`cat > ${move.write} <<'EOF'\n${move.content}EOF`);
+    if (!isCodeMode(model)) return shell(`cat > ${move.write} <<'EOF'\n${move.content}EOF`);
     const added = move.content.trimEnd().replace(/^/gm, '+');
-    return toolCall(request, 'apply_patch', `*** Begin Patch\n*** Add File: ${move.write}\n${added}\n*** End Patch`);
+    return { tool: 'apply_patch', input: `*** Begin Patch\n*** Add File: ${move.write}\n${added}\n*** End Patch` };
   }
-  if ('delegate' in move)
-    return functionCall('collaboration.spawn_agent', {
-      task_name: 'side_job',
-      message: move.delegate,
-      fork_turns: 'none',
-    });
-  if ('searchWeb' in move) return toolCall(request, 'web__run', { search_query: [{ q: move.searchWeb }] });
-  if ('tool' in move) return toolCall(request, move.tool, move.input);
+  if ('plan' in move)
+    return { tool: isCodeMode(model) ? 'mcp__prewalk__plan' : 'mcp__prewalk.plan', input: planInput(move.plan) };
+  if ('delegate' in move) {
+    const input = { task_name: 'side_job', message: move.delegate, fork_turns: 'none' };
+    return { tool: 'collaboration.spawn_agent', input };
+  }
+  if ('searchWeb' in move) return { tool: 'web__run', input: { search_query: [{ q: move.searchWeb }] } };
+  return 'tool' in move ? move : null;
+}
+
+function textItem(move: Move): object {
   if ('think' in move) return { type: 'reasoning', id: newId('rs'), summary: [], encrypted_content: move.think };
-  const content = [{ type: 'output_text', text: 'say' in move ? move.say : 'plan' in move ? move.plan : '' }];
+  const content = [{ type: 'output_text', text: 'say' in move ? move.say : '' }];
   return { type: 'message', id: newId('msg'), role: 'assistant', phase: 'final_answer', content };
+}
+
+/** Models in the catalog make all of an answer's calls from one script. Other models call each tool directly. */
+function itemsFor(moves: Move[], request: Request): object[] {
+  const [items, lines]: [object[], string[]] = [[], []];
+  for (const move of moves) {
+    const call = callFor(move, request);
+    if (!call) items.push(textItem(move));
+    else if (call.tool.includes('.') || !isCodeMode(request.model))
+      items.push(functionCall(call.tool, Object(call.input)));
+    else lines.push(`text(await tools.${call.tool}(${JSON.stringify(call.input)}));`);
+  }
+  if (lines.length === 0) return items;
+  // A script that outlasts this time is left running, and a loaded test machine would reach the default.
+  const input = ['// @exec: {"yield_time_ms": 120000}', ...lines].join('\n');
+  return [...items, { type: 'custom_tool_call', id: newId('ctc'), call_id: newId('call'), name: 'exec', input }];
 }
 
 const isModelsOwn = ({ role, type }: { role?: string; type?: string }): boolean =>
@@ -80,6 +94,15 @@ export const responsesApi: Protocol = {
     const message = /whole message:\n(.*)/.exec(latest)?.[1];
     return message ? { tool: 'multi_agent_v1__spawn_agent', input: { message } } : null;
   },
+  routineCallIn({ agent, latest, body }) {
+    if (latest.includes('`echo prewalk`')) return { shell: 'echo prewalk' };
+    const isToldMore = latest.includes('[prewalk]') && !latest.includes('Call wait_agent now');
+    const hasLaunched = /\{"task_name":"\/root\/prewalk_|\{"agent_id":|Call wait_agent now/.test(latest);
+    if (agent || isToldMore || !hasLaunched) return null;
+    if (!body.includes('as the whole message')) return { tool: 'collaboration.wait_agent', input: {} };
+    const child = [...body.matchAll(/agent_id\\+":\\+"([\w-]+)/g)].at(-1)?.[1];
+    return { tool: 'multi_agent_v1__wait_agent', input: { targets: [child] } };
+  },
   respond(request, moves, bill) {
     const id = newId('resp');
     const input_tokens = bill.input + bill.cacheWrite + bill.cacheRead;
@@ -91,7 +114,7 @@ export const responsesApi: Protocol = {
     };
     return serverEvents([
       ['response.created', { response: { id } }],
-      ...moves.map((move): [string, object] => ['response.output_item.done', { item: itemFor(move, request) }]),
+      ...itemsFor(moves, request).map((item): [string, object] => ['response.output_item.done', { item }]),
       ['response.completed', { response: { id, usage } }],
     ]);
   },

@@ -54,6 +54,8 @@ export interface Protocol {
   describe(body: string, headers: IncomingHttpHeaders): Request;
   /** The tool call that the planner has just been asked to hand off with, if any. */
   launchIn(request: Request): Move | null;
+  /** A call that the host's plumbing asks of a model, such as waiting for a subagent. It takes no line of the script. */
+  routineCallIn?(request: Request): Move | null;
   /** Why the vendor would refuse the request. `extraTokens` are billed as part of the prompt without being sent. */
   refusal?(request: Request, extraTokens: number): string | null;
   /** Reads and writes the vendor's cache, for a request that began at that time on the server's clock. */
@@ -71,6 +73,8 @@ export class Script {
   reviews: Line[] = [];
   /** Replaces the call that the planner is told to hand off with. */
   launch: (call: Move) => Answer = (call) => call;
+  /** Replaces a routine call. */
+  routine: (call: Move, request: Request) => Answer = (call) => call;
   private readonly plannerModel: string;
 
   constructor(plannerModel: string) {
@@ -100,10 +104,24 @@ export class Script {
     // Where its server judges calls, Claude Code has the model repeat a call that a module made.
     const repeated = /task aside for this one reply.*\n(\{.*\})/.exec(request.latest)?.[1];
     if (repeated) return [{ tool: 'Bash', input: JSON.parse(repeated) }];
+    const routine = protocol.routineCallIn?.(request);
+    if (routine) return [this.routine(routine, request)].flat();
     const call = request.agent ? null : protocol.launchIn(request);
     const line = call ? this.launch(call) : this.nextLine(request);
     return [typeof line === 'function' ? await line(request) : (line ?? { say: 'Noted.' })].flat();
   }
+}
+
+const PLAN_ITEM = /^\d+\. \[(.)\] (.*?)(?: - verify: (?:`(.*)`|.*))?$/gm;
+
+/** Turns the text of a `plan` move into the plan tool's input. */
+export function planInput(plan: string): object {
+  const items = [...plan.matchAll(PLAN_ITEM)].map(([, box, text, check]) => ({
+    text,
+    check,
+    ...(box === 'x' && { done: true }),
+  }));
+  return { items, notes: /^Notes: (.*)/m.exec(plan)?.[1] };
 }
 
 export function serverEvents(events: [string, object][]): { type: string; text: string } {

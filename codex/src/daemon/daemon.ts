@@ -1,56 +1,14 @@
+// The daemon behind Codex's terminal UI. No hook's output can end a turn, so prewalk asks the daemon to.
 import { once } from 'node:events';
 import { existsSync, realpathSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import WebSocket from 'ws';
-import * as z from 'zod/mini';
-import type { ModelChoice } from '../../../shared/models.ts';
+import { isScriptSession } from '../../../shared/hooks/arguments.ts';
 import { codexHome } from '../features.ts';
 import { Rpc } from './rpc.ts';
 
 const CONNECT_LIMIT_MS = 2000;
-const NOT_ON_DAEMON = "this session does not run on Codex's daemon";
-
-/** One thread, as the daemon behind the terminal UI lets a hook steer it. */
-class DaemonThread {
-  private readonly rpc: Rpc;
-  private readonly threadId: string;
-
-  constructor(rpc: Rpc, threadId: string) {
-    this.rpc = rpc;
-    this.threadId = threadId;
-  }
-
-  private call(method: string, params: object = {}): Promise<unknown> {
-    return this.rpc.call(method, { threadId: this.threadId, ...params });
-  }
-
-  async model(): Promise<ModelChoice> {
-    const thread = z.object({ model: z.string(), reasoningEffort: z.nullable(z.string()) });
-    const read = z.object({ thread }).safeParse(await this.call('thread/read')).data;
-    if (!read) throw new Error("the daemon does not tell the thread's model");
-    return { model: read.thread.model, effort: read.thread.reasoningEffort };
-  }
-
-  /** Throws where the experimental interface is missing. */
-  async probeQueue(): Promise<void> {
-    await this.call('thread/queue/list');
-  }
-
-  /** The daemon reads a null effort as "unchanged". Only setting the whole mode takes one away. */
-  async setModel({ model, effort }: ModelChoice): Promise<void> {
-    const losesEffort = effort === null && (await this.model()).effort !== null;
-    const collaborationMode = { mode: 'default', settings: { model, reasoning_effort: null } };
-    await this.call('thread/settings/update', losesEffort ? { collaborationMode } : { model, effort });
-  }
-
-  async queueTurn(text: string): Promise<void> {
-    await this.call('thread/queue/add', { clientUserMessageId: crypto.randomUUID(), input: [{ type: 'text', text }] });
-  }
-}
-
-/** `doctor --live` has an app-server of its own. The name is short, as a socket's path has to be. */
-export const liveSocket = (home: string): string => join(home, 'socket');
 
 export function connectTo(link: string, limitMs?: number): { socket: WebSocket; rpc: Rpc } {
   // The link's own path may be too long for a socket address.
@@ -68,19 +26,33 @@ export function connectTo(link: string, limitMs?: number): { socket: WebSocket; 
   return { socket, rpc };
 }
 
-export async function withThread<T>(threadId: string, work: (thread: DaemonThread) => Promise<T>): Promise<T> {
-  if (process.platform === 'win32') throw new Error("on Windows, Node.js cannot open the socket of Codex's daemon");
-  const live = process.env.PREWALK_LIVE_HOME;
-  const link = live ? liveSocket(live) : join(codexHome(), 'app-server-control', 'app-server-control.sock');
-  if (!existsSync(link)) throw new Error(NOT_ON_DAEMON);
+/** A session of `prewalk run` has an app server of its own, and must not call the user's. */
+function socketOfSession(): string | undefined {
+  const usersOwn = join(codexHome(), 'app-server-control', 'app-server-control.sock');
+  return process.env.PREWALK_CODEX_SOCKET || (isScriptSession() ? undefined : usersOwn);
+}
+
+/** Makes one call, and returns whether it succeeded. It fails where the thread is not on a daemon, as under `codex exec`. */
+async function tryCall(method: string, params: object): Promise<boolean> {
+  const link = socketOfSession();
+  if (!link || !existsSync(link)) return false;
   const { socket, rpc } = connectTo(link);
   try {
     await once(socket, 'open');
     await rpc.initialize();
-    const loaded = z.object({ data: z.array(z.string()) }).safeParse(await rpc.call('thread/loaded/list', {})).data;
-    if (!loaded?.data.includes(threadId)) throw new Error(NOT_ON_DAEMON);
-    return await work(new DaemonThread(rpc, threadId));
+    await rpc.call(method, params);
+    return true;
+  } catch {
+    return false;
   } finally {
     socket.terminate();
   }
 }
+
+/** Ends whichever turn the thread is running. */
+export const interruptThread = (threadId: string): Promise<boolean> =>
+  tryCall('turn/interrupt', { threadId, turnId: '' });
+
+/** Adds a message to a running turn, as if the user had typed it. That ends a `wait_agent` call. */
+export const steerTurn = (threadId: string, expectedTurnId: string, text: string): Promise<boolean> =>
+  tryCall('turn/steer', { threadId, expectedTurnId, input: [{ type: 'text', text }] });

@@ -1,64 +1,79 @@
-import { fieldOf, isObject } from '../../../shared/files.ts';
-import { relayPrompt } from '../../../shared/messages/plumbing.ts';
-import { likelyVendorOf } from '../../../shared/models.ts';
-import { closingText, type Launch, type Reply, textForModel, textForUser } from '../../../shared/runtime/reply.ts';
+// Puts a reply into the JSON that Codex reads from a hook.
+import { readCommand } from '../../../shared/commands/options.ts';
+import { fieldOf } from '../../../shared/files.ts';
+import { ALREADY_ANSWERED, relayPrompt } from '../../../shared/messages/plumbing.ts';
+import { type Launch, type Reply, textForUser } from '../../../shared/runtime/reply.ts';
+import { PREFIX } from '../features.ts';
 import { executionOf } from '../logs/commands.ts';
-import { isUnderExec } from '../logs/rollout.ts';
-import { isWaitTool, type Payload } from './payload.ts';
+import { isMidTurn, isUnderExec } from '../logs/rollout.ts';
+import { takesAddedContext } from './held-text.ts';
+import { type HostNeeds, type Payload, resultTextOf } from './payload.ts';
 
-const LONGEST_WAIT_MS = 3_600_000;
+/** `forModel` is the text that this hook gives the model. */
+export type CodexReply = Reply & HostNeeds & { forModel?: string | null };
 
-export type CodexReply = Reply & { awaitsSubagent?: boolean };
+const specific = ({ hook_event_name }: Payload, fields: object): object => ({
+  hookSpecificOutput: { hookEventName: hook_event_name, ...fields },
+});
 
-function pinnedCall({ tool_name, tool_input }: Payload, { model, effort, inherits, brief }: Launch): object {
+/** Returns the input of the spawn that starts the executor, whatever model and history the planner asked for. */
+function launchInput({ tool_name, tool_input }: Payload, { model, effort, inherits, brief }: Launch): object {
   const pins = { model, ...(effort && { reasoning_effort: effort }) };
   if (tool_name === 'spawn_agent') return { ...pins, message: brief, fork_context: false };
-  // The message may be ciphertext, and is forwarded as such. The brief arrives at SubagentStart.
+  // In multi-agent v2 the message may be ciphertext, and is forwarded as such. The brief arrives at SubagentStart.
   const [task_name, message] = [fieldOf(tool_input, 'task_name'), fieldOf(tool_input, 'message')];
   return { ...pins, task_name, message, fork_turns: inherits ? 'all' : 'none' };
 }
 
-/** What the call gave. A hook is not told how a command ended, so that comes from the rollout. */
-function resultOf({ tool_name, tool_response, tool_use_id = '', transcript_path, cwd }: Payload): string {
-  const output = typeof tool_response === 'string' ? tool_response : JSON.stringify(tool_response ?? '');
-  if (tool_name !== 'Bash') return output;
+/** Rebuilds a call's result. A hook is not told how a command ended, so that comes from the rollout. */
+function callResultOf(payload: Payload): string {
+  const { tool_name, tool_use_id = '', transcript_path, cwd } = payload;
+  if (tool_name !== 'Bash') return resultTextOf(payload);
   const { status } = executionOf(transcript_path, tool_use_id, cwd);
-  return `${status === 'passed' || status === 'failed' ? `The command ${status}.\n` : ''}Output:\n${output}`;
+  const ending = status === 'passed' || status === 'failed' ? `The command ${status}.\n` : '';
+  return `${ending}Output:\n${resultTextOf(payload)}`;
 }
 
-function forModel(payload: Payload, reply: CodexReply): object {
-  const { denial, launch, awaitsSubagent } = reply;
-  const { hook_event_name: hookEventName, tool_name, tool_input } = payload;
-  const specific = (fields: object): object => ({ hookSpecificOutput: { hookEventName, ...fields } });
-  const rewritten = (updatedInput: object): object => specific({ permissionDecision: 'allow', updatedInput });
-  if (denial && hookEventName === 'PreToolUse')
-    return specific({ permissionDecision: 'deny', permissionDecisionReason: denial });
-  if (launch) return rewritten(pinnedCall(payload, launch));
-  // Every wait that times out costs a planner request.
-  if (awaitsSubagent && hookEventName === 'PreToolUse' && isWaitTool(tool_name) && isObject(tool_input)) {
-    return rewritten({ ...tool_input, timeout_ms: LONGEST_WAIT_MS });
+function outputBeforeCall(payload: Payload, { denial, launch, input, forModel }: CodexReply): object {
+  if (denial) {
+    const permissionDecisionReason = [denial, forModel].filter(Boolean).join('\n\n');
+    return specific(payload, { permissionDecision: 'deny', permissionDecisionReason });
   }
-  const isStop = hookEventName.endsWith('Stop');
-  // No hook can cut a turn short, so a model that has to stop is told to.
-  const instruction = (!isStop && denial) || textForModel(reply);
-  if (!instruction) return {};
-  // Codex puts added context between a call and its output. Only OpenAI is known to take that: DeepSeek answers 400,
-  // to every later request too. So for other models the words go inside the output.
-  if (payload.model && likelyVendorOf(payload.model) !== 'openai') {
-    if (hookEventName === 'PostToolUse') return { decision: 'block', reason: `${resultOf(payload)}\n\n${instruction}` };
-    if (hookEventName === 'PreToolUse') return forModel(payload, { ...reply, denial: instruction });
-  }
-  return isStop ? { decision: 'block', reason: instruction } : specific({ additionalContext: instruction });
+  const updatedInput = launch ? launchInput(payload, launch) : input;
+  if (!updatedInput && !forModel) return {};
+  return specific(payload, {
+    ...(updatedInput && { permissionDecision: 'allow', updatedInput }),
+    ...(forModel && { additionalContext: forModel }),
+  });
+}
+
+function outputForModel(payload: Payload, reply: CodexReply): object {
+  const event = payload.hook_event_name;
+  if (event === 'PreToolUse') return outputBeforeCall(payload, reply);
+  const text = reply.forModel;
+  if (!text || event === 'Interrupt' || event === 'PostCompact') return {};
+  if (event.endsWith('Stop')) return { decision: 'block', reason: text };
+  // A block replaces the call's output, which is the one place that every server takes.
+  if (event === 'PostToolUse' && !takesAddedContext(payload))
+    return { decision: 'block', reason: `${callResultOf(payload)}\n\n${text}` };
+  return specific(payload, { additionalContext: text });
+}
+
+/** Shows the answer to a typed command, with no model request where the front end allows that. */
+function outputForAnswer(payload: Payload, answer: string): object {
+  const { transcript_path: log, prompt = '' } = payload;
+  // `codex exec` shows nothing that a hook says, so there the model has to repeat it.
+  if (isUnderExec(log)) return specific(payload, { additionalContext: relayPrompt(answer) });
+  // Stopping a prompt that was typed into a running turn would end that turn.
+  if (isMidTurn(log) && readCommand(prompt, PREFIX)?.name !== 'pw-off')
+    return { ...specific(payload, { additionalContext: ALREADY_ANSWERED }), systemMessage: answer };
+  return { continue: false, stopReason: answer };
 }
 
 export function render(payload: Payload, reply: CodexReply): object | null {
-  const text = textForUser(reply);
-  if (reply.answer !== null && payload.hook_event_name === 'UserPromptSubmit') {
-    // `codex exec` shows nothing that a hook says, so there the model has to repeat it.
-    if (isUnderExec(payload.transcript_path))
-      return forModel(payload, { ...reply, denial: null, instructions: [relayPrompt(`prewalk: ${text}`)] });
-    return { continue: false, stopReason: `prewalk: ${text}` };
-  }
-  const output = { ...forModel(payload, reply), ...(text && { systemMessage: closingText(reply.lastWords, text) }) };
+  const text = [textForUser(reply), reply.notice, reply.objection].filter(Boolean).join('\n');
+  const isAnswered = reply.answer !== null || reply.objection !== undefined;
+  if (isAnswered && payload.hook_event_name === 'UserPromptSubmit') return outputForAnswer(payload, `prewalk: ${text}`);
+  const output = { ...outputForModel(payload, reply), ...(text && { systemMessage: `prewalk: ${text}` }) };
   return Object.keys(output).length > 0 ? output : null;
 }

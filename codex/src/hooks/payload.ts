@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { fieldOf } from '../../../shared/files.ts';
+import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { readTokenLine } from '../../../shared/text/token.ts';
 import { tokenInTaskName } from '../features.ts';
 import type { Log } from '../logs/rollout.ts';
@@ -7,7 +8,7 @@ import type { Log } from '../logs/rollout.ts';
 const text = z.optional(z.string());
 const maybeText = z.nullish(z.string());
 
-/** The fields that prewalk reads, over all events. `PrewalkWatch` is prewalk's own. */
+/** The fields that prewalk reads, over all events. In a subagent, `session_id` is still the root's. */
 export const payloadSchema = z.object({
   hook_event_name: z.string(),
   session_id: z.string(),
@@ -25,24 +26,54 @@ export const payloadSchema = z.object({
   tool_input: z.optional(z.unknown()),
   tool_response: z.optional(z.unknown()),
   last_assistant_message: maybeText,
+  stop_hook_active: z.optional(z.boolean()),
 });
 
 export type Payload = z.infer<typeof payloadSchema>;
 
-/** Multi-agent v2 prefixes its tools with their namespace, without a separator. */
+/** One call of a hook, as its handlers see it. */
+export interface Hook {
+  payload: Payload;
+  dispatcher: Dispatcher;
+  home: string;
+  /** The thread that the event comes from, and that thread's rollout. */
+  thread: string;
+  log: Log;
+  /** Whose work the machine takes this for: null for the root, and the executor for a subagent of the executor's. */
+  agent: string | null;
+}
+
+/** What a handler needs of Codex, beyond what the machine's reply says. */
+export interface HostNeeds {
+  /** Replaces the input of the call that is about to run. */
+  input?: object;
+  /** For the model, about how to use Codex's own tools. */
+  instruction?: string;
+  /** For the user, about something that only Codex has. An objection takes the place of the prompt's turn. */
+  notice?: string;
+  objection?: string;
+}
+
+/** Multi-agent v2 puts its namespace before a tool's name, with no separator. */
 export const isSpawnTool = (name: string | undefined): boolean =>
   name === 'collaborationspawn_agent' || name === 'spawn_agent';
 export const isWaitTool = (name: string | undefined): boolean =>
   /^(?:collaboration|multi_agent_v1)?wait_agent$/.test(name ?? '');
 export const isWebTool = (name: string | undefined): boolean => /^web(?:_{0,2}run|_search)$/.test(name ?? '');
-export const changesNoFile = (name: string | undefined): boolean =>
-  isWebTool(name) || /^(?:update_plan|view_image|request_user_input)$/.test(name ?? '');
 
-/** Multi-agent v2 encrypts the message, so there the token travels in the task's name. */
+/** A subagent's own calls are reported one by one, so the tools that manage it count as changing nothing. */
+export const changesNoFile = (name: string | undefined): boolean =>
+  isWebTool(name) ||
+  /^(?:(?:update_plan|view_image|request_user_input|spawn_agent|wait_agent)$|collaboration|multi_agent_v1)/.test(
+    name ?? '',
+  );
+
+/** Returns the token of a call that claims to start the executor. */
 export function launchTokenIn({ tool_name, tool_input }: Payload): string | null {
   if (!isSpawnTool(tool_name)) return null;
   return tokenInTaskName(fieldOf(tool_input, 'task_name') ?? '') ?? readTokenLine(fieldOf(tool_input, 'message') ?? '');
 }
 
-/** The rollout of the thread that the event comes from. At SubagentStop, `transcript_path` is the root's. */
-export const ownLog = (payload: Payload): Log => payload.agent_transcript_path ?? payload.transcript_path;
+export function resultTextOf({ tool_response }: Payload): string {
+  return typeof tool_response === 'string' ? tool_response : JSON.stringify(tool_response ?? '');
+}

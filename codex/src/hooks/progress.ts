@@ -1,25 +1,53 @@
+// Reports what a thread has done that fires no hook: its model requests, and the calls that Codex or the user refused.
+import { meterFor } from '../../../shared/cost/spend.ts';
 import type { Report } from '../../../shared/machine/events.ts';
-import { isAtWork } from '../../../shared/machine/view.ts';
-import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
+import { fingerprintCall } from '../../../shared/machine/repeats.ts';
+import type { ModelRequest } from '../../../shared/model-request.ts';
 import { requestReports } from '../../../shared/runtime/requests.ts';
-import { requestsAmong, textsIn } from '../logs/progress.ts';
-import { rowsOfTurn } from '../logs/rows.ts';
-import { ownLog, type Payload } from './payload.ts';
+import { type Refusal, refusalsAmong } from '../logs/commands.ts';
+import { type Row, rowsOfTurn } from '../logs/rows.ts';
+import { UsageCounter } from '../logs/usage-rows.ts';
+import type { Hook } from './payload.ts';
+import { readThreadState, updateThreadState } from './thread-state.ts';
 
-/** Automatic mode marks no place. This covers some twenty requests, and each hook has heard the ones before. */
-const WATCHED_ROWS = 150;
+/** Older versions log running totals that name no model, so `model` stands in there. */
+export function requestsAmong(rows: Row[], model: string): ModelRequest[] {
+  const counter = new UsageCounter();
+  return rows
+    .flatMap((row) => counter.read(row, () => row.value) ?? [])
+    .filter(({ id }) => id !== null || !counter.hasRecords)
+    .map(({ id, request }) => (id === null ? { ...request, model } : request));
+}
 
-/** The requests and texts that the machine has not heard of. A request's id is its time, and so marks the place. */
-export function progressReports(dispatcher: Dispatcher, payload: Payload): Report[] {
-  const { agent_id: agent = null, model = '', cwd, last_assistant_message: lastMessage } = payload;
-  const { run, watch } = dispatcher.peek();
-  if (run ? !isAtWork(run, agent) : !watch || watch.kept || agent !== null) return [];
-  const since = Number(run?.last_request) || 0;
-  const rows = rowsOfTurn(ownLog(payload), since, run ? Infinity : WATCHED_ROWS);
-  const requests = requestsAmong(rows, model).filter(({ at }) => at > since);
-  const texts = textsIn(rows.filter(({ at }) => at > since)).filter((text) => text !== lastMessage);
-  return [
-    ...requests.flatMap((request) => requestReports(request, agent)),
-    ...texts.map((text): Report => ({ type: 'said', text, cwd, agent })),
+function reportRequest(request: ModelRequest, { agent, thread, home }: Hook): Report[] {
+  return requestReports({ ...request, id: `${thread} ${request.at}` }, agent, meterFor(home)(request));
+}
+
+function reportRefusal({ call, command, folder, byUser }: Refusal, { agent }: Hook): Report[] {
+  if (byUser && agent !== null)
+    return [{ type: 'broke_off', agent, reason: { kind: 'interrupt', text: 'you declined one of its calls' } }];
+  if (command === null) return [];
+  const shell = { command, folder, status: 'refused', output: '' } as const;
+  const fingerprint = fingerprintCall('Bash', { command }, 'refused');
+  return [{ type: 'tool_finished', agent, call, fingerprint, shell, read: [], wrote: [], mayWrite: false, job: null }];
+}
+
+/** Reports each request and each refusal of the thread's turn once, however many hooks run at the same time. */
+export async function reportProgress(hook: Hook): Promise<void> {
+  const { dispatcher, payload, home, thread, log } = hook;
+  const { run } = dispatcher.peek();
+  if (!run) return;
+  // The rows begin with the latest request that was reported, so that its running total is not taken for a new one.
+  const rows = rowsOfTurn(log, Math.max(run.created_at, readThreadState(home, thread).lastRequestAt ?? 0));
+  const requests = requestsAmong(rows, payload.model ?? '');
+  const refusals = refusalsAmong(rows, payload.cwd);
+  const { lastRequestAt = 0, lastRefusalAt = 0 } = updateThreadState(home, thread, (state) => ({
+    lastRequestAt: Math.max(state.lastRequestAt ?? 0, requests.at(-1)?.at ?? 0),
+    lastRefusalAt: Math.max(state.lastRefusalAt ?? 0, refusals.at(-1)?.at ?? 0),
+  }));
+  const reports = [
+    ...requests.filter(({ at }) => at > lastRequestAt).flatMap((request) => reportRequest(request, hook)),
+    ...refusals.filter(({ at }) => at > lastRefusalAt).flatMap((refusal) => reportRefusal(refusal, hook)),
   ];
+  if (reports.length > 0) await dispatcher.dispatch(...reports);
 }

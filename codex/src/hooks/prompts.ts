@@ -1,91 +1,64 @@
+// What the user types: a prewalk command, or words for their model.
 import { misplacedCommand, readCommand, type TypedCommand } from '../../../shared/commands/options.ts';
 import { runCommand } from '../../../shared/commands/run-command.ts';
-import type { Run } from '../../../shared/machine/run.ts';
-import { ALREADY_ANSWERED, TURN_OPENING } from '../../../shared/messages/plumbing.ts';
-import { TAG } from '../../../shared/messages/tag.ts';
-import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
-import { catchUp } from '../../../shared/runtime/turns.ts';
-import { readTokenLine } from '../../../shared/text/token.ts';
-import { PREFIX } from '../features.ts';
+import { readText } from '../../../shared/files.ts';
+import { carryOver } from '../../../shared/runtime/carry-over.ts';
+import { prompted } from '../../../shared/runtime/turns.ts';
+import { PLAN_IN_FILE, PLAN_IN_PROMPT, PREFIX } from '../features.ts';
 import { endOfTurn } from '../logs/ends.ts';
-import { isInPlanMode, isMidTurn } from '../logs/rollout.ts';
-import type { Payload } from './payload.ts';
-import { acceptedPlan, onWords } from './plan-mode.ts';
-import { openShift, shiftInQueue } from './queued-turn.ts';
+import { proposedPlan, threadThatProposed } from '../logs/plans.ts';
+import { isInPlanMode } from '../logs/rollout.ts';
+import { EXECUTOR_STOPPED } from '../prompts.ts';
+import type { Hook, HostNeeds } from './payload.ts';
 
-/** The commands whose turn the planner answers. */
-const FOR_THE_PLANNER = ['prewalk', 'pw', 'pw-revise'];
-const HAND_OFF = ['pw-go', 'pw-retry', 'pw-resume'];
+const HANDOFF_COMMANDS = ['pw-go', 'pw-retry', 'pw-resume'];
 
-/** A turn's model is fixed before its first hook, so a prompt that finds the thread on a stand-in is sent again. */
-async function requeuedOnOwnModel(
-  dispatcher: Dispatcher,
-  { prompt = '', model = '', transcript_path }: Payload,
-): Promise<boolean> {
-  const { loan } = dispatcher.session;
-  if (!loan?.lent.includes(model) || isMidTurn(transcript_path)) return false;
-  await catchUp(dispatcher);
-  if (dispatcher.session.loan || loan.own.model === model) return false;
-  await (await import('../daemon/swap.ts')).queueTurn(dispatcher.id, prompt);
-  dispatcher.reply.answer = `The session is back on ${loan.own.model}, and your message follows.`;
-  return true;
-}
-
-/** Codex has shown the error itself, so it is only recorded. What has changed since is the user's doing. */
-async function recordPlannerError(dispatcher: Dispatcher, { transcript_path }: Payload): Promise<void> {
-  const { run } = dispatcher;
-  const end = run?.phase === 'planning' ? endOfTurn(transcript_path, null, run.last_event_at) : null;
-  if (end?.kind !== 'error') return;
-  await dispatcher.dispatch({ type: 'glance' }, { type: 'broke_off', agent: null, reason: end });
-  dispatcher.reply.notices.pop();
-}
-
-function objectionTo({ prompt = '', transcript_path }: Payload, command: TypedCommand | null): string | null {
-  // Codex loads a skill from anywhere in a prompt, and one that no hook has answered says that the hooks are off.
-  const misplaced = misplacedCommand(prompt, PREFIX);
+function objectionTo({ payload, log }: Hook, command: TypedCommand | null): string | null {
+  // Codex loads a skill from anywhere in a prompt, and a skill that no hook has answered says that the hooks are off.
+  const misplaced = misplacedCommand(payload.prompt ?? '', PREFIX);
   if (misplaced)
     return `Put the command first: ${PREFIX}${misplaced} <your words>. To only mention it, leave out the $.`;
-  return command && HAND_OFF.includes(command.name) && isInPlanMode(transcript_path)
+  return command && HANDOFF_COMMANDS.includes(command.name) && isInPlanMode(log)
     ? 'No handoff. In Plan mode the executor could change no file. Leave it with Shift+Tab, and type the command again.'
     : null;
 }
 
-async function hear(dispatcher: Dispatcher, payload: Payload, command: TypedCommand | null): Promise<void> {
-  dispatcher.reply.answer = objectionTo(payload, command);
-  if (dispatcher.reply.answer !== null) return;
-  if ((!command || FOR_THE_PLANNER.includes(command.name)) && (await requeuedOnOwnModel(dispatcher, payload))) return;
-  await recordPlannerError(dispatcher, payload);
-  if (dispatcher.run?.phase === 'planning' || dispatcher.session.watch)
-    await dispatcher.dispatch(...acceptedPlan(payload));
-  return command ? runCommand(dispatcher, command) : onWords(dispatcher, payload);
-}
-
-export async function onPrompt(dispatcher: Dispatcher, payload: Payload): Promise<void> {
-  const { prompt = '', transcript_path: log } = payload;
-  const { reply } = dispatcher;
-  const command = readCommand(prompt, PREFIX);
-  const queued = shiftInQueue(peekQuietly(dispatcher, command));
-  const token = prompt.startsWith(TAG) ? readTokenLine(prompt) : null;
-  if (token || prompt === TURN_OPENING || prompt === queued?.words)
-    return openShift(dispatcher, payload, token ?? queued?.token ?? null, null);
-  if (queued && !command && !isMidTurn(log)) return openShift(dispatcher, payload, queued.token, prompt);
-
-  await hear(dispatcher, payload, command);
-  // A shift with a turn of its own leaves this prompt nothing to do.
-  if (reply.begins && shiftInQueue(dispatcher.run)) reply.answer ??= '';
-  // Stopping a prompt that was typed into a running turn would end that turn.
-  if (reply.answer && command?.name !== 'pw-off' && isMidTurn(log)) {
-    reply.notices.push(reply.answer);
-    Object.assign(reply, { answer: null, instructions: [ALREADY_ANSWERED] });
-  }
-}
-
-/** A command reports an unreadable record itself, and the doctor works in spite of one. */
-function peekQuietly(dispatcher: Dispatcher, command: TypedCommand | null): Run | null {
+/** An API error that ended the planner's last turn fired no hook. A command reports an unreadable run by itself. */
+async function reportPlannerError({ dispatcher, log }: Hook, command: TypedCommand | null): Promise<void> {
   try {
-    return dispatcher.peek().run;
+    const { run } = dispatcher.peek();
+    const end = run?.phase === 'planning' ? endOfTurn(log, null, run.last_event_at) : null;
+    if (end?.kind === 'error') await dispatcher.dispatch({ type: 'broke_off', agent: null, reason: end });
   } catch (error) {
-    if (command) return null;
-    throw error;
+    if (!command) throw error;
   }
+}
+
+/** Returns the plan with which "clear context and implement" opens a new thread. */
+function planOfFreshThread(prompt: string): string | null {
+  if (prompt.startsWith(PLAN_IN_PROMPT)) return prompt;
+  const file = new RegExp(`^${PLAN_IN_FILE} (.+\\.md) and implement it\\.$`).exec(prompt)?.[1];
+  return file ? readText(file) : null;
+}
+
+async function onWords({ dispatcher, payload, home, log }: Hook): Promise<void> {
+  const { prompt = '' } = payload;
+  const plan = dispatcher.run ? null : planOfFreshThread(prompt);
+  if (plan !== null) return carryOver(dispatcher, threadThatProposed(home, plan) ?? dispatcher.id, plan);
+  const readOnly = isInPlanMode(log);
+  await prompted(dispatcher, prompt, readOnly);
+  // A user who leaves Plan mode with a plan on the screen has accepted it, whether by Codex's question or by hand.
+  if (!readOnly && proposedPlan(log) !== null)
+    await dispatcher.dispatch({ type: 'plan_written_elsewhere', agent: null, source: 'plan_mode' });
+}
+
+export async function onPrompt(hook: Hook): Promise<HostNeeds> {
+  const { prompt = '' } = hook.payload;
+  if (prompt === EXECUTOR_STOPPED) return {};
+  const command = readCommand(prompt, PREFIX);
+  const objection = objectionTo(hook, command);
+  if (objection) return { objection };
+  await reportPlannerError(hook, command);
+  await (command ? runCommand(hook.dispatcher, command) : onWords(hook));
+  return {};
 }

@@ -1,29 +1,24 @@
+// The end of a turn, in the root (Stop) or in a subagent (SubagentStop).
 import { fieldOf } from '../../../shared/files.ts';
 import { hookShell } from '../../../shared/hooks/arguments.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { isActive, type Run } from '../../../shared/machine/run.ts';
-import { callOf, isLaunched } from '../../../shared/machine/starting.ts';
-import { isAtWork } from '../../../shared/machine/view.ts';
-import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
-import { askAlone } from '../../../shared/runtime/questions.ts';
-import { textForModel } from '../../../shared/runtime/reply.ts';
-import { beginsReview, turnEnded, withdrawLongReview } from '../../../shared/runtime/turns.ts';
+import { callOf, isLaunched } from '../../../shared/machine/view.ts';
+import { turnEnded } from '../../../shared/runtime/turns.ts';
 import { clip } from '../../../shared/text/display.ts';
-import { awaitSubagent, startWatcher } from '../daemon/watch.ts';
-import { runningProgram } from '../features.ts';
-import { refusalsAmong } from '../logs/commands.ts';
-import { isInPlanMode, type Log, threadFacts } from '../logs/rollout.ts';
+import { isInPlanMode, type Log } from '../logs/rollout.ts';
 import { payloadOf, rowsOfTurn } from '../logs/rows.ts';
-import { oneShot } from '../one-shot.ts';
-import { ownLog, type Payload } from './payload.ts';
-import { progressReports } from './progress.ts';
+import { FETCH_HELD_TEXT, KEEP_WAITING } from '../prompts.ts';
+import { checkTextWasFetched } from './held-text.ts';
+import type { Hook, HostNeeds } from './payload.ts';
+import { reportProgress } from './progress.ts';
+import { checkOnExecutor, waitForExecutor } from './waiting.ts';
 
-/** A spawn that Codex refuses fires no hook. Its reason is the call's output. */
+/** A spawn that Codex refuses fires no hook. Its reason is the call's output in the rollout. */
 function refusedLaunch(run: Run | null, log: Log): Report[] {
   const call = callOf(run)?.call;
   if (!isActive(run) || !call || isLaunched(run)) return [];
-  const { requested_at } = run.shift;
-  const outputs = rowsOfTurn(log, requested_at).filter(({ kind }) => kind.endsWith('_output'));
+  const outputs = rowsOfTurn(log, run.shift.requested_at).filter(({ kind }) => kind.endsWith('_output'));
   const text = fieldOf(
     outputs.map(payloadOf).find(({ call_id }) => call_id === call),
     'output',
@@ -31,48 +26,38 @@ function refusedLaunch(run: Run | null, log: Log): Report[] {
   return text ? [{ type: 'launch_failed', call, reason: { kind: 'launch_refused', text: clip(text) } }] : [];
 }
 
-function refusedCommands(run: Run | null, payload: Payload): Report[] {
-  const { agent_id: agent = null, cwd } = payload;
-  if (!run || !isAtWork(run, agent)) return [];
-  const rows = rowsOfTurn(ownLog(payload), isActive(run) ? run.shift.requested_at : run.created_at);
-  const rest = { agent, read: [], wrote: [], mayWrite: false, job: null, startedAt: null };
-  return refusalsAmong(rows, cwd).map((shell) => ({ type: 'tool_finished', shell, ...rest }));
-}
-
-/** Of a longer one Codex gives the model only the start and the end, whatever the hook's settings. */
-const LONGEST_STOP_REASON = 9500;
-
-/** The thread's own server, and no leave to write. */
-function asInThread(log: Log): string[] {
-  const provider = threadFacts(log).model_provider;
-  const server = provider ? ['-c', `model_provider=${JSON.stringify(provider)}`] : [];
-  return ['--skip-git-repo-check', '--sandbox', 'read-only', ...server];
-}
-
-export async function onStop(dispatcher: Dispatcher, payload: Payload): Promise<void> {
-  const { agent_id: agent = null, cwd, transcript_path: log } = payload;
-  const progress = progressReports(dispatcher, payload);
-  const { run } = dispatcher;
-  const refusals = [...refusedCommands(run, payload), ...(agent === null ? refusedLaunch(run, log) : [])];
-  await dispatcher.dispatch(...progress, ...refusals, {
+function stopReport({ payload, agent, log }: Hook): Report {
+  return {
     type: 'stopped',
     agent,
     message: payload.last_assistant_message ?? '',
-    cwd,
+    cwd: payload.cwd,
     // The end of a background command wakes no turn, so there is nothing to wait for.
     jobs: [],
     planMode: agent === null && isInPlanMode(log),
-    runner: null,
+    canRunChecks: false,
     shell: hookShell(),
     isLast: false,
-  });
-  if (agent !== null) return;
-  await awaitSubagent(dispatcher);
+  };
+}
+
+export async function onStop(hook: Hook, isNested: boolean): Promise<HostNeeds> {
+  const { dispatcher, payload, agent, log } = hook;
+  await reportProgress(hook);
+  if (isNested) return {};
+
+  // The last message of a model that has not read its instructions is no answer to them, and above all no verdict.
+  const fetching = checkTextWasFetched(hook);
+  if (fetching === 'ask again') return { instruction: FETCH_HELD_TEXT };
+  const unread = { kind: 'error', text: 'the model did not fetch its instructions' } as const;
+  const ending: Report = fetching === 'ignored' ? { type: 'broke_off', agent, reason: unread } : stopReport(hook);
+  await dispatcher.dispatch(...(agent === null ? refusedLaunch(dispatcher.run, log) : []), ending);
+  if (agent !== null) return {};
+
+  // If the root's turn ended now, `codex exec` would kill the executor, and elsewhere its end would wake nobody.
+  // A `wait_agent` call is the better way to wait, because it lets the user's words through.
+  if (!payload.stop_hook_active && (await checkOnExecutor(dispatcher))) return { instruction: KEEP_WAITING };
+  await waitForExecutor(dispatcher);
   await turnEnded(dispatcher);
-  const { reply } = dispatcher;
-  if (beginsReview(dispatcher) && Buffer.byteLength(textForModel(reply) ?? '') > LONGEST_STOP_REASON)
-    await withdrawLongReview(dispatcher, []);
-  await askAlone(dispatcher, (model) => oneShot(runningProgram(), asInThread(log), model));
-  // A request of the review that fails would fire no hook.
-  if (beginsReview(dispatcher)) startWatcher(payload);
+  return {};
 }

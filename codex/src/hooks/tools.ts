@@ -1,73 +1,107 @@
+// Tool calls, before they run (PreToolUse) and after (PostToolUse). In code mode, hooks see each call inside a script.
 import { resolve } from 'node:path';
 import { isReadOnly } from '../../../shared/checks/read-only.ts';
 import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
-import type { ToolCall } from '../../../shared/machine/events.ts';
-import { todosIn } from '../../../shared/plan/todos.ts';
-import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
-import { asWritten } from '../logs/as-written.ts';
-import { foregroundSince } from '../logs/calls.ts';
-import { executionOf } from '../logs/commands.ts';
-import { changesNoFile, isSpawnTool, isWaitTool, isWebTool, launchTokenIn, type Payload } from './payload.ts';
-import { progressReports } from './progress.ts';
+import type { Report } from '../../../shared/machine/events.ts';
+import { fingerprintCall } from '../../../shared/machine/repeats.ts';
+import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
+import { projectionOf } from '../../../shared/runtime/projection.ts';
+import { turnEnded } from '../../../shared/runtime/turns.ts';
+import { PREFIX } from '../features.ts';
+import { asWritten, executionOf } from '../logs/commands.ts';
+import {
+  changesNoFile,
+  type Hook,
+  type HostNeeds,
+  isSpawnTool,
+  isWaitTool,
+  isWebTool,
+  launchTokenIn,
+  type Payload,
+  resultTextOf,
+} from './payload.ts';
+import { reportProgress } from './progress.ts';
+import { checkOnExecutor, onWaitRequested } from './waiting.ts';
 
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
-export function onToolRequested(dispatcher: Dispatcher, payload: Payload): Promise<void> {
-  const { tool_name, tool_use_id: call = '', agent_id: agent = null } = payload;
+const commandOf = ({ tool_input }: Payload): string => fieldOf(tool_input, 'command') ?? '';
+
+function patchedFiles(payload: Payload): string[] {
+  if (payload.tool_name !== 'apply_patch') return [];
+  const folder = payload.workspace_cwd ?? payload.cwd;
+  return Array.from(commandOf(payload).matchAll(PATCHED_FILE), ([, path = '']) => resolve(folder, path.trim()));
+}
+
+/** Keeps a subagent that the executor starts on the executor's model and effort. */
+function pinSubagent({ dispatcher, payload, agent }: Hook): HostNeeds {
+  const { pin } = projectionOf(dispatcher.session, PREFIX);
+  if (agent === null || pin?.agent !== agent || !isObject(payload.tool_input)) return {};
+  return { input: { ...payload.tool_input, model: pin.model, reasoning_effort: pin.effort ?? undefined } };
+}
+
+export async function onToolRequested(hook: Hook): Promise<HostNeeds> {
+  const { dispatcher, payload, agent } = hook;
+  const { tool_name, tool_input, tool_use_id: call = '', cwd } = payload;
+  await reportProgress(hook);
   const launchToken = launchTokenIn(payload);
-  if (launchToken) return dispatcher.dispatch({ type: 'launch_requested', launchToken, call, agent });
-  const command = fieldOf(payload.tool_input, 'command') ?? '';
-  const mayWrite = tool_name === 'Bash' ? !isReadOnly(command) : !changesNoFile(tool_name);
-  // A plan in this very answer calls for a snapshot before its first edit.
-  const progress = mayWrite && dispatcher.peek().watch ? progressReports(dispatcher, payload) : [];
-  return dispatcher.dispatch(...progress, {
+  if (launchToken) {
+    await dispatcher.dispatch({ type: 'launch_requested', launchToken, call, agent });
+    return {};
+  }
+  // A refused plan makes the script throw, so the edit that follows it does not run.
+  if (tool_name === PLAN_TOOL_NAME) {
+    await dispatcher.dispatch({ type: 'plan_called', agent, input: tool_input, cwd });
+    return {};
+  }
+  await dispatcher.dispatch({
     type: 'tool_requested',
     agent,
+    call,
+    command: tool_name === 'Bash' ? commandOf(payload) : null,
     searchesWeb: isWebTool(tool_name),
-    mayWrite,
+    mayWrite: tool_name === 'Bash' ? !isReadOnly(commandOf(payload)) : !changesNoFile(tool_name),
+    wrote: patchedFiles(payload),
   });
+  if (isSpawnTool(tool_name)) return pinSubagent(hook);
+  return isWaitTool(tool_name) && agent === null ? onWaitRequested(hook) : {};
 }
 
-function callIn(payload: Payload): ToolCall {
-  const { tool_name, tool_input, tool_response, tool_use_id = '', transcript_path, cwd } = payload;
-  const plain = { shell: null, read: [], wrote: [], mayWrite: !changesNoFile(tool_name), job: null };
-  const command = fieldOf(tool_input, 'command') ?? '';
-  if (tool_name === 'apply_patch') {
-    const folder = payload.workspace_cwd ?? cwd;
-    return {
-      ...plain,
-      wrote: Array.from(command.matchAll(PATCHED_FILE), ([, path = '']) => resolve(folder, path.trim())),
-    };
-  }
-  // A subagent's calls are reported one by one.
-  if (isWaitTool(tool_name)) return { ...plain, startedAt: null };
-  if (tool_name !== 'Bash') return plain;
-  const { read, ...execution } = executionOf(transcript_path, tool_use_id, cwd);
-  // The rollout keeps 64 KB, where it has the command. A hook gets less, and after a poll only what was new.
-  const output = execution.output || (typeof tool_response === 'string' ? tool_response : '');
-  return {
-    ...plain,
-    read,
-    runningBy: execution.startedAt,
-    startedAt: foregroundSince(transcript_path, execution.startedAt),
-    shell: { command: asWritten(transcript_path, command, execution.startedAt), ...execution, output },
-  };
-}
-
-export function onToolFinished(dispatcher: Dispatcher, payload: Payload): Promise<void> {
-  const { tool_name, tool_response, tool_use_id: call = '', agent_id: agent = null } = payload;
-  if (isSpawnTool(tool_name)) {
-    const child = fieldOf(parseJson(String(tool_response)), 'agent_id');
-    return dispatcher.dispatch({ type: 'launch_succeeded', call, agent: child });
-  }
-  if (tool_name === 'update_plan') {
-    const todos = todosIn(isObject(payload.tool_input) ? payload.tool_input.plan : null, 'step');
-    const listed = { type: 'todos_changed', agent, todos, isWhole: true, cwd: payload.cwd } as const;
-    return dispatcher.dispatch(...progressReports(dispatcher, payload), listed);
-  }
-  return dispatcher.dispatch(...progressReports(dispatcher, payload), {
+function finishedCall({ payload, agent, log }: Hook): Report {
+  const { tool_name = '', tool_input, tool_use_id: call = '', cwd } = payload;
+  const report = {
     type: 'tool_finished',
     agent,
-    ...callIn(payload),
-  });
+    call,
+    fingerprint: fingerprintCall(tool_name, tool_input, resultTextOf(payload)),
+    wrote: patchedFiles(payload),
+    mayWrite: !changesNoFile(tool_name),
+    job: null,
+  } as const;
+  if (tool_name !== 'Bash') return { ...report, shell: null, read: [] };
+  const { read, folder, status, output, startedAt } = executionOf(log, call, cwd);
+  const command = asWritten(log, commandOf(payload), startedAt);
+  // The rollout keeps 64 KB of output. A hook gets less, and after a poll only what was new.
+  return { ...report, read, shell: { command, folder, status, output: output || resultTextOf(payload) } };
+}
+
+function reportsOfCall(hook: Hook): Report[] {
+  const { payload, agent } = hook;
+  const { tool_name, tool_use_id: call = '' } = payload;
+  if (tool_name === PLAN_TOOL_NAME || isWaitTool(tool_name)) return [];
+  if (tool_name === 'update_plan') return [{ type: 'plan_written_elsewhere', agent, source: 'todo_list' }];
+  if (!isSpawnTool(tool_name) || agent !== null) return [finishedCall(hook)];
+  // Only multi-agent v1 names the new subagent here.
+  return [{ type: 'launch_succeeded', call, agent: fieldOf(parseJson(resultTextOf(payload)), 'agent_id') }];
+}
+
+export async function onToolFinished(hook: Hook): Promise<HostNeeds> {
+  const { dispatcher, agent } = hook;
+  await reportProgress(hook);
+  await dispatcher.dispatch(...reportsOfCall(hook));
+  if (agent !== null) return {};
+  // The planner's next request follows, so this is where a handoff, a rescue or the review begins.
+  await checkOnExecutor(dispatcher);
+  await turnEnded(dispatcher);
+  return {};
 }

@@ -2,39 +2,51 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod/mini';
-import { fieldOf } from '../../../shared/files.ts';
+import { fieldOf, parseJson } from '../../../shared/files.ts';
 import type { ShellCall } from '../../../shared/machine/events.ts';
 import { type Log, latest, maybeText, threadFacts } from './rollout.ts';
-import { payloadOf, type Row } from './rows.ts';
+import { payloadOf, type Row, rowsBackTo } from './rows.ts';
 
 export type Execution = Pick<ShellCall, 'folder' | 'status' | 'output'> & { read: string[]; startedAt?: number };
 
-const FORBIDDEN = /^(?:Script error:\n)?exec_command failed.*?Rejected\(\\"`(.+)` rejected: /s;
+/** A call that never ran, and so fired no PostToolUse. `command` is null for a patch. */
+export interface Refusal {
+  at: number;
+  call: string;
+  command: string | null;
+  folder: string;
+  /** Whether the user declined it at a prompt. Otherwise one of their rules forbade it. */
+  byUser: boolean;
+}
 
-export const folderOf = (place: string): string => (place.startsWith('file:') ? fileURLToPath(place) : place);
+const FORBIDDEN = /^(?:Script error:\n)?exec_command failed.*?Rejected\(\\"`(.+)` rejected: /s;
+const LITERAL_COMMAND = /exec_command\(\s*\{[^{}]*?\bcmd"?\s*:\s*("(?:\\.|[^"\\])*")\s*[,}]/;
+
+const folderOf = (place: string): string => (place.startsWith('file:') ? fileURLToPath(place) : place);
+
+const parsedCommand = z.optional(z.array(z.object({ type: z.string(), path: maybeText })));
+
+const filesReadBy = (parts: z.infer<typeof parsedCommand> = []): string[] =>
+  parts.flatMap(({ type, path }) => (type === 'read' && path ? path : []));
 
 export function executionOf(file: Log, call: string, cwd: string): Execution {
-  const parsed_cmd = z.optional(z.array(z.object({ type: z.string(), path: maybeText })));
   const item = z.object({
     id: z.literal(call),
     exit_code: z.number(),
     cwd: z.string(),
-    parsed_cmd,
+    parsed_cmd: parsedCommand,
     aggregated_output: maybeText,
   });
   const schema = z.object({ payload: z.object({ item, started_at_ms: z.optional(z.number()) }) });
   const logged = latest(file, [call], schema)?.payload;
-  // Where commands are logged at all, only a failure that looks like the sandbox's doing is left out.
-  if (!logged)
-    return {
-      folder: cwd,
-      status: threadFacts(file).history_mode === 'paginated' ? 'failed' : 'unreported',
-      output: '',
-      read: [],
-    };
-  const { exit_code, cwd: place, parsed_cmd: parts = [], aggregated_output } = logged.item;
-  const folder = folderOf(place);
-  const read = parts.flatMap(({ type, path }) => (type === 'read' && path ? path : []));
+  if (!logged) {
+    // Older versions log no commands. Newer ones leave out only a failure that looks like the sandbox's doing.
+    const status = threadFacts(file).history_mode === 'paginated' ? 'failed' : 'unreported';
+    return { folder: cwd, status, output: '', read: [] };
+  }
+  const { exit_code, parsed_cmd, aggregated_output } = logged.item;
+  const folder = folderOf(logged.item.cwd);
+  const read = filesReadBy(parsed_cmd);
   return {
     folder,
     status: exit_code === 0 ? 'passed' : 'failed',
@@ -44,24 +56,75 @@ export function executionOf(file: Log, call: string, cwd: string): Execution {
   };
 }
 
-/** Codex quotes the command inside a quoted error. */
-const unquoted = (text: string): string => text.replace(/\\(.)/g, (_, letter) => (letter === 'n' ? '\n' : letter));
-
-export function forbiddenIn({ output }: Record<string, unknown>): string[] {
-  const texts = Array.isArray(output) ? output.map((part) => fieldOf(part, 'text')) : [output];
-  return texts.flatMap((text) => FORBIDDEN.exec(String(text))?.[1] ?? []).map((line) => unquoted(unquoted(line)));
+/** Returns the absolute paths of the files that a thread's commands read, oldest first, from its last `mostRows` rows. */
+export function filesReadIn(file: Log, mostRows = Infinity): string[] {
+  const schema = z.object({ cwd: z.string(), parsed_cmd: parsedCommand });
+  const read: string[] = [];
+  let rows = 0;
+  for (const row of rowsBackTo(file, 0)) {
+    if (++rows > mostRows) break;
+    const item = row.kind === 'item_completed' ? schema.safeParse(payloadOf(row).item).data : undefined;
+    if (item) read.unshift(...filesReadBy(item.parsed_cmd).map((path) => resolve(folderOf(item.cwd), path)));
+  }
+  return read;
 }
 
-/** The commands that a rule forbade, or that the user declined and did not allow later. Neither fires PostToolUse. */
-export function refusalsAmong(rows: Row[], cwd: string): ShellCall[] {
-  const schema = z.object({ command: z.array(z.string()), cwd: z.string(), status: z.string() });
-  const refused = new Map<string, string>();
-  for (const row of rows) {
-    if (row.kind.endsWith('_output')) for (const line of forbiddenIn(payloadOf(row))) refused.set(line, cwd);
-    const item = row.kind === 'item_completed' ? schema.safeParse(payloadOf(row).item).data : undefined;
-    const line = item?.command.at(-1) ?? '';
-    if (item?.status === 'declined') refused.set(line, folderOf(item.cwd));
-    else refused.delete(line);
+const unquote = (text: string): string => text.replace(/\\(.)/g, (_, letter) => (letter === 'n' ? '\n' : letter));
+
+/** Returns the commands that a call's output says were forbidden. Codex quotes each inside a quoted error. */
+function forbiddenIn({ output }: Record<string, unknown>): string[] {
+  const texts = Array.isArray(output) ? output.map((part) => fieldOf(part, 'text')) : [output];
+  return texts.flatMap((text) => FORBIDDEN.exec(String(text))?.[1] ?? []).map((line) => unquote(unquote(line)));
+}
+
+export function refusalsAmong(rows: Row[], cwd: string): Refusal[] {
+  const declined = z.object({
+    id: z.string(),
+    status: z.literal('declined'),
+    command: z.optional(z.array(z.string())),
+    cwd: maybeText,
+  });
+  return rows.flatMap((row): Refusal[] => {
+    const { at, kind } = row;
+    if (kind.endsWith('_output')) {
+      const output = payloadOf(row);
+      const call = fieldOf(output, 'call_id') ?? '';
+      return forbiddenIn(output).map((command) => ({ at, call, command, folder: cwd, byUser: false }));
+    }
+    const item = kind === 'item_completed' ? declined.safeParse(payloadOf(row).item).data : undefined;
+    if (!item) return [];
+    const command = item.command?.at(-1) ?? null;
+    return [{ at, call: item.id, command, folder: folderOf(item.cwd ?? cwd), byUser: true }];
+  });
+}
+
+/** Returns the command in a call, unless it is a script with several commands or one that is put together. */
+function literalCommandIn(call: Record<string, unknown>): string | null {
+  const script = fieldOf(call, 'input');
+  if (script === null) return fieldOf(parseJson(fieldOf(call, 'arguments')), 'cmd');
+  if (script.split('exec_command').length !== 2) return null;
+  const literal = parseJson(LITERAL_COMMAND.exec(script)?.[1] ?? null);
+  return typeof literal === 'string' ? literal : null;
+}
+
+/** Returns the command of the latest response, if that made one call only, and made it before `startedAt`. */
+function soleCommand(file: Log, startedAt: number): string | null {
+  const calls: (string | null)[] = [];
+  for (const row of rowsBackTo(file, 0)) {
+    if (row.kind.endsWith('_output') || row.kind === 'task_started') break;
+    if (row.kind.endsWith('_call')) calls.push(row.at <= startedAt ? literalCommandIn(payloadOf(row)) : null);
   }
-  return Array.from(refused, ([command, folder]) => ({ command, folder, status: 'refused', output: '' }));
+  return calls.length === 1 ? (calls[0] ?? null) : null;
+}
+
+const operatorsIn = (line: string): string => line.replace(/[^|&;\n]/g, '');
+
+/**
+ * Returns a command as the model wrote it. Another hook may have rewritten it, as rtk turns `npx vitest` into
+ * `rtk vitest run`, and PostToolUse gets the new line. The written one counts only if the two plainly do the same job.
+ */
+export function asWritten(file: Log, ran: string, startedAt: number | undefined): string {
+  const written = startedAt === undefined ? null : soleCommand(file, startedAt);
+  if (written === null || operatorsIn(written) !== operatorsIn(ran)) return ran;
+  return ran.split(/\s/).includes(written.trim().split(/\s/).at(-1) ?? '') ? written : ran;
 }

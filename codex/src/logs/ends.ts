@@ -1,29 +1,39 @@
-// How turns ended. An API error fires no hook, and neither does a subagent's interrupt.
+// Finds in the rollout how a turn ended. An API error fires no hook, and neither does a subagent's interrupt.
 
-import { fieldOf } from '../../../shared/files.ts';
+import * as z from 'zod/mini';
 import type { ActiveRun } from '../../../shared/machine/run.ts';
 import { agentOf } from '../../../shared/machine/shift.ts';
-import { callOf, isLaunched } from '../../../shared/machine/starting.ts';
+import { callOf, isLaunched } from '../../../shared/machine/view.ts';
 import type { LoggedEnd } from '../../../shared/runtime/host.ts';
-import { type Log, readableError } from './rollout.ts';
-import { payloadOf, rowsBackTo } from './rows.ts';
+import { type Log, maybeText, readableError, recent } from './rollout.ts';
 
 const NO_RESULT: LoggedEnd = { kind: 'gone', text: 'the turn ended without a result' };
 
-/** The end of `turn`, or else of the latest turn that has one, if it came at `since` or later. */
+const endSchema = z.object({
+  timestamp: z.string(),
+  payload: z.object({
+    type: z.enum(['task_complete', 'turn_aborted']),
+    turn_id: maybeText,
+    error: z.nullish(z.object({ message: z.string() })),
+    last_agent_message: maybeText,
+  }),
+});
+
+/** Returns the end of `turn`, or else of the latest turn that has one, if it came at `since` or later. */
 export function endOfTurn(file: Log, turn: string | null, since: number): LoggedEnd | null {
-  for (const row of rowsBackTo(file, since)) {
-    if (row.kind !== 'task_complete' && row.kind !== 'turn_aborted') continue;
-    const end = payloadOf(row);
+  for (const { timestamp, payload: end } of recent(file, ['"task_complete"', '"turn_aborted"'], endSchema)) {
+    if (Date.parse(timestamp) < since) break;
     if (turn !== null && end.turn_id !== turn) continue;
-    if (row.kind === 'turn_aborted') return { kind: 'interrupt', text: 'the turn was interrupted' };
-    const [error, message] = [fieldOf(end.error, 'message'), fieldOf(end, 'last_agent_message')];
-    if (error !== null) return { kind: 'error', text: readableError(error) };
-    return message === null ? NO_RESULT : { kind: 'finished', message };
+    if (end.type === 'turn_aborted') return { kind: 'interrupt', text: 'the turn was interrupted' };
+    if (end.error) return { kind: 'error', text: readableError(end.error.message) };
+    return typeof end.last_agent_message === 'string'
+      ? { kind: 'finished', message: end.last_agent_message }
+      : NO_RESULT;
   }
   return null;
 }
 
+/** Returns what the rollouts show of the end of whichever model is at work on the run. */
 export function endInLogs(run: ActiveRun): LoggedEnd | null {
   const { shift, logs } = run;
   const agent_id = agentOf(shift);

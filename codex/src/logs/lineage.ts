@@ -5,7 +5,7 @@ import * as z from 'zod/mini';
 import { parseJson } from '../../../shared/files.ts';
 import { linesOf } from '../../../shared/store/json-lines.ts';
 import { type Log, type ThreadFacts, threadFacts } from './rollout.ts';
-import { headOf } from './usage-rows.ts';
+import { headOfRow } from './usage-rows.ts';
 
 const TURN_ENDS = ['task_complete', 'turn_aborted'];
 
@@ -26,7 +26,7 @@ function rolloutsIn(home: string): string[] {
 function hasEarlierTurn(file: string): boolean {
   let started = 0;
   for (const line of linesOf(file)) {
-    const kind = headOf(line, () => parseJson(line.toString()))?.kind ?? '';
+    const kind = headOfRow(parseJson(line.toString()))?.kind ?? '';
     if (TURN_ENDS.includes(kind) || (kind === 'task_started' && ++started > 1)) return true;
   }
   return false;

@@ -1,10 +1,10 @@
-// The plans that a model proposes in Codex's plan mode. No hook carries one.
+// Finds the plan that a model proposed in Codex's Plan mode. It is never parsed: the planner is asked to restate it.
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { fieldOf } from '../../../shared/files.ts';
 import { NOTES_FOLDER } from '../../../shared/store/paths.ts';
-import { textsIn } from './progress.ts';
 import type { Log } from './rollout.ts';
-import { rowsBackTo } from './rows.ts';
+import { payloadOf, rowsBackTo } from './rows.ts';
 
 const PROPOSAL = /<proposed_plan>(.*)<\/proposed_plan>/s;
 const THREAD_IN_NAME = /([\da-f-]{36})\.jsonl$/;
@@ -12,8 +12,9 @@ const THREAD_IN_NAME = /([\da-f-]{36})\.jsonl$/;
 /** The plan that the thread's last message proposes. */
 export function proposedPlan(file: Log): string | null {
   for (const row of rowsBackTo(file, 0)) {
-    const [text] = textsIn([row]);
-    if (text !== undefined) return PROPOSAL.exec(text)?.[1]?.trim() || null;
+    const { role, content } = row.kind === 'message' ? payloadOf(row) : {};
+    if (role !== 'assistant' || !Array.isArray(content)) continue;
+    return PROPOSAL.exec(content.map((part) => fieldOf(part, 'text')).join(''))?.[1]?.trim() || null;
   }
   return null;
 }
@@ -21,7 +22,10 @@ export function proposedPlan(file: Log): string | null {
 const namesIn = (folder: string): string[] =>
   existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [];
 
-/** Of the threads that prewalk follows, the latest whose proposal is in `text`. A fresh thread names no forerunner. */
+/**
+ * Finds the thread that "clear context and implement" came from, which the new thread does not name. It is the latest
+ * one that prewalk follows and whose proposal is in `text`.
+ */
 export function threadThatProposed(home: string, text: string): string | null {
   const followed = new Set(namesIn(join(home, NOTES_FOLDER)));
   const threads = namesIn(join(home, 'sessions')).flatMap((name) => {

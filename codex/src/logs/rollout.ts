@@ -1,6 +1,6 @@
 // Looks up single facts in a thread's rollout, from its end.
 import * as z from 'zod/mini';
-import { isObject, parseJson } from '../../../shared/files.ts';
+import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
 import { linesOf, recentLinesOf } from '../../../shared/store/json-lines.ts';
 
 /** Null for a thread that keeps no rollout. */
@@ -8,58 +8,59 @@ export type Log = string | null | undefined;
 
 export const maybeText = z.nullish(z.string());
 
-/** Lines are searched as bytes first, so that only the few that matter are parsed. */
-export function latest<T>(file: Log, needles: string[], schema: z.ZodMiniType<T>): T | undefined {
+/** Yields the rows that hold one of the needles and fit the schema, newest first. Only those lines are parsed. */
+export function* recent<T>(file: Log, needles: string[], schema: z.ZodMiniType<T>): Generator<T> {
   for (const line of file ? recentLinesOf(file) : []) {
     const row = needles.some((needle) => line.includes(needle)) ? schema.safeParse(parseJson(line.toString())) : null;
-    if (row?.success) return row.data;
+    if (row?.success) yield row.data;
   }
-  return undefined;
 }
 
-export interface ThreadFacts {
-  originator?: string | null;
-  model_provider?: string | null;
-  agent_path?: string | null;
-  history_mode?: string | null;
-  timestamp?: string | null;
-  cwd?: string | null;
-  thread_source?: string | null;
-  forked_from_id?: string | null;
+export function latest<T>(file: Log, needles: string[], schema: z.ZodMiniType<T>): T | undefined {
+  const [row] = recent(file, needles, schema);
+  return row;
+}
+
+const factsSchema = z.object({
+  originator: maybeText,
+  model_provider: maybeText,
+  agent_path: maybeText,
+  history_mode: maybeText,
+  timestamp: maybeText,
+  cwd: maybeText,
+  /** The project's folder, and those that `--add-dir` added. */
+  runtime_workspace_roots: z.nullish(z.array(z.string())),
+  thread_source: maybeText,
+  /** For a thread that the user started, this is only the front end's name, which is left out. */
+  source: z.catch(z.optional(z.object({ subagent: z.unknown() })), undefined),
+  forked_from_id: maybeText,
   /** The rows of another rollout that this one goes on from. `thread_id` is how that file's name ends. */
-  history_base?: { thread_id: string; end_ordinal_exclusive: number } | null;
-}
+  history_base: z.nullish(z.object({ thread_id: z.string(), end_ordinal_exclusive: z.number() })),
+});
 
+export type ThreadFacts = z.infer<typeof factsSchema>;
+
+/** Reads the first line of a rollout, which describes its thread. */
 export function threadFacts(file: Log): ThreadFacts {
   const [first] = file ? linesOf(file) : [];
-  const schema = z.object({
-    payload: z.object({
-      originator: maybeText,
-      model_provider: maybeText,
-      agent_path: maybeText,
-      history_mode: maybeText,
-      timestamp: maybeText,
-      cwd: maybeText,
-      thread_source: maybeText,
-      forked_from_id: maybeText,
-      history_base: z.nullish(z.object({ thread_id: z.string(), end_ordinal_exclusive: z.number() })),
-    }),
-  });
-  return schema.safeParse(parseJson(first?.toString() ?? null)).data?.payload ?? {};
+  return z.object({ payload: factsSchema }).safeParse(parseJson(first?.toString() ?? null)).data?.payload ?? {};
 }
 
-function latestTurn(
-  file: Log,
-): { turn_attribution?: { turn_trigger?: string | null }; collaboration_mode_kind?: string | null } | undefined {
-  const schema = z.object({
-    payload: z.object({
-      type: z.literal('task_started'),
-      turn_attribution: z.optional(z.object({ turn_trigger: maybeText })),
-      collaboration_mode_kind: maybeText,
-    }),
-  });
-  return latest(file, ['"task_started"'], schema)?.payload;
+/** Returns the thread that spawned this one. */
+export function parentOf(file: Log): string | null {
+  const { subagent } = threadFacts(file).source ?? {};
+  return isObject(subagent) ? fieldOf(subagent.thread_spawn, 'parent_thread_id') : null;
 }
+
+const turnSchema = z.object({
+  type: z.literal('task_started'),
+  root_turn_id: maybeText,
+  turn_attribution: z.optional(z.object({ turn_trigger: maybeText })),
+  collaboration_mode_kind: maybeText,
+});
+
+export const latestTurn = (file: Log): z.infer<typeof turnSchema> | undefined =>
+  latest(file, ['"task_started"'], z.object({ payload: turnSchema }))?.payload;
 
 /** The thread may have been created by another front end, so its latest turn is asked first. */
 export function isUnderExec(file: Log): boolean {
@@ -95,4 +96,15 @@ export function isMidTurn(file: Log): boolean {
   const schema = z.object({ payload: z.object({ type: z.enum(['task_started', 'item_completed', 'user_message']) }) });
   const last = latest(file, ['"task_started"', '"UserMessage"', '"user_message"'], schema);
   return last !== undefined && last.payload.type !== 'task_started';
+}
+
+/** Yields what the user has typed, newest first. Older versions log it in another form. */
+export function* recentPrompts(file: Log): Generator<string> {
+  const message = z.object({ type: z.literal('UserMessage'), content: z.array(z.object({ text: maybeText })) });
+  const forms = [
+    z.object({ item: message }),
+    z.object({ type: z.literal('user_message'), message: z.string() }),
+  ] as const;
+  for (const { payload } of recent(file, ['"UserMessage"', '"user_message"'], z.object({ payload: z.union(forms) })))
+    yield 'item' in payload ? payload.item.content.map(({ text }) => text ?? '').join('') : payload.message;
 }

@@ -1,38 +1,47 @@
+// Reads a thread's rollout row by row, from its end.
 import { isObject, parseJson } from '../../../shared/files.ts';
 import { recentLinesOf } from '../../../shared/store/json-lines.ts';
 import type { Log } from './rollout.ts';
-import { type Head, headOf } from './usage-rows.ts';
+import { type Head, headOfRow } from './usage-rows.ts';
 
 const ANSWER_ROWS = ['message', 'reasoning', 'token_usage_record', 'token_count'];
 
 export interface Row extends Head {
-  /** Parses the line, which most rows are not worth. */
-  parse(): unknown;
+  /** The whole row, parsed. */
+  value: unknown;
 }
 
 /** A rollout's rows, newest first, back to the time `since`. */
 export function* rowsBackTo(file: Log, since: number): Generator<Row> {
   for (const line of file ? recentLinesOf(file) : []) {
-    const parse = (): unknown => parseJson(line.toString());
-    const head = headOf(line, parse);
+    const value = parseJson(line.toString());
+    const head = headOfRow(value);
     if (head && head.at < since) return;
-    if (head) yield { ...head, parse };
+    if (head) yield { ...head, value };
   }
 }
 
 /** The latest turn's rows since that time, oldest first, without the request in which a compaction wrote its summary. */
-export function rowsOfTurn(file: Log, since: number, most = Infinity): Row[] {
+export function rowsOfTurn(file: Log, since: number): Row[] {
   const rows: Row[] = [];
   let isSummary = false;
   for (const row of rowsBackTo(file, since)) {
-    if (row.kind === 'task_started' || rows.length >= most) break;
+    if (row.kind === 'task_started') break;
     isSummary = row.kind === 'compacted' || (isSummary && ANSWER_ROWS.includes(row.kind));
     if (!isSummary) rows.push(row);
   }
   return rows.reverse();
 }
 
-export function payloadOf({ parse }: Row): Record<string, unknown> {
-  const row = parse();
-  return isObject(row) && isObject(row.payload) ? row.payload : {};
+export function payloadOf({ value }: Row): Record<string, unknown> {
+  return isObject(value) && isObject(value.payload) ? value.payload : {};
+}
+
+/** Whether the tokens of the thread's last answer are in its rollout. Codex logs them after the answer's text. */
+export function isLastAnswerCounted(file: Log): boolean {
+  for (const row of rowsBackTo(file, 0)) {
+    if (row.kind === 'token_usage_record' || row.kind === 'token_count') return true;
+    if (row.kind === 'message' && payloadOf(row).role === 'assistant') return false;
+  }
+  return true;
 }

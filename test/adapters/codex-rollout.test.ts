@@ -1,12 +1,11 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { expect, test } from 'vitest';
-import { asWritten } from '../../codex/src/logs/as-written.ts';
-import { executionOf, refusalsAmong } from '../../codex/src/logs/commands.ts';
-import { answersCounted } from '../../codex/src/logs/counted.ts';
+import { expect, test, vi } from 'vitest';
+import { requestsAmong } from '../../codex/src/hooks/progress.ts';
+import { CodexHost } from '../../codex/src/host.ts';
+import { asWritten, executionOf, refusalsAmong } from '../../codex/src/logs/commands.ts';
 import { proposedPlan, threadThatProposed } from '../../codex/src/logs/plans.ts';
-import { requestsAmong, textsIn } from '../../codex/src/logs/progress.ts';
 import { hasAnswer } from '../../codex/src/logs/rollout.ts';
 import { rowsOfTurn } from '../../codex/src/logs/rows.ts';
 import { folderWith } from '../support/folder.ts';
@@ -24,13 +23,13 @@ const script = (input) => item({ type: 'custom_tool_call', call_id: 'c', input }
 const output = (text) => item({ type: 'custom_tool_call_output', output: [{ text }] });
 const execution = (line, status) => [
   'event_msg',
-  { type: 'item_completed', item: { command: ['bash', '-lc', line], cwd: 'file:///my%20app', status } },
+  { type: 'item_completed', item: { id: line, command: ['bash', '-lc', line], cwd: 'file:///my%20app', status } },
 ];
 const usage = (input_tokens) => ['token_usage_record', { model: 'm', usage: { input_tokens } }];
 const total = (input_tokens) => ['event_msg', { type: 'token_count', info: { total_token_usage: { input_tokens } } }];
 const TURN = ['event_msg', { type: 'task_started' }];
 
-test("a turn's texts and requests leave out earlier turns, the user's words and a compaction's summary", () => {
+test("a turn's requests leave out earlier turns and a compaction's summary", () => {
   const compaction = [says('summary'), usage(3), total(6), ['compacted', { message: '' }]];
   const log = rollout(
     says('old'),
@@ -45,12 +44,10 @@ test("a turn's texts and requests leave out earlier turns, the user's words and 
     says('later'),
     usage(4),
   );
-  expect(textsIn(rowsOfTurn(log, 0))).toEqual(['plan', 'later']);
   expect(requestsAmong(rowsOfTurn(log, 0), 'other').map(({ model, input }) => [model, input])).toEqual([
     ['m', 2],
     ['m', 4],
   ]);
-  expect(textsIn(rowsOfTurn(log, 5))).toEqual(['later']);
 });
 
 test('a rollout with running totals alone counts each once, for the model of the turn', () => {
@@ -68,15 +65,9 @@ test.each([
   expect(executionOf(rollout(['session_meta', { history_mode }]), 'call', '/app').status).toBe(status);
 });
 
-test('a declined command stays refused until it is allowed, and output that quotes a refusal is none', () => {
+test('a declined command is a refusal, and output that quotes a refusal is none', () => {
   const quoted = output('log: exec_command failed: Rejected(\\"`ls` rejected: no');
-  const log = rollout(
-    TURN,
-    execution('a', 'declined'),
-    execution('b', 'declined'),
-    execution('a', 'completed'),
-    quoted,
-  );
+  const log = rollout(TURN, execution('b', 'declined'), execution('a', 'completed'), quoted);
   expect(refusalsAmong(rowsOfTurn(log, 0), '/')).toMatchObject([{ command: 'b', folder: '/my app' }]);
 });
 
@@ -115,8 +106,54 @@ test('a fresh thread finds the one whose last message proposed its plan', () => 
 test("a receipt waits for the tokens of a rollout's last answer", async () => {
   const count = ['token_usage_record', { usage: {} }];
   const log = rollout(count, ['response_item', { type: 'message', role: 'assistant' }]);
-  const isWritten = answersCounted([log]).then(() => readFileSync(log, 'utf8').endsWith('{"usage":{}}}'));
+  const isWritten = new CodexHost({ project: '/app' })
+    .logWritten({ logs: [log] })
+    .then(() => readFileSync(log, 'utf8').endsWith('{"usage":{}}}'));
   await setImmediate();
   appendFileSync(log, `\n${linesOf([count])}`);
   expect(await isWritten).toBe(true);
 });
+
+const RECORDED = readFileSync(join(import.meta.dirname, '../fixtures/codex-events/rollout-lines.jsonl'), 'utf8');
+
+test.skipIf(process.platform === 'win32').each([
+  ['/home/user/project/src/a.js', false],
+  ['/home/user/project/secret/key', true],
+  ['/home/user/project/secrets.js', false],
+  ['/home/user/project/.env', true],
+  ['/home/user/extra/deep/prod.env', true],
+  ['/etc/prod.env', false],
+])('under the recorded permission profile, whether %s is denied is %s', async (path, isDenied) => {
+  const log = join(folderWith({ log: RECORDED }), 'log');
+  expect(await new CodexHost({ project: '/app', log }).deniedToModels([path])).toEqual(isDenied ? [path] : []);
+});
+
+test.skipIf(process.platform === 'win32')('the nearest entry decides, and a path with none is denied', async () => {
+  const entry = (path, access) => ({ path: { type: 'path', path }, access });
+  const entries = [entry('/app', 'write'), entry('/app/keys', 'deny'), entry('/app/keys/public', 'read')];
+  const denied = (permission_profile) =>
+    new CodexHost({
+      project: '/app',
+      log: rollout(['turn_context', { cwd: '/app', permission_profile }]),
+    }).deniedToModels(['/app/a', '/app/keys/b', '/app/keys/public/c', '/elsewhere']);
+  expect(await denied({ file_system: { entries } })).toEqual(['/app/keys/b', '/elsewhere']);
+  expect(await denied({ type: 'disabled' })).toEqual([]);
+});
+
+test.skipIf(process.platform === 'win32')('a folder from --add-dir is added, and a writable cache is not', () => {
+  vi.stubEnv('CODEX_HOME', folderWith({ 'config.toml': 'sandbox_workspace_write.writable_roots = ["/cache/"]' }));
+  const log = rollout(['session_meta', { cwd: '/app', runtime_workspace_roots: ['/app', '/lib', '/cache'] }]);
+  expect(new CodexHost({ project: '/app', log }).addedFolders()).toEqual(['/lib']);
+});
+
+test.skipIf(process.platform === 'win32')(
+  "only a rule file that the planner did not read is the executor's own",
+  () => {
+    const reads = (...paths) => [
+      'event_msg',
+      { type: 'item_completed', item: { cwd: '/app', parsed_cmd: paths.map((path) => ({ type: 'read', path })) } },
+    ];
+    const logs = [rollout(reads('a/AGENTS.md')), rollout(reads('a/AGENTS.md', 'b/AGENTS.md', 'b/code.js'))];
+    expect(new CodexHost({ project: '/app' }).executorRuleFiles({ logs })).toEqual(['/app/b/AGENTS.md']);
+  },
+);

@@ -1,0 +1,48 @@
+// The planner's wait for the executor.
+import { isObject } from '../../../shared/files.ts';
+import { hostPid, isScriptSession } from '../../../shared/hooks/arguments.ts';
+import { isActive } from '../../../shared/machine/run.ts';
+import { isLaunched } from '../../../shared/machine/view.ts';
+import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
+import { isAlive, proofOfEnd } from '../../../shared/runtime/proof.ts';
+import { sleep } from '../../../shared/wait.ts';
+import { isUnderExec } from '../logs/rollout.ts';
+import type { Hook, HostNeeds } from './payload.ts';
+
+export const POLL_MS = 200;
+const START_LIMIT_MS = 60_000;
+
+/** The range of `timeout_ms` that `wait_agent` takes. */
+const SHORTEST_WAIT_MS = 10_000;
+const LONGEST_WAIT_MS = 3_600_000;
+
+/** Where the host's process id is not known, the shell that it started stands in for it. */
+export const isHostAlive = (): boolean => isAlive(hostPid() ?? process.ppid);
+
+/** Reports an end of the executor that only its rollout shows, such as an API error. Returns whether it still works. */
+export async function checkOnExecutor(dispatcher: Dispatcher): Promise<boolean> {
+  const { run } = dispatcher.peek();
+  if (!isActive(run) || !isLaunched(run)) return false;
+  const proof = proofOfEnd(dispatcher.host, run);
+  if (proof) await dispatcher.dispatch(proof);
+  return !proof;
+}
+
+/** Keeps this hook open until the executor is done, which costs no request. */
+export async function waitForExecutor(dispatcher: Dispatcher): Promise<void> {
+  const startBy = Date.now() + START_LIMIT_MS;
+  while (isHostAlive() && (await checkOnExecutor(dispatcher))) {
+    if (dispatcher.run?.phase === 'starting' && Date.now() > startBy) return;
+    await sleep(POLL_MS);
+  }
+}
+
+/** Sets how long the planner's `wait_agent` call lasts, since each one that times out costs a planner request. */
+export async function onWaitRequested({ dispatcher, payload, log }: Hook): Promise<HostNeeds> {
+  const { run } = dispatcher.peek();
+  if (!run || !isObject(payload.tool_input) || !(isLaunched(run) || run.phase === 'due')) return {};
+  // Where nobody can type, the hook does the waiting, because it also notices an executor that had to be cut off.
+  if (isUnderExec(log) || isScriptSession()) await waitForExecutor(dispatcher);
+  const timeout_ms = (await checkOnExecutor(dispatcher)) ? LONGEST_WAIT_MS : SHORTEST_WAIT_MS;
+  return { input: { ...payload.tool_input, timeout_ms } };
+}

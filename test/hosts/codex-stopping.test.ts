@@ -1,0 +1,84 @@
+// How an executor or a reviewer is stopped on Codex, where no hook's output can end a turn.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { until } from '../rig/conversation.ts';
+import { EDIT_1, EDIT_2, PLAN, READING } from '../rig/example.ts';
+import { writeFiles } from '../rig/sandbox.ts';
+import { ARM, finishInOneStep } from '../support/codex.ts';
+import { byExecutor, byPlanner, CODEX, converse, expectComplete, isolated, start } from '../support/hosts.ts';
+
+const planAndEdit = () => [[{ plan: PLAN }, EDIT_1]];
+const forEver = (move) => Array(100).fill(move);
+
+/** Whether each subagent's turn has been interrupted. */
+const areInterrupted = (rig) => rig.subagentRollouts().every((rollout) => rollout.includes('"turn_aborted"'));
+
+isolated('stopping on Codex', () => {
+  test('typed words go to the planner, Esc ends the executor, and "go" finishes the job', async () => {
+    const rig = await start(CODEX, { plan: planAndEdit(), work: [{ hang: true }] });
+    const chat = await converse(rig);
+    const executorHangs = () =>
+      until(
+        'the planner to wait for a hanging executor',
+        () => rig.script.executor.length === 0 && chat.isWaitingForSubagent,
+        () => chat.shown.join('\n'),
+      );
+    await chat.type(ARM);
+    await executorHangs();
+
+    rig.script.planner.push({ say: 'Will do.\nPREWALK_GO' });
+    rig.script.executor.push({ hang: true });
+    await chat.type('Use no classes');
+    await executorHangs();
+    const [first, second] = byExecutor(rig, rig.requests);
+    expect(byPlanner(rig, rig.requests).some(({ latest }) => latest.includes('Use no classes'))).toBe(true);
+    expect([second.agent === first.agent, second.body.includes('Use no classes')]).toEqual([false, true]);
+
+    await chat.pressEscape();
+    await until('both executors to be interrupted', () => areInterrupted(rig));
+    rig.script.executor = finishInOneStep();
+    await chat.say('go');
+    await expectComplete(rig);
+  });
+
+  test("declining the executor's permission prompt stops it, and it changes nothing afterwards", async () => {
+    const rig = await start(CODEX, { plan: planAndEdit(), work: [{ shell: 'git status' }, EDIT_2] });
+    writeFiles(rig.configHome, { 'rules/own.rules': 'prefix_rule(pattern=["git", "status"], decision="prompt")\n' });
+    const chat = await converse(rig);
+    await chat.send(ARM);
+    expect([chat.permissionsAsked.length, existsSync(join(rig.box.project, EDIT_2.write))]).toEqual([1, false]);
+    expect(await rig.status(chat.id)).toMatchObject({ phase: 'incomplete', next: '$prewalk:pw-go' });
+  });
+
+  const FRONT_ENDS = [
+    ['the app server', async (rig) => (await converse(rig)).send(ARM)],
+    ['codex exec', (rig) => rig.exec(ARM)],
+  ];
+
+  test.each(FRONT_ENDS)(
+    'under %s, an executor that repeats a failing command whatever it is told is cut off',
+    async (_, run) => {
+      const rig = await start(CODEX, {
+        plan: planAndEdit(),
+        work: forEver({ shell: 'false' }),
+        preset: { max_rescues: 0 },
+      });
+      await run(rig);
+      // Eight repeats end the attempt, and the fourth denied call ends the thread's turn.
+      expect(byExecutor(rig, rig.requests)).toHaveLength(12);
+      expect((await rig.status()).phase).toBe('incomplete');
+    },
+  );
+
+  test.each(FRONT_ENDS)('under %s, so is a reviewer that reads files without end', async (_, run) => {
+    const rig = await start(CODEX, { plan: planAndEdit(), work: finishInOneStep() });
+    rig.script.reviews = [READING[0]];
+    rig.script.planner.push(...forEver(READING[1]));
+    await run(rig);
+    const reviewRequests = 101 - rig.script.planner.length;
+    expect(reviewRequests).toBeGreaterThanOrEqual(15);
+    expect(reviewRequests).toBeLessThanOrEqual(20);
+    expect(await rig.status()).toMatchObject({ phase: 'incomplete', next: '$prewalk:pw-go' });
+  });
+});
