@@ -1,13 +1,14 @@
 import { loadPrices } from '../cost/prices.ts';
-import { renderReport, reportOn } from '../cost/report.ts';
+import { reportOn } from '../cost/report.ts';
+import { renderReport } from '../cost/report-text.ts';
 import { sinceTime } from '../cost/since.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { type Reported, reported, runsSince, unfinished } from '../runtime/receipts.ts';
-import { glanceOver } from '../runtime/whole-bill.ts';
+import { readOverview } from '../runtime/whole-bill.ts';
 import { lastEntry } from '../store/history.ts';
 
 /** A hook has only so long to read the logs. */
-const GLANCE_MS = 30 * 24 * 3_600_000;
+const OVERVIEW_MS = 30 * 24 * 3_600_000;
 
 function latestRun({ host, id, run }: Dispatcher): Reported[] {
   if (run) return [unfinished(host, id, run)];
@@ -15,12 +16,12 @@ function latestRun({ host, id, run }: Dispatcher): Reported[] {
   return entry ? [reported(host, entry)] : [];
 }
 
-/** With no date: a glance at the last 30 days, and the latest run in full. */
+/** Reports on the runs since a date. With no date, it gives an overview of the last 30 days and the latest run in full. */
 export async function showReport(dispatcher: Dispatcher, since: string | undefined): Promise<string> {
   const { host } = dispatcher;
   const isUsers = since !== undefined;
-  const from = isUsers ? sinceTime(since) : Date.now() - GLANCE_MS;
+  const from = isUsers ? sinceTime(since) : Date.now() - OVERVIEW_MS;
   const [runs, prices] = [runsSince(host, from), loadPrices(host.home)];
-  const glance = await glanceOver([host], runs, { from, isUsers }, prices);
-  return renderReport(reportOn(isUsers ? runs : latestRun(dispatcher), prices), undefined, glance);
+  const overview = await readOverview([host], runs, { from, isUsers }, prices);
+  return renderReport(reportOn(isUsers ? runs : latestRun(dispatcher), prices), undefined, overview);
 }

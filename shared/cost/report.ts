@@ -145,4 +145,3 @@ export function overviewOf(runs: PricedRun[], stayed: Stayed[], bill: WholeBill 
     executors: executors.sort((a, b) => b.runs - a.runs),
   };
 }
-export { renderReport } from './report-text.ts';

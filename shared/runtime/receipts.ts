@@ -75,8 +75,8 @@ function costLine(host: HostRecords, entry: HistoryEntry): string {
 }
 
 /**
- * Copies the finished run's requests into the history, since hosts delete their logs, and says once what it cost.
- * A subagent's report can wake the root again, so after a spawn the count stays open until the user speaks.
+ * Says what the finished run cost, and copies its requests into the history, since hosts delete their logs. The
+ * planner may have answered once more since the run ended, so the run's end moves to its last request.
  */
 export async function settleReceipt(
   host: Host,
@@ -86,12 +86,12 @@ export async function settleReceipt(
 ): Promise<Outcome> {
   if (!receipt) return {};
   const open = lastEntry(host.home, id);
-  const answers: Input[] = [{ type: 'receipt_settled', staysOpen: !userHasSpoken && open?.route === 'spawn' }];
+  const answers: Input[] = [{ type: 'receipt_settled', staysOpen: false }];
   if (open?.id !== receipt.id) return { answers };
   const logs = [...new Set([...open.logs, host.log ?? []].flat())];
   if (!userHasSpoken) await host.logWritten({ logs, since: Date.parse(open.started_at) });
   const read = withRequests({ ...open, logs, ended_at: isoTime(Date.now()) }, readRequests(host, logs));
   const entry = { ...read, ended_at: isoTime(Math.max(Date.parse(open.ended_at), read.requests?.at(-1)?.at ?? 0)) };
   amendEntry(host.home, entry);
-  return { answers, notices: receipt.shown ? [] : [costLine(host, entry)] };
+  return { answers, notices: [costLine(host, entry)] };
 }

@@ -52,4 +52,3 @@ export async function readOverview(
   const since = isUsers ? from : Math.max(from, sinceTime(localDay(times.reduce((a, b) => Math.min(a, b)))));
   return overviewOf(reportOn(runs, prices).runs, stayed, await readWholeBill(hosts, runs, since, prices));
 }
-export const glanceOver: typeof readOverview = readOverview;
