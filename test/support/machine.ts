@@ -1,5 +1,5 @@
 import { agentOf, routeOf } from '../../shared/machine/shift.ts';
-import { pendingCheck, publicPhase } from '../../shared/machine/view.ts';
+import { publicPhase } from '../../shared/machine/view.ts';
 import { packetWith } from '../rig/example.ts';
 import { MemoryHost, OWN } from './memory-host.ts';
 import { ALL, PAGE, STORE } from './memory-project.ts';
@@ -26,8 +26,6 @@ export const PLAN_CALL = {
   items: ITEMS.map((item) => item.split(/ - verify: `|`$/)).map(([text, check]) => ({ text, check })),
 };
 export const PACKET = packetWith(STORE, PAGE, ALL);
-
-const NO_CALL = { shell: null, read: [], wrote: [], mayWrite: true, job: null };
 
 /** A user and the model at work. Each action returns the machine, with what that action led to. */
 export class Machine extends MemoryHost {
@@ -88,15 +86,12 @@ export class Machine extends MemoryHost {
     const typed = { now: false, packet: false, skip: [], words: '' };
     return this.command({ type: 'go', offer: this.offerOf(into), project: '/project', ...typed, ...options });
   }
-  retry(options = {}) {
-    return this.go(options);
-  }
   switchTo(model) {
     this.model = model;
     return this.command({ type: 'resume', offer: this.offerOf(), project: '/project', currentModel: model });
   }
-  type(text) {
-    return this.command({ type: 'user_prompt', text });
+  type(text, facts = {}) {
+    return this.command({ type: 'user_prompt', text, ...facts });
   }
   /** A change that no tool call reports. */
   byHand(changes) {
@@ -109,75 +104,42 @@ export class Machine extends MemoryHost {
   }
 
   // The model at work.
-  say(text, facts = {}) {
-    return this.send({ type: 'said', agent: this.agent, text, cwd: '/project', ...facts });
-  }
   plan(input = PLAN_CALL, facts = {}) {
     return this.send({ type: 'plan_called', agent: this.agent, input, cwd: '/project', ...facts });
   }
-  call(facts = {}) {
-    return this.send({ type: 'tool_finished', agent: this.agent, ...NO_CALL, ...facts });
+  call(facts = {}, perform = () => undefined) {
+    const { agent = this.agent, ...call } = facts;
+    return this.act(() => this.dispatchCall(agent, call, perform));
   }
   edit(path = 'src/store.js', content = 'works') {
-    return this.byHand({ [path]: content }).call({ wrote: [`/project/${path}`] });
+    return this.call({ wrote: [`/project/${path}`] }, () => void this.byHand({ [path]: content }));
   }
   /** `changes` are what the command does to the files. */
   shell(command, { changes = {}, job = null, ...facts } = {}) {
-    this.byHand(changes);
     if (job) this.jobs.push(job);
-    const status = facts.status ?? (job ? 'running' : this.project.passes(command) ? 'passed' : 'failed');
-    return this.call({
-      job,
-      startedAt: facts.startedAt,
-      runningBy: facts.runningBy,
-      shell: { command, folder: '/project', ...this.outputOf(command), ...facts, status },
+    return this.call({ job, shell: { command, folder: '/project', ...this.outputOf(command), ...facts } }, () => {
+      this.byHand(changes);
+      return { status: facts.status ?? (job ? 'running' : this.project.passes(command) ? 'passed' : 'failed') };
     });
   }
-  request(model = this.model) {
+  /** The root's calls have returned, and it is about to make its next request. */
+  nextRequest(canEndTurn = true) {
+    return this.send({ type: 'root_free', canEndTurn });
+  }
+  request(model = this.role === 'executor' ? this.run.shift.executor.model : this.model, usd = 0) {
     const { agent, at } = this;
     return this.send(
       { type: 'model_seen', agent, model, answered: true },
-      { type: 'request_finished', agent, request: `request-${at}`, contextTokens: 9, usd: 0 },
+      { type: 'request_finished', agent, request: `request-${at}`, contextTokens: 9, usd },
     );
   }
   stop(message = 'That is it.', facts = {}) {
     const isHosted = this.agent === null || this.run.shift.launch.kind === 'direct';
-    const runner = this.runner && isHosted ? { timeout_ms: 600_000 } : null;
-    const host = { cwd: '/project', jobs: this.jobs, planMode: false, runner, shell: 'posix', isLast: false };
-    return this.endTurn({ type: 'stopped', message, ...host, ...facts });
+    const host = { cwd: '/project', jobs: this.jobs, planMode: false, shell: 'posix', isLast: false };
+    return this.endTurn({ type: 'stopped', message, canRunChecks: this.runner && isHosted, ...host, ...facts });
   }
   endTurn(report) {
-    return this.act(() => {
-      this.dispatch({ agent: this.agent, ...report });
-      const goesOn =
-        this.has('instruct') ||
-        this.has('request_launch') ||
-        this.has('start_agent') ||
-        this.has('ask_alone') ||
-        (this.run && pendingCheck(this.run));
-      if (!goesOn) this.dispatch({ type: 'root_free' });
-    });
-  }
-
-  /** The planner's answer to what it was asked outside the conversation. */
-  answerAlone(message, model = OWN.model) {
-    const request = {
-      model,
-      at: this.at,
-      ms: 0,
-      input: 9,
-      cache_write: 0,
-      cache_write_1h: 0,
-      cache_read: 0,
-      output: 1,
-    };
-    return this.endTurn({
-      type: 'answered_alone',
-      shiftToken: this.run.shift.token,
-      message,
-      requests: [request],
-      usd: 0,
-    });
+    return this.act(() => this.dispatchTurnEnd({ agent: this.agent, ...report }));
   }
 
   // Stretches of an ordinary run.

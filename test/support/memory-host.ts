@@ -1,25 +1,28 @@
-// A host, a store and snapshots in memory, for the real loop to run on.
+// A host, a store and snapshots in memory. It answers the machine's effects as the runtime and an adapter would.
 
 import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
 import type { Effect, Ending } from '../../shared/machine/effects.ts';
-import type { Arming, Input, PlannerCache, ShellCall } from '../../shared/machine/events.ts';
-import { filesToCompare } from '../../shared/machine/observing.ts';
+import type { Arming, EventOf, Input, ShellCall, ToolCall } from '../../shared/machine/events.ts';
+import { fingerprintCall } from '../../shared/machine/repeats.ts';
 import type { Offer, RouteOffer } from '../../shared/machine/routes.ts';
 import type { Run } from '../../shared/machine/run.ts';
 import type { Session, SessionStep, StayReason } from '../../shared/machine/session.ts';
 import { IDLE_SESSION } from '../../shared/machine/session.ts';
 import type { Settings } from '../../shared/machine/settings.ts';
+import { filesToCompare, mayWrite, wantsLook } from '../../shared/machine/snapshots.ts';
+import { transition } from '../../shared/machine/transition.ts';
+import type { PlanForm } from '../../shared/messages/planner-prompts.ts';
 import type { ModelChoice } from '../../shared/models.ts';
-import { drain } from '../../shared/runtime/loop.ts';
-import { refusal } from '../../shared/runtime/perform.ts';
-import type { Reply } from '../../shared/runtime/reply.ts';
-import { textForUser } from '../../shared/runtime/reply.ts';
-import type { Task, World } from '../../shared/runtime/world.ts';
+import type { Outcome, Reply } from '../../shared/runtime/reply.ts';
+import { addTo, emptyReply, hasWork, textForUser } from '../../shared/runtime/reply.ts';
+import { replyTo } from '../../shared/runtime/wording.ts';
 import { MemoryProject } from './memory-project.ts';
 
 type Usable = Extract<RouteOffer, { inherits: boolean }>;
 
+/** A fork that the planner starts with a call, as on Codex. */
 export const OFFER: Usable = { unpinned: null, appliesEffort: true, inherits: true };
+/** A fork that the adapter starts, as Claude Code's module does. */
 export const DIRECT: Usable = { ...OFFER, direct: true };
 export const OWN: ModelChoice = { model: 'strong', effort: 'high' };
 
@@ -29,10 +32,9 @@ export const offer = (model = 'cheap', changes: Partial<Offer> = {}): Offer => (
   known: true,
   defaultEffort: null,
   warnings: [],
-  swap: OFFER,
-  spawn: OFFER,
+  forbidden: null,
+  spawn: DIRECT,
   reachesProvider: false,
-  own: OWN,
   alternative: 'another',
   hostPid: null,
   contextWindow: null,
@@ -41,13 +43,6 @@ export const offer = (model = 'cheap', changes: Partial<Offer> = {}): Offer => (
 
 const MOST_EFFECTS_OF_ONE_ACTION = 200;
 
-/** Nothing in memory has to be waited for. */
-function straightThrough<T>(task: Task<T>): T {
-  let next = task.next();
-  while (!next.done) next = task.next(next.value);
-  return next.value;
-}
-
 export class MemoryHost {
   session: Session = IDLE_SESSION;
   project = new MemoryProject();
@@ -55,7 +50,7 @@ export class MemoryHost {
   /** The model that the root conversation is on. */
   model = OWN.model;
   stayed: StayReason[] = [];
-  /** The lines that the host has run for the gate. */
+  /** The checks that the host has run with no model request. */
   ran: string[] = [];
   ending: Ending | null = null;
   /** What the latest action led to: the effects, and the replies to them. */
@@ -65,23 +60,21 @@ export class MemoryHost {
   /** Whether the host can be made to call its own shell tool. */
   runner = true;
   /** What the host's shell does with a line in place of running it. With null it never answers. */
-  outcomes: Record<string, ShellCall['status'] | 'withheld' | null> = {};
+  outcomes: Record<string, ShellCall['status'] | null> = {};
   /** What a line prints, where a test cares. */
   outputs: Record<string, string> = {};
   offered: Partial<Offer> = {};
-  /** Whether a shift waits for the test to start it. */
+  planForm: PlanForm = 'tool';
+  /** Whether a subagent waits for the test to start it. */
   holdsShifts = false;
-  failsToRestore = false;
-  /** Why the host will not start a subagent for the adapter, or will not swap. */
+  /** Why the host will not start a subagent for the adapter. */
   refusesAgents: string | null = null;
-  refusesSwaps: string | null = null;
   keptBecause: string | null = null;
-  /** As the host's log has it. */
-  lastPrompt = '';
+  routinePays = true;
+  /** The user's prompts, as the host's log has them. */
+  userPrompts: string[] = [];
   /** The review's own tests turn it on. */
   presets: Partial<Settings> = { review: false };
-  cache: PlannerCache | undefined;
-  trace: World['trace'];
 
   get run(): Run | null {
     return this.session.run;
@@ -95,28 +88,21 @@ export class MemoryHost {
   }
 
   get toModel(): string {
-    const texts = this.replies.flatMap(({ instructions, denial, agent, question }) =>
-      [...instructions, denial ?? [], agent?.brief ?? [], question?.prompt ?? []].flat(),
+    const texts = this.replies.flatMap(({ instructions, denial, agent }) =>
+      [...instructions, denial ?? [], agent?.brief ?? []].flat(),
     );
     return texts.map((text) => `${text}\n`).join('');
   }
 
   offerOf(model = this.run?.executor.model): Offer {
-    const own = this.model === OWN.model ? OWN : { model: this.model, effort: null };
-    return offer(model, { own, ...this.offered });
+    return offer(model, this.offered);
   }
 
   arming(settings: Partial<Settings> = {}): Arming {
     const offered = this.offerOf('cheap');
     const config = { ...DEFAULT_SETTINGS, executor: offered.executor, ...this.presets, ...settings };
-    return {
-      id: `run-${this.at}`,
-      project: '/project',
-      config,
-      planner: offered.own ?? OWN,
-      offer: offered,
-      log: null,
-    };
+    const planner = this.model === OWN.model ? OWN : { model: this.model, effort: null };
+    return { id: `run-${this.at}`, project: '/project', config, planner, offer: offered, log: null };
   }
 
   /** Starts the record of effects afresh. */
@@ -134,79 +120,106 @@ export class MemoryHost {
     if (this.effects.length > MOST_EFFECTS_OF_ONE_ACTION) throw new Error('The machine is in a loop.');
   }
 
-  world(audible = true): World {
-    const { project } = this;
-    return {
-      store: {
-        read: () => this.session,
-        update: (decide) => {
-          const step = decide(this.session);
-          this.stored(step);
-          return { ...step, repairs: [] };
-        },
-      },
-      snapshots: {
-        look: (session, input) => project.look(filesToCompare(session, input), input, this.at),
-        inspect: ({ files }, commands) => ({ type: 'inspected', ...project.inspect(files, commands) }),
-        countChanges: (since) => Object.values(project.writtenAt).filter((at) => at >= since).length,
-        workSoFar: () => false,
-        changesForReview: ({ files }) => project.changesForReview(files),
-        followRewind: () => '',
-      },
-      host: {
-        prefix: '/',
-        planForm: 'text',
-        endsTurns: true,
-        cache: this.cache,
-        prepared: (_run, { model }) => ({ offer: this.offerOf(model), project: '/project' }),
-        recallTurn: () => ({ prompt: this.lastPrompt, read: [] }),
-        launchCall: (_attempt, token) => `Launch ${token}`,
-        begin: ({ model }) => {
-          if (model && this.refusesSwaps) throw new Error(this.refusesSwaps);
-          this.model = model?.model ?? this.model;
-          return this.holdsShifts ? 'queued' : 'now';
-        },
-        restore: (own, lent) => {
-          if (this.failsToRestore) return null;
-          if (lent.includes(this.model)) this.model = own.model;
-          return { lingers: false };
-        },
-      },
-      books: {
-        considerAuto: () => ({
-          answers: [{ type: 'auto_considered', ...this.arming(), keptBecause: this.keptBecause }],
-        }),
-        countStayed: (reason) => void this.stayed.push(reason),
-        checkpointNotice: () => '',
-        settleReceipt: () => ({ answers: [{ type: 'receipt_settled', staysOpen: false }] }),
-      },
-      voice: { prefix: '/', headless: false },
-      audible,
-      now: () => (this.at += 10),
-      newToken: () => `token-${this.at}`,
-      trace: this.trace,
-    };
+  private perform(effect: Effect): Outcome {
+    const { run, project, keptBecause, routinePays, userPrompts } = this;
+    const answer = (input: Input): Outcome => ({ answers: [input] });
+    switch (effect.type) {
+      case 'prepare':
+        return answer({ type: 'prepared', offer: this.offerOf(effect.executor.model), project: '/project' });
+      case 'request_launch':
+        return { instructions: [`Launch ${effect.token}`] };
+      case 'inspect':
+        return run ? answer({ type: 'inspected', ...project.inspect(run.files, effect.commands) }) : {};
+      case 'count_changes':
+        return answer({
+          type: 'changes_counted',
+          files: Object.values(project.writtenAt).filter((at) => at >= effect.since).length,
+        });
+      case 'count_stayed':
+        this.stayed.push(effect.reason);
+        return {};
+      case 'consider_auto': {
+        const { proposal, task } = effect;
+        const job = proposal && { proposal, task: task ?? userPrompts.at(-1) ?? '', read: [], keptBecause };
+        return answer({ type: 'auto_considered', ...this.arming(), routinePays, job });
+      }
+      case 'settle_receipt':
+        return answer({ type: 'receipt_settled', staysOpen: false });
+      default: {
+        const speech = { prefix: '/', headless: false, planForm: this.planForm, planCall: null };
+        return replyTo(effect, run, speech, { userPrompts, changes: run && project.changesForReview(run.files) });
+      }
+    }
   }
 
-  /** Reports an event, and then does what the reply asks, as an adapter or a model would. */
-  dispatch(input: Input): void {
-    if (input.type === 'user_prompt') this.lastPrompt = input.text;
-    const isInSubagent = 'agent' in input && input.agent !== null;
-    const reply = straightThrough(drain(this.world(!isInSubagent), [input]));
+  private handle(input: Input, audible: boolean, reply: Reply): void {
+    const { session } = this;
+    const look = wantsLook(session, input) ? this.project.look(filesToCompare(session, input), input, this.at) : null;
+    this.at += 10;
+    const step = transition(session, { ...input, look, at: this.at, token: `token-${this.at}`, audible });
+    this.stored(step);
+    for (const effect of step.effects) {
+      const { answers = [], ...said } = this.perform(effect);
+      addTo(reply, said);
+      for (const next of answers) this.handle(next, audible, reply);
+    }
+  }
+
+  /** Reports an event, and then does what the reply asks, as an adapter or a planner would. Returns the last reply. */
+  dispatch(input: Input): Reply {
+    if (input.type === 'user_prompt') this.userPrompts.push(input.text);
+    const reply = emptyReply();
+    this.handle(input, !('agent' in input) || input.agent === null, reply);
     this.replies.push(reply);
-    if (reply.check) this.runCheck(reply.check.line);
-    if (this.holdsShifts) return;
+    if (reply.checks && input.type === 'stopped') return this.runChecks(reply.checks.lines, input) ?? reply;
+    if (this.holdsShifts) return reply;
     if (reply.agent) this.startAgent(reply.agent.token);
     const token = /Launch (token-\d+)/.exec(reply.instructions.join())?.[1];
-    if (!token) return;
-    this.dispatch({ type: 'launch_requested', launchToken: token, call: `call-${token}`, agent: null });
-    this.dispatch({ type: 'shift_started', shiftToken: token, agent: `agent-${token}`, turn: null, log: null });
+    if (token) {
+      this.dispatch({ type: 'launch_requested', launchToken: token, call: `call-${token}`, agent: null });
+      this.dispatch({ type: 'shift_started', shiftToken: token, agent: `agent-${token}`, turn: null, log: null });
+    }
+    return reply;
+  }
+
+  /** Reports the end of a turn. The root then gets whatever is due, unless a model has been given more to do. */
+  dispatchTurnEnd(input: Input): void {
+    if (!hasWork(this.dispatch(input))) this.dispatch({ type: 'root_free', canEndTurn: true });
+  }
+
+  /** Reports a call before and after `perform`, which changes the files and says how a command ended. */
+  dispatchCall(agent: string | null, facts: Partial<ToolCall>, perform: () => Partial<ShellCall> | undefined): void {
+    const call = {
+      call: `call-${this.at}`,
+      fingerprint: '',
+      shell: null,
+      read: [],
+      wrote: [],
+      mayWrite: true,
+      job: null,
+      ...facts,
+    };
+    const command = call.shell?.command ?? null;
+    const request = {
+      agent,
+      call: call.call,
+      command,
+      wrote: call.wrote,
+      mayWrite: mayWrite(call),
+      searchesWeb: false,
+    };
+    this.dispatch({ type: 'tool_requested', ...request });
+    const ended = perform();
+    const shell = call.shell && { ...call.shell, ...ended };
+    const fingerprint =
+      facts.fingerprint ?? fingerprintCall('tool', [command, call.read, call.wrote], shell?.output ?? '');
+    this.dispatch({ type: 'tool_finished', agent, ...call, shell, fingerprint });
   }
 
   private startAgent(shiftToken: string): void {
-    const started: Input = { type: 'shift_started', shiftToken, agent: `fork-${shiftToken}`, turn: null, log: null };
-    const { refusesAgents: reason } = this;
-    this.dispatch(reason ? straightThrough(refusal(this.world(), this.run, shiftToken, reason)) : started);
+    const { refusesAgents: text } = this;
+    if (text) this.dispatchTurnEnd({ type: 'agent_refused', shiftToken, text });
+    else this.dispatch({ type: 'shift_started', shiftToken, agent: `fork-${shiftToken}`, turn: null, log: null });
   }
 
   outputOf(line: string): Pick<ShellCall, 'output' | 'outputFile'> {
@@ -214,16 +227,20 @@ export class MemoryHost {
     return { output, ...(output.length > 4000 && { outputFile: '/outputs/1' }) };
   }
 
-  private runCheck(line: string): void {
-    const outcome = this.outcomes[line];
-    if (outcome === null) return;
-    if (outcome === 'withheld') {
-      this.dispatch({ type: 'check_withheld' });
-      return;
+  /** Runs the checks in the stopped model's thread, and reports its stop again. Null where a check never ends. */
+  private runChecks(
+    lines: string[],
+    stop: Omit<EventOf<'stopped'>, 'at' | 'token' | 'audible' | 'look'>,
+  ): Reply | null {
+    for (const command of lines) {
+      const outcome = this.outcomes[command];
+      if (outcome === null) return null;
+      if (outcome !== 'refused') this.ran.push(command);
+      const shell = { command, folder: stop.cwd, status: 'passed' as const, ...this.outputOf(command) };
+      this.dispatchCall(stop.agent, { shell }, () => ({
+        status: outcome ?? (this.project.passes(command) ? 'passed' : 'failed'),
+      }));
     }
-    if (outcome !== 'refused') this.ran.push(line);
-    const status = outcome ?? (this.project.passes(line) ? 'passed' : 'failed');
-    const job = status === 'running' ? 'check-job' : null;
-    this.dispatch({ type: 'check_finished', status, ...this.outputOf(line), job, cwd: '/project' });
+    return this.dispatch(stop);
   }
 }

@@ -1,7 +1,6 @@
 import { mayWeaken, weakenings } from '../../shared/checks/weakening.ts';
-import type { Answer, Change, Input, Look } from '../../shared/machine/events.ts';
-import { counter } from '../../shared/machine/files.ts';
-import type { Files } from '../../shared/machine/ledger.ts';
+import type { Answer, Input } from '../../shared/machine/events.ts';
+import { type Change, counter, type Files, type Look } from '../../shared/machine/files.ts';
 import type { Changes } from '../../shared/messages/review-request.ts';
 import type { Span } from '../../shared/model-request.ts';
 

@@ -1,8 +1,10 @@
 import { join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import { readCommand } from '../../shared/commands/options.ts';
 import { runCommand } from '../../shared/commands/run-command.ts';
 import { parseJsonc } from '../../shared/config/document.ts';
+import { isActive } from '../../shared/machine/run.ts';
+import { agentOf } from '../../shared/machine/shift.ts';
+import { mayWrite } from '../../shared/machine/snapshots.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
 import { textForModel, textForUser } from '../../shared/runtime/reply.ts';
 import { prompted, turnEnded } from '../../shared/runtime/turns.ts';
@@ -10,9 +12,7 @@ import { readSession } from '../../shared/store/store.ts';
 import { writeFiles } from '../rig/sandbox.ts';
 import { OWN, offer } from './machine.ts';
 
-const CLEAR_MS = 25;
-
-const hostIn = (home, { offered, model: current, unreported }) => ({
+const hostIn = (home, { offered, model: current, isDead, addedFolders, isDenied, ruleFiles }) => ({
   name: 'A host',
   prefix: '/',
   resumeCommand: 'host --resume',
@@ -20,22 +20,23 @@ const hostIn = (home, { offered, model: current, unreported }) => ({
   presetFile: join(home, 'prewalk-presets.json'),
   projectPresetFile: null,
   log: null,
-  endsTurns: true,
-  planForm: 'text',
+  planForm: 'tool',
+  planCall: null,
+  watchHint: null,
   presetParser: async () => parseJsonc,
   defaultExecutor: async () => 'cheap',
   requestsIn: () => [],
   logFormat: async () => ({ folders: [] }),
-  endInLogs: ({ shift }) =>
-    unreported.some(({ from }) => from >= shift.started_at) ? { kind: 'gone', text: 'the host was killed' } : null,
-  unreportedCalls: () => unreported,
+  endInLogs: () => (isDead ? { kind: 'gone', text: 'the host was killed' } : null),
+  userPrompts: () => ['the task'],
+  addedFolders: () => addedFolders,
+  deniedToModels: async (paths) => paths.filter(isDenied),
+  executorRuleFiles: () => ruleFiles,
   recallTurn: async () => ({ prompt: 'the task', read: [] }),
   currentModel: async () => current,
   hasConversation: () => true,
   offer: async ({ model }) => offer(model, offered),
   launchCall: async (_attempt, token) => `Launch ${token}`,
-  begin: async () => 'now',
-  restore: async () => ({ lingers: false }),
   logWritten: async () => {},
 });
 
@@ -43,7 +44,12 @@ const hostIn = (home, { offered, model: current, unreported }) => ({
 export class Session {
   offered = {};
   model = OWN;
-  unreported = [];
+  /** Set while the host's log is to show that it was killed. */
+  isDead = false;
+  addedFolders = [];
+  isDenied = (_path) => false;
+  ruleFiles = [];
+  calls = 0;
   reviewRequest = null;
 
   constructor(project, id = 'session') {
@@ -59,6 +65,17 @@ export class Session {
     const { project, home } = this.project;
     const dispatcher = new Dispatcher({ host: hostIn(home, this), id: this.id, project, cwd: this.cwd });
     await work(dispatcher);
+    const { agent: order } = dispatcher.reply;
+    if (order) {
+      this.brief = order.brief;
+      await dispatcher.dispatch({
+        type: 'shift_started',
+        shiftToken: order.token,
+        agent: `fork-${order.token}`,
+        turn: null,
+        log: null,
+      });
+    }
     return [textForUser(dispatcher.reply), textForModel(dispatcher.reply)].filter(Boolean).join('\n');
   }
 
@@ -75,71 +92,102 @@ export class Session {
     return this.act((dispatcher) => (command ? runCommand(dispatcher, command) : prompted(dispatcher, text)));
   }
 
-  call(facts) {
-    const call = { type: 'tool_finished', agent: null, shell: null, read: [], wrote: [], mayWrite: true, job: null };
-    return this.act((dispatcher) => dispatcher.dispatch({ ...call, ...facts }));
+  /** The subagent that is at work, or null for the root. */
+  get agent() {
+    const { run } = this;
+    return isActive(run) ? agentOf(run.shift) : null;
   }
 
-  write(path, content, agent = null) {
-    writeFiles(this.cwd, { [path]: content });
-    return this.call({ agent, wrote: [join(this.cwd, path)] });
+  /** Reports that a call is about to run, and returns the report of its end. */
+  async request(dispatcher, facts) {
+    const id = `call-${++this.calls}`;
+    const call = {
+      agent: this.agent,
+      call: id,
+      fingerprint: id,
+      shell: null,
+      read: [],
+      wrote: [],
+      mayWrite: true,
+      job: null,
+      ...facts,
+    };
+    const { agent, wrote, shell } = call;
+    await dispatcher.dispatch({
+      type: 'tool_requested',
+      agent,
+      call: id,
+      wrote,
+      command: shell?.command ?? null,
+      mayWrite: mayWrite(call),
+      searchesWeb: false,
+    });
+    return { type: 'tool_finished', ...call };
+  }
+
+  /** `effect` is what the call does. For a command it may return how that ended. */
+  async perform(dispatcher, facts, effect) {
+    const call = await this.request(dispatcher, facts);
+    const ended = await effect();
+    await dispatcher.dispatch({ ...call, shell: call.shell && { ...call.shell, ...ended } });
+  }
+
+  call(facts, effect = () => {}) {
+    return this.act((dispatcher) => this.perform(dispatcher, facts, effect));
+  }
+
+  write(path, content) {
+    return this.call({ wrote: [join(this.cwd, path)] }, () => writeFiles(this.cwd, { [path]: content }));
+  }
+
+  shellCall(command) {
+    return { shell: { command, folder: this.cwd, status: 'passed', output: '' } };
   }
 
   /** `effect` stands in for what the command does. */
   shell(command, effect = () => this.exitOf(command)) {
-    const startedAt = Date.now();
-    return this.call({ startedAt, shell: { command, folder: this.cwd, status: 'passed', output: '', ...effect() } });
+    return this.call(this.shellCall(command), effect);
   }
 
-  /** The host dies during a command, which only its log tells of. Without `timeoutMs`, that has passed on return. */
-  diesIn(effect, timeoutMs = 0) {
-    const from = Date.now();
+  /** The host dies during a command, whose end is never reported. */
+  async diesIn(effect, command = 'make') {
+    await this.act((dispatcher) => this.request(dispatcher, this.shellCall(command)));
     effect();
-    this.unreported.push({ from, to: Date.now() + timeoutMs });
+    this.isDead = true;
   }
 
-  /** What someone else does between two calls, further from both than the clock of file times can blur. */
-  async meanwhile(effect) {
-    await setTimeout(CLEAR_MS);
-    effect();
-    await setTimeout(CLEAR_MS);
+  plan(input) {
+    return this.act((dispatcher) =>
+      dispatcher.dispatch({ type: 'plan_called', agent: this.agent, input, cwd: this.cwd }),
+    );
+  }
+
+  /** The root's calls have returned, and it is about to make its next request. */
+  nextRequest() {
+    return this.act((dispatcher) => turnEnded(dispatcher, true));
   }
 
   /** A stop that leads to a review is followed by the planner's acceptance, and gives what is told after that. */
-  async stop(message, agent = null) {
-    const told = await this.stopOnce(message, agent);
+  async stop(message) {
+    const told = await this.stopOnce(message);
     if (this.run?.shift?.role !== 'reviewer') return told;
     this.reviewRequest = told;
     return this.stopOnce('PREWALK_ACCEPT');
   }
 
-  stopOnce(message, agent = null) {
-    const host = {
-      cwd: this.cwd,
-      jobs: [],
-      planMode: false,
-      runner: { timeout_ms: 1000 },
-      shell: 'posix',
-      isLast: false,
-    };
-    return this.endTurn({ type: 'stopped', agent, message, ...host });
-  }
-
-  resultOf(line) {
-    return { type: 'check_finished', startedAt: Date.now(), ...this.exitOf(line), job: null, cwd: this.cwd };
-  }
-
-  checkEnded(line) {
-    return this.endTurn(this.resultOf(line));
+  stopOnce(message) {
+    const host = { cwd: this.cwd, jobs: [], planMode: false, canRunChecks: true, shell: 'posix', isLast: false };
+    return this.endTurn({ type: 'stopped', agent: this.agent, message, ...host });
   }
 
   endTurn(report) {
     return this.act(async (dispatcher) => {
       await dispatcher.dispatch(report);
-      for (const { reply } = dispatcher; reply.check; ) {
-        const { line } = reply.check;
-        reply.check = null;
-        await dispatcher.dispatch(this.resultOf(line));
+      for (const { reply } = dispatcher; reply.checks; ) {
+        const { lines } = reply.checks;
+        reply.checks = null;
+        for (const line of lines) await this.perform(dispatcher, this.shellCall(line), () => this.exitOf(line));
+        await dispatcher.dispatch(report);
       }
       await turnEnded(dispatcher);
     });
