@@ -44,8 +44,7 @@ export async function checkComparison(
   const { host } = launcher;
   if (!task.trim()) throw new UserError('--task must say what is to be done.');
   const settings = await checkSettings(launcher, options, say);
-  if (settings.executor_provider) return settings;
-  const obstacle = armingObstacle(await armingFacts(host, launcher.options.project, { ...options, fast: true }));
+  const obstacle = armingObstacle(await armingFacts(host, launcher.options.project, { ...options, fast: true }, true));
   if (!obstacle) return settings;
   throw new UserError(wordNotice({ kind: 'not_armed', obstacle }, null, { prefix: host.prefix, headless: true }));
 }

@@ -14,6 +14,7 @@ import { entryOf } from '../runtime/archive.ts';
 import { storedRuns } from '../runtime/stored-runs.ts';
 import { recentErrors } from '../store/error-log.ts';
 import { type HistoryEntry, readHistory } from '../store/history.ts';
+import { readSession } from '../store/store.ts';
 import { duration } from '../text/display.ts';
 import { type Launcher, runSession, type SessionResult } from './session.ts';
 import { typeCommand } from './typed-commands.ts';
@@ -96,6 +97,11 @@ function describeTrouble(home: string): string | null {
   return obstacle ? `did not finish: ${obstacle.kind.replaceAll('_', ' ')}` : null;
 }
 
+function whyNoRoutineWork({ settings }: LiveJob, home: string, session: string): string | null {
+  if (!settings.delegate) return 'the preset turns it off';
+  return readSession(home, session).turn?.delegates_to === null ? 'the executor is too dear for it to pay' : null;
+}
+
 /** Aborts, with the limit as its reason, once the jobs have taken too long or cost too much. */
 function watchLimits(job: LiveJob, requestsSoFar: () => ModelRequest[]): { signal: AbortSignal; stop(): void } {
   const limit = new AbortController();
@@ -148,8 +154,11 @@ export async function runLive(live: LiveHost, job: LiveJob, abort: AbortSignal):
     );
     const [run = null] = readRuns(home);
     const trouble = describeTrouble(home);
-    let routine: LiveFindings['routine'] = job.settings.delegate ? 'needs a finished run' : 'the preset turns it off';
-    if (job.settings.delegate && run?.review === 'accepted' && !trouble && !signal.aborted) {
+    let routine: LiveFindings['routine'] =
+      run?.review !== 'accepted' || trouble || signal.aborted
+        ? 'needs a finished run'
+        : whyNoRoutineWork(job, home, run.session_id);
+    if (routine === null) {
       await send(LIVE_ROUTINE_TASK);
       routine = readRuns(home)[1] ?? null;
     }

@@ -8,7 +8,7 @@ import type { Break } from '../machine/reasons.ts';
 import { isActive, type Run } from '../machine/run.ts';
 import type { Settings } from '../machine/settings.ts';
 import { type ExecutorShift, isExecutor } from '../machine/shift.ts';
-import { obstacleOf, publicPhase } from '../machine/view.ts';
+import { awaitsManualSwitch, obstacleOf, publicPhase } from '../machine/view.ts';
 import { plannerPrompt } from '../messages/planner-prompts.ts';
 import { describeModel } from '../models.ts';
 import { withoutMarkers } from '../plan/markers.ts';
@@ -51,8 +51,7 @@ export async function checkSettings(
 
 /** Returns the attempt that waits for a session on the executor's own model, if there is one. */
 function awaitedExecutor(run: Run | null): ExecutorShift | null {
-  if (run?.phase !== 'starting' || !isExecutor(run.shift)) return null;
-  return ['swap', 'manual-model'].includes(run.shift.launch.kind) ? run.shift : null;
+  return isActive(run) && awaitsManualSwitch(run) && isExecutor(run.shift) ? run.shift : null;
 }
 
 /** Whether the run goes on as soon as the planner's session is open again. */
@@ -180,15 +179,15 @@ export class ScriptRun {
   }
 
   /** Another server gets a new copy each time, so the planner's own conversation and its cache stay as they were. */
-  private promptExecutor(run: Run, { executor, effort, launch }: ExecutorShift): Promise<SessionResult> {
+  private promptExecutor(run: Run, { executor, effort }: ExecutorShift): Promise<SessionResult> {
     const { launcher } = this;
-    const { prefix, planForm } = launcher.host;
+    const { prefix } = launcher.host;
     const { model } = executor;
     const provider = run.config.executor_provider;
     const log = this.conversation && launcher.findLog(this.conversation);
     const copy =
-      provider && log ? launcher.copyConversation(log, { provider, model }, plannerPrompt(run, planForm)) : null;
-    const conversation = provider || launch.kind === 'swap' ? copy : this.conversation;
+      provider && log ? launcher.copyConversation(log, { provider, model }, plannerPrompt(run, launcher.host)) : null;
+    const conversation = provider ? copy : this.conversation;
     const prompt = typeCommand(prefix, 'pw-resume');
     return this.openSession({ prompt, conversation, model: { model, effort }, provider }, false);
   }

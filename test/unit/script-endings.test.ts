@@ -32,7 +32,7 @@ describe('the exit code of a script', () => {
   });
 
   test.each([
-    ['the planner answered with no plan and no edit', PLANNING, '3 no_change'],
+    ['the planner stopped with no plan and no edit', PLANNING, '3 no_change'],
     ['the planner gave up with nothing changed', stalled('gave_up'), '3 no_change'],
     ['the planner gave up after an edit', stalled('gave_up', EDITED), '1 incomplete'],
     ['the planner asked a question', stalled('question'), '1 incomplete'],

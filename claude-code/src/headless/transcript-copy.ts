@@ -3,20 +3,22 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { isObject, parseJson } from '../../../shared/files.ts';
 
+type Row = Record<string, unknown>;
+
 const LINKS = ['parentUuid', 'logicalParentUuid', 'leafUuid'];
 
 const isThinking = (block: unknown): boolean =>
   isObject(block) && ['thinking', 'redacted_thinking'].includes(String(block.type));
 
 /** Rows form a chain, so the row after one that held only thinking is linked to the row before it. */
-function withoutThinking(rows: Record<string, unknown>[]): Record<string, unknown>[] {
+function withoutThinking(rows: Row[]): Row[] {
   const parentOfDropped = new Map<unknown, unknown>();
-  return rows.flatMap((row): Record<string, unknown>[] | Record<string, unknown> => {
+  return rows.flatMap((row): Row[] => {
     for (const link of LINKS) if (parentOfDropped.has(row[link])) row[link] = parentOfDropped.get(row[link]);
     const { message, uuid } = row;
-    if (!isObject(message) || !Array.isArray(message.content) || !message.content.some(isThinking)) return row;
+    if (!isObject(message) || !Array.isArray(message.content) || !message.content.some(isThinking)) return [row];
     const content = message.content.filter((block) => !isThinking(block));
-    if (content.length > 0) return { ...row, message: { ...message, content } };
+    if (content.length > 0) return [{ ...row, message: { ...message, content } }];
     if (uuid) parentOfDropped.set(uuid, row.parentUuid);
     return [];
   });
