@@ -1,3 +1,4 @@
+// Small pieces of text that the report and the estimate share.
 import { homedir } from 'node:os';
 import { sep } from 'node:path';
 import { dollars } from '../text/display.ts';
@@ -16,7 +17,7 @@ export function bar(amount: number, whole: number): string {
 
 export const savingOrLoss = (saving: number): string => (saving < 0 ? `loss ${dollars(-saving)}` : dollars(saving));
 
-/** A long path keeps its end, which tells projects apart. */
+/** Shortens a folder's path. A long one keeps its end, which tells projects apart. */
 export function shortFolder(folder: string): string {
   const path = `${folder}${sep}`.startsWith(`${homedir()}${sep}`) ? `~${folder.slice(homedir().length)}` : folder;
   const letters = [...path.replace(/\s/g, ' ')];

@@ -1,4 +1,4 @@
-// A log does not hold the tree, so an edit is known by the call that asked for it.
+// Counts the edits in a logged tool call. A log does not hold the files, so an edit is known only by the call's text.
 import { lexShell } from '../checks/lexer.ts';
 
 const ELSEWHERE = /^(?:[$~]|\/(?:dev|tmp|var\/tmp|var\/folders|private)\/)|[/\\]\.(?:claude|codex)[/\\]/;
@@ -11,7 +11,7 @@ const MOST_COMMAND_CHARS = 200_000;
 /** Stands in a command's words for a redirection of its standard output. */
 const WRITES_TO = '\0';
 
-/** Scratch files and the hosts' own, such as a plan-mode plan, are no part of the project. */
+/** Says whether a path is the project's. Scratch files are not, nor are the hosts' own, such as a plan-mode plan. */
 export function isProjectFile(path: string, project: string | null): boolean {
   return (project !== null && path.startsWith(`${project}/`)) || !ELSEWHERE.test(path);
 }

@@ -1,3 +1,4 @@
+// The rows of a transcript that hold a model's answer, and what each request was billed for.
 import * as z from 'zod/mini';
 import { fieldOf, isObject } from '../../../shared/files.ts';
 import { MOST_TOKENS, type ModelRequest, promptSize } from '../../../shared/model-request.ts';
@@ -71,7 +72,7 @@ function requestsOf(
   };
 }
 
-/** Undefined for any other row, and for an answer whose time or counts are impossible. */
+/** Reads an answer's row. Gives undefined for any other row, and for an answer whose time or counts are impossible. */
 export function answerIn(value: unknown): Answer | undefined {
   const row = answerSchema.safeParse(value).data;
   const at = Date.parse(row?.timestamp ?? '');
@@ -85,10 +86,11 @@ export function answerIn(value: unknown): Answer | undefined {
   };
 }
 
+/** Says whether a row is of an answer's type, whatever else it holds. */
 export function claimsAnswer(row: Record<string, unknown>): boolean {
   return fieldOf(row.type === 'progress' && isObject(row.data) ? row.data.message : row, 'type') === 'assistant';
 }
 
-/** It grows as an answer streams, so of an answer's rows the one with the most has the final counts. */
+/** Adds up an answer's output. It grows as the answer streams, so the row with the most has the final counts. */
 export const outputOf = ({ request, before }: Pick<Answer, 'request' | 'before'>): number =>
   before.reduce((sum, { output }) => sum + output, request?.output ?? 0);

@@ -1,3 +1,4 @@
+// Counts the edits in a tool call of Codex's, in each form that its versions have logged.
 import { editsByPatch, editsByShell } from '../../../shared/estimate/edits.ts';
 import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
 
