@@ -1,4 +1,4 @@
-import { DEFAULT_MAX_RESCUES, type Settings } from '../machine/settings.ts';
+import { DEFAULT_MAX_REQUESTS, DEFAULT_MAX_RESCUES, type Settings } from '../machine/settings.ts';
 
 export const DEFAULT_SETTINGS: Omit<Settings, 'executor'> = {
   preset: null,
@@ -17,7 +17,7 @@ export const DEFAULT_SETTINGS: Omit<Settings, 'executor'> = {
   keep_on_planner: [],
   auto: 'off',
   max_rescues: DEFAULT_MAX_RESCUES,
-  max_requests: 200,
+  max_requests: DEFAULT_MAX_REQUESTS,
   max_cost_usd: null,
   delegate: true,
 };

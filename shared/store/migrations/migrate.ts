@@ -2,6 +2,7 @@
 // the caller validates only the result. A new schema adds one step, and never changes an older one.
 import { noteFrom5, runFrom5 } from './from-5.ts';
 import { noteFrom6, runFrom6 } from './from-6.ts';
+import { noteFrom7, runFrom7 } from './from-7.ts';
 import { runFromPython } from './from-python.ts';
 import type { Loose } from './loose.ts';
 
@@ -10,8 +11,8 @@ export const OLDEST_SCHEMA = 4;
 /** Each step is listed under the schema that it reads. Its result says which schema it is in. */
 type Steps = Record<number, (old: Loose, session: string) => Loose>;
 
-const RUN_STEPS: Steps = { 4: runFromPython, 5: runFrom5, 6: runFrom6 };
-const NOTE_STEPS: Steps = { 5: noteFrom5, 6: noteFrom6 };
+const RUN_STEPS: Steps = { 4: runFromPython, 5: runFrom5, 6: runFrom6, 7: runFrom7 };
+const NOTE_STEPS: Steps = { 5: noteFrom5, 6: noteFrom6, 7: noteFrom7 };
 
 /** Returns undefined for a record so damaged that a step cannot read it. */
 function applySteps(steps: Steps, record: Loose, session: string): Loose | undefined {

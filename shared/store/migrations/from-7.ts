@@ -1,0 +1,119 @@
+// Converts the runs and notes of 0.7.0 (schema 7) to schema 8. That release could swap the session's model to the
+// executor, and review outside the conversation. Neither exists any more, so a run caught in one waits for the user.
+import type { Loose } from './loose.ts';
+
+/** Only the user can change the session's model now, so they are told which one was theirs. */
+function switchBackAdvice(executor: string, { model, effort }: Loose): string {
+  const own = `/model ${model ?? '<your model>'}${effort ? ` (effort ${effort})` : ''}`;
+  return `If this session is still on ${executor}, switch back with ${own}`;
+}
+
+/** An item with a check in words and no command was left for the user to try. */
+const itemOf = (item: Loose): Loose => ({
+  ...item,
+  manual: item.commands.length === 0 && item.check !== '',
+  waived: false,
+});
+
+// Runs
+
+const isSwap = (shift: Loose | undefined): boolean => shift?.launch?.kind === 'swap';
+
+function swapEnded({ invocation, planner }: Loose, { executor }: Loose): Loose {
+  const text = 'prewalk was upgraded while the executor had this conversation';
+  // `prewalk run` names the model each time that it starts the host, so it has nothing to switch back.
+  return { kind: 'gone', text: invocation ? text : `${text}. ${switchBackAdvice(executor.model, planner)}` };
+}
+
+function waitingFor(next: Loose, why: Loose): Loose {
+  return { phase: 'waiting', why, next, talk: { kind: 'announced' }, edited: [] };
+}
+
+/** Ends the work in progress. `pw-go` then has the same model continue it. */
+function endWork({ shift, shifts, last_event_at }: Loose, reason: Loose): Loose {
+  return {
+    shifts: [...shifts, { ...shift, ended_at: last_event_at, reason }],
+    ...waitingFor({ ...shift, words: null, continues: true }, reason),
+  };
+}
+
+function phaseOf(old: Loose): Loose {
+  const { phase, shift } = old;
+  // A check that the old version had started is no longer awaited. It runs again when the model next stops.
+  if (phase === 'planning') return old.stage.kind === 'checking' ? { stage: { kind: 'open' } } : {};
+  if (phase === 'due' && isSwap(old.shifts.at(-1))) return waitingFor(old.next, swapEnded(old, old.shifts.at(-1)));
+  if (!['starting', 'working', 'checking'].includes(phase)) return {};
+  if (isSwap(shift)) return endWork(old, swapEnded(old, shift));
+  if (shift.alone) return endWork(old, { kind: 'gone', text: 'prewalk was upgraded before the review was over' });
+  if (phase === 'starting' && shift.role !== 'executor') {
+    // The planner had not been prompted yet. Starting its work again records the user's words again.
+    return { phase: 'due', next: shift, halted: false, words: shift.words ? old.words.slice(0, -1) : old.words };
+  }
+  return phase === 'checking' ? { phase: 'working' } : {};
+}
+
+export function runFrom7(old: Loose): Loose {
+  const { config, plan, invocation } = old;
+  const handoff_mode = config.handoff_mode === 'swap' ? 'auto' : config.handoff_mode;
+  return {
+    ...old,
+    schema_version: 8,
+    config: { ...config, handoff_mode, max_requests: 200, max_cost_usd: null, delegate: true },
+    plan: plan && { ...plan, items: plan.items.map(itemOf) },
+    invocation: invocation && { ...invocation, conversation: null },
+    work: old.work && { ...old.work, repeats: {} },
+    edits: old.edits ?? 0,
+    used: { executor_requests: 0, usd: 0 },
+    ...{ routine: false, planner_reply: '', host_warnings: [], cache_refreshes: 0 },
+    ...phaseOf(old),
+  };
+}
+
+// Notes
+
+/** These mean the same in schema 8, and are put into words from the same fields. */
+const KEPT_NOTICES = ['text', 'switch_back', 'other_model', 'kept', 'kept_by_rule', 'auto', 'moved'];
+const KEPT_PROMPTS = ['text', 'cancel', 'standing_off'];
+
+/** Converts the notices that the user has not seen yet. Those about a run's progress give way to where it stands now. */
+function outboxOf({ outbox, loan }: Loose): Loose[] {
+  const notices = outbox.flatMap((notice: Loose) => {
+    if (notice.kind !== 'finished') return KEPT_NOTICES.includes(notice.kind) ? [notice] : [];
+    const { outcome, evidence } = notice.summary;
+    const result = [outcome.replaceAll('_', ' '), evidence].filter(Boolean).join(', ');
+    return [{ kind: 'text', text: `The last run has ended: ${result}. pw-status has the details.` }];
+  });
+  if (notices.length < outbox.length) notices.push({ kind: 'standing' });
+  if (loan) {
+    const advice = switchBackAdvice(loan.lent[0] ?? 'the executor', loan.own);
+    notices.push({ kind: 'text', text: `Prewalk was upgraded, and no longer changes your model. ${advice}` });
+  }
+  return notices;
+}
+
+/** Keeps a plan that automatic mode had seen and nobody had begun. With no such plan, the mode sets itself up afresh. */
+function turnOf({ plan, task, started_at, planner, context_tokens }: Loose): Loose | null {
+  if (!plan) return null;
+  const written = { items: plan.items.map(itemOf), notes: plan.notes, packet: null, excuse: null, startsNow: false };
+  return {
+    started_at,
+    context_tokens,
+    model: planner.model,
+    earlier_plan: { proposal: { written, text: '', cwd: plan.folder, isEarlier: true }, task: task || null },
+    // The standing instruction has changed, so it is given again.
+    instructed: false,
+    ...{ delegates_to: null, changed: 0, stays_for: 'no_plan', reminded: false, counted: false },
+  };
+}
+
+export function noteFrom7(old: Loose): Loose {
+  return {
+    schema_version: 8,
+    auto: old.auto,
+    turn: old.watch && turnOf(old.watch),
+    stopping: [],
+    outbox: outboxOf(old),
+    prompts_due: old.prompts_due.filter(({ kind }: Loose) => KEPT_PROMPTS.includes(kind)),
+    receipt: old.receipt && { ...old.receipt, awaits_planner: false },
+  };
+}
