@@ -34,14 +34,14 @@ const draftFor = (step: number): Move => ({
   content: textOf(LINES_WRITTEN * TOKENS_PER_LINE),
 });
 
-/** Several files, because a host cuts a long result short. */
-const BACKGROUND = Array.from({ length: 6 }, (_, index) => `notes/background-${index}.txt`);
+/** Each is read in a request of its own, because Codex cuts a result short at 10,000 tokens. */
+const BACKGROUND = Array.from({ length: 4 }, (_, index) => `notes/background-${index}.txt`);
 
 export const backgroundFiles = (tokens: number): Record<string, string> =>
   Object.fromEntries(BACKGROUND.map((name) => [name, textOf(tokens / BACKGROUND.length)]));
 
 /** The reading that brings a new conversation to `CONTEXT_TOKENS`. */
-const LONG_READING: Answer[] = [READING, reads(BACKGROUND)];
+const LONG_READING: Answer[] = [READING, ...reads(BACKGROUND)];
 
 /** An earlier turn, for the jobs that begin in a long conversation. */
 export const EARLIER_TURN: Job = {

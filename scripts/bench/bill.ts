@@ -40,6 +40,9 @@ const totalOf = ({ job, nextPrompt }: Played): number => dollarsFor([...job, ...
 const percentOff = (value: number | null | undefined, truth: number): number =>
   Math.abs((value ?? NaN) / truth - 1) * 100;
 
+const FIRST_EDIT = LARGE_JOB.answers.findIndex((answer) => [answer].flat().includes(EDIT_1));
+const tokensAtFirstEdit = ({ job }: Played): number => promptSize(tokensOf(job[FIRST_EDIT] as Request));
+
 /** Makes the project's files, with enough background reading to bring this host's conversation to its size. */
 async function projectFilesFor(host: HostName): Promise<Record<string, string>> {
   const hostsOwnTokens = await withSession(new BilledSession(host, NO_PLUGIN, {}), async ({ rig }) => {
@@ -85,9 +88,10 @@ function compare(name: string, alone: Played, played: Played, limits: { bill?: n
   ];
 }
 
-/** Spreads the answers after the first edit over seven minutes of the server's time. */
-function slowly({ server }: Rig, answers: Answer[]): Line[] {
-  const first = answers.findIndex((answer) => [answer].flat().includes(EDIT_1)) + 1;
+/** Spreads the large job's answers after the first edit over seven minutes of the server's time. */
+function slowly({ server }: Rig): Line[] {
+  const { answers } = LARGE_JOB;
+  const first = FIRST_EDIT + 1;
   let startedAt = 0;
   return answers.map((answer, at) => async (): Promise<Answer> => {
     if (at < first) return answer;
@@ -114,13 +118,13 @@ async function claudeLargeJob(files: Record<string, string>): Promise<Figure[]> 
   const [plain, rescued] = [await play(LARGE_JOB), await play(RESCUED_JOB)];
   const slow = await withSession(new BilledSession('claude', {}, files), (session) => {
     session.rig.box.env.PREWALK_CACHE_LIFE_MS = String(FIVE_MINUTES_MS / SPEED);
-    return playAndGoOn(session, { ...typed(LARGE_JOB), answers: slowly(session.rig, LARGE_JOB.answers) });
+    return playAndGoOn(session, { ...typed(LARGE_JOB), answers: slowly(session.rig) });
   });
   confirmVerified(plain);
   confirmVerified(slow);
   confirmVerified(rescued, 1);
   return [
-    ['large job: tokens at the first edit', promptSize(tokensOf(alone.job[2] as Request))],
+    ['large job: tokens at the first edit', tokensAtFirstEdit(alone)],
     ...compare('large job', alone, plain, { bill: 0.5, receipt: 5 }),
     ["large job: error in the estimate's saving, %", percentOff(estimated, totalOf(alone) - totalOf(plain)), 15],
     ...compare('seven-minute job', alone, slow, { bill: 0.5, receipt: 5 }),
@@ -163,7 +167,7 @@ export async function codexBillFigures(): Promise<Figure[]> {
   const large = await playBoth(LARGE_JOB);
   confirmVerified(large[1]);
   return [
-    ['large job: tokens at the first edit', promptSize(tokensOf(large[0].job[2] as Request))],
+    ['large job: tokens at the first edit', tokensAtFirstEdit(large[0])],
     ...compare('large job', ...large, { bill: 0.6, receipt: 10 }),
     ...compare('five patches', ...(await playBoth(shortJob('long'))), { bill: 1.03 }),
     ...compare('five patches, new conversation', ...(await playBoth(shortJob('new'))), { bill: 1.03 }),
