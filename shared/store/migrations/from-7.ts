@@ -17,7 +17,7 @@ const itemOf = (item: Loose): Loose => ({
 
 // Runs
 
-const isSwap = (shift: Loose | undefined): boolean => shift?.launch?.kind === 'swap';
+const isSwap = (shift: Loose | undefined): boolean => shift?.role === 'executor' && shift.launch.kind === 'swap';
 
 function swapEnded({ invocation, planner }: Loose, { executor }: Loose): Loose {
   const text = 'prewalk was upgraded while the executor had this conversation';
