@@ -1,8 +1,8 @@
-import { join } from 'node:path';
+// Claude Code as the runtime sees it: in a session of the module or of the command hooks, or from the command line.
+import { join, resolve } from 'node:path';
 import type { Parser } from '../../shared/config/document.ts';
 import type { Check } from '../../shared/doctor/check.ts';
 import type { LogFormat } from '../../shared/estimate/log-format.ts';
-import type { PlannerCache } from '../../shared/machine/events.ts';
 import type { Offer } from '../../shared/machine/routes.ts';
 import type { ActiveRun, Planner, Run } from '../../shared/machine/run.ts';
 import type { Settings } from '../../shared/machine/settings.ts';
@@ -10,34 +10,48 @@ import type { ModelRequest, Span } from '../../shared/model-request.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
 import { tokenLine } from '../../shared/text/token.ts';
-import { ownHome } from '../../shared/user-home.ts';
+import { ownHome, userHome } from '../../shared/user-home.ts';
 import { waitUntil } from '../../shared/wait.ts';
 import { claudeHome, EXECUTOR_AGENT, PREFIX } from './features.ts';
-import { recallTurn, unreportedCalls } from './logs/calls.ts';
-import { openingChars } from './logs/opening.ts';
+import { executorRuleFiles, recallTurn, userPrompts } from './logs/conversation.ts';
 import { endInLogs, endsWithMessage, subagentHasAnswered, TRANSCRIPT_DELAY_MS } from './logs/transcript.ts';
-import { lastAnswer, requestsIn } from './logs/usage.ts';
-import type { Circumstances } from './offer.ts';
+import { claudeLogs, lastAnswer, requestsIn } from './logs/usage.ts';
+import type { CheckCalls } from './module/protocol.ts';
+import { type Circumstances, offerOf } from './offer.ts';
 import { answeringModel } from './plan-model.ts';
+import { checkAgainstSettings } from './rules.ts';
 import { SettingsFiles } from './settings.ts';
 
 const PRESET_FILE = 'prewalk-presets.json';
+
+/** What only the module can get from the host. */
+export interface ModuleFacts {
+  hasPlanTool: boolean;
+  settings: object;
+  addedFolders: string[];
+  checkCalls: CheckCalls;
+  /** The requests that it has reported in this turn. The transcript may not hold the latest of them yet. */
+  requests: ModelRequest[];
+}
 
 export interface ClaudeFacts {
   project: string;
   version: string | null;
   /** The executable, when prewalk runs outside a session. */
   program?: string;
-  hasModule?: boolean;
-  hasPlanTool?: boolean;
+  /** Null in a session of the command hooks, and absent outside a session. */
+  module?: ModuleFacts | null;
   pid?: number | null;
   log?: string;
   model?: string;
   planMode?: boolean;
   effort?: string;
   lastMessage?: string | null;
-  cache?: PlannerCache;
 }
+
+/** The module is not told a request's id, so its copy and the transcript's are matched by their prompts. */
+const promptKey = ({ model, input, cache_read, cache_write }: ModelRequest): string =>
+  `${model} ${input} ${cache_read} ${cache_write}`;
 
 export class ClaudeHost implements Host {
   readonly name = 'claude';
@@ -47,23 +61,24 @@ export class ClaudeHost implements Host {
   readonly presetFile: string = join(this.home, PRESET_FILE);
   readonly projectPresetFile: string;
   readonly log: string | null;
-  readonly endsTurns: boolean;
   readonly planForm: 'tool' | 'turn';
-  readonly cache?: PlannerCache;
+  readonly planCall = null;
+  readonly watchHint = null;
   private readonly facts: ClaudeFacts;
 
   constructor(facts: ClaudeFacts) {
     this.facts = facts;
     this.projectPresetFile = join(facts.project, '.claude', PRESET_FILE);
-    this.endsTurns = facts.hasModule ?? false;
-    this.planForm = facts.hasPlanTool ? 'tool' : 'turn';
-    this.log = facts.log ?? null;
-    this.cache = facts.cache;
+    this.planForm = facts.module?.hasPlanTool ? 'tool' : 'turn';
+    this.log = facts.log || null;
   }
 
   private circumstances(): Circumstances {
-    const { project, version, hasModule } = this.facts;
-    return { settings: new SettingsFiles(project), version, hasModule: hasModule ?? null };
+    const { project, version, module } = this.facts;
+    const settings = new SettingsFiles(project, module?.settings);
+    const byFiles: CheckCalls = async (calls) => calls.map((call) => checkAgainstSettings(call, settings, project));
+    const hasModule = module === undefined ? null : module !== null;
+    return { settings, version, hasModule, checkCalls: module?.checkCalls ?? byFiles };
   }
 
   async presetParser(): Promise<Parser> {
@@ -75,27 +90,34 @@ export class ClaudeHost implements Host {
   }
 
   requestsIn(logs: string[], span: Span): ModelRequest[] {
-    return requestsIn(logs, span);
-  }
-
-  openingChars(log: string): number | null {
-    return openingChars(log);
+    const logged = requestsIn(logs, span);
+    const isThisSession = this.log !== null && logs.includes(this.log);
+    const seen = (isThisSession ? (this.facts.module?.requests ?? []) : []).filter(
+      ({ at }) => at >= span.from && at <= span.to,
+    );
+    for (const request of seen) {
+      const copy = logged.findLastIndex(
+        (each) => promptKey(each) === promptKey(request) && each.at >= request.at - request.ms,
+      );
+      if (copy >= 0) logged.splice(copy, 1);
+    }
+    return [...logged, ...seen];
   }
 
   async logFormat(): Promise<LogFormat> {
-    return (await import('./logs/usage-tasks.ts')).claudeLogs();
+    return claudeLogs();
   }
 
   endInLogs(run: ActiveRun): LoggedEnd | null {
     return endInLogs(run);
   }
 
-  unreportedCalls(run: Run): Span[] {
-    return unreportedCalls(run, this.facts.hasModule ?? false);
-  }
-
   async recallTurn(): Promise<{ prompt: string; read: string[] }> {
     return recallTurn(this.log);
+  }
+
+  userPrompts(): string[] {
+    return userPrompts(this.log);
   }
 
   async currentModel(): Promise<Planner> {
@@ -109,34 +131,48 @@ export class ClaudeHost implements Host {
   }
 
   async offer(executor: ModelChoice, { executor_provider }: Settings): Promise<Offer> {
-    const { hasModule, model, effort = null, pid = null } = this.facts;
-    // What the session asks for. A router may answer under another name, and no answer says `[1m]`.
-    const own = hasModule && model ? { model, effort } : null;
-    const offer = { ...(await import('./offer.ts')).offerOf(executor, this.circumstances(), pid), own };
-    // The host's settings say nothing about another server's models.
-    return executor_provider ? { ...offer, defaultEffort: null, contextWindow: null } : offer;
+    const offer = await offerOf(executor, this.circumstances(), this.facts.pid ?? null);
+    if (!executor_provider) return offer;
+    // The host's settings say nothing about another server's models. `prewalk run` names the session for a copy there.
+    const asNamed = { executor: { ...executor, resolved: executor.model }, warnings: [] };
+    const reachesProvider = Boolean(process.env.PREWALK_SESSION);
+    return { ...offer, ...asNamed, reachesProvider, defaultEffort: null, contextWindow: null };
   }
 
   async launchCall(_attempt: number, token: string): Promise<string> {
-    return `Call the Agent tool once, with subagent_type "${EXECUTOR_AGENT}", description "Finish the plan", and this line as the whole prompt:\n${tokenLine(token)}`;
+    return `Call the Agent tool once, with subagent_type "${EXECUTOR_AGENT}", description "Finish the plan", and this line as the whole prompt:\n${tokenLine(token)}\nIf it starts in the background, end your turn with one short sentence, and do not poll.`;
   }
 
   hasConversation(): boolean {
     return this.log !== null && lastAnswer(this.log) !== null;
   }
 
-  /** The hooks module reads the model from the session's note, so a swap needs no call. */
-  async begin(): Promise<'now'> {
-    return 'now';
+  /** A command hook cannot see `--add-dir`, so it knows only the folders that the settings name. */
+  addedFolders(): string[] {
+    const { module, project } = this.facts;
+    const named = this.circumstances()
+      .settings.all('permissions')
+      .flatMap(({ value }) => value.additionalDirectories ?? []);
+    return module?.addedFolders ?? named.map((folder) => resolve(project, folder.replace(/^~(?=$|[\\/])/, userHome)));
   }
 
-  /** Nothing was changed, but the host resumes a session on the model that answered last. */
-  async restore(): Promise<{ lingers: boolean }> {
-    return { lingers: this.facts.hasModule ?? true };
+  async deniedToModels(paths: string[]): Promise<string[]> {
+    const reads = paths.map((file_path) => ({ tool: 'Read', input: { file_path } }));
+    const permissions = await this.circumstances().checkCalls(reads);
+    // A file that the user wants to be asked about is not shown to a model unasked.
+    return paths.filter((_, at) => {
+      const { decision, rule } = permissions[at] ?? { decision: 'deny' };
+      return decision === 'deny' || (decision === 'ask' && rule !== undefined);
+    });
+  }
+
+  executorRuleFiles(run: Run): string[] {
+    return executorRuleFiles(run);
   }
 
   async logWritten(run?: { logs: string[]; since: number }): Promise<void> {
-    const { log, lastMessage } = this.facts;
+    const { log, lastMessage, module } = this.facts;
+    if (module) return;
     if (log && lastMessage) await waitUntil(() => endsWithMessage(log, lastMessage), TRANSCRIPT_DELAY_MS);
     if (run) await waitUntil(() => subagentHasAnswered(run.logs, run.since), TRANSCRIPT_DELAY_MS);
   }

@@ -1,11 +1,14 @@
+// What this Claude Code can do for an executor, given its version, its settings and the user's rules.
 import { builtInPrices, priceOf } from '../../shared/cost/prices.ts';
-import type { Offer, RouteOffer } from '../../shared/machine/routes.ts';
+import type { Offer } from '../../shared/machine/routes.ts';
 import { answersAs, canonicalModel, claudeAliasOf, type ModelChoice, vendorOf } from '../../shared/models.ts';
 import { nearest, unknownChoice } from '../../shared/text/nearest.ts';
 import { isAtLeast } from '../../shared/versions.ts';
 import { factsAbout } from './catalog.ts';
-import { ALIASES, FIRST_TO_SWAP_BY_ALIAS, FIRST_WITH_MODULES, MEASURED_VERSION } from './features.ts';
+import { ALIASES, MEASURED_VERSION } from './features.ts';
+import type { CheckCalls } from './module/protocol.ts';
 import type { SettingsFiles } from './settings.ts';
+import { agentCallFor } from './tool-calls.ts';
 
 const CLAUDE_EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'];
 
@@ -14,8 +17,10 @@ export interface Circumstances {
   version: string | null;
   /** Whether the hooks module runs in this session; null outside a session. */
   hasModule: boolean | null;
+  checkCalls: CheckCalls;
 }
 
+/** Returns why `availableModels` rules the model out, or null. */
 function exclusion(model: string, resolved: string, { settings }: Circumstances): string | null {
   const lists = settings.all('availableModels');
   const allowed = lists.flatMap(({ value }) => value);
@@ -27,17 +32,7 @@ function exclusion(model: string, resolved: string, { settings }: Circumstances)
   return `availableModels in ${lists[0].file} does not allow ${model}. It allows: ${allowed.join(', ') || 'none'}.`;
 }
 
-function swapOffer(model: string, { hasModule, version }: Circumstances): RouteOffer {
-  if (hasModule && version !== null && !isAtLeast(version, FIRST_TO_SWAP_BY_ALIAS) && claudeAliasOf(model))
-    return { unavailable: `an alias needs Claude Code ${FIRST_TO_SWAP_BY_ALIAS}, or name the model by its full id` };
-  if (hasModule) return { unpinned: null, appliesEffort: true, inherits: true };
-  if (version !== null && !isAtLeast(version, FIRST_WITH_MODULES)) {
-    return { unavailable: `hooks modules need Claude Code ${FIRST_WITH_MODULES}` };
-  }
-  if (hasModule === false) return { unavailable: "prewalk's hooks module is not loaded" };
-  return { unavailable: 'only pw-doctor, inside a session, can see whether the hooks module loads', unknown: true };
-}
-
+/** Returns why a subagent that the planner starts may run on another model than the one that its call names. */
 function whyUnpinned(model: string, resolved: string, { settings, version, hasModule }: Circumstances): string | null {
   const override = settings.variable('CLAUDE_CODE_SUBAGENT_MODEL');
   const wins = !isAtLeast(version, MEASURED_VERSION) || settings.variable('CLAUDE_CODE_SUBAGENT_MODEL_FORCE');
@@ -55,16 +50,32 @@ function whyUnpinned(model: string, resolved: string, { settings, version, hasMo
     : `a subagent takes only an alias (${ALIASES.join(', ')})`;
 }
 
-function spawnOffer(model: string, resolved: string, now: Circumstances): RouteOffer {
-  const isNew = isAtLeast(now.version, MEASURED_VERSION);
-  const denial = now.settings.all('permissions').find(({ value }) => value.deny?.includes('Agent(fork)'));
-  if (now.hasModule && denial) return { unavailable: `${denial.file} denies Agent(fork)`, direct: true };
-  // The module names the model of each of its subagent's requests, whatever the settings say of subagents.
-  if (now.hasModule && isNew) return { unpinned: null, appliesEffort: true, inherits: true, direct: true };
-  return { unpinned: whyUnpinned(model, resolved, now), appliesEffort: isNew, inherits: false };
+/** Returns how a subagent can be started, as far as the host and the user's rules allow one. */
+async function subagentOffer(
+  model: string,
+  resolved: string,
+  now: Circumstances,
+): Promise<Pick<Offer, 'spawn' | 'forbidden'>> {
+  const [fork, withPacket] = await now.checkCalls(
+    [true, false].map((isFork) => ({ tool: 'Agent', input: agentCallFor(model, isFork, 'Finish the plan.') })),
+  );
+  // A fork is judged without its model, so a rule about the model shows only in the other call.
+  const isAboutModel = withPacket?.decision !== 'allow' && withPacket?.rule?.includes('model:') === true;
+  const hasForks = !/^(?:0|false|no|off)$/i.test(now.settings.variable('CLAUDE_CODE_FORK_SUBAGENT')?.value ?? '');
+  const inherits = now.hasModule === true && hasForks && fork?.decision !== 'deny' && !isAboutModel;
+  const rule = withPacket?.rule ? `your rule ${withPacket.rule}` : 'one of your rules';
+  const forbidden = !inherits && withPacket?.decision === 'deny' ? `${rule} denies it` : null;
+  // The module names the model of each request, whatever the settings say of subagents.
+  if (now.hasModule) return { forbidden, spawn: { unpinned: null, appliesEffort: true, inherits, direct: true } };
+  const appliesEffort = isAtLeast(now.version, MEASURED_VERSION);
+  return { forbidden, spawn: { unpinned: whyUnpinned(model, resolved, now), appliesEffort, inherits } };
 }
 
-export function offerOf({ model, effort }: ModelChoice, now: Circumstances, hostPid: number | null): Offer {
+export async function offerOf(
+  { model, effort }: ModelChoice,
+  now: Circumstances,
+  hostPid: number | null,
+): Promise<Offer> {
   const { resolved, isMapped, defaultEffort, window } = factsAbout(model, now.settings);
   const prices = builtInPrices();
   const known = priceOf(prices, resolved) !== undefined;
@@ -78,10 +89,8 @@ export function offerOf({ model, effort }: ModelChoice, now: Circumstances, host
     known,
     warnings:
       known || isMapped ? [] : [`prewalk does not know ${model}; the nearest name is ${nearest(model, names)[0]}.`],
-    swap: swapOffer(model, now),
-    spawn: spawnOffer(model, resolved, now),
+    ...(await subagentOffer(model, resolved, now)),
     reachesProvider: false,
-    own: null,
     alternative: ALIASES.find((name) => !answersAs(name, resolved) && !exclusion(name, name, now)) ?? null,
     hostPid,
     contextWindow: window,

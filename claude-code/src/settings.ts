@@ -17,7 +17,16 @@ const settingsSchema = once(() =>
       allowManagedHooksOnly: z.boolean(),
       effortLevel: z.string(),
       model: z.string(),
-      permissions: z.object({ deny: z.optional(z.array(z.string())) }),
+      enabledPlugins: z.record(z.string(), z.unknown()),
+      permissions: z.partial(
+        z.object({
+          allow: z.array(z.string()),
+          ask: z.array(z.string()),
+          deny: z.array(z.string()),
+          defaultMode: z.string(),
+          additionalDirectories: z.array(z.string()),
+        }),
+      ),
       modelOverrides: z.record(z.string(), z.string()),
       env: z.record(z.string(), z.unknown()),
     }),
@@ -31,21 +40,24 @@ export interface Found<T> {
   file: string;
 }
 
-/** The host's settings files, strongest first. They are only ever read. */
+/**
+ * The host's settings, strongest first. Where the module runs, it passes on the `merged` settings that the host has
+ * loaded, which include those of an organisation and of the command line. Elsewhere the files are read.
+ */
 export class SettingsFiles {
   private readonly layers: Found<ClaudeSettings>[];
 
-  constructor(project: string) {
+  constructor(project: string, merged?: object) {
     const files = [
       join(MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code', 'managed-settings.json'),
       join(project, '.claude', 'settings.local.json'),
       join(project, '.claude', 'settings.json'),
       join(claudeHome(), 'settings.json'),
     ];
-    this.layers = files.map((file) => ({
-      file,
-      value: settingsSchema().safeParse(parseJson(readText(file))).data ?? {},
-    }));
+    const sources: Found<unknown>[] = merged
+      ? [{ file: "Claude Code's settings", value: merged }]
+      : files.map((file) => ({ file, value: parseJson(readText(file)) }));
+    this.layers = sources.map(({ file, value }) => ({ file, value: settingsSchema().safeParse(value).data ?? {} }));
   }
 
   all<K extends keyof ClaudeSettings>(key: K): Found<NonNullable<ClaudeSettings[K]>>[] {

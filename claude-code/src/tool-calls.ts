@@ -1,123 +1,140 @@
-// What a tool call tells the machine. Shared by the command hooks, the module and headless runs, so it uses no Node API.
+// Turns Claude Code's tool calls into the machine's events. The module loads this file too, so it uses no Node API.
 
 import { isReadOnly } from '../../shared/checks/read-only.ts';
-import { MAX_OUTPUT_CHARS } from '../../shared/limits.ts';
-import type { Report, ShellCall, Timed, ToolCall } from '../../shared/machine/events.ts';
-import type { Todo } from '../../shared/plan/todos.ts';
-import { todosIn } from '../../shared/plan/todos.ts';
+import type { Report, ShellCall } from '../../shared/machine/events.ts';
+import { fingerprintCall } from '../../shared/machine/repeats.ts';
+import { answersAs, CLAUDE_FAMILIES } from '../../shared/models.ts';
 import { clip } from '../../shared/text/display.ts';
+import { readTokenLine } from '../../shared/text/token.ts';
+import { EXECUTOR_AGENT } from './names.ts';
 import { hidesFailure } from './powershell-errors.ts';
 
 type Fields = Record<string, unknown>;
 
 export interface FinishedCall {
+  id: string;
   name: string;
   input: unknown;
   /** The tool's own record of a call that did not fail. */
   result: unknown;
   /** What the model was told of a call that failed. */
   error: string | null;
-  /** Where the shell was before the call. */
+  /** The folder that the shell was in before the call. */
   cwd: string;
-  /** When it began to run, where the host tells. */
-  startedAt?: Timed['startedAt'];
 }
 
-/** From a call's end to the start of its hook, with room to spare. */
-const HOOK_DELAY_MS = 500;
 const EDITORS = /^(?:Edit|MultiEdit|Write|NotebookEdit)$/;
+/** A subagent's own calls are reported one by one, so the call that starts it counts as changing nothing. */
 const CHANGE_NO_FILE =
-  /^(?:Read|Glob|Grep|LS|LSP|WebFetch|WebSearch|ToolSearch|Skill|AskUserQuestion|TodoWrite|Task(?:Create|Get|List|Update)|E(?:nter|xit)PlanMode|SubagentHandback|mcp__prewalk__plan)$/;
+  /^(?:Read|Glob|Grep|LS|LSP|WebFetch|WebSearch|ToolSearch|Skill|AskUserQuestion|TodoWrite|Agent|Task(?:Create|Get|List|Update)?|E(?:nter|xit)PlanMode|SubagentHandback|mcp__prewalk__\w+)$/;
 
 const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? (value as Fields) : {});
 const textOf = (value: unknown): string | null => (typeof value === 'string' && value ? value : null);
 
 export const isAgentTool = (name: string | undefined): boolean => name === 'Agent' || name === 'Task';
-const isShellTool = (name: string): boolean => name === 'Bash' || name === 'PowerShell';
 
-/** The shell reports no exit code, and its "success" also covers a command that is still running or that `grep` failed. */
-function statusOf({ name, input, result, error }: FinishedCall): ShellCall['status'] {
+const commandOf = (name: string, input: unknown): string | null =>
+  name === 'Bash' || name === 'PowerShell' ? (textOf(fieldsOf(input).command) ?? '') : null;
+
+export function filesNamedIn(input: unknown): string[] {
+  const file = textOf(fieldsOf(input).file_path) ?? textOf(fieldsOf(input).notebook_path);
+  return file ? [file] : [];
+}
+
+export function mayChangeFiles(name: string, input: unknown): boolean {
+  const command = commandOf(name, input);
+  return command === null ? !CHANGE_NO_FILE.test(name) : !isReadOnly(command);
+}
+
+/** The shell gives no exit code, and its success also covers a command that is still running, or a `grep` that failed. */
+function statusOf({ name, result, error }: FinishedCall, command: string): ShellCall['status'] {
   if (error !== null) return /^(?:Error: )?Exit code \d/.test(error) ? 'failed' : 'refused';
   const { backgroundTaskId, interrupted, returnCodeInterpretation, stdout } = fieldsOf(result);
   if (returnCodeInterpretation) return 'failed';
   if (backgroundTaskId || interrupted) return 'running';
-  const command = textOf(fieldsOf(input).command) ?? '';
   return name === 'PowerShell' && hidesFailure(command, textOf(stdout) ?? '') ? 'failed' : 'passed';
 }
 
 /** Of a long pass the host hands over the start, and names a file. Of a long failure it hands over two pieces. */
-function shellCallOf(call: FinishedCall): ShellCall {
-  const command = textOf(fieldsOf(call.input).command) ?? '';
-  const shell = { command, folder: call.cwd, status: statusOf(call) };
+function shellCallOf(call: FinishedCall, command: string): ShellCall {
+  const shell = { command, folder: call.cwd, status: statusOf(call, command) };
   if (shell.status === 'running' || shell.status === 'refused') return { ...shell, output: '' };
   const { stdout, stderr, returnCodeInterpretation, persistedOutputPath } = fieldsOf(call.result);
   const printed = [stdout, stderr].filter(textOf).join('\n');
   const output = call.error ?? (printed || (textOf(returnCodeInterpretation) ?? ''));
-  const outputFile = textOf(persistedOutputPath) ?? undefined;
-  // Reports of reads wait in the module's queue.
-  return { ...shell, output: isReadOnly(command) ? output.slice(-MAX_OUTPUT_CHARS) : output, outputFile };
+  return { ...shell, output, outputFile: textOf(persistedOutputPath) ?? undefined };
 }
 
-/** The file that a command in the background prints to. */
+/** Returns the file that a command in the background prints to. */
 export const jobFileIn = (result: unknown): string | null => textOf(fieldsOf(result).backgroundOutputPath);
 
-export function toolCallOf(call: FinishedCall): ToolCall {
-  const { name, error } = call;
-  const [input, result] = [fieldsOf(call.input), fieldsOf(call.result)];
-  const file = textOf(input.file_path) ?? textOf(input.notebook_path);
-  const files = file && error === null ? [file] : [];
+export function requestedReport(name: string, input: unknown, call: string, agent: string | null): Report {
   return {
-    startedAt: call.startedAt,
-    shell: isShellTool(name) ? shellCallOf(call) : null,
-    read: name === 'Read' ? files : [],
-    wrote: EDITORS.test(name) ? files : [],
-    mayWrite: EDITORS.test(name) ? error === null : !CHANGE_NO_FILE.test(name),
-    job: textOf(result.backgroundTaskId) ?? (result.status === 'async_launched' ? textOf(result.agentId) : null),
+    type: 'tool_requested',
+    agent,
+    call,
+    command: commandOf(name, input),
+    searchesWeb: name === 'WebSearch',
+    mayWrite: mayChangeFiles(name, input),
+    wrote: EDITORS.test(name) ? filesNamedIn(input) : [],
   };
 }
 
-export const mayChangeFiles = ({ shell, mayWrite }: ToolCall): boolean =>
-  shell ? !isReadOnly(shell.command) : mayWrite;
-
-/** What a call's input alone tells, before it has a result. */
-export const requestedCall = (name: string, input: unknown): ToolCall =>
-  toolCallOf({ name, input, result: null, error: null, cwd: '' });
-
-/** A hook is told how long the call ran, without its permission prompt, but not when it ended. */
-export const startOf = (durationMs: number | undefined, hookBegan: number): number | undefined =>
-  durationMs === undefined ? undefined : hookBegan - durationMs - HOOK_DELAY_MS;
-
-/** The plan that the user has just accepted in plan mode. */
-function acceptedPlanIn({ name, input, result, error }: FinishedCall): string | null {
-  return name === 'ExitPlanMode' && error === null
-    ? (textOf(fieldsOf(result).plan) ?? textOf(fieldsOf(input).plan))
-    : null;
+function planReports({ name, error }: FinishedCall, agent: string | null): Report[] {
+  if (error !== null || !['ExitPlanMode', 'TodoWrite', 'TaskCreate'].includes(name)) return [];
+  return [{ type: 'plan_written_elsewhere', agent, source: name === 'ExitPlanMode' ? 'plan_mode' : 'todo_list' }];
 }
 
-function todosOf({ name, input, result }: FinishedCall): Todo[] {
-  const { todos, taskId = fieldsOf(fieldsOf(result).task).id, subject, description, status } = fieldsOf(input);
-  if (name === 'TodoWrite') return todosIn(todos, 'content');
-  if (!/^Task(?:Create|Update)$/.test(name) || !Number(taskId)) return [];
-  const text = textOf(subject) && [subject, description].filter(textOf).join(': ');
-  return [{ number: Number(taskId), text, status: textOf(status) }];
+/** Returns the event for a call that has returned, and a second one if the call wrote a plan of the host's own kind. */
+export function finishedReports(
+  call: FinishedCall,
+  agent: string | null,
+): [Report & { type: 'tool_finished' }, ...Report[]] {
+  const { id, name, input, error } = call;
+  const result = fieldsOf(call.result);
+  const command = commandOf(name, input);
+  const shell = command === null ? null : shellCallOf(call, command);
+  const files = error === null ? filesNamedIn(input) : [];
+  return [
+    {
+      type: 'tool_finished',
+      agent,
+      call: id,
+      fingerprint: fingerprintCall(name, input, shell?.output ?? error ?? JSON.stringify(call.result ?? null)),
+      shell,
+      read: name === 'Read' ? files : [],
+      wrote: EDITORS.test(name) ? files : [],
+      mayWrite: EDITORS.test(name) ? error === null : !CHANGE_NO_FILE.test(name),
+      job: textOf(result.backgroundTaskId) ?? (result.status === 'async_launched' ? textOf(result.agentId) : null),
+    },
+    ...planReports(call, agent),
+  ];
 }
 
-/** What a call has told of a plan, other than one of the plan tool. */
-export function planReports(call: FinishedCall, agent: string | null): Report[] {
-  const { name, error, cwd } = call;
-  const text = acceptedPlanIn(call);
-  if (text) return [{ type: 'said', agent, text, cwd, accepted: true }];
-  const todos = error === null ? todosOf(call) : [];
-  return todos.length > 0 ? [{ type: 'todos_changed', agent, todos, isWhole: name === 'TodoWrite', cwd }] : [];
+/** Returns the input of an `Agent` call that starts the executor. That tool takes a model only by its alias. */
+export function agentCallFor(model: string, isFork: boolean, prompt: string): Fields {
+  const alias = CLAUDE_FAMILIES.find((name) => answersAs(name, model));
+  return {
+    description: 'Finish the plan',
+    subagent_type: isFork ? 'fork' : EXECUTOR_AGENT,
+    prompt,
+    ...(alias && { model: alias }),
+  };
 }
 
-/** A field of the notification that a background job has ended. */
+export const handoffTokenIn = (input: unknown): string | null => readTokenLine(textOf(fieldsOf(input).prompt) ?? '');
+
+/** Whether a model's call presents itself as the one that starts the executor. */
+export const claimsHandoff = (name: string | undefined, input: unknown): boolean =>
+  isAgentTool(name) && (handoffTokenIn(input) !== null || fieldsOf(input).subagent_type === EXECUTOR_AGENT);
+
+/** Returns a field of the host's notice that a background job has ended. */
 export const tagIn = (notification: string, name: string): string =>
   new RegExp(`<${name}>([^<]*)`).exec(notification)?.[1] ?? '';
 
-/** A call as a line of progress, with paths from the project. */
+/** Describes a call in one line, as the host's own rows do, with paths from the project's folder. */
 export function describeCall(name: string, input: unknown, project: string): string {
-  const { command, file_path, notebook_path, pattern, url, query } = fieldsOf(input);
-  const subject = [command, file_path, notebook_path, pattern, url, query].map(textOf).find(Boolean) ?? '';
-  return clip(`${name} ${subject.replaceAll(`${project}/`, '')}`, 160);
+  const { command, file_path, notebook_path, pattern, url, query, description } = fieldsOf(input);
+  const subject = [command, file_path, notebook_path, pattern, url, query, description].map(textOf).find(Boolean);
+  return subject ? `${name}(${clip(subject.replaceAll(`${project}/`, ''), 160)})` : name;
 }

@@ -13,7 +13,6 @@ const FILTER: FilterFacts = {
   presets: 'prewalk-presets.json',
   command: 'prewalk:',
   launch: `*${EXECUTOR_AGENT}*`,
-  web: 'WebSearch',
   withoutNode: STOPPED_WITHOUT_NODE,
 };
 

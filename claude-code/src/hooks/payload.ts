@@ -1,9 +1,8 @@
 import * as z from 'zod/mini';
-import type { Forwarded } from '../module/api.ts';
 
 const text = z.optional(z.string());
 
-/** The fields that prewalk reads, over all events. Those named `Module…` come only from the hooks module. */
+/** The fields of a command hook's input that prewalk reads, over all events. */
 export const payloadSchema = z.object({
   hook_event_name: z.string(),
   session_id: z.string(),
@@ -22,14 +21,9 @@ export const payloadSchema = z.object({
   tool_input: z.optional(z.unknown()),
   tool_response: z.optional(z.unknown()),
   error: text,
-  duration_ms: z.optional(z.number()),
   is_interrupt: z.optional(z.boolean()),
   last_assistant_message: z.nullish(z.string()),
   background_tasks: z.optional(z.array(z.object({ id: text }))),
-  reason: text,
-  since: z.optional(z.number()),
-  /** Set on every event that the module forwards. */
-  module: z.optional(z.unknown() as z.ZodMiniType<Forwarded>),
 });
 
 export type Payload = z.infer<typeof payloadSchema>;

@@ -1,3 +1,4 @@
+// Reads the end of a transcript, for what the command hooks are not told.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
@@ -20,7 +21,7 @@ const rowSchema = z.object({
   }),
 });
 
-/** The host writes its transcript a moment after it calls the hooks. */
+/** The longest wait for a row, since the host writes its transcript a moment after it calls the hooks. */
 export const TRANSCRIPT_DELAY_MS = 1500;
 const MOST_ROWS_BACK = 200;
 
@@ -65,25 +66,15 @@ function rowOfCall(file: string, call: string): Row | undefined {
   return row && isIt(row) ? row : undefined;
 }
 
-export const holdsCall = (file: string, call: string): boolean => rowOfCall(file, call) !== undefined;
+const holdsCall = (file: string, call: string): boolean => rowOfCall(file, call) !== undefined;
 
-/** Where the shell was when the model made the call. */
+/** Returns the folder that the shell was in when the model made the call. */
 export async function folderOfCall(file: string, call: string): Promise<string | undefined> {
   await waitUntil(() => holdsCall(file, call), TRANSCRIPT_DELAY_MS);
   return rowOfCall(file, call)?.cwd;
 }
 
-/** What the model has written since it was last prompted, oldest first. */
-export function textsOfTurn(file: string): string[] {
-  const texts: string[] = [];
-  let rows = 0;
-  lastRow(file, (row) => {
-    if (row.type === 'assistant' && textOf(row)) texts.unshift(textOf(row));
-    return (row.type === 'user' && !row.isMeta && textOf(row) !== '') || ++rows > MOST_ROWS_BACK;
-  });
-  return texts;
-}
-
+/** Returns how the working model's turn broke off, if the transcript shows that. An interrupt fires no command hook. */
 export function endInLogs({ shift, logs }: ActiveRun): Break | null {
   const root = logs.at(-1);
   const launch = launchOf(shift);

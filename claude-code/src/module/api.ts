@@ -1,20 +1,55 @@
-import type { Report } from '../../../shared/machine/events.ts';
-import type { ModelRequest } from '../../../shared/model-request.ts';
-import type { Reply } from '../../../shared/runtime/reply.ts';
+// The parts of Claude Code's interface for hooks modules that prewalk uses. Typing /plugin-authoring in Claude Code
+// writes out the whole of it.
 
 export interface Child {
   token: unknown;
 }
 
-export interface Registration {
-  dispose?(): Promise<unknown>;
+export interface Timer {
+  cancel(): void;
 }
 
-export interface ToolUseSite {
-  props: { tool: string; tool_use_id: string };
+/** A tool call that has not been made yet. */
+export interface Call {
+  tool: string;
+  input: Record<string, unknown>;
 }
 
-/** The parts of Claude Code's hooks-module interface that prewalk uses. */
+/** What the user's rules say of a call. `rule` is set where a rule decided, and not the permission mode. */
+export interface Permission {
+  decision: 'allow' | 'ask' | 'deny';
+  rule?: string;
+}
+
+/** The session in which a conversation's latest turn ended, and when. */
+export interface Bookmark {
+  session: string;
+  at: number;
+}
+
+export interface Usage {
+  input_tokens: number;
+  output_tokens: number;
+  cache_read_input_tokens: number;
+  cache_creation_input_tokens: number;
+  ephemeral_1h_input_tokens?: number;
+  speed?: string | null;
+}
+
+export interface Site {
+  props: {
+    tool: string;
+    tool_use_id: string;
+    input?: unknown;
+    isRunning?: boolean;
+    isErrored?: boolean;
+    isExpanded?: boolean;
+  };
+}
+
+export type Elements = Record<'Box' | 'Text' | 'Code', (props: object) => object>;
+
+/** The object `$` that every hook is given. The host lets it be passed only to function declarations. */
 export interface Engine {
   plugin: { root: string };
   session: {
@@ -22,23 +57,32 @@ export interface Engine {
     root(): Promise<string>;
     cwd(): Promise<string>;
     model(): Promise<string>;
-    append(row: { message: { type: 'user'; content: { type: 'text'; text: string }[] } }): Promise<unknown>;
-    send(message: { to: { agentId: string }; text: string }): Promise<{ isDelivered: boolean }>;
+    info(): Promise<{ transcriptPath: string }>;
     version(): Promise<{ version: string }>;
-    usage(): Promise<{ promptCache?: { ttl: Forwarded['cacheLife'] } }>;
+    surfaces(): Promise<readonly string[]>;
+    usage(): Promise<{ promptCache?: { ttl: '5m' | '1h'; expiresAt?: number } }>;
+    messages(range: { agentId?: string; last: number }): Promise<{ text: string }[] | { deny: string }>;
+    append(row: {
+      agentId?: string;
+      message: { type: 'user'; content: { type: 'text'; text: string }[] };
+    }): Promise<unknown>;
+    send(message: { to: { agentId: string }; text: string }): Promise<{ isDelivered: boolean }>;
   };
-  model: { complete(request: object, options: { signal: AbortSignal }): Promise<Completion> };
+  settings: { read(): Promise<object> };
+  model: {
+    complete(request: { from: object; prompt: string; maxTokens: number }): Promise<{ model?: string; usage: Usage }>;
+  };
   env: {
     get(name: string): Promise<string | undefined>;
     set(name: string, value: string | undefined): Promise<unknown>;
   };
   fs: {
     exists(path: string): Promise<boolean>;
-    read(path: string): Promise<string>;
-    stat(path: string): Promise<{ mtimeMs: number }>;
+    read(path: string, range?: { offset: number }): Promise<string>;
+    stat(path: string): Promise<{ size: number; mtimeMs: number }>;
   };
   process: {
-    run(argv: string[], init: { stdin: string; timeoutMs: number }): Promise<{ stdout: string }>;
+    run(argv: string[]): Promise<{ stdout: string }>;
     open(request: { argv: string[] }): Promise<Child>;
     send(input: Child & { text: string }): Promise<void>;
     read(child: Child): Promise<{ stream?: string; text?: string; exit?: object }>;
@@ -47,26 +91,23 @@ export interface Engine {
   ui: {
     status(text: string | undefined): void;
     log(text: string): void;
-    resolve(site: ToolUseSite): { Text(props: object): object };
+    invalidate(event: 'ui.render'): void;
+    resolve(site: Site): Elements;
   };
   agent: {
-    spawn(agent: {
-      subagentType: string;
-      prompt: string;
-      description: string;
-    }): Promise<{ agentId?: string; deny?: string }>;
-    /** Unlike `$.tool.call`, this meets the user's permission rules. */
-    call(call: { tool: string; input: object }, options?: { signal: AbortSignal }): Promise<ToolResult>;
+    /** Makes a call under the user's rules. Its permission prompts offer only Yes and No. */
+    call(call: Call, options?: { signal: AbortSignal }): Promise<ToolResult>;
+    limits(): Promise<{ isBackgroundEnabled: boolean }>;
+    list(): Promise<readonly { id: string; status: string }[]>;
   };
-  turn: { abort(turn: { turnId: string }): Promise<void> };
-  prompt: { submit(prompt: { text: string }): Promise<unknown>; fill(box: { text: string }): Promise<unknown> };
   tool: {
     list(): Promise<readonly { name: string }[]>;
-    check(call: { tool: string; input: object }): Promise<Permission>;
-    register(tool: object): Promise<Registration>;
+    check(call: Call): Promise<Permission>;
+    register(tool: object): Promise<{ dispose(): Promise<unknown> }>;
   };
   state: {
     get(ref: { plugin: 'engine'; key: 'mode' }): Promise<{ value?: string }>;
+    get(ref: { plugin: 'engine'; key: 'rules' }): Promise<{ value?: { directories: { path: string }[] } }>;
     get(ref: { plugin: 'prewalk'; key: 'bookmark' }): Promise<{ value?: Partial<Bookmark> }>;
     set(
       ref: { plugin: 'prewalk'; key: 'bookmark' },
@@ -75,69 +116,40 @@ export interface Engine {
     ): Promise<unknown>;
   };
   command: { register(command: { name: string; description: string; immediate: true }): Promise<unknown> };
-  clock: { after(ms: number, work: () => void): { cancel(): void }; sleep(ms: number): Promise<void> };
+  clock: { after(ms: number, work: () => void): Timer; sleep(ms: number): Promise<void> };
 }
 
-export interface Completion {
-  isAnswered: boolean;
-  text?: string;
-  content?: { type: string; id?: string; input?: { file_path?: unknown; offset?: unknown } }[];
-  model?: string;
-  usage: Omit<Usage, 'model'>;
-  reason?: string;
-  status?: number | null;
-  error?: string;
-}
-
-export type Usage = NonNullable<StepResult['usage']>;
-
-/** The session that a conversation's latest turn ended in, and when. */
-export interface Bookmark {
-  session: string;
-  at: number;
-}
-
-/** Both fields are set for a rewind. */
-export interface LoadInput {
-  id?: string;
-  messages?: readonly object[];
-}
-
-export interface LoadResult {
-  skip?: string;
-}
-
-export interface StepInput {
+/** One model request that the host is about to make. `agentId` is absent in the main thread. */
+export interface Step {
   turnId: string;
   index: number;
   model: string;
   effort?: string | number;
+  messageCount: number;
   agentId?: string;
 }
 
-export interface Chunk {
-  kind: string;
-  text?: string;
-  [field: string]: unknown;
-}
+/** A piece of a streamed response. Those of the kind `engine` are the host's own, such as the end of a block. */
+export type Chunk =
+  | { kind: 'text'; index: number; text: string }
+  | { kind: 'thinking'; index: number }
+  | { kind: 'tool'; index: number; id: string; name: string }
+  | { kind: 'input'; index: number; json: string }
+  | { kind: 'stop'; stopReason: string | null; usage: (Usage & { model: string }) | null }
+  | { kind: 'engine' };
 
 export interface StepResult {
   turnId: string;
   index: number;
   answer: string;
-  toolUses: readonly object[];
+  toolUses: readonly { name: string; input: unknown }[];
   stopReason: string | null;
-  usage: {
-    model: string;
-    input_tokens: number;
-    output_tokens: number;
-    cache_read_input_tokens: number;
-    cache_creation_input_tokens: number;
-    cache_creation?: { ephemeral_1h_input_tokens?: number } | null;
-    speed?: string | null;
-  } | null;
+  usage: (Usage & { model: string }) | null;
 }
 
+export type Response = AsyncGenerator<Chunk, StepResult>;
+
+/** A call that the host is making, with the tool's arguments spread beside these fields. */
 export interface ToolInput {
   tool: string;
   tool_use_id: string;
@@ -150,104 +162,68 @@ export interface ToolResult {
   text?: string;
   isError?: boolean;
   deny?: string;
-  context?: readonly string[];
 }
 
-/** `rule` or `hook` is set where one of the user's has decided, and not the permission mode. */
-export interface Permission {
-  decision: string;
-  rule?: string;
-  hook?: string;
+export interface CommandInput {
+  command: string;
+  args: string;
+  origin: { kind: string };
 }
 
 export interface PromptInput {
   text: string;
-  origin: { kind: string; name?: string };
+  origin: { kind: string };
   command?: { name: string };
-  /** The turn that was running when it was typed. */
+  /** The turn that was running when the words were typed. */
   turnId?: string;
+  /** Whether the user asked for the words to wait until that turn has ended. */
+  wait?: boolean;
   context?: readonly string[];
 }
 
-/** A command hook's payload, which the module gets too. */
-export interface ClassicInput {
-  hook_event_name: string;
-  transcript_path?: string;
-  permission_mode?: string;
-  agent_id?: string;
-  source?: string;
-  tool_use_id?: string;
-  duration_ms?: number;
-  last_assistant_message?: string;
-  error?: string;
-  background_tasks?: { id?: string }[];
-}
-
-export interface ClassicResult {
-  block?: string;
-  additionalContext?: readonly string[];
+export interface SpawnInput {
+  tool_use_id: string;
+  prompt: string;
+  subagentType: string;
+  model?: string;
+  parentAgentId?: string;
+  resume?: object;
 }
 
 export interface TurnEnd {
-  reason: string;
+  reason: 'answer' | 'aborted' | 'refusal' | 'error';
   agentId?: string;
-  answer?: string;
 }
 
-export interface Row {
-  door: string;
-  message: { content: { text?: string }[] };
+/** Both fields are set for a rewind. */
+export interface LoadInput {
+  id?: string;
+  messages?: readonly object[];
 }
 
-/** `signal` aborts when the user presses Esc. `event` says which one a pattern has matched. */
-export type Next<Input, Result> = ((event: Input) => Result) & { signal: AbortSignal; event: string };
+/** Passes an event on to the other plugins and the host. `signal` aborts when the user presses Esc. */
+export type Next<Input, Result> = ((event: Input) => Result) & { signal: AbortSignal };
+
 type Hook<Input, Result> = ($: Engine, event: Input, next: Next<Input, Result>) => Result;
-type Classic =
-  | 'SessionStart'
-  | 'PostToolUse'
-  | 'PostToolUseFailure'
-  | 'Stop'
-  | 'StopFailure'
-  | 'SubagentStart'
-  | 'SubagentStop'
-  | 'PostModelSwitch'
-  | 'UserPromptSubmit';
 
-export type Hooks = Record<`classic.${Classic}`, Hook<ClassicInput, Promise<ClassicResult>>> & {
-  'command.run': Hook<{ command: string; args: string; origin: { kind: string } }, Promise<object>>;
-  'prompt.submit': Hook<PromptInput, Promise<object>>;
-  'prompt.attachment': Hook<{ type: string; text: string }, Promise<{ text: string | null }>>;
-  'tool.call': Hook<ToolInput, Promise<ToolResult>>;
-  'tool.check': Hook<{ tool_use_id?: string }, Promise<Permission>>;
-  'tool.*': Hook<object, Promise<{ reason?: string }>>;
-  'turn.start': Hook<{ text?: string; agentId?: string }, Promise<unknown>>;
-  'turn.step': Hook<StepInput, AsyncGenerator<Chunk, StepResult>>;
-  'turn.complete': Hook<TurnEnd, Promise<unknown>>;
-  'agent.*': Hook<{ agentId: string }, Promise<object>>;
-  'session.*': Hook<LoadInput, Promise<LoadResult>>;
+export interface Hooks {
+  'session.start': Hook<object, Promise<object>>;
+  'session.load': Hook<LoadInput, Promise<{ skip?: string }>>;
   'session.compact': Hook<{ agentId?: string; trigger: string }, Promise<object>>;
-};
+  'command.run': Hook<CommandInput, Promise<object>>;
+  'prompt.submit': Hook<PromptInput, Promise<object>>;
+  'turn.start': Hook<{ text: string; agentId?: string }, Promise<object>>;
+  'turn.step': Hook<Step, Response>;
+  'turn.complete': Hook<TurnEnd, Promise<object>>;
+  'tool.call': Hook<ToolInput, Promise<ToolResult>>;
+  'tool.check': Hook<{ tool_use_id?: string; approver?: string }, Promise<Permission>>;
+  'tool.run': Hook<ToolInput, Promise<ToolResult>>;
+  'agent.spawn': Hook<SpawnInput, Promise<{ agentId?: string }>>;
+  'agent.report': Hook<{ agentId: string }, Promise<{ warning?: string; consumed?: string }>>;
+  'ui.render': Hook<Site, Promise<object>>;
+}
 
 export interface On {
   <Name extends keyof Hooks>(name: Name, hook: Hooks[Name]): void;
-  (name: 'session.append', only: { door: 'queue' }, hook: Hook<Row, Promise<object>>): void;
-  (name: 'ui.render', only: { component: 'ToolUse' }, hook: Hook<ToolUseSite, Promise<object>>): void;
+  <Name extends keyof Hooks>(name: Name, matcher: object, hook: Hooks[Name]): void;
 }
-
-/** What the module has seen since it last started Node. */
-export type Queued = Report | { type: 'request'; agent: string | null; request: ModelRequest & { id: string } };
-
-/** What the module adds to each event that it forwards. Only a stop is told of the shell, and `runner` only where prewalk can have it run checks. */
-export interface Forwarded extends Partial<Pick<Report & { type: 'stopped' }, 'runner' | 'shell'>> {
-  queued: Queued[];
-  project: string;
-  model: string;
-  effort?: string;
-  hasPlanTool: boolean;
-  cacheLife?: '5m' | '1h';
-  /** The session that this one replaced, when its context was cleared. */
-  cleared?: string;
-}
-
-/** What the hook process answers the module with. `text` is all that the user should see. */
-export type ModuleReply = Omit<Reply, 'launch'> & { text: string; toolInput: object | null };

@@ -1,16 +1,13 @@
-// Runs the hook bundle. During a run one process serves the whole turn, so that a tool call does not wait for a start.
-import { heldOpenArguments } from '../../../shared/hooks/arguments.ts';
-import type { Child, Engine } from './api.ts';
+// The Node process that runs the machine. It starts when it is first needed, and serves until the turn ends.
+import type { Reply } from '../../../shared/runtime/reply.ts';
+import type { Call, Child, Engine, Permission } from './api.ts';
+import { type Message, type NodeMessage, SERVES_MODULE } from './protocol.ts';
 import { state } from './state.ts';
 
-const LIMIT_MS = 120_000;
+const LONGEST_ACTION_MS = 120_000;
 
-export async function isWindows($: Engine): Promise<boolean> {
-  return (await $.env.get('OS')) === 'Windows_NT';
-}
-
-/** Windows would look for a bare name in the project first. */
-async function nodeProgram($: Engine): Promise<string> {
+/** Returns the program to start. Windows would look for a bare name in the project's folder first. */
+export async function findNode($: Engine): Promise<string> {
   if (!/^(?:[a-z]:|\\\\)/i.test($.plugin.root)) return 'node';
   for (const entry of ((await $.env.get('PATH')) ?? '').split(';')) {
     const program = `${entry.replaceAll('"', '').replace(/[\\/]$/, '')}\\node.exe`;
@@ -19,71 +16,50 @@ async function nodeProgram($: Engine): Promise<string> {
   throw new Error('node.exe is not on the PATH');
 }
 
-export async function runNode($: Engine, args: string[], stdin = ''): Promise<string> {
-  return (await $.process.run([await nodeProgram($), ...args], { stdin, timeoutMs: LIMIT_MS })).stdout;
-}
-
-async function openNode($: Engine, args: string[]): Promise<Child> {
-  return { token: (await $.process.open({ argv: [await nodeProgram($), ...args] })).token };
-}
-
-async function close($: Engine, child: Child): Promise<void> {
-  await $.process.close(child).catch(() => {});
-}
-
-export async function releaseNode($: Engine): Promise<void> {
+export async function closeNode($: Engine): Promise<void> {
   const { node } = state;
   state.node = null;
-  if (node) await close($, node);
+  if (node) await $.process.close(node).catch(() => {});
 }
 
-async function lineFrom($: Engine, child: Child): Promise<string> {
-  let output = '';
-  while (!output.endsWith('\n')) {
-    const piece = await $.process.read(child);
-    if (piece.exit) throw new Error("prewalk's process has ended");
-    if (piece.stream === 'stdout') output += piece.text;
+/** Returns what the user's rules say of each call. A tool that the session does not have counts as denied. */
+export async function checkCalls($: Engine, calls: Call[]): Promise<Permission[]> {
+  const tools = (await $.tool.list()).map(({ name }) => name);
+  const permissions: Permission[] = [];
+  for (const call of calls)
+    permissions.push(tools.includes(call.tool) ? await $.tool.check(call) : { decision: 'deny', rule: call.tool });
+  return permissions;
+}
+
+async function readLine($: Engine, node: Child): Promise<NodeMessage> {
+  let line = '';
+  while (!line.endsWith('\n')) {
+    const piece = await $.process.read(node);
+    if (piece.exit) throw new Error('its Node.js process has ended');
+    if (piece.stream === 'stdout') line += piece.text;
   }
-  return output;
+  return JSON.parse(line);
 }
 
-/** Null where the host cannot hold a process open, or where that process has gone and so has heard nothing. */
-async function sentToHeld($: Engine, payload: string): Promise<Child | null> {
+/** Sends one message and returns the reply. After a failure the next message starts a new process. */
+export async function askNode($: Engine, message: Message): Promise<Reply> {
+  const limit = $.clock.after(LONGEST_ACTION_MS, () => void closeNode($));
   try {
-    state.node ??= await openNode($, heldOpenArguments(`${$.plugin.root}/dist/start.cjs`));
-    await $.process.send({ ...state.node, text: `${payload}\n` });
-    return state.node;
-  } catch {
-    await releaseNode($);
-    return null;
-  }
-}
-
-/** `holds` keeps the process until the turn ends. */
-export async function askNode($: Engine, payload: string, holds: boolean): Promise<string> {
-  const child = holds ? await sentToHeld($, payload) : null;
-  if (!child) return runNode($, [`${$.plugin.root}/dist/start.cjs`, '', 'module'], payload);
-  const limit = $.clock.after(LIMIT_MS, () => void releaseNode($));
-  try {
-    return await lineFrom($, child);
+    if (!state.node) {
+      const argv = [await findNode($), `${$.plugin.root}/dist/start.cjs`, '', SERVES_MODULE];
+      state.node = { token: (await $.process.open({ argv })).token };
+    }
+    const { node } = state;
+    for (let line: object = message; ; ) {
+      await $.process.send({ ...node, text: `${JSON.stringify(line)}\n` });
+      const answer = await readLine($, node);
+      if ('reply' in answer) return answer.reply;
+      line = await checkCalls($, answer.check);
+    }
   } catch (error) {
-    await releaseNode($);
+    await closeNode($);
     throw error;
   } finally {
     limit.cancel();
   }
-}
-
-/**
- * Waits for as long as it takes, or gives null on Esc. The host ends a hook after ten seconds of its own time, but
- * does not count the time in which it is reading from a process, so an idle one is read meanwhile.
- */
-export async function waitFor<T>($: Engine, outcome: Promise<T>, signal: AbortSignal): Promise<T | null> {
-  const idle = await openNode($, ['-e', 'process.stdin.resume()']);
-  $.process.read(idle).catch(() => {});
-  const escaped = new Promise<null>((resolve) => {
-    if (signal.aborted) resolve(null);
-    signal.addEventListener('abort', () => resolve(null), { once: true });
-  });
-  return Promise.race([escaped, outcome]).finally(() => close($, idle));
 }

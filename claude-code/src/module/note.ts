@@ -1,97 +1,90 @@
-// Reads the session's note in-process, and keeps the host set up as the note says.
+// Reads the session's note without starting Node, and keeps the host set up as the note says.
 import { PLAN_TOOL, PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import type { Note } from '../../../shared/store/note.ts';
+import { WORK_TOOL_NAME } from '../names.ts';
 import type { Engine } from './api.ts';
-import { isWindows, runNode } from './node.ts';
+import { findNode } from './node.ts';
 import { state } from './state.ts';
 
-/** A skill waits for the turn to end. A command that the module registers need not, but it needs a name of its own. */
-export const MID_TURN_STATUS = 'pw-progress';
+/** A skill waits for the turn to end. This command, which the module registers, is answered at once. */
+export const PROGRESS_COMMAND = 'pw-progress';
 
-/** On Windows the host goes by USERPROFILE, whatever HOME says. With neither, only Node can find the home. */
-async function userHome($: Engine): Promise<string> {
-  const named = (!(await isWindows($)) && (await $.env.get('HOME'))) || (await $.env.get('USERPROFILE'));
-  return named || (await runNode($, ['-p', 'os.homedir()']).catch(() => '')).trim();
+const WORK_TOOL = { name: 'work', description: 'Only prewalk itself calls this. Never call it.' };
+
+async function findUserHome($: Engine): Promise<string> {
+  // On Windows the host goes by USERPROFILE, whatever HOME says.
+  const isWindows = (await $.env.get('OS')) === 'Windows_NT';
+  const named = (!isWindows && (await $.env.get('HOME'))) || (await $.env.get('USERPROFILE'));
+  return named || (await $.process.run([await findNode($), '-p', 'os.homedir()'])).stdout.trim();
 }
 
-export async function homeFolder($: Engine): Promise<string> {
-  state.home ??=
-    (await $.env.get('PREWALK_LIVE_HOME')) || (await $.env.get('CLAUDE_CONFIG_DIR')) || `${await userHome($)}/.claude`;
-  return state.home;
+/** The id under which the session's run is stored. `prewalk run` sets another for a conversation that it has copied. */
+export async function storedId($: Engine): Promise<string> {
+  return (await $.env.get('PREWALK_SESSION')) || $.session.id();
 }
 
 export async function noteFile($: Engine, session: string): Promise<string> {
-  return `${await homeFolder($)}/prewalk-active/${session}`;
+  state.home ??=
+    (await $.env.get('PREWALK_LIVE_HOME')) ||
+    (await $.env.get('CLAUDE_CONFIG_DIR')) ||
+    `${await findUserHome($)}/.claude`;
+  return `${state.home}/prewalk-active/${session}`;
 }
 
-/** A rule of the user's can keep the tool from the model, and an older host cannot add one at all. */
-export async function offerPlanTool($: Engine): Promise<void> {
-  if (state.set.planTool) return;
-  try {
-    const tool = await $.tool.register({ ...PLAN_TOOL, title: 'Plan', isDeferred: false });
-    if ((await $.tool.list()).some(({ name }) => name === PLAN_TOOL_NAME)) state.set.planTool = tool;
-    else await tool.dispose?.();
-  } catch {
-    // The planner is then asked to end a turn with its plan.
-  }
+/**
+ * Adds the plan tool and the tool that waits, and returns whether the second is there: a rule of the user's can keep
+ * either out. They stay for the rest of the conversation, since the host folds away the rows of a withdrawn tool.
+ */
+export async function addTools($: Engine): Promise<boolean> {
+  if (state.tools.length > 0) return true;
+  state.tools = [
+    await $.tool.register({ ...PLAN_TOOL, title: 'Plan', isDeferred: false }),
+    await $.tool.register({ ...WORK_TOOL, title: 'prewalk', isDeferred: false }),
+  ];
+  const listed = (await $.tool.list()).map(({ name }) => name);
+  state.hasPlanTool = listed.includes(PLAN_TOOL_NAME);
+  state.hasUnlistedTools = state.hasPlanTool;
+  return listed.includes(WORK_TOOL_NAME);
 }
 
-async function followPlanTool($: Engine, isWanted: boolean): Promise<void> {
-  if (isWanted) return offerPlanTool($);
-  const { planTool } = state.set;
-  state.set.planTool = null;
-  await planTool?.dispose?.();
+export async function removeTools(): Promise<void> {
+  for (const tool of state.tools.splice(0)) await tool.dispose();
+  state.hasPlanTool = false;
+  state.hasUnlistedTools = false;
 }
 
-/** The host would compact by the planner's window, which may be past the end of the executor's. */
+/** While an executor works, has the host compact within that model's window. It would otherwise go by the planner's. */
 async function followPin($: Engine, pin: Note['pin']): Promise<void> {
-  const { window } = state.set;
-  if ((pin !== null) === (window !== null)) return;
-  const users = window ? window.users : await $.env.get('CLAUDE_CODE_AUTO_COMPACT_WINDOW');
-  state.set.window = pin && { users };
-  const description = 'Show where the run stands, without waiting for the turn to end';
-  if (pin) await $.command.register({ name: MID_TURN_STATUS, description, immediate: true }).catch(() => {});
-  const size = pin?.window ? String(Math.min(pin.window, Number(users) || Infinity)) : users;
+  if (Boolean(pin) === Boolean(state.usersWindow)) return;
+  const users = state.usersWindow ?? { size: await $.env.get('CLAUDE_CODE_AUTO_COMPACT_WINDOW') };
+  state.usersWindow = pin && users;
+  const size = pin?.window ? String(Math.min(pin.window, Number(users.size) || Infinity)) : users.size;
   await $.env.set('CLAUDE_CODE_AUTO_COMPACT_WINDOW', size);
+  const description = 'Show where the run stands, without waiting for the turn to end';
+  if (pin) await $.command.register({ name: PROGRESS_COMMAND, description, immediate: true }).catch(() => {});
 }
 
-async function storedNote($: Engine, mustExist: boolean): Promise<Note | null> {
-  const file = await noteFile($, state.session);
+async function loadNote($: Engine): Promise<Note | null> {
+  const file = await noteFile($, await storedId($));
+  if (!(await $.fs.exists(file))) return null;
   try {
-    return mustExist || (await $.fs.exists(file)) ? JSON.parse(await $.fs.read(file)) : null;
+    return JSON.parse(await $.fs.read(file));
   } catch {
-    // A damaged or lost note is written afresh by the next event that reaches Node.
+    // The next event that reaches Node writes a damaged note afresh.
     return { hears: 'run', takes_plan: true } as Note;
   }
 }
 
-/**
- * Null in a session that needs nothing. Naming the session in the environment silences the command hooks.
- * Only Node ends a run, so a run's note can be gone only `afterNode`.
- */
-export async function readNote($: Engine, afterNode = false): Promise<Note | null> {
-  const session = await $.session.id();
-  if (session !== state.session) {
-    if (await $.env.get('PREWALK_HEADLESS')) return null;
-    Object.assign(state, {
-      session,
-      cleared: state.session || undefined,
-      queued: [],
-      record: [],
-      transcript: undefined,
-      note: null,
-      usesPrewalk: false,
-    });
-    await $.env.set('PREWALK_MODULE_SESSION', session);
-  }
-  const note = await storedNote($, !afterNode && state.note?.hears === 'run');
+/** Returns the note, which is null in a session that needs nothing of prewalk. */
+export async function readNote($: Engine): Promise<Note | null> {
+  const note = await loadNote($);
   state.note = note;
   state.usesPrewalk ||= note !== null;
-  if ((note?.status ?? null) !== state.set.status) {
-    state.set.status = note?.status ?? null;
-    $.ui.status(state.set.status ?? undefined);
+  if ((note?.status ?? null) !== state.status) {
+    state.status = note?.status ?? null;
+    $.ui.status(state.status ?? undefined);
   }
   await followPin($, note?.pin ?? null);
-  await followPlanTool($, note?.takes_plan === true);
+  if (note?.takes_plan) await addTools($);
   return note;
 }

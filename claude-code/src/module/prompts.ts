@@ -1,103 +1,123 @@
-// What is typed: commands, a person's words, and the host's own notifications.
-import { NO_NODE, TURN_OPENING } from '../../../shared/messages/plumbing.ts';
-import { TAG } from '../../../shared/messages/tag.ts';
+// What is typed: prewalk's commands, a person's words, and the host's notices that a background job has ended.
+import type { Reply } from '../../../shared/runtime/reply.ts';
+import { printable } from '../../../shared/text/display.ts';
 import { tagIn } from '../tool-calls.ts';
-import { agentAtWork } from './agents.ts';
-import type { Engine, Next, PromptInput } from './api.ts';
-import { forward, log, show } from './bridge.ts';
-import { MID_TURN_STATUS, readNote } from './note.ts';
-import { state } from './state.ts';
-import { forNextRequest } from './turns.ts';
+import type { CommandInput, Engine, Next, PromptInput } from './api.ts';
+import { releaseNode, report, send, showLines, takeNotices } from './machine.ts';
+import { addTools, PROGRESS_COMMAND, removeTools } from './note.ts';
+import { takeOverSession } from './session.ts';
+import { state, threadOf } from './state.ts';
 
 const PEOPLE = ['composer', 'bridge', 'sdk'];
-const TICKET = /\[prewalk\] \(Typed ahead: (\d+)\.\)/;
 
-type Command = { command: string; args: string; origin: { kind: string } };
+/** Of a longer text beside a prompt, the host gives the model only the start. */
+const LONGEST_CONTEXT = 100_000;
 
-export async function onCommand($: Engine, e: Command, next: Next<Command, Promise<object>>): Promise<object> {
-  const command = e.command === MID_TURN_STATUS ? 'prewalk:pw-status' : e.command;
-  if (!command.startsWith('prewalk:')) return next(e);
-  await state.pending.turnEnd;
-  const hadPlanTool = state.set.planTool !== null;
-  const fields = { hook_event_name: 'ModuleCommand', command_name: command, command_args: e.args };
-  const reply = await forward($, fields).catch(() => null);
-  if (!reply) return { text: NO_NODE, isTextDisplayOnly: true };
-  // In mid-turn the host holds a command's own output back until the turn ends.
-  if (e.command === MID_TURN_STATUS) {
-    show($, reply);
+const answerText = ({ answer }: Reply): string => [takeNotices(), printable(answer ?? '')].filter(Boolean).join('\n');
+
+/** The terminal draws an answer as Markdown, so a fence keeps its columns and its punctuation. */
+function fenceDetails(text: string): string {
+  const [headline, ...details] = text.split('\n');
+  return details.length > 0 ? [headline, '~~~~~~text', ...details, '~~~~~~'].join('\n') : text;
+}
+
+async function runOwnCommand($: Engine, name: string, args: string): Promise<Reply> {
+  await takeOverSession($);
+  // How the planner is asked for its plan depends on whether it has the tool.
+  const hadTools = state.tools.length > 0;
+  await addTools($);
+  const reply = await send($, { type: 'command', name, args });
+  if (!hadTools && !state.note?.takes_plan) await removeTools();
+  return reply;
+}
+
+export async function onCommand(
+  $: Engine,
+  typed: CommandInput,
+  next: Next<CommandInput, Promise<object>>,
+): Promise<object> {
+  if (!state.isUsable) return next(typed);
+  if (typed.command === PROGRESS_COMMAND) {
+    // In mid-turn the host would hold a command's own output back until the turn ends.
+    showLines($, answerText(await runOwnCommand($, 'pw-status', typed.args)));
     return {};
   }
-  if (reply.answer === null) {
-    state.turn.lacksPlanTool = !hadPlanTool && state.set.planTool !== null;
-    state.withNextPrompt = forNextRequest($, reply);
-    return next(e);
+  if (!typed.command.startsWith('prewalk:')) return next(typed);
+  const reply = await runOwnCommand($, typed.command.slice('prewalk:'.length), typed.args);
+  if (reply.answer === null && !reply.failed) {
+    showLines($, takeNotices());
+    state.forNextPrompt.push(...reply.instructions);
+    return next(typed);
   }
-  // The terminal draws an answer as Markdown; a fence keeps its columns and its punctuation.
-  const [headline, ...rest] = reply.text.split('\n');
-  const fenced = e.origin.kind === 'composer' && rest.length > 0;
-  return {
-    text: fenced ? [headline, '~~~~~~text', ...rest, '~~~~~~'].join('\n') : reply.text,
-    isTextDisplayOnly: true,
-  };
+  releaseNode($);
+  const text = answerText(reply);
+  return { text: typed.origin.kind === 'composer' ? fenceDetails(text) : text, isTextDisplayOnly: true };
 }
 
-/** The words are the executor's alone, so they stay out of the root's queue. The host puts them back in the input box. */
-async function passedToAgent($: Engine, prompt: string): Promise<object> {
-  const { text } = await forward($, { hook_event_name: 'ModulePrompt', prompt });
-  state.record.push(`(The user told it: ${prompt})`);
-  log($, `You: ${prompt}`);
-  $.clock.after(50, () => void $.prompt.fill({ text: '' }).catch(() => {}));
-  return { drop: `prewalk: ${text}` };
+/** Puts instructions beside a prompt, where a rewind takes them back with it. Very long ones go by the next step. */
+function withInstructions(prompt: PromptInput, added: string[]): PromptInput {
+  const instructions = [...state.forNextPrompt.splice(0), ...added];
+  if (instructions.length === 0) return prompt;
+  if (instructions.join('').length < LONGEST_CONTEXT)
+    return { ...prompt, context: [...(prompt.context ?? []), ...instructions] };
+  state.turn.unsent.push(...instructions);
+  return prompt;
 }
 
-export async function onPrompt($: Engine, e: PromptInput, next: Next<PromptInput, Promise<object>>): Promise<object> {
-  const adding = (texts: string[]): Promise<object> =>
-    next(texts.length > 0 ? { ...e, context: [...(e.context ?? []), ...texts] } : e);
-  const opensShift = e.origin.kind === 'plugin' && e.text.includes(TURN_OPENING);
-  if (opensShift && state.withNextPrompt.length === 0 && !state.turn.coming)
-    return { drop: 'prewalk: Your message has started the work instead.' };
-  if (opensShift || e.command?.name.startsWith('prewalk:')) return adding(state.withNextPrompt.splice(0));
-  const note = await readNote($);
-  if (e.origin.kind === 'task-notification') {
-    // The gate has had the result, and a turn about it would cost a request.
-    if (state.checkJobs.delete(tagIn(e.text, 'task-id'))) return { drop: 'prewalk: That job was a check.' };
-    if (note)
-      return adding(forNextRequest($, await forward($, { hook_event_name: 'ModuleNotification', prompt: e.text })));
+export async function onPrompt(
+  $: Engine,
+  prompt: PromptInput,
+  next: Next<PromptInput, Promise<object>>,
+): Promise<object> {
+  if (!state.isUsable) return next(prompt);
+  await takeOverSession($);
+  if (prompt.command?.name.startsWith('prewalk:')) return next(withInstructions(prompt, []));
+  if (prompt.origin.kind === 'task-notification' && state.note?.hears === 'run')
+    await report($, { type: 'job_ended', job: tagIn(prompt.text, 'task-id') });
+  if (!PEOPLE.includes(prompt.origin.kind)) return next(prompt);
+  if (!state.note) return next(withInstructions(prompt, []));
+  // Words typed over the user's own model wait in the host's queue. The machine hears them when that model does.
+  if (prompt.turnId !== undefined && (!state.executor || prompt.wait)) {
+    state.typedAhead.push({ text: prompt.text, waitsForNextTurn: prompt.wait === true });
+    return next(prompt);
   }
-  if (!note || !PEOPLE.includes(e.origin.kind)) return next(e);
-  if (agentAtWork()) return passedToAgent($, e.text);
-  // Words typed over a running turn wait in the host's queue. The machine hears them when a model is about to.
-  if (e.turnId !== undefined) return adding([`${TAG} (Typed ahead: ${state.typedAhead.push(e.text)}.)`]);
-  await state.pending.turnEnd;
-  const reply = await forward($, { hook_event_name: 'ModulePrompt', prompt: e.text });
-  if (reply.answer !== null) return { drop: `prewalk: ${reply.text}` };
-  // Words that waited for the turn to end come before the prompt that prewalk submits, and so take the brief along.
-  return adding([...state.withNextPrompt.splice(0), ...forNextRequest($, reply)]);
+  state.turn.hasNews = true;
+  const reply = await send($, { type: 'prompt', text: prompt.text });
+  if (reply.answer !== null) return { drop: `prewalk: ${answerText(reply)}` };
+  showLines($, takeNotices());
+  return next(withInstructions(prompt, reply.instructions));
 }
 
-/** As the host delivers words that were typed ahead, puts what the model has to be told in their ticket's place. */
-export async function redeemed($: Engine, attachment: string): Promise<string> {
-  const [ticket = '', number = ''] = TICKET.exec(attachment) ?? [];
-  const prompt = state.typedAhead[Number(number) - 1];
-  if (!prompt) return attachment;
-  state.typedAhead[Number(number) - 1] = null;
-  await state.pending.turnEnd;
-  const { turn } = state;
-  // The next step has to be a model's, or nobody would read the words.
-  if (turn.coming?.next === 'turn_ends') log($, turn.coming.text);
-  if (turn.coming?.next !== 'carry_out') turn.coming = null;
-  const reply = await forward($, { hook_event_name: 'ModulePrompt', prompt });
-  if (reply.answer !== null) turn.coming = { text: reply.text, next: 'turn_ends' };
-  const told = [...state.withNextPrompt.splice(0), ...(reply.answer === null ? forNextRequest($, reply) : [])];
-  return attachment.replace(ticket, () => told.join('\n\n') || `${TAG} The user typed this while you were at work.`);
-}
-
-/** "Clear context and implement" starts a turn that no prompt hook sees, so what the model must hear waits for a call. */
-export async function onTurnStart($: Engine, { text = '' }: { text?: string }): Promise<void> {
-  if (state.cleared === undefined) return;
-  if (text.startsWith('Implement the following plan')) {
-    const reply = await forward($, { hook_event_name: 'ModulePlanAccepted', prompt: text });
-    state.turn.withNextCall = show($, reply).instructions;
+/** Reports the words that were typed ahead and that this step brings to the model, and returns what it must be told. */
+export async function reportTypedAhead($: Engine, isFirstStep: boolean): Promise<string[]> {
+  const delivered = state.typedAhead.filter(({ waitsForNextTurn }) => isFirstStep || !waitsForNextTurn);
+  state.typedAhead = state.typedAhead.filter((words) => !delivered.includes(words));
+  const instructions: string[] = [];
+  for (const { text } of delivered) {
+    const reply = await send($, { type: 'prompt', text });
+    instructions.push(...reply.instructions);
+    if (reply.answer === null) state.turn.hasNews = true;
+    else Object.assign(state.turn, { mayClose: true, notices: [answerText(reply)] });
   }
-  state.cleared = undefined;
+  return instructions;
+}
+
+/** "Clear context and implement" starts a turn in a new session, with the accepted plan as a prompt that no hook sees. */
+export async function startRootTurn($: Engine, text: string): Promise<void> {
+  await takeOverSession($);
+  const from = state.clearedFrom;
+  state.clearedFrom = null;
+  if (from === null || !text.startsWith('Implement the following plan')) return;
+  await addTools($);
+  state.turn.unsent.push(...(await send($, { type: 'plan_accepted', from, text })).instructions);
+  if (!state.note?.takes_plan) await removeTools();
+}
+
+/** Reports a compaction of a thread since its last step, and returns the instructions that its model has lost. */
+export async function reportCompaction($: Engine, agent: string | null): Promise<string[]> {
+  const thread = threadOf(agent);
+  if (!thread.wasCompacted) return [];
+  thread.wasCompacted = false;
+  if (!state.note) return [];
+  return (await report($, { type: 'compacted', agent }, { type: 'context_reopened', agent })).instructions;
 }

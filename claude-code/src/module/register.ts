@@ -1,118 +1,51 @@
-// Runs inside Claude Code, without Node. It holds no rule: it reports events, and does what the reply or the note says.
+// The hooks module, which runs inside Claude Code and has no Node API. It holds no rule of a run: it reports events to
+// the machine, and builds what the replies ask for out of the host's own tool calls. It uses no `classic.*` hook,
+// because the host skips those under managed settings. A host that lacks one of these events refuses the whole module,
+// and the command hooks then serve the session.
+import { TAG } from '../../../shared/messages/tag.ts';
+import type { On } from './api.ts';
+import { notePrompt, onToolCall, onToolRun, onWorkCall } from './calls.ts';
+import { drawCall, drawResult } from './drawing.ts';
+import { onReport, onSpawn } from './executor.ts';
+import { onCommand, onPrompt, startRootTurn } from './prompts.ts';
+import { onLoad, startSession } from './session.ts';
+import { executorOf, state, threadOf } from './state.ts';
+import { onStep, onTurnEnd } from './steps.ts';
 
-import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
-import { freshContext } from './agents.ts';
-import type { ClassicInput, ClassicResult, Engine, On } from './api.ts';
-import { flush, forward, queue, show } from './bridge.ts';
-import { noteStart } from './call-times.ts';
-import { onQueuedRow } from './checks.ts';
-import { homeFolder, noteFile, readNote } from './note.ts';
-import { drawnPlanCall } from './plan-tool.ts';
-import { onCommand, onPrompt, onTurnStart, redeemed } from './prompts.ts';
-import { followParent, markTurnEnd, onLoad } from './rewinds.ts';
-import { state } from './state.ts';
-import { onStep } from './steps.ts';
-import { onStop, onSubagentStop } from './stops.ts';
-import { withContext } from './telling.ts';
-import { onToolCall, permitted } from './tools.ts';
-import { onFailure, onTurnEnd } from './turns.ts';
-
-/** Only Node reads presets. This spares it a start where they do not mention automatic mode. */
-async function presetsMentionAuto($: Engine): Promise<boolean> {
-  const file = `${await homeFolder($)}/prewalk-presets.json`;
-  return state.session !== '' && (await $.fs.exists(file)) && /\bauto["']?\s*:/.test(await $.fs.read(file));
-}
-
-async function onSessionStart($: Engine, e: ClassicInput, result: ClassicResult): Promise<ClassicResult> {
-  // The module's own subagent has had its instructions back already.
-  if (state.agents.has(e.agent_id ?? '')) return result;
-  const followsNote = e.source === 'clear' && (await $.fs.exists(await noteFile($, state.cleared ?? state.session)));
-  // Snapshots expire whether or not there is another run.
-  const hasSnapshots = state.session !== '' && (await $.fs.exists(`${await homeFolder($)}/prewalk-snapshots`));
-  if (!state.note && !followsNote && !hasSnapshots && !(await presetsMentionAuto($))) return result;
-  return withContext(result, show($, await forward($, e)).instructions);
-}
+const NO_SUMMARY = `${TAG} Your context was full, so the earlier messages were dropped. A note with all that you need follows.`;
 
 export function register(on: On): void {
-  on('classic.SessionStart', async ($, e, next) => {
-    await readNote($);
-    state.transcript = e.transcript_path;
-    const result = await onSessionStart($, e, await next(e));
-    await followParent($);
-    // A turn that was cut short by a crash has left no bookmark.
-    if (state.note) await markTurnEnd($);
+  on('session.start', async ($, e, next) => {
+    await startSession($);
+    return next(e);
+  });
+  on('session.load', ($, e, next) => onLoad($, e, next));
+  // This only saves money: the host would have the planner summarise the executor's thread, from a cold cache.
+  on('session.compact', async (_$, e, next) => {
+    const isExecutor = e.agentId !== undefined && executorOf(e.agentId)?.id === e.agentId;
+    if (e.trigger === 'precompute') return isExecutor ? { skip: 'The executor needs no summary.' } : next(e);
+    const result = isExecutor ? { messages: [{ role: 'user', text: NO_SUMMARY, toolUses: [] }] } : await next(e);
+    threadOf(e.agentId ?? null).wasCompacted ||= 'messages' in result;
     return result;
   });
-  on('classic.UserPromptSubmit', (_$, e, next) => {
-    state.transcript = e.transcript_path;
-    return next(e);
-  });
-  on('classic.PostModelSwitch', async ($, e, next) => {
-    if (e.source !== 'resume' && (await readNote($))?.loan) {
-      queue({ type: 'model_settled' });
-      await flush($, null);
-    }
-    return next(e);
-  });
-  on('classic.PostToolUse', (_$, e, next) => {
-    noteStart(e);
-    return next(e);
-  });
-  on('classic.PostToolUseFailure', (_$, e, next) => {
-    noteStart(e);
-    return next(e);
-  });
-  on('classic.Stop', ($, e, next) => onStop($, e, next));
-  on('classic.StopFailure', (_$, e, next) => {
-    onFailure(e);
-    return next(e);
-  });
-  on('classic.SubagentStart', async ($, e, next) => {
-    if (state.launchCall !== null && (await readNote($))?.hears === 'run') await forward($, e);
-    return next(e);
-  });
-  on('classic.SubagentStop', ($, e, next) => onSubagentStop($, e, next));
   on('command.run', ($, e, next) => onCommand($, e, next));
   on('prompt.submit', ($, e, next) => onPrompt($, e, next));
-  on('prompt.attachment', async ($, e, next) =>
-    next(e.type === 'hook_additional_context' ? { ...e, text: await redeemed($, e.text) } : e),
-  );
-  on('tool.call', ($, e, next) => onToolCall($, e, next));
-  on('tool.check', async (_$, e, next) => permitted(e, await next(e)));
-  // An older host refuses the whole module for the name of an event that it lacks, so newer ones go by a pattern.
-  on('tool.*', async (_$, e, next) => {
-    if (next.event !== 'tool.judge') return next(e);
-    const verdict = await next(e);
-    state.isJudgedByServer ||= verdict.reason?.includes('server-side') === true;
-    return verdict;
-  });
   on('turn.start', async ($, e, next) => {
-    if (!e.agentId) await readNote($);
-    await onTurnStart($, e);
+    const executor = executorOf(e.agentId);
+    if (executor && executor.id === e.agentId) Object.assign(executor, { isRunning: true, end: null, report: 'none' });
+    if (state.isUsable && !e.agentId) await startRootTurn($, e.text);
     return next(e);
   });
   on('turn.step', async function* ($, e, next) {
     return yield* onStep($, e, next);
   });
-  on('turn.complete', async ($, e, next) => {
-    await onTurnEnd($, e);
-    if (!e.agentId) await markTurnEnd($);
-    return next(e);
-  });
-  // A report would wake the planner, at the cost of a request.
-  on('agent.*', async (_$, e, next) =>
-    next.event === 'agent.report' && state.agents.has(e.agentId) ? { consumed: 'prewalk has read it' } : next(e),
-  );
-  on('session.*', ($, e, next) => (next.event === 'session.load' ? onLoad($, e, next) : next(e)));
-  on('session.compact', async ($, e, next) => {
-    if (!e.agentId || !state.agents.has(e.agentId)) return next(e);
-    return e.trigger === 'precompute' ? { skip: 'prewalk needs no summary' } : freshContext($, e.agentId);
-  });
-  on('session.append', { door: 'queue' }, (_$, e, next) => {
-    onQueuedRow(e);
-    return next(e);
-  });
-  on('ui.render', { component: 'ToolUse' }, async ($, e, next) =>
-    e.props.tool === PLAN_TOOL_NAME ? drawnPlanCall($, e) : next(e),
-  );
+  on('turn.complete', ($, e, next) => onTurnEnd($, e, next));
+  on('tool.call', { tool: 'mcp__prewalk__work' }, ($, e, next) => onWorkCall($, e, next));
+  on('tool.call', ($, e, next) => onToolCall($, e, next));
+  on('tool.check', async ($, e, next) => notePrompt($, e, await next(e)));
+  on('tool.run', ($, e, next) => onToolRun($, e, next));
+  on('agent.spawn', ($, e, next) => onSpawn($, e, next));
+  on('agent.report', ($, e, next) => onReport($, e, () => next(e)));
+  on('ui.render', { component: 'ToolUse' }, ($, e, next) => drawCall($, e, next));
+  on('ui.render', { component: 'ToolResult' }, ($, e, next) => drawResult($, e, next));
 }

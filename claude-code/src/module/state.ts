@@ -1,117 +1,162 @@
-// All that the module remembers between its hooks. The run itself is in the store, and the note shows it.
+// All that the module remembers between its hooks. The run itself is in the store, and the session's note shows it.
+import type { Report } from '../../../shared/machine/events.ts';
+import type { Reply } from '../../../shared/runtime/reply.ts';
 import type { Note } from '../../../shared/store/note.ts';
-import type { Child, ModuleReply, Queued, Registration, TurnEnd } from './api.ts';
+import type { Child, Timer, TurnEnd } from './api.ts';
 
-/** Words of prewalk's own that take the place of the root's next request, and what the stop after them is for. */
-export type Interlude =
-  /** The planner has made its first edit, which counts as its stop. */
-  | { text: string; next: 'planner_stops' }
-  /** A subagent, a check or a question is due. Only a Stop hook can wait for one, and ask the user's own Stop hooks. */
-  | { text: string; next: 'carry_out'; reply: ModuleReply }
-  | { text: string; next: 'turn_ends' };
+export type Launch = NonNullable<Reply['agent']>;
+export type FinishedReport = Report & { type: 'tool_finished' };
 
-/** A subagent that the module has started. */
-export interface Agent {
+/** One thing that the executor said or did, as it is drawn. */
+export type Activity =
+  | { kind: 'sentence'; text: string }
+  | {
+      kind: 'call';
+      title: string;
+      status: 'running' | 'done' | 'failed';
+      output?: string;
+      diff?: string;
+      path?: string;
+    };
+
+/** What the row of a waiting call draws. It outlives the executor, since the row stays on the screen. */
+export interface Progress {
   model: string;
-  effort: string | null;
-  /** Set while the root waits for it. At any other time its requests are answered in the model's place. */
-  ended: ((end: TurnEnd) => void) | null;
-  /** The background jobs at its latest stop. */
-  jobs: string[];
-  /** Its requests since it was last awaited. */
-  requests: number;
+  activities: Activity[];
+  items: Note['items'];
 }
+
+/** A subagent that the module has started, or is about to start. */
+export interface Executor {
+  launch: Launch;
+  /** The `Agent` call that the module put into the conversation. It is null where the waiting tool makes the call. */
+  call: string | null;
+  id: string | null;
+  /** Why the host did not start it. */
+  refusal: string | null;
+  /** Once this is set, its requests are answered in the model's place and its calls are denied. */
+  isDismissed: boolean;
+  isRunning: boolean;
+  /** The end of its latest turn, until the machine has been told. */
+  end: (TurnEnd & { at: number }) | null;
+  /** The host reviews a subagent's report in auto permission mode, and may raise a warning. */
+  report: 'none' | 'in_review' | 'reviewed';
+  lastMessage: string;
+  /** When to stop waiting for a background job that it left running. */
+  wakeAt: number | null;
+  progress: Progress;
+}
+
+/** What is known of the main thread, or of one subagent's. */
+export interface Thread {
+  /** The last message of a model whose checks are running. Its stop is reported again when they have ended. */
+  stoppedWith: string | null;
+  /** The background jobs that it has started, each with the file that a command prints to. */
+  jobs: Map<string, string | null>;
+  /** The checks that outlasted their timeout, and run on in the background. */
+  slowChecks: { report: FinishedReport; file: string; startedAt: number }[];
+  lastStep: { index: number; messageCount: number } | null;
+  wasCompacted: boolean;
+}
+
+/** What a call that the module has put into a conversation is for. */
+export type Purpose =
+  { kind: 'launch' | 'check' | 'wait_for_executor' | 'wait_for_checks' } | { kind: 'instruct'; instructions: string[] };
 
 interface Turn {
-  isRunning: boolean;
-  /** Whether the plan tool was added after the host had listed this turn's tools. */
-  lacksPlanTool: boolean;
-  /** Waits for the root's next step. */
-  coming: Interlude | null;
-  /** Has just been said, so the next stop is not a model's. */
-  said: Interlude | null;
-  /** What it means if the turn ends with no stop that the machine has heard of. */
-  unheardEnd: string | null;
+  /** The executor that the machine has asked for, until the next step starts it. */
+  launch: Launch | null;
+  /** Instructions that the next step must bring to the user's model. */
+  unsent: string[];
+  /** Notices that the user has not been shown. They close the turn, unless more work follows. */
+  notices: string[];
+  /** The last message of the user's model, where its checks came after it. */
+  lastWords: string;
   /** The executor's last message. */
-  lastWords: string | null;
-  /** Subagents and jobs of the module's own that have to be stopped as the turn ends. */
-  leftRunning: string[];
-  /** For the root's model, with the result of its next call. */
-  withNextCall: string[];
+  report: string;
+  /** Set once prewalk's own work has returned. The turn then ends with no request, unless the model has news to read. */
+  mayClose: boolean;
+  hasNews: boolean;
+  /** Whether the turn's last step has ended it. A "No" at a permission prompt ends a turn with no such step. */
+  hasEnded: boolean;
 }
 
-interface State {
-  session: string;
-  /** The session that this one replaced, when its context was cleared. */
-  cleared?: string;
-  transcript?: string;
-  home?: string;
-  effort?: string;
-  /** Within a turn only the module's own calls change it, so requests and tool calls need not read it again. */
-  note: Note | null;
-  /** Whether the session has had a note, in this process or before it. */
-  usesPrewalk: boolean;
-  queued: Queued[];
-  turn: Turn;
-  /** For the root's model, with the next prompt. */
-  withNextPrompt: string[];
-  /** Words typed over a running turn, by ticket. Null once they have been heard. */
-  typedAhead: (string | null)[];
-  /** What the executor has done in a subagent, which the planner has not been told. */
-  record: string[];
-  agents: Map<string, Agent>;
-  /** The background jobs that ran checks, each with whoever waits for the notification of its end. */
-  checkJobs: Map<string, (notification: string) => void>;
-  /** The error that each loop's StopFailure named. The root's is under null. */
-  failures: Map<string | null, string>;
-  /** The planner's call that the machine has accepted as the executor's launch. */
-  launchCall: string | null;
-  /** Whether auto permission mode's verdicts have been seen to come with the model's own answers. */
-  isJudgedByServer: boolean;
-  callStarts: Map<string, number>;
-  /** What is under way, and has to be over before the next thing of its kind. */
-  pending: Record<'call' | 'lateReport' | 'turnEnd' | 'spawn', Promise<unknown>>;
-  node: Child | null;
-  /** What the module has set up in the host. */
-  set: { status: string | null; window: { users: string | undefined } | null; planTool: Registration | null };
-}
-
-export const freshTurn = (): Turn => ({
-  isRunning: false,
-  lacksPlanTool: false,
-  coming: null,
-  said: null,
-  unheardEnd: null,
-  lastWords: null,
-  leftRunning: [],
-  withNextCall: [],
+export const newTurn = (): Turn => ({
+  launch: null,
+  unsent: [],
+  notices: [],
+  lastWords: '',
+  report: '',
+  mayClose: false,
+  hasNews: false,
+  hasEnded: false,
 });
 
-export function freshState(): State {
-  const over = Promise.resolve();
-  return {
-    session: '',
-    cleared: undefined,
-    transcript: undefined,
-    home: undefined,
-    effort: undefined,
-    note: null,
-    usesPrewalk: false,
-    queued: [],
-    turn: freshTurn(),
-    withNextPrompt: [],
-    typedAhead: [],
-    record: [],
-    agents: new Map(),
-    checkJobs: new Map(),
-    failures: new Map(),
-    launchCall: null,
-    isJudgedByServer: false,
-    callStarts: new Map(),
-    pending: { call: over, lateReport: over, turnEnd: over, spawn: over },
-    node: null,
-    set: { status: null, window: null, planTool: null },
+class State {
+  /** False where the module leaves the session to the command hooks. */
+  isUsable = false;
+  /** The host's id of the session that the module has taken over from the command hooks. */
+  session = '';
+  /** The session that this one replaced when its context was cleared, until the first turn. */
+  clearedFrom: string | null = null;
+  home: string | null = null;
+  effort: string | undefined;
+  note: Note | null = null;
+  /** Whether the conversation has had a note, in this process or an earlier one. */
+  usesPrewalk = false;
+  turn: Turn = newTurn();
+  /** Instructions for the user's model that go with the next prompt. */
+  forNextPrompt: string[] = [];
+  /** Words that were typed over a running turn, and that no model has been sent yet. */
+  typedAhead: { text: string; waitsForNextTurn: boolean }[] = [];
+  /** The executor that the main thread waits for. */
+  executor: Executor | null = null;
+  /** Every executor so far, under its own id and under those of the subagents that it started. */
+  executors = new Map<string, Executor>();
+  threads = new Map<string | null, Thread>();
+  ownCalls = new Map<string, Purpose>();
+  /** The calls that are waiting at a permission prompt. */
+  atPrompt = new Set<string>();
+  /** What each waiting call's row draws. */
+  rows = new Map<string, Progress>();
+  /** The steps that the module has answered in the main thread since its last model request. */
+  addedSteps = 0;
+  /** When a request last read the planner's cache, and the timer for the next refresh. */
+  cache: { readAt: number | null; timer: Timer | null } = { readAt: null, timer: null };
+  node: Child | null = null;
+  /** Work under way that later hooks have to wait for. */
+  pending: Record<'action' | 'spawn' | 'turnEnd', Promise<unknown>> = {
+    action: Promise.resolve(),
+    spawn: Promise.resolve(),
+    turnEnd: Promise.resolve(),
   };
+  /** What the module has set up in the host. */
+  status: string | null = null;
+  usersWindow: { size: string | undefined } | null = null;
+  tools: { dispose(): Promise<unknown> }[] = [];
+  hasPlanTool = false;
+  /** Whether the tools were added after the host had listed those of the coming turn. */
+  hasUnlistedTools = false;
 }
 
-export const state: State = freshState();
+export const state: State = new State();
+
+/** Forgets everything, as loading the module afresh would. */
+export const resetState = (): void => void Object.assign(state, new State());
+
+export function threadOf(agent: string | null): Thread {
+  const thread = state.threads.get(agent) ?? {
+    stoppedWith: null,
+    jobs: new Map(),
+    slowChecks: [],
+    lastStep: null,
+    wasCompacted: false,
+  };
+  state.threads.set(agent, thread);
+  return thread;
+}
+
+export const executorOf = (agent: string | null | undefined): Executor | undefined => state.executors.get(agent ?? '');
+
+/** The id that the machine knows an agent by. What an executor's own subagents do counts as the executor's. */
+export const reportedAs = (agent: string | null | undefined): string | null => executorOf(agent)?.id ?? agent ?? null;

@@ -1,94 +1,213 @@
-// Each model request: sends it to the right model, or answers it in the model's place.
+// Each model request. The module sends it to the right model and reports it, or answers it in the model's place.
+import { withoutMarkers } from '../../../shared/plan/markers.ts';
+import type { Engine, Next, Response, Step, TurnEnd } from './api.ts';
+import { addSentence } from './drawing.ts';
+import { callsToLaunch, callToWait, readError, releaseExecutor } from './executor.ts';
+import { deliverReply, releaseNode, report, send, showLines, takeNotices, toModelRequest } from './machine.ts';
+import { reportCompaction, reportTypedAhead } from './prompts.ts';
+import {
+  type Addition,
+  callsToInstruct,
+  type Listener,
+  makeUpResponse,
+  makeWorkCall,
+  type OwnCall,
+  relayResponse,
+} from './responses.ts';
+import { writeBookmark } from './session.ts';
+import { type Executor, executorOf, newTurn, reportedAs, state, threadOf } from './state.ts';
+import { callsAfterChecks, callsAfterStop } from './stops.ts';
 
-import { withAliasResolved } from '../../../shared/models.ts';
-import type { Chunk, Engine, Next, StepInput, StepResult } from './api.ts';
-import { flush, queue, show, usersModel } from './bridge.ts';
-import { loadingPlanTool } from './plan-tool.ts';
-import { state } from './state.ts';
-import { requestOf } from './usage.ts';
+type NextStep = Next<Step, Response>;
+type Stop = Parameters<Listener['onStop']>[0];
 
-type Stream = AsyncGenerator<Chunk, StepResult>;
-
-async function* saying({ turnId, index }: StepInput, text: string): Stream {
-  yield { kind: 'text', index: 0, text };
-  yield { kind: 'stop', stopReason: 'end_turn', usage: null };
-  return { turnId, index, answer: text, toolUses: [], stopReason: 'end_turn', usage: null };
+/** Notes a compaction by the fall in a thread's length, since the host's guard can keep `session.compact` from a module. */
+function noteLength({ agentId, index, messageCount }: Step): void {
+  const thread = threadOf(agentId ?? null);
+  const last = thread.lastStep;
+  // A subagent that is resumed is rebuilt from its transcript, which may hold fewer rows.
+  if (last && !(agentId && index === 0))
+    thread.wasCompacted ||= index > last.index ? messageCount <= last.messageCount : messageCount < last.messageCount;
+  thread.lastStep = { index, messageCount };
 }
 
-/** A tool may start while the answer still streams, so text is queued as soon as a call follows it. */
-async function* noting($: Engine, stream: Stream, agent: string | null): Stream {
-  const cwd = await $.session.cwd();
-  let text = '';
-  let isStreamed = false;
-  try {
-    for (let item = await stream.next(); ; item = await stream.next()) {
-      // An answer that was not streamed has no text chunks.
-      if (item.done && !isStreamed) text = item.value.answer;
-      const saidBeforeCall = item.done ? item.value.toolUses.length > 0 : item.value.kind === 'tool';
-      if (saidBeforeCall && text) queue({ type: 'said', agent, text, cwd });
-      if (saidBeforeCall) text = '';
-      if (item.done) return item.value;
-      if (item.value.kind === 'text') [text, isStreamed] = [text + item.value.text, true];
-      yield item.value;
+async function reportRequest($: Engine, step: Step, { usage }: Stop, askedAt: number): Promise<void> {
+  if (!usage) return;
+  const request = toModelRequest(usage.model, usage, askedAt);
+  const reply = await send($, {
+    type: 'request',
+    agent: reportedAs(step.agentId),
+    id: `${step.turnId}:${step.index}`,
+    request,
+  });
+  await deliverReply($, step.agentId ?? null, reply);
+}
+
+/** Tells the machine that the user's model is free, and returns the calls that begin whatever is due. */
+async function callsForFreeRoot($: Engine, canEndTurn: boolean): Promise<OwnCall[]> {
+  const instructions = state.turn.launch ? [] : (await send($, { type: 'root_free', canEndTurn })).instructions;
+  const { launch } = state.turn;
+  return [...callsToInstruct(instructions), ...(launch ? await callsToLaunch($, launch) : [])];
+}
+
+/** Returns the calls that have to run before the user's model is asked anything. */
+async function callsBeforeRequest($: Engine, step: Step): Promise<OwnCall[]> {
+  const { turn } = state;
+  const instructions = [
+    ...turn.unsent.splice(0),
+    ...(await reportTypedAhead($, step.index === 0)),
+    ...(await reportCompaction($, null)),
+  ];
+  if (state.executor?.isDismissed) await releaseExecutor($);
+  if (state.executor) return [...callsToInstruct(instructions), callToWait(state.executor)];
+  const calls = callsToInstruct(instructions);
+  const { stoppedWith } = threadOf(null);
+  if (stoppedWith !== null) {
+    Object.assign(turn, { mayClose: true, lastWords: withoutMarkers(stoppedWith) });
+    calls.push(...(await callsAfterChecks($, null, stoppedWith)));
+  }
+  if (calls.length === 0 && (state.note?.hears === 'run' || turn.mayClose))
+    calls.push(...(await callsForFreeRoot($, !turn.hasNews)));
+  // The host lists a turn's tools before its prompt is heard, and again only after a call.
+  if (calls.length === 0 && state.hasUnlistedTools) calls.push(makeWorkCall({ kind: 'instruct', instructions: [] }));
+  state.hasUnlistedTools = false;
+  return calls;
+}
+
+/** `prewalk run` prints the last message as it is, and reads the result from the store. */
+async function isScript($: Engine): Promise<boolean> {
+  return (await $.env.get('PREWALK_SCRIPT')) === '1';
+}
+
+async function isTerminal($: Engine): Promise<boolean> {
+  return (await $.session.surfaces()).includes('terminal');
+}
+
+/** Returns the last message of a turn that needs no further request. The terminal has drawn the model's words already. */
+async function writeClosingMessage($: Engine): Promise<string> {
+  const { lastWords, report: executorsReport } = state.turn;
+  if (await isScript($)) return lastWords || executorsReport || 'The run has stopped.';
+  const result = takeNotices();
+  const parts = result && (await isTerminal($)) ? [result] : [lastWords, result];
+  return parts.filter(Boolean).join('\n\n') || 'The run has stopped.';
+}
+
+/** Returns what follows the last message of the user's model: more work, or the result to put under it. */
+async function additionAtRootStop($: Engine, message: string): Promise<Addition> {
+  const calls = await callsAfterStop($, null, message);
+  if (calls.length === 0) calls.push(...(await callsForFreeRoot($, false)));
+  if (calls.length > 0) {
+    showLines($, takeNotices());
+    return { calls };
+  }
+  state.turn.hasEnded = true;
+  // The terminal shows the result under the turn, where no model reads it and so none can imitate it.
+  return (await isScript($)) || (await isTerminal($)) ? {} : { text: takeNotices() };
+}
+
+async function* rootStep($: Engine, step: Step, next: NextStep): Response {
+  const { turn } = state;
+  turn.hasEnded = false;
+  state.effort = step.effort?.toString();
+  const calls = await callsBeforeRequest($, step);
+  if (calls.length > 0 || (turn.mayClose && !turn.hasNews)) {
+    state.addedSteps++;
+    if (calls.length === 0) {
+      Object.assign(turn, { mayClose: false, hasEnded: true });
+      return yield* makeUpResponse(step, { text: await writeClosingMessage($) });
     }
-  } finally {
-    await stream.return(undefined as never);
+    showLines($, takeNotices());
+    return yield* makeUpResponse(step, { calls });
   }
-}
-
-function routed(e: StepInput, sessionModel: string): StepInput {
-  const pin = state.note?.pin?.agent === (e.agentId ?? null) ? state.note.pin : null;
-  const choice = state.agents.get(e.agentId ?? '') ?? pin;
-  if (choice) {
-    // The planner's subagent was started by its alias, which older hosts do not look up here.
-    const model = choice === pin && e.agentId ? withAliasResolved(choice.model, e.model) : choice.model;
-    return { ...e, model, ...(choice.effort && { effort: choice.effort }) };
-  }
-  if (e.agentId) return e;
-  // In plan mode a session that was resumed on Haiku asks for Sonnet.
-  const lent = [sessionModel, e.model].find((model) => usersModel(model) !== model);
-  return lent ? { ...e, model: usersModel(lent) } : e;
-}
-
-/** What to say in the model's place, if anything. */
-async function interludeFor(e: StepInput): Promise<string | undefined> {
-  if (e.agentId) {
-    await state.pending.spawn;
-    const own = state.agents.get(e.agentId);
-    if (own) own.requests++;
-    // Its shift is over, and a job that it left running has woken it.
-    return own && (!own.ended || state.note?.pin?.agent !== e.agentId) ? 'Stopped.' : undefined;
-  }
-  const said = state.turn.coming;
-  state.effort = e.effort?.toString();
-  // A "No" at a permission prompt ends the turn as if it had been answered, but with no Stop.
-  Object.assign(state.turn, { isRunning: true, coming: null, said, unheardEnd: 'aborted' });
-  return said?.text;
-}
-
-export async function* onStep($: Engine, e: StepInput, next: Next<StepInput, Stream>): Stream {
-  const agent = e.agentId ?? null;
-  if (agent === null && state.turn.lacksPlanTool) {
-    state.turn.lacksPlanTool = false;
-    return yield* loadingPlanTool(e);
-  }
-  const interlude = await interludeFor(e);
-  if (interlude !== undefined) return yield* saying(e, interlude);
-  // The note of an older version is brought up to date by any event.
-  if (state.note && state.note.loan === undefined) await flush($, agent);
-  const { note } = state;
-  if (!note) return yield* next(e);
-
-  const request = routed(e, await $.session.model());
+  showLines($, takeNotices());
+  Object.assign(turn, { mayClose: false, hasNews: false, lastWords: '' });
   const askedAt = Date.now();
-  const result = yield* note.hears === 'prompts' ? next(request) : noting($, next(request), agent);
-  if (!result.usage) return result;
-  if (note.hears !== 'prompts')
-    queue({ type: 'request', agent, request: { ...requestOf(result.usage, askedAt), id: `${e.turnId}:${e.index}` } });
-  if (note.loan && agent === null && request === e) queue({ type: 'model_settled' });
-  if (note.pin?.agent === agent && note.pin.confirmed !== result.usage.model) {
-    const { halts } = show($, await flush($, agent));
-    if (halts) await $.turn.abort({ turnId: e.turnId });
+  state.addedSteps = 0;
+  state.cache.readAt = askedAt;
+  if (!state.note) return yield* next(step);
+  return yield* relayResponse(next(step), {
+    // After a switch by hand, only the first answer shows which model it was to.
+    holdsAll: state.note.guard === 'all',
+    onText() {},
+    async onStop(stop, message) {
+      await reportRequest($, step, stop, askedAt);
+      return stop.stopReason === 'end_turn' ? additionAtRootStop($, message) : {};
+    },
+  });
+}
+
+/** A step of the executor, or of a subagent that it started. */
+async function* executorStep($: Engine, executor: Executor, step: Step, next: NextStep): Response {
+  if (executor.isDismissed) return yield* makeUpResponse(step, { text: 'Stopped.' });
+  const agent = step.agentId ?? null;
+  const isExecutor = agent === executor.id;
+  if (isExecutor) {
+    const { stoppedWith } = threadOf(agent);
+    const calls = callsToInstruct(await reportCompaction($, agent));
+    if (calls.length === 0 && stoppedWith !== null) calls.push(...(await callsAfterChecks($, agent, stoppedWith)));
+    if (calls.length > 0) return yield* makeUpResponse(step, { calls });
+    if (stoppedWith !== null) return yield* makeUpResponse(step, { text: withoutMarkers(stoppedWith) || 'Done.' });
   }
+  const { model, effort } = executor.launch;
+  const askedAt = Date.now();
+  return yield* relayResponse(next({ ...step, model, ...(effort && { effort }) }), {
+    // The first answer shows which model the host really used, and its calls must not run if that was another.
+    holdsAll: !state.note?.pin?.confirmed,
+    onText: (text) => (isExecutor ? addSentence($, executor, text) : undefined),
+    async onStop(stop, message) {
+      await reportRequest($, step, stop, askedAt);
+      if (!isExecutor || executor.isDismissed || stop.stopReason !== 'end_turn') return {};
+      executor.lastMessage = message;
+      return { calls: await callsAfterStop($, agent, message) };
+    },
+  });
+}
+
+/** A step of any other subagent, which only adds to the cost of a run. */
+async function* subagentStep($: Engine, step: Step, next: NextStep): Response {
+  const askedAt = Date.now();
+  const result = yield* next(step);
+  if (state.note?.hears === 'run') await reportRequest($, step, { kind: 'stop', ...result }, askedAt);
   return result;
+}
+
+export async function* onStep($: Engine, step: Step, next: NextStep): Response {
+  if (!state.isUsable) return yield* next(step);
+  noteLength(step);
+  if (!step.agentId) return yield* rootStep($, step, next);
+  await state.pending.spawn;
+  const executor = executorOf(step.agentId);
+  return yield* executor ? executorStep($, executor, step, next) : subagentStep($, step, next);
+}
+
+/** Reports a turn of the user's model that broke off, and returns the notices to show under the turn. */
+async function endRootTurn($: Engine, { reason }: TurnEnd): Promise<string> {
+  const { executor, turn } = state;
+  await releaseExecutor($);
+  Object.assign(threadOf(null), { stoppedWith: null, slowChecks: [] });
+  if (state.note && !turn.hasEnded) {
+    const isError = reason === 'error' || reason === 'refusal';
+    const why = isError ? await readError($, null) : ({ kind: 'interrupt', text: 'you interrupted the turn' } as const);
+    await report($, { type: 'broke_off', agent: executor?.id ?? null, reason: why });
+  }
+  const notices = takeNotices();
+  state.turn = newTurn();
+  state.atPrompt.clear();
+  releaseNode($);
+  await writeBookmark($);
+  return notices;
+}
+
+export async function onTurnEnd($: Engine, end: TurnEnd, next: Next<TurnEnd, Promise<object>>): Promise<object> {
+  if (!state.isUsable) return next(end);
+  if (end.agentId) {
+    const executor = executorOf(end.agentId);
+    if (executor?.id === end.agentId) Object.assign(executor, { isRunning: false, end: { ...end, at: Date.now() } });
+    return next(end);
+  }
+  const ended = endRootTurn($, end);
+  // After Esc the host starts on the queued words at once, and the machine must hear of the interrupt first.
+  state.pending.turnEnd = ended.catch(() => {});
+  showLines($, await ended);
+  return next(end);
 }

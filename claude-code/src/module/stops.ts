@@ -1,165 +1,116 @@
-// The root's Stop hook, in which the module does all that takes time: it waits for the executor, and for the checks.
-// Only here can it ask the user's own Stop hooks about the executor's work.
+// Reports that a model has stopped, and has the host run the checks that the machine then asks for.
+import type { Reply } from '../../../shared/runtime/reply.ts';
+import type { Engine } from './api.ts';
+import { readMode, report } from './machine.ts';
+import { callsToInstruct, makeCall, makeWorkCall, type OwnCall } from './responses.ts';
+import { threadOf } from './state.ts';
 
-import { hasWorkForHost } from '../../../shared/runtime/reply.ts';
-import type { Note } from '../../../shared/store/note.ts';
-import { awaited, resumed, type Stint, startAgent, stopAwaiting } from './agents.ts';
-import type { ClassicInput, ClassicResult, Engine, ModuleReply, Next, TurnEnd } from './api.ts';
-import { forward, goOn, log, queue, show } from './bridge.ts';
-import { runCheck } from './checks.ts';
-import { waitFor } from './node.ts';
-import { readNote } from './note.ts';
-import { askAlone } from './questions.ts';
-import { state } from './state.ts';
-import { closingWords, leaveRecord, toldToRoot } from './telling.ts';
-import { hasQueuedPlan, mayHoldPlan } from './tools.ts';
-import { failureOf } from './turns.ts';
+const JOB_POLL_MS = 250;
+const JOB_REPORT_MS = 5000;
+const LONGEST_OUTPUT_BYTES = 30_000;
 
-type UsersHooks = Next<ClassicInput, Promise<ClassicResult>>;
+/** The host adds this line to a background command's output when the command ends. */
+const EXIT_LINE = /\n?\[(?:exited with code (\d+)|killed[^\]\n]*)\]\s*$/;
 
-/** As the host itself does for the root. */
-const MOST_BLOCKS_IN_A_ROW = 8;
-
-const TURN_ENDS = { hook_event_name: 'ModuleTurnEnd', reason: 'answer' };
-
-const objectionIn = ({ block, additionalContext = [] }: ClassicResult): string =>
-  [block ?? [], additionalContext].flat().join('\n\n');
-
-/** A model that another hook sends back to work has not stopped, and the gate waits for what it does next. */
-async function heldBack($: Engine, agent: string | null, text = ''): Promise<void> {
-  queue({ type: 'said', agent, text, cwd: await $.session.cwd() });
+async function findShellTool($: Engine): Promise<string | undefined> {
+  const names = (await $.tool.list()).map(({ name }) => name);
+  return ['Bash', 'PowerShell'].find((name) => names.includes(name));
 }
 
-function brokeOff($: Engine, agent: string, kind: 'error' | 'interrupt' | 'gone', text: string): Promise<ModuleReply> {
-  return goOn($, { type: 'broke_off', agent, reason: { kind, text } });
+async function readJob($: Engine, file: string): Promise<{ output: string; hasEnded: boolean; hasPassed: boolean }> {
+  const size = (await $.fs.stat(file).catch(() => null))?.size;
+  if (size === undefined) return { output: '', hasEnded: true, hasPassed: false };
+  const text = await $.fs.read(file, { offset: Math.max(0, size - LONGEST_OUTPUT_BYTES) });
+  const exit = EXIT_LINE.exec(text);
+  return { output: text.slice(0, exit?.index), hasEnded: exit !== null, hasPassed: exit?.[1] === '0' };
 }
 
-async function endedBadly($: Engine, agent: string, { reason }: TurnEnd): Promise<ModuleReply> {
-  if (reason === 'aborted') return brokeOff($, agent, 'interrupt', 'the executor was stopped');
-  return brokeOff($, agent, 'error', (await failureOf($, agent)) ?? `the executor's turn ended in ${reason}`);
-}
-
-/** Waits until the executor stops with the consent of the user's hooks, and reports that. Null on Esc. */
-async function heardOut($: Engine, first: Stint, e: ClassicInput, usersHooks: UsersHooks): Promise<ModuleReply | null> {
-  const { agent } = first;
-  let stint: Stint | null = first;
-  for (let blocks = 0; stint; blocks++) {
-    const end = await waitFor($, stint.end, usersHooks.signal);
-    if (!end) return null;
-    if (end.reason !== 'answer') return endedBadly($, agent, end);
-    const stop = { ...e, last_assistant_message: end.answer ?? '', stop_hook_active: blocks > 0 };
-    state.turn.lastWords = stop.last_assistant_message;
-    const objection = objectionIn(await usersHooks(stop));
-    if (!objection) {
-      const background_tasks = state.agents.get(agent)?.jobs.map((id) => ({ id }));
-      return forward($, { ...stop, hook_event_name: 'ModuleAgentStop', agent_id: agent, background_tasks });
-    }
-    if (blocks === MOST_BLOCKS_IN_A_ROW) return brokeOff($, agent, 'error', 'a Stop hook kept blocking');
-    log($, `Your Stop hook sends the executor back: ${objection}`);
-    await heldBack($, agent, end.answer);
-    stint = await resumed($, agent, `Stop hook feedback:\n${objection}`);
+async function listRunningJobs($: Engine, agent: string | null): Promise<string[]> {
+  const { jobs } = threadOf(agent);
+  const subagents = jobs.size > 0 ? await $.agent.list() : [];
+  for (const [id, file] of jobs) {
+    const isRunning = file
+      ? !(await readJob($, file)).hasEnded
+      : subagents.some((each) => each.id === id && ['pending', 'running', 'waiting'].includes(each.status));
+    if (!isRunning) jobs.delete(id);
   }
-  return brokeOff($, agent, 'gone', 'the host no longer has the executor');
+  return [...jobs.keys()];
 }
 
-/** The end of its job wakes the executor. If that has not come by `until`, it is taken to have stopped with no job. */
-function jobAwaited(
+interface StopOptions {
+  /** Whether a call can still be added to the model's turn. */
+  canAddCalls: boolean;
+  /** Set while the user's SubagentStop hooks have yet to run, since they may send the executor back to work. */
+  provisional?: true;
+  /** Set once the machine's wait for the model's background jobs is over. */
+  ignoresJobs?: true;
+}
+
+export async function reportStop(
   $: Engine,
-  stint: Stint,
-  until: number | null,
-  e: ClassicInput,
-  usersHooks: UsersHooks,
-): Promise<ModuleReply | null> {
-  const limit = $.clock.after(Math.max(0, (until ?? 0) - Date.now()), () => {
-    if (state.agents.get(stint.agent)?.requests === 0) stopAwaiting(stint.agent, { reason: 'answer' });
+  agent: string | null,
+  message: string,
+  { canAddCalls, provisional, ignoresJobs }: StopOptions,
+): Promise<Reply> {
+  const [mode, shell] = [await readMode($), await findShellTool($)];
+  return report($, {
+    type: 'stopped',
+    agent,
+    message,
+    cwd: await $.session.cwd(),
+    jobs: ignoresJobs ? [] : await listRunningJobs($, agent),
+    planMode: mode === 'plan',
+    // In auto permission mode the server judges only a model's own calls, and the host refuses any other.
+    canRunChecks: canAddCalls && shell !== undefined && mode !== 'auto',
+    longestTimeoutMs: Number(await $.env.get('BASH_MAX_TIMEOUT_MS')) || undefined,
+    shell: shell === 'PowerShell' ? 'powershell' : 'posix',
+    isLast: false,
+    provisional,
   });
-  return heardOut($, stint, e, usersHooks).finally(() => limit.cancel());
 }
 
-/** The subagent of the module's own whose shift is still going, though its turn has ended. */
-function agentOnShift(): string | null {
-  const agent = state.note?.pin?.agent ?? null;
-  return agent !== null && state.agents.has(agent) ? agent : null;
+/** Reports a stop, and returns the calls that carry the model's turn on: its checks, or its instructions. */
+export async function callsAfterStop($: Engine, agent: string | null, message: string): Promise<OwnCall[]> {
+  const options = { canAddCalls: true, ...(agent !== null && { provisional: true as const }) };
+  const { checks, instructions } = await reportStop($, agent, message, options);
+  threadOf(agent).stoppedWith = checks ? message : null;
+  if (!checks) return callsToInstruct(instructions);
+  const tool = (await findShellTool($)) ?? 'Bash';
+  const timeout = checks.timeoutMs;
+  return checks.lines.map((command) =>
+    makeCall({ tool, input: { command, timeout, description: 'Run a check of the plan' } }, { kind: 'check' }),
+  );
 }
 
-/** Does what the reply asks of the host, and gives the next reply. Null on Esc, and the same one when nothing is asked. */
-async function followed(
-  $: Engine,
-  reply: ModuleReply,
-  e: ClassicInput,
-  usersHooks: UsersHooks,
-): Promise<ModuleReply | null> {
-  const agent = agentOnShift();
-  if (!hasWorkForHost(reply) && agent === null) return reply;
-  show($, reply);
-  if (reply.check) return runCheck($, reply.check, usersHooks.signal);
-  if (reply.question) return askAlone($, reply.question, usersHooks.signal);
-  if (reply.agent) {
-    const start = await startAgent($, reply.agent);
-    return 'end' in start ? heardOut($, start, e, usersHooks) : start;
+/** Returns the calls that follow a step of checks. There are none once the model that stopped is done. */
+export async function callsAfterChecks($: Engine, agent: string | null, message: string): Promise<OwnCall[]> {
+  if (threadOf(agent).slowChecks.length > 0) return [makeWorkCall({ kind: 'wait_for_checks' })];
+  return callsAfterStop($, agent, message);
+}
+
+/** Waits for the checks that the host moved to the background, until each ends or the machine gives up on it. */
+export async function waitForChecks($: Engine, agent: string | null, signal: AbortSignal): Promise<void> {
+  const checks = threadOf(agent).slowChecks.splice(0);
+  for (const { report: started, file, startedAt } of checks) {
+    const { shell } = started;
+    if (!shell) continue;
+    for (let reportedAt = 0; !signal.aborted; await $.clock.sleep(JOB_POLL_MS)) {
+      const { output, hasEnded, hasPassed } = await readJob($, file);
+      const now = Date.now();
+      if (hasEnded) {
+        const ended = { ...shell, status: hasPassed ? 'passed' : 'failed', output, outputFile: file } as const;
+        await report($, { ...started, shell: ended, job: null });
+        break;
+      }
+      if (now - reportedAt < JOB_REPORT_MS) continue;
+      reportedAt = now;
+      const quietMs = Math.max(0, Math.round(now - (await $.fs.stat(file)).mtimeMs));
+      const reply = await report($, { type: 'check_running', command: shell.command, ranMs: now - startedAt, quietMs });
+      if (!reply.halts && !reply.stopAgent && !reply.failed) continue;
+      threadOf(agent).stoppedWith = null;
+      for (const each of checks)
+        await $.agent.call({ tool: 'TaskStop', input: { task_id: each.report.job } }).catch(() => {});
+      return;
+    }
   }
-  if (agent === null || reply.failed) return { ...reply, text: '' };
-  const text = reply.instructions.join('\n\n');
-  if (!text) return jobAwaited($, awaited(agent), reply.wakeAt, e, usersHooks);
-  const stint = await resumed($, agent, text);
-  return stint ? heardOut($, stint, e, usersHooks) : brokeOff($, agent, 'gone', 'the host no longer has the executor');
-}
-
-/** Follows replies until one is for the root or the user. */
-async function carriedOut(
-  $: Engine,
-  first: ModuleReply,
-  e: ClassicInput,
-  usersHooks: UsersHooks,
-): Promise<ModuleReply | null> {
-  for (let reply = first; ; ) {
-    const next = await followed($, reply, e, usersHooks);
-    if (next === null || next === reply || (next.failed && reply.failed)) return next;
-    reply = next;
-  }
-}
-
-function hasNews(note: Note, { last_assistant_message: message = '' }: ClassicInput): boolean {
-  if (note.hears === 'run' || note.receipt || note.outbox.length > 0) return true;
-  if (state.queued.some(({ type }) => type === 'model_settled')) return true;
-  return note.hears === 'watch' && (!note.counts_files || mayHoldPlan(message) || hasQueuedPlan());
-}
-
-export async function onStop($: Engine, e: ClassicInput, usersHooks: UsersHooks): Promise<ClassicResult> {
-  const { turn } = state;
-  const { said } = turn;
-  // Prewalk's own words claim nothing. A hook that wants the tests green would have the planner do the whole job.
-  const result = said ? {} : await usersHooks(e);
-  const note = await readNote($);
-  const isExecutors = !said && note?.pin?.agent === null;
-  const isHeld = isExecutors && objectionIn(result) !== '';
-  // The host gives up after some blocks in a row.
-  Object.assign(turn, { said: null, unheardEnd: isHeld ? 'a Stop hook that kept blocking' : null });
-  if (isHeld) return heldBack($, null, e.last_assistant_message).then(() => result);
-  if (!note || !hasNews(note, e)) return result;
-  if (isExecutors) turn.lastWords = '';
-
-  const event = said?.next === 'turn_ends' ? { ...e, ...TURN_ENDS } : e;
-  turn.unheardEnd = 'aborted';
-  const reply = await carriedOut($, said?.next === 'carry_out' ? said.reply : await forward($, event), e, usersHooks);
-  if (!reply) return {};
-  turn.unheardEnd = null;
-  await leaveRecord($);
-  if (reply.instructions.length > 0) return toldToRoot($, reply.begins ? {} : result, show($, reply).instructions);
-  turn.lastWords = reply.lastWords ?? turn.lastWords;
-  if (turn.lastWords !== null && objectionIn(result) === '') return closingWords($, reply.text);
-  show($, reply);
-  // The run has ended here, so what follows its end is due.
-  if (state.note?.receipt?.shown === false) show($, await forward($, { ...e, ...TURN_ENDS }));
-  return result;
-}
-
-export async function onSubagentStop($: Engine, e: ClassicInput, usersHooks: UsersHooks): Promise<ClassicResult> {
-  const result = await usersHooks(e);
-  const own = state.agents.get(e.agent_id ?? '');
-  if (own) own.jobs = e.background_tasks?.flatMap(({ id }) => id ?? []) ?? [];
-  if (own || (await readNote($))?.hears !== 'run') return result;
-  if (objectionIn(result)) return heldBack($, e.agent_id ?? null, e.last_assistant_message).then(() => result);
-  const { instructions } = show($, await forward($, e));
-  return instructions.length > 0 ? { ...result, block: instructions.join('\n\n') } : result;
 }

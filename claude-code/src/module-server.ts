@@ -1,0 +1,85 @@
+// The Node side of the hooks module. It takes the module's actions to the machine, and returns each reply as it is.
+import { createInterface } from 'node:readline';
+import { commandNamed } from '../../shared/commands/options.ts';
+import { runCommand } from '../../shared/commands/run-command.ts';
+import { meterFor } from '../../shared/cost/spend.ts';
+import { messageOf, UserError } from '../../shared/errors.ts';
+import { isScriptSession } from '../../shared/hooks/arguments.ts';
+import { oldNode } from '../../shared/messages/plumbing.ts';
+import type { ModelRequest } from '../../shared/model-request.ts';
+import { carryAutoOver, carryOver, followBranch } from '../../shared/runtime/carry-over.ts';
+import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
+import { emptyReply, type Reply } from '../../shared/runtime/reply.ts';
+import { requestReports } from '../../shared/runtime/requests.ts';
+import { prompted, turnEnded } from '../../shared/runtime/turns.ts';
+import { recordError } from '../../shared/store/error-log.ts';
+import { isAtLeast, OLDEST_NODE } from '../../shared/versions.ts';
+import { ClaudeHost } from './host.ts';
+import type { CheckCalls, Message, NodeMessage } from './module/protocol.ts';
+
+async function dispatchAction(dispatcher: Dispatcher, { action, session }: Message): Promise<void> {
+  const { host, project } = dispatcher;
+  switch (action.type) {
+    case 'events':
+      return dispatcher.dispatch(...action.events);
+    case 'root_free':
+      return turnEnded(dispatcher, action.canEndTurn);
+    case 'request': {
+      const { request, id, agent } = action;
+      const reports = requestReports({ ...request, id }, agent, meterFor(host.home)(request));
+      return dispatcher.dispatch(...(host.log ? [{ type: 'log_opened', log: host.log } as const] : []), ...reports);
+    }
+    case 'cache_refreshed':
+      return dispatcher.dispatch({ ...action, usd: meterFor(host.home)(action.request) });
+    case 'command': {
+      const command = commandNamed(action.name, action.args);
+      return command ? runCommand(dispatcher, command) : undefined;
+    }
+    case 'prompt':
+      return prompted(dispatcher, action.text, session.planMode);
+    case 'launch_refused':
+      return dispatcher.refused(action.token, action.reason);
+    case 'cleared':
+      return carryAutoOver(dispatcher, action.from);
+    case 'plan_accepted':
+      return carryOver(dispatcher, action.from, action.text);
+    case 'branched': {
+      // A run that the parent began after the branch's last turn is no part of the branch.
+      const { run } = new Dispatcher({ host, id: action.from, project }).peek();
+      return !run || run.created_at <= action.since ? followBranch(dispatcher, action.from) : undefined;
+    }
+  }
+}
+
+/** Serves the messages of one turn. A failure becomes a reply, and is told to the user once. */
+export function createModuleServer(checkCalls: CheckCalls): (message: Message) => Promise<Reply> {
+  const requests: ModelRequest[] = [];
+  return async (message) => {
+    const { id, project, cwd, hasPlanTool, settings, addedFolders, ...facts } = message.session;
+    const module = { hasPlanTool, settings, addedFolders, checkCalls, requests };
+    const host = new ClaudeHost({ ...facts, project, module, pid: process.ppid });
+    if (message.action.type === 'request') requests.push(message.action.request);
+    try {
+      if (!isAtLeast(process.versions.node, OLDEST_NODE)) throw new UserError(oldNode(process.versions.node));
+      const dispatcher = new Dispatcher({ host, id, project, cwd, headless: isScriptSession() });
+      await dispatchAction(dispatcher, message);
+      return dispatcher.reply;
+    } catch (error) {
+      const text = error instanceof UserError ? error.message : `A prewalk hook failed: ${messageOf(error)}`;
+      const isNews = recordError(host.home, id, text) || message.action.type === 'command';
+      return { ...emptyReply(), failed: true, notices: isNews ? [text] : [] };
+    }
+  };
+}
+
+/** Answers lines on standard input until the module closes it. */
+export async function serveModule(): Promise<void> {
+  const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
+  const write = (message: NodeMessage): void => void process.stdout.write(`${JSON.stringify(message)}\n`);
+  const serve = createModuleServer(async (check) => {
+    write({ check });
+    return JSON.parse((await lines.next()).value);
+  });
+  for (let line = await lines.next(); !line.done; line = await lines.next())
+    write({ reply: await serve(JSON.parse(line.value)) });
+}

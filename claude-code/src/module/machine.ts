@@ -1,0 +1,103 @@
+// The module's way to the machine: it sends an action to Node, and takes in the parts of a reply that every hook shares.
+import type { Report } from '../../../shared/machine/events.ts';
+import { NO_NODE } from '../../../shared/messages/plumbing.ts';
+import type { ModelRequest } from '../../../shared/model-request.ts';
+import { emptyReply, type Reply } from '../../../shared/runtime/reply.ts';
+import { printable } from '../../../shared/text/display.ts';
+import type { Engine, Usage } from './api.ts';
+import { askNode, closeNode } from './node.ts';
+import { readNote, storedId } from './note.ts';
+import type { Action, SessionFacts } from './protocol.ts';
+import { executorOf, state } from './state.ts';
+
+/** The user can change the permission mode at any time, so it is read whenever it is needed. */
+export async function readMode($: Engine): Promise<string | undefined> {
+  return (await $.state.get({ plugin: 'engine', key: 'mode' })).value;
+}
+
+async function describeSession($: Engine): Promise<SessionFacts> {
+  const rules = (await $.state.get({ plugin: 'engine', key: 'rules' })).value;
+  return {
+    id: await storedId($),
+    project: await $.session.root(),
+    cwd: await $.session.cwd(),
+    log: (await $.session.info()).transcriptPath,
+    version: (await $.session.version()).version,
+    model: await $.session.model(),
+    effort: state.effort,
+    planMode: (await readMode($)) === 'plan',
+    hasPlanTool: state.hasPlanTool,
+    settings: await $.settings.read(),
+    addedFolders: rules?.directories.map(({ path }) => path) ?? [],
+  };
+}
+
+async function performAction($: Engine, action: Action): Promise<Reply> {
+  const reply = await askNode($, { action, session: await describeSession($) }).catch(
+    (error: unknown): Reply => ({
+      ...emptyReply(),
+      failed: true,
+      notices: [/ENOENT|not found|PATH/i.test(String(error)) ? NO_NODE : `A prewalk hook failed: ${error}`],
+    }),
+  );
+  const note = await readNote($);
+  const { turn, executor } = state;
+  turn.notices.push(...reply.notices.filter((notice) => !turn.notices.includes(notice)));
+  turn.launch = reply.agent ?? turn.launch;
+  turn.mayClose ||= reply.halts;
+  const stopped = executorOf(reply.stopAgent);
+  if (stopped) stopped.isDismissed = true;
+  if (executor && note?.items?.length) executor.progress.items = note.items;
+  return reply;
+}
+
+/** Sends actions one at a time, so that the machine hears of things in the sequence in which they happened. */
+export function send($: Engine, action: Action): Promise<Reply> {
+  const reply = state.pending.action.then(() => performAction($, action));
+  state.pending.action = reply.catch(() => {});
+  return reply;
+}
+
+export function report($: Engine, ...events: Report[]): Promise<Reply> {
+  return send($, { type: 'events', events });
+}
+
+/** Ends the Node process once it has answered all that was sent. */
+export function releaseNode($: Engine): void {
+  state.pending.action = state.pending.action.then(() => closeNode($));
+}
+
+/** Returns the notices that the user has not seen, as one text that is safe to print. */
+export const takeNotices = (): string => printable(state.turn.notices.splice(0).join('\n'));
+
+export function showLines($: Engine, text: string): void {
+  for (const line of text.split('\n').filter(Boolean)) $.ui.log(line);
+}
+
+/** Adds a row that the model reads with its next request, and the user never sees. Unlike a result, it is never cut. */
+export async function instruct($: Engine, agent: string | null, instructions: string[]): Promise<void> {
+  if (instructions.length === 0) return;
+  if (agent === null) state.turn.hasNews = true;
+  const content = [{ type: 'text' as const, text: instructions.join('\n\n') }];
+  await $.session.append({ ...(agent !== null && { agentId: agent }), message: { type: 'user', content } });
+}
+
+/** Passes on a reply that came while a model was at work. If the work is ending, its notices wait to close the turn. */
+export async function deliverReply($: Engine, agent: string | null, reply: Reply): Promise<void> {
+  if (!state.turn.mayClose && !state.executor?.isDismissed) showLines($, takeNotices());
+  if (!executorOf(agent)?.isDismissed) await instruct($, agent, reply.instructions);
+}
+
+export function toModelRequest(model: string, usage: Usage, askedAt: number): ModelRequest {
+  return {
+    model,
+    at: Date.now(),
+    ms: Date.now() - askedAt,
+    input: usage.input_tokens,
+    cache_write: usage.cache_creation_input_tokens,
+    cache_write_1h: usage.ephemeral_1h_input_tokens ?? 0,
+    cache_read: usage.cache_read_input_tokens,
+    output: usage.output_tokens,
+    ...(usage.speed === 'fast' && { tier: 'fast' }),
+  };
+}

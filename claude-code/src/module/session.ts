@@ -1,0 +1,97 @@
+// Follows the conversation through starts, /clear, resumes, branches and rewinds. The host keeps a bookmark with the
+// conversation: a rewind puts back the one that stood at that point, and a branch inherits its parent's.
+import { isAtLeast } from '../../../shared/versions.ts';
+import { MEASURED_VERSION } from '../names.ts';
+import type { Bookmark, Engine, LoadInput, Next } from './api.ts';
+import { releaseNode, report, send, showLines, takeNotices } from './machine.ts';
+import { addTools, noteFile, readNote, removeTools } from './note.ts';
+import { state } from './state.ts';
+
+/** Returns the bookmark if it is well formed. Anyone may have edited the transcript that holds it. */
+async function readBookmark($: Engine): Promise<Bookmark | null> {
+  const { session, at } = (await $.state.get({ plugin: 'prewalk', key: 'bookmark' })).value ?? {};
+  return typeof session === 'string' && /^[\w-]+$/.test(session) && typeof at === 'number' ? { session, at } : null;
+}
+
+/** A conversation that has never used prewalk gets no bookmark, so its rewinds start no process. */
+export async function writeBookmark($: Engine): Promise<void> {
+  if (!state.usesPrewalk) return;
+  const bookmark = { session: await $.session.id(), at: Date.now() };
+  await $.state.set({ plugin: 'prewalk', key: 'bookmark' }, bookmark, { lasts: 'transcript' });
+}
+
+async function hasNote($: Engine, session: string): Promise<boolean> {
+  return $.fs.exists(await noteFile($, session));
+}
+
+/** Reads the note of a conversation that has just been opened. If it is a branch, its parent's run follows it. */
+async function openConversation($: Engine): Promise<void> {
+  const bookmark = await readBookmark($);
+  state.usesPrewalk = bookmark !== null;
+  state.threads.delete(null);
+  state.cache.readAt = null;
+  await readNote($);
+  const isBranch = bookmark !== null && bookmark.session !== (await $.session.id());
+  if (isBranch && (await hasNote($, bookmark.session)))
+    await send($, { type: 'branched', from: bookmark.session, since: bookmark.at });
+  // A turn that a crash cut short has left no bookmark.
+  if (isBranch || state.note) await writeBookmark($);
+}
+
+/** Leaves the session to the command hooks where the host is too old, or keeps out the tool that a run waits in. */
+export async function startSession($: Engine): Promise<void> {
+  if (!isAtLeast((await $.session.version()).version, MEASURED_VERSION)) return;
+  state.isUsable = await addTools($).catch(() => false);
+  await removeTools();
+  if (!state.isUsable) return;
+  await openConversation($);
+  // The host has yet to list the first turn's tools.
+  state.hasUnlistedTools = false;
+  showLines($, takeNotices());
+  releaseNode($);
+}
+
+/**
+ * Silences the command hooks by naming the session in a variable that they inherit. This waits for the first prompt,
+ * so the start of a session is always reported by the command hook for it.
+ */
+export async function takeOverSession($: Engine): Promise<void> {
+  await state.pending.turnEnd;
+  const session = await $.session.id();
+  if (session !== state.session) await $.env.set('PREWALK_MODULE_SESSION', session);
+  state.session = session;
+  // Only Node ends a run, so a run's note that has gone missing is written again by the next event.
+  if (state.note?.hears !== 'run') await readNote($);
+}
+
+async function followRewind($: Engine): Promise<void> {
+  state.threads.delete(null);
+  if (!state.usesPrewalk) return;
+  const since = (await readBookmark($))?.at ?? 0;
+  state.forNextPrompt = (await report($, { type: 'rewound', since })).instructions;
+  // Without a new bookmark, the next rewind would take the same turns back again.
+  await writeBookmark($);
+}
+
+export async function onLoad(
+  $: Engine,
+  load: LoadInput,
+  next: Next<LoadInput, Promise<{ skip?: string }>>,
+): Promise<{ skip?: string }> {
+  if (!state.isUsable) return next(load);
+  await state.pending.turnEnd;
+  const before = await $.session.id();
+  const result = await next(load);
+  if (result.skip !== undefined) return result;
+  if (load.id !== undefined && load.messages !== undefined) await followRewind($);
+  else {
+    state.forNextPrompt = [];
+    state.clearedFrom = load.messages?.length === 0 ? before : null;
+    if (state.clearedFrom) await removeTools();
+    if (state.clearedFrom && (await hasNote($, before))) await send($, { type: 'cleared', from: before });
+    await openConversation($);
+  }
+  showLines($, takeNotices());
+  releaseNode($);
+  return result;
+}

@@ -1,0 +1,45 @@
+// Works out from the settings files what the user's rules say of a call. Only the command hooks and the command line
+// need this, since the module asks the host.
+
+import { dirname, isAbsolute, relative, resolve } from 'node:path';
+import { matchesGlob } from '../../shared/plan/globs.ts';
+import { userHome } from '../../shared/user-home.ts';
+import type { Call, Permission } from './module/api.ts';
+import type { SettingsFiles } from './settings.ts';
+
+/**
+ * As in the host, `//` starts an absolute path, `~/` one in the home, and `/` one beside the settings or in the project.
+ * Any other is matched as .gitignore would, from the project.
+ */
+function coversPath(pattern: string, path: string, project: string, settingsFile: string): boolean {
+  const isWithin = (folder: string, glob: string): boolean => {
+    const inside = relative(folder, path).replaceAll('\\', '/');
+    return !inside.startsWith('../') && !isAbsolute(inside) && matchesGlob(glob, inside);
+  };
+  if (pattern.startsWith('//'))
+    return isWithin(
+      resolve(path, '/'),
+      pattern.slice(1).replace(/^\/[a-z](?=\/)/i, (drive) => (process.platform === 'win32' ? '' : drive)),
+    );
+  if (pattern.startsWith('~/')) return isWithin(userHome(), pattern.slice(1));
+  if (pattern.startsWith('/') && isWithin(dirname(settingsFile), pattern)) return true;
+  return isWithin(project, pattern.replace(/^\.\//, ''));
+}
+
+function covers(rule: string, { tool, input }: Call, project: string, settingsFile: string): boolean {
+  const [, name, argument = '*'] = /^([^(]+)(?:\((.*)\))?$/s.exec(rule) ?? [];
+  if ((name === 'Task' ? 'Agent' : name) !== tool) return false;
+  if (argument === '*') return true;
+  return tool === 'Read'
+    ? coversPath(argument, String(input.file_path), project, settingsFile)
+    : argument === input.subagent_type || argument === `model:${input.model}`;
+}
+
+/** Judges a call of `Read` or `Agent` by the deny rules alone. The host applies the others when the call is made. */
+export function checkAgainstSettings(call: Call, settings: SettingsFiles, project: string): Permission {
+  for (const { value, file } of settings.all('permissions')) {
+    const rule = value.deny?.find((each) => covers(each, call, project, file));
+    if (rule) return { decision: 'deny', rule };
+  }
+  return { decision: 'allow' };
+}
