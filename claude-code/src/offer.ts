@@ -1,7 +1,7 @@
 // What this Claude Code can do for an executor, given its version, its settings and the user's rules.
 import { builtInPrices, priceOf } from '../../shared/cost/prices.ts';
 import type { Offer } from '../../shared/machine/routes.ts';
-import { answersAs, canonicalModel, claudeAliasOf, type ModelChoice, vendorOf } from '../../shared/models.ts';
+import { answersAs, canonicalModel, type ModelChoice, vendorOf } from '../../shared/models.ts';
 import { nearest, unknownChoice } from '../../shared/text/nearest.ts';
 import { isAtLeast } from '../../shared/versions.ts';
 import { factsAbout } from './catalog.ts';

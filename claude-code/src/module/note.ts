@@ -67,12 +67,12 @@ async function followPin($: Engine, pin: Note['pin']): Promise<void> {
 async function loadNote($: Engine): Promise<Note | null> {
   const file = await noteFile($, await storedId($));
   if (!(await $.fs.exists(file))) return null;
-  try {
-    return JSON.parse(await $.fs.read(file));
-  } catch {
-    // The next event that reaches Node writes a damaged note afresh.
-    return { hears: 'run', takes_plan: true } as Note;
-  }
+  const note = await $.fs
+    .read(file)
+    .then(JSON.parse)
+    .catch(() => null);
+  // A note that is damaged, or that an older version wrote, is written afresh by the next event that reaches Node.
+  return Array.isArray(note?.items) ? note : ({ hears: 'run', takes_plan: true, pin: null } as Note);
 }
 
 /** Returns the note, which is null in a session that needs nothing of prewalk. */
