@@ -1,0 +1,195 @@
+// Has git make the patches. They go to a temporary file, so memory stays small however much has changed.
+import { closeSync, fstatSync, openSync, readSync, rmSync } from 'node:fs';
+import { algorithmOf, gitModeOf, MAX_COPIED_BYTES, usingGitDir, type Version } from './blobs.ts';
+import { runGit } from './command.ts';
+import type { Step } from './compare.ts';
+import type { FileHistory } from './history.ts';
+import { encodeName } from './paths.ts';
+import { damaged, inStore, randomName } from './store.ts';
+
+const CHUNK_BYTES = 1 << 16;
+const SECTION_START = '\ndiff --git a/';
+const DIFF_SETTINGS = [`core.bigFileThreshold=${MAX_COPIED_BYTES}`, 'core.attributesFile=/dev/null'];
+
+export interface FilePatch {
+  path: string;
+  /** Null for a file that is binary, or whose contents were not saved. */
+  lines: { added: number; removed: number } | null;
+  /** About how long the whole patch is, in bytes. */
+  size: number;
+  /** False if a version of the file was not saved, so that the patch only names it. */
+  isSaved: boolean;
+  /** Reads the patch, or its first `mostBytes`. It works only until `withPatches` returns. */
+  read(mostBytes?: number): Buffer;
+}
+
+/** The patch of one step. Git knows the step by its place in a list, since a path may be outside the project. */
+interface Section {
+  lines: FilePatch['lines'];
+  size: number;
+  read(mostBytes: number): Buffer;
+}
+
+/** Quotes a name as git does, where it has bytes that a patch cannot hold plainly. */
+function quoteName(name: string): string {
+  if (!/[\p{Cc}"\\\uDC80-\uDCFF]/u.test(name)) return encodeName(name).toString('latin1');
+  const escaped = (character: string): string => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
+  return `"${encodeName(name)
+    .toString('latin1')
+    .replace(/[^ -~]|["\\]/g, escaped)}"`;
+}
+
+function readRange(descriptor: number, start: number, length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  return bytes.subarray(0, readSync(descriptor, bytes, 0, length, start));
+}
+
+/** Finds where each step's patch begins in git's output. A file that became a link has two, and the first counts. */
+function findSections(descriptor: number): Map<number, number> {
+  const starts = new Map<number, number>();
+  const chunk = Buffer.alloc(CHUNK_BYTES + SECTION_START.length + 8);
+  for (let position = 0, length = 1; length > 0; position += CHUNK_BYTES) {
+    length = readSync(descriptor, chunk, 0, chunk.length, position);
+    const bytes = chunk.subarray(0, length);
+    for (
+      let at = bytes.indexOf(SECTION_START);
+      at >= 0 && at < CHUNK_BYTES;
+      at = bytes.indexOf(SECTION_START, at + 1)
+    ) {
+      const index = Number(bytes.toString('latin1', at + SECTION_START.length, at + SECTION_START.length + 8));
+      if (!starts.has(index)) starts.set(index, position + at + 1);
+    }
+  }
+  return starts;
+}
+
+/** Writes the patches of `steps` to an open file, by comparing a tree of their old versions with one of the new. */
+function diffSteps(
+  home: string,
+  gitDir: string,
+  steps: (Step & { path: string })[],
+  descriptor: number,
+  others: string[],
+): Section[] {
+  const nameOf = (index: number): string => String(index).padStart(8, '0');
+  const treeOf = (side: keyof Step): string =>
+    steps
+      .map(({ [side]: version }, index) =>
+        version ? `${gitModeOf(version.mode)} blob ${version.id}\t${nameOf(index)}\n` : '',
+      )
+      .join('');
+  const [folder, env] = [inStore(home, gitDir), { ...usingGitDir(home, gitDir), ...borrowing(home, others) }];
+  const input = `${treeOf('before')}\n${treeOf('after')}\n`;
+  const trees = String(runGit(folder, ['mktree', '--batch', '--missing'], { input, env }))
+    .split('\n')
+    .slice(0, 2);
+  const args = ['diff-tree', '--numstat', '--patch', '--no-renames', ...trees];
+  runGit(folder, args, { env, settings: DIFF_SETTINGS, output: descriptor });
+
+  const starts = findSections(descriptor);
+  const bounds = [...starts.values(), fstatSync(descriptor).size];
+  const ends = new Map([...starts.keys()].map((index, place) => [index, bounds[place + 1] as number]));
+  const counts = new Map<number, FilePatch['lines']>();
+  for (const [, added, removed, index] of String(readRange(descriptor, 0, bounds[0] as number)).matchAll(
+    /^(\S+)\t(\S+)\t(\d+)$/gm,
+  ))
+    counts.set(Number(index), added === '-' ? null : { added: Number(added), removed: Number(removed) });
+  return steps.map(({ path }, index) => {
+    const [start = 0, end = 0] = [starts.get(index), ends.get(index)];
+    // A line of a file's contents cannot look like one of these, unless it follows a header of a hunk.
+    const headers = new RegExp(`(?<=^|\\n)diff --git a/${nameOf(index)} [^@]*`, 'g');
+    const withName = (header: string): string =>
+      header
+        .replace(/\b([ab])\/\d{8}\b/g, (_, side) => quoteName(`${side}/${path}`))
+        .replace(/^(?:---|\+\+\+) [^"\n]* [^\n]*/gm, '$&\t');
+    return {
+      lines: counts.has(index) ? (counts.get(index) ?? null) : { added: 0, removed: 0 },
+      size: end - start + 4 * path.length,
+      read: (mostBytes) => {
+        const text = readRange(descriptor, start, Math.min(end - start, mostBytes + 100)).toString('latin1');
+        return Buffer.from(text.replace(headers, withName), 'latin1').subarray(0, Math.min(mostBytes, 2 ** 31));
+      },
+    };
+  });
+}
+
+/** Lets git read the objects of other directories in the store, as a run that an older version began needs. */
+function borrowing(home: string, gitDirs: string[]): Record<string, string> {
+  const quoted = gitDirs.map((gitDir) => JSON.stringify(inStore(home, gitDir, 'objects')));
+  return { GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted.join(process.platform === 'win32' ? ';' : ':') };
+}
+
+/** The versions whose blobs git no longer has. Throws if one of them is a copy that prewalk made. */
+export function findMissing(home: string, versions: (Version | null)[]): Set<Version> {
+  const saved = versions.flatMap((version) => (version && !version.unsaved ? version : []));
+  const missing = [...new Set(saved.map(({ gitDir }) => gitDir))].flatMap((gitDir) => {
+    const asked = saved.filter((version) => version.gitDir === gitDir);
+    const options = { input: asked.map(({ id }) => `${id}\n`).join(''), env: usingGitDir(home, gitDir) };
+    const answers = String(runGit(inStore(home), ['cat-file', '--buffer', '--batch-check'], options)).split('\n');
+    return asked.filter((_, index) => answers[index]?.endsWith(' missing'));
+  });
+  const lost = missing.find(({ committed }) => !committed);
+  if (lost) throw damaged(`a copy in ${inStore(home, lost.gitDir)} is lost`);
+  return new Set(missing);
+}
+
+function unsavedSection({ path, before, after }: Step & { path: string }): Section {
+  const [a, b] = [quoteName(`a/${path}`), quoteName(`b/${path}`)];
+  const text = `diff --git ${a} ${b}\nFiles ${before ? a : '/dev/null'} and ${after ? b : '/dev/null'} differ, and one was not saved\n`;
+  return { lines: null, size: text.length, read: (mostBytes) => Buffer.from(text.slice(0, mostBytes), 'latin1') };
+}
+
+function joinSections(path: string, sections: Section[], isSaved: boolean): FilePatch {
+  const sum = (side: 'added' | 'removed'): number =>
+    sections.reduce((total, { lines }) => total + (lines?.[side] ?? 0), 0);
+  const read = (mostBytes = Infinity): Buffer => {
+    const parts: Buffer[] = [];
+    for (const section of sections) {
+      if (mostBytes > 0) parts.push(section.read(mostBytes));
+      mostBytes -= parts.at(-1)?.length ?? 0;
+    }
+    return Buffer.concat(parts);
+  };
+  const lines = sections.every((section) => section.lines) ? { added: sum('added'), removed: sum('removed') } : null;
+  return { path, lines, size: sections.reduce((total, { size }) => total + size, 0), isSaved, read };
+}
+
+/** Calls `use` with the patch of each file, in the order of `files`, and returns its result. */
+export function withPatches<T>(home: string, files: FileHistory[], use: (patches: FilePatch[]) => T): T {
+  const stepsOf = files.map(({ path, steps }) => steps.map((step) => ({ ...step, path })));
+  const versions = stepsOf.flat().flatMap(({ before, after }) => [before, after]);
+  const missing = findMissing(home, versions);
+  const isSaved = ({ before, after }: Step): boolean =>
+    [before, after].every((each) => !each || !(each.unsaved || missing.has(each)));
+  const gitDirs = [...new Set(versions.flatMap((version) => (version && !version.unsaved ? version.gitDir : [])))];
+  const sections = new Map<Step, Section>();
+  const opened: [file: string, descriptor: number][] = [];
+  try {
+    for (const algorithm of new Set(gitDirs.map(algorithmOf))) {
+      const [gitDir = '', ...others] = gitDirs.filter((each) => algorithmOf(each) === algorithm);
+      const steps = stepsOf
+        .flat()
+        .filter((step) => isSaved(step) && algorithmOf((step.after ?? step.before)?.gitDir ?? '') === algorithm);
+      const file = inStore(home, gitDir, `patch-${randomName()}`);
+      const descriptor = openSync(file, 'w+', 0o600);
+      opened.push([file, descriptor]);
+      for (const [index, section] of diffSteps(home, gitDir, steps, descriptor, others).entries())
+        sections.set(steps[index] as Step, section);
+    }
+    return use(
+      files.map(({ path }, index) => {
+        const steps = stepsOf[index] ?? [];
+        return joinSections(
+          path,
+          steps.map((step) => sections.get(step) ?? unsavedSection(step)),
+          steps.every(isSaved),
+        );
+      }),
+    );
+  } finally {
+    for (const [file, descriptor] of opened) {
+      closeSync(descriptor);
+      rmSync(file, { force: true });
+    }
+  }
+}

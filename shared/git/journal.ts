@@ -1,0 +1,59 @@
+// The undos of one run that can still be taken back. The journal and the copies that it needs are written before any
+// file of the project is, and have a folder of their own, so that a redo outlives the run's snapshots.
+import { statSync } from 'node:fs';
+import { digest } from '../checks/digest.ts';
+import { isObject, parseJson, readText } from '../files.ts';
+import { algorithmOf, createGitDir, MAX_COPIED_BYTES, readBytes, type Version, writeBlob } from './blobs.ts';
+import type { FileHistory } from './history.ts';
+import { importUndos, oldUndoFile } from './import.ts';
+import { statOf } from './paths.ts';
+import type { Move } from './restore.ts';
+import { damaged, inStore, writePrivately } from './store.ts';
+
+export interface Journal {
+  /** Oldest first. */
+  undos: FileHistory[][];
+  /** While the last undo or its redo is under way, this is the name of the temporary file that it writes. */
+  unfinished: string | null;
+}
+
+export const EMPTY_JOURNAL: Journal = { undos: [], unfinished: null };
+
+const folderOf = (run: string): string => `undo-${digest(run)}`;
+const fileOf = (home: string, run: string): string => inStore(home, folderOf(run), 'journal.json');
+
+export function readJournal(home: string, run: string): Journal {
+  const text = readText(fileOf(home, run));
+  if (text === null) return importUndos(home, run) ?? EMPTY_JOURNAL;
+  const record = parseJson(text);
+  if (!isObject(record) || record.digest !== digest(JSON.stringify(record.journal ?? null)))
+    throw damaged(`${fileOf(home, run)}, the record of the last undo, is not as it was written`);
+  return record.journal as Journal;
+}
+
+export function writeJournal(home: string, run: string, journal: Journal): void {
+  writePrivately(fileOf(home, run), JSON.stringify({ digest: digest(JSON.stringify(journal)), journal }), true);
+}
+
+/** Copies the file that a move will replace, and returns the move as a step for the journal. */
+export function saveReplaced(home: string, run: string, { path, file, from, to }: Move): FileHistory {
+  const stat = from && from.size <= MAX_COPIED_BYTES ? statOf(file) : null;
+  const bytes = stat && readBytes(file, stat);
+  let before: Version | null = from;
+  if (from && bytes) {
+    const gitDir = `${folderOf(run)}/${algorithmOf(from.gitDir)}`;
+    createGitDir(home, gitDir, null);
+    before = { id: writeBlob(home, gitDir, bytes, true), mode: from.mode, size: bytes.length, gitDir };
+  }
+  return { path, file, steps: [{ before, after: to }] };
+}
+
+/** Those of `runs` that have a journal, the most recently written first. */
+export function sortByLatestUndo(home: string, runs: string[]): string[] {
+  const timeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const times = new Map(runs.map((run) => [run, timeOf(fileOf(home, run)) || timeOf(oldUndoFile(home, run))]));
+  return [...times]
+    .filter(([, time]) => time > 0)
+    .sort((a, b) => b[1] - a[1])
+    .map(([run]) => run);
+}

@@ -1,0 +1,113 @@
+// What the user's repository says about commits and staged files. Only `unstage` ever writes there.
+import { copyFileSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { usingGitDir } from './blobs.ts';
+import { listWithGit, type RawChange, readRawChanges, runGit, unlessGitFails } from './command.ts';
+import { encodeName, gitDirectoryOf, stampOf, statOf } from './paths.ts';
+import { blobId, inStore } from './store.ts';
+
+const RAW = ['-z', '--raw', '--no-abbrev', '--no-renames'];
+const MOST_COMMITS = 200;
+/** Moves of HEAD, as the reflog words them, that bring in commits which were made elsewhere or earlier. */
+const BRINGS_COMMITS = /^\w+ (?:pull|merge|checkout|rebase|reset: moving to (?!HEAD))/;
+
+export interface RepositoryState {
+  /** While this stays the same, so does the rest, and git need not be asked. */
+  stamp: string;
+  head: string | null;
+  branch: string | null;
+  /** The length of HEAD's reflog. */
+  moves: number;
+  /** How the user's index differs from HEAD. */
+  staged: RawChange[];
+}
+
+export interface Commit {
+  id: string;
+  subject: string;
+}
+
+const linesOf = (root: string, args: string[]): string[] => String(runGit(root, args)).split('\n').slice(0, -1);
+
+/** HEAD's moves, the latest first. Each is a commit's id and a description. */
+const readReflog = (root: string): string[] => linesOf(root, ['log', '-g', '--no-show-signature', '--format=%H %gs']);
+
+export function readStaged(root: string, head: string | null, algorithm: string): RawChange[] {
+  const emptyTree = process.getBuiltinModule('node:crypto').createHash(algorithm).update('tree 0\0').digest('hex');
+  const args = ['diff-index', '--cached', '--ignore-submodules=dirty', ...RAW, head ?? emptyTree];
+  return readRawChanges(listWithGit(root, args));
+}
+
+/** Returns null if `root` is no longer a checkout that git can read. */
+export function readRepository(
+  root: string,
+  algorithm: string,
+  earlier: RepositoryState | null,
+): RepositoryState | null {
+  const folder = gitDirectoryOf(root);
+  if (!folder) return null;
+  const stamps = ['HEAD', 'logs/HEAD', 'index', 'reftable'].map((name) => stampOf(statOf(join(folder, name))));
+  const stamp = blobId(stamps.join()).slice(0, 12);
+  if (stamp === earlier?.stamp) return earlier;
+  return unlessGitFails(null, () => {
+    const [head = null] = linesOf(root, ['rev-parse', '--quiet', '--verify', 'HEAD']);
+    const [branch = null] = linesOf(root, ['symbolic-ref', '--quiet', '--short', 'HEAD']);
+    return {
+      stamp,
+      head,
+      branch,
+      moves: head ? readReflog(root).length : 0,
+      staged: readStaged(root, head, algorithm),
+    };
+  });
+}
+
+/** The paths that a pull or a switch of branch changed between two states, each with the blob that it put there. */
+export function listPulled(root: string, earlier: RepositoryState, now: RepositoryState): Map<string, string> {
+  const pulled = new Map<string, string>();
+  if (!earlier.head || !now.head || (now.head === earlier.head && now.moves === earlier.moves)) return pulled;
+  return unlessGitFails(pulled, () => {
+    const logged = readReflog(root).slice(0, Math.max(now.moves - earlier.moves, 0));
+    // Where no reflog is kept, a switch of branch can still be seen.
+    const moves = logged.length === 0 && now.branch !== earlier.branch ? [`${now.head} checkout`] : logged.reverse();
+    let from = earlier.head as string;
+    for (const move of moves) {
+      const to = move.slice(0, move.indexOf(' '));
+      const fields = BRINGS_COMMITS.test(move) ? listWithGit(root, ['diff-tree', '-r', ...RAW, from, to]) : [];
+      for (const { path, after } of readRawChanges(fields)) pulled.set(path, after.slice(7).replace(/^0+$/, ''));
+      from = to;
+    }
+    return pulled;
+  });
+}
+
+/** The oldest commit since `start` that has one of these contents. `blobs` lists them by path, with '' for a deletion. */
+export function findCommitHolding(root: string, start: string | null, blobs: Map<string, string[]>): Commit | null {
+  const range = [`-${MOST_COMMITS}`, '--reverse', start ? `${start}..HEAD` : 'HEAD', '--'];
+  const args = ['log', '--no-show-signature', '--no-relative', '--root', ...RAW, '--format=%h %s', ...range];
+  const fields = unlessGitFails([], () => listWithGit(root, args));
+  let commit: Commit | null = null;
+  for (let index = 0; index < fields.length; index++) {
+    const [first = '', ...rest] = (fields[index] as string).trimStart().split(' ');
+    if (!first.startsWith(':')) commit = { id: first, subject: rest.join(' ') };
+    else if (blobs.get(fields[++index] ?? '')?.includes((rest[2] ?? '').replace(/^0+$/, ''))) return commit;
+  }
+  return null;
+}
+
+/** A split index keeps most of its entries in files beside it, which git looks for in the directory that it uses. */
+export function copySharedIndexes(from: string, to: string): void {
+  for (const name of readdirSync(from))
+    if (name.startsWith('sharedindex.')) copyFileSync(join(from, name), join(to, name));
+}
+
+/** Sets entries of the user's index. It goes through prewalk's git directory, since writing an index can run filters. */
+export function unstage(home: string, root: string, gitDir: string, entries: [path: string, entry: string][]): void {
+  const folder = gitDirectoryOf(root) ?? root;
+  copySharedIndexes(folder, inStore(home, gitDir));
+  runGit(root, ['update-index', '-z', '--index-info'], {
+    input: encodeName(entries.map(([path, entry]) => `${entry}\t${path}\0`).join('')),
+    settings: ['core.splitIndex=false'],
+    env: { ...usingGitDir(home, gitDir), GIT_WORK_TREE: root, GIT_INDEX_FILE: join(folder, 'index') },
+  });
+}

@@ -1,0 +1,203 @@
+// Moves files back along their histories. This is the only code that writes in a project, and it replaces each file
+// whole or not at all.
+import { chmodSync, mkdirSync, renameSync, rmdirSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { UserError } from '../errors.ts';
+import { causeOf } from '../store/write.ts';
+import { printable } from '../text/display.ts';
+import { isSame, LINK, readBlobs, readVersion, type Version } from './blobs.ts';
+import type { FileHistory } from './history.ts';
+import { isWithin, namesIn, obstacleAbove, onDisk, stampOf, statFiles, statOf } from './paths.ts';
+import { damaged, inStore } from './store.ts';
+
+export type WhyLeft =
+  | 'changed_since'
+  | 'now_ignored'
+  | 'not_saved'
+  | 'filtered'
+  | 'commit_gone'
+  | 'only_copy'
+  | 'behind_link'
+  | 'during_check'
+  | 'unknown_author';
+
+export interface LeftFile {
+  path: string;
+  why: WhyLeft;
+  /** A file that holds the version which was not put in its place. */
+  copy?: string;
+}
+
+/** The replacement of one file. */
+export interface Move {
+  path: string;
+  file: string;
+  from: Version | null;
+  to: Version | null;
+  /** The stamp of the file that was found to be `from`. */
+  stamp: string;
+  /** It stops short of the history's start, at a version that someone else made. */
+  isPartial: boolean;
+}
+
+/** Returns a function that says which version each of these files is in now. */
+export function readCurrent(
+  histories: FileHistory[],
+): (history: FileHistory) => { version: Version | null; stamp: string } {
+  const statAt = statFiles(histories.map(({ file }) => file));
+  return ({ file, steps }) => {
+    const [stat, known] = [statAt(file), steps.flatMap(({ before, after }) => [after, before])];
+    const gitDir = known.find((version) => version)?.gitDir ?? '';
+    const unread = known.find((version) => version?.id === stampOf(stat));
+    return { version: unread ?? (stat && readVersion(file, stat, gitDir, known).version), stamp: stampOf(stat) };
+  };
+}
+
+function holdsFiles(folder: string, removed: Set<string>): boolean {
+  try {
+    const files = namesIn(folder).map((name) => join(folder, name));
+    return files.some((file) => (statOf(file)?.isDirectory() ? holdsFiles(file, removed) : !removed.has(file)));
+  } catch {
+    return true;
+  }
+}
+
+/** Says why a file cannot be written even after the `removed` files are gone. */
+function findObstacle(file: string, removed: Set<string>): WhyLeft | null {
+  const obstacle = obstacleAbove(file);
+  if (obstacle) return removed.has(obstacle.file) ? null : obstacle.isLink ? 'behind_link' : 'changed_since';
+  return statOf(file)?.isDirectory() && holdsFiles(file, removed) ? 'changed_since' : null;
+}
+
+/**
+ * Decides which files can go back, and writes nothing. `veto` may give a further reason to leave a file. It throws if
+ * a copy is lost, so that a damaged snapshot changes nothing.
+ */
+export function planMoves(
+  home: string,
+  histories: FileHistory[],
+  veto: (move: Move) => WhyLeft | null = () => null,
+): { moves: Move[]; left: LeftFile[] } {
+  const left: LeftFile[] = [];
+  const keep = (moves: Move[], whyLeft: (move: Move) => WhyLeft | null): Move[] =>
+    moves.filter((move) => {
+      const why = whyLeft(move);
+      if (why) left.push({ path: move.path, why });
+      return !why;
+    });
+  const [currentOf, ours] = [readCurrent(histories), new Set(histories.map(({ file }) => file))];
+  const wanted = histories.map((history): Move => {
+    const { path, file, steps } = history;
+    const { version: from, stamp } = currentOf(history);
+    const to = steps.reduceRight((state, { before, after }) => (isSame(state, after) ? before : state), from);
+    return { path, file, from, to, stamp, isPartial: !isSame(to, steps[0]?.before ?? null) };
+  });
+  const needed = keep(wanted, ({ file, from, to, isPartial }) => {
+    const obstacle = obstacleAbove(file);
+    if (obstacle?.isLink && !ours.has(obstacle.file)) return 'behind_link';
+    return isPartial && isSame(from, to) ? 'changed_since' : null;
+  }).filter(({ from, to }) => !isSame(from, to));
+  const bytesOf = readBlobs(
+    home,
+    needed.map(({ to }) => to),
+  );
+  const possible = keep(needed, (move) => {
+    const { from, to } = move;
+    if (to?.unsaved === 'filtered') return 'filtered';
+    // A file that is too large to copy is not replaced either, since a redo could not bring it back.
+    if (to?.unsaved || from?.unsaved) return 'not_saved';
+    if (!to || bytesOf(to)) return veto(move);
+    if (!to.committed) throw damaged(`the copy of ${printable(move.path)} in ${inStore(home, to.gitDir)} is lost`);
+    return to.size > 128 << 20 ? 'not_saved' : 'commit_gone';
+  });
+  const removed = new Set(possible.flatMap(({ file, to }) => (to ? [] : file)));
+  return { moves: keep(possible, ({ file, to }) => to && findObstacle(file, removed)), left };
+}
+
+function removeFile(file: string): void {
+  if (statOf(file)) unlinkSync(onDisk(file));
+}
+
+function cannotRestore(file: string, error: unknown): UserError {
+  const advice = 'Nothing is lost: once that is put right, the same command finishes.';
+  return new UserError(printable(`Cannot write ${file}: ${causeOf(error)}. ${advice}`));
+}
+
+/** Removes the temporary file that a killed process left beside one of these files. */
+export function removeTemporaryFiles(histories: FileHistory[], name: string): void {
+  for (const file of new Set(histories.map((history) => join(dirname(history.file), name))))
+    try {
+      if (!obstacleAbove(file)) removeFile(file);
+    } catch (error) {
+      throw cannotRestore(file, error);
+    }
+}
+
+/** Removes a tree of folders, and fails if any of them holds a file. */
+function removeFolders(folder: string): void {
+  for (const name of namesIn(folder)) if (statOf(join(folder, name))?.isDirectory()) removeFolders(join(folder, name));
+  rmdirSync(onDisk(folder));
+}
+
+function replaceFile(file: string, bytes: Buffer, mode: number, temporary: string): void {
+  mkdirSync(onDisk(dirname(file)), { recursive: true });
+  try {
+    if (mode === LINK) symlinkSync(bytes, onDisk(temporary));
+    else {
+      writeFileSync(onDisk(temporary), bytes, { flag: 'wx', mode: 0o600 });
+      chmodSync(onDisk(temporary), mode);
+    }
+    if (statOf(file)?.isDirectory()) removeFolders(file);
+    renameSync(onDisk(temporary), onDisk(file));
+  } catch (error) {
+    removeFile(temporary);
+    throw error;
+  }
+}
+
+function isAsPlanned({ file, stamp }: Move): boolean {
+  const stat = statOf(file);
+  return !obstacleAbove(file) && stampOf(stat?.isDirectory() ? null : stat) === stamp;
+}
+
+/** Makes the moves, and returns those that were made: all but the ones whose file has changed since the plan. */
+export function makeMoves(home: string, moves: Move[], temporaryName: string): Move[] {
+  const bytesOf = readBlobs(
+    home,
+    moves.map(({ to }) => to),
+  );
+  const made = new Set<Move>();
+  let failure: UserError | undefined;
+  // Removals go first, since a link or a file may stand where a folder is needed.
+  for (const move of [...moves.filter(({ to }) => !to), ...moves.filter(({ to }) => to)]) {
+    const { file, to } = move;
+    const bytes = to && bytesOf(to);
+    if (!isAsPlanned(move) || (to && !bytes)) continue;
+    try {
+      if (to && bytes) replaceFile(file, bytes, to.mode, join(dirname(file), temporaryName));
+      else removeFile(file);
+      made.add(move);
+    } catch (error) {
+      // One folder that cannot be written must not hold back the others.
+      failure ??= cannotRestore(file, error);
+    }
+  }
+  if (failure) throw failure;
+  return moves.filter((move) => made.has(move));
+}
+
+/** Removes the empty folders above these files. Snapshots record no folders, so one that is older than `since` stays. */
+export function removeEmptyFolders(files: { file: string }[], project: string, since: number): void {
+  for (const [start, file] of new Map(files.map(({ file }) => [dirname(file), file]))) {
+    if (obstacleAbove(file)) continue;
+    for (let folder = start; !isWithin(folder, project) && dirname(folder) !== folder; folder = dirname(folder)) {
+      const stat = statOf(folder);
+      if (stat && stat.birthtimeNs > 0n && stat.birthtimeMs <= since) break;
+      try {
+        if (stat) rmdirSync(onDisk(folder));
+      } catch {
+        break;
+      }
+    }
+  }
+}

@@ -1,0 +1,299 @@
+// Undo puts back the files that a run changed, and redo takes an undo back.
+import { basename, join } from 'node:path';
+import { UserError } from '../errors.ts';
+import { once } from '../once.ts';
+import { algorithmOf, isSame, readBlobs } from './blobs.ts';
+import { byPath, compareSnapshots, openSnapshot } from './compare.ts';
+import { type FileHistory, joinHistories, readHistory, simplify, type Work } from './history.ts';
+import { EMPTY_JOURNAL, type Journal, readJournal, saveReplaced, sortByLatestUndo, writeJournal } from './journal.ts';
+import { isCovered, isWithin, pathFrom, realPath, statOf } from './paths.ts';
+import { type Snapshot, SnapshotRecords } from './records.ts';
+import { type Commit, findCommitHolding, readRepository, unstage } from './repository.ts';
+import {
+  type LeftFile,
+  type Move,
+  makeMoves,
+  planMoves,
+  readCurrent,
+  removeEmptyFolders,
+  removeTemporaryFiles,
+} from './restore.ts';
+import { takeSnapshot } from './snapshot.ts';
+import { KEPT_DAYS, LostSnapshot, randomName, saveForReading } from './store.ts';
+
+const MOST_COPIES = 40;
+/** Nobody knows what an ignored folder held, but files like these are seldom anywhere else. */
+const SECRET = /(?:^|\/)\.env(?:\.(?!example|sample|template)[\w.]+)?$|\.(?:pem|key)$/;
+
+export interface Undone {
+  restored: string[];
+  /** Those of `restored` that went back only as far as an edit that someone else made in between. */
+  partly: string[];
+  /** The files that stay as they are, though the run changed them or may have. */
+  left: LeftFile[];
+  /** The files that only others changed. */
+  others: string[];
+  unstaged: string[];
+  /** Ignored files that have gone since the run found them. No snapshot holds them. */
+  lostIgnored: string[];
+  hasGap: boolean;
+  /** A commit that holds work of the run. */
+  commit: Commit | null;
+  /** Where HEAD was at first and where it is now, if it has moved for another reason than that commit. */
+  moved: { from: string; to: string } | null;
+}
+
+const NOTHING: Undone = {
+  restored: [],
+  partly: [],
+  left: [],
+  others: [],
+  unstaged: [],
+  lostIgnored: [],
+  hasGap: false,
+  commit: null,
+  moved: null,
+};
+
+const temporaryName = (): string => `.prewalk-${randomName()}.tmp`;
+
+function unlessLost<T>(otherwise: T, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof LostSnapshot) return otherwise;
+    throw error;
+  }
+}
+
+function describeMoves(moves: Move[], made: Move[], left: LeftFile[]): Undone {
+  const done = new Set(made);
+  const overtaken = moves
+    .filter((move) => !done.has(move))
+    .map(({ path }): LeftFile => ({ path, why: 'changed_since' }));
+  return {
+    ...NOTHING,
+    restored: made.map(({ path }) => path),
+    partly: made.flatMap(({ path, isPartial }) => (isPartial ? path : [])),
+    left: [...left, ...overtaken].sort(byPath),
+  };
+}
+
+/** Reads the journal, and clears up after a process that was killed. */
+function resumeJournal(home: string, run: string, isDry: boolean): Journal {
+  const journal = readJournal(home, run);
+  if (journal.unfinished && !isDry) removeTemporaryFiles(journal.undos.at(-1) ?? [], journal.unfinished);
+  return journal;
+}
+
+/** Saves the first version of each file that was left, so that the user can still have it. */
+function withCopies(home: string, histories: FileHistory[], left: LeftFile[]): LeftFile[] {
+  const firstVersions = new Map(histories.map(({ path, steps }) => [path, steps[0]?.before ?? null]));
+  const wanted = new Set(left.filter(({ path }) => firstVersions.get(path)).slice(0, MOST_COPIES));
+  const bytesOf = readBlobs(
+    home,
+    [...wanted].map(({ path }) => firstVersions.get(path) ?? null),
+  );
+  return left.map((file) => {
+    const version = wanted.has(file) && firstVersions.get(file.path);
+    const bytes = version && bytesOf(version);
+    return bytes ? { ...file, copy: saveForReading(home, basename(file.path), bytes) } : file;
+  });
+}
+
+/** Whether a move would destroy what may be the last copy of an ignored file, which no snapshot holds. */
+function isLastCopy(
+  { path, file, from, to }: Move,
+  began: number,
+  earlier: Set<string | undefined>,
+  goneNames: string[],
+): boolean {
+  // After `mv .env .env.bak`, the new name has an old file.
+  const stat = from && !earlier.has(from.id) ? statOf(file) : null;
+  if (stat?.nlink === 1n && stat.birthtimeNs > 0n && stat.birthtimeMs < began && stat.mtimeMs < began) return true;
+  // After `cp -r a b; rm -r a`, only the name tells.
+  const names = path.split('/');
+  const words = names.at(-1)?.split(/[._-]/) ?? [];
+  const isLike = (name: string): boolean =>
+    names.includes(name) || (name.startsWith('.') && words.includes(name.slice(1)));
+  return !to && goneNames.some((name) => isLike(name) || SECRET.test(path));
+}
+
+/** The index entries that the run's commands staged and that are still there, each with what to put back. */
+function findStaged(
+  records: SnapshotRecords,
+  { spans }: Work,
+): { folder: string; gitDir: string; entries: [string, string][] }[] {
+  const roots = new Map<
+    string,
+    { gitDir: string; paths: Map<string, { before: string | undefined; after: string }> }
+  >();
+  for (const span of spans.filter(({ staged }) => staged)) {
+    const [from, to] = unlessLost([], () => [records.open(span.from), records.open(span.to)]);
+    for (const { folder, gitDir, repository } of to?.roots ?? []) {
+      const earlier = from?.roots.find((root) => root.folder === folder)?.repository;
+      const wasStaged = new Map(earlier?.staged.map(({ path, after }) => [path, after]));
+      const { paths } = roots.get(folder) ?? { paths: new Map() };
+      roots.set(folder, { gitDir, paths });
+      for (const { path, after } of (earlier && repository?.staged) || []) {
+        const [known, before] = [paths.get(path), wasStaged.get(path)];
+        if (after !== before)
+          paths.set(path, { before: known && known.after === before ? known.before : before, after });
+      }
+    }
+  }
+  return [...roots].flatMap(([folder, { gitDir, paths }]) => {
+    const staged = paths.size > 0 ? readRepository(folder, algorithmOf(gitDir), null)?.staged : null;
+    const entries = (staged ?? []).flatMap(({ path, before, after }): [string, string][] =>
+      paths.get(path)?.after === after ? [[path, paths.get(path)?.before ?? before]] : [],
+    );
+    return entries.length > 0 ? { folder, gitDir, entries } : [];
+  });
+}
+
+/** Undo changes no commit, so it names the one that holds the run's work, or says that HEAD has moved. */
+function describeCommits(first: Snapshot, changed: FileHistory[]): Pick<Undone, 'commit' | 'moved'> {
+  for (const { folder, gitDir, repository: was } of first.roots) {
+    const now = was && readRepository(folder, algorithmOf(gitDir), was);
+    if (!was || !now || now.head === was.head) continue;
+    const inside = changed.filter(({ file }) => isWithin(folder, file));
+    const blobs = new Map(
+      inside.map(({ file, steps }) => [pathFrom(folder, file), steps.map(({ after }) => after?.id ?? '')]),
+    );
+    const commit = findCommitHolding(folder, was.head, blobs);
+    const isSwitch = was.branch !== null && now.branch !== was.branch;
+    const [from = '', to = ''] = [was, now].map(
+      ({ branch, head }) => (isSwitch && branch) || head?.slice(0, 7) || 'no commit',
+    );
+    return { commit, moved: commit && !isSwitch ? null : { from, to } };
+  }
+  return { commit: null, moved: null };
+}
+
+/** Finds what has happened since the run's last snapshot: the files that were made, and those that git now ignores. */
+function readAfterwards(records: SnapshotRecords, starts: Snapshot[], last: Snapshot) {
+  const now = takeSnapshot(records, { project: last.project, previous: last.id });
+  const ignoredIn = (...snapshots: Snapshot[]): Set<string> =>
+    new Set(snapshots.flatMap(({ roots }) => roots.flatMap((root) => root.ignored)));
+  const [wasIgnored, isIgnored] = [ignoredIn(...starts, last), ignoredIn(now)];
+  const changes = unlessLost([], () => compareSnapshots(records.home, last, now));
+  return {
+    added: changes.flatMap(({ path, before, outside }) => (before || outside ? [] : path)),
+    isNewlyIgnored: ({ file }: FileHistory): boolean => isCovered(isIgnored, file) && !isCovered(wasIgnored, file),
+    goneIgnored: [...ignoredIn(...starts)].filter((file) => !statOf(file) && !last.files.has(file)),
+  };
+}
+
+function planUndo(records: SnapshotRecords, work: Work, journal: Journal) {
+  const { home } = records;
+  const { all, unsure, others, hasGap } = readHistory(records, work.spans);
+  const readable = work.spans.flatMap(({ from, to }) =>
+    unlessLost([], () => [{ from: openSnapshot(records, from), to: openSnapshot(records, to) }]),
+  );
+  const [first, last] = [readable[0]?.from, readable.at(-1)?.to] as [Snapshot, Snapshot];
+  const { added, isNewlyIgnored, goneIgnored } = readAfterwards(
+    records,
+    readable.map(({ from }) => from),
+    last,
+  );
+  const netChanged = new Set(simplify(all).map(({ file }) => file));
+  const changed = all.filter(({ file }) => netChanged.has(file));
+  const histories = changed.filter((history) => !isNewlyIgnored(history));
+  const earlier = new Set(histories.flatMap(({ steps }) => steps.map(({ before }) => before?.id)));
+  const goneNames = goneIgnored.map((file) => basename(file));
+  const { moves, left: blocked } = planMoves(home, histories, (move) =>
+    isLastCopy(move, first.takenAt, earlier, goneNames) ? 'only_copy' : null,
+  );
+
+  // A file that an earlier undo took further back was not changed by the user.
+  const undone = joinHistories(journal.undos.flat());
+  const currentOf = readCurrent([...undone, ...unsure]);
+  const isAsLeft = (history: FileHistory): boolean =>
+    isSame(currentOf(history).version, history.steps.at(-1)?.after ?? null);
+  const settled = new Set(blocked.length > 0 ? undone.filter(isAsLeft).map(({ path }) => path) : []);
+  const stuck = blocked.filter(({ path, why }) => why !== 'changed_since' || !settled.has(path));
+  const left: LeftFile[] = [
+    ...stuck,
+    ...changed.filter(isNewlyIgnored).map(({ path }): LeftFile => ({ path, why: 'now_ignored' })),
+    ...unsure
+      .filter(
+        (history) =>
+          !stuck.some(({ path }) => path === history.path) && (isAsLeft(history) || netChanged.has(history.file)),
+      )
+      .map(({ path, author }): LeftFile => ({ path, why: author === 'check' ? 'during_check' : 'unknown_author' })),
+  ];
+  const known = new Set([...all, ...unsure, ...undone].map(({ path }) => path));
+  const facts = {
+    others: [...new Set([...others, ...added])].filter((path) => !known.has(path)).sort(),
+    lostIgnored: goneIgnored.map((file) => pathFrom(work.project, file)).sort(),
+    hasGap,
+    ...describeCommits(first, moves.length + left.length > 0 ? changed : []),
+  };
+  return { moves, left, histories, earlierVersions: [...unsure, ...changed], began: first.takenAt, facts };
+}
+
+const absentAtFirst = (histories: FileHistory[]): FileHistory[] => histories.filter(({ steps }) => !steps[0]?.before);
+
+/** The files that the run moved. Their folder is as old as they are, though it is new in its place. */
+function movedByRun(moves: Move[]): Move[] {
+  const returning = new Set(moves.flatMap(({ from, to }) => (to && !from ? to.id : [])));
+  return moves.filter(({ from, to }) => from && !to && returning.has(from.id));
+}
+
+/** Puts back the files that the run changed, and unstages what it staged. A dry run only tells what that would do. */
+export function undo(home: string, work: Work, isDry = false): Undone {
+  if (work.spans.length === 0) return NOTHING;
+  const [records, project] = [new SnapshotRecords(home), realPath(work.project)];
+  // A damaged record of earlier undos stops their redo, but not a new undo.
+  const journal = unlessLost(EMPTY_JOURNAL, () => resumeJournal(home, work.run, isDry));
+  const { moves, left, histories, earlierVersions, began, facts } = planUndo(records, work, journal);
+  const staged = findStaged(records, work);
+  const unstaged = staged.flatMap(({ folder, entries }) =>
+    entries.map(([path]) => pathFrom(project, join(folder, path))),
+  );
+  if (isDry) return { ...describeMoves(moves, moves, left), ...facts, unstaged };
+
+  // An undo that was cut short and this one are taken back together.
+  const [older, cutShort] = journal.unfinished ? [journal.undos.slice(0, -1), journal.undos.at(-1)] : [journal.undos];
+  const undos = [
+    ...older,
+    joinHistories([...(cutShort ?? []), ...moves.map((move) => saveReplaced(home, work.run, move))]),
+  ];
+  const temporary = temporaryName();
+  if (moves.length > 0) writeJournal(home, work.run, { undos, unfinished: temporary });
+  const result = describeMoves(moves, makeMoves(home, moves, temporary), left);
+  if (moves.length > 0 || cutShort) {
+    removeEmptyFolders(absentAtFirst(histories), project, began);
+    removeEmptyFolders(movedByRun(moves), project, 0);
+    writeJournal(home, work.run, { undos, unfinished: null });
+  }
+  for (const { folder, gitDir, entries } of staged) unstage(home, folder, gitDir, entries);
+  return { ...result, ...facts, unstaged, left: withCopies(home, earlierVersions, result.left) };
+}
+
+/** Takes back the latest undo of these runs that still stands. One that can bring nothing back holds up no older one. */
+export function redo(home: string, project: string, runs: string[], isDry = false): Undone & { run: string } {
+  const standing = sortByLatestUndo(home, runs).flatMap((run) => {
+    const { undos, unfinished } = resumeJournal(home, run, isDry);
+    const histories = undos.at(-1);
+    return histories ? { run, undos, histories, unfinished, plan: once(() => planMoves(home, histories)) } : [];
+  });
+  const chosen = standing.find(({ plan, unfinished }) => unfinished || plan().moves.length > 0) ?? standing[0];
+  if (!chosen)
+    throw new UserError(`There is nothing to redo: no undo in this project stands from the last ${KEPT_DAYS} days.`);
+  const { run, undos, histories } = chosen;
+  const { moves, left } = chosen.plan();
+  if (isDry) return { ...describeMoves(moves, moves, left), run };
+  const temporary = temporaryName();
+  writeJournal(home, run, { undos, unfinished: temporary });
+  const result = describeMoves(moves, makeMoves(home, moves, temporary), left);
+  removeEmptyFolders(absentAtFirst(histories), realPath(project), 0);
+  // A file that was left stays in the journal, for a redo after the user has cleared the way.
+  const waiting = new Set(result.left.map(({ path }) => path));
+  const next = joinHistories([...(undos.at(-2) ?? []), ...histories.filter(({ path }) => waiting.has(path))]);
+  writeJournal(home, run, { undos: [...undos.slice(0, -2), ...(next.length > 0 ? [next] : [])], unfinished: null });
+  const passedOver = standing
+    .slice(0, standing.indexOf(chosen))
+    .flatMap((each) => withCopies(home, each.histories, each.plan().left));
+  return { ...result, run, left: [...passedOver, ...withCopies(home, histories, result.left)] };
+}
