@@ -1,5 +1,5 @@
 // Which files differ between two snapshots of a run.
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { isSame, type Version } from './blobs.ts';
 import { importSnapshot, importVersion } from './import.ts';
 import { isCovered, pathFrom } from './paths.ts';
@@ -65,10 +65,3 @@ export function compareSnapshots(home: string, from: Snapshot, to: Snapshot): Fi
 
 export const changesBetween = (records: SnapshotRecords, from: string, to: string): FileChange[] =>
   compareSnapshots(records.home, openSnapshot(records, from), openSnapshot(records, to));
-
-/** What a file that changed during the run was in one of its snapshots. `later` is one that follows the file. */
-export function versionIn(snapshot: Snapshot, later: Snapshot, path: string): Version | null {
-  const file = resolve(snapshot.project, path);
-  const followed = snapshot.files.get(file);
-  return followed ? followed.now : (later.files.get(file)?.first ?? null);
-}

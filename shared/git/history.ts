@@ -44,6 +44,8 @@ export interface History {
   unsure: (FileHistory & { author: 'check' | 'unknown' })[];
   /** The paths that only others changed. */
   others: string[];
+  /** Every change that others made, oldest first. */
+  byOthers: FileChange[];
   /** The latest change of each path, for what it says about the file. */
   latest: Map<string, FileChange>;
   /** Whether some of the run's snapshots are lost. */
@@ -96,6 +98,7 @@ export function readHistory(records: SnapshotRecords, spans: Span[]): History {
   const [standing, latest] = [new Map<string, FileHistory>(), new Map<string, FileChange>()];
   /** For each file, the states that the run has known it in, each with the steps that led there. */
   const states = new Map<string, { state: Version | null; steps: Step[] }[]>();
+  const byOthers: FileChange[] = [];
   let asLeft: FileHistory[] = [];
   for (const changes of read) {
     for (const [change, author] of changes) {
@@ -112,7 +115,8 @@ export function readHistory(records: SnapshotRecords, spans: Span[]): History {
       // An undo or a redo returns a file to a state that the run has known.
       const returned = known.find(({ state }) => isSame(state, after));
       if (returned) standing.set(file, { path, file, steps: returned.steps });
-      else if (author !== 'other') unsure.push({ path, file, steps: [{ before, after }], author });
+      else if (author === 'other') byOthers.push(change);
+      else unsure.push({ path, file, steps: [{ before, after }], author });
     }
     if (changes.some(([, author]) => author === 'run')) asLeft = [...standing.values()];
   }
@@ -125,6 +129,7 @@ export function readHistory(records: SnapshotRecords, spans: Span[]): History {
     asLeft: simplify(asLeft).sort(byPath),
     unsure: simplify(joinHistories(unsure)).filter(stands),
     others: [...latest.values()].flatMap(({ path, outside }) => (outside || accountedFor.has(path) ? [] : path)).sort(),
+    byOthers,
     latest,
     hasGap,
   };

@@ -83,7 +83,7 @@ export const filesBehind = (file: string): string[] => [
 export const isPartial = ({ roots, gitFault }: Snapshot): boolean =>
   gitFault !== null || roots.some((root) => root.unseen.length > 0 || (!root.excludeFile && isHomeFolder(root.folder)));
 
-const rootHolding = (roots: Root[], file: string): Root | undefined =>
+export const rootHolding = (roots: Root[], file: string): Root | undefined =>
   roots.filter(({ folder }) => isWithin(folder, file)).sort((a, b) => b.folder.length - a.folder.length)[0];
 
 /** The checkout that holds a folder, or the folder itself if there is none, or if that checkout ignores it. */

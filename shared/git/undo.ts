@@ -129,7 +129,7 @@ function findStaged(
     { gitDir: string; paths: Map<string, { before: string | undefined; after: string }> }
   >();
   for (const span of spans.filter(({ staged }) => staged)) {
-    const [from, to] = unlessLost([], () => [records.open(span.from), records.open(span.to)]);
+    const [from, to] = unlessLost<Snapshot[]>([], () => [records.open(span.from), records.open(span.to)]);
     for (const { folder, gitDir, repository } of to?.roots ?? []) {
       const earlier = from?.roots.find((root) => root.folder === folder)?.repository;
       const wasStaged = new Map(earlier?.staged.map(({ path, after }) => [path, after]));

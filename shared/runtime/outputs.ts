@@ -1,12 +1,12 @@
-// Gets the machine all that a check printed, and a model a file to read a long failure from.
+// Gives the machine all that a check printed, and saves a long failure in a file that a model can read.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { LONG_OUTPUT_CHARS, OUTPUT_END_BYTES } from '../limits.ts';
 import type { Input, Outcome, ShellCall } from '../machine/events.ts';
 import { allChecks, runsAnyOf } from '../machine/results.ts';
 import type { Run } from '../machine/run.ts';
-import { blobId, hasRoom, put } from '../workspace/store.ts';
+import { saveForReading } from '../git/store.ts';
 
-function endsOf(file: string): string {
+function readBothEnds(file: string): string {
   const descriptor = openSync(file, 'r');
   const textAt = (position: number, length: number): string => {
     const bytes = Buffer.alloc(length);
@@ -22,19 +22,14 @@ function endsOf(file: string): string {
   }
 }
 
-function saved(home: string, output: string): string | undefined {
-  const bytes = Buffer.from(output);
-  return hasRoom(home, bytes.length) ? put(home, 'patches', `${blobId(bytes)}.log`, bytes) : undefined;
-}
-
 const involvesFile = ({ status, output, outputFile }: Outcome): boolean =>
   outputFile !== undefined || (status === 'failed' && output.length > LONG_OUTPUT_CHARS);
 
 /** A file that cannot be read or written is not named, and the result stands without it. */
-function completed<O extends Outcome>(home: string, outcome: O): O {
+function withWholeOutput<O extends Outcome>(home: string, outcome: O): O {
   const { output, outputFile } = outcome;
   try {
-    return outputFile ? { ...outcome, output: endsOf(outputFile) } : { ...outcome, outputFile: saved(home, output) };
+    return outputFile ? { ...outcome, output: readBothEnds(outputFile) } : { ...outcome, outputFile: saveForReading(home, 'output.log', output) };
   } catch {
     return { ...outcome, outputFile: undefined };
   }
@@ -46,5 +41,5 @@ const matters = (run: Run | null, call: ShellCall): boolean =>
 
 export function withOutput(home: string, currentRun: () => Run | null, input: Input): Input {
   if (input.type !== 'tool_finished' || !input.shell || !involvesFile(input.shell)) return input;
-  return matters(currentRun(), input.shell) ? { ...input, shell: completed(home, input.shell) } : input;
+  return matters(currentRun(), input.shell) ? { ...input, shell: withWholeOutput(home, input.shell) } : input;
 }

@@ -1,15 +1,18 @@
-// The files after a rewind. A host restores at most the planner's own edits, never a subagent's.
+// Deals with the files after the user has rewound the conversation. A host restores at most the planner's own edits,
+// and never a subagent's.
 
 import { UserError } from '../errors.ts';
+import { isSame } from '../git/blobs.ts';
+import { openSnapshot } from '../git/compare.ts';
+import { type FileHistory, readHistory as readFileHistory, simplify, type Work } from '../git/history.ts';
+import { SnapshotRecords } from '../git/records.ts';
+import { readCurrent } from '../git/restore.ts';
+import { undo } from '../git/undo.ts';
 import type { Run } from '../machine/run.ts';
 import { describeRemaining, describeUndone } from '../messages/changes.ts';
 import { readHistory } from '../store/history.ts';
 import { noteUndo, standingUndos } from '../store/undone.ts';
 import { lines } from '../text/display.ts';
-import { isAtStart } from '../workspace/on-disk.ts';
-import { LostSnapshot } from '../workspace/store.ts';
-import { timeOf, undo } from '../workspace/undo.ts';
-import { historyOf, netSteps, type Trail, type Work } from '../workspace/work.ts';
 import type { HostRecords } from './host.ts';
 import type { Recorded } from './work.ts';
 import { spansOf } from './work.ts';
@@ -21,7 +24,7 @@ interface Subject {
   files: Recorded;
 }
 
-/** Oldest first. */
+/** The session's runs that were still going at `since` or began later, oldest first. */
 function runsSince(home: string, session: string, run: Run | null, since: number): Subject[] {
   const finished = readHistory(home).flatMap(({ id, session_id, project, started_at, ended_at, work }) =>
     session_id === session && work && Date.parse(ended_at) > since
@@ -35,22 +38,23 @@ function settleFiles({ home, prefix }: HostRecords, runs: Subject[], since: numb
   const last = runs.at(-1);
   if (!last?.project) return '';
   const { id: run, project } = last;
-  // One undo, under the latest run's name.
+  const records = new SnapshotRecords(home);
+  // All these runs are taken back in one undo, which goes by the latest run's name.
   const workOf = (withExecutors: boolean): Work => ({
     run,
     project,
     spans: runs.flatMap(({ began, files }) =>
       spansOf(
         files,
-        ({ to, after_handoff }) => (withExecutors || !after_handoff) && (began > since || timeOf(home, to) > since),
+        ({ to, after_handoff }) => (withExecutors || !after_handoff) && (began > since || openSnapshot(records, to).takenAt > since),
       ),
     ),
   });
-  const changesIn = (work: Work): Trail[] =>
-    historyOf(home, work).all.filter(({ steps }) => netSteps(steps).length > 0);
+  const changesIn = (work: Work): FileHistory[] => simplify(readFileHistory(records, work.spans).all);
   const work = workOf(true);
   const changes = changesIn(work);
-  const remaining = changes.filter((trail) => !isAtStart(trail)).map(({ path }) => path);
+  const currentOf = readCurrent(changes);
+  const remaining = changes.filter((each) => !isSame(currentOf(each).version, each.steps[0]?.before ?? null)).map(({ path }) => path);
   const ids = runs.map(({ id }) => id);
   if (remaining.length === 0) {
     if (changes.length > 0 && !standingUndos(home).has(run)) noteUndo(home, ids);
@@ -58,7 +62,7 @@ function settleFiles({ home, prefix }: HostRecords, runs: Subject[], since: numb
   }
   const planned = new Set(changesIn(workOf(false)).map(({ path }) => path));
   const isPlannersLeft = remaining.some((path) => planned.has(path));
-  // The only sign that the user asked for the code to go back.
+  // That the planner's edits are gone is the only sign that the user asked for the code to go back too.
   const isRestored = !isPlannersLeft && changes.some(({ path }) => planned.has(path));
   if (!isRestored) return describeRemaining(remaining, `${prefix}pw-undo${isPlannersLeft ? ' --all' : ''}`);
   const undone = undo(home, work);
@@ -74,7 +78,7 @@ export function followRewind(host: HostRecords, session: string, run: Run | null
   try {
     return settleFiles(host, runsSince(host.home, session, run, since), since);
   } catch (error) {
-    if (!(error instanceof LostSnapshot || error instanceof UserError)) throw error;
+    if (!(error instanceof UserError)) throw error;
     return `The executor's edits may still be in the files. ${error.message}`;
   }
 }

@@ -1,0 +1,82 @@
+// What a reviewer should know about a run's changes, and no patch shows.
+import { join } from 'node:path';
+import { readBlobs, usingGitDir, type Version } from './blobs.ts';
+import { listWithGit, runGit, unlessGitFails } from './command.ts';
+import { encodeName, isWithin, namesIn, pathFrom, realPath, statOf } from './paths.ts';
+import type { Snapshot } from './records.ts';
+import { rootHolding } from './snapshot.ts';
+
+const MOST_COMPARED_BYTES = 1 << 20;
+const MOST_ENTRIES_SEARCHED = 200_000;
+const MOST_NAMED_IN_ONE_FOLDER = 20;
+
+/** Those of `files` that the project marked `linguist-generated`, by the index that was copied at the run's start. */
+export function findGenerated(home: string, { roots }: Snapshot, files: string[]): Set<string> {
+  const marked = roots.flatMap((root) => {
+    const paths = files.filter((file) => rootHolding(roots, file) === root).map((file) => pathFrom(root.folder, file));
+    if (paths.length === 0) return [];
+    const env = { ...usingGitDir(home, root.gitDir), GIT_WORK_TREE: root.folder };
+    const options = { env, input: encodeName(paths.map((path) => `${path}\0`).join('')) };
+    const args = ['check-attr', '--cached', '-z', '--stdin', 'linguist-generated'];
+    const fields = unlessGitFails([], () => listWithGit(root.folder, args, options));
+    return paths.filter((_, index) => ['set', 'true'].includes(fields[index * 3 + 2] ?? '')).map((path) => join(root.folder, path));
+  });
+  return new Set(marked);
+}
+
+const linesOf = (bytes: Buffer | null): Set<string> => new Set(bytes?.toString('latin1').split('\n').map((line) => line.trim()));
+
+/** Whether a line that the user had written and not committed, in their version of a file, is missing from it now. */
+export function lacksUncommittedLines(home: string, start: Snapshot, file: string, users: Version, now: Version | null): boolean {
+  const root = rootHolding(start.roots, file);
+  if (!root?.repository) return false;
+  if (!now || users.size > MOST_COMPARED_BYTES || now.size > MOST_COMPARED_BYTES) return !now;
+  const input = encodeName(`${root.repository.head}:${pathFrom(root.folder, file)}\n`);
+  const options = { input, env: usingGitDir(home, root.gitDir) };
+  const committed = linesOf(unlessGitFails(null, () => runGit(root.folder, ['cat-file', '--batch'], options)));
+  const bytesOf = readBlobs(home, [users, now]);
+  const [written, kept] = [linesOf(bytesOf(users)), linesOf(bytesOf(now))];
+  return [...written].some((line) => line !== '' && !committed.has(line) && !kept.has(line));
+}
+
+export interface IgnoredWrites {
+  /** An ignored file or folder, by its path from the project. */
+  path: string;
+  /** The first few files in it that were written, and how many there are in all. */
+  files: string[];
+  count: number;
+  /** False where the folder was too large to search to its end. */
+  isComplete: boolean;
+}
+
+/**
+ * Finds the ignored files that were written after `since`, as by a command that patches `node_modules`. Snapshots
+ * do not follow those, so this goes by their times, and cannot tell who wrote them.
+ */
+export function findIgnoredWrites(home: string, last: Snapshot, since: number): IgnoredWrites[] {
+  const ownFolder = realPath(home);
+  const tops = last.roots
+    .flatMap(({ ignored }) => ignored)
+    .filter((top) => !isWithin(ownFolder, top) || isWithin(ownFolder, last.project))
+    .filter((top) => last.folders.some((folder) => isWithin(folder, top)));
+  const found = tops.map((top) => ({ path: pathFrom(last.project, top), files: [] as string[], count: 0, isComplete: true }));
+  // All folders are searched level by level, so that one huge folder cannot keep the others from being searched.
+  const queue = tops.map((file, index) => ({ file, writes: found[index] as IgnoredWrites }));
+  for (const { file, writes } of queue) {
+    const stat = statOf(file);
+    if (stat?.isDirectory()) {
+      if (queue.length > MOST_ENTRIES_SEARCHED) writes.isComplete = false;
+      else for (const name of namesUnlessClosed(file)) if (name !== '.git') queue.push({ file: join(file, name), writes });
+    } else if (stat && stat.ctimeMs >= since && !last.files.has(file) && ++writes.count <= MOST_NAMED_IN_ONE_FOLDER)
+      writes.files.push(pathFrom(last.project, file));
+  }
+  return found.filter(({ count, isComplete }) => count > 0 || !isComplete);
+}
+
+function namesUnlessClosed(folder: string): string[] {
+  try {
+    return namesIn(folder);
+  } catch {
+    return [];
+  }
+}
