@@ -83,7 +83,7 @@ function diffSteps(
   const trees = String(runGit(folder, ['mktree', '--batch', '--missing'], { input, env }))
     .split('\n')
     .slice(0, 2);
-  const args = ['diff-tree', '--numstat', '--patch', '--no-renames', ...trees];
+  const args = ['diff-tree', '--numstat', '--patch', '--full-index', '--no-renames', ...trees];
   runGit(folder, args, { env, settings: DIFF_SETTINGS, output: descriptor });
 
   const starts = findSections(descriptor);

@@ -5,7 +5,7 @@ import { join, relative } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startingPoint } from '../../shared/benchmark/worktree.ts';
 import { versionOf } from '../../shared/programs.ts';
-import { git, isGitMissing } from '../../shared/workspace/git.ts';
+import { runGit, whyGitFails } from '../../shared/git/command.ts';
 import { projectWith } from '../support/repository.ts';
 
 test("on Windows a project's own programs never run, whether or not the real ones are installed", () => {
@@ -20,12 +20,12 @@ test("on Windows a project's own programs never run, whether or not the real one
   });
   Object.defineProperty(process, 'platform', { value: 'win32' });
   vi.stubEnv('PATH', `${relative('.', root)}:.:"${outer}"`);
-  expect([isGitMissing(), versionOf('node')]).toEqual([true, null]);
+  expect([whyGitFails(), versionOf('node')]).toEqual(['it is not installed', null]);
 
   symlinkSync(realGit, join(outer, 'git.exe'));
   symlinkSync(process.execPath, join(outer, 'node.exe'));
   expect(versionOf('node')).toBe(process.versions.node);
   expect(startingPoint(root).commit).toMatch(/^[0-9a-f]{40}$/);
-  expect(String(git(root, ['ls-files']))).toContain('src/a.js');
+  expect(String(runGit(root, ['ls-files']))).toContain('src/a.js');
   expect(existsSync(join(outer, 'ran'))).toBe(false);
 });

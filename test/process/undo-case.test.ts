@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { redo, undo } from '../../shared/workspace/undo.ts';
+import { redo, undo } from '../../shared/git/undo.ts';
 import { projectWith, RUN } from '../support/repository.ts';
 import { treeOf } from '../support/tree.ts';
 

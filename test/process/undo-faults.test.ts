@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { redo, undo } from '../../shared/workspace/undo.ts';
+import { redo, undo } from '../../shared/git/undo.ts';
 import { IN_GIT, projectWith, RUN } from '../support/repository.ts';
 import { treeOf } from '../support/tree.ts';
 

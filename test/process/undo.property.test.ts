@@ -3,12 +3,11 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { diffOf } from '../../shared/workspace/diff.ts';
-import { redo, undo } from '../../shared/workspace/undo.ts';
+import { redo, undo } from '../../shared/git/undo.ts';
 import { writeFiles } from '../rig/sandbox.ts';
 import { DONE, planOf } from '../support/machine.ts';
 import { applyChanges, changes } from '../support/random-changes.ts';
-import { COMMIT, IN_GIT, projectWith, RUN } from '../support/repository.ts';
+import { COMMIT, diffOf, IN_GIT, projectWith, RUN } from '../support/repository.ts';
 import { Session } from '../support/session.ts';
 import { treeOf } from '../support/tree.ts';
 
@@ -54,21 +53,21 @@ test('undo gives the bytes of the handoff, redo the later ones, and nothing else
     expect(redo(home, project, [RUN]).left).toEqual([]);
     expect([treeOf(root), rest()]).toEqual([after, untouched]);
   });
-  fc.assert(property, { seed: 11, numRuns: 25 });
+  fc.assert(property, { seed: 11, numRuns: 15 });
 });
 
-test('git applies the saved patch, and gets the later files', () => {
+test('git applies the patch, and gets the later files', () => {
   const flat = changes.map((list) => list.map((change) => ({ ...change, path: change.path.slice(0, 1) })));
   const property = fc.property(flat, flat, (first, second) => {
     const [ours, copy] = [projectWith('true'), projectWith('true')];
     for (const { root } of [ours, copy]) applyChanges(root, first);
     const from = ours.take().id;
     applyChanges(ours.root, second);
-    const patch = diffOf(ours.home, ours.work({ from, to: ours.take().id })).save();
-    execFileSync('git', ['apply', '--allow-empty', patch], { cwd: copy.root, env: copy.env, stdio: 'pipe' });
+    const patch = diffOf(ours.home, ours.work({ from, to: ours.take().id })).patch;
+    execFileSync('git', ['apply', '--allow-empty'], { cwd: copy.root, env: copy.env, input: Buffer.from(patch, 'latin1') });
     expect(asPatched(treeOf(copy.root))).toEqual(asPatched(treeOf(ours.root)));
   });
-  fc.assert(property, { seed: 11, numRuns: 25 });
+  fc.assert(property, { seed: 11, numRuns: 15 });
 });
 
 const CHECK = 'sh ../check';

@@ -1,18 +1,16 @@
-import { readdirSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { UserError } from '../../shared/errors.ts';
-import { diffOf } from '../../shared/workspace/diff.ts';
-import { expireSnapshots } from '../../shared/workspace/snapshot.ts';
-import { storeBytes, stored } from '../../shared/workspace/store.ts';
-import { redo, undo } from '../../shared/workspace/undo.ts';
-import { COMMIT, IN_GIT, projectWith, RUN } from '../support/repository.ts';
+import { expireSnapshots, storeFolder } from '../../shared/git/store.ts';
+import { redo, undo } from '../../shared/git/undo.ts';
+import { COMMIT, copiedBytes, diffOf, IN_GIT, projectWith, RUN } from '../support/repository.ts';
 import { treeOf } from '../support/tree.ts';
 
 const WHOLE = { folders: true };
 const GIT_FOLDER = 'find .git -printf "%p %T@ %s\\n"';
-const NOTHING = { restored: [], partly: [], left: [], others: [], lostIgnored: [], gap: null, commit: null };
-const since = (...paths) => paths.map((path) => ({ path, why: 'changed_since' }));
+const NOTHING = { restored: [], partly: [], left: [], others: [], unstaged: [], lostIgnored: [], hasGap: false, commit: null, moved: null };
+const since = (...paths) => paths.map((path) => ({ path, why: 'changed_since', copy: expect.any(String) }));
 
 function withEnv(name, value) {
   vi.stubEnv(name, value);
@@ -96,12 +94,11 @@ test("in a subfolder, a sibling session's files are left alone", () => {
   expect(sh('cat src/a.js web/w web/new')).toBe('a\nz\nz\n');
 });
 
-test("the executor's commit stays, no snapshot copies what it holds, and a redo outlives it", () => {
+test("the executor's commit stays, and a redo outlives it", () => {
   const { span, work, home, project, root, sh } = projectWith();
   const before = treeOf(root);
   const run = work(span(`echo z | tee src/a.js n; ${COMMIT}`));
   const [after, git] = [treeOf(root), sh(GIT_FOLDER)];
-  expect(() => readdirSync(stored(home, 'files'))).toThrow(/ENOENT/);
   const commit = { id: sh('git rev-parse HEAD').slice(0, 7), subject: 't' };
   expect(undo(home, run)).toEqual({ ...NOTHING, restored: ['n', 'src/a.js'], commit });
   expect([treeOf(root), sh(GIT_FOLDER)]).toEqual([before, git]);
@@ -111,43 +108,53 @@ test("the executor's commit stays, no snapshot copies what it holds, and a redo 
 });
 
 test('2 GB files are not copied, and are named; a large committed file comes back', () => {
-  const { span, work, home, root } = projectWith(`truncate -s 17M held; ${IN_GIT}; truncate -s 2G grown gone still`);
+  const project = projectWith(`truncate -s 17M held; ${IN_GIT}; truncate -s 2G grown gone still`);
+  const { span, work, home, root } = project;
   const run = work(span('echo >> grown; rm gone held; truncate -s 2G made'));
   const left = ['gone', 'grown', 'made'].map((path) => ({ path, why: 'not_saved' }));
   expect(undo(home, run)).toEqual({ ...NOTHING, restored: ['held'], left });
   expect(undo(home, run)).toEqual({ ...NOTHING, left });
   expect(['held', 'made'].map((path) => statSync(join(root, path)).size)).toEqual([17 << 20, 2 ** 31]);
-  expect(storeBytes(home)).toBeLessThan(1 << 20);
+  expect(copiedBytes(project)).toBeLessThan(1 << 20);
 });
 
-test('in the home folder, a hidden file that the session named is not taken for a new one', () => {
+test('in the home folder, a hidden file that an editing tool named goes back', () => {
   const { span, work, home, root, sh } = projectWith('mkdir .ssh; echo key > .ssh/key; echo rc > .rc');
   withEnv('HOME', root);
-  const run = work(span('echo x | tee -a .rc .ssh/key src/a.js', [join(root, '.rc')]));
-  expect(undo(home, run)).toEqual({ ...NOTHING, restored: ['src/a.js'], left: [{ path: '.rc', why: 'not_saved' }] });
-  expect(sh('cat .rc .ssh/key src/a.js')).toBe('rc\nx\nkey\nx\na\n');
+  const run = work(span('echo x | tee -a .rc .ssh/key src/a.js', { named: [join(root, '.rc')] }));
+  expect(undo(home, run)).toEqual({ ...NOTHING, restored: ['.rc', 'src/a.js'] });
+  expect(sh('cat .rc .ssh/key src/a.js')).toBe('rc\nkey\nx\na\n');
 });
 
-test('without git, diff and undo work', () => {
-  const { take, work, home, root } = projectWith();
+test('with no repository, diff and undo work', () => {
+  const { span, work, home, root } = projectWith('true');
   const before = treeOf(root);
-  withEnv('PATH', root);
-  const from = take().id;
-  rmSync(join(root, 'src'), { recursive: true });
-  const run = work({ from, to: take().id });
+  const run = work(span('rm -r src'));
   expect(diffOf(home, run).patch).toContain('-a\n');
   undo(home, run);
   expect(treeOf(root)).toEqual(before);
 });
 
-test('a filtered file comes back as it was on disk, and no filter runs', () => {
+test('a filtered file comes back if an editing tool named it, is never replaced by its blob, and no filter runs', () => {
   const filter = (kind, command) => `git config filter.f.${kind} 'touch ../ran; ${command}'`;
   const { span, work, home, root, sh } = projectWith(
     `git init -q; echo '*.js filter=f' > .gitattributes; ${filter('clean', 'tr a-z A-Z')}; ${filter('smudge', 'cat')}; ${COMMIT}; rm ../ran`,
   );
+  const run = work(span('echo z | tee src/a.js src/b.js', { named: [join(root, 'src/a.js')] }));
+  expect(undo(home, run)).toEqual({ ...NOTHING, restored: ['src/a.js'], left: [{ path: 'src/b.js', why: 'filtered' }] });
+  expect([sh('cat src/*'), sh('ls ..')]).toEqual(['a\nz\n', 'host\nrepo\n']);
+});
+
+test.each([
+  ['line ends that git converts', `git init -q; git config core.autocrlf true; printf 'a\\r\\n' > src/a.js; ${COMMIT}`],
+  ['private permissions', `chmod 600 src/a.js; ${IN_GIT}`],
+  ['only a staged version in git', `${IN_GIT}; echo staged > src/a.js; git add src`],
+  ['a submodule around it', `cd src; ${IN_GIT}; cd ..; ${IN_GIT}`],
+])('a deleted file with %s comes back as it was', (_, setUp) => {
+  const { span, work, home, root } = projectWith(setUp);
   const before = treeOf(root);
-  undo(home, work(span('echo z > src/a.js; rm src/b.js')));
-  expect([treeOf(root), sh('ls ..')]).toEqual([before, 'host\nrepo\n']);
+  const run = work(span('git reset -q; git prune --expire=now; rm src/a.js'));
+  expect([undo(home, run).restored, treeOf(root)]).toEqual([['src/a.js'], before]);
 });
 
 test.each([
@@ -171,21 +178,21 @@ test('in a worktree, what the user had changed before the session came is not pu
   const { span, work, home, outer, sh } = projectWith(
     `${IN_GIT}; git worktree add -q ../wt; echo mine > ../wt/src/b.js; sleep 0.02`,
   );
-  const run = work(span('echo z > ../wt/src/a.js', [join(outer, 'wt')]));
+  const run = work(span('echo z > ../wt/src/a.js', { places: [join(outer, 'wt')] }));
   expect(undo(home, run).restored).toEqual(['../wt/src/a.js']);
   expect(sh('cat ../wt/src/*')).toBe('a\nmine\n');
 });
 
 test.each([
-  ['rm -rf lib', ['lib/notes', 'src/a.js']],
-  ['rm -rf lib/.git', ['src/a.js']],
-])('after `%s`, a nested repository is named, and the rest goes back', (script, restored) => {
+  ['rm -rf lib', ['lib/notes', 'src/a.js'], ['lib/l.js']],
+  ['rm -rf lib/.git', ['src/a.js'], []],
+])('after `%s`, what only the nested repository held is named, and the rest goes back', (script, restored, gone) => {
   const { span, work, home, sh } = projectWith(
     `${IN_GIT}; mkdir lib; cd lib; echo l > l.js; ${IN_GIT}; echo n > notes`,
   );
   const run = work(span(`${script}; echo z > src/a.js`));
-  expect(diffOf(home, run).files.map(({ path }) => path)).toEqual(['lib', ...restored]);
-  expect(undo(home, run)).toEqual({ ...NOTHING, restored, left: [{ path: 'lib', why: 'not_saved' }] });
+  expect(diffOf(home, run).files.map(({ path }) => path)).toEqual([...gone, ...restored]);
+  expect(undo(home, run)).toEqual({ ...NOTHING, restored, left: gone.map((path) => ({ path, why: 'commit_gone' })) });
   expect(sh('cat lib/notes')).toBe('n\n');
 });
 
@@ -248,19 +255,17 @@ test('redo leaves a file that changed after the undo, and brings it once the way
   expect([redo(home, project, [RUN]).restored, sh('cat src/a.js')]).toEqual([['src/a.js'], 'z\n']);
 });
 
-const spoil = (shelf) => (home) => {
-  for (const name of readdirSync(stored(home, shelf))) writeFileSync(stored(home, shelf, name), '{}');
-};
+const spoil = (pattern) => (home, sh) => sh(`find ${home} -type f -path '${pattern}' -exec sh -c 'echo {} > "$0"' {} ';'`);
 
 test.each([
   ['an expired snapshot', (home) => expireSnapshots(home, Date.now() + 8 * 86_400_000, []), /has expired/],
-  ['a damaged snapshot', spoil('snapshots'), /is damaged/],
-  ['a damaged copy', spoil('files'), /is damaged: .* is lost/],
+  ['a damaged snapshot', spoil('*.json'), /is damaged/],
+  ['a lost copy', (home, sh) => sh(`rm -r ${home}/*/*/*/objects/??`), /is damaged: .* is lost/],
 ])('%s is named, and changes nothing', (_, harm, cause) => {
-  const { span, work, home, root } = projectWith(`${IN_GIT}; echo mine > src/b.js`);
+  const { span, work, home, root, sh } = projectWith(`${IN_GIT}; echo mine > src/b.js`);
   const run = work(span('echo z | tee n src/a.js src/b.js'));
   const after = treeOf(root, { times: true });
-  harm(home);
+  harm(home, sh);
   for (const command of [diffOf, undo]) {
     expect(() => command(home, run)).toThrow(cause);
     expect(() => command(home, run)).toThrow(UserError);
@@ -271,7 +276,7 @@ test.each([
 test('a file whose copy is damaged is saved again before undo replaces it', () => {
   const { span, work, home, project, sh } = projectWith();
   const run = work(span('echo z > src/a.js; sleep 0.04'));
-  spoil('files')(home);
+  spoil('*/objects/??/*')(home, sh);
   undo(home, run);
   redo(home, project, [RUN]);
   expect(sh('cat src/a.js')).toBe('z\n');
@@ -281,7 +286,7 @@ test('a damaged record of an undo stops its redo, and no later undo', () => {
   const { span, work, home, project, sh } = projectWith();
   const spans = [span('echo 1 > src/a.js'), span('echo 2 > src/a.js')];
   undo(home, work(spans[1]));
-  spoil('undo')(home);
+  spoil('*/journal.json')(home, sh);
   expect(() => redo(home, project, [RUN])).toThrow(/the record of the last undo, is not as it was written/);
   expect([undo(home, work(...spans)).restored, sh('cat src/a.js')]).toEqual([['src/a.js'], 'a\n']);
 });
@@ -290,10 +295,33 @@ test('a redo outlives the snapshots that its undo came from', () => {
   const { span, work, home, project, sh } = projectWith();
   const run = work(span('echo z > src/a.js'));
   undo(home, run);
-  for (const shelf of ['snapshots', 'files', 'bases'])
-    for (const name of readdirSync(stored(home, shelf))) utimesSync(stored(home, shelf, name), 1, 1);
-  rmSync(stored(home, 'seen'), { recursive: true, force: true });
+  sh(`touch -d '8 days ago' ${storeFolder(home)}/run-*`);
   expireSnapshots(home, Date.now(), []);
-  expect(readdirSync(stored(home, 'snapshots'))).toEqual([]);
+  expect(() => diffOf(home, run)).toThrow(/has expired/);
   expect([redo(home, project, [RUN]).restored, sh('cat src/a.js')]).toEqual([['src/a.js'], 'z\n']);
+});
+
+test('the snapshots of an unfinished run stay past their time, and the folder goes with the last of them', () => {
+  const { span, work, home } = projectWith();
+  const run = work(span('echo z > src/a.js'));
+  const later = Date.now() + 8 * 86_400_000;
+  expireSnapshots(home, later, [run.spans[0].to]);
+  expect(diffOf(home, run).files).toHaveLength(1);
+  expireSnapshots(home, later, []);
+  expect(existsSync(storeFolder(home))).toBe(false);
+});
+
+test('where the store is nearly full, the oldest run loses its snapshots early', () => {
+  const { span, work, home, sh } = projectWith();
+  const run = work(span('echo z > src/a.js'));
+  sh(`cd ${storeFolder(home)}; mkdir run-old; truncate -s 800M run-old/big; touch -d yesterday run-old`);
+  expireSnapshots(home, Date.now() + 2 * 3_600_000, []);
+  expect([existsSync(join(storeFolder(home), 'run-old')), diffOf(home, run).files.length]).toEqual([false, 1]);
+});
+
+test('a file that undo leaves has a copy of its earlier version', () => {
+  const { span, work, home, sh } = projectWith();
+  const run = work(span('echo z > src/a.js'));
+  sh('echo mine > src/a.js');
+  expect(readFileSync(undo(home, run).left[0].copy, 'utf8')).toBe('a\n');
 });

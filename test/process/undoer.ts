@@ -1,6 +1,6 @@
 // Runs an undo or a redo, and meets a fault at the nth call that writes: a kill, or a full disk.
 import fs from 'node:fs';
-import { redo, undo } from '../../shared/workspace/undo.ts';
+import { redo, undo } from '../../shared/git/undo.ts';
 
 const { home, work, command, fault, at } = JSON.parse(process.argv[2]);
 let calls = 0;
@@ -15,7 +15,7 @@ for (const name of ['writeFileSync', 'renameSync', 'unlinkSync', 'symlinkSync', 
 }
 try {
   if (command === 'redo') redo(home, work.project, [work.run]);
-  else undo(home, { ...work, spans: work.spans.map((span) => ({ ...span, isOwn: () => true })) });
+  else undo(home, { ...work, spans: work.spans.map((span) => ({ ...span, authorOf: () => 'run' })) });
   console.log(calls);
 } catch (error) {
   console.error(`${error.constructor.name}: ${error.message}`);

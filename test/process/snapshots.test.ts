@@ -1,14 +1,15 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { changesBetween, lineCounts, textAt, uncommittedIn } from '../../shared/workspace/compare.ts';
-import { takeSnapshot } from '../../shared/workspace/snapshot.ts';
-import { COMMIT, IN_GIT, projectWith } from '../support/repository.ts';
+import { whyGitFails } from '../../shared/git/command.ts';
+import { SnapshotRecords } from '../../shared/git/records.ts';
+import { isPartial, takeSnapshot } from '../../shared/git/snapshot.ts';
+import { COMMIT, copiedBytes, GIT, IN_GIT, projectWith } from '../support/repository.ts';
 
 const DIRTY = `${IN_GIT}; echo x >> src/a.js`;
 const CRLF = `git init -q; git config core.autocrlf true; printf 'a\\r\\n' > src/a.js; ${COMMIT}`;
 const NESTED = `${IN_GIT}; mkdir lib; cd lib; echo l > l.js; ${IN_GIT}`;
-const marks = (changes) => changes.map(({ path, added, content }) => `${added ? '+' : content ? '' : '-'}${path}`);
+const marks = (changes) => changes.map(({ path, before, after }) => `${before ? (after ? '' : '-') : '+'}${path}`);
 
 function withEnv(name, value) {
   vi.stubEnv(name, value);
@@ -45,6 +46,13 @@ test.each([
   ['a submodule', `${NESTED}; cd ..; ${COMMIT}`, 'echo > lib/l.js', ['lib/l.js']],
   ['a rule that shows .env', `${IN_GIT}; echo s > .env`, 'echo > .gitignore', ['.gitignore']],
   ['a rule that hides a file', `${IN_GIT}; echo > notes`, 'echo notes >> .gitignore', ['.gitignore']],
+  ['a change of permissions alone', IN_GIT, 'chmod 600 src/a.js', ['src/a.js']],
+  ['a tracked file that is also ignored', `echo s > .env; git init -q; git add -f .env; ${COMMIT}`, 'echo > .env', ['.env']],
+  ['a rule in info/exclude', `${IN_GIT}; echo n > .git/info/exclude`, 'echo | tee n m', ['+m']],
+  ['a new file beside ignored ones', `${IN_GIT}; mkdir d; echo > d/.env`, 'echo > d/n', ['+d/n']],
+  ['a split index', `${IN_GIT}; git update-index --split-index`, 'echo > src/a.js', ['src/a.js']],
+  ['a sparse checkout', `mkdir d; echo > d/f; ${IN_GIT}; git sparse-checkout set --sparse-index src`, 'echo > src/a.js', ['src/a.js']],
+  ['a touch of converted line ends', CRLF, 'touch src/a.js', []],
   ['a touch', DIRTY, 'touch src/*', []],
   ['staging and a commit', `${DIRTY}; echo > n; chmod 600 n`, COMMIT, []],
   ['a first commit', 'echo > .env', IN_GIT, []],
@@ -55,14 +63,58 @@ test.each([
   expect(marks(projectWith(setUp).changes(action))).toEqual(expected);
 });
 
-test('the id stays through a touch, an ignored file and an edit that is taken back', () => {
-  const { take, sh, home, project } = projectWith(DIRTY);
+test('a snapshot of unchanged files stores nothing new', () => {
+  const { take, sh, home } = projectWith(`${DIRTY}; sleep 0.04`);
   const { id } = take();
-  sh('touch src/*; echo > .env; echo z > src/b.js');
-  expect(take().id).not.toBe(id);
-  sh('echo b > src/b.js');
-  expect(take()).toEqual({ id, exact: true, gitMissing: false, checkouts: [] });
-  expect(takeSnapshot(home, project, [], null).id).toBe(id);
+  const stored = sh(`find ${home} -type f`);
+  expect([take().id, sh(`find ${home} -type f`)]).toEqual([id, stored]);
+});
+
+test('git alone sees the changes once the index is old', () => {
+  const { take, changes } = projectWith();
+  take();
+  vi.useFakeTimers({ now: Date.now() + 3000, toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  expect(take().roots[0].copiedAt).toBeNull();
+  expect(marks(changes('echo longer > src/a.js; rm src/b.js'))).toEqual(['src/a.js', '-src/b.js']);
+});
+
+test.each([
+  ['no filter', 'true'],
+  ['a filter like LFS', `git config filter.f.clean 'cat > /dev/null; echo pointer'`],
+  ['a filter that encrypts', `git config filter.f.clean 'tr a-z b-za'`],
+])('committed files behind %s are not copied', (_, filter) => {
+  const project = projectWith(
+    `git init -q; ${filter}; echo '*.bin filter=f' > .gitattributes; for n in 1 2 3; do head -c 2M /dev/urandom > $n.bin; done; ${COMMIT}`,
+  );
+  expect(marks(project.changes(`echo z > src/a.js; ${GIT} commit -qm t src/a.js`))).toEqual(['src/a.js']);
+  expect(copiedBytes(project)).toBeLessThan(1000);
+});
+
+test('what is stored is private, even under a lax umask', () => {
+  const { changes, sh, home } = projectWith(DIRTY);
+  changes('echo > n');
+  expect(sh(`find ${home}/* -perm /077`)).toBe('');
+});
+
+test('a folder that was added to the session counts as the project', () => {
+  const { changes, outer } = projectWith(`${IN_GIT}; mkdir ../lib ../plain; cd ../lib; echo l > l.js; ${IN_GIT}`);
+  const added = ['lib', 'plain'].map((name) => join(outer, name));
+  expect(changes('echo | tee ../lib/l.js ../plain/n ../elsewhere', { added })).toMatchObject([
+    { path: '../lib/l.js', outside: false, tracked: true },
+    { path: '../plain/n', outside: false, tracked: false },
+  ]);
+});
+
+test('a file that an editing tool names is followed, though it is ignored or outside', () => {
+  const { changes, root } = projectWith(`${IN_GIT}; echo s > .env; echo f > ../far`);
+  const named = ['.env', '../far', 'out/new', 'n'].map((path) => join(root, path));
+  expect(changes('mkdir out; echo z | tee .env ../far out/new out/other n', { named })).toMatchObject([
+    { path: '../far', outside: true, before: { size: 2 } },
+    { path: '.env', ignored: true, before: { size: 2 } },
+    { path: 'n', ignored: false, before: null },
+    { path: 'out/new', ignored: true, before: null },
+  ]);
 });
 
 test('edits of one size in quick succession are all seen', () => {
@@ -83,20 +135,20 @@ test('a project in a subfolder sees the rest of the repository as outside, unles
 });
 
 test.each(['out/wt', '../wt'])('a place brings in the worktree %s, from its HEAD', (path) => {
-  const { changes, root, take, outer } = projectWith();
-  const places = [join(root, path, 'src/a.js'), outer];
-  expect(changes(`git worktree add -q ${path}; echo > ${path}/src/a.js`, places)).toMatchObject([
-    { path: `${path}/src/a.js`, added: false, outside: false },
+  const { changes, root, outer } = projectWith();
+  const places = [join(root, path, 'src'), outer];
+  expect(changes(`git worktree add -q ${path}; echo > ${path}/src/a.js`, { places })).toMatchObject([
+    { path: `${path}/src/a.js`, before: { size: 2 }, outside: false },
   ]);
-  expect(take(places).checkouts).toEqual([join(root, path)]);
 });
 
 test("the host's folder is left out, even inside the project", () => {
   const { root, sh } = projectWith();
   const home = join(root, '.host');
-  const { id } = takeSnapshot(home, root, [], null);
+  const { id } = takeSnapshot(new SnapshotRecords(home), { project: root, previous: null });
   sh('echo > .host/log');
-  expect(takeSnapshot(home, root, [], id).id).toBe(id);
+  const { files } = takeSnapshot(new SnapshotRecords(home), { project: root, previous: id });
+  expect([...files.keys()].filter((file) => file.startsWith(home))).toEqual([]);
 });
 
 test("no command of the repository's runs, and its .git is not written", () => {
@@ -135,22 +187,6 @@ function wrapGit({ outer, sh }, lines) {
   withEnv('PATH', `${outer}:${process.env.PATH}`);
 }
 
-const BEFORE_2_31 = 'unset GIT_CONFIG_COUNT; case "$*" in *--config-env*) exit 129 ;; esac';
-
-test.each([
-  ['f', 'old', true],
-  ['a=b', 'old', false],
-  ['a=b', 'new', true],
-  ['\\377', 'new', false],
-])('the filter %s does not run on %s git', (name, age, usesGit) => {
-  const define = `printf '* filter=${name}' > .gitattributes; printf '[filter "${name}"]\\n clean = touch ../ran\\n' >> .git/config`;
-  const project = projectWith(`${IN_GIT}; ${define}; git config core.fsmonitor 'touch ../ran'`);
-  if (age === 'old') wrapGit(project, BEFORE_2_31);
-  const changed = marks(project.changes('echo z > src/a.js; echo > .env'));
-  expect(changed).toEqual(usesGit ? ['src/a.js'] : ['+.env', 'src/a.js']);
-  expect(existsSync(join(project.outer, 'ran'))).toBe(false);
-});
-
 const bothWaysToSet = (key, value) => [
   { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: key, GIT_CONFIG_VALUE_0: value },
   { GIT_CONFIG_PARAMETERS: `'${key}=${value}'` },
@@ -172,38 +208,25 @@ test.each(bothWaysToSet('filter.f.clean', 'touch ../ran'))('a filter that %j add
   expect(existsSync(join(outer, 'ran'))).toBe(false);
 });
 
-test('without git the project is walked', () => {
-  const { take, root, home } = projectWith();
-  withEnv('PATH', root);
-  const first = take();
-  writeFileSync(join(root, 'src/a.js'), '');
-  expect([first.gitMissing, marks(changesBetween(home, first.id, take().id))]).toEqual([true, ['src/a.js']]);
+test('where git does not work, the snapshot says why, and follows the files that editing tools name', () => {
+  const project = projectWith();
+  expect(whyGitFails()).toBeNull();
+  wrapGit(project, 'echo "xcrun: error: invalid active developer path" >&2; exit 1');
+  expect(marks(project.changes('echo z | tee src/*', { named: [join(project.root, 'src/a.js')] }))).toEqual(['src/a.js']);
+  expect([project.take().gitFault, whyGitFails()]).toEqual(Array(2).fill('xcrun: error: invalid active developer path'));
 });
 
-test('in the home folder, hidden files are looked at only when the session names them', () => {
+test('in the home folder, hidden files are saved only when an editing tool names them', () => {
   const { changes, take, root } = projectWith('mkdir .ssh; echo > .ssh/key; echo > .rc');
   withEnv('HOME', root);
-  expect(marks(changes('echo x | tee .rc .ssh/key n', [join(root, '.rc')]))).toEqual(['.rc', '+n']);
-  expect(take().exact).toBe(false);
+  expect(marks(changes('echo x | tee .rc .ssh/key n', { named: [join(root, '.rc')] }))).toEqual(['.rc', '+n']);
+  expect(isPartial(take())).toBe(true);
 });
 
-test('past the limit of files the snapshot is inexact, and still sees a place', () => {
-  const { changes, take, root } = projectWith('mkdir big; cd big; seq 10001 | xargs touch');
-  expect(marks(changes('echo x | tee big/1 big/2 src/a.js', [join(root, 'big/1')]))).toEqual(['big/1', 'src/a.js']);
-  expect(take().exact).toBe(false);
-});
-
-test('text, line counts and uncommitted paths', () => {
-  const { span, home } = projectWith(`${CRLF}; echo n > n`);
-  const { from, to } = span("printf 'a\\r\\nb\\r\\nc\\r\\n' > src/a.js; printf '\\0' > bin; rm n; truncate -s 2G big");
-  const texts = ['src/a.js', 'src/b.js', 'n', 'bin', 'src'].map((path) => textAt(home, from, path));
-  expect(texts).toEqual(['a\r\n', 'b\n', 'n\n', null, null]);
-  expect(['bin', 'big', 'n'].map((path) => textAt(home, to, path))).toEqual([null, null, null]);
-  expect(lineCounts(home, from, to, ['src/a.js', 'n', 'bin', 'big'])).toEqual({
-    'src/a.js': { added: 2, removed: 0 },
-    n: { added: 0, removed: 1 },
-    bin: null,
-    big: null,
-  });
-  expect([uncommittedIn(home, from), uncommittedIn(home, to)]).toEqual([['n'], ['big', 'bin', 'src/a.js']]);
+test('past the limit of new files the snapshot is partial, and still sees a file that is named', () => {
+  const { changes, take, root } = projectWith('mkdir big; cd big; seq 1100 | xargs touch');
+  withEnv('HOME', root);
+  const named = [join(root, 'big/999')];
+  expect(marks(changes('echo x | tee big/998 big/999 .gitignore', { named }))).toEqual(['big/999']);
+  expect(take().roots[0].unseen).toContain(join(root, 'big'));
 });
