@@ -1,10 +1,15 @@
-// pw-diff and pw-undo, for a session's run, or else its last finished one, or else the project's.
+// pw-diff and pw-undo. They act on the session's run, or else its last finished one, or else the project's last.
 
 import { UserError } from '../errors.ts';
-import { withLook } from '../machine/observing.ts';
+import { withPatches } from '../git/diff.ts';
+import { readHistory, type Work } from '../git/history.ts';
+import { SnapshotRecords } from '../git/records.ts';
+import { LostSnapshot, saveForReading } from '../git/store.ts';
+import { redo, undo } from '../git/undo.ts';
+import { withLook } from '../machine/snapshots.ts';
 import { mayUndo } from '../machine/phases.ts';
 import type { Files, Run } from '../machine/run.ts';
-import { describeDiff, describeUndone, describeUntouched } from '../messages/changes.ts';
+import { type Diff, describeDiff, describeMoved, describePlannersEdits, describeUndone, describeUntouched } from '../messages/changes.ts';
 import { nextLine, standing } from '../messages/next.ts';
 import { titleOf } from '../runtime/archive.ts';
 import { Dispatcher } from '../runtime/dispatcher.ts';
@@ -17,9 +22,7 @@ import { spansOf } from '../runtime/work.ts';
 import { lastEntry } from '../store/history.ts';
 import { readSession } from '../store/store.ts';
 import { noteRedo, noteUndo } from '../store/undone.ts';
-import { clip, lines } from '../text/display.ts';
-import { diffOf } from '../workspace/diff.ts';
-import { redo, undo, type Work } from '../workspace/undo.ts';
+import { clip, lines, printable } from '../text/display.ts';
 import type { Options } from './options.ts';
 
 interface Subject {
@@ -30,10 +33,10 @@ interface Subject {
   title: string;
 }
 
-/** For another session's run. Its own hooks give its model back and show its notices. */
+/** A dispatcher for another session's run. That session's own hooks show its notices. */
 export function visitor(host: Host, id: string, project: string, headless: boolean): Dispatcher {
   const cwd = readSession(host.home, id).run?.files.root ?? project;
-  const dispatcher = new Dispatcher({ host, id, project, cwd, headless, restores: false, audible: false });
+  const dispatcher = new Dispatcher({ host, id, project, cwd, headless, audible: false });
   dispatcher.peek();
   return dispatcher;
 }
@@ -47,11 +50,11 @@ function ownerOfRun(dispatcher: Dispatcher): Dispatcher {
   return visitor(host, latest.session, project, voice.headless);
 }
 
-/** With what a host that died has not reported. The record stays as it is, since a diff only reads. */
+/** The run with the changes of any call that a crash cut off. The stored record stays as it is, since a diff only reads. */
 function upToDate({ session, run, host, project }: Dispatcher): Run | null {
-  if (!run || host.unreportedCalls(run).length === 0) return run;
-  const look = lookFor({ host, project, cwd: run.files.root ?? project, late: false }, session, { type: 'glance' });
-  return withLook(run, { type: 'glance', look, at: Date.now(), token: '', audible: false, cache: host.cache }).run;
+  if (!run || run.files.calls.length === 0) return run;
+  const look = lookFor({ host, project, cwd: run.files.root ?? project }, session, { type: 'glance' });
+  return withLook(run, { type: 'glance', look, at: Date.now(), token: '', audible: false }).run;
 }
 
 function subjectOf({ host, id }: Dispatcher, run: Run | null): Subject {
@@ -77,15 +80,38 @@ const whichRun = (asker: Dispatcher, owner: Dispatcher): string | false =>
   asker !== owner &&
   `That is this project's last run, from another session: "${clip(subjectOf(owner, owner.run).title, 80)}"`;
 
+/** The model reads what a typed command prints, so in a session the contents of ignored and outside files are left out. */
+function readDiff(home: string, { spans }: Work, mostChars: number, isInSession: boolean): Diff {
+  const { asLeft, unsure, others, latest, hasGap } = readHistory(new SnapshotRecords(home), spans);
+  const isHidden = (path: string): boolean => isInSession && !!(latest.get(path)?.ignored || latest.get(path)?.outside);
+  return withPatches(home, asLeft, (patches) => {
+    const hidden = patches.map(({ path }) => path).filter(isHidden);
+    let text = '';
+    for (const patch of patches)
+      if (!isHidden(patch.path) && text.length <= mostChars) text += patch.read(4 * mostChars).toString();
+    const isCut = text.length > mostChars;
+    const whole = isCut || hidden.length > 0 ? Buffer.concat(patches.map((patch) => patch.read())) : null;
+    return {
+      files: patches.map(({ path, lines }) => ({ path, lines })),
+      patch: printable(isCut ? text.slice(0, text.lastIndexOf('\n', mostChars) + 1) : text),
+      wholePatch: whole && saveForReading(home, 'changes.patch', whole),
+      hidden,
+      unsure: unsure.map(({ path }) => path),
+      others,
+      hasGap,
+    };
+  });
+}
+
 export function showDiff(dispatcher: Dispatcher, { all }: Options, mostChars: number): string {
   const owner = ownerOfRun(dispatcher);
   const { work, isWhole } = workOf(subjectOf(owner, upToDate(owner)), all);
   const since = isWhole ? 'in this run' : 'since the handoff';
-  return lines(describeDiff(diffOf(owner.host.home, work), since, mostChars), whichRun(dispatcher, owner));
+  return lines(describeDiff(readDiff(owner.host.home, work, mostChars, !dispatcher.voice.headless), since), whichRun(dispatcher, owner));
 }
 
-/** Brings the record up to date, since a host that died has not. */
-async function settle(owner: Dispatcher): Promise<void> {
+/** Brings the record up to date, since a host that died has not, and refuses while a model may be at work. */
+async function prepareForUndo(owner: Dispatcher): Promise<void> {
   const proof = proofOfEnd(owner.host, owner.run);
   if (proof) await owner.dispatch(proof);
   const { run, voice } = owner;
@@ -94,39 +120,59 @@ async function settle(owner: Dispatcher): Promise<void> {
   if (run) await owner.dispatch({ type: 'glance' });
 }
 
-async function bringBack(owner: Dispatcher, isDry: boolean): Promise<string> {
+/** Reports an undo or a redo to the run's session, and to the asking one, whose model is told with the next prompt. */
+async function reportUndo(asker: Dispatcher, owner: Dispatcher, facts: { all: boolean; restored: string[]; redo: boolean }): Promise<void> {
+  for (const dispatcher of new Set([owner, asker])) await dispatcher.dispatch({ type: 'undone', ...facts });
+}
+
+/** The planner's changes from before the handoff, which a plain undo leaves. */
+function plannersEdits(home: string, { files }: Subject): string[] {
+  try {
+    const spans = files ? spansOf(files, ({ after_handoff }) => !after_handoff) : [];
+    return readHistory(new SnapshotRecords(home), spans).standing.map(({ path }) => path);
+  } catch (error) {
+    if (error instanceof LostSnapshot) return [];
+    throw error;
+  }
+}
+
+async function bringBack(asker: Dispatcher, owner: Dispatcher, isDry: boolean): Promise<string> {
   const { host } = owner;
   const { id, project } = subjectOf(owner, owner.run);
   const folder = project ?? owner.project;
   const runs = allRuns(host.home, folder).flatMap((run) => (run.isHere ? run.id : []));
   const result = redo(host.home, folder, [id, ...runs], isDry);
   if (result.restored.length > 0 && !isDry) noteRedo(host.home, result.run);
-  if (owner.run && !isDry) await owner.dispatch({ type: 'glance' });
+  if (!isDry) await reportUndo(asker, owner, { all: false, restored: result.restored, redo: true });
   return describeUndone(result, { asThey: 'as they were before the undo', redo: null, isDry });
 }
 
-/** `mayFindNothing` where the undo is only a first step. */
+/** Runs pw-undo. With `mayFindNothing`, as for `pw-go --clean`, it is no error if there is nothing to undo. */
 export async function takeBack(dispatcher: Dispatcher, options: Options, mayFindNothing = false): Promise<string> {
   const { host, voice } = dispatcher;
   const { dryRun: isDry = false } = options;
   const owner = ownerOfRun(dispatcher);
-  await settle(owner);
-  if (options.redo) return bringBack(owner, isDry);
-  const { work, isWhole, earlier } = workOf(subjectOf(owner, owner.run), options.all);
+  await prepareForUndo(owner);
+  if (options.redo) return bringBack(dispatcher, owner, isDry);
+  const subject = subjectOf(owner, owner.run);
+  const { work, isWhole, earlier } = workOf(subject, options.all);
   const result = undo(host.home, work, isDry);
   const point = isWhole ? 'the start of the run' : 'the handoff';
-  if (result.restored.length + result.left.length === 0 && result.gap === null) {
+  const withOption = (option: string): string => (voice.headless ? `the same command with ${option}` : `${voice.prefix}pw-undo ${option}`);
+  const planners = { paths: isWhole || mayFindNothing ? [] : plannersEdits(host.home, subject), command: withOption('--all') };
+  if (result.restored.length + result.left.length + result.unstaged.length === 0 && !result.hasGap) {
     const nothing = lines(
       `Nothing to undo: no change that a model made since ${point} is still in the files.`,
+      describeMoved(result.moved),
       describeUntouched(result.others, earlier),
+      describePlannersEdits(planners),
       whichRun(dispatcher, owner),
     );
     if (mayFindNothing) return nothing;
     throw new UserError(nothing);
   }
   if (result.restored.length > 0 && !isDry) noteUndo(host.home, [work.run]);
-  if (owner.run && !isDry) await owner.dispatch({ type: 'undone', all: isWhole });
-  const again = voice.headless ? 'the same command with --redo' : `${voice.prefix}pw-undo --redo`;
-  const told = describeUndone(result, { asThey: `as they were at ${point}`, redo: again, earlier, isDry });
+  if (!isDry) await reportUndo(dispatcher, owner, { all: isWhole, restored: result.restored, redo: false });
+  const told = describeUndone(result, { asThey: `as they were at ${point}`, redo: withOption('--redo'), earlier, planners, isDry });
   return lines(told, whichRun(dispatcher, owner));
 }

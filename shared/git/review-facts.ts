@@ -2,8 +2,9 @@
 import { join } from 'node:path';
 import { readBlobs, usingGitDir, type Version } from './blobs.ts';
 import { listWithGit, runGit, unlessGitFails } from './command.ts';
-import { encodeName, isWithin, namesIn, pathFrom, realPath, statOf } from './paths.ts';
+import { checkoutOf, encodeName, isWithin, namesIn, pathFrom, realPath, statOf } from './paths.ts';
 import type { Snapshot } from './records.ts';
+import { IGNORED_OUTSIDE_GIT, isHomeFolder } from './roots.ts';
 import { rootHolding } from './snapshot.ts';
 
 const MOST_COMPARED_BYTES = 1 << 20;
@@ -79,4 +80,22 @@ function namesUnlessClosed(folder: string): string[] {
   } catch {
     return [];
   }
+}
+
+/** The files of a project that were written after `since`. It reads only names and times, and stores nothing. */
+export function listChangedSince(project: string, since: number): string[] {
+  const checkout = checkoutOf(project);
+  const isNewer = (path: string): boolean => (statOf(join(project, path))?.ctimeMs ?? 0) >= since;
+  if (checkout && !isHomeFolder(checkout))
+    return listWithGit(checkout, ['ls-files', '-z', '--cached', '--others', '--exclude-standard', '--', `:(literal)${project}`])
+      .map((path) => pathFrom(project, join(checkout, path)))
+      .filter(isNewer);
+  const [paths, files] = [['.'], [] as string[]];
+  for (const path of paths) {
+    if (!statOf(join(project, path))?.isDirectory()) files.push(path);
+    else if (paths.length < 1000)
+      for (const name of namesUnlessClosed(join(project, path)))
+        if (!name.startsWith('.') && !IGNORED_OUTSIDE_GIT.includes(name)) paths.push(`${path}/${name}`);
+  }
+  return files.filter(isNewer);
 }

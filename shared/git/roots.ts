@@ -14,7 +14,7 @@ import { damaged, inStore, writePrivately } from './store.ts';
 /** Git compares times in whole seconds, and some file systems keep only every second one. */
 const TIME_STEP_MS = 2100;
 const COPIED_SETTING = /^core\.(?:excludesfile|ignorecase|filemode|symlinks|precomposeunicode)\n/;
-const IGNORED_OUTSIDE_GIT = '.hg .svn node_modules .venv __pycache__ .pytest_cache .cache target'.split(' ');
+export const IGNORED_OUTSIDE_GIT = '.hg .svn node_modules .venv __pycache__ .pytest_cache .cache target'.split(' ');
 /** In the home folder, hidden files and anything deeper than two levels are left out. */
 const IGNORED_AT_HOME = ['/.*', '/*/*/'];
 

@@ -1,14 +1,19 @@
-// Decides when a snapshot of the files is taken, and whose the changes in it are.
+// Decides when a snapshot of the files is taken, and takes in what it shows.
 
+import { digest } from '../checks/digest.ts';
 import { isReadOnly } from '../checks/read-only.ts';
-import type { Event, Input, ToolCall } from './events.ts';
-import type { Author, Files, Seen } from './files.ts';
-import { afterLook, NO_FILES, planNames } from './files.ts';
-import type { Doings } from './ownership.ts';
-import { NOTHING_DONE, timeOfCommand } from './ownership.ts';
+import { MAX_TRACKED_PATHS, USUAL_TIMEOUT_MS } from '../limits.ts';
+import { isLockFile } from '../plan/named-files.ts';
+import type { Event, EventOf, Input, ToolCall } from './events.ts';
+import { countsFor, type Files, isLog, NO_FILES, type OpenCall, planNames, type Seen, slashed } from './files.ts';
+import type { Plan } from './ledger.ts';
+import { type Activity, limitPaths, withOwners } from './ownership.ts';
 import { allChecks, onlyChecks } from './results.ts';
-import { isActive, type Run } from './run.ts';
+import type { Run } from './run.ts';
 import type { Session } from './session.ts';
+
+const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|rb|php|cs|swift|c|h|cc|cpp|hpp|sh|sql)$/;
+const MOST_OPEN_CALLS = 50;
 
 export const mayWrite = ({ shell, mayWrite }: ToolCall): boolean => (shell ? !isReadOnly(shell.command) : mayWrite);
 
@@ -28,53 +33,184 @@ export function wantsLook({ run }: Session, input: Input): boolean {
   return input.type === 'glance' || TURN_ENDS.includes(input.type) || USER_ACTS.includes(input.type);
 }
 
-/** What a snapshot is to be compared with. */
-export function filesToCompare({ run }: Session, input: Input): Files {
-  const known = run?.files ?? NO_FILES;
-  return mayStartRun(input) ? { ...NO_FILES, earlier: null, last: known.last } : known;
-}
-
-/** The files of a new run. With `isUnderWay`, the uncommitted changes that its first snapshot lists belong to the job. */
-export function firstFiles({ look, at }: Event, isUnderWay: boolean): Files {
-  const blank = { ...NO_FILES, earlier: isUnderWay ? null : [] };
-  return look ? afterLook({ files: blank, plan: null }, look, { by: 'user' }, NOTHING_DONE, at).files : blank;
-}
+/** What a snapshot is to be compared with. A new run starts from nothing. */
+export const filesToCompare = ({ run }: Session, input: Input): Files =>
+  mayStartRun(input) ? { ...NO_FILES, earlier: null } : (run?.files ?? NO_FILES);
 
 /** The executor's work is whatever changes from here on. */
 export const filesAtHandoff = (files: Files): Files => ({ ...files, handoff: files.last });
 
-function authorOf(run: Run, { shell, wrote }: ToolCall): Author {
-  if (!shell) return wrote.length > 0 ? { by: 'edit', paths: wrote } : { by: 'call', command: '' };
-  if (onlyChecks(shell, allChecks(run))) return { by: 'check' };
+/** Whether something other than a check changed the files while this call ran. `before` is from before its end. */
+export function changedDuringCall(before: Files, after: Files, call: string): boolean {
+  return (before.calls.find(({ id }) => id === call) ?? before).change_count !== after.change_count;
+}
+
+// The calls that are running
+
+function describeCall(run: Run, event: EventOf<'tool_requested' | 'tool_finished'>): OpenCall {
+  const { call: id, agent, wrote, look, at } = event;
+  const command = event.type === 'tool_requested' ? event.command : event.shell?.command;
+  // The folder that a command starts in is reported only with its result.
+  const folder = event.type === 'tool_finished' ? event.shell?.folder : undefined;
+  const checks = allChecks(run);
+  const isCheck =
+    !!command && checks.some((check) => onlyChecks({ command, folder: folder ?? check.folder }, checks));
+  const paths = look && 'named' in look ? look.named : [];
+  const has_ended = event.type === 'tool_finished';
+  return {
+    id,
+    agent,
+    // If the snapshot failed, the paths of an edit are not known, so it is treated like a command.
+    kind: isCheck ? 'check' : wrote.length > 0 && paths.length > 0 && !command ? 'edit' : 'command',
+    paths,
+    until: has_ended ? at : at + USUAL_TIMEOUT_MS,
+    has_ended,
+    while_waiting: run.phase === 'waiting',
+    change_count: run.files.change_count,
+  };
+}
+
+/** The calls that may have written since the last snapshot. One that was refused never ran. */
+function callsUntil(run: Run, event: Event): OpenCall[] {
+  const { calls } = run.files;
+  if (event.type !== 'tool_finished') return calls;
+  const others = calls.filter(({ id }) => id !== event.call);
+  const began = calls.find(({ id }) => id === event.call);
+  const ended = { ...describeCall(run, event), ...(began && { while_waiting: began.while_waiting }) };
+  return event.shell?.status === 'refused' ? others : [...others, ended];
+}
+
+/** Whether this event shows that a call whose end was never reported is over, as after Esc or a crash. */
+function isCutOff({ agent }: OpenCall, run: Run, event: Event): boolean {
+  if (event.type === 'tool_requested' || event.type === 'tool_finished') return false;
+  if (event.type === 'stopped') return event.agent === agent;
+  // What the user types pauses the executor, but its current call may still be running.
+  return event.type === 'user_prompt' || event.type === 'glance' ? agent === null || run.phase === 'waiting' : true;
+}
+
+// The changes
+
+/** Records the files that calls named, and the by-products: new files that nobody at work explains, and logs. */
+function classifyChanges(files: Files, plan: Plan | null, look: Seen, event: Event, activity: Activity, isUsers: boolean): Files {
+  const { calls } = activity;
+  const shell = event.type === 'tool_finished' && calls.at(-1)?.kind === 'command' ? event.shell : null;
   // What a job in the background names is its own output.
-  return { by: 'call', command: shell.status === 'running' || /&\s*$/.test(shell.command) ? '' : shell.command };
+  const command = shell && shell.status !== 'running' && !/&\s*$/.test(shell.command) ? shell.command : '';
+  const hasCommand = calls.some(({ kind }) => kind === 'command');
+  const isNamed = (path: string): boolean => {
+    if (calls.some(({ paths }) => paths.includes(path))) return true;
+    // Code that a check once wrote is the model's once a command has changed it.
+    if (hasCommand && SOURCE_FILE.test(path) && files.by_products.includes(path)) return true;
+    // A file outside the project must be named with its folder, or it could be another session's.
+    const name = path.startsWith('../') ? path.replace(/^(?:\.\.\/)+/, '') : path.slice(path.lastIndexOf('/') + 1);
+    return !isLog(path) && command.includes(name);
+  };
+  const authored = new Set(limitPaths([...files.authored, ...look.sinceLast.map(({ path }) => path).filter(isNamed)]));
+  const isWork = (path: string): boolean =>
+    authored.has(path) || planNames(plan, path) || (SOURCE_FILE.test(path) && files.changed.includes(path));
+  const added = new Set(look.sinceStart.filter((change) => change.added).map(({ path }) => path));
+  const isByProduct = (path: string): boolean =>
+    isLog(path) ? added.has(path) || !hasCommand : added.has(path) && !hasCommand && !isUsers;
+  const arisen = look.sinceLast.flatMap(({ path, content }) => (content !== null && isByProduct(path) && !isWork(path) ? path : []));
+  const all = [...new Set([...files.by_products.filter((path) => !authored.has(path)), ...arisen])];
+  // Too many to list, as in a coverage report, are kept as their folders.
+  const by_products = all.length <= MAX_TRACKED_PATHS ? all : limitPaths(all.map((path) => path.replace(/\/.*/, '/')));
+  return { ...files, authored: [...authored], by_products };
 }
 
-/** While the run waits, what the user's own model changes outside the plan is not the run's. */
-const isAside = (run: Run, { sinceLast }: Seen): boolean =>
-  (run.phase === 'waiting' || run.phase === 'due') && !sinceLast.some(({ path }) => planNames(run.plan, path));
-
-function authorIn(run: Run, event: Event, look: Seen): Author {
-  if (isAside(run, look) || event.type === 'worker_gone') return { by: 'user' };
-  if (event.type === 'tool_finished') return authorOf(run, event);
-  // A call that was cut off has not been reported.
-  if (event.type === 'broke_off') return { by: 'call', command: '' };
-  return { by: event.type === 'stopped' || (isActive(run) && run.phase !== 'starting') ? 'nobody' : 'user' };
+/** Makes this snapshot the run's first. That is also done when the earlier ones are lost. */
+function startAfresh(files: Files, { snapshot, uncommitted, lost }: Seen): Files {
+  const earlier = lost ? [...(files.earlier ?? []), ...files.changed] : files.earlier;
+  const isUnderWay = files.handoff !== null;
+  return {
+    ...files,
+    base: snapshot,
+    handoff: isUnderWay ? snapshot : null,
+    last: lost ? files.last : null,
+    lost: files.lost || lost,
+    unseen: files.unseen + Number(lost),
+    earlier: earlier ?? limitPaths([...files.changed, ...uncommitted]),
+    worked_unseen: isUnderWay && (files.changed_since_handoff || uncommitted.some((path) => !files.changed.includes(path))),
+  };
 }
 
-function doingsIn(run: Run, event: Event, look: Seen): Doings {
-  if (event.type === 'undone' || isAside(run, look)) return { ...NOTHING_DONE, aside: true };
-  const isCommand = event.type === 'tool_finished' && event.wrote.length === 0;
-  return { written: look.written, ran: isCommand ? timeOfCommand(run.files, event.at) : [], aside: false };
+/** With no snapshot nothing is known of the files, so every earlier pass is void. */
+const afterFault = (files: Files, fault: string): Files => ({
+  ...files,
+  fault,
+  tree: '',
+  change_count: files.change_count + 1,
+  unseen: files.unseen + 1,
+});
+
+function afterSnapshot(before: Files, plan: Plan | null, look: Seen, event: Event, activity: Activity, isUsers: boolean) {
+  const start = before.base === null || look.lost ? startAfresh(before, look) : before;
+  const { files, own } = withOwners(classifyChanges(start, plan, look, event, activity, isUsers), look, activity);
+  const counts = countsFor(files);
+  const changes = look.sinceStart.filter(counts);
+  const kinds = new Set(activity.calls.map(({ kind }) => kind));
+  const mayHaveWritten = !look.exact && kinds.has('command');
+  const unseen = files.unseen + Number(mayHaveWritten);
+  const tree = digest(JSON.stringify([unseen, changes.map(({ path, content }) => [path, content])]));
+  const hasChanged = look.sinceLast.some(counts) || (before.tree !== '' && tree !== before.tree);
+  const isOnlyChecks = kinds.size === 1 && kinds.has('check');
+  const changed = new Set(changes.map(({ path }) => path));
+  const unsaved = [...files.unsaved, ...own.flatMap((change) => (change.unsaved ? change.path : []))];
+  const next: Files = {
+    ...files,
+    last: look.snapshot,
+    root: look.root,
+    tree,
+    unseen,
+    change_count: files.change_count + Number(mayHaveWritten || (hasChanged && !isOnlyChecks)),
+    changed: [...changed].slice(0, MAX_TRACKED_PATHS),
+    changed_since_handoff: files.worked_unseen || look.sinceHandoff.some(counts),
+    unsaved: limitPaths(unsaved.filter((path) => changed.has(path))),
+    exact: look.exact,
+    git_missing: look.gitFault !== null,
+    git_fault: look.gitFault,
+    fault: null,
+  };
+  return { files: next, edits: own.filter(counts).flatMap(({ path }) => (isLockFile(path) ? [] : path)) };
 }
 
-/** `edits` are the files that count and that the run has just changed. */
+/** The files of a new run. With `isUnderWay`, the uncommitted changes that its first snapshot lists belong to the job. */
+export function firstFiles(event: Event, isUnderWay: boolean): Files {
+  const [blank, { look }] = [{ ...NO_FILES, earlier: isUnderWay ? null : [] }, event];
+  if (!look || 'fault' in look) return look ? afterFault(blank, look.fault) : blank;
+  return afterSnapshot(blank, null, look, event, { calls: [], hasJob: false }, true).files;
+}
+
+/** The plan's checks follow the session into a worktree, and back. */
+function movePlan(plan: Plan | null, from: string | null, to: string): Plan | null {
+  const isIn = (root: string): boolean => `${slashed(plan?.folder ?? '')}/`.startsWith(`${slashed(root)}/`);
+  if (!plan || from === null || from === to || !isIn(from) || (isIn(to) && to.length > from.length)) return plan;
+  return { ...plan, folder: to + plan.folder.slice(from.length) };
+}
+
+/** Takes in the event's snapshot. `edits` are the files that count and that the run has just changed, lock files apart. */
 export function withLook<R extends Run>(run: R, event: Event): { run: R; edits: string[] } {
-  const { look, at } = event;
+  const { look } = event;
   if (!look) return { run, edits: [] };
-  const { files, plan, edits } =
-    'fault' in look
-      ? afterLook(run, look, { by: 'user' }, NOTHING_DONE, at)
-      : afterLook(run, look, authorIn(run, event, look), doingsIn(run, event, look), at);
-  return { run: { ...run, files, plan }, edits };
+  const calls = callsUntil(run, event);
+  const withCalls = (files: Files, open: OpenCall[]): Files => {
+    const begun = event.type === 'tool_requested' ? [describeCall({ ...run, files }, event)] : [];
+    return { ...files, calls: [...open, ...begun].slice(-MOST_OPEN_CALLS) };
+  };
+  if ('fault' in look) {
+    // The calls stay on record, so that the next snapshot that works can tell which changes were theirs.
+    const ended = calls.map((call) =>
+      isCutOff(call, run, event) ? { ...call, has_ended: true, until: Math.min(call.until, event.at) } : call,
+    );
+    return { run: { ...run, files: withCalls(afterFault(run.files, look.fault), ended) }, edits: [] };
+  }
+  // While the run waits, the user's own model may do other things. That is the run's work only if it touches the plan's files.
+  const touchesPlan = look.sinceLast.some(({ path }) => planNames(run.plan, path));
+  const active = event.type === 'undone' ? [] : calls.filter(({ while_waiting }) => touchesPlan || !while_waiting);
+  const isWaiting = run.phase === 'waiting';
+  const activity = { calls: active, hasJob: run.files.had_job && !isWaiting };
+  const isUsers = active.length === 0 && (isWaiting || USER_ACTS.includes(event.type));
+  const { files, edits } = afterSnapshot(run.files, run.plan, look, event, activity, isUsers);
+  const open = calls.filter((call) => !call.has_ended && !isCutOff(call, run, event));
+  return { run: { ...run, files: withCalls(files, open), plan: movePlan(run.plan, run.files.root, look.root) }, edits };
 }

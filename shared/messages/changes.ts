@@ -78,6 +78,9 @@ export const describePlannersEdits = (planners: Wording['planners']): string | f
   planners.paths.length > 0 &&
   `The planner's edits from before the handoff stay: ${named(planners.paths)}. To take those back too: ${planners.command}`;
 
+export const describeMoved = (moved: Undone['moved']): string | null =>
+  moved && `The branch moved from ${clip(moved.from, 80)} to ${clip(moved.to, 80)}. It stays there, with what it brought in.`;
+
 export function describeUndone(undone: Undone, { asThey, redo, earlier = [], planners, isDry }: Wording): string {
   const { restored, partly, left, others, unstaged, lostIgnored, hasGap, commit, moved } = undone;
   const isPartial = left.length + partly.length + earlier.length > 0 || hasGap || commit !== null;
@@ -98,7 +101,7 @@ export function describeUndone(undone: Undone, { asThey, redo, earlier = [], pla
     lostIgnored.length > 0 && `Gone, and never saved because git ignores them: ${named(lostIgnored)}`,
     hasGap && "Some of the run's changes stay, since a snapshot has expired or is damaged.",
     commit && `The commit ${commit.id} ("${clip(commit.subject, 80)}") holds work of this run, and the commit stays.`,
-    moved && `The branch moved from ${clip(moved.from, 80)} to ${clip(moved.to, 80)}. It stays there, with what it brought in.`,
+    describeMoved(moved),
     describeUntouched(others, earlier),
     describePlannersEdits(planners),
     restored.length > 0 && redo && !isDry && `To take this back: ${redo}`,

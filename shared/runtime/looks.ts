@@ -1,22 +1,18 @@
-// Turns a snapshot of the project into what the machine needs to know of it.
+// Takes a snapshot for an event, and turns it into what the machine needs to know.
 
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { messageOf } from '../errors.ts';
+import { compareSnapshots, type FileChange, openSnapshot } from '../git/compare.ts';
+import { checkoutOf, isLinkedWorktree, isWithin, pathFrom, realPath, statOf } from '../git/paths.ts';
+import { type Snapshot, SnapshotRecords } from '../git/records.ts';
+import { listChangedSince } from '../git/review-facts.ts';
+import { filesBehind, isPartial, type SnapshotRequest, takeSnapshot } from '../git/snapshot.ts';
+import { LostSnapshot } from '../git/store.ts';
 import type { Input } from '../machine/events.ts';
-import { isOfAJob, type Look } from '../machine/files.ts';
-import type { Files } from '../machine/run.ts';
+import { type Change, type Files, isOfAJob, type Look } from '../machine/files.ts';
 import type { Session } from '../machine/session.ts';
 import { filesToCompare, mayStartRun } from '../machine/snapshots.ts';
-import type { Span } from '../model-request.ts';
-import { checkoutOf, isLinkedWorktree, realPath } from '../workspace/checkouts.ts';
-import { type Change, uncommittedIn } from '../workspace/compare.ts';
-import { type Difference, differences } from '../workspace/differences.ts';
-import { openManifest } from '../workspace/manifest.ts';
-import { isWithin, pathFrom } from '../workspace/names.ts';
-import { changedSince } from '../workspace/peek.ts';
-import { LostSnapshot, takeSnapshot } from '../workspace/snapshot.ts';
-import { hasChangedSince, timeOfChange } from '../workspace/times.ts';
-import type { HostRecords } from './host.ts';
+import type { Host } from './host.ts';
 import { projectOf } from './project.ts';
 
 /** The project's folder, or its counterpart in the linked worktree that the session has moved to. */
@@ -27,54 +23,38 @@ function rootFor(project: string, cwd: string): string {
   return isWithin(counterpart, cwd) ? counterpart : current;
 }
 
-/** What a look follows. */
-export interface Occasion {
-  /** Where a tool call has worked, and the files that it named. */
-  call?: { places: string[]; wrote: string[] };
-  /** In a first look, only what has changed since this time can be the job's. */
-  jobBegan?: number;
-  unreported?(): Span[];
+function describeChange({ path, before, after, outside, changedAt, pulled }: FileChange): Change {
+  const content = after && `${after.id.startsWith('stat-') ? after.id : after.id.slice(0, 16)}-${after.mode.toString(8)}`;
+  return { path, content, added: !before, outside, unsaved: !!(before?.unsaved || after?.unsaved), changedAt, pulled };
 }
 
-/** A file that is written through a link changes where the link leads. */
-const pathsOf = (project: string, file: string): string[] =>
-  [join(realPath(dirname(file)), basename(file)), realPath(file)].map((each) => pathFrom(project, each));
+const stagedIn = ({ roots }: Snapshot): string => JSON.stringify(roots.flatMap(({ repository }) => repository?.staged ?? []));
 
-const basesOf = (home: string, snapshot: string | null): string | null =>
-  snapshot && String(openManifest(home, snapshot, false).areas.map(({ base }) => base));
+/** `jobBegan` is for a run's first snapshot: an uncommitted change belongs to the job only if it is newer than that. */
+type Occasion = Omit<SnapshotRequest, 'project' | 'previous'> & { jobBegan?: number };
 
 export function takeLook(home: string, project: string, files: Files, cwd: string, occasion: Occasion = {}): Look {
-  const { call, jobBegan = 0 } = occasion;
+  const { jobBegan = 0, places = [], toBeWritten = [], written = [] } = occasion;
   try {
-    const taken = takeSnapshot(home, project, [cwd, ...(call?.places ?? []), ...files.checkouts], files.last);
-    // Verifying loads node:crypto. A call that changed nothing leaves it to the stop, where the verdict is made.
-    const verify = !call || taken.id !== files.last;
-    const known = new Map<string, Difference[]>();
-    const differencesSince = (from: string | null): Difference[] => {
-      if (!from || files.base === null || from === taken.id) return [];
-      if (!known.has(from)) known.set(from, differences(home, from, taken.id, { verify }));
-      return known.get(from) ?? [];
+    const records = new SnapshotRecords(home);
+    const now = takeSnapshot(records, { ...occasion, project, previous: files.last, places: [cwd, ...places] });
+    const uncommitted = files.earlier === null ? [...now.files].filter(([file, each]) => each.uncommitted && Number(statOf(file)?.ctimeMs ?? Infinity) >= jobBegan) : [];
+    const look = {
+      snapshot: now.id,
+      named: [...toBeWritten, ...written].flatMap(filesBehind).map((file) => pathFrom(now.project, file)),
+      uncommitted: uncommitted.map(([file]) => pathFrom(now.project, file)).sort(),
+      root: rootFor(project, realPath(cwd)),
+      exact: !isPartial(now),
+      gitFault: now.gitFault,
     };
-    const since = (from: string | null): Change[] => differencesSince(from).map(({ change }) => change);
-    const root = rootFor(project, realPath(cwd));
-    const written = [...new Set(call?.wrote.flatMap((file) => pathsOf(project, file)))];
-    const mayMatter = taken.id !== files.last || files.unclaimed.length > 0;
-    const unreported = (mayMatter && occasion.unreported?.()) || [];
-    const facts = { ...taken, snapshot: taken.id, root, written, unreported, uncommitted: [], lost: false };
     try {
-      const uncommitted = files.earlier === null ? uncommittedIn(home, taken.id) : [];
-      const bounds = { from: files.last_at, to: Date.now() };
-      return {
-        ...facts,
-        uncommitted: uncommitted.filter((path) => hasChangedSince(join(project, path), project, jobBegan)),
-        sinceLast: differencesSince(files.last).map((each) => ({ ...each.change, ...timeOfChange(each, bounds) })),
-        rebased: differencesSince(files.last).length > 0 && basesOf(home, files.last) !== basesOf(home, taken.id),
-        sinceStart: since(files.base),
-        sinceHandoff: since(files.handoff),
-      };
+      const [last, base, handoff] = [files.last, files.base, files.handoff].map((id) => (id && files.base !== null ? openSnapshot(records, id) : now)) as [Snapshot, Snapshot, Snapshot];
+      const since = (from: Snapshot): Change[] => compareSnapshots(home, from, now).map(describeChange);
+      const changes = { sinceLast: since(last), sinceStart: since(base), sinceHandoff: since(handoff) };
+      return { ...look, ...changes, staged: stagedIn(last) !== stagedIn(now), lost: false };
     } catch (error) {
       if (!(error instanceof LostSnapshot)) throw error;
-      return { ...facts, lost: true, sinceLast: [], sinceStart: [], sinceHandoff: [] };
+      return { ...look, sinceLast: [], sinceStart: [], sinceHandoff: [], staged: false, lost: true };
     }
   } catch (error) {
     return { fault: messageOf(error) };
@@ -82,31 +62,26 @@ export function takeLook(home: string, project: string, files: Files, cwd: strin
 }
 
 function occasionOf(cwd: string, { run, turn }: Session, input: Input): Occasion {
-  if (input.type === 'arm') return {};
-  const jobBegan = run ? 0 : turn?.started_at;
-  if (input.type !== 'tool_finished') return { jobBegan };
-  const wrote = input.wrote.map((file) => resolve(cwd, file));
-  return { jobBegan, call: { wrote, places: [...wrote, ...(input.shell ? [resolve(cwd, input.shell.folder)] : [])] } };
+  const inCwd = (path: string): string => resolve(cwd, path);
+  if (input.type === 'tool_requested') return { toBeWritten: input.wrote.map(inCwd) };
+  if (input.type === 'tool_finished') return { written: input.wrote.map(inCwd), places: input.shell ? [inCwd(input.shell.folder)] : [] };
+  return run || input.type === 'arm' ? {} : { jobBegan: turn?.started_at };
 }
 
-/** Null when the session is not in the run's project, whose files then say nothing of the run. */
-export function lookFor(
-  where: { host: HostRecords; project: string; cwd: string; late: boolean },
-  session: Session,
-  input: Input,
-): Look | null {
+/** Returns null when the session is not in the run's project, whose files then say nothing of the run. */
+export function lookFor(where: { host: Host; project: string; cwd: string }, session: Session, input: Input): Look | null {
   const { host, cwd } = where;
   const run = mayStartRun(input) ? null : session.run;
   const project = run ? projectOf(run, where.project) : realPath(where.project);
   if (project === null) return null;
-  const look = takeLook(host.home, project, filesToCompare(session, input), cwd, occasionOf(cwd, session, input));
-  return where.late && 'exact' in look ? { ...look, exact: false } : look;
+  const occasion = { ...occasionOf(cwd, session, input), added: host.addedFolders() };
+  return takeLook(host.home, project, filesToCompare(session, input), cwd, occasion);
 }
 
-/** Where the files cannot be listed, no reminder is worth an error. */
+/** Counts the files that changed in a turn with no run, and stores nothing. It only feeds a reminder, so a failure counts as none. */
 export function countChanges(project: string, cwd: string, since: number): number {
   try {
-    return changedSince(rootFor(realPath(project), realPath(cwd)), since).filter(isOfAJob).length;
+    return listChangedSince(rootFor(realPath(project), realPath(cwd)), since).filter(isOfAJob).length;
   } catch {
     return 0;
   }

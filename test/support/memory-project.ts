@@ -1,8 +1,7 @@
 import { mayWeaken, weakenings } from '../../shared/checks/weakening.ts';
 import type { Answer, Input } from '../../shared/machine/events.ts';
-import { type Change, counter, type Files, type Look } from '../../shared/machine/files.ts';
+import { type Change, countsFor, type Files, type Look } from '../../shared/machine/files.ts';
 import type { Changes } from '../../shared/messages/review-request.ts';
-import type { Span } from '../../shared/model-request.ts';
 
 export const [STORE, PAGE, ALL] = ['node --test test/store.test.js', 'node --test test/page.test.js', 'node --test'];
 export const A_TEST = "test('one', () => assert.ok(one()));\ntest('two', () => assert.ok(two()));\n";
@@ -30,7 +29,6 @@ const changesOf = (before: Tree, after: Tree): Change[] =>
       path,
       content: after[path] ?? null,
       added: !(path in before),
-      tracked: path in COMMITTED,
       outside: path.startsWith('../'),
     }));
 
@@ -44,11 +42,10 @@ export class MemoryProject {
     [ALL]: needs('home', 'store', 'page', 'routes'),
   };
   /** What looks say, other than the changes. */
-  facts = { root: '/project', checkouts: [], exact: true, gitMissing: false, lost: false };
+  facts = { root: '/project', exact: true, gitFault: null, lost: false, staged: false };
   fault: string | null = null;
-  /** When a file changed, unless that was just before the look. */
-  times: Record<string, number> = {};
-  unreported: Span[] = [];
+  /** What a snapshot also says of a file's change, such as `{ pulled: 'all' }`. */
+  changeFacts: Record<string, Partial<Change>> = {};
   /** Kept by whoever writes, for what is counted with no snapshot. */
   writtenAt: Record<string, number> = {};
   /** Runs before each look, as a dev server would. */
@@ -78,15 +75,13 @@ export class MemoryProject {
   look({ base, last, handoff, earlier }: Files, input: Input, now: number): Look {
     if (this.fault) return { fault: this.fault };
     this.background(this.files);
-    const timeOf = ({ path }: Change): number => this.times[path] ?? now;
     const since = (id: string | null): Change[] =>
       id && base !== null && !this.facts.lost ? changesOf(JSON.parse(id), this.files) : [];
     return {
       ...this.facts,
       snapshot: JSON.stringify(this.files),
-      sinceLast: since(last).map((change) => ({ ...change, from: timeOf(change), to: timeOf(change) })),
-      written: input.type === 'tool_finished' ? input.wrote.map((file) => file.replace('/project/', '')) : [],
-      unreported: this.unreported,
+      sinceLast: since(last).map((change) => ({ ...change, changedAt: now, ...this.changeFacts[change.path] })),
+      named: 'wrote' in input ? input.wrote.map((file) => file.replace('/project/', '')) : [],
       sinceStart: since(base),
       sinceHandoff: since(handoff),
       uncommitted: earlier === null ? changesOf(COMMITTED, this.files).map(({ path }) => path) : [],
@@ -105,7 +100,7 @@ export class MemoryProject {
 
   inspect(files: Files, commands: string[]): Omit<Answer & { type: 'inspected' }, 'type'> {
     const [before, after] = [files.handoff || files.last, files.last].map((id) => JSON.parse(id ?? '{}'));
-    const counted = changesOf(before, after).filter(counter(files));
+    const counted = changesOf(before, after).filter(countsFor(files));
     const changes = counted
       .filter(({ path }) => mayWeaken(path, commands))
       .map(({ path, content }) => ({ path, before: before[path] ?? null, after: content }));
