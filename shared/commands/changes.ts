@@ -6,10 +6,17 @@ import { readHistory, type Work } from '../git/history.ts';
 import { SnapshotRecords } from '../git/records.ts';
 import { LostSnapshot, saveForReading } from '../git/store.ts';
 import { redo, undo } from '../git/undo.ts';
-import { withLook } from '../machine/snapshots.ts';
 import { mayUndo } from '../machine/phases.ts';
 import type { Files, Run } from '../machine/run.ts';
-import { type Diff, describeDiff, describeMoved, describePlannersEdits, describeUndone, describeUntouched } from '../messages/changes.ts';
+import { withLook } from '../machine/snapshots.ts';
+import {
+  type Diff,
+  describeDiff,
+  describeMoved,
+  describePlannersEdits,
+  describeUndone,
+  describeUntouched,
+} from '../messages/changes.ts';
 import { nextLine, standing } from '../messages/next.ts';
 import { titleOf } from '../runtime/archive.ts';
 import { Dispatcher } from '../runtime/dispatcher.ts';
@@ -107,7 +114,10 @@ export function showDiff(dispatcher: Dispatcher, { all }: Options, mostChars: nu
   const owner = ownerOfRun(dispatcher);
   const { work, isWhole } = workOf(subjectOf(owner, upToDate(owner)), all);
   const since = isWhole ? 'in this run' : 'since the handoff';
-  return lines(describeDiff(readDiff(owner.host.home, work, mostChars, !dispatcher.voice.headless), since), whichRun(dispatcher, owner));
+  return lines(
+    describeDiff(readDiff(owner.host.home, work, mostChars, !dispatcher.voice.headless), since),
+    whichRun(dispatcher, owner),
+  );
 }
 
 /** Brings the record up to date, since a host that died has not, and refuses while a model may be at work. */
@@ -121,7 +131,11 @@ async function prepareForUndo(owner: Dispatcher): Promise<void> {
 }
 
 /** Reports an undo or a redo to the run's session, and to the asking one, whose model is told with the next prompt. */
-async function reportUndo(asker: Dispatcher, owner: Dispatcher, facts: { all: boolean; restored: string[]; redo: boolean }): Promise<void> {
+async function reportUndo(
+  asker: Dispatcher,
+  owner: Dispatcher,
+  facts: { all: boolean; restored: string[]; redo: boolean },
+): Promise<void> {
   for (const dispatcher of new Set([owner, asker])) await dispatcher.dispatch({ type: 'undone', ...facts });
 }
 
@@ -158,8 +172,12 @@ export async function takeBack(dispatcher: Dispatcher, options: Options, mayFind
   const { work, isWhole, earlier } = workOf(subject, options.all);
   const result = undo(host.home, work, isDry);
   const point = isWhole ? 'the start of the run' : 'the handoff';
-  const withOption = (option: string): string => (voice.headless ? `the same command with ${option}` : `${voice.prefix}pw-undo ${option}`);
-  const planners = { paths: isWhole || mayFindNothing ? [] : plannersEdits(host.home, subject), command: withOption('--all') };
+  const withOption = (option: string): string =>
+    voice.headless ? `the same command with ${option}` : `${voice.prefix}pw-undo ${option}`;
+  const planners = {
+    paths: isWhole || mayFindNothing ? [] : plannersEdits(host.home, subject),
+    command: withOption('--all'),
+  };
   if (result.restored.length + result.left.length + result.unstaged.length === 0 && !result.hasGap) {
     const nothing = lines(
       `Nothing to undo: no change that a model made since ${point} is still in the files.`,
@@ -173,6 +191,12 @@ export async function takeBack(dispatcher: Dispatcher, options: Options, mayFind
   }
   if (result.restored.length > 0 && !isDry) noteUndo(host.home, [work.run]);
   if (!isDry) await reportUndo(dispatcher, owner, { all: isWhole, restored: result.restored, redo: false });
-  const told = describeUndone(result, { asThey: `as they were at ${point}`, redo: withOption('--redo'), earlier, planners, isDry });
+  const told = describeUndone(result, {
+    asThey: `as they were at ${point}`,
+    redo: withOption('--redo'),
+    earlier,
+    planners,
+    isDry,
+  });
   return lines(told, whichRun(dispatcher, owner));
 }

@@ -20,15 +20,29 @@ export function findGenerated(home: string, { roots }: Snapshot, files: string[]
     const options = { env, input: encodeName(paths.map((path) => `${path}\0`).join('')) };
     const args = ['check-attr', '--cached', '-z', '--stdin', 'linguist-generated'];
     const fields = unlessGitFails([], () => listWithGit(root.folder, args, options));
-    return paths.filter((_, index) => ['set', 'true'].includes(fields[index * 3 + 2] ?? '')).map((path) => join(root.folder, path));
+    return paths
+      .filter((_, index) => ['set', 'true'].includes(fields[index * 3 + 2] ?? ''))
+      .map((path) => join(root.folder, path));
   });
   return new Set(marked);
 }
 
-const linesOf = (bytes: Buffer | null): Set<string> => new Set(bytes?.toString('latin1').split('\n').map((line) => line.trim()));
+const linesOf = (bytes: Buffer | null): Set<string> =>
+  new Set(
+    bytes
+      ?.toString('latin1')
+      .split('\n')
+      .map((line) => line.trim()),
+  );
 
 /** Whether a line that the user had written and not committed, in their version of a file, is missing from it now. */
-export function lacksUncommittedLines(home: string, start: Snapshot, file: string, users: Version, now: Version | null): boolean {
+export function lacksUncommittedLines(
+  home: string,
+  start: Snapshot,
+  file: string,
+  users: Version,
+  now: Version | null,
+): boolean {
   const root = rootHolding(start.roots, file);
   if (!root?.repository) return false;
   if (!now || users.size > MOST_COMPARED_BYTES || now.size > MOST_COMPARED_BYTES) return !now;
@@ -60,14 +74,20 @@ export function findIgnoredWrites(home: string, last: Snapshot, since: number): 
     .flatMap(({ ignored }) => ignored)
     .filter((top) => !isWithin(ownFolder, top) || isWithin(ownFolder, last.project))
     .filter((top) => last.folders.some((folder) => isWithin(folder, top)));
-  const found = tops.map((top) => ({ path: pathFrom(last.project, top), files: [] as string[], count: 0, isComplete: true }));
+  const found = tops.map((top) => ({
+    path: pathFrom(last.project, top),
+    files: [] as string[],
+    count: 0,
+    isComplete: true,
+  }));
   // All folders are searched level by level, so that one huge folder cannot keep the others from being searched.
   const queue = tops.map((file, index) => ({ file, writes: found[index] as IgnoredWrites }));
   for (const { file, writes } of queue) {
     const stat = statOf(file);
     if (stat?.isDirectory()) {
       if (queue.length > MOST_ENTRIES_SEARCHED) writes.isComplete = false;
-      else for (const name of namesUnlessClosed(file)) if (name !== '.git') queue.push({ file: join(file, name), writes });
+      else
+        for (const name of namesUnlessClosed(file)) if (name !== '.git') queue.push({ file: join(file, name), writes });
     } else if (stat && stat.ctimeMs >= since && !last.files.has(file) && ++writes.count <= MOST_NAMED_IN_ONE_FOLDER)
       writes.files.push(pathFrom(last.project, file));
   }
@@ -87,7 +107,15 @@ export function listChangedSince(project: string, since: number): string[] {
   const checkout = checkoutOf(project);
   const isNewer = (path: string): boolean => (statOf(join(project, path))?.ctimeMs ?? 0) >= since;
   if (checkout && !isHomeFolder(checkout))
-    return listWithGit(checkout, ['ls-files', '-z', '--cached', '--others', '--exclude-standard', '--', `:(literal)${project}`])
+    return listWithGit(checkout, [
+      'ls-files',
+      '-z',
+      '--cached',
+      '--others',
+      '--exclude-standard',
+      '--',
+      `:(literal)${project}`,
+    ])
       .map((path) => pathFrom(project, join(checkout, path)))
       .filter(isNewer);
   const [paths, files] = [['.'], [] as string[]];

@@ -157,12 +157,18 @@ export const planNames = (plan: Plan | null, path: string): boolean =>
   plan?.items.some(({ text }) => isNamedIn(text, path)) ?? false;
 
 /** Returns a function that says whether a change counts, which means that it voids earlier passes. */
-export function countsFor(files: Pick<Files, 'authored' | 'by_products'>): (change: Pick<Change, 'path' | 'outside'>) => boolean {
+export function countsFor(
+  files: Pick<Files, 'authored' | 'by_products'>,
+): (change: Pick<Change, 'path' | 'outside'>) => boolean {
   const [authored, byProducts] = [new Set(files.authored), new Set(files.by_products)];
   const folders = files.by_products.filter((path) => path.endsWith('/'));
-  const isByProduct = (path: string): boolean => byProducts.has(path) || folders.some((folder) => path.startsWith(folder));
+  const isByProduct = (path: string): boolean =>
+    byProducts.has(path) || folders.some((folder) => path.startsWith(folder));
   return ({ path, outside }) => authored.has(path) || (!outside && !isByProduct(path));
 }
 
 /** Everything that has changed and counts, whoever changed it, with the job's changes from before its first snapshot. */
 export const changedPaths = ({ earlier, changed }: Files): string[] => [...new Set([...(earlier ?? []), ...changed])];
+
+/** @deprecated Use `countsFor`. */
+export const counter = countsFor;

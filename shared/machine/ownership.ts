@@ -42,7 +42,8 @@ export function withOwners(files: Files, look: Seen, activity: Activity): { file
   const hasCommand = activity.calls.some(({ kind }) => kind === 'command');
   const staged = look.staged && hasCommand;
   // A command whose earlier snapshot is lost still gets a span, so that undo can say that some changes stay.
-  if (files.last === null || (look.sinceLast.length === 0 && !staged && !(look.lost && hasCommand))) return { files, own: [] };
+  if (files.last === null || (look.sinceLast.length === 0 && !staged && !(look.lost && hasCommand)))
+    return { files, own: [] };
   const span = {
     from: files.last,
     to: look.snapshot,

@@ -53,8 +53,7 @@ function describeCall(run: Run, event: EventOf<'tool_requested' | 'tool_finished
   // The folder that a command starts in is reported only with its result.
   const folder = event.type === 'tool_finished' ? event.shell?.folder : undefined;
   const checks = allChecks(run);
-  const isCheck =
-    !!command && checks.some((check) => onlyChecks({ command, folder: folder ?? check.folder }, checks));
+  const isCheck = !!command && checks.some((check) => onlyChecks({ command, folder: folder ?? check.folder }, checks));
   const paths = look && 'named' in look ? look.named : [];
   const has_ended = event.type === 'tool_finished';
   return {
@@ -91,7 +90,14 @@ function isCutOff({ agent }: OpenCall, run: Run, event: Event): boolean {
 // The changes
 
 /** Records the files that calls named, and the by-products: new files that nobody at work explains, and logs. */
-function classifyChanges(files: Files, plan: Plan | null, look: Seen, event: Event, activity: Activity, isUsers: boolean): Files {
+function classifyChanges(
+  files: Files,
+  plan: Plan | null,
+  look: Seen,
+  event: Event,
+  activity: Activity,
+  isUsers: boolean,
+): Files {
   const { calls } = activity;
   const shell = event.type === 'tool_finished' && calls.at(-1)?.kind === 'command' ? event.shell : null;
   // What a job in the background names is its own output.
@@ -111,7 +117,9 @@ function classifyChanges(files: Files, plan: Plan | null, look: Seen, event: Eve
   const added = new Set(look.sinceStart.filter((change) => change.added).map(({ path }) => path));
   const isByProduct = (path: string): boolean =>
     isLog(path) ? added.has(path) || !hasCommand : added.has(path) && !hasCommand && !isUsers;
-  const arisen = look.sinceLast.flatMap(({ path, content }) => (content !== null && isByProduct(path) && !isWork(path) ? path : []));
+  const arisen = look.sinceLast.flatMap(({ path, content }) =>
+    content !== null && isByProduct(path) && !isWork(path) ? path : [],
+  );
   const all = [...new Set([...files.by_products.filter((path) => !authored.has(path)), ...arisen])];
   // Too many to list, as in a coverage report, are kept as their folders.
   const by_products = all.length <= MAX_TRACKED_PATHS ? all : limitPaths(all.map((path) => path.replace(/\/.*/, '/')));
@@ -130,7 +138,8 @@ function startAfresh(files: Files, { snapshot, uncommitted, lost }: Seen): Files
     lost: files.lost || lost,
     unseen: files.unseen + Number(lost),
     earlier: earlier ?? limitPaths([...files.changed, ...uncommitted]),
-    worked_unseen: isUnderWay && (files.changed_since_handoff || uncommitted.some((path) => !files.changed.includes(path))),
+    worked_unseen:
+      isUnderWay && (files.changed_since_handoff || uncommitted.some((path) => !files.changed.includes(path))),
   };
 }
 
@@ -143,7 +152,14 @@ const afterFault = (files: Files, fault: string): Files => ({
   unseen: files.unseen + 1,
 });
 
-function afterSnapshot(before: Files, plan: Plan | null, look: Seen, event: Event, activity: Activity, isUsers: boolean) {
+function afterSnapshot(
+  before: Files,
+  plan: Plan | null,
+  look: Seen,
+  event: Event,
+  activity: Activity,
+  isUsers: boolean,
+) {
   const start = before.base === null || look.lost ? startAfresh(before, look) : before;
   const { files, own } = withOwners(classifyChanges(start, plan, look, event, activity, isUsers), look, activity);
   const counts = countsFor(files);

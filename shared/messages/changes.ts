@@ -42,7 +42,10 @@ export interface Diff {
   hasGap: boolean;
 }
 
-export function describeDiff({ files, patch, wholePatch, hidden, unsure, others, hasGap }: Diff, since: string): string {
+export function describeDiff(
+  { files, patch, wholePatch, hidden, unsure, others, hasGap }: Diff,
+  since: string,
+): string {
   const besides = lines(
     hasGap && "Some of the run's changes cannot be shown, since a snapshot has expired or is damaged.",
     hidden.length > 0 && `Not shown, since they are ignored or outside the project: ${named(hidden)}`,
@@ -50,7 +53,8 @@ export function describeDiff({ files, patch, wholePatch, hidden, unsure, others,
     others.length > 0 && `Changed meanwhile, and not by this run: ${named(others)}`,
   );
   if (files.length === 0) return lines(`No file has changed ${since}.`, besides);
-  const sum = (side: 'added' | 'removed'): number => files.reduce((total, file) => total + (file.lines?.[side] ?? 0), 0);
+  const sum = (side: 'added' | 'removed'): number =>
+    files.reduce((total, file) => total + (file.lines?.[side] ?? 0), 0);
   const listed = files.slice(0, MOST_FILES_LISTED).map((file) => `  ${fileWithLines(file)}`);
   return lines(
     `${count(files.length, 'file')} changed ${since}, +${sum('added')} -${sum('removed')}:`,
@@ -79,7 +83,8 @@ export const describePlannersEdits = (planners: Wording['planners']): string | f
   `The planner's edits from before the handoff stay: ${named(planners.paths)}. To take those back too: ${planners.command}`;
 
 export const describeMoved = (moved: Undone['moved']): string | null =>
-  moved && `The branch moved from ${clip(moved.from, 80)} to ${clip(moved.to, 80)}. It stays there, with what it brought in.`;
+  moved &&
+  `The branch moved from ${clip(moved.from, 80)} to ${clip(moved.to, 80)}. It stays there, with what it brought in.`;
 
 export function describeUndone(undone: Undone, { asThey, redo, earlier = [], planners, isDry }: Wording): string {
   const { restored, partly, left, others, unstaged, lostIgnored, hasGap, commit, moved } = undone;
@@ -91,11 +96,14 @@ export function describeUndone(undone: Undone, { asThey, redo, earlier = [], pla
       : `No file ${isDry ? 'would be' : 'was'} put back.`;
   const leftBecause = (why: WhyLeft): string[] => left.flatMap((file) => (file.why === why ? file.path : []));
   const copies = left.flatMap(({ path, copy }) => (copy ? `  ${clip(path, 120)}: ${copy}` : []));
-  const copiesAre = redo === null ? 'What the undo took from them is saved here:' : 'Their earlier versions are saved here:';
+  const copiesAre =
+    redo === null ? 'What the undo took from them is saved here:' : 'Their earlier versions are saved here:';
   return lines(
     [isDry && 'Dry run: nothing was changed.', isPartial && partial, done].filter(Boolean).join(' '),
     partly.length > 0 && `Only as far as someone else's edit: ${named(partly)}`,
-    ...[...new Set(left.map(({ why }) => why))].map((why) => `Left alone, ${WHY_LEFT[why]}: ${named(leftBecause(why))}`),
+    ...[...new Set(left.map(({ why }) => why))].map(
+      (why) => `Left alone, ${WHY_LEFT[why]}: ${named(leftBecause(why))}`,
+    ),
     copies.length > 0 && lines(copiesAre, ...copies),
     unstaged.length > 0 && `${isDry ? 'Would unstage' : 'Unstaged'} what the run staged: ${named(unstaged)}`,
     lostIgnored.length > 0 && `Gone, and never saved because git ignores them: ${named(lostIgnored)}`,

@@ -24,11 +24,13 @@ function rootFor(project: string, cwd: string): string {
 }
 
 function describeChange({ path, before, after, outside, changedAt, pulled }: FileChange): Change {
-  const content = after && `${after.id.startsWith('stat-') ? after.id : after.id.slice(0, 16)}-${after.mode.toString(8)}`;
+  const content =
+    after && `${after.id.startsWith('stat-') ? after.id : after.id.slice(0, 16)}-${after.mode.toString(8)}`;
   return { path, content, added: !before, outside, unsaved: !!(before?.unsaved || after?.unsaved), changedAt, pulled };
 }
 
-const stagedIn = ({ roots }: Snapshot): string => JSON.stringify(roots.flatMap(({ repository }) => repository?.staged ?? []));
+const stagedIn = ({ roots }: Snapshot): string =>
+  JSON.stringify(roots.flatMap(({ repository }) => repository?.staged ?? []));
 
 /** `jobBegan` is for a run's first snapshot: an uncommitted change belongs to the job only if it is newer than that. */
 type Occasion = Omit<SnapshotRequest, 'project' | 'previous'> & { jobBegan?: number };
@@ -38,7 +40,12 @@ export function takeLook(home: string, project: string, files: Files, cwd: strin
   try {
     const records = new SnapshotRecords(home);
     const now = takeSnapshot(records, { ...occasion, project, previous: files.last, places: [cwd, ...places] });
-    const uncommitted = files.earlier === null ? [...now.files].filter(([file, each]) => each.uncommitted && Number(statOf(file)?.ctimeMs ?? Infinity) >= jobBegan) : [];
+    const uncommitted =
+      files.earlier === null
+        ? [...now.files].filter(
+            ([file, each]) => each.uncommitted && Number(statOf(file)?.ctimeMs ?? Infinity) >= jobBegan,
+          )
+        : [];
     const look = {
       snapshot: now.id,
       named: [...toBeWritten, ...written].flatMap(filesBehind).map((file) => pathFrom(now.project, file)),
@@ -48,7 +55,9 @@ export function takeLook(home: string, project: string, files: Files, cwd: strin
       gitFault: now.gitFault,
     };
     try {
-      const [last, base, handoff] = [files.last, files.base, files.handoff].map((id) => (id && files.base !== null ? openSnapshot(records, id) : now)) as [Snapshot, Snapshot, Snapshot];
+      const [last, base, handoff] = [files.last, files.base, files.handoff].map((id) =>
+        id && files.base !== null ? openSnapshot(records, id) : now,
+      ) as [Snapshot, Snapshot, Snapshot];
       const since = (from: Snapshot): Change[] => compareSnapshots(home, from, now).map(describeChange);
       const changes = { sinceLast: since(last), sinceStart: since(base), sinceHandoff: since(handoff) };
       return { ...look, ...changes, staged: stagedIn(last) !== stagedIn(now), lost: false };
@@ -64,12 +73,17 @@ export function takeLook(home: string, project: string, files: Files, cwd: strin
 function occasionOf(cwd: string, { run, turn }: Session, input: Input): Occasion {
   const inCwd = (path: string): string => resolve(cwd, path);
   if (input.type === 'tool_requested') return { toBeWritten: input.wrote.map(inCwd) };
-  if (input.type === 'tool_finished') return { written: input.wrote.map(inCwd), places: input.shell ? [inCwd(input.shell.folder)] : [] };
+  if (input.type === 'tool_finished')
+    return { written: input.wrote.map(inCwd), places: input.shell ? [inCwd(input.shell.folder)] : [] };
   return run || input.type === 'arm' ? {} : { jobBegan: turn?.started_at };
 }
 
 /** Returns null when the session is not in the run's project, whose files then say nothing of the run. */
-export function lookFor(where: { host: Host; project: string; cwd: string }, session: Session, input: Input): Look | null {
+export function lookFor(
+  where: { host: Host; project: string; cwd: string },
+  session: Session,
+  input: Input,
+): Look | null {
   const { host, cwd } = where;
   const run = mayStartRun(input) ? null : session.run;
   const project = run ? projectOf(run, where.project) : realPath(where.project);

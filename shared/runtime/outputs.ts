@@ -1,10 +1,10 @@
 // Gives the machine all that a check printed, and saves a long failure in a file that a model can read.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { saveForReading } from '../git/store.ts';
 import { LONG_OUTPUT_CHARS, OUTPUT_END_BYTES } from '../limits.ts';
 import type { Input, Outcome, ShellCall } from '../machine/events.ts';
 import { allChecks, runsAnyOf } from '../machine/results.ts';
 import type { Run } from '../machine/run.ts';
-import { saveForReading } from '../git/store.ts';
 
 function readBothEnds(file: string): string {
   const descriptor = openSync(file, 'r');
@@ -29,7 +29,9 @@ const involvesFile = ({ status, output, outputFile }: Outcome): boolean =>
 function withWholeOutput<O extends Outcome>(home: string, outcome: O): O {
   const { output, outputFile } = outcome;
   try {
-    return outputFile ? { ...outcome, output: readBothEnds(outputFile) } : { ...outcome, outputFile: saveForReading(home, 'output.log', output) };
+    return outputFile
+      ? { ...outcome, output: readBothEnds(outputFile) }
+      : { ...outcome, outputFile: saveForReading(home, 'output.log', output) };
   } catch {
     return { ...outcome, outputFile: undefined };
   }

@@ -46,7 +46,8 @@ function settleFiles({ home, prefix }: HostRecords, runs: Subject[], since: numb
     spans: runs.flatMap(({ began, files }) =>
       spansOf(
         files,
-        ({ to, after_handoff }) => (withExecutors || !after_handoff) && (began > since || openSnapshot(records, to).takenAt > since),
+        ({ to, after_handoff }) =>
+          (withExecutors || !after_handoff) && (began > since || openSnapshot(records, to).takenAt > since),
       ),
     ),
   });
@@ -54,7 +55,9 @@ function settleFiles({ home, prefix }: HostRecords, runs: Subject[], since: numb
   const work = workOf(true);
   const changes = changesIn(work);
   const currentOf = readCurrent(changes);
-  const remaining = changes.filter((each) => !isSame(currentOf(each).version, each.steps[0]?.before ?? null)).map(({ path }) => path);
+  const remaining = changes
+    .filter((each) => !isSame(currentOf(each).version, each.steps[0]?.before ?? null))
+    .map(({ path }) => path);
   const ids = runs.map(({ id }) => id);
   if (remaining.length === 0) {
     if (changes.length > 0 && !standingUndos(home).has(run)) noteUndo(home, ids);

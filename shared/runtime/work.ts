@@ -52,7 +52,12 @@ export interface RunChanges {
 }
 
 /** The latest version of each file that the user had saved and not committed. */
-function usersVersions(records: SnapshotRecords, files: Files, base: string, fromOthers: FileChange[]): Map<string, Version | null> {
+function usersVersions(
+  records: SnapshotRecords,
+  files: Files,
+  base: string,
+  fromOthers: FileChange[],
+): Map<string, Version | null> {
   const start = openSnapshot(records, base);
   const ofTheJob = new Set(files.earlier?.map((path) => resolve(start.project, path)));
   const atStart = [...start.files].filter(([file, { uncommitted }]) => uncommitted && !ofTheJob.has(file));
@@ -68,12 +73,24 @@ export function listChanges(home: string, files: Files, since: 'start' | 'handof
   if (files.base === null || spans.length === 0) return { files: [], others: [], hasGap: false };
   const records = new SnapshotRecords(home);
   const { standing, unsure, others, latest, hasGap } = readHistory(records, spans);
-  const { byOthers } = readHistory(records, spansOf(files, () => true));
+  const { byOthers } = readHistory(
+    records,
+    spansOf(files, () => true),
+  );
   const histories = [...standing.map((history) => ({ ...history, author: 'run' as const })), ...unsure].sort(byPath);
   const start = openSnapshot(records, files.base);
-  const generated = findGenerated(home, start, histories.map(({ file }) => file));
+  const generated = findGenerated(
+    home,
+    start,
+    histories.map(({ file }) => file),
+  );
   const users = usersVersions(records, files, files.base, byOthers);
-  const compared = new Set(standing.filter(({ file }) => users.get(file)).slice(0, MOST_COMPARED_WITH_USERS).map(({ file }) => file));
+  const compared = new Set(
+    standing
+      .filter(({ file }) => users.get(file))
+      .slice(0, MOST_COMPARED_WITH_USERS)
+      .map(({ file }) => file),
+  );
   const counts = countsFor(files);
   const describe = (history: (typeof histories)[number]): ChangedFile => {
     const { file, path, author, steps } = history;
@@ -84,7 +101,8 @@ export function listChanges(home: string, files: Files, since: 'start' | 'handof
       kind: change.outside ? 'outside' : change.ignored ? 'ignored' : 'project',
       isByProduct: !counts({ ...change, outside: false }),
       isGenerated: generated.has(file),
-      removedUsersWork: !!usersVersion && lacksUncommittedLines(home, start, file, usersVersion, steps.at(-1)?.after ?? null),
+      removedUsersWork:
+        !!usersVersion && lacksUncommittedLines(home, start, file, usersVersion, steps.at(-1)?.after ?? null),
     };
   };
   return { files: histories.map(describe), others, hasGap };

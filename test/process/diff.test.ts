@@ -4,7 +4,8 @@ import { diffOf, IN_GIT, projectWith } from '../support/repository.ts';
 
 test("the patch is git's own", () => {
   const { span, work, home, sh } = projectWith(`seq 40 > n; printf x > end; echo 1 > 'a b'; echo 1 > link; ${IN_GIT}`);
-  const edits = "sed -i '1d; 8s/$/x/; 20,21d; 40s/$/\\nlast/' n; echo y | tee -a end 'a b'; rm src/b.js; chmod +x src/a.js";
+  const edits =
+    "sed -i '1d; 8s/$/x/; 20,21d; 40s/$/\\nlast/' n; echo y | tee -a end 'a b'; rm src/b.js; chmod +x src/a.js";
   const diff = diffOf(home, work(span(`${edits}; ln -sf n link`)));
   expect(diff.patch).toBe(sh('git diff --full-index'));
   expect(diff.files).toEqual([
@@ -34,8 +35,13 @@ test("neither the project's attributes nor a file's own text can hide a change",
 
 test('the start of each patch can be read alone, wherever it lies in a long diff', () => {
   const { changes, home, sh } = projectWith();
-  const files = changes('for n in 1 2 3; do seq ${n}00000 > $n; done').map((change) => ({ ...change, steps: [change] }));
-  const read = withPatches(home, files, (patches) => patches.map((patch) => [patch.lines.added, String(patch.read(18))]));
+  const files = changes('for n in 1 2 3; do seq ${n}00000 > $n; done').map((change) => ({
+    ...change,
+    steps: [change],
+  }));
+  const read = withPatches(home, files, (patches) =>
+    patches.map((patch) => [patch.lines.added, String(patch.read(18))]),
+  );
   expect(read).toEqual([1, 2, 3].map((n) => [n * 100_000, `diff --git a/${n} b/${n}`]));
   expect(sh(`find ${home} -name 'patch-*'`)).toBe('');
 });

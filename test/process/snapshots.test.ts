@@ -47,11 +47,21 @@ test.each([
   ['a rule that shows .env', `${IN_GIT}; echo s > .env`, 'echo > .gitignore', ['.gitignore']],
   ['a rule that hides a file', `${IN_GIT}; echo > notes`, 'echo notes >> .gitignore', ['.gitignore']],
   ['a change of permissions alone', IN_GIT, 'chmod 600 src/a.js', ['src/a.js']],
-  ['a tracked file that is also ignored', `echo s > .env; git init -q; git add -f .env; ${COMMIT}`, 'echo > .env', ['.env']],
+  [
+    'a tracked file that is also ignored',
+    `echo s > .env; git init -q; git add -f .env; ${COMMIT}`,
+    'echo > .env',
+    ['.env'],
+  ],
   ['a rule in info/exclude', `${IN_GIT}; echo n > .git/info/exclude`, 'echo | tee n m', ['+m']],
   ['a new file beside ignored ones', `${IN_GIT}; mkdir d; echo > d/.env`, 'echo > d/n', ['+d/n']],
   ['a split index', `${IN_GIT}; git update-index --split-index`, 'echo > src/a.js', ['src/a.js']],
-  ['a sparse checkout', `mkdir d; echo > d/f; ${IN_GIT}; git sparse-checkout set --sparse-index src`, 'echo > src/a.js', ['src/a.js']],
+  [
+    'a sparse checkout',
+    `mkdir d; echo > d/f; ${IN_GIT}; git sparse-checkout set --sparse-index src`,
+    'echo > src/a.js',
+    ['src/a.js'],
+  ],
   ['a touch of converted line ends', CRLF, 'touch src/a.js', []],
   ['a touch', DIRTY, 'touch src/*', []],
   ['staging and a commit', `${DIRTY}; echo > n; chmod 600 n`, COMMIT, []],
@@ -212,8 +222,12 @@ test('where git does not work, the snapshot says why, and follows the files that
   const project = projectWith();
   expect(whyGitFails()).toBeNull();
   wrapGit(project, 'echo "xcrun: error: invalid active developer path" >&2; exit 1');
-  expect(marks(project.changes('echo z | tee src/*', { named: [join(project.root, 'src/a.js')] }))).toEqual(['src/a.js']);
-  expect([project.take().gitFault, whyGitFails()]).toEqual(Array(2).fill('xcrun: error: invalid active developer path'));
+  expect(marks(project.changes('echo z | tee src/*', { named: [join(project.root, 'src/a.js')] }))).toEqual([
+    'src/a.js',
+  ]);
+  expect([project.take().gitFault, whyGitFails()]).toEqual(
+    Array(2).fill('xcrun: error: invalid active developer path'),
+  );
 });
 
 test('in the home folder, hidden files are saved only when an editing tool names them', () => {

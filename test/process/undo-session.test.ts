@@ -2,8 +2,8 @@
 import { existsSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { storeFolder } from '../../shared/git/store.ts';
 import { sessionStarted } from '../../shared/runtime/turns.ts';
-import { storeFolder } from '../../shared/workspace/store.ts';
 import { DONE, planOf, STUCK } from '../support/machine.ts';
 import { COMMIT, IN_GIT, projectWith } from '../support/repository.ts';
 import { Session } from '../support/session.ts';

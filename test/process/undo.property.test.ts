@@ -64,7 +64,11 @@ test('git applies the patch, and gets the later files', () => {
     const from = ours.take().id;
     applyChanges(ours.root, second);
     const patch = diffOf(ours.home, ours.work({ from, to: ours.take().id })).patch;
-    execFileSync('git', ['apply', '--allow-empty'], { cwd: copy.root, env: copy.env, input: Buffer.from(patch, 'latin1') });
+    execFileSync('git', ['apply', '--allow-empty'], {
+      cwd: copy.root,
+      env: copy.env,
+      input: Buffer.from(patch, 'latin1'),
+    });
     expect(asPatched(treeOf(copy.root))).toEqual(asPatched(treeOf(ours.root)));
   });
   fc.assert(property, { seed: 11, numRuns: 15 });

@@ -9,7 +9,17 @@ import { treeOf } from '../support/tree.ts';
 
 const WHOLE = { folders: true };
 const GIT_FOLDER = 'find .git -printf "%p %T@ %s\\n"';
-const NOTHING = { restored: [], partly: [], left: [], others: [], unstaged: [], lostIgnored: [], hasGap: false, commit: null, moved: null };
+const NOTHING = {
+  restored: [],
+  partly: [],
+  left: [],
+  others: [],
+  unstaged: [],
+  lostIgnored: [],
+  hasGap: false,
+  commit: null,
+  moved: null,
+};
 const since = (...paths) => paths.map((path) => ({ path, why: 'changed_since', copy: expect.any(String) }));
 
 function withEnv(name, value) {
@@ -141,7 +151,11 @@ test('a filtered file comes back if an editing tool named it, is never replaced 
     `git init -q; echo '*.js filter=f' > .gitattributes; ${filter('clean', 'tr a-z A-Z')}; ${filter('smudge', 'cat')}; ${COMMIT}; rm ../ran`,
   );
   const run = work(span('echo z | tee src/a.js src/b.js', { named: [join(root, 'src/a.js')] }));
-  expect(undo(home, run)).toEqual({ ...NOTHING, restored: ['src/a.js'], left: [{ path: 'src/b.js', why: 'filtered' }] });
+  expect(undo(home, run)).toEqual({
+    ...NOTHING,
+    restored: ['src/a.js'],
+    left: [{ path: 'src/b.js', why: 'filtered' }],
+  });
   expect([sh('cat src/*'), sh('ls ..')]).toEqual(['a\nz\n', 'host\nrepo\n']);
 });
 
@@ -255,7 +269,8 @@ test('redo leaves a file that changed after the undo, and brings it once the way
   expect([redo(home, project, [RUN]).restored, sh('cat src/a.js')]).toEqual([['src/a.js'], 'z\n']);
 });
 
-const spoil = (pattern) => (home, sh) => sh(`find ${home} -type f -path '${pattern}' -exec sh -c 'echo {} > "$0"' {} ';'`);
+const spoil = (pattern) => (home, sh) =>
+  sh(`find ${home} -type f -path '${pattern}' -exec sh -c 'echo {} > "$0"' {} ';'`);
 
 test.each([
   ['an expired snapshot', (home) => expireSnapshots(home, Date.now() + 8 * 86_400_000, []), /has expired/],
