@@ -3,6 +3,7 @@ import type { Layer } from '../config/layers.ts';
 import { type Configuration, configure } from '../config/presets.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { messageOf } from '../errors.ts';
+import { whyGitFails } from '../git/command.ts';
 import type { Offer, RouteOffer } from '../machine/routes.ts';
 import { chooseRoute } from '../machine/routes.ts';
 import type { Settings } from '../machine/settings.ts';
@@ -23,6 +24,13 @@ function nodeCheck(): Check {
     'not on the PATH',
     `Install Node.js ${OLDEST_NODE} or later, and start the host from a shell that finds it.`,
   );
+}
+
+function gitCheck(): Check {
+  const fault = whyGitFails();
+  return fault === null
+    ? ok('git', versionOf('git') ?? 'runs')
+    : fail('git', `${fault}, so no run can be verified`, 'Install git, and start the host from a shell that finds it.');
 }
 
 /** On Windows the host finds a shell for hooks itself, and "hooks seen" tells whether they run in it. */
@@ -127,6 +135,7 @@ export async function diagnose(host: Host, options: Options = {}): Promise<Check
   const { home } = host;
   return withoutInstall([
     nodeCheck(),
+    gitCheck(),
     ...shellChecks(),
     ...(await host.checks()),
     hooksSeen(home),

@@ -61,7 +61,10 @@ onBothHosts('doctor', (host) => {
     expect((await doctor(rig, rig.program, { PATH: await pretender(rig, 'node', 'v18.0.0') })).node).toMatch(
       /^fail: 18/,
     );
-    expect((await doctor(rig, rig.program, { PATH: '/nowhere' })).node).toMatch(/^fail: not on the PATH/);
+    expect(await doctor(rig, rig.program, { PATH: '/nowhere' })).toMatchObject({
+      node: expect.stringMatching(/^fail: not on the PATH/),
+      git: expect.stringMatching(/^fail: .*not installed/),
+    });
     expect((await doctor(rig, join(await pretender(rig, 'host', '0.1.0'), 'host')))[host.name]).toMatch(
       /^fail: 0.1.0 is too old/,
     );
