@@ -161,7 +161,7 @@ export interface PricedJob {
 export type Answer =
   | ({ type: 'prepared' } & Prepared)
   | { type: 'inspected'; weakened: { path: string; how: Weakening }[]; files: LineCount[]; sinceHandoff: string[] }
-  | { type: 'receipt_settled'; staysOpen: boolean }
+  | { type: 'receipt_settled' }
   | ({ type: 'auto_considered'; routinePays: boolean; job: PricedJob | null } & Arming)
   | { type: 'auto_failed'; reason: string }
   | { type: 'changes_counted'; files: number };

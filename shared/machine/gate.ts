@@ -66,7 +66,8 @@ export function hasRunTooLong(run: RunCommon, { ranMs, quietMs }: EventOf<'check
   return ranMs >= patience.runMs && (quietMs >= patience.quietMs || ranMs >= run.config.stale_after_minutes * 60_000);
 }
 
-const askFor = ({ files }: RunCommon, check: Check): string => `${files.tree} ${keyOf(check)}`;
+const askFor = ({ files, shell }: RunCommon, check: Check): string =>
+  `${files.tree} ${shell.runner ? 'host' : 'model'} ${keyOf(check)}`;
 
 export const wasAskedFor = (run: StoppedRun, check: Check): boolean => run.work.asked.includes(askFor(run, check));
 

@@ -3,7 +3,7 @@ import { isTest } from '../checks/weakening.ts';
 import { oncePerObject } from '../once.ts';
 import { filesNamedIn, isDocument, isNamedIn } from '../plan/named-files.ts';
 import type { WrittenPlan } from '../plan/read.ts';
-import { changedPaths, planNames } from './files.ts';
+import { changedPaths, isOfAJob, planNames } from './files.ts';
 import { ownChanges } from './ownership.ts';
 import { checksOfItem, isFlaky, resultsOf, verdictOn, worstOf } from './results.ts';
 import type { Files, Item, Plan, RunCommon } from './run.ts';
@@ -135,7 +135,9 @@ export const namesFiles = (items: Pick<Item, 'text'>[]): boolean =>
  */
 export function hasFirstEdit(run: RunCommon): boolean {
   const isNamed = namesFiles(itemsOf(run));
-  return ownChanges(run.files).some((path) => (isNamed ? planNames(run.plan, path) : !isDocument(path)));
+  return ownChanges(run.files).some((path) =>
+    isNamed ? planNames(run.plan, path) : isOfAJob(path) && !isDocument(path),
+  );
 }
 
 /** Whether the planner has changed the files of every open item, with at least one edit for each item. */

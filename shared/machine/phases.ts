@@ -194,9 +194,7 @@ export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Ste
     case 'shift_started':
       return shiftStarted(run, event);
     case 'worker_gone':
-      return isActive(run) && run.shift.token === event.shiftToken && !awaitsManualSwitch(run)
-        ? endShift(run, event.reason, at)
-        : unchanged;
+      return isActive(run) && run.shift.token === event.shiftToken ? endShift(run, event.reason, at) : unchanged;
     case 'model_seen':
       if (!atWork) return unchanged;
       if (isActive(run)) return workerModelSeen(run, event);

@@ -45,7 +45,7 @@ export const surroundingsSchema = z.object({
   /** Prompts that wait until the root can be told. */
   prompts_due: z.array(tagged<Prompt>()),
   /** The finished run whose cost is not final yet. While it `awaits_planner`, the planner still has a request to make. */
-  receipt: z.nullable(z.object({ id: text, shown: flag, awaits_planner: z._default(flag, false) })),
+  receipt: z.nullable(z.object({ id: text, awaits_planner: z._default(flag, false) })),
 });
 
 export type Turn = z.infer<typeof turnSchema>;

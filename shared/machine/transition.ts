@@ -105,7 +105,7 @@ function decideForRun(session: Session, run: Run, event: Event): SessionStep {
 }
 
 function decide(session: Session, event: Event): SessionStep {
-  const { run, receipt } = session;
+  const { run } = session;
   if (event.type === 'tool_requested' && session.stopping.some(({ agent }) => agent === event.agent))
     return sessionStep(session, deny({ kind: 'stand_down' }));
   switch (event.type) {
@@ -122,7 +122,7 @@ function decide(session: Session, event: Event): SessionStep {
     case 'session_started':
       return sessionStep(session.auto?.typed ? session : switchMode(session, event.auto, false));
     case 'receipt_settled':
-      return sessionStep({ ...session, receipt: event.staysOpen && receipt ? { ...receipt, shown: true } : null });
+      return sessionStep({ ...session, receipt: null });
     case 'rewound':
       return onRewound(session, event.since);
     case 'run_arrived':
@@ -172,7 +172,7 @@ function closeRun({ session, effects }: SessionStep): SessionStep {
   const { run, summary } = ending;
   prompts_due.push(isReport(ending) ? { kind: 'report', text: run.last_words } : { kind: 'cancel' });
   const wakesPlanner = summary.outcome === 'complete' && isActive(run) && launchOf(run.shift)?.kind === 'call';
-  const receipt = { id: run.id, shown: false, awaits_planner: isReport(ending) || wakesPlanner };
+  const receipt = { id: run.id, awaits_planner: isReport(ending) || wakesPlanner };
   // The standing instruction is given again after `cancel`, which could be read as ending it too.
   const turn = session.turn && { ...session.turn, instructed: session.turn.instructed && isReport(ending) };
   return sessionStep({ ...session, prompts_due, receipt, turn }, ...effects);

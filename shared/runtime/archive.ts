@@ -5,7 +5,7 @@ import { type Run, SCHEMA_VERSION } from '../machine/run.ts';
 import { routeOf } from '../machine/shift.ts';
 import { allShifts, executorShifts, lastExecutorShift } from '../machine/view.ts';
 import { packetOf } from '../messages/briefs.ts';
-import { plannerPrompt } from '../messages/planner-prompts.ts';
+import { plannerPrompt, standingPrompt } from '../messages/planner-prompts.ts';
 import type { ItemStatus } from '../messages/status.ts';
 import { warningOf } from '../messages/summary.ts';
 import { tokensFor } from '../model-request.ts';
@@ -22,7 +22,8 @@ export const titleOf = (run: Run): string => run.task || (itemsOf(run)[0]?.text 
 /** What prewalk has added to the planner's prompt. Claude's models are also shown the plan tool. */
 function instructionTokens(run: Run): number {
   const tool = likelyVendorOf(run.planner.model ?? '') === 'anthropic' ? JSON.stringify(PLAN_TOOL) : '';
-  const text = plannerPrompt(run, { planForm: 'tool', planCall: null }) + tool;
+  const way = { planForm: 'tool', planCall: null } as const;
+  const text = (run.origin === 'auto' ? standingPrompt(way, run.config.delegate) : plannerPrompt(run, way)) + tool;
   return run.origin === 'now' ? 0 : tokensFor(text.length);
 }
 

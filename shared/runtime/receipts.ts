@@ -86,7 +86,7 @@ export async function settleReceipt(
 ): Promise<Outcome> {
   if (!receipt) return {};
   const open = lastEntry(host.home, id);
-  const answers: Input[] = [{ type: 'receipt_settled', staysOpen: false }];
+  const answers: Input[] = [{ type: 'receipt_settled' }];
   if (open?.id !== receipt.id) return { answers };
   const logs = [...new Set([...open.logs, host.log ?? []].flat())];
   if (!userHasSpoken) await host.logWritten({ logs, since: Date.parse(open.started_at) });

@@ -22,9 +22,14 @@ export const planOf = (...items) =>
   items.map((item, at) => `${at + 1}. ${item.startsWith('[x] ') ? '' : '[ ] '}${item}`).join('\n');
 
 export const PLAN = planOf(...ITEMS);
-export const PLAN_CALL = {
-  items: ITEMS.map((item) => item.split(/ - verify: `|`$/)).map(([text, check]) => ({ text, check })),
-};
+/** The same items as a call of the plan tool. */
+export const callOf = (...items) => ({
+  items: items.map((item) => {
+    const [text, check] = item.replace('[x] ', '').split(/ - verify: `|`$/);
+    return { text, check, done: item.startsWith('[x] ') };
+  }),
+});
+export const PLAN_CALL = callOf(...ITEMS);
 export const PACKET = packetWith(STORE, PAGE, ALL);
 
 /** A user and the model at work. Each action returns the machine, with what that action led to. */
@@ -49,6 +54,10 @@ export class Machine extends MemoryHost {
 
   get role() {
     return this.run?.shift?.role ?? null;
+  }
+  /** The executor's model while it has the work, and otherwise the session's. */
+  get worker() {
+    return this.role === 'executor' ? this.run.shift.executor.model : this.model;
   }
   get states() {
     return (this.run ?? this.ending.run).plan.items.map(({ state }) => state);

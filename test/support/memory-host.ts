@@ -144,7 +144,7 @@ export class MemoryHost {
         return answer({ type: 'auto_considered', ...this.arming(), routinePays, job });
       }
       case 'settle_receipt':
-        return answer({ type: 'receipt_settled', staysOpen: false });
+        return answer({ type: 'receipt_settled' });
       default: {
         const speech = { prefix: '/', headless: false, planForm: this.planForm, planCall: null };
         return replyTo(effect, run, speech, { userPrompts, changes: run && project.changesForReview(run.files) });

@@ -1,8 +1,8 @@
+// What the user's words do to a run.
 import { describe, expect, test } from 'vitest';
 import { waitingFor } from '../../shared/machine/view.ts';
-import { ALL, DONE, ITEMS, Machine, PAGE, planOf, STORE, STUCK } from '../support/machine.ts';
+import { ALL, callOf, DIRECT, DONE, ITEMS, Machine, OFFER, PAGE, planOf, STORE, STUCK } from '../support/machine.ts';
 
-const ROUTES = ['swap', 'spawn'];
 const SKIP_3 = 'PREWALK_SKIPPED: 3';
 
 describe('at the checkpoint', () => {
@@ -10,17 +10,17 @@ describe('at the checkpoint', () => {
 
   test.each(['ok', 'OK, go ahead!', 'looks good', '继续'])('%j hands off with no planner request', (text) => {
     const machine = checkpoint().type(text);
-    expect([machine.model, machine.prompts]).toEqual(['cheap', ['brief']]);
+    expect([machine.worker, machine.prompts]).toEqual(['cheap', []]);
   });
 
   test('once the planner has said something else, "ok" is an answer to that', () => {
     const machine = checkpoint().type('Why a store?').stop('To share state. Shall I rename it?');
-    expect([machine.type('ok').prompts, machine.model]).toEqual([['waiting'], 'strong']);
+    expect([machine.type('ok').prompts, machine.worker]).toEqual([['waiting'], 'strong']);
   });
 
   test.each([
     ['a marker', (m) => m.stop(`${SKIP_3}\nPREWALK_GO`)],
-    ['a marker in mid-turn', (m) => m.say(SKIP_3).shell('ls').stop('PREWALK_GO')],
+    ['the plan tool', (m) => m.plan(callOf(`[x] ${ITEMS[0]}`, ITEMS[1])).stop('PREWALK_GO')],
     ['a new plan', (m) => m.stop(`${planOf(ITEMS[0], ITEMS[1])}\nPREWALK_GO`)],
     ['the rest of the plan', (m) => m.stop(`2. [ ] ${ITEMS[1]}\nPREWALK_GO`)],
   ])('"go ahead but skip item 3", answered with %s, completes without it', (_how, answer) => {
@@ -81,54 +81,101 @@ describe('at the checkpoint', () => {
   });
 });
 
-describe('during execution', () => {
+describe('while the executor works', () => {
   const told = (words) => new Machine().handedOff().edit('src/page.js').type(words);
+
+  test('the words go to the planner, and then with its reply to a new fork in the same attempt', () => {
+    const machine = told('why tabs?');
+    expect([machine.worker, machine.toModel]).toEqual(['strong', expect.stringContaining('It has paused')]);
+    expect(machine.stop('The project uses them.\nPREWALK_GO').toModel).toMatch(
+      /The project uses them\.\n.*why tabs\?/s,
+    );
+    expect([machine.run.shift.attempt, machine.edit('src/routes.js').stop(DONE).result]).toEqual([1, 'verified']);
+  });
+
+  test('a planner that does not pass the work back leaves it paused', () => {
+    const machine = told('stop that').stop('I have stopped it.');
+    expect([machine.result, machine.toUser]).toEqual(['incomplete: paused', 'The run is paused. Next: /pw-go\n']);
+  });
+
+  test('a planner that is asked to do the rest has its work checked', () => {
+    const machine = told('do it yourself').edit('src/routes.js').stop(DONE);
+    expect([machine.ending.summary.outcome, machine.ran]).toEqual(['finished_by_planner', [STORE, PAGE, ALL]]);
+  });
+
+  test('the planner drops an item, which the result names', () => {
+    const machine = told('forget the route').stop(`${SKIP_3}\nPREWALK_GO`).stop(DONE);
+    expect([machine.result, machine.ending.summary.skipped]).toEqual(['verified', [3]]);
+  });
+
+  test('the planner waives a slow check, which is then not run', () => {
+    const machine = told('the full suite is too slow').stop('PREWALK_WAIVED: 3\nPREWALK_GO');
+    expect(machine.toModel).toContain('waived its check');
+    expect([machine.edit('src/routes.js').stop(DONE).result, machine.ran]).toEqual(['verified', [STORE, PAGE]]);
+    expect(machine.toUser).toMatch(/waived/i);
+  });
+
+  test('an executor cannot drop an item or a check that the user has not spoken of', () => {
+    const machine = new Machine().handedOff().edit('src/page.js');
+    expect(machine.stop(`${SKIP_3}\nPREWALK_WAIVED: 3\n${DONE}`).prompts).toEqual(['checks_failed']);
+  });
+});
+
+describe('after pw-go --now, no planner is asked', () => {
+  const working = () => new Machine().arm({}, { now: true }).plan().edit().edit('src/page.js');
 
   test.each([
     ['leave out item 3', 'verified'],
     ['forget the route', 'unverified: skip_unasked'],
-  ])('a skip in answer to %j ends %s, and is named', (words, result) => {
-    const machine = told(words).say(SKIP_3).stop(DONE);
-    expect([machine.result, machine.toUser]).toEqual([result, expect.stringContaining('Skipped: item 3')]);
+  ])('the words %j go to a new fork, whose skip ends %s', (words, result) => {
+    const machine = working().type(words);
+    expect([machine.worker, machine.prompts, machine.toModel]).toEqual(['cheap', [], expect.stringContaining(words)]);
+    expect(machine.stop(`${SKIP_3}\n${DONE}`).result).toBe(result);
   });
 
-  test.each([
-    ['tool call', (machine) => machine.call()],
-    ['stop', (machine) => machine.stop(DONE)],
-  ])('a subagent hears the words at its next %s, and the planner keeps off the list', (_what, goOn) => {
-    const machine = new Machine().handedOff({ handoff_mode: 'spawn' }).edit('src/page.js').type('leave out item 3');
-    expect(machine.prompts).toEqual(['hold']);
-    expect(goOn(machine).toModel).toContain('leave out item 3');
-    expect(machine.say(SKIP_3).finish().result).toBe('verified');
-  });
-
-  test('a skip in a later turn answers nobody', () => {
-    expect(told('how is item 3?').stop('Not begun.').stop(`${SKIP_3}\n${DONE}`).prompts).toEqual(['checks_failed']);
-  });
-
-  test('an executor that is told to leave out all its items is not ordered to work', () => {
-    const machine = new Machine().handedOff().type('leave out 2 and 3').stop(`PREWALK_SKIPPED: 2, 3\n${DONE}`);
-    expect([machine.toModel, machine.result]).toEqual(['', 'unverified: no_change']);
+  test('a question goes to the user, and the answer to the executor', () => {
+    const machine = working().stop('PREWALK_QUESTION: A or B?');
+    expect([machine.toModel, machine.toUser]).toEqual(['', expect.stringContaining('A or B?')]);
+    expect(machine.type('B, please').run.shift.words).toBe('B, please');
   });
 });
 
-describe.each(ROUTES)('on %s', (handoff_mode) => {
+describe.each([
+  ['the adapter', DIRECT],
+  ['the planner', OFFER],
+])('with a fork that %s starts', (_who, spawn) => {
   const working = () =>
-    new Machine().handedOff({ handoff_mode, fast: true, handoff_at: 'task-1', fallback_executors: ['spare'] });
+    new Machine({ offered: { spawn } }).handedOff({ fast: true, handoff_at: 'task-1', fallback_executors: ['spare'] });
 
-  test('a question is never prodded, and the model that asked goes on', () => {
+  test("the executor's question goes to the planner, whose answer goes to a new fork", () => {
     const machine = working().stop('PREWALK_QUESTION: A or B?');
-    expect([machine.toModel, waitingFor(machine.run), machine.model]).toEqual(['', 'answer', 'strong']);
-    expect(machine.type('ok').toModel).toMatch(/A or B\?.*\nok\n/s);
-    expect(machine.run.shift).toMatchObject({ attempt: 1, executor: { model: 'cheap' } });
+    expect([machine.prompts, machine.toUser, waitingFor(machine.run)]).toEqual([['executor_asks'], '', 'answer']);
+    machine.stop('Take B.\nPREWALK_GO');
+    expect(machine.run).toMatchObject({ planner_reply: 'Take B.', words: [], shift: { attempt: 1 } });
     expect(machine.work().finish().result).toBe('verified');
+  });
+
+  test("a question that the planner asks the user waits for the answer, which is the planner's too", () => {
+    const machine = working().stop('PREWALK_QUESTION: A or B?').stop('Do you want A or B?');
+    expect([machine.phase, machine.type('B').prompts]).toEqual(['incomplete', ['waiting']]);
+    expect(machine.stop('PREWALK_GO').run.shift.words).toBe('B');
+  });
+
+  test('an executor that only ever asks reaches the user after three answers', () => {
+    const machine = working();
+    for (let asked = 0; asked < 3; asked++) machine.stop('PREWALK_QUESTION: Sure?').stop('Yes.\nPREWALK_GO');
+    expect([machine.stop('PREWALK_QUESTION: Sure?').toModel, machine.toUser]).toEqual([
+      '',
+      expect.stringContaining('Sure?'),
+    ]);
   });
 
   test('after Esc nothing goes on by itself; the next words can be passed on', () => {
     const machine = working().edit('src/home.js', 'broken').breakOff();
-    expect([machine.result, machine.toModel, machine.model]).toEqual(['incomplete: interrupt', '', 'strong']);
-    expect(machine.type('no, put that file back and carry on').stop('PREWALK_GO').toModel).toContain(
-      'put that file back',
+    expect([machine.result, machine.toModel, machine.worker]).toEqual(['incomplete: interrupt', '', 'strong']);
+    expect(machine.toUser).toBe('Paused. Say "go" to continue.\n');
+    expect(machine.type('no, put that file back').stop('PREWALK_GO').toModel).toMatch(
+      /the user stopped the executor.*put that file back/s,
     );
     expect(machine.edit('src/home.js').stop('It is back.').prompts).toEqual(['no_marker']);
     expect(machine.work().finish().result).toBe('verified');
@@ -141,13 +188,13 @@ describe.each(ROUTES)('on %s', (handoff_mode) => {
   });
 });
 
-test('pw-retry tells the user and the executor the last blocker first', () => {
-  const machine = new Machine().handedOff({ max_rescues: 0 }).stop('PREWALK_INCOMPLETE: the sandbox refused').retry();
+test('pw-go tells the user and the executor the last blocker first', () => {
+  const machine = new Machine().handedOff({ max_rescues: 0 }).stop('PREWALK_INCOMPLETE: the sandbox refused').go();
   for (const text of [machine.toUser, machine.toModel]) expect(text.split('\n')[0]).toContain('the sandbox refused');
 });
 
 test('an executor is told whether the edits of earlier attempts are still there', () => {
   const ended = () => new Machine().handedOff({ max_rescues: 0 }).edit('src/page.js').stop(STUCK);
-  expect(ended().retry().toModel).toContain('left their edits in place');
-  expect(ended().byHand({ 'src/page.js': null }).retry().toModel).toContain('No edit of these earlier attempts');
+  expect(ended().go().toModel).toContain('left their edits in place');
+  expect(ended().byHand({ 'src/page.js': null }).go().toModel).toContain('No edit of these earlier attempts');
 });

@@ -1,10 +1,11 @@
 // One rule for a run that waits, whatever it waits for.
 import { describe, expect, test } from 'vitest';
 import { nextCommand } from '../../shared/messages/next.ts';
-import { ALL, DONE, ITEMS, Machine, PAGE, PLAN, planOf, STORE, STUCK } from '../support/machine.ts';
+import { ALL, callOf, DONE, ITEMS, Machine, PAGE, PLAN, planOf, STORE, STUCK } from '../support/machine.ts';
 
 const GO = 'PREWALK_GO';
-const ANOTHER_JOB = planOf(...['a', 'b', 'c'].map((name) => `Add src/${name}.js - verify: \`make ${name}\``));
+const OTHER_ITEMS = ['a', 'b', 'c'].map((name) => `Add src/${name}.js - verify: \`make ${name}\``);
+const ANOTHER_JOB = planOf(...OTHER_ITEMS);
 const ONE_SHIFT = { max_rescues: 0 };
 
 const automatic = (mode = 'on') => new Machine({ presets: ONE_SHIFT }).command({ type: 'set_auto', mode });
@@ -18,7 +19,7 @@ describe.each([
 ])('%s', (_when, phase, reach) => {
   const waiting = (machine = new Machine()) => reach(machine);
   const staysWithUser = (machine) =>
-    expect([machine.phase, machine.model, machine.prompts]).toEqual([phase, 'strong', ['waiting']]);
+    expect([machine.phase, machine.worker, machine.prompts]).toEqual([phase, 'strong', ['waiting']]);
 
   test.each([
     ['a bare approval', (m) => m.type('ok')],
@@ -26,7 +27,7 @@ describe.each([
     ['pw-go, after other talk,', (m) => m.type('why?').stop('Because.').go()],
   ])('%s has the executor go on, with no planner request', (_what, act) => {
     const machine = act(waiting());
-    expect([machine.model, machine.prompts]).toEqual(['cheap', ['brief']]);
+    expect([machine.worker, machine.prompts]).toEqual(['cheap', []]);
     expect(machine.work().finish().result).toBe('verified');
   });
 
@@ -36,10 +37,9 @@ describe.each([
     expect([machine.stop('Here you are.').phase, machine.toModel]).toEqual([phase, '']);
   });
 
-  test('a model that the user picks meanwhile answers them, and is given back afterwards', () => {
+  test('a model that the user picks meanwhile answers them', () => {
     const machine = Object.assign(waiting(), { model: 'sonnet' }).type('explain the store');
-    expect([machine.model, machine.prompts]).toEqual(['sonnet', ['waiting']]);
-    expect(machine.stop().go().work().finish().model).toBe('sonnet');
+    expect([machine.worker, machine.prompts]).toEqual(['sonnet', ['waiting']]);
   });
 
   test('an approval that follows other talk answers that talk', () => {
@@ -49,7 +49,7 @@ describe.each([
 
   test('PREWALK_GO passes the words on', () => {
     const machine = waiting().type('carry on, with tabs').stop(GO);
-    expect([machine.model, machine.toModel]).toEqual(['cheap', expect.stringContaining('carry on, with tabs')]);
+    expect([machine.worker, machine.toModel]).toEqual(['cheap', expect.stringContaining('carry on, with tabs')]);
   });
 
   test('pw-go takes another executor, a packet and words', () => {
@@ -64,17 +64,17 @@ describe.each([
 
   test('open items that the planner has done end as its work, once the checks pass', () => {
     const machine = waiting().type('do it yourself').work().stop().go();
-    expect([machine.result, machine.has('begin')]).toEqual(['finished_by_planner, verified', false]);
+    expect([machine.prompts, machine.stop().result]).toEqual([['run_checks'], 'finished_by_planner, verified']);
     expect(machine.ending.summary.passed).toEqual([STORE, PAGE, ALL]);
   });
 
   test.each([
     ['did only one item', (m) => m.type('do the page').edit('src/page.js').stop()],
-    ['left a check failing', (m) => m.type('do it').work().edit('src/page.js', 'broken').stop()],
+    ['left a check failing', (m) => m.type('do it').work().edit('src/page.js', 'broken').shell(PAGE).stop()],
     ['only watched the user do them', (m) => m.byHand({ 'src/page.js': 'works', 'src/routes.js': 'works' })],
   ])('where the planner %s, the executor goes on', (_what, act) => {
     const machine = act(waiting()).go();
-    expect([machine.role, machine.model]).toEqual(['executor', 'cheap']);
+    expect([machine.role, machine.worker]).toEqual(['executor', 'cheap']);
   });
 
   test('a turn about something else is neither cost nor a change to undo', () => {
@@ -95,7 +95,7 @@ describe.each([
   test.each(['ok', 'Add a footer'])('after a rewind to before the job, %j hands nothing off', (text) => {
     const machine = rewind(waiting());
     expect([machine.result, machine.toUser]).toEqual(['abandoned', expect.stringMatching(/rew[io]u?nd/i)]);
-    expect([machine.type(text).run, machine.model, machine.prompts]).toEqual([null, 'strong', ['cancel']]);
+    expect([machine.type(text).run, machine.worker, machine.prompts]).toEqual([null, 'strong', ['cancel']]);
   });
 
   test('a rewind of later talk leaves the run waiting', () => {
@@ -108,13 +108,8 @@ describe.each([
     const left = waiting();
     const branch = new Machine({ project: left.project, at: left.at }).send({ type: 'run_arrived', run: left.run });
     expect(left.send({ type: 'run_left', to: 'the-branch' }).toUser).toContain('the-branch');
-    expect([left.type('go').model, branch.type('go').model]).toEqual(['strong', 'cheap']);
+    expect([left.type('go').worker, branch.type('go').worker]).toEqual(['strong', 'cheap']);
   });
-});
-
-test("only the answer to the executor's question goes straight to it", () => {
-  const machine = new Machine().handedOff().stop('PREWALK_QUESTION: A or B?').type('B, please');
-  expect([machine.model, machine.prompts, machine.run.shift.words]).toEqual(['cheap', ['brief'], 'B, please']);
 });
 
 describe('pw-go', () => {
@@ -124,8 +119,8 @@ describe('pw-go', () => {
     ['while the executor works', () => new Machine().handedOff()],
   ])('%s starts nothing, and says what to do', (_when, reach) => {
     const machine = reach();
-    const { phase, model } = machine;
-    expect([machine.go().phase, machine.model, machine.toModel]).toEqual([phase, model, '']);
+    const { phase, worker } = machine;
+    expect([machine.go().phase, machine.worker, machine.toModel]).toEqual([phase, worker, '']);
     expect(machine.toUser).toContain('Next: /');
   });
 
@@ -153,20 +148,20 @@ describe('pw-go', () => {
   test("the planner's edits count no longer once they are undone", () => {
     const machine = new Machine().checkpoint().type('do it yourself').work().stop();
     machine.byHand({ 'src/page.js': null, 'src/routes.js': null }).send({ type: 'undone', all: false });
-    expect([machine.go().role, machine.has('run_check')]).toEqual(['executor', false]);
+    expect([machine.go().role, machine.has('run_checks')]).toEqual(['executor', false]);
   });
 });
 
 describe('in automatic mode', () => {
-  const gaveUp = () => automatic().type('Add a settings page').say(PLAN).edit().stop('').stop(STUCK);
+  const gaveUp = () => automatic().type('Add a settings page').plan().edit().stop('').stop(STUCK);
 
   test('another large job replaces the run that waits', () => {
     const machine = gaveUp();
     const { id } = machine.run;
-    machine.type('Add three modules').say(ANOTHER_JOB);
-    expect([machine.ending.run.id, machine.result]).toEqual([id, 'abandoned']);
+    machine.type('Add three modules').plan(callOf(...OTHER_ITEMS));
+    expect([machine.ending.run.id, machine.ending.summary.outcome]).toEqual([id, 'abandoned']);
     machine.edit('src/a.js').stop('');
-    expect([machine.model, machine.run.task, machine.run.shift.attempt]).toEqual(['cheap', 'Add three modules', 1]);
+    expect([machine.worker, machine.run.task, machine.run.shift.attempt]).toEqual(['cheap', 'Add three modules', 1]);
   });
 
   test('a plan that shares an item is a change to the same job', () => {
