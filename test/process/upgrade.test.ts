@@ -1,42 +1,36 @@
-// Every run that 0.5.0 or 0.6.0 stored is driven to its end by this version.
+// Opens everything that 0.5.0, 0.6.0 and 0.7.0 stored, in a real project, and brings each run to its end.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from '../../scripts/root.ts';
-import { agentOf, launchOf } from '../../shared/machine/shift.ts';
-import { pendingCheck } from '../../shared/machine/view.ts';
+import { launchOf } from '../../shared/machine/shift.ts';
+import { statusOf } from '../../shared/runtime/status.ts';
 import { readHistory } from '../../shared/store/history.ts';
-import { EDIT_1, EDIT_3, EXAMPLE_FILES, TASK_2 } from '../rig/example.ts';
+import { EDIT_1, EDIT_2, EDIT_3, EXAMPLE_FILES } from '../rig/example.ts';
 import { writeFiles } from '../rig/sandbox.ts';
-import { DONE, PACKET } from '../support/machine.ts';
-import { layOut } from '../support/released.ts';
+import { ACCEPT, DONE, PACKET } from '../support/machine.ts';
+import { layOut, RELEASED } from '../support/released.ts';
 import { IN_GIT, projectWith } from '../support/repository.ts';
 import { Session } from '../support/session.ts';
 
 const FIXTURES = join(ROOT, 'test/fixtures');
-const STATE = 'prewalk-state.json';
+const [STATE, HISTORY] = ['prewalk-state.json', 'prewalk-runs.jsonl'];
 const MOST_TURNS = 8;
 
 const read = (...path) => (existsSync(join(...path)) ? readFileSync(join(...path), 'utf8') : '');
-const OLD_HISTORY = read(FIXTURES, 'schema-5/claude-history/prewalk-runs.jsonl');
-const RUNS = ['schema-5', 'schema-6'].flatMap((schema) =>
-  readdirSync(join(FIXTURES, schema))
-    .filter((name) => read(FIXTURES, schema, name, STATE).includes('"phase"'))
-    .map((name) => [schema, name]),
+const OLD_HISTORY = read(FIXTURES, 'schema-5/claude-history', HISTORY);
+const RUNS = [...readdirSync(join(FIXTURES, 'schema-5')).map((name) => `schema-5/${name}`), ...RELEASED].filter(
+  (name) => read(FIXTURES, name, STATE).includes('"phase"'),
 );
 
-function opened(schema, name) {
+/** The host that stored the fixture counts as still running. */
+function open(name) {
   const project = projectWith(':');
-  if (schema === 'schema-6') {
-    layOut(`${schema}/${name}`, {
-      home: project.home,
-      project: project.root,
-      session: 'session',
-      hostPid: process.pid,
-    });
+  if (RELEASED.includes(name)) {
+    layOut(name, { home: project.home, project: project.root, session: 'session', hostPid: process.pid });
     return new Session(project);
   }
-  const state = read(FIXTURES, schema, name, STATE)
+  const state = read(FIXTURES, name, STATE)
     .replaceAll('/sandbox/home/project', project.root)
     .replace(/(?<="host_pid":)\d+/g, `${process.pid}`);
   writeFiles(project.home, { [STATE]: state });
@@ -46,45 +40,174 @@ function opened(schema, name) {
   return new Session(project, Object.keys(JSON.parse(state))[0]);
 }
 
+async function statusIn(session) {
+  let status = null;
+  await session.act(({ host }) => {
+    status = statusOf(host, session.id, session.run);
+  });
+  return status;
+}
+
+// Reading
+
+const items = (...states) => states.map((state) => ({ state }));
+const stopped = (words) => ({
+  phase: 'incomplete',
+  next: expect.stringContaining('/pw-go'),
+  last_error: expect.stringMatching(words),
+});
+const WORKING = { phase: 'executor_running', attempt: 1, items: items('passed', 'passed', 'open') };
+const CHECKPOINT = { phase: 'checkpoint_ready', evidence: 'verified', changed_files: ['src/store.js'] };
+const FINISHED = { phase: 'idle', last_run: { outcome: 'complete', evidence: 'verified' } };
+const SWAPPED = { ...stopped(/switch back with \/model/), route: 'swap' };
+
+/** The status of each fixture, by its name without the host. The first pattern that matches counts. */
+const STATUSES = [
+  [/^auto-watching/, { phase: 'idle', last_run: null }],
+  [/^planning-stalled/, { phase: 'planning', last_error: expect.stringMatching(/429|rate_limit/) }],
+  [/^(planning-with-plan|auto-stopping)/, { phase: 'planning', items: items('open', 'open', 'open') }],
+  [/^planning/, { phase: 'planning', task: 'Add a settings page' }],
+  [/^checkpoint/, { ...CHECKPOINT, next: '/pw-go' }],
+  [/^ready-due/, CHECKPOINT],
+  [/^due-executor/, { phase: 'checkpoint_ready', changed_files: ['src/store.js'] }],
+  [/^(starting|working|checking)-swap|^due-owes-model|^working-check-pending/, SWAPPED],
+  [/^starting-manual/, { phase: 'handoff_requested', route: 'manual-model' }],
+  [/^starting/, { phase: 'handoff_requested', route: 'spawn' }],
+  [/reviewer-alone/, stopped(/before the review was over/)],
+  [/^working-fork/, { ...WORKING, route: 'spawn', agent_id: expect.any(String) }],
+  [/^working-manual/, { phase: 'executor_running', route: 'manual-model' }],
+  [/^(working|checking)-reviewer/, { phase: 'executor_running', items: items('passed', 'passed', 'passed') }],
+  [/^(working|checking)/, { phase: 'executor_running' }],
+  [/^due/, { phase: 'handoff_requested' }],
+  [/^blocked-due/, { items: items('passed', 'failed', 'open') }],
+  [/question/, { ...stopped(/which (path|route)/i), waiting_for: 'answer' }],
+  [/interrupt|waiting-owes-model/, stopped(/you stopped/i)],
+  [/gave-up|waiting-undone/, stopped(/the route is unclear|stuck/)],
+  [/api-error/, stopped(/400|429|rate_limit/)],
+  [/checks-failed/, stopped(/page\.test\.js/)],
+  [/rescue-failed/, stopped(/no idea/)],
+  [/sent-back/, stopped(/lacks a title/)],
+  [/^abandoned/, { phase: 'idle', last_run: { outcome: 'abandoned' } }],
+  [/^(finished|undone|owes-model)/, FINISHED],
+];
+
+test.each(RELEASED)('%s opens whole, and reading does not rewrite it', async (name) => {
+  const session = open(name);
+  const { home } = session.project;
+  const stored = () => [read(home, STATE), read(home, HISTORY)];
+  const before = stored();
+  const [, status] = STATUSES.find(([pattern]) => pattern.test(name.replace(/^.*\/\w+-/, '')));
+  expect(await statusIn(session)).toMatchObject(status);
+  for (const reading of ['/pw-status', '/pw-report', '/pw-diff'])
+    expect(await session.type(reading)).not.toMatch(/damaged|expired|undefined/);
+  expect(stored()).toEqual(before);
+  expect(readdirSync(home).filter((file) => /corrupt|set-aside|errors/.test(file))).toEqual([]);
+});
+
+// Finishing
+
 const report = (session, input) => session.act((dispatcher) => dispatcher.dispatch(input));
 
 async function launch(session, shift) {
-  if (launchOf(shift)?.kind === 'manual-model') {
+  const { kind, call } = launchOf(shift);
+  const agent = `agent-${shift.token}`;
+  if (kind === 'manual-model') {
     session.model = { model: shift.executor.model, effort: null };
     return session.type('/pw-resume');
   }
-  const call = launchOf(shift).call ?? 'call';
-  await report(session, { type: 'launch_requested', launchToken: shift.token, call, agent: null });
-  return report(session, { type: 'launch_succeeded', call, agent: `agent-${shift.token}` });
+  if (kind === 'direct')
+    return report(session, { type: 'shift_started', shiftToken: shift.token, agent, turn: null, log: null });
+  await report(session, { type: 'launch_requested', launchToken: shift.token, call: call ?? 'call', agent: null });
+  return report(session, { type: 'launch_succeeded', call: call ?? 'call', agent });
 }
 
 /** Does what the user, the host or the model at work would do next. */
 async function goOn(session) {
   const { run, cwd } = session;
-  const pending = pendingCheck(run);
-  if (pending) return session.checkEnded(pending.command);
   if (run.phase === 'waiting' || run.phase === 'due') return session.type('/pw-go');
   if (run.phase === 'starting') return launch(session, run.shift);
-  const edits = run.phase === 'planning' ? [EDIT_1] : [TASK_2[0], EDIT_3];
-  for (const { write, content } of edits)
-    if (read(cwd, write) !== content) await session.write(write, content, run.shift ? agentOf(run.shift) : null);
-  return run.phase === 'planning' ? session.stop(PACKET) : session.stop(DONE, agentOf(run.shift));
+  if (run.shift?.role === 'reviewer') return session.stopOnce(ACCEPT);
+  if (run.review.verdict?.kind === 'rework') await session.write('src/title.js', 'export const title = "Settings";\n');
+  for (const { write, content } of run.phase === 'planning' ? [EDIT_1] : [EDIT_2, EDIT_3])
+    if (read(cwd, write) !== content) await session.write(write, content);
+  return session.stopOnce(run.phase === 'planning' ? PACKET : DONE);
 }
 
-test('both releases left runs to finish', () => {
-  expect(['schema-5', 'schema-6'].map((schema) => RUNS.filter(([of]) => of === schema).length)).toEqual([10, 23]);
+test('each release left runs to finish', () => {
+  expect([5, 6, 7].map((schema) => RUNS.filter((name) => name.startsWith(`schema-${schema}`)).length)).toEqual([
+    10, 23, 40,
+  ]);
 });
 
-test.each(RUNS)('%s/%s is not rewritten by reading, and ends verified', async (schema, name) => {
-  const session = opened(schema, name);
+test.each(RUNS)('%s ends verified, and older history stays as it is', async (name) => {
+  const session = open(name);
   const { home } = session.project;
-  writeFiles(home, { 'prewalk-runs.jsonl': OLD_HISTORY });
-  const [{ id }, stored] = [session.run, read(home, STATE)];
-  for (const reading of ['/pw-status', '/pw-report --since 2020-01-01']) await session.type(reading);
-  expect(read(home, STATE)).toBe(stored);
-
+  writeFiles(home, { [HISTORY]: OLD_HISTORY });
+  const { id, planner } = session.run;
+  session.model = planner;
+  // Starting Node for every check of every fixture would take most of this file's time.
+  session.exitOf = (line) => {
+    const needed = [EDIT_1, EDIT_2, EDIT_3].slice(
+      0,
+      ['store', 'page'].findIndex((part) => line.includes(part)) + 1 || 3,
+    );
+    const passes = needed.every(({ write, content }) => read(session.cwd, write) === content);
+    return { status: passes ? 'passed' : 'failed', output: '' };
+  };
   const said = [];
   while (session.run && said.length < MOST_TURNS) said.push(await goOn(session));
   expect(readHistory(home).at(-1), said.join('\n')).toMatchObject({ id, outcome: 'complete', evidence: 'verified' });
-  expect(read(home, 'prewalk-runs.jsonl').slice(0, OLD_HISTORY.length)).toBe(OLD_HISTORY);
+  expect(read(home, HISTORY).slice(0, OLD_HISTORY.length)).toBe(OLD_HISTORY);
+});
+
+test.each(['schema-6/claude-auto-watching', 'schema-7/claude-auto-watching'])(
+  'the plan that automatic mode had seen in %s becomes a run at its first edit',
+  async (name) => {
+    const session = open(name);
+    session.model = { model: 'claude-opus-5-6', effort: null };
+    writeFiles(session.project.home, { 'prewalk-presets.json': { executor: 'claude-haiku-5-5' } });
+    await session.write(EDIT_1.write, EDIT_1.content);
+    expect(await statusIn(session)).toMatchObject({ task: 'Add a settings page', items: { length: 3 } });
+  },
+);
+
+// Diff, undo and redo
+
+const FIRST_EDIT = '?? src/store.js\n';
+const WITH_PAGE = `?? src/page.js\n${FIRST_EDIT}`;
+const ALL_7 = `?? src/page.js\n?? src/routes.js\n${FIRST_EDIT}`;
+const ALL_6 = ` M CONVENTIONS.md\n${ALL_7}`;
+const changesIn = (session) => session.project.sh('git status --porcelain');
+
+test.each([
+  ['schema-6/claude-finished', ALL_6],
+  ['schema-6/codex-finished', ALL_6],
+  ['schema-6/claude-blocked-gave-up', WITH_PAGE],
+  ['schema-7/claude-finished', ALL_7],
+  ['schema-7/codex-finished', ALL_7],
+  ['schema-7/codex-working-swap', WITH_PAGE],
+  ['schema-7/claude-waiting-gave-up', WITH_PAGE],
+])('%s can be shown, undone and redone', async (name, changes) => {
+  const session = open(name);
+  expect(await session.type('/pw-diff')).toContain('+export const settingsPage');
+  const told = await session.type('/pw-undo');
+  expect(changesIn(session), told).toBe(FIRST_EDIT);
+  await session.type('/pw-undo --redo');
+  expect(changesIn(session)).toBe(changes);
+});
+
+test.each([
+  ['schema-6/claude-undone', [ALL_6]],
+  ['schema-6/codex-undone', [ALL_6]],
+  ['schema-7/claude-undone', [ALL_7]],
+  ['schema-7/codex-undone', [ALL_7]],
+  ['schema-7/codex-undone-all', [FIRST_EDIT, ALL_7]],
+  ['schema-7/claude-waiting-undone', [WITH_PAGE]],
+])('each undo of %s can be taken back', async (name, afterEachRedo) => {
+  const session = open(name);
+  for (const changes of afterEachRedo) {
+    const told = await session.type('/pw-undo --redo');
+    expect(changesIn(session), told).toBe(changes);
+  }
+  expect(read(session.cwd, EDIT_2.write)).toBe(EDIT_2.content);
 });

@@ -110,7 +110,7 @@ test.each([
   ['--save', /Say which mode/],
   ['on --svae', /Did you mean "--save"/],
   ['onn --save', /Did you mean "on"/],
-  ['on --save --help', /--save +Also write/],
+  ['on --save --help', /--save +Also save/],
 ])('pw-auto %s writes nothing', async (args, answer) => {
   const { chat, file } = session();
   expect([await chat.type(`/pw-auto ${args}`), existsSync(file)]).toEqual([expect.stringMatching(answer), false]);

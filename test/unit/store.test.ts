@@ -18,7 +18,7 @@ const save = (home, session, run = waiting) => updateRun(home, session, () => ru
 test('state is private, and keyed by session', () => {
   const home = folderWith();
   save(home, 'a');
-  expect(JSON.parse(read(home))).toEqual({ a: { ...waiting, schema_version: 7 } });
+  expect(JSON.parse(read(home))).toEqual({ a: { ...waiting, schema_version: 8 } });
   expect(statSync(join(home, 'prewalk-state.json')).mode & 0o777).toBe(0o600);
   expect(() => save(home, '../a')).toThrow('A session id');
 });
@@ -51,7 +51,7 @@ test("a write changes one session's record wherever it stands, and keeps a damag
 
 test('a newer record is left untouched, and a bad or old one is set aside without costing the others', () => {
   const records = {
-    newer: { schema_version: 8, x: 1 },
+    newer: { schema_version: 9, x: 1 },
     bad: { schema_version: 5 },
     old: { phase: 'armed' },
     good: waiting,
