@@ -1,6 +1,7 @@
 // The commands that start a run or a shift.
 
 import { UserError } from '../errors.ts';
+import { realPath } from '../git/paths.ts';
 import { isReplaceable } from '../machine/arming.ts';
 import type { Notice } from '../machine/effects.ts';
 import { isActive } from '../machine/run.ts';
@@ -13,7 +14,6 @@ import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { runsElsewhere } from '../runtime/status.ts';
 import { lastEntry } from '../store/history.ts';
 import { lines } from '../text/display.ts';
-import { realPath } from '../workspace/checkouts.ts';
 import { takeBack } from './changes.ts';
 import type { Options } from './options.ts';
 

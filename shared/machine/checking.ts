@@ -83,7 +83,8 @@ export function judgeGivingUp(before: WorkingRun, text: string, at: number): Ste
 export function judge(before: ActiveRun, at: number): Step {
   const run = withWork(inWorking(withStates(before)), { has_claimed: true });
   const { shift } = run;
-  if (run.routine && isExecutor(shift) && run.files.fault === null && lacksChange(run)) return finishWithReport(run);
+  const seesAllFiles = run.files.fault === null && !run.files.git_missing && run.files.exact;
+  if (run.routine && isExecutor(shift) && seesAllFiles && lacksChange(run)) return finishWithReport(run);
   if (owesChange(run))
     return remind(run, 'reminders', MAX_REMINDERS, { kind: 'no_change' }) ?? endShift(run, { kind: 'no_change' }, at);
   const hasIgnoredRework = isExecutor(shift) && reworkOfTheseFiles(run) !== null;

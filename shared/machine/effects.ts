@@ -51,6 +51,10 @@ export type Notice =
   | { kind: 'text' | 'host_warning' | 'sent_back'; text: string }
   | { kind: 'rewound' | 'replaced' | 'reviewing' | 'planner_finishes' }
   | { kind: 'moved'; to: string }
+  /** These three say that undo and the review will not reach every change. */
+  | { kind: 'git_fails'; text: string | null }
+  | { kind: 'too_large'; paths: string[] }
+  | { kind: 'too_many_files' }
   | { kind: 'standing' | 'already_active' | 'back_to_planner' | 'needs_changes' | 'no_proof' | 'no_executor' }
   | { kind: 'not_now'; command: string }
   | { kind: 'not_armed' | 'no_handoff' | 'auto_unusable'; obstacle: Obstacle }

@@ -10,6 +10,7 @@ import type { PlanningRun, Run, RunCommon, WorkingRun } from './run.ts';
 import { isActive, withWork } from './run.ts';
 import type { Work } from './shift.ts';
 import { isExecutor } from './shift.ts';
+import { changedDuringCall } from './snapshots.ts';
 import { isAtWork } from './view.ts';
 
 const SERVER =
@@ -55,14 +56,15 @@ export function withShell<R extends RunCommon>(run: R, event: EventOf<'stopped'>
 export const atStop = <R extends RunCommon & { work: Work }>(run: R, event: EventOf<'stopped'>): R =>
   withWork(withShell(run, event), { state: event.isLast ? 'gone' : 'active' });
 
-/** Records a finished call. A command's result is dropped if files changed while it ran, unless it is a single check. */
+/** Records a finished call. A command's result is dropped if files changed while it ran, unless one check changed them. */
 export function withCall(run: Run, before: Run, call: ToolCall): Run {
   const { shell, read } = call;
   const files_read = isActive(run) ? run.files_read : withRead(run.files_read, read);
   const seen = withJob({ ...run, files_read }, call);
   if (!shell) return seen;
   const isOneCheck = runsAnyOf(shell, allChecks(run)) && !joinsChecks(shell, allChecks(run));
-  const heldStill = isOneCheck || run.files.tree === before.files.tree;
+  const heldStill =
+    !changedDuringCall(before.files, run.files, call.call) && (isOneCheck || run.files.tree === before.files.tree);
   return shell.status === 'refused' || heldStill ? withStates({ ...seen, results: afterCall(seen, shell) }) : seen;
 }
 

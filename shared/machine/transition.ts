@@ -159,6 +159,20 @@ function stopLeftoverAgent(before: Run | null, { session, effects }: SessionStep
   return sessionStep({ ...session, stopping }, { type: 'stop_agent', agent }, ...effects);
 }
 
+/** The user is told at once when some of the run's changes can no longer be saved. */
+function warnOfUnsavedChanges(before: Run | null, { session, effects }: SessionStep): SessionStep {
+  const now = session.run?.files;
+  if (!now) return { session, effects };
+  const known = before?.id === session.run?.id ? before?.files : undefined;
+  const paths = now.unsaved.filter((path) => !known?.unsaved.includes(path));
+  const warnings = [
+    now.git_missing && !known?.git_missing && notify({ kind: 'git_fails', text: now.git_fault }),
+    !now.exact && !now.git_missing && (known?.exact ?? true) && notify({ kind: 'too_many_files' }),
+    paths.length > 0 && notify({ kind: 'too_large', paths }),
+  ];
+  return sessionStep(session, ...effects, ...warnings.filter((warning) => warning !== false));
+}
+
 /** Routine work that changed no file ends with a report for the planner, in place of a review. */
 const isReport = ({ run, summary }: Ending): boolean =>
   run.routine && summary.outcome === 'complete' && summary.evidence === null;
@@ -226,6 +240,6 @@ function limitToMoreWork(before: Session, { session, effects }: SessionStep): Se
 export function transition(before: Session, event: Event): SessionStep {
   const decided = decide(before, event);
   const counted = event.type === 'stopped' && event.provisional ? limitToMoreWork(before, decided) : decided;
-  const closed = closeRun(stopLeftoverAgent(before.run, counted, event));
+  const closed = closeRun(warnOfUnsavedChanges(before.run, stopLeftoverAgent(before.run, counted, event)));
   return settleReceipt(deliverHeldWords(closed, event), event);
 }

@@ -12,7 +12,7 @@ import { isExecutor } from '../machine/shift.ts';
 import { handoffPoint } from '../machine/view.ts';
 import { describeModel } from '../models.ts';
 import { clip, count, lines } from '../text/display.ts';
-import { describeReason, quoted } from './causes.ts';
+import { describeReason, quoted, someOf } from './causes.ts';
 import { nextLine, standing, type Voice } from './next.ts';
 import { describeSummary } from './summary.ts';
 
@@ -149,6 +149,12 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
       return `Auto permission mode warns of the executor's work: ${notice.text}`;
     case 'routine_returned':
       return `The planner takes this back, because ${describeReason(notice.reason)}.`;
+    case 'git_fails':
+      return `Git does not work here${notice.text ? ` (${clip(notice.text)})` : ''}. Undo will reach only the files that an editing tool changes, and the run cannot be verified.`;
+    case 'too_large':
+      return `Too large to save, so undo cannot put it back and the run cannot be verified: ${someOf(notice.paths.map((path) => clip(path, 120)))}`;
+    case 'too_many_files':
+      return 'The project has too many new files to save them all, so undo may miss some and the run cannot be verified. Add generated folders to .gitignore.';
     case 'replaced':
       return 'This plan is another job, so it replaces the run that was waiting.';
     case 'rewound':

@@ -106,7 +106,7 @@ export class Dispatcher {
     const before = this.peek();
     const input = withOutput(host.home, () => before.run, given);
     const lookAt = (session: Session): Event['look'] =>
-      wantsLook(session, input) ? lookFor({ host, project, cwd, late: false }, session, input) : null;
+      wantsLook(session, input) ? lookFor({ host, project, cwd }, session, input) : null;
     const event: Event = { ...input, look: lookAt(before), at: Date.now(), token: newToken(), audible };
     const { session, effects, repairs } = updateSession(host.home, id, (stored) => {
       // Another hook may have stored a newer snapshot meanwhile, which this one then has to build on.

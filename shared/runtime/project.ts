@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { isWithin } from '../git/paths.ts';
 import type { Run } from '../machine/run.ts';
-import { isWithin } from '../workspace/names.ts';
 
 function workspaceId(path: string): string {
   const hash = process.getBuiltinModule('node:crypto').createHash('sha256');

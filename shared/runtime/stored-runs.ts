@@ -2,6 +2,8 @@
 
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { isWithin, realPath } from '../git/paths.ts';
+import { expireSnapshots } from '../git/store.ts';
 import { ABANDONED_AFTER_DAYS } from '../limits.ts';
 import { abandonment } from '../machine/ending.ts';
 import { isActive, type Run } from '../machine/run.ts';
@@ -12,9 +14,6 @@ import { withLock } from '../store/lock.ts';
 import { NOTES_FOLDER, setAsideFile } from '../store/paths.ts';
 import { openRecord } from '../store/record.ts';
 import { readState, writeState } from '../store/state-file.ts';
-import { realPath } from '../workspace/checkouts.ts';
-import { isWithin } from '../workspace/names.ts';
-import { expireSnapshots } from '../workspace/snapshot.ts';
 import { entryOf } from './archive.ts';
 import { isRunOf } from './project.ts';
 

@@ -2,9 +2,9 @@
 
 import { existsSync } from 'node:fs';
 import { messageOf } from '../errors.ts';
+import { storeFolder } from '../git/store.ts';
 import type { Report } from '../machine/events.ts';
 import type { AutoMode } from '../machine/settings.ts';
-import { storeFolder } from '../workspace/store.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { proofOfEnd } from './proof.ts';
 import { hasWork } from './reply.ts';

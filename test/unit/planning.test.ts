@@ -351,3 +351,9 @@ describe('steering', () => {
     expect(machine.send({ type: 'context_reopened', agent }).toModel).toBe('');
   });
 });
+
+test('a git that does not work is reported when the run starts, and only then', () => {
+  const machine = new Machine();
+  Object.assign(machine.project.facts, { gitMissing: true, gitFault: 'xcrun: error' });
+  expect([machine.arm().toUser, machine.plan().edit().toUser]).toEqual([expect.stringContaining('xcrun: error'), '']);
+});
