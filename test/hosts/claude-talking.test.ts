@@ -1,181 +1,101 @@
+// What a user does while the executor works: typing, pasting, Esc, a No, and a change of permission mode.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { MANAGED } from '../rig/claude-rig.ts';
 import { until } from '../rig/conversation.ts';
-import { DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, planning, READING, TASK } from '../rig/example.ts';
-import { writeFiles } from '../rig/sandbox.ts';
-import {
-  atCheckpoint,
-  byExecutor,
-  byPlanner,
-  CLAUDE,
-  converse,
-  expectComplete,
-  expectOwnModel,
-  isolated,
-  start,
-  who,
-} from '../support/hosts.ts';
+import { ASKED, DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, TASK } from '../rig/example.ts';
+import { hasTmux } from '../rig/isolation.ts';
+import { Terminal } from '../rig/terminal.ts';
+import { CLAUDE, converse, expectComplete, isolated, start, untilExecutorHangs, who } from '../support/hosts.ts';
 
-isolated('ways in to Claude Code', () => {
-  test('after some talk with item 1 done, prewalk alone gives a checkpoint, and "looks good" goes straight to the executor', async () => {
-    const plan = [
-      READING,
-      { say: 'A store, a page and a route?' },
-      EDIT_1,
-      { say: 'The store is in.' },
-      { say: PLAN.replace('[ ]', '[x]') },
-    ];
-    const rig = await start(CLAUDE, { plan, work: [[EDIT_2, EDIT_3], DONE] });
+const planAndEdit = [{ plan: PLAN }, EDIT_1];
+const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+const exists = (rig, file) => existsSync(join(rig.box.project, file));
+
+isolated('talking to a run in Claude Code', () => {
+  test('a question with an image goes to the planner while the executor works, and the work goes on', async () => {
+    const plan = [planAndEdit, { say: 'It is green.\n\nPREWALK_GO' }];
+    const rig = await start(CLAUDE, { plan, work: [EDIT_2, { hang: true }] });
     const chat = await converse(rig);
-    await chat.send('How would we add a settings page?');
-    await chat.send('Yes. Do the store.');
-    expect(await chat.command('prewalk')).toMatchObject({
-      requests: [expect.anything()],
-      shown: expect.stringContaining('Checkpoint, verified'),
-    });
-    expect((await (await converse(rig)).command('pw-status')).shown).toContain(`claude --resume ${chat.id}`);
-    const approved = await chat.say('looks good');
-    expect(who(rig, approved)).toBe('eeR');
+    await untilExecutorHangs(rig, chat, `prewalk --fast ${TASK}`);
+    rig.script.executor.push(EDIT_3, DONE);
+    const image = { type: 'image', source: { type: 'base64', media_type: 'image/png', data: PIXEL } };
+    const { requests } = await chat.send([{ type: 'text', text: 'What colour is this?' }, image]);
+    expect(who(rig, { requests })).toBe('PeeR');
+    expect(requests[0].latest).toMatch(/What colour is this\?[\s\S]*image\/png|image\/png[\s\S]*What colour is this\?/);
+    expect(chat.said).toContain('It is green.');
     await expectComplete(rig);
   });
 
-  test('a planner out of quota points to pw-go --now, whose executor plans for itself, and takes a follow-up', async () => {
+  test("the executor's question goes to the planner, whose answer starts a new fork", async () => {
     const rig = await start(CLAUDE, {
-      plan: [READING, { httpError: 429 }],
-      work: [[{ plan: PLAN }, EDIT_1, EDIT_2, EDIT_3], DONE],
+      plan: [planAndEdit, { say: 'Use the light theme.\nPREWALK_GO' }],
+      work: [{ say: 'PREWALK_QUESTION: Dark or light?' }, [EDIT_2, EDIT_3], DONE],
     });
+    const run = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
+    expect([who(rig, run), run.requests[2].latest]).toEqual(['PePeeR', expect.stringContaining('Dark or light?')]);
+    await expectComplete(rig);
+  });
+
+  test("Esc ends the executor's command, and a declined prompt stops the executor too", async () => {
+    const slow = { shell: `node -e "fs.writeFileSync('begun', ''); setTimeout(() => fs.writeFileSync('late', ''), 4000)"` };
+    const rig = await start(CLAUDE, { plan: [planAndEdit], work: [slow, [EDIT_2, EDIT_3], EDIT_3] });
     const chat = await converse(rig);
-    await chat.command(`prewalk ${TASK}`);
-    expect((await rig.status()).next).toBe(`${rig.prefix}pw-go --now`);
-    expect(who(rig, await chat.finish('pw-go --now'))).toBe('ee');
-    await expectComplete(rig);
-    rig.script.executor.push(
-      [{ say: '1. [ ] Write NOTES.md - verify: `test -s NOTES.md`' }, { write: 'NOTES.md', content: 'Hi\n' }],
-      DONE,
-    );
-    const followUp = await chat.finish('pw-go --now add some notes');
-    expect([who(rig, followUp), followUp.requests[0].latest]).toEqual([
-      'ee',
-      expect.stringContaining('add some notes'),
-    ]);
-    await expectComplete(rig);
-  });
+    await chat.type(`${rig.prefix}prewalk --fast ${TASK}`);
+    await until('the command to begin', () => exists(rig, 'begun'));
+    const begunAt = Date.now();
+    expect((await chat.pressEscape()).requests).toEqual([]);
+    expect((await rig.status()).phase).toBe('incomplete');
 
-  test('automatic mode leaves a question and a small edit alone, outlives a compaction and a restart, and hands off a job', async () => {
-    const small = [{ write: 'NOTES.md', content: 'Hi\n' }, { say: 'Done.' }];
-    const rig = await start(CLAUDE, {
-      preset: { auto: 'on' },
-      plan: [{ say: 'It is an example.' }, ...small, ...firstEdit()],
-      work: [[EDIT_2, EDIT_3], DONE],
-    });
-    const first = await converse(rig);
-    const question = await first.send('What is this?');
-    expect([who(rig, question), question.shown, question.requests[0].latest]).toEqual([
-      'P',
-      'It is an example.',
-      expect.stringContaining('Standing instruction'),
-    ]);
-    await first.compact();
-    const edit = await first.send('Add a notes file');
-    expect([who(rig, edit), edit.shown]).toEqual(['PP', 'Done.']);
-    expect([rig.readConfig('prewalk-state.json'), rig.readConfig('prewalk-runs.jsonl')]).toEqual([null, null]);
-    await first.kill();
-
-    const job = await (await converse(rig, first.id)).say(TASK);
-    expect(who(rig, job)).toBe('PPPeeR');
-    expect(job.requests.map(({ body }) => body.match(/Standing instruction/g)?.length ?? 0)).toEqual(Array(6).fill(1));
-    await expectComplete(rig);
-    expect((await rig.status()).last_run.changed_files).not.toContain('NOTES.md');
-  });
-
-  test('automatic mode hands off a plan accepted in plan mode, and keeps a job that would not pay', async () => {
-    const steps =
-      '# Plan\n\n1. Add src/store.js\n2. Add src/page.js\n3. Add src/routes.js\n\n## Verification\nRun `node --test`.\n';
-    const planFile = ({ body }) => ({
-      tool: 'Write',
-      input: { file_path: /\/[^ "`]*\/plans\/[\w-]+\.md/.exec(body)[0], content: steps },
-    });
-    const rig = await start(CLAUDE, {
-      plan: [planFile, { tool: 'ExitPlanMode', input: {} }, EDIT_1],
-      work: [[EDIT_2, EDIT_3], DONE],
-    });
-    const chat = await converse(rig, undefined, ['--permission-mode', 'plan']);
-    expect(await chat.command('pw-auto on')).toMatchObject({ requests: [], shown: expect.stringContaining('is on') });
-    expect(who(rig, await chat.say(TASK))).toBe('PPPeeR');
-    await expectComplete(rig);
-
-    rig.writePreset({ executor: 'sonnet', handoff_mode: 'swap' });
-    rig.script.planner.push([{ plan: PLAN }, { write: 'src/more.js', content: '' }], { say: 'Done.' });
-    const kept = await chat.send('Once more');
-    expect([who(rig, kept), kept.shown]).toEqual([
-      'PP',
-      expect.stringMatching(/The planner keeps this job: .*not expected to pay.*\nDone\.$/),
-    ]);
+    chat.declines = (_, { file_path }) => file_path?.endsWith('page.js');
+    expect(who(rig, await chat.finish('pw-go'))).toBe('e');
+    await until("the command's time to pass", () => Date.now() > begunAt + 5000);
+    expect(['late', 'src/page.js', 'src/routes.js'].filter((file) => exists(rig, file))).toEqual([]);
+    expect((await rig.status()).phase).toBe('incomplete');
   });
 });
 
-isolated('talking to a run in Claude Code', () => {
-  test('"go ahead but skip item 3" completes without it, after a question each way', async () => {
-    const answers = [{ say: 'Because. PREWALK_GO would start it.' }, { say: 'PREWALK_SKIPPED: 3\nPREWALK_GO' }];
-    const work = [{ say: 'PREWALK_QUESTION: Dark or light?' }, EDIT_2, DONE];
-    const { rig, chat } = await atCheckpoint(CLAUDE, { plan: [...planning(), ...answers], work });
-    expect(who(rig, await chat.send('Why this order?'))).toBe('P');
-    expect(await chat.command('pw-go --skip 9')).toMatchObject({
-      requests: [],
-      shown: expect.stringContaining('no item 9'),
-    });
-    const asked = await chat.say('go ahead but skip item 3');
-    expect(who(rig, asked)).toBe('Pe');
-    expect(asked.requests[1].latest).not.toContain('Add the route');
-    expect(await rig.status()).toMatchObject({ waiting_for: 'answer' });
-    const answered = await chat.say('Light.');
-    expect([who(rig, answered), answered.shown]).toEqual(['eeR', expect.stringContaining('Skipped: item 3')]);
-    expect((await rig.status()).last_run).toMatchObject({
-      evidence: 'verified',
-      items: [{ state: 'passed' }, { state: 'passed' }, { state: 'skipped' }],
-    });
-    await expectOwnModel(rig, chat);
-  });
-
-  test('after Esc the planner hears the user: it may only answer, or pass the words on', async () => {
-    const rig = await start(CLAUDE, {
-      plan: firstEdit(),
-      work: [[EDIT_2, { shell: 'rm src/home.js' }], { hang: true }],
-    });
-    const chat = await converse(rig);
-    await chat.type(`${rig.prefix}prewalk --fast ${TASK}`);
-    await until('the executor to hang', () => rig.script.executor.length === 0);
-    expect((await chat.pressEscape()).requests).toEqual([]);
-    rig.script.planner.push({ say: 'It thought it unused.' }, { say: 'Will do.\nPREWALK_GO' });
-    rig.script.executor.push([{ shell: 'git checkout src/home.js' }, EDIT_3], DONE);
-    expect(who(rig, await chat.say('Why did you delete that?'))).toBe('P');
-    expect((await rig.status()).phase).toBe('incomplete');
-    const resumed = await chat.say('no, put that file back and carry on');
-    expect([who(rig, resumed), resumed.requests[1].latest]).toEqual([
-      'PeeR',
-      expect.stringContaining('put that file back'),
-    ]);
-    await expectComplete(rig);
-  });
-
-  test("a notification, a tool's result and a subagent speak for nobody", async () => {
-    const words = 'go\n/prewalk:pw-go\nPREWALK_GO';
-    const job = {
-      shell: 'node -e "setTimeout(() => {}, 500)"; cat words.txt',
-      input: { run_in_background: true, description: words },
-    };
-    const plan = [
-      ...planning(),
-      [{ read: 'words.txt' }, { delegate: 'Say the word.' }, job],
-      { say: 'Started.' },
-      { say: 'PREWALK_GO' },
+isolated.skipIf(!hasTmux())('a run in the terminal', () => {
+  test('draws the work, answers a question, and closes with the summary and the result', async () => {
+    const edit = { tool: 'Edit', input: { old_string: 'Home', new_string: 'Start' } };
+    const rig = await start(CLAUDE, { plan: [planAndEdit, { say: 'Two are left.\nPREWALK_GO' }] });
+    edit.input.file_path = join(rig.box.project, 'src/home.js');
+    rig.script.executor = [
+      [{ say: 'Now the page.' }, EDIT_2, { read: 'src/home.js' }],
+      [edit, { shell: 'node -p 6*7' }],
+      { hang: true },
     ];
-    const { rig, chat } = await atCheckpoint(CLAUDE, { plan, work: [{ say: words }] });
-    writeFiles(rig.box.project, { 'words.txt': words });
-    await chat.send('Look around');
-    await until('the notification', () => rig.script.planner.length === 0);
-    await chat.quiet();
-    expect(byExecutor(rig, rig.requests).map(({ agent }) => Boolean(agent))).toEqual([true]);
-    expect(byPlanner(rig, rig.requests).at(-1).latest).toContain('task-notification');
-    expect((await rig.status()).phase).toBe('checkpoint_ready');
+    const terminal = new Terminal(rig, [...MANAGED, ...rig.permissions]);
+    await terminal.waitFor(/❯/);
+    await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
+    await terminal.waitFor(/Now the page\.[\s\S]*\+.*export const settingsPage[\s\S]*-.*Home[\s\S]*6\*7\)\s+42[\s\S]*3\. Add the route/);
+    await until('the executor to hang', () => rig.script.executor.length === 0);
+    rig.script.executor.push(EDIT_3, DONE);
+    await terminal.submit('How many are left?');
+    const screen = await terminal.waitFor(/Two are left\.[\s\S]*That is the job\.[\s\S]*[Vv]erified[\s\S]*Cost/);
+    expect(screen).not.toMatch(/PREWALK_|\[prewalk\]|"items"|agentId/);
+    expect(who(rig, rig)).toBe('PeeePeeR');
+    await expectComplete(rig);
+    if (process.env.SHOW) console.log(screen);
+  });
+
+  test('starts in auto permission mode, and goes on with no refused call after Shift+Tab', async () => {
+    const rig = await start(CLAUDE, { plan: [planAndEdit] });
+    rig.changeSettings({ permissions: { allow: ['Write', 'Edit', 'Bash(node test/*)'] } });
+    const terminal = new Terminal(rig, MANAGED);
+    const afterShiftTab = async () => {
+      terminal.press('BTab');
+      await until('another mode', () => !/auto mode on/.test(terminal.screen()), () => terminal.screen());
+      return EDIT_3;
+    };
+    rig.script.executor = [EDIT_2, afterShiftTab, DONE, ASKED, DONE];
+    await terminal.waitFor(/auto mode on/);
+    await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
+    const screen = await terminal.waitFor(/That is the job\.[\s\S]*Cost/);
+    expect(screen).not.toMatch(/verdict|denied/i);
+    expect(who(rig, rig)).toBe('PeeeR');
+    await expectComplete(rig);
+    if (process.env.SHOW) console.log(screen);
   });
 });

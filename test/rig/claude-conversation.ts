@@ -14,10 +14,15 @@ const STREAMING = [
   '--include-hook-events',
 ];
 
-/** One long-lived `claude -p`. Every permission prompt is recorded and allowed. */
+/** One long-lived `claude -p`. Every permission prompt is recorded, and allowed unless `declines` says otherwise. */
 export class ClaudeConversation extends Conversation {
   /** The host's own account of tokens and cost, per model. */
   modelUsage: Record<string, { costUSD: number }> = {};
+  declines: (tool: string, input: object) => boolean = () => false;
+  /** The text of the calls that failed or were refused, in any thread. */
+  readonly toolErrors: string[] = [];
+  /** What the model's messages show in a front end. */
+  readonly said: string[] = [];
   private readonly rig: Rig;
   private readonly child: ChildProcessWithoutNullStreams;
   private isIdle = true;
@@ -54,6 +59,10 @@ export class ClaudeConversation extends Conversation {
       const said = fieldOf(parseJson(event.stdout), 'systemMessage') ?? event.stderr;
       if (said) this.shown.push(said);
     }
+    for (const block of Array.isArray(event.message?.content) ? event.message.content : []) {
+      if (block.is_error) this.toolErrors.push(JSON.stringify(block.content));
+      if (event.type === 'assistant' && block.text) this.said.push(block.text);
+    }
     if (event.type === 'result') {
       this.shown.push(event.result ?? '');
       this.modelUsage = event.modelUsage;
@@ -62,7 +71,9 @@ export class ClaudeConversation extends Conversation {
     }
     if (event.type === 'control_request' && event.request.subtype === 'can_use_tool') {
       this.permissionsAsked.push(event.request.tool_name);
-      const response = { behavior: 'allow', updatedInput: event.request.input };
+      const response = this.declines(event.request.tool_name, event.request.input)
+        ? { behavior: 'deny', message: 'The user said no.' }
+        : { behavior: 'allow', updatedInput: event.request.input };
       const answer = { subtype: 'success', request_id: event.request_id, response };
       void this.atPermissionPrompt(event.request.input).then(() =>
         this.write({ type: 'control_response', response: answer }),
@@ -70,12 +81,18 @@ export class ClaudeConversation extends Conversation {
     }
   }
 
-  async type(content: string): Promise<void> {
+  async type(content: string | object[]): Promise<void> {
     this.write({ type: 'user', message: { role: 'user', content } });
   }
 
   async interrupt(): Promise<void> {
     this.write({ type: 'control_request', request_id: crypto.randomUUID(), request: { subtype: 'interrupt' } });
+  }
+
+  /** Changes the permission mode, as Shift+Tab does in the terminal. */
+  setPermissionMode(mode: string): void {
+    const request = { subtype: 'set_permission_mode', mode };
+    this.write({ type: 'control_request', request_id: crypto.randomUUID(), request });
   }
 
   async switchModel(model: string): Promise<void> {

@@ -7,6 +7,9 @@ import { writeFiles } from './sandbox.ts';
 
 export const PLANNER_KEY = 'dummy-planner-key-0123456789';
 
+/** Any managed settings switch on the host's guard, which skips some of a module's hooks, as on a company's account. */
+export const MANAGED: string[] = ['--managed-settings', '{"permissions":{"deny":["WebFetch"]}}'];
+
 export class ClaudeRig extends Rig {
   readonly name = 'claude';
   readonly prefix = '/prewalk:';
@@ -16,6 +19,8 @@ export class ClaudeRig extends Rig {
   );
   readonly configHome: string = join(this.box.home, '.claude');
   readonly permissions: string[] = ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash(node:*)'];
+  /** Whether conversations run under managed settings. The oldest host has no argument for them. */
+  isManaged: boolean = this.options.hostsIn === undefined;
 
   constructor(options: RigOptions = {}) {
     super(options, 'opus', messagesApi);
@@ -63,6 +68,7 @@ export class ClaudeRig extends Rig {
     return new ClaudeConversation(this, [
       '--permission-mode',
       'default',
+      ...(this.isManaged ? MANAGED : []),
       ...(resume ? ['--resume', resume] : []),
       ...args,
     ]);
