@@ -37,7 +37,8 @@ function latestRequestReports(dispatcher: Dispatcher, payload: Payload): Report[
   return model ? [opened, { type: 'model_seen', agent, model, answered: true }] : [opened];
 }
 
-async function reportSessionStart(dispatcher: Dispatcher, { source, agent_id: agent = null }: Payload): Promise<void> {
+async function reportSessionStart(dispatcher: Dispatcher, payload: Payload): Promise<void> {
+  const { source, agent_id: agent = null } = payload;
   if (source === 'compact')
     return dispatcher.dispatch({ type: 'compacted', agent }, { type: 'context_reopened', agent });
   await sessionStarted(dispatcher);
