@@ -3,35 +3,13 @@
 // shared/messages/tag.ts
 var TAG = "[prewalk]";
 
-// shared/limits.ts
-var MAX_PAYLOAD_BYTES = 64 * 1024 * 1024;
-var REPEATS_TO_WARN = 5;
-var OUTPUT_END_BYTES = 512 * 1024;
-var LONGEST_JOB_WAIT_MS = 10 * 6e4;
-
-// shared/models.ts
-var CLAUDE_FAMILIES = ["haiku", "sonnet", "opus", "fable"];
-var FAMILIES = [...CLAUDE_FAMILIES, "luna", "terra", "sol", "astra"];
-var CLAUDE_NAME = new RegExp(`^(?:claude(?:-\\d+){0,2}-)?(?:${CLAUDE_FAMILIES.join("|")})(?:-\\d+){0,2}$`);
-var WINDOW_SIZE = /\[\w{1,8}\]$/;
-function canonicalModel(name) {
-  const bare = name.toLowerCase().replace(WINDOW_SIZE, "").replace(/:latest$/, "").replace(/^.*(?:\/|anthropic\.|openai\.)/, "").replace(/-v?\d:\d(?::\d+k)?$/, "").replace(/[-@](?:\d{8}|\d{4}-\d\d-\d\d)$/, "");
-  return /^claude-.*-/.test(bare) ? bare.replace(/-v\d$/, "").replaceAll(".", "-") : bare;
-}
-var modelKey = (name) => canonicalModel(name).replace(/-(?:0|latest)$/, "");
-function answersAs(asked, seen) {
-  const wanted = modelKey(asked);
-  const actual = modelKey(seen);
-  return wanted === actual || FAMILIES.includes(wanted) && actual.split("-").includes(wanted);
-}
-
 // shared/text/display.ts
-function printable(text2) {
-  return text2.replace(/\r\n?/g, "\n").replace(/(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, "\uFFFD");
+function printable(text) {
+  return text.replace(/\r\n?/g, "\n").replace(/(?![\n\t])[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, "\uFFFD");
 }
 var LONGEST_WORD_KEPT_WHOLE = 30;
-function clip(text2, limit = 200) {
-  const line = text2.slice(0, limit * 4).replace(/\s+/g, " ").trim();
+function clip(text, limit = 200) {
+  const line = text.slice(0, limit * 4).replace(/\s+/g, " ").trim();
   if (line.length <= limit) return line;
   const gap = line.lastIndexOf(" ", limit - 1);
   const end = gap > Math.max(0, limit - 1 - LONGEST_WORD_KEPT_WHOLE) ? gap : limit - 1;
@@ -45,11 +23,11 @@ function grouped(amount) {
 }
 
 // shared/checks/digest.ts
-function digest(text2) {
+function digest(text) {
   const lanes = [2654435761, 2246822519, 3266489917].map((factor) => {
-    let hash = factor ^ text2.length;
-    for (let at = 0; at < text2.length; at++) {
-      hash = Math.imul(hash ^ text2.charCodeAt(at), factor);
+    let hash = factor ^ text.length;
+    for (let at = 0; at < text.length; at++) {
+      hash = Math.imul(hash ^ text.charCodeAt(at), factor);
       hash ^= hash >>> 15;
     }
     return (hash >>> 0).toString(36).padStart(7, "0");
@@ -137,17 +115,17 @@ function lexShell(source) {
   while (at < source.length) {
     const start = at;
     const redirects = matchAt(REDIRECTION, source, at);
-    const text2 = matchAt(OPERATOR, source, at);
+    const text = matchAt(OPERATOR, source, at);
     if (redirects) {
       const { text: target, end, quoted, expands } = readWord(source, at + redirects.length);
       const token = { kind: "redirection", operator: redirects.trim(), target, expands, start, end };
       if (/^\d*<<-?$/.test(token.operator)) heredocs.push(Object.assign(token, { expands: !quoted }));
       tokens.push(token);
       at = end;
-    } else if (text2) {
-      at += text2.length;
-      if (text2 === "\n") for (const heredoc of heredocs.splice(0)) at = readHeredoc(source, at, heredoc);
-      tokens.push({ kind: "operator", text: text2, start, end: at });
+    } else if (text) {
+      at += text.length;
+      if (text === "\n") for (const heredoc of heredocs.splice(0)) at = readHeredoc(source, at, heredoc);
+      tokens.push({ kind: "operator", text, start, end: at });
     } else if (source.startsWith("\\\n", at)) at += 2;
     else if (/\s/.test(source.charAt(at))) at++;
     else if (source[at] === "#") at = endOfLine(source, at);
@@ -170,7 +148,7 @@ function splitCommands(tokens) {
 var wordsOf = (tokens) => tokens.flatMap((token) => token.kind === "word" ? token.text : []);
 
 // shared/checks/command.ts
-var isOperator = (token, ...texts2) => token?.kind === "operator" && texts2.includes(token.text);
+var isOperator = (token, ...texts) => token?.kind === "operator" && texts.includes(token.text);
 var isPipe = (token) => isOperator(token, "|", "|&");
 var mergesErrors = (token) => token?.kind === "redirection" && token.operator === "2>&" && token.target === "1";
 var PASSES_OUTPUT_ON = /^(?:tail|head|tee|select-object|tee-object)$/i;
@@ -195,8 +173,8 @@ function withoutEnding(all) {
 }
 function scriptOf(words) {
   const shell = words.findIndex((word) => SHELL.test(word));
-  const flag2 = words.findIndex((word, at) => at > shell && /^-(?:[eilux]*c|command)$/i.test(word));
-  return shell < 0 || flag2 < 0 ? void 0 : words[flag2 + 1];
+  const flag = words.findIndex((word, at) => at > shell && /^-(?:[eilux]*c|command)$/i.test(word));
+  return shell < 0 || flag < 0 ? void 0 : words[flag + 1];
 }
 function howFailureHides(tokens) {
   for (const [at, token] of tokens.entries()) {
@@ -209,94 +187,35 @@ function howFailureHides(tokens) {
 }
 function readCheck(line) {
   if (/[^\P{Cc}\t\r\n]/u.test(line)) return { fault: "The check holds a control character. Write it as plain text." };
-  const text2 = line.replace(/\r\n?/g, "\n").trim();
-  const tokens = withoutEnding(lexShell(text2));
-  const refuse = (why) => ({ fault: `The check \`${clip(text2, 200)}\` ${why}` });
+  const text = line.replace(/\r\n?/g, "\n").trim();
+  const tokens = withoutEnding(lexShell(text));
+  const refuse = (why) => ({ fault: `The check \`${clip(text, 200)}\` ${why}` });
   if (tokens.length === 0) return { fault: "The check is empty. Give a command that exits 0 once the work is right." };
   const how = howFailureHides(tokens);
   if (how) return refuse(`could hide a failure: ${how}. Join commands with &&, or put them in a script and run that.`);
   if (isOperator(tokens[0], "&&") || isOperator(tokens.at(-1), "&&")) return refuse("lacks a command beside its &&.");
   if (splitCommands(tokens).every((command) => ALWAYS_SUCCEEDS.test(wordsOf(command).join(" "))))
     return refuse("tests nothing. Give a command that fails while the work is wrong.");
-  return { command: text2.slice(0, tokens.at(-1)?.end) };
-}
-
-// shared/checks/weakening.ts
-var anyOf = (...patterns) => new RegExp(patterns.map(({ source }) => source).join("|"));
-var EXPECTED_DATA = anyOf(
-  /(?:^|\/)(?:__\w*snapshots__|(?:__)?fixtures(?:__)?|testdata|goldens?)\/|\.(?:snap|golden|expected)$/,
-  /(?:^|\/)(?:tests?|__tests__)\/.*\.(?:json|txt|ya?ml|csv|xml|html|out)$/
-);
-var RUNNER_SETTINGS = anyOf(
-  /^(?:jest|vitest|playwright|cypress|karma|ava|eslint)\.(?:config|conf|workspace|setup)\./,
-  /^\.(?:mocharc|nycrc|c8rc|eslintrc|eslintignore|coveragerc|rspec|flake8|golangci)\b/,
-  /^\.?(?:pytest|tox|mypy|ruff|nextest)\.(?:ini|toml)$|^noxfile\.py$|^phpunit\.xml|\.runsettings$/,
-  /^(?:tsconfig[\w.-]*|biome|pyrightconfig)\.jsonc?$|^(?:check|verify|lint)[\w-]*\.(?:sh|ps1)$/
-);
-var MIXED_SETTINGS = anyOf(
-  /^(?:package|composer|deno)\.jsonc?$|^(?:pyproject|Cargo|bunfig)\.toml$|^setup\.cfg$|^vite\.config\./,
-  /^(?:GNUm|[Mm])akefile$|^\.?[Jj]ustfile$|^Rakefile$|^pom\.xml$|^build\.gradle|^CMakeLists\.txt$/
-);
-var SKIPS_TEST = anyOf(
-  /\b(?:it|test|describe|suite|context|t|this)(?:\.\w{1,20})?\.(?:skip(?!\(\d)|skipIf|runIf|only|todo|fixme|fails|failing)\b/,
-  /^(?:x(?:it|test|describe|context|specify)|fit|fdescribe)[ (]['"`]|['"`], ?\{ ?(?:skip|only|todo): ?(?! ?false)/,
-  /\b(?:mark|pytest|unittest)\.(?:skip|importorskip|xfail|expectedFailure)|@(?:skip|expectedFailure)|\b[sS]kipTest|collect_ignore/,
-  /\b[tb]\.Skip(?:f|Now)?\(|^\/\/go:build ignore|#\[ignore\b|@(?:Disabled|Ignore)|\[Ignore[(\]]|\bSkip ?= ?"|markTestSkipped/,
-  /^(?:skip|pending)(?:[ (]['"]|$)/
-);
-var LEAVES_TESTS_OUT = anyOf(
-  /--ignore|--deselect|[ "']-k |testPathIgnorePatterns|passWithNoTests|skipTests|ignoreFailures|\|\| true/,
-  /\bexclude.{0,200}(?:test|spec)/
-);
-
-// shared/once.ts
-function once(make) {
-  let made;
-  return () => {
-    made ??= make();
-    return made;
-  };
-}
-var MOST_REMEMBERED = 4096;
-function oncePerText(parse2) {
-  const parsed = /* @__PURE__ */ new Map();
-  return (text2) => {
-    const known = parsed.get(text2);
-    if (known) return known;
-    if (parsed.size >= MOST_REMEMBERED) parsed.clear();
-    const value = parse2(text2);
-    parsed.set(text2, value);
-    return value;
-  };
-}
-function oncePerObject(derive) {
-  const derived = /* @__PURE__ */ new WeakMap();
-  return (from) => {
-    const known = derived.get(from);
-    if (known) return known;
-    const value = derive(from);
-    derived.set(from, value);
-    return value;
-  };
+  return { command: text.slice(0, tokens.at(-1)?.end) };
 }
 
 // shared/plan/markdown.ts
 var FENCE = /^(?:(`{3,})(?!`)([^`]*)|(~{3,})(?!~)(.*))$/;
-var holdsProse = ({ text: text2, code }) => code !== void 0 && /^(?:|markdown|md|te?xt|plain(?:text)?)$/i.test(text2);
+var holdsProse = ({ text, code }) => code !== void 0 && /^(?:|markdown|md|te?xt|plain(?:text)?)$/i.test(text);
 function indentOf(row) {
   return row.slice(0, row.length - row.trimStart().length).replaceAll("	", "    ").length;
 }
 function linesOf(rows) {
-  const lines2 = [];
+  const lines = [];
   let open = null;
   for (const [row, raw] of rows.entries()) {
-    const [text2, indent] = [raw.trim(), indentOf(raw)];
-    const match = FENCE.exec(text2);
+    const [text, indent] = [raw.trim(), indentOf(raw)];
+    const match = FENCE.exec(text);
     const [fence = "", language = ""] = [match?.[1] ?? match?.[3], (match?.[2] ?? match?.[4])?.trim()];
     if (!open) {
-      const block = fence ? { row, indent, text: language, code: [] } : { row, indent, text: text2 };
+      const block = fence ? { row, indent, text: language, code: [] } : { row, indent, text };
       if (block.code) open = { block, code: block.code, fence, margin: raw.indexOf(fence), nested: false };
-      lines2.push(block);
+      lines.push(block);
       continue;
     }
     if (fence.startsWith(open.fence)) {
@@ -310,2459 +229,20 @@ function linesOf(rows) {
     }
     open.code.push(raw.slice(Math.min(open.margin, raw.length - raw.trimStart().length)));
   }
-  return lines2;
+  return lines;
 }
-function fenceFor(text2, least) {
-  return "`".repeat((text2.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+function fenceFor(text, least) {
+  return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 }
 function asSpan(code) {
   const fence = fenceFor(code, 1);
   return fence.length > 1 ? `${fence} ${code} ${fence}` : fence + code + fence;
 }
-function trimEndOf(text2, characters) {
-  let end = text2.length;
-  while (end > 0 && characters.includes(text2.charAt(end - 1))) end--;
-  return text2.slice(0, end);
+function trimEndOf(text, characters) {
+  let end = text.length;
+  while (end > 0 && characters.includes(text.charAt(end - 1))) end--;
+  return text.slice(0, end);
 }
-
-// shared/plan/named-files.ts
-var EXTENSION = /[^./]\.(?:[cm]?[jt]sx?|jsonc?|ya?ml|toml|ini|cfg|conf|xml|html?|s?css|less|vue|svelte|astro|mdx?|rst|txt|csv|pyi?|ipynb|go|mod|rs|java|kts?|gradle|scala|rb|erb|php|cs|csproj|swift|dart|exs?|lua|c|h|cc|cpp|hpp|sh|bash|bats|ps1|sql|prisma|proto|graphql|tf|svg|png|lock|snap)$/;
-var WELL_KNOWN = /^(?:Makefile|Dockerfile|Gemfile|Rakefile|Procfile|[Jj]ustfile|\.(?:env(?:\.\w+)?|(?:git|docker|npm|eslint|prettier)ignore|gitattributes|editorconfig|rspec|[a-z]+rc))$/;
-var PRODUCT = /^(?:(?:node|next|nuxt|vue|react|express|nest|three|d3|chart|angular|ember|backbone|alpine|solid|moment|day|p5|pdf|highlight|socket|discord|video|anime|fabric|auth|transformers)\.js|llama\.cpp)$/i;
-var MEMBER = /^(?:res|req|resp|response|request|this|self|ctx|console|process|os|window|document|props|err|r|e)\.\w+$/;
-var USUAL_FOLDER = /^(?:src|lib|tests?|spec|__tests__|docs|scripts|packages|apps|cmd|internal|pkg|\.github)\/[\w.-]/;
-var TWO_CHOICES = /^(?:src|lib|tests?|spec|docs|scripts)\/(?:src|tests?|specs?|docs|lint|build|dist|examples|types|ci|config)$/i;
-var tokenPattern = once(
-  () => /(?:[\p{Script=Latin}\p{Script=Cyrillic}\d_@$~+*?./\\:#=[\]-]|\{[\w.,-]{1,80}\}|(?<=\/)\(\w{1,40}\)(?=\/))+\(?/gu
-);
-var REFERENCE = /\b(?:like|as in|same as|similar to|based on|modell?ed (?:on|after)|mirroring|(?:follow(?:ing)?|matching) the (?:\w+ )?(?:patterns?|style|conventions?) (?:of|in|from)|(?:do not|don['’]t|never|without) (?:touch|chang|edit|modify)\w{0,3}) (?:the )?\S+/gi;
-var LONGEST_PATH = 300;
-function cleaned(token) {
-  const unwrapped = token.replace(/^(\*\*?|__?)(?![/.*_])(.*[^/*])\1[.:]?$/, "$2").replace(/^\[(?![^\]]*\][./])|^@(?=.*\.)/, "");
-  return trimEndOf(unwrapped, ".:?]").replace(/(?::\d+(?:[-:]\d+)?|#L?[\w-]+|::[\w:]+)$/, "").replaceAll("\\", "/").replace(/^\.\//, "");
-}
-function isPath(name) {
-  if (/:\/\/|^\/\/|^www\.|^[\w.-]+\.(?:com|org|net|io|dev)\/|[=#(]$|=|^[-@]|..:/.test(name)) return false;
-  const segments = name.split("/");
-  const last = segments.at(-1) ?? "";
-  const isFile = EXTENSION.test(last.replace(/\{(\w+)[^}]*\}$/, "$1")) || WELL_KNOWN.test(last);
-  if (segments.length === 1) return isFile && !PRODUCT.test(name) && !MEMBER.test(name);
-  if (name.startsWith("/"))
-    return isFile && segments.length > 2 && !/^\/(?:api|v\d|static|assets|\.well-known)\//.test(name);
-  if (isFile) return !segments.every((segment) => PRODUCT.test(segment) || /^[A-Z][a-z]+$/.test(segment));
-  if (/^\**$/.test(last)) return /^[\w.-]*[a-z][\w.-]/i.test(name);
-  return USUAL_FOLDER.test(name) && !TWO_CHOICES.test(name);
-}
-function tokensIn(text2) {
-  const spanned = [...text2.matchAll(/`([\p{L}\p{N}_.-]+\/[\p{L}\p{N}_./ -]+|[\p{L}\p{N}_.-]+)`/gu)].map(([, code = ""]) => code).filter(
-    (code) => /[^!-~]/.test(code) && code.length <= LONGEST_PATH && !/^\.| -|\.\w+ /.test(code) && isPath(code)
-  );
-  const whole = new Set(spanned);
-  const rest = text2.replace(/`([^`]*)`/g, (span, code) => whole.has(code) ? " " : span).replaceAll("](", "] ");
-  return [
-    ...spanned,
-    ...(rest.match(tokenPattern()) ?? []).filter(({ length }) => length <= LONGEST_PATH).map(cleaned)
-  ];
-}
-var pathsIn = oncePerText((text2) => [...new Set(tokensIn(text2).filter(isPath))]);
-var filesNamedIn = oncePerText((text2) => pathsIn(text2.replace(REFERENCE, " ")));
-var LOCK_FILES = new Set(
-  `package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock cargo.lock go.sum go.work.sum
-  poetry.lock uv.lock pdm.lock pipfile.lock pylock.toml pixi.lock conda-lock.yml gemfile.lock composer.lock mix.lock
-  pubspec.lock podfile.lock package.resolved cartfile.resolved packages.lock.json paket.lock gradle.lockfile flake.lock
-  conan.lock renv.lock cabal.project.freeze stack.yaml.lock module.bazel.lock .terraform.lock.hcl`.split(/\s+/)
-);
-
-// node_modules/zod/v4/core/util.js
-function getEnumValues(entries) {
-  const numericValues = Object.values(entries).filter((v) => typeof v === "number");
-  const values = Object.entries(entries).filter(([k, _]) => numericValues.indexOf(+k) === -1).map(([_, v]) => v);
-  return values;
-}
-function jsonStringifyReplacer(_, value) {
-  if (typeof value === "bigint")
-    return value.toString();
-  return value;
-}
-var Cached = class {
-  constructor(getter) {
-    this._getter = getter;
-    this._value = void 0;
-  }
-  get value() {
-    const getter = this._getter;
-    if (getter !== void 0) {
-      this._value = getter();
-      this._getter = void 0;
-    }
-    return this._value;
-  }
-};
-function cached(getter) {
-  return new Cached(getter);
-}
-function cleanRegex(source) {
-  const start = source.startsWith("^") ? 1 : 0;
-  const end = source.endsWith("$") ? source.length - 1 : source.length;
-  return source.slice(start, end);
-}
-function assignProp(target, prop, value) {
-  Object.defineProperty(target, prop, {
-    value,
-    writable: true,
-    enumerable: true,
-    configurable: true
-  });
-}
-function rawShape(def) {
-  const desc = Object.getOwnPropertyDescriptor(def, "shape");
-  return desc?.get ? desc.get.raw : desc?.value;
-}
-function sourceShape(schema) {
-  return rawShape(schema._zod.def) ?? schema._zod.def.shape;
-}
-function deferProp(target, key, getter) {
-  Object.defineProperty(target, key, {
-    get() {
-      const value = getter();
-      assignProp(this, key, value);
-      return value;
-    },
-    enumerable: true,
-    configurable: true
-  });
-}
-function putProp(target, key, value) {
-  if (key in target)
-    assignProp(target, key, value);
-  else
-    target[key] = value;
-}
-function mirrorShape(target, source, keys, wrap) {
-  const raw = sourceShape(source);
-  for (const key of keys) {
-    const desc = Object.getOwnPropertyDescriptor(raw, key);
-    if (!desc.enumerable)
-      continue;
-    if (desc.get) {
-      deferProp(target, key, () => {
-        const value = source._zod.def.shape[key];
-        return wrap ? wrap(value, key) : value;
-      });
-    } else
-      putProp(target, key, wrap ? wrap(desc.value, key) : desc.value);
-  }
-}
-function mirrorProps(target, source) {
-  for (const key of Reflect.ownKeys(source)) {
-    const desc = Object.getOwnPropertyDescriptor(source, key);
-    if (!desc.enumerable)
-      continue;
-    if (desc.get)
-      deferProp(target, key, () => source[key]);
-    else
-      putProp(target, key, desc.value);
-  }
-}
-function mergeDefs(...defs) {
-  const mergedDescriptors = {};
-  for (const def of defs) {
-    const descriptors = Object.getOwnPropertyDescriptors(def);
-    Object.assign(mergedDescriptors, descriptors);
-  }
-  return Object.defineProperties({}, mergedDescriptors);
-}
-var captureStackTrace = "captureStackTrace" in Error ? Error.captureStackTrace : (..._args) => {
-};
-function isObject(data) {
-  return typeof data === "object" && data !== null && !Array.isArray(data);
-}
-function isPlainObject(o) {
-  if (isObject(o) === false)
-    return false;
-  const ctor = o.constructor;
-  if (ctor === void 0)
-    return true;
-  if (typeof ctor !== "function")
-    return true;
-  const prot = ctor.prototype;
-  if (isObject(prot) === false)
-    return false;
-  if (Object.prototype.hasOwnProperty.call(prot, "isPrototypeOf") === false) {
-    return false;
-  }
-  return true;
-}
-function shallowClone(o) {
-  if (isPlainObject(o))
-    return { ...o };
-  if (Array.isArray(o))
-    return [...o];
-  if (o instanceof Map)
-    return new Map(o);
-  if (o instanceof Set)
-    return new Set(o);
-  return o;
-}
-var propertyKeyTypes = /* @__PURE__ */ new Set(["string", "number", "symbol"]);
-function escapeRegex(str) {
-  return str.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-}
-function clone(inst, def, params) {
-  const cl = new inst._zod.constr(def ?? inst._zod.def);
-  if (!def || params?.parent)
-    cl._zod.parent = inst;
-  return cl;
-}
-function normalizeParams(_params) {
-  const params = _params;
-  if (!params)
-    return {};
-  if (typeof params === "string")
-    return { error: () => params };
-  if (params?.message !== void 0) {
-    if (params?.error !== void 0)
-      throw new Error("Cannot specify both `message` and `error` params");
-    params.error = params.message;
-  }
-  delete params.message;
-  if (typeof params.error === "string")
-    return { ...params, error: () => params.error };
-  return params;
-}
-function optionalKeys(shape) {
-  return Object.keys(shape).filter((k) => {
-    return shape[k]._zod.optin !== void 0 && shape[k]._zod.optout === "optional";
-  });
-}
-function extend(schema, shape) {
-  if (!isPlainObject(shape)) {
-    throw new Error("Invalid input to extend: expected a plain object");
-  }
-  const checks = schema._zod.def.checks;
-  const hasChecks = checks && checks.length > 0;
-  if (hasChecks) {
-    const existingShape = sourceShape(schema);
-    for (const key of Reflect.ownKeys(shape)) {
-      if (Object.getOwnPropertyDescriptor(existingShape, key) !== void 0) {
-        throw new Error("Cannot overwrite keys on object schemas containing refinements. Use `.safeExtend()` instead.");
-      }
-    }
-  }
-  return clone(schema, mergeDefs(schema._zod.def, { shape: extended(schema, shape) }));
-}
-function extended(schema, shape) {
-  const newShape = {};
-  mirrorShape(newShape, schema, Reflect.ownKeys(sourceShape(schema)));
-  mirrorProps(newShape, shape);
-  return newShape;
-}
-function aborted(x, startIndex = 0) {
-  if (x.aborted === true)
-    return true;
-  for (let i = startIndex; i < x.issues.length; i++) {
-    if (x.issues[i]?.continue !== true) {
-      return true;
-    }
-  }
-  return false;
-}
-function explicitlyAborted(x, startIndex = 0) {
-  if (x.aborted === true)
-    return true;
-  for (let i = startIndex; i < x.issues.length; i++) {
-    if (x.issues[i]?.continue === false) {
-      return true;
-    }
-  }
-  return false;
-}
-function prefixIssues(path, issues) {
-  return issues.map((iss) => {
-    var _a2;
-    (_a2 = iss).path ?? (_a2.path = []);
-    iss.path.unshift(path);
-    return iss;
-  });
-}
-function unwrapMessage(message) {
-  return typeof message === "string" ? message : message?.message;
-}
-function sizeCaps(defChecks) {
-  const caps = [];
-  for (const ch of defChecks ?? []) {
-    const d = ch._zod.def;
-    if (!/_(length|size)$|_equals$/.test(d.check))
-      break;
-    const max = d.maximum ?? d.length ?? d.size;
-    if (max >= 0)
-      caps.push([max, ch]);
-  }
-  return caps;
-}
-function attachSchema(issues, start, inst) {
-  var _a2;
-  for (let i = start; i < issues.length; i++) {
-    (_a2 = issues[i]).schema ?? (_a2.schema = inst);
-  }
-}
-function finalizeIssue(iss, ctx, config2) {
-  var _a2;
-  const traits = iss.inst?._zod?.traits;
-  if (traits?.has("$ZodType")) {
-    if (traits.has("$ZodCheck"))
-      (_a2 = iss).schema ?? (_a2.schema = iss.inst);
-    else
-      iss.schema = iss.inst;
-  }
-  const schemaError = iss.schema !== iss.inst ? iss.schema?._zod.def?.error : void 0;
-  const message = iss.message ? iss.message : unwrapMessage(iss.inst?._zod.def?.error?.(iss)) ?? unwrapMessage(schemaError?.(iss)) ?? unwrapMessage(ctx?.error?.(iss)) ?? unwrapMessage(config2.customError?.(iss)) ?? unwrapMessage(config2.localeError?.(iss)) ?? "Invalid input";
-  const full = {};
-  for (const k of Object.keys(iss)) {
-    if (k === "inst" || k === "schema" || k === "continue" || k === "input" || k === "__proto__")
-      continue;
-    full[k] = iss[k];
-  }
-  full.path ?? (full.path = []);
-  full.message = message;
-  if (ctx?.reportInput) {
-    full.input = iss.input;
-  }
-  return full;
-}
-function members(proto, table) {
-  for (const key in table) {
-    const desc = Object.getOwnPropertyDescriptor(table, key);
-    if (desc.get)
-      Object.defineProperty(proto, key, { ...desc, enumerable: false });
-    else
-      defineBound(proto, key, desc.value);
-  }
-}
-function own(inst, key, value, enumerable = true) {
-  Object.defineProperty(inst, key, { configurable: true, writable: true, enumerable, value });
-  return value;
-}
-function hide(inst, key, value) {
-  return own(inst, key, value, false);
-}
-function defineBound(proto, key, fn) {
-  Object.defineProperty(proto, key, {
-    configurable: true,
-    get() {
-      return this == null ? fn : own(this, key, fn.bind(this));
-    },
-    set(value) {
-      own(this, key, value);
-    }
-  });
-}
-function claim(inst, sentinel) {
-  const proto = Object.getPrototypeOf(inst);
-  return sentinel in proto ? void 0 : proto;
-}
-var installing;
-var broke = false;
-var breaker = {
-  configurable: true,
-  get() {
-    broke = true;
-    return void 0;
-  }
-};
-function defineLazyInternal(inst, key, compute) {
-  const proto = Object.getPrototypeOf(inst._zod);
-  if (key in proto && installing !== inst._zod) {
-    installing = void 0;
-    return;
-  }
-  installing = inst._zod;
-  Object.defineProperty(proto, key, {
-    configurable: true,
-    get() {
-      Object.defineProperty(this, key, breaker);
-      const outer = broke;
-      broke = false;
-      try {
-        const value = compute(this);
-        if (broke)
-          delete this[key];
-        else
-          Object.defineProperty(this, key, { configurable: true, writable: true, value });
-        broke = broke || outer;
-        return value;
-      } catch (err) {
-        delete this[key];
-        broke = broke || outer;
-        throw err;
-      }
-    },
-    set(value) {
-      Object.defineProperty(this, key, { configurable: true, writable: true, value });
-    }
-  });
-}
-function installLazyProp(inst, key, make, enumerable) {
-  const proto = claim(inst, key);
-  if (!proto)
-    return;
-  Object.defineProperty(proto, key, {
-    configurable: true,
-    get() {
-      const desc = { configurable: true, writable: true, enumerable, value: void 0 };
-      Object.defineProperty(this, key, desc);
-      desc.value = make(this);
-      Object.defineProperty(this, key, desc);
-      return desc.value;
-    },
-    set(value) {
-      Object.defineProperty(this, key, { configurable: true, writable: true, enumerable, value });
-    }
-  });
-}
-
-// node_modules/zod/v4/core/core.js
-var _a;
-var _zodDesc = { value: void 0, enumerable: false };
-var _E = "captureStackTrace" in Error ? Error : null;
-function newError(Definition) {
-  const E = _E;
-  if (E) {
-    const saved = E.stackTraceLimit;
-    if (typeof saved === "number") {
-      try {
-        E.stackTraceLimit = 0;
-      } catch {
-        _E = null;
-        return new Definition();
-      }
-      try {
-        return new Definition();
-      } finally {
-        E.stackTraceLimit = saved;
-      }
-    }
-  }
-  return new Definition();
-}
-// @__NO_SIDE_EFFECTS__
-function $constructor(name, initializer2, proto, params) {
-  const zodProto = {};
-  function Internals(def) {
-    this.def = def;
-    this.constr = _;
-    this.traits = /* @__PURE__ */ new Set();
-  }
-  Internals.prototype = zodProto;
-  const protoMembers = proto;
-  const initialized = protoMembers && /* @__PURE__ */ new WeakSet();
-  function init(inst, def) {
-    if (!inst._zod) {
-      _zodDesc.value = new Internals(def);
-      try {
-        Object.defineProperty(inst, "_zod", _zodDesc);
-      } finally {
-        _zodDesc.value = void 0;
-      }
-    } else if (inst._zod.traits.has(name)) {
-      return;
-    }
-    inst._zod.traits.add(name);
-    initializer2(inst, def);
-    if (initialized) {
-      const own2 = Object.getPrototypeOf(inst);
-      const ctorProto = inst._zod.constr.prototype;
-      let up = own2;
-      while (up && up !== ctorProto)
-        up = Object.getPrototypeOf(up);
-      const target = up ?? own2;
-      if (!initialized.has(target)) {
-        initialized.add(target);
-        members(target, protoMembers);
-      }
-    }
-    const proto2 = _.prototype;
-    for (const k in proto2) {
-      if (!Object.prototype.hasOwnProperty.call(proto2, k))
-        continue;
-      if (!(k in inst)) {
-        inst[k] = proto2[k].bind(inst);
-      }
-    }
-  }
-  const Parent = params?.Parent ?? Object;
-  class Definition extends Parent {
-  }
-  Object.defineProperty(Definition, "name", { value: name });
-  function _(def) {
-    const inst = params?.Parent ? newError(Definition) : this;
-    init(inst, def);
-    const deferred = inst._zod.deferred;
-    if (deferred) {
-      for (const fn of deferred) {
-        fn();
-      }
-      inst._zod.deferred = void 0;
-    }
-    const pp = globalThis.__zod_globalConfig?.postProcessor;
-    if (pp)
-      pp(inst);
-    return inst;
-  }
-  Object.defineProperty(_, "init", { value: init });
-  Object.defineProperty(_, Symbol.hasInstance, {
-    value: (inst) => {
-      if (params?.Parent && inst instanceof params.Parent)
-        return true;
-      return inst?._zod?.traits?.has(name);
-    }
-  });
-  Object.defineProperty(_, "name", { value: name });
-  return _;
-}
-var $ZodAsyncError = class extends Error {
-  constructor() {
-    super(`Encountered Promise during synchronous parse. Use .parseAsync() instead.`);
-  }
-};
-(_a = globalThis).__zod_globalConfig ?? (_a.__zod_globalConfig = {});
-var globalConfig = globalThis.__zod_globalConfig;
-function config(newConfig) {
-  if (newConfig)
-    Object.assign(globalConfig, newConfig);
-  return globalConfig;
-}
-
-// node_modules/zod/v4/core/errors.js
-function _getMessage() {
-  const internals = this._zod;
-  internals.message ?? (internals.message = JSON.stringify(internals.def, jsonStringifyReplacer, 2));
-  return internals.message;
-}
-function _setMessage(value) {
-  this._zod.message = value;
-}
-var _messageDesc = {
-  get: _getMessage,
-  set: _setMessage,
-  enumerable: true,
-  configurable: true
-};
-var _issuesDesc = { value: void 0, enumerable: false };
-var _installedToString = /* @__PURE__ */ new WeakSet([Object.prototype, Error.prototype]);
-var initializer = (inst, def) => {
-  inst.name = "$ZodError";
-  _issuesDesc.value = def;
-  Object.defineProperty(inst, "issues", _issuesDesc);
-  _issuesDesc.value = void 0;
-  Object.defineProperty(inst, "message", _messageDesc);
-  const proto = Object.getPrototypeOf(inst);
-  if (!_installedToString.has(proto)) {
-    _installedToString.add(proto);
-    Object.defineProperty(proto, "toString", {
-      configurable: true,
-      enumerable: false,
-      get() {
-        const value = () => this.message;
-        Object.defineProperty(this, "toString", { value, configurable: true, writable: true });
-        return value;
-      },
-      set(value) {
-        Object.defineProperty(this, "toString", { value, configurable: true, writable: true });
-      }
-    });
-  }
-};
-var $ZodError = $constructor("$ZodError", initializer);
-var $ZodRealError = $constructor("$ZodError", initializer, void 0, {
-  Parent: Error
-});
-
-// node_modules/zod/v4/core/parse.js
-var _parse = (_Err) => {
-  const fn = (schema, value, _ctx, _params) => {
-    const ctx = _ctx ? { ..._ctx, async: false } : { async: false };
-    const result = schema._zod.run({ value, issues: [] }, ctx);
-    if (result instanceof Promise) {
-      throw new $ZodAsyncError();
-    }
-    if (result.issues.length) {
-      const e = new (_params?.Err ?? _Err)(result.issues.map((iss) => finalizeIssue(iss, ctx, config())));
-      captureStackTrace(e, _params?.callee ?? fn);
-      throw e;
-    }
-    return result.value;
-  };
-  return fn;
-};
-var parse = /* @__PURE__ */ _parse($ZodRealError);
-var _parseAsync = (_Err) => {
-  const fn = async (schema, value, _ctx, params) => {
-    const ctx = _ctx ? { ..._ctx, async: true } : { async: true };
-    let result = schema._zod.run({ value, issues: [] }, ctx);
-    if (result instanceof Promise)
-      result = await result;
-    if (result.issues.length) {
-      const e = new (params?.Err ?? _Err)(result.issues.map((iss) => finalizeIssue(iss, ctx, config())));
-      captureStackTrace(e, params?.callee ?? fn);
-      throw e;
-    }
-    return result.value;
-  };
-  return fn;
-};
-var parseAsync = /* @__PURE__ */ _parseAsync($ZodRealError);
-var _safeParse = (_Err) => (schema, value, _ctx) => {
-  const ctx = _ctx ? { ..._ctx, async: false } : { async: false };
-  const result = schema._zod.run({ value, issues: [] }, ctx);
-  if (result instanceof Promise) {
-    throw new $ZodAsyncError();
-  }
-  return result.issues.length ? failure(_Err, result.issues, ctx) : { success: true, data: result.value };
-};
-var safeParse = /* @__PURE__ */ _safeParse($ZodRealError);
-function failure(Err, issues, ctx) {
-  let error;
-  return {
-    success: false,
-    get error() {
-      if (!error) {
-        error = new Err(issues.map((iss) => finalizeIssue(iss, ctx, config())));
-        issues = void 0;
-        ctx = void 0;
-      }
-      return error;
-    },
-    set error(e) {
-      error = e;
-      issues = void 0;
-      ctx = void 0;
-    }
-  };
-}
-var _safeParseAsync = (_Err) => async (schema, value, _ctx) => {
-  const ctx = _ctx ? { ..._ctx, async: true } : { async: true };
-  let result = schema._zod.run({ value, issues: [] }, ctx);
-  if (result instanceof Promise)
-    result = await result;
-  return result.issues.length ? failure(_Err, result.issues, ctx) : { success: true, data: result.value };
-};
-var safeParseAsync = /* @__PURE__ */ _safeParseAsync($ZodRealError);
-
-// node_modules/zod/v4/core/regexes.js
-var anyString = /^[\s\S]{0,}$/;
-var number = /^-?\d+(?:\.\d+)?$/;
-var boolean = /^(?:true|false)$/i;
-
-// node_modules/zod/v4/core/versions.js
-var version = {
-  major: 4,
-  minor: 6,
-  patch: 7
-};
-
-// node_modules/zod/v4/core/schemas.js
-var $ZodType = /* @__PURE__ */ $constructor("$ZodType", (inst, def) => {
-  var _a2;
-  inst ?? (inst = {});
-  inst._zod.def = def;
-  inst._zod.bag = inst._zod.bag || {};
-  inst._zod.version = version;
-  const defChecks = inst._zod.def.checks;
-  const checks = inst._zod.traits.has("$ZodCheck") ? [inst, ...defChecks ?? []] : defChecks?.length ? [...defChecks] : [];
-  for (const ch of checks) {
-    for (const fn of ch._zod.onattach) {
-      fn(inst);
-    }
-  }
-  if (checks.length === 0) {
-    (_a2 = inst._zod).deferred ?? (_a2.deferred = []);
-    inst._zod.deferred?.push(() => {
-      inst._zod.run = inst._zod.parse;
-    });
-  } else {
-    const runChecks = (payload, checks2, ctx) => {
-      if (payload.memo)
-        return payload;
-      let isAborted = aborted(payload);
-      let asyncResult;
-      for (const ch of checks2) {
-        if (ch._zod.def.when) {
-          if (explicitlyAborted(payload))
-            continue;
-          const shouldRun = ch._zod.def.when(payload);
-          if (!shouldRun)
-            continue;
-        } else if (isAborted) {
-          continue;
-        }
-        const currLen = payload.issues.length;
-        const _ = ch._zod.check(payload);
-        if (_ instanceof Promise && ctx?.async === false) {
-          throw new $ZodAsyncError();
-        }
-        if (asyncResult || _ instanceof Promise) {
-          asyncResult = (asyncResult ?? Promise.resolve()).then(async () => {
-            await _;
-            const nextLen = payload.issues.length;
-            if (nextLen === currLen)
-              return;
-            attachSchema(payload.issues, currLen, inst);
-            if (!isAborted)
-              isAborted = aborted(payload, currLen);
-          });
-        } else {
-          const nextLen = payload.issues.length;
-          if (nextLen === currLen)
-            continue;
-          attachSchema(payload.issues, currLen, inst);
-          if (!isAborted)
-            isAborted = aborted(payload, currLen);
-        }
-      }
-      if (asyncResult) {
-        return asyncResult.then(() => {
-          return payload;
-        });
-      }
-      return payload;
-    };
-    const handleCanaryResult = (canary, payload, ctx) => {
-      if (aborted(canary)) {
-        canary.aborted = true;
-        return canary;
-      }
-      const checkResult = runChecks(payload, checks, ctx);
-      if (checkResult instanceof Promise) {
-        if (ctx.async === false)
-          throw new $ZodAsyncError();
-        return checkResult.then((checkResult2) => inst._zod.parse(checkResult2, ctx));
-      }
-      return inst._zod.parse(checkResult, ctx);
-    };
-    inst._zod.run = (payload, ctx) => {
-      if (ctx.skipChecks) {
-        return inst._zod.parse(payload, ctx);
-      }
-      if (ctx.direction === "backward") {
-        const canary = inst._zod.parse({ value: payload.value, issues: [] }, { ...ctx, skipChecks: true });
-        if (canary instanceof Promise) {
-          return canary.then((canary2) => {
-            return handleCanaryResult(canary2, payload, ctx);
-          });
-        }
-        return handleCanaryResult(canary, payload, ctx);
-      }
-      const result = inst._zod.parse(payload, ctx);
-      if (result instanceof Promise) {
-        if (ctx.async === false)
-          throw new $ZodAsyncError();
-        return result.then((result2) => runChecks(result2, checks, ctx));
-      }
-      return runChecks(result, checks, ctx);
-    };
-  }
-}, {
-  // Wrappers extend this by installing a richer factory over it; reading it eagerly would defeat the laziness.
-  get "~standard"() {
-    return hide(this, "~standard", standardProps(this));
-  },
-  set "~standard"(value) {
-    own(this, "~standard", value);
-  }
-});
-var toStandardResult = (r, ctx) => r.issues.length ? { issues: r.issues.map((iss) => finalizeIssue(iss, ctx, config())) } : { value: r.value };
-async function validateAsync(inst, value) {
-  const ctx = { async: true };
-  return toStandardResult(await inst._zod.run({ value, issues: [] }, ctx), ctx);
-}
-function standardProps(inst) {
-  return {
-    validate: (value) => {
-      const ctx = { async: false };
-      try {
-        const r = inst._zod.run({ value, issues: [] }, ctx);
-        if (!(r instanceof Promise))
-          return toStandardResult(r, ctx);
-      } catch (_) {
-      }
-      return validateAsync(inst, value);
-    },
-    vendor: "zod",
-    version: 1
-  };
-}
-var $ZodString = /* @__PURE__ */ $constructor("$ZodString", (inst, def) => {
-  $ZodType.init(inst, def);
-  inst._zod.pattern = def.pattern ?? anyString;
-  inst._zod.parse = (payload, _) => {
-    if (def.coerce)
-      try {
-        payload.value = String(payload.value);
-      } catch (_2) {
-      }
-    if (typeof payload.value === "string")
-      return payload;
-    payload.issues.push({
-      expected: "string",
-      code: "invalid_type",
-      input: payload.value,
-      inst
-    });
-    return payload;
-  };
-});
-var $ZodNumber = /* @__PURE__ */ $constructor("$ZodNumber", (inst, def) => {
-  $ZodType.init(inst, def);
-  inst._zod.pattern = number;
-  inst._zod.parse = (payload, _ctx) => {
-    if (def.coerce)
-      try {
-        payload.value = Number(payload.value);
-      } catch (_) {
-      }
-    const input = payload.value;
-    if (typeof input === "number" && !Number.isNaN(input) && Number.isFinite(input)) {
-      return payload;
-    }
-    const received = typeof input === "number" ? Number.isNaN(input) ? "NaN" : !Number.isFinite(input) ? String(input) : void 0 : void 0;
-    payload.issues.push({
-      expected: "number",
-      code: "invalid_type",
-      input,
-      inst,
-      ...received ? { received } : {}
-    });
-    return payload;
-  };
-});
-var $ZodBoolean = /* @__PURE__ */ $constructor("$ZodBoolean", (inst, def) => {
-  $ZodType.init(inst, def);
-  inst._zod.pattern = boolean;
-  inst._zod.parse = (payload, _ctx) => {
-    if (def.coerce)
-      try {
-        payload.value = Boolean(payload.value);
-      } catch (_) {
-      }
-    const input = payload.value;
-    if (typeof input === "boolean")
-      return payload;
-    payload.issues.push({
-      expected: "boolean",
-      code: "invalid_type",
-      input,
-      inst
-    });
-    return payload;
-  };
-});
-function capSize(inst, size) {
-  const caps = sizeCaps(inst._zod.def.checks);
-  if (!caps.length)
-    return;
-  const cap = Math.min(...caps.map((c) => c[0]));
-  const parse2 = inst._zod.parse;
-  inst._zod.parse = (payload, ctx) => {
-    const n = size(payload.value);
-    if (n > cap && !ctx?.skipChecks && ctx?.direction !== "backward") {
-      for (const [max, ch] of sizeCaps(inst._zod.def.checks)) {
-        if (n > max && ch._zod.def.when(payload)) {
-          const start = payload.issues.length;
-          ch._zod.check(payload);
-          payload.issues[start].continue = false;
-          attachSchema(payload.issues, start, inst);
-          return payload;
-        }
-      }
-    }
-    return parse2(payload, ctx);
-  };
-}
-var arraySize = (input) => Array.isArray(input) ? input.length : -1;
-function handleArrayResult(result, final, index) {
-  if (result.issues.length) {
-    final.issues.push(...prefixIssues(index, result.issues));
-  }
-  final.value[index] = result.value;
-}
-var $ZodArray = /* @__PURE__ */ $constructor("$ZodArray", (inst, def) => {
-  $ZodType.init(inst, def);
-  const memo = globalConfig.memoizer;
-  memo?.attach(inst);
-  inst._zod.parse = (payload, ctx) => {
-    const input = payload.value;
-    if (!Array.isArray(input)) {
-      payload.issues.push({
-        expected: "array",
-        code: "invalid_type",
-        input,
-        inst
-      });
-      return payload;
-    }
-    payload.value = memo ? memo.alloc(inst, payload, Array(input.length), ctx) : Array(input.length);
-    const proms = [];
-    const abortEarly = ctx?.abortEarly;
-    for (let i = 0; i < input.length; i++) {
-      const item = input[i];
-      const result = def.element._zod.run({
-        value: item,
-        issues: []
-      }, ctx);
-      if (result instanceof Promise) {
-        proms.push(result.then((result2) => handleArrayResult(result2, payload, i)));
-      } else {
-        handleArrayResult(result, payload, i);
-        if (abortEarly && result.issues.length !== 0 && aborted(result))
-          break;
-      }
-    }
-    if (proms.length) {
-      return Promise.all(proms).then(() => payload);
-    }
-    return payload;
-  };
-  capSize(inst, arraySize);
-});
-function handlePropertyResult(result, final, key, input, optin, optout) {
-  const isPresent = key in input;
-  const isOptionalOut = optout === "optional";
-  if (!isPresent && isOptionalOut && optin === "optional") {
-    return;
-  }
-  if (result.issues.length) {
-    if (optin !== void 0 && isOptionalOut && !isPresent) {
-      return;
-    }
-    final.issues.push(...prefixIssues(key, result.issues));
-  }
-  if (!isPresent && optin === void 0) {
-    if (!result.issues.length) {
-      final.issues.push({
-        code: "invalid_type",
-        expected: "nonoptional",
-        input: void 0,
-        path: [key]
-      });
-    }
-    return;
-  }
-  if (result.value === void 0) {
-    if (isPresent || optin === "defaulted" && !isOptionalOut) {
-      final.value[key] = void 0;
-    }
-  } else {
-    final.value[key] = result.value;
-  }
-}
-var NO_SYMBOL_KEYS = [];
-function normalizeDef(def) {
-  const keys = Object.keys(def.shape);
-  const ownSymbols = Object.getOwnPropertySymbols(def.shape);
-  const symbolKeys = ownSymbols.length ? ownSymbols : NO_SYMBOL_KEYS;
-  const allKeys = symbolKeys.length ? [...keys, ...symbolKeys] : keys;
-  for (const k of allKeys) {
-    if (!def.shape?.[k]?._zod?.traits?.has("$ZodType")) {
-      throw new Error(`Invalid element at key "${String(k)}": expected a Zod schema`);
-    }
-  }
-  const okeys = optionalKeys(def.shape);
-  return {
-    ...def,
-    allKeys,
-    symbolKeys,
-    // string-only: handleCatchall matches it against `for...in`, which never yields a symbol
-    keySet: new Set(keys),
-    numKeys: keys.length,
-    optionalKeys: new Set(okeys)
-  };
-}
-function handleCatchall(proms, input, payload, ctx, def, inst, abortEarly) {
-  const unrecognized = [];
-  const keySet = def.keySet;
-  const _catchall = def.catchall._zod;
-  const t = _catchall.def.type;
-  const optin = _catchall.optin;
-  const optout = _catchall.optout;
-  let seen = 0;
-  for (const key in input) {
-    if (abortEarly && payload.issues.length !== seen) {
-      if (aborted(payload, seen))
-        break;
-      seen = payload.issues.length;
-    }
-    if (keySet.has(key))
-      continue;
-    if (key === "__proto__") {
-      if (t === "never")
-        unrecognized.push(key);
-      continue;
-    }
-    if (t === "never") {
-      unrecognized.push(key);
-      continue;
-    }
-    const r = _catchall.run({ value: input[key], issues: [] }, ctx);
-    if (r instanceof Promise) {
-      proms.push(r.then((r2) => handlePropertyResult(r2, payload, key, input, optin, optout)));
-    } else {
-      handlePropertyResult(r, payload, key, input, optin, optout);
-    }
-  }
-  if (unrecognized.length) {
-    payload.issues.push({
-      code: "unrecognized_keys",
-      keys: unrecognized,
-      input,
-      inst,
-      // Describes the shape of the input, not the validity of the parsed value, so it never aborts. The parse still fails; the schema's own checks just get to run first, and an enclosing intersection can reconcile the key against a sibling operand.
-      continue: true
-    });
-  }
-  if (!proms.length)
-    return payload;
-  return Promise.all(proms).then(() => {
-    return payload;
-  });
-}
-var $ZodObject = /* @__PURE__ */ $constructor("$ZodObject", (inst, def) => {
-  $ZodType.init(inst, def);
-  const desc = Object.getOwnPropertyDescriptor(def, "shape");
-  const sh = desc?.get ? desc.get.raw : def.shape ?? {};
-  if (sh) {
-    const get = () => {
-      const newSh = { ...sh };
-      Object.defineProperty(def, "shape", { value: newSh });
-      get.raw = newSh;
-      return newSh;
-    };
-    get.raw = sh;
-    Object.defineProperty(def, "shape", { get });
-  }
-  const _normalized = cached(() => normalizeDef(def));
-  defineLazyInternal(inst, "propValues", (zod) => {
-    const shape = zod.def.shape;
-    const propValues = {};
-    for (const key in shape) {
-      const field = shape[key]._zod;
-      if (field.values) {
-        if (!Object.prototype.hasOwnProperty.call(propValues, key)) {
-          assignProp(propValues, key, /* @__PURE__ */ new Set());
-        }
-        for (const v of field.values)
-          propValues[key].add(v);
-        if (field.optin !== void 0)
-          propValues[key].add(void 0);
-      }
-    }
-    return propValues;
-  });
-  const isObject2 = isObject;
-  const catchall = def.catchall;
-  let value;
-  const memo = globalConfig.memoizer;
-  memo?.attach(inst);
-  inst._zod.parse = (payload, ctx) => {
-    value ?? (value = _normalized.value);
-    const input = payload.value;
-    if (!isObject2(input)) {
-      payload.issues.push({
-        expected: "object",
-        code: "invalid_type",
-        input,
-        inst
-      });
-      return payload;
-    }
-    payload.value = memo ? memo.alloc(inst, payload, {}, ctx) : {};
-    const proms = [];
-    const shape = value.shape;
-    const abortEarly = ctx?.abortEarly;
-    let seen = payload.issues.length;
-    for (const key of value.allKeys) {
-      if (abortEarly && payload.issues.length !== seen) {
-        if (aborted(payload, seen))
-          break;
-        seen = payload.issues.length;
-      }
-      if (key === "__proto__")
-        continue;
-      const el = shape[key];
-      const optin = el._zod.optin;
-      const optout = el._zod.optout;
-      const r = el._zod.run({ value: input[key], issues: [] }, ctx);
-      if (r instanceof Promise) {
-        proms.push(r.then((r2) => handlePropertyResult(r2, payload, key, input, optin, optout)));
-      } else {
-        handlePropertyResult(r, payload, key, input, optin, optout);
-      }
-    }
-    if (!catchall) {
-      return proms.length ? Promise.all(proms).then(() => payload) : payload;
-    }
-    return handleCatchall(proms, input, payload, ctx, _normalized.value, inst, abortEarly === true);
-  };
-});
-function handleUnionResults(results, final, inst, ctx) {
-  for (const result of results) {
-    if (result.issues.length === 0) {
-      final.value = result.value;
-      return final;
-    }
-  }
-  const nonaborted = results.filter((r) => !aborted(r));
-  if (nonaborted.length === 1) {
-    final.value = nonaborted[0].value;
-    return nonaborted[0];
-  }
-  final.issues.push({
-    code: "invalid_union",
-    input: final.value,
-    inst,
-    errors: results.map((result) => result.issues.map((iss) => finalizeIssue(iss, ctx, config())))
-  });
-  return final;
-}
-var $ZodUnion = /* @__PURE__ */ $constructor("$ZodUnion", (inst, def) => {
-  $ZodType.init(inst, def);
-  defineLazyInternal(inst, "optin", (zod) => zod.def.options.some((o) => o._zod.optin === "defaulted") ? "defaulted" : zod.def.options.some((o) => o._zod.optin !== void 0) ? "optional" : void 0);
-  defineLazyInternal(inst, "optout", (zod) => zod.def.options.some((o) => o._zod.optout === "optional") ? "optional" : void 0);
-  defineLazyInternal(inst, "values", (zod) => {
-    if (zod.def.options.every((o) => o._zod.values)) {
-      return new Set(zod.def.options.flatMap((option) => Array.from(option._zod.values)));
-    }
-    return void 0;
-  });
-  defineLazyInternal(inst, "pattern", (zod) => {
-    if (zod.def.options.every((o) => o._zod.pattern)) {
-      const patterns = zod.def.options.map((o) => o._zod.pattern);
-      return new RegExp(`^(${patterns.map((p) => cleanRegex(p.source)).join("|")})$`);
-    }
-    return void 0;
-  });
-  const first = def.options.length === 1 ? def.options[0]._zod.run : null;
-  inst._zod.parse = (payload, ctx) => {
-    if (first) {
-      return first(payload, ctx);
-    }
-    let async = false;
-    const results = [];
-    for (const option of def.options) {
-      const result = option._zod.run({
-        value: payload.value,
-        issues: []
-      }, ctx);
-      if (result instanceof Promise) {
-        results.push(result);
-        async = true;
-      } else {
-        if (result.issues.length === 0)
-          return result;
-        results.push(result);
-      }
-    }
-    if (!async)
-      return handleUnionResults(results, payload, inst, ctx);
-    return Promise.all(results).then((results2) => {
-      return handleUnionResults(results2, payload, inst, ctx);
-    });
-  };
-});
-function discriminatorMap(def) {
-  const map = /* @__PURE__ */ new Map();
-  for (const option of def.options) {
-    const values = option._zod.propValues?.[def.discriminator];
-    if (!values || values.size === 0)
-      throw new Error(`Invalid discriminated union option at index "${def.options.indexOf(option)}"`);
-    for (const value of values) {
-      if (map.has(value)) {
-        if (value !== void 0)
-          throw new Error(`Duplicate discriminator value "${String(value)}"`);
-        map.set(value, null);
-      } else {
-        map.set(value, option);
-      }
-    }
-  }
-  return map;
-}
-var $ZodDiscriminatedUnion = /* @__PURE__ */ $constructor("$ZodDiscriminatedUnion", (inst, def) => {
-  def.inclusive = false;
-  $ZodUnion.init(inst, def);
-  const _super = inst._zod.parse;
-  defineLazyInternal(inst, "propValues", (zod) => {
-    const propValues = {};
-    let undefinedCount = 0;
-    for (const option of zod.def.options) {
-      const pv = option._zod.propValues;
-      if (!pv || Object.keys(pv).length === 0)
-        throw new Error(`Invalid discriminated union option at index "${zod.def.options.indexOf(option)}"`);
-      if (pv[zod.def.discriminator]?.has(void 0))
-        undefinedCount++;
-      for (const [k, v] of Object.entries(pv)) {
-        if (!Object.prototype.hasOwnProperty.call(propValues, k)) {
-          assignProp(propValues, k, /* @__PURE__ */ new Set());
-        }
-        for (const val of v) {
-          propValues[k].add(val);
-        }
-      }
-    }
-    if (!zod.def.unionFallback && undefinedCount > 1)
-      propValues[zod.def.discriminator]?.delete(void 0);
-    return propValues;
-  });
-  def.options.forEach((option, i) => {
-    const propShape = rawShape(option._zod.def);
-    if (propShape && !Object.prototype.hasOwnProperty.call(propShape, def.discriminator)) {
-      throw new Error(`Invalid discriminated union option at index "${i}"`);
-    }
-  });
-  const disc = cached(() => discriminatorMap(def));
-  inst._zod.parse = (payload, ctx) => {
-    const input = payload.value;
-    if (!isObject(input)) {
-      payload.issues.push({
-        code: "invalid_type",
-        expected: "object",
-        input,
-        inst
-      });
-      return payload;
-    }
-    const value = input?.[def.discriminator];
-    const opt = disc.value.get(value);
-    if (opt && (value !== void 0 || ctx.direction !== "backward")) {
-      return opt._zod.run(payload, ctx);
-    }
-    if (def.unionFallback || ctx.direction === "backward") {
-      return _super(payload, ctx);
-    }
-    payload.issues.push({
-      code: "invalid_union",
-      errors: [],
-      note: "No matching discriminator",
-      discriminator: def.discriminator,
-      options: Array.from(disc.value.keys()).filter((value2) => disc.value.get(value2) !== null),
-      input,
-      path: [def.discriminator],
-      inst
-    });
-    return payload;
-  };
-});
-var $ZodIntersection = /* @__PURE__ */ $constructor("$ZodIntersection", (inst, def) => {
-  $ZodType.init(inst, def);
-  inst._zod.parse = (payload, ctx) => {
-    const input = payload.value;
-    const left = def.left._zod.run({ value: input, issues: [] }, ctx);
-    const right = def.right._zod.run({ value: input, issues: [] }, ctx);
-    const async = left instanceof Promise || right instanceof Promise;
-    if (async) {
-      return Promise.all([left, right]).then(([left2, right2]) => {
-        return handleIntersectionResults(payload, left2, right2);
-      });
-    }
-    return handleIntersectionResults(payload, left, right);
-  };
-});
-function mergeValues(a, b) {
-  if (a === b) {
-    return { valid: true, data: a };
-  }
-  if (a instanceof Date && b instanceof Date && +a === +b) {
-    return { valid: true, data: a };
-  }
-  if (isPlainObject(a) && isPlainObject(b)) {
-    const bKeys = Object.keys(b);
-    const sharedKeys = Object.keys(a).filter((key) => bKeys.indexOf(key) !== -1);
-    const newObj = { ...a, ...b };
-    if (Object.prototype.hasOwnProperty.call(newObj, "__proto__"))
-      delete newObj.__proto__;
-    for (const key of sharedKeys) {
-      if (key === "__proto__")
-        continue;
-      const sharedValue = mergeValues(a[key], b[key]);
-      if (!sharedValue.valid) {
-        return {
-          valid: false,
-          mergeErrorPath: [key, ...sharedValue.mergeErrorPath]
-        };
-      }
-      newObj[key] = sharedValue.data;
-    }
-    return { valid: true, data: newObj };
-  }
-  if (Array.isArray(a) && Array.isArray(b)) {
-    if (a.length !== b.length) {
-      return { valid: false, mergeErrorPath: [] };
-    }
-    const newArray = [];
-    for (let index = 0; index < a.length; index++) {
-      const itemA = a[index];
-      const itemB = b[index];
-      const sharedValue = mergeValues(itemA, itemB);
-      if (!sharedValue.valid) {
-        return {
-          valid: false,
-          mergeErrorPath: [index, ...sharedValue.mergeErrorPath]
-        };
-      }
-      newArray.push(sharedValue.data);
-    }
-    return { valid: true, data: newArray };
-  }
-  return { valid: false, mergeErrorPath: [] };
-}
-function handleIntersectionResults(result, left, right) {
-  const unrecKeys = /* @__PURE__ */ new Map();
-  let unrecIssue;
-  const keyIssues = /* @__PURE__ */ new Map();
-  const collect = (iss, side) => {
-    let keys;
-    if (iss.code === "unrecognized_keys" && !iss.path?.length) {
-      unrecIssue ?? (unrecIssue = iss);
-      keys = iss.keys;
-    } else if (iss.code === "invalid_key" && iss.origin === "record" && iss.path?.length === 1) {
-      const k = String(iss.path[0]);
-      if (!keyIssues.has(k))
-        keyIssues.set(k, iss);
-      keys = [k];
-    } else {
-      return false;
-    }
-    for (const k of keys) {
-      if (!unrecKeys.has(k))
-        unrecKeys.set(k, {});
-      unrecKeys.get(k)[side] = true;
-    }
-    return true;
-  };
-  for (const iss of left.issues) {
-    if (!collect(iss, "l"))
-      result.issues.push(iss);
-  }
-  for (const iss of right.issues) {
-    if (!collect(iss, "r"))
-      result.issues.push(iss);
-  }
-  const bothKeys = [...unrecKeys].filter(([, f]) => f.l && f.r).map(([k]) => k);
-  if (bothKeys.length) {
-    const aggregated = unrecIssue ? bothKeys.filter((k) => unrecIssue.keys.includes(k)) : [];
-    if (aggregated.length)
-      result.issues.push({ ...unrecIssue, keys: aggregated });
-    for (const k of bothKeys) {
-      if (!aggregated.includes(k) && keyIssues.has(k))
-        result.issues.push(keyIssues.get(k));
-    }
-  }
-  const merged = mergeValues(left.value, right.value);
-  if (!merged.valid) {
-    if (aborted(result))
-      return result;
-    throw new Error(`Unmergable intersection. Error path: ${JSON.stringify(merged.mergeErrorPath)}`);
-  }
-  result.value = merged.data;
-  return result;
-}
-var $ZodRecord = /* @__PURE__ */ $constructor("$ZodRecord", (inst, def) => {
-  $ZodType.init(inst, def);
-  const memo = globalConfig.memoizer;
-  memo?.attach(inst);
-  inst._zod.parse = (payload, ctx) => {
-    const input = payload.value;
-    if (!isPlainObject(input)) {
-      payload.issues.push({
-        expected: "record",
-        code: "invalid_type",
-        input,
-        inst
-      });
-      return payload;
-    }
-    const proms = [];
-    const values = def.keyType._zod.values;
-    if (values && !def.partial) {
-      payload.value = memo ? memo.alloc(inst, payload, {}, ctx) : {};
-      const recordKeys = /* @__PURE__ */ new Set();
-      for (const key of values) {
-        if (typeof key === "string" || typeof key === "number" || typeof key === "symbol") {
-          recordKeys.add(typeof key === "number" ? key.toString() : key);
-          if (key === "__proto__")
-            continue;
-          const keyResult = def.keyType._zod.run({ value: key, issues: [] }, ctx);
-          if (keyResult instanceof Promise) {
-            throw new Error("Async schemas not supported in object keys currently");
-          }
-          if (keyResult.issues.length) {
-            payload.issues.push({
-              code: "invalid_key",
-              origin: "record",
-              issues: keyResult.issues.map((iss) => finalizeIssue(iss, ctx, config())),
-              input: key,
-              path: [key],
-              inst
-            });
-            continue;
-          }
-          const outKey = keyResult.value;
-          if (outKey === "__proto__")
-            continue;
-          const result = def.valueType._zod.run({ value: input[key], issues: [] }, ctx);
-          if (result instanceof Promise) {
-            proms.push(result.then((result2) => {
-              if (result2.issues.length) {
-                payload.issues.push(...prefixIssues(key, result2.issues));
-              }
-              payload.value[outKey] = result2.value;
-            }));
-          } else {
-            if (result.issues.length) {
-              payload.issues.push(...prefixIssues(key, result.issues));
-            }
-            payload.value[outKey] = result.value;
-          }
-        }
-      }
-      let unrecognized;
-      for (const key in input) {
-        if (!recordKeys.has(key)) {
-          if (def.mode === "loose") {
-            if (key === "__proto__")
-              continue;
-            payload.value[key] = input[key];
-          } else {
-            unrecognized = unrecognized ?? [];
-            unrecognized.push(key);
-          }
-        }
-      }
-      if (unrecognized && unrecognized.length > 0) {
-        payload.issues.push({
-          code: "unrecognized_keys",
-          input,
-          inst,
-          keys: unrecognized,
-          continue: true
-        });
-      }
-    } else {
-      payload.value = memo ? memo.alloc(inst, payload, {}, ctx) : {};
-      let unrecognized;
-      for (const key of Reflect.ownKeys(input)) {
-        if (key === "__proto__")
-          continue;
-        if (!Object.prototype.propertyIsEnumerable.call(input, key))
-          continue;
-        let keyResult = def.keyType._zod.run({ value: key, issues: [] }, ctx);
-        if (keyResult instanceof Promise) {
-          throw new Error("Async schemas not supported in object keys currently");
-        }
-        const checkNumericKey = typeof key === "string" && number.test(key) && keyResult.issues.length;
-        if (checkNumericKey) {
-          const retryResult = def.keyType._zod.run({ value: Number(key), issues: [] }, ctx);
-          if (retryResult instanceof Promise) {
-            throw new Error("Async schemas not supported in object keys currently");
-          }
-          if (retryResult.issues.length === 0) {
-            keyResult = retryResult;
-          }
-        }
-        if (keyResult.issues.length) {
-          if (def.mode === "loose") {
-            payload.value[key] = input[key];
-          } else if (values) {
-            unrecognized = unrecognized ?? [];
-            unrecognized.push(key);
-          } else {
-            payload.issues.push({
-              code: "invalid_key",
-              origin: "record",
-              issues: keyResult.issues.map((iss) => finalizeIssue(iss, ctx, config())),
-              input: key,
-              path: [key],
-              inst
-            });
-          }
-          continue;
-        }
-        const outKey = keyResult.value;
-        if (outKey === "__proto__")
-          continue;
-        const result = def.valueType._zod.run({ value: input[key], issues: [] }, ctx);
-        if (result instanceof Promise) {
-          proms.push(result.then((result2) => {
-            if (result2.issues.length) {
-              payload.issues.push(...prefixIssues(key, result2.issues));
-            }
-            payload.value[outKey] = result2.value;
-          }));
-        } else {
-          if (result.issues.length) {
-            payload.issues.push(...prefixIssues(key, result.issues));
-          }
-          payload.value[outKey] = result.value;
-        }
-      }
-      if (unrecognized && unrecognized.length > 0) {
-        payload.issues.push({
-          code: "unrecognized_keys",
-          input,
-          inst,
-          keys: unrecognized,
-          continue: true
-        });
-      }
-    }
-    if (proms.length) {
-      return Promise.all(proms).then(() => payload);
-    }
-    return payload;
-  };
-});
-var $ZodEnum = /* @__PURE__ */ $constructor("$ZodEnum", (inst, def) => {
-  $ZodType.init(inst, def);
-  const values = getEnumValues(def.entries);
-  const valuesSet = new Set(values);
-  inst._zod.values = valuesSet;
-  defineLazyInternal(inst, "pattern", (zod) => {
-    const patternValues = getEnumValues(zod.def.entries).filter((k) => propertyKeyTypes.has(typeof k));
-    return new RegExp(patternValues.length ? `^(${patternValues.map((o) => escapeRegex(o.toString())).join("|")})$` : "^[^\\s\\S]$");
-  });
-  inst._zod.parse = (payload, _ctx) => {
-    const input = payload.value;
-    if (valuesSet.has(input)) {
-      return payload;
-    }
-    payload.issues.push({
-      code: "invalid_value",
-      values,
-      input,
-      inst
-    });
-    return payload;
-  };
-});
-var $ZodLiteral = /* @__PURE__ */ $constructor("$ZodLiteral", (inst, def) => {
-  $ZodType.init(inst, def);
-  const values = new Set(def.values);
-  inst._zod.values = values;
-  defineLazyInternal(inst, "pattern", (zod) => {
-    const vals = zod.def.values;
-    return new RegExp(vals.length ? `^(${vals.map((o) => typeof o === "string" ? escapeRegex(o) : o ? escapeRegex(o.toString()) : String(o)).join("|")})$` : "^[^\\s\\S]$");
-  });
-  inst._zod.parse = (payload, _ctx) => {
-    const input = payload.value;
-    if (values.has(input)) {
-      return payload;
-    }
-    payload.issues.push({
-      code: "invalid_value",
-      values: def.values,
-      input,
-      inst
-    });
-    return payload;
-  };
-});
-function handleOptionalResult(payload, result) {
-  payload.value = result.issues.length ? void 0 : result.value;
-  return payload;
-}
-var $ZodOptional = /* @__PURE__ */ $constructor("$ZodOptional", (inst, def) => {
-  $ZodType.init(inst, def);
-  defineLazyInternal(inst, "optin", (zod) => zod.def.innerType._zod.optin === "defaulted" ? "defaulted" : "optional");
-  inst._zod.optout = "optional";
-  defineLazyInternal(inst, "values", (zod) => {
-    const values = zod.def.innerType._zod.values;
-    return values ? /* @__PURE__ */ new Set([...values, void 0]) : void 0;
-  });
-  defineLazyInternal(inst, "pattern", (zod) => {
-    const pattern = zod.def.innerType._zod.pattern;
-    return pattern ? new RegExp(`^(${cleanRegex(pattern.source)})?$`) : void 0;
-  });
-  inst._zod.parse = (payload, ctx) => {
-    if (payload.value === void 0) {
-      if (def.innerType._zod.optin !== "defaulted")
-        return payload;
-      const result = def.innerType._zod.run({ value: payload.value, issues: [] }, ctx);
-      if (result instanceof Promise)
-        return result.then((result2) => handleOptionalResult(payload, result2));
-      return handleOptionalResult(payload, result);
-    }
-    return def.innerType._zod.run(payload, ctx);
-  };
-});
-var $ZodNullable = /* @__PURE__ */ $constructor("$ZodNullable", (inst, def) => {
-  $ZodType.init(inst, def);
-  defineLazyInternal(inst, "optin", (zod) => zod.def.innerType._zod.optin);
-  defineLazyInternal(inst, "optout", (zod) => zod.def.innerType._zod.optout);
-  defineLazyInternal(inst, "pattern", (zod) => {
-    const pattern = zod.def.innerType._zod.pattern;
-    return pattern ? new RegExp(`^(${cleanRegex(pattern.source)}|null)$`) : void 0;
-  });
-  defineLazyInternal(inst, "values", (zod) => {
-    return zod.def.innerType._zod.values ? /* @__PURE__ */ new Set([...zod.def.innerType._zod.values, null]) : void 0;
-  });
-  inst._zod.parse = (payload, ctx) => {
-    if (payload.value === null)
-      return payload;
-    return def.innerType._zod.run(payload, ctx);
-  };
-});
-var $ZodDefault = /* @__PURE__ */ $constructor("$ZodDefault", (inst, def) => {
-  $ZodType.init(inst, def);
-  inst._zod.optin = "defaulted";
-  defineLazyInternal(inst, "values", (zod) => zod.def.innerType._zod.values);
-  inst._zod.parse = (payload, ctx) => {
-    if (ctx.direction === "backward") {
-      return def.innerType._zod.run(payload, ctx);
-    }
-    if (payload.value === void 0) {
-      payload.value = def.defaultValue;
-      return payload;
-    }
-    const result = def.innerType._zod.run(payload, ctx);
-    if (result instanceof Promise) {
-      return result.then((result2) => handleDefaultResult(result2, def));
-    }
-    return handleDefaultResult(result, def);
-  };
-});
-function handleDefaultResult(payload, def) {
-  if (payload.value === void 0) {
-    payload.value = def.defaultValue;
-  }
-  return payload;
-}
-
-// node_modules/zod/v4/core/api.js
-function snapshotChecks(def) {
-  if (def.checks)
-    def.checks = [...def.checks];
-  return def;
-}
-// @__NO_SIDE_EFFECTS__
-function _string(Class, params) {
-  return new Class(snapshotChecks({ type: "string", ...normalizeParams(params) }));
-}
-// @__NO_SIDE_EFFECTS__
-function _number(Class, params) {
-  return new Class(snapshotChecks({ type: "number", checks: [], ...normalizeParams(params) }));
-}
-// @__NO_SIDE_EFFECTS__
-function _boolean(Class, params) {
-  return new Class({
-    type: "boolean",
-    ...normalizeParams(params)
-  });
-}
-
-// node_modules/zod/v4/mini/schemas.js
-var ZodMiniType = /* @__PURE__ */ $constructor("ZodMiniType", (inst, def) => {
-  if (!inst._zod)
-    throw new Error("Uninitialized schema in ZodMiniType.");
-  $ZodType.init(inst, def);
-  inst.def = def;
-  inst.type = def.type;
-}, {
-  // `with` is an alias for `check`: the same function object, not a wrapper.
-  get with() {
-    return this.check;
-  },
-  set with(value) {
-    own(this, "with", value);
-  },
-  parse(data, params) {
-    return parse(this, data, params, { callee: this.parse });
-  },
-  parseAsync(data, params) {
-    return parseAsync(this, data, params, { callee: this.parseAsync });
-  },
-  safeParse(data, params) {
-    return safeParse(this, data, params);
-  },
-  safeParseAsync(data, params) {
-    return safeParseAsync(this, data, params);
-  },
-  check(...checks) {
-    const def = this.def;
-    return this.clone({
-      ...def,
-      checks: [
-        ...def.checks ?? [],
-        ...checks.map((ch) => typeof ch === "function" ? { _zod: { check: ch, def: { check: "custom" }, onattach: [] } } : ch)
-      ]
-    }, { parent: true });
-  },
-  clone(_def, params) {
-    return clone(this, _def, params);
-  },
-  brand() {
-    return this;
-  },
-  register(reg, meta2) {
-    reg.add(this, meta2);
-    return this;
-  },
-  apply(fn, ...args) {
-    return args.length === 0 ? fn(this) : fn(this, ...args);
-  }
-});
-var ZodMiniString = /* @__PURE__ */ $constructor("ZodMiniString", (inst, def) => {
-  $ZodString.init(inst, def);
-  ZodMiniType.init(inst, def);
-});
-// @__NO_SIDE_EFFECTS__
-function string2(params) {
-  return _string(ZodMiniString, params);
-}
-var ZodMiniNumber = /* @__PURE__ */ $constructor("ZodMiniNumber", (inst, def) => {
-  $ZodNumber.init(inst, def);
-  ZodMiniType.init(inst, def);
-});
-// @__NO_SIDE_EFFECTS__
-function number2(params) {
-  return _number(ZodMiniNumber, params);
-}
-var ZodMiniBoolean = /* @__PURE__ */ $constructor("ZodMiniBoolean", (inst, def) => {
-  $ZodBoolean.init(inst, def);
-  ZodMiniType.init(inst, def);
-});
-// @__NO_SIDE_EFFECTS__
-function boolean2(params) {
-  return _boolean(ZodMiniBoolean, params);
-}
-var ZodMiniArray = /* @__PURE__ */ $constructor("ZodMiniArray", (inst, def) => {
-  $ZodArray.init(inst, def);
-  ZodMiniType.init(inst, def);
-});
-// @__NO_SIDE_EFFECTS__
-function array(element, params) {
-  return new ZodMiniArray({
-    type: "array",
-    element,
-    ...normalizeParams(params)
-  });
-}
-var ZodMiniObject = /* @__PURE__ */ $constructor("ZodMiniObject", (inst, def) => {
-  $ZodObject.init(inst, def);
-  ZodMiniType.init(inst, def);
-  installLazyProp(inst, "shape", (self) => self._zod.def.shape, false);
-});
-// @__NO_SIDE_EFFECTS__
-function object(shape, params) {
-  const def = {
-    type: "object",
-    shape: shape ?? {},
-    ...normalizeParams(params)
-  };
-  return new ZodMiniObject(def);
-}
-// @__NO_SIDE_EFFECTS__
-function extend2(schema, shape) {
-  return extend(schema, shape);
-}
-var ZodMiniUnion = /* @__PURE__ */ $constructor("ZodMiniUnion", (inst, def) => {
-  $ZodUnion.init(inst, def);
-  ZodMiniType.init(inst, def);
-});
-// @__NO_SIDE_EFFECTS__
-function union(options, params) {
-  return new ZodMiniUnion({
-    type: "union",
-    options,
-    ...normalizeParams(params)
-  });
-}
-var ZodMiniDiscriminatedUnion = /* @__PURE__ */ $constructor("ZodMiniDiscriminatedUnion", (inst, def) => {
-  $ZodDiscriminatedUnion.init(inst, def);
-  ZodMiniType.init(inst, def);
-});
-// @__NO_SIDE_EFFECTS__
-function discriminatedUnion(discriminator, options, params) {
-  return new ZodMiniDiscriminatedUnion({
-    type: "union",
-    options,
-    discriminator,
-    ...normalizeParams(params)
-  });
-}
-var ZodMiniIntersection = /* @__PURE__ */ $constructor("ZodMiniIntersection", (inst, def) => {
-  $ZodIntersection.init(inst, def);
-  ZodMiniType.init(inst, def);
-});
-// @__NO_SIDE_EFFECTS__
-function intersection(left, right) {
-  return new ZodMiniIntersection({
-    type: "intersection",
-    left,
-    right
-  });
-}
-var ZodMiniRecord = /* @__PURE__ */ $constructor("ZodMiniRecord", (inst, def) => {
-  $ZodRecord.init(inst, def);
-  ZodMiniType.init(inst, def);
-});
-// @__NO_SIDE_EFFECTS__
-function record(keyType, valueType, params) {
-  if (!valueType || !valueType._zod) {
-    return new ZodMiniRecord({
-      type: "record",
-      keyType: /* @__PURE__ */ string2(),
-      valueType: keyType,
-      ...normalizeParams(valueType)
-    });
-  }
-  return new ZodMiniRecord({
-    type: "record",
-    keyType,
-    valueType,
-    ...normalizeParams(params)
-  });
-}
-var ZodMiniEnum = /* @__PURE__ */ $constructor("ZodMiniEnum", (inst, def) => {
-  $ZodEnum.init(inst, def);
-  ZodMiniType.init(inst, def);
-  inst.options = [...inst._zod.values];
-});
-// @__NO_SIDE_EFFECTS__
-function _enum(values, params) {
-  const entries = Array.isArray(values) ? Object.fromEntries(values.map((v) => [v, v])) : values;
-  return new ZodMiniEnum({
-    type: "enum",
-    entries,
-    ...normalizeParams(params)
-  });
-}
-var ZodMiniLiteral = /* @__PURE__ */ $constructor("ZodMiniLiteral", (inst, def) => {
-  $ZodLiteral.init(inst, def);
-  ZodMiniType.init(inst, def);
-});
-// @__NO_SIDE_EFFECTS__
-function literal(value, params) {
-  return new ZodMiniLiteral({
-    type: "literal",
-    values: Array.isArray(value) ? value : [value],
-    ...normalizeParams(params)
-  });
-}
-var ZodMiniOptional = /* @__PURE__ */ $constructor("ZodMiniOptional", (inst, def) => {
-  $ZodOptional.init(inst, def);
-  ZodMiniType.init(inst, def);
-});
-// @__NO_SIDE_EFFECTS__
-function optional(innerType) {
-  return new ZodMiniOptional({
-    type: "optional",
-    innerType
-  });
-}
-var ZodMiniNullable = /* @__PURE__ */ $constructor("ZodMiniNullable", (inst, def) => {
-  $ZodNullable.init(inst, def);
-  ZodMiniType.init(inst, def);
-});
-// @__NO_SIDE_EFFECTS__
-function nullable(innerType) {
-  return new ZodMiniNullable({
-    type: "nullable",
-    innerType
-  });
-}
-var ZodMiniDefault = /* @__PURE__ */ $constructor("ZodMiniDefault", (inst, def) => {
-  $ZodDefault.init(inst, def);
-  ZodMiniType.init(inst, def);
-});
-// @__NO_SIDE_EFFECTS__
-function _default(innerType, defaultValue) {
-  return new ZodMiniDefault({
-    type: "default",
-    innerType,
-    get defaultValue() {
-      return typeof defaultValue === "function" ? defaultValue() : shallowClone(defaultValue);
-    }
-  });
-}
-
-// shared/machine/fields.ts
-var text = string2();
-var texts = array(text);
-var flag = boolean2();
-var number3 = number2();
-var maybeText = nullable(text);
-var maybeNumber = nullable(number3);
-var ofKind = (kinds, shape) => object({ kind: _enum(kinds), ...shape });
-
-// shared/machine/files.ts
-var spanSchema = object({
-  from: text,
-  to: text,
-  after_handoff: flag,
-  /** The run's changes. Null means all of them, and version 0.6 did not record them. */
-  own: optional(nullable(texts)),
-  during_check: optional(texts),
-  /** Changes that the run may have made, as through a job in the background. */
-  unsure: optional(texts),
-  /** Whether a command of the run's changed what is staged in the user's repository. */
-  staged: optional(flag)
-});
-var openCallSchema = object({
-  id: text,
-  agent: maybeText,
-  kind: _enum(["edit", "command", "check"]),
-  /** The files that an editing tool named. */
-  paths: texts,
-  /** If its end is never reported, it is taken to have run until this time at most. */
-  until: number3,
-  /** Whether it has ended, though the snapshot after it failed. */
-  has_ended: flag,
-  /** Whether it began while the run was waiting. */
-  while_waiting: flag,
-  /** The run's `change_count` when it began. */
-  change_count: number3
-});
-var filesSchema = object({
-  /** The snapshots from the start of the run and from the handoff, and the latest one. */
-  base: maybeText,
-  handoff: maybeText,
-  last: maybeText,
-  /** The checkout that the session works in now. */
-  root: maybeText,
-  /** A digest of the changes that count. A check's result holds for as long as this stays the same. */
-  tree: text,
-  /** Rises with each change that no check made. */
-  change_count: number3,
-  /** Rises with each call that may have changed what the snapshots cannot see. */
-  unseen: number3,
-  changed: texts,
-  changed_since_handoff: flag,
-  /** The job's changes from before its first snapshot. Null asks that snapshot to list them. */
-  earlier: nullable(texts),
-  /** Whether the executor was at work where no snapshot shows it. */
-  worked_unseen: flag,
-  /** Files that a call named. They count even if they are outside the project, or look like by-products. */
-  authored: texts,
-  /** Files such as logs and coverage reports, whose changes void no pass. A path that ends in a slash is a folder. */
-  by_products: texts,
-  spans: array(spanSchema),
-  /** The files that the run's calls have changed. It is null in a run of 0.6, which took every change for its own. */
-  own: _default(nullable(texts), null),
-  calls: _default(array(openCallSchema), []),
-  /** Whether the run has left a job in the background, so that changes between calls may be its work. */
-  had_job: _default(flag, false),
-  /** Files that the run changed and that could not be saved, so that neither the review nor undo can reach them. */
-  unsaved: _default(texts, []),
-  /** False if the snapshots may miss changes, as past the limit of untracked files. */
-  exact: flag,
-  /** Whether git does not work on this machine, and what it said. */
-  git_missing: flag,
-  git_fault: _default(maybeText, null),
-  /** Whether a snapshot expired or was damaged while the run was going. */
-  lost: flag,
-  /** Why the latest snapshot failed. */
-  fault: maybeText
-});
-var changedPaths = ({ earlier, changed }) => [.../* @__PURE__ */ new Set([...earlier ?? [], ...changed])];
-
-// shared/checks/read-only.ts
-var READERS = new Set(
-  `cat ls dir head tail wc grep egrep fgrep echo printf true false : sleep pwd cd pushd popd which type whoami uname stat
-  du df cut tr nl tac rev column paste comm cmp diff jq basename dirname realpath readlink test [ [[ od hexdump seq ps
-  printenv md5sum sha1sum sha256sum shasum get-content get-childitem get-location set-location select-string
-  select-object test-path write-output write-host`.split(/\s+/)
-);
-var GIT_READS = /^(?:status|diff|log|show|blame|grep|ls-files|ls-tree|rev-parse|rev-list|cat-file|describe|shortlog|merge-base|check-ignore)$/;
-var GIT_LISTS = /^(?:(?:branch|remote|tag)(?: (?:-[alrv]+|--list|--all|--show-current))*|(?:stash|worktree) list)$/;
-var SED_PRINTS = /^(?:\d+(?:,(?:\+?\d+|\$))?p;? ?)+$/;
-var without = (pattern) => (args) => !args.some((arg) => pattern.test(arg));
-var operands = (args) => args.filter((arg) => !/^-./.test(arg));
-function gitReads(args) {
-  let at = 0;
-  while (args[at] === "--no-pager" || args[at] === "-C") at += args[at] === "-C" ? 2 : 1;
-  if (GIT_LISTS.test(args.slice(at).join(" "))) return true;
-  return GIT_READS.test(args[at] ?? "") && without(/^--(?:output|ext-diff|open)|^-O/)(args);
-}
-var READS_WITH = /* @__PURE__ */ new Map([
-  ["git", gitReads],
-  ["find", without(/^-(?:delete|exec|ok|fprint|fls)/)],
-  ["rg", without(/^--(?:pre|hostname-bin)(?:=|$)/)],
-  ["sort", without(/^-[a-zA-Z]*o|^--(?:o|compress)/)],
-  ["uniq", (args) => operands(args).length <= 1],
-  ["command", (args) => args[0] === "-v"],
-  ["sed", (args) => without(/^-(?![nEr]+$)/)(args) && SED_PRINTS.test(operands(args)[0] ?? "")]
-]);
-function mayWrite(token) {
-  if (token.kind === "operator") return false;
-  if (token.expands && /[$<>]\(|`/.test(token.kind === "word" ? token.text : token.target)) return true;
-  if (token.kind === "word" || !token.operator.includes(">")) return false;
-  const joinsStreams = token.operator.endsWith("&") && /^[\d-]$/.test(token.target);
-  return !joinsStreams && !/^(?:\/dev\/(?:null|stdout|stderr)|\$null)$/.test(token.target);
-}
-function onlyReads(command) {
-  if (command.some(mayWrite)) return false;
-  const [program = "", ...args] = wordsOf(command);
-  if (READERS.has(program.toLowerCase())) return true;
-  const hasVariable = command.some((token) => token.kind === "word" && token.expands);
-  return !hasVariable && (READS_WITH.get(program)?.(args) ?? false);
-}
-var POWERSHELL_ONLY = /@\{\s*\w+\s*=|\r(?!\n)|[‘-„]/;
-function isReadOnly(line) {
-  const readings = [line, line.replace(/\\(?=[;|&>"\n])/g, "/")];
-  return !POWERSHELL_ONLY.test(line) && readings.every((text2) => splitCommands(lexShell(text2)).every(onlyReads));
-}
-
-// shared/checks/output.ts
-var OUTPUT_FACTS = ["no_test", "hidden_failure", "cannot_start"];
-var anyOf2 = (...patterns) => new RegExp(patterns.map(({ source }) => source).join("|"), "m");
-var AFTER_DETAIL = /^(?: *--- FAIL: |\(fail\) |✗ |E {3}| *not ok \d(?!.*# (?:TODO|SKIP)))/;
-var DETAIL = anyOf2(
-  AFTER_DETAIL,
-  /^test at .*\n✖ .*ms\)$|^ *✖ .*ms\)\n +[^\s✔✖▶﹣⚠]/,
-  // Node
-  /^ {2}● (?!Console)/,
-  // Jest
-  /^⎯+ (?:Failed|Unhandled) /,
-  // Vitest
-  /^ {2}\d+ failing$/,
-  // mocha
-  /^={70}\n(?:FAIL|ERROR): /,
-  // unittest
-  /^---- .* stdout ----$/,
-  // cargo
-  /^panic: |^\S+\.go:\d+:\d+: /,
-  // Go
-  /^Failures:$/,
-  // RSpec
-  /^There (?:was|were) \d+ (?:failure|error)/,
-  // PHPUnit
-  /^.*<<< (?:FAILURE|ERROR)!/,
-  // Maven
-  /^ {2}Failed \S+ \[/,
-  // dotnet
-  /^ ERRORS $/,
-  // Deno
-  /^ *\d+\/\d+ Test .*\*\*\*(?:Failed|Exception|Timeout|Not Run)/
-  // CTest
-);
-var COMPLAINT = anyOf2(
-  /^\s?(?:\[?(?:ERROR|FAIL(?:ED|URE)?|FATAL)\b|Traceback |thread .* panicked|[✖✗✕×] )/,
-  /^ *(?:[\w.]*(?:Error|Exception)|error|fatal)(?: ?\[\w+\])?:/,
-  /^\S+(?::| -) (?:fatal )?error\b|^ +\d+:\d+ +error /
-);
-var SHELL2 = String.raw`(?:(?:\S*\/)?(?:ba|z|da)?sh|\(eval\)):(?: eval:)?(?: ?(?:line )?\d+:)? `;
-var MISSING = [
-  new RegExp(String.raw`^${SHELL2}(?:\S+: not found|command not found: \S+)$|^(?:${SHELL2})?\S+: command not found$`),
-  /^(?:.*[\\/])?python[\d.]*(?:\.exe)?: No module named \S+/,
-  /^npm (?:error|ERR!) (?:[Mm]issing script: |enoent Could not read package\.json|could not determine executable)/,
-  /^ ?ERR_PNPM_NO_SCRIPT |^error:? (?:Command ".*" not found|Script not found|no such (?:sub)?command)/,
-  /^g?make(?:\[\d+\])?: (?:\*\*\* No (?:rule to make target [`'][^']*'\.|targets specified)|\S+: (?:No such file or directory|Command not found)$)/,
-  /^(?:env|timeout): .*: No such file or directory$/,
-  /' is not recognized as (?:an internal or external|(?:the|a) name of)/
-];
-var MISSING_PATH = new RegExp(
-  String.raw`^${SHELL2}(?:(\S+): No such file or directory|no such file or directory: (\S+))$`
-);
-
-// shared/machine/items.ts
-var changedIn = oncePerObject((files) => new Set(changedPaths(files)));
-
-// shared/model-request.ts
-var number4 = number2();
-var TIERS = ["fast", "priority", "ultrafast", "flex"];
-var requestSchema = object({
-  model: string2(),
-  at: number4,
-  ms: number4,
-  input: number4,
-  cache_write: number4,
-  cache_write_1h: number4,
-  cache_read: number4,
-  output: number4,
-  /** Absent at the standard price. */
-  tier: optional(_enum(TIERS)),
-  /** Another model was consulted inside a request. It is billed, but did not answer and holds no context. */
-  advisor: optional(boolean2())
-});
-
-// shared/machine/reasons.ts
-var WEAKENINGS = [
-  "deleted",
-  "altered",
-  "skipped",
-  "runner_changed",
-  "fewer_cases",
-  "fewer_assertions"
-];
-var failure2 = object({
-  command: text,
-  item: maybeNumber,
-  output: text,
-  output_file: optional(maybeText),
-  /** Whether it failed before the run's first edit too. */
-  failed_before: optional(flag),
-  cannot_start: optional(flag)
-});
-var defect = discriminatedUnion("kind", [
-  ofKind(["missing_section", "empty_section"], { section: text }),
-  ofKind(["no_items", "nothing_changed"], {}),
-  ofKind(["too_long"], { characters: number3 }),
-  ofKind(["too_many_items"], { items: number3, cap: number3 }),
-  ofKind(["no_check"], { item: number3 }),
-  ofKind(["hidden_status"], { item: number3, text: optional(text) }),
-  ofKind(["check_not_run"], { line: text }),
-  ofKind(["check_failed"], { failure: failure2 })
-]);
-var breakOff = ofKind(["error", "interrupt", "gone"], { text });
-var reasonSchema = discriminatedUnion("kind", [
-  breakOff,
-  /** `paused` is for words that the user typed while the executor worked. */
-  ofKind(["done", "paused", "no_marker", "no_change", "not_launched", "no_plan", "no_edit"], {}),
-  ofKind(["gave_up", "question", "files_unreadable", "confirmed", "sent_back"], { text }),
-  ofKind(["plan_rejected"], { defects: array(defect) }),
-  ofKind(["checks_failed"], { failures: array(failure2) }),
-  ofKind(["checks_not_run"], { commands: texts }),
-  ofKind(["check_refused", "check_timeout"], { command: text }),
-  ofKind(["wrong_model"], { seen: text, asked: text }),
-  /** `text` is the host's own objection; null when the user or a rule denied the call. */
-  ofKind(["launch_refused"], { text: maybeText }),
-  ofKind(["looping"], { command: maybeText }),
-  ofKind(["limit"], { limit: _enum(["max_requests", "max_cost_usd", "review_requests"]), value: number3 }),
-  ofKind(["rescue_failed"], { item: number3, text: maybeText })
-]);
-var doubtSchema = discriminatedUnion("kind", [
-  ofKind(["weakened"], { files: array(object({ path: text, how: _enum(WEAKENINGS) })) }),
-  ofKind(["untouched"], { items: array(object({ number: number3, files: texts })) }),
-  ofKind(["kept_paths"], { paths: texts }),
-  ofKind(["skip_unasked", "check_corrected"], { item: number3 }),
-  ofKind(["excused"], { text }),
-  ofKind(["unsettled", "no_test", "hidden_status", "flaky"], { command: text }),
-  ofKind(["sent_back"], { text }),
-  ofKind(["no_verdict"], {}),
-  ofKind(["no_check", "no_change", "no_exit_status", "no_git", "snapshot_lost"], {}),
-  ofKind(["task_1_open", "task_1_by_hand", "task_1_outdated", "task_1_failed", "task_1_red"], {})
-]);
-
-// shared/machine/ledger.ts
-var ITEM_STATES = ["open", "passed", "failed", "skipped", "by_hand"];
-var evidenceSchema = _enum(["verified", "unverified"]);
-var plannerSchema = object({ model: maybeText, effort: maybeText });
-var itemSchema = object({
-  number: number3,
-  text,
-  check: text,
-  commands: texts,
-  /** The planner's claim to have done it. */
-  ticked: flag,
-  /** What was last seen. Whether that holds for the files as they are now is for the gate to say. */
-  state: _enum(ITEM_STATES),
-  /** Whether only a person can do it. */
-  manual: _default(flag, false),
-  /** Whether the user has said that its check need not pass. */
-  waived: _default(flag, false)
-});
-var planSchema = object({
-  items: array(itemSchema),
-  notes: text,
-  /** Where its checks start. */
-  folder: text,
-  /** The planner's whole packet, if it wrote one. */
-  packet: maybeText,
-  /** Why the planner could not check task 1. */
-  excuse: maybeText,
-  /** False once a compaction may have taken the plan out of the conversation. */
-  in_context: flag
-});
-var resultSchema = object({
-  key: text,
-  status: _enum(["passed", "failed", "refused", "unreported"]),
-  tree: text,
-  change_count: number3,
-  /** On how many trees it has run since the last change that no check made. */
-  times: number3,
-  has_failed: flag,
-  /** Whether it has both failed and passed on the same files. */
-  flaky: _default(flag, false),
-  /** Whether it failed before the run's first edit, and has not passed since. */
-  failed_before: _default(flag, false),
-  fact: _default(nullable(_enum(OUTPUT_FACTS)), null),
-  /** The lines that matter, and a file that holds them all. */
-  output: text,
-  output_file: _default(maybeText, null)
-});
-var reviewSchema = object({
-  /** The planner's latest word on the executor's work. An acceptance is of the files at that `change_count`. */
-  verdict: nullable(
-    discriminatedUnion("kind", [
-      ofKind(["accepted"], { change_count: number3, by: maybeText }),
-      ofKind(["rework"], { text }),
-      ofKind(["missing"], {})
-    ])
-  ),
-  /** All that it has sent back, with the files as they were. */
-  reworks: array(object({ text, tree: text })),
-  /** What the gate had in doubt when it asked for the latest review, and why that one could not be had. */
-  doubts: array(doubtSchema),
-  failure: maybeText
-});
-
-// shared/machine/settings.ts
-var ROUTES = ["swap", "spawn", "manual-model"];
-var HANDOFF_MODES = ["auto", "spawn", "manual-model"];
-var HANDOFF_POINTS = ["first-edit", "task-1"];
-var AUTO_MODES = ["on", "ask", "off"];
-var DEFAULT_MAX_RESCUES = 2;
-var DEFAULT_MAX_REQUESTS = 200;
-var routeSchema = _enum(ROUTES);
-var contextSchema = _enum(["full", "packet"]);
-var modelChoiceSchema = object({ model: text, effort: maybeText });
-var executorSchema = object({ model: text, effort: maybeText, resolved: text });
-var providerSchema = union([text, object({ base_url: text, api_key_env: maybeText })]);
-var settingsSchema = object({
-  preset: maybeText,
-  executor: executorSchema,
-  max_todos: number2(),
-  handoff_mode: _enum(HANDOFF_MODES),
-  require_model_routing: boolean2(),
-  executor_context: contextSchema,
-  executor_provider: nullable(providerSchema),
-  stale_after_minutes: number2(),
-  fallback_executors: array(text),
-  allow_web_search: boolean2(),
-  review: boolean2(),
-  fast: boolean2(),
-  /** Null leaves it to how the run was started. */
-  handoff_at: _default(nullable(_enum(HANDOFF_POINTS)), null),
-  /** The user's own checks. */
-  checks: _default(array(text), []),
-  /** Globs of the paths that are the planner's alone. */
-  keep_on_planner: _default(array(text), []),
-  auto: _default(_enum(AUTO_MODES), "off"),
-  max_rescues: _default(number2(), DEFAULT_MAX_RESCUES),
-  max_requests: _default(number2(), DEFAULT_MAX_REQUESTS),
-  max_cost_usd: _default(nullable(number2()), null),
-  /** Whether automatic mode may hand off routine work and searches. */
-  delegate: _default(boolean2(), true)
-});
-
-// shared/machine/shift.ts
-var executorOrder = object({
-  role: literal("executor"),
-  words: maybeText,
-  /** Null is the user's latest choice. */
-  executor: nullable(modelChoiceSchema),
-  packet: flag,
-  /** Whether it carries on with the last attempt, rather than being a new one. */
-  continues: flag
-});
-var rescuerOrder = object({ role: literal("rescuer"), words: maybeText, item: number3 });
-var reviewerOrder = object({ role: literal("reviewer"), words: maybeText });
-var finisherOrder = object({ role: literal("finisher"), words: maybeText, on_trial: flag });
-var orderSchema = discriminatedUnion("role", [executorOrder, rescuerOrder, reviewerOrder, finisherOrder]);
-var launchSchema = discriminatedUnion("kind", [
-  ofKind(["swap", "manual-model"], {}),
-  ofKind(["direct"], { agent: maybeText }),
-  ofKind(["call"], { agent: maybeText, call: maybeText, accepted: flag })
-]);
-var ofAnyShift = {
-  attempt: number3,
-  token: text,
-  host_pid: maybeNumber,
-  requested_at: number3,
-  started_at: maybeNumber,
-  turn_id: maybeText,
-  log: maybeText
-};
-var executorShift = extend2(executorOrder, {
-  ...ofAnyShift,
-  executor: executorSchema,
-  launch: launchSchema,
-  context: contextSchema,
-  /** The effort to send, which is the executor's own default unless one was set. */
-  effort: maybeText,
-  window: maybeNumber,
-  model_seen: maybeText,
-  /** Another model to name, should the host refuse this one. */
-  alternative: maybeText
-});
-var shiftSchema = discriminatedUnion("role", [
-  executorShift,
-  extend2(rescuerOrder, ofAnyShift),
-  extend2(reviewerOrder, { ...ofAnyShift, model_seen: maybeText }),
-  extend2(finisherOrder, ofAnyShift)
-]);
-var workSchema = object({
-  /** `silent` is one that an older version had lost track of. One that is `gone` can be told nothing more. */
-  state: _enum(["active", "awaits_job", "silent", "gone"]),
-  requests: number3,
-  reminders: number3,
-  failures: number3,
-  /** How often each call has had the same result since a file last changed. */
-  repeats: _default(record(text, number3), {}),
-  /** The checks that have been asked for, each with the state of the files at the time. */
-  asked: texts,
-  /** Its background jobs. It needs the result of a `check`, may need that of an `other`, and a `server` never ends. */
-  jobs: array(object({ id: text, kind: _enum(["check", "other", "server"]) })),
-  has_claimed: flag,
-  told_to_end: flag,
-  /** Whether it has lost its instructions to a compaction. */
-  needs_brief: flag
-});
-
-// shared/machine/run.ts
-var SCHEMA_VERSION = 8;
-var shellSchema = object({
-  runner: nullable(object({ timeout_ms: number3 })),
-  kind: _enum(["posix", "powershell"]),
-  cwd: text
-});
-var NOTHING_USED = { executor_requests: 0, usd: 0 };
-var common = {
-  schema_version: literal(SCHEMA_VERSION),
-  id: text,
-  task: text,
-  origin: _enum(["typed", "conversation", "auto", "now"]),
-  /** Whether the planner handed this off at once, as routine work with no first edit. */
-  routine: _default(flag, false),
-  /** Null in a record from the Python plugin, which kept only `workspace_id`. */
-  project: maybeText,
-  workspace_id: maybeText,
-  /** Changes after arming only where `prewalk run` takes the run up again. */
-  config: settingsSchema,
-  /** The user's latest choice. A fallback does not replace it. */
-  executor: executorSchema,
-  planner: plannerSchema,
-  /** What `prewalk run` needs to start the host again. */
-  invocation: nullable(
-    object({ program: text, planner: maybeText, host_args: texts, conversation: _default(maybeText, null) })
-  ),
-  created_at: number3,
-  last_event_at: number3,
-  handed_off_at: maybeNumber,
-  plan: nullable(planSchema),
-  files: filesSchema,
-  results: array(resultSchema),
-  shell: shellSchema,
-  doubts: array(doubtSchema),
-  /** The kinds of doubt that the executor has been told of, since it could still clear them. */
-  warned: texts,
-  review: reviewSchema,
-  /** The files that the planner was the last to change, in a shift of its own. */
-  planner_edits: _default(texts, []),
-  /** How many edits the planner made before the handoff. A call that changes three files counts as three. */
-  edits: _default(number3, 0),
-  /** What the planner said as it passed the work back to the executor, such as the answer to a question. */
-  planner_reply: _default(text, ""),
-  /** What the host's auto permission mode has said about the executor's calls. */
-  host_warnings: _default(texts, []),
-  /** The executor's latest message. */
-  last_words: text,
-  /** What the user has said since the plan was made. */
-  words: texts,
-  files_read: texts,
-  logs: texts,
-  context_tokens: maybeNumber,
-  last_request: maybeText,
-  /** How often the planner's cache has been kept alive while the executor worked. */
-  cache_refreshes: _default(number3, 0),
-  /** What has been used since the user last let the run go past a limit. */
-  used: _default(object({ executor_requests: number3, usd: number3 }), NOTHING_USED),
-  /** When the gate first failed a check or the planner first sent the work back. No work after it saves anything. */
-  setback_at: _default(maybeNumber, null),
-  /** Requests that are in none of the host's logs. */
-  unlogged: array(requestSchema),
-  spent_usd: number3,
-  /** Turns about other things, which are no part of the run's cost. */
-  asides: array(object({ from: number3, to: number3 })),
-  shifts: array(intersection(shiftSchema, object({ ended_at: number3, reason: reasonSchema })))
-};
-var planning = object({
-  ...common,
-  phase: literal("planning"),
-  work: workSchema,
-  stage: discriminatedUnion("kind", [
-    /** A planner that is `stopping` has made its first edit, and is to make no further request. */
-    ofKind(["open", "stopping"], {}),
-    ofKind(["stalled"], { reason: reasonSchema })
-  ]),
-  edits_at_first_check: maybeNumber,
-  /** Whether the user has asked for a change to the plan, which has yet to be written. */
-  revising: flag
-});
-var waiting = object({
-  ...common,
-  phase: literal("waiting"),
-  why: union([ofKind(["checkpoint"], {}), reasonSchema]),
-  /** What goes on when the user says so. */
-  next: orderSchema,
-  talk: discriminatedUnion("kind", [
-    /** Whose words came last: prewalk's or the model's. A turn that was `halted` is still going, and may make no call. */
-    ofKind(["announced", "answered", "halted"], {}),
-    /** The executor has asked a question, which goes to the planner as soon as it can be prompted. */
-    ofKind(["to_ask"], {}),
-    /** The user's own model is answering `words`, typed at the time `since`. */
-    ofKind(["answering"], {
-      words: text,
-      since: number3,
-      replanned: flag,
-      edited: flag,
-      reminders: number3
-    })
-  ]),
-  /** The plan's files that the planner has changed meanwhile. */
-  edited: texts
-});
-var due = object({ ...common, phase: literal("due"), next: orderSchema, halted: flag });
-var onShift = { ...common, shift: shiftSchema, work: workSchema };
-var starting = object({ ...onShift, phase: literal("starting") });
-var working = object({ ...onShift, phase: literal("working") });
-var checking = object({ ...onShift, phase: literal("checking"), provisional: _default(flag, false) });
-var runSchema = discriminatedUnion("phase", [planning, waiting, due, starting, working, checking]);
-
-// shared/plan/markers.ts
-var COMPLETE_MARKER = "PREWALK_COMPLETE";
-var INCOMPLETE_MARKER = "PREWALK_INCOMPLETE";
-var QUESTION_MARKER = "PREWALK_QUESTION";
-var NAME = String.raw`PREWALK\\?_(COMPLETE|INCOMPLETE|QUESTION|GO|SKIPPED|WAIVED|ACCEPT|REWORK)(?![A-Za-z\d]|_[A-Z])`;
-var ANY_MARKER = new RegExp(NAME, "g");
-var LABEL = "(?:Status|Result|(?:Final |My )?[Vv]erdict|Decision)[*_]{0,2}:";
-var LEAD_IN = new RegExp(
-  String.raw`(?:^|[.!?][*_)"]{0,2} |[。！？✅]|${LABEL}|\b[Dd]one [–—-] |PREWALK_(?:SKIPPED|WAIVED): [\d, ]*\d )[\s*_\x60#<[]*$`,
-  "u"
-);
-var DRESSED_MARKER = new RegExp(
-  String.raw`([*_\x60<[]{0,4})${NAME}([*_\x60>\]]{0,4})(?:[:：.!]([*_]{0,2})| [–—-](?= ))? ?`,
-  "g"
-);
-var EMPTY_ROW = new RegExp(String.raw`^[^\p{L}\p{N}]*(?:${LABEL}[^\p{L}\p{N}]*)?$`, "u");
-var IN_PLAIN_WORDS = { SKIPPED: "Skipped: ", WAIVED: "Check waived: " };
-function rowWithoutMarkers(row) {
-  let unclosed = "";
-  const text2 = row.replace(DRESSED_MARKER, (_, opening, name, closing, late) => {
-    if (!closing && !late) unclosed += opening;
-    return IN_PLAIN_WORDS[name] ?? "";
-  });
-  if (text2 === row) return row;
-  return EMPTY_ROW.test(text2) ? null : trimEndOf(text2.trimEnd(), `${unclosed} \u2013\u2014`);
-}
-function withoutMarkers(text2) {
-  if (text2.search(ANY_MARKER) < 0) return text2;
-  const rows = text2.split(/\r?\n/);
-  const kept = rows.map(rowWithoutMarkers);
-  for (const { row, code } of linesOf(rows)) {
-    const inside = kept.slice(row + 1, row + 1 + (code?.length ?? 0));
-    const isEmptiedBlock = inside.includes(null) && inside.every((each) => !each?.trim());
-    if (isEmptiedBlock) kept.fill(null, row, row + inside.length + 2);
-  }
-  const followsGap = (at) => kept[at] === "" && kept[at - 1] === null && !kept[at - 2];
-  return kept.filter((row, at) => row !== null && !followsGap(at)).join("\n").trim();
-}
-
-// shared/messages/reminders.ts
-var HOW_TO_END = `Once every item is done, end with a short summary of the whole job and ${COMPLETE_MARKER} on its own line. Or end with "${INCOMPLETE_MARKER}:" and the reason if you cannot finish, or with "${QUESTION_MARKER}:" and the question if you need a decision.`;
-var RESCUE_ENDS = `${TAG} Your requests for this item are nearly spent. Run its check and end your turn, or end with "${INCOMPLETE_MARKER}:" and the reason.`;
-var REPEATING = `${TAG} You have made this call ${REPEATS_TO_WARN} times with the same result, and no file has changed. Making it again will not help. Change something, or end with "${INCOMPLETE_MARKER}:" and what stands in your way.`;
-var STAND_DOWN = `${TAG} Your work here has been stopped. Call no more tools, and reply with one short line.`;
 
 // shared/plan/tool.ts
 var PLAN_TOOL_NAME = "mcp__prewalk__plan";
@@ -2809,25 +289,25 @@ var MOST_FAULTS = 8;
 var ITEM_KEYS = ["text", "check", "done", "manual"];
 var isFields = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 var isAbsentOr = (value, type) => value === void 0 || value === null || typeof value === type;
-function readItem(item, number5) {
-  if (!isFields(item)) return [`Item ${number5} must be an object, as in {"text": "\u2026", "check": "\u2026"}.`];
-  const text2 = typeof item.text === "string" ? item.text.replace(/\s+/g, " ").trim() : "";
+function readItem(item, number) {
+  if (!isFields(item)) return [`Item ${number} must be an object, as in {"text": "\u2026", "check": "\u2026"}.`];
+  const text = typeof item.text === "string" ? item.text.replace(/\s+/g, " ").trim() : "";
   const line = typeof item.check === "string" ? item.check.trim().replace(/^`([^`]+)`$/, "$1") : "";
   const check = line ? readCheck(line) : { command: "" };
   const stray = Object.keys(item).find((key) => !ITEM_KEYS.includes(key));
   const faults = [
-    !text2 && `Item ${number5} needs a "text" that says what to do.`,
-    !isAbsentOr(item.check, "string") && `Item ${number5}'s "check" must be one string. Join commands with &&.`,
-    "fault" in check && `Item ${number5}: ${check.fault}`,
-    !isAbsentOr(item.done, "boolean") && `Item ${number5}'s "done" must be true or false.`,
-    !isAbsentOr(item.manual, "boolean") && `Item ${number5}'s "manual" must be true or false.`,
-    stray !== void 0 && `Item ${number5} has ${JSON.stringify(stray.slice(0, 40))}; it takes only "text", "check", "done" and "manual".`
+    !text && `Item ${number} needs a "text" that says what to do.`,
+    !isAbsentOr(item.check, "string") && `Item ${number}'s "check" must be one string. Join commands with &&.`,
+    "fault" in check && `Item ${number}: ${check.fault}`,
+    !isAbsentOr(item.done, "boolean") && `Item ${number}'s "done" must be true or false.`,
+    !isAbsentOr(item.manual, "boolean") && `Item ${number}'s "manual" must be true or false.`,
+    stray !== void 0 && `Item ${number} has ${JSON.stringify(stray.slice(0, 40))}; it takes only "text", "check", "done" and "manual".`
   ].filter((fault) => fault !== false);
   if (faults.length > 0 || "fault" in check) return faults;
   const { command } = check;
   return {
-    number: number5,
-    text: text2,
+    number,
+    text,
     ticked: item.done === true,
     check: command && asSpan(command),
     commands: command ? [command] : [],
@@ -2859,6 +339,53 @@ var EXECUTOR_AGENT = "prewalk:executor";
 var WORK_TOOL_NAME = "mcp__prewalk__work";
 var MEASURED_VERSION = "2.1.358";
 
+// shared/checks/read-only.ts
+var READERS = new Set(
+  `cat ls dir head tail wc grep egrep fgrep echo printf true false : sleep pwd cd pushd popd which type whoami uname stat
+  du df cut tr nl tac rev column paste comm cmp diff jq basename dirname realpath readlink test [ [[ od hexdump seq ps
+  printenv md5sum sha1sum sha256sum shasum get-content get-childitem get-location set-location select-string
+  select-object test-path write-output write-host`.split(/\s+/)
+);
+var GIT_READS = /^(?:status|diff|log|show|blame|grep|ls-files|ls-tree|rev-parse|rev-list|cat-file|describe|shortlog|merge-base|check-ignore)$/;
+var GIT_LISTS = /^(?:(?:branch|remote|tag)(?: (?:-[alrv]+|--list|--all|--show-current))*|(?:stash|worktree) list)$/;
+var SED_PRINTS = /^(?:\d+(?:,(?:\+?\d+|\$))?p;? ?)+$/;
+var without = (pattern) => (args) => !args.some((arg) => pattern.test(arg));
+var operands = (args) => args.filter((arg) => !/^-./.test(arg));
+function gitReads(args) {
+  let at = 0;
+  while (args[at] === "--no-pager" || args[at] === "-C") at += args[at] === "-C" ? 2 : 1;
+  if (GIT_LISTS.test(args.slice(at).join(" "))) return true;
+  return GIT_READS.test(args[at] ?? "") && without(/^--(?:output|ext-diff|open)|^-O/)(args);
+}
+var READS_WITH = /* @__PURE__ */ new Map([
+  ["git", gitReads],
+  ["find", without(/^-(?:delete|exec|ok|fprint|fls)/)],
+  ["rg", without(/^--(?:pre|hostname-bin)(?:=|$)/)],
+  ["sort", without(/^-[a-zA-Z]*o|^--(?:o|compress)/)],
+  ["uniq", (args) => operands(args).length <= 1],
+  ["command", (args) => args[0] === "-v"],
+  ["sed", (args) => without(/^-(?![nEr]+$)/)(args) && SED_PRINTS.test(operands(args)[0] ?? "")]
+]);
+function mayWrite(token) {
+  if (token.kind === "operator") return false;
+  if (token.expands && /[$<>]\(|`/.test(token.kind === "word" ? token.text : token.target)) return true;
+  if (token.kind === "word" || !token.operator.includes(">")) return false;
+  const joinsStreams = token.operator.endsWith("&") && /^[\d-]$/.test(token.target);
+  return !joinsStreams && !/^(?:\/dev\/(?:null|stdout|stderr)|\$null)$/.test(token.target);
+}
+function onlyReads(command) {
+  if (command.some(mayWrite)) return false;
+  const [program = "", ...args] = wordsOf(command);
+  if (READERS.has(program.toLowerCase())) return true;
+  const hasVariable = command.some((token) => token.kind === "word" && token.expands);
+  return !hasVariable && (READS_WITH.get(program)?.(args) ?? false);
+}
+var POWERSHELL_ONLY = /@\{\s*\w+\s*=|\r(?!\n)|[‘-„]/;
+function isReadOnly(line) {
+  const readings = [line, line.replace(/\\(?=[;|&>"\n])/g, "/")];
+  return !POWERSHELL_ONLY.test(line) && readings.every((text) => splitCommands(lexShell(text)).every(onlyReads));
+}
+
 // shared/machine/repeats.ts
 var TIMINGS = /\b\d+(?:\.\d+)? ?(?:[mµn]?s|sec(?:onds?)?)\b|\b(?:duration|elapsed|time)\w*\W+[\d.]+|\b\d\d:\d\d:\d\d(?:\.\d+)?/gi;
 function fingerprintCall(tool, input, result) {
@@ -2868,10 +395,26 @@ ${given}
 ${result.replace(TIMINGS, "")}`);
 }
 
+// shared/models.ts
+var CLAUDE_FAMILIES = ["haiku", "sonnet", "opus", "fable"];
+var FAMILIES = [...CLAUDE_FAMILIES, "luna", "terra", "sol", "astra"];
+var CLAUDE_NAME = new RegExp(`^(?:claude(?:-\\d+){0,2}-)?(?:${CLAUDE_FAMILIES.join("|")})(?:-\\d+){0,2}$`);
+var WINDOW_SIZE = /\[\w{1,8}\]$/;
+function canonicalModel(name) {
+  const bare = name.toLowerCase().replace(WINDOW_SIZE, "").replace(/:latest$/, "").replace(/^.*(?:\/|anthropic\.|openai\.)/, "").replace(/-v?\d:\d(?::\d+k)?$/, "").replace(/[-@](?:\d{8}|\d{4}-\d\d-\d\d)$/, "");
+  return /^claude-.*-/.test(bare) ? bare.replace(/-v\d$/, "").replaceAll(".", "-") : bare;
+}
+var modelKey = (name) => canonicalModel(name).replace(/-(?:0|latest)$/, "");
+function answersAs(asked, seen) {
+  const wanted = modelKey(asked);
+  const actual = modelKey(seen);
+  return wanted === actual || FAMILIES.includes(wanted) && actual.split("-").includes(wanted);
+}
+
 // shared/text/token.ts
 var TOKEN_LABEL = "PREWALK_HANDOFF_TOKEN";
-function readTokenLine(text2) {
-  return new RegExp(`^[ \\t*\`]{0,8}${TOKEN_LABEL}[*\`]{0,2}:[ *\`]{0,4}(\\w+)`, "m").exec(text2)?.[1] ?? null;
+function readTokenLine(text) {
+  return new RegExp(`^[ \\t*\`]{0,8}${TOKEN_LABEL}[*\`]{0,2}:[ *\`]{0,4}(\\w+)`, "m").exec(text)?.[1] ?? null;
 }
 
 // claude-code/src/powershell-errors.ts
@@ -2892,7 +435,7 @@ var fieldsOf = (value) => typeof value === "object" && value !== null ? value : 
 var textOf = (value) => typeof value === "string" && value ? value : null;
 var isAgentTool = (name) => name === "Agent" || name === "Task";
 var commandOf = (name, input) => name === "Bash" || name === "PowerShell" ? textOf(fieldsOf(input).command) ?? "" : null;
-function filesNamedIn2(input) {
+function filesNamedIn(input) {
   const file = textOf(fieldsOf(input).file_path) ?? textOf(fieldsOf(input).notebook_path);
   return file ? [file] : [];
 }
@@ -2924,7 +467,7 @@ function requestedReport(name, input, call, agent) {
     command: commandOf(name, input),
     searchesWeb: name === "WebSearch",
     mayWrite: mayChangeFiles(name, input),
-    wrote: EDITORS.test(name) ? filesNamedIn2(input) : []
+    wrote: EDITORS.test(name) ? filesNamedIn(input) : []
   };
 }
 function planReports({ name, error }, agent) {
@@ -2936,7 +479,7 @@ function finishedReports(call, agent) {
   const result = fieldsOf(call.result);
   const command = commandOf(name, input);
   const shell = command === null ? null : shellCallOf(call, command);
-  const files = error === null ? filesNamedIn2(input) : [];
+  const files = error === null ? filesNamedIn(input) : [];
   return [
     {
       type: "tool_finished",
@@ -2972,9 +515,9 @@ function describeCall(name, input, project) {
 
 // shared/versions.ts
 var OLDEST_NODE = "20.19";
-function isAtLeast(version2, oldest) {
-  const padded = (text2) => text2.replace(/\d+/g, (part) => part.padStart(8, "0"));
-  return version2 !== null && padded(version2) >= padded(oldest);
+function isAtLeast(version, oldest) {
+  const padded = (text) => text.replace(/\d+/g, (part) => part.padStart(8, "0"));
+  return version !== null && padded(version) >= padded(oldest);
 }
 
 // shared/messages/plumbing.ts
@@ -3238,8 +781,8 @@ function releaseNode($) {
   state.pending.action = state.pending.action.then(() => closeNode($));
 }
 var takeNotices = () => printable(state.turn.notices.splice(0).join("\n"));
-function showLines($, text2) {
-  for (const line of text2.split("\n").filter(Boolean)) $.ui.log(line);
+function showLines($, text) {
+  for (const line of text.split("\n").filter(Boolean)) $.ui.log(line);
 }
 async function instruct($, agent, instructions) {
   if (instructions.length === 0) return;
@@ -3281,8 +824,8 @@ function diffOf(result) {
   const created = type === "create" ? String(content).replace(/\n$/, "").split("\n") : null;
   const hunks = created ? [{ oldStart: 0, newStart: 1, lines: created.map((line) => `+${line}`) }] : structuredPatch;
   let room = MOST_DIFF_LINES;
-  const drawn = hunks.flatMap(({ oldStart, newStart, lines: lines2 }) => {
-    const kept = lines2.filter((line) => !line.startsWith("\\")).slice(0, room);
+  const drawn = hunks.flatMap(({ oldStart, newStart, lines }) => {
+    const kept = lines.filter((line) => !line.startsWith("\\")).slice(0, room);
     room -= kept.length;
     const without2 = (sign) => kept.filter((line) => !line.startsWith(sign)).length;
     const header = `@@ -${oldStart},${without2("+")} +${newStart},${without2("-")} @@`;
@@ -3290,14 +833,14 @@ function diffOf(result) {
   });
   return drawn.join("\n") || void 0;
 }
-function lastLinesOf(text2) {
-  const lines2 = text2.trim().split("\n");
-  const skipped = lines2.length - MOST_OUTPUT_LINES;
-  const shown = lines2.slice(-MOST_OUTPUT_LINES).map(cutLine);
+function lastLinesOf(text) {
+  const lines = text.trim().split("\n");
+  const skipped = lines.length - MOST_OUTPUT_LINES;
+  const shown = lines.slice(-MOST_OUTPUT_LINES).map(cutLine);
   return (skipped > 0 ? [`\u2026 ${count(skipped, "earlier line")}`, ...shown] : shown).join("\n");
 }
-function addSentence($, { progress }, text2) {
-  progress.activities.push({ kind: "sentence", text: printable(text2.trim()) });
+function addSentence($, { progress }, text) {
+  progress.activities.push({ kind: "sentence", text: printable(text.trim()) });
   $.ui.invalidate("ui.render");
 }
 async function startActivity($, executor, tool, input) {
@@ -3308,19 +851,19 @@ async function startActivity($, executor, tool, input) {
   else $.ui.log(`${executor.progress.model}: ${title}`);
   return activity;
 }
-function finishActivity($, activity, { result, text: text2 = "", isError, deny }) {
+function finishActivity($, activity, { result, text = "", isError, deny }) {
   const { stdout, stderr, filePath, backgroundTaskId } = result ?? {};
   const hasFailed = isError || deny !== void 0;
   const printed = backgroundTaskId ? "Running in the background" : [stdout, stderr].filter(Boolean).join("\n");
   activity.status = hasFailed ? "failed" : "done";
-  activity.output = lastLinesOf(deny !== void 0 ? "Not run" : hasFailed ? text2 : printed);
+  activity.output = lastLinesOf(deny !== void 0 ? "Not run" : hasFailed ? text : printed);
   if (!hasFailed) Object.assign(activity, { diff: diffOf(result), path: filePath });
   $.ui.invalidate("ui.render");
 }
 function listPlan(input) {
   const read = readPlanCall(input);
-  return ("plan" in read ? read.plan.items : []).map(({ number: number5, text: text2, ticked, commands }) => ({
-    line: printable(`${number5}. ${text2}${ticked ? " (done)" : ""}`),
+  return ("plan" in read ? read.plan.items : []).map(({ number, text, ticked, commands }) => ({
+    line: printable(`${number}. ${text}${ticked ? " (done)" : ""}`),
     check: printable(commands.join(" && ").replaceAll("\n", " "))
   }));
 }
@@ -3357,7 +900,7 @@ function drawProgress(elements, { model, activities, items }, isRunning) {
     return room < 0;
   }) + 1;
   const checklist = items.map(
-    ({ number: number5, text: text2, state: itemState }) => Text({ dimColor: true, children: cutLine(`${ITEM_MARKS[itemState] ?? "\u25CB"} ${number5}. ${text2}`) })
+    ({ number, text, state: itemState }) => Text({ dimColor: true, children: cutLine(`${ITEM_MARKS[itemState] ?? "\u25CB"} ${number}. ${text}`) })
   );
   const title = `${model} ${isRunning ? "is working on" : "worked on"} the plan`;
   return drawBlock(elements, title, isRunning ? "inactive" : "success", [
@@ -3380,6 +923,42 @@ async function drawCall($, site, next) {
 }
 async function drawResult($, site, next) {
   return isOwnRow(site.props) ? $.ui.resolve(site).Box({}) : next(site);
+}
+
+// shared/plan/markers.ts
+var NAME = String.raw`PREWALK\\?_(COMPLETE|INCOMPLETE|QUESTION|GO|SKIPPED|WAIVED|ACCEPT|REWORK)(?![A-Za-z\d]|_[A-Z])`;
+var ANY_MARKER = new RegExp(NAME, "g");
+var LABEL = "(?:Status|Result|(?:Final |My )?[Vv]erdict|Decision)[*_]{0,2}:";
+var LEAD_IN = new RegExp(
+  String.raw`(?:^|[.!?][*_)"]{0,2} |[。！？✅]|${LABEL}|\b[Dd]one [–—-] |PREWALK_(?:SKIPPED|WAIVED): [\d, ]*\d )[\s*_\x60#<[]*$`,
+  "u"
+);
+var DRESSED_MARKER = new RegExp(
+  String.raw`([*_\x60<[]{0,4})${NAME}([*_\x60>\]]{0,4})(?:[:：.!]([*_]{0,2})| [–—-](?= ))? ?`,
+  "g"
+);
+var EMPTY_ROW = new RegExp(String.raw`^[^\p{L}\p{N}]*(?:${LABEL}[^\p{L}\p{N}]*)?$`, "u");
+var IN_PLAIN_WORDS = { SKIPPED: "Skipped: ", WAIVED: "Check waived: " };
+function rowWithoutMarkers(row) {
+  let unclosed = "";
+  const text = row.replace(DRESSED_MARKER, (_, opening, name, closing, late) => {
+    if (!closing && !late) unclosed += opening;
+    return IN_PLAIN_WORDS[name] ?? "";
+  });
+  if (text === row) return row;
+  return EMPTY_ROW.test(text) ? null : trimEndOf(text.trimEnd(), `${unclosed} \u2013\u2014`);
+}
+function withoutMarkers(text) {
+  if (text.search(ANY_MARKER) < 0) return text;
+  const rows = text.split(/\r?\n/);
+  const kept = rows.map(rowWithoutMarkers);
+  for (const { row, code } of linesOf(rows)) {
+    const inside = kept.slice(row + 1, row + 1 + (code?.length ?? 0));
+    const isEmptiedBlock = inside.includes(null) && inside.every((each) => !each?.trim());
+    if (isEmptiedBlock) kept.fill(null, row, row + inside.length + 2);
+  }
+  const followsGap = (at) => kept[at] === "" && kept[at - 1] === null && !kept[at - 2];
+  return kept.filter((row, at) => row !== null && !followsGap(at)).join("\n").trim();
 }
 
 // claude-code/src/module/cache.ts
@@ -3425,12 +1004,12 @@ function* chunksOfCalls(calls, firstIndex) {
   }
 }
 var toolUsesOf = (calls) => calls.map(({ tool, input }) => ({ name: tool, input }));
-async function* makeUpResponse({ turnId, index }, { text: text2 = "", calls = [] }) {
+async function* makeUpResponse({ turnId, index }, { text = "", calls = [] }) {
   const stopReason = calls.length > 0 ? "tool_use" : "end_turn";
-  if (text2) yield { kind: "text", index: 0, text: text2 };
-  yield* chunksOfCalls(calls, text2 ? 1 : 0);
+  if (text) yield { kind: "text", index: 0, text };
+  yield* chunksOfCalls(calls, text ? 1 : 0);
   yield { kind: "stop", stopReason, usage: null };
-  return { turnId, index, answer: text2, toolUses: toolUsesOf(calls), stopReason, usage: null };
+  return { turnId, index, answer: text, toolUses: toolUsesOf(calls), stopReason, usage: null };
 }
 var TextBlock = class {
   index;
@@ -3445,16 +1024,16 @@ var TextBlock = class {
     const marker = this.written.indexOf(MARKER_START, this.shown);
     const lineStart = this.written.lastIndexOf("\n", marker < 0 ? Infinity : marker);
     const end = Math.max(this.shown, this.written.slice(0, Math.max(0, lineStart)).trimEnd().length);
-    const text2 = this.written.slice(this.shown, end);
+    const text = this.written.slice(this.shown, end);
     this.shown = end;
-    return text2;
+    return text;
   }
   /** Returns what was held back. */
   finish(hidesMarkers) {
     const rest = this.written.slice(this.shown);
     if (!hidesMarkers || !rest.includes(MARKER_START)) return rest;
-    const cleaned2 = withoutMarkers(rest.trimStart());
-    return cleaned2 && rest.slice(0, rest.length - rest.trimStart().length) + cleaned2;
+    const cleaned = withoutMarkers(rest.trimStart());
+    return cleaned && rest.slice(0, rest.length - rest.trimStart().length) + cleaned;
   }
 };
 async function* relayResponse(response, listener) {
@@ -3463,10 +1042,10 @@ async function* relayResponse(response, listener) {
   let block = null;
   let [written, shown, blockText, nextIndex] = ["", "", "", 0];
   let added = {};
-  const say = (index, text2) => {
-    if (text2) ready.push({ kind: "text", index, text: text2 });
-    shown += text2;
-    blockText += text2;
+  const say = (index, text) => {
+    if (text) ready.push({ kind: "text", index, text });
+    shown += text;
+    blockText += text;
   };
   const endBlock = (hidesMarkers, closing = "") => {
     if (block) say(block.index, block.finish(hidesMarkers));
@@ -3502,9 +1081,9 @@ ${closing}` : closing);
       } else if (chunk.kind === "engine") (block ? afterText : ready).push(chunk);
       else if (chunk.kind === "stop") {
         added = await listener.onStop(chunk, written);
-        const { text: text2, calls = [] } = added;
+        const { text, calls = [] } = added;
         const isBlank = written !== "" && calls.length === 0 && withoutMarkers(written) === "";
-        endBlock(true, text2 || (isBlank && chunk.stopReason === "end_turn" ? "Done." : ""));
+        endBlock(true, text || (isBlank && chunk.stopReason === "end_turn" ? "Done." : ""));
         ready.push(...chunksOfCalls(calls, nextIndex), calls.length > 0 ? { ...chunk, stopReason: "tool_use" } : chunk);
       } else {
         endBlock(chunk.kind !== "thinking");
@@ -3529,9 +1108,9 @@ async function findShellTool($) {
 async function readJob($, file) {
   const size = (await $.fs.stat(file).catch(() => null))?.size;
   if (size === void 0) return { output: "", hasEnded: true, hasPassed: false };
-  const text2 = await $.fs.read(file, { offset: Math.max(0, size - LONGEST_OUTPUT_BYTES) });
-  const exit = EXIT_LINE.exec(text2);
-  return { output: text2.slice(0, exit?.index), hasEnded: exit !== null, hasPassed: exit?.[1] === "0" };
+  const text = await $.fs.read(file, { offset: Math.max(0, size - LONGEST_OUTPUT_BYTES) });
+  const exit = EXIT_LINE.exec(text);
+  return { output: text.slice(0, exit?.index), hasEnded: exit !== null, hasPassed: exit?.[1] === "0" };
 }
 async function listRunningJobs($, agent) {
   const { jobs } = threadOf(agent);
@@ -3696,7 +1275,7 @@ async function readError($, agent) {
   const rows = await $.session.messages({ ...agent !== null && { agentId: agent }, last: 1 });
   return { kind: "error", text: Array.isArray(rows) && rows.at(-1)?.text || "the request failed" };
 }
-async function breakOff2($, executor, reason) {
+async function breakOff($, executor, reason) {
   executor.isDismissed = true;
   await report($, { type: "broke_off", agent: executor.id, reason });
 }
@@ -3709,7 +1288,7 @@ async function reportLastStop($, executor, id, ignoresJobs) {
     return;
   }
   const sent = await $.session.send({ to: { agentId: id }, text: instructions.join("\n\n") }).catch(() => null);
-  if (!sent?.isDelivered) await breakOff2($, executor, { kind: "gone", text: "the host no longer has the executor" });
+  if (!sent?.isDelivered) await breakOff($, executor, { kind: "gone", text: "the host no longer has the executor" });
 }
 async function followExecutor($, executor, id) {
   const { end, report: review, wakeAt, isRunning } = executor;
@@ -3719,7 +1298,7 @@ async function followExecutor($, executor, id) {
   executor.end = null;
   if (end.reason === "answer") return reportLastStop($, executor, id);
   const stopped = { kind: "interrupt", text: "you stopped the executor" };
-  return breakOff2($, executor, end.reason === "aborted" ? stopped : await readError($, id));
+  return breakOff($, executor, end.reason === "aborted" ? stopped : await readError($, id));
 }
 async function countQueuedPrompts($, transcript, offset) {
   const rows = (await $.fs.read(transcript, { offset }).catch(() => "")).split("\n");
@@ -3740,8 +1319,8 @@ async function watchExecutor($, executor, id, signal) {
 }
 async function startFromTool($, executor, signal) {
   executor.call = null;
-  const { deny, text: text2 } = await $.agent.call(agentCall(executor.launch, executor.launch.brief), { signal }).catch((error) => ({ deny: String(error), text: void 0 }));
-  executor.refusal = deny ?? text2 ?? null;
+  const { deny, text } = await $.agent.call(agentCall(executor.launch, executor.launch.brief), { signal }).catch((error) => ({ deny: String(error), text: void 0 }));
+  executor.refusal = deny ?? text ?? null;
 }
 async function releaseExecutor($) {
   const { executor } = state;
@@ -3789,10 +1368,11 @@ async function waitForExecutor($, signal) {
 }
 
 // claude-code/src/module/calls.ts
+var STAND_DOWN = `${TAG} Your work has been stopped, so this call was not run.`;
 var DECLINED = { kind: "interrupt", text: "you declined a permission prompt" };
 var USER_SAID_NO = /doesn't want to proceed|user (?:rejected|denied)/i;
 var inputOf = ({ tool: _tool, tool_use_id: _id, agentId: _agent, ...input }) => input;
-var errorOf = ({ deny, isError, text: text2 }) => deny ?? (isError ? text2 ?? "" : null);
+var errorOf = ({ deny, isError, text }) => deny ?? (isError ? text ?? "" : null);
 async function onWorkCall($, call, { signal }) {
   const agent = call.agentId ?? null;
   const purpose = state.ownCalls.get(call.tool_use_id);
@@ -3840,7 +1420,7 @@ async function runLaunch($, call, next) {
   const result = await next(call);
   if (executor?.id !== null) return result;
   executor.refusal = errorOf(result);
-  if (wasDeclined(call, result)) await breakOff2($, executor, DECLINED);
+  if (wasDeclined(call, result)) await breakOff($, executor, DECLINED);
   return result;
 }
 async function runHandback($, executor, call, next) {
@@ -3870,7 +1450,7 @@ async function reportCall($, call, result, cwd, at) {
   if (outcome.job !== null) threadOf(reportedAs(agent)).jobs.set(outcome.job, file);
   if (isCheck && file) threadOf(agent).slowChecks.push({ report: outcome, file, startedAt: at });
   const isHeard = state.note?.hears === "run" || reports.length > 1 || mayChangeFiles(call.tool, call);
-  if (isHeard) await deliverReply($, agent, await report($, ...reports));
+  if (isHeard) await deliverReply($, agent, await send($, { type: "events", events: reports }));
 }
 async function onToolCall($, call, next) {
   const { tool, tool_use_id: id } = call;
@@ -3890,7 +1470,7 @@ async function onToolCall($, call, next) {
   if (activity) finishActivity($, activity, result);
   const isDeclined = wasDeclined(call, result);
   if (!next.signal.aborted) await reportCall($, call, result, cwd, startedAt);
-  if (executor && isDeclined && !executor.isDismissed) await breakOff2($, executor, DECLINED);
+  if (executor && isDeclined && !executor.isDismissed) await breakOff($, executor, DECLINED);
   return result;
 }
 
@@ -3965,9 +1545,9 @@ async function onLoad($, load, next) {
 var PEOPLE = ["composer", "bridge", "sdk"];
 var LONGEST_CONTEXT = 1e5;
 var answerText = ({ answer }) => [takeNotices(), printable(answer ?? "")].filter(Boolean).join("\n");
-function fenceDetails(text2) {
-  const [headline, ...details] = text2.split("\n");
-  return details.length > 0 ? [headline, "~~~~~~text", ...details, "~~~~~~"].join("\n") : text2;
+function fenceDetails(text) {
+  const [headline, ...details] = text.split("\n");
+  return details.length > 0 ? [headline, "~~~~~~text", ...details, "~~~~~~"].join("\n") : text;
 }
 async function runOwnCommand($, name, args) {
   await takeOverSession($);
@@ -3991,8 +1571,8 @@ async function onCommand($, typed, next) {
     return next(typed);
   }
   releaseNode($);
-  const text2 = answerText(reply);
-  return { text: typed.origin.kind === "composer" ? fenceDetails(text2) : text2, isTextDisplayOnly: true };
+  const text = answerText(reply);
+  return { text: typed.origin.kind === "composer" ? fenceDetails(text) : text, isTextDisplayOnly: true };
 }
 function withInstructions(prompt, added) {
   const instructions = [...state.forNextPrompt.splice(0), ...added];
@@ -4024,21 +1604,21 @@ async function reportTypedAhead($, isFirstStep) {
   const delivered = state.typedAhead.filter(({ waitsForNextTurn }) => isFirstStep || !waitsForNextTurn);
   state.typedAhead = state.typedAhead.filter((words) => !delivered.includes(words));
   const instructions = [];
-  for (const { text: text2 } of delivered) {
-    const reply = await send($, { type: "prompt", text: text2 });
+  for (const { text } of delivered) {
+    const reply = await send($, { type: "prompt", text });
     instructions.push(...reply.instructions);
     if (reply.answer === null) state.turn.hasNews = true;
     else Object.assign(state.turn, { mayClose: true, notices: [answerText(reply)] });
   }
   return instructions;
 }
-async function startRootTurn($, text2) {
+async function startRootTurn($, text) {
   await takeOverSession($);
   const from = state.clearedFrom;
   state.clearedFrom = null;
-  if (from === null || !text2.startsWith("Implement the following plan")) return;
+  if (from === null || !text.startsWith("Implement the following plan")) return;
   await addTools($);
-  state.turn.unsent.push(...(await send($, { type: "plan_accepted", from, text: text2 })).instructions);
+  state.turn.unsent.push(...(await send($, { type: "plan_accepted", from, text })).instructions);
   if (!state.note?.takes_plan) await removeTools();
 }
 async function reportCompaction($, agent) {
@@ -4151,8 +1731,8 @@ async function* rootStep($, step, next) {
 async function* executorStep($, executor, step, next) {
   if (executor.isDismissed) return yield* makeUpResponse(step, { text: "Stopped." });
   const agent = step.agentId ?? null;
-  const isExecutor2 = agent === executor.id;
-  if (isExecutor2) {
+  const isExecutor = agent === executor.id;
+  if (isExecutor) {
     const { stoppedWith } = threadOf(agent);
     const calls = callsToInstruct(await reportCompaction($, agent));
     if (calls.length === 0 && stoppedWith !== null) calls.push(...await callsAfterChecks($, agent, stoppedWith));
@@ -4164,10 +1744,10 @@ async function* executorStep($, executor, step, next) {
   return yield* relayResponse(next({ ...step, model, ...effort && { effort } }), {
     // The first answer shows which model the host really used, and its calls must not run if that was another.
     holdsAll: !state.note?.pin?.confirmed,
-    onText: (text2) => isExecutor2 ? addSentence($, executor, text2) : void 0,
+    onText: (text) => isExecutor ? addSentence($, executor, text) : void 0,
     async onStop(stop, message) {
       await reportRequest($, step, stop, askedAt);
-      if (!isExecutor2 || executor.isDismissed || stop.stopReason !== "end_turn") return {};
+      if (!isExecutor || executor.isDismissed || stop.stopReason !== "end_turn") return {};
       executor.lastMessage = message;
       return { calls: await callsAfterStop($, agent, message) };
     }
@@ -4226,9 +1806,9 @@ function register(on) {
   });
   on("session.load", ($, e, next) => onLoad($, e, next));
   on("session.compact", async (_$, e, next) => {
-    const isExecutor2 = e.agentId !== void 0 && executorOf(e.agentId)?.id === e.agentId;
-    if (e.trigger === "precompute") return isExecutor2 ? { skip: "The executor needs no summary." } : next(e);
-    const result = isExecutor2 ? { messages: [{ role: "user", text: NO_SUMMARY, toolUses: [] }] } : await next(e);
+    const isExecutor = e.agentId !== void 0 && executorOf(e.agentId)?.id === e.agentId;
+    if (e.trigger === "precompute") return isExecutor ? { skip: "The executor needs no summary." } : next(e);
+    const result = isExecutor ? { messages: [{ role: "user", text: NO_SUMMARY, toolUses: [] }] } : await next(e);
     threadOf(e.agentId ?? null).wasCompacted ||= "messages" in result;
     return result;
   });

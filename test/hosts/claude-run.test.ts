@@ -38,7 +38,9 @@ isolated('a run in Claude Code', () => {
     expect(run.requests[3]).toMatchObject({ model: CLAUDE.cheapId, body: expect.stringContaining(CONVENTION) });
     expect(run.requests[5].latest).toMatch(/Exit code 1[\s\S]*wrong/);
     expect(valuesIn(run.requests[7])).toBe(1500);
-    expect(run.shown).toMatch(/2\. Add the page[\s\S]*haiku: Write\(src\/page.js\)[\s\S]*That is the job\.\n\n.*[Vv]erified/);
+    expect(run.shown).toMatch(
+      /2\. Add the page[\s\S]*haiku: Write\(src\/page.js\)[\s\S]*That is the job\.\n\n.*[Vv]erified/,
+    );
     expect([...chat.said, run.shown].join('\n')).not.toMatch(/PREWALK_|\[prewalk\]/);
     expect(readFileSync(join(rig.box.home, 'hooks.log'), 'utf8')).toBe('SubagentStop\nStop\n');
     await expectComplete(rig);
@@ -56,7 +58,10 @@ isolated('a run in Claude Code', () => {
   });
 
   test('a saved automatic mode leaves a question alone, hands off a job, and puts Explore on the executor', async () => {
-    const explore = { tool: 'Agent', input: { subagent_type: 'Explore', description: 'Look', prompt: 'Find the pages.' } };
+    const explore = {
+      tool: 'Agent',
+      input: { subagent_type: 'Explore', description: 'Look', prompt: 'Find the pages.' },
+    };
     const rig = await start(CLAUDE, {
       preset: { auto: 'on' },
       plan: [explore, { say: 'It is an example.' }, { say: 'It is an example.' }],
@@ -111,9 +116,14 @@ isolated('a run in Claude Code', () => {
 
   test("the executor's background job and a check that outlasts its timeout are both awaited", async () => {
     const job = { shell: 'node -e "setTimeout(() => {}, 2500)"', input: { run_in_background: true } };
-    const rig = await start(CLAUDE, { plan: [planAndEdit], work: [[...rest, job], { say: 'Waiting for the build.' }, DONE] });
+    const rig = await start(CLAUDE, {
+      plan: [planAndEdit],
+      work: [[...rest, job], { say: 'Waiting for the build.' }, DONE],
+    });
     Object.assign(rig.box.env, { BASH_DEFAULT_TIMEOUT_MS: '3000', BASH_MAX_TIMEOUT_MS: '3000' });
-    writeFiles(rig.box.project, { 'slow.js': 'setInterval(() => console.log("."), 300).unref();\nsetTimeout(() => {}, 4500);\n' });
+    writeFiles(rig.box.project, {
+      'slow.js': 'setInterval(() => console.log("."), 300).unref();\nsetTimeout(() => {}, 4500);\n',
+    });
     const run = await (await converse(rig)).finish(`prewalk --fast --check "node slow.js" ${TASK}`);
     expect(who(rig, run), run.shown).toBe('PeeeR');
     await expectComplete(rig);
@@ -128,7 +138,8 @@ isolated('a run in Claude Code', () => {
     const chat = await converse(rig);
     await chat.send('Never use default exports.');
     await chat.send(TASK);
-    rig.server.onAnswer = ({ agent }) => agent && rig.server.clock.advance(rig.script.executor.length > 0 ? 200_000 : 0);
+    rig.server.onAnswer = ({ agent }) =>
+      agent && rig.server.clock.advance(rig.script.executor.length > 0 ? 200_000 : 0);
     const { requests } = await chat.say('yes, go ahead');
     const review = requests.at(-1);
     expect(review.body).toMatch(new RegExp(`Never use default exports.*${TASK}`));
@@ -137,22 +148,25 @@ isolated('a run in Claude Code', () => {
     await expectReportMatchesBill(rig, requests);
   });
 
-  test.each([true, false])("an executor whose context overflows keeps the user's rules (managed: %s)", async (isManaged) => {
-    const rig = await start(CLAUDE, { plan: [{ say: 'Understood.' }, planAndEdit] });
-    rig.isManaged = isManaged;
-    const fillsWindow = () => Object.assign(rig.server, { extraPromptTokens: 180_000 }) && EDIT_2;
-    rig.server.expectedMisses = ['the history was changed'];
-    rig.server.onAnswer = ({ agent }) => agent && Object.assign(rig.server, { extraPromptTokens: 0 });
-    rig.script.executor = [{ read: 'src/home.js' }, { read: 'package.json' }, fillsWindow, EDIT_3, DONE];
-    const chat = await converse(rig);
-    await chat.send('Never use default exports.');
-    const { requests } = await chat.finish(`prewalk --fast --into claude-haiku-4-5 ${TASK}`);
-    const { body } = requests.at(-3);
-    expect(body).not.toContain('Understood.');
-    for (const kept of ['Never use default exports.', '3. Add the route', '+export const settingsPage'])
-      expect(body).toContain(kept);
-    await expectComplete(rig);
-  });
+  test.each([true, false])(
+    "an executor whose context overflows keeps the user's rules (managed: %s)",
+    async (isManaged) => {
+      const rig = await start(CLAUDE, { plan: [{ say: 'Understood.' }, planAndEdit] });
+      rig.isManaged = isManaged;
+      const fillsWindow = () => Object.assign(rig.server, { extraPromptTokens: 180_000 }) && EDIT_2;
+      rig.server.expectedMisses = ['the history was changed'];
+      rig.server.onAnswer = ({ agent }) => agent && Object.assign(rig.server, { extraPromptTokens: 0 });
+      rig.script.executor = [{ read: 'src/home.js' }, { read: 'package.json' }, fillsWindow, EDIT_3, DONE];
+      const chat = await converse(rig);
+      await chat.send('Never use default exports.');
+      const { requests } = await chat.finish(`prewalk --fast --into claude-haiku-4-5 ${TASK}`);
+      const { body } = requests.at(-3);
+      expect(body).not.toContain('Understood.');
+      for (const kept of ['Never use default exports.', '3. Add the route', '+export const settingsPage'])
+        expect(body).toContain(kept);
+      await expectComplete(rig);
+    },
+  );
 });
 
 isolated("the user's rules in Claude Code", () => {
@@ -188,7 +202,10 @@ isolated("the user's rules in Claude Code", () => {
     const rig = await start(CLAUDE, { plan: [planAndEdit, rest, { say: 'Done.' }], work: [] });
     rig.changeSettings({ permissions: { deny: ['Agent(model:haiku)'] } });
     const run = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
-    expect([who(rig, run), run.shown]).toEqual([expect.not.stringContaining('e'), expect.stringContaining('Agent(model:haiku)')]);
+    expect([who(rig, run), run.shown]).toEqual([
+      expect.not.stringContaining('e'),
+      expect.stringContaining('Agent(model:haiku)'),
+    ]);
   });
 
   test('a denied check never runs, and a denied file and a rule file of the executor are only named to the reviewer', async () => {
@@ -200,7 +217,10 @@ isolated("the user's rules in Claude Code", () => {
     expect(requests.at(-1).latest).toMatch(/lib\/CLAUDE\.md/);
     expect(requests.at(-1).latest).not.toContain('hunter2');
 
-    Object.assign(rig.script, { planner: [[{ plan: PLAN }, { ...EDIT_1, content: `${EDIT_1.content}\n` }]], executor: [{ write: 'b.js', content: '' }, DONE] });
+    Object.assign(rig.script, {
+      planner: [[{ plan: PLAN }, { ...EDIT_1, content: `${EDIT_1.content}\n` }]],
+      executor: [{ write: 'b.js', content: '' }, DONE],
+    });
     await chat.finish(`prewalk --fast --check "touch ran" ${TASK}`);
     expect(existsSync(join(rig.box.project, 'ran'))).toBe(false);
     expect(await rig.status()).toMatchObject({ phase: 'incomplete', last_error: expect.stringContaining('touch ran') });

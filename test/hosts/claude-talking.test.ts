@@ -39,7 +39,9 @@ isolated('talking to a run in Claude Code', () => {
   });
 
   test("Esc ends the executor's command, and a declined prompt stops the executor too", async () => {
-    const slow = { shell: `node -e "fs.writeFileSync('begun', ''); setTimeout(() => fs.writeFileSync('late', ''), 4000)"` };
+    const slow = {
+      shell: `node -e "fs.writeFileSync('begun', ''); setTimeout(() => fs.writeFileSync('late', ''), 4000)"`,
+    };
     const rig = await start(CLAUDE, { plan: [planAndEdit], work: [slow, [EDIT_2, EDIT_3], EDIT_3] });
     const chat = await converse(rig);
     await chat.type(`${rig.prefix}prewalk --fast ${TASK}`);
@@ -69,7 +71,9 @@ isolated.skipIf(!hasTmux())('a run in the terminal', () => {
     const terminal = new Terminal(rig, [...MANAGED, ...rig.permissions]);
     await terminal.waitFor(/❯/);
     await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
-    await terminal.waitFor(/Now the page\.[\s\S]*\+.*export const settingsPage[\s\S]*-.*Home[\s\S]*6\*7\)\s+42[\s\S]*3\. Add the route/);
+    await terminal.waitFor(
+      /Now the page\.[\s\S]*\+.*export const settingsPage[\s\S]*-.*Home[\s\S]*6\*7\)\s+42[\s\S]*3\. Add the route/,
+    );
     await until('the executor to hang', () => rig.script.executor.length === 0);
     rig.script.executor.push(EDIT_3, DONE);
     await terminal.submit('How many are left?');
@@ -86,7 +90,11 @@ isolated.skipIf(!hasTmux())('a run in the terminal', () => {
     const terminal = new Terminal(rig, MANAGED);
     const afterShiftTab = async () => {
       terminal.press('BTab');
-      await until('another mode', () => !/auto mode on/.test(terminal.screen()), () => terminal.screen());
+      await until(
+        'another mode',
+        () => !/auto mode on/.test(terminal.screen()),
+        () => terminal.screen(),
+      );
       return EDIT_3;
     };
     rig.script.executor = [EDIT_2, afterShiftTab, DONE, ASKED, DONE];

@@ -1,5 +1,4 @@
 // Each tool call: those of prewalk's own two tools, and the reports before and after any other.
-import { STAND_DOWN } from '../../../shared/messages/reminders.ts';
 import { TAG } from '../../../shared/messages/tag.ts';
 import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import { WORK_TOOL_NAME } from '../names.ts';
@@ -7,12 +6,13 @@ import { claimsHandoff, finishedReports, jobFileIn, mayChangeFiles, requestedRep
 import type { Engine, Next, Permission, ToolInput, ToolResult } from './api.ts';
 import { finishActivity, showPlan, startActivity } from './drawing.ts';
 import { breakOff, NO_VERDICT, waitForExecutor } from './executor.ts';
-import { deliverReply, instruct, readMode, report, showLines, takeNotices } from './machine.ts';
+import { deliverReply, instruct, readMode, report, send, showLines, takeNotices } from './machine.ts';
 import { type Executor, executorOf, reportedAs, state, threadOf } from './state.ts';
 import { reportStop, waitForChecks } from './stops.ts';
 
 type NextCall = Next<ToolInput, Promise<ToolResult>>;
 
+const STAND_DOWN = `${TAG} Your work has been stopped, so this call was not run.`;
 const DECLINED = { kind: 'interrupt', text: 'you declined a permission prompt' } as const;
 
 /** The host's words for a "No" at a prompt. In auto permission mode only these tell it from the classifier's refusal. */
@@ -118,7 +118,7 @@ async function reportCall($: Engine, call: ToolInput, result: ToolResult, cwd: s
   if (outcome.job !== null) threadOf(reportedAs(agent)).jobs.set(outcome.job, file);
   if (isCheck && file) threadOf(agent).slowChecks.push({ report: outcome, file, startedAt: at });
   const isHeard = state.note?.hears === 'run' || reports.length > 1 || mayChangeFiles(call.tool, call);
-  if (isHeard) await deliverReply($, agent, await report($, ...reports));
+  if (isHeard) await deliverReply($, agent, await send($, { type: 'events', events: reports }));
 }
 
 export async function onToolCall($: Engine, call: ToolInput, next: NextCall): Promise<ToolResult> {
