@@ -7,12 +7,14 @@ import { claudeBillFigures, codexBillFigures } from './bench/bill.ts';
 import { callFigures } from './bench/calls.ts';
 import { logFigures } from './bench/logs.ts';
 import type { Figure } from './bench/measure.ts';
+import { snapshotFigures } from './bench/snapshots.ts';
 
 const PARTS: Record<string, () => Promise<Figure[]>> = {
   'bill-claude': claudeBillFigures,
   'bill-codex': codexBillFigures,
   'calls-claude': () => callFigures('claude'),
   'calls-codex': () => callFigures('codex'),
+  snapshots: snapshotFigures,
   logs: logFigures,
 };
 

@@ -1,3 +1,4 @@
+// Times processes and measures their memory.
 import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -5,14 +6,13 @@ import { buildSync } from 'esbuild';
 import { type Sandbox, writeFiles } from '../../test/rig/sandbox.ts';
 import { ROOT } from '../root.ts';
 
+/** A row of a benchmark. It misses if its value is above its limit. */
 export type Figure = [name: string, value: number, limit?: number];
 
 export interface Job {
   argv: string[];
   env?: Record<string, string>;
   input?: string;
-  /** A path that is deleted before each timed run. */
-  deleteFirst?: string;
 }
 
 export const BARE_NODE: Job = { argv: ['node', '-e', ''] };

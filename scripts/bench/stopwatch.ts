@@ -1,10 +1,9 @@
-// A process of its own: starting a child from the large benchmark process takes longer than an idle hook does.
+// Times the jobs on its standard input. It is a small process of its own, because a large one starts children slowly.
 import { spawnSync } from 'node:child_process';
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import type { Job } from './measure.ts';
 
-function wallTime({ argv: [program = '', ...args], env, input = '', deleteFirst }: Job): number {
-  if (deleteFirst) rmSync(deleteFirst, { recursive: true, force: true });
+function wallTime({ argv: [program = '', ...args], env, input = '' }: Job): number {
   const options = { env: { ...process.env, ...env }, input: Buffer.from(input) };
   const start = performance.now();
   const { status, stderr } = spawnSync(program, args, options);

@@ -2,7 +2,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { lastAnswer, requestsIn } from '../../claude-code/src/logs/usage.ts';
-import { requestOf } from '../../claude-code/src/module/usage.ts';
 import { asExecutor } from '../../shared/cost/bill.ts';
 import { builtInPrices, costOf, NO_TOKENS, priceOf } from '../../shared/cost/prices.ts';
 import { logRowsOf } from '../../shared/store/log-rows.ts';
@@ -44,7 +43,6 @@ test("an advisor is billed once on its own model, whichever of the answer's rows
 test("the model that answered and the context's size are those of the last step", () => {
   const answered = { model: 'claude-opus-5-5', input: 1200, output: 440 };
   expect(lastAnswer(fileOf(withUsage(claude.answer({}), CONSULTED)))).toMatchObject(answered);
-  expect(requestOf({ ...CONSULTED, model: 'claude-opus-5-5' }, 0)).toMatchObject(answered);
 });
 
 test.each([

@@ -2,10 +2,9 @@
 import * as z from 'zod/mini';
 import { fieldOf, isObject } from '../../../shared/files.ts';
 import { MOST_TOKENS, type ModelRequest, promptSize } from '../../../shared/model-request.ts';
-import { iterationsOf, tokensOf } from './usage-iterations.ts';
 
 /** The model that the host names on messages of its own making, such as errors. */
-export const SYNTHETIC = '<synthetic>';
+const SYNTHETIC = '<synthetic>';
 
 const tokens = z.nullish(z.number().check(z.gte(0), z.lte(MOST_TOKENS)));
 const text = z.nullish(z.string());
@@ -50,6 +49,32 @@ export interface Answer {
   bySubagent: boolean;
 }
 
+type Counts = z.infer<typeof counts>;
+type Usage = NonNullable<z.infer<typeof messageSchema>['usage']>;
+
+function tokensOf(logged: Counts): Omit<ModelRequest, 'model' | 'at' | 'ms'> {
+  const cache_write = logged.cache_creation_input_tokens ?? 0;
+  return {
+    input: logged.input_tokens ?? 0,
+    cache_write,
+    cache_write_1h: Math.min(cache_write, logged.cache_creation?.ephemeral_1h_input_tokens ?? 0),
+    cache_read: logged.cache_read_input_tokens ?? 0,
+    output: logged.output_tokens ?? 0,
+  };
+}
+
+/**
+ * Splits a request that sampled several times into its answer and all that was billed `before` it. Its top-level counts
+ * add up the `message` iterations, so they overstate the context, and they leave out an advisor's and a compaction's.
+ */
+function splitIterations(usage: Usage): { answer: Counts; before: NonNullable<Usage['iterations']> } {
+  const all = usage.iterations ?? [];
+  const messages = all.filter(({ type }) => type === 'message');
+  const last = messages.length > 1 && all.at(-1)?.type === 'message' ? all.at(-1) : undefined;
+  const billedApart = ['advisor_message', 'compaction', ...(last ? ['message'] : [])];
+  return { answer: last ?? usage, before: all.filter((each) => each !== last && billedApart.includes(each.type)) };
+}
+
 function requestsOf(
   { message, advisorModel }: z.infer<typeof ownAnswer>,
   at: number,
@@ -61,7 +86,7 @@ function requestsOf(
     return { request: null, before: [] };
   const tier = usage.speed === 'fast' ? 'fast' : usage.service_tier === 'priority' ? 'priority' : undefined;
   const own: Pick<ModelRequest, 'model' | 'at' | 'ms' | 'tier'> = { model, at, ms: 0, ...(tier && { tier }) };
-  const { answer, before } = iterationsOf(usage);
+  const { answer, before } = splitIterations(usage);
   return {
     request: { ...own, ...tokensOf(answer) },
     before: before.map((each) =>

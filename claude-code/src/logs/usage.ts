@@ -15,8 +15,6 @@ import { recentLinesOf } from '../../../shared/store/json-lines.ts';
 import { claudeHome } from '../features.ts';
 import { type Answer, answerIn, claimsAnswer, outputOf } from './usage-rows.ts';
 
-export { SYNTHETIC } from './usage-rows.ts';
-
 const HOSTS_OWN_FIELDS = ['sessionId', 'leafUuid', 'messageId', 'parentUuid'];
 const HOSTS_OWN_TEXT =
   /^\s*(?:<(?:local-command-|bash-|task-notification|teammate-message|system-reminder)|\[Request interrupted|Stop hook feedback)/;

@@ -26,8 +26,6 @@ export function headOfRow(row: unknown): Head | null {
   return kind && !Number.isNaN(at) ? { at, kind } : null;
 }
 
-export const headOf = (_line: Buffer, parse: () => unknown): Head | null => headOfRow(parse());
-
 function usageRowSchema() {
   const tokens = z._default(z.number().check(z.gte(0), z.lte(Number.MAX_SAFE_INTEGER)), 0);
   const usage = z.object({

@@ -1,1 +1,0 @@
-export { claudeLogs, isPersonsPrompt } from './usage.ts';

@@ -1,1 +1,0 @@
-export { codexLogs } from './usage.ts';
