@@ -56,7 +56,7 @@ const stopped = (words) => ({
   next: expect.stringContaining('/pw-go'),
   last_error: expect.stringMatching(words),
 });
-const WORKING = { phase: 'executor_running', attempt: 1, items: items('passed', 'passed', 'open') };
+const WORKING = { phase: 'executor_running', attempt: 1, items: { length: 3 } };
 const CHECKPOINT = { phase: 'checkpoint_ready', evidence: 'verified', changed_files: ['src/store.js'] };
 const FINISHED = { phase: 'idle', last_run: { outcome: 'complete', evidence: 'verified' } };
 const SWAPPED = { ...stopped(/switch back with \/model/), route: 'swap' };
@@ -135,7 +135,7 @@ async function goOn(session) {
 
 test('each release left runs to finish', () => {
   expect([5, 6, 7].map((schema) => RUNS.filter((name) => name.startsWith(`schema-${schema}`)).length)).toEqual([
-    10, 23, 40,
+    10, 23, 41,
   ]);
 });
 

@@ -111,9 +111,9 @@ describe('schema 5', () => {
   });
 
   test('an attempt that did all its work under 0.5.0 needs no further edit', () => {
-    const machine = resume('claude-running-swap').byHand({ 'src/page.js': 'works', 'src/routes.js': 'works' });
-    expect(machine.go().stop(DONE).result).toBe('verified');
-    expect(resume('claude-running-swap').go().stop(DONE).prompts).toEqual(['no_change']);
+    const machine = resume('claude-running-spawn').byHand({ 'src/page.js': 'works', 'src/routes.js': 'works' });
+    expect(machine.finish().result).toBe('verified');
+    expect(resume('claude-running-spawn').stop(DONE).prompts).toEqual(['no_change']);
   });
 
   test('an open receipt is kept, and a held notice and a review are delivered', () => {
