@@ -1,16 +1,21 @@
+// The records of what has happened: finished runs, undos, and large jobs that automatic mode left with the planner.
+// Each kind has its own file, with one row on each line.
 import { readFileSync } from 'node:fs';
 import * as z from 'zod/mini';
 import { parseJson } from '../files.ts';
 import { flag, maybeText, number, text } from '../machine/fields.ts';
 import { evidenceSchema, ITEM_STATES, SCHEMA_VERSION, spanSchema } from '../machine/run.ts';
-import { routeSchema } from '../machine/settings.ts';
+import { routeSchema, STAY_REASONS } from '../machine/settings.ts';
 import { requestSchema } from '../model-request.ts';
 import { once } from '../once.ts';
 import { appendLine, linesOf, recentLinesOf } from './json-lines.ts';
 import { withLock } from './lock.ts';
-import { historyFile } from './paths.ts';
+import { historyFile, stayedFile, undoneFile } from './paths.ts';
 import { cannotWrite, replaceFile } from './write.ts';
 
+// Finished runs
+
+/** A row of any schema from 5 on. Later schemas only added fields, so defaults stand in for a conversion. */
 const entrySchema = once(() =>
   z.object({
     schema_version: z.literal([5, 6, 7, SCHEMA_VERSION]),
@@ -58,7 +63,7 @@ const entrySchema = once(() =>
     instruction_tokens: z._default(number, 0),
     /** The tokens that the host opens each prompt with, once its logs have been read. */
     opening_tokens: z._default(number, 0),
-    /** The user's own. */
+    /** The checks that the user gave, as opposed to the plan's. */
     checks: z._default(z.array(text), []),
     /** Requests that are in none of the logs. */
     unlogged: z._default(z.array(requestSchema), []),
@@ -94,7 +99,7 @@ export function appendEntry(home: string, entry: HistoryEntry): void {
 const entryOn = (line: Buffer | string): HistoryEntry | undefined =>
   entrySchema().safeParse(parseJson(line.toString())).data;
 
-/** Oldest first. A run that was recorded twice, because the first write was not followed through, counts once. */
+/** Returns the finished runs, oldest first. A crash can record a run twice, and it then counts once. */
 export function readHistory(home: string): HistoryEntry[] {
   const entries = new Map<string, HistoryEntry>();
   for (const line of linesOf(historyFile(home))) {
@@ -104,7 +109,7 @@ export function readHistory(home: string): HistoryEntry[] {
   return [...entries.values()];
 }
 
-/** The latest finished run of a session, or of any session when none is given. */
+/** Returns the latest finished run of a session, or of any session when none is given. */
 export function lastEntry(home: string, session: string | null): HistoryEntry | null {
   for (const line of recentLinesOf(historyFile(home))) {
     const entry = line.includes(session ?? '') ? entryOn(line) : undefined;
@@ -113,7 +118,7 @@ export function lastEntry(home: string, session: string | null): HistoryEntry | 
   return null;
 }
 
-/** A row that an older version wrote is never changed. */
+/** Replaces a run's row. A row that an older version wrote is left as it is. */
 export function amendEntry(home: string, entry: HistoryEntry): void {
   if (entry.schema_version !== SCHEMA_VERSION) return;
   const file = historyFile(home);
@@ -122,4 +127,43 @@ export function amendEntry(home: string, entry: HistoryEntry): void {
     const isIt = (row: string): boolean => row.includes(entry.id) && entryOn(row)?.id === entry.id;
     replaceFile(file, rows.map((row) => (isIt(row) ? JSON.stringify(entry) : row)).join('\n'));
   });
+}
+
+// Undos. They have their own file because older rows of the history are never rewritten, and because the files that an
+// undo saves expire after a week.
+
+/** A row is an undo of some `runs`, or a redo. A redo cancels the latest undo whose last run it names. */
+const undoSchema = z.union([z.object({ at: z.string(), runs: z.array(z.string()) }), z.object({ redone: z.string() })]);
+
+export const noteUndo = (home: string, runs: string[]): void =>
+  appendLine(undoneFile(home), { at: isoTime(Date.now()), runs });
+
+export const noteRedo = (home: string, run: string): void => appendLine(undoneFile(home), { redone: run });
+
+/** Returns, for each run that is still undone, the time of its latest undo. */
+export function standingUndos(home: string): Map<string, string> {
+  let undos: { at: string; runs: string[] }[] = [];
+  for (const line of linesOf(undoneFile(home))) {
+    const row = undoSchema.safeParse(parseJson(line.toString())).data;
+    if (!row) continue;
+    if ('runs' in row) undos.push(row);
+    else {
+      const latest = undos.findLast(({ runs }) => runs.at(-1) === row.redone);
+      undos = undos.filter((undo) => undo !== latest);
+    }
+  }
+  return new Map(undos.flatMap(({ at, runs }) => runs.map((run) => [run, at])));
+}
+
+// Large jobs that stayed on the planner. A row holds nothing of the prompt or the project.
+
+const stayedSchema = z.object({ at: z.string(), session_id: z.string(), reason: z.enum(STAY_REASONS) });
+
+export type Stayed = z.infer<typeof stayedSchema>;
+
+export const appendStayed = (home: string, job: Stayed): void => appendLine(stayedFile(home), job);
+
+export function stayedSince(home: string, from: number): Stayed[] {
+  const rows = Array.from(linesOf(stayedFile(home)), (line) => stayedSchema.safeParse(parseJson(line.toString())).data);
+  return rows.filter((row): row is Stayed => row !== undefined && Date.parse(row.at) >= from);
 }

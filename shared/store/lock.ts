@@ -2,8 +2,8 @@
 import { lstatSync, mkdirSync, rmdirSync, rmSync, utimesSync } from 'node:fs';
 import { lockSync } from 'proper-lockfile';
 import { codeOf, UserError } from '../errors.ts';
-import { onceFree, pause } from './busy.ts';
 import { lockFolder } from './paths.ts';
+import { onceFree, pause } from './write.ts';
 
 /** A lock this old was left by a dead process. No write takes so long, and a hook can still wait for it in time. */
 const DEAD_AFTER_MS = 5000;

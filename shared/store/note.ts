@@ -1,5 +1,5 @@
-// A small file per session. That it exists is what wakes the hooks. It holds the part of the session that outlives a
-// run, and what a host must know without opening the state file.
+// A session's note is a small file, and the hooks do no work for a session that has none. It holds the part of the
+// session that outlives a run, and what an adapter must know without opening the state file.
 
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
