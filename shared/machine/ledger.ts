@@ -14,9 +14,9 @@ const itemSchema = z.object({
   text,
   check: text,
   commands: texts,
-  /** The planner's claim to have done it. */
+  /** Whether the planner says that it has done the item. */
   ticked: flag,
-  /** What was last seen. Whether that holds for the files as they are now is for the gate to say. */
+  /** What was last seen of its check, perhaps on earlier files. `by_hand` means that it has no command to check it. */
   state: z.enum(ITEM_STATES),
   /** Whether only a person can do it. */
   manual: z._default(flag, false),
@@ -27,7 +27,7 @@ const itemSchema = z.object({
 export const planSchema = z.object({
   items: z.array(itemSchema),
   notes: text,
-  /** Where its checks start. */
+  /** The folder that its checks run in. */
   folder: text,
   /** The planner's whole packet, if it wrote one. */
   packet: maybeText,
@@ -50,13 +50,18 @@ export const resultSchema = z.object({
   /** Whether it failed before the run's first edit, and has not passed since. */
   failed_before: z._default(flag, false),
   fact: z._default(z.nullable(z.enum(OUTPUT_FACTS)), null),
-  /** The lines that matter, and a file that holds them all. */
+  /** An excerpt of the output, and a file that holds all of it. */
   output: text,
   output_file: z._default(maybeText, null),
 });
 
+/** The reasons for which a reviewer is given only the name of a changed file, and need not read it. */
+export const WHY_ONLY_NAMED = ['lock', 'generated', 'ignored', 'outside', 'denied', 'binary', 'by_product'] as const;
+
+const namedFileSchema = z.object({ path: text, why: z.enum(WHY_ONLY_NAMED) });
+
 export const reviewSchema = z.object({
-  /** The planner's latest word on the executor's work. An acceptance is of the files at that `change_count`. */
+  /** The planner's latest verdict. An acceptance holds only while the files stay at that `change_count`. */
   verdict: z.nullable(
     z.discriminatedUnion('kind', [
       ofKind(['accepted'], { change_count: number, by: maybeText }),
@@ -64,11 +69,20 @@ export const reviewSchema = z.object({
       ofKind(['missing'], {}),
     ]),
   ),
-  /** All that it has sent back, with the files as they were. */
+  /** Each request for rework, with the state of the files that it was about. */
   reworks: z.array(z.object({ text, tree: text })),
-  /** What the gate had in doubt when it asked for the latest review, and why that one could not be had. */
+  /** The warnings that stood when the latest review was asked for. */
   doubts: z.array(doubtSchema),
-  failure: maybeText,
+  /** What the executors said each time that they stopped, oldest first. */
+  reports: z._default(z.array(z.object({ attempt: number, text })), []),
+  /** The executors' commands that may have written, oldest first, and how many more there was no room to keep. */
+  commands: z._default(texts, []),
+  commands_dropped: z._default(number, 0),
+  /** What the latest review request left out. The reviewer has to read the `unread` files itself. */
+  left_out: z._default(
+    z.nullable(z.object({ tree: text, unread: texts, named: z.array(namedFileSchema), has_gap: flag })),
+    null,
+  ),
 });
 
 export type Evidence = z.infer<typeof evidenceSchema>;
@@ -76,6 +90,33 @@ export type Planner = z.infer<typeof plannerSchema>;
 export type Item = z.infer<typeof itemSchema>;
 export type Plan = z.infer<typeof planSchema>;
 export type Review = z.infer<typeof reviewSchema>;
+export type NamedFile = z.infer<typeof namedFileSchema>;
 export type Result = z.infer<typeof resultSchema>;
 
-export const NO_REVIEW: Review = { verdict: null, reworks: [], doubts: [], failure: null };
+export const NO_REVIEW: Review = {
+  verdict: null,
+  reworks: [],
+  doubts: [],
+  reports: [],
+  commands: [],
+  commands_dropped: 0,
+  left_out: null,
+};
+
+/** What the result says of one check. `unproven` covers a check that did not run, and one that ran no test. */
+export interface CheckOutcome {
+  command: string;
+  outcome: 'passed' | 'flaky' | 'waived' | 'failed' | 'unproven';
+  /** Whether it failed before the work began, and has not passed since. */
+  failedBefore: boolean;
+}
+
+/** What the result of a finished run says about its checks and its review. */
+export interface ResultDetails {
+  checks: CheckOutcome[];
+  /** The numbers of the items that have no check, and that need no person either. */
+  untested: number[];
+  named: NamedFile[];
+  /** Whether an executor worked on the job. */
+  wasHandedOff: boolean;
+}

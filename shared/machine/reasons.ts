@@ -1,9 +1,9 @@
-// Why a plan is sent back, why a shift has ended, and why passing checks may prove less than they seem to.
+// The stored reasons: why a plan is sent back, why a model's work has ended, and why a run is not verified.
 
 import * as z from 'zod/mini';
 import { flag, maybeNumber, maybeText, number, ofKind, text, texts } from './fields.ts';
 
-/** The last two are found only in stored runs. */
+/** The ways in which a change can weaken a check. The last two are found only in runs that older versions stored. */
 export const WEAKENINGS = [
   'deleted',
   'altered',
@@ -24,7 +24,7 @@ const failure = z.object({
   cannot_start: z.optional(flag),
 });
 
-/** What only the planner can mend. */
+/** A fault of a plan, which only the planner can mend. */
 const defect = z.discriminatedUnion('kind', [
   ofKind(['missing_section', 'empty_section'], { section: text }),
   ofKind(['no_items', 'nothing_changed'], {}),
@@ -59,13 +59,15 @@ export const reasonSchema = z.discriminatedUnion('kind', [
 export const doubtSchema = z.discriminatedUnion('kind', [
   ofKind(['weakened'], { files: z.array(z.object({ path: text, how: z.enum(WEAKENINGS) })) }),
   ofKind(['untouched'], { items: z.array(z.object({ number, files: texts })) }),
-  ofKind(['kept_paths'], { paths: texts }),
+  /** `unread` files did not fit in the review, and `unsaved` ones were too large for a snapshot. */
+  ofKind(['kept_paths', 'unread', 'unsaved'], { paths: texts }),
+  ofKind(['other_reviewer'], { seen: text, planner: text }),
   ofKind(['skip_unasked', 'check_corrected'], { item: number }),
   ofKind(['excused'], { text }),
   ofKind(['unsettled', 'no_test', 'hidden_status', 'flaky'], { command: text }),
   ofKind(['sent_back'], { text }),
   ofKind(['no_verdict'], {}),
-  ofKind(['no_check', 'no_change', 'no_exit_status', 'no_git', 'snapshot_lost'], {}),
+  ofKind(['no_check', 'no_change', 'no_exit_status', 'no_git', 'snapshot_lost', 'inexact'], {}),
   ofKind(['task_1_open', 'task_1_by_hand', 'task_1_outdated', 'task_1_failed', 'task_1_red'], {}),
 ]);
 

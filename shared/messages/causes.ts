@@ -1,4 +1,4 @@
-// Reasons, doubts and defects as clauses, for users and models alike.
+// Puts the stored reasons, warnings and faults of a plan into words, for users and for models.
 
 import type { Weakening } from '../checks/weakening.ts';
 import { MAX_PACKET_CHARS } from '../limits.ts';
@@ -114,7 +114,7 @@ export function describeReason(
 
 const WEAKENINGS: Record<Weakening | 'fewer_cases' | 'fewer_assertions', string> = {
   deleted: 'was deleted',
-  altered: 'has a case, an assertion or an expected value altered or removed',
+  altered: 'has a line altered or removed',
   fewer_cases: 'has fewer test cases',
   fewer_assertions: 'has fewer assertions',
   skipped: 'has a test newly skipped',
@@ -122,10 +122,11 @@ const WEAKENINGS: Record<Weakening | 'fewer_cases' | 'fewer_assertions', string>
 };
 
 const PLAIN_DOUBTS = {
-  no_check: 'no check is a command',
+  no_check: 'no command checked the work',
   no_change: 'no file changed after the handoff',
   no_exit_status: 'the host did not report whether a check passed',
-  no_git: 'git is not on the PATH, so ignored files cannot be told from the project',
+  no_git: 'git does not work here, so changes to the files could not be followed',
+  inexact: 'some files could not be compared, so a change may have been missed',
   snapshot_lost: 'a snapshot of the files was lost or damaged, so earlier changes could not be examined',
   no_verdict: 'the planner gave no verdict',
   task_1_red: 'task 1 is a test, which fails until the rest is done',
@@ -149,8 +150,14 @@ export function describeDoubt(doubt: Doubt): string {
       );
     case 'kept_paths':
       return `${someOf(doubt.paths.map((path) => clip(path)))} changed after the handoff, though keep_on_planner reserves that for the planner`;
+    case 'unread':
+      return `the planner did not see the changes in ${someOf(doubt.paths.map((path) => clip(path)))}`;
+    case 'unsaved':
+      return `${someOf(doubt.paths.map((path) => clip(path)))} changed, and ${doubt.paths.length > 1 ? 'are' : 'is'} too large to save or compare`;
+    case 'other_reviewer':
+      return `the review was made by ${doubt.seen}, and not by the planner, ${doubt.planner}`;
     case 'skip_unasked':
-      return `item ${doubt.item} was skipped, and your words did not name its number`;
+      return `item ${doubt.item} was skipped, though its number was not given`;
     case 'check_corrected':
       return `the planner changed item ${doubt.item}'s check`;
     case 'excused':

@@ -1,114 +1,189 @@
-// Reads the files that a run has changed.
+// Reads the files that a run has changed: for the result, for the reviewer, and for a model that takes the work over.
 
-import { join, posix } from 'node:path';
-import { isManifest, toolsSetBy } from '../checks/reach.ts';
-import { isExpectedData } from '../checks/test-files.ts';
-import { mayWeaken, weakenings } from '../checks/weakening.ts';
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { isTestOrSetting, weakenedBy } from '../checks/weakening.ts';
+import { builtInPrices, loadPrices, priceOf } from '../cost/prices.ts';
+import { readText } from '../files.ts';
+import { withPatches } from '../git/diff.ts';
+import { pathFrom } from '../git/paths.ts';
 import type { Answer, LineCount } from '../machine/events.ts';
-import { counter, planNames } from '../machine/files.ts';
-import { othersChanges, ownChanges } from '../machine/ownership.ts';
+import type { NamedFile } from '../machine/ledger.ts';
+import { ownChanges } from '../machine/ownership.ts';
 import type { Run } from '../machine/run.ts';
 import { diffSoFar } from '../messages/briefs.ts';
-import type { Changes } from '../messages/review-request.ts';
+import { type Changes, NO_CHANGES } from '../messages/review-request.ts';
+import { piecesOf } from '../messages/withheld.ts';
+import { likelyVendorOf } from '../models.ts';
 import { count } from '../text/display.ts';
-import { changesBetween, lineCounts, textAt, textsBetween } from '../workspace/compare.ts';
-import { pathFrom } from '../workspace/names.ts';
-import { shortPatch } from '../workspace/short-patch.ts';
-import { historyOf, netOf } from '../workspace/work.ts';
-import { selectionOf } from './review-files.ts';
-import { spansOf } from './work.ts';
+import type { Host } from './host.ts';
+import { type PatchedFile, selectChanges, whyWithheld } from './review-files.ts';
+import { type ChangedFile, listChanges, listIgnoredWrites, netChanges } from './work.ts';
 
-/** Unchanged, these still tell what a script or a target runs. */
-const RUNNER_FILES = ['package.json', 'Makefile'];
 const MOST_COUNTED = 200;
-const MOST_NAMED = 200;
-const MOST_RUNNER_FOLDERS = 10;
-const REVIEW_CHARS = 60_000;
+const MOST_REVIEW_CHARS = 400_000;
+const FEWEST_REVIEW_CHARS = 20_000;
 const BRIEF_CHARS = 39_000;
+const MOST_SEARCHED_BYTES = 8_000_000;
+const MOST_RULE_CHARS = 20_000;
+const MOST_RULE_FILES = 20;
+const MOST_WITHHELD_BYTES = 100_000;
+const MOST_WITHHELD_PIECES = 10_000;
+
+const USUAL_WINDOW = 200_000;
+const LARGE_WINDOW = 1_000_000;
+/** Codex gives a model this window, whatever the model itself could take. */
+const CODEX_WINDOW = 272_000;
+/** The hosts compact a conversation that fills more than about this share of the window. */
+const USABLE_SHARE = 0.8;
+const CHARS_PER_TOKEN_OF_DIFF = 3;
+
+type ReviewHost = Pick<Host, 'home' | 'deniedToModels' | 'executorRuleFiles'>;
+
+/** Returns `fallback` where the snapshots cannot be read. The machine has recorded that loss, or is about to. */
+function unlessLost<T>(fallback: T, read: () => T): T {
+  try {
+    return read();
+  } catch {
+    return fallback;
+  }
+}
+
+// The result
 
 export function changedFiles(home: string, { files }: Run): LineCount[] {
   const { base, last } = files;
-  const own = ownChanges({ ...files, earlier: null });
-  const counts = base && last ? lineCounts(home, base, last, own.slice(0, MOST_COUNTED)) : {};
-  return [...new Set([...own, ...(files.earlier ?? [])])].map((path) => ({ path, lines: counts[path] ?? null }));
+  const own = ownChanges(files);
+  const counted = new Set(own.filter((path) => !files.earlier?.includes(path)).slice(0, MOST_COUNTED));
+  const counts = unlessLost([], () => {
+    const changes = base && last ? netChanges(home, base, last).filter(({ path }) => counted.has(path)) : [];
+    return withPatches(home, changes, (patches) => patches.map(({ path, lines }) => ({ path, lines })));
+  });
+  return own.map((path) => counts.find((each) => each.path === path) ?? { path, lines: null });
 }
 
-/** What counts and may be the run's. */
-function pathsSinceHandoff(home: string, { files }: Run): string[] {
-  const { handoff, last } = files;
-  if (!handoff || !last) return [];
-  const others = new Set(files.had_job ? [] : othersChanges(files));
-  return changesBetween(home, handoff, last)
-    .filter(counter(files))
-    .map(({ path }) => path)
-    .filter((path) => !others.has(path));
-}
-
-function weakenedSinceHandoff(
-  home: string,
-  { files, project }: Run,
-  changed: string[],
-  commands: string[],
-): (Answer & { type: 'inspected' })['weakened'] {
-  const { handoff, last, root } = files;
-  if (!handoff || !last || !project) return [];
-  // Commands name files from the checkout that they run in, and snapshots from the project.
-  const inCheckout = (path: string): string => pathFrom(root ?? project, join(project, path));
-  const inProject = (path: string): string => pathFrom(project, join(root ?? project, path));
-  const paths = changed.filter((path) => mayWeaken(inCheckout(path), commands));
-  if (paths.length === 0) return [];
-  const isSetting = (path: string): boolean => isManifest(path) || toolsSetBy(path).length > 0;
-  // Should the room run out, data loses least by going unread: nearly any change to it is a doubt.
-  const rank = (path: string): number => (isExpectedData(path) ? 2 : isSetting(path) ? 0 : 1);
-  const changes = textsBetween(
-    home,
-    handoff,
-    last,
-    paths.toSorted((a, b) => rank(a) - rank(b)),
+function findWeakened(home: string, { files }: Run, paths: string[]): (Answer & { type: 'inspected' })['weakened'] {
+  const wanted = new Set(paths.filter((path) => isTestOrSetting(path) || path.endsWith('.rs')));
+  if (!files.handoff || !files.last || wanted.size === 0) return [];
+  const changes = netChanges(home, files.handoff, files.last).filter(({ path }) => wanted.has(path));
+  return withPatches(home, changes, (patches) =>
+    patches.flatMap(({ path, size, lines, read }) => {
+      const mayHideLoss = size > MOST_SEARCHED_BYTES && lines?.removed !== 0;
+      const how = mayHideLoss ? 'altered' : weakenedBy(path, String(read(MOST_SEARCHED_BYTES)));
+      return how ? { path, how } : [];
+    }),
   );
-  const folders = new Set(['.', ...paths.filter(isSetting).map((path) => posix.dirname(inCheckout(path)))]);
-  const runners = [...folders]
-    .slice(0, MOST_RUNNER_FOLDERS)
-    .flatMap((folder) => RUNNER_FILES.map((name) => inProject(join(folder, name))))
-    .flatMap((path) => {
-      const text = paths.includes(path) ? null : textAt(home, handoff, path);
-      return text === null ? [] : { path, before: text, after: text };
+}
+
+/** Whether the model that accepted the work has a higher price than the planner. */
+function reviewerCostsMore(home: string, { review: { verdict }, planner }: Run): boolean {
+  if (verdict?.kind !== 'accepted' || !verdict.by || !planner.model || verdict.by === planner.model) return false;
+  const prices = unlessLost(builtInPrices(), () => loadPrices(home));
+  const [reviewers, planners] = [verdict.by, planner.model].map((model) => priceOf(prices, model)?.rates.output);
+  return reviewers !== undefined && planners !== undefined && reviewers > planners;
+}
+
+export function inspect(home: string, run: Run): Answer {
+  const changed = run.files.lost
+    ? unlessLost([], () => listChanges(home, run.files, 'handoff').files)
+    : listChanges(home, run.files, 'handoff').files;
+  const work = changed.filter(({ isByProduct }) => !isByProduct);
+  const pathsOf = (files: ChangedFile[]): string[] => [...new Set(files.map(({ path }) => path))];
+  return {
+    type: 'inspected',
+    files: changedFiles(home, run),
+    sinceHandoff: pathsOf(work.filter(({ author }) => author !== 'check')),
+    weakened: findWeakened(home, run, pathsOf(work)),
+    reviewerCostsMore: reviewerCostsMore(home, run),
+  };
+}
+
+// What a model is shown
+
+/** How many characters of diff fit beside the conversation in the planner's window. */
+export function roomForReview({ planner, context_tokens }: Pick<Run, 'planner' | 'context_tokens'>): number {
+  const [model, used] = [planner.model ?? '', context_tokens ?? 0];
+  const listed = /\[1m\]$/i.test(model) ? LARGE_WINDOW : (priceOf(builtInPrices(), model)?.window ?? USUAL_WINDOW);
+  const usual = likelyVendorOf(model) === 'openai' ? Math.min(listed, CODEX_WINDOW) : listed;
+  // A conversation that is already longer proves that the window is a large one.
+  const window = used > usual ? LARGE_WINDOW : usual;
+  const room = (window * USABLE_SHARE - used) * CHARS_PER_TOKEN_OF_DIFF;
+  return Math.min(Math.max(room, FEWEST_REVIEW_CHARS), MOST_REVIEW_CHARS);
+}
+
+/** The changed files that the user's rules keep from the models. A file that one of them was moved to counts too. */
+async function findDenied(host: ReviewHost, files: ChangedFile[]): Promise<Set<string>> {
+  const denied = new Set(files.length > 0 ? await host.deniedToModels(files.map(({ file }) => file)) : []);
+  const versions = files.flatMap(({ file, steps }) => (denied.has(file) ? steps.map(({ before }) => before) : []));
+  const contents = new Set(versions.flatMap((version) => (version?.size ? version.id : [])));
+  for (const { file, steps } of files) if (steps.some(({ after }) => after && contents.has(after.id))) denied.add(file);
+  return denied;
+}
+
+/** The text of a withheld file: the lines that its patch shows, and the file as it is now. */
+function readWithheld({ file, patch }: PatchedFile): string {
+  const hunks = String(patch.read(MOST_WITHHELD_BYTES)).replace(/^[^@]*/, '');
+  const isSmall = (): boolean => statSync(file).isFile() && statSync(file).size <= MOST_WITHHELD_BYTES;
+  const now = unlessLost('', () => (isSmall() && readText(file)) || '');
+  return `${hunks.replace(/^(?:[@\\].*|.)/gm, '')}\n${now}`;
+}
+
+async function readChanges(host: ReviewHost, { files: record }: Run, room: number): Promise<Changes> {
+  const { files, others, hasGap } = listChanges(host.home, record, 'handoff');
+  const denied = await findDenied(host, files);
+  const removedUsersWork = files.flatMap(({ path, removedUsersWork }) => (removedUsersWork ? path : []));
+  return withPatches(host.home, files, (patches) => {
+    const patched = files.map(
+      (file, at) => ({ ...file, patch: patches[at], isDenied: denied.has(file.file) }) as PatchedFile,
+    );
+    const withheld = new Set<string>();
+    for (const file of patched.filter(whyWithheld).sort((a, b) => Number(b.isDenied) - Number(a.isDenied)))
+      if (withheld.size < MOST_WITHHELD_PIECES) for (const piece of piecesOf(readWithheld(file))) withheld.add(piece);
+    return {
+      ...NO_CHANGES,
+      ...selectChanges(patched, room),
+      others,
+      removedUsersWork,
+      withheld: [...withheld],
+      hasGap,
+    };
+  });
+}
+
+/** The ignored files that commands wrote. A folder with many such files is named once, with a few of them. */
+function nameIgnoredWrites(home: string, { files, handed_off_at }: Run): NamedFile[] {
+  return listIgnoredWrites(home, files, handed_off_at ?? 0)
+    .flatMap(({ path, files, count: all }) => {
+      const rest = all - files.length;
+      return rest > 0 ? [`${count(all, 'file')} in ${path}/`, ...files.slice(0, 3)] : files;
+    })
+    .map((path) => ({ path, why: 'ignored' }));
+}
+
+async function readRuleFiles(host: ReviewHost, run: Run): Promise<Changes['ruleFiles']> {
+  const project = run.project ?? '';
+  const files = host.executorRuleFiles(run).map((file) => resolve(project, file));
+  const denied = files.length > 0 ? await host.deniedToModels(files) : [];
+  return files
+    .filter((file) => !denied.includes(file))
+    .map((file, at) => {
+      const text = unlessLost(null, () => readText(file)) ?? '';
+      const fits = at < MOST_RULE_FILES && text.length <= MOST_RULE_CHARS;
+      return { path: pathFrom(project, file), text: fits ? text : '(There is no room for this file. Read it.)' };
     });
-  const all = [...changes, ...runners].map((file) => ({ ...file, path: inCheckout(file.path) }));
-  return weakenings(all, commands).map(({ path, how }) => ({ path: inProject(path), how }));
 }
 
-export function inspect(home: string, run: Run, commands: string[]): Answer {
-  const sinceHandoff = pathsSinceHandoff(home, run);
-  const weakened = weakenedSinceHandoff(home, run, sinceHandoff, commands);
-  return { type: 'inspected', weakened, files: changedFiles(home, run), sinceHandoff };
+/** Everything about the changes since the handoff that the reviewer is shown. Throws if the snapshots cannot be read. */
+export async function changesForReview(host: ReviewHost, run: Run): Promise<Changes> {
+  const changes = await readChanges(host, run, roomForReview(run));
+  const named = [...changes.named, ...nameIgnoredWrites(host.home, run)];
+  return { ...changes, named, ruleFiles: await readRuleFiles(host, run) };
 }
 
-function changesSinceHandoff(home: string, { id, project, files, plan }: Run, limit: number): Changes {
-  if (project === null || !files.changed_since_handoff) return { patch: '', cut: [], named: [], more: 0 };
-  const spans = spansOf(files, ({ after_handoff }) => after_handoff);
-  const { standing, others } = historyOf(home, { run: id, project, spans });
-  const counts = counter(files);
-  const selection = selectionOf(netOf(standing), (path) => !counts({ path, tracked: false, outside: false }));
-  const { patch, cut, skipped, left } = shortPatch(home, selection, limit);
-  const mayBeTheJob = others.filter((path) => files.had_job || planNames(plan, path));
-  const named = [
-    ...mayBeTheJob.map((path) => ({ path, why: 'not_own' as const })),
-    ...left.map((path) => ({ path, why: 'no_room' as const })),
-    ...[...selection.generated, ...skipped].sort().map((path) => ({ path, why: 'generated' as const })),
-  ];
-  return { patch, cut, named: named.slice(0, MOST_NAMED), more: Math.max(named.length - MOST_NAMED, 0) };
-}
-
-/** The executor's work since the handoff. Throws `LostSnapshot` if a snapshot that it needs is gone. */
-export const changesForReview = (home: string, run: Run): Changes => changesSinceHandoff(home, run, REVIEW_CHARS);
-
-/** For a subagent that has not seen what earlier ones did. Without their snapshots it still has the list of files. */
-export function workSoFar(home: string, run: Run): string | false {
-  try {
-    const { patch, named, more } = changesSinceHandoff(home, run, BRIEF_CHARS);
-    return diffSoFar(named.length > 0 ? `${patch}(${count(named.length + more, 'changed file')} not shown)` : patch);
-  } catch {
-    return false;
-  }
+/** The diff for a model that has not seen the work so far. If it cannot be read, that model still has the list of files. */
+export async function workSoFar(host: ReviewHost, run: Run): Promise<string | false> {
+  const changes = await readChanges(host, run, BRIEF_CHARS).catch(() => NO_CHANGES);
+  const { patches, unread, deleted, named } = changes;
+  const rest = unread.length + deleted.length + named.length;
+  return diffSoFar(`${patches.run}${rest > 0 ? `(${count(rest, 'changed file')} not shown)` : ''}`);
 }

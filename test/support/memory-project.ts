@@ -1,7 +1,7 @@
-import { mayWeaken, weakenings } from '../../shared/checks/weakening.ts';
+import { weakenedBy } from '../../shared/checks/weakening.ts';
 import type { Answer, Input } from '../../shared/machine/events.ts';
 import { type Change, countsFor, type Files, type Look } from '../../shared/machine/files.ts';
-import type { Changes } from '../../shared/messages/review-request.ts';
+import { type Changes, NO_CHANGES } from '../../shared/messages/review-request.ts';
 
 export const [STORE, PAGE, ALL] = ['node --test test/store.test.js', 'node --test test/page.test.js', 'node --test'];
 export const A_TEST = "test('one', () => assert.ok(one()));\ntest('two', () => assert.ok(two()));\n";
@@ -44,6 +44,9 @@ export class MemoryProject {
   /** What looks say, other than the changes. */
   facts = { root: '/project', exact: true, gitFault: null, lost: false, staged: false };
   fault: string | null = null;
+  /** What a reviewer is told beside the patch, and whether its model is dearer than the planner. */
+  forReview: Partial<Changes> = {};
+  reviewerCostsMore = false;
   /** What a snapshot also says of a file's change, such as `{ pulled: 'all' }`. */
   changeFacts: Record<string, Partial<Change>> = {};
   /** Kept by whoever writes, for what is counted with no snapshot. */
@@ -90,24 +93,23 @@ export class MemoryProject {
 
   changesForReview({ handoff, last }: Files): Changes {
     const changes = changesOf(JSON.parse(handoff ?? '{}'), JSON.parse(last ?? '{}'));
-    return {
-      patch: changes.map(({ path, content }) => `+++ ${path}\n${content}\n`).join(''),
-      cut: [],
-      named: [],
-      more: 0,
-    };
+    const run = changes.map(({ path, content }) => `+++ ${path}\n${content}\n`).join('');
+    return { ...NO_CHANGES, patches: { ...NO_CHANGES.patches, run }, ...this.forReview };
   }
 
-  inspect(files: Files, commands: string[]): Omit<Answer & { type: 'inspected' }, 'type'> {
+  inspect(files: Files): Omit<Answer & { type: 'inspected' }, 'type'> {
     const [before, after] = [files.handoff || files.last, files.last].map((id) => JSON.parse(id ?? '{}'));
     const counted = changesOf(before, after).filter(countsFor(files));
-    const changes = counted
-      .filter(({ path }) => mayWeaken(path, commands))
-      .map(({ path, content }) => ({ path, before: before[path] ?? null, after: content }));
+    const weakened = counted.flatMap(({ path, content }) => {
+      const hunk = `${(before[path] ?? '').replace(/^/gm, '-')}\n${(content ?? '').replace(/^/gm, '+')}`;
+      const how = weakenedBy(path, `${content === null ? '+++ /dev/null' : ''}\n@@ \n${hunk}`);
+      return how ? { path, how } : [];
+    });
     return {
       sinceHandoff: counted.map(({ path }) => path),
-      weakened: weakenings(changes, commands),
+      weakened,
       files: files.changed.map((path) => ({ path, lines: null })),
+      reviewerCostsMore: this.reviewerCostsMore,
     };
   }
 }
