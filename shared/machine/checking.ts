@@ -103,8 +103,5 @@ export function judge(before: ActiveRun, at: number): Step {
     return askForChecks(run, missing) ?? endShift(run, { kind: 'checks_not_run', commands }, at);
   }
   if (shift.role === 'rescuer' && othersAreLeft(run, shift.item)) return handBack(run, shift.item, at);
-  return step(
-    { ...run, phase: 'checking', provisional: false },
-    { type: 'inspect', commands: allChecks(run).map(({ command }) => command) },
-  );
+  return step({ ...run, phase: 'checking', provisional: false }, { type: 'inspect' });
 }

@@ -5,7 +5,7 @@ import type { LineCount } from './events.ts';
 import type { Proposal } from './plans.ts';
 import type { Defect, Doubt, Failure, Reason } from './reasons.ts';
 import type { RouteChoice } from './routes.ts';
-import type { Evidence, Run } from './run.ts';
+import type { Evidence, ResultDetails, Run } from './run.ts';
 import type { AutoMode, StayReason } from './settings.ts';
 import type { Role } from './shift.ts';
 
@@ -23,10 +23,9 @@ export type Obstacle =
   | { kind: 'no_such_item'; item: number; numbers: number[] };
 
 /** Why the planner has not accepted the work. */
-export type Unreviewed =
-  { kind: 'off' | 'no_planner' | 'by_hand' | 'no_verdict' | 'planner_finished' } | { kind: 'failed'; text: string };
+export type Unreviewed = { kind: 'off' | 'no_planner' | 'by_hand' | 'no_verdict' | 'planner_finished' };
 
-export interface Summary {
+export interface Summary extends Partial<ResultDetails> {
   outcome: Outcome;
   evidence: Evidence | null;
   doubts: Doubt[];
@@ -125,7 +124,7 @@ export type Effect =
   /** Says how long to wait for a model's background job. */
   | { type: 'wake'; at: number }
   /** Reads the changed files. Answered by `inspected`. */
-  | { type: 'inspect'; commands: string[] }
+  | { type: 'inspect' }
   /** Reads the presets and prices a plan, if there is one. Answered by `auto_considered` or `auto_failed`. */
   | { type: 'consider_auto'; proposal: Proposal | null; task: string | null }
   /** Counts the files that have changed, and stores nothing of them. Answered by `changes_counted`. */

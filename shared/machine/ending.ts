@@ -112,7 +112,7 @@ export function summaryOf(run: Run, outcome: Outcome, files: LineCount[]): Summa
     model: lastExecutorShift(run)?.model_seen ?? null,
     passed: [],
     byHand: items
-      .filter(({ state }) => state === 'by_hand')
+      .filter(({ manual, state }) => manual && state !== 'skipped')
       .map(({ number, text, check }) => ({ number, text, check })),
     skipped: items.filter(({ state }) => state === 'skipped').map(({ number }) => number),
     files,

@@ -6,7 +6,7 @@ import type { Look } from './files.ts';
 import type { Proposal } from './plans.ts';
 import type { Break, Reason } from './reasons.ts';
 import type { Offer } from './routes.ts';
-import type { Planner, Run, Shell } from './run.ts';
+import type { NamedFile, Planner, Run, Shell } from './run.ts';
 import type { AutoMode, Executor, Settings } from './settings.ts';
 
 export interface ShellCall {
@@ -160,7 +160,16 @@ export interface PricedJob {
 /** What the runtime answers an effect with. */
 export type Answer =
   | ({ type: 'prepared' } & Prepared)
-  | { type: 'inspected'; weakened: { path: string; how: Weakening }[]; files: LineCount[]; sinceHandoff: string[] }
+  | {
+      type: 'inspected';
+      weakened: { path: string; how: Weakening }[];
+      files: LineCount[];
+      sinceHandoff: string[];
+      /** Whether the model that accepted the work has a higher price than the planner. */
+      reviewerCostsMore: boolean;
+    }
+  /** A review request has been put together. These changed files are not shown in it. */
+  | { type: 'review_shown'; unread: string[]; named: NamedFile[]; hasGap: boolean }
   | { type: 'receipt_settled' }
   | ({ type: 'auto_considered'; routinePays: boolean; job: PricedJob | null } & Arming)
   | { type: 'auto_failed'; reason: string }

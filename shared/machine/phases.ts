@@ -30,6 +30,7 @@ import {
 } from './planning.ts';
 import type { Proposal } from './plans.ts';
 import type { Reason } from './reasons.ts';
+import { recordLeftOut } from './review.ts';
 import type { Run } from './run.ts';
 import { asWaiting, inWorking, isActive } from './run.ts';
 import { withLook } from './snapshots.ts';
@@ -219,6 +220,8 @@ export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Ste
       return step(withoutJob(run, event.job));
     case 'warning_raised':
       return onHostWarning(run, event);
+    case 'review_shown':
+      return step(recordLeftOut(run, event));
     case 'inspected':
       return run.phase === 'checking' ? inspected(run, event) : unchanged;
     case 'stopped':

@@ -18,6 +18,7 @@ import type { Doubt } from './reasons.ts';
 import { countRepeat } from './repeats.ts';
 import { rescueOrEnd, rescuerUsedTool, withCorrectedChecks } from './rescue.ts';
 import { allChecks, verdictOn } from './results.ts';
+import { recordForReview, recordReport } from './review.ts';
 import { reviewerStopped } from './reviewing.ts';
 import type { ActiveRun, WorkingRun } from './run.ts';
 import { inWorking, withWork } from './run.ts';
@@ -65,7 +66,7 @@ function stopLoop(before: ActiveRun, { fingerprint, shell, at }: EventOf<'tool_f
 }
 
 export function workerUsedTool(before: ActiveRun, event: EventOf<'tool_finished'>, edits: string[]): Step {
-  const run = withEditor(before, edits);
+  const run = recordForReview(withEditor(before, edits), event);
   if (run.shift.role === 'rescuer') return rescuerUsedTool(run, run.shift.item, event.at);
   return isExecutor(run.shift) ? stopLoop(run, event, edits) : step(run);
 }
@@ -74,7 +75,12 @@ export function workerStopped(before: WorkingRun, event: EventOf<'stopped'>): St
   const { message, cwd, jobs, at } = event;
   const heard = workerProposed(withSkips(atStop(before, event), message), proposalIn(message, cwd));
   const last_words = (isExecutor(heard.shift) && message.slice(0, MAX_TASK_CHARS)) || heard.last_words;
-  const run = { ...heard, last_words, planner_reply: '', shift: { ...heard.shift, words: null } };
+  const run = {
+    ...recordReport(heard, message),
+    last_words,
+    planner_reply: '',
+    shift: { ...heard.shift, words: null },
+  };
   const { end } = readMarkers(message);
   if (end?.kind === 'question') return endShift(run, { kind: 'question', text: end.text }, at);
   if (run.shift.role === 'reviewer') return reviewerStopped(run, message, at);

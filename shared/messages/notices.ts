@@ -14,7 +14,7 @@ import { describeModel } from '../models.ts';
 import { clip, count, lines } from '../text/display.ts';
 import { describeReason, quoted, someOf } from './causes.ts';
 import { nextLine, standing, type Voice } from './next.ts';
-import { describeSummary } from './summary.ts';
+import { describeSummary, failedBeforeLine } from './summary.ts';
 
 type WithRoute = Extract<Notice, { choice: RouteChoice }>;
 
@@ -189,7 +189,10 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
     case 'stalled':
       return describeStop(notice, 'Planning has stopped', nextLine(run, voice, 'pw-off to leave'), voice);
     case 'incomplete':
-      return describeStop(notice, 'The run is incomplete', notice.goesOn ? null : next, voice);
+      return lines(
+        describeStop(notice, 'The run is incomplete', notice.goesOn ? null : next, voice),
+        run && failedBeforeLine(run, notice.reason),
+      );
     case 'planner_finishes':
       return 'Too little is left to be worth a handoff, so the planner finishes the job itself.';
     case 'reviewing':

@@ -16,10 +16,9 @@ import { givesBrief, replyTo } from './wording.ts';
 async function readBriefMaterial({ host, run }: Dispatcher): Promise<BriefMaterial> {
   if (!isActive(run)) return {};
   const { changesForReview, workSoFar } = await import('./inspection.ts');
-  if (run.shift.role === 'reviewer')
-    return { changes: await (async () => changesForReview(host.home, run))().catch(() => null) };
+  if (run.shift.role === 'reviewer') return { changes: await changesForReview(host, run).catch(() => null) };
   const lacksConversation = isExecutor(run.shift) && (run.shift.context === 'packet' || run.plan?.in_context === false);
-  return { workSoFar: workSoFar(host.home, run), userPrompts: lacksConversation ? host.userPrompts() : [] };
+  return { workSoFar: await workSoFar(host, run), userPrompts: lacksConversation ? host.userPrompts() : [] };
 }
 
 export async function perform(dispatcher: Dispatcher, effect: Effect): Promise<Outcome> {
@@ -34,7 +33,7 @@ export async function perform(dispatcher: Dispatcher, effect: Effect): Promise<O
     case 'request_launch':
       return { instructions: [launchPrompt(await host.launchCall(effect.attempt, effect.token))] };
     case 'inspect':
-      return run ? { answers: [(await import('./inspection.ts')).inspect(host.home, run, effect.commands)] } : {};
+      return run ? { answers: [(await import('./inspection.ts')).inspect(host.home, run)] } : {};
     case 'count_changes':
       return { answers: [{ type: 'changes_counted', files: countChanges(project, cwd, effect.since) }] };
     case 'count_stayed':

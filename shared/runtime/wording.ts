@@ -7,26 +7,25 @@ import type { BriefMaterial } from '../messages/briefs.ts';
 import type { Voice } from '../messages/next.ts';
 import { wordNotice } from '../messages/notices.ts';
 import { type Dialect, wordPrompt } from '../messages/prompts.ts';
-import type { Reply } from './reply.ts';
+import { reviewShown } from '../messages/review-request.ts';
+import type { Outcome } from './reply.ts';
 
 /** Whether the effect gives a model its brief, for which the diff and the user's prompts have to be read first. */
 export const givesBrief = (effect: Effect): boolean =>
   effect.type === 'start_agent' || effect.type === 'launch' || ('prompt' in effect && effect.prompt.kind === 'brief');
 
-export function replyTo(
-  effect: Effect,
-  run: Run | null,
-  speech: Voice & Dialect,
-  material?: BriefMaterial,
-): Partial<Reply> {
+export function replyTo(effect: Effect, run: Run | null, speech: Voice & Dialect, material?: BriefMaterial): Outcome {
   const brief = (): string => wordPrompt({ kind: 'brief' }, run, speech, material);
   switch (effect.type) {
     case 'notify':
       return { notices: [wordNotice(effect.notice, run, speech)] };
     case 'answer':
       return { answer: wordNotice(effect.notice, run, speech) };
-    case 'instruct':
-      return { instructions: [wordPrompt(effect.prompt, run, speech, material)] };
+    case 'instruct': {
+      const asksForReview = givesBrief(effect) && isActive(run) && run.shift.role === 'reviewer';
+      const answers = asksForReview ? [reviewShown(material?.changes ?? null)] : [];
+      return { instructions: [wordPrompt(effect.prompt, run, speech, material)], answers };
+    }
     case 'deny':
       return { denial: wordPrompt(effect.prompt, run, speech) };
     case 'halt':

@@ -129,7 +129,7 @@ export class MemoryHost {
       case 'request_launch':
         return { instructions: [`Launch ${effect.token}`] };
       case 'inspect':
-        return run ? answer({ type: 'inspected', ...project.inspect(run.files, effect.commands) }) : {};
+        return run ? answer({ type: 'inspected', ...project.inspect(run.files) }) : {};
       case 'count_changes':
         return answer({
           type: 'changes_counted',
