@@ -11,7 +11,7 @@ import { standingRework } from '../machine/review.ts';
 import type { ActiveRun, Item, Run } from '../machine/run.ts';
 import type { ExecutorShift } from '../machine/shift.ts';
 import { isExecutor } from '../machine/shift.ts';
-import { checkpointDoubt } from '../machine/view.ts';
+import { checkpointDoubt, hasPlanner } from '../machine/view.ts';
 import { asSpan } from '../plan/markdown.ts';
 import { INCOMPLETE_MARKER, SKIPPED_MARKER, WAIVED_MARKER } from '../plan/markers.ts';
 import { buildPacket } from '../plan/packet.ts';
@@ -34,11 +34,13 @@ export interface BriefMaterial {
   userPrompts?: string[];
 }
 
-const EXECUTOR_RULES = `${TAG} You are the executor for this job. Planning is over, and the instructions to plan or to hand off work do not apply to you.
+const executorRules = (
+  isReviewed: boolean,
+): string => `${TAG} You are the executor for this job. Planning is over, and the instructions to plan or to hand off work do not apply to you.
 - Follow the style of the changes made so far, and the user's and the project's rules. Do not reread a file that has not changed.
 - Batch the items as you like. After your last edit, run every check in this message, exactly as written and with no pipe. Only a pass on the final files counts.
 - Never weaken, skip or delete a test, or change what a check runs, to make it pass.
-- Do not commit or push: the work is reviewed first.
+- ${isReviewed ? 'Do not commit or push: the work is reviewed first.' : 'Commit or push only if the user has asked for that.'}
 - After three failed tries at an item, give it up, and do the items that do not need it.
 - If the user's words below drop an item, write the line "${SKIPPED_MARKER}: N" with its number. If they only waive its check, write "${WAIVED_MARKER}: N".
 ${HOW_TO_END}`;
@@ -188,7 +190,7 @@ function executorBrief(run: ActiveRun, shift: ExecutorShift, way: PlanWay, mater
     : run.shifts.filter(isExecutor).filter(({ reason }) => !['question', 'paused'].includes(reason.kind));
   return lines(
     lastBlocker(run),
-    run.routine ? ROUTINE_RULES : EXECUTOR_RULES,
+    run.routine ? ROUTINE_RULES : executorRules(config.review && hasPlanner(run)),
     shift.launch.kind === 'direct' && shift.context === 'full' && IN_A_FORK,
     config.executor_provider && 'The planner had other tools than you. Call only your own.',
     situation(run),

@@ -61,13 +61,13 @@ const FIRST_CHANGE = {
 
 /** The instruction for a typed run. */
 export function plannerPrompt(run: Run, way: PlanWay): string {
-  const { max_todos, allow_web_search, checks } = run.config;
+  const { max_todos, allow_web_search, checks, review } = run.config;
   return lines(
     `${TAG} You are the planner for the user's task. A cheaper model, the executor, will finish it from what you have read and by imitating your first change. This holds until a later ${TAG} message says otherwise.`,
     `\nIf the task is only a question, answer it. If it is one or two small edits, skip the plan: make them, check them, and end with ${COMPLETE_MARKER} on its own line. Otherwise:`,
     `- Read what the work touches, its tests, and an example or two of what you will add.${allow_web_search ? '' : ' Do not search the web.'}`,
     `- Before any edit, ${howToPlan(way)}`,
-    `- The plan has at most ${max_todos} items. Its checks start in the folder that your shell is in when you write it. Leave a commit or a push out of it: you make those after you have reviewed the work.`,
+    `- The plan has at most ${max_todos} items. Its checks start in the folder that your shell is in when you write it.${review ? ' Leave a commit or a push out of it: you make those after you have reviewed the work.' : ''}`,
     `- ${whenToBegin(way)}, ${FIRST_CHANGE[handoffPoint(run)]}`,
     run.origin === 'conversation' &&
       "- The task is the work under discussion, so do not reread files that you have seen. If you have already changed files for it, list those changes first, marked as done, and make no new edit: run item 1's check and end your turn.",
