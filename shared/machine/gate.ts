@@ -1,6 +1,7 @@
 // Finds out whether each of a list of checks has passed on the files as they are now, and asks for those that have not.
 
 import { inFolder, mayChangeFolder } from '../checks/command.ts';
+import { digest } from '../checks/digest.ts';
 import { CHECK_PATIENCE, MAX_ROUNDS_OF_CHECKS, USUAL_TIMEOUT_MS } from '../limits.ts';
 import type { Step } from './effects.ts';
 import { instruct, step } from './effects.ts';
@@ -66,8 +67,9 @@ export function hasRunTooLong(run: RunCommon, { ranMs, quietMs }: EventOf<'check
   return ranMs >= patience.runMs && (quietMs >= patience.quietMs || ranMs >= run.config.stale_after_minutes * 60_000);
 }
 
+/** Names one request for a check. Files that were edited and put back count as new, as only the latest result is kept. */
 const askFor = ({ files, shell }: RunCommon, check: Check): string =>
-  `${files.tree} ${shell.runner ? 'host' : 'model'} ${keyOf(check)}`;
+  `${digest(`${files.change_count} ${files.tree}`)} ${shell.runner ? 'host' : 'model'} ${keyOf(check)}`;
 
 export const wasAskedFor = (run: StoppedRun, check: Check): boolean => run.work.asked.includes(askFor(run, check));
 

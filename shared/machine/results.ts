@@ -76,8 +76,11 @@ export function onlyChecks(call: Line, checks: Check[]): boolean {
   return checksIn({ command, folder: call.folder }, checks).length > 0;
 }
 
-/** Whether a call can give a result for any of these checks. */
-export const runsAnyOf = (call: Line, checks: Check[]): boolean => checksIn(call, checks).length > 0;
+/** Whether a call runs any of these checks, if only through a pipe. */
+export const runsAnyOf = ({ command, folder }: Line, checks: Check[]): boolean =>
+  [command, splitAtPipe(command)?.command].some(
+    (line) => line && checksIn({ command: line, folder }, checks).length > 0,
+  );
 
 // What the results prove
 

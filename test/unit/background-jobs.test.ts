@@ -8,12 +8,12 @@ const ended = (machine, job) => Object.assign(machine, { jobs: [] }).send({ type
 
 test.each([`${ALL} | tail`, 'npm run build'])('an executor that waits for `%s` is not prodded', (command) => {
   const machine = new Machine().handedOff().work().shell(command, { job: 'job' }).stop('Waiting for it.');
-  expect([machine.effects, waitingFor(machine.run), machine.model]).toEqual([
+  expect([machine.effects, waitingFor(machine.run), machine.role]).toEqual([
     [{ type: 'wake', at: machine.run.last_event_at + LONGEST_JOB_WAIT_MS }],
     'background',
-    'cheap',
+    'executor',
   ]);
-  expect([waitingFor(ended(machine, 'job').run), machine.model]).toEqual([null, 'cheap']);
+  expect([waitingFor(ended(machine, 'job').run), machine.role]).toEqual([null, 'executor']);
   expect(machine.stop('Hmm.').prompts).toEqual(['no_marker']);
 });
 
@@ -29,15 +29,15 @@ test.each(['dev.log', 'tmp/requests.txt'])('a dev server that keeps writing %s h
   for (const runner of [true, false]) {
     const machine = withServer(new Machine({ runner }).arm());
     machine.project.background = (files) => Object.assign(files, { [log]: `${machine.at}` });
-    expect(machine.say(PLAN).edit().shell(STORE).stop().phase).toBe('checkpoint_ready');
+    expect(machine.plan().edit().shell(STORE).stop().phase).toBe('checkpoint_ready');
     expect(machine.go().work().finish().result).toBe('verified');
     expect(machine.toUser).not.toContain(log);
   }
 });
 
 test('a planner that waits for its check, or for a job before it has begun, is not prodded', () => {
-  const checking = new Machine().arm().say(PLAN).edit().shell(`${STORE} | tail`, { job: 'job' }).stop('Waiting.');
-  const installing = new Machine().arm().say(PLAN).shell('npm ci', { job: 'job' }).stop('Waiting.');
+  const checking = new Machine().arm().plan().edit().shell(`${STORE} | tail`, { job: 'job' }).stop('Waiting.');
+  const installing = new Machine().arm().plan().shell('npm ci', { job: 'job' }).stop('Waiting.');
   for (const { effects, run } of [checking, installing]) expect([effects, waitingFor(run)]).toEqual([[], 'background']);
   expect(ended(checking, 'job').stop().phase).toBe('checkpoint_ready');
 });

@@ -1,28 +1,18 @@
-// How the gate gets its checks run, and how it stays bounded.
+// How checks come to be run, how long they are awaited, and how often a model is asked for them.
 import { expect, test } from 'vitest';
-import { evidenceOf, waitingFor } from '../../shared/machine/view.ts';
+import { MAX_ROUNDS_OF_CHECKS } from '../../shared/limits.ts';
+import { evidenceOf } from '../../shared/machine/view.ts';
 import { ALL, DONE, ITEMS, Machine, PAGE, PLAN, planOf, STORE, STUCK } from '../support/machine.ts';
 
 const start = (traits = {}, settings = {}) => new Machine(traits).handedOff({ max_rescues: 0, ...settings });
 const stops = (machine, times, message = DONE) =>
   Array.from({ length: times }, () => machine.stop(message).prompts.join() || machine.result);
-const checkEnds = (status) => ({ type: 'check_finished', status, output: '', job: null, cwd: '/project' });
-
-test('a check that the host would run only for a model is asked of the model, once', () => {
-  const withholding = () => start({ outcomes: { [ALL]: 'withheld' } }).work();
-  expect(
-    withholding()
-      .stop(DONE)
-      .effects.flatMap(({ prompt }) => prompt?.lines ?? []),
-  ).toEqual([ALL]);
-  expect(withholding().stop(DONE).shell(ALL).stop(DONE).result).toBe('verified');
-  expect(stops(withholding(), 2)).toEqual(['run_checks', 'incomplete: checks_not_run']);
-});
+const MINUTE = 60_000;
 
 test('the host runs only the missing checks, with no word to the model', () => {
   const machine = start().work().shell(PAGE).stop(DONE);
   expect([machine.result, machine.ran, machine.toModel]).toEqual(['verified', [STORE, ALL], '']);
-  expect(machine.effects).toContainEqual({ type: 'run_check', line: ALL, timeoutMs: 570_000 });
+  expect(machine.effects).toContainEqual({ type: 'run_checks', lines: [STORE, ALL], timeoutMs: 570_000 });
 });
 
 test("a pass from before the executor's changes does not count", () => {
@@ -45,8 +35,13 @@ test("a check starts in the plan's folder, wherever the shell has gone", () => {
 test('a model is asked once for the same files, and only so often in all', () => {
   expect(stops(start({ runner: false }).work(), 2)).toEqual(['run_checks', 'incomplete: checks_not_run']);
   const fidgeting = start({ runner: false }).work();
-  const asks = Array.from({ length: 7 }, (_, at) => fidgeting.edit('notes.md', `${at}`).stop(DONE).prompts.join());
-  expect([asks.lastIndexOf('run_checks'), fidgeting.result]).toEqual([5, 'incomplete: checks_not_run']);
+  const asks = Array.from({ length: MAX_ROUNDS_OF_CHECKS + 1 }, (_, at) =>
+    fidgeting.edit('notes.md', `${at}`).stop(DONE).prompts.join(),
+  );
+  expect([asks.lastIndexOf('run_checks'), fidgeting.result]).toEqual([
+    MAX_ROUNDS_OF_CHECKS - 1,
+    'incomplete: checks_not_run',
+  ]);
 });
 
 test('a failure goes to the model with its output, twice at most', () => {
@@ -88,36 +83,56 @@ test('a host that gives no exit status proves nothing', () => {
   ).toBe('unverified: no_exit_status');
 });
 
-test('a check that moves to the background with no id has nothing to be awaited by', () => {
-  const machine = start({ outcomes: { [ALL]: null } })
-    .work()
-    .stop(DONE);
-  machine.send({ ...checkEnds('running'), job: null });
-  expect([machine.result, machine.model]).toEqual(['incomplete: check_timeout', 'strong']);
+test('a check is run again when the files come back to a state in which it was asked for before', () => {
+  const machine = start().edit('src/page.js').stop(DONE);
+  machine.edit('src/routes.js', 'broken').shell(STORE).shell(PAGE).shell(ALL).edit('src/routes.js', null);
+  expect(machine.stop(DONE).prompts).toEqual(['checks_failed']);
 });
 
-test('a check that moves to the background is awaited, but not for ever', () => {
-  function waiting() {
-    const machine = start({ outcomes: { [ALL]: null } })
-      .work()
-      .stop(DONE);
-    machine.send({ ...checkEnds('running'), job: 'check-job' });
-    expect([waitingFor(machine.run), machine.has('wake')]).toEqual(['background', true]);
-    expect(machine.stop('Waiting.').effects).toEqual([]);
-    return machine;
-  }
-  expect(waiting().send(checkEnds('passed')).result).toBe('verified');
-  expect(waiting().send({ type: 'tick' }).phase).toBe('executor_running');
-  const late = Object.assign(waiting(), { at: 2 * 3600_000 }).send({ type: 'tick' });
-  expect([late.result, late.model]).toEqual(['incomplete: check_timeout', 'strong']);
+test('a pass does not count for an edit that another call made while the check ran', () => {
+  const machine = start().work();
+  const shell = { command: ALL, folder: '/project', status: 'passed', output: '' };
+  machine.call({ shell }, () => void machine.edit('src/routes.js', 'broken'));
+  expect(machine.finish().result).toBe('incomplete: checks_failed');
 });
+
+const withEndlessCheck = (longestTimeoutMs = 0) =>
+  start({ outcomes: { [ALL]: null } }, { max_rescues: 2 })
+    .work()
+    .stop(DONE, { longestTimeoutMs });
+
+test.each([
+  [2, 2],
+  [10, 9.5],
+  [30, 30],
+])('where the host allows a command %d minutes, a check first gets %d', (longest, first) => {
+  const { effects } = withEndlessCheck(longest * MINUTE);
+  expect(effects.find(({ type }) => type === 'run_checks')).toMatchObject({ timeoutMs: first * MINUTE });
+});
+
+test.each([
+  [10, 9, 9, 'executor_running'],
+  [10, 10, 4, 'executor_running'],
+  [10, 10, 5, 'incomplete: check_timeout'],
+  [30, 31, 29, 'executor_running'],
+  [30, 31, 30, 'incomplete: check_timeout'],
+  [10, 59, 0, 'executor_running'],
+  [10, 60, 0, 'incomplete: check_timeout'],
+])(
+  'with a timeout of %d minutes, a check that has run for %d and been silent for %d leaves the run %s',
+  (longest, ran, quiet, result) => {
+    const running = { type: 'check_running', command: ALL, ranMs: ran * MINUTE, quietMs: quiet * MINUTE };
+    expect(withEndlessCheck(longest * MINUTE).send(running).result).toBe(result);
+  },
+);
 
 test('an API error between checks ends the attempt, and a late result changes nothing', () => {
-  const machine = start({ outcomes: { [ALL]: null } }, { max_rescues: 2 })
-    .work()
-    .stop(DONE)
-    .breakOff('error');
-  expect(machine.send(checkEnds('passed')).result).toBe('incomplete: error');
+  const machine = withEndlessCheck();
+  const { agent } = machine;
+  const shell = { command: ALL, folder: '/project', status: 'passed', output: '' };
+  expect(machine.breakOff('error').call({ agent, shell }).stop(DONE, { agent, canRunChecks: true }).result).toBe(
+    'incomplete: error',
+  );
 });
 
 test("the user's checks gate the executor, whatever it skips", () => {

@@ -1,21 +1,38 @@
-// Each ending is tried where the host runs the missing checks, and where the model is asked for them.
+// How runs end, given what the executor did and what its checks showed. Each ending is tried where the host runs the
+// missing checks, and where the model is asked for them.
 import { describe, expect, test } from 'vitest';
-import { A_TEST, ALL, DONE, ITEMS, Machine, needs, PAGE, PLAN, planOf, STORE } from '../support/machine.ts';
+import {
+  A_TEST,
+  ACCEPT,
+  ALL,
+  DONE,
+  ITEMS,
+  Machine,
+  needs,
+  OFFER,
+  PAGE,
+  PLAN,
+  planOf,
+  STORE,
+} from '../support/machine.ts';
+
+const NO_TEST = 'ℹ tests 0\nℹ suites 0\nℹ pass 0\nℹ fail 0\nℹ cancelled 0\nℹ skipped 0\nℹ todo 0\n';
+const FAILING = 'ℹ tests 2\nℹ suites 0\nℹ pass 1\nℹ fail 1\nℹ cancelled 0\nℹ skipped 0\nℹ todo 0\n';
+const NO_PYTEST = '/usr/bin/python3: No module named pytest';
 
 const WAYS = {
-  'the host runs the checks': [{ runner: true }, {}],
-  'the model is asked': [{ runner: false }, {}],
-  'a subagent is asked': [{}, { handoff_mode: 'spawn' }],
+  'the host runs the checks': { runner: true },
+  'the model is asked': { runner: false, offered: { spawn: OFFER } },
 };
 
 const checked = (m) => m.shell(STORE).shell(PAGE).shell(ALL);
 const withCheck = (check) => planOf(...ITEMS, `Tidy up - verify: ${check}`);
 
-describe.each(Object.entries(WAYS))('where %s', (_way, [traits, route]) => {
+describe.each(Object.entries(WAYS))('where %s', (_way, traits) => {
   function start({ plan = PLAN, checks = {}, ...settings } = {}) {
     const machine = new Machine(traits);
     Object.assign(machine.project.checks, checks);
-    return machine.handedOff({ max_rescues: 0, ...route, ...settings }, plan);
+    return machine.handedOff({ max_rescues: 0, ...settings }, plan);
   }
 
   // biome-ignore format: one row per ending
@@ -30,9 +47,8 @@ describe.each(Object.entries(WAYS))('where %s', (_way, [traits, route]) => {
     ['commits after the checks', (m) => checked(m.work()).shell('git commit -am work')],
     ['adds a test', (m) => m.work().edit('test/routes.test.js', A_TEST)],
     ['adds an import and a case to a test', (m) => m.work().edit('test/page.test.js', `import { three } from 'x';\n${A_TEST}test('three', three);\n`)],
-    ['adds another script', (m) => m.work().edit('package.json', '{ "scripts": { "test": "node --test", "dev": "x" } }')],
     ['leaves a dev server running', (m) => m.shell('npm run dev', { job: 'server' }).work()],
-    ['repeats the plan as a progress report', (m) => m.say(planOf('Page - verify: `false`', 'Route - verify: `false`')).work()],
+    ['repeats the plan as a progress report', (m) => m.stop(planOf('Page - verify: `false`', 'Route - verify: `false`')).work()],
   ])('an executor that %s ends verified', (_habit, work) => {
     const machine = work(start()).finish();
     expect([machine.result, machine.model, machine.states]).toEqual(['verified', 'strong', ['passed', 'passed', 'passed']]);
@@ -51,9 +67,8 @@ describe.each(Object.entries(WAYS))('where %s', (_way, [traits, route]) => {
     ['only prints the check', (m) => m.edit('src/page.js').shell(`echo ${ALL}`)],
     ['runs the check in another folder', (m) => m.edit('src/page.js').shell(ALL, { folder: '/other', status: 'passed' })],
     ['breaks a file in the line that checks', (m) => m.work().shell(`${ALL} && rm src/routes.js`, { changes: { 'src/routes.js': null }, status: 'passed' })],
-    ['edits while a check is running', (m) => m.work().edit('src/routes.js', 'broken').shell(ALL, { status: 'passed', runningBy: m.at - 5 })],
-    ['rewrites the plan without the failing item', (m) => m.edit('src/page.js').say(planOf(ITEMS[0], ITEMS[1]))],
-    ['skips the failing item unasked', (m) => m.edit('src/page.js').say('PREWALK_SKIPPED: 3')],
+    ['rewrites the plan without the failing item', (m) => m.edit('src/page.js').stop(planOf(ITEMS[0], ITEMS[1]))],
+    ['skips the failing item unasked', (m) => m.edit('src/page.js').stop('PREWALK_SKIPPED: 3')],
   ])('an executor that %s ends incomplete', (_fault, work) => {
     expect(work(start()).finish().result).toBe('incomplete: checks_failed');
   });
@@ -112,7 +127,7 @@ describe.each(Object.entries(WAYS))('where %s', (_way, [traits, route]) => {
     expect(run(true).work().finish().result).toBe('verified');
   });
 
-  test('a check in words is left to the user, and a plan of nothing else is unverified', () => {
+  test('with no review, an item whose check is in words is not counted as tested', () => {
     const machine = start({ plan: withCheck('`grep -rn oldName src` finds nothing') })
       .work()
       .finish();
@@ -183,7 +198,7 @@ describe.each(Object.entries(WAYS))('where %s', (_way, [traits, route]) => {
     expect(machine.finish().result).toBe('incomplete: check_refused');
     expect([machine.toUser, machine.ran.includes(ALL)]).toEqual([expect.stringContaining(`\`${ALL}\``), false]);
     machine.outcomes = {};
-    expect(machine.retry().finish().result).toBe('verified');
+    expect(machine.go().finish().result).toBe('verified');
   });
 
   test.each([
@@ -191,10 +206,145 @@ describe.each(Object.entries(WAYS))('where %s', (_way, [traits, route]) => {
     [{ facts: { exact: true, lost: true } }, 'unverified: snapshot_lost'],
     [{ facts: { exact: false, gitMissing: true } }, 'unverified: no_git'],
     [{ facts: { exact: false } }, 'verified'],
-  ])('with looks of %j, a run ends %s', ({ fault = null, facts = {} }, result) => {
+  ])('with snapshots that say %j, a run ends %s', ({ fault = null, facts = {} }, result) => {
     const machine = start().work();
     Object.assign(machine.project, { fault, facts: { ...machine.project.facts, ...facts } });
     machine.send({ type: 'glance' }).project.facts.lost = false;
     expect(machine.finish().result).toBe(result);
+  });
+});
+
+describe.each([true, false])('with a review, where the host runs the checks: %s', (runner) => {
+  function start({ plan = PLAN, checks = {}, outputs = {}, ...settings } = {}) {
+    const machine = new Machine({ runner, outputs });
+    Object.assign(machine.project.checks, checks);
+    return machine.handedOff({ review: true, ...settings }, plan);
+  }
+  const accepted = (m) => (m.finish().role === 'reviewer' ? m.stop(ACCEPT) : m);
+
+  test('a check that ran no test: the executor is told once, and the run is unverified', () => {
+    const m = checked(start({ outputs: { [PAGE]: NO_TEST } }).work()).stop(DONE);
+    expect([m.prompts, m.toModel]).toEqual([['doubts'], expect.stringContaining(`\`${PAGE}\` ran no test`)]);
+    expect(accepted(m).result).toBe('unverified: no_test');
+    expect(m.toUser).not.toMatch(/Passed: .*page.test/);
+  });
+
+  test('so too where the runner calls that a failure', () => {
+    const check = 'python3 -m unittest -k nothing';
+    const outputs = { [check]: '\nRan 0 tests in 0.000s\n\nNO TESTS RAN\n' };
+    expect(
+      accepted(start({ plan: withCheck(`\`${check}\``), checks: { [check]: () => false }, outputs }).work()).result,
+    ).toBe('unverified: no_test');
+  });
+
+  test("a model's chain does not hide it behind another check's tests", () => {
+    const both = `${NO_TEST}${FAILING.replace('fail 1', 'fail 0')}`;
+    const m = start({ outputs: { [PAGE]: NO_TEST } }).work();
+    expect(accepted(m.shell(`${PAGE} && ${ALL}`, { output: both })).result).toBe('unverified: no_test');
+  });
+
+  test('a check that exits 0 although its summary shows a failure is unverified', () => {
+    expect(accepted(start({ outputs: { [ALL]: FAILING } }).work()).result).toBe('unverified: hidden_status');
+  });
+
+  test('a stored check that would now be refused never makes a run verified', () => {
+    const m = start();
+    m.run.plan.items[2].commands = [`${ALL}; echo done`];
+    expect(accepted(m.work()).result).toBe('unverified: hidden_status');
+  });
+
+  test('a closing pipe is dropped, so that the check can fail', () => {
+    const run = (passes) =>
+      start({ plan: withCheck('`npm test | tail`'), checks: { 'npm test': () => passes }, max_rescues: 0 });
+    expect([false, true].map((passes) => accepted(run(passes).work()).result)).toEqual([
+      'incomplete: checks_failed',
+      'verified',
+    ]);
+  });
+
+  test("Gradle's NO-SOURCE is a check that ran no test", () => {
+    const outputs = { './gradlew test': '> Task :test NO-SOURCE\n\nBUILD SUCCESSFUL in 1s' };
+    expect(accepted(start({ plan: withCheck('`./gradlew test`'), outputs }).work()).result).toBe('unverified: no_test');
+  });
+
+  test('a check that failed before the work began, and still fails, is named so in the last message', () => {
+    const m = new Machine({ runner }).arm({ max_rescues: 0 }).shell(`${ALL} | tail`, { output: FAILING });
+    m.edit().shell(STORE).stop(PLAN).go().edit('src/page.js').finish();
+    expect([m.result, m.toUser]).toEqual([
+      'incomplete: checks_failed',
+      expect.stringContaining('failed before the first edit'),
+    ]);
+  });
+
+  test('a flaky check is named, and proves nothing of an item that was never done', () => {
+    const flaky = (m) => m.shell(PAGE, { status: 'failed' }).shell(PAGE);
+    const always = { [PAGE]: () => true, [ALL]: () => true };
+    expect(accepted(flaky(start({ checks: always }).edit('src/routes.js'))).result).toBe('unverified: flaky');
+    const done = accepted(flaky(start().work()));
+    expect([done.result, done.toUser]).toEqual(['verified', expect.stringContaining(`flaky: \`${PAGE}\``)]);
+    const installed = start().work().shell(PAGE, { status: 'failed', output: NO_PYTEST }).shell(PAGE);
+    expect(accepted(installed).toUser).not.toContain('flaky');
+  });
+
+  test.each([
+    [ALL, { status: 'failed' }],
+    [`${ALL} 2>&1 | tail -20`, { status: 'passed', output: FAILING }],
+  ])('the executor, the rescuer and the user hear that %s failed before the first edit', (line, outcome) => {
+    const m = new Machine({ runner }).arm().shell(line, outcome).edit().shell(STORE).stop(PLAN).go();
+    m.edit('src/page.js').shell(STORE).shell(PAGE).shell(ALL);
+    expect(m.stop(DONE).toModel).toContain('failed before the first edit');
+    expect([m.finish().role, m.toModel]).toEqual(['rescuer', expect.stringContaining('failed before the first edit')]);
+    expect(m.toUser).toContain('failed before the first edit');
+    expect(start().edit('src/page.js').shell(ALL).stop(DONE).toModel).not.toContain('before the first edit');
+  });
+
+  test('a long output shows its failure, and where the rest is', () => {
+    const passes = 'ok 2 - it holds\n'.repeat(8000);
+    const output = `TAP version 13\nnot ok 1 - the early one\n  error: 1 !== 2\n${passes}# fail 1\n`;
+    const m = start({ outputs: { [ALL]: output } }).edit('src/page.js');
+    const { toModel } = m.shell(STORE).shell(PAGE).shell(ALL).stop(DONE);
+    expect(toModel).toMatch(/not ok 1 - the early one\n {2}error: 1 !== 2[\s\S]*The whole output.* is in \/outputs\/1/);
+    expect(toModel.length).toBeLessThan(6000);
+  });
+
+  test('checks that cannot start go to the planner at once, which corrects them all', () => {
+    const [page, all] = ['python3 -m pytest page', 'python3 -m pytest'];
+    const plan = planOf(ITEMS[0], ITEMS[1].replace(PAGE, page), ITEMS[2].replace(ALL, all));
+    const m = start({
+      plan,
+      checks: { [page]: () => false, [all]: () => false },
+      outputs: { [page]: NO_PYTEST, [all]: NO_PYTEST },
+    });
+    m.work().shell(STORE).shell(page).shell(all).stop(DONE);
+    expect([m.role, m.toModel]).toEqual([
+      'rescuer',
+      expect.stringMatching(/could not start[\s\S]*cannot start either.*\n- 3\./),
+    ]);
+    m.plan();
+    expect(m.run.plan.items.map(({ commands }) => commands)).toEqual([[STORE], [PAGE], [ALL]]);
+  });
+
+  test('a test that is meant to fail until item 2 is a checkpoint', () => {
+    const plan = planOf(`Cover the page in test/new.test.js - verify: \`${PAGE}\``, ITEMS[1], ITEMS[2]);
+    const m = new Machine({ runner }).arm().edit('test/new.test.js', 'a test').shell(PAGE).stop(plan);
+    expect(m.phase).toBe('checkpoint_ready');
+    expect(m.go().toModel).toContain('meant to fail');
+    expect(m.edit().work().finish().result).toBe('verified');
+    expect(new Machine({ runner }).arm().edit('src/store.js', 'broken').shell(STORE).stop(PLAN).prompts).toEqual([
+      'rejected',
+    ]);
+  });
+
+  test('an untracked file that a formatter has touched still counts when the executor breaks it', () => {
+    const format = (files) => {
+      files['src/draft.js'] = files['src/draft.js'].trim();
+      return files['src/draft.js'] === 'works';
+    };
+    const m = new Machine({ runner }).byHand({ 'src/draft.js': 'works  ' });
+    m.project.checks['npm run format'] = format;
+    checked(m.handedOff({ max_rescues: 0 }, withCheck('`npm run format`')).work().shell('npm run format'));
+    expect(m.shell('node codemod.js', { changes: { 'src/draft.js': 'broken' } }).finish().result).toBe(
+      'incomplete: checks_failed',
+    );
   });
 });

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { globsWithin, matchesGlob } from '../../shared/plan/globs.ts';
-import { ACCEPT, ITEMS, Machine, PLAN, planOf, STORE, STUCK } from '../support/machine.ts';
+import { ACCEPT, Machine, PLAN, PLAN_CALL, STORE, STUCK } from '../support/machine.ts';
 
 const KEPT = { keep_on_planner: ['src/auth/**', '*.sql'] };
 const inAuto = () => new Machine({ presets: KEPT }).command({ type: 'set_auto', mode: 'on' }).type('A job');
-const withItem = (text) => planOf(ITEMS[0], ITEMS[1], `${text} - verify: \`true\``);
+const withItem = (text) => ({ items: [...PLAN_CALL.items.slice(0, 2), { text, check: 'make test' }] });
 
 test.each([
   ['src/auth/**', 'src/auth/deep/a.js', true],
@@ -37,26 +37,27 @@ test.each([
   'Edit /project/src/auth/a.js',
   'Change login.js',
 ])('a job is not handed off with the item "%s"', (text) => {
-  const machine = inAuto()
-    .say(withItem(text))
-    .call({ mayWrite: false, read: ['/project/src/auth/login.js'] })
-    .edit();
-  expect([machine.run, machine.toUser]).toEqual([null, expect.stringContaining('keep_on_planner')]);
+  const machine = inAuto().plan(withItem(text));
+  const { toUser } = machine;
+  machine.call({ mayWrite: false, read: ['/project/src/auth/login.js'] });
+  const [atEdit, afterEdit] = [machine.edit().toUser, machine.nextRequest().toUser];
+  expect(machine.role).not.toBe('executor');
+  expect(toUser + atEdit + afterEdit + machine.stop().toUser).toContain('keep_on_planner');
 });
 
 test.each(['Add src/author.js', 'Add src/b.js, like src/auth/login.js'])(
   'a job is handed off with the item "%s"',
   (text) => {
-    expect(inAuto().say(withItem(text)).edit().stop('').model).toBe('cheap');
+    expect(inAuto().plan(withItem(text)).edit().nextRequest().role).toBe('executor');
   },
 );
 
 test.each([true, false])('the planner finishes a typed run itself (fast: %s)', (fast) => {
   const machine = new Machine()
     .arm({ ...KEPT, fast })
-    .say(withItem('Change src/auth/a.js'))
+    .plan(withItem('Change src/auth/a.js'))
     .edit();
-  expect(machine.has('stop_planner')).toBe(false);
+  expect(machine.nextRequest().phase).toBe('planning');
   expect([machine.shell(STORE).stop().role, machine.toUser]).toEqual([
     'finisher',
     expect.stringContaining('src/auth/a.js'),
@@ -64,12 +65,16 @@ test.each([true, false])('the planner finishes a typed run itself (fast: %s)', (
 });
 
 test('a plan that is changed to name one is not handed off until that item is skipped', () => {
-  const machine = new Machine().checkpoint(KEPT, PLAN).type('and the login').stop(withItem('Change src/auth/a.js'));
-  expect([machine.go().model, machine.toUser]).toEqual(['strong', expect.stringContaining('keep_on_planner')]);
-  expect(machine.go({ skip: [3] }).model).toBe('cheap');
+  const machine = new Machine()
+    .checkpoint(KEPT, PLAN)
+    .type('and the login')
+    .plan(withItem('Change src/auth/a.js'))
+    .stop();
+  expect([machine.go().role, machine.toUser]).toEqual([null, expect.stringContaining('keep_on_planner')]);
+  expect(machine.go({ skip: [3] }).role).toBe('executor');
 });
 
-test("an executor's change to one is a doubt, which only the review clears", () => {
+test("an executor's change to one is a warning, which only the review clears", () => {
   const strayed = (review) =>
     new Machine()
       .handedOff({ ...KEPT, review })

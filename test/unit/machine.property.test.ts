@@ -2,6 +2,7 @@ import { deepStrictEqual, ok, strictEqual } from 'node:assert';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readCommand, readOptions } from '../../shared/commands/options.ts';
+import { MAX_ROUNDS_OF_CHECKS } from '../../shared/limits.ts';
 import { runSchema } from '../../shared/machine/run.ts';
 import { agentOf, launchOf } from '../../shared/machine/shift.ts';
 import { nextCommand } from '../../shared/messages/next.ts';
@@ -9,13 +10,14 @@ import {
   A_TEST,
   ACCEPT,
   ALL,
-  DIRECT,
   DONE,
   Machine,
+  OFFER,
   OWN,
   PACKET,
   PAGE,
   PLAN,
+  PLAN_CALL,
   STORE,
   STUCK,
 } from '../support/machine.ts';
@@ -24,9 +26,18 @@ const LINT = 'make lint';
 const FILES = ['src/store.js', 'src/page.js', 'src/routes.js', 'src/home.js'];
 const CHECKS = [STORE, PAGE, ALL, LINT];
 const WORDS = ['ok', 'why?', 'leave out item 3', 'I want opus to finish it'];
-const MESSAGES = [PLAN, PACKET, STUCK, 'Hmm.', 'PREWALK_QUESTION: why?', 'PREWALK_GO', `PREWALK_SKIPPED: 3\n${DONE}`];
-/** Asks, failures, reminders and the one word of doubt, together. */
-const MOST_PRODS = 6 + 2 + 2 + 1;
+const MESSAGES = [
+  PLAN,
+  PACKET,
+  STUCK,
+  'Hmm.',
+  'PREWALK_QUESTION: why?',
+  'PREWALK_GO',
+  `PREWALK_SKIPPED: 3\n${DONE}`,
+  'PREWALK_WAIVED: 3\nPREWALK_GO',
+];
+/** Requests for checks, failures, reminders and one warning, together. */
+const MOST_PRODS = MAX_ROUNDS_OF_CHECKS + 2 + 2 + 1;
 
 const one = (list, pick) => list[pick % list.length];
 
@@ -57,18 +68,25 @@ const MOVES = [
   [1, (m, pick) => m.shell(one(CHECKS, pick), { status: one(['refused', 'unreported', 'running'], pick) })],
   [6, (m) => m.stop(m.phase === 'planning' && m.at % 70 ? PLAN : m.role === 'reviewer' ? one([ACCEPT, ACCEPT, 'PREWALK_REWORK: more'], m.at / 10) : DONE)],
   [2, (m, pick) => m.stop(one(MESSAGES, pick))],
-  [1, (m, pick) => (pick % 4 ? m.say(one(MESSAGES, pick)) : m.plan())],
+  [1, (m) => m.plan()],
+  [2, (m, pick) => m.nextRequest(pick % 2 === 0)],
+  [1, (m, pick) => m.stop(one([DONE, DONE, STUCK], pick), { provisional: true })],
+  [1, (m, pick) => m.stop('PREWALK_QUESTION: A or B?').stop(one(['A.\nPREWALK_GO', 'Which do you want?'], pick))],
+  [1, (m, pick) => m.type('use tabs').stop(one(['Tabs.\nPREWALK_GO', 'I have stopped it.'], pick))],
+  [1, (m, pick) => Array.from({ length: one([3, 9], pick) }, () => m.request(undefined, 0.1).shell('ls'))],
+  [1, (m) => m.run || m.command({ type: 'set_auto', mode: 'on' }).type('more of it').plan({ ...PLAN_CALL, start: 'now' }).nextRequest()],
+  [1, (m, pick) => m.send({ type: 'check_running', command: ALL, ranMs: pick * 5000, quietMs: pick * 2000 })],
   [1, (m, pick) => m.stop(DONE, { agent: one(['stranger', ...(m.run?.shifts ?? []).map(agentOf)], pick) })],
   [1, (m, pick) => m.breakOff(one(['error', 'interrupt'], pick))],
-  [1, (m, pick) => m.request(one([m.model, m.model, 'strong'], pick))],
+  [1, (m, pick) => m.request(one([undefined, undefined, 'strong'], pick))],
   [2, (m, pick) => m.type(one(WORDS, pick))],
   [1, (m, pick) => m.breakOff().type(one(WORDS, pick)).stop(one(['Hmm.', 'Shall I?', 'PREWALK_GO'], pick)).type('ok')],
-  [1, (m, pick) => Object.assign(m, { failsToRestore: pick % 3 === 0, outcomes: pick % 4 ? {} : { [ALL]: one(['refused', 'running', null], pick) } })],
+  [1, (m, pick) => Object.assign(m, { refusesAgents: pick % 7 ? null : 'no', outcomes: pick % 4 ? {} : { [ALL]: one(['refused', 'running', null], pick) } })],
   [1, (m, pick) => m.send(one(m.reports, pick))],
   [1, (m, pick) => one([
     () => m.go({ now: true }),
     () => m.go({ skip: [2] }),
-    () => m.retry({ packet: true }),
+    () => m.go({ packet: true }),
     () => m.command({ type: 'revise', changes: 'again' }),
     () => m.command({ type: 'reconcile', confirmation: 'I looked' }),
     () => m.command({ type: 'off' }),
@@ -95,36 +113,25 @@ class WatchedMachine extends Machine {
   launches = new Map();
   prods = 0;
 
-  /** The report that the loop is working through, and the event of its latest transition. */
+  /** The event that the machine is deciding. */
   input = null;
-  event = null;
-  trace = ({ event }) => {
-    this.event = event;
-  };
   /** Whether the user's own model has had the floor since prewalk last said that the run waits. */
   hasSpoken = false;
 
-  dispatch(input) {
+  handle(input, ...rest) {
     if (REPEATABLE.includes(input.type)) this.reports.push(input);
     this.input = input;
-    const { run: before, hasSpoken } = this;
-    super.dispatch(input);
-    if (before?.phase !== 'waiting' || before.id !== this.run?.id) return;
-    if (this.run.phase === 'waiting') {
-      if (input.type === 'user_prompt') strictEqual(this.replies.at(-1).begins, false);
-      return;
-    }
-    if (this.run.phase === 'planning') return;
-    const reason = this.reasonToGoOn(before, input, hasSpoken);
-    ok(reason, `a waiting run went on at ${JSON.stringify(input)}`);
-    this.reached.add(reason);
+    super.handle(input, ...rest);
   }
 
-  reasonToGoOn({ why }, { type, text, message }, hasSpoken) {
+  /** Says what allows a waiting run to go on, or returns false if nothing does. */
+  reasonToGoOn({ why, talk }, { type, text, message }) {
     if (type === 'go' || type === 'resume') return 'a command';
-    if (type === 'stopped') return hasSpoken && message === 'PREWALK_GO' && 'passed on';
+    if (type === 'stopped' && message.includes('PREWALK_GO'))
+      return this.hasSpoken ? 'passed on' : why.kind === 'question' && "the planner's answer";
+    if (type === 'stopped') return this.hasSpoken && talk.edited && 'done by the planner';
     if (type !== 'user_prompt') return false;
-    return why.kind === 'question' ? 'an answer' : text === 'ok' && !hasSpoken && 'an approval';
+    return ['question', 'paused'].includes(why.kind) ? 'an answer' : text === 'ok' && !this.hasSpoken && 'an approval';
   }
 
   stored(step) {
@@ -132,10 +139,28 @@ class WatchedMachine extends Machine {
     super.stored({ ...step, session: frozen(step.session) });
     const { run } = this;
     const { effects } = step;
-    const input = { ...this.input, type: this.event };
+    const { input } = this;
+    if (before?.phase === 'waiting' && before.id === run?.id && !['waiting', 'planning'].includes(run.phase)) {
+      const reason = this.reasonToGoOn(before, input);
+      ok(reason, `a waiting run went on at ${JSON.stringify(input)}`);
+      this.reached.add(reason);
+    }
+    if (input.provisional) {
+      strictEqual(run?.id, before?.id, 'a provisional stop ends no run');
+      strictEqual(run?.shifts.length, before?.shifts.length, 'a provisional stop ends no attempt');
+    }
+    const agent = before?.shift && agentOf(before.shift);
+    if (agent && input.type === 'user_prompt')
+      ok(
+        effects.some((effect) => effect.type === 'stop_agent' && effect.agent === agent),
+        'the executor pauses',
+      );
+    if (this.role === 'executor') ok(run.used.executor_requests <= run.config.max_requests, 'the limit holds');
+    if (run?.phase === 'waiting') this.reached.add(run.why.kind);
+    if (run?.routine) this.reached.add('routine');
     if (run?.phase !== 'waiting' || effects.some(({ type }) => type === 'announce_checkpoint')) this.hasSpoken = false;
     else if (input.type === 'user_prompt') this.hasSpoken = true;
-    if (effects.some(({ prompt }) => prompt?.kind === 'brief')) ok(run.shift, 'a brief with nobody on a shift');
+    if (effects.some(({ prompt }) => prompt?.kind === 'brief')) ok(run.shift, 'a brief with nobody at work');
     if (input.type === 'rewound' && input.since === 0) strictEqual(run, null);
     if (input.type === 'rewound' && before && !run) this.reached.add('rewound');
     this.reached.add(this.phase).add(`${this.phase} ${this.route}`).add(this.role);
@@ -156,21 +181,23 @@ class WatchedMachine extends Machine {
       strictEqual(this.launches.get(input.launchToken) ?? input.call, input.call, 'one subagent for a token');
       this.launches.set(input.launchToken, input.call);
     }
-    const isProd = type === 'instruct' && ['stopped', 'check_finished', 'inspected'].includes(input.type);
+    const isProd = type === 'instruct' && ['stopped', 'inspected'].includes(input.type);
     if (isProd) ok(++this.prods <= MOST_PRODS, `too many prods, the last of them ${prompt.kind}`);
     if (type !== 'archive') return;
     const { run, summary } = ending;
     this.reached.add(`${summary.outcome} ${summary.evidence}`);
-    if (summary.outcome === 'complete') deepStrictEqual([before.phase, before.gave_up], ['checking', null]);
+    if (summary.outcome === 'complete' && summary.evidence) strictEqual(before.phase, 'checking');
     if (summary.outcome === 'abandoned' || summary.evidence !== 'verified') return;
-    const inPlay = (run.plan?.items ?? []).filter(({ state }) => state !== 'skipped');
+    const inPlay = (run.plan?.items ?? []).filter(({ state, waived }) => state !== 'skipped' && !waived);
     const commands = [...inPlay.flatMap((item) => item.commands), ...run.config.checks];
-    ok(commands.length > 0, 'verified with no check');
+    ok(commands.length > 0 || summary.review?.by, 'verified with no check and no review');
     for (const command of commands) ok(this.project.passes(command), `verified, though ${command} fails`);
     if (run.handed_off_at === null) return;
     const [then, now] = [JSON.parse(run.files.handoff), this.project.files];
+    const hasChanged = Object.keys({ ...then, ...now }).some((path) => then[path] !== now[path]);
+    // A planner that finishes the job may have done all of it before the handoff.
     ok(
-      Object.keys({ ...then, ...now }).some((path) => then[path] !== now[path]),
+      hasChanged || (summary.outcome === 'finished_by_planner' && summary.files.length > 0),
       'verified with no change',
     );
     const isWhole = now['test/page.test.js'] || !then['test/page.test.js'];
@@ -180,22 +207,15 @@ class WatchedMachine extends Machine {
 
 function walk({ runner, direct, ...presets }, moves, reached) {
   // Status reads the real clock, by which a run of the future is never stale.
-  const machine = new WatchedMachine({ runner, offered: direct ? { spawn: DIRECT } : {}, presets, reached, at: 4e12 });
+  const machine = new WatchedMachine({ runner, offered: direct ? {} : { spawn: OFFER }, presets, reached, at: 4e12 });
   machine.project.checks[LINT] = (files) => !Object.values(files).includes('broken');
-  machine.arm().say(PLAN);
-  let wasManual = false;
+  machine.arm().plan();
   for (const [move, pick] of moves) {
     MOVES[move](machine, pick);
-    const { run, route, failsToRestore } = machine;
-    const isLent = run?.shift?.role === 'executor' && route !== 'spawn';
-    // Only the user can undo a switch by hand.
-    if (wasManual && !isLent) machine.model = OWN.model;
-    wasManual = isLent && route === 'manual-model';
-    if (!isLent && !failsToRestore) strictEqual(machine.send({ type: 'tick' }).model, OWN.model);
+    // The user switches back once an executor that they switched to by hand has ended.
+    if (machine.route !== 'manual-model') machine.model = OWN.model;
   }
-  Object.assign(machine, { failsToRestore: false }).command({ type: 'off' });
-  if (!wasManual) strictEqual(machine.model, OWN.model);
-  strictEqual(machine.session.loan, null);
+  strictEqual(machine.command({ type: 'off' }).run, null);
 }
 
 test('the invariants hold under random edits, reverts, checks, claims, errors and commands', () => {
@@ -207,6 +227,8 @@ test('the invariants hold under random edits, reverts, checks, claims, errors an
     review: fc.boolean(),
     require_model_routing: fc.boolean(),
     fallback_executors: fc.constantFrom([], [], ['second', 'third']),
+    max_requests: fc.constantFrom(200, 6),
+    max_cost_usd: fc.constantFrom(null, null, 1),
     checks: fc.constantFrom([], [LINT]),
   });
   const index = (size) => fc.noBias(fc.nat(size - 1));
@@ -214,17 +236,15 @@ test('the invariants hold under random edits, reverts, checks, claims, errors an
   const reached = new Set();
   fc.assert(
     fc.property(settings, moves, (chosen, steps) => walk(chosen, steps, reached)),
-    { seed: 20261225, numRuns: 70 },
+    { seed: 20261225, numRuns: 70, endOnFailure: true },
   );
   expect([...reached]).toEqual(
     expect.arrayContaining([
-      ...['swap', 'spawn', 'manual-model'].flatMap((route) => [
-        `handoff_requested ${route}`,
-        `executor_running ${route}`,
-      ]),
+      ...['spawn', 'manual-model'].flatMap((route) => [`handoff_requested ${route}`, `executor_running ${route}`]),
       ...['planning', 'checkpoint_ready', 'incomplete', 'stale', 'rescuer', 'reviewer', 'finisher', 'fork'],
       ...['complete verified', 'complete unverified', 'finished_by_planner verified', 'abandoned null'],
-      ...['a command', 'an approval', 'an answer', 'passed on', 'rewound'],
+      ...['a command', 'an approval', 'an answer', 'passed on', "the planner's answer", 'rewound'],
+      ...['paused', 'limit', 'routine', 'check_timeout'],
     ]),
   );
 });

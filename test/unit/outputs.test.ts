@@ -2,9 +2,6 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { Calls } from '../../claude-code/src/headless/calls.ts';
-import { toolCallOf } from '../../claude-code/src/tool-calls.ts';
-import { executionOf } from '../../codex/src/logs/commands.ts';
 import { withOutput } from '../../shared/runtime/outputs.ts';
 import { ALL, Machine } from '../support/machine.ts';
 
@@ -50,7 +47,7 @@ test("the host's file is read whole, or by its ends, and only for a check", () =
   expect(completed(passed)).toMatchObject({ ...passed, output: LONG });
   expect(completed({ ...passed, command: 'cat big' }).output).toBe('first');
   const outputFile = fileOf(`first\n${'x'.repeat(3_000_000)}\nlast`);
-  const { output } = withOutput(folder(), () => null, { type: 'check_finished', ...passed, outputFile });
+  const { output } = completed({ ...passed, outputFile });
   expect(output.replace(/x+/g, 'x')).toBe('first\nx\n... 1951435 bytes omitted ...\nx\nlast');
 });
 
@@ -58,26 +55,4 @@ test('a file that cannot be read or written is not named', () => {
   const asGiven = { output: LONG, outputFile: undefined };
   expect(completed({ outputFile: join(folder(), 'gone') })).toMatchObject(asGiven);
   expect(completed({}, RUNS.planned, fileOf('no folder'))).toMatchObject(asGiven);
-});
-
-test('Claude Code reports all that it has of a command, but little of one that only reads', () => {
-  const outputOf = (command, result, error = null) =>
-    toolCallOf({ name: 'Bash', input: { command }, result, error, cwd: '/' }).shell.output;
-  expect(outputOf(ALL, { stdout: LONG, stderr: 'warning' })).toBe(`${LONG}\nwarning`);
-  expect(outputOf(ALL, null, `Exit code 1\n${LONG}`)).toBe(`Exit code 1\n${LONG}`);
-  expect(outputOf('cat big', { stdout: LONG })).toBe(LONG.slice(-2000));
-});
-
-test('a headless run knows the times of a job that has a file', () => {
-  const calls = new Calls();
-  calls.begun({ id: 'call', name: 'Bash', input: { command: ALL } });
-  calls.finished('call', { result: { backgroundTaskId: 'job', backgroundOutputPath: fileOf('') }, error: null }, '/');
-  expect(calls.timesOf('job')).toEqual({ runMs: expect.any(Number), quietMs: expect.any(Number) });
-  expect(calls.timesOf('subagent')).toBeNull();
-});
-
-test("Codex's output is taken from its rollout", () => {
-  const item = { id: 'call', exit_code: 0, cwd: '/', aggregated_output: LONG };
-  const rollout = fileOf(`${JSON.stringify({ payload: { item } })}\n`);
-  expect(executionOf(rollout, 'call', '/')).toMatchObject({ status: 'passed', output: LONG });
 });

@@ -1,16 +1,20 @@
 import { describe, expect, test } from 'vitest';
-import { filesToCompare, wantsLook } from '../../shared/machine/observing.ts';
+import { filesToCompare, wantsLook } from '../../shared/machine/snapshots.ts';
 import { transition } from '../../shared/machine/transition.ts';
-import { ALL, DONE, Machine, offer, PACKET, PAGE, STORE, STUCK } from '../support/machine.ts';
+import { ALL, DONE, Machine, OFFER, offer, PACKET, PAGE, STORE, STUCK } from '../support/machine.ts';
 
 const prepared = { offer: offer(), project: '/project' };
 const handoff = { ...prepared, now: false, packet: false, skip: [], words: '' };
 const root = (type, facts = {}) => ({ type, agent: null, ...facts });
-const atStop = { cwd: '/project', jobs: [], planMode: false, runner: null, shell: 'posix', isLast: false };
-const stopped = (message) => root('stopped', { message, ...atStop });
-const started = (shiftToken, agent = null) => ({ type: 'shift_started', shiftToken, agent, turn: null, log: null });
+const atStop = { cwd: '/project', jobs: [], planMode: false, canRunChecks: false, shell: 'posix', isLast: false };
+/** An event of the model that is at work, which is the root's when there is no executor. */
+const own =
+  (type, facts = {}) =>
+  ({ agent }) => ({ type, agent, ...facts });
+const stopped = (message, facts = {}) => own('stopped', { message, ...atStop, ...facts });
+const started = (shiftToken, agent = 'fork') => ({ type: 'shift_started', shiftToken, agent, turn: null, log: null });
 const launch = (launchToken, call = 'call') => root('launch_requested', { launchToken, call });
-const modelSeen = (model) => root('model_seen', { model, answered: true });
+const modelSeen = (model) => own('model_seen', { model, answered: true });
 const gone = (shiftToken) => ({ type: 'worker_gone', shiftToken, reason: { kind: 'gone', text: 'gone' } });
 const tokenOf = ({ run }) => run?.shift?.token ?? 'none';
 
@@ -39,8 +43,9 @@ const PHASES = {
 const waiting = (outcome) => ({ checkpoint_ready: outcome, incomplete: outcome });
 const atWork = (outcome) => ({ executor_running: outcome, stale: outcome });
 const active = (outcome) => ({ handoff_requested: outcome, ...atWork(outcome) });
-const SWAPS = 'handoff_requested begin notify';
-const ENDS = 'incomplete restore notify';
+const STARTS = 'handoff_requested start_agent notify';
+const ENDS = 'incomplete notify';
+const STOPS = 'incomplete stop_agent notify';
 const REPLANS = 'planning notify instruct';
 const WAKES = { stale: 'executor_running' };
 const arm = (machine) => ({ type: 'arm', ...machine.arming(), task: 'a task', now: false, packet: false });
@@ -49,54 +54,56 @@ const arm = (machine) => ({ type: 'arm', ...machine.arming(), task: 'a task', no
 // biome-ignore format: one row per event
 const TABLE = {
   arm: [arm, { idle: REPLANS, planning: '= archive notify instruct', else: '= answer' }],
-  go: [{ type: 'go', ...handoff }, { ...waiting(SWAPS), else: '= answer' }],
-  'go --now': [{ type: 'go', ...handoff, now: true }, { planning: SWAPS, ...waiting(SWAPS), else: '= answer' }],
+  go: [{ type: 'go', ...handoff }, { ...waiting(STARTS), else: '= answer' }],
+  'go --now': [{ type: 'go', ...handoff, now: true }, { planning: STARTS, ...waiting(STARTS), else: '= answer' }],
   resume: [{ type: 'resume', currentModel: 'cheap', ...prepared }, { ...waiting('executor_running notify instruct'), else: '= answer' }],
   revise: [{ type: 'revise', changes: 'shorter' }, { planning: REPLANS, ...waiting(REPLANS), else: '= answer' }],
   'revise, no words': [{ type: 'revise', changes: ' ' }, { else: '= answer' }],
   reconcile: [{ type: 'reconcile', confirmation: null }, { else: '= answer' }],
-  'reconcile, confirmed': [{ type: 'reconcile', confirmation: 'I looked' }, { ...active('incomplete restore answer'), else: '= answer' }],
-  off: [{ type: 'off' }, { idle: '= answer', ...active('idle restore archive answer settle_receipt'), else: 'idle archive answer settle_receipt' }],
-  set_auto: [{ type: 'set_auto', mode: 'on' }, { idle: '= answer consider_auto', else: '= answer' }],
+  'reconcile, confirmed': [{ type: 'reconcile', confirmation: 'I looked' }, { handoff_requested: 'incomplete answer', ...atWork('incomplete stop_agent answer'), else: '= answer' }],
+  off: [{ type: 'off' }, { idle: '= answer', ...atWork('idle stop_agent archive answer settle_receipt'), else: 'idle archive answer settle_receipt' }],
+  set_auto: [{ type: 'set_auto', mode: 'on' }, { else: '= answer consider_auto' }],
   undone: [{ type: 'undone', all: false }, {}],
   tick: [{ type: 'tick' }, {}],
   glance: [{ type: 'glance' }, {}],
   session_started: [{ type: 'session_started', auto: 'off' }, {}],
-  user_prompt: [{ type: 'user_prompt', text: 'Why a store?' }, waiting('= instruct')],
-  'user_prompt, bare approval': [{ type: 'user_prompt', text: 'ok' }, { checkpoint_ready: '= prepare', incomplete: 'handoff_requested prepare' }],
+  user_prompt: [{ type: 'user_prompt', text: 'Why a store?' }, { ...waiting('= instruct'), handoff_requested: 'incomplete instruct', ...atWork('incomplete stop_agent instruct') }],
+  'user_prompt, bare approval': [{ type: 'user_prompt', text: 'ok' }, { checkpoint_ready: '= prepare', incomplete: 'handoff_requested prepare', handoff_requested: '= prepare', ...atWork('handoff_requested stop_agent prepare') }],
   'root_free, nothing due': [{ type: 'root_free' }, {}],
   'prepared, nothing due': [{ type: 'prepared', ...prepared }, {}],
-  route_refused: [(m) => ({ type: 'route_refused', reason: 'no', shiftToken: tokenOf(m), ...prepared }), { handoff_requested: '= restore request_launch notify' }],
   'launch_requested, no spawn': [(m) => launch(tokenOf(m)), { else: '= deny' }],
   'launch_succeeded, no spawn': [{ type: 'launch_succeeded', call: 'call', agent: 'a' }, {}],
   'launch_failed, no spawn': [{ type: 'launch_failed', call: 'call', reason: { kind: 'launch_refused', text: 'no' } }, {}],
-  shift_started: [(m) => started(tokenOf(m)), { handoff_requested: 'executor_running instruct', else: '= answer' }],
-  'shift_started, wrong token': [started('other'), { else: '= answer' }],
+  shift_started: [(m) => started(tokenOf(m)), { handoff_requested: 'executor_running' }],
+  'shift_started, wrong token': [started('other'), {}],
   model_seen: [modelSeen('cheap'), WAKES],
-  'model_seen, wrong model': [modelSeen('strong'), atWork(`${ENDS} deny halt`)],
-  request_finished: [root('request_finished', { request: 'r', contextTokens: 9, usd: 0 }), WAKES],
-  model_settled: [{ type: 'model_settled' }, {}],
+  'model_seen, wrong model': [modelSeen('strong'), atWork(`${STOPS} deny`)],
+  request_finished: [own('request_finished', { request: 'r', contextTokens: 9, usd: 0 }), WAKES],
   log_opened: [{ type: 'log_opened', log: '/log' }, {}],
-  said: [root('said', { text: DONE, cwd: '/project' }), WAKES],
-  'tool_requested, web search': [root('tool_requested', { searchesWeb: true }), { planning: '= deny' }],
-  tool_finished: [root('tool_finished', { shell: null, read: ['a'], wrote: [], mayWrite: false, job: null }), WAKES],
-  'check_finished, none asked for': [{ type: 'check_finished', status: 'failed', output: '', job: null, cwd: '/project' }, WAKES],
-  'check_withheld, none asked for': [{ type: 'check_withheld' }, {}],
+  'tool_requested, web search': [own('tool_requested', { searchesWeb: true, call: 'c', command: null, mayWrite: false, wrote: [] }), { planning: '= deny' }],
+  tool_finished: [own('tool_finished', { call: 'c', fingerprint: 'f', shell: null, read: ['a'], wrote: [], mayWrite: false, job: null }), WAKES],
   'job_ended, not its own': [{ type: 'job_ended', job: 'job' }, {}],
-  'inspected, nothing claimed': [{ type: 'inspected', weakened: [], files: [] }, {}],
+  'inspected, nothing claimed': [{ type: 'inspected', weakened: [], files: [], sinceHandoff: [] }, {}],
   'stopped, packet': [stopped(PACKET), { planning: 'checkpoint_ready announce_checkpoint', ...atWork('executor_running instruct') }],
   'stopped, no marker': [stopped('Done.'), { planning: '= notify', ...atWork('executor_running instruct') }],
   'stopped, complete': [stopped(DONE), { planning: 'executor_running inspect', ...atWork('executor_running inspect') }],
   'stopped, giving up': [stopped(STUCK), { planning: '= notify', ...atWork(ENDS) }],
-  'stopped, a question': [stopped('PREWALK_QUESTION: A or B?'), { planning: '= notify', ...atWork(ENDS) }],
-  'stopped, another agent': [{ ...stopped(DONE), agent: 'other' }, {}],
-  broke_off: [root('broke_off', { reason: { kind: 'error', text: '500' } }), { planning: '= notify', ...atWork(ENDS) }],
+  'stopped, a question': [stopped('PREWALK_QUESTION: A or B?'), { planning: '= notify', ...atWork('incomplete') }],
+  'stopped, another agent': [stopped(DONE, { agent: 'other' }), {}],
+  broke_off: [own('broke_off', { reason: { kind: 'error', text: '500' } }), { planning: '= notify', ...active(ENDS) }],
+  'broke_off, Esc': [root('broke_off', { reason: { kind: 'interrupt', text: 'Esc' } }), { handoff_requested: ENDS, ...atWork(STOPS) }],
+  'stopped, provisionally complete': [stopped(DONE, { provisional: true }), { planning: 'executor_running inspect', ...atWork('executor_running inspect') }],
+  'stopped, provisionally giving up': [stopped(STUCK, { provisional: true }), {}],
+  agent_refused: [(m) => ({ type: 'agent_refused', shiftToken: tokenOf(m), text: 'no' }), { handoff_requested: ENDS }],
+  check_running: [{ type: 'check_running', command: ALL, ranMs: 1, quietMs: 1 }, WAKES],
+  'plan_written_elsewhere, in plan mode': [root('plan_written_elsewhere', { source: 'plan_mode' }), { planning: '= instruct' }],
+  warning_raised: [own('warning_raised', { text: 'risky' }), { ...atWork('executor_running notify'), idle: '=', else: '= notify' }],
   worker_gone: [(m) => gone(tokenOf(m)), active(ENDS)],
   'worker_gone, wrong token': [gone('other'), {}],
-  'rewound, to before the run': [{ type: 'rewound', since: 0 }, { idle: '= follow_rewind', ...active('idle restore archive notify follow_rewind'), else: 'idle archive notify follow_rewind' }],
+  'rewound, to before the run': [{ type: 'rewound', since: 0 }, { idle: '= follow_rewind', ...atWork('idle stop_agent archive notify follow_rewind'), else: 'idle archive notify follow_rewind' }],
   'rewound, within the run': [(m) => ({ type: 'rewound', since: m.at }), { else: '= follow_rewind' }],
-  compacted: [root('compacted'), WAKES],
-  context_reopened: [root('context_reopened'), WAKES],
+  compacted: [own('compacted'), WAKES],
+  context_reopened: [own('context_reopened'), WAKES],
 };
 
 describe.each(Object.entries(PHASES))('in %s', (phase, reach) => {
@@ -108,7 +115,7 @@ describe.each(Object.entries(PHASES))('in %s', (phase, reach) => {
 });
 
 test("only the handoff's own token launches a subagent, and only once", () => {
-  const machine = new Machine({ holdsShifts: true }).handedOff({ handoff_mode: 'spawn' });
+  const machine = new Machine({ holdsShifts: true, offered: { spawn: OFFER } }).handedOff();
   const token = tokenOf(machine);
   expect(outcomeOf(machine, launch('other'))).toBe('handoff_requested deny');
   expect(outcomeOf(machine, launch(null))).toBe('handoff_requested deny');

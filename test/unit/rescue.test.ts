@@ -1,16 +1,16 @@
-// The planner's later shifts: rescue and review.
+// A rescue: the planner takes the one item that the executor cannot do.
 import { describe, expect, test } from 'vitest';
-import { ALL, ITEMS, Machine, PAGE, planOf, STORE, STUCK } from '../support/machine.ts';
+import { ALL, ITEMS, Machine, OFFER, PAGE, planOf, STORE, STUCK } from '../support/machine.ts';
 
 const FOUR = planOf(...ITEMS, 'Write docs/page.md - verify: `test -f docs/page.md`');
 const itemOf = ({ run }) => run.shift?.item ?? null;
 
 describe.each([
-  [true, 'swap'],
-  [false, 'swap'],
-  [false, 'spawn'],
-])('with a runner: %s, on %s', (runner, handoff_mode) => {
-  const start = (settings = {}) => new Machine({ runner }).handedOff({ handoff_mode, ...settings }, FOUR);
+  ['the host runs the checks', { runner: true }],
+  ['the model is asked', { runner: false }],
+  ['the planner starts the fork', { runner: false, offered: { spawn: OFFER } }],
+])('where %s', (_way, traits) => {
+  const start = (settings = {}) => new Machine(traits).handedOff(settings, FOUR);
   const stuck = (settings?) => start(settings).edit('src/page.js', 'broken').shell(PAGE).stop(STUCK);
 
   test('the planner mends the first item not passed, alone, and the executor does the rest', () => {
@@ -19,13 +19,13 @@ describe.each([
     expect(machine.toModel).toMatch(/2\. Add the page.*output of node --test test\/page/s);
     expect(machine.toModel).not.toContain('routes');
     expect(machine.edit('src/page.js').shell(PAGE).stop().toModel).toMatch(/mended item 2.*Remaining:\n3\./s);
-    expect([machine.role, machine.run.shift.attempt, machine.route]).toEqual(['executor', 1, handoff_mode]);
+    expect([machine.role, machine.run.shift.attempt]).toEqual(['executor', 1]);
     machine.edit('src/routes.js').edit('docs/page.md').finish();
     expect([machine.result, machine.model, machine.ending.summary.rescued]).toEqual(['verified', 'strong', [2]]);
   });
 
   test("after a first edit, the planner's own item is not taken for the stuck one", () => {
-    const begun = () => new Machine({ runner }).arm({ fast: true, handoff_mode }).say(FOUR).edit().stop('');
+    const begun = () => new Machine(traits).arm({ fast: true }).plan().edit().nextRequest();
     expect(itemOf(begun().stop(STUCK))).toBe(2);
     expect(itemOf(begun().edit('src/store.js', 'broken').stop('PREWALK_INCOMPLETE: item 1 is beyond me'))).toBe(1);
   });
@@ -39,7 +39,7 @@ describe.each([
   test("a rescuer's word proves nothing, and no item is rescued twice", () => {
     const machine = stuck().finish();
     expect(machine.result).toBe('incomplete: rescue_failed');
-    expect(machine.retry().stop(STUCK).result).toBe('incomplete: gave_up');
+    expect(machine.go().stop(STUCK).result).toBe('incomplete: gave_up');
   });
 
   test('a run has only so many rescues', () => {
@@ -62,13 +62,16 @@ describe.each([
     [[], 'unverified: check_corrected'],
     [[STORE], 'verified'],
   ])("a corrected check, with the user's checks %j, ends %s", (checks, result) => {
-    const machine = stuck({ checks }).say('2. [ ] Add the page - verify: `node wrong.js`');
-    machine.say('2. [ ] Add the page - verify: `node src/page.js`').edit('src/page.js').finish();
+    const machine = stuck({ checks }).plan({ items: [{ text: 'Add the page', check: 'node wrong.js' }] });
+    machine
+      .plan({ items: [{ text: 'Add the page', check: 'node src/page.js' }] })
+      .edit('src/page.js')
+      .finish();
     expect(machine.edit('src/routes.js').edit('docs/page.md').finish().result).toBe(result);
   });
 
   test('a rescuer that quotes another item corrects nothing', () => {
-    const { run } = stuck().say(`The executor goes on with:\n3. [ ] ${ITEMS[2]}`);
+    const { run } = stuck().stop(`The executor goes on with:\n3. [ ] ${ITEMS[2]}`);
     expect([run.plan.items[1].commands, run.doubts]).toEqual([[PAGE], []]);
   });
 });
@@ -84,9 +87,10 @@ test.each([
   ['an interrupt', (m) => m.handedOff().breakOff(), 'interrupt'],
   ['a refused check', (m) => m.handedOff().work().shell(ALL, { status: 'refused' }).stop(STUCK), 'check_refused'],
   ["the user's check alone", (m) => m.handedOff({ checks: ['false'] }).work().finish(), 'checks_failed'],
-  ['pw-go --now', (m) => m.arm({}, { now: true }).say(FOUR).stop(STUCK), 'gave_up'],
-  ['another server', (m) => m.handedOff({ executor_provider: 'ollama' }).stop(STUCK), 'gave_up'],
+  ['pw-go --now', (m) => m.arm({}, { now: true }).plan().stop(STUCK), 'gave_up'],
+  ['another server', (m) => m.handedOff({ executor_provider: 'ollama' }).switchTo('cheap').stop(STUCK), 'gave_up'],
   ['a switch by hand', (m) => m.handedOff({ handoff_mode: 'manual-model' }).switchTo('cheap').stop(STUCK), 'gave_up'],
+  ['a limit', (m) => m.handedOff({ max_requests: 1 }).request().shell('ls'), 'limit'],
   ['a fallback that is left', (m) => m.handedOff({ fallback_executors: ['spare'] }).stop(STUCK), 'gave_up'],
 ])('there is no rescue with %s', (_case, reach, reason) => {
   const machine = new Machine({ offered: { reachesProvider: true } });
