@@ -176,8 +176,13 @@ describe.each(Object.entries(WAYS))('where %s', (_way, traits) => {
   });
 
   test('a file from one of two calls at once is no by-product', () => {
-    const machine = start({ checks: { [ALL]: needs('helper') } }).byHand({ 'src/helper.js': 'works' });
-    checked(machine.work().call({ wrote: ['/project/src/helper.js'] }));
+    const machine = start({ checks: { [ALL]: needs('helper') } });
+    checked(
+      machine.call(
+        { wrote: ['/project/src/helper.js'] },
+        () => void machine.byHand({ 'src/helper.js': 'works' }).work(),
+      ),
+    );
     machine.shell('git clean -f', { changes: { 'src/helper.js': null } });
     expect(machine.finish().result).toBe('incomplete: checks_failed');
   });
@@ -204,7 +209,7 @@ describe.each(Object.entries(WAYS))('where %s', (_way, traits) => {
   test.each([
     [{ fault: 'the disk is full' }, 'incomplete: files_unreadable'],
     [{ facts: { exact: true, lost: true } }, 'unverified: snapshot_lost'],
-    [{ facts: { exact: false, gitMissing: true } }, 'unverified: no_git'],
+    [{ facts: { exact: false, gitFault: 'xcrun: error' } }, 'unverified: no_git'],
     [{ facts: { exact: false } }, 'verified'],
   ])('with snapshots that say %j, a run ends %s', ({ fault = null, facts = {} }, result) => {
     const machine = start().work();

@@ -236,6 +236,7 @@ test('the invariants hold under random edits, reverts, checks, claims, errors an
   const reached = new Set();
   fc.assert(
     fc.property(settings, moves, (chosen, steps) => walk(chosen, steps, reached)),
+    // Shrinking a failing walk would take minutes.
     { seed: 20261225, numRuns: 70, endOnFailure: true },
   );
   expect([...reached]).toEqual(
