@@ -1,14 +1,9 @@
-// A hook is started with the host's process id and the kind of hook. Claude Code's module is the host, and passes no id.
+// What a hook process learns from its arguments and its environment. Its arguments are the host's process id and the
+// kind of hook. Claude Code's module starts its process directly, and so passes no id.
 import type { Shell } from '../machine/run.ts';
 
 /** Stands in for the process id, which PowerShell 5.1 cannot cheaply tell. */
 export const FROM_POWERSHELL = 'powershell';
-
-/** The kind of a process that Claude Code's module keeps for a whole turn. */
-export const HELD_OPEN = 'held';
-
-/** Node's arguments for that process. Left to itself, V8 holds 40 MB more of garbage after a large change. */
-export const heldOpenArguments = (start: string): string[] => ['--max-semi-space-size=2', start, '', HELD_OPEN];
 
 export const isFromPowerShell = (): boolean => process.argv[2] === FROM_POWERSHELL;
 
@@ -17,7 +12,7 @@ export const hookKind = (): string => process.argv[3] ?? 'other';
 /** A host gives its hooks the shell that it gives its model. */
 export const hookShell = (): Shell['kind'] => (isFromPowerShell() ? 'powershell' : 'posix');
 
-/** Null where a shell hides it: Git Bash calls every Windows parent 1. */
+/** Returns the host's process id, or null on Windows, where Git Bash reports every parent as 1. */
 export function hostPid(): number | null {
   if (!process.argv[2]) return process.ppid;
   return process.platform === 'win32' ? null : Number(process.argv[2]) || null;

@@ -51,7 +51,7 @@ case $1 in
   launch)
     case $note in
       *'"guard":"all"'*) ;;
-      *'"hears":"run"'* | *'"guard":"writes"'*) case $payload in @READS@) wake= ;; esac ;;
+      *'"hears":"run"'*) case $payload in @READS@) wake= ;; esac ;;
       *'"guard":null'*) wake= ;;
     esac
     case $payload in @LAUNCH@) wake=yes ;; esac

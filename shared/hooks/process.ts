@@ -6,7 +6,7 @@ import { emptyReply, type Reply } from '../runtime/reply.ts';
 import { recordError } from '../store/error-log.ts';
 import { heartbeatFile, noteFile } from '../store/paths.ts';
 import { isAtLeast, OLDEST_NODE } from '../versions.ts';
-import { HELD_OPEN, hookKind, isFromPowerShell, storedSessionId } from './arguments.ts';
+import { hookKind, isFromPowerShell, storedSessionId } from './arguments.ts';
 
 export interface HookAdapter<Payload extends { session_id: string }> {
   home: string;
@@ -18,7 +18,8 @@ export interface HookAdapter<Payload extends { session_id: string }> {
   kindOf(payload: Payload): 'command' | 'launch' | 'other';
 }
 
-function beat(home: string): void {
+/** Leaves the mark by which the doctor tells that hooks run. */
+function touchHeartbeat(home: string): void {
   try {
     writeFileSync(heartbeatFile(home), '');
   } catch {
@@ -26,10 +27,10 @@ function beat(home: string): void {
   }
 }
 
-/** filter.sh's job, for a hook that PowerShell started. Node runs already, so this only keeps idle sessions off the lock. */
+/** Does the job of filter.sh for a hook that PowerShell started, so that an idle session takes no lock. */
 function passesFilter(home: string, session: string, isCommandOrLaunch: boolean): boolean {
   const mayBegin = ['start', 'prompt'].includes(hookKind());
-  if (mayBegin) beat(home);
+  if (mayBegin) touchHeartbeat(home);
   return mayBegin || isCommandOrLaunch || existsSync(noteFile(home, storedSessionId(session)));
 }
 
@@ -39,7 +40,7 @@ function payloadIn(input: Buffer): unknown {
   return JSON.parse(input.toString());
 }
 
-/** A failure is recorded, and said once. */
+/** Handles one payload. A failure is written to the error log, and shown to the user the first time. */
 async function outputFor<Payload extends { session_id: string }>(
   adapter: HookAdapter<Payload>,
   read: () => unknown,
@@ -68,15 +69,10 @@ async function outputFor<Payload extends { session_id: string }>(
   return adapter.render(payload, reply);
 }
 
-/** The whole life of a hook process, which always exits cleanly. One that is held open answers line by line. */
+/** Reads one payload and writes the answer. The process always exits cleanly, so that a fault never blocks the host. */
 export async function runHook<Payload extends { session_id: string }>(adapter: HookAdapter<Payload>): Promise<void> {
-  if (hookKind() === HELD_OPEN) {
-    for await (const line of process.getBuiltinModule('node:readline').createInterface({ input: process.stdin }))
-      process.stdout.write(`${JSON.stringify(await outputFor(adapter, () => JSON.parse(line)))}\n`);
-    return;
-  }
   const input = readFileSync(0);
-  // It is empty when a host that started this process early has gone.
+  // The input is empty when the host has exited meanwhile.
   const output = input.length === 0 ? null : await outputFor(adapter, () => payloadIn(input));
   if (output) process.stdout.write(JSON.stringify(output));
 }

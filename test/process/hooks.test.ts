@@ -1,9 +1,8 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { planningRun, waitingRun, writeLog } from '../../scripts/bench/fixtures.ts';
-import { HOOK_HOSTS, hookCommand, toolPayload } from '../../scripts/bench/hook-commands.ts';
 import { Sandbox, writeFiles } from '../rig/sandbox.ts';
+import { HOOK_HOSTS, hookCommand, planningRun, toolPayload, waitingRun, writeLogOfCall } from '../support/hook-process.ts';
 import { isolated } from '../support/hosts.ts';
 import { PWSH, withPowerShell } from '../support/windows.ts';
 
@@ -16,7 +15,7 @@ isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
     onTestFinished(() => box.close());
     const home = join(box.home, host.folder);
     writeFiles(home, { 'prewalk-state.json': { [SESSION]: run }, [`prewalk-active/${SESSION}`]: '' });
-    writeLog(host, join(box.project, 'log.jsonl'), 0);
+    writeLogOfCall(host, join(box.project, 'log.jsonl'));
     // As on Windows, the PATH has no system tool and the home is not in HOME.
     Object.assign(box.env, { PATH: join(box.root, 'bin'), HOME: undefined, USERPROFILE: box.home });
     const hook = (payload, { wrapper = [], powerShell, env } = {}) => {
@@ -43,14 +42,13 @@ isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
     ],
   });
 
-  test('Node is not started for a session with no run, nor where the module or `prewalk run` is at work', async () => {
+  test('Node is not started for a session with no run, nor where the module is at work', async () => {
     const { box, hook } = setUp();
     rmSync(join(box.root, 'bin/node'));
     writeFileSync(join(box.root, 'bin/node'), '#!/bin/sh\necho started\n', { mode: 0o755 });
     const launch = { hook_event_name: 'PreToolUse', tool_input: { prompt: 'PREWALK_HANDOFF_TOKEN: abc' } };
     expect(await hook(toolPayload('idle', box.project, 'x'.repeat(300_000)))).toEqual(SILENCE);
     expect(await hook(launch, { env: { PREWALK_MODULE_SESSION: SESSION } })).toEqual(SILENCE);
-    expect(await hook(launch, { env: { PREWALK_HEADLESS: '1' } })).toEqual(SILENCE);
     expect((await hook(launch)).stdout).toBe('started\n');
     for (const env of [{}, { OS: 'Windows_NT', HOME: box.root }, { HOME: box.home, USERPROFILE: box.root }])
       expect((await hook(toolPayload(SESSION, box.project), { env })).stdout).toBe('started\n');
@@ -150,14 +148,6 @@ isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
     expect(Object.keys(JSON.parse(file('prewalk-state.json')))).toEqual([SESSION]);
   });
 
-  test.runIf(host.name === 'codex')('on Windows a run takes another route than swap, and says why', async () => {
-    const { box, hook, command } = setUp();
-    writeFiles(box.root, { 'windows.cjs': "Object.defineProperty(process, 'platform', { value: 'win32' });" });
-    const env = { NODE_OPTIONS: `--require ${box.root}/windows.cjs` };
-    const { stdout } = await hook({ ...command('prewalk', 'a task'), session_id: 'new' }, { env });
-    expect(stdout).toMatch(/Armed.*Route: spawn.*no swap: on Windows, Node.js cannot open/);
-  });
-
   withPowerShell('in PowerShell they answer, observe and stay silent, and name a missing Node', async () => {
     const { box, home, hook, command, file } = setUp();
     // PowerShell would write its own caches to the real account's home.
@@ -165,7 +155,7 @@ isolated.each(HOOK_HOSTS)('the hook commands of $name', (host) => {
     const idle = toolPayload('idle', box.project, 'x'.repeat(300_000));
     expect(await hook(idle, options)).toEqual(SILENCE);
     const call = { ...toolPayload(SESSION, box.project), tool_input: { command: 'make größe' } };
-    expect(await hook(call, { ...options, env: { ...options.env, PREWALK_HEADLESS: '1' } })).toEqual(SILENCE);
+    expect(await hook(call, { ...options, env: { ...options.env, PREWALK_SESSION: 'idle' } })).toEqual(SILENCE);
     expect(file('prewalk-state.json')).not.toContain('größe');
     expect(await hook(call, options)).toEqual(SILENCE);
     expect(file('prewalk-state.json')).toContain('größe');
