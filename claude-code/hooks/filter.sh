@@ -52,7 +52,7 @@ case $1 in
   launch)
     case $note in
       *'"guard":"all"'*) ;;
-      *'"hears":"run"'* | *'"guard":"writes"'*) case $payload in *'"tool_name":"Read"'* | *'"tool_name":"Grep"'* | *'"tool_name":"Glob"'*) wake= ;; esac ;;
+      *'"hears":"run"'*) case $payload in *'"tool_name":"Read"'* | *'"tool_name":"Grep"'* | *'"tool_name":"Glob"'*) wake= ;; esac ;;
       *'"guard":null'*) wake= ;;
     esac
     case $payload in *PREWALK_HANDOFF_TOKEN* | *'"tool_name":"mcp__prewalk__plan"'* | *prewalk:executor*) wake=yes ;; esac

@@ -52,7 +52,7 @@ case $1 in
   launch)
     case $note in
       *'"guard":"all"'*) ;;
-      *'"hears":"run"'* | *'"guard":"writes"'*) case $payload in *'"tool_name":"view_image"'*) wake= ;; esac ;;
+      *'"hears":"run"'*) case $payload in *'"tool_name":"view_image"'*) wake= ;; esac ;;
       *'"guard":null'*) wake= ;;
     esac
     case $payload in *PREWALK_HANDOFF_TOKEN* | *'"tool_name":"mcp__prewalk__plan"'* | *prewalk_[0-9]*) wake=yes ;; esac

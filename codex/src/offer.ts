@@ -50,7 +50,6 @@ function compactionWarning(executor: CatalogModel | undefined, planner: CatalogM
 }
 
 function spawnOffer(entry: CatalogModel | undefined, { program, planner }: Circumstances): RouteOffer {
-  if (isOn(readConfig().agents) === false) return { unavailable: `agents.enabled is false in ${configFile()}` };
   if (catalogOf(program) && !entry) return { unavailable: 'a subagent needs a model from the catalog' };
   const version = usesMultiAgentV2(program, planner) ? versionOf(program) : null;
   if (entry && entry.multi_agent_version !== 'v2' && version && !isAtLeast(version, FIRST_TO_SPAWN_ANY)) {
@@ -72,7 +71,7 @@ export function offerOf(executor: ModelChoice, now: Circumstances): Offer {
     known: entry !== undefined,
     warnings: [...warnings, ...compactionWarning(entry, catalogEntry(now.program, now.planner))],
     spawn: spawnOffer(entry, now),
-    forbidden: null,
+    forbidden: isOn(readConfig().agents) === false ? `agents.enabled is false in ${configFile()}` : null,
     reachesProvider: now.reachesProvider,
     alternative: ALTERNATIVES.find((name) => name !== model && catalogEntry(now.program, name, now.provider)) ?? null,
     hostPid: now.pid,

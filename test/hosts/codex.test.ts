@@ -72,7 +72,7 @@ isolated('a run on Codex', () => {
   });
 
   test('is not offered under /review, in Plan mode, or by a saved automatic mode under codex exec', async () => {
-    const rig = await start(CODEX, { plan: [] });
+    const rig = await start(CODEX, { plan: [], work: [] });
     writeFiles(rig.configHome, AUTOMATIC);
     await rig.exec(TASK);
     const chat = await converse(rig);
@@ -198,8 +198,8 @@ isolated('a run on Codex', () => {
     rig.useBuiltInProvider();
     const chat = await converse(rig);
     const arm = async (flags) => (await chat.command(`prewalk ${flags} x`)).shown;
-    expect(await arm('--into gpt-6-lunna')).toMatch(/Not armed.*nearest are gpt-6-luna/);
-    expect(await arm('--into gpt-6-luna --effort ultra')).toMatch(/Not armed.*low, medium, high/);
+    expect(await arm('--into gpt-6-lunna')).toMatch(/No run was started.*nearest are gpt-6-luna/);
+    expect(await arm('--into gpt-6-luna --effort ultra')).toMatch(/No run was started.*low, medium, high/);
     expect(await arm('--into gpt-5.5')).toMatch(/Codex compacts the history/);
   });
 

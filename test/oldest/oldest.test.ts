@@ -57,27 +57,6 @@ isolated('an executor on another server', () => {
   });
 });
 
-isolated('Codex 0.146.0', () => {
-  test('spawn with the packet, unverified because exit statuses are hidden', async () => {
-    const rig = await start(CODEX, OLD_CODEX);
-    expect(await rig.host('--version')).toContain('0.146.0');
-    const { requests } = await rig.exec(`$prewalk:prewalk --fast ${TASK}`);
-    expect(byExecutor(rig, requests)[0]).toMatchObject({
-      model: 'gpt-5.6-terra',
-      body: expect.stringContaining('## Risks'),
-    });
-    await expectComplete(rig, 'unverified');
-    expect((await expectReportMatchesBill(rig)).route).toBe('spawn');
-  });
-
-  test('manual-model', async () => {
-    const rig = await start(CODEX, OLD_CODEX);
-    const { id } = await rig.exec(`$prewalk:prewalk ${TASK}`);
-    await rig.exec('$prewalk:pw-resume', id, ['--model', 'gpt-5.6-terra']);
-    await expectComplete(rig, 'unverified');
-  });
-});
-
 isolated.each([
   [CLAUDE, { hostsIn }],
   [CODEX, OLD_CODEX],

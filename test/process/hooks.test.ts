@@ -2,7 +2,14 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync 
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Sandbox, writeFiles } from '../rig/sandbox.ts';
-import { HOOK_HOSTS, hookCommand, planningRun, toolPayload, waitingRun, writeLogOfCall } from '../support/hook-process.ts';
+import {
+  HOOK_HOSTS,
+  hookCommand,
+  planningRun,
+  toolPayload,
+  waitingRun,
+  writeLogOfCall,
+} from '../support/hook-process.ts';
 import { isolated } from '../support/hosts.ts';
 import { PWSH, withPowerShell } from '../support/windows.ts';
 

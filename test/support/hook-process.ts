@@ -39,7 +39,10 @@ export const toolPayload = (session, cwd, output = 'ok') => ({
 export function writeLogOfCall({ name }, file) {
   const row =
     name === 'codex'
-      ? { type: 'event_msg', payload: { type: 'item_completed', item: { id: 'call-1', exit_code: 0, cwd: dirname(file) } } }
+      ? {
+          type: 'event_msg',
+          payload: { type: 'item_completed', item: { id: 'call-1', exit_code: 0, cwd: dirname(file) } },
+        }
       : { type: 'assistant', message: { content: [{ type: 'tool_use', id: 'call-1' }] } };
   writeFileSync(file, `${JSON.stringify({ timestamp: new Date().toISOString(), ...row })}\n`);
 }

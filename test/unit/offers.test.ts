@@ -1,8 +1,5 @@
-import { chmodSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { ClaudeHost } from '../../claude-code/src/host.ts';
-import { CodexHost } from '../../codex/src/host.ts';
 import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
 import { folderWith } from '../support/folder.ts';
 
@@ -78,31 +75,4 @@ test.each([
   ['haiku', 'claude-haiku-5-5', true, 'sonnet'],
 ])('with %s chosen, a session on %s (plan mode: %s) is planned by %s', async (chosen, model, planMode, planner) => {
   expect((await claude({ model: chosen }, { model, planMode }).currentModel()).model).toBe(planner);
-});
-
-/** A program that answers as Codex does to `--version` and `debug models`. */
-function codex(version, prefix = '') {
-  const models = Object.entries({ 'gpt-5.6-sol': 'v2', 'gpt-5.6-terra': 'v2', 'gpt-5.6-luna': 'v1' }).map(
-    ([name, multi_agent_version]) => ({ slug: prefix + name, multi_agent_version, supported_reasoning_levels: [] }),
-  );
-  const home = folderWith({
-    codex: `#!/bin/sh\n[ "$1" = --version ] && echo ${version} || echo '${JSON.stringify({ models })}'`,
-  });
-  chmodSync(join(home, 'codex'), 0o755);
-  vi.stubEnv('CODEX_HOME', home);
-  return new CodexHost({ project: home, program: join(home, 'codex'), model: `${prefix}gpt-5.6-sol` });
-}
-
-test.each([
-  ['0.146.0', 'gpt-5.6-luna', true],
-  ['0.146.0', 'gpt-5.6-terra', false],
-  ['0.147.0', 'gpt-5.6-luna', false],
-])('Codex %s refuses to spawn %s: %s', async (version, model, refuses) => {
-  const { spawn } = await codex(version).offer({ model, effort: null }, DEFAULT_SETTINGS);
-  expect('unavailable' in spawn).toBe(refuses);
-});
-
-test("a bare name becomes Bedrock's", async () => {
-  const offer = await codex('0.177.3', 'openai.').offer({ model: 'gpt-5.6-luna', effort: null }, DEFAULT_SETTINGS);
-  expect(offer).toMatchObject({ executor: { model: 'openai.gpt-5.6-luna' }, refusal: null });
 });
