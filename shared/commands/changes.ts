@@ -26,9 +26,8 @@ import { proofOfEnd } from '../runtime/proof.ts';
 import { allRuns } from '../runtime/stored-runs.ts';
 import type { Recorded } from '../runtime/work.ts';
 import { spansOf } from '../runtime/work.ts';
-import { lastEntry } from '../store/history.ts';
+import { lastEntry, noteRedo, noteUndo } from '../store/history.ts';
 import { readSession } from '../store/store.ts';
-import { noteRedo, noteUndo } from '../store/undone.ts';
 import { clip, lines, printable } from '../text/display.ts';
 import type { Options } from './options.ts';
 

@@ -1,5 +1,5 @@
 // The text of `prewalk report` and `pw-report`.
-import type { Stayed } from '../store/stayed.ts';
+import type { Stayed } from '../store/history.ts';
 import { clip, count, dollars, duration, grouped, lines, table } from '../text/display.ts';
 import { describeOutcome, isFinished, isUndone } from './costed-run.ts';
 import { bar, hostTitle, percent, savingOrLoss, shortFolder } from './figures.ts';

@@ -1,6 +1,6 @@
 // The figures of `prewalk report`. These shapes are its JSON.
 import { STAY_REASONS } from '../machine/session.ts';
-import type { Stayed } from '../store/stayed.ts';
+import type { Stayed } from '../store/history.ts';
 import { type CostedRun, isUndone } from './costed-run.ts';
 import type { Grouping } from './groups.ts';
 import type { PriceList } from './prices.ts';

@@ -1,7 +1,7 @@
 // What a host's adapter makes of one of its logs. Receipts, reports and the estimate all read logs this way.
 import { isObject, parseJson } from '../files.ts';
 import type { ModelRequest } from '../model-request.ts';
-import { logRowsOf } from '../store/log-rows.ts';
+import { logRowsOf } from '../store/json-lines.ts';
 
 export type Row = Record<string, unknown>;
 

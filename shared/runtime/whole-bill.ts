@@ -4,8 +4,7 @@ import { type Overview, overviewOf, reportOn, type WholeBill } from '../cost/rep
 import { localDay, sinceTime } from '../cost/since.ts';
 import { logsIn, noneSkipped, readLogs } from '../estimate/scan.ts';
 import type { ModelRequest } from '../model-request.ts';
-import { isoTime } from '../store/history.ts';
-import { stayedSince } from '../store/stayed.ts';
+import { isoTime, stayedSince } from '../store/history.ts';
 import type { HostRecords } from './host.ts';
 import type { Reported } from './receipts.ts';
 

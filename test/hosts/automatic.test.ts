@@ -1,7 +1,6 @@
 // The jobs that automatic mode could miss.
 import { expect, test } from 'vitest';
-import { lastEntry } from '../../shared/store/history.ts';
-import { stayedSince } from '../../shared/store/stayed.ts';
+import { lastEntry, stayedSince } from '../../shared/store/history.ts';
 import { ASKED, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, STORE, TASK } from '../rig/example.ts';
 import { writeFiles } from '../rig/sandbox.ts';
 import { STOPS } from '../support/codex.ts';

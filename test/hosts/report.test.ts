@@ -2,7 +2,7 @@ import { appendFileSync, readdirSync, readFileSync, writeFileSync } from 'node:f
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { builtInPrices, costOf, priceOf } from '../../shared/cost/prices.ts';
-import { appendStayed } from '../../shared/store/stayed.ts';
+import { appendStayed } from '../../shared/store/history.ts';
 import { until } from '../rig/conversation.ts';
 import { ASKED, DONE, EDIT_2, EDIT_3, firstEdit, TASK } from '../rig/example.ts';
 import { ACCEPT } from '../rig/script.ts';

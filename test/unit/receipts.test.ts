@@ -8,8 +8,7 @@ import { groupsOf, overviewOf, reportOn } from '../../shared/cost/report.ts';
 import { renderReport } from '../../shared/cost/report-text.ts';
 import { entryOf } from '../../shared/runtime/archive.ts';
 import { runsSince } from '../../shared/runtime/receipts.ts';
-import { appendEntry, isoTime } from '../../shared/store/history.ts';
-import { noteRedo, noteUndo, standingUndos } from '../../shared/store/undone.ts';
+import { appendEntry, isoTime, noteRedo, noteUndo, standingUndos } from '../../shared/store/history.ts';
 import { folderWith } from '../support/folder.ts';
 import { DONE, Machine, PAGE, STUCK } from '../support/machine.ts';
 

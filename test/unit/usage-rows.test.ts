@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { lastAnswer, requestsIn } from '../../claude-code/src/logs/usage.ts';
 import { asExecutor } from '../../shared/cost/bill.ts';
 import { builtInPrices, costOf, NO_TOKENS, priceOf } from '../../shared/cost/prices.ts';
-import { logRowsOf } from '../../shared/store/log-rows.ts';
+import { logRowsOf } from '../../shared/store/json-lines.ts';
 import { folderWith } from '../support/folder.ts';
 import { claude, codex, estimateOver, log, overClaude } from './estimate-logs.ts';
 

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { toolCallOf } from '../../claude-code/src/tool-calls.ts';
 import { silentHooks } from '../../codex/src/hook-trust.ts';
 import { onWindows } from '../../shared/programs.ts';
-import { onceFree } from '../../shared/store/busy.ts';
+import { onceFree } from '../../shared/store/write.ts';
 import { folderWith } from '../support/folder.ts';
 
 test("a package manager's batch file is replaced by the program that it starts", () => {

@@ -1,1 +1,0 @@
-export { onceFree } from './write.ts';

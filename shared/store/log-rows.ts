@@ -1,1 +1,0 @@
-export { logRowsOf } from './json-lines.ts';

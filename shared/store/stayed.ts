@@ -1,1 +1,0 @@
-export { appendStayed, type Stayed, stayedSince } from './history.ts';

@@ -1,1 +1,0 @@
-export { noteRedo, noteUndo, standingUndos } from './history.ts';
