@@ -2,8 +2,6 @@
 
 import { lexShell, splitCommands, type Token, wordsOf } from './lexer.ts';
 
-export { mayChangeFolder } from './command.ts';
-
 const READERS = new Set(
   `cat ls dir head tail wc grep egrep fgrep echo printf true false : sleep pwd cd pushd popd which type whoami uname stat
   du df cut tr nl tac rev column paste comm cmp diff jq basename dirname realpath readlink test [ [[ od hexdump seq ps

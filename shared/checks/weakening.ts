@@ -94,18 +94,3 @@ export function weakenedBy(path: string, patch: string): Weakening | null {
     (ABOUT_CHECKS.test(line) || nearChecks.has(line)) && !NO_SETTING.test(line);
   return lost.some(isRunnerLine) ? 'runner_changed' : null;
 }
-
-/** @deprecated Use `isTestOrSetting`. */
-export const mayWeaken = (path: string, _commands: string[]): boolean => isTestOrSetting(path);
-
-/** @deprecated Use `weakenedBy`. */
-export function weakenings(
-  files: { path: string; before: string | null; after: string | null; unread?: boolean }[],
-  _commands: string[],
-): { path: string; how: Weakening }[] {
-  return files.flatMap(({ path, before, after }) => {
-    const body = `${(before ?? '').replace(/^/gm, '-')}\n${(after ?? '').replace(/^/gm, '+')}`;
-    const how = weakenedBy(path, `${after === null ? '+++ /dev/null' : ''}\n@@ \n${body}`);
-    return how ? [{ path, how }] : [];
-  });
-}

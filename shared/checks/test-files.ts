@@ -1,1 +1,0 @@
-export { isTest as isExpectedData, isTest as isTestCode } from './weakening.ts';

@@ -1,1 +1,0 @@
-export { isLockFile } from './named-files.ts';
