@@ -58,7 +58,7 @@ function awaitedExecutor(run: Run | null): ExecutorShift | null {
 const awaitsPlanner = (run: Run): boolean => run.phase === 'due' || obstacleOf(run)?.kind === 'done';
 
 function describeStage(run: Run): string {
-  if (!isActive(run)) return run.phase === 'planning' ? `[planning] ${run.planner.model ?? ''}`.trim() : '';
+  if (!isActive(run)) return run.phase === 'planning' && run.planner.model ? `[planning] ${run.planner.model}` : '';
   if (!isExecutor(run.shift)) return `[${run.shift.role}] ${run.planner.model ?? ''}`.trim();
   if (run.phase === 'starting') return '';
   return `[${publicPhase(run, run.last_event_at).replace('_', ' ')}] ${describeModel(run.shift.executor)}`;
