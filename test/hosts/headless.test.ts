@@ -7,6 +7,7 @@ import { until } from '../rig/conversation.ts';
 import { CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from '../rig/example.ts';
 import { COMMAND_LINE } from '../rig/rig.ts';
 import { exitOf, writeFiles } from '../rig/sandbox.ts';
+import { textIn } from '../rig/script.ts';
 import {
   bare,
   CHECKS,
@@ -60,7 +61,7 @@ onBothHosts('prewalk run', (host) => {
     for (const hidden of [rig.prefix, 'PREWALK_']) expect(stderr).not.toContain(hidden);
 
     const [first] = rig.requests;
-    for (const words of [task, log]) expect(first.latest).toContain(words);
+    for (const words of [task, log]) expect(textIn(JSON.parse(first.body))).toContain(words);
     // Codex tells its models by itself what the sandbox allows.
     expect(first.body).toMatch(host.name === 'claude' ? /allow commands:\\n- Bash\(node:\*\)/ : /`workspace-write`/);
     expect(byExecutor(rig, rig.requests)[0]).toMatchObject({
@@ -101,7 +102,7 @@ onBothHosts('prewalk run', (host) => {
     expect([asked.code, JSON.parse(asked.stdout).waiting_for], asked.stderr).toEqual([1, 'answer']);
     const { code, stdout, stderr } = await typeResumeLine(rig, asked, '/clear, the light one');
     expect([code, stdout], stderr).toEqual([0, 'That is the job.\n']);
-    expect(rig.requests[2].latest).toContain('/clear, the light one');
+    expect(rig.requests[2].body).toContain('/clear, the light one');
   });
 
   test('stops an executor and a reviewer that loop, and the run at its cost, and goes on each time', async () => {
@@ -145,7 +146,7 @@ onBothHosts('prewalk run', (host) => {
     });
     const second = startCommand(rig, resume);
     await until("the executor's command", () => processesOf(rig).some((line) => /^node -e .*59999/.test(line)));
-    expect(rig.requests[1].latest).toContain(TASK);
+    expect(rig.requests[1].body).toContain(TASK);
     expect(await rig.prewalk(resume)).toMatchObject({ code: 2, stderr: expect.stringContaining('still going') });
     second.kill('SIGKILL');
     await expectNothingLeft(rig);

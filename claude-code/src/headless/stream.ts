@@ -10,7 +10,7 @@ const lineSchema = z.object({
   type: z.string(),
   subtype: text,
   parent_tool_use_id: z.nullish(z.string()),
-  message: z.catch(z.optional(z.object({ model: text, content: z.array(blockSchema) })), undefined),
+  message: z.catch(z.optional(z.object({ content: z.array(blockSchema) })), undefined),
   content: z.catch(text, undefined),
   text: z.catch(text, undefined),
   result: text,
@@ -27,7 +27,8 @@ function describeCall({ name = '', input }: z.infer<typeof blockSchema>): string
 /** Passes on what one line tells. Returns whether it ends a turn. */
 export function readStreamLine(json: string, listener: SessionListener, result: SessionResult): boolean {
   const line = lineSchema.safeParse(parseJson(json)).data;
-  if (line?.type === 'assistant') {
+  // The plugin logs a line for each of the executor's calls, so a subagent's own messages are left out.
+  if (line?.type === 'assistant' && !line.parent_tool_use_id) {
     for (const block of line.message?.content ?? [])
       if (block.type === 'tool_use' && !block.name?.startsWith('mcp__prewalk__'))
         listener.onActivity?.(describeCall(block));
