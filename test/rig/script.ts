@@ -101,9 +101,6 @@ export class Script {
     if (request.kind === 'refresh') return [{ say: 'OK' }];
     if (request.kind !== 'turn')
       return [{ say: request.kind === 'compaction' ? '<summary>Earlier work.</summary>' : '{"title":"Scripted"}' }];
-    // Where its server judges calls, Claude Code has the model repeat a call that a module made.
-    const repeated = /task aside for this one reply.*\n(\{.*\})/.exec(request.latest)?.[1];
-    if (repeated) return [{ tool: 'Bash', input: JSON.parse(repeated) }];
     const routine = protocol.routineCallIn?.(request);
     if (routine) return [this.routine(routine, request)].flat();
     const call = request.agent ? null : protocol.launchIn(request);
