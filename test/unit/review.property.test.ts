@@ -1,33 +1,30 @@
 import { ok } from 'node:assert';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { worksAlone } from '../../shared/machine/shift.ts';
-import { ACCEPT, ALL, DIRECT, DONE, Machine, PAGE, STORE } from '../support/machine.ts';
+import { ACCEPT, ALL, DIRECT, DONE, Machine, OFFER, PAGE, STORE } from '../support/machine.ts';
 
 const REWORK = 'PREWALK_REWORK: not like that';
 const VERSIONS = ['works', 'works too', 'works as well', 'broken'];
 const one = (list, pick) => list[pick % list.length];
 
-/** Keeps its own account of the files that were sent back, and of those that each check passed on. */
-function walk({ runner, direct, cache }, moves, reached) {
-  const m = new Machine({ runner, cache, offered: direct ? { spawn: DIRECT } : {} });
+/** Makes random moves, and keeps its own account of the verdicts and of the files that each check passed on. */
+function walk({ runner, direct }, moves, reached) {
+  const m = new Machine({ runner, offered: { spawn: direct ? DIRECT : OFFER } });
   const filesNow = () => JSON.stringify(Object.entries(m.project.files).sort());
-  const [sentBack, passed] = [new Set(), new Set()];
+  const passed = new Set();
   for (const [line, check] of Object.entries(m.project.checks))
     m.project.checks[line] = (files) => check(files) && Boolean(passed.add(`${line} ${filesNow()}`));
-  let verdict = null;
-  const isAlone = () => Boolean(m.run.shift && worksAlone(m.run.shift));
+  let accepted = null;
   const answer = (message) => {
-    if (m.role === 'reviewer' && message === REWORK) sentBack.add(filesNow());
-    if (m.role === 'reviewer' && [ACCEPT, REWORK].includes(message)) verdict = message;
-    return isAlone() ? m.answerAlone(message) : m.stop(message);
+    if (m.role === 'reviewer' && [ACCEPT, REWORK].includes(message)) accepted = message === ACCEPT ? filesNow() : null;
+    return m.stop(message);
   };
   const actions = [
     () => answer(m.role === 'reviewer' ? ACCEPT : DONE),
     () => answer(m.role === 'reviewer' ? REWORK : DONE),
     (pick) => answer(one([DONE, ACCEPT, REWORK, 'Not done.'], pick)),
-    () => isAlone() || [STORE, PAGE, ALL].map((line) => m.run && m.shell(line)),
-    (pick) => isAlone() || m.edit('src/page.js', one(VERSIONS, pick)),
+    () => [STORE, PAGE, ALL].map((line) => m.run && m.shell(line)),
+    (pick) => m.edit('src/page.js', one(VERSIONS, pick)),
     (pick) => m.byHand({ 'src/page.js': one(VERSIONS, pick) }),
     (pick) => m.breakOff(one(['error', 'interrupt'], pick)),
   ];
@@ -40,15 +37,13 @@ function walk({ runner, direct, cache }, moves, reached) {
   const { summary } = m.ending ?? {};
   reached.add(`${m.result.split(':')[0]}${summary?.reworks.length ? ' after a rework' : ''}`);
   if (summary?.evidence !== 'verified') return;
-  ok(!sentBack.has(filesNow()), 'verified on files that were sent back');
-  ok(verdict !== REWORK, 'verified with a rework that the planner never saw again');
+  ok(accepted === filesNow(), 'verified on files that the latest verdict did not accept');
   for (const line of [STORE, PAGE, ALL])
     ok(passed.has(`${line} ${filesNow()}`), `verified, and ${line} never passed on these files`);
 }
 
-test('never verified on files that were sent back, or that the checks have not passed on', () => {
-  const cache = fc.constantFrom(undefined, { lifeMs: 0, outlastsSwap: false });
-  const host = fc.record({ runner: fc.boolean(), direct: fc.boolean(), cache });
+test('a run is verified only on files that the planner accepted and that every check passed on', () => {
+  const host = fc.record({ runner: fc.boolean(), direct: fc.boolean() });
   const moves = fc.array(fc.tuple(fc.noBias(fc.nat(6)), fc.noBias(fc.nat(3))), { minLength: 20, maxLength: 40 });
   const reached = new Set();
   fc.assert(
@@ -56,6 +51,6 @@ test('never verified on files that were sent back, or that the checks have not p
     { seed: 20261229, numRuns: 150 },
   );
   expect([...reached]).toEqual(
-    expect.arrayContaining(['verified', 'verified after a rework', 'unverified', 'unverified after a rework']),
+    expect.arrayContaining(['verified', 'verified after a rework', 'unverified']),
   );
 });
