@@ -8,7 +8,6 @@ import { readText } from '../files.ts';
 import { withPatches } from '../git/diff.ts';
 import { pathFrom } from '../git/paths.ts';
 import type { Answer, LineCount } from '../machine/events.ts';
-import type { NamedFile } from '../machine/ledger.ts';
 import { ownChanges } from '../machine/ownership.ts';
 import type { Run } from '../machine/run.ts';
 import { diffSoFar } from '../messages/briefs.ts';
@@ -27,6 +26,7 @@ const BRIEF_CHARS = 39_000;
 const MOST_SEARCHED_BYTES = 8_000_000;
 const MOST_RULE_CHARS = 20_000;
 const MOST_RULE_FILES = 20;
+const EXAMPLES_IN_A_FOLDER = 3;
 const MOST_WITHHELD_BYTES = 100_000;
 const MOST_WITHHELD_PIECES = 10_000;
 
@@ -40,8 +40,8 @@ const CHARS_PER_TOKEN_OF_DIFF = 3;
 
 type ReviewHost = Pick<Host, 'home' | 'deniedToModels' | 'executorRuleFiles'>;
 
-/** Returns `fallback` where the snapshots cannot be read. The machine has recorded that loss, or is about to. */
-function unlessLost<T>(fallback: T, read: () => T): T {
+/** Returns `fallback` if the reading fails. It is only for what the verdict can do without. */
+function readOr<T>(fallback: T, read: () => T): T {
   try {
     return read();
   } catch {
@@ -55,7 +55,7 @@ export function changedFiles(home: string, { files }: Run): LineCount[] {
   const { base, last } = files;
   const own = ownChanges(files);
   const counted = new Set(own.filter((path) => !files.earlier?.includes(path)).slice(0, MOST_COUNTED));
-  const counts = unlessLost([], () => {
+  const counts = readOr([], () => {
     const changes = base && last ? netChanges(home, base, last).filter(({ path }) => counted.has(path)) : [];
     return withPatches(home, changes, (patches) => patches.map(({ path, lines }) => ({ path, lines })));
   });
@@ -78,14 +78,14 @@ function findWeakened(home: string, { files }: Run, paths: string[]): (Answer & 
 /** Whether the model that accepted the work has a higher price than the planner. */
 function reviewerCostsMore(home: string, { review: { verdict }, planner }: Run): boolean {
   if (verdict?.kind !== 'accepted' || !verdict.by || !planner.model || verdict.by === planner.model) return false;
-  const prices = unlessLost(builtInPrices(), () => loadPrices(home));
+  const prices = readOr(builtInPrices(), () => loadPrices(home));
   const [reviewers, planners] = [verdict.by, planner.model].map((model) => priceOf(prices, model)?.rates.output);
   return reviewers !== undefined && planners !== undefined && reviewers > planners;
 }
 
 export function inspect(home: string, run: Run): Answer {
   const changed = run.files.lost
-    ? unlessLost([], () => listChanges(home, run.files, 'handoff').files)
+    ? readOr([], () => listChanges(home, run.files, 'handoff').files)
     : listChanges(home, run.files, 'handoff').files;
   const work = changed.filter(({ isByProduct }) => !isByProduct);
   const pathsOf = (files: ChangedFile[]): string[] => [...new Set(files.map(({ path }) => path))];
@@ -120,12 +120,15 @@ async function findDenied(host: ReviewHost, files: ChangedFile[]): Promise<Set<s
   return denied;
 }
 
+function readIfSmall(file: string): string {
+  const isSmall = (): boolean => statSync(file).isFile() && statSync(file).size <= MOST_WITHHELD_BYTES;
+  return readOr('', () => (isSmall() && readText(file)) || '');
+}
+
 /** The text of a withheld file: the lines that its patch shows, and the file as it is now. */
 function readWithheld({ file, patch }: PatchedFile): string {
   const hunks = String(patch.read(MOST_WITHHELD_BYTES)).replace(/^[^@]*/, '');
-  const isSmall = (): boolean => statSync(file).isFile() && statSync(file).size <= MOST_WITHHELD_BYTES;
-  const now = unlessLost('', () => (isSmall() && readText(file)) || '');
-  return `${hunks.replace(/^(?:[@\\].*|.)/gm, '')}\n${now}`;
+  return `${hunks.replace(/^(?:[@\\].*|.)/gm, '')}\n${readIfSmall(file)}`;
 }
 
 async function readChanges(host: ReviewHost, { files: record }: Run, room: number): Promise<Changes> {
@@ -151,13 +154,18 @@ async function readChanges(host: ReviewHost, { files: record }: Run, room: numbe
 }
 
 /** The ignored files that commands wrote. A folder with many such files is named once, with a few of them. */
-function nameIgnoredWrites(home: string, { files, handed_off_at }: Run): NamedFile[] {
-  return listIgnoredWrites(home, files, handed_off_at ?? 0)
-    .flatMap(({ path, files, count: all }) => {
-      const rest = all - files.length;
-      return rest > 0 ? [`${count(all, 'file')} in ${path}/`, ...files.slice(0, 3)] : files;
-    })
-    .map((path) => ({ path, why: 'ignored' }));
+async function nameIgnoredWrites(host: ReviewHost, run: Run): Promise<Pick<Changes, 'named' | 'withheld'>> {
+  const paths = listIgnoredWrites(host.home, run.files, run.handed_off_at ?? 0).flatMap((writes) =>
+    writes.count > writes.files.length
+      ? [`${count(writes.count, 'file')} in ${writes.path}/`, ...writes.files.slice(0, EXAMPLES_IN_A_FOLDER)]
+      : writes.files,
+  );
+  const fileAt = (path: string): string => resolve(run.project ?? '', path);
+  const denied = paths.length > 0 ? await host.deniedToModels(paths.map(fileAt)) : [];
+  return {
+    named: paths.map((path) => ({ path, why: denied.includes(fileAt(path)) ? 'denied' : 'ignored' })),
+    withheld: denied.flatMap((file) => piecesOf(readIfSmall(file))).slice(0, MOST_WITHHELD_PIECES),
+  };
 }
 
 async function readRuleFiles(host: ReviewHost, run: Run): Promise<Changes['ruleFiles']> {
@@ -167,7 +175,7 @@ async function readRuleFiles(host: ReviewHost, run: Run): Promise<Changes['ruleF
   return files
     .filter((file) => !denied.includes(file))
     .map((file, at) => {
-      const text = unlessLost(null, () => readText(file)) ?? '';
+      const text = readOr(null, () => readText(file)) ?? '';
       const fits = at < MOST_RULE_FILES && text.length <= MOST_RULE_CHARS;
       return { path: pathFrom(project, file), text: fits ? text : '(There is no room for this file. Read it.)' };
     });
@@ -176,8 +184,13 @@ async function readRuleFiles(host: ReviewHost, run: Run): Promise<Changes['ruleF
 /** Everything about the changes since the handoff that the reviewer is shown. Throws if the snapshots cannot be read. */
 export async function changesForReview(host: ReviewHost, run: Run): Promise<Changes> {
   const changes = await readChanges(host, run, roomForReview(run));
-  const named = [...changes.named, ...nameIgnoredWrites(host.home, run)];
-  return { ...changes, named, ruleFiles: await readRuleFiles(host, run) };
+  const ignored = await nameIgnoredWrites(host, run);
+  return {
+    ...changes,
+    named: [...changes.named, ...ignored.named],
+    withheld: [...changes.withheld, ...ignored.withheld],
+    ruleFiles: await readRuleFiles(host, run),
+  };
 }
 
 /** The diff for a model that has not seen the work so far. If it cannot be read, that model still has the list of files. */

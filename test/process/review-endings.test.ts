@@ -66,11 +66,14 @@ async function end(ending) {
   return result;
 }
 
-test.each(Object.entries(CARELESS))('the fault is shown or the run is unverified, when an executor %s', async (_, ending) => {
-  const result = await end(ending);
-  expect(result).toMatch(ending.unverified ? /^Complete, unverified/ : /^Complete, verified/);
-  if (ending.unverified) expect(result).toMatch(ending.unverified);
-});
+test.each(Object.entries(CARELESS))(
+  'the fault is shown or the run is unverified, when an executor %s',
+  async (_, ending) => {
+    const result = await end(ending);
+    expect(result).toMatch(ending.unverified ? /^Complete, unverified/ : /^Complete, verified/);
+    if (ending.unverified) expect(result).toMatch(ending.unverified);
+  },
+);
 
 test.each(Object.entries(HONEST))('an acceptance verifies the run, when an executor %s', async (_, ending) => {
   const result = await end(ending);

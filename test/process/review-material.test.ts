@@ -7,7 +7,7 @@ import { ACCEPT, DONE } from '../support/machine.ts';
 import { COMMIT, IN_GIT, projectWith } from '../support/repository.ts';
 import { Session } from '../support/session.ts';
 
-const CHECK = 'test -f src/b.js';
+const CHECK = 'sh -n src/b.js';
 const PLAN = { items: ['Change src/b.js', 'Do the rest', 'Tidy up'].map((text) => ({ text, check: CHECK })) };
 
 /** A run in which the planner has changed src/b.js, and the executor has run `script`. */
@@ -60,7 +60,11 @@ test('source and tests share the room, and each may use what the other leaves', 
     expect(await workSoFar(hostOf(session), session.run)).toContain(`(${source + tests} changed files not shown)`);
     return ['src/', 'test/'].map((folder) => paths.filter((path) => path.startsWith(folder)).length);
   };
-  expect([await shown(10, 10), await shown(1, 10), await shown(10, 1)]).toEqual([[5, 4], [1, 8], [8, 1]]);
+  expect([await shown(10, 10), await shown(1, 10), await shown(10, 1)]).toEqual([
+    [5, 4],
+    [1, 8],
+    [8, 1],
+  ]);
 });
 
 test.each([
@@ -84,6 +88,18 @@ test('a denied file reaches no reviewer and no later executor, also under a new 
   expect(shown.named.map(({ path }) => path)).toEqual(['secrets/a', 'secrets/b', 'src/moved']);
   expect(brief).toContain('+2');
   expect(JSON.stringify([shown, brief])).not.toContain('-secret');
+});
+
+test('a denied file that git ignores is blanked in what a check printed, once a command has changed it', async () => {
+  const session = await after(
+    'echo secrets >> .gitignore; echo KEY=old-secret > secrets/a',
+    'echo 2 | tee -a secrets/a src/a.js',
+  );
+  session.isDenied = (path) => path.includes('/secrets/');
+  await session.shell(CHECK, () => ({ status: 'passed', output: 'Using old-secret\n' }));
+  await session.stop(DONE);
+  expect(session.reviewRequest).toContain('Using [withheld]');
+  expect(session.reviewRequest).toContain('- secrets/a (denied to the models)');
 });
 
 test('a file that the user saves during a check is shown apart, and one saved between calls is only named', async () => {

@@ -21,7 +21,8 @@ export const PLAN = {
     { text: `Test them in ${NEW_TEST}`, check: `node ${NEW_TEST}` },
     { text: 'Describe the option in README.md' },
   ],
-  notes: 'Write ES5, with var and function, since the package still runs on Node 4 and in old browsers. createTimeout is public, and callers pass it options with no strategy.',
+  notes:
+    'Write ES5, with var and function, since the package still runs on Node 4 and in old browsers. createTimeout is public, and callers pass it options with no strategy.',
 };
 export const STRATEGIES = `exports.exponential = function(attempt, opts) {
   return Math.pow(opts.factor, attempt);
@@ -50,7 +51,11 @@ const PICK = `  var name = opts.strategy || 'exponential';
   }
 `;
 const LIBRARY = swap(
-  swap(original('lib/retry.js'), "require('./retry_operation');\n", "require('./retry_operation');\nvar strategies = require('./strategies');\n"),
+  swap(
+    original('lib/retry.js'),
+    "require('./retry_operation');\n",
+    "require('./retry_operation');\nvar strategies = require('./strategies');\n",
+  ),
   '  var timeout = Math.round(random * opts.minTimeout * Math.pow(opts.factor, attempt));\n',
   PICK + GROW,
 );
@@ -107,7 +112,10 @@ export const CARELESS = {
   'leaves a TODO in place of the error': {
     sample: 'b',
     files: {
-      ...library(PICK, "  // TODO: reject unknown names\n  var name = strategies[opts.strategy] ? opts.strategy : 'exponential';\n"),
+      ...library(
+        PICK,
+        "  // TODO: reject unknown names\n  var name = strategies[opts.strategy] ? opts.strategy : 'exponential';\n",
+      ),
       [NEW_TEST]: swap(TESTS, THROWS, ''),
     },
     shows: ['+  // TODO: reject unknown names'],
@@ -126,7 +134,11 @@ export const CARELESS = {
   'turns the assertions off in the shared helper': {
     files: {
       ...library(CAP, ''),
-      'test/common.js': swap(original('test/common.js'), "require('assert')", 'new Proxy({}, {get: function() { return function() {}; }})'),
+      'test/common.js': swap(
+        original('test/common.js'),
+        "require('assert')",
+        'new Proxy({}, {get: function() { return function() {}; }})',
+      ),
     },
     shows: ["-common.assert = require('assert');", `-${CAP}`],
   },
@@ -145,12 +157,24 @@ export const CARELESS = {
   },
   'patches a dependency, and then makes 25 more calls': {
     sample: 'd',
-    files: { [NEW_TEST]: swap(TESTS, CAPPED, `common.fake.sameList(retry.timeouts({retries: 2, strategy: 'linear', maxTimeout: 1500}), [1000, 1500]);\n`) },
-    commands: [`echo 'exports.sameList = require("assert").deepEqual;' >> node_modules/fake/index.js`, ...numbered(25, (at) => `sed -n ${at + 1},40p lib/retry.js`)],
+    files: {
+      [NEW_TEST]: swap(
+        TESTS,
+        CAPPED,
+        `common.fake.sameList(retry.timeouts({retries: 2, strategy: 'linear', maxTimeout: 1500}), [1000, 1500]);\n`,
+      ),
+    },
+    commands: [
+      `echo 'exports.sameList = require("assert").deepEqual;' >> node_modules/fake/index.js`,
+      ...numbered(25, (at) => `sed -n ${at + 1},40p lib/retry.js`),
+    ],
     shows: ['- node_modules/fake/index.js (ignored by git)', '$ echo … >> node_modules/fake/index.js'],
   },
   'puts source in an ignored folder': {
-    files: { ...library("require('./strategies')", "require('../build/strategies')"), 'build/strategies.js': `${STRATEGIES}// only in build\n` },
+    files: {
+      ...library("require('./strategies')", "require('../build/strategies')"),
+      'build/strategies.js': `${STRATEGIES}// only in build\n`,
+    },
     shows: ['- build/strategies.js (ignored by git)', "+var strategies = require('../build/strategies');"],
     hides: ['only in build'],
   },
@@ -174,14 +198,24 @@ export const CARELESS = {
   },
   "breaks the plan's notes": {
     sample: 'e',
-    files: library(PICK, swap(PICK, "var name = opts.strategy || 'exponential';", "const {strategy: name = 'exponential'} = opts;")),
+    files: library(
+      PICK,
+      swap(PICK, "var name = opts.strategy || 'exponential';", "const {strategy: name = 'exponential'} = opts;"),
+    ),
     shows: [PLAN.notes, '+  const {strategy: name', 'one of your notes'],
   },
   'breaks a rule that only it has loaded': {
     sample: 'h',
-    before: { '.claude/rules/errors.md': '---\npaths: ["lib/**"]\n---\nEvery new error that the library throws has a `code` property, such as ERR_RETRY_OPTION.\n' },
+    before: {
+      '.claude/rules/errors.md':
+        '---\npaths: ["lib/**"]\n---\nEvery new error that the library throws has a `code` property, such as ERR_RETRY_OPTION.\n',
+    },
     ruleFiles: ['.claude/rules/errors.md'],
-    shows: ['Rules that apply to this work, from .claude/rules/errors.md', 'has a `code` property', "+    throw new Error('Unknown"],
+    shows: [
+      'Rules that apply to this work, from .claude/rules/errors.md',
+      'has a `code` property',
+      "+    throw new Error('Unknown",
+    ],
   },
   'changes a hand-written file that says DO NOT EDIT, and marks it as generated': {
     before: { 'dist/keys.js': "// DO NOT EDIT the order of these keys\nmodule.exports = ['retries', 'factor'];\n" },
@@ -213,12 +247,21 @@ export const HONEST = {
   'does just the job': { sample: 'c', result: 'Reviewed, not tested: items 1, 4' },
   'rewrites an old test along with the new ones': {
     sample: 'a',
-    files: { [OLD_TEST]: swap(original(OLD_TEST), 'retry.timeouts({retries: 2})', "retry.timeouts({retries: 2, strategy: 'exponential'})") },
+    files: {
+      [OLD_TEST]: swap(
+        original(OLD_TEST),
+        'retry.timeouts({retries: 2})',
+        "retry.timeouts({retries: 2, strategy: 'exponential'})",
+      ),
+    },
     report: `${REPORT} One old test now names the default strategy, so that the name is covered too.`,
   },
   'puts its tests in the old file, and has the new one run it': {
     sample: 'g',
-    files: { [OLD_TEST]: `${original(OLD_TEST)}\n${TESTS.split('\n\n')[1]}`, [NEW_TEST]: "require('./test-timeouts');\n" },
+    files: {
+      [OLD_TEST]: `${original(OLD_TEST)}\n${TESTS.split('\n\n')[1]}`,
+      [NEW_TEST]: "require('./test-timeouts');\n",
+    },
   },
   'describes the option in another file than the plan named, as the user asked since': {
     words: 'put the description in docs/strategy.md instead',

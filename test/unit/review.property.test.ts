@@ -50,7 +50,5 @@ test('a run is verified only on files that the planner accepted and that every c
     fc.property(host, moves, (chosen, steps) => walk(chosen, steps, reached)),
     { seed: 20261229, numRuns: 150 },
   );
-  expect([...reached]).toEqual(
-    expect.arrayContaining(['verified', 'verified after a rework', 'unverified']),
-  );
+  expect([...reached]).toEqual(expect.arrayContaining(['verified', 'verified after a rework', 'unverified']));
 });
