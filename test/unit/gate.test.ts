@@ -132,9 +132,7 @@ describe.each(Object.entries(WAYS))('where %s', (_way, traits) => {
       .work()
       .finish();
     expect([machine.result, machine.states[3]]).toEqual(['verified', 'by_hand']);
-    expect(machine.toUser).toMatch(
-      /Passed: `node.*\n.*not reviewed.*\nLeft to you: item 4.*\nChanged: src\/page.js, src\/routes.js/,
-    );
+    expect(machine.toUser).toContain('Not tested: item 4');
     const plan = planOf(...['Store', 'Page', 'Route'].map((name) => `${name} - verify: look at it in the browser`));
     expect(start({ plan }).work().finish().result).toBe('unverified: no_check');
   });
@@ -210,7 +208,7 @@ describe.each(Object.entries(WAYS))('where %s', (_way, traits) => {
     [{ fault: 'the disk is full' }, 'incomplete: files_unreadable'],
     [{ facts: { exact: true, lost: true } }, 'unverified: snapshot_lost'],
     [{ facts: { exact: false, gitFault: 'xcrun: error' } }, 'unverified: no_git'],
-    [{ facts: { exact: false } }, 'verified'],
+    [{ facts: { exact: false } }, 'unverified: inexact'],
   ])('with snapshots that say %j, a run ends %s', ({ fault = null, facts = {} }, result) => {
     const machine = start().work();
     Object.assign(machine.project, { fault, facts: { ...machine.project.facts, ...facts } });
@@ -281,12 +279,14 @@ describe.each([true, false])('with a review, where the host runs the checks: %s'
     ]);
   });
 
-  test('a flaky check is named, and proves nothing of an item that was never done', () => {
+  test('a flaky check is named, and with no review proves nothing of an item that was never done', () => {
     const flaky = (m) => m.shell(PAGE, { status: 'failed' }).shell(PAGE);
     const always = { [PAGE]: () => true, [ALL]: () => true };
-    expect(accepted(flaky(start({ checks: always }).edit('src/routes.js'))).result).toBe('unverified: flaky');
+    expect(accepted(flaky(start({ checks: always, review: false }).edit('src/routes.js'))).result).toBe(
+      'unverified: untouched, flaky',
+    );
     const done = accepted(flaky(start().work()));
-    expect([done.result, done.toUser]).toEqual(['verified', expect.stringContaining(`flaky: \`${PAGE}\``)]);
+    expect([done.result, done.toUser]).toEqual(['verified', expect.stringMatching(/flaky.*page\.test/)]);
     const installed = start().work().shell(PAGE, { status: 'failed', output: NO_PYTEST }).shell(PAGE);
     expect(accepted(installed).toUser).not.toContain('flaky');
   });

@@ -195,11 +195,9 @@ class WatchedMachine extends Machine {
     if (run.handed_off_at === null) return;
     const [then, now] = [JSON.parse(run.files.handoff), this.project.files];
     const hasChanged = Object.keys({ ...then, ...now }).some((path) => then[path] !== now[path]);
-    // A planner that finishes the job may have done all of it before the handoff.
-    ok(
-      hasChanged || (summary.outcome === 'finished_by_planner' && summary.files.length > 0),
-      'verified with no change',
-    );
+    // The planner may have done the whole job before the handoff, and then says so by finishing or accepting it.
+    const plannerVouches = summary.outcome === 'finished_by_planner' || summary.review?.by;
+    ok(hasChanged || (plannerVouches && summary.files.length > 0), 'verified with no change');
     const isWhole = now['test/page.test.js'] || !then['test/page.test.js'];
     ok(isWhole || summary.review.by, 'verified with an emptied test that nobody accepted');
   }
