@@ -41,9 +41,7 @@ export interface Site {
     tool: string;
     tool_use_id: string;
     input?: unknown;
-    isRunning?: boolean;
     isErrored?: boolean;
-    isExpanded?: boolean;
   };
 }
 

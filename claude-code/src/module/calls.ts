@@ -25,6 +25,7 @@ const errorOf = ({ deny, isError, text }: ToolResult): string | null => deny ?? 
 export async function onWorkCall($: Engine, call: ToolInput, { signal }: NextCall): Promise<ToolResult> {
   const agent = call.agentId ?? null;
   const purpose = state.ownCalls.get(call.tool_use_id);
+  if (agent === null && !state.executor?.isDismissed) showLines($, takeNotices());
   switch (purpose?.kind) {
     case 'wait_for_executor':
       return { result: await waitForExecutor($, signal) };
@@ -77,6 +78,7 @@ function wasDeclined(call: ToolInput, result: ToolResult): boolean {
 
 async function runLaunch($: Engine, call: ToolInput, next: NextCall): Promise<ToolResult> {
   const { executor } = state;
+  showLines($, takeNotices());
   const result = await next(call);
   if (executor?.id !== null) return result;
   executor.refusal = errorOf(result);

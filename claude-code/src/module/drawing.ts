@@ -123,7 +123,7 @@ function drawActivity(elements: Elements, activity: Activity): object {
   ]);
 }
 
-function drawProgress(elements: Elements, { model, activities, items }: Progress, isRunning: boolean): object {
+function drawProgress(elements: Elements, { model, activities, items, isOver }: Progress): object {
   const { Box, Text } = elements;
   let room = MOST_DRAWN_CHARACTERS;
   const hidden =
@@ -134,8 +134,8 @@ function drawProgress(elements: Elements, { model, activities, items }: Progress
   const checklist = items.map(({ number, text, state: itemState }) =>
     Text({ dimColor: true, children: cutLine(`${ITEM_MARKS[itemState] ?? '○'} ${number}. ${text}`) }),
   );
-  const title = `${model} ${isRunning ? 'is working on' : 'worked on'} the plan`;
-  return drawBlock(elements, title, isRunning ? 'inactive' : 'success', [
+  const title = `${model} ${isOver ? 'worked on' : 'is working on'} the plan`;
+  return drawBlock(elements, title, isOver ? 'success' : 'inactive', [
     ...(hidden > 0 ? [Text({ dimColor: true, children: `… ${count(hidden, 'earlier step')}` })] : []),
     ...activities.slice(hidden).map((activity) => drawActivity(elements, activity)),
     Box({ flexDirection: 'column', marginTop: 1, children: checklist }),
@@ -150,11 +150,12 @@ function isOwnRow({ tool, tool_use_id, isErrored }: Site['props']): boolean {
 
 export async function drawCall($: Engine, site: Site, next: Next<Site, Promise<object>>): Promise<object> {
   if (!isOwnRow(site.props)) return next(site);
-  const { tool, tool_use_id, input, isRunning = false, isErrored } = site.props;
+  const { tool, tool_use_id, input, isErrored } = site.props;
   const elements = $.ui.resolve(site);
   const progress = state.rows.get(tool_use_id);
-  if (progress) return drawProgress(elements, progress, isRunning);
-  return tool === PLAN_TOOL_NAME && !isErrored ? drawPlan(elements, input) : elements.Box({});
+  const isPlan = tool === PLAN_TOOL_NAME && !isErrored;
+  const block = progress ? drawProgress(elements, progress) : isPlan && drawPlan(elements, input);
+  return elements.Box(block ? { marginTop: 1, children: block } : {});
 }
 
 /** Hides the results of prewalk's own calls, which are written for a model. */

@@ -43,16 +43,18 @@ async function prepareExecutor($: Engine, launch: Launch): Promise<Executor> {
     report: 'none',
     lastMessage: '',
     wakeAt: null,
-    progress: { model: launch.model, activities: [], items: state.note?.items ?? [] },
+    progress: { model: launch.model, activities: [], items: state.note?.items ?? [], isOver: false },
   };
   const { executor } = state;
   await startRefreshing($);
   return executor;
 }
 
-export function callToWait(executor: Executor): OwnCall {
+/** Returns the call that waits. If the executor has been waited for before, its work moves down to the new row. */
+export function callToWait({ progress }: Executor): OwnCall {
   const call = makeWorkCall({ kind: 'wait_for_executor' });
-  state.rows.set(call.id, executor.progress);
+  for (const [id, drawn] of state.rows) if (drawn === progress) state.rows.delete(id);
+  state.rows.set(call.id, progress);
   return call;
 }
 
@@ -142,7 +144,8 @@ export async function breakOff($: Engine, executor: Executor, reason: Break): Pr
 
 /** Reports the executor's real stop, after the user's SubagentStop hooks. If it is not done, it is resumed. */
 async function reportLastStop($: Engine, executor: Executor, id: string, ignoresJobs?: true): Promise<void> {
-  const { instructions, wakeAt } = await reportStop($, id, executor.lastMessage, { canAddCalls: false, ignoresJobs });
+  const { instructions, wakeAt, failed } = await reportStop($, id, executor.lastMessage, { canAddCalls: false, ignoresJobs });
+  if (failed) return breakOff($, executor, { kind: 'error', text: "prewalk could not take in the executor's work" });
   executor.wakeAt = wakeAt;
   if (instructions.length === 0) {
     executor.isDismissed ||= wakeAt === null;
@@ -200,6 +203,8 @@ export async function releaseExecutor($: Engine): Promise<void> {
   const { executor } = state;
   if (!executor) return;
   executor.isDismissed = true;
+  executor.progress.isOver = true;
+  $.ui.invalidate('ui.render');
   state.executor = null;
   stopRefreshing();
   if (executor.isRunning) await $.agent.call({ tool: 'TaskStop', input: { task_id: executor.id } }).catch(() => {});
@@ -239,7 +244,7 @@ export async function waitForExecutor($: Engine, signal: AbortSignal): Promise<s
   if (launch && state.addedSteps >= MOST_ADDED_STEPS - 1) {
     showLines($, takeNotices());
     const next = await prepareExecutor($, launch);
-    next.progress = Object.assign(executor.progress, { model: launch.model });
+    next.progress = Object.assign(executor.progress, { model: launch.model, isOver: false });
     return waitForExecutor($, signal);
   }
   return describeWork(executor);

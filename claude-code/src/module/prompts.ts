@@ -45,7 +45,6 @@ export async function onCommand(
   if (!typed.command.startsWith('prewalk:')) return next(typed);
   const reply = await runOwnCommand($, typed.command.slice('prewalk:'.length), typed.args);
   if (reply.answer === null && !reply.failed) {
-    showLines($, takeNotices());
     state.forNextPrompt.push(...reply.instructions);
     return next(typed);
   }
@@ -84,7 +83,6 @@ export async function onPrompt(
   state.turn.hasNews = true;
   const reply = await send($, { type: 'prompt', text: prompt.text });
   if (reply.answer !== null) return { drop: `prewalk: ${answerText(reply)}` };
-  showLines($, takeNotices());
   return next(withInstructions(prompt, reply.instructions));
 }
 

@@ -24,6 +24,7 @@ export interface Progress {
   model: string;
   activities: Activity[];
   items: Note['items'];
+  isOver: boolean;
 }
 
 /** A subagent that the module has started, or is about to start. */

@@ -96,10 +96,7 @@ async function writeClosingMessage($: Engine): Promise<string> {
 async function additionAtRootStop($: Engine, message: string): Promise<Addition> {
   const calls = await callsAfterStop($, null, message);
   if (calls.length === 0) calls.push(...(await callsForFreeRoot($, false)));
-  if (calls.length > 0) {
-    showLines($, takeNotices());
-    return { calls };
-  }
+  if (calls.length > 0) return { calls };
   state.turn.hasEnded = true;
   // The terminal shows the result under the turn, where no model reads it and so none can imitate it.
   return (await isScript($)) || (await isTerminal($)) ? {} : { text: takeNotices() };
