@@ -892,7 +892,7 @@ function drawActivity(elements, activity) {
     ...output ? [Text({ dimColor: true, children: output })] : []
   ]);
 }
-function drawProgress(elements, { model, activities, items }, isRunning) {
+function drawProgress(elements, { model, activities, items, isOver }) {
   const { Box, Text } = elements;
   let room = MOST_DRAWN_CHARACTERS;
   const hidden = activities.findLastIndex((activity) => {
@@ -902,8 +902,8 @@ function drawProgress(elements, { model, activities, items }, isRunning) {
   const checklist = items.map(
     ({ number, text, state: itemState }) => Text({ dimColor: true, children: cutLine(`${ITEM_MARKS[itemState] ?? "\u25CB"} ${number}. ${text}`) })
   );
-  const title = `${model} ${isRunning ? "is working on" : "worked on"} the plan`;
-  return drawBlock(elements, title, isRunning ? "inactive" : "success", [
+  const title = `${model} ${isOver ? "worked on" : "is working on"} the plan`;
+  return drawBlock(elements, title, isOver ? "success" : "inactive", [
     ...hidden > 0 ? [Text({ dimColor: true, children: `\u2026 ${count(hidden, "earlier step")}` })] : [],
     ...activities.slice(hidden).map((activity) => drawActivity(elements, activity)),
     Box({ flexDirection: "column", marginTop: 1, children: checklist })
@@ -915,11 +915,12 @@ function isOwnRow({ tool, tool_use_id, isErrored }) {
 }
 async function drawCall($, site, next) {
   if (!isOwnRow(site.props)) return next(site);
-  const { tool, tool_use_id, input, isRunning = false, isErrored } = site.props;
+  const { tool, tool_use_id, input, isErrored } = site.props;
   const elements = $.ui.resolve(site);
   const progress = state.rows.get(tool_use_id);
-  if (progress) return drawProgress(elements, progress, isRunning);
-  return tool === PLAN_TOOL_NAME && !isErrored ? drawPlan(elements, input) : elements.Box({});
+  const isPlan = tool === PLAN_TOOL_NAME && !isErrored;
+  const block = progress ? drawProgress(elements, progress) : isPlan && drawPlan(elements, input);
+  return elements.Box(block ? { marginTop: 1, children: block } : {});
 }
 async function drawResult($, site, next) {
   return isOwnRow(site.props) ? $.ui.resolve(site).Box({}) : next(site);
@@ -1205,15 +1206,16 @@ async function prepareExecutor($, launch) {
     report: "none",
     lastMessage: "",
     wakeAt: null,
-    progress: { model: launch.model, activities: [], items: state.note?.items ?? [] }
+    progress: { model: launch.model, activities: [], items: state.note?.items ?? [], isOver: false }
   };
   const { executor } = state;
   await startRefreshing($);
   return executor;
 }
-function callToWait(executor) {
+function callToWait({ progress }) {
   const call = makeWorkCall({ kind: "wait_for_executor" });
-  state.rows.set(call.id, executor.progress);
+  for (const [id, drawn] of state.rows) if (drawn === progress) state.rows.delete(id);
+  state.rows.set(call.id, progress);
   return call;
 }
 async function callsToLaunch($, launch) {
@@ -1280,7 +1282,8 @@ async function breakOff($, executor, reason) {
   await report($, { type: "broke_off", agent: executor.id, reason });
 }
 async function reportLastStop($, executor, id, ignoresJobs) {
-  const { instructions, wakeAt } = await reportStop($, id, executor.lastMessage, { canAddCalls: false, ignoresJobs });
+  const { instructions, wakeAt, failed } = await reportStop($, id, executor.lastMessage, { canAddCalls: false, ignoresJobs });
+  if (failed) return breakOff($, executor, { kind: "error", text: "prewalk could not take in the executor's work" });
   executor.wakeAt = wakeAt;
   if (instructions.length === 0) {
     executor.isDismissed ||= wakeAt === null;
@@ -1326,6 +1329,8 @@ async function releaseExecutor($) {
   const { executor } = state;
   if (!executor) return;
   executor.isDismissed = true;
+  executor.progress.isOver = true;
+  $.ui.invalidate("ui.render");
   state.executor = null;
   stopRefreshing();
   if (executor.isRunning) await $.agent.call({ tool: "TaskStop", input: { task_id: executor.id } }).catch(() => {
@@ -1361,7 +1366,7 @@ async function waitForExecutor($, signal) {
   if (launch && state.addedSteps >= MOST_ADDED_STEPS - 1) {
     showLines($, takeNotices());
     const next = await prepareExecutor($, launch);
-    next.progress = Object.assign(executor.progress, { model: launch.model });
+    next.progress = Object.assign(executor.progress, { model: launch.model, isOver: false });
     return waitForExecutor($, signal);
   }
   return describeWork(executor);
@@ -1376,6 +1381,7 @@ var errorOf = ({ deny, isError, text }) => deny ?? (isError ? text ?? "" : null)
 async function onWorkCall($, call, { signal }) {
   const agent = call.agentId ?? null;
   const purpose = state.ownCalls.get(call.tool_use_id);
+  if (agent === null && !state.executor?.isDismissed) showLines($, takeNotices());
   switch (purpose?.kind) {
     case "wait_for_executor":
       return { result: await waitForExecutor($, signal) };
@@ -1417,6 +1423,7 @@ function wasDeclined(call, result) {
 }
 async function runLaunch($, call, next) {
   const { executor } = state;
+  showLines($, takeNotices());
   const result = await next(call);
   if (executor?.id !== null) return result;
   executor.refusal = errorOf(result);
@@ -1566,7 +1573,6 @@ async function onCommand($, typed, next) {
   if (!typed.command.startsWith("prewalk:")) return next(typed);
   const reply = await runOwnCommand($, typed.command.slice("prewalk:".length), typed.args);
   if (reply.answer === null && !reply.failed) {
-    showLines($, takeNotices());
     state.forNextPrompt.push(...reply.instructions);
     return next(typed);
   }
@@ -1597,7 +1603,6 @@ async function onPrompt($, prompt, next) {
   state.turn.hasNews = true;
   const reply = await send($, { type: "prompt", text: prompt.text });
   if (reply.answer !== null) return { drop: `prewalk: ${answerText(reply)}` };
-  showLines($, takeNotices());
   return next(withInstructions(prompt, reply.instructions));
 }
 async function reportTypedAhead($, isFirstStep) {
@@ -1690,10 +1695,7 @@ async function writeClosingMessage($) {
 async function additionAtRootStop($, message) {
   const calls = await callsAfterStop($, null, message);
   if (calls.length === 0) calls.push(...await callsForFreeRoot($, false));
-  if (calls.length > 0) {
-    showLines($, takeNotices());
-    return { calls };
-  }
+  if (calls.length > 0) return { calls };
   state.turn.hasEnded = true;
   return await isScript($) || await isTerminal($) ? {} : { text: takeNotices() };
 }

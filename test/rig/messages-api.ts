@@ -80,6 +80,11 @@ export function messagesApi(project: string): Protocol {
         headers,
       };
     },
+    // Where its server judges calls, Claude Code has the model repeat a call that a module makes, to get a verdict.
+    routineCallIn({ latest }) {
+      const [, tool, input] = /task aside for this one reply.*Reply with one (\w+) call.*\n(\{.*\})/.exec(latest) ?? [];
+      return tool && input ? { tool, input: JSON.parse(input) } : null;
+    },
     launchIn({ latest }) {
       const prompt = /whole prompt:\n(.*)/.exec(latest)?.[1];
       return prompt

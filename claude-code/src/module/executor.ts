@@ -22,12 +22,15 @@ const LONGEST_RECORD = 2000;
 /** How the host refuses a call that no model made, in auto permission mode. */
 export const NO_VERDICT = /gave no verdict|could not evaluate|cannot judge|temporarily unavailable/i;
 
-/** Stands in for the brief in the main thread, where the planner would pay for every word of it. */
-const SHORT_BRIEF = 'Finish the plan. Prewalk supplies the brief.';
+/**
+ * Stands in for the brief in the `Agent` call. The planner would pay for every word of the whole one, and in auto
+ * permission mode the host may have it repeat the call letter for letter, to get the server's verdict.
+ */
+const SHORT_BRIEF = 'Finish the plan in this conversation: make the remaining edits, and run their checks.';
 
-const agentCall = ({ model, inherits }: Launch, prompt: string): Call => ({
+const agentCall = ({ model, inherits }: Launch): Call => ({
   tool: 'Agent',
-  input: agentCallFor(model, inherits, prompt),
+  input: agentCallFor(model, inherits, SHORT_BRIEF),
 });
 
 async function prepareExecutor($: Engine, launch: Launch): Promise<Executor> {
@@ -62,7 +65,7 @@ export function callToWait({ progress }: Executor): OwnCall {
 export async function callsToLaunch($: Engine, launch: Launch): Promise<OwnCall[]> {
   const executor = await prepareExecutor($, launch);
   if ((await readMode($)) === 'auto') return [callToWait(executor)];
-  const start = makeCall(agentCall(launch, SHORT_BRIEF), { kind: 'launch' });
+  const start = makeCall(agentCall(launch), { kind: 'launch' });
   executor.call = start.id;
   if ((await $.agent.limits()).isBackgroundEnabled) return [start, callToWait(executor)];
   // With background tasks off, the Agent call lasts until the executor has ended, so its row draws the work.
@@ -193,7 +196,7 @@ async function watchExecutor($: Engine, executor: Executor, id: string, signal: 
 async function startFromTool($: Engine, executor: Executor, signal: AbortSignal): Promise<void> {
   executor.call = null;
   const { deny, text } = await $.agent
-    .call(agentCall(executor.launch, executor.launch.brief), { signal })
+    .call(agentCall(executor.launch), { signal })
     .catch((error: unknown) => ({ deny: String(error), text: undefined }));
   executor.refusal = deny ?? text ?? null;
 }
