@@ -1188,10 +1188,10 @@ var POLLS_BETWEEN_QUEUE_READS = 5;
 var REPORT_DELAY_MS = 1500;
 var LONGEST_RECORD = 2e3;
 var NO_VERDICT = /gave no verdict|could not evaluate|cannot judge|temporarily unavailable/i;
-var SHORT_BRIEF = "Finish the plan. Prewalk supplies the brief.";
-var agentCall = ({ model, inherits }, prompt) => ({
+var SHORT_BRIEF = "Finish the plan in this conversation: make the remaining edits, and run their checks.";
+var agentCall = ({ model, inherits }) => ({
   tool: "Agent",
-  input: agentCallFor(model, inherits, prompt)
+  input: agentCallFor(model, inherits, SHORT_BRIEF)
 });
 async function prepareExecutor($, launch) {
   state.turn.launch = null;
@@ -1221,7 +1221,7 @@ function callToWait({ progress }) {
 async function callsToLaunch($, launch) {
   const executor = await prepareExecutor($, launch);
   if (await readMode($) === "auto") return [callToWait(executor)];
-  const start = makeCall(agentCall(launch, SHORT_BRIEF), { kind: "launch" });
+  const start = makeCall(agentCall(launch), { kind: "launch" });
   executor.call = start.id;
   if ((await $.agent.limits()).isBackgroundEnabled) return [start, callToWait(executor)];
   state.rows.set(start.id, executor.progress);
@@ -1322,7 +1322,7 @@ async function watchExecutor($, executor, id, signal) {
 }
 async function startFromTool($, executor, signal) {
   executor.call = null;
-  const { deny, text } = await $.agent.call(agentCall(executor.launch, executor.launch.brief), { signal }).catch((error) => ({ deny: String(error), text: void 0 }));
+  const { deny, text } = await $.agent.call(agentCall(executor.launch), { signal }).catch((error) => ({ deny: String(error), text: void 0 }));
   executor.refusal = deny ?? text ?? null;
 }
 async function releaseExecutor($) {

@@ -95,8 +95,9 @@ isolated('a run in Claude Code', () => {
   test('in auto permission mode no call is refused, and the executor is asked to run the checks', async () => {
     const rig = await start(CLAUDE, { plan: [planAndEdit], work: [rest, DONE, ASKED, DONE] });
     const chat = await converse(rig, undefined, ['--permission-mode', 'auto']);
-    expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('PeeeeR');
+    expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('PPeeeeR');
     expect([chat.toolErrors, chat.permissionsAsked]).toEqual([[], []]);
+    await expectReportMatchesBill(rig);
     await expectComplete(rig);
   });
 
