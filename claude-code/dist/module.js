@@ -1199,6 +1199,7 @@ async function prepareExecutor($, launch) {
     launch,
     call: null,
     id: null,
+    costBefore: null,
     refusal: null,
     isDismissed: false,
     isRunning: false,
@@ -1234,13 +1235,18 @@ async function chooseExploreModel($, spawn) {
   const [permission] = await checkCalls($, [{ tool: "Agent", input }]);
   return permission?.decision === "allow" || permission?.decision === "ask" && !permission.rule ? model : void 0;
 }
+async function readCost($) {
+  return (await $.session.usage()).cost?.usd ?? 0;
+}
 async function spawnExecutor($, executor, spawn, next) {
+  const usd = executor.costBefore === null ? 0 : await readCost($) - executor.costBefore;
   const result = await next({ ...spawn, prompt: executor.launch.brief });
   if (!result.agentId) return result;
   Object.assign(executor, { id: result.agentId, isRunning: true });
   state.executors.set(result.agentId, executor);
   const { token } = executor.launch;
   await report($, { type: "shift_started", shiftToken: token, agent: result.agentId, turn: null, log: null });
+  if (usd > 0) await send($, { type: "launch_judged", usd });
   return result;
 }
 async function spawnHelper(parent, spawn, next) {
@@ -1282,7 +1288,10 @@ async function breakOff($, executor, reason) {
   await report($, { type: "broke_off", agent: executor.id, reason });
 }
 async function reportLastStop($, executor, id, ignoresJobs) {
-  const { instructions, wakeAt, failed } = await reportStop($, id, executor.lastMessage, { canAddCalls: false, ignoresJobs });
+  const { instructions, wakeAt, failed } = await reportStop($, id, executor.lastMessage, {
+    canAddCalls: false,
+    ignoresJobs
+  });
   if (failed) return breakOff($, executor, { kind: "error", text: "prewalk could not take in the executor's work" });
   executor.wakeAt = wakeAt;
   if (instructions.length === 0) {
@@ -1322,6 +1331,7 @@ async function watchExecutor($, executor, id, signal) {
 }
 async function startFromTool($, executor, signal) {
   executor.call = null;
+  executor.costBefore = await readCost($);
   const { deny, text } = await $.agent.call(agentCall(executor.launch), { signal }).catch((error) => ({ deny: String(error), text: void 0 }));
   executor.refusal = deny ?? text ?? null;
 }

@@ -17,6 +17,19 @@ import { isAtLeast, OLDEST_NODE } from '../../shared/versions.ts';
 import { ClaudeHost } from './host.ts';
 import type { CheckCalls, Message, NodeMessage } from './module/protocol.ts';
 
+/**
+ * Describes the planner's repeat of the launch call, of which the host tells only the cost. It read the conversation
+ * from the cache, and the rest of the cost is put down to its answer.
+ */
+function estimateRepeat(dispatcher: Dispatcher, model: string, usd: number): ModelRequest {
+  const costOf = meterFor(dispatcher.host.home);
+  const empty = { model, at: Date.now(), ms: 0, input: 0, cache_write: 0, cache_write_1h: 0, cache_read: 0, output: 0 };
+  const affordable = (kind: 'cache_read' | 'output', money: number): number =>
+    Math.max(0, Math.floor(money / (costOf({ ...empty, [kind]: 1 }) || Infinity)));
+  const cache_read = Math.min(dispatcher.peek().run?.context_tokens ?? 0, affordable('cache_read', usd));
+  return { ...empty, cache_read, output: affordable('output', usd - costOf({ ...empty, cache_read })) };
+}
+
 async function dispatchAction(dispatcher: Dispatcher, { action, session }: Message): Promise<void> {
   const { host, project } = dispatcher;
   switch (action.type) {
@@ -31,6 +44,14 @@ async function dispatchAction(dispatcher: Dispatcher, { action, session }: Messa
     }
     case 'cache_refreshed':
       return dispatcher.dispatch({ ...action, usd: meterFor(host.home)(action.request) });
+    case 'launch_judged': {
+      const { usd } = action;
+      return dispatcher.dispatch({
+        type: 'cache_refreshed',
+        request: estimateRepeat(dispatcher, session.model, usd),
+        usd,
+      });
+    }
     case 'command': {
       const command = commandNamed(action.name, action.args);
       return command ? runCommand(dispatcher, command) : undefined;

@@ -97,7 +97,10 @@ isolated('a run in Claude Code', () => {
     const chat = await converse(rig, undefined, ['--permission-mode', 'auto']);
     expect(who(rig, await chat.finish(`prewalk --fast ${TASK}`))).toBe('PPeeeeR');
     expect([chat.toolErrors, chat.permissionsAsked]).toEqual([[], []]);
-    await expectReportMatchesBill(rig);
+    // The second request is the host's own: it has the planner repeat the launch call, for the server to judge.
+    const { runs } = JSON.parse((await rig.prewalk(['report', '--json'])).stdout);
+    expect(runs[0].models[0]).toMatchObject({ model: 'claude-opus-5-6', requests: 3 });
+    expect(runs[0].models[0].cost_usd).toBeCloseTo(chat.modelUsage['claude-opus-5-6'].costUSD, 4);
     await expectComplete(rig);
   });
 
@@ -182,8 +185,9 @@ isolated("the user's rules in Claude Code", () => {
     const chat = await converse(rig, undefined, args);
     await chat.send('Never use default exports.');
     const { requests } = await chat.finish(`prewalk --fast ${TASK}`);
-    expect(requests[3]).toMatchObject({ model: CLAUDE.cheapId, latest: expect.stringContaining('Never use default') });
-    expect(requests[3].body).not.toContain(CONVENTION);
+    const first = requests.find(({ agent }) => agent);
+    expect(first).toMatchObject({ model: CLAUDE.cheapId, latest: expect.stringContaining('Never use default') });
+    expect(first.body).not.toContain(CONVENTION);
     await expectComplete(rig);
   });
 

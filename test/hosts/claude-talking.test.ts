@@ -102,7 +102,7 @@ isolated.skipIf(!hasTmux())('a run in the terminal', () => {
     await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
     const screen = await terminal.waitFor(/That is the job\.[\s\S]*Cost/);
     expect(screen).not.toMatch(/verdict|denied/i);
-    expect(who(rig, rig)).toBe('PeeeR');
+    expect(who(rig, rig)).toBe('PPeeeR');
     await expectComplete(rig);
     if (process.env.SHOW) console.log(screen);
   });

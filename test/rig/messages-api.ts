@@ -1,20 +1,9 @@
 import { join } from 'node:path';
 import type { Block } from './anthropic-prompt.ts';
 import { AnthropicRules } from './anthropic-rules.ts';
-import { type Move, newId, type Protocol, serverEvents, textIn } from './script.ts';
+import { type Move, newId, type Protocol, planInput, serverEvents, textIn } from './script.ts';
 
 export const PLAN_TOOL = 'mcp__prewalk__plan';
-
-const PLAN_ITEM = /^\d+\. \[(.)\] (.*?)(?: - verify: (?:`(.*)`|.*))?$/gm;
-
-function planInput(plan: string): object {
-  const items = [...plan.matchAll(PLAN_ITEM)].map(([, box, text, check]) => ({
-    text,
-    check,
-    ...(box === 'x' && { done: true }),
-  }));
-  return { items, notes: /^Notes: (.*)/m.exec(plan)?.[1] };
-}
 
 function blockFor(move: Move, project: string, hasPlanTool: boolean): Block {
   const tool = (name: string, input: object): Block => ({ type: 'tool_use', ...{ id: newId('toolu'), name }, input });
@@ -109,14 +98,16 @@ export function messagesApi(project: string): Protocol {
         speed: JSON.parse(body).speed ?? 'standard',
       };
       const message = { id: newId('msg'), type: 'message', role: 'assistant', model, content, stop_reason, usage };
-      if (!JSON.parse(body).stream) return { type: 'application/json', text: JSON.stringify(message) };
+      const verdicts = JSON.parse(body).safeguards && verdictsOn(content);
+      if (!JSON.parse(body).stream)
+        return { type: 'application/json', text: JSON.stringify({ ...message, ...verdicts }) };
       return serverEvents([
         [
           'message_start',
           { message: { ...message, content: [], stop_reason: null, usage: { ...usage, output_tokens: 1 } } },
         ],
         ...content.flatMap(streamed),
-        ['message_delta', { delta: { stop_reason, ...(JSON.parse(body).safeguards && verdictsOn(content)) }, usage }],
+        ['message_delta', { delta: { stop_reason, ...verdicts }, usage }],
         ['message_stop', {}],
       ]);
     },

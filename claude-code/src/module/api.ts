@@ -58,7 +58,7 @@ export interface Engine {
     info(): Promise<{ transcriptPath: string }>;
     version(): Promise<{ version: string }>;
     surfaces(): Promise<readonly string[]>;
-    usage(): Promise<{ promptCache?: { ttl: '5m' | '1h'; expiresAt?: number } }>;
+    usage(): Promise<{ cost?: { usd: number }; promptCache?: { ttl: '5m' | '1h'; expiresAt?: number } }>;
     messages(range: { agentId?: string; last: number }): Promise<{ text: string }[] | { deny: string }>;
     append(row: {
       agentId?: string;

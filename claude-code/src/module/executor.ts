@@ -39,6 +39,7 @@ async function prepareExecutor($: Engine, launch: Launch): Promise<Executor> {
     launch,
     call: null,
     id: null,
+    costBefore: null,
     refusal: null,
     isDismissed: false,
     isRunning: false,
@@ -84,13 +85,20 @@ async function chooseExploreModel($: Engine, spawn: SpawnInput): Promise<string 
 
 type SpawnNext = Next<SpawnInput, Promise<{ agentId?: string }>>;
 
+async function readCost($: Engine): Promise<number> {
+  return (await $.session.usage()).cost?.usd ?? 0;
+}
+
 async function spawnExecutor($: Engine, executor: Executor, spawn: SpawnInput, next: SpawnNext): Promise<object> {
+  // In auto permission mode the host has paid for a verdict on the launch, with a request that it logs nowhere.
+  const usd = executor.costBefore === null ? 0 : (await readCost($)) - executor.costBefore;
   const result = await next({ ...spawn, prompt: executor.launch.brief });
   if (!result.agentId) return result;
   Object.assign(executor, { id: result.agentId, isRunning: true });
   state.executors.set(result.agentId, executor);
   const { token } = executor.launch;
   await report($, { type: 'shift_started', shiftToken: token, agent: result.agentId, turn: null, log: null });
+  if (usd > 0) await send($, { type: 'launch_judged', usd });
   return result;
 }
 
@@ -147,7 +155,10 @@ export async function breakOff($: Engine, executor: Executor, reason: Break): Pr
 
 /** Reports the executor's real stop, after the user's SubagentStop hooks. If it is not done, it is resumed. */
 async function reportLastStop($: Engine, executor: Executor, id: string, ignoresJobs?: true): Promise<void> {
-  const { instructions, wakeAt, failed } = await reportStop($, id, executor.lastMessage, { canAddCalls: false, ignoresJobs });
+  const { instructions, wakeAt, failed } = await reportStop($, id, executor.lastMessage, {
+    canAddCalls: false,
+    ignoresJobs,
+  });
   if (failed) return breakOff($, executor, { kind: 'error', text: "prewalk could not take in the executor's work" });
   executor.wakeAt = wakeAt;
   if (instructions.length === 0) {
@@ -195,6 +206,7 @@ async function watchExecutor($: Engine, executor: Executor, id: string, signal: 
 
 async function startFromTool($: Engine, executor: Executor, signal: AbortSignal): Promise<void> {
   executor.call = null;
+  executor.costBefore = await readCost($);
   const { deny, text } = await $.agent
     .call(agentCall(executor.launch), { signal })
     .catch((error: unknown) => ({ deny: String(error), text: undefined }));

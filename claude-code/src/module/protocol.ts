@@ -13,6 +13,7 @@ export type Action =
   | { type: 'root_free'; canEndTurn: boolean }
   | { type: 'request'; agent: string | null; id: string; request: ModelRequest }
   | { type: 'cache_refreshed'; request: ModelRequest }
+  | { type: 'launch_judged'; usd: number }
   | { type: 'command'; name: string; args: string }
   | { type: 'prompt'; text: string }
   | { type: 'launch_refused'; token: string; reason: string }

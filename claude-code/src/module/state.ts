@@ -33,6 +33,8 @@ export interface Executor {
   /** The `Agent` call that the module put into the conversation. It is null where the waiting tool makes the call. */
   call: string | null;
   id: string | null;
+  /** What the session had cost when the waiting tool asked for it. */
+  costBefore: number | null;
   /** Why the host did not start it. */
   refusal: string | null;
   /** Once this is set, its requests are answered in the model's place and its calls are denied. */
