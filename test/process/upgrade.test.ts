@@ -160,6 +160,19 @@ test.each(RUNS)('%s ends verified, and older history stays as it is', async (nam
   expect(read(home, HISTORY).slice(0, OLD_HISTORY.length)).toBe(OLD_HISTORY);
 });
 
+test('a swap is not verified by a session that was never switched back', async () => {
+  const session = open('schema-7/codex-working-swap');
+  const { model_seen: model } = session.run.shifts[0];
+  session.model = { model, effort: null };
+  await session.type('/pw-go');
+  await session.write(EDIT_3.write, EDIT_3.content);
+  await session.stopOnce(DONE);
+  expect(session.run.shift.role).toBe('reviewer');
+  await report(session, { type: 'model_seen', agent: null, model, answered: true });
+  await session.stopOnce(ACCEPT);
+  expect((await statusIn(session)).last_run?.evidence).not.toBe('verified');
+});
+
 test.each(['schema-6/claude-auto-watching', 'schema-7/claude-auto-watching'])(
   'the plan that automatic mode had seen in %s becomes a run at its first edit',
   async (name) => {

@@ -86,7 +86,7 @@ function outboxOf({ outbox, loan }: Loose): Loose[] {
   if (notices.length < outbox.length) notices.push({ kind: 'standing' });
   if (loan) {
     const advice = switchBackAdvice(loan.lent[0] ?? 'the executor', loan.own);
-    notices.push({ kind: 'text', text: `Prewalk was upgraded, and no longer changes your model. ${advice}` });
+    notices.push({ kind: 'text', text: `The plugin was upgraded, and it no longer changes your model. ${advice}` });
   }
   return notices;
 }
