@@ -3,8 +3,7 @@
 import { UserError } from '../errors.ts';
 import { withPatches } from '../git/diff.ts';
 import { readHistory, type Work } from '../git/history.ts';
-import { SnapshotRecords } from '../git/records.ts';
-import { LostSnapshot, saveForReading } from '../git/store.ts';
+import { saveForReading, unlessLost } from '../git/store.ts';
 import { redo, undo } from '../git/undo.ts';
 import { mayUndo } from '../machine/phases.ts';
 import type { Files, Run } from '../machine/run.ts';
@@ -88,7 +87,7 @@ const whichRun = (asker: Dispatcher, owner: Dispatcher): string | false =>
 
 /** The model reads what a typed command prints, so in a session the contents of ignored and outside files are left out. */
 function readDiff(home: string, { spans }: Work, mostChars: number, isInSession: boolean): Diff {
-  const { asLeft, unsure, others, latest, hasGap } = readHistory(new SnapshotRecords(home), spans);
+  const { asLeft, unsure, others, latest, hasGap } = readHistory(home, spans);
   const isHidden = (path: string): boolean => isInSession && !!(latest.get(path)?.ignored || latest.get(path)?.outside);
   return withPatches(home, asLeft, (patches) => {
     const hidden = patches.map(({ path }) => path).filter(isHidden);
@@ -140,13 +139,8 @@ async function reportUndo(
 
 /** The planner's changes from before the handoff, which a plain undo leaves. */
 function plannersEdits(home: string, { files }: Subject): string[] {
-  try {
-    const spans = files ? spansOf(files, ({ after_handoff }) => !after_handoff) : [];
-    return readHistory(new SnapshotRecords(home), spans).standing.map(({ path }) => path);
-  } catch (error) {
-    if (error instanceof LostSnapshot) return [];
-    throw error;
-  }
+  const spans = files ? spansOf(files, ({ after_handoff }) => !after_handoff) : [];
+  return unlessLost([], () => readHistory(home, spans).standing.map(({ path }) => path));
 }
 
 async function bringBack(asker: Dispatcher, owner: Dispatcher, isDry: boolean): Promise<string> {

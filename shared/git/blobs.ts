@@ -1,50 +1,30 @@
-// The contents of files, kept as blobs in git directories of prewalk's own. Each of those also reads the objects of
-// the user's repository, so a committed file needs no copy.
-import {
-  type BigIntStats,
-  closeSync,
-  constants,
-  existsSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  readlinkSync,
-} from 'node:fs';
-import { basename, join } from 'node:path';
-import { runGit } from './command.ts';
-import { onDisk, stampOf } from './paths.ts';
+// Prewalk's own git directories, and the contents of files in them. Each can also read the objects of the user's
+// repository, so a committed file needs no copy.
+import { type BigIntStats, existsSync, mkdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { readText } from '../files.ts';
+import { type GitOptions, runGit } from './command.ts';
+import { decodeName, onDisk, stampOf } from './paths.ts';
 import { blobId, inStore, writePrivately } from './store.ts';
 
 export const LINK = 0o120000;
 export const MAX_COPIED_BYTES = 16 << 20;
 /** A larger file than `MAX_COPIED_BYTES` can still come back from a commit. */
 const MAX_COMMITTED_BYTES = 128 << 20;
-const BATCH_BYTES = 16 << 20;
+/** A file that was not saved stands in a tree under a made-up id, which begins with one of these. */
+const UNSAVED = { not_saved: 'ffffff0', filtered: 'ffffff1' };
 
 /** One state of a file. */
 export interface Version {
-  /** The blob id of its bytes as they are on disk. An unsaved version may have any text that tells it from others. */
+  /** The blob id of its bytes as they are on disk. */
   id: string;
-  /** Its permission bits, or `LINK`. Git itself would keep only the bit for executing. */
+  /** Its permission bits, or `LINK`. */
   mode: number;
-  size: number;
-  /** The git directory that can give its bytes, as a path in the store. */
+  /** The name of the git directory that can give its bytes. */
   gitDir: string;
-  /** Why its bytes cannot be had. Only the user's own git can turn a `filtered` blob into the file. */
-  unsaved?: 'too_large' | 'filtered' | 'unknown';
-  /** Set where its bytes are the user's own object, which their git deletes once no commit holds it. */
-  committed?: true;
 }
 
 export const isSame = (a: Version | null, b: Version | null): boolean => a?.id === b?.id && a?.mode === b?.mode;
-
-export const unknownVersion = (gitDir: string): Version => ({
-  id: 'unknown',
-  mode: 0,
-  size: 0,
-  gitDir,
-  unsaved: 'unknown',
-});
 
 export const modeOf = (stat: BigIntStats): number => (stat.isSymbolicLink() ? LINK : Number(stat.mode) & 0o7777);
 
@@ -54,112 +34,152 @@ export const withCrlf = (bytes: Buffer): Buffer =>
   Buffer.from(bytes.toString('latin1').replace(/\r?\n/g, '\r\n'), 'latin1');
 
 /** A git directory's name ends in the hash function that its ids use. */
-export const algorithmOf = (gitDir: string): string => (basename(gitDir).endsWith('sha256') ? 'sha256' : 'sha1');
+export const algorithmOf = (gitDir: string): string => (gitDir.endsWith('sha256') ? 'sha256' : 'sha1');
 
-/** Makes a git directory that converts no file, whatever the project's attributes say. */
-export function createGitDir(home: string, gitDir: string, userObjects: string | null): void {
-  const folder = inStore(home, gitDir);
-  if (existsSync(join(folder, 'HEAD'))) return;
-  const format =
-    algorithmOf(gitDir) === 'sha1' ? '' : 'repositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n';
-  writePrivately(join(folder, 'config'), `[core]\n${format}`);
-  writePrivately(join(folder, 'info/attributes'), '* -filter -text -ident !diff !working-tree-encoding\n');
-  writePrivately(join(folder, 'objects/info/alternates'), userObjects ? `${userObjects}\n` : '');
-  mkdirSync(join(folder, 'refs'), { recursive: true, mode: 0o700 });
-  writePrivately(join(folder, 'HEAD'), 'ref: refs/heads/none\n');
-}
+export const emptyTreeOf = (algorithm: string): string =>
+  process.getBuiltinModule('node:crypto').createHash(algorithm).update('tree 0\0').digest('hex');
 
-/** The variables that make git use one of prewalk's directories. */
-export const usingGitDir = (home: string, gitDir: string): Record<string, string> => ({
-  GIT_DIR: inStore(home, gitDir),
-});
+/** Makes up an id for a file that cannot be saved. `mark` is any text that changes when the file does. */
+export const unsavedId = (why: keyof typeof UNSAVED, mark: string, gitDir: string): string =>
+  UNSAVED[why] + blobId(mark, algorithmOf(gitDir)).slice(UNSAVED[why].length);
 
-/**
- * Stores bytes as a loose object, and returns their id. `git hash-object` would skip what the user's repository has
- * for now, such as a staged file, and would change the times of the user's objects.
- */
-export function writeBlob(home: string, gitDir: string, bytes: Buffer, flush = false): string {
-  const id = blobId(bytes, algorithmOf(gitDir));
-  const object = Buffer.concat([Buffer.from(`blob ${bytes.length}\0`), bytes]);
-  const packed = process.getBuiltinModule('node:zlib').deflateSync(object, { level: 1 });
-  writePrivately(inStore(home, gitDir, 'objects', id.slice(0, 2), id.slice(2)), packed, flush);
-  return id;
+export const whyUnsaved = (version: Version | null): keyof typeof UNSAVED | null =>
+  version?.id.startsWith(UNSAVED.filtered)
+    ? 'filtered'
+    : version?.id.startsWith(UNSAVED.not_saved)
+      ? 'not_saved'
+      : null;
+
+/** With `alone`, git cannot see the user's objects, so whatever it writes is really written here. */
+type RunOptions = Omit<GitOptions, 'env'> & { workTree?: string; index?: string; alone?: boolean };
+
+export class GitDir {
+  readonly name: string;
+  readonly folder: string;
+
+  constructor(home: string, name: string) {
+    this.name = name;
+    this.folder = inStore(home, name);
+  }
+
+  get exists(): boolean {
+    return existsSync(join(this.folder, 'HEAD'));
+  }
+
+  /** Sets it up so that it converts no file, whatever the project's attributes say. `settings` are lines of `[core]`. */
+  create(userObjects = '', settings: string[] = []): this {
+    if (this.exists) return this;
+    const own = [
+      'sharedRepository=0600',
+      'splitIndex=false',
+      'untrackedCache=false',
+      'ignoreStat=false',
+      'sparseCheckout=false',
+      'attributesFile=/dev/null',
+      `bigFileThreshold=${MAX_COPIED_BYTES}`,
+      `fileMode=${process.platform !== 'win32'}`,
+    ];
+    const format =
+      algorithmOf(this.name) === 'sha1' ? [] : ['repositoryFormatVersion=1', '[extensions]', 'objectFormat=sha256'];
+    writePrivately(join(this.folder, 'config'), ['[core]', ...settings, ...own, ...format, ''].join('\n'));
+    writePrivately(join(this.folder, 'info/attributes'), '* -filter -text -ident !diff !working-tree-encoding\n');
+    writePrivately(join(this.folder, 'user-objects'), userObjects);
+    for (const name of ['refs', 'objects']) mkdirSync(join(this.folder, name), { recursive: true, mode: 0o700 });
+    writePrivately(join(this.folder, 'HEAD'), 'ref: refs/heads/none\n');
+    return this;
+  }
+
+  run(args: string[], { workTree, index, alone, ...options }: RunOptions = {}): Buffer {
+    const userObjects = alone ? '' : (readText(join(this.folder, 'user-objects')) ?? '');
+    const env = {
+      GIT_DIR: this.folder,
+      ...(existsSync(userObjects) && { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(userObjects) }),
+      ...(workTree && { GIT_WORK_TREE: workTree }),
+      ...(index && { GIT_INDEX_FILE: index }),
+    };
+    return runGit(workTree ?? this.folder, args, { ...options, env });
+  }
+
+  /** Runs git, and splits the output of its `-z` option. */
+  list(args: string[], options?: RunOptions): string[] {
+    return decodeName(this.run(args, options)).split('\0').slice(0, -1);
+  }
+
+  /** Stores bytes as a loose object that outlasts a power cut. `git hash-object` would cost a process for each file. */
+  writeBlob(bytes: Buffer): string {
+    const id = blobId(bytes, algorithmOf(this.name));
+    const object = process
+      .getBuiltinModule('node:zlib')
+      .deflateSync(Buffer.concat([Buffer.from(`blob ${bytes.length}\0`), bytes]));
+    writePrivately(join(this.folder, 'objects', id.slice(0, 2), id.slice(2)), object, true);
+    return id;
+  }
 }
 
 /** A link's bytes are its target. Returns null if the file cannot be read. */
 export function readBytes(file: string, stat: BigIntStats): Buffer | null {
   try {
-    if (stat.isSymbolicLink()) return readlinkSync(onDisk(file), 'buffer');
-    const descriptor = openSync(onDisk(file), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-    try {
-      return readFileSync(descriptor);
-    } finally {
-      closeSync(descriptor);
-    }
+    return stat.isSymbolicLink() ? readlinkSync(onDisk(file), 'buffer') : readFileSync(onDisk(file));
   } catch {
     return null;
   }
 }
 
-/**
- * Identifies a file on disk, and returns its bytes unless they are too many to copy. If the file equals one of the
- * `known` versions, the result says where that one is kept.
- */
-export function readVersion(
-  file: string,
-  stat: BigIntStats,
-  gitDir: string,
-  known: (Version | null | undefined)[],
-): { version: Version; bytes: Buffer | null; isKnown: boolean } {
-  const [mode, size] = [modeOf(stat), Number(stat.size)];
-  const mayBeCommitted = known.some((version) => version?.committed && version.size === size);
-  const bytes = size <= (mayBeCommitted ? MAX_COMMITTED_BYTES : MAX_COPIED_BYTES) ? readBytes(file, stat) : null;
-  const id = bytes ? blobId(bytes, algorithmOf(gitDir)) : stampOf(stat);
-  const match = known.find((version) => version?.id === id);
-  const copy = size <= MAX_COPIED_BYTES ? bytes : null;
-  const version: Version = match
-    ? { ...match, mode }
-    : { id, mode, size, gitDir, ...(!copy && { unsaved: 'too_large' }) };
-  return { version, bytes: copy, isKnown: Boolean(match) };
+/** Says which version a file on disk is. It has a git directory only if it is one of the `known` ones. */
+export function identifyFile(file: string, stat: BigIntStats, known: Version[]): Version {
+  const gitDir = known[0]?.gitDir ?? '';
+  const unread = unsavedId('not_saved', stampOf(stat), gitDir);
+  const bytes = stat.size <= MAX_COMMITTED_BYTES && !known.some(({ id }) => id === unread) && readBytes(file, stat);
+  const id = bytes ? blobId(bytes, algorithmOf(gitDir)) : unread;
+  return { id, mode: modeOf(stat), gitDir: known.find((version) => version.id === id)?.gitDir ?? gitDir };
 }
 
-/** Asks git for several blobs at once. One that is missing or damaged is left out. */
-function fetchBlobs(home: string, gitDir: string, ids: string[]): Map<string, Buffer> {
-  const found = new Map<string, Buffer>();
-  if (!existsSync(inStore(home, gitDir, 'HEAD'))) return found;
-  const options = { input: `${ids.join('\n')}\n`, env: usingGitDir(home, gitDir) };
-  const output = runGit(inStore(home, gitDir), ['cat-file', '--buffer', '--batch=%(objectsize)'], options);
-  let position = 0;
-  for (const id of ids) {
-    const start = output.indexOf('\n', position) + 1;
-    const size = Number(output.toString('latin1', position, start));
-    const bytes = size >= 0 ? output.subarray(start, start + size) : null;
-    if (bytes && blobId(bytes, algorithmOf(gitDir)) === id) found.set(id, bytes);
-    position = bytes ? start + size + 1 : start;
+/** The sizes of those versions whose bytes git has. */
+export function sizesOf(home: string, versions: (Version | null)[]): Map<Version, number> {
+  const saved = versions.flatMap((version) => (version && !whyUnsaved(version) ? version : []));
+  const sizes = new Map<Version, number>();
+  for (const name of new Set(saved.map(({ gitDir }) => gitDir))) {
+    const [gitDir, asked] = [new GitDir(home, name), saved.filter((version) => version.gitDir === name)];
+    const input = asked.map(({ id }) => `${id}\n`).join('');
+    const answers = gitDir.exists
+      ? String(gitDir.run(['cat-file', '--buffer', '--batch-check=%(objectsize)'], { input })).split('\n')
+      : [];
+    for (const [index, version] of asked.entries())
+      if (Number(answers[index]) >= 0) sizes.set(version, Number(answers[index]));
   }
-  return found;
+  return sizes;
 }
 
 /**
- * Returns a function that gives the bytes of each of `versions`, or null where they cannot be had. If it is called in
- * their order, it seldom starts git and holds little in memory.
+ * Returns a function that gives the bytes of each of `versions`, or null where they are missing, damaged or more than
+ * `mostBytes`. If it is called in their order, it seldom starts git and holds little in memory.
  */
-export function readBlobs(home: string, versions: (Version | null)[]): (version: Version) => Buffer | null {
-  const saved = versions.flatMap((version) => (version && !version.unsaved ? version : []));
-  let batch = { gitDir: '', ids: new Set<string>(), blobs: new Map<string, Buffer>() };
-  return (version) => {
-    const { id, gitDir } = version;
-    if (version.unsaved || version.size > MAX_COMMITTED_BYTES) return null;
-    if (batch.gitDir !== gitDir || !batch.ids.has(id)) {
-      const ids = new Set([id]);
-      let bytes = version.size;
-      for (const next of saved.slice(saved.indexOf(version) + 1).filter((each) => each.gitDir === gitDir)) {
-        bytes += next.size;
-        if (bytes > BATCH_BYTES) break;
-        ids.add(next.id);
-      }
-      batch = { gitDir, ids, blobs: fetchBlobs(home, gitDir, [...ids]) };
+export function readBlobs(
+  home: string,
+  versions: (Version | null)[],
+  mostBytes = MAX_COMMITTED_BYTES,
+): (version: Version) => Buffer | null {
+  const sizes = new Map([...sizesOf(home, versions)].filter(([, size]) => size <= mostBytes));
+  const queue = [...sizes.keys()];
+  let loaded = new Map<Version, Buffer | null>();
+  const loadFrom = (first: Version): void => {
+    let room = MAX_COPIED_BYTES + (sizes.get(first) ?? 0);
+    const batch = queue.slice(queue.indexOf(first)).filter((version) => {
+      room -= sizes.get(version) ?? 0;
+      return room >= 0 && version.gitDir === first.gitDir;
+    });
+    const input = batch.map(({ id }) => `${id}\n`).join('');
+    let rest = new GitDir(home, first.gitDir).run(['cat-file', '--buffer', '--batch=%(objectsize)'], { input });
+    loaded = new Map();
+    for (const version of batch) {
+      const start = rest.indexOf('\n') + 1;
+      const bytes = rest.subarray(start, start + (sizes.get(version) ?? 0));
+      loaded.set(version, blobId(bytes, algorithmOf(version.gitDir)) === version.id ? bytes : null);
+      rest = rest.subarray(start + bytes.length + 1);
     }
-    return batch.blobs.get(id) ?? null;
+  };
+  return (version) => {
+    if (sizes.has(version) && !loaded.has(version)) loadFrom(version);
+    return loaded.get(version) ?? null;
   };
 }

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { codeOf, UserError } from '../errors.ts';
 import { executable } from '../programs.ts';
 import { clip, printable } from '../text/display.ts';
-import { decodeName } from './paths.ts';
+import { decodeName, encodeName } from './paths.ts';
 
 export class GitFailure extends UserError {}
 
@@ -14,8 +14,6 @@ const PASSED_ON = /^(?!GIT_)|^GIT_(EXEC_PATH|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|PARA
 
 export interface GitOptions {
   input?: Buffer | string;
-  /** Each is `key=value`. */
-  settings?: string[];
   env?: Record<string, string>;
   /** An open file that takes the output, which is then not held in memory. */
   output?: number;
@@ -32,7 +30,7 @@ export function runGit(folder: string, args: string[], options: GitOptions = {})
     GIT_ALLOW_PROTOCOL: 'none',
     ...options.env,
   };
-  const settings = [...SETTINGS, ...(options.settings ?? [])].flatMap((setting) => ['-c', setting]);
+  const settings = SETTINGS.flatMap((setting) => ['-c', setting]);
   const { spawnSync } = process.getBuiltinModule('node:child_process');
   const { status, stdout, stderr, error } = spawnSync(executable('git'), [...settings, '-C', folder, ...args], {
     env,
@@ -55,6 +53,9 @@ export const listWithGit = (folder: string, args: string[], options?: GitOptions
   decodeName(runGit(folder, args, options))
     .split('\0')
     .slice(0, -1);
+
+/** Joins fields for an option such as `--stdin -z`. */
+export const joinFields = (fields: string[]): Buffer => encodeName(fields.map((field) => `${field}\0`).join(''));
 
 /** Gives `otherwise` if git fails. */
 export function unlessGitFails<T>(otherwise: T, ask: () => T): T {
@@ -83,7 +84,9 @@ export interface RawChange {
   after: string;
 }
 
-/** Reads the fields of `--raw -z`. */
+export const RAW = ['-z', '--raw', '--no-abbrev', '--no-renames'];
+
+/** Reads the fields that git prints with the options `RAW`. */
 export function readRawChanges(fields: string[]): RawChange[] {
   return fields.flatMap((field, index) => {
     if (index % 2) return [];

@@ -1,10 +1,13 @@
 // Which files differ between two snapshots of a run.
-import { dirname } from 'node:path';
-import { isSame, type Version } from './blobs.ts';
-import { importSnapshot, importVersion } from './import.ts';
-import { isCovered, pathFrom } from './paths.ts';
-import type { FollowedFile, Snapshot, SnapshotRecords } from './records.ts';
-import { expired, isOldSnapshot } from './store.ts';
+import { dirname, join } from 'node:path';
+import { UserError } from '../errors.ts';
+import { algorithmOf, emptyTreeOf, GitDir, isSame, MAX_COPIED_BYTES, readBytes, type Version } from './blobs.ts';
+import { unlessGitFails } from './command.ts';
+import { isCovered, pathFrom, statOf } from './paths.ts';
+import { listPulled } from './repository.ts';
+import { openSnapshot, type Snapshot } from './snapshot.ts';
+import { blobId, damaged, expired } from './store.ts';
+import { diffTrees, type Root, readChange, type TreeChange, versionOf } from './tree.ts';
 
 /** A change of one file. Null means that there is no file. */
 export interface Step {
@@ -12,12 +15,9 @@ export interface Step {
   after: Version | null;
 }
 
-export interface FileChange extends Step, Pick<FollowedFile, 'changedAt' | 'pulled'> {
+export interface FileChange extends TreeChange {
   /** The path from the project's folder, with forward slashes. */
   path: string;
-  /** The absolute path. */
-  file: string;
-  tracked: boolean;
   ignored: boolean;
   /** It is in none of the folders that count as the project. */
   outside: boolean;
@@ -25,43 +25,92 @@ export interface FileChange extends Step, Pick<FollowedFile, 'changedAt' | 'pull
 
 export const byPath = (a: { path: string }, b: { path: string }): number => (a.path < b.path ? -1 : 1);
 
-/** Throws `LostSnapshot` if it has expired or is damaged. */
-export const openSnapshot = (records: SnapshotRecords, id: string): Snapshot =>
-  isOldSnapshot(id) ? importSnapshot(records.home, id) : records.open(id);
+function compareRoots(home: string, from: Root, to: Root): TreeChange[] {
+  const raw = unlessGitFails(null, () => diffTrees(home, from, to));
+  if (!raw) throw damaged('git cannot read one of its trees');
+  const changes = new Map(raw.map((each) => readChange(from, to, each)).map((change) => [change.file, change]));
+  // The trees do not show a change of permissions alone, nor every change of a file whose past was found later.
+  const isFoundSince = (file: string): boolean => !from.found[file] && !!to.found[file];
+  const noted = Object.keys({ ...from.modes, ...to.modes, ...to.found });
+  const others = noted.filter(
+    (file) => !changes.has(file) && (isFoundSince(file) || from.modes[file] !== to.modes[file]),
+  );
+  const lines = others.length > 0 ? new GitDir(home, to.gitDir).list(['ls-tree', '-r', '-z', to.tree]) : [];
+  const entries = new Map(
+    lines.map((line) => [line.slice(line.indexOf('\t') + 1), line.slice(0, line.indexOf('\t')).replace(' blob', '')]),
+  );
+  for (const file of others) {
+    const entry = entries.get(pathFrom(to.folder, file)) ?? '';
+    changes.set(file, { file, before: versionOf(from, file, entry), after: versionOf(to, file, entry) });
+  }
+  return [...changes.values()].map((change) =>
+    isFoundSince(change.file) ? { ...change, before: to.found[change.file] ?? null } : change,
+  );
+}
 
-/** A snapshot of an older version lists every file that it could see, and says nothing of the rest. */
-function blindSpotsOf({ id, roots }: Snapshot): (file: string) => boolean {
-  if (!isOldSnapshot(id)) return () => false;
-  const hidden = new Set(roots.flatMap((root) => [...root.ignored, ...root.unseen]));
-  const folders = new Set(roots.map(({ folder }) => folder));
-  return (file) => isCovered(hidden, file) || !isCovered(folders, file);
+function describeChanges({ project, folders, roots }: Snapshot, changes: TreeChange[]): FileChange[] {
+  const [inside, secret] = [new Set(folders), new Set(roots.flatMap((root) => root.secret))];
+  const different = new Map(
+    changes.filter(({ before, after }) => !isSame(before, after)).map((change) => [change.file, change]),
+  );
+  return [...different]
+    .map(([file, change]) => ({
+      ...change,
+      path: pathFrom(project, file),
+      ignored: secret.has(file) || pathFrom(project, file).split('/').includes('.git'),
+      outside: !isCovered(inside, file),
+    }))
+    .sort(byPath);
 }
 
 /** The changes from one snapshot to a later one, sorted by path. */
 export function compareSnapshots(home: string, from: Snapshot, to: Snapshot): FileChange[] {
+  if (to.gitFault) throw new UserError(`No snapshots were taken, since git does not work: ${to.gitFault}`);
   // A snapshot that started afresh cannot be compared with those before it.
-  if (!isOldSnapshot(from.id) && dirname(from.id) !== dirname(to.id)) throw expired();
-  const [wasHidden, isHidden] = [blindSpotsOf(from), blindSpotsOf(to)];
-  const folders = new Set(to.folders);
-  const changes: FileChange[] = [];
-  for (const file of isOldSnapshot(to.id) ? new Set([...from.files.keys(), ...to.files.keys()]) : to.files.keys()) {
-    const [was, is] = [from.files.get(file), to.files.get(file)];
-    const [before, after] = [was ? was.now : (is?.first ?? null), is?.now ?? null];
-    if (isSame(before, after) || (!is && isHidden(file)) || (!was && isOldSnapshot(to.id) && wasHidden(file))) continue;
-    changes.push({
-      path: pathFrom(to.project, file),
-      file,
-      before: importVersion(home, before),
-      after: importVersion(home, after),
-      tracked: Boolean(was?.tracked || is?.tracked),
-      ignored: Boolean(is?.ignored),
-      outside: !isCovered(folders, file),
-      changedAt: is?.changedAt,
-      pulled: is?.pulled,
-    });
-  }
-  return changes.sort(byPath);
+  if (dirname(from.id) !== dirname(to.id)) throw expired();
+  const changes = to.roots.flatMap((root) => {
+    const earlier = from.roots.find(({ gitDir }) => gitDir === root.gitDir);
+    return compareRoots(home, earlier ?? { ...root, ...root.start, found: {} }, root);
+  });
+  // Older versions did not note what a file held when it stopped being ignored, so it must not be taken for a new one.
+  const hidden = new Set(to.isImported ? from.roots.flatMap(({ ignored, unseen }) => [...ignored, ...unseen]) : []);
+  return describeChanges(
+    to,
+    changes.filter(({ file, before }) => before || !isCovered(hidden, file)),
+  );
 }
 
-export const changesBetween = (records: SnapshotRecords, from: string, to: string): FileChange[] =>
-  compareSnapshots(records.home, openSnapshot(records, from), openSnapshot(records, to));
+export const changesBetween = (home: string, from: string, to: string): FileChange[] =>
+  compareSnapshots(home, openSnapshot(home, from), openSnapshot(home, to));
+
+/** How the files of a run's first snapshot differ from the last commit. */
+export function listUncommitted(home: string, snapshot: Snapshot): FileChange[] {
+  const changes = snapshot.roots.flatMap((root) => {
+    const committed = { ...root, tree: root.repository?.head ?? emptyTreeOf(algorithmOf(root.gitDir)) };
+    const raw = root.repository ? unlessGitFails([], () => diffTrees(home, committed, root)) : [];
+    return raw.map((change) => readChange(committed, root, change));
+  });
+  return describeChanges(snapshot, changes);
+}
+
+/** Says which of the latest changes a pull or a switch of branch made: all of the change, or a part of it. */
+export function findPulled(from: Snapshot, to: Snapshot, changes: FileChange[]): Map<string, 'all' | 'part'> {
+  const blobs = new Map<string, string>();
+  for (const { folder, gitDir, repository } of changes.length > 0 ? to.roots : []) {
+    const earlier = from.roots.find((root) => root.gitDir === gitDir)?.repository;
+    for (const [path, blob] of earlier && repository ? listPulled(folder, earlier, repository) : [])
+      blobs.set(join(folder, path), blob);
+  }
+  const isAsPulled = ({ file, after }: FileChange): boolean => {
+    if ((after?.id ?? '') === blobs.get(file)) return true;
+    const stat = statOf(file);
+    const text = after && stat && stat.size <= MAX_COPIED_BYTES && readBytes(file, stat)?.toString('latin1');
+    return (
+      !!text &&
+      blobId(Buffer.from(text.replaceAll('\r\n', '\n'), 'latin1'), algorithmOf(after.gitDir)) === blobs.get(file)
+    );
+  };
+  return new Map(
+    changes.filter(({ file }) => blobs.has(file)).map((change) => [change.file, isAsPulled(change) ? 'all' : 'part']),
+  );
+}

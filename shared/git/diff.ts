@@ -1,15 +1,14 @@
 // Has git make the patches. They go to a temporary file, so memory stays small however much has changed.
 import { closeSync, fstatSync, openSync, readSync, rmSync } from 'node:fs';
-import { algorithmOf, gitModeOf, MAX_COPIED_BYTES, usingGitDir, type Version } from './blobs.ts';
-import { runGit } from './command.ts';
+import { join } from 'node:path';
+import { GitDir, gitModeOf, sizesOf, type Version } from './blobs.ts';
 import type { Step } from './compare.ts';
 import type { FileHistory } from './history.ts';
 import { encodeName } from './paths.ts';
-import { damaged, inStore, randomName } from './store.ts';
+import { randomName } from './store.ts';
 
 const CHUNK_BYTES = 1 << 16;
 const SECTION_START = '\ndiff --git a/';
-const DIFF_SETTINGS = [`core.bigFileThreshold=${MAX_COPIED_BYTES}`, 'core.attributesFile=/dev/null'];
 
 export interface FilePatch {
   path: string;
@@ -64,13 +63,7 @@ function findSections(descriptor: number): Map<number, number> {
 }
 
 /** Writes the patches of `steps` to an open file, by comparing a tree of their old versions with one of the new. */
-function diffSteps(
-  home: string,
-  gitDir: string,
-  steps: (Step & { path: string })[],
-  descriptor: number,
-  others: string[],
-): Section[] {
+function diffSteps(gitDir: GitDir, steps: (Step & { path: string })[], descriptor: number): Section[] {
   const nameOf = (index: number): string => String(index).padStart(8, '0');
   const treeOf = (side: keyof Step): string =>
     steps
@@ -78,13 +71,11 @@ function diffSteps(
         version ? `${gitModeOf(version.mode)} blob ${version.id}\t${nameOf(index)}\n` : '',
       )
       .join('');
-  const [folder, env] = [inStore(home, gitDir), { ...usingGitDir(home, gitDir), ...borrowing(home, others) }];
   const input = `${treeOf('before')}\n${treeOf('after')}\n`;
-  const trees = String(runGit(folder, ['mktree', '--batch', '--missing'], { input, env }))
+  const trees = String(gitDir.run(['mktree', '--batch', '--missing'], { input }))
     .split('\n')
     .slice(0, 2);
-  const args = ['diff-tree', '--numstat', '--patch', '--full-index', '--no-renames', ...trees];
-  runGit(folder, args, { env, settings: DIFF_SETTINGS, output: descriptor });
+  gitDir.run(['diff-tree', '--numstat', '--patch', '--full-index', '--no-renames', ...trees], { output: descriptor });
 
   const starts = findSections(descriptor);
   const bounds = [...starts.values(), fstatSync(descriptor).size];
@@ -96,7 +87,7 @@ function diffSteps(
     counts.set(Number(index), added === '-' ? null : { added: Number(added), removed: Number(removed) });
   return steps.map(({ path }, index) => {
     const [start = 0, end = 0] = [starts.get(index), ends.get(index)];
-    // A line of a file's contents cannot look like one of these, unless it follows a header of a hunk.
+    // Each line of a file's contents is printed after a sign, so none can be taken for a header.
     const headers = new RegExp(`(?<=^|\\n)diff --git a/${nameOf(index)} [^@]*`, 'g');
     const withName = (header: string): string =>
       header
@@ -107,30 +98,10 @@ function diffSteps(
       size: end - start + 4 * path.length,
       read: (mostBytes) => {
         const text = readRange(descriptor, start, Math.min(end - start, mostBytes + 100)).toString('latin1');
-        return Buffer.from(text.replace(headers, withName), 'latin1').subarray(0, Math.min(mostBytes, 2 ** 31));
+        return Buffer.from(text.replace(headers, withName), 'latin1').subarray(0, mostBytes);
       },
     };
   });
-}
-
-/** Lets git read the objects of other directories in the store, as a run that an older version began needs. */
-function borrowing(home: string, gitDirs: string[]): Record<string, string> {
-  const quoted = gitDirs.map((gitDir) => JSON.stringify(inStore(home, gitDir, 'objects')));
-  return { GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted.join(process.platform === 'win32' ? ';' : ':') };
-}
-
-/** The versions whose blobs git no longer has. Throws if one of them is a copy that prewalk made. */
-export function findMissing(home: string, versions: (Version | null)[]): Set<Version> {
-  const saved = versions.flatMap((version) => (version && !version.unsaved ? version : []));
-  const missing = [...new Set(saved.map(({ gitDir }) => gitDir))].flatMap((gitDir) => {
-    const asked = saved.filter((version) => version.gitDir === gitDir);
-    const options = { input: asked.map(({ id }) => `${id}\n`).join(''), env: usingGitDir(home, gitDir) };
-    const answers = String(runGit(inStore(home), ['cat-file', '--buffer', '--batch-check'], options)).split('\n');
-    return asked.filter((_, index) => answers[index]?.endsWith(' missing'));
-  });
-  const lost = missing.find(({ committed }) => !committed);
-  if (lost) throw damaged(`a copy in ${inStore(home, lost.gitDir)} is lost`);
-  return new Set(missing);
 }
 
 function unsavedSection({ path, before, after }: Step & { path: string }): Section {
@@ -157,23 +128,22 @@ function joinSections(path: string, sections: Section[], isSaved: boolean): File
 /** Calls `use` with the patch of each file, in the order of `files`, and returns its result. */
 export function withPatches<T>(home: string, files: FileHistory[], use: (patches: FilePatch[]) => T): T {
   const stepsOf = files.map(({ path, steps }) => steps.map((step) => ({ ...step, path })));
-  const versions = stepsOf.flat().flatMap(({ before, after }) => [before, after]);
-  const missing = findMissing(home, versions);
-  const isSaved = ({ before, after }: Step): boolean =>
-    [before, after].every((each) => !each || !(each.unsaved || missing.has(each)));
-  const gitDirs = [...new Set(versions.flatMap((version) => (version && !version.unsaved ? version.gitDir : [])))];
+  const sizes = sizesOf(
+    home,
+    stepsOf.flat().flatMap(({ before, after }) => [before, after]),
+  );
+  const isSaved = ({ before, after }: Step): boolean => [before, after].every((each) => !each || sizes.has(each));
+  const gitDirOf = ({ before, after }: Step): string => ((after ?? before) as Version).gitDir;
+  const saved = stepsOf.flat().filter(isSaved);
   const sections = new Map<Step, Section>();
   const opened: [file: string, descriptor: number][] = [];
   try {
-    for (const algorithm of new Set(gitDirs.map(algorithmOf))) {
-      const [gitDir = '', ...others] = gitDirs.filter((each) => algorithmOf(each) === algorithm);
-      const steps = stepsOf
-        .flat()
-        .filter((step) => isSaved(step) && algorithmOf((step.after ?? step.before)?.gitDir ?? '') === algorithm);
-      const file = inStore(home, gitDir, `patch-${randomName()}`);
+    for (const name of new Set(saved.map(gitDirOf))) {
+      const [gitDir, steps] = [new GitDir(home, name), saved.filter((step) => gitDirOf(step) === name)];
+      const file = join(gitDir.folder, `patch-${randomName()}`);
       const descriptor = openSync(file, 'w+', 0o600);
       opened.push([file, descriptor]);
-      for (const [index, section] of diffSteps(home, gitDir, steps, descriptor, others).entries())
+      for (const [index, section] of diffSteps(gitDir, steps, descriptor).entries())
         sections.set(steps[index] as Step, section);
     }
     return use(

@@ -1,7 +1,6 @@
 // What a run did to each file, read from its snapshots.
 import { isSame, type Version } from './blobs.ts';
 import { byPath, changesBetween, type FileChange, type Step } from './compare.ts';
-import type { SnapshotRecords } from './records.ts';
 import { LostSnapshot } from './store.ts';
 
 /**
@@ -75,14 +74,14 @@ export function simplify<H extends FileHistory>(histories: H[]): H[] {
 }
 
 /** The changes of each span that can be read. Version 0.6 left changes between two spans, which are not the run's. */
-function readSpans(records: SnapshotRecords, spans: Span[]): { read: [FileChange, Author][][]; hasGap: boolean } {
+function readSpans(home: string, spans: Span[]): { read: [FileChange, Author][][]; hasGap: boolean } {
   const read: [FileChange, Author][][] = [];
   const losses: LostSnapshot[] = [];
   for (const [index, { from, to, authorOf }] of spans.entries()) {
     const earlier = spans[index - 1]?.to ?? from;
     for (const isBetween of earlier === from ? [false] : [true, false])
       try {
-        const changes = isBetween ? changesBetween(records, earlier, from) : changesBetween(records, from, to);
+        const changes = isBetween ? changesBetween(home, earlier, from) : changesBetween(home, from, to);
         read.push(changes.map((change) => [change, isBetween ? 'other' : authorOf(change)]));
       } catch (error) {
         if (!(error instanceof LostSnapshot) || (!isBetween && losses.push(error) === spans.length)) throw error;
@@ -92,8 +91,8 @@ function readSpans(records: SnapshotRecords, spans: Span[]): { read: [FileChange
 }
 
 /** It reads only snapshots, so later edits and a later undo do not show. Throws if no span can be read at all. */
-export function readHistory(records: SnapshotRecords, spans: Span[]): History {
-  const { read, hasGap } = readSpans(records, spans);
+export function readHistory(home: string, spans: Span[]): History {
+  const { read, hasGap } = readSpans(home, spans);
   const [all, unsure]: [FileHistory[], History['unsure']] = [[], []];
   const [standing, latest] = [new Map<string, FileHistory>(), new Map<string, FileChange>()];
   /** For each file, the states that the run has known it in, each with the steps that led there. */

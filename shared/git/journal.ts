@@ -3,7 +3,7 @@
 import { statSync } from 'node:fs';
 import { digest } from '../checks/digest.ts';
 import { isObject, parseJson, readText } from '../files.ts';
-import { algorithmOf, createGitDir, MAX_COPIED_BYTES, readBytes, type Version, writeBlob } from './blobs.ts';
+import { algorithmOf, GitDir, MAX_COPIED_BYTES, readBytes } from './blobs.ts';
 import type { FileHistory } from './history.ts';
 import { importUndos, oldUndoFile } from './import.ts';
 import { statOf } from './paths.ts';
@@ -37,14 +37,10 @@ export function writeJournal(home: string, run: string, journal: Journal): void 
 
 /** Copies the file that a move will replace, and returns the move as a step for the journal. */
 export function saveReplaced(home: string, run: string, { path, file, from, to }: Move): FileHistory {
-  const stat = from && from.size <= MAX_COPIED_BYTES ? statOf(file) : null;
-  const bytes = stat && readBytes(file, stat);
-  let before: Version | null = from;
-  if (from && bytes) {
-    const gitDir = `${folderOf(run)}/${algorithmOf(from.gitDir)}`;
-    createGitDir(home, gitDir, null);
-    before = { id: writeBlob(home, gitDir, bytes, true), mode: from.mode, size: bytes.length, gitDir };
-  }
+  const stat = from && statOf(file);
+  const bytes = stat && stat.size <= MAX_COPIED_BYTES && readBytes(file, stat);
+  const gitDir = from && bytes && new GitDir(home, `${folderOf(run)}/${algorithmOf(from.gitDir)}`).create();
+  const before = from && bytes && gitDir ? { ...from, id: gitDir.writeBlob(bytes), gitDir: gitDir.name } : from;
   return { path, file, steps: [{ before, after: to }] };
 }
 

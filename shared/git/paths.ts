@@ -65,29 +65,12 @@ export function obstacleAbove(file: string): { file: string; isLink: boolean } |
   return stat && !stat.isDirectory() ? { file: folder, isLink: stat.isSymbolicLink() } : higher;
 }
 
-function isSpelledSo(file: string, twin: string): boolean {
-  if (file === twin) return true;
-  const names = statOf(dirname(file))?.isDirectory() ? namesIn(dirname(file)).map((name) => name.normalize()) : [];
-  return names.includes(basename(file).normalize()) && isSpelledSo(dirname(file), dirname(twin));
-}
-
-/**
- * Returns a function that gives the status of each of `files`, or null unless a file or a link is really there.
- * Nothing counts behind a link. On macOS and Windows `a.js` also answers to `A.js`, so of two such names only the one
- * that the disk spells counts: otherwise an undo of the rename would delete the file.
- */
-export function statFiles(files: Iterable<string>): (file: string) => BigIntStats | null {
-  const [firstSpelling, misspelled] = [new Map<string, string>(), new Set<string>()];
-  for (const file of files) {
-    const twin = firstSpelling.get(file.toLowerCase()) ?? file;
-    firstSpelling.set(file.toLowerCase(), twin);
-    if (!isSpelledSo(file, twin)) misspelled.add(file);
-    if (!isSpelledSo(twin, file)) misspelled.add(twin);
-  }
+/** Returns a function that gives a file's status, or null unless a file or a link is there and behind no link. */
+export function statFiles(): (file: string) => BigIntStats | null {
   const isBlocked = new Map<string, boolean>();
   return (file) => {
     if (!isBlocked.has(dirname(file))) isBlocked.set(dirname(file), obstacleAbove(file) !== null);
-    const stat = misspelled.has(file) || isBlocked.get(dirname(file)) ? null : statOf(file);
+    const stat = isBlocked.get(dirname(file)) ? null : statOf(file);
     return stat?.isFile() || stat?.isSymbolicLink() ? stat : null;
   };
 }

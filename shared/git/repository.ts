@@ -1,12 +1,11 @@
 // What the user's repository says about commits and staged files. Only `unstage` ever writes there.
 import { copyFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { usingGitDir } from './blobs.ts';
-import { listWithGit, type RawChange, readRawChanges, runGit, unlessGitFails } from './command.ts';
-import { encodeName, gitDirectoryOf, stampOf, statOf } from './paths.ts';
-import { blobId, inStore } from './store.ts';
+import { emptyTreeOf, type GitDir } from './blobs.ts';
+import { joinFields, listWithGit, RAW, type RawChange, readRawChanges, runGit, unlessGitFails } from './command.ts';
+import { gitDirectoryOf, stampOf, statOf } from './paths.ts';
+import { blobId } from './store.ts';
 
-const RAW = ['-z', '--raw', '--no-abbrev', '--no-renames'];
 const MOST_COMMITS = 200;
 /** Moves of HEAD, as the reflog words them, that bring in commits which were made elsewhere or earlier. */
 const BRINGS_COMMITS = /^\w+ (?:pull|merge|checkout|rebase|reset: moving to (?!HEAD))/;
@@ -32,12 +31,6 @@ const linesOf = (root: string, args: string[]): string[] => String(runGit(root, 
 /** HEAD's moves, the latest first. Each is a commit's id and a description. */
 const readReflog = (root: string): string[] => linesOf(root, ['log', '-g', '--no-show-signature', '--format=%H %gs']);
 
-export function readStaged(root: string, head: string | null, algorithm: string): RawChange[] {
-  const emptyTree = process.getBuiltinModule('node:crypto').createHash(algorithm).update('tree 0\0').digest('hex');
-  const args = ['diff-index', '--cached', '--ignore-submodules=dirty', ...RAW, head ?? emptyTree];
-  return readRawChanges(listWithGit(root, args));
-}
-
 /** Returns null if `root` is no longer a checkout that git can read. */
 export function readRepository(
   root: string,
@@ -52,12 +45,13 @@ export function readRepository(
   return unlessGitFails(null, () => {
     const [head = null] = linesOf(root, ['rev-parse', '--quiet', '--verify', 'HEAD']);
     const [branch = null] = linesOf(root, ['symbolic-ref', '--quiet', '--short', 'HEAD']);
+    const args = ['diff-index', '--cached', '--ignore-submodules=dirty', ...RAW, head ?? emptyTreeOf(algorithm)];
     return {
       stamp,
       head,
       branch,
       moves: head ? readReflog(root).length : 0,
-      staged: readStaged(root, head, algorithm),
+      staged: readRawChanges(listWithGit(root, args)),
     };
   });
 }
@@ -84,16 +78,20 @@ export function listPulled(root: string, earlier: RepositoryState, now: Reposito
 /** The oldest commit since `start` that has one of these contents. `blobs` lists them by path, with '' for a deletion. */
 export function findCommitHolding(root: string, start: string | null, blobs: Map<string, string[]>): Commit | null {
   const range = [`-${MOST_COMMITS}`, '--reverse', start ? `${start}..HEAD` : 'HEAD', '--'];
-  const args = ['log', '--no-show-signature', '--no-relative', '--root', ...RAW, '--format=%h %s', ...range];
+  const args = ['log', '--no-show-signature', '--no-relative', '--root', ...RAW, '--format=%H %s', ...range];
   const fields = unlessGitFails([], () => listWithGit(root, args));
   let commit: Commit | null = null;
   for (let index = 0; index < fields.length; index++) {
     const [first = '', ...rest] = (fields[index] as string).trimStart().split(' ');
-    if (!first.startsWith(':')) commit = { id: first, subject: rest.join(' ') };
+    if (!first.startsWith(':')) commit = { id: first.slice(0, 7), subject: rest.join(' ') };
     else if (blobs.get(fields[++index] ?? '')?.includes((rest[2] ?? '').replace(/^0+$/, ''))) return commit;
   }
   return null;
 }
+
+/** Those of a checkout's untracked `paths` that git ignores now. */
+export const listIgnored = (root: string, paths: string[]): string[] =>
+  unlessGitFails([], () => listWithGit(root, ['check-ignore', '-z', '--stdin'], { input: joinFields(paths.map((path) => `./${path}`)) }));
 
 /** A split index keeps most of its entries in files beside it, which git looks for in the directory that it uses. */
 export function copySharedIndexes(from: string, to: string): void {
@@ -102,12 +100,9 @@ export function copySharedIndexes(from: string, to: string): void {
 }
 
 /** Sets entries of the user's index. It goes through prewalk's git directory, since writing an index can run filters. */
-export function unstage(home: string, root: string, gitDir: string, entries: [path: string, entry: string][]): void {
+export function unstage(gitDir: GitDir, root: string, entries: [path: string, entry: string][]): void {
   const folder = gitDirectoryOf(root) ?? root;
-  copySharedIndexes(folder, inStore(home, gitDir));
-  runGit(root, ['update-index', '-z', '--index-info'], {
-    input: encodeName(entries.map(([path, entry]) => `${entry}\t${path}\0`).join('')),
-    settings: ['core.splitIndex=false'],
-    env: { ...usingGitDir(home, gitDir), GIT_WORK_TREE: root, GIT_INDEX_FILE: join(folder, 'index') },
-  });
+  copySharedIndexes(folder, gitDir.folder);
+  const input = joinFields(entries.map(([path, entry]) => `${entry}\t${path}`));
+  gitDir.run(['update-index', '-z', '--index-info'], { input, workTree: root, index: join(folder, 'index') });
 }

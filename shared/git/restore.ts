@@ -1,21 +1,20 @@
 // Moves files back along their histories. This is the only code that writes in a project, and it replaces each file
 // whole or not at all.
 import { chmodSync, mkdirSync, renameSync, rmdirSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { UserError } from '../errors.ts';
 import { causeOf } from '../store/write.ts';
 import { printable } from '../text/display.ts';
-import { isSame, LINK, readBlobs, readVersion, type Version } from './blobs.ts';
+import { identifyFile, isSame, LINK, readBlobs, type Version, whyUnsaved } from './blobs.ts';
 import type { FileHistory } from './history.ts';
 import { isWithin, namesIn, obstacleAbove, onDisk, stampOf, statFiles, statOf } from './paths.ts';
-import { damaged, inStore } from './store.ts';
 
 export type WhyLeft =
   | 'changed_since'
   | 'now_ignored'
   | 'not_saved'
   | 'filtered'
-  | 'commit_gone'
+  | 'copy_gone'
   | 'only_copy'
   | 'behind_link'
   | 'during_check'
@@ -40,16 +39,20 @@ export interface Move {
   isPartial: boolean;
 }
 
-/** Returns a function that says which version each of these files is in now. */
-export function readCurrent(
-  histories: FileHistory[],
-): (history: FileHistory) => { version: Version | null; stamp: string } {
-  const statAt = statFiles(histories.map(({ file }) => file));
+/** Returns a function that says which version a file is in now. */
+export function readCurrent(): (history: FileHistory) => { version: Version | null; stamp: string } {
+  const [statAt, listed] = [statFiles(), new Map<string, Set<string>>()];
+  // On macOS and Windows `a.js` also answers to `A.js`. Taken for two files, it would be deleted by the undo of a rename.
+  const isSpelledSo = (file: string): boolean => {
+    if (!listed.has(dirname(file)))
+      listed.set(dirname(file), new Set(namesIn(dirname(file)).map((name) => name.normalize())));
+    return !!listed.get(dirname(file))?.has(basename(file).normalize());
+  };
   return ({ file, steps }) => {
-    const [stat, known] = [statAt(file), steps.flatMap(({ before, after }) => [after, before])];
-    const gitDir = known.find((version) => version)?.gitDir ?? '';
-    const unread = known.find((version) => version?.id === stampOf(stat));
-    return { version: unread ?? (stat && readVersion(file, stat, gitDir, known).version), stamp: stampOf(stat) };
+    const stat = statAt(file);
+    if (!stat || !isSpelledSo(file)) return { version: null, stamp: '' };
+    const known = steps.flatMap(({ before, after }) => [after ?? [], before ?? []].flat());
+    return { version: identifyFile(file, stat, known), stamp: stampOf(stat) };
   };
 }
 
@@ -69,10 +72,7 @@ function findObstacle(file: string, removed: Set<string>): WhyLeft | null {
   return statOf(file)?.isDirectory() && holdsFiles(file, removed) ? 'changed_since' : null;
 }
 
-/**
- * Decides which files can go back, and writes nothing. `veto` may give a further reason to leave a file. It throws if
- * a copy is lost, so that a damaged snapshot changes nothing.
- */
+/** Decides which files can go back, and writes nothing. `veto` may give a further reason to leave a file. */
 export function planMoves(
   home: string,
   histories: FileHistory[],
@@ -85,7 +85,7 @@ export function planMoves(
       if (why) left.push({ path: move.path, why });
       return !why;
     });
-  const [currentOf, ours] = [readCurrent(histories), new Set(histories.map(({ file }) => file))];
+  const [currentOf, ours] = [readCurrent(), new Set(histories.map(({ file }) => file))];
   const wanted = histories.map((history): Move => {
     const { path, file, steps } = history;
     const { version: from, stamp } = currentOf(history);
@@ -103,12 +103,8 @@ export function planMoves(
   );
   const possible = keep(needed, (move) => {
     const { from, to } = move;
-    if (to?.unsaved === 'filtered') return 'filtered';
     // A file that is too large to copy is not replaced either, since a redo could not bring it back.
-    if (to?.unsaved || from?.unsaved) return 'not_saved';
-    if (!to || bytesOf(to)) return veto(move);
-    if (!to.committed) throw damaged(`the copy of ${printable(move.path)} in ${inStore(home, to.gitDir)} is lost`);
-    return to.size > 128 << 20 ? 'not_saved' : 'commit_gone';
+    return whyUnsaved(to) ?? whyUnsaved(from) ?? (to && !bytesOf(to) ? 'copy_gone' : veto(move));
   });
   const removed = new Set(possible.flatMap(({ file, to }) => (to ? [] : file)));
   return { moves: keep(possible, ({ file, to }) => to && findObstacle(file, removed)), left };

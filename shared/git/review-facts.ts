@@ -1,25 +1,28 @@
 // What a reviewer should know about a run's changes, and no patch shows.
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { readBlobs, usingGitDir, type Version } from './blobs.ts';
-import { listWithGit, runGit, unlessGitFails } from './command.ts';
+import { GitDir, readBlobs, type Version } from './blobs.ts';
+import { joinFields, listWithGit, unlessGitFails } from './command.ts';
 import { checkoutOf, encodeName, isWithin, namesIn, pathFrom, realPath, statOf } from './paths.ts';
-import type { Snapshot } from './records.ts';
-import { IGNORED_OUTSIDE_GIT, isHomeFolder } from './roots.ts';
-import { rootHolding } from './snapshot.ts';
+import { rootHolding, type Snapshot } from './snapshot.ts';
+import { randomName } from './store.ts';
+import { IGNORED_OUTSIDE_GIT, isHomeFolder } from './tree.ts';
 
 const MOST_COMPARED_BYTES = 1 << 20;
 const MOST_ENTRIES_SEARCHED = 200_000;
 const MOST_NAMED_IN_ONE_FOLDER = 20;
 
-/** Those of `files` that the project marked `linguist-generated`, by the index that was copied at the run's start. */
+/** Those of `files` that are marked `linguist-generated` by the attributes in this snapshot. */
 export function findGenerated(home: string, { roots }: Snapshot, files: string[]): Set<string> {
   const marked = roots.flatMap((root) => {
     const paths = files.filter((file) => rootHolding(roots, file) === root).map((file) => pathFrom(root.folder, file));
-    if (paths.length === 0) return [];
-    const env = { ...usingGitDir(home, root.gitDir), GIT_WORK_TREE: root.folder };
-    const options = { env, input: encodeName(paths.map((path) => `${path}\0`).join('')) };
+    if (paths.length === 0 || !statOf(root.folder)) return [];
+    const gitDir = new GitDir(home, root.gitDir);
+    const options = { workTree: root.folder, index: join(gitDir.folder, `index-${randomName()}`) };
+    gitDir.run(['read-tree', root.tree], options);
     const args = ['check-attr', '--cached', '-z', '--stdin', 'linguist-generated'];
-    const fields = unlessGitFails([], () => listWithGit(root.folder, args, options));
+    const fields = gitDir.list(args, { ...options, input: joinFields(paths) });
+    rmSync(options.index);
     return paths
       .filter((_, index) => ['set', 'true'].includes(fields[index * 3 + 2] ?? ''))
       .map((path) => join(root.folder, path));
@@ -35,23 +38,29 @@ const linesOf = (bytes: Buffer | null): Set<string> =>
       .map((line) => line.trim()),
   );
 
-/** Whether a line that the user had written and not committed, in their version of a file, is missing from it now. */
+/**
+ * Whether a line that the user had written and not committed, in their version of a file, is missing from it now.
+ * A line counts as committed if HEAD had it in any of `snapshots`.
+ */
 export function lacksUncommittedLines(
   home: string,
-  start: Snapshot,
+  snapshots: Snapshot[],
   file: string,
   users: Version,
   now: Version | null,
 ): boolean {
-  const root = rootHolding(start.roots, file);
-  if (!root?.repository) return false;
-  if (!now || users.size > MOST_COMPARED_BYTES || now.size > MOST_COMPARED_BYTES) return !now;
-  const input = encodeName(`${root.repository.head}:${pathFrom(root.folder, file)}\n`);
-  const options = { input, env: usingGitDir(home, root.gitDir) };
-  const committed = linesOf(unlessGitFails(null, () => runGit(root.folder, ['cat-file', '--batch'], options)));
-  const bytesOf = readBlobs(home, [users, now]);
-  const [written, kept] = [linesOf(bytesOf(users)), linesOf(bytesOf(now))];
-  return [...written].some((line) => line !== '' && !committed.has(line) && !kept.has(line));
+  const roots = snapshots
+    .flatMap((snapshot) => rootHolding(snapshot.roots, file) ?? [])
+    .filter((root) => root.repository);
+  const bytesOf = readBlobs(home, [users, now], MOST_COMPARED_BYTES);
+  const [written, kept] = [bytesOf(users), now && bytesOf(now)];
+  if (roots.length === 0 || !written || (now && !kept)) return false;
+  const input = encodeName(
+    roots.map(({ repository, folder }) => `${repository?.head}:${pathFrom(folder, file)}\n`).join(''),
+  );
+  const committed = unlessGitFails(null, () => new GitDir(home, users.gitDir).run(['cat-file', '--batch'], { input }));
+  const elsewhere = new Set(['', ...linesOf(committed), ...linesOf(kept)]);
+  return [...linesOf(written)].some((line) => !elsewhere.has(line));
 }
 
 export interface IgnoredWrites {
@@ -69,7 +78,7 @@ export interface IgnoredWrites {
  * do not follow those, so this goes by their times, and cannot tell who wrote them.
  */
 export function findIgnoredWrites(home: string, last: Snapshot, since: number): IgnoredWrites[] {
-  const ownFolder = realPath(home);
+  const [ownFolder, named] = [realPath(home), new Set(last.roots.flatMap((root) => root.named))];
   const tops = last.roots
     .flatMap(({ ignored }) => ignored)
     .filter((top) => !isWithin(ownFolder, top) || isWithin(ownFolder, last.project))
@@ -88,7 +97,7 @@ export function findIgnoredWrites(home: string, last: Snapshot, since: number): 
       if (queue.length > MOST_ENTRIES_SEARCHED) writes.isComplete = false;
       else
         for (const name of namesUnlessClosed(file)) if (name !== '.git') queue.push({ file: join(file, name), writes });
-    } else if (stat && stat.ctimeMs >= since && !last.files.has(file) && ++writes.count <= MOST_NAMED_IN_ONE_FOLDER)
+    } else if (stat && stat.ctimeMs >= since && !named.has(file) && ++writes.count <= MOST_NAMED_IN_ONE_FOLDER)
       writes.files.push(pathFrom(last.project, file));
   }
   return found.filter(({ count, isComplete }) => count > 0 || !isComplete);

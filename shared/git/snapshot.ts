@@ -1,46 +1,42 @@
-// Takes a snapshot: git lists the files that may have changed, and those that did are saved.
-import type { BigIntStats } from 'node:fs';
+// A snapshot is a git tree for each folder that a run watches. A small record names the trees.
 import { basename, dirname, join } from 'node:path';
+import { digest } from '../checks/digest.ts';
 import { UserError } from '../errors.ts';
-import { once } from '../once.ts';
+import { readText } from '../files.ts';
 import { printable } from '../text/display.ts';
-import {
-  algorithmOf,
-  createGitDir,
-  isSame,
-  modeOf,
-  readBytes,
-  readVersion,
-  unknownVersion,
-  type Version,
-  writeBlob,
-} from './blobs.ts';
-import { runGit, unlessGitFails, whyGitFails } from './command.ts';
-import { openSnapshot } from './compare.ts';
+import { algorithmOf, GitDir, unsavedId, type Version } from './blobs.ts';
+import { whyGitFails } from './command.ts';
+import { importSnapshot } from './import.ts';
 import {
   checkoutOf,
   commonDirectoryOf,
-  encodeName,
   gitDirectoryOf,
   isCovered,
   isLinkedWorktree,
   isWithin,
   pathFrom,
   realPath,
-  stampOf,
-  statFiles,
   statOf,
 } from './paths.ts';
-import type { FollowedFile, Snapshot, SnapshotRecords } from './records.ts';
-import { listPulled, readRepository } from './repository.ts';
-import { hasSettled, isHomeFolder, listRoot, type Root, readTracked, startRoot, versionsAtStart } from './roots.ts';
-import { blobId, inStore, isOldSnapshot, LostSnapshot, randomName } from './store.ts';
+import { listIgnored, readRepository } from './repository.ts';
+import { damaged, expired, inStore, isOldSnapshot, randomName, unlessLost, writePrivately } from './store.ts';
+import { convertBlobs, copyIndex, createRoot, isHomeFolder, type Root, readConverted, updateTree } from './tree.ts';
 
-/** What one snapshot may copy, and how many untracked files it may begin to follow in one root. */
-const MAX_NEW_BYTES = 256 << 20;
-const MAX_NEW_FILES = 10_000;
-const MAX_NEW_FILES_AT_HOME = 1_000;
 const MAX_ROOTS = 32;
+
+export interface Snapshot {
+  /** The run's folder in the store, a slash, and the name of the record. */
+  id: string;
+  takenAt: number;
+  project: string;
+  /** The folders that count as the project: its own, those added to the session, and worktrees that it entered. */
+  folders: string[];
+  roots: Root[];
+  /** Why git could not be used. There are no roots then. */
+  gitFault: string | null;
+  /** Set if an older version took it. */
+  isImported?: true;
+}
 
 export interface SnapshotRequest {
   project: string;
@@ -56,22 +52,16 @@ export interface SnapshotRequest {
   written?: string[];
 }
 
-/** The state of one snapshot while it is being taken. */
-interface Draft {
-  home: string;
-  store: string;
-  takenAt: number;
-  previous: Snapshot | null;
-  /** What the previous snapshot could not see. */
-  wasIgnored: Set<string>;
-  roots: Root[];
-  files: Map<string, FollowedFile>;
-  /** Files that begin to be followed as they are now, since nothing is known to have changed them. */
-  found: Set<string>;
-  /** The blob that a pull has just put at each file. */
-  pulled: Map<string, string>;
-  /** Files that editing tools name. */
-  named: string[];
+/** Throws `LostSnapshot` if it has expired or is damaged. */
+export function openSnapshot(home: string, id: string): Snapshot {
+  if (isOldSnapshot(basename(id))) return importSnapshot(home, basename(id));
+  if (!/^run-\w+\/\w+$/.test(id)) throw damaged('its id is not one that prewalk gives');
+  const text = readText(inStore(home, `${id}.json`));
+  if (text === null) throw expired();
+  if (basename(id) !== digest(text)) throw damaged(`${inStore(home, id)}.json is not as it was written`);
+  const snapshot: Snapshot = { ...JSON.parse(text), id };
+  if (!snapshot.roots.every(({ gitDir }) => new GitDir(home, gitDir).exists)) throw expired();
+  return snapshot;
 }
 
 /** A file that is written through a link changes where the link leads, and the link itself may be replaced. */
@@ -81,21 +71,23 @@ export const filesBehind = (file: string): string[] => [
 
 /** Whether the snapshot may have missed a change. */
 export const isPartial = ({ roots, gitFault }: Snapshot): boolean =>
-  gitFault !== null || roots.some((root) => root.unseen.length > 0 || (!root.excludeFile && isHomeFolder(root.folder)));
+  gitFault !== null ||
+  roots.some(({ unseen, kind, folder }) => unseen.length > 0 || (kind === 'folder' && isHomeFolder(folder)));
 
+/** The innermost root that lists this file. A tree cannot hold a path inside `.git`. */
 export const rootHolding = (roots: Root[], file: string): Root | undefined =>
-  roots.filter(({ folder }) => isWithin(folder, file)).sort((a, b) => b.folder.length - a.folder.length)[0];
+  roots
+    .filter(
+      ({ folder, kind }) =>
+        kind !== 'named' && isWithin(folder, file) && !pathFrom(folder, file).split('/').includes('.git'),
+    )
+    .sort((a, b) => b.folder.length - a.folder.length)[0];
 
 /** The checkout that holds a folder, or the folder itself if there is none, or if that checkout ignores it. */
 function topOf(folder: string): string {
   const checkout = checkoutOf(folder);
   if (!checkout || checkout === folder || isHomeFolder(checkout)) return folder;
-  const input = encodeName(`./${pathFrom(checkout, folder)}\0`);
-  const isInside = unlessGitFails(
-    false,
-    () => runGit(checkout, ['check-ignore', '-z', '--stdin'], { input }).length === 0,
-  );
-  return isInside ? checkout : folder;
+  return listIgnored(checkout, [pathFrom(checkout, folder)]).length > 0 ? folder : checkout;
 }
 
 function worktreesAt(places: string[], folders: string[]): string[] {
@@ -108,187 +100,110 @@ function worktreesAt(places: string[], folders: string[]): string[] {
   });
 }
 
-/** Keeps the shallowest new files up to the limit. The folders of the rest are returned as unseen. */
-function limitNewFiles(root: Root, files: string[]): { kept: string[]; unseen: string[] } {
-  const limit = !root.excludeFile && isHomeFolder(root.folder) ? MAX_NEW_FILES_AT_HOME : MAX_NEW_FILES;
-  const depthOf = (file: string): number => file.split(/[\\/]/).length;
-  const sorted = files.length > limit ? files.toSorted((a, b) => depthOf(a) - depthOf(b)) : files;
-  return { kept: sorted.slice(0, limit), unseen: [...new Set([...root.unseen, ...sorted.slice(limit).map(dirname)])] };
-}
-
-/** Begins to follow the files that git lists in a root. `joining` is set the first time, with its unsure files. */
-function followRoot(
-  draft: Draft,
-  root: Root,
-  joining: string[] | null,
-  isNew: boolean,
-): { root: Root; nested: string[] } {
-  const { home, previous, files } = draft;
-  const tracked = once(() => readTracked(home, root));
-  const listing = listRoot(home, root, tracked);
-  const repository = root.excludeFile ? readRepository(root.folder, algorithmOf(root.gitDir), root.repository) : null;
-  if (root.repository && repository)
-    for (const [path, blob] of listPulled(root.folder, root.repository, repository))
-      draft.pulled.set(join(root.folder, path), blob);
-
-  // Nothing but the index holds a staged file, so it is copied like any other uncommitted work.
-  const staged = new Set(joining ? repository?.staged.map(({ path }) => join(root.folder, path)) : []);
-  const isUnfollowed = (file: string): boolean => !files.has(file) && isWithin(root.folder, file);
-  const candidates = [...new Set([...listing.touched, ...(joining ?? []), ...staged, ...draft.named])].filter(
-    isUnfollowed,
+/** Updates one root, and notes the files that entered its tree or changed their id there without having changed. */
+function updateRoot(
+  home: string,
+  before: Root,
+  roots: Root[],
+  previous: Snapshot | null,
+  toBeWritten: string[],
+  written: string[],
+): Root {
+  const { folder, kind, gitDir } = before;
+  const isHere = (file: string): boolean =>
+    (rootHolding(roots, file) ?? roots.find((root) => root.kind === 'named' && root.folder === dirname(file))) ===
+    before;
+  const named = [...new Set([...before.named, ...[...toBeWritten, ...written].filter(isHere)])];
+  const converted = new Map([...readConverted(home, before)].filter(([file]) => !before.found[file]));
+  const inner = roots.flatMap((root) => (root.kind === 'named' || isWithin(root.folder, folder) ? [] : root.folder));
+  const { root, changes, untouched } = updateTree(
+    home,
+    { ...before, named },
+    inner,
+    toBeWritten.filter((file) => converted.has(file)),
   );
-  const rows = candidates.map((file) => tracked().get(pathFrom(root.folder, file))).filter((row) => row !== undefined);
-  const touched = new Set([...listing.touched, ...(joining ?? []), ...staged]);
-  const isOlder = (file: string): boolean => !previous || Number(statOf(file)?.ctimeMs ?? 0) < previous.takenAt;
-  for (const [index, first] of versionsAtStart(home, root, rows).entries()) {
-    const file = join(root.folder, rows[index]?.[0] ?? '');
-    files.set(file, { first, now: first, stamp: null, tracked: true, ...(staged.has(file) && { uncommitted: true }) });
-    if (!touched.has(file) || (joining && isOlder(file))) draft.found.add(file);
-  }
 
-  // Once a nested repository has lost its .git, the outer one lists its files too.
-  const inner = draft.roots.map(({ folder }) => folder).filter((folder) => !isWithin(folder, root.folder));
-  const hidden = new Set([...root.unseen, ...inner]);
-  const { kept, unseen } = limitNewFiles(
-    root,
-    listing.untracked.filter((file) => !files.has(file) && !isCovered(hidden, file)),
-  );
-  for (const file of kept) {
-    const wasIgnored = isCovered(draft.wasIgnored, file);
-    files.set(file, { first: null, now: null, stamp: null, ...(wasIgnored && { ignored: true }) });
-    if (wasIgnored || (joining && !isNew && isOlder(file))) draft.found.add(file);
+  const wasHidden = new Set([
+    ...(previous?.roots ?? []).flatMap(({ ignored, unseen }) => [...ignored, ...unseen]),
+    ...(kind === 'named' ? [folder] : []),
+  ]);
+  const ignored = new Set([...(previous?.roots ?? []), root].flatMap((each) => each.ignored));
+  const isJoining = !previous?.roots.some((each) => each.gitDir === gitDir);
+  const [found, secret, unconverted] = [{ ...root.found }, [...root.secret], new Map<string, [Version, number]>()];
+  for (const { file, before: was, after } of changes.filter((change) => !root.found[change.file])) {
+    const isRevealed =
+      !was && !before.named.includes(file) && (kind === 'named' || !isJoining) && isCovered(wasHidden, file);
+    const isOlder = isJoining && (!previous || Number(statOf(file)?.ctimeMs) < previous.takenAt);
+    if (!was && isCovered(ignored, file)) secret.push(file);
+    // A hidden file that was written with no snapshot before it has no known past.
+    if (after && isRevealed && previous && written.includes(file))
+      found[file] = { ...after, id: unsavedId('not_saved', file, gitDir) };
+    else if (after && (isRevealed || untouched.includes(file) || (isOlder && (previous || converted.has(file)))))
+      found[file] = after;
+    else if (was && converted.has(file)) unconverted.set(file, [was, converted.get(file) as number]);
   }
-  const copiedAt = hasSettled(root, draft.takenAt) ? null : root.copiedAt;
-  return { root: { ...root, copiedAt, ignored: listing.ignored, unseen, repository }, nested: listing.nested };
-}
-
-/** Follows the roots of the last snapshot, those of `folders`, and every repository inside them. */
-function followRoots(draft: Draft, folders: string[]): void {
-  const { home, store, previous, roots } = draft;
-  const isOld = previous !== null && isOldSnapshot(previous.id);
-  const starts = new Map<string, { unsure: string[]; isNew: boolean }>();
-  const start = (folder: string, isNew: boolean): void => {
-    if (roots.some((root) => root.folder === folder)) return;
-    // A snapshot of an older version lists every file, so no index is needed after one.
-    const isListed = isOld && previous.roots.some((root) => root.folder === folder);
-    const { root, unsure } = startRoot(home, store, folder, !isNew && !isListed);
-    starts.set(folder, { unsure, isNew: isNew || isListed });
-    roots.push(root);
+  for (const [index, version] of convertBlobs(home, [...unconverted.values()]).entries())
+    found[[...unconverted.keys()][index] as string] = version;
+  const repository = kind === 'checkout' ? readRepository(folder, algorithmOf(gitDir), before.repository) : null;
+  return {
+    ...root,
+    found,
+    secret,
+    repository,
+    start: isJoining && previous ? { tree: before.tree, modes: before.modes } : root.start,
   };
-  roots.push(...(isOld ? [] : (previous?.roots ?? [])));
-  for (const folder of folders) if (isOld || !previous?.folders.includes(folder)) start(topOf(folder), false);
-  for (const [index, known] of roots.entries()) {
-    const started = starts.get(known.folder);
-    const { root, nested } = followRoot(draft, known, started?.unsure ?? null, started?.isNew ?? false);
+}
+
+/** Updates the roots of the last snapshot, and adds those of new folders, nested repositories and named files. */
+function updateRoots(
+  home: string,
+  store: string,
+  previous: Snapshot | null,
+  folders: string[],
+  toBeWritten: string[],
+  written: string[],
+): Root[] {
+  const roots = [...(previous?.roots ?? [])];
+  const isKnown = (folder: string): boolean => roots.some((root) => root.kind !== 'named' && root.folder === folder);
+  const tops = folders.filter((folder) => !previous?.folders.includes(folder)).map(topOf);
+  for (const top of tops) if (!isKnown(top)) roots.push(copyIndex(home, createRoot(home, store, top)));
+  for (const file of [...toBeWritten, ...written])
+    if (!rootHolding(roots, file) && !roots.some(({ folder }) => folder === dirname(file)))
+      roots.push(createRoot(home, store, dirname(file), true));
+  for (const [index, before] of roots.entries()) {
+    const root = updateRoot(home, before, roots, previous, toBeWritten, written);
     roots[index] = root;
-    for (const folder of nested.filter((each) => gitDirectoryOf(each) && !isLinkedWorktree(each))) {
-      const isNew = (!started || started.isNew) && !isCovered(draft.wasIgnored, folder);
-      if (roots.length < MAX_ROOTS) start(folder, isNew);
-      else if (!roots.some((each) => each.folder === folder)) root.unseen = [...new Set([...root.unseen, folder])];
+    for (const folder of root.nested.filter(
+      (each) => !isKnown(each) && gitDirectoryOf(each) && !isLinkedWorktree(each),
+    )) {
+      // In a repository that has only now been made, every file is new, so its index must not vouch for any.
+      const isNew = index < (previous?.roots.length ?? 0) && !isCovered(new Set(before.ignored), folder);
+      if (roots.length >= MAX_ROOTS) root.unseen = [...new Set([...root.unseen, folder])];
+      else roots.push(isNew ? createRoot(home, store, folder) : copyIndex(home, createRoot(home, store, folder)));
     }
   }
+  return roots;
 }
 
-/** A second edit within one tick of the file system's clock would leave the same stamp. */
-function isStampReliable(stat: BigIntStats): boolean {
-  const tickMs = stat.ctimeNs % 1_000_000_000n === 0n ? 2100 : 30;
-  return Date.now() - Number(stat.ctimeMs) > tickMs;
-}
-
-function howMuchPulled(file: string, stat: BigIntStats | null, now: Version | null, blob: string): 'all' | 'part' {
-  if ((now?.id ?? '') === blob) return 'all';
-  const text = stat && now && !now.unsaved && readBytes(file, stat)?.toString('latin1');
-  const withLf = text && Buffer.from(text.replaceAll('\r\n', '\n'), 'latin1');
-  return withLf && blobId(withLf, algorithmOf(now.gitDir)) === blob ? 'all' : 'part';
-}
-
-/** Reads the followed files whose stamps have changed, and saves their new contents. */
-function saveChangedFiles(draft: Draft): void {
-  const { home, files, roots } = draft;
-  const statAt = statFiles(files.keys());
-  const ignored = new Set(roots.flatMap((root) => root.ignored));
-  const stale = [...files]
-    .map(([file, followed]) => ({ file, followed, stat: statAt(file) }))
-    .filter(({ followed, stat }) => followed.stamp !== stampOf(stat));
-  let bytesLeft = MAX_NEW_BYTES;
-  const save = (file: string, stat: BigIntStats, { first, now }: FollowedFile): Version => {
-    const gitDir = rootHolding(roots, file)?.gitDir ?? `${draft.store}/outside.sha1`;
-    const size = Number(stat.size);
-    const tooLarge: Version = { id: stampOf(stat), mode: modeOf(stat), size, gitDir, unsaved: 'too_large' };
-    const { version, bytes, isKnown } = readVersion(file, stat, gitDir, [first, now]);
-    if (isKnown || !bytes) return version;
-    if (size > bytesLeft) return tooLarge;
-    bytesLeft -= size;
-    createGitDir(home, gitDir, null);
-    writeBlob(home, gitDir, bytes);
-    return version;
-  };
-  // The smallest go first, so that data files cannot use up the room before the sources.
-  for (const { file, followed, stat } of stale.sort((a, b) => Number((a.stat?.size ?? 0n) - (b.stat?.size ?? 0n)))) {
-    const now = stat && save(file, stat, followed);
-    const isSettled = !stat || now?.unsaved || isStampReliable(stat);
-    const next: FollowedFile = { ...followed, now, stamp: isSettled ? stampOf(stat) : null };
-    if (draft.found.has(file)) {
-      if (!draft.previous && !isSame(now, followed.first) && !followed.first?.unsaved) next.uncommitted = true;
-      next.first = now;
-    }
-    if (!isSame(now, followed.now)) {
-      const blob = draft.pulled.get(file);
-      next.pulled = blob === undefined ? undefined : howMuchPulled(file, stat, now, blob);
-      next.changedAt = stat ? Number(stat.ctimeMs) : undefined;
-    }
-    const isFirstSight = draft.found.has(file) || !followed.first || followed.first.unsaved === 'unknown';
-    if (isFirstSight && !followed.now?.size && !followed.tracked && isCovered(ignored, file)) next.ignored = true;
-    if (JSON.stringify(next) !== JSON.stringify(followed)) files.set(file, next);
-  }
-}
-
-function reopen(records: SnapshotRecords, id: string | null): Snapshot | null {
-  try {
-    const snapshot = id === null ? null : openSnapshot(records, id);
-    const isWhole = snapshot?.roots.every(({ gitDir }) => statOf(inStore(records.home, gitDir, 'HEAD')));
-    return isWhole ? snapshot : null;
-  } catch (error) {
-    if (error instanceof LostSnapshot) return null;
-    throw error;
-  }
-}
-
-/** Records the files as they are now. */
-export function takeSnapshot(records: SnapshotRecords, request: SnapshotRequest): Snapshot {
-  const project = realPath(request.project);
+/** Records the files as they are now. If nothing has changed, the result is the previous snapshot. */
+export function takeSnapshot(home: string, request: SnapshotRequest): Snapshot {
+  const [project, takenAt] = [realPath(request.project), Date.now()];
   if (!statOf(project)?.isDirectory()) throw new UserError(printable(`The project folder ${request.project} is gone.`));
-  const previous = reopen(records, request.previous);
-  const [toBeWritten, written] = [request.toBeWritten, request.written].map((files = []) =>
-    files.flatMap(filesBehind),
-  ) as [string[], string[]];
-  const draft: Draft = {
-    home: records.home,
-    store: previous && !isOldSnapshot(previous.id) ? dirname(previous.id) : `run-${randomName()}`,
-    takenAt: Date.now(),
-    previous,
-    wasIgnored: new Set(previous?.roots.flatMap((root) => root.ignored)),
-    roots: [],
-    files: new Map(previous?.files),
-    found: new Set(),
-    pulled: new Map(),
-    named: [...toBeWritten, ...written],
-  };
+  const previous = unlessLost(null, () => (request.previous === null ? null : openSnapshot(home, request.previous)));
+  const store = previous ? dirname(previous.id) : `run-${randomName()}`;
+  const [toBeWritten = [], written = []] = [request.toBeWritten, request.written].map((files) =>
+    files?.flatMap(filesBehind),
+  );
   const added = (request.added ?? []).map(realPath).filter((folder) => statOf(folder)?.isDirectory());
   const known = [...new Set([project, ...(previous?.folders ?? []), ...added])];
-  const places = [...(request.places ?? []).map(realPath), ...draft.named.map(dirname)];
+  const places = [...(request.places ?? []).map(realPath), ...[...toBeWritten, ...written].map(dirname)];
   const folders = [...new Set([...known, ...worktreesAt(places, known)])];
   const gitFault = previous ? previous.gitFault : whyGitFails();
-  if (gitFault === null) followRoots(draft, folders);
+  const roots = gitFault === null ? updateRoots(home, store, previous, folders, toBeWritten, written) : [];
 
-  for (const file of draft.named.filter((each) => !draft.files.has(each))) {
-    // Git lists every new file that it can see, so one that was written with no snapshot before it has no known past.
-    const isTooLate = previous !== null && !toBeWritten.includes(file) && statOf(file) !== null;
-    const first = isTooLate ? unknownVersion(draft.store) : null;
-    draft.files.set(file, { first, now: first, stamp: null });
-    if (!isTooLate) draft.found.add(file);
-  }
-  saveChangedFiles(draft);
-  const { takenAt, roots, files } = draft;
-  return records.write(draft.store, { takenAt, project, folders, roots, files, gitFault }, previous?.id ?? null);
+  const textAt = (time: number): string => JSON.stringify({ takenAt: time, project, folders, roots, gitFault });
+  if (previous && basename(previous.id) === digest(textAt(previous.takenAt))) return previous;
+  const id = `${store}/${digest(textAt(takenAt))}`;
+  writePrivately(inStore(home, `${id}.json`), textAt(takenAt));
+  return { id, takenAt, project, folders, roots, gitFault };
 }

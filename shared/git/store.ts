@@ -16,6 +16,16 @@ export class LostSnapshot extends UserError {}
 
 export const damaged = (what: string): LostSnapshot => new LostSnapshot(`A snapshot is damaged: ${what}.`);
 
+/** Gives `otherwise` if a snapshot that `read` needs has expired or is damaged. */
+export function unlessLost<T>(otherwise: T, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof LostSnapshot) return otherwise;
+    throw error;
+  }
+}
+
 export const expired = (): LostSnapshot =>
   new LostSnapshot(`A snapshot has expired or was deleted. Snapshots are kept for ${KEPT_DAYS} days at most.`);
 

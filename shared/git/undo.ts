@@ -2,13 +2,12 @@
 import { basename, join } from 'node:path';
 import { UserError } from '../errors.ts';
 import { once } from '../once.ts';
-import { algorithmOf, isSame, readBlobs } from './blobs.ts';
-import { byPath, compareSnapshots, openSnapshot } from './compare.ts';
+import { algorithmOf, GitDir, isSame, readBlobs } from './blobs.ts';
+import { byPath, compareSnapshots } from './compare.ts';
 import { type FileHistory, joinHistories, readHistory, simplify, type Work } from './history.ts';
 import { EMPTY_JOURNAL, type Journal, readJournal, saveReplaced, sortByLatestUndo, writeJournal } from './journal.ts';
-import { isCovered, isWithin, pathFrom, realPath, statOf } from './paths.ts';
-import { type Snapshot, SnapshotRecords } from './records.ts';
-import { type Commit, findCommitHolding, readRepository, unstage } from './repository.ts';
+import { isWithin, pathFrom, realPath, statOf } from './paths.ts';
+import { type Commit, findCommitHolding, listIgnored, readRepository, unstage } from './repository.ts';
 import {
   type LeftFile,
   type Move,
@@ -18,8 +17,8 @@ import {
   removeEmptyFolders,
   removeTemporaryFiles,
 } from './restore.ts';
-import { takeSnapshot } from './snapshot.ts';
-import { KEPT_DAYS, LostSnapshot, randomName, saveForReading } from './store.ts';
+import { openSnapshot, type Snapshot, takeSnapshot } from './snapshot.ts';
+import { KEPT_DAYS, randomName, saveForReading, unlessLost } from './store.ts';
 
 const MOST_COPIES = 40;
 /** Nobody knows what an ignored folder held, but files like these are seldom anywhere else. */
@@ -56,15 +55,6 @@ const NOTHING: Undone = {
 };
 
 const temporaryName = (): string => `.prewalk-${randomName()}.tmp`;
-
-function unlessLost<T>(otherwise: T, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof LostSnapshot) return otherwise;
-    throw error;
-  }
-}
 
 function describeMoves(moves: Move[], made: Move[], left: LeftFile[]): Undone {
   const done = new Set(made);
@@ -120,16 +110,13 @@ function isLastCopy(
 }
 
 /** The index entries that the run's commands staged and that are still there, each with what to put back. */
-function findStaged(
-  records: SnapshotRecords,
-  { spans }: Work,
-): { folder: string; gitDir: string; entries: [string, string][] }[] {
+function findStaged(home: string, { spans }: Work): { folder: string; gitDir: string; entries: [string, string][] }[] {
   const roots = new Map<
     string,
     { gitDir: string; paths: Map<string, { before: string | undefined; after: string }> }
   >();
   for (const span of spans.filter(({ staged }) => staged)) {
-    const [from, to] = unlessLost<Snapshot[]>([], () => [records.open(span.from), records.open(span.to)]);
+    const [from, to] = unlessLost<Snapshot[]>([], () => [openSnapshot(home, span.from), openSnapshot(home, span.to)]);
     for (const { folder, gitDir, repository } of to?.roots ?? []) {
       const earlier = from?.roots.find((root) => root.folder === folder)?.repository;
       const wasStaged = new Map(earlier?.staged.map(({ path, after }) => [path, after]));
@@ -170,34 +157,36 @@ function describeCommits(first: Snapshot, changed: FileHistory[]): Pick<Undone, 
   return { commit: null, moved: null };
 }
 
-/** Finds what has happened since the run's last snapshot: the files that were made, and those that git now ignores. */
-function readAfterwards(records: SnapshotRecords, starts: Snapshot[], last: Snapshot) {
-  const now = takeSnapshot(records, { project: last.project, previous: last.id });
-  const ignoredIn = (...snapshots: Snapshot[]): Set<string> =>
-    new Set(snapshots.flatMap(({ roots }) => roots.flatMap((root) => root.ignored)));
-  const [wasIgnored, isIgnored] = [ignoredIn(...starts, last), ignoredIn(now)];
-  const changes = unlessLost([], () => compareSnapshots(records.home, last, now));
-  return {
-    added: changes.flatMap(({ path, before, outside }) => (before || outside ? [] : path)),
-    isNewlyIgnored: ({ file }: FileHistory): boolean => isCovered(isIgnored, file) && !isCovered(wasIgnored, file),
-    goneIgnored: [...ignoredIn(...starts)].filter((file) => !statOf(file) && !last.files.has(file)),
-  };
+/** The run's files that the user has told git to ignore since, and so has taken for their own. */
+function findNewlyIgnored({ roots }: Snapshot, changed: FileHistory[]): Set<string> {
+  if (changed.some(({ path }) => basename(path) === '.gitignore')) return new Set();
+  const files = roots.flatMap(({ kind, folder, secret }) => {
+    const inside = changed.filter(({ file }) => kind === 'checkout' && isWithin(folder, file) && !secret.includes(file));
+    const paths = inside.map(({ file }) => pathFrom(folder, file));
+    return paths.length > 0 ? listIgnored(folder, paths).map((path) => join(folder, path)) : [];
+  });
+  return new Set(files);
 }
 
-function planUndo(records: SnapshotRecords, work: Work, journal: Journal) {
-  const { home } = records;
-  const { all, unsure, others, hasGap } = readHistory(records, work.spans);
+/** The ignored files and folders that the run found, and that are no longer there. */
+function findGoneIgnored(starts: Snapshot[], last: Snapshot): string[] {
+  const ignored = new Set(starts.flatMap(({ roots }) => roots.flatMap((root) => root.ignored)));
+  return [...ignored].filter((file) => !statOf(file) && !last.roots.some(({ named }) => named.includes(file)));
+}
+
+function planUndo(home: string, work: Work, journal: Journal) {
+  const { all, unsure, others, hasGap } = readHistory(home, work.spans);
   const readable = work.spans.flatMap(({ from, to }) =>
-    unlessLost([], () => [{ from: openSnapshot(records, from), to: openSnapshot(records, to) }]),
+    unlessLost([], () => [{ from: openSnapshot(home, from), to: openSnapshot(home, to) }]),
   );
   const [first, last] = [readable[0]?.from, readable.at(-1)?.to] as [Snapshot, Snapshot];
-  const { added, isNewlyIgnored, goneIgnored } = readAfterwards(
-    records,
-    readable.map(({ from }) => from),
-    last,
-  );
+  const goneIgnored = findGoneIgnored(readable.map(({ from }) => from), last);
+  const afterwards = compareSnapshots(home, last, takeSnapshot(home, { project: last.project, previous: last.id }));
+  const added = afterwards.flatMap(({ path, before, outside }) => (before || outside ? [] : path));
   const netChanged = new Set(simplify(all).map(({ file }) => file));
   const changed = all.filter(({ file }) => netChanged.has(file));
+  const newlyIgnored = findNewlyIgnored(last, changed);
+  const isNewlyIgnored = ({ file }: FileHistory): boolean => newlyIgnored.has(file);
   const histories = changed.filter((history) => !isNewlyIgnored(history));
   const earlier = new Set(histories.flatMap(({ steps }) => steps.map(({ before }) => before?.id)));
   const goneNames = goneIgnored.map((file) => basename(file));
@@ -207,7 +196,7 @@ function planUndo(records: SnapshotRecords, work: Work, journal: Journal) {
 
   // A file that an earlier undo took further back was not changed by the user.
   const undone = joinHistories(journal.undos.flat());
-  const currentOf = readCurrent([...undone, ...unsure]);
+  const currentOf = readCurrent();
   const isAsLeft = (history: FileHistory): boolean =>
     isSame(currentOf(history).version, history.steps.at(-1)?.after ?? null);
   const settled = new Set(blocked.length > 0 ? undone.filter(isAsLeft).map(({ path }) => path) : []);
@@ -243,11 +232,11 @@ function movedByRun(moves: Move[]): Move[] {
 /** Puts back the files that the run changed, and unstages what it staged. A dry run only tells what that would do. */
 export function undo(home: string, work: Work, isDry = false): Undone {
   if (work.spans.length === 0) return NOTHING;
-  const [records, project] = [new SnapshotRecords(home), realPath(work.project)];
+  const project = realPath(work.project);
   // A damaged record of earlier undos stops their redo, but not a new undo.
   const journal = unlessLost(EMPTY_JOURNAL, () => resumeJournal(home, work.run, isDry));
-  const { moves, left, histories, earlierVersions, began, facts } = planUndo(records, work, journal);
-  const staged = findStaged(records, work);
+  const { moves, left, histories, earlierVersions, began, facts } = planUndo(home, work, journal);
+  const staged = findStaged(home, work);
   const unstaged = staged.flatMap(({ folder, entries }) =>
     entries.map(([path]) => pathFrom(project, join(folder, path))),
   );
@@ -267,7 +256,7 @@ export function undo(home: string, work: Work, isDry = false): Undone {
     removeEmptyFolders(movedByRun(moves), project, 0);
     writeJournal(home, work.run, { undos, unfinished: null });
   }
-  for (const { folder, gitDir, entries } of staged) unstage(home, folder, gitDir, entries);
+  for (const { folder, gitDir, entries } of staged) unstage(new GitDir(home, gitDir), folder, entries);
   return { ...result, ...facts, unstaged, left: withCopies(home, earlierVersions, result.left) };
 }
 

@@ -169,6 +169,3 @@ export function countsFor(
 
 /** Everything that has changed and counts, whoever changed it, with the job's changes from before its first snapshot. */
 export const changedPaths = ({ earlier, changed }: Files): string[] => [...new Set([...(earlier ?? []), ...changed])];
-
-/** @deprecated Use `countsFor`. */
-export const counter = countsFor;

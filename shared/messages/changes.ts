@@ -13,7 +13,7 @@ const WHY_LEFT: Record<WhyLeft, string> = {
   now_ignored: 'ignored by git since',
   not_saved: 'too large to have been saved',
   filtered: 'since only your own git may run its filter (`git restore <file>` brings back the committed version)',
-  commit_gone: 'saved only in a commit that is gone',
+  copy_gone: 'saved only in a commit that is gone, or in a copy that is lost',
   only_copy: 'perhaps the only copy of an ignored file',
   behind_link: 'behind a link',
   during_check: 'changed during a check, perhaps by you',

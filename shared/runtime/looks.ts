@@ -2,14 +2,21 @@
 
 import { join, relative, resolve } from 'node:path';
 import { messageOf } from '../errors.ts';
-import { compareSnapshots, type FileChange, openSnapshot } from '../git/compare.ts';
-import { checkoutOf, isLinkedWorktree, isWithin, pathFrom, realPath, statOf } from '../git/paths.ts';
-import { type Snapshot, SnapshotRecords } from '../git/records.ts';
+import { whyUnsaved } from '../git/blobs.ts';
+import { compareSnapshots, type FileChange, findPulled, listUncommitted } from '../git/compare.ts';
+import { checkoutOf, isLinkedWorktree, isWithin, pathFrom, realPath, stampOf, statOf } from '../git/paths.ts';
 import { listChangedSince } from '../git/review-facts.ts';
-import { filesBehind, isPartial, type SnapshotRequest, takeSnapshot } from '../git/snapshot.ts';
-import { LostSnapshot } from '../git/store.ts';
+import {
+  filesBehind,
+  isPartial,
+  openSnapshot,
+  type Snapshot,
+  type SnapshotRequest,
+  takeSnapshot,
+} from '../git/snapshot.ts';
+import { unlessLost } from '../git/store.ts';
 import type { Input } from '../machine/events.ts';
-import { type Change, type Files, isOfAJob, type Look } from '../machine/files.ts';
+import { type Change, type Files, isOfAJob, type Look, type Seen } from '../machine/files.ts';
 import type { Session } from '../machine/session.ts';
 import { filesToCompare, mayStartRun } from '../machine/snapshots.ts';
 import type { Host } from './host.ts';
@@ -23,14 +30,60 @@ function rootFor(project: string, cwd: string): string {
   return isWithin(counterpart, cwd) ? counterpart : current;
 }
 
-function describeChange({ path, before, after, outside, changedAt, pulled }: FileChange): Change {
-  const content =
-    after && `${after.id.startsWith('stat-') ? after.id : after.id.slice(0, 16)}-${after.mode.toString(8)}`;
-  return { path, content, added: !before, outside, unsaved: !!(before?.unsaved || after?.unsaved), changedAt, pulled };
+function describeChange({ path, before, after, outside }: FileChange): Change {
+  const content = after && `${after.id.slice(0, 16)}-${after.mode.toString(8)}`;
+  return {
+    path,
+    content,
+    added: !before,
+    outside,
+    unsaved: !!(whyUnsaved(before) === 'not_saved' || whyUnsaved(after)),
+  };
 }
+
+const changeTimeOf = (file: string): number | undefined => Number(statOf(file)?.ctimeMs) || undefined;
 
 const stagedIn = ({ roots }: Snapshot): string =>
   JSON.stringify(roots.flatMap(({ repository }) => repository?.staged ?? []));
+
+type Comparison = Pick<Seen, 'sinceLast' | 'sinceStart' | 'sinceHandoff' | 'staged' | 'lost'>;
+
+const NO_CHANGES: Comparison = { sinceLast: [], sinceStart: [], sinceHandoff: [], staged: false, lost: false };
+
+function compareWithEarlier(home: string, files: Files, now: Snapshot): Comparison {
+  const open = (id: string | null): Snapshot => (id ? openSnapshot(home, id) : now);
+  const since = (id: string | null): Change[] => compareSnapshots(home, open(id), now).map(describeChange);
+  const last = open(files.last);
+  const latest = compareSnapshots(home, last, now);
+  const pulled = findPulled(last, now, latest);
+  return {
+    sinceLast: latest.map((change) => ({
+      ...describeChange(change),
+      changedAt: changeTimeOf(change.file),
+      pulled: pulled.get(change.file),
+    })),
+    sinceStart: since(files.base),
+    sinceHandoff: since(files.handoff),
+    staged: stagedIn(last) !== stagedIn(now),
+    lost: false,
+  };
+}
+
+/** Where git does not work, all that is known is which files the editing tools wrote. That lets the run go on. */
+function compareWithoutGit(files: Files, project: string, written: string[]): Comparison {
+  const describe = (path: string): Change => ({
+    path,
+    content: stampOf(statOf(join(project, path))),
+    added: false,
+    outside: false,
+  });
+  const [sinceLast, sinceStart] = [
+    written.map(describe),
+    [...new Set([...files.changed, ...written])].sort().map(describe),
+  ];
+  const sinceHandoff = files.handoff === null ? [] : files.changed_since_handoff ? sinceStart : sinceLast;
+  return { ...NO_CHANGES, sinceLast, sinceStart, sinceHandoff };
+}
 
 /** `jobBegan` is for a run's first snapshot: an uncommitted change belongs to the job only if it is newer than that. */
 type Occasion = Omit<SnapshotRequest, 'project' | 'previous'> & { jobBegan?: number };
@@ -38,33 +91,21 @@ type Occasion = Omit<SnapshotRequest, 'project' | 'previous'> & { jobBegan?: num
 export function takeLook(home: string, project: string, files: Files, cwd: string, occasion: Occasion = {}): Look {
   const { jobBegan = 0, places = [], toBeWritten = [], written = [] } = occasion;
   try {
-    const records = new SnapshotRecords(home);
-    const now = takeSnapshot(records, { ...occasion, project, previous: files.last, places: [cwd, ...places] });
-    const uncommitted =
-      files.earlier === null
-        ? [...now.files].filter(
-            ([file, each]) => each.uncommitted && Number(statOf(file)?.ctimeMs ?? Infinity) >= jobBegan,
-          )
-        : [];
-    const look = {
+    const now = takeSnapshot(home, { ...occasion, project, previous: files.last, places: [cwd, ...places] });
+    const pathsOf = (named: string[]): string[] =>
+      named.flatMap(filesBehind).map((file) => pathFrom(now.project, file));
+    const uncommitted = files.earlier === null ? listUncommitted(home, now) : [];
+    const compare = (): Comparison =>
+      now.gitFault ? compareWithoutGit(files, now.project, pathsOf(written)) : compareWithEarlier(home, files, now);
+    return {
+      ...(files.base === null ? NO_CHANGES : unlessLost({ ...NO_CHANGES, lost: true }, compare)),
       snapshot: now.id,
-      named: [...toBeWritten, ...written].flatMap(filesBehind).map((file) => pathFrom(now.project, file)),
-      uncommitted: uncommitted.map(([file]) => pathFrom(now.project, file)).sort(),
+      named: pathsOf([...toBeWritten, ...written]),
+      uncommitted: uncommitted.flatMap(({ path, file }) => ((changeTimeOf(file) ?? jobBegan) >= jobBegan ? path : [])),
       root: rootFor(project, realPath(cwd)),
       exact: !isPartial(now),
       gitFault: now.gitFault,
     };
-    try {
-      const [last, base, handoff] = [files.last, files.base, files.handoff].map((id) =>
-        id && files.base !== null ? openSnapshot(records, id) : now,
-      ) as [Snapshot, Snapshot, Snapshot];
-      const since = (from: Snapshot): Change[] => compareSnapshots(home, from, now).map(describeChange);
-      const changes = { sinceLast: since(last), sinceStart: since(base), sinceHandoff: since(handoff) };
-      return { ...look, ...changes, staged: stagedIn(last) !== stagedIn(now), lost: false };
-    } catch (error) {
-      if (!(error instanceof LostSnapshot)) throw error;
-      return { ...look, sinceLast: [], sinceStart: [], sinceHandoff: [], staged: false, lost: true };
-    }
   } catch (error) {
     return { fault: messageOf(error) };
   }

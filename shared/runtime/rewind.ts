@@ -3,10 +3,9 @@
 
 import { UserError } from '../errors.ts';
 import { isSame } from '../git/blobs.ts';
-import { openSnapshot } from '../git/compare.ts';
 import { type FileHistory, readHistory as readFileHistory, simplify, type Work } from '../git/history.ts';
-import { SnapshotRecords } from '../git/records.ts';
 import { readCurrent } from '../git/restore.ts';
+import { openSnapshot } from '../git/snapshot.ts';
 import { undo } from '../git/undo.ts';
 import type { Run } from '../machine/run.ts';
 import { describeRemaining, describeUndone } from '../messages/changes.ts';
@@ -37,7 +36,6 @@ function settleFiles({ home, prefix }: HostRecords, runs: Subject[], since: numb
   const last = runs.at(-1);
   if (!last?.project) return '';
   const { id: run, project } = last;
-  const records = new SnapshotRecords(home);
   // All these runs are taken back in one undo, which goes by the latest run's name.
   const workOf = (withExecutors: boolean): Work => ({
     run,
@@ -46,14 +44,14 @@ function settleFiles({ home, prefix }: HostRecords, runs: Subject[], since: numb
       spansOf(
         files,
         ({ to, after_handoff }) =>
-          (withExecutors || !after_handoff) && (began > since || openSnapshot(records, to).takenAt > since),
+          (withExecutors || !after_handoff) && (began > since || openSnapshot(home, to).takenAt > since),
       ),
     ),
   });
-  const changesIn = (work: Work): FileHistory[] => simplify(readFileHistory(records, work.spans).all);
+  const changesIn = (work: Work): FileHistory[] => simplify(readFileHistory(home, work.spans).all);
   const work = workOf(true);
   const changes = changesIn(work);
-  const currentOf = readCurrent(changes);
+  const currentOf = readCurrent();
   const remaining = changes
     .filter((each) => !isSame(currentOf(each).version, each.steps[0]?.before ?? null))
     .map(({ path }) => path);

@@ -1,10 +1,9 @@
 // Reads what a run changed, by joining the machine's record of who did what with the snapshots.
-import { resolve } from 'node:path';
 import type { Version } from '../git/blobs.ts';
-import { byPath, compareSnapshots, type FileChange, openSnapshot } from '../git/compare.ts';
+import { byPath, changesBetween, type FileChange, listUncommitted } from '../git/compare.ts';
 import { type Author, type FileHistory, readHistory, type Span } from '../git/history.ts';
-import { SnapshotRecords } from '../git/records.ts';
 import { findGenerated, findIgnoredWrites, type IgnoredWrites, lacksUncommittedLines } from '../git/review-facts.ts';
+import { openSnapshot, type Snapshot } from '../git/snapshot.ts';
 import { countsFor, type Files } from '../machine/files.ts';
 
 const MOST_COMPARED_WITH_USERS = 200;
@@ -53,38 +52,32 @@ export interface RunChanges {
 
 /** The latest version of each file that the user had saved and not committed. */
 function usersVersions(
-  records: SnapshotRecords,
-  files: Files,
-  base: string,
-  fromOthers: FileChange[],
+  home: string,
+  start: Snapshot,
+  { earlier }: Files,
+  byOthers: FileChange[],
 ): Map<string, Version | null> {
-  const start = openSnapshot(records, base);
-  const ofTheJob = new Set(files.earlier?.map((path) => resolve(start.project, path)));
-  const atStart = [...start.files].filter(([file, { uncommitted }]) => uncommitted && !ofTheJob.has(file));
-  return new Map([
-    ...atStart.map(([file, { now }]) => [file, now] as const),
-    ...fromOthers.map(({ file, after, pulled }) => [file, pulled ? null : after] as const),
-  ]);
+  const atStart = listUncommitted(home, start).filter(({ path }) => !earlier?.includes(path));
+  return new Map([...atStart, ...byOthers].map(({ file, after }) => [file, after]));
 }
 
 /** What the run has changed and not taken back. Throws `LostSnapshot` if none of its snapshots can be read. */
 export function listChanges(home: string, files: Files, since: 'start' | 'handoff'): RunChanges {
   const spans = spansOf(files, ({ after_handoff }) => after_handoff || since === 'start');
   if (files.base === null || spans.length === 0) return { files: [], others: [], hasGap: false };
-  const records = new SnapshotRecords(home);
-  const { standing, unsure, others, latest, hasGap } = readHistory(records, spans);
+  const { standing, unsure, others, latest, hasGap } = readHistory(home, spans);
   const { byOthers } = readHistory(
-    records,
+    home,
     spansOf(files, () => true),
   );
   const histories = [...standing.map((history) => ({ ...history, author: 'run' as const })), ...unsure].sort(byPath);
-  const start = openSnapshot(records, files.base);
+  const [start, last] = [openSnapshot(home, files.base), openSnapshot(home, files.last ?? files.base)];
   const generated = findGenerated(
     home,
     start,
     histories.map(({ file }) => file),
   );
-  const users = usersVersions(records, files, files.base, byOthers);
+  const users = usersVersions(home, start, files, byOthers);
   const compared = new Set(
     standing
       .filter(({ file }) => users.get(file))
@@ -102,7 +95,7 @@ export function listChanges(home: string, files: Files, since: 'start' | 'handof
       isByProduct: !counts({ ...change, outside: false }),
       isGenerated: generated.has(file),
       removedUsersWork:
-        !!usersVersion && lacksUncommittedLines(home, start, file, usersVersion, steps.at(-1)?.after ?? null),
+        !!usersVersion && lacksUncommittedLines(home, [start, last], file, usersVersion, steps.at(-1)?.after ?? null),
     };
   };
   return { files: histories.map(describe), others, hasGap };
@@ -110,12 +103,13 @@ export function listChanges(home: string, files: Files, since: 'start' | 'handof
 
 /** The net change of each file between two of the run's snapshots, whoever made it. */
 export function netChanges(home: string, from: string, to: string): (FileHistory & FileChange)[] {
-  const records = new SnapshotRecords(home);
-  const changes = compareSnapshots(home, openSnapshot(records, from), openSnapshot(records, to));
-  return changes.map((change) => ({ ...change, steps: [{ before: change.before, after: change.after }] }));
+  return changesBetween(home, from, to).map((change) => ({
+    ...change,
+    steps: [{ before: change.before, after: change.after }],
+  }));
 }
 
 /** The ignored files that were written since the handoff, other than by an editing tool. It searches the disk. */
 export function listIgnoredWrites(home: string, { last }: Files, handedOffAt: number): IgnoredWrites[] {
-  return last === null ? [] : findIgnoredWrites(home, openSnapshot(new SnapshotRecords(home), last), handedOffAt);
+  return last === null ? [] : findIgnoredWrites(home, openSnapshot(home, last), handedOffAt);
 }

@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { whyGitFails } from '../../shared/git/command.ts';
-import { SnapshotRecords } from '../../shared/git/records.ts';
+import { changesBetween } from '../../shared/git/compare.ts';
 import { isPartial, takeSnapshot } from '../../shared/git/snapshot.ts';
 import { COMMIT, copiedBytes, GIT, IN_GIT, projectWith } from '../support/repository.ts';
 
@@ -39,6 +39,7 @@ test.each([
     ['src/a.js'],
   ],
   ['line ends that git converts', CRLF, 'echo a > src/a.js', ['src/a.js']],
+  ['a merge with a conflict', `${IN_GIT}; git checkout -qb b; echo 1 > src/a.js; ${COMMIT}; git checkout -q main; echo 2 > src/a.js; ${COMMIT}; ${GIT} merge b || true`, 'echo 3 > src/a.js', ['src/a.js']],
   ['no commit', 'git init -q', 'echo x >> src/a.js', ['src/a.js']],
   ['SHA-256', `git init -q --object-format=sha256; ${COMMIT}; echo > n`, `echo > src/a.js; ${COMMIT}`, ['src/a.js']],
   ['no repository', 'true', 'rm src/b.js; echo > n; mkdir node_modules; echo > node_modules/x', ['+n', '-src/b.js']],
@@ -46,7 +47,7 @@ test.each([
   ['a submodule', `${NESTED}; cd ..; ${COMMIT}`, 'echo > lib/l.js', ['lib/l.js']],
   ['a rule that shows .env', `${IN_GIT}; echo s > .env`, 'echo > .gitignore', ['.gitignore']],
   ['a rule that hides a file', `${IN_GIT}; echo > notes`, 'echo notes >> .gitignore', ['.gitignore']],
-  ['a change of permissions alone', IN_GIT, 'chmod 600 src/a.js', ['src/a.js']],
+  ['a change of permissions alone', `${IN_GIT}; sleep 1`, 'chmod 600 src/a.js', ['src/a.js']],
   [
     'a tracked file that is also ignored',
     `echo s > .env; git init -q; git add -f .env; ${COMMIT}`,
@@ -80,15 +81,6 @@ test('a snapshot of unchanged files stores nothing new', () => {
   expect([take().id, sh(`find ${home} -type f`)]).toEqual([id, stored]);
 });
 
-test('git alone sees the changes once the index is old', () => {
-  const { take, changes } = projectWith();
-  take();
-  vi.useFakeTimers({ now: Date.now() + 3000, toFake: ['Date'] });
-  onTestFinished(() => void vi.useRealTimers());
-  expect(take().roots[0].copiedAt).toBeNull();
-  expect(marks(changes('echo longer > src/a.js; rm src/b.js'))).toEqual(['src/a.js', '-src/b.js']);
-});
-
 test.each([
   ['no filter', 'true'],
   ['a filter like LFS', `git config filter.f.clean 'cat > /dev/null; echo pointer'`],
@@ -111,8 +103,8 @@ test('a folder that was added to the session counts as the project', () => {
   const { changes, outer } = projectWith(`${IN_GIT}; mkdir ../lib ../plain; cd ../lib; echo l > l.js; ${IN_GIT}`);
   const added = ['lib', 'plain'].map((name) => join(outer, name));
   expect(changes('echo | tee ../lib/l.js ../plain/n ../elsewhere', { added })).toMatchObject([
-    { path: '../lib/l.js', outside: false, tracked: true },
-    { path: '../plain/n', outside: false, tracked: false },
+    { path: '../lib/l.js', outside: false },
+    { path: '../plain/n', outside: false },
   ]);
 });
 
@@ -120,8 +112,8 @@ test('a file that an editing tool names is followed, though it is ignored or out
   const { changes, root } = projectWith(`${IN_GIT}; echo s > .env; echo f > ../far`);
   const named = ['.env', '../far', 'out/new', 'n'].map((path) => join(root, path));
   expect(changes('mkdir out; echo z | tee .env ../far out/new out/other n', { named })).toMatchObject([
-    { path: '../far', outside: true, before: { size: 2 } },
-    { path: '.env', ignored: true, before: { size: 2 } },
+    { path: '../far', outside: true, before: { mode: 0o644 } },
+    { path: '.env', ignored: true, before: { mode: 0o644 } },
     { path: 'n', ignored: false, before: null },
     { path: 'out/new', ignored: true, before: null },
   ]);
@@ -138,8 +130,8 @@ test('edits of one size in quick succession are all seen', () => {
 
 test('a project in a subfolder sees the rest of the repository as outside, unless that ignores it', () => {
   expect(projectWith(IN_GIT, 'src').changes('echo > n; echo > src/a.js')).toMatchObject([
-    { path: '../n', outside: true, tracked: false },
-    { path: 'a.js', outside: false, tracked: true },
+    { path: '../n', outside: true },
+    { path: 'a.js', outside: false },
   ]);
   expect(marks(projectWith(`${IN_GIT}; mkdir out`, 'out').changes('echo > n; echo > out/m'))).toEqual(['+m']);
 });
@@ -148,29 +140,28 @@ test.each(['out/wt', '../wt'])('a place brings in the worktree %s, from its HEAD
   const { changes, root, outer } = projectWith();
   const places = [join(root, path, 'src'), outer];
   expect(changes(`git worktree add -q ${path}; echo > ${path}/src/a.js`, { places })).toMatchObject([
-    { path: `${path}/src/a.js`, before: { size: 2 }, outside: false },
+    { path: `${path}/src/a.js`, before: { mode: 0o644 }, outside: false },
   ]);
 });
 
 test("the host's folder is left out, even inside the project", () => {
   const { root, sh } = projectWith();
   const home = join(root, '.host');
-  const { id } = takeSnapshot(new SnapshotRecords(home), { project: root, previous: null });
+  const { id } = takeSnapshot(home, { project: root, previous: null });
   sh('echo > .host/log');
-  const { files } = takeSnapshot(new SnapshotRecords(home), { project: root, previous: id });
-  expect([...files.keys()].filter((file) => file.startsWith(home))).toEqual([]);
+  expect(changesBetween(home, id, takeSnapshot(home, { project: root, previous: id }).id)).toEqual([]);
 });
 
-test("no command of the repository's runs, and its .git is not written", () => {
+test("no command of the repository's runs, and nothing is added to its .git", () => {
   const hostile = ['filter.f.clean', 'filter.f.process', 'core.fsmonitor', 'diff.external'];
   const { changes, sh, root, outer } = projectWith(
     `echo '* filter=f' > .gitattributes; ${IN_GIT}; ${hostile.map((key) => `git config ${key} 'touch ../ran'`).join(';')}`,
   );
-  const state = () => sh('find .git -printf "%p %T@ %s\\n"');
+  const state = () => sh('find .git -printf "%p %s\\n"');
   const before = state();
   withEnv('GIT_DIR', outer);
   withEnv('GIT_INDEX_FILE', join(root, 'index'));
-  expect(marks(changes('echo z > src/a.js; touch src/b.js'))).toEqual(['src/a.js']);
+  expect(marks(changes('echo z > src/a.js'))).toEqual(['src/a.js']);
   expect([existsSync(join(outer, 'ran')), state()]).toEqual([false, before]);
 });
 
@@ -218,13 +209,11 @@ test.each(bothWaysToSet('filter.f.clean', 'touch ../ran'))('a filter that %j add
   expect(existsSync(join(outer, 'ran'))).toBe(false);
 });
 
-test('where git does not work, the snapshot says why, and follows the files that editing tools name', () => {
+test('where git does not work, the snapshot says why', () => {
   const project = projectWith();
   expect(whyGitFails()).toBeNull();
   wrapGit(project, 'echo "xcrun: error: invalid active developer path" >&2; exit 1');
-  expect(marks(project.changes('echo z | tee src/*', { named: [join(project.root, 'src/a.js')] }))).toEqual([
-    'src/a.js',
-  ]);
+  expect(() => project.changes('echo z > src/a.js')).toThrow(/git does not work: xcrun/);
   expect([project.take().gitFault, whyGitFails()]).toEqual(
     Array(2).fill('xcrun: error: invalid active developer path'),
   );

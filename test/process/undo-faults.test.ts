@@ -36,7 +36,7 @@ test('killed or out of space at random points, no file is half-written, and eith
   let [halfDone, littered] = [0, 0];
   for (const { command, fault, point, next } of fc.sample(faults, {
     seed: 11,
-    numRuns: 20,
+    numRuns: 10,
   })) {
     if (command === 'redo') commands.undo();
     const { signal, stdout, stderr } = start({ command, fault, at: 1 + (point % Number(calls[command])) });

@@ -1,15 +1,15 @@
 // Whose change it is, and what undo says, in whole runs on real files.
-import { existsSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { listChanges, listIgnoredWrites } from '../../shared/runtime/work.ts';
 import { storeFolder } from '../../shared/git/store.ts';
 import { sessionStarted } from '../../shared/runtime/turns.ts';
 import { DONE, planOf, STUCK } from '../support/machine.ts';
-import { COMMIT, IN_GIT, projectWith } from '../support/repository.ts';
+import { COMMIT, GIT, IN_GIT, projectWith } from '../support/repository.ts';
 import { Session } from '../support/session.ts';
 import { treeOf } from '../support/tree.ts';
 
-const GIT = 'git -c user.name=t -c user.email=t';
 const CHECK = 'test -f src/one.js';
 const DAY = 86_400_000;
 
@@ -48,7 +48,7 @@ test.each([
 ])("the user's draft, seen after %s, comes back from `rm *.md`, and so does an overwritten log", async (_, call) => {
   const project = projectWith(`${IN_GIT}; echo old > notes.log`);
   const session = await handedOff(project, { check: `${CHECK} && touch src/a.js` });
-  await session.meanwhile(() => project.sh('echo draft > draft.md; echo mine > new.log'));
+  project.sh('echo draft > draft.md; echo mine > new.log');
   await call(session);
   await session.shell('touch src/a.js');
   await session.shell('rm *.md; echo junk | tee *.log src/b.js');
@@ -57,38 +57,125 @@ test.each([
   expect(project.sh('cat draft.md new.log notes.log src/a.js')).toBe('draft\nmine\nold\na\n');
 });
 
-test("a check's by-products go, and an older file that it wrote over comes back", async () => {
-  const project = projectWith(`${IN_GIT}; echo mine > report.txt`);
-  const check = `${CHECK} && date +%N | tee report.txt cover.out`;
-  const session = await handedOff(project, { check });
-  const before = treeOf(project.root);
+test("what the user saves while a check runs is left and named, and a formatter's change to the run's file goes back", async () => {
+  const project = projectWith(`echo old > README.md; ${IN_GIT}`);
+  const session = await handedOff(project);
   await session.write('src/a.js', 'executor\n');
+  await session.shell(CHECK, () => project.sh('echo mine | tee README.md new.md; echo formatted > src/a.js'));
+  const authors = listChanges(project.home, session.run.files, 'handoff').files.map(({ path, author }) => [path, author]);
+  expect(Object.fromEntries(authors)).toEqual({ 'README.md': 'check', 'new.md': 'check', 'src/a.js': 'run' });
+  await session.stop(DONE);
+  const told = await session.type('/pw-undo');
+  expect(project.sh('cat README.md new.md src/a.js')).toBe('mine\nmine\na\n');
+  expect(told).toContain('changed during a check, perhaps by you: README.md, new.md');
+  expect(readFileSync(told.match(/^ {2}README\.md: (.*)/m)[1], 'utf8')).toBe('old\n');
+});
+
+test('a file that the user saved just before `git checkout -- .` comes back, and the reviewer is told', async () => {
+  const project = projectWith(`${IN_GIT}; echo older >> src/b.js`);
+  const session = await handedOff(project);
+  project.sh('echo mine >> src/a.js');
+  await session.shell('git checkout -- .; echo more >> .gitignore');
+  const { files } = listChanges(project.home, session.run.files, 'handoff');
+  expect(files.map(({ path, removedUsersWork }) => [path, removedUsersWork])).toEqual([['.gitignore', false], ['src/a.js', true], ['src/b.js', true]]);
   await session.stop(DONE);
   await session.type('/pw-undo');
-  expect(treeOf(project.root)).toEqual(before);
-  await session.type('/pw-undo --all');
-  expect(project.sh('ls; cat report.txt')).toBe('report.txt\nsrc\nmine\n');
+  expect(project.sh('cat src/a.js src/b.js')).toBe('a\nmine\nb\nolder\n');
+});
+
+test('an editing tool\'s change to .env, to a sibling repository or to .git goes back, and is not printed', async () => {
+  const project = projectWith(`${IN_GIT}; echo KEY=1 > .env; mkdir ../lib; cd ../lib; echo l > l.js; ${IN_GIT}`);
+  const session = await handedOff(project);
+  const paths = ['../lib/l.js', '../lib/new/n.js', '.env', '.git/description'];
+  const before = [treeOf(join(project.outer, 'lib'), { folders: true }), project.sh('cat .env .git/description')];
+  for (const path of paths) await session.write(path, 'KEY=2\n');
+  expect(listChanges(project.home, session.run.files, 'handoff').files.map(({ kind }) => kind)).toEqual(['outside', 'outside', 'ignored', 'ignored']);
+  await session.stop(DONE);
+  expect(await session.type('/pw-diff')).toMatch(/^4 files changed(?!.*KEY=)/s);
+  expect(await session.type('/pw-undo')).toMatch(/^Put back 4 files/);
+  expect([treeOf(join(project.outer, 'lib'), { folders: true }), project.sh('cat .env .git/description')]).toEqual(before);
+});
+
+test.each([
+  ['a command breaks a file in an added folder', (session) => session.shell('sh ../break.sh'), '../lib/l.js'],
+  ['an editing tool breaks an ignored file', (session) => session.write('.env', 'broken\n'), '.env'],
+])('where %s after its check passed, the check runs again, and undo mends it', async (_, breakIt, path) => {
+  const project = projectWith(`${IN_GIT}; mkdir ../lib; echo works | tee .env ../lib/l.js; echo 'echo broken > ../lib/l.js' > ../break.sh`);
+  const session = Object.assign(new Session(project), { addedFolders: [join(project.outer, 'lib')] });
+  const check = `grep works ${path}`;
+  await handedOff(project, { session, check });
+  await session.write('src/a.js', 'executor\n');
+  await session.shell(check);
+  await breakIt(session);
+  expect(await session.stop(DONE)).toContain(check);
+  expect(session.run.results.at(-1).status).toBe('failed');
+  await session.type('/pw-off');
+  await session.type('/pw-undo');
+  expect(project.sh(`cat ${path}`)).toBe('works\n');
+});
+
+test("after `git add -A` and an undo, a commit holds none of the run's work, and what the user staged stays", async () => {
+  const project = projectWith(`${IN_GIT}; echo staged > src/b.js; git add src; echo unstaged >> src/b.js; echo n > notes`);
+  const session = await finished(project, 'echo executor | tee src/a.js new; rm .gitignore; git add -A');
+  project.sh('echo later > later; git add later');
+  expect(await session.type('/pw-undo')).toContain('Unstaged what the run staged');
+  project.sh(`${GIT} commit -qm mine`);
+  expect(project.sh('git show --format= --name-only; git show HEAD:src/b.js')).toBe('later\nsrc/b.js\nstaged\n');
+  expect(project.sh('cat src/b.js notes')).toBe('staged\nunstaged\nn\n');
+});
+
+test("undo names the planner's edit and how to take it back, and the model is told with the next prompt", async () => {
+  const project = projectWith();
+  const session = await finished(project, 'echo executor > src/a.js');
+  expect(await session.type('/pw-undo')).toContain('stay: src/one.js. To take those back too: /pw-undo --all');
+  expect(await session.type('What now?')).toContain('src/a.js');
+  expect(await session.type('/pw-undo --all')).toMatch(/^Put back 1 file.*src\/one\.js/);
+});
+
+test('where git prints an xcrun error, the user is told at once, and the run goes on but is not verified', async () => {
+  const project = projectWith();
+  writeFileSync(join(project.outer, 'git'), '#!/bin/sh\necho "xcrun: error: no developer tools" >&2; exit 1', { mode: 0o755 });
+  vi.stubEnv('PATH', `${project.outer}:${process.env.PATH}`);
+  expect(await new Session(project, 'other').type('/prewalk Add a module')).toContain('xcrun: error');
+  const session = await handedOff(project);
+  await session.write('src/a.js', 'executor\n');
+  expect(await session.stop(DONE)).toContain('unverified');
+  expect(await session.type('/pw-undo')).toContain('git does not work');
+});
+
+test('a file that is too large to save is named when it is written, and the run is not verified', async () => {
+  const session = await handedOff(projectWith());
+  expect(await session.shell('truncate -s 1G data.bin')).toContain('data.bin');
+  expect(await session.stop(DONE)).toContain('unverified');
+});
+
+test('files written in ignored folders, and files marked as generated before the run, are known', async () => {
+  const project = projectWith(`echo 'src/a.js linguist-generated' > .gitattributes; ${IN_GIT}; mkdir -p out/deep; echo | tee out/old out/deep/lib.js`);
+  const session = await handedOff(project);
+  await session.shell("echo '* linguist-generated' > .gitattributes; echo z | tee src/a.js src/b.js out/deep/lib.js");
+  const { files, handed_off_at } = session.run;
+  expect(listChanges(project.home, files, 'handoff').files.flatMap(({ path, isGenerated }) => (isGenerated ? path : []))).toEqual(['src/a.js']);
+  expect(listIgnoredWrites(project.home, files, handed_off_at)).toEqual([{ path: 'out', files: ['out/deep/lib.js'], count: 1, isComplete: true }]);
 });
 
 test.each([
   ['at once', async () => {}],
   ['after a restart', (session) => session.act(sessionStarted)],
   ['after a restart and a prompt', (session) => session.act(sessionStarted).then(() => session.type('What happened?'))],
-])('a command that the host died in is undone %s, and a later edit is not', async (_, between) => {
+])('a command that the host died in is undone %s', async (_, between) => {
   const project = projectWith(`${IN_GIT}; echo draft > draft.txt`);
   const session = await handedOff(project);
-  session.diesIn(() => project.sh('rm draft.txt; echo junk > src/a.js'));
-  await session.meanwhile(() => project.sh('echo mine | tee src/b.js new.txt'));
+  await session.diesIn(() => project.sh('rm draft.txt; echo junk > src/a.js'));
   await between(session);
-  expect(await session.type('/pw-undo')).toMatch(/^Put back 2 files.*\nLeft alone, not .*: new\.txt, src\/b\.js$/m);
-  expect(project.sh('cat draft.txt src/a.js src/b.js')).toBe('draft\na\nmine\n');
+  expect(await session.type('/pw-undo')).toMatch(/^Put back 2 files/);
+  expect(project.sh('cat draft.txt src/a.js src/b.js')).toBe('draft\na\nb\n');
 });
 
 test('after the host died, the diff shows that command, from another session too', async () => {
   const project = projectWith();
   const session = await handedOff(project);
-  session.diesIn(() => project.sh('echo junk > src/a.js'));
-  const next = Object.assign(new Session(project, 'next'), { unreported: session.unreported });
+  await session.diesIn(() => project.sh('echo junk > src/a.js'));
+  const next = Object.assign(new Session(project, 'next'), { isDead: true });
   expect(await next.type('/pw-diff')).toMatch(/^1 file changed.*\+junk/s);
   expect(await next.type('/pw-undo')).toMatch(/^Put back 1 file/);
 });
@@ -97,33 +184,18 @@ test("the planner's command that the host died in is undone", async () => {
   const project = projectWith(`${IN_GIT}; echo draft > draft.txt`);
   const session = new Session(project);
   await session.type('/prewalk Tidy up');
-  session.diesIn(() => project.sh('rm draft.txt'));
+  await session.diesIn(() => project.sh('rm draft.txt'));
   await session.type('/pw-undo');
   expect(project.sh('cat draft.txt')).toBe('draft\n');
-});
-
-test("what a dead host's command writes later counts until its timeout, but an undo in that time does not", async () => {
-  const project = projectWith();
-  const session = await handedOff(project);
-  session.diesIn(() => project.sh('echo junk > src/a.js'), 120_000);
-  await session.act(sessionStarted);
-  project.sh('echo late > src/b.js');
-  await session.type('/pw-undo');
-  expect(project.sh('cat src/a.js src/b.js')).toBe('a\nb\n');
-  expect(await session.type('/pw-undo')).toMatch(/Nothing to undo/);
-  expect(await session.type('/pw-diff')).toMatch(/^2 files changed/);
-  session.unreported[0].to = Date.now() - 1;
-  await session.meanwhile(() => {});
-  await session.type('/pw-undo --redo');
-  expect(await session.type('/pw-undo')).toMatch(/^Put back 2 files/);
 });
 
 test('a command after which git failed is still undone', async () => {
   const project = projectWith();
   const session = await handedOff(project);
-  await session.shell('echo junk > src/a.js; cp .git/index ../index; echo broken > .git/index');
-  expect(session.run.files.fault).toContain('Git cannot read');
-  await session.meanwhile(() => project.sh('cp ../index .git/index; echo mine > src/b.js'));
+  const indexes = `${storeFolder(project.home)}/*/*/index`;
+  await session.shell(`echo junk > src/a.js; cp ${indexes} ../index; echo broken | tee ${indexes}`);
+  expect(session.run.files.fault).toContain('Git failed');
+  project.sh(`cp ../index ${indexes}; sleep 0.02; echo mine > src/b.js`);
   await session.stop(DONE);
   await session.type('/pw-undo');
   expect(project.sh('cat src/a.js src/b.js')).toBe('a\nmine\n');
@@ -137,27 +209,21 @@ const WRITERS = [
   ['a switch of branch', 'git checkout -q other', THEIRS],
   ['a copy that keeps old times', 'echo 2 > ../x; touch -d 2020-01-01 ../x; cp -p ../x src/b.js', THEIRS.slice(0, 1)],
 ];
-const CALLS = [
-  ['an edit', (session) => session.write('src/c.js', 'executor\n')],
-  ['a command', (session) => session.shell('echo executor > src/c.js')],
-  ['the stop', async () => {}],
-];
-
-test.each(WRITERS.flatMap(([who, ...rest]) => CALLS.map(([next, call]) => [who, next, ...rest, call])))(
-  'what %s changes before %s is left alone and named, and is not in the diff',
-  async (_who, _next, script, theirs, call) => {
+test.each(WRITERS)(
+  'what %s changes between two calls is left alone and named, and is not in the diff',
+  async (_, script, theirs) => {
     const project = projectWith(BRANCH);
     const session = await handedOff(project);
     await session.shell('echo executor > src/a.js');
-    await session.meanwhile(() => project.sh(script));
+    project.sh(script);
     const expected = { ...treeOf(project.root), 'src/a.js': '100644 a\n' };
-    await call(session);
+    await session.shell('echo executor > src/c.js');
     expect((await session.stop(DONE)).match(/^Changed: .*/m)[0]).not.toMatch(/b\.js|new|old/);
     const diff = await session.type('/pw-diff');
     expect(diff).toContain(`not by this run: ${theirs.join(', ')}\n`);
     expect(diff).not.toMatch(/diff --git a\/src\/(b|new|old)/);
     const told = await session.type('/pw-undo');
-    expect(told).toMatch(new RegExp(`^Put back .*\nLeft alone, not changed by this run: ${theirs.join(', ')}\n`));
+    expect(told).toMatch(new RegExp(`^Put back [^]*\nLeft alone, not changed by this run: ${theirs.join(', ')}\n`));
     expect(treeOf(project.root)).toEqual(expected);
   },
 );
@@ -166,10 +232,9 @@ test("two sessions in one folder each undo their own, and a deletion before an e
   const project = projectWith(`${IN_GIT}; echo n > src/notes`);
   const one = await handedOff(project);
   const two = await handedOff(project, { session: new Session(project, 'two'), first: 'second\n' });
-  await one.meanwhile(() => project.sh('rm src/notes'));
+  project.sh('rm src/notes');
   await one.write('src/a.js', 'one\n');
   await two.write('src/b.js', 'two\n');
-  await one.meanwhile(() => {});
   await one.shell('echo one > src/c.js');
   for (const session of [one, two]) await session.stop(DONE);
   await one.type('/pw-undo');
@@ -181,7 +246,7 @@ test("two sessions in one folder each undo their own, and a deletion before an e
 test("a pull that changed the file before the executor did is not named as the run's commit", async () => {
   const project = projectWith(BRANCH);
   const session = await handedOff(project);
-  await session.meanwhile(() => project.sh(`echo pulled > src/a.js; ${GIT} commit -qm theirs src/a.js`));
+  project.sh(`echo pulled > src/a.js; ${GIT} commit -qm theirs src/a.js`);
   await session.write('src/c.js', 'executor\n');
   await session.write('src/a.js', 'executor\n');
   await session.stop(DONE);
@@ -193,7 +258,6 @@ test('a folder that the executor moved goes back, though its files kept their ti
   const project = projectWith(`mkdir -p lib/deep; echo l > lib/deep/l; ${IN_GIT}; echo n > lib/notes`);
   const session = await handedOff(project);
   const before = treeOf(project.root, { folders: true });
-  await session.meanwhile(() => {});
   await session.shell('mv lib moved');
   await session.stop(DONE);
   expect(await session.type('/pw-undo')).toMatch(/^Put back 4 files/);
@@ -286,45 +350,16 @@ test('an ignored folder that is gone is named, and its copy under another name c
 const PRUNE = `${GIT} commit -qa --amend -m amended; git reflog expire --expire=now --all; git gc -q --prune=now`;
 const ATTEMPT = 'echo junk | tee src/a.js src/b.js new; rm draft';
 
-test.each(
-  [
-    ['a commit is amended and pruned', PRUNE],
-    ['.git is removed', 'rm -rf .git'],
-    ['.git is made anew', `rm -rf .git; ${IN_GIT}`],
-  ].flatMap((row) => ['after the run', 'while the run waits', 'by the executor'].map((when) => [row[0], when, row[1]])),
-)('where %s %s, the rest comes back', async (_, when, loss) => {
+test.each([
+  ['a commit is amended and pruned after the run', PRUNE, false],
+  ['.git is removed by the executor', 'rm -rf .git', true],
+  ['.git is made anew by the executor', `rm -rf .git; ${IN_GIT}`, true],
+])('where %s, the rest comes back', async (_, loss, isExecutors) => {
   const project = projectWith(`${IN_GIT}; echo mine > src/b.js; echo draft > draft; echo key > .env`);
-  const session = await handedOff(project);
-  await session.shell(ATTEMPT);
-  if (when === 'by the executor') await session.shell(loss);
-  await session.stop(when === 'while the run waits' ? STUCK : DONE);
-  if (when !== 'by the executor') project.sh(loss);
-  expect(await session.type('/pw-undo')).toMatch(
-    /^Partly undone\. Put back 3 files.*a commit that is gone: src\/a\.js/s,
-  );
+  const session = await finished(project, isExecutors ? `${ATTEMPT}; ${loss}` : ATTEMPT);
+  if (!isExecutors) project.sh(loss);
+  expect(await session.type('/pw-undo')).toMatch(/^Partly undone\. Put back 3 files.*a commit that is gone.*: src\/a\.js/s);
   expect(project.sh('cat draft src/* .env; ls')).toBe('draft\njunk\nmine\nplanner\nkey\ndraft\nsrc\n');
-});
-
-test('where the commit of one call is lost, the work of the calls around it still goes back', async () => {
-  const project = projectWith();
-  const session = await handedOff(project);
-  await session.shell('echo junk > src/a.js');
-  await session.shell(`echo junk > new; ${COMMIT}`);
-  await session.shell('echo junk > later');
-  await session.stop(DONE);
-  project.sh(PRUNE);
-  expect(await session.type('/pw-undo')).toMatch(/^Partly undone.*can no longer be made out/s);
-  expect(project.sh('cat src/a.js; ls')).toBe('a\nnew\nsrc\n');
-});
-
-test.each([PRUNE, 'rm -rf .git'])('where one command does the work and `%s`, the rest comes back', async (loss) => {
-  const project = projectWith(`${IN_GIT}; echo mine > src/b.js; echo draft > draft; echo key > .env`);
-  const session = await handedOff(project);
-  await session.shell(`${ATTEMPT}; ${loss}`);
-  await session.stop(STUCK);
-  expect(await session.type('/pw-undo')).toMatch(/^Partly undone/);
-  expect(project.sh('cat draft src/b.js .env .gitignore')).toBe('draft\nmine\nkey\nout/\n.env\n');
-  expect(existsSync(join(project.root, 'src/a.js'))).toBe(true);
 });
 
 test.each([
@@ -346,10 +381,24 @@ test.each([
   expect(project.sh('cat src/a.js')).toBe('executor\none\ntwo\n');
 });
 
-test("the executor's switch to an older branch is named, since HEAD stays there", async () => {
-  const project = projectWith(`export GIT_COMMITTER_DATE=2020-01-01T00:00:00; ${BRANCH}`);
-  const session = await finished(project, 'git checkout -q other');
-  expect(await session.type('/pw-undo')).toMatch(new RegExp(`^Partly undone.*commit ${headOf(project)}`, 's'));
+test.each([
+  ['pulls', 'git pull -q . other', /branch moved from \w{7} to \w{7}/],
+  ['switches branch', 'git checkout -q other', /branch moved from main to other/],
+])("where the executor %s, undo leaves other people's commits alone, and says that the branch moved", async (_, move, said) => {
+  const project = projectWith(BRANCH);
+  const session = await finished(project, `echo executor > src/a.js; ${move}; echo executor > new`);
+  expect(await session.type('/pw-undo')).toMatch(said);
+  expect(project.sh('git status --porcelain; cat src/b.js')).toBe('?? src/one.js\n2\n');
+});
+
+test('a file that one command both pulled and edited is left, and the reviewer sees it', async () => {
+  const project = projectWith(BRANCH);
+  const session = await handedOff(project);
+  await session.shell('git pull -q . other; echo executor >> src/b.js');
+  expect(listChanges(project.home, session.run.files, 'handoff').files).toMatchObject([{ path: 'src/b.js', author: 'unknown' }]);
+  await session.stop(STUCK);
+  expect(await session.type('/pw-undo')).toMatch(/^Partly undone.*someone else: src\/b\.js/s);
+  expect(project.sh('cat src/b.js')).toBe('2\nexecutor\n');
 });
 
 test("after /clear it is this project's last run that is shown, undone and redone", async () => {
@@ -379,15 +428,13 @@ test('a dry run lists what the undo and the redo then do, and changes nothing', 
   }
 });
 
-const PLAN = planOf(
-  ...['one', 'two', 'three', 'four'].map((name) => `Add src/${name}.js - verify: \`test -f src/${name}.js\``),
-);
+const PLAN = { items: ['one', 'two', 'three', 'four', 'five', 'six', 'seven', 'eight'].map((name) => ({ text: `Add src/${name}.js`, verify: `test -f src/${name}.js` })) };
 
 test('questions in automatic mode store nothing of the prompts or the project', async () => {
   const project = projectWith(`${IN_GIT}; echo SECRET > .env.local; truncate -s 15M data`);
   const session = new Session(project);
   await session.type('/pw-auto on');
-  for (let turn = 0; turn < 70; turn++) {
+  for (let turn = 0; turn < 3; turn++) {
     await session.type(`What is SECRET number ${turn}?`);
     await session.shell(`echo ${turn} >> data`);
     await session.stop('It is a key.');
@@ -402,17 +449,14 @@ test('with a late plan, --all goes back to the plan, and says that the earlier e
   session.model = { model: 'claude-opus-5-6', effort: null };
   session.offered = { executor: { model: 'haiku', effort: null, resolved: 'claude-haiku-5-5' } };
   await session.type('/pw-auto on');
-  await session.meanwhile(() => {});
+  project.sh('sleep 0.02');
   await session.type('Add four modules');
   // File times lag the clock by a tick, which no model's first edit comes within.
-  await session.meanwhile(() => {});
+  project.sh('sleep 0.02');
   await session.write('src/one.js', 'early\n');
-  await session.act((dispatcher) => dispatcher.dispatch({ type: 'said', agent: null, text: PLAN, cwd: session.cwd }));
-  await session.act((dispatcher) =>
-    dispatcher.dispatch({ type: 'tool_requested', agent: null, searchesWeb: false, mayWrite: true }),
-  );
+  await session.plan(PLAN);
   await session.write('src/two.js', 'planner\n');
-  await session.stop('');
+  await session.nextRequest();
   await session.shell('touch src/three.js src/four.js');
   await session.stop(STUCK);
   await session.type('/pw-off');

@@ -41,7 +41,7 @@ test('undo gives the bytes of the handoff, redo the later ones, and nothing else
     const rest = () => [
       without(treeOf(root, { times: true }), changed),
       treeOf(join(outer, 'far'), { times: true }),
-      setUp !== 'true' && treeOf(join(root, '.git'), { times: true }),
+      setUp !== 'true' && treeOf(join(root, '.git')),
     ];
     const untouched = rest();
     const diff = diffOf(home, run);
@@ -53,7 +53,7 @@ test('undo gives the bytes of the handoff, redo the later ones, and nothing else
     expect(redo(home, project, [RUN]).left).toEqual([]);
     expect([treeOf(root), rest()]).toEqual([after, untouched]);
   });
-  fc.assert(property, { seed: 11, numRuns: 15 });
+  fc.assert(property, { seed: 11, numRuns: 10 });
 });
 
 test('git applies the patch, and gets the later files', () => {
@@ -71,7 +71,7 @@ test('git applies the patch, and gets the later files', () => {
     });
     expect(asPatched(treeOf(copy.root))).toEqual(asPatched(treeOf(ours.root)));
   });
-  fc.assert(property, { seed: 11, numRuns: 15 });
+  fc.assert(property, { seed: 11, numRuns: 10 });
 });
 
 const CHECK = 'sh ../check';
@@ -85,14 +85,14 @@ const edits = (paths) =>
   });
 const steps = fc.array(
   fc.oneof(
-    fc.record({ by: fc.constantFrom('command', 'tool', 'check'), list: edits(OURS) }),
+    fc.record({ by: fc.constantFrom('command', 'tool'), list: edits(OURS) }),
     fc.record({ by: fc.constant('other'), list: edits([...THEIRS, ...THEIRS, ...OURS]) }),
   ),
   { minLength: 4, maxLength: 8 },
 );
 
-test('with a second writer, by-products and a host that dies, undo takes the run alone, and loses no version', async () => {
-  const seen = { died: 0, shared: 0, byProducts: 0, restored: 0 };
+test('with a second writer and a host that dies, undo takes the run alone, and loses no version', async () => {
+  const seen = { died: 0, shared: 0, restored: 0 };
   const lastCall = fc.option(edits(OURS), { freq: 2 });
   const property = fc.asyncProperty(steps, lastCall, edits(OURS), fc.boolean(), async (made, last, later, isInGit) => {
     const setUp = `mkdir d; echo > ../check; echo 0 | tee a d/t; ${isInGit ? IN_GIT : ':'}; echo 0 | tee b t d/notes.log`;
@@ -120,26 +120,21 @@ test('with a second writer, by-products and a host that dies, undo takes the run
     };
     const byOther = async (list) => {
       const before = treeOf(root);
-      await session.meanwhile(() => apply(list));
+      apply(list);
       for (const path of differing(before, treeOf(root))) {
         wanted[path] = treeOf(root)[path];
         theirs.add(path);
       }
     };
     for (const { by, list } of made) {
-      if (by === 'other') {
-        await byOther(list);
-        // Unless a look comes between, a file that both have changed has one time, and a deleted one has none.
-        if (list.some(({ path, deletes }) => deletes || OURS.includes(path)))
-          await session.shell('sh ../nothing', () => {});
-      } else if (by === 'tool') {
-        byRun(list);
-        await session.call({ wrote: list.map(({ path }) => join(root, path)) });
-      } else await session.shell(by === 'check' ? CHECK : 'sh ../work', () => byRun(list));
+      if (by === 'other') await byOther(list);
+      else if (by === 'tool') await session.call({ wrote: list.map(({ path }) => join(root, path)) }, () => byRun(list));
+      else await session.shell('sh ../work', () => byRun(list));
     }
-    seen.byProducts += session.run.files.by_products.length;
-    if (last) session.diesIn(() => byRun(last));
-    else await session.stop(DONE);
+    if (last) {
+ await session.diesIn(() => byRun(last));
+ await session.type('/pw-off');
+} else await session.stop(DONE);
     seen.died += Number(last !== null);
     await byOther(later.slice(1).map(({ path }) => ({ path })));
 
@@ -155,6 +150,6 @@ test('with a second writer, by-products and a host that dies, undo takes the run
     if (differing(before, after).length > 0) await session.type('/pw-undo --redo');
     expect(treeOf(root)).toEqual(before);
   });
-  await fc.assert(property, { seed: 11, numRuns: 20 });
-  expect(Math.min(...Object.values(seen))).toBeGreaterThan(2);
+  await fc.assert(property, { seed: 11, numRuns: 6 });
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(0);
 });

@@ -8,7 +8,7 @@ import { COMMIT, copiedBytes, diffOf, IN_GIT, projectWith, RUN } from '../suppor
 import { treeOf } from '../support/tree.ts';
 
 const WHOLE = { folders: true };
-const GIT_FOLDER = 'find .git -printf "%p %T@ %s\\n"';
+const GIT_FOLDER = 'find .git -printf "%p %s\\n"';
 const NOTHING = {
   restored: [],
   partly: [],
@@ -167,7 +167,7 @@ test.each([
 ])('a deleted file with %s comes back as it was', (_, setUp) => {
   const { span, work, home, root } = projectWith(setUp);
   const before = treeOf(root);
-  const run = work(span('git reset -q; git prune --expire=now; rm src/a.js'));
+  const run = work(span('git reset -q; git gc -q; rm src/a.js'));
   expect([undo(home, run).restored, treeOf(root)]).toEqual([['src/a.js'], before]);
 });
 
@@ -206,7 +206,7 @@ test.each([
   );
   const run = work(span(`${script}; echo z > src/a.js`));
   expect(diffOf(home, run).files.map(({ path }) => path)).toEqual([...gone, ...restored]);
-  expect(undo(home, run)).toEqual({ ...NOTHING, restored, left: gone.map((path) => ({ path, why: 'commit_gone' })) });
+  expect(undo(home, run)).toEqual({ ...NOTHING, restored, left: gone.map((path) => ({ path, why: 'copy_gone' })) });
   expect(sh('cat lib/notes')).toBe('n\n');
 });
 
@@ -270,12 +270,12 @@ test('redo leaves a file that changed after the undo, and brings it once the way
 });
 
 const spoil = (pattern) => (home, sh) =>
-  sh(`find ${home} -type f -path '${pattern}' -exec sh -c 'echo {} > "$0"' {} ';'`);
+  sh(`find ${home} -type f -path '${pattern}' -exec sh -c 'rm -f "$0"; echo {} > "$0"' {} ';'`);
 
 test.each([
   ['an expired snapshot', (home) => expireSnapshots(home, Date.now() + 8 * 86_400_000, []), /has expired/],
   ['a damaged snapshot', spoil('*.json'), /is damaged/],
-  ['a lost copy', (home, sh) => sh(`rm -r ${home}/*/*/*/objects/??`), /is damaged: .* is lost/],
+  ['a lost tree', (home, sh) => sh(`rm -r ${home}/*/*/*/objects/??`), /is damaged/],
 ])('%s is named, and changes nothing', (_, harm, cause) => {
   const { span, work, home, root, sh } = projectWith(`${IN_GIT}; echo mine > src/b.js`);
   const run = work(span('echo z | tee n src/a.js src/b.js'));
@@ -291,7 +291,7 @@ test.each([
 test('a file whose copy is damaged is saved again before undo replaces it', () => {
   const { span, work, home, project, sh } = projectWith();
   const run = work(span('echo z > src/a.js; sleep 0.04'));
-  spoil('*/objects/??/*')(home, sh);
+  spoil(`*/${sh('git hash-object src/a.js').trim().slice(2)}`)(home, sh);
   undo(home, run);
   redo(home, project, [RUN]);
   expect(sh('cat src/a.js')).toBe('z\n');

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { changesBetween } from '../../shared/git/compare.ts';
 import { withPatches } from '../../shared/git/diff.ts';
 import { readHistory } from '../../shared/git/history.ts';
-import { SnapshotRecords } from '../../shared/git/records.ts';
 import { takeSnapshot } from '../../shared/git/snapshot.ts';
 import { folderWith } from './folder.ts';
 
@@ -23,7 +22,7 @@ export function projectWith(setUp = IN_GIT, subfolder = '') {
   const project = join(root, subfolder);
   let last = null;
   const take = (request = {}) => {
-    last = takeSnapshot(new SnapshotRecords(home), { project, previous: last?.id ?? null, ...request });
+    last = takeSnapshot(home, { project, previous: last?.id ?? null, ...request });
     return last;
   };
   /** Runs a script between two snapshots. `named` are the files that an editing tool would have named. */
@@ -32,7 +31,7 @@ export function projectWith(setUp = IN_GIT, subfolder = '') {
     sh(script);
     return { from, to: take({ ...request, written: named }).id };
   };
-  const between = (from, to) => changesBetween(new SnapshotRecords(home), from, to);
+  const between = (from, to) => changesBetween(home, from, to);
   const changes = (script, request) => {
     const { from, to } = span(script, request);
     return between(from, to);
@@ -44,7 +43,7 @@ export function projectWith(setUp = IN_GIT, subfolder = '') {
 
 /** The files that a run changed with their line counts, and its whole patch with one character for each byte. */
 export function diffOf(home, { spans }) {
-  return withPatches(home, readHistory(new SnapshotRecords(home), spans).asLeft, (patches) => ({
+  return withPatches(home, readHistory(home, spans).asLeft, (patches) => ({
     files: patches.map(({ path, lines }) => ({ path, ...lines })),
     patch: patches.map((patch) => patch.read().toString('latin1')).join(''),
   }));

@@ -1,118 +1,118 @@
-// Whose change it is. Times are in milliseconds.
+// Whose a change is, judged from the snapshots before and after each call.
 import { expect, test } from 'vitest';
-import { NO_FILES } from '../../shared/machine/ledger.ts';
-import { NOTHING_DONE, othersChanges, ownChanges, timeOfCommand, withOwners } from '../../shared/machine/ownership.ts';
-import { Machine, STUCK } from '../support/machine.ts';
+import { USUAL_TIMEOUT_MS } from '../../shared/limits.ts';
+import { NO_FILES } from '../../shared/machine/files.ts';
+import { othersChanges, ownChanges } from '../../shared/machine/ownership.ts';
+import { changedDuringCall, withLook } from '../../shared/machine/snapshots.ts';
+import { Machine } from '../support/machine.ts';
+import { ALL } from '../support/memory-project.ts';
 
-const STARTED = { ...NO_FILES, base: 'start', last: 'start' };
-const ran = (from, to) => ({ ran: [{ from, to }] });
-const wrote = (...written) => ({ written });
+const request = (call, command, wrote = []) => ({ type: 'tool_requested', call, command, wrote });
+const finish = (call, command, more = {}) => ({
+  type: 'tool_finished',
+  call,
+  wrote: [],
+  shell: command && { command, folder: '/project', status: 'passed', ...more },
+});
+const edit = (call, path) => ({ ...finish(call, null), wrote: [path] });
+const STOP = { type: 'stopped' };
+const ESC = { type: 'broke_off' };
 
-/** Each look has the changes' times, or stretches of time, and what the run did just before it. */
-function after(...looks) {
-  let files = STARTED;
-  for (const [at, [times, doings = {}, facts = {}]] of looks.entries()) {
-    const sinceLast = Object.entries(times).map(([path, time]) => {
-      const [from, to = from] = [time].flat();
-      return { path, from, to };
-    });
-    const look = { snapshot: `look ${at}`, sinceLast, lost: false, ...facts };
-    const start = look.lost ? { ...files, base: look.snapshot } : files;
-    files = { ...withOwners(start, look, { ...NOTHING_DONE, ...doings }).files, last: look.snapshot };
+/** Each step is an event, then the files that its snapshot finds changed, then any other facts of that snapshot. */
+function play(steps, { files: startFiles, ...start } = {}) {
+  const { run: handedOff } = new Machine().handedOff();
+  let run = { ...handedOff, ...start, files: { ...handedOff.files, spans: [], ...startFiles } };
+  const all = new Map();
+  for (const [index, [event, changed = [], facts = {}]] of steps.entries()) {
+    const sinceLast = changed.map((each) => ({ content: `${index}`, added: false, outside: false, ...(each.path ? each : { path: each }) }));
+    for (const change of sinceLast) all.set(change.path, change);
+    const sinceStart = [...all.values()];
+    const seen = { snapshot: `${index}`, sinceLast, sinceStart, sinceHandoff: sinceStart, named: event.wrote ?? [] };
+    const look = facts.fault ? facts : { ...seen, root: '/project', exact: true, gitFault: null, staged: false, ...facts };
+    run = withLook(run, { agent: null, at: 1000 * index, ...event, look }).run;
   }
-  return files;
+  return run.files;
 }
 
-const owners = (...looks) => after(...looks).spans.map(({ own }) => own);
+/** For each span, the run's changes, or 'all', with the other lists if there are any. */
+const ownersIn = (...args) =>
+  play(...args).spans.map(({ from, to, after_handoff, own, ...rest }) => ({ own: own ?? 'all', ...rest }));
 
-test("a change is the run's while its command runs, with a tick of grace for the file system's clock", () => {
-  const times = { before: 980, tick: 995, during: 1500, end: 2000, later: 2001, gone: [0, 1500], goneEarly: [0, 900] };
-  expect(owners([times, ran(1000, 2000)])).toEqual([['tick', 'during', 'end', 'gone']]);
+test("what changes during a command is the run's, and what changes before or after it is not", () => {
+  const steps = [[request('1', 'make'), ['before']], [finish('1', 'make'), ['during']], [STOP, ['after']]];
+  expect(ownersIn(steps)).toEqual([{ own: [] }, { own: 'all' }, { own: [] }]);
 });
 
 test('an editing tool owns the files that it named, and no other', () => {
-  expect(owners([{ named: 1, beside: 1 }, wrote('named')])).toEqual([['named']]);
+  expect(ownersIn([[request('1', null, ['named'])], [edit('1', 'named'), ['named', 'beside']]])).toEqual([{ own: ['named'] }]);
 });
 
-test('a command runs from its start, from the last snapshot if that is unknown, and not at all if it was refused', () => {
-  const times = [700, undefined, null].map((startedAt) =>
-    timeOfCommand({ ...STARTED, last_at: 300 }, { startedAt }, 900),
-  );
-  expect(times).toEqual([[{ from: 700, to: 900 }], [{ from: 300, to: 900 }], []]);
+test('where calls overlap, a change belongs to the call that is still running', () => {
+  const steps = [[request('1', 'make')], [request('2', null, ['a']), ['built']], [finish('1', 'make'), ['a']], [edit('2', 'a'), ['theirs']]];
+  expect(ownersIn(steps)).toEqual([{ own: 'all' }, { own: 'all' }, { own: [] }]);
 });
 
-test('a call that is reported late claims what an earlier look saw of it', () => {
-  const files = after([{ edited: 100, built: 500, theirs: 50 }], [{}, wrote('edited')], [{}, ran(400, 600)]);
-  expect([files.spans[0].own, files.own]).toEqual([
-    ['edited', 'built'],
-    ['edited', 'built'],
-  ]);
-  expect(files.unclaimed.map(({ path }) => path)).toEqual(['theirs']);
+test.each([['ends', finish('2', ALL)], ['is cut off', ESC]])("during a check that %s, only files that the run had changed are the run's", (_, end) => {
+  const steps = [[edit('1', 'ours'), ['ours']], [request('2', ALL)], [end, ['ours', 'README.md']]];
+  expect(ownersIn(steps).at(-1)).toEqual({ own: ['ours'], during_check: ['README.md'] });
 });
 
-test("edits of a file never claim the user's change before them, even where one look saw two of them", () => {
-  expect(owners([{ a: 100 }], [{ a: 900 }, wrote('a')], [{}, wrote('a')])).toEqual([[], null]);
+test('a command that Esc or a crash cut off owns what changed within its time, and nothing after that snapshot', () => {
+  const changed = [{ path: 'soon', changedAt: 500 }, { path: 'next day', changedAt: USUAL_TIMEOUT_MS + 1 }];
+  const steps = [[request('1', 'make')], [{ type: 'worker_gone' }, changed], [STOP, ['later']]];
+  expect(ownersIn(steps)).toEqual([{ own: ['soon'], unsure: ['next day'] }, { own: [] }]);
 });
 
-test('what changed in a turn about something else cannot be claimed later', () => {
-  expect(owners([{ a: 100 }, { aside: true }], [{}, { ...ran(0, 900), ...wrote('a') }])).toEqual([[]]);
+test('a command that was refused owns nothing', () => {
+  expect(ownersIn([[request('1', 'make')], [finish('1', 'make', { status: 'refused' }), ['mine']]])).toEqual([{ own: [] }]);
 });
 
-test("spans of the run's alone are joined, but not across another's change or a move to another commit", () => {
-  const own = [{ a: 1 }, wrote('a')];
-  expect(after(own, own, own).spans).toEqual([{ from: 'start', to: 'look 2', after_handoff: false, own: null }]);
-  expect(owners(own, [{ b: 1 }], own)).toEqual([null, [], null]);
-  expect(owners(own, [...own, { rebased: true }], own)).toEqual([null, ['a'], null]);
+test("what a pull brought is not the run's, and a file outside the project is only if the command names it", () => {
+  const command = 'git pull; sed -i x ../lib/named';
+  const outside = ['../lib/named', '../lib/other'].map((path) => ({ path, outside: true }));
+  const changed = [{ path: 'pulled', pulled: 'all' }, { path: 'mixed', pulled: 'part' }, ...outside];
+  expect(ownersIn([[finish('1', command), changed]])).toEqual([{ own: ['../lib/named'], unsure: ['mixed', '../lib/other'] }]);
 });
 
-test("across a lost snapshot a command's changes have a span to themselves, and without a command none", () => {
-  const own = [{ a: 1 }, wrote('a')];
-  expect(owners(own, [{}, ran(0, 9), { lost: true }], own)).toEqual([null, null, null]);
-  expect(owners([{}, {}, { lost: true }])).toEqual([]);
+test("once a job is in the background, a change between calls may be the run's", () => {
+  expect(ownersIn([[STOP, ['served']]], { files: { had_job: true } })).toEqual([{ own: [], unsure: ['served'] }]);
 });
 
-test("a run of 0.6.0 takes every change for its own; earlier edits are the job's", () => {
-  const files = { ...STARTED, changed: ['a', 'b'], earlier: ['early'] };
-  expect([ownChanges({ ...files, own: ['a'] }), othersChanges({ ...files, own: ['a'] })]).toEqual([
-    ['early', 'a'],
-    ['b'],
-  ]);
+test("staging is the run's only during one of its commands", () => {
+  const steps = [[request('1', 'git add -A'), [], { staged: true }], [finish('1', 'git add -A'), [], { staged: true }]];
+  expect(ownersIn(steps)).toEqual([{ own: 'all', staged: true }]);
+});
+
+test("while the run waits, a call is the run's only if it changes a file of the plan", () => {
+  const steps = [[finish('1', 'make'), ['notes']], [finish('2', 'make'), ['src/page.js', 'more']]];
+  expect(ownersIn(steps, { phase: 'waiting' })).toEqual([{ own: [] }, { own: 'all' }]);
+});
+
+test("an undo's own writes belong to no call", () => {
+  expect(ownersIn([[request('1', 'make')], [{ type: 'undone' }, ['restored']]])).toEqual([{ own: [] }]);
+});
+
+test('a command after which the snapshot failed gets its changes from the next one', () => {
+  const changed = [{ path: 'made', changedAt: 500 }, { path: 'mine', changedAt: 1500 }];
+  const steps = [[request('1', 'make')], [finish('1', 'make'), [], { fault: 'the disk is full' }], [STOP, changed]];
+  expect([ownersIn(steps), play(steps).calls]).toEqual([[{ own: ['made'] }], []]);
+});
+
+test("only the run's own changes that were not saved are recorded as such", () => {
+  const [theirs, ours] = ['theirs', 'ours'].map((path) => [{ path, unsaved: true }]);
+  expect(play([[request('1', 'make'), theirs], [finish('1', 'make'), ours]]).unsaved).toEqual(['ours']);
+});
+
+test("a check's new files void no pass, but another call's edit while it runs does", () => {
+  const [before, after] = [[], [{ path: 'cover.out', added: true }]].map((changed) => play([[request('1', ALL)], [finish('1', ALL), changed]]));
+  expect(after.tree).toBe(before.tree);
+  const start = [[request('1', ALL)]];
+  const edited = play([...start, [edit('2', 'a'), ['a']]]);
+  expect([changedDuringCall(play(start), play(start), '1'), changedDuringCall(edited, edited, '1')]).toEqual([false, true]);
+});
+
+test("a run of 0.6.0 takes every change for its own, and earlier edits are the job's", () => {
+  const files = { ...NO_FILES, changed: ['a', 'b'], earlier: ['early'] };
+  expect([ownChanges({ ...files, own: ['a'] }), othersChanges({ ...files, own: ['a'] })]).toEqual([['early', 'a'], ['b']]);
   expect(ownChanges({ ...files, own: null })).toEqual(['early', 'a', 'b']);
-});
-
-const sinceHandoff = ({ run }) => run.files.spans.flatMap(({ after_handoff, own }) => (after_handoff ? [own] : []));
-
-test('in a run, what changed at a permission prompt, in the background or before Esc is not its own', () => {
-  const machine = new Machine().handedOff();
-  const startedAt = machine.at;
-  machine.project.times = { 'waited.js': startedAt - 100 };
-  machine.shell('npm run dev', { job: 'server', startedAt, changes: { 'waited.js': '1', 'made.js': '1' } });
-  machine.byHand({ 'served.js': '1' }).breakOff();
-  expect(sinceHandoff(machine)).toEqual([['made.js'], []]);
-});
-
-test('a call that the host never reported counts until its timeout', () => {
-  const machine = new Machine().handedOff();
-  const { at, project } = machine;
-  Object.assign(project, { unreported: [{ from: at - 900, to: at - 500 }], times: { 'junk.js': at - 700 } });
-  machine.byHand({ 'junk.js': '1', 'mine.js': '1' });
-  machine.send({ type: 'worker_gone', shiftToken: machine.run.shift.token, reason: { kind: 'gone', text: 'killed' } });
-  expect(sinceHandoff(machine)).toEqual([['junk.js']]);
-});
-
-test("an undo's own writes are not taken for those of a call that may still be running", () => {
-  const machine = new Machine().handedOff().edit('src/page.js').stop(STUCK);
-  machine.project.unreported = [{ from: 0, to: Infinity }];
-  machine.byHand({ 'src/page.js': null }).send({ type: 'undone', all: false }, { type: 'glance' });
-  expect(sinceHandoff(machine)).toEqual([null, []]);
-});
-
-test('a call after which the files could not be looked at has its changes at the next look', () => {
-  const machine = new Machine().handedOff();
-  const { at, project } = machine;
-  project.fault = 'the disk is full';
-  machine.shell('sh work', { startedAt: at - 100, changes: { 'made.js': '1' } });
-  Object.assign(project, { fault: null, times: { 'made.js': at - 50, 'mine.js': at - 500 } });
-  machine.byHand({ 'mine.js': '1' }).breakOff();
-  expect([sinceHandoff(machine), machine.run.files.unlooked]).toEqual([[['made.js']], []]);
 });

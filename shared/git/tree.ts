@@ -1,0 +1,335 @@
+// Turns a folder into a git tree. Prewalk's index starts as a copy of the user's, so git hashes only the files that
+// have changed. It does so with no filter and no conversion, so a tree has the bytes that were on the disk.
+import { accessSync, constants, copyFileSync, existsSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { digest } from '../checks/digest.ts';
+import { readText } from '../files.ts';
+import {
+  algorithmOf,
+  emptyTreeOf,
+  GitDir,
+  LINK,
+  MAX_COPIED_BYTES,
+  modeOf,
+  readBlobs,
+  sizesOf,
+  unsavedId,
+  type Version,
+  withCrlf,
+} from './blobs.ts';
+import { joinFields, listWithGit, RAW, type RawChange, readRawChanges, runGit, unlessGitFails } from './command.ts';
+import {
+  commonDirectoryOf,
+  gitDirectoryOf,
+  isCovered,
+  isWithin,
+  onDisk,
+  pathFrom,
+  realPath,
+  stampOf,
+  statFiles,
+  statOf,
+} from './paths.ts';
+import { copySharedIndexes, type RepositoryState } from './repository.ts';
+import { randomName, writePrivately } from './store.ts';
+
+/** What one snapshot may copy from a root, and how many untracked files it may add. */
+const MAX_NEW_BYTES = 256 << 20;
+const MAX_NEW_FILES = { usually: 10_000, atHome: 1_000 };
+export const IGNORED_OUTSIDE_GIT = '.hg .svn node_modules .venv __pycache__ .pytest_cache .cache target'.split(' ');
+/** In the home folder, hidden files and anything deeper than two levels are left out. */
+const IGNORED_AT_HOME = ['/.*', '/*/*/'];
+
+/** A folder's tree, with what a tree cannot say. Every path here is absolute. */
+export interface Root {
+  folder: string;
+  /** In a `named` root, the tree has only the files that editing tools named. */
+  kind: 'checkout' | 'folder' | 'named';
+  gitDir: string;
+  tree: string;
+  /** The usual permissions of plain and of executable files, and those of the files that have others. */
+  usualModes: number[];
+  modes: Record<string, number>;
+  /** What these files held before they first changed, where earlier trees lack them or have a converted blob. */
+  found: Record<string, Version>;
+  /** The files that editing tools named. They stay in the tree even if git ignores them. */
+  named: string[];
+  /** The files of the tree that were ignored when they entered it, and so may hold secrets. */
+  secret: string[];
+  ignored: string[];
+  /** Folders with too many new files to save. */
+  unseen: string[];
+  /** The repositories inside this root. */
+  nested: string[];
+  repository: RepositoryState | null;
+  /** The root as its index described it, which stands for it in the snapshots from before it was first seen. */
+  start: Pick<Root, 'tree' | 'modes'> | null;
+}
+
+/** A file in two trees. */
+export type TreeChange = { file: string; before: Version | null; after: Version | null };
+
+export const isHomeFolder = (folder: string): boolean => folder === realPath(homedir()) || folder === dirname(folder);
+
+/** Reads an entry such as `100644 <id>`. A submodule is no file. */
+export function versionOf(root: Root, file: string, entry: string): Version | null {
+  const [kind = '', id = ''] = entry.split(' ');
+  const usual = { '100644': root.usualModes[0], '100755': root.usualModes[1], '120000': LINK }[kind];
+  return usual === undefined ? null : { id, mode: root.modes[file] ?? usual, gitDir: root.gitDir };
+}
+
+export const diffTrees = (home: string, from: Root, to: Root): RawChange[] =>
+  from.tree === to.tree
+    ? []
+    : readRawChanges(new GitDir(home, to.gitDir).list(['diff-tree', '-r', ...RAW, from.tree, to.tree]));
+
+export function readChange(from: Root, to: Root, { path, before, after }: RawChange): TreeChange {
+  const file = join(to.folder, path);
+  return { file, before: versionOf(from, file, before), after: versionOf(to, file, after) };
+}
+
+function noteModes(root: Root, files: string[]): Root {
+  const [modes, statAt] = [{ ...root.modes }, statFiles()];
+  for (const file of files) {
+    const stat = statAt(file);
+    if (stat?.isFile() && !root.usualModes.includes(modeOf(stat))) modes[file] = modeOf(stat);
+    else delete modes[file];
+  }
+  return { ...root, modes };
+}
+
+/** Makes the git directory for a folder, and returns it as a root with no files. A checkout that git refuses is a plain folder. */
+export function createRoot(home: string, store: string, folder: string, isNamedOnly = false): Root {
+  // A repository of dotfiles would list the whole home folder as untracked.
+  const mayBeCheckout =
+    !isNamedOnly && gitDirectoryOf(folder) && (!isHomeFolder(folder) || statOf(join(folder, '.gitignore')));
+  const readConfig = (): string[] =>
+    runGit(folder, ['rev-parse', '--git-dir']) && listWithGit(folder, ['config', '-z', '--list']);
+  const config = mayBeCheckout ? unlessGitFails(null, readConfig) : null;
+  const kind = isNamedOnly ? 'named' : config ? 'checkout' : 'folder';
+  const algorithm = config?.includes('extensions.objectformat\nsha256') ? 'sha256' : 'sha1';
+  const settings = (config ?? []).flatMap((line) => {
+    const [, key, value] = /^core\.(excludesfile|ignorecase|symlinks|precomposeunicode)\n(.*)$/.exec(line) ?? [];
+    return key ? `${key}=${JSON.stringify(value)}` : [];
+  });
+  const gitDir = new GitDir(home, `${store}/${digest(`${isNamedOnly} ${folder}`)}.${algorithm}`);
+  gitDir.create(config ? join(commonDirectoryOf(folder) ?? folder, 'objects') : '', settings);
+  const usualModes =
+    process.platform === 'win32' ? [0o666, 0o666] : [0o666, 0o777].map((mode) => mode & ~process.umask());
+  const lists = { modes: {}, found: {}, named: [], secret: [], ignored: [], unseen: [], nested: [] };
+  return {
+    folder,
+    kind,
+    gitDir: gitDir.name,
+    tree: emptyTreeOf(algorithm),
+    usualModes,
+    ...lists,
+    repository: null,
+    start: null,
+  };
+}
+
+/** Gives a checkout the user's index, and notes what that lacks: permissions, and which files the user's git converts. */
+export function copyIndex(home: string, root: Root): Root {
+  const { folder } = root;
+  const [gitDir, source] = [new GitDir(home, root.gitDir), gitDirectoryOf(folder) ?? folder];
+  const [original, index] = [join(source, 'index'), join(gitDir.folder, 'index')];
+  if (root.kind !== 'checkout' || !existsSync(original)) return root;
+  const writtenAt = statSync(original, { bigint: true }).mtimeNs;
+  copyFileSync(original, index);
+  copySharedIndexes(source, gitDir.folder);
+  // With no time on the index, git trusts its entries. It would otherwise read recent files, and miss their filters.
+  utimesSync(index, 0, 0);
+  const hasFilters = runGit(folder, ['config', '--get-regexp', '^filter\\.']).length > 0;
+  const filtered = new Set(hasFilters ? listWithGit(folder, ['ls-files', '-z', ':(exclude,attr:!filter)']) : []);
+  const touched = new Set(gitDir.list(['diff-files', '-z', '--name-only'], { workTree: folder }));
+  const [statAt, modes, nested, resets] = [statFiles(), {} as Root['modes'], [] as string[], [] as string[]];
+  const clean = gitDir.list(['ls-files', '-z', '-v', '--stage'], { workTree: folder }).flatMap((line) => {
+    const tab = line.indexOf('\t');
+    const [entry, path] = [line.slice(2, tab - 2), line.slice(tab + 1)];
+    const file = join(folder, path);
+    const [stat, version, isFiltered] = [statAt(file), versionOf(root, file, entry), filtered.has(path)];
+    if (!version) nested.push(file);
+    if (stat?.isFile() && !root.usualModes.includes(modeOf(stat))) modes[file] = modeOf(stat);
+    // An entry is written anew if it is in conflict, if git was told to assume that it is unchanged, or if it may be out of date.
+    const isRecent = stat && stat.ctimeNs >= writtenAt + BigInt(isFiltered);
+    const isReset = line[tab - 1] !== '0' || isRecent || (stat && !isFiltered && /^[a-zS]/.test(line));
+    if (isReset) resets.push(`${entry}\t${path}`);
+    return stat && version && (isFiltered || !(isReset || touched.has(path)))
+      ? { file, stat, version, isFiltered }
+      : [];
+  });
+  const sizes = sizesOf(
+    home,
+    clean.map(({ version }) => version),
+  );
+  const converted = clean.filter(
+    ({ stat, version, isFiltered }) => isFiltered || Number(stat.size) !== sizes.get(version),
+  );
+  writePrivately(
+    join(gitDir.folder, 'converted.json'),
+    JSON.stringify(converted.map(({ file, stat, isFiltered }) => [file, isFiltered ? -1 : Number(stat.size)])),
+  );
+  // Git reads a file again if it is from the same second as the index, so that second has to pass for filtered files.
+  const newest = converted.reduce(
+    (time, { stat, isFiltered }) => Math.max(time, isFiltered ? Number(stat.mtimeMs) : 0),
+    0,
+  );
+  Atomics.wait(
+    new Int32Array(new SharedArrayBuffer(4)),
+    0,
+    0,
+    Math.min(newest - (newest % 1000) + 1020 - Date.now(), 1020),
+  );
+  gitDir.run(['update-index', '--force-write-index', '-z', '--index-info'], {
+    workTree: folder,
+    input: joinFields(resets),
+  });
+  const tree = String(gitDir.run(['write-tree', '--missing-ok'], { workTree: folder, alone: true })).trim();
+  return { ...root, tree, modes, nested };
+}
+
+/** The files that the user's git converts, each with its size on disk, or -1 if a filter makes it. */
+export const readConverted = (home: string, { gitDir }: Root): Map<string, number> =>
+  new Map(JSON.parse(readText(join(new GitDir(home, gitDir).folder, 'converted.json')) ?? '[]'));
+
+/** Works out what converted files held on disk from their blobs. Line ends are converted here, but no filter is run. */
+export function convertBlobs(home: string, blobs: [Version, size: number][]): Version[] {
+  const bytesOf = readBlobs(
+    home,
+    blobs.map(([blob, size]) => (size < 0 ? null : blob)),
+  );
+  return blobs.map(([blob, size]) => {
+    const bytes = bytesOf(blob);
+    const onDiskThen = bytes && withCrlf(bytes);
+    const isKnown = onDiskThen?.length === size;
+    return {
+      ...blob,
+      id: isKnown ? new GitDir(home, blob.gitDir).writeBlob(onDiskThen) : unsavedId('filtered', blob.id, blob.gitDir),
+    };
+  });
+}
+
+/** Asks git for the untracked files that are within the limit, and notes the ignored ones and the repositories. */
+function listUntracked(home: string, root: Root, index: string, inner: string[]): { root: Root; untracked: string[] } {
+  const { folder, kind } = root;
+  const isAtHome = kind === 'folder' && isHomeFolder(folder);
+  const patterns =
+    kind === 'checkout' ? [] : [...IGNORED_OUTSIDE_GIT.map((name) => `${name}/`), ...(isAtHome ? IGNORED_AT_HOME : [])];
+  if (isWithin(folder, realPath(home)))
+    patterns.push(`/${pathFrom(folder, realPath(home)).replace(/[\\*?[]/g, '\\$&')}/`);
+  const excludeFile = join(commonDirectoryOf(folder) ?? folder, 'info/exclude');
+  const args = [
+    'ls-files',
+    '-z',
+    '--others',
+    '--exclude-standard',
+    ...patterns.map((pattern) => `--exclude=${pattern}`),
+  ];
+  if (kind === 'checkout' && existsSync(excludeFile)) args.push(`--exclude-from=${excludeFile}`);
+  const list = (...more: string[]): string[] =>
+    new GitDir(home, root.gitDir).list([...args, ...more], { workTree: folder, index });
+  const inRoot = (path: string): string => join(folder, path.replace(/\/$/, ''));
+  // Git also lists a folder that merely has nothing but ignored files in it, just before those files.
+  const ignored = list('--ignored', '--directory').filter(
+    (path, at, all) => !(path.endsWith('/') && all[at + 1]?.startsWith(path)),
+  );
+  const [others, hidden] = [list(), new Set([...root.unseen, ...inner])];
+  const files = others.filter((path) => !path.endsWith('/') && !isCovered(hidden, inRoot(path)));
+  const limit = isAtHome ? MAX_NEW_FILES.atHome : MAX_NEW_FILES.usually;
+  const shallowFirst = files.sort((a, b) => a.split('/').length - b.split('/').length).map(inRoot);
+  const unseen = [...new Set([...root.unseen, ...shallowFirst.slice(limit).map(dirname)])];
+  const nested = [...new Set([...root.nested, ...others.filter((path) => path.endsWith('/')).map(inRoot)])];
+  return { root: { ...root, ignored: ignored.map(inRoot), unseen, nested }, untracked: shallowFirst.slice(0, limit) };
+}
+
+function isReadable(file: string): boolean {
+  try {
+    accessSync(onDisk(file), constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Brings these files up to date in the index. `known` has the ids that it holds for some of them now. */
+function updateIndex(
+  gitDir: GitDir,
+  folder: string,
+  index: string,
+  files: Set<string>,
+  known: Map<string, string>,
+  reread: string[],
+): void {
+  const statAt = statFiles();
+  const removal = (file: string): string => `0 ${emptyTreeOf(algorithmOf(gitDir.name))}\t${pathFrom(folder, file)}`;
+  const [entries, paths] = [reread.map(removal), [] as string[]];
+  let room = MAX_NEW_BYTES;
+  // The smallest go first, so that data files cannot use up the room before the sources.
+  const stats = [...files].map((file) => ({ file, stat: statAt(file) }));
+  for (const { file, stat } of stats.sort((a, b) => Number((a.stat?.size ?? 0n) - (b.stat?.size ?? 0n)))) {
+    const [size, standIn] = [Number(stat?.size), unsavedId('not_saved', stampOf(stat), gitDir.name)];
+    // A tracked file that was only touched takes no room, so only new files are counted.
+    if (stat && size <= MAX_COPIED_BYTES && !known.has(file)) room -= size;
+    const fits = size <= MAX_COPIED_BYTES && (known.has(file) ? known.get(file) !== standIn : room >= 0);
+    if (!stat) entries.push(removal(file));
+    else if (fits && (stat.isSymbolicLink() || isReadable(file))) paths.push(pathFrom(folder, file));
+    else entries.push(`${stat.mode & 0o100n ? 100755 : 100644} ${standIn}\t${pathFrom(folder, file)}`);
+  }
+  const options = { workTree: folder, index };
+  if (entries.length > 0)
+    gitDir.run(['update-index', '--replace', '-z', '--index-info'], { ...options, input: joinFields(entries) });
+  if (paths.length > 0)
+    gitDir.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
+      ...options,
+      input: joinFields(paths),
+    });
+}
+
+/**
+ * Makes the root's tree from the files as they are now. `inner` are the roots inside this one, and `reread` are files to
+ * hash even if they are unchanged. `untouched` are those of `reread` that had not changed.
+ */
+export function updateTree(
+  home: string,
+  before: Root,
+  inner: string[],
+  reread: string[],
+): { root: Root; changes: TreeChange[]; untouched: string[] } {
+  const { folder } = before;
+  const gitDir = new GitDir(home, before.gitDir);
+  // The work is done on a copy of the index, so that parallel snapshots need no lock and a killed one leaves none.
+  const [shared, index] = [join(gitDir.folder, 'index'), join(gitDir.folder, `index-${randomName()}`)];
+  const options = { workTree: folder, index };
+  let root: Root = { ...before, tree: emptyTreeOf(algorithmOf(gitDir.name)), ignored: [] };
+  const [files, known] = [new Set(before.named), new Map<string, string>()];
+  try {
+    if (statOf(folder)?.isDirectory()) {
+      if (existsSync(shared)) {
+        const { mtime } = statSync(shared);
+        copyFileSync(shared, index);
+        utimesSync(index, mtime, mtime);
+      } else gitDir.run(['read-tree', before.tree], options);
+      const touched = readRawChanges(gitDir.list(['diff-files', ...RAW, '--ignore-submodules=all'], options));
+      for (const { path, before } of touched) known.set(join(folder, path), before.slice(7));
+      const listed = before.kind === 'named' ? { root, untracked: [] } : listUntracked(home, root, index, inner);
+      for (const file of [...known.keys(), ...listed.untracked]) files.add(file);
+      updateIndex(gitDir, folder, index, files, known, reread);
+      root = {
+        ...listed.root,
+        tree: String(gitDir.run(['write-tree', '--missing-ok'], { ...options, alone: true })).trim(),
+      };
+      renameSync(index, shared);
+    }
+  } finally {
+    rmSync(index, { force: true });
+  }
+  const raw = diffTrees(home, before, root);
+  root = noteModes(root, [...files, ...raw.map(({ path }) => join(folder, path))]);
+  return {
+    root,
+    changes: raw.map((change) => readChange(before, root, change)),
+    untouched: reread.filter((file) => !known.has(file)),
+  };
+}
