@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 /** These build their cases with `sh`, or assert file modes. */
-const NEED_POSIX = ['snapshots', 'store'].map((name) => `test/unit/${name}.test.ts`);
+const NEED_POSIX = ['store'].map((name) => `test/unit/${name}.test.ts`);
 const exclude = process.platform === 'win32' ? NEED_POSIX : [];
 
 const project = (name: string, testTimeout: number) => ({

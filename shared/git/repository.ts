@@ -91,7 +91,9 @@ export function findCommitHolding(root: string, start: string | null, blobs: Map
 
 /** Those of a checkout's untracked `paths` that git ignores now. */
 export const listIgnored = (root: string, paths: string[]): string[] =>
-  unlessGitFails([], () => listWithGit(root, ['check-ignore', '-z', '--stdin'], { input: joinFields(paths.map((path) => `./${path}`)) }));
+  unlessGitFails([], () =>
+    listWithGit(root, ['check-ignore', '-z', '--stdin'], { input: joinFields(paths.map((path) => `./${path}`)) }),
+  );
 
 /** A split index keeps most of its entries in files beside it, which git looks for in the directory that it uses. */
 export function copySharedIndexes(from: string, to: string): void {

@@ -161,7 +161,9 @@ function describeCommits(first: Snapshot, changed: FileHistory[]): Pick<Undone, 
 function findNewlyIgnored({ roots }: Snapshot, changed: FileHistory[]): Set<string> {
   if (changed.some(({ path }) => basename(path) === '.gitignore')) return new Set();
   const files = roots.flatMap(({ kind, folder, secret }) => {
-    const inside = changed.filter(({ file }) => kind === 'checkout' && isWithin(folder, file) && !secret.includes(file));
+    const inside = changed.filter(
+      ({ file }) => kind === 'checkout' && isWithin(folder, file) && !secret.includes(file),
+    );
     const paths = inside.map(({ file }) => pathFrom(folder, file));
     return paths.length > 0 ? listIgnored(folder, paths).map((path) => join(folder, path)) : [];
   });
@@ -180,7 +182,10 @@ function planUndo(home: string, work: Work, journal: Journal) {
     unlessLost([], () => [{ from: openSnapshot(home, from), to: openSnapshot(home, to) }]),
   );
   const [first, last] = [readable[0]?.from, readable.at(-1)?.to] as [Snapshot, Snapshot];
-  const goneIgnored = findGoneIgnored(readable.map(({ from }) => from), last);
+  const goneIgnored = findGoneIgnored(
+    readable.map(({ from }) => from),
+    last,
+  );
   const afterwards = compareSnapshots(home, last, takeSnapshot(home, { project: last.project, previous: last.id }));
   const added = afterwards.flatMap(({ path, before, outside }) => (before || outside ? [] : path));
   const netChanged = new Set(simplify(all).map(({ file }) => file));

@@ -115,8 +115,12 @@ function classifyChanges(
   const isWork = (path: string): boolean =>
     authored.has(path) || planNames(plan, path) || (SOURCE_FILE.test(path) && files.changed.includes(path));
   const added = new Set(look.sinceStart.filter((change) => change.added).map(({ path }) => path));
-  const isByProduct = (path: string): boolean =>
-    isLog(path) ? added.has(path) || !hasCommand : added.has(path) && !hasCommand && !isUsers;
+  const isByProduct = (path: string): boolean => {
+    if (isLog(path)) return added.has(path) || !hasCommand;
+    // New code counts wherever it came from, unless a check generated it.
+    const mayBeOne = SOURCE_FILE.test(path) ? calls.some(({ kind }) => kind === 'check') : !isUsers;
+    return mayBeOne && added.has(path) && !hasCommand;
+  };
   const arisen = look.sinceLast.flatMap(({ path, content }) =>
     content !== null && isByProduct(path) && !isWork(path) ? path : [],
   );
@@ -165,7 +169,11 @@ function afterSnapshot(
   const counts = countsFor(files);
   const changes = look.sinceStart.filter(counts);
   const kinds = new Set(activity.calls.map(({ kind }) => kind));
-  const mayHaveWritten = !look.exact && kinds.has('command');
+  // Removing code that a check generated leaves the tree as it was, and may still break that check.
+  const removesCode = look.sinceLast.some(
+    ({ path, content }) => content === null && SOURCE_FILE.test(path) && before.by_products.includes(path),
+  );
+  const mayHaveWritten = kinds.has('command') && (!look.exact || removesCode);
   const unseen = files.unseen + Number(mayHaveWritten);
   const tree = digest(JSON.stringify([unseen, changes.map(({ path, content }) => [path, content])]));
   const hasChanged = look.sinceLast.some(counts) || (before.tree !== '' && tree !== before.tree);

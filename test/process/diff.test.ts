@@ -35,7 +35,7 @@ test("neither the project's attributes nor a file's own text can hide a change",
 
 test('the start of each patch can be read alone, wherever it lies in a long diff', () => {
   const { changes, home, sh } = projectWith();
-  const files = changes('for n in 1 2 3; do seq ${n}00000 > $n; done').map((change) => ({
+  const files = changes('for n in 1 2 3; do seq "$n"00000 > $n; done').map((change) => ({
     ...change,
     steps: [change],
   }));

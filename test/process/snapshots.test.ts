@@ -39,7 +39,12 @@ test.each([
     ['src/a.js'],
   ],
   ['line ends that git converts', CRLF, 'echo a > src/a.js', ['src/a.js']],
-  ['a merge with a conflict', `${IN_GIT}; git checkout -qb b; echo 1 > src/a.js; ${COMMIT}; git checkout -q main; echo 2 > src/a.js; ${COMMIT}; ${GIT} merge b || true`, 'echo 3 > src/a.js', ['src/a.js']],
+  [
+    'a merge with a conflict',
+    `${IN_GIT}; git checkout -qb b; echo 1 > src/a.js; ${COMMIT}; git checkout -q main; echo 2 > src/a.js; ${COMMIT}; ${GIT} merge b || true`,
+    'echo 3 > src/a.js',
+    ['src/a.js'],
+  ],
   ['no commit', 'git init -q', 'echo x >> src/a.js', ['src/a.js']],
   ['SHA-256', `git init -q --object-format=sha256; ${COMMIT}; echo > n`, `echo > src/a.js; ${COMMIT}`, ['src/a.js']],
   ['no repository', 'true', 'rm src/b.js; echo > n; mkdir node_modules; echo > node_modules/x', ['+n', '-src/b.js']],

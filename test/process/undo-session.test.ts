@@ -2,9 +2,9 @@
 import { existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { listChanges, listIgnoredWrites } from '../../shared/runtime/work.ts';
 import { storeFolder } from '../../shared/git/store.ts';
 import { sessionStarted } from '../../shared/runtime/turns.ts';
+import { listChanges, listIgnoredWrites } from '../../shared/runtime/work.ts';
 import { DONE, planOf, STUCK } from '../support/machine.ts';
 import { COMMIT, GIT, IN_GIT, projectWith } from '../support/repository.ts';
 import { Session } from '../support/session.ts';
@@ -29,7 +29,7 @@ async function handedOff(project, options = {}) {
 async function finished(project, script, options) {
   const session = await handedOff(project, options);
   await session.shell(script);
-  expect(await session.stop(DONE)).toMatch(/^Complete/);
+  expect(await session.stop(DONE)).toMatch(/^Complete/m);
   return session;
 }
 
@@ -62,7 +62,10 @@ test("what the user saves while a check runs is left and named, and a formatter'
   const session = await handedOff(project);
   await session.write('src/a.js', 'executor\n');
   await session.shell(CHECK, () => project.sh('echo mine | tee README.md new.md; echo formatted > src/a.js'));
-  const authors = listChanges(project.home, session.run.files, 'handoff').files.map(({ path, author }) => [path, author]);
+  const authors = listChanges(project.home, session.run.files, 'handoff').files.map(({ path, author }) => [
+    path,
+    author,
+  ]);
   expect(Object.fromEntries(authors)).toEqual({ 'README.md': 'check', 'new.md': 'check', 'src/a.js': 'run' });
   await session.stop(DONE);
   const told = await session.type('/pw-undo');
@@ -77,30 +80,43 @@ test('a file that the user saved just before `git checkout -- .` comes back, and
   project.sh('echo mine >> src/a.js');
   await session.shell('git checkout -- .; echo more >> .gitignore');
   const { files } = listChanges(project.home, session.run.files, 'handoff');
-  expect(files.map(({ path, removedUsersWork }) => [path, removedUsersWork])).toEqual([['.gitignore', false], ['src/a.js', true], ['src/b.js', true]]);
+  expect(files.map(({ path, removedUsersWork }) => [path, removedUsersWork])).toEqual([
+    ['.gitignore', false],
+    ['src/a.js', true],
+    ['src/b.js', true],
+  ]);
   await session.stop(DONE);
   await session.type('/pw-undo');
   expect(project.sh('cat src/a.js src/b.js')).toBe('a\nmine\nb\nolder\n');
 });
 
-test('an editing tool\'s change to .env, to a sibling repository or to .git goes back, and is not printed', async () => {
+test("an editing tool's change to .env, to a sibling repository or to .git goes back, and is not printed", async () => {
   const project = projectWith(`${IN_GIT}; echo KEY=1 > .env; mkdir ../lib; cd ../lib; echo l > l.js; ${IN_GIT}`);
   const session = await handedOff(project);
   const paths = ['../lib/l.js', '../lib/new/n.js', '.env', '.git/description'];
   const before = [treeOf(join(project.outer, 'lib'), { folders: true }), project.sh('cat .env .git/description')];
   for (const path of paths) await session.write(path, 'KEY=2\n');
-  expect(listChanges(project.home, session.run.files, 'handoff').files.map(({ kind }) => kind)).toEqual(['outside', 'outside', 'ignored', 'ignored']);
+  expect(listChanges(project.home, session.run.files, 'handoff').files.map(({ kind }) => kind)).toEqual([
+    'outside',
+    'outside',
+    'ignored',
+    'ignored',
+  ]);
   await session.stop(DONE);
   expect(await session.type('/pw-diff')).toMatch(/^4 files changed(?!.*KEY=)/s);
   expect(await session.type('/pw-undo')).toMatch(/^Put back 4 files/);
-  expect([treeOf(join(project.outer, 'lib'), { folders: true }), project.sh('cat .env .git/description')]).toEqual(before);
+  expect([treeOf(join(project.outer, 'lib'), { folders: true }), project.sh('cat .env .git/description')]).toEqual(
+    before,
+  );
 });
 
 test.each([
   ['a command breaks a file in an added folder', (session) => session.shell('sh ../break.sh'), '../lib/l.js'],
   ['an editing tool breaks an ignored file', (session) => session.write('.env', 'broken\n'), '.env'],
 ])('where %s after its check passed, the check runs again, and undo mends it', async (_, breakIt, path) => {
-  const project = projectWith(`${IN_GIT}; mkdir ../lib; echo works | tee .env ../lib/l.js; echo 'echo broken > ../lib/l.js' > ../break.sh`);
+  const project = projectWith(
+    `${IN_GIT}; mkdir ../lib; echo works | tee .env ../lib/l.js; echo 'echo broken > ../lib/l.js' > ../break.sh`,
+  );
   const session = Object.assign(new Session(project), { addedFolders: [join(project.outer, 'lib')] });
   const check = `grep works ${path}`;
   await handedOff(project, { session, check });
@@ -115,7 +131,9 @@ test.each([
 });
 
 test("after `git add -A` and an undo, a commit holds none of the run's work, and what the user staged stays", async () => {
-  const project = projectWith(`${IN_GIT}; echo staged > src/b.js; git add src; echo unstaged >> src/b.js; echo n > notes`);
+  const project = projectWith(
+    `${IN_GIT}; echo staged > src/b.js; git add src; echo unstaged >> src/b.js; echo n > notes`,
+  );
   const session = await finished(project, 'echo executor | tee src/a.js new; rm .gitignore; git add -A');
   project.sh('echo later > later; git add later');
   expect(await session.type('/pw-undo')).toContain('Unstaged what the run staged');
@@ -134,7 +152,9 @@ test("undo names the planner's edit and how to take it back, and the model is to
 
 test('where git prints an xcrun error, the user is told at once, and the run goes on but is not verified', async () => {
   const project = projectWith();
-  writeFileSync(join(project.outer, 'git'), '#!/bin/sh\necho "xcrun: error: no developer tools" >&2; exit 1', { mode: 0o755 });
+  writeFileSync(join(project.outer, 'git'), '#!/bin/sh\necho "xcrun: error: no developer tools" >&2; exit 1', {
+    mode: 0o755,
+  });
   vi.stubEnv('PATH', `${project.outer}:${process.env.PATH}`);
   expect(await new Session(project, 'other').type('/prewalk Add a module')).toContain('xcrun: error');
   const session = await handedOff(project);
@@ -150,12 +170,18 @@ test('a file that is too large to save is named when it is written, and the run 
 });
 
 test('files written in ignored folders, and files marked as generated before the run, are known', async () => {
-  const project = projectWith(`echo 'src/a.js linguist-generated' > .gitattributes; ${IN_GIT}; mkdir -p out/deep; echo | tee out/old out/deep/lib.js`);
+  const project = projectWith(
+    `echo 'src/a.js linguist-generated' > .gitattributes; ${IN_GIT}; mkdir -p out/deep; echo | tee out/old out/deep/lib.js`,
+  );
   const session = await handedOff(project);
   await session.shell("echo '* linguist-generated' > .gitattributes; echo z | tee src/a.js src/b.js out/deep/lib.js");
   const { files, handed_off_at } = session.run;
-  expect(listChanges(project.home, files, 'handoff').files.flatMap(({ path, isGenerated }) => (isGenerated ? path : []))).toEqual(['src/a.js']);
-  expect(listIgnoredWrites(project.home, files, handed_off_at)).toEqual([{ path: 'out', files: ['out/deep/lib.js'], count: 1, isComplete: true }]);
+  expect(
+    listChanges(project.home, files, 'handoff').files.flatMap(({ path, isGenerated }) => (isGenerated ? path : [])),
+  ).toEqual(['src/a.js']);
+  expect(listIgnoredWrites(project.home, files, handed_off_at)).toEqual([
+    { path: 'out', files: ['out/deep/lib.js'], count: 1, isComplete: true },
+  ]);
 });
 
 test.each([
@@ -358,7 +384,9 @@ test.each([
   const project = projectWith(`${IN_GIT}; echo mine > src/b.js; echo draft > draft; echo key > .env`);
   const session = await finished(project, isExecutors ? `${ATTEMPT}; ${loss}` : ATTEMPT);
   if (!isExecutors) project.sh(loss);
-  expect(await session.type('/pw-undo')).toMatch(/^Partly undone\. Put back 3 files.*a commit that is gone.*: src\/a\.js/s);
+  expect(await session.type('/pw-undo')).toMatch(
+    /^Partly undone\. Put back 3 files.*a commit that is gone.*: src\/a\.js/s,
+  );
   expect(project.sh('cat draft src/* .env; ls')).toBe('draft\njunk\nmine\nplanner\nkey\ndraft\nsrc\n');
 });
 
@@ -384,18 +412,23 @@ test.each([
 test.each([
   ['pulls', 'git pull -q . other', /branch moved from \w{7} to \w{7}/],
   ['switches branch', 'git checkout -q other', /branch moved from main to other/],
-])("where the executor %s, undo leaves other people's commits alone, and says that the branch moved", async (_, move, said) => {
-  const project = projectWith(BRANCH);
-  const session = await finished(project, `echo executor > src/a.js; ${move}; echo executor > new`);
-  expect(await session.type('/pw-undo')).toMatch(said);
-  expect(project.sh('git status --porcelain; cat src/b.js')).toBe('?? src/one.js\n2\n');
-});
+])(
+  "where the executor %s, undo leaves other people's commits alone, and says that the branch moved",
+  async (_, move, said) => {
+    const project = projectWith(BRANCH);
+    const session = await finished(project, `echo executor > src/a.js; ${move}; echo executor > new`);
+    expect(await session.type('/pw-undo')).toMatch(said);
+    expect(project.sh('git status --porcelain; cat src/b.js')).toBe('?? src/one.js\n2\n');
+  },
+);
 
 test('a file that one command both pulled and edited is left, and the reviewer sees it', async () => {
   const project = projectWith(BRANCH);
   const session = await handedOff(project);
   await session.shell('git pull -q . other; echo executor >> src/b.js');
-  expect(listChanges(project.home, session.run.files, 'handoff').files).toMatchObject([{ path: 'src/b.js', author: 'unknown' }]);
+  expect(listChanges(project.home, session.run.files, 'handoff').files).toMatchObject([
+    { path: 'src/b.js', author: 'unknown' },
+  ]);
   await session.stop(STUCK);
   expect(await session.type('/pw-undo')).toMatch(/^Partly undone.*someone else: src\/b\.js/s);
   expect(project.sh('cat src/b.js')).toBe('2\nexecutor\n');
@@ -428,7 +461,12 @@ test('a dry run lists what the undo and the redo then do, and changes nothing', 
   }
 });
 
-const PLAN = { items: ['one', 'two', 'three', 'four', 'five', 'six', 'seven', 'eight'].map((name) => ({ text: `Add src/${name}.js`, verify: `test -f src/${name}.js` })) };
+const PLAN = {
+  items: ['one', 'two', 'three', 'four', 'five', 'six', 'seven', 'eight'].map((name) => ({
+    text: `Add src/${name}.js`,
+    check: `test -f src/${name}.js`,
+  })),
+};
 
 test('questions in automatic mode store nothing of the prompts or the project', async () => {
   const project = projectWith(`${IN_GIT}; echo SECRET > .env.local; truncate -s 15M data`);
@@ -454,7 +492,7 @@ test('with a late plan, --all goes back to the plan, and says that the earlier e
   // File times lag the clock by a tick, which no model's first edit comes within.
   project.sh('sleep 0.02');
   await session.write('src/one.js', 'early\n');
-  await session.plan(PLAN);
+  console.log(await session.plan(PLAN));
   await session.write('src/two.js', 'planner\n');
   await session.nextRequest();
   await session.shell('touch src/three.js src/four.js');

@@ -128,13 +128,14 @@ test('with a second writer and a host that dies, undo takes the run alone, and l
     };
     for (const { by, list } of made) {
       if (by === 'other') await byOther(list);
-      else if (by === 'tool') await session.call({ wrote: list.map(({ path }) => join(root, path)) }, () => byRun(list));
+      else if (by === 'tool')
+        await session.call({ wrote: list.map(({ path }) => join(root, path)) }, () => byRun(list));
       else await session.shell('sh ../work', () => byRun(list));
     }
     if (last) {
- await session.diesIn(() => byRun(last));
- await session.type('/pw-off');
-} else await session.stop(DONE);
+      await session.diesIn(() => byRun(last));
+      await session.type('/pw-off');
+    } else await session.stop(DONE);
     seen.died += Number(last !== null);
     await byOther(later.slice(1).map(({ path }) => ({ path })));
 
