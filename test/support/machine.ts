@@ -1,7 +1,7 @@
 import { agentOf, routeOf } from '../../shared/machine/shift.ts';
 import { publicPhase } from '../../shared/machine/view.ts';
 import { packetWith } from '../rig/example.ts';
-import { MemoryHost, OWN } from './memory-host.ts';
+import { MemoryHost } from './memory-host.ts';
 import { ALL, PAGE, STORE } from './memory-project.ts';
 
 export { DIRECT, OFFER, OWN, offer } from './memory-host.ts';
