@@ -27,6 +27,8 @@ export interface CostedRun {
   ended_at: string;
   /** When a check first failed after the executor had said it was done, or the planner first sent the work back. */
   setback_at?: string | null;
+  /** When the executor, having said that it was done, was first asked to run the checks itself. */
+  checks_asked_at?: string | null;
   /** When its changes were last taken back, unless they have been brought back since. */
   undone_at?: string | null;
   requests: ModelRequest[] | null;

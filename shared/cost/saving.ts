@@ -39,11 +39,12 @@ export function attributeRequests(run: CostedRun, model: string, price: Price): 
 
 /**
  * Finds the requests whose work the planner alone would have had to do too, in stretches that each begin with a brief.
- * Work that was taken back, work after a setback and the request in which the executor gives up are left out.
+ * Left out are work that was taken back, work after a setback, the checks that prewalk asked for at the end, and the
+ * request in which the executor gives up.
  */
 function stretchesOfWork({ run, requests, isExecutors }: AttributedRun): ModelRequest[][] {
   const from = run.undone_at && !isUndone(run) ? Date.parse(run.undone_at) : 0;
-  const to = run.setback_at ? Date.parse(run.setback_at) : Infinity;
+  const to = Math.min(...[run.setback_at, run.checks_asked_at].map((time) => (time ? Date.parse(time) : Infinity)));
   const roleOf = (request: ModelRequest | undefined): string | undefined => plannerSpanAt(run, request?.at ?? 0)?.role;
   // The planner's cache refreshes and its calls to wait fall among the executor's requests, but interrupt nothing.
   const work = requests.filter((request) => isExecutors(request) || roleOf(request));

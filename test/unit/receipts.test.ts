@@ -100,9 +100,9 @@ test('the return is named, and is in the total and the groups', () => {
   ]);
 });
 
-test('work after a setback is cost, and not saving', () => {
-  expect(alone({ setback_at: isoTime(13) })).toBe(alone({}, { count: 4 }));
-  expect(receipt({ setback_at: isoTime(13) }).cost_usd).toBe(receipt().cost_usd);
+test.each(['setback_at', 'checks_asked_at'])('work after %s is cost, and not saving', (time) => {
+  expect(alone({ [time]: isoTime(13) })).toBe(alone({}, { count: 4 }));
+  expect(receipt({ [time]: isoTime(13) }).cost_usd).toBe(receipt().cost_usd);
 });
 
 test("after a rescue the executor's work counts again, at the size that the planner's context would have had", () => {
