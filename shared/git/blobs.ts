@@ -36,6 +36,8 @@ export const withCrlf = (bytes: Buffer): Buffer =>
 /** A git directory's name ends in the hash function that its ids use. */
 export const algorithmOf = (gitDir: string): string => (gitDir.endsWith('sha256') ? 'sha256' : 'sha1');
 
+export const isEmptyFile = ({ id, gitDir }: Version): boolean => id === blobId('', algorithmOf(gitDir));
+
 export const emptyTreeOf = (algorithm: string): string =>
   process.getBuiltinModule('node:crypto').createHash(algorithm).update('tree 0\0').digest('hex');
 

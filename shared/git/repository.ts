@@ -75,16 +75,26 @@ export function listPulled(root: string, earlier: RepositoryState, now: Reposito
   });
 }
 
-/** The oldest commit since `start` that has one of these contents. `blobs` lists them by path, with '' for a deletion. */
-export function findCommitHolding(root: string, start: string | null, blobs: Map<string, string[]>): Commit | null {
+/**
+ * The oldest commit since `start` that was made in this checkout and changes one of the run's files. `firstBlobs` has
+ * what each of those held when the run found it, since a commit of that version is the user's own.
+ */
+export function findCommitHolding(root: string, start: string | null, firstBlobs: Map<string, string>): Commit | null {
+  const madeHere = new Set(
+    unlessGitFails([], () => readReflog(root)).flatMap((move) => /^\w+(?= commit)/.exec(move)?.[0] ?? []),
+  );
   const range = [`-${MOST_COMMITS}`, '--reverse', start ? `${start}..HEAD` : 'HEAD', '--'];
   const args = ['log', '--no-show-signature', '--no-relative', '--root', ...RAW, '--format=%H %s', ...range];
   const fields = unlessGitFails([], () => listWithGit(root, args));
   let commit: Commit | null = null;
   for (let index = 0; index < fields.length; index++) {
     const [first = '', ...rest] = (fields[index] as string).trimStart().split(' ');
-    if (!first.startsWith(':')) commit = { id: first.slice(0, 7), subject: rest.join(' ') };
-    else if (blobs.get(fields[++index] ?? '')?.includes((rest[2] ?? '').replace(/^0+$/, ''))) return commit;
+    if (!first.startsWith(':')) {
+      commit = madeHere.has(first) ? { id: first.slice(0, 7), subject: rest.join(' ') } : null;
+      continue;
+    }
+    const found = firstBlobs.get(fields[++index] ?? '');
+    if (commit && found !== undefined && found !== (rest[2] ?? '').replace(/^0+$/, '')) return commit;
   }
   return null;
 }

@@ -144,9 +144,7 @@ function describeCommits(first: Snapshot, changed: FileHistory[]): Pick<Undone, 
     const now = was && readRepository(folder, algorithmOf(gitDir), was);
     if (!was || !now || now.head === was.head) continue;
     const inside = changed.filter(({ file }) => isWithin(folder, file));
-    const blobs = new Map(
-      inside.map(({ file, steps }) => [pathFrom(folder, file), steps.map(({ after }) => after?.id ?? '')]),
-    );
+    const blobs = new Map(inside.map(({ file, steps }) => [pathFrom(folder, file), steps[0]?.before?.id ?? '']));
     const commit = findCommitHolding(folder, was.head, blobs);
     const isSwitch = was.branch !== null && now.branch !== was.branch;
     const [from = '', to = ''] = [was, now].map(

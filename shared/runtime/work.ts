@@ -64,7 +64,8 @@ function usersVersions(
 /** What the run has changed and not taken back. Throws `LostSnapshot` if none of its snapshots can be read. */
 export function listChanges(home: string, files: Files, since: 'start' | 'handoff'): RunChanges {
   const spans = spansOf(files, ({ after_handoff }) => after_handoff || since === 'start');
-  if (files.base === null || spans.length === 0) return { files: [], others: [], hasGap: false };
+  if (files.base === null || files.git_missing || spans.length === 0)
+    return { files: [], others: [], hasGap: files.git_missing };
   const { standing, unsure, others, latest, hasGap } = readHistory(home, spans);
   const { byOthers } = readHistory(
     home,
