@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { sleep } from '../../shared/wait.ts';
 import { MANAGED } from '../rig/claude-rig.ts';
 import { until } from '../rig/conversation.ts';
 import { ASKED, DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, TASK } from '../rig/example.ts';
@@ -81,7 +82,6 @@ isolated.skipIf(!hasTmux())('a run in the terminal', () => {
     expect(screen).not.toMatch(/PREWALK_|\[prewalk\]|"items"|agentId/);
     expect(who(rig, rig)).toBe('PeeePeeR');
     await expectComplete(rig);
-    if (process.env.SHOW) console.log(screen);
   });
 
   test('starts in auto permission mode, and goes on with no refused call after Shift+Tab', async () => {
@@ -104,6 +104,24 @@ isolated.skipIf(!hasTmux())('a run in the terminal', () => {
     expect(screen).not.toMatch(/verdict|denied/i);
     expect(who(rig, rig)).toBe('PPeeeR');
     await expectComplete(rig);
-    if (process.env.SHOW) console.log(screen);
+  });
+
+  test('a six-file job asks twice, once the user has accepted edits and allowed the check', async () => {
+    const files = [...'abcdef'].map((name) => ({ write: `src/${name}.js`, content: `export const ${name} = 1;\n` }));
+    const check = { shell: 'node src/home.js' };
+    const plan = files.map(({ write }, at) => `${at + 1}. [ ] Add ${write} - verify: \`${check.shell}\``).join('\n');
+    const work = [files.slice(1, 3), check, files.slice(3, 5), check, files[5], DONE];
+    const rig = await start(CLAUDE, { plan: [[{ plan }, files[0]]], work });
+    const terminal = new Terminal(rig, [...MANAGED, '--permission-mode', 'default']);
+    await terminal.waitFor(/❯/);
+    await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
+    for (const option of [/2\. Yes, .*edits/, /2\. Yes, and don.t ask again/]) {
+      await terminal.waitFor(option);
+      // The host ignores a key that comes just as a prompt opens.
+      await sleep(1000);
+      terminal.press('2');
+    }
+    await terminal.waitFor(/That is the job\.[\s\S]*Cost/);
+    expect(files.filter(({ write }) => exists(rig, write))).toHaveLength(6);
   });
 });
