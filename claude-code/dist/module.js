@@ -633,9 +633,14 @@ async function closeNode($) {
 }
 async function checkCalls($, calls) {
   const tools = (await $.tool.list()).map(({ name }) => name);
+  const { rules = [] } = (await $.state.get({ plugin: "engine", key: "rules" })).value ?? {};
+  const denials = rules.flatMap(({ behavior, rule }) => behavior === "deny" ? rule : []);
   const permissions = [];
-  for (const call of calls)
-    permissions.push(tools.includes(call.tool) ? await $.tool.check(call) : { decision: "deny", rule: call.tool });
+  for (const call of calls) {
+    const type = call.input.subagent_type;
+    const rule = tools.includes(call.tool) ? denials.find((each) => [`Agent(${type})`, `Task(${type})`].includes(each)) : call.tool;
+    permissions.push(rule ? { decision: "deny", rule } : await $.tool.check(call));
+  }
   return permissions;
 }
 async function readLine($, node) {

@@ -4,8 +4,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { lastEntry } from '../../shared/store/history.ts';
-import { sleep } from '../../shared/wait.ts';
 import { MANAGED } from '../rig/claude-rig.ts';
+import { until } from '../rig/conversation.ts';
 import { ASKED, CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from '../rig/example.ts';
 import { writeFiles } from '../rig/sandbox.ts';
 import {
@@ -134,11 +134,18 @@ isolated('a run in Claude Code', () => {
   });
 
   test("the reviewer has the user's earlier rule and request, from its cache, after the executor outlasts that cache", async () => {
-    const life = 8000;
-    const slowly = (move) => async () => (await sleep(life * 0.7)) ?? move;
+    const refreshes = () => rig.requests.filter(({ kind, bill }) => kind === 'refresh' && bill).length;
+    // By the server's clock this takes 400 seconds, and a refresh falls in the middle.
+    const slowly = async () => {
+      const before = refreshes();
+      rig.server.clock.advance(200_000);
+      await until('a refresh', () => refreshes() > before);
+      rig.server.clock.advance(200_000);
+      return rest;
+    };
     const plan = [{ say: 'Understood.' }, { say: 'Shall I?' }, planAndEdit];
-    const rig = await start(CLAUDE, { plan, preset: { auto: 'on' }, work: [slowly(EDIT_2), slowly(EDIT_3), DONE] });
-    rig.box.env.PREWALK_CACHE_LIFE_MS = String(life);
+    const rig = await start(CLAUDE, { plan, preset: { auto: 'on' }, work: [slowly, DONE] });
+    rig.box.env.PREWALK_CACHE_LIFE_MS = '8000';
     const chat = await converse(rig);
     await chat.send('Never use default exports.');
     await chat.send(TASK);

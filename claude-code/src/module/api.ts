@@ -105,7 +105,10 @@ export interface Engine {
   };
   state: {
     get(ref: { plugin: 'engine'; key: 'mode' }): Promise<{ value?: string }>;
-    get(ref: { plugin: 'engine'; key: 'rules' }): Promise<{ value?: { directories: { path: string }[] } }>;
+    get(ref: {
+      plugin: 'engine';
+      key: 'rules';
+    }): Promise<{ value?: { rules: { behavior: string; rule: string }[]; directories: { path: string }[] } }>;
     get(ref: { plugin: 'prewalk'; key: 'bookmark' }): Promise<{ value?: Partial<Bookmark> }>;
     set(
       ref: { plugin: 'prewalk'; key: 'bookmark' },

@@ -25,9 +25,17 @@ export async function closeNode($: Engine): Promise<void> {
 /** Returns what the user's rules say of each call. A tool that the session does not have counts as denied. */
 export async function checkCalls($: Engine, calls: Call[]): Promise<Permission[]> {
   const tools = (await $.tool.list()).map(({ name }) => name);
+  const { rules = [] } = (await $.state.get({ plugin: 'engine', key: 'rules' })).value ?? {};
+  const denials = rules.flatMap(({ behavior, rule }) => (behavior === 'deny' ? rule : []));
   const permissions: Permission[] = [];
-  for (const call of calls)
-    permissions.push(tools.includes(call.tool) ? await $.tool.check(call) : { decision: 'deny', rule: call.tool });
+  for (const call of calls) {
+    // The host applies a rule about a type of subagent only as it starts one, so `$.tool.check` does not show it.
+    const type = call.input.subagent_type;
+    const rule = tools.includes(call.tool)
+      ? denials.find((each) => [`Agent(${type})`, `Task(${type})`].includes(each))
+      : call.tool;
+    permissions.push(rule ? { decision: 'deny', rule } : await $.tool.check(call));
+  }
   return permissions;
 }
 
