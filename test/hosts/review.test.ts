@@ -25,7 +25,11 @@ onBothHosts('the review', (host) => {
     rig.script.reviews = [{ hang: true }, { say: 'It has no title.\n\nPREWALK_REWORK: add src/title.js' }, mend];
     const chat = await converse(rig);
     await chat.type(`${rig.prefix}prewalk --fast ${TASK}`);
-    await until('the review', () => rig.script.reviews.length === 2, () => chat.shown.join('\n'));
+    await until(
+      'the review',
+      () => rig.script.reviews.length === 2,
+      () => chat.shown.join('\n'),
+    );
     await chat.pressEscape();
     expect(await rig.status()).toMatchObject({ phase: 'incomplete', next: `${rig.prefix}pw-go` });
 
