@@ -137,7 +137,7 @@ export type Report =
     } & Agent)
   | ({ type: 'broke_off'; reason: Break } & Agent)
   /** The host's own records show that the model with this token is no longer running. */
-  | { type: 'worker_gone'; shiftToken: string; reason: Break }
+  | { type: 'worker_gone'; shiftToken: string; reason: Break; beforePrompt?: boolean }
   | ({ type: 'compacted' } & Agent)
   | ({ type: 'context_reopened' } & Agent);
 

@@ -144,6 +144,13 @@ function onCheckRunning(run: Run, event: EventOf<'check_running'>): Step {
   return halt(run, reason, event.at);
 }
 
+function onWorkerGone(run: Run, { shiftToken, reason, beforePrompt, at }: EventOf<'worker_gone'>): Step {
+  if (!isActive(run) || run.shift.token !== shiftToken) return step(run);
+  const ended = endShift(run, reason, at);
+  // A user who paused the run, and has typed their next words already, need not be told how to go on.
+  return beforePrompt && reason.kind === 'interrupt' ? step(ended.run) : ended;
+}
+
 function onHostWarning(run: Run, { text }: EventOf<'warning_raised'>): Step {
   const warning = clip(text, 1000);
   const host_warnings = [...run.host_warnings, warning].slice(-MOST_HOST_WARNINGS);
@@ -195,7 +202,7 @@ export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Ste
     case 'shift_started':
       return shiftStarted(run, event);
     case 'worker_gone':
-      return isActive(run) && run.shift.token === event.shiftToken ? endShift(run, event.reason, at) : unchanged;
+      return onWorkerGone(run, event);
     case 'model_seen':
       if (!atWork) return unchanged;
       if (isActive(run)) return workerModelSeen(run, event);

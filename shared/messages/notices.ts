@@ -5,7 +5,7 @@ import { itemsLeft } from '../machine/items.ts';
 import type { Reason } from '../machine/reasons.ts';
 import { standingRework } from '../machine/review.ts';
 import type { RouteChoice } from '../machine/routes.ts';
-import { isActive, type Run } from '../machine/run.ts';
+import { type Item, isActive, type Run } from '../machine/run.ts';
 import type { AutoMode, Executor } from '../machine/settings.ts';
 import type { Role } from '../machine/shift.ts';
 import { isExecutor } from '../machine/shift.ts';
@@ -80,6 +80,18 @@ function describeArming(notice: WithRoute, run: Run, { headless }: Voice): strin
 
 const MOST_ITEMS_SHOWN = 12;
 
+/** The items as the user sees them. Their checks are shown where the host has folded the plan's own call away. */
+export const listItems = (items: Item[], { watchHint }: Voice): string =>
+  lines(
+    ...items
+      .slice(0, MOST_ITEMS_SHOWN)
+      .map(
+        ({ number, text, check }) =>
+          `  ${number}. ${clip(text)}${watchHint && check ? ` - check: ${clip(check, 160)}` : ''}`,
+      ),
+    items.length > MOST_ITEMS_SHOWN && `  and ${items.length - MOST_ITEMS_SHOWN} more`,
+  );
+
 /** Where the conversation will not show the executor's work, the handoff shows the plan and where to watch. */
 function describeHandoff(notice: WithRoute & { token: string }, run: Run, voice: Voice): string {
   if (!isActive(run) || !isExecutor(run.shift) || run.shift.token !== notice.token) return '';
@@ -95,7 +107,7 @@ function describeHandoff(notice: WithRoute & { token: string }, run: Run, voice:
   return lines(
     isSetback && `The last attempt ended because ${describeReason(last)}.`,
     `Handing off ${run.routine ? 'this routine work ' : ''}to ${name}${attempt > 1 ? `, attempt ${attempt}` : ''}${left}.`,
-    ...(watchHint ? items : []).slice(0, MOST_ITEMS_SHOWN).map(({ number, text }) => `  ${number}. ${clip(text, 120)}`),
+    watchHint && listItems(items, voice),
     watchHint,
     routeRemark(notice.choice),
     !last && run.origin !== 'typed' && run.origin !== 'conversation' && yourChecks(run),

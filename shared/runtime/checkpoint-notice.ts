@@ -8,14 +8,12 @@ import type { Run } from '../machine/run.ts';
 import { checkpointDoubt } from '../machine/view.ts';
 import { describeDoubt } from '../messages/causes.ts';
 import type { Voice } from '../messages/next.ts';
-import { routeRemark } from '../messages/notices.ts';
+import { listItems, routeRemark } from '../messages/notices.ts';
 import { changedLine } from '../messages/summary.ts';
 import { describeModel } from '../models.ts';
 import { clip, count, lines } from '../text/display.ts';
 import type { Host } from './host.ts';
 import { changedFiles } from './inspection.ts';
-
-const ITEMS_SHOWN = 12;
 
 function advice(host: Host, { headless }: Voice, job: Job): string[] {
   try {
@@ -52,8 +50,7 @@ export async function checkpointNotice(host: Host, voice: Voice, run: Run): Prom
     headline(run),
     changedLine(changedFiles(host.home, run)),
     `${count(left.length, 'item')} left:`,
-    ...left.slice(0, ITEMS_SHOWN).map(({ number, text }) => `  ${number}. ${clip(text)}`),
-    left.length > ITEMS_SHOWN && `  and ${left.length - ITEMS_SHOWN} more`,
+    listItems(left, voice),
     run.phase === 'waiting' && `${describeModel(run.executor)} will do the rest.`,
     run.phase === 'waiting' && routeRemark(choice),
     ...advice(host, voice, job),

@@ -12,7 +12,8 @@ import { hasWork } from './reply.ts';
 /** Ends a shift that the host's records show to be over, and does whatever else is due before the user is heard. */
 export async function catchUp(dispatcher: Dispatcher): Promise<void> {
   const proof = proofOfEnd(dispatcher.host, dispatcher.peek().run);
-  await dispatcher.dispatch(...(proof ? [proof] : []), { type: 'tick', beforePrompt: true });
+  if (proof) await dispatcher.dispatch(proof.type === 'worker_gone' ? { ...proof, beforePrompt: true } : proof);
+  await dispatcher.dispatch({ type: 'tick', beforePrompt: true });
 }
 
 /** Words that a person typed, and that are no command. */

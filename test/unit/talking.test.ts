@@ -198,3 +198,9 @@ test('an executor is told whether the edits of earlier attempts are still there'
   expect(ended().go().toModel).toContain('left their edits in place');
   expect(ended().byHand({ 'src/page.js': null }).go().toModel).toContain('No edit of these earlier attempts');
 });
+
+test('a pause that is only found out when the user types again is not announced', () => {
+  const machine = new Machine().handedOff();
+  const gone = { type: 'worker_gone', shiftToken: machine.run.shift.token, reason: { kind: 'interrupt', text: 'No' } };
+  expect([machine.send({ ...gone, beforePrompt: true }).result, machine.toUser]).toEqual(['incomplete: interrupt', '']);
+});
