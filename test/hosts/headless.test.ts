@@ -33,6 +33,14 @@ import { commandFromTarball } from '../support/package.ts';
 
 const ONE_COST = /^(?![\s\S]*Cost: [\s\S]*Cost: )[\s\S]*Cost: \$/;
 
+/** Waits for a point in a run, and fails with the command's own words if it exits before. */
+async function untilOrExit(command, holds) {
+  let said = '';
+  command.stderr.on('data', (text) => (said += text));
+  await until('the run to get that far', () => holds() || command.exitCode !== null, () => said);
+  expect(command.exitCode, said).toBeNull();
+}
+
 onBothHosts('prewalk run', (host) => {
   const run = (rig, ...args) => rig.prewalk(runArgs(rig, ...args));
 
@@ -132,7 +140,7 @@ onBothHosts('prewalk run', (host) => {
     const rig = await bare(host, { plan: [HANG], work: [] });
     const { script } = rig;
     const killed = startCommand(rig, runArgs(rig, TASK));
-    await until('the planner to hang', () => script.planner.length === 0);
+    await untilOrExit(killed, () => script.planner.length === 0);
     await until('the run to be stored', () => rig.readConfig('prewalk-state.json')?.includes('host_args'));
     killed.kill('SIGKILL');
     await expectNothingLeft(rig);
@@ -145,7 +153,7 @@ onBothHosts('prewalk run', (host) => {
       executor: [EDIT_2, { shell: 'node -e "setTimeout(() => {}, 59999)"' }],
     });
     const second = startCommand(rig, resume);
-    await until("the executor's command", () => processesOf(rig).some((line) => /^node -e .*59999/.test(line)));
+    await untilOrExit(second, () => processesOf(rig).some((line) => /^node -e .*59999/.test(line)));
     expect(rig.requests[1].body).toContain(TASK);
     expect(await rig.prewalk(resume)).toMatchObject({ code: 2, stderr: expect.stringContaining('still going') });
     second.kill('SIGKILL');
@@ -153,14 +161,14 @@ onBothHosts('prewalk run', (host) => {
 
     script.executor = [HANG];
     const third = startCommand(rig, resume);
-    const interrupted = exitOf(third);
-    await until('the executor to hang', () => script.executor.length === 0);
+    await untilOrExit(third, () => script.executor.length === 0);
     third.kill('SIGINT');
-    expect(await interrupted).toMatchObject({ code: 130, stderr: expect.stringMatching(ONE_COST) });
+    const interrupted = await exitOf(third);
+    expect(interrupted).toMatchObject({ code: 130, stderr: expect.stringMatching(ONE_COST) });
     expect([processesOf(rig), (await rig.status()).phase]).toEqual([[], 'incomplete']);
 
     script.executor = [HANG];
-    const late = await typeResumeLine(rig, await interrupted, '--timeout 0.08');
+    const late = await typeResumeLine(rig, interrupted, '--timeout 0.08');
     expect(late, late.stderr).toMatchObject({ code: 1, stderr: expect.stringMatching(/Cost: \$[\s\S]*--timeout/) });
     expect(processesOf(rig)).toEqual([]);
 
