@@ -99,8 +99,15 @@ export async function runSession(
   const { program, project } = launcher.options;
   const { args, env, scratch, converse } = launcher.prepare(request);
   const [file, words] = invocation(program, args);
-  // A script that a run's own model starts must not take over that run's session.
-  const variables = { ...env, PREWALK_SCRIPT: '1', PREWALK_SESSION: undefined, ...request.env };
+  const variables = {
+    ...env,
+    PREWALK_SCRIPT: '1',
+    // On Windows a hook cannot tell the host's process id. This one serves, since the host cannot outlive it.
+    PREWALK_SCRIPT_PID: String(process.pid),
+    // A script that a run's own model starts must not take over that run's session.
+    PREWALK_SESSION: undefined,
+    ...request.env,
+  };
   const result = emptyResult();
   try {
     const job = { program: file, args: words, cwd: project, env: variables };

@@ -37,7 +37,11 @@ const ONE_COST = /^(?![\s\S]*Cost: [\s\S]*Cost: )[\s\S]*Cost: \$/;
 async function untilOrExit(command, holds) {
   let said = '';
   command.stderr.on('data', (text) => (said += text));
-  await until('the run to get that far', () => holds() || command.exitCode !== null, () => said);
+  await until(
+    'the run to get that far',
+    () => holds() || command.exitCode !== null,
+    () => said,
+  );
   expect(command.exitCode, said).toBeNull();
 }
 
@@ -139,6 +143,8 @@ onBothHosts('prewalk run', (host) => {
   test('leaves no host behind after SIGKILL, a timeout or Ctrl-C, never has two, and finishes on --resume', async () => {
     const rig = await bare(host, { plan: [HANG], work: [] });
     const { script } = rig;
+    // Each new start of the executor adds steps to the planner's thread, and four are more than its cache reaches over.
+    rig.server.expectedMisses = ['beyond the look-back'];
     const killed = startCommand(rig, runArgs(rig, TASK));
     await untilOrExit(killed, () => script.planner.length === 0);
     await until('the run to be stored', () => rig.readConfig('prewalk-state.json')?.includes('host_args'));
