@@ -38,7 +38,7 @@ export function catalogOf(program: string, provider?: string): CatalogModel[] | 
   return catalogs.get(key) ?? null;
 }
 
-/** A bare name finds Bedrock's `openai.` spelling too, which is the only one that Bedrock answers to. */
+/** Finds a model in the catalog. A bare name also finds its `openai.` spelling, the only one that Bedrock takes. */
 export function catalogEntry(program: string, model: string | null, provider?: string): CatalogModel | undefined {
   const catalog = catalogOf(program, provider);
   const isBedrocks = (slug: string): boolean => slug.includes('openai.') && canonicalModel(slug) === model;

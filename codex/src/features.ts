@@ -1,3 +1,4 @@
+// Fixed facts about Codex: its names, its folders, and the versions that changed something for prewalk.
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { userHome } from '../../shared/user-home.ts';
@@ -6,6 +7,7 @@ export const PREFIX = '$prewalk:';
 export const OLDEST_VERSION = '0.146.0';
 /** Before this, a multi-agent v2 session spawns only the models that the catalog marks v2. */
 export const FIRST_TO_SPAWN_ANY = '0.147.0';
+/** Before this, a fork loses the output of the planner's tool calls. */
 export const FIRST_WITH_FULL_FORKS = '0.164.0';
 
 /** How the first prompt of "clear context and implement" begins, in newer and in older versions. */
@@ -17,7 +19,7 @@ export const DEFAULT_EXECUTORS = ['gpt-6.1-terra', 'gpt-5.6-terra'] as const;
 
 export const codexHome = (): string => resolve(process.env.CODEX_HOME || join(userHome(), '.codex'));
 
-/** The Codex that started this hook: it puts a link to itself, called apply_patch, at the front of the PATH. */
+/** Finds the Codex that started this hook. Codex puts a link to itself, called apply_patch, at the front of the PATH. */
 export function runningProgram(): string {
   const folders = process.env.PATH?.split(delimiter).filter((folder) => folder.includes('codex-arg0')) ?? [];
   const link = folders.map((folder) => join(folder, 'apply_patch')).find((file) => existsSync(file));

@@ -10,7 +10,10 @@ const NEEDED = {
   stop: 'Stop',
 };
 
-/** `pluginRoot` ends in `<marketplace>/prewalk/<version>`. */
+/**
+ * Returns a sentence that names the hooks that Codex would skip, or null if it runs them all.
+ * `pluginRoot` ends in `<marketplace>/prewalk/<version>`.
+ */
 export function silentHooks({ hooks }: CodexConfig, pluginRoot: string): string | null {
   const keyOf = (event: string): string =>
     `prewalk@${basename(dirname(dirname(pluginRoot)))}:hooks/hooks.json:${event}:0:0`;
@@ -23,5 +26,5 @@ export function silentHooks({ hooks }: CodexConfig, pluginRoot: string): string 
   });
   return silent.length === 0
     ? null
-    : `Codex does not run prewalk's hooks for ${silent.join(', ')}, so nothing was armed. Trust and enable them under /hooks.`;
+    : `Codex does not run prewalk's hooks for ${silent.join(', ')}, so no run was started. Trust and enable them under /hooks.`;
 }

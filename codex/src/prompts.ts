@@ -8,7 +8,7 @@ import { taskName } from './features.ts';
 export const PLAN_CALL = `The plan tool is deferred, so it is not in your list of tools, but you need not search for it. Call it from a script, and put the first edit after it in the same script:
 await tools.mcp__prewalk__plan({ items: [{ text: "what to do, and in which files", check: "the command" }], notes: "…" });
 The schema of its argument is ${JSON.stringify(PLAN_TOOL.inputSchema)}
-If the script fails with "not a function", nothing from that line on has run, so send the edit again too.`;
+If the script fails with "not a function", nothing from that line on has run, so send the edit again too. If you have no tool that runs scripts, call the plan tool directly.`;
 
 export const PLAN_RESULT = 'The plan has been received.';
 

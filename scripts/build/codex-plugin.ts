@@ -36,6 +36,7 @@ const hooks = {
   SessionStart: hook('start', WHOLE_CONTEXT),
   UserPromptSubmit: hook('prompt', WHOLE_CONTEXT),
   PreToolUse: hook('launch', { ...WHOLE_CONTEXT, timeout: A_DAY_IN_SECONDS }),
+  PermissionRequest: hook('run', { async: true, timeout: A_DAY_IN_SECONDS }),
   PostToolUse: hook('tool', WHOLE_CONTEXT),
   PostCompact: hook('run'),
   SubagentStart: hook('run', WHOLE_CONTEXT),

@@ -27,6 +27,14 @@ isolated('stopping on Codex', () => {
     await chat.type(ARM);
     await executorHangs();
 
+    const beforeStatus = rig.requests.length;
+    await chat.type('$prewalk:pw-status');
+    await until('the planner to wait again', () => rig.requests.length > beforeStatus && chat.isWaitingForSubagent);
+    expect([rig.requests.length - beforeStatus, chat.shown.at(-1)]).toEqual([
+      1,
+      expect.stringContaining('executor_running'),
+    ]);
+
     rig.script.planner.push({ say: 'Will do.\nPREWALK_GO' });
     rig.script.executor.push({ hang: true });
     await chat.type('Use no classes');
@@ -42,13 +50,31 @@ isolated('stopping on Codex', () => {
     await expectComplete(rig);
   });
 
-  test("declining the executor's permission prompt stops it, and it changes nothing afterwards", async () => {
-    const rig = await start(CODEX, { plan: planAndEdit(), work: [{ shell: 'git status' }, EDIT_2] });
-    writeFiles(rig.configHome, { 'rules/own.rules': 'prefix_rule(pattern=["git", "status"], decision="prompt")\n' });
+  test.each(['decline', 'cancel'])(
+    "answering the executor's permission prompt with %s pauses the run, and ends the turn",
+    async (decision) => {
+      const rig = await start(CODEX, { plan: planAndEdit(), work: [{ shell: 'git status' }, EDIT_2] });
+      writeFiles(rig.configHome, { 'rules/own.rules': 'prefix_rule(pattern=["git", "status"], decision="prompt")\n' });
+      const chat = Object.assign(await converse(rig), { decision });
+      await chat.send(ARM);
+      expect([chat.permissionsAsked.length, existsSync(join(rig.box.project, EDIT_2.write))]).toEqual([1, false]);
+      expect(await rig.status(chat.id)).toMatchObject({ phase: 'incomplete', next: '$prewalk:pw-go' });
+    },
+  );
+
+  test('an executor changes nothing after an Esc that no hook reported', async () => {
+    const rig = await start(CODEX, { plan: planAndEdit() });
+    rig.disableHook('interrupt');
     const chat = await converse(rig);
-    await chat.send(ARM);
-    expect([chat.permissionsAsked.length, existsSync(join(rig.box.project, EDIT_2.write))]).toEqual([1, false]);
-    expect(await rig.status(chat.id)).toMatchObject({ phase: 'incomplete', next: '$prewalk:pw-go' });
+    const editAfterEscape = async () => {
+      await until('the planner to wait', () => chat.isWaitingForSubagent);
+      await chat.pressEscape();
+      return EDIT_2;
+    };
+    rig.script.executor = [editAfterEscape, { say: 'Stopped.' }];
+    await chat.type(ARM);
+    await until('the executor to hear of its edit', () => rig.script.executor.length === 0);
+    expect(existsSync(join(rig.box.project, EDIT_2.write))).toBe(false);
   });
 
   const FRONT_ENDS = [

@@ -1,5 +1,4 @@
 // Whole runs on Codex: the planner calls the plan tool, starts the fork, waits for it and reviews.
-import { parse } from 'smol-toml';
 import { expect, test } from 'vitest';
 import { ROOT } from '../../scripts/root.ts';
 import {
@@ -16,7 +15,7 @@ import {
   TASK,
 } from '../rig/example.ts';
 import { writeFiles } from '../rig/sandbox.ts';
-import { ARM, CHECK_1, CHECK_2, countNodeStarts, finishInOneStep, PROVING } from '../support/codex.ts';
+import { ARM, CHECK_1, CHECK_2, countNodeStarts, finishInOneStep, holdPlanServer, PROVING } from '../support/codex.ts';
 import {
   byExecutor,
   CODEX,
@@ -100,6 +99,19 @@ isolated('a run on Codex', () => {
     await expectComplete(rig);
   });
 
+  // Codex waits for the server when a prompt names one of the plugin's commands, but not in automatic mode.
+  test('takes the same script again when the plan server starts late', async () => {
+    const rig = await start(CODEX, { work: finishInOneStep() });
+    writeFiles(rig.configHome, AUTOMATIC);
+    const startPlanServer = holdPlanServer(rig);
+    const planAndEdit = [{ plan: PLAN }, EDIT_1];
+    // A request's tools are fixed when it is sent, so the second script fails too.
+    rig.script.planner = [planAndEdit, () => startPlanServer().then(() => planAndEdit), planAndEdit];
+    const { requests } = await (await converse(rig)).say(TASK);
+    expect(requests[1].latest).toContain('not a function');
+    await expectComplete(rig);
+  });
+
   test('goes on without the plan server, from a plan in the last message', async () => {
     const rig = await start(CODEX, {
       plan: [[{ plan: PLAN }, EDIT_1], { say: PLAN }, EDIT_1],
@@ -157,9 +169,7 @@ isolated('a run on Codex', () => {
     ]);
     expect(await status()).toMatch(/agent thread limit reached/);
 
-    const { hooks } = parse(rig.readConfig('config.toml'));
-    Object.entries(hooks.state).find(([key]) => key.includes('subagent_stop'))[1].enabled = false;
-    rig.changeConfig({ hooks });
+    rig.disableHook('subagent_stop');
     rig.script.executor = finishInOneStep();
     const [first] = byExecutor(rig, (await rig.exec(`$prewalk:pw-retry --into ${CODEX.cheap}`, id)).requests);
     expect(first.latest).toMatch(/## Goal[\s\S]*CONVENTIONS.md[\s\S]*Add the page in src\/page.js/);
@@ -178,6 +188,20 @@ isolated('a run on Codex', () => {
     expect(first).toMatchObject({ model: 'gpt-6-luna', latest: expect.stringContaining('## Full Todo List') });
     await expectComplete(rig);
     await expectReportMatchesBill(rig);
+  });
+
+  test("is planned and reviewed by another vendor's model, which calls its tools directly", async () => {
+    const rig = await start(CODEX, {
+      planner: 'qwen3-coder',
+      preset: { executor: 'gpt-6-luna' },
+      plan: [{ plan: PLAN }, EDIT_1],
+      work: finishInOneStep(),
+    });
+    const { requests } = await rig.exec(ARM);
+    const { input } = JSON.parse(requests.at(-1).body);
+    const afterCalls = input.filter((_, at) => input[at - 1]?.type === 'function_call').map(({ type }) => type);
+    expect(new Set(afterCalls)).toEqual(new Set(['function_call_output']));
+    await expectComplete(rig);
   });
 
   test('is not armed where hooks are untrusted or have no Node, and the model is given the fix', async () => {

@@ -88,6 +88,14 @@ export class CodexRig extends Rig {
     await this.box.kill(server);
   }
 
+  /** Turns one hook off, as under /hooks. `event` is its name in snake case. */
+  disableHook(event: string): void {
+    const { hooks } = parse(this.readConfig('config.toml') ?? '') as { hooks: { state: Record<string, object> } };
+    for (const [key, state] of Object.entries(hooks.state))
+      if (key.includes(`:${event}:`)) Object.assign(state, { enabled: false });
+    this.changeConfig({ hooks });
+  }
+
   async install(marketplace: string): Promise<void> {
     await this.addPlugin(marketplace);
     await this.trustHooks();

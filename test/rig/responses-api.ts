@@ -4,6 +4,8 @@ import { type Move, newId, type Protocol, planInput, type Request, serverEvents,
 
 const isCodeMode = (model: string): boolean => canonicalModel(model).startsWith('gpt-');
 
+const v1Tool = (model: string, name: string): string => `multi_agent_v1${isCodeMode(model) ? '__' : '.'}${name}`;
+
 function functionCall(tool: string, input: object): object {
   const [name, namespace] = tool.split('.').reverse();
   return {
@@ -88,20 +90,20 @@ export const responsesApi: Protocol = {
       headers,
     };
   },
-  launchIn({ latest }) {
+  launchIn({ latest, model }) {
     const task_name = /spawn_agent once, with task_name (?:"|&quot;)(\w+)/.exec(latest)?.[1];
     if (task_name) return { tool: 'collaboration.spawn_agent', input: { task_name, message: 'Finish the plan.' } };
     const message = /whole message:\n(.*)/.exec(latest)?.[1];
-    return message ? { tool: 'multi_agent_v1__spawn_agent', input: { message } } : null;
+    return message ? { tool: v1Tool(model, 'spawn_agent'), input: { message } } : null;
   },
-  routineCallIn({ agent, latest, body }) {
+  routineCallIn({ agent, latest, body, model }) {
     if (latest.includes('`echo prewalk`')) return { shell: 'echo prewalk' };
     const isToldMore = latest.includes('[prewalk]') && !latest.includes('Call wait_agent now');
     const hasLaunched = /\{"task_name":"\/root\/prewalk_|\{"agent_id":|Call wait_agent now/.test(latest);
     if (agent || isToldMore || !hasLaunched) return null;
     if (!body.includes('as the whole message')) return { tool: 'collaboration.wait_agent', input: {} };
     const child = [...body.matchAll(/agent_id\\+":\\+"([\w-]+)/g)].at(-1)?.[1];
-    return { tool: 'multi_agent_v1__wait_agent', input: { targets: [child] } };
+    return { tool: v1Tool(model, 'wait_agent'), input: { targets: [child] } };
   },
   respond(request, moves, bill) {
     const id = newId('resp');

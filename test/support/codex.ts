@@ -1,5 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { until } from '../rig/conversation.ts';
 import { DONE, EDIT_2, EDIT_3, TASK, TASK_1, TASK_2, TASK_3 } from '../rig/example.ts';
 
 export const [CHECK_1, CHECK_2, CHECK_3] = [TASK_1, TASK_2, TASK_3].map(([, check]) => check);
@@ -24,5 +25,20 @@ export function countNodeStarts(rig) {
     const kinds = readFileSync(log, 'utf8').split('\n').filter(Boolean);
     writeFileSync(log, '');
     return kinds;
+  };
+}
+
+/** Keeps the plan server from starting. Returns a function that lets it, and waits until it has listed its tool. */
+export function holdPlanServer(rig) {
+  const [node, go, answers] = ['bin/node', 'go', 'answers'].map((name) => join(rig.box.root, name));
+  rmSync(node);
+  const held = `until [ -e '${go}' ]; do sleep 0.1; done; '${process.execPath}' "$@" | tee -a '${answers}'; exit`;
+  writeFileSync(node, `#!/bin/sh\ncase $1 in */plan-server.cjs) ${held} ;; esac\nexec '${process.execPath}' "$@"\n`, {
+    mode: 0o755,
+  });
+  writeFileSync(answers, '');
+  return () => {
+    writeFileSync(go, '');
+    return until('the plan server', () => readFileSync(answers, 'utf8').includes('inputSchema'));
   };
 }

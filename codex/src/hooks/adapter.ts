@@ -10,7 +10,7 @@ import { parentOf, threadFacts } from '../logs/rollout.ts';
 import { routeTextForModel } from './held-text.ts';
 import { type CodexReply, render } from './output.ts';
 import { type Hook, type HostNeeds, launchTokenIn, type Payload, payloadSchema } from './payload.ts';
-import { enforceStops } from './stopping.ts';
+import { enforceStops, watchPermissionPrompt } from './stopping.ts';
 import { readThreadState, updateThreadState } from './thread-state.ts';
 import { onToolFinished, onToolRequested } from './tools.ts';
 
@@ -52,6 +52,9 @@ async function translate(hook: Hook): Promise<HostNeeds> {
     case 'SessionStart':
       if (payload.source !== 'compact' && agent === null) return (await import('./session.ts')).onSessionStart(hook);
       if (payload.source === 'compact' && !isNested) await dispatcher.dispatch({ type: 'context_reopened', agent });
+      break;
+    case 'PermissionRequest':
+      await watchPermissionPrompt(hook);
       break;
     case 'PostCompact':
       if (!isNested) await dispatcher.dispatch({ type: 'compacted', agent });

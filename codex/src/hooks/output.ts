@@ -60,20 +60,21 @@ function outputForModel(payload: Payload, reply: CodexReply): object {
 }
 
 /** Shows the answer to a typed command, with no model request where the front end allows that. */
-function outputForAnswer(payload: Payload, answer: string): object {
+function outputForAnswer(payload: Payload, answer: string, next = ALREADY_ANSWERED): object {
   const { transcript_path: log, prompt = '' } = payload;
   // `codex exec` shows nothing that a hook says, so there the model has to repeat it.
   if (isUnderExec(log)) return specific(payload, { additionalContext: relayPrompt(answer) });
   // Stopping a prompt that was typed into a running turn would end that turn.
   if (isMidTurn(log) && readCommand(prompt, PREFIX)?.name !== 'pw-off')
-    return { ...specific(payload, { additionalContext: ALREADY_ANSWERED }), systemMessage: answer };
+    return { ...specific(payload, { additionalContext: next }), systemMessage: answer };
   return { continue: false, stopReason: answer };
 }
 
 export function render(payload: Payload, reply: CodexReply): object | null {
   const text = [textForUser(reply), reply.notice, reply.objection].filter(Boolean).join('\n');
   const isAnswered = reply.answer !== null || reply.objection !== undefined;
-  if (isAnswered && payload.hook_event_name === 'UserPromptSubmit') return outputForAnswer(payload, `prewalk: ${text}`);
+  if (isAnswered && payload.hook_event_name === 'UserPromptSubmit')
+    return outputForAnswer(payload, `prewalk: ${text}`, reply.instruction);
   const output = { ...outputForModel(payload, reply), ...(text && { systemMessage: `prewalk: ${text}` }) };
   return Object.keys(output).length > 0 ? output : null;
 }

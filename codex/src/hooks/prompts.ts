@@ -2,13 +2,14 @@
 import { misplacedCommand, readCommand, type TypedCommand } from '../../../shared/commands/options.ts';
 import { runCommand } from '../../../shared/commands/run-command.ts';
 import { readText } from '../../../shared/files.ts';
+import { isLaunched } from '../../../shared/machine/view.ts';
 import { carryOver } from '../../../shared/runtime/carry-over.ts';
 import { prompted } from '../../../shared/runtime/turns.ts';
 import { PLAN_IN_FILE, PLAN_IN_PROMPT, PREFIX } from '../features.ts';
 import { endOfTurn } from '../logs/ends.ts';
 import { proposedPlan, threadThatProposed } from '../logs/plans.ts';
 import { isInPlanMode } from '../logs/rollout.ts';
-import { EXECUTOR_STOPPED } from '../prompts.ts';
+import { EXECUTOR_STOPPED, KEEP_WAITING } from '../prompts.ts';
 import type { Hook, HostNeeds } from './payload.ts';
 
 const HANDOFF_COMMANDS = ['pw-go', 'pw-retry', 'pw-resume'];
@@ -60,5 +61,7 @@ export async function onPrompt(hook: Hook): Promise<HostNeeds> {
   if (objection) return { objection };
   await reportPlannerError(hook, command);
   await (command ? runCommand(hook.dispatcher, command) : onWords(hook));
-  return {};
+  // A command that is typed during the wait ends the `wait_agent` call, though the executor works on.
+  const { run } = hook.dispatcher;
+  return run && isLaunched(run) ? { instruction: KEEP_WAITING } : {};
 }

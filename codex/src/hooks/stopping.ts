@@ -1,11 +1,15 @@
 // Stops a thread that the machine is done with. The machine denies its calls, which keeps it from changing anything,
 // and a model then ends its turn. This file deals with one that is in mid-request, or that goes on calling tools.
 import { hostPid } from '../../../shared/hooks/arguments.ts';
+import { isActive } from '../../../shared/machine/run.ts';
+import { agentOf } from '../../../shared/machine/shift.ts';
 import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import { sleep } from '../../../shared/wait.ts';
+import { endOfTurn } from '../logs/ends.ts';
 import { isUnderExec, latestTurn } from '../logs/rollout.ts';
+import { rowsOfTurn } from '../logs/rows.ts';
 import { EXECUTOR_STOPPED } from '../prompts.ts';
-import type { Hook } from './payload.ts';
+import { type Hook, isWebTool } from './payload.ts';
 import { readThreadState, updateThreadState } from './thread-state.ts';
 import { isHostAlive, POLL_MS } from './waiting.ts';
 
@@ -39,7 +43,30 @@ export async function enforceStops(hook: Hook): Promise<void> {
   // An executor that is stopped in one of its own hooks is left to end its turn, since that wakes the planner.
   if (stopAgent && stopAgent !== agent) await (await import('../daemon/daemon.ts')).interruptThread(stopAgent);
   if (payload.hook_event_name === 'UserPromptSubmit') countDenials(hook, false);
-  // A plan that is sent back is to be tried again.
-  if (payload.hook_event_name !== 'PreToolUse' || payload.tool_name === PLAN_TOOL_NAME) return;
+  // A refused plan or web search does not mean that the thread is to stop.
+  const { hook_event_name: event, tool_name } = payload;
+  if (event !== 'PreToolUse' || tool_name === PLAN_TOOL_NAME || isWebTool(tool_name)) return;
   if (countDenials(hook, denial !== null) > MOST_DENIALS_IN_A_ROW) await cutOffThread(hook);
+}
+
+/**
+ * Runs in the background while the executor's permission prompt is open. A "No" in the terminal UI aborts the executor's
+ * turn, which fires no hook and leaves the planner waiting. So this ends the planner's turn too, as Esc would.
+ */
+export async function watchPermissionPrompt({ payload, dispatcher, thread, log }: Hook): Promise<void> {
+  const { run } = dispatcher.peek();
+  if (!isActive(run) || agentOf(run.shift) !== thread) return;
+  const askedAt = Date.now();
+  const hasCallReturned = (): boolean => rowsOfTurn(log, askedAt).some(({ kind }) => kind.endsWith('_output'));
+  // An aborted call is logged just before the end of its turn, so the end is looked for once more after that.
+  for (let isLastTry = false; !isLastTry && isHostAlive(); ) {
+    isLastTry = hasCallReturned();
+    await sleep(isLastTry ? 5 * POLL_MS : POLL_MS);
+    if (endOfTurn(log, payload.turn_id ?? null, 0)?.kind !== 'interrupt') continue;
+    // If the run has moved on, prewalk itself interrupted the executor, and the planner's turn is another matter.
+    const { run: now } = dispatcher.peek();
+    if (isActive(now) && now.shift.token === run.shift.token)
+      await (await import('../daemon/daemon.ts')).interruptThread(payload.session_id);
+    return;
+  }
 }

@@ -44,6 +44,7 @@ export async function onToolRequested(hook: Hook): Promise<HostNeeds> {
   const { dispatcher, payload, agent } = hook;
   const { tool_name, tool_input, tool_use_id: call = '', cwd } = payload;
   await reportProgress(hook);
+  if (agent !== null) await checkOnExecutor(dispatcher);
   const launchToken = launchTokenIn(payload);
   if (launchToken) {
     await dispatcher.dispatch({ type: 'launch_requested', launchToken, call, agent });

@@ -5,7 +5,7 @@ import type { ActiveRun } from '../../../shared/machine/run.ts';
 import { agentOf } from '../../../shared/machine/shift.ts';
 import { callOf, isLaunched } from '../../../shared/machine/view.ts';
 import type { LoggedEnd } from '../../../shared/runtime/host.ts';
-import { type Log, maybeText, readableError, recent } from './rollout.ts';
+import { type Log, maybeText, readableError, recent, threadFacts } from './rollout.ts';
 
 const NO_RESULT: LoggedEnd = { kind: 'gone', text: 'the turn ended without a result' };
 
@@ -33,6 +33,16 @@ export function endOfTurn(file: Log, turn: string | null, since: number): Logged
   return null;
 }
 
+/** Finds an Esc that no hook reported. Older versions have no Interrupt hook, and newer ones give it three seconds. */
+function rootInterruptSince(logs: string[], since: number): LoggedEnd | null {
+  const end = endOfTurn(
+    logs.findLast((log) => !threadFacts(log).source?.subagent),
+    null,
+    since,
+  );
+  return end?.kind === 'interrupt' ? end : null;
+}
+
 /** Returns what the rollouts show of the end of whichever model is at work on the run. */
 export function endInLogs(run: ActiveRun): LoggedEnd | null {
   const { shift, logs } = run;
@@ -42,5 +52,6 @@ export function endInLogs(run: ActiveRun): LoggedEnd | null {
   if (started_at === null && !neverLaunched) return null;
   const log = shift.log ?? (agent_id ? logs.find((file) => file.includes(agent_id)) : logs[0]);
   const end = endOfTurn(log, turn_id, started_at ?? requested_at);
+  if (!end && agent_id) return rootInterruptSince(logs, requested_at);
   return neverLaunched && end?.kind === 'finished' ? NO_RESULT : end;
 }

@@ -1,4 +1,5 @@
-// A rewind keeps the thread and a fork makes a new one, but each opens a rollout that points at the rows it keeps.
+// Tells whether the user has just rewound or forked the conversation. A rewind keeps the thread and a fork makes a new
+// one, but both open a new rollout that points at the rows that were kept.
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
@@ -22,7 +23,7 @@ function rolloutsIn(home: string): string[] {
     .flatMap((folder) => readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((file) => join(folder, file)));
 }
 
-/** Whether it holds a turn besides the one that is just starting. */
+/** Whether a rollout holds a turn besides the one that is just starting. */
 function hasEarlierTurn(file: string): boolean {
   let started = 0;
   for (const line of linesOf(file)) {
@@ -32,7 +33,7 @@ function hasEarlierTurn(file: string): boolean {
   return false;
 }
 
-/** Where the kept rows cannot be read, nothing older than this rollout is taken for lost. */
+/** Returns the time of the last row that was kept. If that row cannot be read, all before this rollout counts as kept. */
 function endOfKept(rollouts: string[], { history_base: base, timestamp }: ThreadFacts): number {
   if (!base) return 0;
   const file = rollouts.find((name) => name.endsWith(`${base.thread_id}.jsonl`));
@@ -45,7 +46,7 @@ function endOfKept(rollouts: string[], { history_base: base, timestamp }: Thread
   return Date.parse(timestamp ?? '');
 }
 
-/** What has happened to the conversation since its last turn. Only a rollout's first turn is told, so it is told once. */
+/** Returns the rewind or fork that opened this rollout. It does so only in the rollout's first turn, and so only once. */
 export function newLineage(home: string, thread: string, log: Log): Lineage {
   const facts = threadFacts(log);
   const isRewound = basename(log ?? '').includes(`${thread}_`);

@@ -62,7 +62,7 @@ const turnSchema = z.object({
 export const latestTurn = (file: Log): z.infer<typeof turnSchema> | undefined =>
   latest(file, ['"task_started"'], z.object({ payload: turnSchema }))?.payload;
 
-/** The thread may have been created by another front end, so its latest turn is asked first. */
+/** Whether `codex exec` runs this turn. Another front end may have created the thread, so the turn is asked first. */
 export function isUnderExec(file: Log): boolean {
   const turn = latestTurn(file)?.turn_attribution;
   return turn ? turn.turn_trigger === 'exec' : !file || threadFacts(file).originator === 'codex_exec';
@@ -83,7 +83,7 @@ export function hasAnswer(file: Log): boolean {
   return latest(file, ['"assistant"', '"call_id"'], z.object({ payload: z.union(answers) })) !== undefined;
 }
 
-/** Providers' errors arrive as JSON inside the message. */
+/** Returns the text of a provider's error, which may arrive as JSON inside the message. */
 export function readableError(message: string): string {
   const body = parseJson(message);
   return isObject(body) && isObject(body.error) && typeof body.error.message === 'string'
