@@ -1,9 +1,8 @@
-// One whole run on the example project, in a real host, against a scripted model.
+// Shows one whole run on the example project, in a real host, against a scripted model.
 import { parseArgs } from 'node:util';
 import { clip } from '../shared/text/display.ts';
 import { ClaudeRig } from '../test/rig/claude-rig.ts';
 import { CodexRig } from '../test/rig/codex-rig.ts';
-import { until } from '../test/rig/conversation.ts';
 import { ASKED, DONE, EDIT_2, EDIT_3, firstEdit, TASK } from '../test/rig/example.ts';
 import { isolateThisScript } from '../test/rig/isolation.ts';
 import type { Move } from '../test/rig/script.ts';
@@ -31,7 +30,7 @@ try {
     'The model is scripted and its token counts are made up: this shows the handoff, not quality or savings.',
   );
   Object.assign(rig.script, {
-    planner: [...firstEdit(), { say: 'Over to the executor.' }],
+    planner: firstEdit(),
     executor: [[EDIT_2, EDIT_3], DONE, ASKED, DONE],
   });
   rig.server.onAnswer = ({ kind, model }, moves) => {
@@ -39,19 +38,9 @@ try {
   };
   const conversation = await rig.open();
   const command = `${rig.prefix}prewalk --fast ${TASK}`;
-  console.log(`\n> ${command}`);
-  await conversation.type(command);
-  await until(
-    'the receipt',
-    () => conversation.shown.some((text) => text.includes('Cost: ')),
-    () => conversation.shown.join('\n'),
-  );
-  await conversation.quiet();
-  // The last message opens with the executor's words.
-  const fromPrewalk = conversation.shown.flatMap(
-    (text) => /(?<=^|^prewalk: )(?:Armed|Route|Handing off|The checks pass|Complete|Cost).*/ms.exec(text)?.[0] ?? [],
-  );
-  console.log(`\n${fromPrewalk.join('\n').replace(/^(?:prewalk: )?/gm, '  | ')}`);
+  console.log(`\n> ${command}\n\nWhat each model does:`);
+  const { shown } = await conversation.send(command);
+  console.log(`\nWhat the user is shown:\n${shown.replace(/^/gm, '  | ')}`);
   const passes = await rig.projectPasses();
   console.log(`\nThe example's own tests ${passes ? 'pass' : 'FAIL'}.`);
   if (!passes || (await rig.status()).last_run?.evidence !== 'verified') process.exitCode = 1;

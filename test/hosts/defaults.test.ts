@@ -1,62 +1,15 @@
-// What a run takes from earlier ones, from saved settings and from the planner's price.
+// What a run takes from the host's own set-up: Codex's configured model, and Claude Code's advisor.
 import { expect, test } from 'vitest';
 import { lastEntry } from '../../shared/store/history.ts';
-import { ASKED, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PACKET, TASK } from '../rig/example.ts';
-import { writeFiles } from '../rig/sandbox.ts';
-import { finishing, handingOff } from '../support/headless.ts';
-import { byExecutor, CLAUDE, CODEX, converse, expectComplete, isolated, onBothHosts, start } from '../support/hosts.ts';
+import { ASKED, DONE, EDIT_2, EDIT_3, firstEdit, TASK } from '../rig/example.ts';
+import { finishing } from '../support/headless.ts';
+import { CLAUDE, CODEX, converse, expectComplete, isolated, start } from '../support/hosts.ts';
 
-const MINE = {
-  claude: ['prewalk-presets.json', '{\r\n  // mine\r\n  "presets": { "a": { "auto": "off" } }\r\n}\r\n'],
-  codex: ['prewalk-presets.toml', '# mine\r\n[presets.a]\r\nauto = "off"\r\n'],
-};
 const work = () => [EDIT_2, EDIT_3, DONE, ASKED, ASKED];
-const automatic = (host) => (host === CLAUDE ? firstEdit() : [[{ plan: PACKET }, EDIT_1], { say: 'Stopping.' }]);
-
-onBothHosts('defaults', (host) => {
-  test('a saved mode is on in a new session, and hands off with no command', async () => {
-    // On Codex this planner costs twice the usual executor.
-    const planner = host === CODEX ? 'gpt-6.2-sol' : undefined;
-    const rig = await start(host, { planner, plan: automatic(host), work: work() });
-    const [file, text] = MINE[host.name];
-    writeFiles(rig.configHome, { [file]: text });
-    expect(await (await converse(rig)).command('pw-auto on --save')).toMatchObject({
-      requests: [],
-      shown: expect.stringContaining('Saved for new sessions'),
-    });
-    expect(rig.readConfig(file)).toBe(text.replace('off', 'on'));
-
-    const { requests, shown } = await (await converse(rig)).say(TASK);
-    expect(byExecutor(rig, requests)[0]?.model, shown).toBe(host === CODEX ? 'gpt-6-luna' : host.cheapId);
-    await expectComplete(rig);
-  });
-
-  test("a follow-up must pass the last run's own check", async () => {
-    const rig = await start(host, { work: work() });
-    const chat = await converse(rig);
-    await chat.command(`prewalk --check "test -f src/home.js" ${TASK}`);
-    await chat.finish('pw-go');
-    await expectComplete(rig);
-    const repair = { shell: 'git show HEAD:src/home.js > src/home.js' };
-    rig.script.executor = [
-      { shell: 'mv src/home.js src/start.js' },
-      DONE,
-      ...(host === CODEX ? [ASKED] : []),
-      repair,
-      DONE,
-      ASKED,
-      ASKED,
-    ];
-    const { shown } = await chat.finish('pw-go --now Rename the home page');
-    expect(shown).toMatch(/Your checks: .*test -f src\/home.js/);
-    expect(rig.script.executor, shown).not.toContain(repair);
-    expect(lastEntry(rig.configHome, null)).toMatchObject({ task: 'Rename the home page', outcome: 'complete' });
-  });
-});
 
 isolated("Codex's default executor", () => {
   test('follows the planner in a typed run, in both doctors and in `prewalk run`', async () => {
-    const rig = await start(CODEX, { planner: 'gpt-6.2-sol', plan: handingOff(), work: finishing() });
+    const rig = await start(CODEX, { planner: 'gpt-6.2-sol', plan: firstEdit(), work: finishing() });
     expect((await rig.prewalk(['doctor', '--host', 'codex'])).stdout).toContain('executor=gpt-6-luna');
     const chat = await converse(rig);
     rig.changeConfig({ model: 'gpt-6.3-astra' });

@@ -1,3 +1,4 @@
+// Each way to install prewalk gives a plugin and a command line that work, and that cost an idle session nothing.
 import { existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -61,20 +62,23 @@ onBothHosts('installing', (host) => {
     await expectReviewed(rig);
   });
 
-  test('the package from a tarball has a working plugin, an estimate of its run, and a live check', async () => {
-    const rig = await start(host, { marketplace: null });
-    const { folder, command } = await installPackage(
-      rig,
-      async (repository) => `./${await npm(rig, 'pack', repository)}`,
-    );
-    await rig.install(folder);
-    await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
-    await expectReviewed(rig);
-    await expectEstimate(rig, command);
-    await expectLiveCheck(rig, command, 'installed');
-  });
+  // The package holds the same files for either host, so each way to install it is tried on one.
+  test.runIf(host.name === 'codex')(
+    'the package from a tarball has a working plugin, an estimate of its run, and a live check',
+    async () => {
+      const rig = await start(host, { marketplace: null });
+      const { folder, command } = await installPackage(
+        rig,
+        async (repository) => `./${await npm(rig, 'pack', repository)}`,
+      );
+      await rig.install(folder);
+      await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
+      await expectReviewed(rig);
+      await expectEstimate(rig, command);
+      await expectLiveCheck(rig, command, 'installed');
+    },
+  );
 
-  // It holds the same files for either host.
   test.runIf(host.name === 'claude')(
     'the package from a git URL does a headless run, an estimate of it, and a live check',
     async () => {
@@ -96,25 +100,25 @@ onBothHosts('installing', (host) => {
     },
   );
 
-  test('without node on the PATH, a command says so and other work goes on quietly', async () => {
-    const rig = await start(host, { plan: [{ shell: 'true' }] });
-    const bin = join(rig.box.root, 'bin');
-    rmSync(join(bin, 'node'));
-    for (const name of readdirSync('/usr/bin').filter((program) => /^(sh|bash|cat|env|git|true)$/.test(program))) {
-      symlinkSync(join('/usr/bin', name), join(bin, name));
-    }
-    rig.box.env.PATH = bin;
-    if (host.name === 'codex') {
-      const vendor = join(ROOT, `node_modules/@openai/codex-${process.platform}-${process.arch}/vendor`);
-      rig.program = join(vendor, readdirSync(vendor)[0], 'bin/codex');
-    }
-    const chat = await converse(rig);
-    expect(await chat.command(`prewalk ${TASK}`)).toMatchObject({
-      requests: [],
-      shown: expect.stringContaining('needs Node.js'),
-    });
-    expect((await chat.send('Run something')).shown).toBe('Noted.');
-  });
+  // codex.test.ts has the same case for Codex.
+  test.runIf(host.name === 'claude')(
+    'without node on the PATH, a command says so and other work goes on quietly',
+    async () => {
+      const rig = await start(host, { plan: [{ shell: 'true' }] });
+      const bin = join(rig.box.root, 'bin');
+      rmSync(join(bin, 'node'));
+      for (const name of readdirSync('/usr/bin').filter((program) => /^(sh|bash|cat|env|git|true)$/.test(program))) {
+        symlinkSync(join('/usr/bin', name), join(bin, name));
+      }
+      rig.box.env.PATH = bin;
+      const chat = await converse(rig);
+      expect(await chat.command(`prewalk ${TASK}`)).toMatchObject({
+        requests: [],
+        shown: expect.stringContaining('needs Node.js'),
+      });
+      expect((await chat.send('Run something')).shown).toBe('Noted.');
+    },
+  );
 
   test('an idle session carries no more of prewalk than the host forces', async () => {
     const mentions = async (marketplace) => {

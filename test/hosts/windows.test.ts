@@ -1,5 +1,3 @@
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DONE, EDIT_2, EDIT_3, firstEdit, TASK } from '../rig/example.ts';
 import { byExecutor, CLAUDE, CODEX, converse, expectComplete, isolated, start } from '../support/hosts.ts';
@@ -36,7 +34,7 @@ isolated('with no sh on the PATH and no HOME', () => {
   });
 
   withPowerShell('Codex finishes a run with PowerShell as the shell of its hooks and of its model', async () => {
-    const plan = [planWith(ALL), { say: 'Handing over.' }];
+    const plan = [planWith(ALL)];
     const asked = {};
     const runCheck = () => {
       asked.shell = Object.values(JSON.parse(rig.readConfig('prewalk-state.json')))[0].shell;
@@ -53,16 +51,5 @@ isolated('with no sh on the PATH and no HOME', () => {
     await expectComplete(rig);
     expect(asked.shell.kind).toBe('powershell');
     expect(byExecutor(rig, requests).at(-2).latest).toContain('Core');
-  });
-
-  test('`codex exec` with no node has the model repeat the fix, also with no log', async () => {
-    const repeat = ({ body }) => ({ say: /call no tool\.\\n\\n(prewalk needs.*?)"/.exec(body)?.[1] ?? 'Nothing.' });
-    const rig = await start(CODEX, { plan: [repeat, repeat] });
-    strip(rig);
-    rmSync(join(rig.box.root, 'bin/node'));
-    for (const args of [[], ['--ephemeral']])
-      expect((await rig.exec(`$prewalk:prewalk ${TASK}`, undefined, args)).shown).toMatch(
-        /not on the PATH.*Install it/,
-      );
   });
 });

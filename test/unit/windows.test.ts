@@ -1,6 +1,6 @@
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { toolCallOf } from '../../claude-code/src/tool-calls.ts';
+import { finishedReports } from '../../claude-code/src/tool-calls.ts';
 import { silentHooks } from '../../codex/src/hook-trust.ts';
 import { onWindows } from '../../shared/programs.ts';
 import { onceFree } from '../../shared/store/write.ts';
@@ -33,8 +33,8 @@ test.each([
   ['node a && node b', 'Content-Type: text/html\nok', 'passed'],
   ['node a', "x: The term 'x' is not recognized as a name of a cmdlet", 'passed'],
 ])('PowerShell "succeeds" with %j, printing %j: %s', (command, stdout, status) => {
-  const call = { name: 'PowerShell', input: { command }, result: { stdout }, error: null, cwd: 'C:\\p' };
-  expect(toolCallOf(call).shell.status).toBe(status);
+  const call = { id: 'call', name: 'PowerShell', input: { command }, result: { stdout }, error: null, cwd: 'C:\\p' };
+  expect(finishedReports(call, null)[0].shell.status).toBe(status);
 });
 
 test('a Codex hook that is off, untrusted, or trusted for older files is named, unless no trust is asked for', () => {
