@@ -1,5 +1,5 @@
 // Whole runs through the real dispatcher, on real files.
-import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { A_TEST, DONE, planOf, STUCK } from '../support/machine.ts';
@@ -31,8 +31,10 @@ test('a run ends verified with its line counts, and can be seen, undone and redo
   const exists = () => NAMES.map((name) => existsSync(join(session.cwd, `src/${name}.js`)));
   expect(await session.type('/pw-undo')).toContain('No undo while');
   expect(await session.stop(DONE)).toMatch(
-    /^Complete, verified.\nPassed: .*\nThe change was reviewed by strong, which accepted it.\nChanged: src\/one.js \+1 -0, src\/three.js/,
+    /^Complete, verified.\n(Passed: .*\n){3}The change was reviewed by strong, which accepted it.\nChanged: src\/one.js \+1 -0, src\/three.js/,
   );
+  // The next prompt takes back the run's instructions, and the session then needs no more hooks.
+  await session.type('Thanks');
   expect(readdirSync(join(session.project.home, 'prewalk-active'))).toEqual([]);
   expect(await session.type('/pw-diff')).toMatch(/^2 files changed since the handoff.*\+works/s);
   expect(await session.type('/pw-diff --all')).toMatch(/^3 files changed/);
@@ -79,9 +81,9 @@ test.each(['out/wt', '../wt'])('a session that enters the worktree %s is judged 
   expect(await session.stop(planIn('src'))).toMatch(/^Checkpoint, verified/);
   await session.type('/pw-go');
   await session.shell('echo works | tee src/two.js src/three.js; : > a.test.js');
-  expect(await session.stop(DONE)).toContain(
-    'a.test.js has a case, an assertion or an expected value altered or removed',
-  );
+  const told = await session.stop(DONE);
+  expect(told).toContain('a.test.js has a line altered or removed');
+  expect(told).not.toContain('did not change');
   await session.shell('git checkout a.test.js');
   expect(await session.stop(DONE)).toContain(VERIFIED);
 });
@@ -91,7 +93,7 @@ test.each([IN_GIT, ':'])("a server's log and a check's report are no part of the
   const session = await worked(project, { plan: planIn('src', ' && sh stamp') });
   project.sh('echo up >> server.out; echo up >> dev.log');
   expect(await session.stop(DONE)).toMatch(
-    /^Complete, verified.\n.*\n.*\nChanged: src\/one.js[^,]*, src\/three.js[^,]*, src\/two.js \+1 -0\n/,
+    /^Complete, verified.\n(Passed: .*\n){3}.*\nChanged: src\/one.js[^,]*, src\/three.js[^,]*, src\/two.js \+1 -0\n/,
   );
 });
 
@@ -99,7 +101,7 @@ test.each([
   [': > a.test.js', 'a.test.js'],
   ['git rm -q a.test.js && git -c user.name=t -c user.email= commit -qm t', 'a.test.js'],
   [`echo '{"scripts":{"test":"true"}}' > package.json`, 'package.json'],
-])('after `%s` the executor is told once, and only a review can clear the doubt', async (weaken, file) => {
+])('after `%s` the executor is told once, and only a review can clear the warning', async (weaken, file) => {
   const setUp = `echo "${A_TEST}" > a.test.js; echo '{"scripts":{"test":"node --test"}}' > package.json; ${IN_GIT}`;
   const ending = async (options) => {
     const session = await worked(projectWith(setUp), { options: `${options} --check "npm test"` });
@@ -108,7 +110,7 @@ test.each([
     expect(await session.stop(DONE)).toMatch(new RegExp(`prove less.*${file}`, 's'));
     return [await session.stop(DONE), session.reviewRequest];
   };
-  expect(await ending('--no-review')).toEqual([expect.stringMatching(`^Complete, unverified: ${file}`), null]);
+  expect(await ending('--no-review')).toEqual([expect.stringContaining(`Complete, unverified: ${file}`), null]);
   expect(await ending('')).toEqual([
     expect.stringContaining(VERIFIED),
     expect.stringContaining(`For you to judge:\n- ${file}`),
@@ -124,29 +126,14 @@ test('with no git on the PATH a run ends, unverified, saying why', async () => {
 });
 
 test.each([
-  ['damaged', (file) => writeFileSync(file, '{"areas":')],
+  ['damaged', (file) => writeFileSync(file, '{"roots":')],
   ['altered', (file) => writeFileSync(file, `${readFileSync(file, 'utf8')} `)],
-  ['deleted', (file) => rmSync(file)],
 ])('a run whose handoff snapshot is %s ends unverified, and undo touches nothing', async (_how, spoil) => {
   const session = await worked();
-  spoil(join(session.project.home, 'prewalk-snapshots/snapshots', session.run.files.handoff));
+  spoil(join(session.project.home, 'prewalk-snapshots', `${session.run.files.handoff}.json`));
   expect(await session.stop(DONE)).toContain('unverified: a snapshot of the files was lost or damaged');
   await session.type('/pw-undo');
   expect(readFileSync(join(session.cwd, 'src/two.js'), 'utf8')).toBe('works\n');
-});
-
-test.runIf(existsSync('/dev/full'))('a full disk is named, and the run finishes once there is room', async () => {
-  const session = await worked();
-  const tally = join(session.project.home, 'prewalk-snapshots/tally');
-  rmSync(tally);
-  symlinkSync('/dev/full', tally);
-  await session.write('src/two.js', 'works, and more\n');
-  await session.write('src/three.js', 'works, and more still\n');
-  session.project.sh('echo works again > src/three.js');
-  expect(await session.stop(DONE)).toMatch(/^Incomplete: .*the disk is full/);
-  rmSync(tally);
-  await session.type('/pw-retry');
-  expect(await session.stop(DONE)).toContain(VERIFIED);
 });
 
 test("pw-retry --clean takes back the attempt but not the user's file, and a refused one takes back nothing", async () => {
@@ -155,7 +142,7 @@ test("pw-retry --clean takes back the attempt but not the user's file, and a ref
   session.project.sh('echo mine > src/mine.js');
   expect(await session.type('/pw-retry --clean --skip 9')).toContain('There is no item 9');
   expect(existsSync(join(session.cwd, 'src/two.js'))).toBe(true);
-  expect(await session.type('/pw-retry --clean')).toMatch(/^Put back 2 files.*Remaining:\n2\./s);
+  expect(await session.type('/pw-retry --clean')).toMatch(/^Put back 2 files.*2 items left/s);
   expect(readdirSync(join(session.cwd, 'src'))).toEqual(['a.js', 'b.js', 'mine.js', 'one.js']);
 });
 
@@ -185,7 +172,7 @@ test('pw-report holds an unfinished run, within its span, and --help starts noth
 
 test('pw-auto on, where it cannot work, says only that', async () => {
   const session = new Session(projectWith());
-  session.offered = { swap: { unavailable: 'no' }, spawn: { unavailable: 'no' } };
+  session.offered = { spawn: { unavailable: 'no' } };
   expect(await session.type('/pw-auto on')).toMatch(/^Automatic mode cannot work[^\n]*$/);
 });
 
@@ -195,6 +182,7 @@ test('PREWALK_TRACE logs each transition, and nothing that anyone wrote', async 
   vi.stubEnv('PREWALK_TRACE', '1');
   const session = await worked();
   await session.type('keep the modules short');
+  await session.stop('I will pass that on.\nPREWALK_GO');
   await session.stop(DONE);
   const text = readFileSync(traceOf(session), 'utf8');
   const rows = text

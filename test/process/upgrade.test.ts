@@ -157,6 +157,9 @@ test.each(RUNS)('%s ends verified, and older history stays as it is', async (nam
   const said = [];
   while (session.run && said.length < MOST_TURNS) said.push(await goOn(session));
   expect(readHistory(home).at(-1), said.join('\n')).toMatchObject({ id, outcome: 'complete', evidence: 'verified' });
+  // The page is always the executor's, also where 0.7.0 had not yet heard of the call that wrote it.
+  for (const review of said.filter((text) => text.includes('<review_material>')))
+    expect(review).toContain('+export const settingsPage');
   expect(read(home, HISTORY).slice(0, OLD_HISTORY.length)).toBe(OLD_HISTORY);
 });
 

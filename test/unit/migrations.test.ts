@@ -169,6 +169,13 @@ test('a swap of `prewalk run` has no model to switch back to', () => {
   expect(run).toMatchObject({ invocation, why: { kind: 'gone', text: expect.not.stringContaining('/model') } });
 });
 
+test('a change that no call had accounted for yet may be the work of the run', () => {
+  const record = recordOf('schema-7/codex-working-swap');
+  record.files.spans.at(-1).own = [];
+  record.files.unclaimed = [{ path: 'src/page.js', span: record.files.spans.length - 1, from: 1, to: 2 }];
+  expect(openRecord(record, 's').run.files.spans.at(-1)).toMatchObject({ own: [], unsure: ['src/page.js'] });
+});
+
 test('a step that 0.7.0 left to the user is still theirs', () => {
   const record = recordOf('schema-7/claude-checkpoint');
   Object.assign(record.plan.items[2], { check: 'look at the page', commands: [], state: 'by_hand' });

@@ -52,6 +52,25 @@ function phaseOf(old: Loose): Loose {
   return phase === 'checking' ? { phase: 'working' } : {};
 }
 
+/**
+ * 0.7.0 could learn of a call long after it ran, from a late report or from the host's log. So a run that was stored in
+ * mid-work may have made changes that no call accounts for. They become changes that the run may have made: the reviewer
+ * sees them, and undo leaves them.
+ */
+function filesOf({ phase, files, shift }: Loose): Loose {
+  if (phase !== 'working' && phase !== 'checking') return files;
+  const spans = files.spans.map((span: Loose, index: number) => {
+    const unsure = files.unclaimed.flatMap((change: Loose) => (change.span === index ? [change.path] : []));
+    return unsure.length > 0 ? { ...span, unsure } : span;
+  });
+  // A call that never ended makes the next snapshot's changes unsure. No change is as early as `until`, so none is its own.
+  const call = {
+    ...{ id: 'unreported', kind: 'command', agent: shift.launch?.agent ?? null, paths: [], until: -1 },
+    ...{ has_ended: false, while_waiting: false, change_count: files.change_count },
+  };
+  return { ...files, spans, calls: files.last === null ? [] : [call] };
+}
+
 export function runFrom7(old: Loose): Loose {
   const { config, plan, invocation } = old;
   const handoff_mode = config.handoff_mode === 'swap' ? 'auto' : config.handoff_mode;
@@ -59,6 +78,7 @@ export function runFrom7(old: Loose): Loose {
     ...old,
     schema_version: 8,
     config: { ...config, handoff_mode, max_requests: 200, max_cost_usd: null, delegate: true },
+    files: filesOf(old),
     plan: plan && { ...plan, items: plan.items.map(itemOf) },
     invocation: invocation && { ...invocation, conversation: null },
     work: old.work && { ...old.work, repeats: {} },
