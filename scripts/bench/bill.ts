@@ -68,7 +68,7 @@ function confirmVerified({ run }: Played, rescues = 0): void {
     throw new Error(`Expected a verified run with ${rescues} rescues, but got ${JSON.stringify(run)}.`);
 }
 
-/** Compares two bills, and the receipt with them. `receipt` is how far off its cost and its saving may be, in percent. */
+/** Compares two bills, and the receipt with them. `receipt` is how far off its saving may be, in percent. */
 function compare(name: string, alone: Played, played: Played, limits: { bill?: number; receipt?: number }): Figure[] {
   const saved = totalOf(alone) - totalOf(played);
   const figures: Figure[] = [
@@ -78,12 +78,14 @@ function compare(name: string, alone: Played, played: Played, limits: { bill?: n
   const { run } = played;
   if (!run) return [...figures, [`${name}: handoffs`, 0]];
   const claimed = run.estimated_saving_usd ?? NaN;
+  // A saving near zero makes a share of it meaningless, so this row is shown only where it has a limit.
+  const savingError: Figure = [`${name}: error in the receipt's saving, %`, percentOff(claimed, saved), limits.receipt];
   return [
     ...figures,
     [`${name}: cents saved, by the bills`, saved * 100],
     [`${name}: cents saved, by the receipt`, claimed * 100],
     [`${name}: error in the receipt's cost, %`, percentOff(run.cost_usd, dollarsFor(played.job)), 0.01],
-    [`${name}: error in the receipt's saving, %`, percentOff(claimed, saved), limits.receipt],
+    ...(limits.receipt ? [savingError] : []),
     [`${name}: losses shown as a saving`, Number(saved < 0 && claimed > 0), 0],
   ];
 }
@@ -115,20 +117,21 @@ async function claudeLargeJob(files: Record<string, string>): Promise<Figure[]> 
   }));
   const play = (job: Job): Promise<Played> =>
     withSession(new BilledSession('claude', {}, files), (session) => playAndGoOn(session, typed(job)));
-  const [plain, rescued] = [await play(LARGE_JOB), await play(RESCUED_JOB)];
+  const [plain, rescued] = await Promise.all([play(LARGE_JOB), play(RESCUED_JOB)]);
   const slow = await withSession(new BilledSession('claude', {}, files), (session) => {
     session.rig.box.env.PREWALK_CACHE_LIFE_MS = String(FIVE_MINUTES_MS / SPEED);
     return playAndGoOn(session, { ...typed(LARGE_JOB), answers: slowly(session.rig) });
   });
   confirmVerified(plain);
   confirmVerified(slow);
+  const refreshes = slow.job.filter(({ kind }) => kind === 'refresh').length;
   confirmVerified(rescued, 1);
   return [
     ['large job: tokens at the first edit', tokensAtFirstEdit(alone)],
     ...compare('large job', alone, plain, { bill: 0.5, receipt: 5 }),
     ["large job: error in the estimate's saving, %", percentOff(estimated, totalOf(alone) - totalOf(plain)), 15],
     ...compare('seven-minute job', alone, slow, { bill: 0.5, receipt: 5 }),
-    ['seven-minute job: cache refreshes', slow.job.filter(({ kind }) => kind === 'refresh').length],
+    ['seven-minute job: cache refreshes', refreshes],
     ...compare('job with a rescue', alone, rescued, { receipt: 10 }),
   ];
 }
@@ -142,11 +145,12 @@ async function claudeRoutineWork(files: Record<string, string>): Promise<Figure[
       const fix = dollarsFor(await session.play(ONE_LINE_FIX));
       return { question, fix, search: await playAndGoOn(session, SEARCH) };
     });
-  const [alone, automatic] = [await playAll(NO_PLUGIN), await playAll(AUTOMATIC)];
+  const [alone, automatic] = await Promise.all([playAll(NO_PLUGIN), playAll(AUTOMATIC)]);
+  if (!automatic.search.run?.routine) throw new Error('The search was not handed off as routine work.');
   return [
     ['plain question: over no plugin', automatic.question / alone.question, 1.03],
     ['one-line fix: over no plugin', automatic.fix / alone.fix, 1.03],
-    ...compare('search', alone.search, automatic.search, { bill: 0.4 }),
+    ...compare('search', alone.search, automatic.search, { bill: 0.4, receipt: 10 }),
   ];
 }
 
@@ -160,10 +164,7 @@ export async function codexBillFigures(): Promise<Figure[]> {
   const files = await projectFilesFor('codex');
   const play = (job: Job, options: RigOptions): Promise<Played> =>
     withSession(new BilledSession('codex', options, files), (session) => playAndGoOn(session, job));
-  const playBoth = async (job: Job): Promise<[Played, Played]> => [
-    await play(job, NO_PLUGIN),
-    await play(job, AUTOMATIC),
-  ];
+  const playBoth = (job: Job): Promise<[Played, Played]> => Promise.all([play(job, NO_PLUGIN), play(job, AUTOMATIC)]);
   const large = await playBoth(LARGE_JOB);
   confirmVerified(large[1]);
   return [

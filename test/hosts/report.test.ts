@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { builtInPrices, costOf, priceOf } from '../../shared/cost/prices.ts';
 import { receiptLine } from '../../shared/cost/receipt.ts';
-import { appendStayed } from '../../shared/store/stayed.ts';
+import { appendStayed } from '../../shared/store/history.ts';
 import { ASKED, DONE, EDIT_2, EDIT_3, firstEdit, TASK } from '../rig/example.ts';
 import { converse, expectReportMatchesBill, onBothHosts, start } from '../support/hosts.ts';
 

@@ -26,32 +26,29 @@ export function headOfRow(row: unknown): Head | null {
   return kind && !Number.isNaN(at) ? { at, kind } : null;
 }
 
-function usageRowSchema() {
-  const tokens = z._default(z.number().check(z.gte(0), z.lte(Number.MAX_SAFE_INTEGER)), 0);
-  const usage = z.object({
-    input_tokens: tokens,
-    cached_input_tokens: tokens,
-    cache_write_input_tokens: tokens,
-    output_tokens: tokens,
-  });
-  const text = z.nullish(z.string());
-  return z.object({
-    payload: z.object({
-      model: text,
-      service_tier: text,
-      thread_settings: z.nullish(z.object({ service_tier: text })),
-      turn_id: text,
-      response_id: text,
-      usage: z.nullish(usage),
-      info: z.nullish(z.object({ last_token_usage: z.nullish(usage), total_token_usage: usage })),
-    }),
-  });
-}
+const tokens = z._default(z.number().check(z.gte(0), z.lte(Number.MAX_SAFE_INTEGER)), 0);
+const text = z.nullish(z.string());
 
-type Usage = NonNullable<z.infer<ReturnType<typeof usageRowSchema>>['payload']['usage']>;
+const usageSchema = z.object({
+  input_tokens: tokens,
+  cached_input_tokens: tokens,
+  cache_write_input_tokens: tokens,
+  output_tokens: tokens,
+});
 
-/** Made on first use: most hooks never read usage. */
-let schema: ReturnType<typeof usageRowSchema> | undefined;
+const rowSchema = z.object({
+  payload: z.object({
+    model: text,
+    service_tier: text,
+    thread_settings: z.nullish(z.object({ service_tier: text })),
+    turn_id: text,
+    response_id: text,
+    usage: z.nullish(usageSchema),
+    info: z.nullish(z.object({ last_token_usage: z.nullish(usageSchema), total_token_usage: usageSchema })),
+  }),
+});
+
+type Usage = z.infer<typeof usageSchema>;
 
 export interface Counted {
   request: ModelRequest;
@@ -59,6 +56,7 @@ export interface Counted {
   id: string | null;
 }
 
+/** What a running total has gained. One that has shrunk was started again from zero. */
 function growth(total: Usage, before: Usage | null): Usage {
   const restarted = !before || total.input_tokens < before.input_tokens;
   const grown = (key: keyof Usage): number => Math.max(0, total[key] - (restarted ? 0 : before[key]));
@@ -74,7 +72,7 @@ const isPossible = (usage: Usage): boolean => Object.values(usage).every((count)
 
 /** Follows one rollout. Newer versions log a record per response; older ones only running totals, often twice. */
 export class UsageCounter {
-  /** The latest running total, as text. A fork replays its parent's, which is how its copies are known. */
+  /** The latest running total, as text. A fork copies its parent's totals, which is how the copies are known. */
   totalKey = '';
   hasRecords = false;
   /** Rows that are JSON, but whose counts are impossible. */
@@ -84,13 +82,18 @@ export class UsageCounter {
   private tier: Tier | undefined;
   private promptedAt = Number.NaN;
 
-  read({ at, kind }: Head, parse: () => unknown): Counted | null {
+  read(_head: Head, parse: () => unknown): Counted | null {
+    return this.count(parse());
+  }
+
+  /** Takes the rollout's next row, and gives the request that it bills, if any. */
+  count(value: unknown): Counted | null {
+    const head = headOfRow(value);
+    if (!head) return null;
+    const { at, kind } = head;
     if (kind === 'turn_context' || kind.endsWith('_output')) this.promptedAt = at;
     if (!USAGE_ROWS.has(kind) || (kind === 'token_count' && this.hasRecords)) return null;
-    schema ??= usageRowSchema();
-    const value = parse();
-    if (value === undefined) return null;
-    const row = schema.safeParse(value).data?.payload;
+    const row = rowSchema.safeParse(value).data?.payload;
     if (!row || (row.usage && !isPossible(row.usage))) return this.skip();
     this.model = row.model ?? this.model;
     if (row.thread_settings || row.service_tier !== undefined)
@@ -113,7 +116,7 @@ export class UsageCounter {
     return null;
   }
 
-  /** Codex counts cached tokens as input too. */
+  /** Splits the input, in which Codex counts the cached tokens too. */
   private requestOf(usage: Usage, at: number): ModelRequest {
     const { cached_input_tokens: cache_read, cache_write_input_tokens: cache_write, output_tokens: output } = usage;
     const input = Math.max(0, usage.input_tokens - cache_read - cache_write);

@@ -44,8 +44,7 @@ function threadIn(meta: unknown, startedAt: number): Thread {
 function totalsIn(file: string): Set<string> {
   const [counter, totals] = [new UsageCounter(), new Set<string>()];
   for (const row of rowsOf(file)) {
-    const head = headOfRow(row);
-    if (head) counter.read(head, () => row);
+    counter.count(row);
     totals.add(counter.totalKey);
   }
   return totals;
@@ -83,7 +82,7 @@ function parseRollout(rows: Iterable<Row>, _file: string, allFiles: string[]): P
     if (CALL_ROWS.has(head.kind)) edits += editsByCall(row.payload, log.project);
     const item = head.kind === 'item_completed' ? inside(row.payload, 'item', 'type') : undefined;
     if (head.kind === 'user_message' || item === 'UserMessage') [task, edits] = [task + 1, 0];
-    const counted = counter.read(head, () => row);
+    const counted = counter.count(row);
     if (!counted) continue;
     const id = counted.id ?? `${thread?.id ?? head.at} ${counter.totalKey}`;
     if (!isCopy(counted))
