@@ -552,7 +552,8 @@ var newTurn = () => ({
   report: "",
   mayClose: false,
   hasNews: false,
-  hasEnded: false
+  hasEnded: false,
+  stepAt: 0
 });
 var State = class {
   /** False where the module leaves the session to the command hooks. */
@@ -767,7 +768,7 @@ async function performAction($, action) {
   const { turn, executor } = state;
   turn.notices.push(...reply.notices.filter((notice) => !turn.notices.includes(notice)));
   turn.launch = reply.agent ?? turn.launch;
-  turn.mayClose ||= reply.halts;
+  if (reply.halts) Object.assign(turn, { mayClose: true, hasNews: false });
   const stopped = executorOf(reply.stopAgent);
   if (stopped) stopped.isDismissed = true;
   if (executor && note?.items?.length) executor.progress.items = note.items;
@@ -1192,6 +1193,8 @@ var POLL_MS = 100;
 var POLLS_BETWEEN_QUEUE_READS = 5;
 var REPORT_DELAY_MS = 1500;
 var LONGEST_RECORD = 2e3;
+var TRANSCRIPT_TAIL_BYTES = 256e3;
+var QUEUED_WORDS = /^\{"type":"queue-operation","operation":"enqueue","timestamp":"([^"]+)"(?!.*"content":"<)/gm;
 var NO_VERDICT = /gave no verdict|could not evaluate|cannot judge|temporarily unavailable/i;
 var SHORT_BRIEF = "Finish the plan in this conversation: make the remaining edits, and run their checks.";
 var agentCall = ({ model, inherits }) => ({
@@ -1199,7 +1202,7 @@ var agentCall = ({ model, inherits }) => ({
   input: agentCallFor(model, inherits, SHORT_BRIEF)
 });
 async function prepareExecutor($, launch) {
-  state.turn.launch = null;
+  Object.assign(state.turn, { launch: null, hasNews: false });
   state.executor = {
     launch,
     call: null,
@@ -1317,19 +1320,20 @@ async function followExecutor($, executor, id) {
   const stopped = { kind: "interrupt", text: "you stopped the executor" };
   return breakOff($, executor, end.reason === "aborted" ? stopped : await readError($, id));
 }
-async function countQueuedPrompts($, transcript, offset) {
-  const rows = (await $.fs.read(transcript, { offset }).catch(() => "")).split("\n");
-  const isEnqueue = (row) => row.startsWith('{"type":"queue-operation","operation":"enqueue"');
-  return rows.filter((row) => isEnqueue(row) && !row.includes('"content":"<')).length;
+async function hasQueuedWords($) {
+  if (state.typedAhead.some(({ waitsForNextTurn }) => !waitsForNextTurn)) return true;
+  if ((await $.session.surfaces()).includes("terminal")) return false;
+  const { transcriptPath } = await $.session.info();
+  const size = (await $.fs.stat(transcriptPath).catch(() => null))?.size;
+  if (!size) return false;
+  const tail = await $.fs.read(transcriptPath, { offset: Math.max(0, size - TRANSCRIPT_TAIL_BYTES) });
+  return [...tail.matchAll(QUEUED_WORDS)].some(([, at = ""]) => Date.parse(at) > state.turn.stepAt);
 }
 async function watchExecutor($, executor, id, signal) {
-  const { transcriptPath } = await $.session.info();
-  const watchesQueue = !(await $.session.surfaces()).includes("terminal") && state.addedSteps < MOST_ADDED_STEPS - 1;
-  const offset = (await $.fs.stat(transcriptPath).catch(() => null))?.size ?? 0;
+  const watchesQueue = state.addedSteps < MOST_ADDED_STEPS - 1;
   for (let polls = 1; !executor.isDismissed && !signal.aborted; polls++) {
     await followExecutor($, executor, id);
-    const isDue = watchesQueue && polls % POLLS_BETWEEN_QUEUE_READS === 0;
-    if (isDue && await countQueuedPrompts($, transcriptPath, offset) > 0) return;
+    if (watchesQueue && polls % POLLS_BETWEEN_QUEUE_READS === 0 && await hasQueuedWords($)) return;
     await $.clock.sleep(POLL_MS).catch(() => {
     });
   }
@@ -1518,6 +1522,7 @@ async function openConversation($) {
   const isBranch = bookmark !== null && bookmark.session !== await $.session.id();
   if (isBranch && await hasNote($, bookmark.session))
     await send($, { type: "branched", from: bookmark.session, since: bookmark.at });
+  state.hasUnlistedTools = false;
   if (isBranch || state.note) await writeBookmark($);
 }
 async function startSession($) {
@@ -1526,7 +1531,6 @@ async function startSession($) {
   await removeTools();
   if (!state.isUsable) return;
   await openConversation($);
-  state.hasUnlistedTools = false;
   showLines($, takeNotices());
   releaseNode($);
 }
@@ -1585,6 +1589,12 @@ async function onCommand($, typed, next) {
     showLines($, answerText(await runOwnCommand($, "pw-status", typed.args)));
     return {};
   }
+  if (typed.command === "compact" && state.note) {
+    const result = await next(typed);
+    await report($, { type: "compacted", agent: null });
+    releaseNode($);
+    return result;
+  }
   if (!typed.command.startsWith("prewalk:")) return next(typed);
   const reply = await runOwnCommand($, typed.command.slice("prewalk:".length), typed.args);
   if (reply.answer === null && !reply.failed) {
@@ -1592,6 +1602,7 @@ async function onCommand($, typed, next) {
     return next(typed);
   }
   releaseNode($);
+  state.hasUnlistedTools = false;
   const text = answerText(reply);
   return { text: typed.origin.kind === "composer" ? fenceDetails(text) : text, isTextDisplayOnly: true };
 }
@@ -1615,7 +1626,7 @@ async function onPrompt($, prompt, next) {
     state.typedAhead.push({ text: prompt.text, waitsForNextTurn: prompt.wait === true });
     return next(prompt);
   }
-  state.turn.hasNews = true;
+  if (state.executor) state.turn.hasNews = true;
   const reply = await send($, { type: "prompt", text: prompt.text });
   if (reply.answer !== null) return { drop: `prewalk: ${answerText(reply)}` };
   return next(withInstructions(prompt, reply.instructions));
@@ -1689,7 +1700,7 @@ async function callsBeforeRequest($, step) {
     calls.push(...await callsAfterChecks($, null, stoppedWith));
   }
   if (calls.length === 0 && (state.note?.hears === "run" || turn.mayClose))
-    calls.push(...await callsForFreeRoot($, !turn.hasNews));
+    calls.push(...await callsForFreeRoot($, step.index > 0 && !turn.hasNews));
   if (calls.length === 0 && state.hasUnlistedTools) calls.push(makeWorkCall({ kind: "instruct", instructions: [] }));
   state.hasUnlistedTools = false;
   return calls;
@@ -1716,7 +1727,7 @@ async function additionAtRootStop($, message) {
 }
 async function* rootStep($, step, next) {
   const { turn } = state;
-  turn.hasEnded = false;
+  Object.assign(turn, { hasEnded: false, stepAt: Date.now() });
   state.effort = step.effort?.toString();
   const calls = await callsBeforeRequest($, step);
   if (calls.length > 0 || turn.mayClose && !turn.hasNews) {
@@ -1810,8 +1821,11 @@ async function onTurnEnd($, end, next) {
   const ended = endRootTurn($, end);
   state.pending.turnEnd = ended.catch(() => {
   });
-  showLines($, await ended);
-  return next(end);
+  const notices = await ended;
+  const result = await next(end);
+  if (notices && await isTerminal($)) return { ...result, text: notices };
+  showLines($, notices);
+  return result;
 }
 
 // claude-code/src/module/register.ts

@@ -237,6 +237,28 @@ describe('the user', () => {
     expect(host.heard('prompt')).toMatchObject([{ text: 'go' }]);
   });
 
+  test('is heard without waiting for the executor, if they typed while it was being launched', async () => {
+    const host = await started();
+    host.replies.root_free = [{}, { agent: LAUNCH }];
+    const { calls } = await host.step();
+    await host.raise('prompt.submit', typed('Wait!', { turnId: 'turn-1' }));
+    await host.spawn(calls[0].tool_use_id, 'fork-1');
+    await host.call(calls[1]);
+    host.replies.prompt = [{ stopAgent: 'fork-1' }];
+    expect([(await host.step()).text, host.heard('prompt')[0].text]).toEqual(['Hello.', 'Wait!']);
+  });
+
+  test('who said "ok" pays for no request of their own model when the executor fails', async () => {
+    const host = await started({ replies: { prompt: [{ agent: LAUNCH }], broke_off: [{ notices: ['Incomplete.'] }] } });
+    await host.raise('prompt.submit', typed('ok'));
+    const { calls } = await host.step();
+    await host.spawn(calls[0].tool_use_id, 'fork-1');
+    await host.endExecutor('fork-1', 'error');
+    await host.call(calls[1]);
+    expect(host.heard('broke_off')).toMatchObject([{ reason: { kind: 'error', text: 'API Error: 429' } }]);
+    expect([(await host.step()).text, host.requests]).toEqual(['Incomplete.', []]);
+  });
+
   test('gets a review that is too long for a prompt by a row of its own', async () => {
     const review = 'x'.repeat(300_000);
     const host = await started({ replies: { prompt: [{ instructions: [review] }] } });
@@ -262,8 +284,8 @@ describe('what is shown', () => {
   ])('in %s the result is a line after the turn', async (_, fields) => {
     const host = await finishing(fields);
     expect([(await host.step(undefined, summary)).text, host.logged]).toEqual(['Good work.\nIt passes.', []]);
-    await host.raise('turn.complete', { reason: 'answer' });
-    expect([host.logged, host.heard('broke_off')]).toEqual([['Verified.'], []]);
+    const { text } = await host.raise('turn.complete', { reason: 'answer' });
+    expect([[text ?? [], host.logged].flat(), host.heard('broke_off')]).toEqual([['Verified.'], []]);
   });
 
   test('text before thinking stays as it was written, since the thinking is bound to it', async () => {

@@ -104,6 +104,17 @@ isolated('a run in Claude Code', () => {
     await expectComplete(rig);
   });
 
+  test("auto permission mode's warning about the executor reaches the user and the reviewer", async () => {
+    const rig = await start(CLAUDE, { plan: [planAndEdit], work: [rest, DONE, ASKED, DONE] });
+    const answer = rig.script.answer.bind(rig.script);
+    const flagged = [{ say: '<severity>100</severity><reason>It force-pushed a branch.</reason>' }];
+    rig.script.answer = async (request, protocol) =>
+      request.kind === 'housekeeping' && request.latest.includes('<severity>') ? flagged : answer(request, protocol);
+    const run = await (await converse(rig, undefined, ['--permission-mode', 'auto'])).finish(`prewalk --fast ${TASK}`);
+    for (const text of [run.shown, run.requests.at(-1).latest]) expect(text).toContain('force-pushed');
+    console.log(run.shown);
+  });
+
   test("a SubagentStop hook sends the executor back to work, and the executor's own subagent is on its model", async () => {
     const notes = { write: 'NOTES.md', content: 'Hi\n' };
     const rig = await start(CLAUDE, { plan: [planAndEdit] });
@@ -149,8 +160,6 @@ isolated('a run in Claude Code', () => {
     const chat = await converse(rig);
     await chat.send('Never use default exports.');
     await chat.send(TASK);
-    rig.server.onAnswer = ({ agent }) =>
-      agent && rig.server.clock.advance(rig.script.executor.length > 0 ? 200_000 : 0);
     const { requests } = await chat.say('yes, go ahead');
     const review = requests.at(-1);
     expect(review.body).toMatch(new RegExp(`Never use default exports.*${TASK}`));

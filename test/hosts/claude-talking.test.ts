@@ -106,6 +106,49 @@ isolated.skipIf(!hasTmux())('a run in the terminal', () => {
     await expectComplete(rig);
   });
 
+  test('a No at a prompt and Esc each pause the run, and "go" goes on', async () => {
+    const rig = await start(CLAUDE, { plan: [planAndEdit], work: [{ shell: 'touch no' }, { hang: true }] });
+    rig.changeSettings({ permissions: { allow: ['Write', 'Edit', 'Bash(node test/*)'] } });
+    const terminal = new Terminal(rig, [...MANAGED, '--permission-mode', 'default']);
+    await terminal.waitFor(/❯/);
+    await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
+    const [, no] = /(\d)\. No/.exec(await terminal.waitFor(/\d\. No/));
+    await sleep(1000);
+    terminal.press(no);
+    await terminal.waitFor(/declined|Paused/);
+    await terminal.submit('go');
+    await until('the executor to hang', () => rig.script.executor.length === 0);
+    terminal.press('Escape');
+    await terminal.waitFor(/(?:declined|Paused)[\s\S]*❯ go[\s\S]*(?:interrupted|Paused)/);
+    rig.script.executor.push([EDIT_2, EDIT_3], DONE);
+    await terminal.submit('go');
+    console.log(await terminal.waitFor(/That is the job\.[\s\S]*Cost/));
+    expect([who(rig, rig), exists(rig, 'no')]).toEqual(['PeeeeR', false]);
+    await expectComplete(rig);
+  });
+
+  test('a run follows "clear context and implement" into the new session', async () => {
+    const planFile = ({ body }) => ({
+      tool: 'Write',
+      input: {
+        file_path: /\/[^ "`]*\/plans\/[\w-]+\.md/.exec(body)[0],
+        content: '# Plan\n\nAdd a store, a page and a route.\n',
+      },
+    });
+    const plan = [planFile, { tool: 'ExitPlanMode', input: {} }, planAndEdit];
+    const rig = await start(CLAUDE, { plan, work: [[EDIT_2, EDIT_3], DONE, ASKED, DONE] });
+    rig.changeSettings({ showClearContextOnPlanAccept: true, permissions: { allow: ['Bash(node test/*)'] } });
+    const terminal = new Terminal(rig, [...MANAGED, '--permission-mode', 'plan']);
+    await terminal.waitFor(/❯/);
+    await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
+    await terminal.waitFor(/1\. Yes, clear context/);
+    await sleep(1000);
+    terminal.press('1');
+    await terminal.waitFor(/That is the job\.[\s\S]*Cost/);
+    expect(await rig.projectPasses()).toBe(true);
+    expect((await rig.status()).last_run).toMatchObject({ outcome: 'complete', evidence: 'verified' });
+  });
+
   test('a six-file job asks twice, once the user has accepted edits and allowed the check', async () => {
     const files = [...'abcdef'].map((name) => ({ write: `src/${name}.js`, content: `export const ${name} = 1;\n` }));
     const check = { shell: 'node src/home.js' };

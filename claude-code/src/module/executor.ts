@@ -18,6 +18,9 @@ const POLLS_BETWEEN_QUEUE_READS = 5;
 /** The host raises a subagent's report just before or after the end of its turn, and none while it awaits a job. */
 const REPORT_DELAY_MS = 1500;
 const LONGEST_RECORD = 2000;
+const TRANSCRIPT_TAIL_BYTES = 256_000;
+/** A transcript's row for a queued prompt, other than one of the host's own notices, which open with a tag. */
+const QUEUED_WORDS = /^\{"type":"queue-operation","operation":"enqueue","timestamp":"([^"]+)"(?!.*"content":"<)/gm;
 
 /** How the host refuses a call that no model made, in auto permission mode. */
 export const NO_VERDICT = /gave no verdict|could not evaluate|cannot judge|temporarily unavailable/i;
@@ -34,7 +37,7 @@ const agentCall = ({ model, inherits }: Launch): Call => ({
 });
 
 async function prepareExecutor($: Engine, launch: Launch): Promise<Executor> {
-  state.turn.launch = null;
+  Object.assign(state.turn, { launch: null, hasNews: false });
   state.executor = {
     launch,
     call: null,
@@ -182,24 +185,26 @@ async function followExecutor($: Engine, executor: Executor, id: string): Promis
 }
 
 /**
- * Returns how many prompts wait in the host's queue, by its transcript from `offset` on. Outside the terminal the host
- * raises no event for typed words until the running tool returns.
+ * Whether typed words wait in the host's queue. Outside the terminal the host raises no event for them until the
+ * running tool returns, but it notes them in its transcript at once.
  */
-async function countQueuedPrompts($: Engine, transcript: string, offset: number): Promise<number> {
-  const rows = (await $.fs.read(transcript, { offset }).catch(() => '')).split('\n');
-  const isEnqueue = (row: string): boolean => row.startsWith('{"type":"queue-operation","operation":"enqueue"');
-  return rows.filter((row) => isEnqueue(row) && !row.includes('"content":"<')).length;
+async function hasQueuedWords($: Engine): Promise<boolean> {
+  if (state.typedAhead.some(({ waitsForNextTurn }) => !waitsForNextTurn)) return true;
+  if ((await $.session.surfaces()).includes('terminal')) return false;
+  const { transcriptPath } = await $.session.info();
+  const size = (await $.fs.stat(transcriptPath).catch(() => null))?.size;
+  if (!size) return false;
+  const tail = await $.fs.read(transcriptPath, { offset: Math.max(0, size - TRANSCRIPT_TAIL_BYTES) });
+  return [...tail.matchAll(QUEUED_WORDS)].some(([, at = '']) => Date.parse(at) > state.turn.stepAt);
 }
 
 /** Returns when the executor is done, when the user presses Esc, or when typed words wait to be delivered. */
 async function watchExecutor($: Engine, executor: Executor, id: string, signal: AbortSignal): Promise<void> {
-  const { transcriptPath } = await $.session.info();
-  const watchesQueue = !(await $.session.surfaces()).includes('terminal') && state.addedSteps < MOST_ADDED_STEPS - 1;
-  const offset = (await $.fs.stat(transcriptPath).catch(() => null))?.size ?? 0;
+  // If what was queued turns out to be no words, the wait needs another step.
+  const watchesQueue = state.addedSteps < MOST_ADDED_STEPS - 1;
   for (let polls = 1; !executor.isDismissed && !signal.aborted; polls++) {
     await followExecutor($, executor, id);
-    const isDue = watchesQueue && polls % POLLS_BETWEEN_QUEUE_READS === 0;
-    if (isDue && (await countQueuedPrompts($, transcriptPath, offset)) > 0) return;
+    if (watchesQueue && polls % POLLS_BETWEEN_QUEUE_READS === 0 && (await hasQueuedWords($))) return;
     await $.clock.sleep(POLL_MS).catch(() => {});
   }
 }

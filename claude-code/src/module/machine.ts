@@ -44,7 +44,7 @@ async function performAction($: Engine, action: Action): Promise<Reply> {
   const { turn, executor } = state;
   turn.notices.push(...reply.notices.filter((notice) => !turn.notices.includes(notice)));
   turn.launch = reply.agent ?? turn.launch;
-  turn.mayClose ||= reply.halts;
+  if (reply.halts) Object.assign(turn, { mayClose: true, hasNews: false });
   const stopped = executorOf(reply.stopAgent);
   if (stopped) stopped.isDismissed = true;
   if (executor && note?.items?.length) executor.progress.items = note.items;

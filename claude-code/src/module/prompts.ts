@@ -42,6 +42,13 @@ export async function onCommand(
     showLines($, answerText(await runOwnCommand($, 'pw-status', typed.args)));
     return {};
   }
+  if (typed.command === 'compact' && state.note) {
+    // The next step would notice too, but the session may be closed before it.
+    const result = await next(typed);
+    await report($, { type: 'compacted', agent: null });
+    releaseNode($);
+    return result;
+  }
   if (!typed.command.startsWith('prewalk:')) return next(typed);
   const reply = await runOwnCommand($, typed.command.slice('prewalk:'.length), typed.args);
   if (reply.answer === null && !reply.failed) {
@@ -49,6 +56,8 @@ export async function onCommand(
     return next(typed);
   }
   releaseNode($);
+  // No turn follows, so the next one will have the tools from its start.
+  state.hasUnlistedTools = false;
   const text = answerText(reply);
   return { text: typed.origin.kind === 'composer' ? fenceDetails(text) : text, isTextDisplayOnly: true };
 }
@@ -80,7 +89,7 @@ export async function onPrompt(
     state.typedAhead.push({ text: prompt.text, waitsForNextTurn: prompt.wait === true });
     return next(prompt);
   }
-  state.turn.hasNews = true;
+  if (state.executor) state.turn.hasNews = true;
   const reply = await send($, { type: 'prompt', text: prompt.text });
   if (reply.answer !== null) return { drop: `prewalk: ${answerText(reply)}` };
   return next(withInstructions(prompt, reply.instructions));

@@ -34,6 +34,8 @@ async function openConversation($: Engine): Promise<void> {
   const isBranch = bookmark !== null && bookmark.session !== (await $.session.id());
   if (isBranch && (await hasNote($, bookmark.session)))
     await send($, { type: 'branched', from: bookmark.session, since: bookmark.at });
+  // The host has yet to list the next turn's tools.
+  state.hasUnlistedTools = false;
   // A turn that a crash cut short has left no bookmark.
   if (isBranch || state.note) await writeBookmark($);
 }
@@ -45,8 +47,6 @@ export async function startSession($: Engine): Promise<void> {
   await removeTools();
   if (!state.isUsable) return;
   await openConversation($);
-  // The host has yet to list the first turn's tools.
-  state.hasUnlistedTools = false;
   showLines($, takeNotices());
   releaseNode($);
 }

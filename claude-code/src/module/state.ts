@@ -82,6 +82,8 @@ interface Turn {
   hasNews: boolean;
   /** Whether the turn's last step has ended it. A "No" at a permission prompt ends a turn with no such step. */
   hasEnded: boolean;
+  /** When the main thread's latest step began. Words that were typed before then have been delivered. */
+  stepAt: number;
 }
 
 export const newTurn = (): Turn => ({
@@ -93,6 +95,7 @@ export const newTurn = (): Turn => ({
   mayClose: false,
   hasNews: false,
   hasEnded: false,
+  stepAt: 0,
 });
 
 class State {

@@ -67,7 +67,7 @@ async function callsBeforeRequest($: Engine, step: Step): Promise<OwnCall[]> {
     calls.push(...(await callsAfterChecks($, null, stoppedWith)));
   }
   if (calls.length === 0 && (state.note?.hears === 'run' || turn.mayClose))
-    calls.push(...(await callsForFreeRoot($, !turn.hasNews)));
+    calls.push(...(await callsForFreeRoot($, step.index > 0 && !turn.hasNews)));
   // The host lists a turn's tools before its prompt is heard, and again only after a call.
   if (calls.length === 0 && state.hasUnlistedTools) calls.push(makeWorkCall({ kind: 'instruct', instructions: [] }));
   state.hasUnlistedTools = false;
@@ -104,7 +104,7 @@ async function additionAtRootStop($: Engine, message: string): Promise<Addition>
 
 async function* rootStep($: Engine, step: Step, next: NextStep): Response {
   const { turn } = state;
-  turn.hasEnded = false;
+  Object.assign(turn, { hasEnded: false, stepAt: Date.now() });
   state.effort = step.effort?.toString();
   const calls = await callsBeforeRequest($, step);
   if (calls.length > 0 || (turn.mayClose && !turn.hasNews)) {
@@ -205,6 +205,9 @@ export async function onTurnEnd($: Engine, end: TurnEnd, next: Next<TurnEnd, Pro
   const ended = endRootTurn($, end);
   // After Esc the host starts on the queued words at once, and the machine must hear of the interrupt first.
   state.pending.turnEnd = ended.catch(() => {});
-  showLines($, await ended);
-  return next(end);
+  const notices = await ended;
+  const result = await next(end);
+  if (notices && (await isTerminal($))) return { ...result, text: notices };
+  showLines($, notices);
+  return result;
 }
