@@ -29,12 +29,13 @@ export function checksFor(run: ActiveRun): Check[] {
   return planChecks(run).filter(({ item }) => item === shift.item);
 }
 
+/** Whether it is certain that no file has changed since the handoff. Without git, a command's changes go unseen. */
 export const lacksChange = ({ files, handed_off_at }: RunCommon): boolean =>
-  handed_off_at !== null && !files.changed_since_handoff;
+  handed_off_at !== null && !files.changed_since_handoff && files.fault === null && !files.git_missing && files.exact;
 
 /** Whether the executor says that it is done, and yet has changed nothing where there was work to do. */
 function owesChange(run: ActiveRun): boolean {
-  if (!isExecutor(run.shift) || run.files.fault !== null || !lacksChange(run)) return false;
+  if (!isExecutor(run.shift) || !lacksChange(run)) return false;
   const inPlay = itemsOf(run).filter(({ state }) => state !== 'skipped');
   // A first edit can be a batch that does the whole job, and leaves the executor only the checks.
   const plannerMayHaveDoneAll = handoffPoint(run) === 'first-edit' && run.plan !== null && allTouched(run, inPlay);
@@ -83,8 +84,7 @@ export function judgeGivingUp(before: WorkingRun, text: string, at: number): Ste
 export function judge(before: ActiveRun, at: number): Step {
   const run = withWork(inWorking(withStates(before)), { has_claimed: true });
   const { shift } = run;
-  const seesAllFiles = run.files.fault === null && !run.files.git_missing && run.files.exact;
-  if (run.routine && isExecutor(shift) && seesAllFiles && lacksChange(run)) return finishWithReport(run);
+  if (run.routine && isExecutor(shift) && lacksChange(run)) return finishWithReport(run);
   if (owesChange(run))
     return remind(run, 'reminders', MAX_REMINDERS, { kind: 'no_change' }) ?? endShift(run, { kind: 'no_change' }, at);
   const hasIgnoredRework = isExecutor(shift) && reworkOfTheseFiles(run) !== null;
@@ -100,7 +100,10 @@ export function judge(before: ActiveRun, at: number): Step {
     const { failures, missing } = finding;
     if (failures.length > 0) return onChecksFailed(run, failures, at);
     const commands = missing.map(({ command }) => command);
-    return askForChecks(run, missing) ?? endShift(run, { kind: 'checks_not_run', commands }, at);
+    const checks_asked_at = run.checks_asked_at ?? (isExecutor(shift) ? at : null);
+    return (
+      askForChecks({ ...run, checks_asked_at }, missing) ?? endShift(run, { kind: 'checks_not_run', commands }, at)
+    );
   }
   if (shift.role === 'rescuer' && othersAreLeft(run, shift.item)) return handBack(run, shift.item, at);
   return step({ ...run, phase: 'checking', provisional: false }, { type: 'inspect' });

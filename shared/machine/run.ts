@@ -76,6 +76,8 @@ const common = {
   used: z._default(z.object({ executor_requests: number, usd: number }), NOTHING_USED),
   /** When the gate first failed a check or the planner first sent the work back. No work after it saves anything. */
   setback_at: z._default(maybeNumber, null),
+  /** When the executor was first asked for checks that it had left out. The planner alone would not have needed that. */
+  checks_asked_at: z._default(maybeNumber, null),
   /** Requests that are in none of the host's logs. */
   unlogged: z.array(requestSchema),
   spent_usd: number,
@@ -217,6 +219,7 @@ export function newRun(facts: Pick<RunCommon, 'id' | 'task' | 'config' | 'create
     cache_refreshes: 0,
     used: NOTHING_USED,
     setback_at: null,
+    checks_asked_at: null,
     unlogged: [],
     spent_usd: 0,
     asides: [],

@@ -5,7 +5,7 @@ import { type Run, SCHEMA_VERSION } from '../machine/run.ts';
 import { routeOf } from '../machine/shift.ts';
 import { allShifts, executorShifts, lastExecutorShift } from '../machine/view.ts';
 import { packetOf } from '../messages/briefs.ts';
-import { plannerPrompt, standingPrompt } from '../messages/planner-prompts.ts';
+import { type PlanWay, plannerPrompt, standingPrompt } from '../messages/planner-prompts.ts';
 import type { ItemStatus } from '../messages/status.ts';
 import { warningOf } from '../messages/summary.ts';
 import { tokensFor } from '../model-request.ts';
@@ -20,14 +20,18 @@ export const itemStatuses = (run: Run): ItemStatus[] =>
 export const titleOf = (run: Run): string => run.task || (itemsOf(run)[0]?.text ?? '');
 
 /** What prewalk has added to the planner's prompt. Claude's models are also shown the plan tool. */
-function instructionTokens(run: Run): number {
+function instructionTokens(run: Run, way: PlanWay): number {
   const tool = likelyVendorOf(run.planner.model ?? '') === 'anthropic' ? JSON.stringify(PLAN_TOOL) : '';
-  const way = { planForm: 'tool', planCall: null } as const;
   const text = (run.origin === 'auto' ? standingPrompt(way, run.config.delegate) : plannerPrompt(run, way)) + tool;
   return run.origin === 'now' ? 0 : tokensFor(text.length);
 }
 
-export function entryOf(session: string, { run, summary }: Ending, at: number): HistoryEntry {
+export function entryOf(
+  session: string,
+  { run, summary }: Ending,
+  at: number,
+  way: PlanWay = { planForm: 'tool', planCall: null },
+): HistoryEntry {
   const shifts = allShifts(run);
   const last = lastExecutorShift(run);
   const { spans, authored, by_products, earlier } = run.files;
@@ -62,7 +66,8 @@ export function entryOf(session: string, { run, summary }: Ending, at: number): 
     review: summary.review && 'by' in summary.review ? 'accepted' : null,
     reworks: summary.reworks.length,
     setback_at: run.setback_at === null ? null : isoTime(run.setback_at),
-    instruction_tokens: instructionTokens(run),
+    checks_asked_at: run.checks_asked_at === null ? null : isoTime(run.checks_asked_at),
+    instruction_tokens: instructionTokens(run, way),
     opening_tokens: 0,
     checks: run.config.checks,
     asides: run.asides,

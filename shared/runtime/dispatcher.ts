@@ -114,7 +114,7 @@ export class Dispatcher {
       const next = transition(stored, isOvertaken ? { ...event, look: lookAt(stored) } : event);
       const beforeWrite = (): void => {
         for (const effect of next.effects)
-          if (effect.type === 'archive') appendEntry(host.home, entryOf(id, effect.ending, event.at));
+          if (effect.type === 'archive') appendEntry(host.home, entryOf(id, effect.ending, event.at, host));
       };
       return { ...next, projection: projectionOf(next.session, host.prefix), beforeWrite };
     });

@@ -22,8 +22,6 @@ export interface HostRecords extends PresetSource {
   /** The host's configuration folder, where prewalk keeps its files too. */
   home: string;
   requestsIn(logs: string[], span: Span): ModelRequest[];
-  /** The size of the host's own instructions and tools, where its log tells. */
-  openingChars?(log: string): number | null;
   /** For reading all of the host's logs. */
   logFormat(): Promise<LogFormat>;
   /** What the host's logs prove about the shift's model having ended. */

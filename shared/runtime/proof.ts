@@ -1,13 +1,15 @@
 import { codeOf } from '../errors.ts';
+import { readText } from '../files.ts';
 import type { Report } from '../machine/events.ts';
 import { isActive, type Run } from '../machine/run.ts';
 import { agentOf } from '../machine/shift.ts';
 import { awaitsManualSwitch } from '../machine/view.ts';
 import type { HostRecords } from './host.ts';
 
+/** A process that has ended stays listed until its parent collects it, which in a container may never happen. */
 export function isAlive(pid: number): boolean {
   try {
-    return process.kill(pid, 0);
+    return process.kill(pid, 0) && !/\) Z [^)]*$/.test(readText(`/proc/${pid}/stat`) ?? '');
   } catch (error) {
     return codeOf(error) !== 'ESRCH';
   }

@@ -60,6 +60,7 @@ const entrySchema = once(() =>
     review: z._default(z.nullable(z.literal('accepted')), null),
     reworks: z._default(number, 0),
     setback_at: z._default(maybeText, null),
+    checks_asked_at: z._default(maybeText, null),
     instruction_tokens: z._default(number, 0),
     /** The tokens that the host opens each prompt with, once its logs have been read. */
     opening_tokens: z._default(number, 0),
