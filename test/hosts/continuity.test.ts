@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { ASKED, CONVENTION, DONE, PACKET, READING, TASK, TASK_1, TASK_2, TASK_3 } from '../rig/example.ts';
 import {
   atCheckpoint,
+  byExecutor,
   converse,
   expectComplete,
   expectReportMatchesBill,
@@ -29,7 +30,8 @@ onBothHosts('continuity', (host) => {
     );
     await chat.compact();
     expect((await rig.status()).phase).toBe('checkpoint_ready');
-    expect((await chat.finish('pw-go')).requests[0].latest).toContain(PACKET);
+    const [first] = byExecutor(rig, (await chat.finish('pw-go')).requests);
+    expect(first.latest).toContain(PACKET);
     await chat.compact();
     expect((await rig.status()).phase).toBe('incomplete');
     await chat.finish('pw-go');
