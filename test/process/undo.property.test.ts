@@ -68,6 +68,7 @@ test('git applies the patch, and gets the later files', () => {
       cwd: copy.root,
       env: copy.env,
       input: Buffer.from(patch, 'latin1'),
+      stdio: 'pipe',
     });
     expect(asPatched(treeOf(copy.root))).toEqual(asPatched(treeOf(ours.root)));
   });
