@@ -123,16 +123,12 @@ function updateRoot(
     toBeWritten.filter((file) => converted.has(file)),
   );
 
-  const wasHidden = new Set([
-    ...(previous?.roots ?? []).flatMap(({ ignored, unseen }) => [...ignored, ...unseen]),
-    ...(kind === 'named' ? [folder] : []),
-  ]);
-  const ignored = new Set([...(previous?.roots ?? []), root].flatMap((each) => each.ignored));
+  const wasHidden = new Set(kind === 'named' ? [folder] : [...before.ignored, ...before.unseen]);
+  const ignored = new Set([...before.ignored, ...root.ignored]);
   const isJoining = !previous?.roots.some((each) => each.gitDir === gitDir);
   const [found, secret, unconverted] = [{ ...root.found }, [...root.secret], new Map<string, [Version, number]>()];
   for (const { file, before: was, after } of changes.filter((change) => !root.found[change.file])) {
-    const isRevealed =
-      !was && !before.named.includes(file) && (kind === 'named' || !isJoining) && isCovered(wasHidden, file);
+    const isRevealed = !was && !before.named.includes(file) && isCovered(wasHidden, file);
     const isOlder = isJoining && (!previous || Number(statOf(file)?.ctimeMs) < previous.takenAt);
     if (!was && isCovered(ignored, file)) secret.push(file);
     // A hidden file that was written with no snapshot before it has no known past.

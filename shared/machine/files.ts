@@ -148,6 +148,9 @@ export type Seen = Exclude<Look, { fault: string }>;
 
 export const isLog = (path: string): boolean => /\.(?:log|pid)$|(?:^|\/)nohup\.out$/.test(path);
 
+/** Claude Code writes this file itself, just as a command starts, when the user allows that command for good. */
+export const isWrittenByHost = (path: string): boolean => `/${path}`.endsWith('/.claude/settings.local.json');
+
 /** Whether a change to this file is work, and not something that a tool writes along the way. */
 export const isOfAJob = (path: string): boolean => !isLockFile(path) && !isLog(path);
 

@@ -3,7 +3,7 @@
 // The diff, the review, the last message and undo all go by what is recorded here.
 
 import { MAX_TRACKED_PATHS } from '../limits.ts';
-import type { Change, Files, OpenCall, Seen } from './files.ts';
+import { type Change, type Files, isWrittenByHost, type OpenCall, type Seen } from './files.ts';
 
 type Owner = 'own' | 'during_check' | 'unsure' | 'other';
 
@@ -24,8 +24,8 @@ function ownerOf(change: Change, { calls, hasJob }: Activity, own: Set<string>, 
   if (pulled === 'all') return 'other';
   const commands = calls.filter(({ kind }) => kind !== 'edit');
   const running = commands.filter(({ until }) => changedAt <= until);
-  // Undo must not revert a pull, and a file outside the project may be another session's.
-  const isShared = pulled === 'part' || (outside && !authored.has(path));
+  // Undo must not revert a pull or a permission rule, and a file outside the project may be another session's.
+  const isShared = pulled === 'part' || isWrittenByHost(path) || (outside && !authored.has(path));
   if (running.some(({ kind }) => kind === 'command')) return isShared ? 'unsure' : 'own';
   if (running.length > 0) return own.has(path) && !isShared ? 'own' : 'during_check';
   return hasJob || commands.some(({ has_ended }) => !has_ended) ? 'unsure' : 'other';

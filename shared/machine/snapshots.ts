@@ -69,11 +69,15 @@ function describeCall(run: Run, event: EventOf<'tool_requested' | 'tool_finished
   };
 }
 
-/** The calls that may have written since the last snapshot. One that was refused never ran. */
+/**
+ * The calls that may have written since the last snapshot. One that was refused never ran. One that is requested a
+ * second time has only been waiting at a permission prompt.
+ */
 function callsUntil(run: Run, event: Event): OpenCall[] {
   const { calls } = run.files;
-  if (event.type !== 'tool_finished') return calls;
+  if (event.type !== 'tool_requested' && event.type !== 'tool_finished') return calls;
   const others = calls.filter(({ id }) => id !== event.call);
+  if (event.type === 'tool_requested') return others;
   const began = calls.find(({ id }) => id === event.call);
   const ended = { ...describeCall(run, event), ...(began && { while_waiting: began.while_waiting }) };
   return event.shell?.status === 'refused' ? others : [...others, ended];

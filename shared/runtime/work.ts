@@ -4,7 +4,7 @@ import { byPath, changesBetween, type FileChange, listUncommitted } from '../git
 import { type Author, type FileHistory, readHistory, type Span } from '../git/history.ts';
 import { findGenerated, findIgnoredWrites, type IgnoredWrites, lacksUncommittedLines } from '../git/review-facts.ts';
 import { openSnapshot, type Snapshot } from '../git/snapshot.ts';
-import { countsFor, type Files } from '../machine/files.ts';
+import { countsFor, type Files, isWrittenByHost } from '../machine/files.ts';
 
 const MOST_COMPARED_WITH_USERS = 200;
 
@@ -112,5 +112,6 @@ export function netChanges(home: string, from: string, to: string): (FileHistory
 
 /** The ignored files that were written since the handoff, other than by an editing tool. It searches the disk. */
 export function listIgnoredWrites(home: string, { last }: Files, handedOffAt: number): IgnoredWrites[] {
-  return last === null ? [] : findIgnoredWrites(home, openSnapshot(home, last), handedOffAt);
+  const writes = last === null ? [] : findIgnoredWrites(home, openSnapshot(home, last), handedOffAt);
+  return writes.filter(({ count, files: [first = ''] }) => count !== 1 || !isWrittenByHost(first));
 }

@@ -147,6 +147,7 @@ test.each(['out/wt', '../wt'])('a place brings in the worktree %s, from its HEAD
   expect(changes(`git worktree add -q ${path}; echo > ${path}/src/a.js`, { places })).toMatchObject([
     { path: `${path}/src/a.js`, before: { mode: 0o644 }, outside: false },
   ]);
+  expect(changes(`echo > ${path}/new`)).toMatchObject([{ path: `${path}/new`, before: null, ignored: false }]);
 });
 
 test("the host's folder is left out, even inside the project", () => {

@@ -87,6 +87,12 @@ test('a command that Esc or a crash cut off owns what changed within its time, a
   expect(ownersIn(steps)).toEqual([{ own: ['soon'], unsure: ['next day'] }, { own: [] }]);
 });
 
+test("neither what the user saves at a permission prompt nor the rule that they add there is the run's", () => {
+  const rules = '.claude/settings.local.json';
+  const steps = [[request('1', 'make')], [request('1', 'make'), ['mine']], [finish('1', 'make'), ['built', rules]]];
+  expect(ownersIn(steps)).toEqual([{ own: [] }, { own: ['built'], unsure: [rules] }]);
+});
+
 test('a command that was refused owns nothing', () => {
   expect(ownersIn([[request('1', 'make')], [finish('1', 'make', { status: 'refused' }), ['mine']]])).toEqual([
     { own: [] },
