@@ -6,13 +6,14 @@ import { configure } from '../config/presets.ts';
 import { UserError } from '../errors.ts';
 import type { Break } from '../machine/reasons.ts';
 import { isActive, type Run } from '../machine/run.ts';
-import type { Settings } from '../machine/settings.ts';
+import type { Executor, Settings } from '../machine/settings.ts';
 import { type ExecutorShift, isExecutor } from '../machine/shift.ts';
 import { awaitsManualSwitch, obstacleOf, publicPhase } from '../machine/view.ts';
 import { plannerPrompt } from '../messages/planner-prompts.ts';
 import { describeModel } from '../models.ts';
 import { withoutMarkers } from '../plan/markers.ts';
 import { Dispatcher } from '../runtime/dispatcher.ts';
+import { textForModel, textForUser } from '../runtime/reply.ts';
 import { type HistoryEntry, lastEntry } from '../store/history.ts';
 import { readSession } from '../store/store.ts';
 import { clip } from '../text/display.ts';
@@ -179,17 +180,34 @@ export class ScriptRun {
   }
 
   /** Another server gets a new copy each time, so the planner's own conversation and its cache stay as they were. */
-  private promptExecutor(run: Run, { executor, effort }: ExecutorShift): Promise<SessionResult> {
+  private async promptExecutor(run: Run, { executor, effort }: ExecutorShift): Promise<SessionResult> {
     const { launcher } = this;
-    const { prefix } = launcher.host;
-    const { model } = executor;
+    const { prefix, planCall } = launcher.host;
     const provider = run.config.executor_provider;
+    const model = { model: executor.model, effort };
+    const request = { prompt: typeCommand(prefix, 'pw-resume'), conversation: this.conversation, model, provider };
+    if (!provider) return this.openSession(request, false);
     const log = this.conversation && launcher.findLog(this.conversation);
-    const copy =
-      provider && log ? launcher.copyConversation(log, { provider, model }, plannerPrompt(run, launcher.host)) : null;
-    const conversation = provider ? copy : this.conversation;
-    const prompt = typeCommand(prefix, 'pw-resume');
-    return this.openSession({ prompt, conversation, model: { model, effort }, provider }, false);
+    // Only the session knew whether the planner had the plan tool, so both wordings are taken out.
+    const instructions = (['tool', 'turn'] as const).map((planForm) => plannerPrompt(run, { planForm, planCall }));
+    const copy = log ? launcher.copyConversation(log, { provider, model: model.model }, instructions) : null;
+    const prompt = launcher.sendsBriefAsPrompt ? await this.startAttempt(run, executor) : request.prompt;
+    return this.openSession({ ...request, conversation: copy, prompt }, false);
+  }
+
+  /** Does what `pw-resume` does in a session, and returns the executor's brief. */
+  private async startAttempt(run: Run, executor: Executor): Promise<string> {
+    const dispatcher = this.dispatcher();
+    const { offer, project } = await dispatcher.prepared(run, executor);
+    await dispatcher.dispatch({
+      type: 'resume',
+      offer: { ...offer, hostPid: process.pid },
+      project,
+      currentModel: null,
+    });
+    const brief = textForModel(dispatcher.reply);
+    if (brief === null) throw new UserError(textForUser(dispatcher.reply));
+    return brief;
   }
 
   private async openSession(request: Omit<SessionRequest, 'plugin'>, isPlanners: boolean): Promise<SessionResult> {
@@ -209,6 +227,9 @@ export class ScriptRun {
       },
       onConversation: async (id: string): Promise<void> => {
         if (isPlanners) this.conversation = id;
+        // The cost of a run is read from its logs, and no typed command tells the plugin of this one.
+        const log = !isPlanners && launcher.findLog(id);
+        if (log) await this.dispatcher().dispatch({ type: 'log_opened', log });
         if (this.session !== null) return;
         this.session = id;
         this.lease = await Lease.take(launcher.host.home, id);

@@ -71,11 +71,16 @@ export interface PreparedSession {
 export interface Launcher {
   options: LaunchOptions;
   host: Host;
+  /**
+   * Whether an executor on another server is sent its brief as the prompt, in place of `pw-resume`. That is needed where
+   * a hook's answer to a prompt would arrive as a system message, which local servers refuse in mid-conversation.
+   */
+  sendsBriefAsPrompt: boolean;
   prepare(request: SessionRequest): PreparedSession;
   /** Returns warnings about another server. Throws a `UserError` for one that is unsafe, is down or lacks a model. */
   checkProvider(provider: Provider, models: string[]): Promise<string[]>;
-  /** Copies a conversation for a model on another server, without `instruction` or any reasoning. Returns the copy's id. */
-  copyConversation(log: string, target: { provider: Provider; model: string }, instruction: string): string;
+  /** Copies a conversation for a model on another server, without `instructions` or any reasoning. Returns the copy's id. */
+  copyConversation(log: string, target: { provider: Provider; model: string }, instructions: string[]): string;
   /** Returns the conversation's log, once the host has made one. */
   findLog(conversation: string): string | null;
 }

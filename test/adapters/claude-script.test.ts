@@ -75,7 +75,7 @@ test('a copy of a transcript has no thinking and no planning instruction, and it
   const folder = folderWith({ 'planner.jsonl': original });
   const read = (id) => readFileSync(join(folder, `${id}.jsonl`), 'utf8');
 
-  const sessionId = copyTranscript(join(folder, 'planner.jsonl'), 'Plan "first".\nThen edit.');
+  const sessionId = copyTranscript(join(folder, 'planner.jsonl'), ['Plan "first".\nThen edit.']);
   expect(
     read(sessionId)
       .trim()

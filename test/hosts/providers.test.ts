@@ -114,7 +114,10 @@ onBothHosts('a local server', (host) => {
     rig.script.executor = finishing();
     const { code, stderr } = await typeResumeLine(rig, failed, `--into ${host.cheap}`);
     expect(code, stderr).toBe(0);
-    expect(rig.requests[paid]).toMatchObject({ model: host.cheapId, body: expect.stringContaining(CONVENTION) });
+    expect(byExecutor(rig, rig.requests)[0]).toMatchObject({
+      model: host.cheapId,
+      body: expect.stringContaining(CONVENTION),
+    });
     await expectComplete(rig);
   });
 });

@@ -23,7 +23,7 @@ test("a compacted history and a subagent's report cross over as plain items, and
   const folder = folderWith({ [`rollout-${THREAD}.jsonl`]: rollout.join('') });
   const read = (id) => readFileSync(join(folder, `rollout-${id}.jsonl`), 'utf8');
 
-  const id = copyThread(join(folder, `rollout-${THREAD}.jsonl`), 'local', false, INSTRUCTION);
+  const id = copyThread(join(folder, `rollout-${THREAD}.jsonl`), 'local', false, [INSTRUCTION]);
   const [meta, compacted] = read(id)
     .trim()
     .split('\n')
@@ -53,7 +53,7 @@ test("a plain copy drops the last model's prompts and the planning instruction, 
     ...items.map((payload) => ({ type: 'response_item', payload })),
   ];
   const folder = folderWith({ [`rollout-${THREAD}.jsonl`]: rows.map((row) => `${JSON.stringify(row)}\n`).join('') });
-  const id = copyThread(join(folder, `rollout-${THREAD}.jsonl`), 'local', true, INSTRUCTION);
+  const id = copyThread(join(folder, `rollout-${THREAD}.jsonl`), 'local', true, [INSTRUCTION]);
   const copy = readFileSync(join(folder, `rollout-${id}.jsonl`), 'utf8').trim();
   expect(copy.split('\n').map((line) => JSON.parse(line).payload)).toEqual([
     { model_provider: 'local' },
@@ -74,7 +74,7 @@ test('a message waits for the outputs of the calls before it, but not for one th
     ...items.map((payload) => ({ type: 'response_item', payload })),
   ];
   const folder = folderWith({ [`${THREAD}.jsonl`]: rows.map((row) => `${JSON.stringify(row)}\n`).join('') });
-  const id = copyThread(join(folder, `${THREAD}.jsonl`), 'local', true, INSTRUCTION);
+  const id = copyThread(join(folder, `${THREAD}.jsonl`), 'local', true, [INSTRUCTION]);
   const copy = readFileSync(join(folder, `${id}.jsonl`), 'utf8').trim();
   expect(copy.split('\n').map((line) => JSON.parse(line).payload)).toEqual([
     { replacement_history: ordered },

@@ -22,6 +22,7 @@ import { copyTranscript } from './transcript-copy.ts';
 const tableIn = (value: unknown): Record<string, unknown> => (isObject(value) ? value : {});
 
 export class ClaudeLauncher implements Launcher {
+  readonly sendsBriefAsPrompt = false;
   readonly options: LaunchOptions;
   readonly host: ClaudeHost;
   private readonly version: string | null;
@@ -48,8 +49,8 @@ export class ClaudeLauncher implements Launcher {
     return warnings;
   }
 
-  copyConversation(log: string, _target: unknown, instruction: string): string {
-    return copyTranscript(log, instruction);
+  copyConversation(log: string, _target: unknown, instructions: string[]): string {
+    return copyTranscript(log, instructions);
   }
 
   findLog(conversation: string): string | null {

@@ -24,16 +24,14 @@ function withoutThinking(rows: Row[]): Row[] {
   });
 }
 
-/** Writes the copy beside the original, without `instruction` or any thinking, and returns its session id. */
-export function copyTranscript(log: string, instruction: string): string {
+/** Writes the copy beside the original, without `instructions` or any thinking, and returns its session id. */
+export function copyTranscript(log: string, instructions: string[]): string {
   const id = crypto.randomUUID();
-  const rows = readFileSync(log, 'utf8')
-    .replaceAll(`"${basename(log, '.jsonl')}"`, `"${id}"`)
-    // The API refuses an empty text block, which the instruction could otherwise leave behind.
-    .replaceAll(JSON.stringify(instruction).slice(1, -1), '(The planning instruction was here.)')
-    .split('\n')
-    .map(parseJson)
-    .filter(isObject);
+  let text = readFileSync(log, 'utf8').replaceAll(`"${basename(log, '.jsonl')}"`, `"${id}"`);
+  // The API refuses an empty text block, which an instruction could otherwise leave behind.
+  for (const each of instructions)
+    text = text.replaceAll(JSON.stringify(each).slice(1, -1), '(The planning instruction was here.)');
+  const rows = text.split('\n').map(parseJson).filter(isObject);
   const copy = withoutThinking(rows).map((row) => `${JSON.stringify(row)}\n`);
   writeFileSync(join(dirname(log), `${id}.jsonl`), copy.join(''), { mode: 0o600, flag: 'wx' });
   return id;

@@ -29,6 +29,7 @@ const threadSchema = z.object({ thread: z.object({ id: z.string() }) });
 const needsPlainRequests = (model: string): boolean => vendorOf(model) !== 'openai';
 
 export class CodexLauncher implements Launcher {
+  readonly sendsBriefAsPrompt = true;
   readonly options: LaunchOptions;
   readonly host: CodexHost;
   private readonly given: ThreadSettings;
@@ -52,8 +53,8 @@ export class CodexLauncher implements Launcher {
     return warnings;
   }
 
-  copyConversation(log: string, target: { provider: Provider; model: string }, instruction: string): string {
-    return copyThread(log, checkedProvider(target.provider), needsPlainRequests(target.model), instruction);
+  copyConversation(log: string, target: { provider: Provider; model: string }, instructions: string[]): string {
+    return copyThread(log, checkedProvider(target.provider), needsPlainRequests(target.model), instructions);
   }
 
   findLog(conversation: string): string | null {
@@ -82,6 +83,8 @@ export class CodexLauncher implements Launcher {
     const { serverArgs, fields, images } = this.given;
     const root = join(packageRoot, 'codex');
     const hooks = plugin === 'packaged' ? readHooks(root) : null;
+    // On another server the prompt is the brief itself. These two hooks could answer only with a system message.
+    for (const event of provider ? ['SessionStart', 'UserPromptSubmit'] : []) delete hooks?.[event];
     // `hooks/list` knows only the settings of the process, so these cannot wait for the thread.
     const ofProcess = { ...(hooks && { hooks }), ...(plugin !== 'installed' && { plugins: turnOffInstalledCopies() }) };
     const planTool = hooks && !provider ? { mcp_servers: readMcpServers(root) } : {};

@@ -60,12 +60,13 @@ class Copier {
 const isUsage = (type: unknown, payload: Row): boolean =>
   type === 'token_usage_record' || payload.type === 'token_count';
 
-/** Writes the copy beside the original, without `instruction`, and returns its thread id. */
-export function copyThread(log: string, provider: string, isPlain: boolean, instruction: string): string {
+/** Writes the copy beside the original, without `instructions`, and returns its thread id. */
+export function copyThread(log: string, provider: string, isPlain: boolean, instructions: string[]): string {
   const [original, thread] = [basename(log, '.jsonl').slice(-36), crypto.randomUUID()];
   const copier = new Copier(provider, isPlain);
   const rows = [...linesOf(log)].flatMap((line): Row[] => {
-    const text = line.toString().replaceAll(original, thread).replaceAll(JSON.stringify(instruction).slice(1, -1), '');
+    let text = line.toString().replaceAll(original, thread);
+    for (const each of instructions) text = text.replaceAll(JSON.stringify(each).slice(1, -1), '');
     const row = parseJson(text);
     if (!isObject(row) || !isObject(row.payload) || isUsage(row.type, row.payload)) return [];
     const payload = copier.payload(row.type, row.payload);
