@@ -5,6 +5,7 @@ import { resolve } from 'node:path';
 import { isTestOrSetting, weakenedBy } from '../checks/weakening.ts';
 import { builtInPrices, loadPrices, priceOf } from '../cost/prices.ts';
 import { readText } from '../files.ts';
+import { isEmptyFile } from '../git/blobs.ts';
 import { withPatches } from '../git/diff.ts';
 import { pathFrom } from '../git/paths.ts';
 import type { Answer, LineCount } from '../machine/events.ts';
@@ -115,7 +116,7 @@ export function roomForReview({ planner, context_tokens }: Pick<Run, 'planner' |
 async function findDenied(host: ReviewHost, files: ChangedFile[]): Promise<Set<string>> {
   const denied = new Set(files.length > 0 ? await host.deniedToModels(files.map(({ file }) => file)) : []);
   const versions = files.flatMap(({ file, steps }) => (denied.has(file) ? steps.map(({ before }) => before) : []));
-  const contents = new Set(versions.flatMap((version) => (version?.size ? version.id : [])));
+  const contents = new Set(versions.flatMap((version) => (version && !isEmptyFile(version) ? version.id : [])));
   for (const { file, steps } of files) if (steps.some(({ after }) => after && contents.has(after.id))) denied.add(file);
   return denied;
 }
