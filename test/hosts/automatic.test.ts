@@ -1,87 +1,69 @@
-// The jobs that automatic mode could miss.
+// Automatic mode on both hosts: routine work, a job that ends in a commit, and a plan that began as a todo list.
 import { expect, test } from 'vitest';
-import { lastEntry, stayedSince } from '../../shared/store/history.ts';
-import { ASKED, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, STORE, TASK } from '../rig/example.ts';
+import { PLAN_TOOL_NAME } from '../../shared/plan/tool.ts';
+import { lastEntry } from '../../shared/store/history.ts';
+import { DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, STORE, TASK } from '../rig/example.ts';
 import { writeFiles } from '../rig/sandbox.ts';
-import { STOPS } from '../support/codex.ts';
-import { CHECKS, throughShell } from '../support/headless.ts';
-import { CLAUDE, CODEX, converse, expectComplete, isolated, onBothHosts, start, who } from '../support/hosts.ts';
+import { ACCEPT } from '../rig/script.ts';
+import { CHECKS } from '../support/headless.ts';
+import { byExecutor, CLAUDE, converse, expectComplete, onBothHosts, start, who } from '../support/hosts.ts';
 
-const REMINDER = 'several files with no plan';
-const part = (name) => ({ write: `src/${name}.js`, content: `export const ${name} = 1;\n` });
-const stayedIn = (rig) => stayedSince(rig.configHome, 0).map(({ reason }) => reason);
-const WORK = [[EDIT_2, EDIT_3], CHECKS, DONE, ASKED];
-
-async function automatic(host, plan, { work = WORK, preset = {}, before = () => {} } = {}) {
-  const rig = await start(host, { plan, work: [...work], preset: { auto: 'on', ...preset } });
-  before(rig);
-  const chat = await converse(rig);
-  return { rig, chat, job: await chat.say(TASK) };
-}
+const finishing = () => [[EDIT_2, EDIT_3], CHECKS, DONE];
+const routine = (item) => ({ tool: PLAN_TOOL_NAME, input: { start: 'now', items: [item] } });
 
 onBothHosts('automatic mode', (host) => {
-  const stops = host === CODEX ? [STOPS] : [];
+  const automatic = (script) => start(host, { ...script, preset: { auto: 'on' } });
 
-  test('tells a planner with a plain list once, and counts the six files as missed', async () => {
-    const edits = ['a', 'b', 'c', 'd', 'e', 'f'].map(part).map((edit, at) => (at % 2 ? throughShell(edit) : edit));
-    const list = { say: '1. Add the store\n2. Add the page\n3. Add the route' };
-    const { rig, chat, job } = await automatic(host, [[list, edits[0]], ...edits.slice(1), { say: 'Done.' }]);
-    expect(job.requests.flatMap(({ latest }, at) => (latest.includes(REMINDER) ? at : []))).toEqual([2]);
-    expect([who(rig, job), stayedIn(rig)]).toEqual(['PPPPPPP', ['no_plan']]);
-    expect((await chat.command('pw-status')).shown).toContain('Automatic mode: on');
-  });
-
-  test('hands off a plan that follows the reminder, and then a follow-up', async () => {
-    const late = { plan: PLAN.replace('1. [ ]', '1. [x]') };
-    const { rig, chat, job } = await automatic(host, [EDIT_1, part('a'), [late, EDIT_2], ...stops]);
-    expect(job.requests[2].latest).toContain(REMINDER);
-    await expectComplete(rig);
-    expect(lastEntry(rig.configHome, null).task).toBe(TASK);
-
-    const items = ['b', 'c', 'd'].map((name, at) => `${at + 1}. [ ] Add src/${name}.js - verify: \`${STORE}\``);
-    rig.script.planner = [[{ plan: items.join('\n') }, part('b')], ...stops];
-    rig.script.executor = [[part('c'), part('d')], { shell: STORE }, DONE, ASKED];
-    const followUp = await chat.say('Now three more');
-    expect(followUp.requests[0].latest).toContain('Standing instruction');
-    await expectComplete(rig);
-    expect([lastEntry(rig.configHome, null).task, stayedIn(rig)]).toEqual(['Now three more', []]);
-  });
-
-  test("keeps a job that names a path of the project's keep_on_planner", async () => {
-    const before = (rig) =>
-      writeFiles(rig.box.project, {
-        '.claude/prewalk-presets.json': { keep_on_planner: ['src/routes.*'] },
-        '.codex/prewalk-presets.toml': 'keep_on_planner = ["src/routes.*"]\n',
-      });
-    const { rig, job } = await automatic(host, [...firstEdit(), EDIT_2, EDIT_3, { say: 'Done.' }], { before });
-    expect(job.shown).toContain('its plan names src/routes.js, which keep_on_planner reserves');
-    expect([who(rig, job), stayedIn(rig)]).toEqual(['PPPPPP', ['kept_by_rule']]);
-    expect(job.requests.at(-1).body).not.toContain(REMINDER);
-  });
-});
-
-const STEPS = ['Add src/store.js', 'Add src/page.js', 'Add src/routes.js', 'Run `npm test`'];
-const listOf = (key, more = {}) => STEPS.map((step) => ({ [key]: step, status: 'pending', ...more }));
-
-isolated("automatic mode takes a plan from the host's todo tool", () => {
-  test.each([
-    ['TodoWrite', CLAUDE, { CLAUDE_CODE_ENABLE_TASKS: '0' }, [{ todos: listOf('content', { activeForm: 'Working' }) }]],
-    ['TaskCreate', CLAUDE, {}, STEPS.map((subject) => ({ subject, description: '' }))],
-    ['update_plan', CODEX, {}, [{ plan: listOf('step') }]],
-  ])('%s', async (tool, host, env, inputs) => {
-    const before = (rig) => {
-      Object.assign(rig.box.env, { CLAUDE_CODE_ENABLE_TODO_TOOLS: '1', ...env });
-      if (host === CODEX) rig.changeConfig({ tools: { update_plan: { enabled: true } } });
-    };
-    const plan = [...inputs.map((input) => ({ tool, input })), EDIT_1, ...(host === CODEX ? [STOPS] : [])];
-    const { rig, job } = await automatic(host, plan, {
-      before,
-      work: [[EDIT_2, EDIT_3], { shell: 'npm test' }, DONE, ASKED],
+  test('hands off a search, whose report needs no verdict, and then a fix, which is reviewed', async () => {
+    const rig = await automatic({
+      plan: [routine({ text: 'Find every page' }), { say: 'There is only the home page.' }],
+      work: [{ shell: 'grep -rl Page src' }, { say: 'I found one page, in src/home.js.' }],
     });
-    expect(
-      lastEntry(rig.configHome, null)?.items.map(({ text }) => text),
-      job.shown,
-    ).toEqual(STEPS);
+    const chat = await converse(rig);
+    const search = await chat.say('Which pages are there?');
+    expect(who(rig, search), search.shown).toMatch(/^P+eeP$/);
+    expect(search.requests.at(-1).latest).toContain('I found one page, in src/home.js.');
+    expect(search.shown).toContain('There is only the home page.');
+    expect(search.shown).not.toMatch(/verified/i);
+    expect(lastEntry(rig.configHome, null)).toMatchObject({ outcome: 'complete', evidence: null });
+
+    rig.script.planner = [routine({ text: 'Make the store test pass', check: STORE })];
+    rig.script.executor = [EDIT_1, { shell: STORE }, DONE];
+    const fix = await chat.say('Fix the store test');
+    expect(who(rig, fix), fix.shown).toMatch(/^P+eeeR$/);
+    expect(fix.requests.at(-1).latest).toContain('+export const withDefaults');
+    expect(lastEntry(rig.configHome, null)).toMatchObject({ task: 'Fix the store test', evidence: 'verified' });
+  });
+
+  test('leaves the commit of "Do X and commit" to the planner, once it has judged the work good', async () => {
+    const rig = await automatic({ plan: [[{ plan: PLAN }, EDIT_1], ACCEPT], work: finishing() });
+    // Codex's sandbox keeps .git read-only, so there the user has to allow git.
+    if (host !== CLAUDE)
+      writeFiles(rig.configHome, { 'rules/own.rules': 'prefix_rule(pattern=["git"], decision="allow")\n' });
+    writeFiles(rig.box.home, { '.gitconfig': '[user]\nname = A user\nemail = user@example.com\n' });
+    rig.script.reviews = [{ shell: 'git add -A && git commit -qm "Add a settings page"' }];
+    const job = await (await converse(rig)).say(`${TASK} and commit`);
+    expect(who(rig, job), job.shown).toMatch(/^P+eeeRP$/);
+    expect(byExecutor(rig, job.requests)[0].latest).toContain('Do not commit');
+    expect(await rig.box.mustRun('git', ['show', '--format=%s', '--name-only']), job.requests.at(-1).latest).toBe(
+      'Add a settings page\n\nsrc/page.js\nsrc/routes.js\nsrc/store.js\n',
+    );
+    await expectComplete(rig);
+  });
+
+  test("has the planner restate the host's todo list through the plan tool", async () => {
+    const steps = ['Add src/store.js', 'Add src/page.js', 'Add src/routes.js'];
+    const todos = steps.map((content) => ({ content, status: 'pending', activeForm: 'Working' }));
+    const list =
+      host === CLAUDE
+        ? { tool: 'TodoWrite', input: { todos } }
+        : { tool: 'update_plan', input: { plan: steps.map((step) => ({ step, status: 'pending' })) } };
+    const rig = await automatic({ plan: [list, [{ plan: PLAN }, EDIT_1]], work: finishing() });
+    if (host === CLAUDE)
+      Object.assign(rig.box.env, { CLAUDE_CODE_ENABLE_TODO_TOOLS: '1', CLAUDE_CODE_ENABLE_TASKS: '0' });
+    else rig.changeConfig({ tools: { update_plan: { enabled: true } } });
+    const job = await (await converse(rig)).say(TASK);
+    expect(job.requests[1].latest).toMatch(/\[prewalk\][\s\S]*todo list/);
     await expectComplete(rig);
   });
 });

@@ -1,11 +1,13 @@
 import { expect, test } from 'vitest';
 import { ROOT } from '../../scripts/root.ts';
+import { storedRuns } from '../../shared/runtime/stored-runs.ts';
 import { sleep } from '../../shared/wait.ts';
 import { until } from '../rig/conversation.ts';
-import { ASKED, CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, TASK } from '../rig/example.ts';
+import { DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from '../rig/example.ts';
 import { hasTmux } from '../rig/isolation.ts';
 import { Terminal } from '../rig/terminal.ts';
-import { CLAUDE, expectComplete, isolated, onBothHosts, start } from '../support/hosts.ts';
+import { CHECKS } from '../support/headless.ts';
+import { CLAUDE, expectComplete, isolated, onBothHosts, start, who } from '../support/hosts.ts';
 
 async function openTerminal(host, script) {
   if (host.name === 'claude') {
@@ -32,43 +34,32 @@ async function openTerminal(host, script) {
 
 const ALARMS = /hook (error|failed)|reported a problem|PREWALK_HANDOFF_TOKEN|You are the/i;
 
-onBothHosts('terminal UI', (host) => {
-  test.skipIf(!hasTmux())('a first-edit handoff is one calm line', async () => {
-    const { rig, terminal } = await openTerminal(host, { plan: firstEdit(), work: [[EDIT_2, EDIT_3], DONE, ASKED] });
-    const settings = () => rig.readConfig(host.name === 'claude' ? 'settings.json' : 'config.toml');
-    await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
-    await terminal.waitFor(/Armed/);
-    const before = settings();
-    const screen = await terminal.waitFor(/Complete on[\s\S]*Cost: /);
-    expect(screen.match(/Handing off to .*: 3 items left\./g)).toHaveLength(1);
-    expect(screen).not.toMatch(ALARMS);
-    const first = rig.requests.findIndex(({ model }) => model === host.cheapId);
-    expect(first).toBe(host.name === 'claude' ? 3 : 4);
-    expect(rig.requests[first].body).toContain(CONVENTION);
-    await expectComplete(rig);
+onBothHosts('the terminal UI', (host) => {
+  test.skipIf(!hasTmux())(
+    "shows a run with no text that is meant for a model, and draws pw-diff's whole patch",
+    async () => {
+      const content = Array.from({ length: 100 }, (_, at) => `export const value${at} = '${'x'.repeat(80)}';\n`).join(
+        '',
+      );
+      const work = [[EDIT_2, EDIT_3, { write: 'src/values.js', content }], CHECKS, DONE];
+      const { rig, terminal } = await openTerminal(host, { plan: firstEdit(), work });
+      await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
+      const screen = await terminal.waitFor(/, verified[\s\S]*Cost: /);
+      expect(screen.match(/Handing off to /g), screen).toHaveLength(1);
+      expect(screen).not.toMatch(ALARMS);
+      expect(who(rig, rig).replaceAll('e', '')).toBe(host === CLAUDE ? 'PPPR' : 'PPPPPR');
+      await expectComplete(rig);
 
-    const made = rig.requests.length;
-    await terminal.submit('Thanks');
-    await until('the next request', () => rig.requests.length > made);
-    expect(rig.script.isPlanner(rig.requests[made])).toBe(true);
-    expect(settings()).toBe(before);
-  });
-
-  test.skipIf(!hasTmux())('pw-diff draws the patch itself', async () => {
-    const content = Array.from({ length: 100 }, (_, at) => `export const value${at} = '${'x'.repeat(80)}';\n`).join('');
-    const work = [[EDIT_2, EDIT_3, { write: 'src/values.js', content }], DONE, ASKED];
-    const { rig, terminal } = await openTerminal(host, { plan: firstEdit(), work, preset: { review: false } });
-    await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
-    await terminal.waitFor(/Complete on[\s\S]*Cost: /);
-    await terminal.submit(`${rig.prefix}pw-diff`);
-    const screen = await terminal.waitFor(/3 files changed since the handoff[\s\S]*\+export const value99 /);
-    expect(screen.slice(screen.indexOf('3 files changed since')).match(/\+export const value\d+ /g)).toHaveLength(100);
-  });
+      await terminal.submit(`${rig.prefix}pw-diff`);
+      const diff = await terminal.waitFor(/3 files changed since the handoff[\s\S]*\+export const value99 /);
+      expect(diff.slice(diff.indexOf('3 files changed since')).match(/\+export const value\d+ /g)).toHaveLength(100);
+    },
+  );
 });
 
 isolated("Claude Code's terminal UI", () => {
   test.skipIf(!hasTmux())(
-    'a run follows "clear context and implement", shows its progress, and names a refused check',
+    'a run follows "clear context and implement", has the plan restated, and waits when the user declines a check',
     async () => {
       const steps =
         '1. Add src/store.js\n2. Add src/page.js\n3. Add src/routes.js\n\n## Verification\nRun `npm test`.\n';
@@ -76,13 +67,9 @@ isolated("Claude Code's terminal UI", () => {
         tool: 'Write',
         input: { file_path: /\/[^ "`]*\/plans\/[\w-]+\.md/.exec(body)[0], content: steps },
       });
-      let wake = (_move) => {};
-      const asleep = new Promise((resolve) => {
-        wake = resolve;
-      });
       const rig = await start(CLAUDE, {
-        plan: [planFile, { tool: 'ExitPlanMode', input: {} }, EDIT_1],
-        work: [EDIT_2, () => asleep, DONE],
+        plan: [planFile, { tool: 'ExitPlanMode', input: {} }, [{ plan: PLAN }, EDIT_1]],
+        work: [[EDIT_2, EDIT_3], DONE],
       });
       rig.changeSettings({ showClearContextOnPlanAccept: true, permissions: { disableAutoMode: 'disable' } });
       const terminal = new Terminal(rig, ['--permission-mode', 'plan']);
@@ -90,14 +77,16 @@ isolated("Claude Code's terminal UI", () => {
       await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
       await terminal.waitFor(/❯ 1. Yes, clear context/);
       await terminal.submit('');
-      await terminal.waitFor(/executor running · claude-haiku-5-5 · 0\/3 passed · \$0\.\d+/);
-      await terminal.submit('/pw-progress');
-      await terminal.waitFor(/haiku is working through the plan/);
-      wake(EDIT_3);
-      await terminal.waitFor(/npm test[\s\S]*Do you want to proceed/);
+      await terminal.waitFor(/node test\/store[\s\S]*Do you want to proceed/);
       await sleep(700);
       terminal.press('Escape');
-      expect(await terminal.waitFor(/Incomplete: /)).toMatch(/Incomplete: the check `?npm test`? was refused/);
+      await until(
+        'the run to wait',
+        () => storedRuns(rig.configHome).some(({ run }) => run.phase === 'waiting'),
+        () => terminal.screen(),
+      );
+      expect(rig.requests[2].latest).toMatch(/\[prewalk\][\s\S]*mcp__prewalk__plan/);
+      expect(await rig.status()).toMatchObject({ phase: 'incomplete', next: '/pw-go' });
     },
   );
 });

@@ -86,7 +86,7 @@ export const [EDIT_1, EDIT_2, EDIT_3] = [TASK_1, TASK_2, TASK_3].map(([edit]) =>
 /** A planner that reads, then writes its plan and makes the first edit in one answer. */
 export const firstEdit = (): Answer[] => [...READING, [{ plan: PLAN }, EDIT_1]];
 
-/** Runs the lines that the gate asks for, as a model does on the routes where the host cannot. */
+/** Runs the checks that prewalk asks for, as a model does where the host cannot run them. */
 export const ASKED: Line = ({ latest }): Answer => {
   const lines = [...latest.matchAll(/^```\n(.+)\n```$/gm)].map(([, shell = '']) => ({ shell }));
   return lines.length > 0 ? lines : DONE;

@@ -11,7 +11,6 @@ import { installPlugin } from './install.ts';
 export const CLAUDE = {
   name: 'claude',
   Rig: ClaudeRig,
-  route: 'spawn',
   cheap: 'haiku',
   cheapId: 'claude-haiku-5-5',
   other: 'sonnet',
@@ -20,7 +19,6 @@ export const CLAUDE = {
 export const CODEX = {
   name: 'codex',
   Rig: CodexRig,
-  route: 'swap',
   cheap: 'gpt-6.1-terra',
   cheapId: 'gpt-6.1-terra',
   other: 'gpt-6-luna',
@@ -36,8 +34,6 @@ export async function start(host, { plan = planning(), work = finishing(), ...op
   const rig = new host.Rig({ marketplace: null, ...options });
   onTestFinished(() => rig.close());
   await rig.start();
-  // The price of a swap on Claude Code.
-  if (options.preset?.handoff_mode === 'swap') rig.server.expectedMisses = ['beyond the look-back'];
   if (!('marketplace' in options)) await installPlugin(rig);
   Object.assign(rig.script, { planner: plan, executor: work });
   return rig;
