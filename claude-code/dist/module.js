@@ -845,6 +845,9 @@ function lastLinesOf(text) {
   const shown = lines.slice(-MOST_OUTPUT_LINES).map(cutLine);
   return (skipped > 0 ? [`\u2026 ${count(skipped, "earlier line")}`, ...shown] : shown).join("\n");
 }
+function describeError(text) {
+  return text.startsWith("Exit code") ? text : text.replace(/<\/?tool_use_error>/g, "").split(/(?<=\.)\s|\n/)[0] ?? "";
+}
 function addSentence($, { progress }, text) {
   progress.activities.push({ kind: "sentence", text: printable(text.trim()) });
   $.ui.invalidate("ui.render");
@@ -862,7 +865,7 @@ function finishActivity($, activity, { result, text = "", isError, deny }) {
   const hasFailed = isError || deny !== void 0;
   const printed = backgroundTaskId ? "Running in the background" : [stdout, stderr].filter(Boolean).join("\n");
   activity.status = hasFailed ? "failed" : "done";
-  activity.output = lastLinesOf(deny !== void 0 ? "Not run" : hasFailed ? text : printed);
+  activity.output = lastLinesOf(deny !== void 0 ? "Not run" : hasFailed ? describeError(text) : printed);
   if (!hasFailed) Object.assign(activity, { diff: diffOf(result), path: filePath });
   $.ui.invalidate("ui.render");
 }
@@ -1394,7 +1397,7 @@ async function waitForExecutor($, signal) {
 // claude-code/src/module/calls.ts
 var STAND_DOWN = `${TAG} Your work has been stopped, so this call was not run.`;
 var DECLINED = { kind: "interrupt", text: "you declined a permission prompt" };
-var USER_SAID_NO = /doesn't want to proceed|user (?:rejected|denied)/i;
+var USER_SAID_NO = /doesn't want to proceed|user (?:rejected|denied|declined)/i;
 var inputOf = ({ tool: _tool, tool_use_id: _id, agentId: _agent, ...input }) => input;
 var errorOf = ({ deny, isError, text }) => deny ?? (isError ? text ?? "" : null);
 async function onWorkCall($, call, { signal }) {
@@ -1438,7 +1441,7 @@ async function onToolRun($, call, next) {
 }
 function wasDeclined(call, result) {
   const error = errorOf(result);
-  return state.atPrompt.delete(call.tool_use_id) && error !== null || USER_SAID_NO.test(error?.slice(0, 200) ?? "");
+  return state.atPrompt.delete(call.tool_use_id) && error !== null || USER_SAID_NO.test(error?.startsWith("Exit code") ? "" : error ?? "");
 }
 async function runLaunch($, call, next) {
   const { executor } = state;
@@ -1821,11 +1824,8 @@ async function onTurnEnd($, end, next) {
   const ended = endRootTurn($, end);
   state.pending.turnEnd = ended.catch(() => {
   });
-  const notices = await ended;
-  const result = await next(end);
-  if (notices && await isTerminal($)) return { ...result, text: notices };
-  showLines($, notices);
-  return result;
+  showLines($, await ended);
+  return next(end);
 }
 
 // claude-code/src/module/register.ts

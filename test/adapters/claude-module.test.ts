@@ -284,8 +284,8 @@ describe('what is shown', () => {
   ])('in %s the result is a line after the turn', async (_, fields) => {
     const host = await finishing(fields);
     expect([(await host.step(undefined, summary)).text, host.logged]).toEqual(['Good work.\nIt passes.', []]);
-    const { text } = await host.raise('turn.complete', { reason: 'answer' });
-    expect([[text ?? [], host.logged].flat(), host.heard('broke_off')]).toEqual([['Verified.'], []]);
+    await host.raise('turn.complete', { reason: 'answer' });
+    expect([host.logged, host.heard('broke_off')]).toEqual([['Verified.'], []]);
   });
 
   test('text before thinking stays as it was written, since the thinking is bound to it', async () => {

@@ -100,7 +100,7 @@ isolated('rewinds and branches', () => {
       const { rig, chat } = await atCheckpoint(CLAUDE, { work: [[EDIT_2, EDIT_3], DONE] });
       await chat.kill();
       const terminal = await open(rig, '--resume', chat.id, '--fork-session');
-      await terminal.waitFor(/pw-go[\s\S]*❯/);
+      await terminal.waitFor(/checkpoint is waiting[\s\S]*❯/);
       await terminal.submit('/branch');
       await terminal.waitFor(/Branched/);
       expect(rig.script.isPlanner(await ask(rig, terminal, 'go'))).toBe(false);

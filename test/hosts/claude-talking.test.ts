@@ -122,7 +122,8 @@ isolated.skipIf(!hasTmux())('a run in the terminal', () => {
     await terminal.waitFor(/(?:declined|Paused)[\s\S]*❯ go[\s\S]*(?:interrupted|Paused)/);
     rig.script.executor.push([EDIT_2, EDIT_3], DONE);
     await terminal.submit('go');
-    console.log(await terminal.waitFor(/That is the job\.[\s\S]*Cost/));
+    const screen = await terminal.waitFor(/That is the job\.[\s\S]*Cost/);
+    expect(screen).not.toMatch(/new_string|\uFFFD/);
     expect([who(rig, rig), exists(rig, 'no')]).toEqual(['PeeeeR', false]);
     await expectComplete(rig);
   });

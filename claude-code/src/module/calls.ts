@@ -16,7 +16,7 @@ const STAND_DOWN = `${TAG} Your work has been stopped, so this call was not run.
 const DECLINED = { kind: 'interrupt', text: 'you declined a permission prompt' } as const;
 
 /** The host's words for a "No" at a prompt. In auto permission mode only these tell it from the classifier's refusal. */
-const USER_SAID_NO = /doesn't want to proceed|user (?:rejected|denied)/i;
+const USER_SAID_NO = /doesn't want to proceed|user (?:rejected|denied|declined)/i;
 
 const inputOf = ({ tool: _tool, tool_use_id: _id, agentId: _agent, ...input }: ToolInput): object => input;
 const errorOf = ({ deny, isError, text }: ToolResult): string | null => deny ?? (isError ? (text ?? '') : null);
@@ -73,7 +73,10 @@ export async function onToolRun($: Engine, call: ToolInput, next: NextCall): Pro
 
 function wasDeclined(call: ToolInput, result: ToolResult): boolean {
   const error = errorOf(result);
-  return (state.atPrompt.delete(call.tool_use_id) && error !== null) || USER_SAID_NO.test(error?.slice(0, 200) ?? '');
+  return (
+    (state.atPrompt.delete(call.tool_use_id) && error !== null) ||
+    USER_SAID_NO.test(error?.startsWith('Exit code') ? '' : (error ?? ''))
+  );
 }
 
 async function runLaunch($: Engine, call: ToolInput, next: NextCall): Promise<ToolResult> {

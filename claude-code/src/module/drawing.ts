@@ -55,6 +55,13 @@ function lastLinesOf(text: string): string {
   return (skipped > 0 ? [`… ${count(skipped, 'earlier line')}`, ...shown] : shown).join('\n');
 }
 
+/** Keeps a command's output. Of any other error it keeps the first sentence, since the rest is advice for the model. */
+function describeError(text: string): string {
+  return text.startsWith('Exit code')
+    ? text
+    : (text.replace(/<\/?tool_use_error>/g, '').split(/(?<=\.)\s|\n/)[0] ?? '');
+}
+
 export function addSentence($: Engine, { progress }: Executor, text: string): void {
   progress.activities.push({ kind: 'sentence', text: printable(text.trim()) });
   $.ui.invalidate('ui.render');
@@ -79,8 +86,7 @@ export function finishActivity(
   const hasFailed = isError || deny !== undefined;
   const printed = backgroundTaskId ? 'Running in the background' : [stdout, stderr].filter(Boolean).join('\n');
   activity.status = hasFailed ? 'failed' : 'done';
-  // A denial is written for the model.
-  activity.output = lastLinesOf(deny !== undefined ? 'Not run' : hasFailed ? text : printed);
+  activity.output = lastLinesOf(deny !== undefined ? 'Not run' : hasFailed ? describeError(text) : printed);
   if (!hasFailed) Object.assign(activity, { diff: diffOf(result), path: filePath });
   $.ui.invalidate('ui.render');
 }

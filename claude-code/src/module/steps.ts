@@ -205,9 +205,6 @@ export async function onTurnEnd($: Engine, end: TurnEnd, next: Next<TurnEnd, Pro
   const ended = endRootTurn($, end);
   // After Esc the host starts on the queued words at once, and the machine must hear of the interrupt first.
   state.pending.turnEnd = ended.catch(() => {});
-  const notices = await ended;
-  const result = await next(end);
-  if (notices && (await isTerminal($))) return { ...result, text: notices };
-  showLines($, notices);
-  return result;
+  showLines($, await ended);
+  return next(end);
 }
