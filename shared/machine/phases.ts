@@ -206,8 +206,10 @@ export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Ste
     case 'model_seen':
       if (!atWork) return unchanged;
       if (isActive(run)) return workerModelSeen(run, event);
-      // After a handoff the session may be on another model, which does not make that one the planner.
-      return run.handed_off_at === null ? step({ ...run, planner: { ...run.planner, model: event.model } }) : unchanged;
+      // Once the plan is made, the session may be on another model, which does not make that one the planner.
+      return run.phase === 'planning' && run.handed_off_at === null
+        ? step({ ...run, planner: { ...run.planner, model: event.model } })
+        : unchanged;
     case 'request_finished':
       return onRequestFinished(run, event);
     case 'cache_refreshed':

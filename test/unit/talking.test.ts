@@ -204,3 +204,8 @@ test('a pause that is only found out when the user types again is not announced'
   const gone = { type: 'worker_gone', shiftToken: machine.run.shift.token, reason: { kind: 'interrupt', text: 'No' } };
   expect([machine.send({ ...gone, beforePrompt: true }).result, machine.toUser]).toEqual(['incomplete: interrupt', '']);
 });
+
+test('a model that the user switches to at the checkpoint does not become the planner', () => {
+  const machine = new Machine().checkpoint().type('What day is it?').request('weak').stop('Monday.');
+  expect(machine.run.planner.model).toBe('strong');
+});
