@@ -26,5 +26,5 @@ export function silentHooks({ hooks }: CodexConfig, pluginRoot: string): string 
   });
   return silent.length === 0
     ? null
-    : `Codex does not run prewalk's hooks for ${silent.join(', ')}, so no run was started. Trust and enable them under /hooks.`;
+    : `Codex does not run prewalk's hooks for ${silent.join(', ')}, so nothing was armed. Trust and enable them under /hooks.`;
 }

@@ -123,7 +123,7 @@ export class CodexHost implements Host {
     const own = this.facts.provider ?? threadFacts(this.log).model_provider ?? readConfig().model_provider ?? 'openai';
     const provider = typeof executor_provider === 'string' ? executor_provider : own;
     const reachesProvider = executor_provider === own;
-    const now = { program: this.program, planner, provider, reachesProvider, pid };
+    const now = { program: this.program, planner, provider, reachesProvider, isOnOtherServer: provider !== own, pid };
     return (await import('./offer.ts')).offerOf(executor, now);
   }
 

@@ -16,6 +16,8 @@ export interface Circumstances {
   /** The provider that the executor would run on, and whether this thread is on it too. */
   provider: string;
   reachesProvider: boolean;
+  /** Whether the preset sends the executor to a server of its own. `prewalk run` checks the name with that server. */
+  isOnOtherServer: boolean;
   pid: number | null;
 }
 
@@ -26,7 +28,7 @@ export function usesMultiAgentV2(program: string, planner: string | null): boole
 
 function judgeName(
   { model, effort }: ModelChoice,
-  { program, provider }: Circumstances,
+  { program, provider, isOnOtherServer }: Circumstances,
 ): Pick<Offer, 'refusal' | 'warnings'> {
   const catalog = catalogOf(program, provider);
   if (!catalog) return { refusal: null, warnings: [`Codex gave no model catalog, so ${model} was not checked.`] };
@@ -35,6 +37,7 @@ function judgeName(
     const isBad = effort !== null && !effortsOf(entry).includes(effort);
     return { refusal: isBad ? unknownChoice(`effort for ${model}:`, effort, effortsOf(entry)) : null, warnings: [] };
   }
+  if (isOnOtherServer && provider !== 'openai') return { refusal: null, warnings: [] };
   const listed = catalog.filter(({ visibility }) => visibility !== 'hide').map(({ slug }) => slug);
   const miss = `${model} is not in Codex's model catalog. The nearest are ${nearest(model, listed, 3).join(', ')}.`;
   return provider === 'openai'

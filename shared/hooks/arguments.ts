@@ -12,10 +12,15 @@ export const hookKind = (): string => process.argv[3] ?? 'other';
 /** A host gives its hooks the shell that it gives its model. */
 export const hookShell = (): Shell['kind'] => (isFromPowerShell() ? 'powershell' : 'posix');
 
-/** Returns the host's process id, or null on Windows, where Git Bash reports every parent as 1. */
+/**
+ * Returns the host's process id. On Windows, Git Bash reports every parent as 1, so there it is null, or the id of the
+ * `prewalk run` that the host cannot outlive.
+ */
 export function hostPid(): number | null {
   if (!process.argv[2]) return process.ppid;
-  return process.platform === 'win32' ? null : Number(process.argv[2]) || null;
+  return process.platform === 'win32'
+    ? Number(process.env.PREWALK_SCRIPT_PID) || null
+    : Number(process.argv[2]) || null;
 }
 
 /**

@@ -49,3 +49,12 @@ posix.each([
 ])('subagents under the config "%s"', async (config, forbidden) => {
   expect(await codex('0.177.3', '', config).offer(TERRA, DEFAULT_SETTINGS)).toMatchObject({ forbidden });
 });
+
+posix("a name on another server is not judged by Codex's catalog", async () => {
+  const settings = { ...DEFAULT_SETTINGS, executor_provider: 'ollama' };
+  expect(await codex('0.177.3').offer({ model: 'qwen3-coder', effort: null }, settings)).toMatchObject({
+    executor: { resolved: 'qwen3-coder' },
+    refusal: null,
+    warnings: [],
+  });
+});

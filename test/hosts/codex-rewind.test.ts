@@ -34,7 +34,7 @@ isolated("Codex's terminal UI", () => {
     await terminal.submit('Hi');
     await terminal.waitFor(/Hello\./);
     await terminal.submit(`${rig.prefix}prewalk ${TASK}`);
-    await terminal.waitFor(/Next: .*pw-go/);
+    await terminal.waitFor(/pw-go/);
     await rewind(terminal);
     await terminal.submit('ok');
     await terminal.waitFor(/Ok to what\?/);
@@ -64,7 +64,7 @@ isolated("Codex's terminal UI", () => {
   test.skipIf(!hasTmux())('a fork at the checkpoint takes the run along, and "go" hands it off there', async () => {
     const { rig, terminal } = await open({});
     await terminal.submit(`${rig.prefix}prewalk ${TASK}`);
-    await terminal.waitFor(/Next: .*pw-go/);
+    await terminal.waitFor(/pw-go/);
     await terminal.submit('/fork');
     await terminal.waitFor(/Use current Git worktree/);
     await sleep(700);

@@ -14,7 +14,7 @@ import { readThreadState, updateThreadState } from './thread-state.ts';
 export function requestsAmong(rows: Row[], model: string): ModelRequest[] {
   const counter = new UsageCounter();
   return rows
-    .flatMap((row) => counter.read(row, () => row.value) ?? [])
+    .flatMap((row) => counter.count(row.value) ?? [])
     .filter(({ id }) => id !== null || !counter.hasRecords)
     .map(({ id, request }) => (id === null ? { ...request, model } : request));
 }
