@@ -24,7 +24,7 @@ onBothHosts('typed commands', (host) => {
     }
     const task = 'Fix the user\'s "settings" page; add a --fast flag $(touch x) `touch y`\n设置 🎉';
     const { requests } = await chat.command(`prewalk ${task}`);
-    expect(requests.map(({ latest }) => /web search/i.test(latest)).slice(1)).toEqual([true]);
+    expect(requests.map(({ latest }) => /Do not search the web/.test(latest)).slice(1)).toEqual([true]);
     expect(await rig.status()).toMatchObject({ phase: 'planning', task });
     expect(await rig.box.mustRun('git', ['status', '--porcelain'])).toBe('');
     await chat.command('prewalk Another task');

@@ -86,7 +86,7 @@ isolated("Claude Code's terminal UI", () => {
         () => terminal.screen(),
       );
       expect(rig.requests[2].latest).toMatch(/\[prewalk\][\s\S]*mcp__prewalk__plan/);
-      expect(await rig.status()).toMatchObject({ phase: 'incomplete', next: '/pw-go' });
+      expect(await rig.status()).toMatchObject({ phase: 'incomplete', next: `${rig.prefix}pw-go` });
     },
   );
 });
