@@ -23,13 +23,15 @@ function failureIn(rig) {
 }
 
 isolated("a check's output", () => {
-  test('is cut by Claude Code when the check fails, and the executor is still shown the failure and a file', async () => {
+  test('loses its end in Claude Code when the check fails, and the executor is shown its start and a file', async () => {
     const rig = await start(CLAUDE, { plan: firstEdit(), work: [[EDIT_2, EDIT_3], DONE, DONE, DONE], preset });
     writeFiles(rig.box.project, loud(3000));
     await (await converse(rig)).finish(`prewalk --fast --check "${LOUD}" ${TASK}`);
     const { told, whole } = failureIn(rig);
     expect(told).toContain('not ok 1 - the early one');
-    expect(whole).toMatch(/not ok 1 - the early one\n[\s\S]*1 failed in all/);
+    // The host keeps about 30,000 characters of a failed command, and no file with the rest.
+    expect(whole).toMatch(/not ok 1 - the early one\n[\s\S]*\nok 700\./);
+    expect(whole).not.toContain('1 failed in all');
   });
 
   test("comes from Codex's rollout, since the hook of a polled command has only its last part", async () => {
