@@ -12,6 +12,7 @@ function describe(move: Move): string {
   if ('write' in move) return `writes ${move.write}`;
   if ('shell' in move) return `runs ${move.shell}`;
   if ('plan' in move) return 'gives the plan';
+  if ('tool' in move) return `calls ${move.tool}`;
   return 'say' in move ? `says: ${clip(move.say, 70)}` : 'calls a tool';
 }
 

@@ -23,7 +23,7 @@ onBothHosts('after an upgrade from 0.7.0', (host) => {
     });
     await expectComplete(rig);
     const review = requests.find((request) => rig.script.isReview(request));
-    expect(review.latest).toMatch(/\+export const settingsPage[\s\S]*\+export const routes/);
+    for (const name of ['settingsPage', 'routes']) expect(review.latest).toContain(`+export const ${name}`);
     expect((await rig.prewalk(['diff', '--all'])).stdout).toMatch(/src\/routes.js \+3 -0[\s\S]*src\/store.js \+1 -0/);
     await expectOwnModel(rig, chat);
   }

@@ -12,7 +12,7 @@ isolated('with no sh on the PATH and no HOME', () => {
     const chat = await converse(rig);
     await chat.finish(`prewalk --fast ${TASK}`);
     await expectComplete(rig);
-    expect(chat.shown[0]).toMatch(/^Armed/);
+    expect(chat.shown[0]).toContain('will plan this job');
     expect(chat.shown.join('\n')).not.toMatch(/not found|ENOENT|No such file|cannot create/i);
   });
 

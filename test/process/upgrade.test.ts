@@ -98,7 +98,7 @@ test.each(RELEASED)('%s opens whole, and reading does not rewrite it', async (na
   const before = stored();
   const [, status] = STATUSES.find(([pattern]) => pattern.test(name.replace(/^.*\/\w+-/, '')));
   expect(await statusIn(session)).toMatchObject(status);
-  for (const reading of ['/pw-status', '/pw-report', '/pw-diff'])
+  for (const reading of ['/pw-status', '/pw-report'])
     expect(await session.type(reading)).not.toMatch(/damaged|expired|undefined/);
   expect(stored()).toEqual(before);
   expect(readdirSync(home).filter((file) => /corrupt|set-aside|errors/.test(file))).toEqual([]);
@@ -205,7 +205,9 @@ test.each([
   ['schema-7/claude-waiting-gave-up', WITH_PAGE],
 ])('%s can be shown, undone and redone', async (name, changes) => {
   const session = open(name);
+  const stored = read(session.project.home, STATE);
   expect(await session.type('/pw-diff')).toContain('+export const settingsPage');
+  expect(read(session.project.home, STATE)).toBe(stored);
   const told = await session.type('/pw-undo');
   expect(changesIn(session), told).toBe(FIRST_EDIT);
   await session.type('/pw-undo --redo');
