@@ -1,6 +1,7 @@
 // What a run adds to each tool call of the executor's, through the real hosts, in starts of Node.
 import { ClaudeRig } from '../../test/rig/claude-rig.ts';
 import { CodexRig } from '../../test/rig/codex-rig.ts';
+import type { Conversation } from '../../test/rig/conversation.ts';
 import { firstEdit, TASK } from '../../test/rig/example.ts';
 import type { Rig } from '../../test/rig/rig.ts';
 import { writeFiles } from '../../test/rig/sandbox.ts';
@@ -28,11 +29,16 @@ const callsOf = (round: number, count: number): Move[] =>
 
 /** A model in the middle of a turn, which answers only when it is told to. */
 class PausedModel {
+  private readonly chat: Conversation;
   private reply: (answer: Answer) => void = () => {};
   private onRequest: () => void = () => {};
 
-  /** Takes over from the end of `lines`, once `begin` has brought the host there. */
-  async takeOver(lines: Line[], begin: () => Promise<void>): Promise<this> {
+  constructor(chat: Conversation) {
+    this.chat = chat;
+  }
+
+  /** Types the prompt, and takes over once the host has come to the end of `lines`. */
+  async takeOver(lines: Line[], prompt: string): Promise<this> {
     const waitingLine = (): Promise<Answer> =>
       new Promise((resolve) => {
         lines.push(waitingLine);
@@ -40,14 +46,15 @@ class PausedModel {
         this.onRequest();
       });
     lines.push(waitingLine);
-    await Promise.all([this.nextRequest(), begin()]);
+    await Promise.all([this.nextRequest(), this.chat.type(prompt)]);
     return this;
   }
 
   private nextRequest(): Promise<void> {
     return new Promise((resolve, reject) => {
       this.onRequest = resolve;
-      AbortSignal.timeout(PATIENCE_MS).onabort = (): void => reject(new Error('The host made no request.'));
+      AbortSignal.timeout(PATIENCE_MS).onabort = (): void =>
+        reject(new Error(`The host made no request:\n${this.chat.shown.join('\n')}`));
     });
   }
 
@@ -76,8 +83,8 @@ export async function callFigures(host: keyof typeof HOSTS): Promise<Figure[]> {
   const rigs = [new Rig({ marketplace: null }), new Rig({}), new Rig({})] as const;
   const pause = async (rig: Rig, lines: Line[], prompt: string): Promise<PausedModel> => {
     writeFiles(rig.box.project, Object.fromEntries(notes));
-    const chat = await (await rig.start()).open();
-    return new PausedModel().takeOver(lines, () => chat.type(prompt));
+    await rig.start();
+    return new PausedModel(await rig.open()).takeOver(lines, prompt);
   };
   try {
     const [bareRig, idleRig, runRig] = rigs;
