@@ -57,12 +57,14 @@ onBothHosts('doctor --live', (host) => {
     const outside = [join(rig.box.project, 'stray'), join(rig.box.env.TMPDIR, 'stray')];
     rig.script.executor.unshift(outside.map((file) => ({ shell: `touch ${file}` })));
     const { results, details, route, models, cost_usd, printed } = await live(rig);
-    expect(results).toEqual(ALL_OK);
+    // Sonnet costs too much beside Opus for routine work to pay, so that step is left out.
+    expect(results).toEqual({ ...ALL_OK, 'routine work': host === CLAUDE ? 'unchecked' : 'ok' });
+    expect(details['routine work']).toMatch(host === CLAUDE ? /too dear/ : /verified/);
     expect(details.run).toMatch(/^verified/);
     expect(details.executor).toContain(host.other);
     expect(route).toBe('spawn');
     expect(outside.filter(existsSync)).toEqual([]);
-    expect(who(rig, rig)).toMatch(/^([Pe]+R){2}$/);
+    expect(who(rig, rig)).toMatch(/^([Pe]+R){1,2}$/);
     expect(rig.requests.filter(({ body }) => body.includes('exit 7'))).toEqual([]);
     const billed = (kind) => rig.requests.reduce((sum, { bill }) => sum + bill[kind], 0);
     expect(models[0].tokens.cache_read + models[1].tokens.cache_read).toBe(billed('cacheRead'));
