@@ -41,6 +41,8 @@ export interface Summary extends Partial<ResultDetails> {
   /** Null where there was no executor's work to review. */
   review: { by: string | null } | { lacking: Unreviewed } | null;
   reworks: string[];
+  /** What the host's auto permission mode said about the executor's calls. */
+  hostWarnings?: string[];
   /** The executor's last message, where no planner speaks after it. */
   report?: string;
 }

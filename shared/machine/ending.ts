@@ -120,6 +120,7 @@ export function summaryOf(run: Run, outcome: Outcome, files: LineCount[]): Summa
     rescued: rescuedItems(run),
     flaky: [],
     review: null,
+    hostWarnings: run.host_warnings,
     reworks: run.review.reworks.map(({ text }) => text),
   };
 }

@@ -106,7 +106,7 @@ function describeHandoff(notice: WithRoute & { token: string }, run: Run, voice:
   const isSetback = last && !['done', 'interrupt', 'paused'].includes(last.kind);
   return lines(
     isSetback && `The last attempt ended because ${describeReason(last)}.`,
-    `Handing off ${run.routine ? 'this routine work ' : ''}to ${name}${attempt > 1 ? `, attempt ${attempt}` : ''}${left}.`,
+    `Handing off ${run.routine ? 'this routine work ' : ''}to ${name}${isSetback ? `, attempt ${attempt}` : ''}${left}.`,
     watchHint && listItems(items, voice),
     watchHint,
     routeRemark(notice.choice),

@@ -94,6 +94,7 @@ export function describeSummary(summary: Summary): string {
     ...checks.map(checkLine),
     untested.length > 0 && `${isReviewed(summary) ? 'Reviewed, not tested' : 'Not tested'}: ${itemNumbers(untested)}`,
     reviewLine(summary),
+    ...(summary.hostWarnings ?? []).map((text) => `Auto permission mode warned: ${clip(text, 300)}`),
     ...reworks.map((text) => `Sent back: ${clip(withoutMarkers(text), 300)}`),
     skipped.length > 0 && `Skipped: ${itemNumbers(skipped)}`,
     rescued.length > 0 && `Rescued by the planner: ${itemNumbers(rescued)}`,

@@ -148,6 +148,7 @@ describe('a fork that the adapter starts', () => {
       'deleted a branch',
     );
     expect(machine.stop(DONE).toModel).toContain('deleted a branch');
+    expect(machine.stop(ACCEPT).toUser).toContain('deleted a branch');
   });
 });
 
