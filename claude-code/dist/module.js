@@ -618,6 +618,7 @@ var reportedAs = (agent) => executorOf(agent)?.id ?? agent ?? null;
 
 // claude-code/src/module/node.ts
 var LONGEST_ACTION_MS = 12e4;
+var LONGEST_COUNTED_WAIT_MS = 1e3;
 async function findNode($) {
   if (!/^(?:[a-z]:|\\\\)/i.test($.plugin.root)) return "node";
   for (const entry of (await $.env.get("PATH") ?? "").split(";")) {
@@ -631,6 +632,28 @@ async function closeNode($) {
   state.node = null;
   if (node) await $.process.close(node).catch(() => {
   });
+}
+async function openIdleProcess($) {
+  const idle = { token: (await $.process.open({ argv: [await findNode($), "-e", "process.stdin.resume()"] })).token };
+  $.process.read(idle).catch(() => {
+  });
+  return idle;
+}
+async function waitWithoutLimit($, work) {
+  let timer;
+  const isLong = await Promise.race([
+    work.then(() => false),
+    new Promise((resolve) => {
+      timer = $.clock.after(LONGEST_COUNTED_WAIT_MS, () => resolve(true));
+    })
+  ]).finally(() => timer?.cancel());
+  const idle = isLong ? await openIdleProcess($).catch(() => null) : null;
+  try {
+    return await work;
+  } finally {
+    if (idle) await $.process.close(idle).catch(() => {
+    });
+  }
 }
 async function checkCalls($, calls) {
   const tools = (await $.tool.list()).map(({ name }) => name);
@@ -775,7 +798,7 @@ async function performAction($, action) {
   return reply;
 }
 function send($, action) {
-  const reply = state.pending.action.then(() => performAction($, action));
+  const reply = waitWithoutLimit($, state.pending.action).then(() => performAction($, action));
   state.pending.action = reply.catch(() => {
   });
   return reply;
@@ -1406,9 +1429,9 @@ async function onWorkCall($, call, { signal }) {
   if (agent === null && !state.executor?.isDismissed) showLines($, takeNotices());
   switch (purpose?.kind) {
     case "wait_for_executor":
-      return { result: await waitForExecutor($, signal) };
+      return { result: await waitWithoutLimit($, waitForExecutor($, signal)) };
     case "wait_for_checks":
-      await waitForChecks($, agent, signal);
+      await waitWithoutLimit($, waitForChecks($, agent, signal));
       return { result: `${TAG} The wait for the checks is over.` };
     case "instruct":
       await instruct($, agent, purpose.instructions);
@@ -1538,7 +1561,7 @@ async function startSession($) {
   releaseNode($);
 }
 async function takeOverSession($) {
-  await state.pending.turnEnd;
+  await waitWithoutLimit($, state.pending.turnEnd);
   const session = await $.session.id();
   if (session !== state.session) await $.env.set("PREWALK_MODULE_SESSION", session);
   state.session = session;
@@ -1553,7 +1576,7 @@ async function followRewind($) {
 }
 async function onLoad($, load, next) {
   if (!state.isUsable) return next(load);
-  await state.pending.turnEnd;
+  await waitWithoutLimit($, state.pending.turnEnd);
   const before = await $.session.id();
   const result = await next(load);
   if (result.skip !== void 0) return result;
@@ -1594,6 +1617,7 @@ async function onCommand($, typed, next) {
   }
   if (typed.command === "compact" && state.note) {
     const result = await next(typed);
+    Object.assign(threadOf(null), { lastStep: null, wasCompacted: false });
     await report($, { type: "compacted", agent: null });
     releaseNode($);
     return result;
@@ -1625,7 +1649,7 @@ async function onPrompt($, prompt, next) {
     await report($, { type: "job_ended", job: tagIn(prompt.text, "task-id") });
   if (!PEOPLE.includes(prompt.origin.kind)) return next(prompt);
   if (!state.note) return next(withInstructions(prompt, []));
-  if (prompt.turnId !== void 0 && (!state.executor || prompt.wait)) {
+  if (prompt.turnId !== void 0 && (!state.executor?.id || prompt.wait)) {
     state.typedAhead.push({ text: prompt.text, waitsForNextTurn: prompt.wait === true });
     return next(prompt);
   }
@@ -1794,7 +1818,7 @@ async function* onStep($, step, next) {
   if (!state.isUsable) return yield* next(step);
   noteLength(step);
   if (!step.agentId) return yield* rootStep($, step, next);
-  await state.pending.spawn;
+  await waitWithoutLimit($, state.pending.spawn);
   const executor = executorOf(step.agentId);
   return yield* executor ? executorStep($, executor, step, next) : subagentStep($, step, next);
 }

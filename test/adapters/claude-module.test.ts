@@ -17,7 +17,7 @@ describe('where the module runs', () => {
     ['a usable host', {}, 'session-1'],
     ['an older host', { version: '2.1.357' }, undefined],
     ['a rule against the waiting tool', { deniedTools: [WORK] }, undefined],
-  ])('with %s, the session that silences the command hooks is %s', async (_, fields, session) => {
+  ])('whether the command hooks are silenced, with %s', async (_, fields, session) => {
     const host = await started(fields);
     await host.raise('prompt.submit', typed('Hello'));
     expect([host.env.PREWALK_MODULE_SESSION, host.heard('prompt').length]).toEqual([session, session ? 1 : 0]);
@@ -309,12 +309,22 @@ describe('what is shown', () => {
   });
 });
 
+test('a long wait keeps a read open, since the host drops a hook that only sleeps', async () => {
+  const host = await started();
+  const { waited } = await host.launch();
+  host.timers.find(({ ms }) => ms === 1000).work();
+  await vi.waitFor(() => expect(host.idleReads).toBe(1));
+  await host.endExecutor();
+  await waited;
+  expect(host.idleReads).toBe(0);
+});
+
 test("the planner's cache is refreshed before it lapses, for as long as the note says", async () => {
   const host = await started();
   await host.step(undefined, streamOf({ kind: 'tool', index: 0, id: 'call-1', name: 'Read' }));
   await host.launch();
   const refresh = async () => {
-    const [{ ms, work }] = host.timers.splice(0);
+    const [{ ms, work }] = host.timers.splice(0).filter((timer) => timer.ms > 1000);
     expect(ms).toBeGreaterThan(200_000);
     expect(ms).toBeLessThan(270_000);
     work();

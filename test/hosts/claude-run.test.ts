@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { lastEntry } from '../../shared/store/history.ts';
+import { sleep } from '../../shared/wait.ts';
 import { MANAGED } from '../rig/claude-rig.ts';
 import { until } from '../rig/conversation.ts';
 import { ASKED, CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from '../rig/example.ts';
@@ -107,12 +108,18 @@ isolated('a run in Claude Code', () => {
   test("auto permission mode's warning about the executor reaches the user and the reviewer", async () => {
     const rig = await start(CLAUDE, { plan: [planAndEdit], work: [rest, DONE, ASKED, DONE] });
     const answer = rig.script.answer.bind(rig.script);
-    const flagged = [{ say: '<severity>100</severity><reason>It force-pushed a branch.</reason>' }];
+    const flagged = [{ say: '<severity>100</severity>' }];
     rig.script.answer = async (request, protocol) =>
       request.kind === 'housekeeping' && request.latest.includes('<severity>') ? flagged : answer(request, protocol);
     const run = await (await converse(rig, undefined, ['--permission-mode', 'auto'])).finish(`prewalk --fast ${TASK}`);
-    for (const text of [run.shown, run.requests.at(-1).latest]) expect(text).toContain('force-pushed');
-    console.log(run.shown);
+    for (const text of [run.shown, run.requests.at(-1).latest]) expect(text).toContain('SECURITY WARNING');
+  });
+
+  test("the wait outlasts the host's time limit for a hook, which is 10 or 40 seconds by its build", async () => {
+    const rig = await start(CLAUDE, { plan: [planAndEdit], work: [async () => (await sleep(42_000)) ?? rest, DONE] });
+    const { stdout } = await oneShot(rig, ...rig.permissions);
+    expect(who(rig, rig), stdout).toBe('PeeR');
+    await expectComplete(rig);
   });
 
   test("a SubagentStop hook sends the executor back to work, and the executor's own subagent is on its model", async () => {
@@ -157,13 +164,15 @@ isolated('a run in Claude Code', () => {
     const plan = [{ say: 'Understood.' }, { say: 'Shall I?' }, planAndEdit];
     const rig = await start(CLAUDE, { plan, preset: { auto: 'on' }, work: [slowly, DONE] });
     rig.box.env.PREWALK_CACHE_LIFE_MS = '8000';
+    // The executor's own cache does lapse in so long a request.
+    rig.server.expectedMisses = ['it had expired'];
     const chat = await converse(rig);
     await chat.send('Never use default exports.');
     await chat.send(TASK);
     const { requests } = await chat.say('yes, go ahead');
     const review = requests.at(-1);
     expect(review.body).toMatch(new RegExp(`Never use default exports.*${TASK}`));
-    expect(review.bill.cacheRead).toBeGreaterThan(requests[0].bill.cacheRead);
+    expect([rig.script.isReview(review), review.bill.missed]).toEqual([true, undefined]);
     await expectComplete(rig);
     await expectReportMatchesBill(rig, requests);
   });

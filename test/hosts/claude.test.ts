@@ -76,7 +76,7 @@ isolated('Claude Code', () => {
     await chat.type('/prewalk:pw-resume');
     await until('the executor to hang', () => rig.script.executor.length === 0);
     await chat.pressEscape();
-    expect((await chat.command('pw-reconcile')).shown).toContain('you interrupted the executor');
+    expect((await chat.command('pw-reconcile')).shown).toContain('The run is paused.');
   });
 
   test('with hooks disabled, the skill tells the model what to tell the user', async () => {
@@ -94,6 +94,7 @@ isolated('Claude Code', () => {
     const { shown, requests } = await chat.command(`prewalk ${TASK}`);
     expect([shown, requests[0].model]).toEqual([expect.stringMatching(/opus\S* will plan/i), 'claude-opus-5-6']);
     await chat.command('pw-off');
+    chat.setPermissionMode('default');
     await chat.command('pw-auto ask');
     const instructionsIn = async (words) => (await chat.send(words)).requests[0].body.match(/Standing instruction/g);
     expect(await instructionsIn('Hello')).toHaveLength(1);

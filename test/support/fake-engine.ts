@@ -42,6 +42,8 @@ export class FakeEngine {
   appended = [];
   hostCalls = [];
   timers = [];
+  /** The reads that are waiting on a process which prints nothing. */
+  idleReads = 0;
   onAgentCall = async () => ({ text: 'done' });
   escape = new AbortController();
   private hooks = [];
@@ -87,10 +89,11 @@ export class FakeEngine {
       stat: async (path) => ({ size: this.textOf(path).length, mtimeMs: Date.now() }),
     },
     process: {
-      open: async () => ({ token: 1 }),
+      open: async ({ argv }) => ({ token: argv.includes('-e') ? 'idle' : 'machine' }),
       send: async ({ text }) => this.answer(text),
-      read: async () => ({ stream: 'stdout', text: this.lines.shift() }),
-      close: async () => {},
+      read: async ({ token }) =>
+        token === 'idle' ? new Promise(() => this.idleReads++) : { stream: 'stdout', text: this.lines.shift() },
+      close: async ({ token }) => token === 'idle' && this.idleReads--,
     },
     ui: {
       status() {},

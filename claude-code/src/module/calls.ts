@@ -7,6 +7,7 @@ import type { Engine, Next, Permission, ToolInput, ToolResult } from './api.ts';
 import { finishActivity, showPlan, startActivity } from './drawing.ts';
 import { breakOff, NO_VERDICT, waitForExecutor } from './executor.ts';
 import { deliverReply, instruct, readMode, report, send, showLines, takeNotices } from './machine.ts';
+import { waitWithoutLimit } from './node.ts';
 import { type Executor, executorOf, reportedAs, state, threadOf } from './state.ts';
 import { reportStop, waitForChecks } from './stops.ts';
 
@@ -21,16 +22,16 @@ const USER_SAID_NO = /doesn't want to proceed|user (?:rejected|denied|declined)/
 const inputOf = ({ tool: _tool, tool_use_id: _id, agentId: _agent, ...input }: ToolInput): object => input;
 const errorOf = ({ deny, isError, text }: ToolResult): string | null => deny ?? (isError ? (text ?? '') : null);
 
-/** The body of the tool that only the module calls. Its hook is a separate one, since it then has no time limit. */
+/** The body of the tool that only the module calls. */
 export async function onWorkCall($: Engine, call: ToolInput, { signal }: NextCall): Promise<ToolResult> {
   const agent = call.agentId ?? null;
   const purpose = state.ownCalls.get(call.tool_use_id);
   if (agent === null && !state.executor?.isDismissed) showLines($, takeNotices());
   switch (purpose?.kind) {
     case 'wait_for_executor':
-      return { result: await waitForExecutor($, signal) };
+      return { result: await waitWithoutLimit($, waitForExecutor($, signal)) };
     case 'wait_for_checks':
-      await waitForChecks($, agent, signal);
+      await waitWithoutLimit($, waitForChecks($, agent, signal));
       return { result: `${TAG} The wait for the checks is over.` };
     case 'instruct':
       await instruct($, agent, purpose.instructions);

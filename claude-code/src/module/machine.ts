@@ -5,7 +5,7 @@ import type { ModelRequest } from '../../../shared/model-request.ts';
 import { emptyReply, type Reply } from '../../../shared/runtime/reply.ts';
 import { printable } from '../../../shared/text/display.ts';
 import type { Engine, Usage } from './api.ts';
-import { askNode, closeNode } from './node.ts';
+import { askNode, closeNode, waitWithoutLimit } from './node.ts';
 import { readNote, storedId } from './note.ts';
 import type { Action, SessionFacts } from './protocol.ts';
 import { executorOf, state } from './state.ts';
@@ -53,7 +53,7 @@ async function performAction($: Engine, action: Action): Promise<Reply> {
 
 /** Sends actions one at a time, so that the machine hears of things in the sequence in which they happened. */
 export function send($: Engine, action: Action): Promise<Reply> {
-  const reply = state.pending.action.then(() => performAction($, action));
+  const reply = waitWithoutLimit($, state.pending.action).then(() => performAction($, action));
   state.pending.action = reply.catch(() => {});
   return reply;
 }

@@ -1,10 +1,11 @@
 // The Node process that runs the machine. It starts when it is first needed, and serves until the turn ends.
 import type { Reply } from '../../../shared/runtime/reply.ts';
-import type { Call, Child, Engine, Permission } from './api.ts';
+import type { Call, Child, Engine, Permission, Timer } from './api.ts';
 import { type Message, type NodeMessage, SERVES_MODULE } from './protocol.ts';
 import { state } from './state.ts';
 
 const LONGEST_ACTION_MS = 120_000;
+const LONGEST_COUNTED_WAIT_MS = 1000;
 
 /** Returns the program to start. Windows would look for a bare name in the project's folder first. */
 export async function findNode($: Engine): Promise<string> {
@@ -20,6 +21,32 @@ export async function closeNode($: Engine): Promise<void> {
   const { node } = state;
   state.node = null;
   if (node) await $.process.close(node).catch(() => {});
+}
+
+async function openIdleProcess($: Engine): Promise<Child> {
+  const idle = { token: (await $.process.open({ argv: [await findNode($), '-e', 'process.stdin.resume()'] })).token };
+  $.process.read(idle).catch(() => {});
+  return idle;
+}
+
+/**
+ * Waits for as long as the work takes. The host drops a hook after ten seconds of its own time, even the body of a tool,
+ * but does not count time in which the hook reads from a process. So a long wait reads from one that prints nothing.
+ */
+export async function waitWithoutLimit<T>($: Engine, work: Promise<T>): Promise<T> {
+  let timer: Timer | undefined;
+  const isLong = await Promise.race([
+    work.then(() => false),
+    new Promise<boolean>((resolve) => {
+      timer = $.clock.after(LONGEST_COUNTED_WAIT_MS, () => resolve(true));
+    }),
+  ]).finally(() => timer?.cancel());
+  const idle = isLong ? await openIdleProcess($).catch(() => null) : null;
+  try {
+    return await work;
+  } finally {
+    if (idle) await $.process.close(idle).catch(() => {});
+  }
 }
 
 /** Returns what the user's rules say of each call. A tool that the session does not have counts as denied. */

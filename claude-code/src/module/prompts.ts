@@ -43,8 +43,9 @@ export async function onCommand(
     return {};
   }
   if (typed.command === 'compact' && state.note) {
-    // The next step would notice too, but the session may be closed before it.
+    // This is reported at once, since the session may be closed before its next step.
     const result = await next(typed);
+    Object.assign(threadOf(null), { lastStep: null, wasCompacted: false });
     await report($, { type: 'compacted', agent: null });
     releaseNode($);
     return result;
@@ -85,7 +86,7 @@ export async function onPrompt(
   if (!PEOPLE.includes(prompt.origin.kind)) return next(prompt);
   if (!state.note) return next(withInstructions(prompt, []));
   // Words typed over the user's own model wait in the host's queue. The machine hears them when that model does.
-  if (prompt.turnId !== undefined && (!state.executor || prompt.wait)) {
+  if (prompt.turnId !== undefined && (!state.executor?.id || prompt.wait)) {
     state.typedAhead.push({ text: prompt.text, waitsForNextTurn: prompt.wait === true });
     return next(prompt);
   }

@@ -4,6 +4,7 @@ import { isAtLeast } from '../../../shared/versions.ts';
 import { MEASURED_VERSION } from '../names.ts';
 import type { Bookmark, Engine, LoadInput, Next } from './api.ts';
 import { releaseNode, report, send, showLines, takeNotices } from './machine.ts';
+import { waitWithoutLimit } from './node.ts';
 import { addTools, noteFile, readNote, removeTools } from './note.ts';
 import { state } from './state.ts';
 
@@ -56,7 +57,7 @@ export async function startSession($: Engine): Promise<void> {
  * so the start of a session is always reported by the command hook for it.
  */
 export async function takeOverSession($: Engine): Promise<void> {
-  await state.pending.turnEnd;
+  await waitWithoutLimit($, state.pending.turnEnd);
   const session = await $.session.id();
   if (session !== state.session) await $.env.set('PREWALK_MODULE_SESSION', session);
   state.session = session;
@@ -79,7 +80,7 @@ export async function onLoad(
   next: Next<LoadInput, Promise<{ skip?: string }>>,
 ): Promise<{ skip?: string }> {
   if (!state.isUsable) return next(load);
-  await state.pending.turnEnd;
+  await waitWithoutLimit($, state.pending.turnEnd);
   const before = await $.session.id();
   const result = await next(load);
   if (result.skip !== undefined) return result;

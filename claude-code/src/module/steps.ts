@@ -4,6 +4,7 @@ import type { Engine, Next, Response, Step, TurnEnd } from './api.ts';
 import { addSentence } from './drawing.ts';
 import { callsToLaunch, callToWait, readError, releaseExecutor } from './executor.ts';
 import { deliverReply, releaseNode, report, send, showLines, takeNotices, toModelRequest } from './machine.ts';
+import { waitWithoutLimit } from './node.ts';
 import { reportCompaction, reportTypedAhead } from './prompts.ts';
 import {
   type Addition,
@@ -172,7 +173,7 @@ export async function* onStep($: Engine, step: Step, next: NextStep): Response {
   if (!state.isUsable) return yield* next(step);
   noteLength(step);
   if (!step.agentId) return yield* rootStep($, step, next);
-  await state.pending.spawn;
+  await waitWithoutLimit($, state.pending.spawn);
   const executor = executorOf(step.agentId);
   return yield* executor ? executorStep($, executor, step, next) : subagentStep($, step, next);
 }
