@@ -95,7 +95,7 @@ export function listUncommitted(home: string, snapshot: Snapshot): FileChange[] 
 
 /** Says which of the latest changes a pull or a switch of branch made: all of the change, or a part of it. */
 export function findPulled(from: Snapshot, to: Snapshot, changes: FileChange[]): Map<string, 'all' | 'part'> {
-  const blobs = new Map<string, string>();
+  const blobs = new Map<string, string | null>();
   for (const { folder, gitDir, repository } of changes.length > 0 ? to.roots : []) {
     const earlier = from.roots.find((root) => root.gitDir === gitDir)?.repository;
     for (const [path, blob] of earlier && repository ? listPulled(folder, earlier, repository) : [])

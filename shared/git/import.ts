@@ -55,7 +55,9 @@ function importArea(home: string, store: string, area: OldArea, ignored: string[
   const tree = String(gitDir.run(['write-tree', '--missing-ok'], { index, alone: true })).trim();
   rmSync(index, { force: true });
   const repository =
-    root.kind === 'checkout' ? { stamp: '', head, branch: null, moves: Number.MAX_SAFE_INTEGER, staged: [] } : null;
+    root.kind === 'checkout'
+      ? { stamp: '', head, branch: null, merging: null, moves: Number.MAX_SAFE_INTEGER, staged: [] }
+      : null;
   return { ...root, tree, ignored: ignored.map(inRoot), unseen: area.unseen.map(inRoot), repository };
 }
 

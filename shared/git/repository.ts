@@ -1,6 +1,7 @@
 // What the user's repository says about commits and staged files. Only `unstage` ever writes there.
 import { copyFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { readText } from '../files.ts';
 import { emptyTreeOf, type GitDir } from './blobs.ts';
 import { joinFields, listWithGit, RAW, type RawChange, readRawChanges, runGit, unlessGitFails } from './command.ts';
 import { gitDirectoryOf, stampOf, statOf } from './paths.ts';
@@ -17,7 +18,9 @@ export interface RepositoryState {
   branch: string | null;
   /** The length of HEAD's reflog. */
   moves: number;
-  /** How the user's index differs from HEAD. */
+  /** The commit that a merge with conflicts is bringing in. */
+  merging: string | null;
+  /** How the user's index differs from HEAD. It is empty during a merge or a rebase, which undo must not disturb. */
   staged: RawChange[];
 }
 
@@ -39,40 +42,54 @@ export function readRepository(
 ): RepositoryState | null {
   const folder = gitDirectoryOf(root);
   if (!folder) return null;
-  const stamps = ['HEAD', 'logs/HEAD', 'index', 'reftable'].map((name) => stampOf(statOf(join(folder, name))));
+  const stamps = ['HEAD', 'logs/HEAD', 'index', 'MERGE_HEAD', 'reftable'].map((name) =>
+    stampOf(statOf(join(folder, name))),
+  );
   const stamp = blobId(stamps.join()).slice(0, 12);
   if (stamp === earlier?.stamp) return earlier;
   return unlessGitFails(null, () => {
     const [head = null] = linesOf(root, ['rev-parse', '--quiet', '--verify', 'HEAD']);
     const [branch = null] = linesOf(root, ['symbolic-ref', '--quiet', '--short', 'HEAD']);
+    const merging = /^\w+/.exec(readText(join(folder, 'MERGE_HEAD')) ?? '')?.[0] ?? null;
+    const isRebasing = ['rebase-merge', 'rebase-apply'].some((name) => statOf(join(folder, name)));
     const args = ['diff-index', '--cached', '--ignore-submodules=dirty', ...RAW, head ?? emptyTreeOf(algorithm)];
     return {
       stamp,
       head,
       branch,
       moves: head ? readReflog(root).length : 0,
-      staged: readRawChanges(listWithGit(root, args)),
+      merging,
+      staged: merging || isRebasing ? [] : readRawChanges(listWithGit(root, args)),
     };
   });
 }
 
-/** The paths that a pull or a switch of branch changed between two states, each with the blob that it put there. */
-export function listPulled(root: string, earlier: RepositoryState, now: RepositoryState): Map<string, string> {
-  const pulled = new Map<string, string>();
-  if (!earlier.head || !now.head || (now.head === earlier.head && now.moves === earlier.moves)) return pulled;
-  return unlessGitFails(pulled, () => {
+/**
+ * The paths that a pull or a switch of branch changed between two states, each with the blob that it put there, or ''
+ * for a deletion. The blob is null where a commit that was made here meanwhile changed the path too.
+ */
+export function listPulled(root: string, earlier: RepositoryState, now: RepositoryState): Map<string, string | null> {
+  const [pulled, committed] = [new Map<string, string | null>(), new Set<string>()];
+  const isNewMerge = now.merging !== null && now.merging !== earlier.merging;
+  if (!earlier.head || !now.head || (now.head === earlier.head && now.moves === earlier.moves && !isNewMerge))
+    return pulled;
+  const note = (isPull: boolean, ...commits: string[]): void => {
+    for (const { path, after } of readRawChanges(listWithGit(root, ['diff-tree', '-r', ...RAW, ...commits])))
+      if (isPull) pulled.set(path, after.slice(7).replace(/^0+$/, ''));
+      else committed.add(path);
+  };
+  unlessGitFails(undefined, () => {
     const logged = readReflog(root).slice(0, Math.max(now.moves - earlier.moves, 0));
     // Where no reflog is kept, a switch of branch can still be seen.
-    const moves = logged.length === 0 && now.branch !== earlier.branch ? [`${now.head} checkout`] : logged.reverse();
-    let from = earlier.head as string;
-    for (const move of moves) {
-      const to = move.slice(0, move.indexOf(' '));
-      const fields = BRINGS_COMMITS.test(move) ? listWithGit(root, ['diff-tree', '-r', ...RAW, from, to]) : [];
-      for (const { path, after } of readRawChanges(fields)) pulled.set(path, after.slice(7).replace(/^0+$/, ''));
-      from = to;
-    }
-    return pulled;
+    const moves =
+      logged.length === 0 && earlier.branch && now.branch !== earlier.branch
+        ? [`${now.head} checkout`]
+        : logged.reverse();
+    const commits = [earlier.head, ...moves.map((move) => move.slice(0, move.indexOf(' ')))] as string[];
+    for (const [index, move] of moves.entries()) note(BRINGS_COMMITS.test(move), ...commits.slice(index, index + 2));
+    if (isNewMerge) note(true, ...linesOf(root, ['merge-base', 'HEAD', 'MERGE_HEAD']), 'MERGE_HEAD');
   });
+  return new Map([...pulled].map(([path, blob]) => [path, committed.has(path) ? null : blob]));
 }
 
 /**
@@ -116,5 +133,9 @@ export function unstage(gitDir: GitDir, root: string, entries: [path: string, en
   const folder = gitDirectoryOf(root) ?? root;
   copySharedIndexes(folder, gitDir.folder);
   const input = joinFields(entries.map(([path, entry]) => `${entry}\t${path}`));
-  gitDir.run(['update-index', '-z', '--index-info'], { input, workTree: root, index: join(folder, 'index') });
+  gitDir.run(['-c', 'core.sharedRepository=umask', 'update-index', '-z', '--index-info'], {
+    input,
+    workTree: root,
+    index: join(folder, 'index'),
+  });
 }

@@ -303,7 +303,7 @@ export function updateTree(
   const [shared, index] = [join(gitDir.folder, 'index'), join(gitDir.folder, `index-${randomName()}`)];
   const options = { workTree: folder, index };
   let root: Root = { ...before, tree: emptyTreeOf(algorithmOf(gitDir.name)), ignored: [] };
-  const [files, known] = [new Set(before.named), new Map<string, string>()];
+  const [files, known] = [new Set(reread), new Map<string, string>()];
   try {
     if (statOf(folder)?.isDirectory()) {
       if (existsSync(shared)) {
@@ -314,7 +314,9 @@ export function updateTree(
       const touched = readRawChanges(gitDir.list(['diff-files', ...RAW, '--ignore-submodules=all'], options));
       for (const { path, before } of touched) known.set(join(folder, path), before.slice(7));
       const listed = before.kind === 'named' ? { root, untracked: [] } : listUntracked(home, root, index, inner);
-      for (const file of [...known.keys(), ...listed.untracked]) files.add(file);
+      const hidden = new Set([...listed.root.ignored, ...listed.root.unseen]);
+      const unlisted = before.named.filter((file) => before.kind === 'named' || isCovered(hidden, file));
+      for (const file of [...known.keys(), ...listed.untracked, ...unlisted]) files.add(file);
       updateIndex(gitDir, folder, index, files, known, reread);
       root = {
         ...listed.root,

@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { UserError } from '../errors.ts';
 import { once } from '../once.ts';
 import { algorithmOf, GitDir, isSame, readBlobs } from './blobs.ts';
+import { unlessGitFails } from './command.ts';
 import { byPath, compareSnapshots } from './compare.ts';
 import { type FileHistory, joinHistories, readHistory, simplify, type Work } from './history.ts';
 import { EMPTY_JOURNAL, type Journal, readJournal, saveReplaced, sortByLatestUndo, writeJournal } from './journal.ts';
@@ -184,7 +185,9 @@ function planUndo(home: string, work: Work, journal: Journal) {
     readable.map(({ from }) => from),
     last,
   );
-  const afterwards = compareSnapshots(home, last, takeSnapshot(home, { project: last.project, previous: last.id }));
+  const afterwards = unlessGitFails([], () =>
+    compareSnapshots(home, last, takeSnapshot(home, { project: last.project, previous: last.id })),
+  );
   const added = afterwards.flatMap(({ path, before, outside }) => (before || outside ? [] : path));
   const netChanged = new Set(simplify(all).map(({ file }) => file));
   const changed = all.filter(({ file }) => netChanged.has(file));

@@ -133,6 +133,7 @@ test("after `git add -A` and an undo, a commit holds none of the run's work, and
   const session = await finished(project, 'echo executor | tee src/a.js new; rm .gitignore; git add -A');
   project.sh('echo later > later; git add later');
   expect(await session.type('/pw-undo')).toContain('Unstaged what the run staged');
+  expect(project.sh('stat -c %a .git/index')).toBe(project.sh('stat -c %a .git/HEAD'));
   project.sh(`${GIT} commit -qm mine`);
   expect(project.sh('git show --format= --name-only; git show HEAD:src/b.js')).toBe('later\nsrc/b.js\nstaged\n');
   expect(project.sh('cat src/b.js notes')).toBe('staged\nunstaged\nn\n');
@@ -382,16 +383,27 @@ test.each([
   },
 );
 
-test('a file that one command both pulled and edited is left, and the reviewer sees it', async () => {
+test.each([
+  ['edits a file that it pulled', 'git pull -q . other; echo executor >> src/b.js', 'src/b.js'],
+  [
+    'commits an edit and then pulls',
+    `echo executor > src/a.js; ${GIT} commit -qam x; ${GIT} pull -qr . other`,
+    'src/a.js',
+  ],
+  [
+    'meets a conflict in a pull',
+    `echo executor > src/b.js; ${GIT} commit -qam x; ${GIT} pull --no-rebase . other || :`,
+    'src/b.js',
+  ],
+])('where one command %s, the reviewer sees that file, and undo changes nothing', async (_, command, path) => {
   const project = projectWith(BRANCH);
   const session = await handedOff(project);
-  await session.shell('git pull -q . other; echo executor >> src/b.js');
-  expect(listChanges(project.home, session.run.files, 'handoff').files).toMatchObject([
-    { path: 'src/b.js', author: 'unknown' },
-  ]);
+  await session.shell(command);
+  expect(listChanges(project.home, session.run.files, 'handoff').files).toMatchObject([{ path, author: 'unknown' }]);
   await session.stop(STUCK);
-  expect(await session.type('/pw-undo')).toMatch(/^Partly undone.*someone else: src\/b\.js/s);
-  expect(project.sh('cat src/b.js')).toBe('2\nexecutor\n');
+  const before = [treeOf(project.root), project.sh('git ls-files --stage')];
+  expect(await session.type('/pw-undo')).toContain(`perhaps by someone else: ${path}`);
+  expect([treeOf(project.root), project.sh('git ls-files --stage')]).toEqual(before);
 });
 
 test("after /clear it is this project's last run that is shown, undone and redone", async () => {
