@@ -82,10 +82,6 @@ export class UsageCounter {
   private tier: Tier | undefined;
   private promptedAt = Number.NaN;
 
-  read(_head: Head, parse: () => unknown): Counted | null {
-    return this.count(parse());
-  }
-
   /** Takes the rollout's next row, and gives the request that it bills, if any. */
   count(value: unknown): Counted | null {
     const head = headOfRow(value);
