@@ -71,6 +71,15 @@ test('a declined command is a refusal, and output that quotes a refusal is none'
   expect(refusalsAmong(rowsOfTurn(log, 0), '/')).toMatchObject([{ command: 'b', folder: '/my app' }]);
 });
 
+test.each([
+  [`/bin/bash -lc 'git grep -q "a note" x && ls'`, 'git grep -q "a note" x && ls'],
+  [`/bin/zsh -c "echo 'a' \\"b\\""`, `echo 'a' "b"`],
+])('the forbidden command in %s is reported as the model wrote it', (wrapped, command) => {
+  const message = `Rejected(${JSON.stringify(`\`${wrapped}\` rejected: policy forbids it`)})`;
+  const error = output(`Script error:\nexec_command failed: CreateProcess { message: ${JSON.stringify(message)} }`);
+  expect(refusalsAmong(rowsOfTurn(rollout(TURN, error), 0), '/')).toMatchObject([{ command, byUser: false }]);
+});
+
 const call = (cmd) => script(`await tools.exec_command({ cmd: ${cmd} })`);
 
 test.each([

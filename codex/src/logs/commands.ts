@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod/mini';
+import { lexShell, wordsOf } from '../../../shared/checks/lexer.ts';
 import { fieldOf, parseJson } from '../../../shared/files.ts';
 import type { ShellCall } from '../../../shared/machine/events.ts';
 import { type Log, latest, maybeText, threadFacts } from './rollout.ts';
@@ -71,10 +72,18 @@ export function filesReadIn(file: Log, mostRows = Infinity): string[] {
 
 const unquote = (text: string): string => text.replace(/\\(.)/g, (_, letter) => (letter === 'n' ? '\n' : letter));
 
+/** Returns the line inside a wrapper such as `/bin/bash -lc '…'`. */
+function withoutShell(line: string): string {
+  const [, flag = '', inner, ...rest] = wordsOf(lexShell(line));
+  return /^-(?:l?c|Command)$/.test(flag) && inner !== undefined && rest.length === 0 ? inner : line;
+}
+
 /** Returns the commands that a call's output says were forbidden. Codex quotes each inside a quoted error. */
 function forbiddenIn({ output }: Record<string, unknown>): string[] {
   const texts = Array.isArray(output) ? output.map((part) => fieldOf(part, 'text')) : [output];
-  return texts.flatMap((text) => FORBIDDEN.exec(String(text))?.[1] ?? []).map((line) => unquote(unquote(line)));
+  return texts
+    .flatMap((text) => FORBIDDEN.exec(String(text))?.[1] ?? [])
+    .map((line) => withoutShell(unquote(unquote(line))));
 }
 
 export function refusalsAmong(rows: Row[], cwd: string): Refusal[] {
