@@ -18,7 +18,7 @@ isolated("Codex's default executor", () => {
     const run = await rig.prewalk(['run', '--host', 'codex', '--planner', rig.planner, TASK, '--', ...rig.permissions]);
     expect([run.code, lastEntry(rig.configHome, null)?.executor], run.stderr).toEqual([0, 'gpt-6-luna']);
     rig.script.planner = [{ say: 'Which page?' }];
-    expect((await chat.command('prewalk Add a page')).shown).toContain('Executor: gpt-6-luna');
+    expect((await chat.command('prewalk Add a page')).shown).toMatch(/will plan this job\. gpt-6-luna/);
   });
 });
 

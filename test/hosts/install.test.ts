@@ -129,7 +129,7 @@ onBothHosts('installing', (host) => {
     const [without, installed] = [await mentions(null), await mentions(ROOT)];
     console.log(`${host.name}: an idle request grows by ${installed.size - without.size} characters`);
     expect(installed.lines).toEqual(
-      host.name === 'claude' ? ['- prewalk:executor: Only on request. (Tools: All tools)'] : [],
+      host.name === 'claude' ? ['- prewalk:executor: Only on request. (Tools: All tools)'] : ['- mcp__prewalk'],
     );
   });
 });
