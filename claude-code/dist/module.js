@@ -813,6 +813,14 @@ var takeNotices = () => printable(state.turn.notices.splice(0).join("\n"));
 function showLines($, text) {
   for (const line of text.split("\n").filter(Boolean)) $.ui.log(line);
 }
+async function isScript($) {
+  return await $.env.get("PREWALK_SCRIPT") === "1";
+}
+async function showNotices($) {
+  if (state.turn.notices.length === 0) return;
+  const mayBeUnseen = (await $.session.surfaces()).length === 0 && !await isScript($);
+  if (state.note?.hears === "run" || !mayBeUnseen) showLines($, takeNotices());
+}
 async function instruct($, agent, instructions) {
   if (instructions.length === 0) return;
   if (agent === null) state.turn.hasNews = true;
@@ -820,7 +828,7 @@ async function instruct($, agent, instructions) {
   await $.session.append({ ...agent !== null && { agentId: agent }, message: { type: "user", content } });
 }
 async function deliverReply($, agent, reply) {
-  if (!state.turn.mayClose && !state.executor?.isDismissed) showLines($, takeNotices());
+  if (!state.turn.mayClose && !state.executor?.isDismissed) await showNotices($);
   if (!executorOf(agent)?.isDismissed) await instruct($, agent, reply.instructions);
 }
 function toModelRequest(model, usage, askedAt) {
@@ -1426,7 +1434,7 @@ var errorOf = ({ deny, isError, text }) => deny ?? (isError ? text ?? "" : null)
 async function onWorkCall($, call, { signal }) {
   const agent = call.agentId ?? null;
   const purpose = state.ownCalls.get(call.tool_use_id);
-  if (agent === null && !state.executor?.isDismissed) showLines($, takeNotices());
+  if (agent === null && !state.executor?.isDismissed) await showNotices($);
   switch (purpose?.kind) {
     case "wait_for_executor":
       return { result: await waitWithoutLimit($, waitForExecutor($, signal)) };
@@ -1447,7 +1455,7 @@ async function recordPlan($, call) {
   const agent = reportedAs(call.agentId);
   const reply = await report($, { type: "plan_called", input, agent, cwd: await $.session.cwd() });
   if (!reply.denial && !reply.failed) await showPlan($, input);
-  showLines($, takeNotices());
+  await showNotices($);
   if (reply.failed) return { deny: `${TAG} The plan could not be stored. Tell the user, and stop.` };
   return reply.denial ? { deny: reply.denial } : { result: reply.instructions.join("\n\n") };
 }
@@ -1468,7 +1476,7 @@ function wasDeclined(call, result) {
 }
 async function runLaunch($, call, next) {
   const { executor } = state;
-  showLines($, takeNotices());
+  await showNotices($);
   const result = await next(call);
   if (executor?.id !== null) return result;
   executor.refusal = errorOf(result);
@@ -1732,9 +1740,6 @@ async function callsBeforeRequest($, step) {
   state.hasUnlistedTools = false;
   return calls;
 }
-async function isScript($) {
-  return await $.env.get("PREWALK_SCRIPT") === "1";
-}
 async function isTerminal($) {
   return (await $.session.surfaces()).includes("terminal");
 }
@@ -1763,18 +1768,18 @@ async function* rootStep($, step, next) {
       Object.assign(turn, { mayClose: false, hasEnded: true });
       return yield* makeUpResponse(step, { text: await writeClosingMessage($) });
     }
-    showLines($, takeNotices());
+    await showNotices($);
     return yield* makeUpResponse(step, { calls });
   }
-  showLines($, takeNotices());
+  await showNotices($);
   Object.assign(turn, { mayClose: false, hasNews: false, lastWords: "" });
   const askedAt = Date.now();
   state.addedSteps = 0;
   state.cache.readAt = askedAt;
-  if (!state.note) return yield* next(step);
+  if (!state.note && turn.notices.length === 0) return yield* next(step);
   return yield* relayResponse(next(step), {
     // After a switch by hand, only the first answer shows which model it was to.
-    holdsAll: state.note.guard === "all",
+    holdsAll: state.note?.guard === "all",
     onText() {
     },
     async onStop(stop, message) {

@@ -231,8 +231,8 @@ isolated("the user's rules in Claude Code", () => {
   test("where a rule denies the executor's model, no request goes to it and a line says why", async () => {
     const rig = await start(CLAUDE, { plan: [planAndEdit, rest, { say: 'Done.' }], work: [] });
     rig.changeSettings({ permissions: { deny: ['Agent(model:haiku)'] } });
-    const run = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
-    expect([who(rig, run), run.shown]).toEqual([
+    const { stdout } = await oneShot(rig, ...rig.permissions);
+    expect([who(rig, rig), stdout]).toEqual([
       expect.not.stringContaining('e'),
       expect.stringContaining('Agent(model:haiku)'),
     ]);

@@ -6,7 +6,7 @@ import { claimsHandoff, finishedReports, jobFileIn, mayChangeFiles, requestedRep
 import type { Engine, Next, Permission, ToolInput, ToolResult } from './api.ts';
 import { finishActivity, showPlan, startActivity } from './drawing.ts';
 import { breakOff, NO_VERDICT, waitForExecutor } from './executor.ts';
-import { deliverReply, instruct, readMode, report, send, showLines, takeNotices } from './machine.ts';
+import { deliverReply, instruct, readMode, report, send, showNotices } from './machine.ts';
 import { waitWithoutLimit } from './node.ts';
 import { type Executor, executorOf, reportedAs, state, threadOf } from './state.ts';
 import { reportStop, waitForChecks } from './stops.ts';
@@ -26,7 +26,7 @@ const errorOf = ({ deny, isError, text }: ToolResult): string | null => deny ?? 
 export async function onWorkCall($: Engine, call: ToolInput, { signal }: NextCall): Promise<ToolResult> {
   const agent = call.agentId ?? null;
   const purpose = state.ownCalls.get(call.tool_use_id);
-  if (agent === null && !state.executor?.isDismissed) showLines($, takeNotices());
+  if (agent === null && !state.executor?.isDismissed) await showNotices($);
   switch (purpose?.kind) {
     case 'wait_for_executor':
       return { result: await waitWithoutLimit($, waitForExecutor($, signal)) };
@@ -48,7 +48,7 @@ async function recordPlan($: Engine, call: ToolInput): Promise<ToolResult> {
   const agent = reportedAs(call.agentId);
   const reply = await report($, { type: 'plan_called', input, agent, cwd: await $.session.cwd() });
   if (!reply.denial && !reply.failed) await showPlan($, input);
-  showLines($, takeNotices());
+  await showNotices($);
   if (reply.failed) return { deny: `${TAG} The plan could not be stored. Tell the user, and stop.` };
   return reply.denial ? { deny: reply.denial } : { result: reply.instructions.join('\n\n') };
 }
@@ -82,7 +82,7 @@ function wasDeclined(call: ToolInput, result: ToolResult): boolean {
 
 async function runLaunch($: Engine, call: ToolInput, next: NextCall): Promise<ToolResult> {
   const { executor } = state;
-  showLines($, takeNotices());
+  await showNotices($);
   const result = await next(call);
   if (executor?.id !== null) return result;
   executor.refusal = errorOf(result);

@@ -74,6 +74,21 @@ export function showLines($: Engine, text: string): void {
   for (const line of text.split('\n').filter(Boolean)) $.ui.log(line);
 }
 
+/** `prewalk run` prints the last message as it is, and reads the result from the store. */
+export async function isScript($: Engine): Promise<boolean> {
+  return (await $.env.get('PREWALK_SCRIPT')) === '1';
+}
+
+/**
+ * Shows the notices in mid-turn. `claude -p` prints only the turn's last message, so where no run is left whose result
+ * would explain things, they wait to go under that message.
+ */
+export async function showNotices($: Engine): Promise<void> {
+  if (state.turn.notices.length === 0) return;
+  const mayBeUnseen = (await $.session.surfaces()).length === 0 && !(await isScript($));
+  if (state.note?.hears === 'run' || !mayBeUnseen) showLines($, takeNotices());
+}
+
 /** Adds a row that the model reads with its next request, and the user never sees. Unlike a result, it is never cut. */
 export async function instruct($: Engine, agent: string | null, instructions: string[]): Promise<void> {
   if (instructions.length === 0) return;
@@ -84,7 +99,7 @@ export async function instruct($: Engine, agent: string | null, instructions: st
 
 /** Passes on a reply that came while a model was at work. If the work is ending, its notices wait to close the turn. */
 export async function deliverReply($: Engine, agent: string | null, reply: Reply): Promise<void> {
-  if (!state.turn.mayClose && !state.executor?.isDismissed) showLines($, takeNotices());
+  if (!state.turn.mayClose && !state.executor?.isDismissed) await showNotices($);
   if (!executorOf(agent)?.isDismissed) await instruct($, agent, reply.instructions);
 }
 

@@ -3,7 +3,17 @@ import { withoutMarkers } from '../../../shared/plan/markers.ts';
 import type { Engine, Next, Response, Step, TurnEnd } from './api.ts';
 import { addSentence } from './drawing.ts';
 import { callsToLaunch, callToWait, readError, releaseExecutor } from './executor.ts';
-import { deliverReply, releaseNode, report, send, showLines, takeNotices, toModelRequest } from './machine.ts';
+import {
+  deliverReply,
+  isScript,
+  releaseNode,
+  report,
+  send,
+  showLines,
+  showNotices,
+  takeNotices,
+  toModelRequest,
+} from './machine.ts';
 import { waitWithoutLimit } from './node.ts';
 import { reportCompaction, reportTypedAhead } from './prompts.ts';
 import {
@@ -75,11 +85,6 @@ async function callsBeforeRequest($: Engine, step: Step): Promise<OwnCall[]> {
   return calls;
 }
 
-/** `prewalk run` prints the last message as it is, and reads the result from the store. */
-async function isScript($: Engine): Promise<boolean> {
-  return (await $.env.get('PREWALK_SCRIPT')) === '1';
-}
-
 async function isTerminal($: Engine): Promise<boolean> {
   return (await $.session.surfaces()).includes('terminal');
 }
@@ -114,18 +119,18 @@ async function* rootStep($: Engine, step: Step, next: NextStep): Response {
       Object.assign(turn, { mayClose: false, hasEnded: true });
       return yield* makeUpResponse(step, { text: await writeClosingMessage($) });
     }
-    showLines($, takeNotices());
+    await showNotices($);
     return yield* makeUpResponse(step, { calls });
   }
-  showLines($, takeNotices());
+  await showNotices($);
   Object.assign(turn, { mayClose: false, hasNews: false, lastWords: '' });
   const askedAt = Date.now();
   state.addedSteps = 0;
   state.cache.readAt = askedAt;
-  if (!state.note) return yield* next(step);
+  if (!state.note && turn.notices.length === 0) return yield* next(step);
   return yield* relayResponse(next(step), {
     // After a switch by hand, only the first answer shows which model it was to.
-    holdsAll: state.note.guard === 'all',
+    holdsAll: state.note?.guard === 'all',
     onText() {},
     async onStop(stop, message) {
       await reportRequest($, step, stop, askedAt);
