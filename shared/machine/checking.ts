@@ -29,9 +29,13 @@ export function checksFor(run: ActiveRun): Check[] {
   return planChecks(run).filter(({ item }) => item === shift.item);
 }
 
-/** Whether it is certain that no file has changed since the handoff. Without git, a command's changes go unseen. */
+/** Without git, or past the limit of files, a command's changes can go unseen. */
+export const seesAllFiles = (files: RunCommon['files']): boolean =>
+  files.fault === null && !files.git_missing && files.exact;
+
+/** Whether it is certain that no file has changed since the handoff. */
 export const lacksChange = ({ files, handed_off_at }: RunCommon): boolean =>
-  handed_off_at !== null && !files.changed_since_handoff && files.fault === null && !files.git_missing && files.exact;
+  handed_off_at !== null && !files.changed_since_handoff && seesAllFiles(files);
 
 /** Whether the executor says that it is done, and yet has changed nothing where there was work to do. */
 function owesChange(run: ActiveRun): boolean {

@@ -1,7 +1,7 @@
 // Once the checks have passed and the changed files have been read, this asks for a review or decides the run's result.
 
 import { filesNamedIn } from '../plan/named-files.ts';
-import { checksFor, judge, lacksChange } from './checking.ts';
+import { checksFor, judge, lacksChange, seesAllFiles } from './checking.ts';
 import type { Step, Summary } from './effects.ts';
 import { instruct, notify, step } from './effects.ts';
 import { afterShift, finish, summaryOf } from './ending.ts';
@@ -27,7 +27,7 @@ const itemsKept = (run: ActiveRun): Item[] => itemsOf(run).filter(({ state }) =>
 function warningsOfChanges(run: ActiveRun, { weakened: files, sinceHandoff }: EventOf<'inspected'>): Doubt[] {
   if (run.handed_off_at === null) return [];
   const items = itemsOf(run)
-    .filter((item) => !item.manual && isUntouched(run, item))
+    .filter((item) => seesAllFiles(run.files) && !item.manual && isUntouched(run, item))
     .map(({ number, text }) => ({ number, files: filesNamedIn(text) }));
   const paths = keptPathsChanged(run, sinceHandoff);
   return [
