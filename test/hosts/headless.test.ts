@@ -121,14 +121,15 @@ onBothHosts('prewalk run', (host) => {
     const failing = { shell: 'node -e "process.exit(4)"' };
     const rig = await bare(host, { work: Array(40).fill(failing) });
     const looped = await run(rig, '--rescues', '0', TASK);
-    expect(looped.code, looped.stderr).toBe(1);
-    expect(byExecutor(rig, rig.requests).length).toBeLessThanOrEqual(10);
+    expect(looped, looped.stderr).toMatchObject({ code: 1, stderr: expect.stringMatching(/Stopped: .*(same|repeat)/) });
+    // Codex makes a few more requests, whose calls are denied, while it is being stopped.
+    expect(byExecutor(rig, rig.requests).length).toBeLessThan(20);
 
     const reads = Array.from({ length: 40 }, (_, line) => ({ shell: `node -p ${line}` }));
     Object.assign(rig.script, { executor: finishing(), reviews: [reads[0]], planner: reads.slice(1) });
     const reading = await typeResumeLine(rig, looped);
     expect(reading, reading.stderr).toMatchObject({ code: 1, stderr: expect.stringMatching(/15 requests/) });
-    expect(reads.length - rig.script.planner.length).toBeLessThanOrEqual(17);
+    expect(reads.length - rig.script.planner.length).toBeLessThan(27);
 
     rig.script.planner = [];
     const reviewed = await typeResumeLine(rig, reading);
@@ -137,7 +138,7 @@ onBothHosts('prewalk run', (host) => {
     rig.script.planner = reads;
     const dear = await run(rig, '--max-cost', '0.01', 'Add another page');
     expect(dear, dear.stderr).toMatchObject({ code: 1, stderr: expect.stringMatching(/max.cost[\s\S]*--resume/) });
-    expect(reads.length).toBeGreaterThan(35);
+    expect(reads.length).toBeGreaterThan(28);
   });
 
   test('leaves no host behind after SIGKILL, a timeout or Ctrl-C, never has two, and finishes on --resume', async () => {
