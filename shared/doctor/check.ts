@@ -3,7 +3,7 @@ import { isAtLeast } from '../versions.ts';
 
 export interface Check {
   name: string;
-  /** `unchecked` is for what could not be looked at, and is never a pass. */
+  /** `unchecked` is for what could not be examined, and is never a pass. */
   result: 'ok' | 'warn' | 'fail' | 'unchecked';
   detail: string;
   fix: string | null;
@@ -20,7 +20,7 @@ export function versionCheck(name: string, version: string, oldest: string): Che
     : fail(name, `${version} is too old`, `Upgrade to ${oldest} or later.`);
 }
 
-/** Handoffs rest on young host APIs, so a release that no test has met is worth a word. */
+/** Also warns of a release newer than any tested, since a handoff uses host APIs that still change. */
 export function hostVersionCheck(name: string, version: string, oldest: string, newestTested: string): Check {
   if (isAtLeast(newestTested, version)) return versionCheck(name, version, oldest);
   const fix = `None needed while runs work. If a handoff fails, upgrade prewalk, or go back to ${newestTested}.`;

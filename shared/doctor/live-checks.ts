@@ -73,7 +73,10 @@ function refusalCheck({ requests, refusals }: LiveFindings): Check {
   return ok('requests', `${requests.length} answered, and no refusal seen`);
 }
 
-/** The host's own prompt stays cached even when the conversation is lost, and is most of a small job. So nearly all must be read. */
+/**
+ * Passes only if the planner read nearly all of its earlier prompt from the cache. A large share would prove nothing,
+ * since the host's own prompt is most of a small job and stays cached even when the conversation does not.
+ */
 function cacheCheck({ run, requests }: LiveFindings): Check {
   const handoff = Date.parse(run?.handed_off_at ?? '');
   const answers = inConversation(requests);

@@ -1,4 +1,4 @@
-// The job of `doctor --live`. A model may write only data, so the one command that it may run is never its own code.
+// The jobs of `doctor --live`. The models may write only data files, so the one allowed command never runs their code.
 import { costOf, NO_TOKENS, type PriceList, priceOf, type Tokens } from '../cost/prices.ts';
 
 export const LIVE_FOLDER = 'locales';
@@ -27,7 +27,7 @@ export const LIVE_ROUTINE_TASK: string = `Now add ${LIVE_FOLDER}/it.json in the 
 /** The job is stopped at the first of these. `costFactor` is a multiple of the estimate. */
 export const LIVE_LIMITS = { ms: 5 * 60_000, requests: 40, costFactor: 3 } as const;
 
-/** Nearly all of it is the host's own prompt, which each model writes to its cache once, at the dearer rate, and then reads. */
+/** What one model usually uses. Nearly all of it is the host's own prompt, written to the cache once and then read. */
 const USUAL_TOKENS: Tokens = {
   ...NO_TOKENS,
   cache_write: 30_000,

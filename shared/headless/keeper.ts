@@ -12,13 +12,13 @@ export interface Job {
   args: string[];
   cwd: string;
   env: NodeJS.ProcessEnv;
-  /** Set for a shell line, which has nothing to save, and so is given no time to. */
+  /** Set for a shell line. It has nothing to save, so it is ended at once. */
   shell?: boolean;
 }
 
 export type KeeperMessage = { start: Job } | { stop: true } | { removeIfOrphaned: string };
 
-/** Hosts start their commands in process groups of their own, and do not always end them. */
+/** Lists a process's descendants, since hosts start their commands in other process groups and do not always end them. */
 function descendantsOf(root: number): number[] {
   const listing = outputOf('ps', ['-A', '-o', 'pid=', '-o', 'ppid=']) ?? '';
   const rows = Array.from(
@@ -38,6 +38,7 @@ export function signal(pid: number, name: NodeJS.Signals): void {
   }
 }
 
+/** Runs as the keeper: starts the program that it is sent, and ends it on request or when prewalk has gone. */
 export function keep(): void {
   const leftovers: string[] = [];
   let pid: number | undefined;

@@ -61,6 +61,7 @@ export class KeptProcess {
     this.send({ stop: true });
   }
 
+  /** Has the keeper delete `path` if this process dies before the program has ended. */
   removeIfOrphaned(path: string): void {
     this.send({ removeIfOrphaned: path });
   }

@@ -18,7 +18,7 @@ export class Lease {
     this.file = file;
   }
 
-  /** Waits for the host of a killed run, which is being stopped. */
+  /** Throws while another process holds the session. It waits a little first, in case a killed run's host is still stopping. */
   static async take(home: string, session: string): Promise<Lease> {
     const lease = new Lease(leaseFile(home, session));
     const isTaken = (): boolean =>
@@ -46,6 +46,7 @@ export class Lease {
     writeFileSync(this.file, [process.pid, ...others].join(' '));
   }
 
+  /** Adds the host to the lease, so that the session stays taken for as long as the host lives. */
   cover(host: KeptProcess): void {
     // A negative id stands for the keeper's group, where the host is found even if the keeper was killed too.
     if (host.pid) this.write(host.pid, ...(process.platform === 'win32' ? [] : [-host.pid]));

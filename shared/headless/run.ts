@@ -137,12 +137,11 @@ export class ScriptRun {
   /** Throws when the plugin refused the command or the first request failed, since there is then nothing to resume. */
   private async checkStarted({ answer, failure }: SessionResult): Promise<void> {
     const run = this.readRun();
-    if (run ? !failure || this.hasAnswer() : this.readEntry()) return;
+    const hasAnswer = this.hasAnswer();
+    if (run ? !failure || hasAnswer : this.readEntry()) return;
     if (run) await this.dispatcher().dispatch({ type: 'off' });
-    const { name } = this.launcher.host;
-    throw new UserError(
-      failure ?? (answer || `The plugin started no run. See why with: prewalk doctor --host ${name}`),
-    );
+    const notLoaded = `The plugin started no run. See why with: prewalk doctor --host ${this.launcher.host.name}`;
+    throw new UserError(hasAnswer ? notLoaded : (failure ?? (answer || notLoaded)));
   }
 
   private hasAnswer(): boolean {

@@ -2,6 +2,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { parseToml } from '../../codex/src/config.ts';
 import { readHostArgs } from '../../codex/src/headless/host-args.ts';
 import { readNotification } from '../../codex/src/headless/notifications.ts';
+import { environmentFor } from '../../codex/src/headless/other-server.ts';
 import { inlineToml, readHooks, trustPackagedHooks } from '../../codex/src/headless/packaged-plugin.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { emptyResult } from '../../shared/headless/session.ts';
@@ -34,6 +35,15 @@ describe("the user's arguments for Codex", () => {
   ])('%s is refused, and never dropped', (line, message) => {
     expect(() => read(line)).toThrow(message);
   });
+});
+
+test("a session on another server has that server's key in its environment, and no other provider's", () => {
+  const config = '[model_providers]\nlocal = { env_key = "LOCAL" }\nteam = { env_http_headers = { x = "HEADER" } }';
+  vi.stubEnv('CODEX_HOME', folderWith({ 'config.toml': config }));
+  const names = ['LOCAL', 'HEADER', 'FROM_PROFILE', 'OPENAI_API_KEY', 'EDITOR'];
+  for (const name of names) vi.stubEnv(name, 'value');
+  const env = environmentFor('local', { ci: { env_key: 'FROM_PROFILE' } });
+  expect(names.filter((name) => name in env)).toEqual(['LOCAL', 'EDITOR']);
 });
 
 describe('the packaged plugin', () => {

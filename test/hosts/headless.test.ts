@@ -21,6 +21,7 @@ import {
 } from '../support/headless.ts';
 import {
   byExecutor,
+  CLAUDE,
   CODEX,
   expectComplete,
   expectReportMatchesBill,
@@ -207,6 +208,14 @@ onBothHosts('prewalk run', (host) => {
 });
 
 isolated('prewalk run', () => {
+  test('stops a model that works with no run, because a setting keeps the plugin from loading', async () => {
+    const rig = await bare(CLAUDE, { plan: [{ shell: 'node -e "setTimeout(() => {}, 59999)"' }, EDIT_1] });
+    rig.changeSettings({ disableAllHooks: true });
+    const { code, stderr } = await rig.prewalk(runArgs(rig, TASK));
+    expect([code, rig.requests.length], stderr).toEqual([2, 1]);
+    expect(stderr).toContain('prewalk doctor --host claude');
+  });
+
   test("gives Codex's app server the profile and the added folders, and keeps the rest of the sandbox", async () => {
     const rig = await bare(CODEX);
     const folders = ['added', 'configured', 'other'].map((name) => join(rig.box.root, name));

@@ -28,12 +28,6 @@ export function startCommand(rig, args) {
 export const typeResumeLine = (rig, { stderr }, more = '') =>
   rig.box.run('sh', ['-c', `${/: (\S+ .*--resume \S+)\n$/.exec(stderr)[1]} ${more}`]);
 
-/** An executor's line that gives the planner its lines for when it is next called. */
-export const thenPlanner = (rig, answer, lines) => () => {
-  rig.script.planner = lines;
-  return answer;
-};
-
 /** The command lines of the processes that have this rig's home. */
 export function processesOf(rig) {
   const read = (pid, file) => readFileSync(`/proc/${pid}/${file}`, 'utf8').split('\0');
@@ -47,17 +41,6 @@ export function processesOf(rig) {
 }
 
 export const expectNothingLeft = (rig) => expect.poll(() => processesOf(rig), { timeout: 10_000 }).toEqual([]);
-
-export function expectEveryCallAnswered({ body }) {
-  const { messages, input } = JSON.parse(body);
-  const parts = input ?? messages.flatMap(({ content }) => content);
-  const idsOf = (type) => parts.filter((part) => type.test(part.type)).map((p) => p.call_id ?? p.tool_use_id ?? p.id);
-  expect(idsOf(/_call$|^tool_use$/).length).toBeGreaterThan(0);
-  expect(idsOf(/_output$|^tool_result$/).sort()).toEqual(idsOf(/_call$|^tool_use$/).sort());
-  expect(JSON.stringify(parts.filter(({ type }) => /_output$|^tool_result$/.test(type)))).not.toMatch(
-    /abort|interrupt/i,
-  );
-}
 
 export const throughShell = ({ write, content }) => ({
   shell: `node -e "require('fs').writeFileSync('${write}', atob('${btoa(content)}'))"`,

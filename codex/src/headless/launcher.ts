@@ -90,7 +90,7 @@ export class CodexLauncher implements Launcher {
     const planTool = hooks && !provider ? { mcp_servers: readMcpServers(root) } : {};
     const config = mergeTables(this.given.config, ofProcess, planTool, this.configureModel(request));
     const flags = Object.entries(ofProcess).flatMap(([key, value]) => ['-c', `${key}=${inlineToml(value)}`]);
-    const env = provider ? environmentFor(checkedProvider(provider)) : process.env;
+    const env = provider ? environmentFor(checkedProvider(provider), this.given.config.model_providers) : process.env;
     const socket = makeSocket();
     return {
       args: ['app-server', ...serverArgs, ...flags, ...(socket ? ['--listen', `unix://${socket}`] : [])],

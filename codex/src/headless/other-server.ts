@@ -1,4 +1,6 @@
+// Finds the executor's own server in Codex's settings, and keeps the planner's credentials away from it.
 import { UserError } from '../../../shared/errors.ts';
+import { isObject } from '../../../shared/files.ts';
 import type { Provider } from '../../../shared/machine/settings.ts';
 import type { Server } from '../../../shared/providers/listing.ts';
 import { unknownChoice } from '../../../shared/text/nearest.ts';
@@ -46,11 +48,19 @@ export function serverOf(provider: string): Server | null {
   return { url: url.replace(/\/$/, ''), headers };
 }
 
-/** Without the other providers' keys, so that not even a command of the executor's can print one. */
-export function environmentFor(provider: string): NodeJS.ProcessEnv {
+/**
+ * Returns the environment without the other providers' keys, so that not even a command of the executor's can print one.
+ * `given` holds the providers that a profile or `-c` adds.
+ */
+export function environmentFor(provider: string, given: unknown): NodeJS.ProcessEnv {
   const { model_providers: entries = {} } = readConfig();
-  const openAiKeys = provider === 'openai' ? [] : ['OPENAI_API_KEY', 'CODEX_API_KEY'];
-  const foreign = [...openAiKeys, ...Object.values(entries).map(({ env_key }) => env_key)];
-  const isOwn = (name: string): boolean => name === entries[provider]?.env_key || !foreign.includes(name);
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => isOwn(name)));
+  const variablesOf = (entry: unknown): unknown[] =>
+    isObject(entry) ? [entry.env_key, ...Object.values(entry.env_http_headers ?? {})] : [];
+  const builtIn = [
+    ...(provider === 'openai' ? [] : ['OPENAI_API_KEY', 'CODEX_API_KEY']),
+    ...(provider === 'amazon-bedrock' ? [] : ['AWS_BEARER_TOKEN_BEDROCK']),
+  ];
+  const all = [...builtIn, ...[...Object.values(entries), ...Object.values(given ?? {})].flatMap(variablesOf)];
+  const own = variablesOf(entries[provider]);
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => own.includes(name) || !all.includes(name)));
 }
