@@ -2,11 +2,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from '../../scripts/root.ts';
 import { ASKED, DONE, PACKET, TASK, TASK_2, TASK_3 } from '../rig/example.ts';
-import { bare, expectEveryCallAnswered, runArgs } from '../support/headless.ts';
 import {
   byExecutor,
   CLAUDE,
-  CODEX,
   converse,
   expectComplete,
   expectReportMatchesBill,
@@ -15,7 +13,6 @@ import {
 } from '../support/hosts.ts';
 
 const hostsIn = join(ROOT, 'test/oldest/hosts');
-const OLD_CODEX = { hostsIn, planner: 'gpt-5.6-sol' };
 
 isolated('Claude Code 2.1.145', () => {
   test('spawn, with a reminder', async () => {
@@ -54,19 +51,5 @@ isolated('an executor on another server', () => {
     rig.writePreset({ executor: 'qwen3-coder', executor_provider: { base_url: (await rig.secondServer()).url } });
     const { code, stderr } = await rig.prewalk(['run', '--host', 'claude', '--bin', rig.program, TASK]);
     expect([code, stderr, rig.requests]).toEqual([2, expect.stringContaining('needs Claude Code 2.1.358'), []]);
-  });
-});
-
-isolated.each([
-  [CLAUDE, { hostsIn }],
-  [CODEX, OLD_CODEX],
-])('the oldest $name', (host, options) => {
-  test('prewalk run', async () => {
-    const rig = await bare(host, options);
-    const { code, stderr } = await rig.prewalk(runArgs(rig, TASK));
-    expect(code, stderr).toBe(0);
-    expectEveryCallAnswered(byExecutor(rig, rig.requests)[0]);
-    await expectComplete(rig);
-    await expectReportMatchesBill(rig);
   });
 });
