@@ -53,12 +53,18 @@ const distinct = (checks: Check[]): Check[] =>
     (a, b) => checks.indexOf(a) - checks.indexOf(b),
   );
 
+/** A user who has lowered the host's longest timeout waits for a silent check this many times as long, at most. */
+const SILENT_TIMEOUTS = 3;
+
 /** A user who has raised the host's longest timeout has checks that may be silent for that long. */
 function patienceOf({ shell }: RunCommon): typeof CHECK_PATIENCE {
   const timeoutMs = shell.runner?.timeout_ms || USUAL_TIMEOUT_MS;
   return timeoutMs > USUAL_TIMEOUT_MS
     ? { runMs: timeoutMs, quietMs: timeoutMs }
-    : { ...CHECK_PATIENCE, runMs: Math.min(timeoutMs, CHECK_PATIENCE.runMs) };
+    : {
+        runMs: Math.min(timeoutMs, CHECK_PATIENCE.runMs),
+        quietMs: Math.min(SILENT_TIMEOUTS * timeoutMs, CHECK_PATIENCE.quietMs),
+      };
 }
 
 /** A check in the background is awaited for as long as it keeps printing, up to `stale_after_minutes`. */

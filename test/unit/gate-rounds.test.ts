@@ -111,6 +111,8 @@ test.each([
 });
 
 test.each([
+  [1, 3, 2, 'executor_running'],
+  [1, 3, 3, 'incomplete: check_timeout'],
   [10, 9, 9, 'executor_running'],
   [10, 10, 4, 'executor_running'],
   [10, 10, 5, 'incomplete: check_timeout'],
