@@ -113,7 +113,7 @@ test.each([
   expect(await ending('--no-review')).toEqual([expect.stringContaining(`Complete, unverified: ${file}`), null]);
   expect(await ending('')).toEqual([
     expect.stringContaining(VERIFIED),
-    expect.stringContaining(`For you to judge:\n- ${file}`),
+    expect.stringContaining(`Judge each:\n- ${file}`),
   ]);
 });
 
