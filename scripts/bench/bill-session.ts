@@ -35,29 +35,42 @@ export function dollarsFor(requests: Request[]): number {
 /** Types a prompt, waits for its turn to end, and gives what the user was shown. */
 type Send = (prompt: string) => Promise<string>;
 
+/** Waits until the job's last answer has been given. Only a pause between two requests counts against the time limit. */
+async function waitForLastAnswer(rig: Rig, shown: () => string): Promise<void> {
+  const isPlayed = (): boolean => rig.script.planner.length <= AFTER_THE_JOB.length;
+  while (!isPlayed()) {
+    const made = rig.requests.length;
+    await until('the next request', () => isPlayed() || rig.requests.length > made, shown);
+  }
+}
+
 async function openStream(rig: Rig): Promise<Send> {
   const chat = await rig.open();
-  return async (prompt) => (await chat.send(prompt)).shown;
+  return async (prompt) => {
+    const from = chat.shown.length;
+    const shown = (): string => chat.shown.slice(from).join('\n');
+    await chat.type(prompt);
+    await waitForLastAnswer(rig, shown);
+    await chat.quiet();
+    return shown();
+  };
 }
 
 async function openCodexTerminal(rig: Rig): Promise<Send> {
   const terminal = new Terminal(rig);
+  const shown = (): string => terminal.screen();
   await terminal.waitFor(/ · ~\/project/);
   return async (prompt) => {
-    const made = rig.requests.length;
     await terminal.submit(prompt);
+    await waitForLastAnswer(rig, shown);
     // The line that says the host is working is gone for a moment between two steps.
-    let idleSince = Date.now();
+    let workingAt = Date.now();
     const hasEnded = (): boolean => {
-      if (rig.requests.length === made || /esc to interrupt/i.test(terminal.screen())) idleSince = Date.now();
-      return rig.script.planner.length <= AFTER_THE_JOB.length && Date.now() - idleSince > 1000;
+      if (/esc to interrupt/i.test(shown())) workingAt = Date.now();
+      return Date.now() - workingAt > 1000;
     };
-    // A long job may need more than one wait, on a busy machine.
-    for (let seen = -1; !hasEnded(); ) {
-      seen = rig.requests.length;
-      await until('the next request', () => hasEnded() || rig.requests.length > seen, terminal.screen.bind(terminal));
-    }
-    return terminal.screen();
+    await until('the turn to end', hasEnded, shown);
+    return shown();
   };
 }
 
@@ -82,7 +95,6 @@ export class BilledSession {
     [rig.script.planner, rig.script.executor] = [lines, lines];
     const made = rig.requests.length;
     this.shown = await this.send(prompt);
-    if (lines.length > AFTER_THE_JOB.length) throw new Error(`The job did not finish:\n${this.shown}`);
     return rig.requests.slice(made);
   }
 

@@ -36,15 +36,13 @@ export async function expectEachRequestCountsOnce(host, options = {}) {
   } else await rig.exec('Why?', (await rig.exec('Add the notes')).id);
   const [bySubagent, ...more] = rig.requests.filter(({ agent }) => agent);
   expect(more).toEqual([]);
-  // Older versions of Claude Code run Explore subagents on Haiku already.
-  const explores = onClaude && bySubagent.model === planner;
+  // Older versions of Claude Code run Explore subagents on Haiku 4.5, which is dearer than the executor.
   const subagentRates = bySubagent.model.includes('haiku') ? OLD_HAIKU : rates;
   const others = rig.requests.filter(({ agent }) => !agent).map(({ bill }) => bill);
-  if (onClaude && !options.hostsIn) expect(explores).toBe(true);
   expect(JSON.parse((await rig.prewalk(['estimate', '--json'])).stdout)).toMatchObject({
     tasks: 2,
     handoffs: 1,
-    explore_requests: Number(explores),
+    explore_requests: Number(onClaude),
     actual_usd: expect.closeTo(cost(rates, ...others) + cost(subagentRates, bySubagent.bill), 9),
   });
 }
