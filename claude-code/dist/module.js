@@ -779,12 +779,16 @@ async function describeSession($) {
     addedFolders: rules?.directories.map(({ path }) => path) ?? []
   };
 }
+function describeFailure(error) {
+  if (/\baborted$/.test(error)) return [];
+  return [/ENOENT|not found|PATH/i.test(error) ? NO_NODE : `A prewalk hook failed: ${error}`];
+}
 async function performAction($, action) {
   const reply = await askNode($, { action, session: await describeSession($) }).catch(
     (error) => ({
       ...emptyReply(),
       failed: true,
-      notices: [/ENOENT|not found|PATH/i.test(String(error)) ? NO_NODE : `A prewalk hook failed: ${error}`]
+      notices: describeFailure(String(error))
     })
   );
   const note = await readNote($);
@@ -1386,6 +1390,7 @@ async function releaseExecutor($) {
   $.ui.invalidate("ui.render");
   state.executor = null;
   stopRefreshing();
+  await waitWithoutLimit($, state.pending.action);
   if (executor.isRunning) await $.agent.call({ tool: "TaskStop", input: { task_id: executor.id } }).catch(() => {
   });
 }

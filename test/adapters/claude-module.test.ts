@@ -1,5 +1,6 @@
 // The hooks module in process. The machine is replaced by a list, so these test only what the module reports and builds.
 import { describe, expect, test, vi } from 'vitest';
+import { sleep } from '../../shared/wait.ts';
 import { FakeEngine, LAUNCH, streamOf, WORK } from '../support/fake-engine.ts';
 
 const started = (fields = {}) => Object.assign(new FakeEngine(), fields).start();
@@ -217,6 +218,22 @@ describe('the user', () => {
     await waited;
     expect(host.heard('broke_off')).toMatchObject([{ agent: 'fork-1', reason: { kind: 'interrupt' } }]);
     await expectStopped(host);
+  });
+
+  test('who declines a prompt is told of the pause, because the executor is stopped only after that report', async () => {
+    const host = await started();
+    const { waited } = await host.launch();
+    const { read } = host.$.process;
+    let stopsDuringReport = null;
+    host.$.process.read = async (child) => {
+      if (host.events.at(-1).type !== 'broke_off') return read(child);
+      await sleep(50);
+      stopsDuringReport = host.hostCalls.length;
+      return read(child);
+    };
+    await host.call(write, { isError: true, text: 'The user declined it.' });
+    await waited;
+    expect([stopsDuringReport, host.hostCalls.length]).toEqual([0, 1]);
   });
 
   test('is heard at once while the executor works, and their model is asked next', async () => {

@@ -6,7 +6,7 @@ import { agentCallFor } from '../tool-calls.ts';
 import type { Call, Engine, Next, SpawnInput } from './api.ts';
 import { startRefreshing, stopRefreshing } from './cache.ts';
 import { instruct, readMode, report, send, showLines, takeNotices } from './machine.ts';
-import { checkCalls } from './node.ts';
+import { checkCalls, waitWithoutLimit } from './node.ts';
 import { makeCall, makeWorkCall, type OwnCall } from './responses.ts';
 import { type Executor, executorOf, type Launch, state } from './state.ts';
 import { reportStop } from './stops.ts';
@@ -227,6 +227,8 @@ export async function releaseExecutor($: Engine): Promise<void> {
   $.ui.invalidate('ui.render');
   state.executor = null;
   stopRefreshing();
+  // Stopping the executor aborts its hooks, so a report that one of them is sending has to get through first.
+  await waitWithoutLimit($, state.pending.action);
   if (executor.isRunning) await $.agent.call({ tool: 'TaskStop', input: { task_id: executor.id } }).catch(() => {});
 }
 

@@ -32,12 +32,18 @@ async function describeSession($: Engine): Promise<SessionFacts> {
   };
 }
 
+function describeFailure(error: string): string[] {
+  // Esc aborts whatever a hook is waiting for. The end of the turn is then reported, with a snapshot of its own.
+  if (/\baborted$/.test(error)) return [];
+  return [/ENOENT|not found|PATH/i.test(error) ? NO_NODE : `A prewalk hook failed: ${error}`];
+}
+
 async function performAction($: Engine, action: Action): Promise<Reply> {
   const reply = await askNode($, { action, session: await describeSession($) }).catch(
     (error: unknown): Reply => ({
       ...emptyReply(),
       failed: true,
-      notices: [/ENOENT|not found|PATH/i.test(String(error)) ? NO_NODE : `A prewalk hook failed: ${error}`],
+      notices: describeFailure(String(error)),
     }),
   );
   const note = await readNote($);
