@@ -1,18 +1,17 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from '../../scripts/root.ts';
-import { DONE, EDIT_2, EDIT_3, TASK } from '../rig/example.ts';
+import { DONE, EDIT_1, EDIT_2, EDIT_3, packetWith, ROUTES, STORE, TASK } from '../rig/example.ts';
 import { CLAUDE, converse, expectComplete, isolated, start } from '../support/hosts.ts';
-import { installWindowsHooks, ONLY_POWERSHELL, PWSH, planWith, strip, withPowerShell } from '../support/windows.ts';
+import { installWindowsHooks, ONLY_POWERSHELL, PWSH, strip, withPowerShell } from '../support/windows.ts';
 
-const CHECK = 'node --test';
-
-async function wholeRun(check, prepare) {
+/** `run` gives the model's call that runs a command. The plan has few checks, since PowerShell is slow to start. */
+async function wholeRun(run, prepare) {
   const rig = await start(CLAUDE, {
     hostsIn: join(ROOT, 'test/oldest/hosts'),
     marketplace: null,
-    plan: [planWith(CHECK), { say: 'Handing over.' }],
-    work: [[EDIT_2, EDIT_3], check, DONE],
+    plan: [EDIT_1, run(STORE), { say: packetWith(STORE, ROUTES, ROUTES) }],
+    work: [[EDIT_2, EDIT_3], [run(STORE), run(ROUTES)], DONE],
   });
   await prepare(rig);
   const chat = await converse(rig);
@@ -24,16 +23,22 @@ async function wholeRun(check, prepare) {
 
 isolated('the oldest Claude Code, where command hooks do the work, finishes a run', () => {
   test('with no sh on the PATH and no HOME', () =>
-    wholeRun({ shell: CHECK }, async (rig) => {
-      await rig.install(ROOT);
-      strip(rig);
-    }));
+    wholeRun(
+      (shell) => ({ shell }),
+      async (rig) => {
+        await rig.install(ROOT);
+        strip(rig);
+      },
+    ));
 
   withPowerShell('with PowerShell as the shell of its hooks and of its model', () =>
-    wholeRun({ tool: 'PowerShell', input: { command: CHECK } }, async (rig) => {
-      await installWindowsHooks(rig);
-      rig.changeSettings(ONLY_POWERSHELL);
-      strip(rig, { shell: PWSH });
-    }),
+    wholeRun(
+      (command) => ({ tool: 'PowerShell', input: { command } }),
+      async (rig) => {
+        await installWindowsHooks(rig);
+        rig.changeSettings(ONLY_POWERSHELL);
+        strip(rig, { shell: PWSH });
+      },
+    ),
   );
 });
