@@ -29,6 +29,15 @@ export class Terminal {
       .replace(/\n{3,}/g, '\n\n');
   }
 
+  /** The screen as it stands, with the escape codes for its colours. */
+  colouredScreen(): string {
+    return this.tmux('capture-pane', '-p', '-e');
+  }
+
+  setWidth(columns: number): void {
+    this.tmux('resize-window', '-x', String(columns));
+  }
+
   press(...keys: string[]): void {
     this.tmux('send-keys', ...keys);
   }
