@@ -122,7 +122,7 @@ test('with no git on the PATH a run ends, unverified, saying why', async () => {
   vi.stubEnv('PATH', project.outer);
   onTestFinished(() => vi.unstubAllEnvs());
   const session = await worked(project);
-  expect(await session.stop(DONE)).toContain('unverified: git is not on the PATH');
+  expect(await session.stop(DONE)).toContain('Complete, unverified: git does not work here');
 });
 
 test.each([
