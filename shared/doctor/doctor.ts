@@ -4,7 +4,7 @@ import { type Configuration, configure } from '../config/presets.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { messageOf } from '../errors.ts';
 import { whyGitFails } from '../git/command.ts';
-import type { Offer, RouteOffer } from '../machine/routes.ts';
+import type { Offer } from '../machine/routes.ts';
 import { chooseRoute } from '../machine/routes.ts';
 import type { Settings } from '../machine/settings.ts';
 import { describeModel } from '../models.ts';
@@ -64,22 +64,25 @@ function executorCheck(offer: Offer): Check {
   return ok('executor', `${describeModel(offer.executor)} is known to the host and allowed`);
 }
 
-function routeChecks(settings: Settings, offer: Offer): Check[] {
-  const describe = (route: string, offered: RouteOffer): Check => {
-    const name = `route ${route}`;
-    if ('unknown' in offered) return unchecked(name, offered.unavailable);
-    const obstacle = 'unavailable' in offered ? offered.unavailable : offered.unpinned;
-    if (obstacle === null)
-      return ok(
-        name,
-        `available, with ${'inherits' in offered && offered.inherits ? 'the whole conversation' : 'the packet'}`,
-      );
-    const isRequired = settings.handoff_mode === route && chooseRoute(settings, offer).route !== route;
-    return isRequired
-      ? fail(name, obstacle, 'Remove that obstacle, or set handoff_mode to "auto".')
-      : warn(name, obstacle, 'None needed while another route suits you.');
-  };
-  return [describe('spawn', offer.spawn), ok('route manual-model', 'always available')];
+function subagentCheck(settings: Settings, offer: Offer): Check {
+  const name = 'route spawn';
+  const { spawn, forbidden } = offer;
+  if (forbidden)
+    return warn(
+      name,
+      `${forbidden}, so the planner keeps every job`,
+      'Change that, or set handoff_mode to "manual-model".',
+    );
+  if ('unknown' in spawn) return unchecked(name, spawn.unavailable);
+  const obstacle = 'unavailable' in spawn ? spawn.unavailable : spawn.unpinned;
+  if (obstacle === null)
+    return ok(
+      name,
+      `available, with ${'inherits' in spawn && spawn.inherits ? 'the whole conversation' : 'the packet'}`,
+    );
+  return settings.handoff_mode === 'spawn' && chooseRoute(settings, offer).route !== 'spawn'
+    ? fail(name, obstacle, 'Remove that obstacle, or set handoff_mode to "auto".')
+    : warn(name, obstacle, 'None needed while another route suits you.');
 }
 
 async function runChecks(host: Host, options: Options): Promise<Check[]> {
@@ -98,7 +101,12 @@ async function runChecks(host: Host, options: Options): Promise<Check[]> {
     ];
   }
   const offer = await host.offer(settings.executor, settings);
-  return [presetCheck(host, configuration), executorCheck(offer), ...routeChecks(settings, offer)];
+  return [
+    presetCheck(host, configuration),
+    executorCheck(offer),
+    subagentCheck(settings, offer),
+    ok('route manual-model', 'always available'),
+  ];
 }
 
 function priceCheck(home: string): Check {

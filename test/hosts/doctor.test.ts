@@ -172,12 +172,12 @@ isolated('doctor', () => {
       agents: { enabled: false },
       plugins: { 'prewalk@prewalk-marketplace': { enabled: false } },
     });
+    expect((await doctor(rig))['route spawn']).toMatch(/^warn: agents.enabled/);
     rig.writePreset({ executor: 'gpt-6-lunna' });
     expect(await doctor(rig)).toMatchObject({
       plugin: 'fail: disabled',
       'hooks enabled': expect.stringMatching(/^fail/),
       executor: expect.stringMatching(/^fail.*gpt-6-luna/),
-      'route spawn': expect.stringMatching(/^warn: agents.enabled/),
     });
   });
 });
