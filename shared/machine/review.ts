@@ -146,6 +146,6 @@ export function warningsOfReview(run: ActiveRun, reviewerCostsMore: boolean): Do
   if (seen !== null && planner !== null && !answersAs(planner, seen) && !reviewerCostsMore)
     warnings.push({ kind: 'other_reviewer', seen, planner });
   if (left_out?.unread.length) warnings.push({ kind: 'unread', paths: left_out.unread });
-  if (left_out?.has_gap && !run.files.lost) warnings.push({ kind: 'snapshot_lost' });
+  if (left_out?.has_gap && !run.files.lost && !run.files.git_missing) warnings.push({ kind: 'snapshot_lost' });
   return warnings;
 }

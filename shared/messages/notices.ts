@@ -16,6 +16,9 @@ import { describeReason, quoted, someOf } from './causes.ts';
 import { nextLine, standing, type Voice } from './next.ts';
 import { describeSummary, failedBeforeLine } from './summary.ts';
 
+/** A clause may end in a model's or a host's own words, which may have a full stop already. */
+const asSentence = (clause: string): string => (/[.!?…]$/.test(clause) ? clause : `${clause}.`);
+
 type WithRoute = Extract<Notice, { choice: RouteChoice }>;
 
 /** Says how the executor is reached, where that is not the usual fork. */
@@ -105,7 +108,7 @@ function describeHandoff(notice: WithRoute & { token: string }, run: Run, voice:
   const last = run.shifts.at(-1)?.reason;
   const isSetback = last && !['done', 'interrupt', 'paused'].includes(last.kind);
   return lines(
-    isSetback && `The last attempt ended because ${describeReason(last)}.`,
+    isSetback && `The last attempt ended because ${asSentence(describeReason(last))}`,
     `Handing off ${run.routine ? 'this routine work ' : ''}to ${name}${isSetback ? `, attempt ${attempt}` : ''}${left}.`,
     watchHint && listItems(items, voice),
     watchHint,
@@ -128,7 +131,7 @@ function describeStop(
   if (reason.kind === 'interrupt' && !headless) return 'Paused. Say "go" to continue.';
   const why = describeReason(reason, role === 'executor' ? role : 'planner');
   return lines(
-    `${headline}: ${why}${/[.!?]$/.test(why) ? '' : '.'}`,
+    `${headline}: ${asSentence(why)}`,
     reason.kind === 'limit' && !headless ? `Nothing is lost. To allow as much again: ${prefix}pw-go` : next,
   );
 }
@@ -160,7 +163,7 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
     case 'host_warning':
       return `Auto permission mode warns of the executor's work: ${notice.text}`;
     case 'routine_returned':
-      return `The planner takes this back, because ${describeReason(notice.reason)}.`;
+      return `The planner takes this back, because ${asSentence(describeReason(notice.reason))}`;
     case 'git_fails':
       return `Git does not work here${notice.text ? ` (${clip(notice.text)})` : ''}. Undo will reach only the files that an editing tool changes, and the run cannot be verified.`;
     case 'too_large':
@@ -212,7 +215,7 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
     case 'sent_back':
       return `The planner sends the work back: ${clip(notice.text, 600)}`;
     case 'rescuing':
-      return `The planner takes over item ${notice.item}, because ${describeReason(notice.reason)}.`;
+      return `The planner takes over item ${notice.item}, because ${asSentence(describeReason(notice.reason))}`;
     case 'resumed':
       return `${notice.model} goes on in this conversation.`;
     case 'still_on':
