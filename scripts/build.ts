@@ -1,7 +1,7 @@
 // Writes every generated file. With --check, changes nothing and fails if one is out of date.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { readText } from '../shared/files.ts';
+import { readText } from '../shared/system/files.ts';
 import { bundles } from './build/bundles.ts';
 import { claudePlugin } from './build/claude-plugin.ts';
 import { codexPlugin } from './build/codex-plugin.ts';

@@ -65,8 +65,8 @@ function drawText(text: string, column: number, top: number, { colour, backgroun
   const words = [...text.matchAll(/\S+/g)].map(
     ({ 0: word, index }) => `<tspan x="${xOf(column + index)}">${escapeXml(word)}</tspan>`,
   );
-  const look = `fill="${colour ?? FOREGROUND}"${isBold ? ' font-weight="bold"' : ''}${isDim ? ' opacity=".6"' : ''}`;
-  return `${background ? box : ''}${words.length > 0 ? `<text y="${top + 13}" ${look}>${words.join(' ')}</text>` : ''}`;
+  const snapshot = `fill="${colour ?? FOREGROUND}"${isBold ? ' font-weight="bold"' : ''}${isDim ? ' opacity=".6"' : ''}`;
+  return `${background ? box : ''}${words.length > 0 ? `<text y="${top + 13}" ${snapshot}>${words.join(' ')}</text>` : ''}`;
 }
 
 /** Draws the rows from `first` to `last`. The earlier ones are read too, since a style lasts from row to row. */

@@ -1,10 +1,10 @@
 import * as z from 'zod/mini';
 import { devDependencies, version } from '../../package.json';
 import { type Check, fail, hostVersionCheck, ok, unchecked, versionCheck, warn } from '../../shared/doctor/check.ts';
-import { parseJson } from '../../shared/files.ts';
-import { outputOf } from '../../shared/programs.ts';
+import { parseJson } from '../../shared/system/files.ts';
+import { outputOf } from '../../shared/system/programs.ts';
 import { ALIASES, OLDEST_VERSION } from './features.ts';
-import type { Circumstances } from './offer.ts';
+import type { Circumstances } from './support.ts';
 
 const NEWEST_TESTED = devDependencies['@anthropic-ai/claude-code'];
 

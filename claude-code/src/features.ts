@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { CLAUDE_FAMILIES } from '../../shared/models.ts';
-import { userHome } from '../../shared/user-home.ts';
+import { userHome } from '../../shared/system/files.ts';
 
 export { EXECUTOR_AGENT, MEASURED_VERSION } from './names.ts';
 

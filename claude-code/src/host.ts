@@ -1,26 +1,26 @@
 // Claude Code as the runtime sees it: in a session of the module or of the command hooks, or from the command line.
 import { join, resolve } from 'node:path';
 import type { Parser } from '../../shared/config/document.ts';
+import type { LogFormat } from '../../shared/cost/estimate/log-format.ts';
 import type { Check } from '../../shared/doctor/check.ts';
-import type { LogFormat } from '../../shared/estimate/log-format.ts';
-import type { Offer } from '../../shared/machine/routes.ts';
-import type { ActiveRun, Planner, Run } from '../../shared/machine/run.ts';
-import type { Settings } from '../../shared/machine/settings.ts';
+import type { HostSupport } from '../../shared/machine/facts/routes.ts';
+import type { ActiveRun, Planner, Run } from '../../shared/machine/state/run.ts';
+import type { Settings } from '../../shared/machine/state/settings.ts';
 import type { ModelRequest, Span } from '../../shared/model-request.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
+import { ownHome, userHome } from '../../shared/system/files.ts';
+import { waitUntil } from '../../shared/system/wait.ts';
 import { tokenLine } from '../../shared/text/token.ts';
-import { ownHome, userHome } from '../../shared/user-home.ts';
-import { waitUntil } from '../../shared/wait.ts';
 import { claudeHome, EXECUTOR_AGENT, PREFIX } from './features.ts';
 import { executorRuleFiles, recallTurn, userPrompts } from './logs/conversation.ts';
 import { endInLogs, endsWithMessage, subagentHasAnswered, TRANSCRIPT_DELAY_MS } from './logs/transcript.ts';
 import { claudeLogs, lastAnswer, requestsIn } from './logs/usage.ts';
 import type { CheckCalls } from './module/protocol.ts';
-import { type Circumstances, offerOf } from './offer.ts';
 import { answeringModel } from './plan-model.ts';
 import { checkAgainstSettings } from './rules.ts';
 import { SettingsFiles } from './settings.ts';
+import { type Circumstances, findSupport } from './support.ts';
 
 const PRESET_FILE = 'prewalk-presets.json';
 
@@ -130,13 +130,13 @@ export class ClaudeHost implements Host {
     };
   }
 
-  async offer(executor: ModelChoice, { executor_provider }: Settings): Promise<Offer> {
-    const offer = await offerOf(executor, this.circumstances(), this.facts.pid ?? null);
-    if (!executor_provider) return offer;
+  async support(executor: ModelChoice, { executor_provider }: Settings): Promise<HostSupport> {
+    const support = await findSupport(executor, this.circumstances(), this.facts.pid ?? null);
+    if (!executor_provider) return support;
     // The host's settings say nothing about another server's models. `prewalk run` names the session for a copy there.
     const asNamed = { executor: { ...executor, resolved: executor.model }, warnings: [] };
     const reachesProvider = Boolean(process.env.PREWALK_SESSION);
-    return { ...offer, ...asNamed, reachesProvider, defaultEffort: null, contextWindow: null };
+    return { ...support, ...asNamed, reachesProvider, defaultEffort: null, contextWindow: null };
   }
 
   async launchCall(_attempt: number, token: string): Promise<string> {

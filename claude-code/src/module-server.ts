@@ -2,18 +2,17 @@
 import { createInterface } from 'node:readline';
 import { commandNamed } from '../../shared/commands/options.ts';
 import { runCommand } from '../../shared/commands/run-command.ts';
-import { meterFor } from '../../shared/cost/spend.ts';
-import { messageOf, UserError } from '../../shared/errors.ts';
+import { meterFor } from '../../shared/cost/prices.ts';
 import { isScriptSession } from '../../shared/hooks/arguments.ts';
-import { oldNode } from '../../shared/messages/plumbing.ts';
 import type { ModelRequest } from '../../shared/model-request.ts';
+import { oldNode } from '../../shared/prompts/plumbing.ts';
 import { carryAutoOver, carryOver, followBranch } from '../../shared/runtime/carry-over.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
 import { emptyReply, type Reply } from '../../shared/runtime/reply.ts';
-import { requestReports } from '../../shared/runtime/requests.ts';
-import { prompted, turnEnded } from '../../shared/runtime/turns.ts';
+import { reportRootFree, reportUserPrompt, requestReports } from '../../shared/runtime/turns.ts';
 import { recordError } from '../../shared/store/error-log.ts';
-import { isAtLeast, OLDEST_NODE } from '../../shared/versions.ts';
+import { messageOf, UserError } from '../../shared/system/errors.ts';
+import { isAtLeast, OLDEST_NODE } from '../../shared/system/versions.ts';
 import { ClaudeHost } from './host.ts';
 import type { CheckCalls, Message, NodeMessage } from './module/protocol.ts';
 
@@ -36,7 +35,7 @@ async function dispatchAction(dispatcher: Dispatcher, { action, session }: Messa
     case 'events':
       return dispatcher.dispatch(...action.events);
     case 'root_free':
-      return turnEnded(dispatcher, action.canEndTurn);
+      return reportRootFree(dispatcher, action.canEndTurn);
     case 'request': {
       const { request, id, agent } = action;
       const reports = requestReports({ ...request, id }, agent, meterFor(host.home)(request));
@@ -57,7 +56,7 @@ async function dispatchAction(dispatcher: Dispatcher, { action, session }: Messa
       return command ? runCommand(dispatcher, command) : undefined;
     }
     case 'prompt':
-      return prompted(dispatcher, action.text, session.planMode);
+      return reportUserPrompt(dispatcher, action.text, session.planMode);
     case 'launch_refused':
       return dispatcher.refused(action.token, action.reason);
     case 'cleared':

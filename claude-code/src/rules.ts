@@ -3,7 +3,7 @@
 
 import { dirname, isAbsolute, relative, resolve } from 'node:path';
 import { matchesGlob } from '../../shared/plan/globs.ts';
-import { userHome } from '../../shared/user-home.ts';
+import { userHome } from '../../shared/system/files.ts';
 import type { Call, Permission } from './module/api.ts';
 import type { SettingsFiles } from './settings.ts';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { parseJson, readText } from '../../shared/files.ts';
-import { once } from '../../shared/once.ts';
+import { parseJson, readText } from '../../shared/system/files.ts';
+import { once } from '../../shared/system/once.ts';
 import { claudeHome } from './features.ts';
 
 const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {

@@ -2,7 +2,7 @@
 
 import { isReadOnly } from '../../shared/checks/read-only.ts';
 import type { Report, ShellCall } from '../../shared/machine/events.ts';
-import { fingerprintCall } from '../../shared/machine/repeats.ts';
+import { fingerprintCall } from '../../shared/machine/facts/repeats.ts';
 import { answersAs, CLAUDE_FAMILIES } from '../../shared/models.ts';
 import { clip } from '../../shared/text/display.ts';
 import { readTokenLine } from '../../shared/text/token.ts';

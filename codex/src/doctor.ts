@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
 import { devDependencies } from '../../package.json';
 import { type Check, fail, hostVersionCheck, ok, unchecked } from '../../shared/doctor/check.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { versionOf } from '../../shared/programs.ts';
+import { messageOf } from '../../shared/system/errors.ts';
+import { versionOf } from '../../shared/system/programs.ts';
 import { count } from '../../shared/text/display.ts';
 import { type CodexConfig, configFile, isOn, readConfig } from './config.ts';
 import { OLDEST_VERSION } from './features.ts';

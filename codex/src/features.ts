@@ -1,7 +1,7 @@
 // Fixed facts about Codex: its names, its folders, and the versions that changed something for prewalk.
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
-import { userHome } from '../../shared/user-home.ts';
+import { userHome } from '../../shared/system/files.ts';
 
 export const PREFIX = '$prewalk:';
 export const OLDEST_VERSION = '0.146.0';

@@ -1,16 +1,16 @@
 import { basename, join, resolve } from 'node:path';
 import type { Parser } from '../../shared/config/document.ts';
+import type { LogFormat } from '../../shared/cost/estimate/log-format.ts';
 import type { Check } from '../../shared/doctor/check.ts';
-import type { LogFormat } from '../../shared/estimate/log-format.ts';
 import { isScriptSession } from '../../shared/hooks/arguments.ts';
-import type { Offer } from '../../shared/machine/routes.ts';
-import type { ActiveRun, Planner, Run } from '../../shared/machine/run.ts';
-import type { Settings } from '../../shared/machine/settings.ts';
+import type { HostSupport } from '../../shared/machine/facts/routes.ts';
+import type { ActiveRun, Planner, Run } from '../../shared/machine/state/run.ts';
+import type { Settings } from '../../shared/machine/state/settings.ts';
 import type { ModelRequest, Span } from '../../shared/model-request.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
-import { ownHome, userHome } from '../../shared/user-home.ts';
-import { waitUntil } from '../../shared/wait.ts';
+import { ownHome, userHome } from '../../shared/system/files.ts';
+import { waitUntil } from '../../shared/system/wait.ts';
 import { parseToml, readConfig } from './config.ts';
 import { codexHome, PREFIX, runningProgram } from './features.ts';
 import { filesReadIn } from './logs/commands.ts';
@@ -72,7 +72,7 @@ export class CodexHost implements Host {
 
   async defaultExecutor(planner?: string | null): Promise<string> {
     const { catalogEntry } = await import('./catalog.ts');
-    const { executorsFor } = await import('./default-executor.ts');
+    const { executorsFor } = await import('./catalog.ts');
     const models = executorsFor(planner ?? this.facts.model ?? readConfig().model);
     const entries = models.map((model) => catalogEntry(this.program, model, this.facts.provider));
     return entries.find(Boolean)?.slug ?? models[0];
@@ -118,17 +118,17 @@ export class CodexHost implements Host {
     return (await import('./hook-trust.ts')).silentHooks(readConfig(), pluginRoot);
   }
 
-  async offer(executor: ModelChoice, { executor_provider }: Settings): Promise<Offer> {
+  async support(executor: ModelChoice, { executor_provider }: Settings): Promise<HostSupport> {
     const { model: planner = null, pid = null } = this.facts;
     const own = this.facts.provider ?? threadFacts(this.log).model_provider ?? readConfig().model_provider ?? 'openai';
     const provider = typeof executor_provider === 'string' ? executor_provider : own;
     const reachesProvider = executor_provider === own;
     const now = { program: this.program, planner, provider, reachesProvider, isOnOtherServer: provider !== own, pid };
-    return (await import('./offer.ts')).offerOf(executor, now);
+    return (await import('./support.ts')).findSupport(executor, now);
   }
 
   async launchCall(attempt: number, token: string): Promise<string> {
-    const { usesMultiAgentV2 } = await import('./offer.ts');
+    const { usesMultiAgentV2 } = await import('./support.ts');
     const isV2 = usesMultiAgentV2(this.program, this.facts.model ?? null);
     return isV2 ? launchByName(attempt, token) : launchByMessage(token);
   }

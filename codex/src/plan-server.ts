@@ -2,8 +2,8 @@
 // each call first, and stores or refuses the plan.
 import { createInterface } from 'node:readline';
 import { version } from '../../package.json';
-import { fieldOf, isObject, parseJson } from '../../shared/files.ts';
 import { PLAN_TOOL } from '../../shared/plan/tool.ts';
+import { fieldOf, isObject, parseJson } from '../../shared/system/files.ts';
 import { PLAN_RESULT } from './prompts.ts';
 
 const PROTOCOL_VERSION = '2025-06-18';

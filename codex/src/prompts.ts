@@ -1,6 +1,7 @@
 // What only Codex's models are told. Everything that both hosts' models read is in shared/.
-import { TAG } from '../../shared/messages/tag.ts';
+
 import { PLAN_TOOL } from '../../shared/plan/tool.ts';
+import { TAG } from '../../shared/prompts/plumbing.ts';
 import { tokenLine } from '../../shared/text/token.ts';
 import { taskName } from './features.ts';
 

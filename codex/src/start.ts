@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { runCached } from '../../shared/code-cache.ts';
+import { runCached } from '../../shared/system/code-cache.ts';
 import { codexHome } from './features.ts';
 
 runCached(join(__dirname, 'hook.cjs'), codexHome());

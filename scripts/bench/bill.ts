@@ -2,7 +2,7 @@
 // work, so this shows what prewalk's own requests and cache misses cost, and nothing of any model's skill.
 import type { PricedRun } from '../../shared/cost/report.ts';
 import { promptSize } from '../../shared/model-request.ts';
-import { sleep } from '../../shared/wait.ts';
+import { sleep } from '../../shared/system/wait.ts';
 import { EDIT_1, READING, TASK } from '../../test/rig/example.ts';
 import type { Rig, RigOptions } from '../../test/rig/rig.ts';
 import type { Answer, Line, Request } from '../../test/rig/script.ts';

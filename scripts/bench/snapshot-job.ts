@@ -2,9 +2,9 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { withPatches } from '../../shared/git/diff.ts';
-import { NO_FILES } from '../../shared/machine/files.ts';
-import { takeLook } from '../../shared/runtime/looks.ts';
-import { netChanges } from '../../shared/runtime/work.ts';
+import { NO_FILES } from '../../shared/machine/facts/files.ts';
+import { netChanges } from '../../shared/runtime/changes.ts';
+import { reportSnapshot } from '../../shared/runtime/snapshots.ts';
 
 /** About as much of a diff as a review shows. */
 const SHOWN_BYTES = 400_000;
@@ -19,7 +19,7 @@ const { home, project } = task;
 if (task.kind === 'snapshot') {
   for (const path of task.filesToEdit) appendFileSync(join(project, path), 'edit\n');
   const files = { ...NO_FILES, base: task.previous, last: task.previous };
-  console.log(JSON.stringify(takeLook(home, project, files, project)));
+  console.log(JSON.stringify(reportSnapshot(home, project, files, project)));
 } else {
   const bytes = withPatches(home, netChanges(home, task.from, task.to), (patches) => {
     for (const patch of patches) patch.read(Math.floor(SHOWN_BYTES / patches.length));

@@ -1,7 +1,7 @@
 // How snapshots scale with the size of a repository, and a diff with the size of a change.
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
-import { netChanges } from '../../shared/runtime/work.ts';
+import { netChanges } from '../../shared/runtime/changes.ts';
 import { Sandbox, writeFiles } from '../../test/rig/sandbox.ts';
 import { ROOT } from '../root.ts';
 import { BARE_NODE, type Figure, type Job, outputOf, peakMegabytes, timeRatio } from './measure.ts';
@@ -58,7 +58,7 @@ class Repository {
   }
 
   takeSnapshot(previous: string | null, edits = 0): string {
-    return JSON.parse(outputOf(this.box, this.snapshotJob(previous, edits))).snapshot;
+    return JSON.parse(outputOf(this.box, this.snapshotJob(previous, edits))).id;
   }
 
   /** The job of a snapshot in the middle of a run. Throws unless such a snapshot sees the edits. */

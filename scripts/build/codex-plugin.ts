@@ -1,6 +1,6 @@
 import { PLAN_IN_FILE, PLAN_IN_PROMPT, PREFIX } from '../../codex/src/features.ts';
 import { SKILLS } from '../../shared/commands/skills.ts';
-import { NO_NODE, relayPrompt } from '../../shared/messages/plumbing.ts';
+import { NO_NODE, relayPrompt } from '../../shared/prompts/plumbing.ts';
 import { type FilterFacts, filterFiles, powerShellLine } from './filter.ts';
 import { type Files, GENERATED, json, manifest, skillFiles } from './plugin-files.ts';
 

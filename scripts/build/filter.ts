@@ -2,8 +2,8 @@
 
 import { readFileSync } from 'node:fs';
 import { FROM_POWERSHELL } from '../../shared/hooks/arguments.ts';
-import { NO_NODE } from '../../shared/messages/plumbing.ts';
 import { PLAN_TOOL_NAME } from '../../shared/plan/tool.ts';
+import { NO_NODE } from '../../shared/prompts/plumbing.ts';
 import { HEARTBEAT_FILE, NOTES_FOLDER, SNAPSHOTS_FOLDER } from '../../shared/store/paths.ts';
 import { TOKEN_LABEL } from '../../shared/text/token.ts';
 import { type Files, GENERATED, json } from './plugin-files.ts';

@@ -1,11 +1,15 @@
-import { type Comparison, checkComparison, measure } from '../../shared/benchmark/compare.ts';
-import { tryCheck } from '../../shared/benchmark/judge.ts';
-import { appendRow, checkWritable, MODES, type Row, readRows } from '../../shared/benchmark/rows.ts';
-import { summarise } from '../../shared/benchmark/summary.ts';
-import { inWorktree, startingPoint } from '../../shared/benchmark/worktree.ts';
+import {
+  type Comparison,
+  checkComparison,
+  inWorktree,
+  measure,
+  startingPoint,
+  tryCheck,
+} from '../../shared/benchmark/compare.ts';
+import { appendRow, checkWritable, MODES, type Row, readRows, summarise } from '../../shared/benchmark/rows.ts';
 import { checkedTask } from '../../shared/commands/options.ts';
 import { loadPrices } from '../../shared/cost/prices.ts';
-import { UserError } from '../../shared/errors.ts';
+import { UserError } from '../../shared/system/errors.ts';
 import { clip, count } from '../../shared/text/display.ts';
 import { currentProject } from './hosts.ts';
 import { launcherFor, optionsIn, type RunArgs } from './run-options.ts';

@@ -1,7 +1,7 @@
-import { showDiff, takeBack, visitor } from '../../shared/commands/changes.ts';
-import { UserError } from '../../shared/errors.ts';
+import { dispatcherForRun, showDiff, undoChanges } from '../../shared/commands/changes.ts';
 import type { Dispatcher } from '../../shared/runtime/dispatcher.ts';
 import { allRuns } from '../../shared/runtime/stored-runs.ts';
+import { UserError } from '../../shared/system/errors.ts';
 import { currentProject, HOSTS, type HostName, hostsInUse } from './hosts.ts';
 import { EXIT, print } from './terminal.ts';
 
@@ -29,7 +29,7 @@ function dispatcherFor({ host: name, session: wanted }: ChangeArgs): Dispatcher 
     throw new UserError(
       wanted === undefined ? `No run is recorded for ${cwd}.` : 'No run is recorded for that session.',
     );
-  return visitor(latest.host, latest.session, cwd, true);
+  return dispatcherForRun(latest.host, latest.session, cwd, true);
 }
 
 export function diff(args: ChangeArgs): number {
@@ -38,6 +38,6 @@ export function diff(args: ChangeArgs): number {
 }
 
 export async function undo(args: ChangeArgs): Promise<number> {
-  print(await takeBack(dispatcherFor(args), { ...args, dryRun: args['dry-run'] }));
+  print(await undoChanges(dispatcherFor(args), { ...args, dryRun: args['dry-run'] }));
   return EXIT.ok;
 }

@@ -1,6 +1,6 @@
 import { renderChecks } from '../../shared/doctor/check.ts';
 import { diagnose } from '../../shared/doctor/doctor.ts';
-import { UserError } from '../../shared/errors.ts';
+import { UserError } from '../../shared/system/errors.ts';
 import { currentProject, HOSTS, type HostName, hostsInUse, programFor } from './hosts.ts';
 import { doctorLive, type LiveArgs } from './live.ts';
 import { optionsIn } from './run-options.ts';

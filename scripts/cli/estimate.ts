@@ -1,16 +1,16 @@
 // `prewalk estimate`: what automatic mode would have saved on the hosts' own logs.
 import { claudeLogs } from '../../claude-code/src/logs/usage.ts';
-import { executorsFor } from '../../codex/src/default-executor.ts';
+import { executorsFor } from '../../codex/src/catalog.ts';
 import { DEFAULT_EXECUTORS } from '../../codex/src/features.ts';
 import { codexLogs, usualPlanner } from '../../codex/src/logs/usage.ts';
 import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
 import { configure } from '../../shared/config/presets.ts';
+import { executorsOf, type HostLogs, talliesOf } from '../../shared/cost/estimate/estimate.ts';
+import { renderEstimate } from '../../shared/cost/estimate/render.ts';
+import { changedSince, logsIn, noneSkipped } from '../../shared/cost/estimate/scan.ts';
+import { type Estimate, summaryOf } from '../../shared/cost/estimate/summary.ts';
 import { loadPrices, newestOfFamily, type PriceList, todaysModels } from '../../shared/cost/prices.ts';
 import { sinceTime } from '../../shared/cost/since.ts';
-import { executorsOf, type HostLogs, talliesOf } from '../../shared/estimate/estimate.ts';
-import { renderEstimate } from '../../shared/estimate/render.ts';
-import { changedSince, logsIn, noneSkipped } from '../../shared/estimate/scan.ts';
-import { type Estimate, summaryOf } from '../../shared/estimate/summary.ts';
 import { likelyVendorOf } from '../../shared/models.ts';
 import { priceFile } from '../../shared/store/paths.ts';
 import { grouped } from '../../shared/text/display.ts';

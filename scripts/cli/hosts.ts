@@ -5,8 +5,8 @@ import { ClaudeHost } from '../../claude-code/src/host.ts';
 import { CodexLauncher } from '../../codex/src/headless/launcher.ts';
 import { CodexHost } from '../../codex/src/host.ts';
 import type { Launcher, LaunchOptions } from '../../shared/headless/session.ts';
-import { versionOf } from '../../shared/programs.ts';
 import type { Host } from '../../shared/runtime/host.ts';
+import { versionOf } from '../../shared/system/programs.ts';
 
 interface HostSupport {
   /** Without `program` nothing is run: the host is known by its files alone. */

@@ -3,7 +3,7 @@ import { homedir, tmpdir } from 'node:os';
 import { claudeLive } from '../../claude-code/src/headless/live.ts';
 import { codexLive } from '../../codex/src/headless/live.ts';
 import { version } from '../../package.json';
-import { checkedModel } from '../../shared/commands/values.ts';
+import { parseModel } from '../../shared/commands/values.ts';
 import { configure } from '../../shared/config/presets.ts';
 import { loadPrices, type PriceList } from '../../shared/cost/prices.ts';
 import { type Check, renderChecks } from '../../shared/doctor/check.ts';
@@ -11,11 +11,11 @@ import { withoutInstall } from '../../shared/doctor/doctor.ts';
 import { judgeLive, type LiveFindings } from '../../shared/doctor/live-checks.ts';
 import { costOfAll, LIVE_LIMITS, liveEstimate } from '../../shared/doctor/live-job.ts';
 import { redact, secretsIn } from '../../shared/doctor/redact.ts';
-import { messageOf, UserError } from '../../shared/errors.ts';
 import { type LiveHost, type LiveJob, runLive } from '../../shared/headless/live.ts';
 import type { ModelRequest } from '../../shared/model-request.ts';
 import { canonicalModel } from '../../shared/models.ts';
-import { versionOf } from '../../shared/programs.ts';
+import { messageOf, UserError } from '../../shared/system/errors.ts';
+import { versionOf } from '../../shared/system/programs.ts';
 import { dollars, grouped, lines, table } from '../../shared/text/display.ts';
 import { currentProject, type HostName, packageRoot, programFor } from './hosts.ts';
 import { optionsIn, type SettingArgs } from './run-options.ts';
@@ -52,7 +52,7 @@ const priced = (cost: number | null): string => (cost === null ? 'no price' : do
 
 /** Whatever can be seen to be wrong is found before anything is paid for. */
 async function prepare(name: HostName, args: LiveArgs): Promise<Trial> {
-  const planner = args.planner ? checkedModel(args.planner) : null;
+  const planner = args.planner ? parseModel(args.planner) : null;
   const options = {
     program: programFor(name, args.bin),
     project: currentProject(),
@@ -71,7 +71,7 @@ async function prepare(name: HostName, args: LiveArgs): Promise<Trial> {
   const { settings } = await configure(host, optionsIn(args), live.planner);
   if (settings.executor_provider || settings.handoff_mode === 'manual-model')
     throw new UserError('A preset with executor_provider or manual-model cannot be tried. Name another with --preset.');
-  const { executor, refusal } = await host.offer(settings.executor, settings);
+  const { executor, refusal } = await host.support(settings.executor, settings);
   if (refusal) throw new UserError(refusal);
   const prices = loadPrices(host.home);
   const estimate = liveEstimate(prices, [live.planner, executor.resolved]);

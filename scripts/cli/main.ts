@@ -1,8 +1,8 @@
 import yargs, { type Argv } from 'yargs';
 import { version } from '../../package.json';
 import { FLAGS } from '../../shared/commands/table.ts';
-import { GROUPINGS } from '../../shared/cost/groups.ts';
-import { messageOf, UserError } from '../../shared/errors.ts';
+import { GROUPINGS } from '../../shared/cost/report.ts';
+import { messageOf, UserError } from '../../shared/system/errors.ts';
 import * as benchmark from './benchmark.ts';
 import { diff, undo } from './changes.ts';
 import { doctor } from './doctor.ts';

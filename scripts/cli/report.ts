@@ -1,5 +1,5 @@
-import type { Grouping } from '../../shared/cost/groups.ts';
 import { loadPrices } from '../../shared/cost/prices.ts';
+import type { Grouping } from '../../shared/cost/report.ts';
 import { groupsOf, reportOn } from '../../shared/cost/report.ts';
 import { renderReport } from '../../shared/cost/report-text.ts';
 import { sinceTime } from '../../shared/cost/since.ts';

@@ -1,6 +1,6 @@
 import type { Argv, Options as Flag, InferredOptionTypes } from 'yargs';
 import { FLAGS, type FlagName, type Options } from '../../shared/commands/table.ts';
-import { checkedModel } from '../../shared/commands/values.ts';
+import { parseModel } from '../../shared/commands/values.ts';
 import type { Launcher } from '../../shared/headless/session.ts';
 import { HOST_NAMES, HOSTS, packageRoot, programFor } from './hosts.ts';
 
@@ -76,6 +76,6 @@ export function launcherFor({ host, bin, planner }: RunArgs, project: string, ho
     project,
     hostArgs,
     packageRoot: packageRoot(),
-    planner: planner ? checkedModel(planner) : null,
+    planner: planner ? parseModel(planner) : null,
   });
 }

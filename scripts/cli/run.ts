@@ -2,19 +2,19 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { checkedTask } from '../../shared/commands/options.ts';
-import { checkedItems } from '../../shared/commands/values.ts';
+import { parseItemNumbers } from '../../shared/commands/values.ts';
 import { loadPrices } from '../../shared/cost/prices.ts';
 import { type Receipt, receiptLine, receiptOf } from '../../shared/cost/receipt.ts';
-import { UserError } from '../../shared/errors.ts';
 import { judgeEnding, type ScriptOutcome } from '../../shared/headless/exit-code.ts';
 import { type ScriptResult, ScriptRun, TIMED_OUT } from '../../shared/headless/run.ts';
 import type { Launcher } from '../../shared/headless/session.ts';
-import { waitingFor } from '../../shared/machine/view.ts';
+import { waitingFor } from '../../shared/machine/facts/view.ts';
 import type { Status } from '../../shared/messages/status.ts';
 import type { Host } from '../../shared/runtime/host.ts';
-import { reported, unfinished as reportedSoFar } from '../../shared/runtime/receipts.ts';
+import { reportUnfinishedRun as reportedSoFar, withLoggedCosts } from '../../shared/runtime/receipts.ts';
 import { statusOf } from '../../shared/runtime/status.ts';
 import { readSession } from '../../shared/store/store.ts';
+import { UserError } from '../../shared/system/errors.ts';
 import { clip, lines } from '../../shared/text/display.ts';
 import { currentProject, HOSTS } from './hosts.ts';
 import { launcherFor, optionsIn, type RunArgs } from './run-options.ts';
@@ -67,7 +67,7 @@ export function combineTask(typed: string, piped: string): string {
 }
 
 function readReceipt(host: Host, { session, unfinished, entry }: ScriptResult): Receipt | null {
-  const run = session && unfinished ? reportedSoFar(host, session, unfinished) : entry && reported(host, entry);
+  const run = session && unfinished ? reportedSoFar(host, session, unfinished) : entry && withLoggedCosts(host, entry);
   return run ? receiptOf(run, loadPrices(host.home)) : null;
 }
 
@@ -117,7 +117,7 @@ export async function run(args: Args, words: string[], afterDashes: string[]): P
     throw new UserError(NO_TASK);
   const launcher = launcherOf(args, afterDashes.slice(taskIsAfterDashes ? 1 : 0));
   const options = optionsIn(args);
-  const skip = args.skip === undefined ? undefined : checkedItems(args.skip);
+  const skip = args.skip === undefined ? undefined : parseItemNumbers(args.skip);
   // A damaged price file is reported before anything is paid for.
   loadPrices(launcher.host.home);
 

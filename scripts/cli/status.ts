@@ -1,6 +1,6 @@
 import { renderStatus } from '../../shared/messages/status.ts';
 import { isRunOf } from '../../shared/runtime/project.ts';
-import { asItStands, statusOf } from '../../shared/runtime/status.ts';
+import { refreshRun, statusOf } from '../../shared/runtime/status.ts';
 import { storedRuns } from '../../shared/runtime/stored-runs.ts';
 import { stateFile } from '../../shared/store/paths.ts';
 import { openOwnRecord } from '../../shared/store/record.ts';
@@ -22,7 +22,7 @@ export function status(args: { host: HostName; session?: string; json?: boolean 
   const session = args.session ?? latestSession(host.home);
   const { run: stored = null, unusable } = session === null ? {} : openOwnRecord(records.get(session), session);
   if (unusable) progress(`The session's stored run ${unusable}. The next prewalk command sets it aside.`);
-  const run = asItStands(host, stored);
+  const run = refreshRun(host, stored);
   const result = statusOf(host, session, run);
   if (args.json) printJson(result);
   else

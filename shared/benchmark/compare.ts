@@ -1,21 +1,85 @@
+// `prewalk benchmark compare`: does one task with and without prewalk, each in a worktree of its own.
+
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
 import type { Options } from '../commands/options.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { sumOrNull, totalsOf } from '../cost/receipt.ts';
-import { UserError } from '../errors.ts';
+import { type Exit, withProcess } from '../headless/kept-process.ts';
 import { checkSettings, ScriptRun } from '../headless/run.ts';
 import { type Launcher, runSession } from '../headless/session.ts';
 import { armingObstacle } from '../machine/arming.ts';
-import type { Settings } from '../machine/settings.ts';
+import type { Settings } from '../machine/state/settings.ts';
 import { wordNotice } from '../messages/notices.ts';
 import { type ModelRequest, promptSize } from '../model-request.ts';
-import { armingFacts } from '../runtime/arming.ts';
+import { gatherArmingFacts } from '../runtime/arming.ts';
 import { Dispatcher } from '../runtime/dispatcher.ts';
-import { reported } from '../runtime/receipts.ts';
+import { withLoggedCosts } from '../runtime/receipts.ts';
 import { statusOf } from '../runtime/status.ts';
 import { lastEntry } from '../store/history.ts';
-import { passes } from './judge.ts';
+import { UserError } from '../system/errors.ts';
+import { findExecutable } from '../system/programs.ts';
+import { clip } from '../text/display.ts';
 import type { Mode, Row } from './rows.ts';
-import { inWorktree } from './worktree.ts';
+
+function git(cwd: string, ...args: string[]): string {
+  const { status, stdout, stderr, error } = spawnSync(findExecutable('git'), ['--no-optional-locks', ...args], {
+    cwd,
+    encoding: 'utf8',
+  });
+  if (status !== 0)
+    throw new UserError(`A comparison needs a git repository with a commit: ${error?.message ?? stderr.trim()}`);
+  return stdout.trim();
+}
+
+export function startingPoint(project: string): { commit: string; hasUncommittedWork: boolean } {
+  return {
+    commit: git(project, 'rev-parse', '--verify', 'HEAD'),
+    hasUncommittedWork: git(project, 'status', '--porcelain') !== '',
+  };
+}
+
+/** Runs `work` in a throw-away checkout of `commit`, in the folder that matches `project`. */
+export async function inWorktree<T>(project: string, commit: string, work: (folder: string) => Promise<T>): Promise<T> {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), 'prewalk-compare-')));
+  try {
+    git(project, 'worktree', 'add', '--detach', root, commit);
+    const folder = resolve(root, git(project, 'rev-parse', '--show-prefix'));
+    mkdirSync(folder, { recursive: true });
+    return await work(folder);
+  } finally {
+    spawnSync(findExecutable('git'), ['worktree', 'remove', '--force', root], { cwd: project });
+    rmSync(root, { recursive: true, force: true });
+  }
+}
+
+/** What a POSIX shell and cmd.exe exit with for a program that they cannot find or run. */
+const CANNOT_START = [126, 127, 9009];
+
+async function exitOf(check: string, cwd: string, abort: AbortSignal): Promise<Exit> {
+  const job = { program: check, args: [], shell: true, cwd, env: process.env };
+  const { exit } = await withProcess(job, abort, async (running) => {
+    running.endInput();
+    for await (const _line of running.lines);
+  });
+  return exit;
+}
+
+export const passes = async (check: string, cwd: string, abort: AbortSignal): Promise<boolean> =>
+  (await exitOf(check, cwd, abort)).code === 0;
+
+/** Whether the check passes before any work. Throws for one that would fail every run without judging it. */
+export async function tryCheck(check: string, cwd: string, abort: AbortSignal): Promise<boolean> {
+  const syntax = spawnSync('/bin/sh', ['-n', '-c', check], { encoding: 'utf8' });
+  if (syntax.status) throw new UserError(`--check is not a shell command: ${clip(syntax.stderr)}`);
+  const { code, unstarted, errors } = await exitOf(check, cwd, abort);
+  if (unstarted === null && !CANNOT_START.includes(code ?? 0)) return code === 0;
+  throw new UserError(
+    `--check cannot start in a fresh checkout: ${clip(unstarted ?? (errors || `exit status ${code}`))}\nNo paid run was started. Ignored files are not there, so let it install what it needs, as in "npm ci && npm test".`,
+  );
+}
 
 export interface Comparison {
   project: string;
@@ -44,7 +108,9 @@ export async function checkComparison(
   const { host } = launcher;
   if (!task.trim()) throw new UserError('--task must say what is to be done.');
   const settings = await checkSettings(launcher, options, say);
-  const obstacle = armingObstacle(await armingFacts(host, launcher.options.project, { ...options, fast: true }, true));
+  const obstacle = armingObstacle(
+    await gatherArmingFacts(host, launcher.options.project, { ...options, fast: true }, true),
+  );
   if (!obstacle) return settings;
   throw new UserError(wordNotice({ kind: 'not_armed', obstacle }, null, { prefix: host.prefix, headless: true }));
 }
@@ -77,7 +143,7 @@ async function runWithPrewalk(launcher: Launcher, { options, task, signal }: Com
     await new Dispatcher({ host, id: session, project: launcher.options.project }).dispatch({ type: 'off' });
   const entry = lastEntry(host.home, session);
   return {
-    requests: (entry && reported(host, entry).requests) ?? [],
+    requests: (entry && withLoggedCosts(host, entry).requests) ?? [],
     note: unfinished ? (statusOf(host, session, unfinished).last_error ?? 'no plan') : (entry?.outcome ?? ''),
   };
 }

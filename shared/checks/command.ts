@@ -102,7 +102,7 @@ function resolveFolder(base: string, path: string): string {
 }
 
 /** Quotes text as one word for a POSIX shell. */
-export const quoted = (text: string): string =>
+export const quoteForShell = (text: string): string =>
   /^[\w/.:+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
 /** Whether a line may leave a shell that outlives it in another folder. */
@@ -115,7 +115,7 @@ export function inFolder(command: string, folder: string, cwd: string, shell: 'p
     return `Set-Location -LiteralPath '${folder.replace(POWERSHELL_QUOTE, '$&$&')}' -ErrorAction Stop; ${command}`;
   // A check that an earlier version stored may hold `;` or `||`.
   const guarded = howFailureHides(lexShell(command)) ? `(\n${command}\n)` : command;
-  return `cd ${quoted(folder.replace(/^[-~]/, './$&'))} && ${guarded}`;
+  return `cd ${quoteForShell(folder.replace(/^[-~]/, './$&'))} && ${guarded}`;
 }
 
 // Recognising a line

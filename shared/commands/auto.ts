@@ -1,10 +1,10 @@
 import { autoSetting } from '../config/presets.ts';
 import { saveAuto } from '../config/save.ts';
-import { UserError } from '../errors.ts';
-import { AUTO_MODES, type AutoMode } from '../machine/settings.ts';
+import { AUTO_MODES, type AutoMode } from '../machine/state/settings.ts';
 import { wordNotice } from '../messages/notices.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import type { Host } from '../runtime/host.ts';
+import { UserError } from '../system/errors.ts';
 import { lines } from '../text/display.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import type { Options } from './options.ts';

@@ -1,13 +1,12 @@
 // pw-diff and pw-undo. They act on the session's run, or else its last finished one, or else the project's last.
 
-import { UserError } from '../errors.ts';
 import { withPatches } from '../git/diff.ts';
 import { readHistory, type Work } from '../git/history.ts';
 import { saveForReading, unlessLost } from '../git/store.ts';
 import { redo, undo } from '../git/undo.ts';
+import { withSnapshot } from '../machine/facts/snapshots.ts';
 import { mayUndo } from '../machine/phases.ts';
-import type { Files, Run } from '../machine/run.ts';
-import { withLook } from '../machine/snapshots.ts';
+import type { Files, Run } from '../machine/state/run.ts';
 import {
   type Diff,
   describeDiff,
@@ -16,17 +15,18 @@ import {
   describeUndone,
   describeUntouched,
 } from '../messages/changes.ts';
-import { nextLine, standing } from '../messages/next.ts';
+import { describeStanding, nextLine } from '../messages/next.ts';
 import { titleOf } from '../runtime/archive.ts';
+import type { Recorded } from '../runtime/changes.ts';
+import { spansOf } from '../runtime/changes.ts';
 import { Dispatcher } from '../runtime/dispatcher.ts';
 import type { Host } from '../runtime/host.ts';
-import { lookFor } from '../runtime/looks.ts';
 import { proofOfEnd } from '../runtime/proof.ts';
+import { snapshotFor } from '../runtime/snapshots.ts';
 import { allRuns } from '../runtime/stored-runs.ts';
-import type { Recorded } from '../runtime/work.ts';
-import { spansOf } from '../runtime/work.ts';
 import { lastEntry, noteRedo, noteUndo } from '../store/history.ts';
 import { readSession } from '../store/store.ts';
+import { UserError } from '../system/errors.ts';
 import { clip, lines, printable } from '../text/display.ts';
 import type { Options } from './options.ts';
 
@@ -39,7 +39,7 @@ interface Subject {
 }
 
 /** A dispatcher for another session's run. That session's own hooks show its notices. */
-export function visitor(host: Host, id: string, project: string, headless: boolean): Dispatcher {
+export function dispatcherForRun(host: Host, id: string, project: string, headless: boolean): Dispatcher {
   const cwd = readSession(host.home, id).run?.files.root ?? project;
   const dispatcher = new Dispatcher({ host, id, project, cwd, headless, audible: false });
   dispatcher.peek();
@@ -52,14 +52,14 @@ function ownerOfRun(dispatcher: Dispatcher): Dispatcher {
   if (run || lastEntry(host.home, id)) return dispatcher;
   const latest = allRuns(host.home, project).find(({ isHere }) => isHere);
   if (!latest) throw new UserError('This project has had no run, so there is nothing to show or to undo.');
-  return visitor(host, latest.session, project, voice.headless);
+  return dispatcherForRun(host, latest.session, project, voice.headless);
 }
 
 /** The run with the changes of any call that a crash cut off. The stored record stays as it is, since a diff only reads. */
 function upToDate({ session, run, host, project }: Dispatcher): Run | null {
   if (!run || run.files.calls.length === 0) return run;
-  const look = lookFor({ host, project, cwd: run.files.root ?? project }, session, { type: 'glance' });
-  return withLook(run, { type: 'glance', look, at: Date.now(), token: '', audible: false }).run;
+  const snapshot = snapshotFor({ host, project, cwd: run.files.root ?? project }, session, { type: 'snapshot_taken' });
+  return withSnapshot(run, { type: 'snapshot_taken', snapshot, at: Date.now(), token: '', audible: false }).run;
 }
 
 function subjectOf({ host, id }: Dispatcher, run: Run | null): Subject {
@@ -124,8 +124,8 @@ async function prepareForUndo(owner: Dispatcher): Promise<void> {
   if (proof) await owner.dispatch(proof);
   const { run, voice } = owner;
   if (!mayUndo(run))
-    throw new UserError(lines(`No undo while a model may be at work. ${standing(run)}`, nextLine(run, voice)));
-  if (run) await owner.dispatch({ type: 'glance' });
+    throw new UserError(lines(`No undo while a model may be at work. ${describeStanding(run)}`, nextLine(run, voice)));
+  if (run) await owner.dispatch({ type: 'snapshot_taken' });
 }
 
 /** Reports an undo or a redo to the run's session, and to the asking one, whose model is told with the next prompt. */
@@ -155,7 +155,7 @@ async function bringBack(asker: Dispatcher, owner: Dispatcher, isDry: boolean): 
 }
 
 /** Runs pw-undo. With `mayFindNothing`, as for `pw-go --clean`, it is no error if there is nothing to undo. */
-export async function takeBack(dispatcher: Dispatcher, options: Options, mayFindNothing = false): Promise<string> {
+export async function undoChanges(dispatcher: Dispatcher, options: Options, mayFindNothing = false): Promise<string> {
   const { host, voice } = dispatcher;
   const { dryRun: isDry = false } = options;
   const owner = ownerOfRun(dispatcher);

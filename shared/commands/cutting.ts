@@ -1,6 +1,6 @@
 // Finds where an option's value ends in a typed prompt. No shell has split the prompt, and the user's own words follow
 // the last option.
-import { UserError } from '../errors.ts';
+import { UserError } from '../system/errors.ts';
 import { clip } from '../text/display.ts';
 
 export interface Cut {

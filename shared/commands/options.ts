@@ -1,12 +1,17 @@
 // Reads a typed prompt as a command with its options.
-import { UserError } from '../errors.ts';
+import { UserError } from '../system/errors.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import { cutWord, FLAG } from './cutting.ts';
 import { COMMANDS, type CommandName, type CommandSpec, FLAGS, type Flag, type Options, spellingsOf } from './table.ts';
-import { checkedTask } from './values.ts';
+import { parseTask } from './values.ts';
 
 export type { CommandName, Options } from './table.ts';
-export { checkedEffort, checkedMaxTodos, checkedModel, checkedTask } from './values.ts';
+export {
+  parseEffort as checkedEffort,
+  parseMaxTodos as checkedMaxTodos,
+  parseModel as checkedModel,
+  parseTask as checkedTask,
+} from './values.ts';
 
 export interface TypedCommand {
   name: CommandName;
@@ -51,7 +56,7 @@ export function readOptions({ name, args }: TypedCommand): { options: Options; t
   const flags = new Map<string, Flag>(names.flatMap((key) => spellingsOf(key).map((typed) => [typed, FLAGS[key]])));
   const spellings = [...flags.keys()];
   const options: Options = {};
-  let rest = checkedTask(args).trimStart();
+  let rest = parseTask(args).trimStart();
   if (oneWord) rest = optionsFirst(rest);
   for (let read = 0; !ASKS_FOR_HELP.test(rest); read++) {
     const match = flags.size > 0 && FLAG.exec(rest);

@@ -3,7 +3,7 @@ import { reportOn } from '../cost/report.ts';
 import { renderReport } from '../cost/report-text.ts';
 import { sinceTime } from '../cost/since.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
-import { type Reported, reported, runsSince, unfinished } from '../runtime/receipts.ts';
+import { type Reported, reportUnfinishedRun, runsSince, withLoggedCosts } from '../runtime/receipts.ts';
 import { readOverview } from '../runtime/whole-bill.ts';
 import { lastEntry } from '../store/history.ts';
 
@@ -11,9 +11,9 @@ import { lastEntry } from '../store/history.ts';
 const OVERVIEW_MS = 30 * 24 * 3_600_000;
 
 function latestRun({ host, id, run }: Dispatcher): Reported[] {
-  if (run) return [unfinished(host, id, run)];
+  if (run) return [reportUnfinishedRun(host, id, run)];
   const entry = lastEntry(host.home, id) ?? lastEntry(host.home, null);
-  return entry ? [reported(host, entry)] : [];
+  return entry ? [withLoggedCosts(host, entry)] : [];
 }
 
 /** Reports on the runs since a date. With no date, it gives an overview of the last 30 days and the latest run in full. */

@@ -1,15 +1,15 @@
 import { renderChecks } from '../doctor/check.ts';
 import { diagnose } from '../doctor/doctor.ts';
-import { UserError } from '../errors.ts';
 import { autoMode } from '../machine/automatic.ts';
 import { renderStatus } from '../messages/status.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { hasWork } from '../runtime/reply.ts';
-import { asItStands, runsElsewhere, statusOf } from '../runtime/status.ts';
-import { catchUp } from '../runtime/turns.ts';
+import { refreshRun, runsElsewhere, statusOf } from '../runtime/status.ts';
+import { catchUpWithHost } from '../runtime/turns.ts';
+import { UserError } from '../system/errors.ts';
 import { setAuto } from './auto.ts';
-import { showDiff, takeBack } from './changes.ts';
-import { arm, handOff, resumeByHand } from './handoff.ts';
+import { showDiff, undoChanges } from './changes.ts';
+import { handOff, resumeByHand, startRun } from './handoff.ts';
 import { helpFor } from './help.ts';
 import { type CommandName, type Options, readOptions, type TypedCommand } from './options.ts';
 
@@ -28,7 +28,7 @@ async function carryOut(
   switch (name) {
     case 'prewalk':
     case 'pw':
-      return done(arm(dispatcher, options, text));
+      return done(startRun(dispatcher, options, text));
     case 'pw-go':
     case 'pw-retry':
       return done(handOff(dispatcher, options, text));
@@ -47,9 +47,9 @@ async function carryOut(
     case 'pw-diff':
     case 'pw-undo':
       if (text.trim()) throw new UserError(`${name} takes options only, and works on all of the run's files.`);
-      return name === 'pw-diff' ? showDiff(dispatcher, options, MOST_PATCH_CHARS) : takeBack(dispatcher, options);
+      return name === 'pw-diff' ? showDiff(dispatcher, options, MOST_PATCH_CHARS) : undoChanges(dispatcher, options);
     case 'pw-status':
-      return renderStatus(statusOf(host, id, asItStands(host, run)), [
+      return renderStatus(statusOf(host, id, refreshRun(host, run)), [
         ...(autoMode(dispatcher.session) === 'off' ? [] : [`Automatic mode: ${autoMode(dispatcher.session)}`]),
         ...runsElsewhere(host, id, project),
       ]);
@@ -67,7 +67,7 @@ export async function runCommand(dispatcher: Dispatcher, command: TypedCommand):
   const { reply, host } = dispatcher;
   try {
     try {
-      await catchUp(dispatcher);
+      await catchUpWithHost(dispatcher);
     } catch (error) {
       const stillUseful = command.name === 'pw-doctor' || (READ_ONLY.includes(command.name) && dispatcher.run);
       if (!(error instanceof UserError && stillUseful)) throw error;

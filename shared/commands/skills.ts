@@ -1,4 +1,4 @@
-import { TAG } from '../messages/tag.ts';
+import { TAG } from '../prompts/plumbing.ts';
 import { argumentHint } from './help.ts';
 import { COMMAND_NAMES, COMMANDS } from './table.ts';
 

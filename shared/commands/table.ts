@@ -1,15 +1,15 @@
 // The one list of commands and options. Parsing, `--help`, the skills and `prewalk run` all read it.
-import type { HandoffPoint } from '../machine/settings.ts';
+import type { HandoffPoint } from '../machine/state/settings.ts';
 import { type Cutter, cutCommand, cutItems } from './cutting.ts';
 import {
-  checkedCheck,
-  checkedEffort,
-  checkedHandoffPoint,
-  checkedItems,
-  checkedMaxCost,
-  checkedMaxTodos,
-  checkedModel,
-  checkedRescues,
+  parseCheck,
+  parseEffort,
+  parseHandoffPoint,
+  parseItemNumbers,
+  parseMaxCost,
+  parseMaxTodos,
+  parseModel,
+  parseRescues,
 } from './values.ts';
 
 export interface Options {
@@ -58,30 +58,30 @@ const valued = (value: string, meaning: string, read: Flag['read'], cut?: Cutter
 
 export const FLAGS = {
   '--preset': valued('NAME', "Use this preset from your presets file or the project's", (preset) => ({ preset })),
-  '--into': valued('MODEL', 'Use this model as the executor', (model) => ({ into: checkedModel(model) })),
-  '--effort': valued('LEVEL', "Set the executor's reasoning effort", (level) => ({ effort: checkedEffort(level) })),
+  '--into': valued('MODEL', 'Use this model as the executor', (model) => ({ into: parseModel(model) })),
+  '--effort': valued('LEVEL', "Set the executor's reasoning effort", (level) => ({ effort: parseEffort(level) })),
   '--max-todos': valued('N', 'Allow at most this many items in the plan', (cap) => ({
-    maxTodos: checkedMaxTodos(cap),
+    maxTodos: parseMaxTodos(cap),
   })),
   '--max-cost': valued('USD', 'Pause the run when it has cost this many US dollars', (amount) => ({
-    maxCost: checkedMaxCost(amount),
+    maxCost: parseMaxCost(amount),
   })),
   '--at': valued(
     'first-edit|task-1',
     "Hand off after the planner's first edit, or after its first whole item",
-    (point) => ({ at: checkedHandoffPoint(point) }),
+    (point) => ({ at: parseHandoffPoint(point) }),
   ),
   '--check': valued(
     '"CMD"',
     'Require this command to pass at the end (repeat the option for more)',
-    (command, { checks = [] }) => ({ checks: [...new Set([...checks, checkedCheck(command)])] }),
+    (command, { checks = [] }) => ({ checks: [...new Set([...checks, parseCheck(command)])] }),
     cutCommand,
   ),
   '--rescues': valued(
     'N',
     'Let the planner take over at most this many items that the executor is stuck on',
     (cap) => ({
-      rescues: checkedRescues(cap),
+      rescues: parseRescues(cap),
     }),
   ),
   '--fast': { ...toggle('Hand off without waiting for pw-go', { fast: true }), alias: '--no-pause' },
@@ -91,7 +91,7 @@ export const FLAGS = {
   '--skip': valued(
     '3,5',
     'Leave out these items and their checks',
-    (list, { skip = [] }) => ({ skip: [...new Set([...skip, ...checkedItems(list)])].sort((a, b) => a - b) }),
+    (list, { skip = [] }) => ({ skip: [...new Set([...skip, ...parseItemNumbers(list)])].sort((a, b) => a - b) }),
     cutItems,
   ),
   '--now': toggle('Hand off at once, even if there is no plan yet', { now: true }),

@@ -1,4 +1,4 @@
-import { DEFAULT_MAX_REQUESTS, DEFAULT_MAX_RESCUES, type Settings } from '../machine/settings.ts';
+import { DEFAULT_MAX_REQUESTS, DEFAULT_MAX_RESCUES, type Settings } from '../machine/state/settings.ts';
 
 export const DEFAULT_SETTINGS: Omit<Settings, 'executor'> = {
   preset: null,

@@ -1,7 +1,7 @@
 // Reads a file that the user wrote by hand, and reports each fault with the file's name and line.
 import { type Node, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
-import { messageOf, UserError } from '../errors.ts';
-import { readText } from '../files.ts';
+import { messageOf, UserError } from '../system/errors.ts';
+import { readText } from '../system/files.ts';
 
 export type KeyPath = readonly PropertyKey[];
 

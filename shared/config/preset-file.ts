@@ -1,5 +1,5 @@
 // Reads and validates one presets file, in JSON or TOML.
-import { isObject } from '../files.ts';
+import { isObject } from '../system/files.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import { type Document, isComment, type KeyPath, type Parser, readDocument } from './document.ts';
 import { type Preset, presetSchema } from './schema.ts';

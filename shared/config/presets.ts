@@ -2,10 +2,10 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Options } from '../commands/table.ts';
-import { UserError } from '../errors.ts';
 import { checkoutOf, pathFrom, realPath } from '../git/paths.ts';
-import type { AutoMode, Settings } from '../machine/settings.ts';
+import type { AutoMode, Settings } from '../machine/state/settings.ts';
 import { globsWithin } from '../plan/globs.ts';
+import { UserError } from '../system/errors.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import { DEFAULT_SETTINGS } from './defaults.ts';
 import type { Parser } from './document.ts';

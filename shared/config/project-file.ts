@@ -2,8 +2,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
-import { UserError } from '../errors.ts';
 import { checkoutOf, realPath } from '../git/paths.ts';
+import { UserError } from '../system/errors.ts';
 import { DEFAULT_SETTINGS } from './defaults.ts';
 import type { KeyPath, Parser } from './document.ts';
 import type { Layer } from './layers.ts';

@@ -4,10 +4,10 @@ import { accessSync, constants, existsSync, mkdirSync, readFileSync, writeFileSy
 import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { applyEdits, modify } from 'jsonc-parser';
-import { UserError } from '../errors.ts';
-import { isObject } from '../files.ts';
-import type { AutoMode } from '../machine/settings.ts';
+import type { AutoMode } from '../machine/state/settings.ts';
 import { cannotWrite, writeWhole } from '../store/write.ts';
+import { UserError } from '../system/errors.ts';
+import { isObject } from '../system/files.ts';
 import { type Parser, SyntaxProblem } from './document.ts';
 import { defaultOf, type PresetFile, presetName } from './preset-file.ts';
 import { type PresetSource, readUserFile } from './presets.ts';

@@ -2,7 +2,7 @@
 import * as z from 'zod/mini';
 import { readCheck } from '../checks/command.ts';
 import { MAX_TODOS_CAP } from '../limits.ts';
-import { AUTO_MODES, HANDOFF_MODES, HANDOFF_POINTS } from '../machine/settings.ts';
+import { AUTO_MODES, HANDOFF_MODES, HANDOFF_POINTS } from '../machine/state/settings.ts';
 import { EFFORTS, isModelName } from '../models.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import { isOneLineCommand, tidyCommand } from '../text/typed-command.ts';

@@ -1,6 +1,6 @@
 // How a handoff changes the bill. The payoff rule applies this to an assumed job, the estimate to a logged job that had
 // no handoff, and a receipt to a logged job that had one.
-import type { Route } from '../machine/settings.ts';
+import type { Route } from '../machine/state/settings.ts';
 import type { ModelRequest } from '../model-request.ts';
 import { likelyVendorOf } from '../models.ts';
 import { costOf, type Price, type Tokens } from './prices.ts';

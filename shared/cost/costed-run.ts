@@ -1,5 +1,5 @@
 // What receipts and reports need to know of a run.
-import type { Route } from '../machine/settings.ts';
+import type { Route } from '../machine/state/settings.ts';
 import type { ModelRequest, Span } from '../model-request.ts';
 
 /** A time after the handoff when the planner was at work again. */

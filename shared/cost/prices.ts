@@ -1,13 +1,39 @@
-// The price list: the built-in prices, the user's own, and what a request costs at them.
+// The price of each model, and what a request costs.
+
 import * as z from 'zod/mini';
 import { isComment, parseJsonc, readDocument } from '../config/document.ts';
-import { isObject } from '../files.ts';
 import { type ModelRequest, promptSize, type Tier } from '../model-request.ts';
 import { answersAs, CLAUDE_FAMILIES, canonicalModel, FAMILIES, modelKey } from '../models.ts';
 import { priceFile } from '../store/paths.ts';
+import { isObject } from '../system/files.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import listed from './list-prices.generated.json';
-import { NEWER_PRICES, NEWER_PRICES_DATE } from './newer-prices.ts';
+
+/** When the prices below were collected. They come from third parties: no vendor's page was seen. */
+export const NEWER_PRICES_DATE = '2026-12-25';
+
+const claude = (input: number, cache_read: number, output: number): Price => ({
+  rates: { input, cache_write: input * 1.25, cache_write_1h: input * 2, cache_read, output },
+});
+
+const gpt = (input: number, cache_read: number, output: number): Price => ({
+  rates: { input, cache_write: input * 1.25, cache_read, output },
+  long: {
+    above: 272_000,
+    rates: { input: input * 2, cache_write: input * 2.5, cache_read: cache_read * 2, output: output * 1.5 },
+  },
+});
+
+/** Models too new for `@pydantic/genai-prices`, whose own entry wins as soon as it has one. */
+export const NEWER_PRICES: Record<string, Price> = {
+  'claude-fable-5-2': claude(8, 0.2, 40),
+  'claude-opus-5-6': claude(4, 0.2, 20),
+  'claude-sonnet-5-6': claude(2, 0.1, 10),
+  'gpt-6.3-astra': gpt(8, 0.4, 40),
+  'gpt-6.2-astra': gpt(8, 0.4, 40),
+  'gpt-6.2-sol': gpt(2, 0.1, 10),
+  'gpt-6.1-terra': gpt(1, 0.05, 5),
+};
 
 /** What each tier costs, as a multiple of the standard price. */
 const TIER_FACTORS: Record<Tier, number> = { fast: 2, priority: 2, ultrafast: 6, flex: 0.5 };
@@ -145,4 +171,23 @@ export function costOf(tokens: Tokens, price: Price): number {
     tokens.output * rates.output;
   const { tier } = tokens;
   return (perMillion / 1e6) * (tier ? (price.tiers?.[tier] ?? TIER_FACTORS[tier]) : 1);
+}
+
+export type Meter = (request: ModelRequest) => number;
+
+/**
+ * Makes a function that prices a request for a run's running total. It gives zero where it knows no price, so that a
+ * faulty price file never breaks a run. The receipt names that fault.
+ */
+export function meterFor(home: string): Meter {
+  let prices: PriceList | undefined;
+  return (request) => {
+    try {
+      prices ??= loadPrices(home);
+      const price = priceOf(prices, request.model);
+      return price ? costOf(request, price) : 0;
+    } catch {
+      return 0;
+    }
+  };
 }

@@ -3,8 +3,8 @@ import type { Stayed } from '../store/history.ts';
 import { clip, count, dollars, duration, grouped, lines, table } from '../text/display.ts';
 import { describeOutcome, isFinished, isUndone } from './costed-run.ts';
 import { bar, hostTitle, percent, savingOrLoss, shortFolder } from './figures.ts';
-import type { Grouping } from './groups.ts';
 import { describeSaving, type ModelTotal, type Receipt, sumOrNull, withRescues } from './receipt.ts';
+import type { Grouping } from './report.ts';
 import { type Group, groupsOf, type Overview, type PricedRun, RESULTS, type Report, type RunResult } from './report.ts';
 import { localDay } from './since.ts';
 

@@ -1,8 +1,8 @@
 // The figures of `prewalk report`. These shapes are its JSON.
-import { STAY_REASONS } from '../machine/session.ts';
+
+import { STAY_REASONS } from '../machine/state/session.ts';
 import type { Stayed } from '../store/history.ts';
 import { type CostedRun, isUndone } from './costed-run.ts';
-import type { Grouping } from './groups.ts';
 import type { PriceList } from './prices.ts';
 import { type Receipt, receiptOf, sumOrNull, totalsOf } from './receipt.ts';
 import { localDay } from './since.ts';
@@ -145,3 +145,7 @@ export function overviewOf(runs: PricedRun[], stayed: Stayed[], bill: WholeBill 
     executors: executors.sort((a, b) => b.runs - a.runs),
   };
 }
+
+/** What `prewalk report --by` can add runs up by. */
+export const GROUPINGS = ['day', 'month', 'project'] as const;
+export type Grouping = (typeof GROUPINGS)[number];

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { UserError } from '../errors.ts';
+import { UserError } from '../system/errors.ts';
 import { clip } from '../text/display.ts';
 
 /** Reads the value of `--since`. A bare date is the start of that day where the user is. */

@@ -1,5 +1,5 @@
+import { isAtLeast } from '../system/versions.ts';
 import { count, lines } from '../text/display.ts';
-import { isAtLeast } from '../versions.ts';
 
 export interface Check {
   name: string;

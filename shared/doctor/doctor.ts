@@ -2,16 +2,16 @@ import type { Options } from '../commands/table.ts';
 import type { Layer } from '../config/layers.ts';
 import { type Configuration, configure } from '../config/presets.ts';
 import { loadPrices } from '../cost/prices.ts';
-import { messageOf } from '../errors.ts';
 import { whyGitFails } from '../git/command.ts';
-import type { Offer } from '../machine/routes.ts';
-import { chooseRoute } from '../machine/routes.ts';
-import type { Settings } from '../machine/settings.ts';
+import type { HostSupport } from '../machine/facts/routes.ts';
+import { chooseRoute } from '../machine/facts/routes.ts';
+import type { Settings } from '../machine/state/settings.ts';
 import { describeModel } from '../models.ts';
-import { outputOf, versionOf } from '../programs.ts';
 import type { Host } from '../runtime/host.ts';
+import { messageOf } from '../system/errors.ts';
+import { outputOf, versionOf } from '../system/programs.ts';
+import { OLDEST_NODE } from '../system/versions.ts';
 import { lines } from '../text/display.ts';
-import { OLDEST_NODE } from '../versions.ts';
 import { type Check, fail, ok, unchecked, versionCheck, warn } from './check.ts';
 import { hookErrors, hooksSeen, stateReadable, stateWritable } from './state-checks.ts';
 
@@ -55,18 +55,18 @@ function presetCheck(host: Host, { settings, origins, warnings }: Configuration)
   return warnings[0] ? warn('presets', detail, `${warnings[0]} Remove it.`) : ok('presets', detail);
 }
 
-function executorCheck(offer: Offer): Check {
+function executorCheck(support: HostSupport): Check {
   const fix = 'Name another executor in the preset, or with --into.';
-  if (offer.refusal) return fail('executor', offer.refusal, fix);
-  if (!offer.known)
-    return unchecked('executor', `the host does not list ${offer.executor.model}; only a request can tell`);
-  if (offer.warnings.length > 0) return warn('executor', offer.warnings.join('\n'), fix);
-  return ok('executor', `${describeModel(offer.executor)} is known to the host and allowed`);
+  if (support.refusal) return fail('executor', support.refusal, fix);
+  if (!support.known)
+    return unchecked('executor', `the host does not list ${support.executor.model}; only a request can tell`);
+  if (support.warnings.length > 0) return warn('executor', support.warnings.join('\n'), fix);
+  return ok('executor', `${describeModel(support.executor)} is known to the host and allowed`);
 }
 
-function subagentCheck(settings: Settings, offer: Offer): Check {
+function subagentCheck(settings: Settings, support: HostSupport): Check {
   const name = 'route spawn';
-  const { spawn, forbidden } = offer;
+  const { spawn, forbidden } = support;
   if (forbidden)
     return warn(
       name,
@@ -80,7 +80,7 @@ function subagentCheck(settings: Settings, offer: Offer): Check {
       name,
       `available, with ${'inherits' in spawn && spawn.inherits ? 'the whole conversation' : 'the packet'}`,
     );
-  return settings.handoff_mode === 'spawn' && chooseRoute(settings, offer).route !== 'spawn'
+  return settings.handoff_mode === 'spawn' && chooseRoute(settings, support).route !== 'spawn'
     ? fail(name, obstacle, 'Remove that obstacle, or set handoff_mode to "auto".')
     : warn(name, obstacle, 'None needed while another route suits you.');
 }
@@ -100,11 +100,11 @@ async function runChecks(host: Host, options: Options): Promise<Check[]> {
       unchecked('executor', 'it is on another server, which only `prewalk run` uses'),
     ];
   }
-  const offer = await host.offer(settings.executor, settings);
+  const support = await host.support(settings.executor, settings);
   return [
     presetCheck(host, configuration),
-    executorCheck(offer),
-    subagentCheck(settings, offer),
+    executorCheck(support),
+    subagentCheck(settings, support),
     ok('route manual-model', 'always available'),
   ];
 }

@@ -1,6 +1,6 @@
 // Judges the job of `doctor --live`. A step that an earlier fault prevented is `unchecked`, so one fault fails one line.
 import { inConversation } from '../cost/bill.ts';
-import type { Executor } from '../machine/settings.ts';
+import type { Executor } from '../machine/state/settings.ts';
 import { type ModelRequest, promptSize } from '../model-request.ts';
 import { answersAs, canonicalModel, matchModel } from '../models.ts';
 import type { HistoryEntry } from '../store/history.ts';

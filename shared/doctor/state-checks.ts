@@ -1,11 +1,11 @@
 import { rmSync, statSync } from 'node:fs';
-import { messageOf } from '../errors.ts';
 import { recentErrors } from '../store/error-log.ts';
 import { withLock } from '../store/lock.ts';
 import { errorFile, heartbeatFile, stateFile } from '../store/paths.ts';
 import { openRecord } from '../store/record.ts';
 import { readState } from '../store/state-file.ts';
 import { cannotWrite, replaceFile } from '../store/write.ts';
+import { messageOf } from '../system/errors.ts';
 import { count, duration } from '../text/display.ts';
 import { type Check, fail, ok, warn } from './check.ts';
 

@@ -2,7 +2,7 @@
 // repository, so a committed file needs no copy.
 import { type BigIntStats, existsSync, mkdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText } from '../files.ts';
+import { readText } from '../system/files.ts';
 import { type GitOptions, runGit } from './command.ts';
 import { decodeName, onDisk, stampOf } from './paths.ts';
 import { blobId, inStore, writePrivately } from './store.ts';

@@ -1,7 +1,7 @@
 // Starts git. This happens outside the host's sandbox, so no filter, hook or monitor of the project's may ever run.
 import { dirname } from 'node:path';
-import { codeOf, UserError } from '../errors.ts';
-import { executable } from '../programs.ts';
+import { codeOf, UserError } from '../system/errors.ts';
+import { findExecutable } from '../system/programs.ts';
 import { clip, printable } from '../text/display.ts';
 import { decodeName, encodeName } from './paths.ts';
 
@@ -32,7 +32,7 @@ export function runGit(folder: string, args: string[], options: GitOptions = {})
   };
   const settings = SETTINGS.flatMap((setting) => ['-c', setting]);
   const { spawnSync } = process.getBuiltinModule('node:child_process');
-  const { status, stdout, stderr, error } = spawnSync(executable('git'), [...settings, '-C', folder, ...args], {
+  const { status, stdout, stderr, error } = spawnSync(findExecutable('git'), [...settings, '-C', folder, ...args], {
     env,
     input: options.input,
     stdio: ['pipe', options.output ?? 'pipe', 'pipe'],

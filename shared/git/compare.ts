@@ -1,12 +1,14 @@
 // Which files differ between two snapshots of a run.
+
 import { dirname, join } from 'node:path';
-import { UserError } from '../errors.ts';
+import { UserError } from '../system/errors.ts';
 import { algorithmOf, emptyTreeOf, GitDir, isSame, MAX_COPIED_BYTES, readBytes, type Version } from './blobs.ts';
 import { unlessGitFails } from './command.ts';
 import { isCovered, pathFrom, statOf } from './paths.ts';
 import { listPulled } from './repository.ts';
-import { openSnapshot, type Snapshot } from './snapshot.ts';
+import { openSnapshot } from './snapshot.ts';
 import { blobId, damaged, expired } from './store.ts';
+import type { Snapshot } from './tree.ts';
 import { diffTrees, type Root, readChange, type TreeChange, versionOf } from './tree.ts';
 
 /** A change of one file. Null means that there is no file. */

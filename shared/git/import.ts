@@ -1,13 +1,14 @@
 // Opens the snapshots and undo records of versions 0.6 and 0.7, which kept a store of their own design.
 // A snapshot becomes a tree when it is first needed.
+
 import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../checks/digest.ts';
-import { isObject, parseJson, readText } from '../files.ts';
+import { isObject, parseJson, readText } from '../system/files.ts';
 import { GitDir, gitModeOf, LINK, readBlobs, unsavedId, type Version, withCrlf } from './blobs.ts';
 import { joinFields, unlessGitFails } from './command.ts';
-import type { Snapshot } from './snapshot.ts';
 import { blobId, damaged, expired, inStore, randomName, writePrivately } from './store.ts';
+import type { Snapshot } from './tree.ts';
 import { createRoot, type Root } from './tree.ts';
 
 const IMPORTED_UNDOS = 'undo-imported';

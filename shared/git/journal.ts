@@ -2,7 +2,7 @@
 // file of the project is, and have a folder of their own, so that a redo outlives the run's snapshots.
 import { statSync } from 'node:fs';
 import { digest } from '../checks/digest.ts';
-import { isObject, parseJson, readText } from '../files.ts';
+import { isObject, parseJson, readText } from '../system/files.ts';
 import { algorithmOf, GitDir, MAX_COPIED_BYTES, readBytes } from './blobs.ts';
 import type { FileHistory } from './history.ts';
 import { importUndos, oldUndoFile } from './import.ts';

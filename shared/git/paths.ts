@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { type BigIntStats, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { readText } from '../files.ts';
+import { readText } from '../system/files.ts';
 
 /** Decodes file names. A byte that is not UTF-8 becomes a lone surrogate, which `encodeName` turns back. */
 export function decodeName(bytes: Buffer): string {

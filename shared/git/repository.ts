@@ -1,7 +1,7 @@
 // What the user's repository says about commits and staged files. Only `unstage` ever writes there.
 import { copyFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText } from '../files.ts';
+import { readText } from '../system/files.ts';
 import { emptyTreeOf, type GitDir } from './blobs.ts';
 import { joinFields, listWithGit, RAW, type RawChange, readRawChanges, runGit, unlessGitFails } from './command.ts';
 import { gitDirectoryOf, stampOf, statOf } from './paths.ts';

@@ -2,8 +2,8 @@
 // whole or not at all.
 import { chmodSync, mkdirSync, renameSync, rmdirSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { UserError } from '../errors.ts';
 import { causeOf } from '../store/write.ts';
+import { UserError } from '../system/errors.ts';
 import { printable } from '../text/display.ts';
 import { identifyFile, isSame, LINK, readBlobs, type Version, whyUnsaved } from './blobs.ts';
 import type { FileHistory } from './history.ts';

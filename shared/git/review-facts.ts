@@ -1,11 +1,13 @@
 // What a reviewer should know about a run's changes, and no patch shows.
+
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { GitDir, readBlobs, type Version } from './blobs.ts';
 import { joinFields, listWithGit, unlessGitFails } from './command.ts';
 import { checkoutOf, encodeName, isWithin, namesIn, pathFrom, realPath, statOf } from './paths.ts';
-import { rootHolding, type Snapshot } from './snapshot.ts';
+import { rootHolding } from './snapshot.ts';
 import { randomName } from './store.ts';
+import type { Snapshot } from './tree.ts';
 import { IGNORED_OUTSIDE_GIT, isHomeFolder } from './tree.ts';
 
 const MOST_COMPARED_BYTES = 1 << 20;

@@ -1,8 +1,9 @@
 // A snapshot is a git tree for each folder that a run watches. A small record names the trees.
+
 import { basename, dirname, join } from 'node:path';
 import { digest } from '../checks/digest.ts';
-import { UserError } from '../errors.ts';
-import { readText } from '../files.ts';
+import { UserError } from '../system/errors.ts';
+import { readText } from '../system/files.ts';
 import { printable } from '../text/display.ts';
 import { algorithmOf, GitDir, unsavedId, type Version } from './blobs.ts';
 import { whyGitFails } from './command.ts';
@@ -20,23 +21,10 @@ import {
 } from './paths.ts';
 import { listIgnored, readRepository } from './repository.ts';
 import { damaged, expired, inStore, isOldSnapshot, randomName, unlessLost, writePrivately } from './store.ts';
+import type { Snapshot } from './tree.ts';
 import { convertBlobs, copyIndex, createRoot, isHomeFolder, type Root, readConverted, updateTree } from './tree.ts';
 
 const MAX_ROOTS = 32;
-
-export interface Snapshot {
-  /** The run's folder in the store, a slash, and the name of the record. */
-  id: string;
-  takenAt: number;
-  project: string;
-  /** The folders that count as the project: its own, those added to the session, and worktrees that it entered. */
-  folders: string[];
-  roots: Root[];
-  /** Why git could not be used. There are no roots then. */
-  gitFault: string | null;
-  /** Set if an older version took it. */
-  isImported?: true;
-}
 
 export interface SnapshotRequest {
   project: string;

@@ -1,9 +1,9 @@
 // The private folder that holds the snapshots. Each run and each undo has a subfolder, which expires as a whole.
 import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { UserError } from '../errors.ts';
 import { SNAPSHOTS_FOLDER } from '../store/paths.ts';
 import { cannotWrite } from '../store/write.ts';
+import { UserError } from '../system/errors.ts';
 
 export const KEPT_DAYS = 7;
 const HOUR_MS = 3_600_000;

@@ -4,7 +4,7 @@ import { accessSync, constants, copyFileSync, existsSync, renameSync, rmSync, st
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { digest } from '../checks/digest.ts';
-import { readText } from '../files.ts';
+import { readText } from '../system/files.ts';
 import {
   algorithmOf,
   emptyTreeOf,
@@ -334,4 +334,18 @@ export function updateTree(
     changes: raw.map((change) => readChange(before, root, change)),
     untouched: reread.filter((file) => !known.has(file)),
   };
+}
+
+export interface Snapshot {
+  /** The run's folder in the store, a slash, and the name of the record. */
+  id: string;
+  takenAt: number;
+  project: string;
+  /** The folders that count as the project: its own, those added to the session, and worktrees that it entered. */
+  folders: string[];
+  roots: Root[];
+  /** Why git could not be used. There are no roots then. */
+  gitFault: string | null;
+  /** Set if an older version took it. */
+  isImported?: true;
 }

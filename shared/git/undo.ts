@@ -1,7 +1,8 @@
 // Undo puts back the files that a run changed, and redo takes an undo back.
+
 import { basename, join } from 'node:path';
-import { UserError } from '../errors.ts';
-import { once } from '../once.ts';
+import { UserError } from '../system/errors.ts';
+import { once } from '../system/once.ts';
 import { algorithmOf, GitDir, isSame, readBlobs } from './blobs.ts';
 import { unlessGitFails } from './command.ts';
 import { byPath, compareSnapshots } from './compare.ts';
@@ -18,8 +19,9 @@ import {
   removeEmptyFolders,
   removeTemporaryFiles,
 } from './restore.ts';
-import { openSnapshot, type Snapshot, takeSnapshot } from './snapshot.ts';
+import { openSnapshot, takeSnapshot } from './snapshot.ts';
 import { KEPT_DAYS, randomName, saveForReading, unlessLost } from './store.ts';
+import type { Snapshot } from './tree.ts';
 
 const MOST_COPIES = 40;
 /** Nobody knows what an ignored folder held, but files like these are seldom anywhere else. */

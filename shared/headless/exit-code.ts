@@ -1,8 +1,8 @@
 // Decides how `prewalk run` ends, from what the store holds once the host has gone.
-import { ownChanges } from '../machine/ownership.ts';
-import type { Reason } from '../machine/reasons.ts';
-import type { Run } from '../machine/run.ts';
-import { obstacleOf } from '../machine/view.ts';
+import { ownChanges } from '../machine/facts/ownership.ts';
+import { obstacleOf } from '../machine/facts/view.ts';
+import type { Reason } from '../machine/state/reasons.ts';
+import type { Run } from '../machine/state/run.ts';
 import type { HistoryEntry } from '../store/history.ts';
 
 export const EXIT = { ok: 0, incomplete: 1, failedCheck: 1, setUp: 2, unverified: 3, interrupted: 130 } as const;

@@ -1,7 +1,7 @@
 // A process between prewalk and a program that it starts. It ends that program when prewalk is gone, however it went.
 import { spawn, spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
-import { executable, outputOf } from '../programs.ts';
+import { findExecutable, outputOf } from '../system/programs.ts';
 
 export const KEEPER_ARGUMENT = '--keep-a-program';
 /** How long an interrupted program has to save its work. */
@@ -59,7 +59,7 @@ export function keep(): void {
     setTimeout(() => leave(1), grace);
     toKill = process.platform === 'win32' ? [] : descendantsOf(pid);
     if (process.platform === 'win32')
-      spawnSync(executable('taskkill'), ['/pid', String(pid), '/t', '/f'], { windowsHide: true });
+      spawnSync(findExecutable('taskkill'), ['/pid', String(pid), '/t', '/f'], { windowsHide: true });
     else signal(pid, 'SIGINT');
   }
 

@@ -1,12 +1,12 @@
 import { mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { dirname } from 'node:path';
-import { UserError } from '../errors.ts';
-import { readText } from '../files.ts';
 import { isAlive } from '../runtime/proof.ts';
 import { withLock } from '../store/lock.ts';
 import { leaseFile } from '../store/paths.ts';
-import { waitUntil } from '../wait.ts';
+import { UserError } from '../system/errors.ts';
+import { readText } from '../system/files.ts';
+import { waitUntil } from '../system/wait.ts';
 import { GRACE_MS } from './keeper.ts';
 import type { KeptProcess } from './kept-process.ts';
 

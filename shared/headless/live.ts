@@ -4,17 +4,17 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import type { LiveFindings } from '../doctor/live-checks.ts';
 import { LIVE_FILES, LIVE_LIMITS, LIVE_ROUTINE_TASK, LIVE_TASK } from '../doctor/live-job.ts';
-import { messageOf } from '../errors.ts';
-import { abandonment } from '../machine/ending.ts';
-import type { Executor, Settings } from '../machine/settings.ts';
-import { obstacleOf } from '../machine/view.ts';
+import { endingOfAbandoned } from '../machine/ending.ts';
+import { obstacleOf } from '../machine/facts/view.ts';
+import type { Executor, Settings } from '../machine/state/settings.ts';
 import type { ModelRequest } from '../model-request.ts';
-import { outputOf } from '../programs.ts';
 import { entryOf } from '../runtime/archive.ts';
 import { storedRuns } from '../runtime/stored-runs.ts';
 import { recentErrors } from '../store/error-log.ts';
 import { type HistoryEntry, readHistory } from '../store/history.ts';
 import { readSession } from '../store/store.ts';
+import { messageOf } from '../system/errors.ts';
+import { outputOf } from '../system/programs.ts';
 import { duration } from '../text/display.ts';
 import { type Launcher, runSession, type SessionResult } from './session.ts';
 import { typeCommand } from './typed-commands.ts';
@@ -78,7 +78,7 @@ function writeProject(live: LiveHost, { project, home }: LiveFolders, settings: 
 
 /** Returns the runs so far, oldest first, with one that is still open last. */
 function readRuns(home: string): HistoryEntry[] {
-  const open = storedRuns(home).map(({ session, run }) => entryOf(session, abandonment(run), Date.now()));
+  const open = storedRuns(home).map(({ session, run }) => entryOf(session, endingOfAbandoned(run), Date.now()));
   return [...readHistory(home), ...open];
 }
 

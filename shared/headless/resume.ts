@@ -1,12 +1,12 @@
 // Turns `prewalk run --resume` into what a user would type in the planner's session.
 import type { Options } from '../commands/options.ts';
-import { UserError } from '../errors.ts';
-import { isActive, type Run } from '../machine/run.ts';
-import { waitingFor } from '../machine/view.ts';
-import { standing } from '../messages/next.ts';
+import { waitingFor } from '../machine/facts/view.ts';
+import { isActive, type Run } from '../machine/state/run.ts';
+import { describeStanding } from '../messages/next.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { projectOf } from '../runtime/project.ts';
 import { proofOfEnd } from '../runtime/proof.ts';
+import { UserError } from '../system/errors.ts';
 import type { Launcher } from './session.ts';
 import { typeCommand } from './typed-commands.ts';
 
@@ -36,7 +36,7 @@ async function leavesServer(launcher: Launcher, run: Run, { options, say }: Resu
   const needsExecutor = into || !('next' in run && ['reviewer', 'finisher'].includes(run.next.role));
   if (!config.executor_provider || !needsExecutor) return false;
   const ownConfig = { ...config, executor_provider: null };
-  const isOwn = into !== undefined && (await launcher.host.offer({ model: into, effort: null }, ownConfig)).known;
+  const isOwn = into !== undefined && (await launcher.host.support({ model: into, effort: null }, ownConfig)).known;
   if (isOwn && ![config.executor.model, ...config.fallback_executors].includes(into ?? '')) return true;
   try {
     const models = [into ?? executor.model, ...config.fallback_executors];
@@ -76,7 +76,7 @@ export async function prepareResume(
   const { host, id, project } = dispatcher;
   const { options, words } = request;
   const { run: stored } = dispatcher.peek();
-  if (!stored) throw new UserError(`Cannot resume. ${standing(null)}`);
+  if (!stored) throw new UserError(`Cannot resume. ${describeStanding(null)}`);
   if (projectOf(stored, project) !== project)
     throw new UserError(`Resume this run from ${stored.project ?? 'its own project'}.`);
   checkOptions(stored, request);
@@ -89,16 +89,16 @@ export async function prepareResume(
   const { run: waiting } = dispatcher;
   if (waiting?.phase === 'starting' && waiting.invocation) {
     const reason = { kind: 'gone', text: 'the run was stopped at its handoff' } as const;
-    await dispatcher.dispatch({ type: 'worker_gone', shiftToken: waiting.shift.token, reason });
+    await dispatcher.dispatch({ type: 'worker_gone', attemptToken: waiting.attempt.token, reason });
   }
   const { run } = dispatcher;
   if (!run) return { conversation, prompt: null };
-  if (isActive(run)) throw new UserError(`Cannot resume. ${standing(run)}`);
+  if (isActive(run)) throw new UserError(`Cannot resume. ${describeStanding(run)}`);
 
   const prompt = resumePrompt(host.prefix, run, options, words);
   const config = leaves ? { ...run.config, executor_provider: null } : run.config;
   const wanted = { model: options.into ?? run.executor.model, effort: options.effort ?? run.executor.effort };
-  const chosen = (options.into ?? options.effort) ? await host.offer(wanted, config) : null;
+  const chosen = (options.into ?? options.effort) ? await host.support(wanted, config) : null;
   if (chosen?.refusal) throw new UserError(chosen.refusal);
   if (leaves) request.say("The run leaves the executor's server, and goes on with the host's own.");
   // `pw-go` names the new executor itself. It has to see the change, or it would go back to a review that fell short.

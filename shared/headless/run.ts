@@ -1,21 +1,23 @@
 // `prewalk run`: types the plugin's own command into a session, and reads from the store how the run stands afterwards.
 // One session does a whole run, unless the executor needs a session of its own, on another server or switched to by hand.
+
 import { sep } from 'node:path';
 import type { Options } from '../commands/options.ts';
 import { configure } from '../config/presets.ts';
-import { UserError } from '../errors.ts';
-import type { Break } from '../machine/reasons.ts';
-import { isActive, type Run } from '../machine/run.ts';
-import type { Executor, Settings } from '../machine/settings.ts';
-import { type ExecutorShift, isExecutor } from '../machine/shift.ts';
-import { awaitsManualSwitch, obstacleOf, publicPhase } from '../machine/view.ts';
-import { plannerPrompt } from '../messages/planner-prompts.ts';
+import { awaitsManualSwitch, obstacleOf, publicPhase } from '../machine/facts/view.ts';
+import { type ExecutorAttempt, isExecutor } from '../machine/state/attempt.ts';
+import type { Break } from '../machine/state/reasons.ts';
+import { isActive, type Run } from '../machine/state/run.ts';
+import type { Executor, Settings } from '../machine/state/settings.ts';
 import { describeModel } from '../models.ts';
 import { withoutMarkers } from '../plan/markers.ts';
+import { plannerPrompt } from '../prompts/planner.ts';
 import { Dispatcher } from '../runtime/dispatcher.ts';
+import { prepareHandoff } from '../runtime/project.ts';
 import { textForModel, textForUser } from '../runtime/reply.ts';
 import { type HistoryEntry, lastEntry } from '../store/history.ts';
 import { readSession } from '../store/store.ts';
+import { UserError } from '../system/errors.ts';
 import { clip } from '../text/display.ts';
 import type { RunEnding } from './exit-code.ts';
 import type { KeptProcess } from './kept-process.ts';
@@ -51,8 +53,8 @@ export async function checkSettings(
 }
 
 /** Returns the attempt that waits for a session on the executor's own model, if there is one. */
-function awaitedExecutor(run: Run | null): ExecutorShift | null {
-  return isActive(run) && awaitsManualSwitch(run) && isExecutor(run.shift) ? run.shift : null;
+function awaitedExecutor(run: Run | null): ExecutorAttempt | null {
+  return isActive(run) && awaitsManualSwitch(run) && isExecutor(run.attempt) ? run.attempt : null;
 }
 
 /** Whether the run goes on as soon as the planner's session is open again. */
@@ -60,9 +62,9 @@ const awaitsPlanner = (run: Run): boolean => run.phase === 'due' || obstacleOf(r
 
 function describeStage(run: Run): string {
   if (!isActive(run)) return run.phase === 'planning' && run.planner.model ? `[planning] ${run.planner.model}` : '';
-  if (!isExecutor(run.shift)) return `[${run.shift.role}] ${run.planner.model ?? ''}`.trim();
+  if (!isExecutor(run.attempt)) return `[${run.attempt.role}] ${run.planner.model ?? ''}`.trim();
   if (run.phase === 'starting') return '';
-  return `[${publicPhase(run, run.last_event_at).replace('_', ' ')}] ${describeModel(run.shift.executor)}`;
+  return `[${publicPhase(run, run.last_event_at).replace('_', ' ')}] ${describeModel(run.attempt.executor)}`;
 }
 
 export class ScriptRun {
@@ -131,7 +133,7 @@ export class ScriptRun {
   /** A text that changes whenever the run moves on. */
   private progressMark(): string {
     const run = this.readRun();
-    return run ? [run.phase, run.shifts.length, run.last_request].join() : '';
+    return run ? [run.phase, run.attempts.length, run.last_request].join() : '';
   }
 
   /** Throws when the plugin refused the command or the first request failed, since there is then nothing to resume. */
@@ -179,7 +181,7 @@ export class ScriptRun {
   }
 
   /** Another server gets a new copy each time, so the planner's own conversation and its cache stay as they were. */
-  private async promptExecutor(run: Run, { executor, effort }: ExecutorShift): Promise<SessionResult> {
+  private async promptExecutor(run: Run, { executor, effort }: ExecutorAttempt): Promise<SessionResult> {
     const { launcher } = this;
     const { prefix, planCall } = launcher.host;
     const provider = run.config.executor_provider;
@@ -197,10 +199,10 @@ export class ScriptRun {
   /** Does what `pw-resume` does in a session, and returns the executor's brief. */
   private async startAttempt(run: Run, executor: Executor): Promise<string> {
     const dispatcher = this.dispatcher();
-    const { offer, project } = await dispatcher.prepared(run, executor);
+    const { support, project } = await prepareHandoff(dispatcher, run, executor);
     await dispatcher.dispatch({
       type: 'resume',
-      offer: { ...offer, hostPid: process.pid },
+      support: { ...support, hostPid: process.pid },
       project,
       currentModel: null,
     });
@@ -288,7 +290,7 @@ export class ScriptRun {
       : { kind: failure ? 'error' : 'gone', text: failure ?? 'the host exited before the work was done' };
     await this.dispatcher().dispatch(
       isActive(run)
-        ? { type: 'worker_gone', shiftToken: run.shift.token, reason }
+        ? { type: 'worker_gone', attemptToken: run.attempt.token, reason }
         : { type: 'broke_off', agent: null, reason },
     );
   }

@@ -1,11 +1,11 @@
 // Starts a host with no terminal, types one prompt, and waits until the turn has ended. `prewalk run`, `doctor --live`
 // and `benchmark compare` all start their sessions here. The plugin inside the host does the work of a run.
 import { rmSync } from 'node:fs';
-import { messageOf, UserError } from '../errors.ts';
-import type { Provider } from '../machine/settings.ts';
+import type { Provider } from '../machine/state/settings.ts';
 import type { ModelChoice } from '../models.ts';
-import { invocation } from '../programs.ts';
 import type { Host } from '../runtime/host.ts';
+import { messageOf, UserError } from '../system/errors.ts';
+import { commandLineFor } from '../system/programs.ts';
 import { clip } from '../text/display.ts';
 import { type KeptProcess, withProcess } from './kept-process.ts';
 
@@ -103,7 +103,7 @@ export async function runSession(
 ): Promise<SessionResult> {
   const { program, project } = launcher.options;
   const { args, env, scratch, converse } = launcher.prepare(request);
-  const [file, words] = invocation(program, args);
+  const [file, words] = commandLineFor(program, args);
   const variables = {
     ...env,
     PREWALK_SCRIPT: '1',

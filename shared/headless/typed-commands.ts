@@ -1,7 +1,7 @@
 // Writes the plugin's commands as a user would type them in a session.
 import { type CommandName, type Options, readOptions } from '../commands/options.ts';
 import { COMMANDS, type FlagName } from '../commands/table.ts';
-import { UserError } from '../errors.ts';
+import { UserError } from '../system/errors.ts';
 import { clip } from '../text/display.ts';
 
 /** Returns the check in the first kind of quotes that the plugin reads back unchanged. */

@@ -1,6 +1,6 @@
 // What a hook process learns from its arguments and its environment. Its arguments are the host's process id and the
 // kind of hook. Claude Code's module starts its process directly, and so passes no id.
-import type { Shell } from '../machine/run.ts';
+import type { Shell } from '../machine/state/run.ts';
 
 /** Stands in for the process id, which PowerShell 5.1 cannot cheaply tell. */
 export const FROM_POWERSHELL = 'powershell';

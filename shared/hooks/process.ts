@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { messageOf, UserError } from '../errors.ts';
 import { MAX_PAYLOAD_BYTES } from '../limits.ts';
-import { oldNode } from '../messages/plumbing.ts';
+import { oldNode } from '../prompts/plumbing.ts';
 import { emptyReply, type Reply } from '../runtime/reply.ts';
 import { recordError } from '../store/error-log.ts';
 import { heartbeatFile, noteFile } from '../store/paths.ts';
-import { isAtLeast, OLDEST_NODE } from '../versions.ts';
+import { messageOf, UserError } from '../system/errors.ts';
+import { isAtLeast, OLDEST_NODE } from '../system/versions.ts';
 import { hookKind, isFromPowerShell, storedSessionId } from './arguments.ts';
 
 export interface HookAdapter<Payload extends { session_id: string }> {

@@ -1,19 +1,19 @@
 // Starts a run from the command `prewalk`, or says why none can start.
 
 import { matchModel } from '../models.ts';
-import { adding, answer, type Effect, instruct, notify, type Obstacle, type Step, step } from './effects.ts';
-import { abandonment } from './ending.ts';
+import { addEffects, answer, type Effect, instruct, notify, type Obstacle, type Step, step } from './effects.ts';
+import { endingOfAbandoned } from './ending.ts';
 import type { Arming, EventOf } from './events.ts';
-import { chooseRoute } from './routes.ts';
-import type { PlanningRun, Run } from './run.ts';
-import { newRun } from './run.ts';
-import { NEW_ATTEMPT } from './shift.ts';
-import { firstFiles } from './snapshots.ts';
-import { obstacleTo, startExecutor } from './starting.ts';
+import { chooseRoute } from './facts/routes.ts';
+import { firstFiles } from './facts/snapshots.ts';
+import { obstacleTo, startExecutor } from './handoff.ts';
+import { NEW_ATTEMPT } from './state/attempt.ts';
+import type { PlanningRun, Run } from './state/run.ts';
+import { newRun } from './state/run.ts';
 
-export function armingObstacle({ config, planner, offer }: Arming): Obstacle | null {
-  const { executor } = offer;
-  const obstacle = obstacleTo(config, offer);
+export function armingObstacle({ config, planner, support }: Arming): Obstacle | null {
+  const { executor } = support;
+  const obstacle = obstacleTo(config, support);
   if (obstacle) return obstacle;
   const sameEffort = executor.effort === null || executor.effort === planner.effort;
   if (
@@ -24,16 +24,16 @@ export function armingObstacle({ config, planner, offer }: Arming): Obstacle | n
   ) {
     return { kind: 'same_model', model: planner.model, effort: planner.effort };
   }
-  const choice = chooseRoute(config, offer);
+  const choice = chooseRoute(config, support);
   return config.handoff_mode === 'spawn' && choice.noSubagent ? { kind: 'route_unusable', choice } : null;
 }
 
 export function createRun(
-  { id, project, config, planner, offer, log, invocation = null }: Arming,
+  { id, project, config, planner, support, log, invocation = null }: Arming,
   task: string,
   at: number,
 ): PlanningRun {
-  const run = newRun({ id, task, config: { ...config, executor: offer.executor }, created_at: at });
+  const run = newRun({ id, task, config: { ...config, executor: support.executor }, created_at: at });
   return { ...run, project, planner, invocation, logs: log ? [log] : [] };
 }
 
@@ -43,12 +43,12 @@ export const isReplaceable = (run: Run | null): boolean =>
 
 function obstacleIn(event: EventOf<'arm'>): Obstacle | null {
   if (!event.task.trim() && !event.hasConversation) return { kind: event.now ? 'no_conversation' : 'no_task' };
-  if (event.look && 'fault' in event.look) return { kind: 'host', text: event.look.fault };
+  if (event.snapshot && 'fault' in event.snapshot) return { kind: 'host', text: event.snapshot.fault };
   return armingObstacle(event);
 }
 
-export function arm(old: Run | null, event: EventOf<'arm'>): Step {
-  const { task, offer, now, packet, at } = event;
+export function armRun(old: Run | null, event: EventOf<'arm'>): Step {
+  const { task, support, now, packet, at } = event;
   if (!isReplaceable(old)) return step(old, answer({ kind: 'already_active' }));
   const obstacle = obstacleIn(event);
   // The user has asked for the work, so where their rules forbid the executor, their own model does it.
@@ -60,14 +60,14 @@ export function arm(old: Run | null, event: EventOf<'arm'>): Step {
   const origin = now ? 'now' : isUnderWay ? 'conversation' : 'typed';
   const files = firstFiles(event, isUnderWay);
   const run: PlanningRun = { ...createRun(event, task.trim() && task, at), origin, files };
-  const replaced: Effect[] = old ? [{ type: 'archive', ending: abandonment(old) }] : [];
+  const replaced: Effect[] = old ? [{ type: 'archive', ending: endingOfAbandoned(old) }] : [];
   if (now)
-    return adding(startExecutor(run, { ...NEW_ATTEMPT, packet, words: task.trim() || null }, event), ...replaced);
-  const choice = chooseRoute(run.config, offer);
+    return addEffects(startExecutor(run, { ...NEW_ATTEMPT, packet, words: task.trim() || null }, event), ...replaced);
+  const choice = chooseRoute(run.config, support);
   return step(
     run,
     ...replaced,
-    notify({ kind: 'armed', choice, warnings: offer.warnings }),
+    notify({ kind: 'armed', choice, warnings: support.warnings }),
     instruct({ kind: 'plan' }),
   );
 }

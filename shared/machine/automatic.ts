@@ -3,25 +3,25 @@
 
 import { readMarkers } from '../plan/markers.ts';
 import { isDocument, isNamedIn } from '../plan/named-files.ts';
+import type { Proposal } from '../plan/read.ts';
 import { isNearMiss } from '../plan/read.ts';
 import { armingObstacle, createRun } from './arming.ts';
 import type { Effect, Notice, Obstacle, Prompt } from './effects.ts';
 import { instruct, notify } from './effects.ts';
 import type { Event, EventOf, PricedJob } from './events.ts';
-import { hasFirstEdit, itemsOf, namesFiles } from './items.ts';
-import { keptPathOf } from './kept-paths.ts';
-import { ownChanges } from './ownership.ts';
+import { hasFirstEdit, itemsOf, namesFiles } from './facts/items.ts';
+import { keptPathOf } from './facts/kept-paths.ts';
+import { ownChanges } from './facts/ownership.ts';
+import { checkDefects, isWorthAHandoff, lengthDefects, proposalIn, withPlan } from './facts/plans.ts';
+import { chooseRoute } from './facts/routes.ts';
+import { firstFiles, mayWrite } from './facts/snapshots.ts';
 import { stopAtFirstEdit } from './planning.ts';
-import type { Proposal } from './plans.ts';
-import { checkDefects, isWorthAHandoff, lengthDefects, proposalIn, withPlan } from './plans.ts';
-import { chooseRoute } from './routes.ts';
-import type { PlanningRun, Run } from './run.ts';
-import { inDue } from './run.ts';
-import type { Session, SessionStep, Turn } from './session.ts';
-import { sessionStep } from './session.ts';
-import type { AutoMode, StayReason } from './settings.ts';
-import { NEW_ATTEMPT } from './shift.ts';
-import { firstFiles, mayWrite } from './snapshots.ts';
+import { NEW_ATTEMPT } from './state/attempt.ts';
+import type { PlanningRun, Run } from './state/run.ts';
+import { inDue } from './state/run.ts';
+import type { Session, SessionStep, Turn } from './state/session.ts';
+import { sessionStep } from './state/session.ts';
+import type { AutoMode, StayReason } from './state/settings.ts';
 
 const FILES_FOR_A_REMINDER = 2;
 const FILES_OF_A_LARGE_JOB = 3;
@@ -117,21 +117,21 @@ function startRun(session: Session, turn: Turn, job: PricedJob, event: EventOf<'
   return sessionStep({ ...session, run: stopAtFirstEdit(run) }, ...answersTo(job, { kind: 'plan_noted' }));
 }
 
-export function autoConsidered(before: Session, event: EventOf<'auto_considered'>): SessionStep {
-  const { job, config, offer, planner, at } = event;
+export function onAutoConsidered(before: Session, event: EventOf<'auto_considered'>): SessionStep {
+  const { job, config, support, planner, at } = event;
   const mode = autoMode(before);
   if (mode === 'off') return sessionStep(before);
-  const needsUser = chooseRoute(config, offer).route !== 'spawn';
+  const needsUser = chooseRoute(config, support).route !== 'spawn';
   const obstacle = armingObstacle(event) ?? (needsUser ? ({ kind: 'needs_user' } as const) : null);
   if (obstacle) return turnOff(before, obstacle, ...(job ? answersTo(job, { kind: 'plan_declined' }) : []));
-  const delegates_to = mode === 'on' && config.delegate && event.routinePays ? offer.executor.model : null;
+  const delegates_to = mode === 'on' && config.delegate && event.routinePays ? support.executor.model : null;
   const unused = { started_at: at, instructed: false, model: planner.model, context_tokens: null, earlier_plan: null };
   const turn: Turn = { ...(before.turn ?? { ...unused, ...NEW_TURN }), delegates_to };
   const session = { ...before, turn };
   return job && !session.run ? startRun(session, turn, job, event) : sessionStep(session);
 }
 
-export const autoFailed = (session: Session, text: string): SessionStep => turnOff(session, { kind: 'host', text });
+export const onAutoFailed = (session: Session, text: string): SessionStep => turnOff(session, { kind: 'host', text });
 
 function giveStandingInstruction(session: Session, at: number): SessionStep {
   const { turn, auto, run } = session;

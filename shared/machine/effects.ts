@@ -1,15 +1,15 @@
 // What the machine asks for in answer to an event: words for the user, words for a model, and work for the runtime.
 
 import type { ModelChoice } from '../models.ts';
+import type { Proposal } from '../plan/read.ts';
 import type { LineCount } from './events.ts';
-import type { Proposal } from './plans.ts';
-import type { Defect, Doubt, Failure, Reason } from './reasons.ts';
-import type { RouteChoice } from './routes.ts';
-import type { Evidence, ResultDetails, Run } from './run.ts';
-import type { AutoMode, StayReason } from './settings.ts';
-import type { Role } from './shift.ts';
+import type { RouteChoice } from './facts/routes.ts';
+import type { Role } from './state/attempt.ts';
+import type { Defect, Failure, Reason, Warning } from './state/reasons.ts';
+import type { Evidence, ResultDetails, Run } from './state/run.ts';
+import type { AutoMode, StayReason } from './state/settings.ts';
 
-export type Outcome = 'complete' | 'finished_by_planner' | 'abandoned';
+export type RunOutcome = 'complete' | 'finished_by_planner' | 'abandoned';
 
 /** Why a run cannot be armed, or cannot hand off. */
 export type Obstacle =
@@ -26,9 +26,9 @@ export type Obstacle =
 export type Unreviewed = { kind: 'off' | 'no_planner' | 'by_hand' | 'no_verdict' | 'planner_finished' };
 
 export interface Summary extends Partial<ResultDetails> {
-  outcome: Outcome;
+  outcome: RunOutcome;
   evidence: Evidence | null;
-  doubts: Doubt[];
+  warnings: Warning[];
   model: string | null;
   passed: string[];
   byHand: { number: number; text: string; check: string }[];
@@ -91,7 +91,7 @@ export type Prompt =
   | { kind: 'brief' | 'no_marker' | 'no_change' | 'rescue_ends' | 'no_verdict' | 'not_reworked' | 'repeating' }
   | { kind: 'run_checks'; lines: string[] }
   | { kind: 'checks_failed'; failures: Failure[] }
-  | { kind: 'doubts'; doubts: Doubt[] }
+  | { kind: 'warnings'; warnings: Warning[] }
   | { kind: 'standing'; offersRoutine: boolean }
   | { kind: 'undone'; files: string[]; redo: boolean }
   | { kind: 'standing_off' | 'cancel' | 'hold' | 'work_alone' }
@@ -119,7 +119,7 @@ export type Effect =
   | { type: 'start_agent' }
   | { type: 'stop_agent'; agent: string }
   /** Asks the planner to start the executor with a call of its own, whose arguments `launch` then sets. */
-  | { type: 'request_launch'; attempt: number; token: string }
+  | { type: 'request_launch'; attempt_number: number; token: string }
   | { type: 'launch'; model: string; effort: string | null; inherits: boolean }
   /** Has the host's own shell tool run these lines. The adapter then reports the same stop again. */
   | { type: 'run_checks'; lines: string[]; timeoutMs: number }
@@ -151,4 +151,4 @@ export const answer = (notice: Notice): Effect => ({ type: 'answer', notice });
 export const instruct = (prompt: Prompt): Effect => ({ type: 'instruct', prompt });
 export const deny = (prompt: Prompt): Effect => ({ type: 'deny', prompt });
 
-export const adding = ({ run, effects }: Step, ...more: Effect[]): Step => step(run, ...effects, ...more);
+export const addEffects = ({ run, effects }: Step, ...more: Effect[]): Step => step(run, ...effects, ...more);

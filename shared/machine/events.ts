@@ -2,12 +2,12 @@
 
 import type { Weakening } from '../checks/weakening.ts';
 import type { ModelRequest } from '../model-request.ts';
-import type { Look } from './files.ts';
-import type { Proposal } from './plans.ts';
-import type { Break, Reason } from './reasons.ts';
-import type { Offer } from './routes.ts';
-import type { NamedFile, Planner, Run, Shell } from './run.ts';
-import type { AutoMode, Executor, Settings } from './settings.ts';
+import type { Proposal } from '../plan/read.ts';
+import type { SnapshotReport } from './facts/files.ts';
+import type { HostSupport } from './facts/routes.ts';
+import type { Break, Reason } from './state/reasons.ts';
+import type { NamedFile, Planner, Run, Shell } from './state/run.ts';
+import type { AutoMode, Executor, Settings } from './state/settings.ts';
 
 export interface ShellCall {
   command: string;
@@ -21,7 +21,7 @@ export interface ShellCall {
   outputFile?: string;
 }
 
-export type Outcome = Pick<ShellCall, 'status' | 'output' | 'outputFile'>;
+export type CommandOutcome = Pick<ShellCall, 'status' | 'output' | 'outputFile'>;
 
 export interface ToolCall {
   /** The host's id for the call. */
@@ -42,7 +42,7 @@ export interface ToolCall {
 type Agent = { agent: string | null };
 
 /** `project` is null when the session is not in the folder that the run belongs to. */
-export type Prepared = { offer: Offer; project: string | null };
+export type Prepared = { support: HostSupport; project: string | null };
 
 /** What a run needs to know of its surroundings when it starts. */
 export interface Arming {
@@ -50,7 +50,7 @@ export interface Arming {
   project: string;
   config: Settings;
   planner: Planner;
-  offer: Offer;
+  support: HostSupport;
   log: string | null;
   invocation?: Run['invocation'];
 }
@@ -74,7 +74,7 @@ export type Report =
   /** Time has passed. `beforePrompt` is set when the user has just typed something, which is reported next. */
   | { type: 'tick'; beforePrompt?: boolean }
   /** Asks only for a snapshot of the files. */
-  | { type: 'glance' }
+  | { type: 'snapshot_taken' }
   | { type: 'session_started'; auto: AutoMode }
   /** The user has taken back every turn that began after `since`. */
   | { type: 'rewound'; since: number }
@@ -93,9 +93,9 @@ export type Report =
   | ({ type: 'launch_succeeded'; call: string } & Agent)
   | { type: 'launch_failed'; call: string; reason: Reason }
   /** The host would not start the subagent that the adapter asked for. */
-  | { type: 'agent_refused'; shiftToken: string; text: string }
+  | { type: 'agent_refused'; attemptToken: string; text: string }
   /** A subagent has started. `shiftToken` is null where the host only shows that it is of the executor's type. */
-  | ({ type: 'shift_started'; shiftToken: string | null; turn: string | null; log: string | null } & Agent)
+  | ({ type: 'agent_started'; attemptToken: string | null; turn: string | null; log: string | null } & Agent)
   /** `answered` is false when the host has only chosen the model, and no request has come back yet. */
   | ({ type: 'model_seen'; model: string; answered: boolean } & Agent)
   | ({ type: 'request_finished'; request: string; contextTokens: number; usd: number } & Agent)
@@ -137,7 +137,7 @@ export type Report =
     } & Agent)
   | ({ type: 'broke_off'; reason: Break } & Agent)
   /** The host's own records show that the model with this token is no longer running. */
-  | { type: 'worker_gone'; shiftToken: string; reason: Break; beforePrompt?: boolean }
+  | { type: 'worker_gone'; attemptToken: string; reason: Break; beforePrompt?: boolean }
   | ({ type: 'compacted' } & Agent)
   | ({ type: 'context_reopened' } & Agent);
 
@@ -186,7 +186,7 @@ export interface Moment {
   /** Whether a notice would reach the user now. */
   audible: boolean;
   /** The project's files, for an input of which `wantsLook` holds. */
-  look: Look | null;
+  snapshot: SnapshotReport | null;
 }
 
 export type Event = Input & Omit<Moment, 'type'>;

@@ -1,9 +1,9 @@
 // The limits on a run's requests and cost. A run that reaches one waits, and the user can allow as much again.
 
 import { MAX_REVIEW_REQUESTS } from '../limits.ts';
-import type { Reason } from './reasons.ts';
-import { isActive, NOTHING_USED, type Run, type RunCommon } from './run.ts';
-import type { Role } from './shift.ts';
+import type { Role } from './state/attempt.ts';
+import type { Reason } from './state/reasons.ts';
+import { isActive, NOTHING_USED, type Run, type RunCommon } from './state/run.ts';
 
 /** The limit that keeps a model in this role from making another request, if any. A null role is the first planning. */
 export function limitFor({ config, used }: RunCommon, role: Role | null, requests = 0): Reason | null {
@@ -19,7 +19,7 @@ export function limitFor({ config, used }: RunCommon, role: Role | null, request
 
 /** The limit that the model at work has reached. */
 export function limitReached(run: Run): Reason | null {
-  if (isActive(run)) return limitFor(run, run.shift.role, run.work.requests);
+  if (isActive(run)) return limitFor(run, run.attempt.role, run.work.requests);
   return run.phase === 'planning' && run.stage.kind === 'open' ? limitFor(run, null) : null;
 }
 

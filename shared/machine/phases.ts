@@ -1,12 +1,12 @@
 // Sends each event of a run to the rule for the run's phase.
 
+import type { Proposal } from '../plan/read.ts';
 import { clip } from '../text/display.ts';
 import type { Prompt, Step } from './effects.ts';
-import { adding, answer, deny, instruct, notify, step } from './effects.ts';
-import { endShift, haltShift, reconcile, turnOff } from './ending.ts';
+import { addEffects, answer, deny, instruct, notify, step } from './effects.ts';
+import { endAttempt, haltAttempt, onReconcile, turnOff } from './ending.ts';
 import type { Event, EventOf } from './events.ts';
-import { hasRunTooLong } from './gate.ts';
-import { limitReached } from './limits.ts';
+import { hasRunTooLong } from './facts/gate.ts';
 import {
   afterCompaction,
   repeatLostBrief,
@@ -16,48 +16,48 @@ import {
   withoutJob,
   withRequest,
   withSignOfLife,
-} from './observing.ts';
+} from './facts/observing.ts';
+import { recordLeftOut } from './facts/review.ts';
+import { withSnapshot } from './facts/snapshots.ts';
+import { awaitsManualSwitch, isAtWork, isDismissed, isHalted, plannersLaunchOf } from './facts/view.ts';
 import {
-  afterFirstEdit,
-  haltPlanner,
-  plannerBrokeOff,
-  plannerCalledPlan,
-  plannerStopped,
-  plannerUsedTool,
-  promptedInPlanning,
-  revise,
-  waitForUser,
-} from './planning.ts';
-import type { Proposal } from './plans.ts';
-import type { Reason } from './reasons.ts';
-import { recordLeftOut } from './review.ts';
-import type { Run } from './run.ts';
-import { asWaiting, inWorking, isActive } from './run.ts';
-import { withLook } from './snapshots.ts';
-import {
-  launchSucceeded,
-  plannerEditedOn,
+  onAgentStarted,
+  onLateEdits,
+  onLaunchSucceeded,
+  onStopBeforeLaunch,
   resumeByHand,
-  shiftStarted,
   startDue,
   startExecutor,
-  stoppedBeforeLaunch,
-} from './starting.ts';
-import { inspected } from './verdict.ts';
-import { awaitsManualSwitch, callOf, isAtWork, isDismissed, isHalted } from './view.ts';
+} from './handoff.ts';
+import { limitReached } from './limits.ts';
 import {
-  answeredWhileWaiting,
+  haltPlanner,
+  handOffAtFirstEdit,
+  onPlannerBreak,
+  onPlannerCall,
+  onPlannerStop,
+  onPromptInPlanning,
+  onRevise,
+  takePlannersPlan,
+  waitForUser,
+} from './planning.ts';
+import { reviewOrFinish } from './reviewing.ts';
+import type { Reason } from './state/reasons.ts';
+import type { Run } from './state/run.ts';
+import { asWaiting, inWorking, isActive } from './state/run.ts';
+import {
+  applyNewPlan,
   askPlanner,
-  editedWhileWaiting,
-  go,
+  endAnsweringTurn,
   mayGo,
-  promptedDuringShift,
-  promptedWhileWaiting,
-  replanned,
-  turnOver,
-  undone,
+  onAnswerWhileWaiting,
+  onGo,
+  onPromptDuringAttempt,
+  onPromptWhileWaiting,
+  recordEditsWhileWaiting,
+  reopenUndoneItems,
 } from './waiting.ts';
-import { brokeOffDuringShift, workerModelSeen, workerProposed, workerStopped, workerUsedTool } from './working.ts';
+import { checkWorkersModel, onBreakDuringAttempt, onWorkerCall, onWorkerStop, takeWorkersPlan } from './working.ts';
 
 const MOST_HOST_WARNINGS = 10;
 
@@ -78,12 +78,12 @@ function takeIntoScript(run: Run, { invocation, executor, leavesServer }: EventO
 
 /** The run after a call of the plan tool, or null where no plan is wanted. */
 export function takePlan(run: Run, proposal: Proposal): Run | null {
-  if (run.phase === 'planning') return plannerCalledPlan(run, proposal);
+  if (run.phase === 'planning') return takePlannersPlan(run, proposal);
   if (run.phase === 'waiting') {
-    const next = proposal.written.startsNow ? run : replanned(run, proposal);
+    const next = proposal.written.startsNow ? run : applyNewPlan(run, proposal);
     return next === run ? null : next;
   }
-  return isActive(run) && (run.shift.role === 'rescuer' || !run.plan) ? workerProposed(run, proposal) : null;
+  return isActive(run) && (run.attempt.role === 'rescuer' || !run.plan) ? takeWorkersPlan(run, proposal) : null;
 }
 
 function denialOf(run: Run, { agent, searchesWeb }: EventOf<'tool_requested'>): Prompt | null {
@@ -94,14 +94,14 @@ function denialOf(run: Run, { agent, searchesWeb }: EventOf<'tool_requested'>): 
 
 function halt(run: Run, reason: Reason, at: number): Step {
   if (run.phase === 'planning') return haltPlanner(run, reason);
-  return isActive(run) ? haltShift(run, reason, at) : step(run);
+  return isActive(run) ? haltAttempt(run, reason, at) : step(run);
 }
 
 /** After a call the model would make another request, so this is where a limit stops it. */
 function onToolFinished(run: Run, event: EventOf<'tool_finished'>, edits: string[]): Step {
-  if (run.phase === 'waiting') return step(editedWhileWaiting(run, edits));
+  if (run.phase === 'waiting') return step(recordEditsWhileWaiting(run, edits));
   if (run.phase === 'due') return step(run);
-  const next = run.phase === 'planning' ? plannerUsedTool(run, event, edits) : workerUsedTool(run, event, edits);
+  const next = run.phase === 'planning' ? onPlannerCall(run, event, edits) : onWorkerCall(run, event, edits);
   // The checks that follow a model's last message cost no request.
   const isCheckingUp = isActive(run) && run.work.has_claimed && run.shell.runner !== null;
   const limit = next.run && !isCheckingUp && limitReached(next.run);
@@ -118,35 +118,35 @@ function onRequestFinished(before: Run, event: EventOf<'request_finished'>): Ste
 function onTurnEnded(run: Run, event: EventOf<'stopped' | 'broke_off'>): Step {
   const { agent, at } = event;
   if (isActive(run)) {
-    if (event.type === 'broke_off') return brokeOffDuringShift(run, event);
-    if (run.phase === 'starting') return agent === null ? stoppedBeforeLaunch(run, at) : step(run);
-    return isAtWork(run, agent) ? workerStopped(inWorking(run), event) : step(run);
+    if (event.type === 'broke_off') return onBreakDuringAttempt(run, event);
+    if (run.phase === 'starting') return agent === null ? onStopBeforeLaunch(run, at) : step(run);
+    return isAtWork(run, agent) ? onWorkerStop(inWorking(run), event) : step(run);
   }
   if (agent !== null) return step(run);
   const isEsc = event.type === 'broke_off' && event.reason.kind === 'interrupt';
   if (run.phase === 'due')
     return isEsc && !run.halted ? step(asWaiting(run), notify({ kind: 'standing' })) : step({ ...run, halted: false });
   if (run.phase === 'waiting')
-    return event.type === 'stopped' ? answeredWhileWaiting(run, event) : step(turnOver(run, at));
-  return event.type === 'stopped' ? plannerStopped(run, event) : plannerBrokeOff(run, event.reason);
+    return event.type === 'stopped' ? onAnswerWhileWaiting(run, event) : step(endAnsweringTurn(run, at));
+  return event.type === 'stopped' ? onPlannerStop(run, event) : onPlannerBreak(run, event.reason);
 }
 
 function onRootFree(run: Run, event: EventOf<'root_free'>): Step {
   if (run.phase === 'due') return run.halted ? step(run) : startDue(run, event);
   if (run.phase === 'waiting') return askPlanner(run, event.at);
-  return run.phase === 'planning' && run.stage.kind === 'stopping' ? afterFirstEdit(run, event) : step(run);
+  return run.phase === 'planning' && run.stage.kind === 'stopping' ? handOffAtFirstEdit(run, event) : step(run);
 }
 
 function onCheckRunning(run: Run, event: EventOf<'check_running'>): Step {
   if (!hasRunTooLong(run, event)) return step(run);
   const reason: Reason = { kind: 'check_timeout', command: event.command };
-  if (run.phase === 'planning') return adding(waitForUser(run, reason), { type: 'halt' });
+  if (run.phase === 'planning') return addEffects(waitForUser(run, reason), { type: 'halt' });
   return halt(run, reason, event.at);
 }
 
-function onWorkerGone(run: Run, { shiftToken, reason, beforePrompt, at }: EventOf<'worker_gone'>): Step {
-  if (!isActive(run) || run.shift.token !== shiftToken) return step(run);
-  const ended = endShift(run, reason, at);
+function onWorkerGone(run: Run, { attemptToken, reason, beforePrompt, at }: EventOf<'worker_gone'>): Step {
+  if (!isActive(run) || run.attempt.token !== attemptToken) return step(run);
+  const ended = endAttempt(run, reason, at);
   // A user who paused the run, and has typed their next words already, need not be told how to go on.
   return beforePrompt && reason.kind === 'interrupt' ? step(ended.run) : ended;
 }
@@ -160,52 +160,54 @@ function onHostWarning(run: Run, { text }: EventOf<'warning_raised'>): Step {
 export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Step {
   const denial = event.type === 'tool_requested' && denialOf(before, event);
   if (denial) return step(before, deny(denial));
-  const { run, edits } = withLook(withSignOfLife(before, event), event);
+  const { run, edits } = withSnapshot(withSignOfLife(before, event), event);
   const { at } = event;
   const unchanged = step(run);
   const notNow = step(run, answer({ kind: 'not_now', command: `pw-${event.type}` }));
   const atWork = 'agent' in event && isAtWork(run, event.agent);
   switch (event.type) {
     case 'go':
-      return mayGo(run, event.now) ? go(run, event) : notNow;
+      return mayGo(run, event.now) ? onGo(run, event) : notNow;
     case 'resume':
       return run.phase === 'waiting' || run.phase === 'due' || awaitsManualSwitch(run)
         ? resumeByHand(run, event)
         : notNow;
     case 'revise':
-      return isActive(run) ? notNow : revise(run, event);
+      return isActive(run) ? notNow : onRevise(run, event);
     case 'reconcile':
-      return isActive(run) ? reconcile(run, event) : step(run, answer({ kind: 'no_executor' }));
+      return isActive(run) ? onReconcile(run, event) : step(run, answer({ kind: 'no_executor' }));
     case 'off':
       return turnOff(run);
     case 'invoked':
       return step(takeIntoScript(run, event));
     case 'undone':
-      return event.redo ? unchanged : step(undone(run, event.all));
+      return event.redo ? unchanged : step(reopenUndoneItems(run, event.all));
     case 'user_prompt':
-      if (run.phase === 'planning') return promptedInPlanning(run);
+      if (run.phase === 'planning') return onPromptInPlanning(run);
       return isActive(run)
-        ? promptedDuringShift(run, event, isAutomatic)
-        : promptedWhileWaiting(asWaiting(run), event, isAutomatic);
+        ? onPromptDuringAttempt(run, event, isAutomatic)
+        : onPromptWhileWaiting(asWaiting(run), event, isAutomatic);
     case 'root_free':
       return onRootFree(run, event);
     case 'prepared':
       return run.phase === 'due' && run.next.role === 'executor' ? startExecutor(run, run.next, event) : unchanged;
     case 'launch_succeeded':
-      return launchSucceeded(run, event);
+      return onLaunchSucceeded(run, event);
     case 'launch_failed':
-      return isActive(run) && callOf(run)?.call === event.call ? endShift(run, event.reason, at) : unchanged;
-    case 'agent_refused':
-      return run.phase === 'starting' && run.shift.token === event.shiftToken
-        ? endShift(run, { kind: 'launch_refused', text: clip(event.text, 400) }, at)
+      return isActive(run) && plannersLaunchOf(run)?.call === event.call
+        ? endAttempt(run, event.reason, at)
         : unchanged;
-    case 'shift_started':
-      return shiftStarted(run, event);
+    case 'agent_refused':
+      return run.phase === 'starting' && run.attempt.token === event.attemptToken
+        ? endAttempt(run, { kind: 'launch_refused', text: clip(event.text, 400) }, at)
+        : unchanged;
+    case 'agent_started':
+      return onAgentStarted(run, event);
     case 'worker_gone':
       return onWorkerGone(run, event);
     case 'model_seen':
       if (!atWork) return unchanged;
-      if (isActive(run)) return workerModelSeen(run, event);
+      if (isActive(run)) return checkWorkersModel(run, event);
       // Once the plan is made, the session may be on another model, which does not make that one the planner.
       return run.phase === 'planning' && run.handed_off_at === null
         ? step({ ...run, planner: { ...run.planner, model: event.model } })
@@ -221,7 +223,7 @@ export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Ste
         ? step(run, instruct({ kind: 'restate_plan', source: event.source }))
         : unchanged;
     case 'tool_finished':
-      if (run.phase === 'starting') return event.agent === null ? plannerEditedOn(run, edits, event) : unchanged;
+      if (run.phase === 'starting') return event.agent === null ? onLateEdits(run, edits, event) : unchanged;
       return atWork ? onToolFinished(withCall(run, before, event), event, edits) : unchanged;
     case 'check_running':
       return onCheckRunning(run, event);
@@ -232,7 +234,7 @@ export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Ste
     case 'review_shown':
       return step(recordLeftOut(run, event));
     case 'inspected':
-      return run.phase === 'checking' ? inspected(run, event) : unchanged;
+      return run.phase === 'checking' ? reviewOrFinish(run, event) : unchanged;
     case 'stopped':
     case 'broke_off':
       return onTurnEnded(run, event);

@@ -3,15 +3,15 @@
 import { MAX_PACKET_CHARS, MAX_PACKET_REJECTIONS, PLANNER_EDITS_AFTER_CHECK, PLANNER_TURN_BUDGET } from '../limits.ts';
 import { readMarkers } from '../plan/markers.ts';
 import { isDocument } from '../plan/named-files.ts';
-import type { WrittenPlan } from '../plan/read.ts';
+import type { Proposal, WrittenPlan } from '../plan/read.ts';
 import { isNearMiss, readExcuse } from '../plan/read.ts';
-import { judge } from './checking.ts';
+import { judgeDoneClaim } from './checking.ts';
 import type { Notice, Step } from './effects.ts';
-import { adding, answer, deny, instruct, notify, step } from './effects.ts';
+import { addEffects, answer, deny, instruct, notify, step } from './effects.ts';
 import { finishWithAnswer } from './ending.ts';
 import type { EventOf, Moment } from './events.ts';
-import { changedPaths } from './files.ts';
-import { examine, haveHostRun, linesFor } from './gate.ts';
+import { changedPaths } from './facts/files.ts';
+import { examineChecks, haveHostRun, linesFor } from './facts/gate.ts';
 import {
   allTouched,
   hasFirstEdit,
@@ -21,12 +21,10 @@ import {
   startsWithRedTest,
   withItems,
   withStates,
-} from './items.ts';
-import { keptPathOf } from './kept-paths.ts';
-import { allowAsMuchAgain } from './limits.ts';
-import { atStop, awaitsJob, remind, repeatLostBrief } from './observing.ts';
-import { ownChanges } from './ownership.ts';
-import type { Proposal } from './plans.ts';
+} from './facts/items.ts';
+import { keptPathOf } from './facts/kept-paths.ts';
+import { atStop, awaitsJob, remindModel, repeatLostBrief } from './facts/observing.ts';
+import { ownChanges } from './facts/ownership.ts';
 import {
   checkDefects,
   FEWEST_ITEMS_WORTH_A_HANDOFF,
@@ -34,28 +32,29 @@ import {
   lengthDefects,
   proposalIn,
   withPlan,
-} from './plans.ts';
-import type { Break, Defect, Reason } from './reasons.ts';
-import { checksOfItem } from './results.ts';
-import type { PlanningRun, Run } from './run.ts';
-import { inDue, inPlanning, inWaiting, withWork } from './run.ts';
-import { NEW_ATTEMPT } from './shift.ts';
-import { PLANNER_FINISHES, plannerAtWork, startDue, startPlanner } from './starting.ts';
-import { handoffPoint, isHalted, lastExecutorShift } from './view.ts';
+} from './facts/plans.ts';
+import { checksOfItem } from './facts/results.ts';
+import { handoffPoint, isHalted, lastExecutorAttempt } from './facts/view.ts';
+import { PLANNER_FINISHES, putPlannerToWork, startDue, startPlanner } from './handoff.ts';
+import { allowAsMuchAgain } from './limits.ts';
+import { NEW_ATTEMPT } from './state/attempt.ts';
+import type { Break, Defect, Reason } from './state/reasons.ts';
+import type { PlanningRun, Run } from './state/run.ts';
+import { inDue, inPlanning, inWaiting, withWork } from './state/run.ts';
 
 const inStage = (run: PlanningRun, stage: PlanningRun['stage']): PlanningRun => ({ ...run, stage });
 
-const stall = (run: PlanningRun, reason: Reason): Step =>
+const stallPlanning = (run: PlanningRun, reason: Reason): Step =>
   step(inStage(run, { kind: 'stalled', reason }), notify({ kind: 'stalled', reason }));
 
 export const haltPlanner = (run: PlanningRun, reason: Reason): Step =>
-  adding(stall(run, reason), deny({ kind: 'stand_down' }), { type: 'halt' });
+  addEffects(stallPlanning(run, reason), deny({ kind: 'stand_down' }), { type: 'halt' });
 
 /** `pw-revise` sends a run back to planning. */
-export function revise(run: Run, { changes, at }: EventOf<'revise'>): Step {
+export function onRevise(run: Run, { changes, at }: EventOf<'revise'>): Step {
   if (!changes.trim()) return step(run, answer({ kind: 'needs_changes' }));
   const revising = { ...inPlanning(allowAsMuchAgain(run)), revising: run.plan !== null, last_event_at: at };
-  const isOnExecutor = lastExecutorShift(run)?.launch.kind === 'manual-model';
+  const isOnExecutor = lastExecutorAttempt(run)?.launch.kind === 'manual-model';
   const hint = isOnExecutor ? [notify({ kind: 'switch_back', model: run.planner.model })] : [];
   return step(revising, notify({ kind: 'back_to_planner' }), ...hint, instruct({ kind: 'revise', changes }));
 }
@@ -63,11 +62,11 @@ export function revise(run: Run, { changes, at }: EventOf<'revise'>): Step {
 export const reopenPlanning = (run: PlanningRun): PlanningRun =>
   withWork(inStage(allowAsMuchAgain(run), { kind: 'open' }), { failures: 0, asked: [] });
 
-export const promptedInPlanning = (run: PlanningRun): Step => repeatLostBrief(step(reopenPlanning(run)), null);
+export const onPromptInPlanning = (run: PlanningRun): Step => repeatLostBrief(step(reopenPlanning(run)), null);
 
-export function plannerBrokeOff(run: PlanningRun, reason: Break): Step {
+export function onPlannerBreak(run: PlanningRun, reason: Break): Step {
   if (isHalted(run)) return step(run);
-  return reason.kind === 'error' ? stall(run, reason) : step(inStage(run, { kind: 'stalled', reason }));
+  return reason.kind === 'error' ? stallPlanning(run, reason) : step(inStage(run, { kind: 'stalled', reason }));
 }
 
 /** Marks the planner to be stopped, if it has made its first edit and the run hands off there. */
@@ -79,12 +78,12 @@ export function stopAtFirstEdit(run: PlanningRun): PlanningRun {
 }
 
 /** A call of the plan tool that comes after the first edit, if only by a moment, finds that edit made. */
-export function plannerCalledPlan(before: PlanningRun, proposal: Proposal): PlanningRun {
+export function takePlannersPlan(before: PlanningRun, proposal: Proposal): PlanningRun {
   const run = { ...withPlan(before, proposal), revising: false };
   return before.revising || run.edits === 0 ? run : stopAtFirstEdit(run);
 }
 
-export function plannerUsedTool(before: PlanningRun, { shell }: EventOf<'tool_finished'>, edited: string[]): Step {
+export function onPlannerCall(before: PlanningRun, { shell }: EventOf<'tool_finished'>, edited: string[]): Step {
   const edits = before.edits + edited.length;
   const passedAfterEdit = edits > 0 && edited.length === 0 && shell?.status === 'passed';
   const edits_at_first_check = before.edits_at_first_check ?? (passedAfterEdit ? edits : null);
@@ -103,28 +102,31 @@ export function plannerUsedTool(before: PlanningRun, { shell }: EventOf<'tool_fi
 }
 
 /** There is no handoff. A planner that is done goes straight to the checks, and any other is told to finish. */
-function plannerFinishes(run: PlanningRun, moment: Moment, isDone: boolean): Step {
+function leaveJobToPlanner(run: PlanningRun, moment: Moment, isDone: boolean): Step {
   const path = keptPathOf(run);
   const notice: Notice = path === null ? { kind: 'planner_finishes' } : { kind: 'kept_by_rule', path };
-  if (!isDone) return adding(startPlanner(run, PLANNER_FINISHES, moment), notify(notice));
-  return judge(withWork(plannerAtWork(run, PLANNER_FINISHES, moment), { state: run.work.state }), moment.at);
+  if (!isDone) return addEffects(startPlanner(run, PLANNER_FINISHES, moment), notify(notice));
+  return judgeDoneClaim(
+    withWork(putPlannerToWork(run, PLANNER_FINISHES, moment), { state: run.work.state }),
+    moment.at,
+  );
 }
 
 const atCheckpoint = (run: PlanningRun): Run =>
   run.config.fast ? inDue(run, NEW_ATTEMPT) : inWaiting(run, { kind: 'checkpoint' });
 
 /** The planner has made its first edit, and is about to make another request. */
-export function afterFirstEdit(run: PlanningRun, event: EventOf<'root_free'>): Step {
-  if (plannerHasDoneAll(run)) return plannerFinishes(run, event, false);
+export function handOffAtFirstEdit(run: PlanningRun, event: EventOf<'root_free'>): Step {
+  if (plannerHasDoneAll(run)) return leaveJobToPlanner(run, event, false);
   if (run.config.fast) return startDue(inDue(run, NEW_ATTEMPT), event);
   if (event.canEndTurn) return step(atCheckpoint(run), { type: 'announce_checkpoint' }, { type: 'halt' });
   return run.work.told_to_end ? step(run) : step(withWork(run, { told_to_end: true }), instruct({ kind: 'stop_now' }));
 }
 
-function reject(run: PlanningRun, defects: Defect[]): Step {
+function rejectPlan(run: PlanningRun, defects: Defect[]): Step {
   return (
-    remind(run, 'failures', MAX_PACKET_REJECTIONS, { kind: 'rejected', defects }) ??
-    stall(run, { kind: 'plan_rejected', defects })
+    remindModel(run, 'failures', MAX_PACKET_REJECTIONS, { kind: 'rejected', defects }) ??
+    stallPlanning(run, { kind: 'plan_rejected', defects })
   );
 }
 
@@ -148,7 +150,7 @@ function judgeFirstItem(run: PlanningRun, defects: Defect[]): Step {
   const checks = first && !run.plan?.excuse ? checksOfItem(run, first) : [];
   const running = defects.length === 0 && haveHostRun(run, checks);
   if (running) return running;
-  const finding = examine(run, checks);
+  const finding = examineChecks(run, checks);
   if (finding.kind === 'barred') return waitForUser(run, finding.reason);
   const isMeantToFail =
     finding.kind === 'faults' &&
@@ -157,13 +159,13 @@ function judgeFirstItem(run: PlanningRun, defects: Defect[]): Step {
     startsWithRedTest(run);
   if (finding.kind === 'faults' && !isMeantToFail) {
     const missing = run.shell.runner && defects.length > 0 ? [] : linesFor(run, finding.missing);
-    return reject(run, [
+    return rejectPlan(run, [
       ...defects,
       ...finding.failures.map((failure): Defect => ({ kind: 'check_failed', failure })),
       ...missing.map((line): Defect => ({ kind: 'check_not_run', line })),
     ]);
   }
-  if (defects.length > 0) return reject(run, defects);
+  if (defects.length > 0) return rejectPlan(run, defects);
   const done = withStates(withItems(run, (item, index) => (index === 0 ? { ...item, ticked: true } : item)));
   return step(atCheckpoint(done), { type: 'announce_checkpoint' });
 }
@@ -180,14 +182,15 @@ function withExcuse(run: PlanningRun, message: string): PlanningRun {
 }
 
 /** With no plan and no edit the task was a question, unless the planner has ended by asking the user something. */
-function stoppedWithNoPlan(run: PlanningRun, message: string, defects: Defect[]): Step {
-  if (defects.length > 0) return reject(run, defects);
-  if (isNearMiss(message)) return remind(run, 'failures', 1, { kind: 'plan_form' }) ?? stall(run, { kind: 'no_plan' });
-  if (run.edits > 0) return stall(run, { kind: 'no_plan' });
+function onStopWithNoPlan(run: PlanningRun, message: string, defects: Defect[]): Step {
+  if (defects.length > 0) return rejectPlan(run, defects);
+  if (isNearMiss(message))
+    return remindModel(run, 'failures', 1, { kind: 'plan_form' }) ?? stallPlanning(run, { kind: 'no_plan' });
+  if (run.edits > 0) return stallPlanning(run, { kind: 'no_plan' });
   return /[?？]/.test(message.trim().split('\n\n').at(-1) ?? '') ? step(run) : finishWithAnswer(run);
 }
 
-export function plannerStopped(before: PlanningRun, event: EventOf<'stopped'>): Step {
+export function onPlannerStop(before: PlanningRun, event: EventOf<'stopped'>): Step {
   if (isHalted(before)) return step(before);
   const { message, cwd, jobs } = event;
   const proposal = proposalIn(message, cwd);
@@ -196,29 +199,29 @@ export function plannerStopped(before: PlanningRun, event: EventOf<'stopped'>): 
   const { end } = readMarkers(message);
   const stopped = atStop(inStage(before, { kind: 'open' }), event);
   const run = withExcuse(withPlan(stopped, hidesFailure ? null : proposal), message);
-  if (end?.kind === 'question') return stall(run, { kind: 'question', text: end.text });
+  if (end?.kind === 'question') return stallPlanning(run, { kind: 'question', text: end.text });
   if (event.planMode) return step(run);
-  if (hidesFailure) return reject(run, defects);
+  if (hidesFailure) return rejectPlan(run, defects);
 
   const isPacket = Boolean(proposal?.written.packet);
   const rest = itemsLeft(run).filter((item) => item !== itemsOf(run)[0]);
   if (end?.kind === 'complete' && !run.plan && ownChanges(run.files).length === 0) return finishWithAnswer(run);
-  if (end?.kind === 'complete' && !isPacket && allTouched(run, rest)) return plannerFinishes(run, event, true);
+  if (end?.kind === 'complete' && !isPacket && allTouched(run, rest)) return leaveJobToPlanner(run, event, true);
   if (before.stage.kind === 'stopping') {
-    if (plannerHasDoneAll(run)) return plannerFinishes(run, event, true);
+    if (plannerHasDoneAll(run)) return leaveJobToPlanner(run, event, true);
     return run.config.fast ? step(atCheckpoint(run)) : step(atCheckpoint(run), { type: 'announce_checkpoint' });
   }
   const awaits =
     run.plan && hasBegun(run) ? awaitsJob(run.work, jobs, 'check') : awaitsJob(run.work, jobs, 'check', 'other');
   if (!end && awaits) return step(withWork(run, { state: 'awaits_job' }));
-  if (end?.kind === 'incomplete') return stall(run, { kind: 'gave_up', text: end.reason });
+  if (end?.kind === 'incomplete') return stallPlanning(run, { kind: 'gave_up', text: end.reason });
 
-  if (!run.plan) return stoppedWithNoPlan(run, message, defects);
+  if (!run.plan) return onStopWithNoPlan(run, message, defects);
   if (!hasBegun(run) && !run.plan.excuse) {
-    if (isPacket) return reject(run, [...defects, { kind: 'nothing_changed' }]);
-    return remind(run, 'reminders', 1, { kind: 'start_now' }) ?? stall(run, { kind: 'no_edit' });
+    if (isPacket) return rejectPlan(run, [...defects, { kind: 'nothing_changed' }]);
+    return remindModel(run, 'reminders', 1, { kind: 'start_now' }) ?? stallPlanning(run, { kind: 'no_edit' });
   }
   const isTooSmall = rest.length < FEWEST_ITEMS_WORTH_A_HANDOFF && run.handed_off_at === null;
-  if (isTooSmall || keptPathOf(run) !== null) return plannerFinishes(run, event, rest.length === 0);
+  if (isTooSmall || keptPathOf(run) !== null) return leaveJobToPlanner(run, event, rest.length === 0);
   return judgeFirstItem(run, [...defects, ...lengthDefects(run)]);
 }

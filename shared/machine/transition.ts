@@ -1,34 +1,34 @@
 // The machine's one entry. It holds the rules that concern a whole session, and passes the rest to phases.ts.
 
 import { MAX_HELD_NOTICES } from '../limits.ts';
-import { arm } from './arming.ts';
+import type { Proposal } from '../plan/read.ts';
+import { armRun } from './arming.ts';
 import {
-  autoConsidered,
-  autoFailed,
   autoMode,
   considerPlan,
   dropUnbegunRun,
   followTurn,
   isUnbegun,
   needsSetUp,
+  onAutoConsidered,
+  onAutoFailed,
   SET_UP,
   switchMode,
 } from './automatic.ts';
 import type { Ending, Prompt, Step } from './effects.ts';
 import { answer, deny, instruct, notify, step } from './effects.ts';
-import { abandon } from './ending.ts';
+import { abandonRun } from './ending.ts';
 import type { Event, EventOf } from './events.ts';
+import { proposalIn, proposalInCall } from './facts/plans.ts';
+import { withSnapshot } from './facts/snapshots.ts';
+import { isAtWork, plannersLaunchOf } from './facts/view.ts';
+import { onLaunchRequested } from './handoff.ts';
 import { onRunEvent, takePlan } from './phases.ts';
-import type { Proposal } from './plans.ts';
-import { proposalIn, proposalInCall } from './plans.ts';
-import { isActive, type Run } from './run.ts';
-import type { Session, SessionStep } from './session.ts';
-import { sessionStep } from './session.ts';
-import { agentOf, launchOf } from './shift.ts';
-import { withLook } from './snapshots.ts';
-import { launchRequested } from './starting.ts';
-import { callOf, isAtWork } from './view.ts';
-import { isAnotherJob, turnOver } from './waiting.ts';
+import { agentOf, launchOf } from './state/attempt.ts';
+import { isActive, type Run } from './state/run.ts';
+import type { Session, SessionStep } from './state/session.ts';
+import { sessionStep } from './state/session.ts';
+import { endAnsweringTurn, isAnotherJob } from './waiting.ts';
 
 /** A subagent that was told to stop this long ago is taken to have ended. */
 const LONGEST_STOPPING_MS = 60 * 60_000;
@@ -46,7 +46,7 @@ function replaceWaitingRun(session: Session, proposal: Proposal | null, at: numb
   const { run, turn } = session;
   if (!turn || run?.phase !== 'waiting' || run.talk.kind !== 'answering' || !run.talk.words) return null;
   if (!proposal || proposal.written.startsNow || !isAnotherJob(run, proposal)) return null;
-  return withRun(session, abandon(turnOver(run, at), notify({ kind: 'replaced' })));
+  return withRun(session, abandonRun(endAnsweringTurn(run, at), notify({ kind: 'replaced' })));
 }
 
 function onPlanCalled(before: Session, event: EventOf<'plan_called'>): SessionStep {
@@ -69,7 +69,7 @@ function onPlanCalled(before: Session, event: EventOf<'plan_called'>): SessionSt
 function onRewound(session: Session, since: number): SessionStep {
   const { run, turn, auto } = session;
   const left = turn && { ...turn, earlier_plan: null, instructed: turn.instructed && (auto?.told_at ?? 0) <= since };
-  const next = run && run.created_at > since ? abandon(run, notify({ kind: 'rewound' })) : step(run);
+  const next = run && run.created_at > since ? abandonRun(run, notify({ kind: 'rewound' })) : step(run);
   return withRun({ ...session, turn: left }, step(next.run, ...next.effects, { type: 'follow_rewind', since }));
 }
 
@@ -91,7 +91,7 @@ function onCommandWithNoRun(session: Session, { type }: Event): SessionStep {
 
 function decideForRun(session: Session, run: Run, event: Event): SessionStep {
   if (endsRootsTurn(event)) {
-    const { run: seen } = withLook(run, event);
+    const { run: seen } = withSnapshot(run, event);
     if (isUnbegun(seen)) return sessionStep(dropUnbegunRun(session, seen));
     const proposal = event.type === 'stopped' ? proposalIn(event.message, event.cwd) : null;
     const replaced = replaceWaitingRun(session, proposal, event.at);
@@ -110,15 +110,15 @@ function decide(session: Session, event: Event): SessionStep {
     return sessionStep(session, deny({ kind: 'stand_down' }));
   switch (event.type) {
     case 'arm':
-      return withRun(session, arm(run, event));
+      return withRun(session, armRun(run, event));
     case 'set_auto': {
       const next = switchMode(session, event.mode, true);
       return sessionStep(next, answer({ kind: 'auto', mode: event.mode }), ...(needsSetUp(next) ? [SET_UP] : []));
     }
     case 'auto_considered':
-      return autoConsidered(session, event);
+      return onAutoConsidered(session, event);
     case 'auto_failed':
-      return autoFailed(session, event.reason);
+      return onAutoFailed(session, event.reason);
     case 'session_started':
       return sessionStep(session.auto?.typed ? session : switchMode(session, event.auto, false));
     case 'receipt_settled':
@@ -132,7 +132,7 @@ function decide(session: Session, event: Event): SessionStep {
     case 'plan_called':
       return onPlanCalled(session, event);
     case 'launch_requested':
-      return withRun(session, launchRequested(run, event));
+      return withRun(session, onLaunchRequested(run, event));
     case 'tick':
       return event.beforePrompt && needsSetUp(session) && !isActive(run)
         ? sessionStep(session, SET_UP)
@@ -149,13 +149,13 @@ function stopLeftoverAgent(before: Run | null, { session, effects }: SessionStep
   const stopping = session.stopping.filter(
     ({ agent, since }) => event.at - since < LONGEST_STOPPING_MS && !hasStopped(agent),
   );
-  const agent = isActive(before) ? agentOf(before.shift) : null;
-  const goesOn = isActive(session.run) && agentOf(session.run.shift) === agent;
+  const agent = isActive(before) ? agentOf(before.attempt) : null;
+  const goesOn = isActive(session.run) && agentOf(session.run.attempt) === agent;
   const hasFailed = event.type === 'broke_off' && event.agent === agent && event.reason.kind === 'error';
   const hasEnded = hasFailed || ['stopped', 'inspected', 'worker_gone', 'launch_failed'].includes(event.type);
   if (agent === null || goesOn || hasEnded) return sessionStep({ ...session, stopping }, ...effects);
   // The adapter can always end a subagent that it started itself.
-  if (callOf(before)) stopping.push({ agent, since: event.at });
+  if (plannersLaunchOf(before)) stopping.push({ agent, since: event.at });
   return sessionStep({ ...session, stopping }, { type: 'stop_agent', agent }, ...effects);
 }
 
@@ -185,7 +185,7 @@ function closeRun({ session, effects }: SessionStep): SessionStep {
   if (!ending || session.run || givesWay) return sessionStep({ ...session, prompts_due }, ...effects);
   const { run, summary } = ending;
   prompts_due.push(isReport(ending) ? { kind: 'report', text: run.last_words } : { kind: 'cancel' });
-  const wakesPlanner = summary.outcome === 'complete' && isActive(run) && launchOf(run.shift)?.kind === 'call';
+  const wakesPlanner = summary.outcome === 'complete' && isActive(run) && launchOf(run.attempt)?.kind === 'call';
   const receipt = { id: run.id, awaits_planner: isReport(ending) || wakesPlanner };
   // The standing instruction is given again after `cancel`, which could be read as ending it too.
   const turn = session.turn && { ...session.turn, instructed: session.turn.instructed && isReport(ending) };

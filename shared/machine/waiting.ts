@@ -5,28 +5,28 @@ import { MAX_REMINDERS, MAX_TASK_CHARS } from '../limits.ts';
 import type { Markers } from '../plan/markers.ts';
 import { readMarkers, withoutMarkers } from '../plan/markers.ts';
 import { filesNamedIn, isNamedIn } from '../plan/named-files.ts';
+import type { Proposal } from '../plan/read.ts';
 import { isApproval } from '../plan/words.ts';
-import { judge } from './checking.ts';
+import { judgeDoneClaim } from './checking.ts';
 import type { Obstacle, Step } from './effects.ts';
 import { answer, instruct, notify, step } from './effects.ts';
-import { waitingAfter } from './ending.ts';
+import { waitAfterAttempt } from './ending.ts';
 import type { Command, EventOf, Moment } from './events.ts';
-import { planNames } from './files.ts';
-import { itemsLeft, itemsOf, withItems, withSkipped, withStates, withWaived } from './items.ts';
-import type { Item } from './ledger.ts';
+import { planNames } from './facts/files.ts';
+import { itemsLeft, itemsOf, withItems, withSkipped, withStates, withWaived } from './facts/items.ts';
+import { withShell } from './facts/observing.ts';
+import { checkDefects, FEWEST_ITEMS_WORTH_A_HANDOFF, lengthDefects, proposalIn, withPlan } from './facts/plans.ts';
+import { withReview } from './facts/review.ts';
+import { awaitsManualSwitch, hasPlanner, isAtWork, isHalted, obstacleOf, rescuedItems } from './facts/view.ts';
+import { handoffObstacle, putPlannerToWork, refuseHandoff, startDue, startExecutor } from './handoff.ts';
 import { allowAsMuchAgain } from './limits.ts';
-import { withShell } from './observing.ts';
 import { reopenPlanning } from './planning.ts';
-import type { Proposal } from './plans.ts';
-import { checkDefects, FEWEST_ITEMS_WORTH_A_HANDOFF, lengthDefects, proposalIn, withPlan } from './plans.ts';
-import { withReview } from './review.ts';
-import type { ActiveRun, DueRun, PlanningRun, Run, WaitingRun } from './run.ts';
-import { asWaiting, inDue, isActive } from './run.ts';
-import type { Order } from './shift.ts';
-import { NEW_ATTEMPT } from './shift.ts';
-import { handoffObstacle, plannerAtWork, refuseHandoff, startDue, startExecutor } from './starting.ts';
-import { awaitsManualSwitch, hasPlanner, isAtWork, isHalted, obstacleOf, rescuedItems } from './view.ts';
-import { wordsReachedWorker } from './working.ts';
+import type { Assignment } from './state/attempt.ts';
+import { NEW_ATTEMPT } from './state/attempt.ts';
+import type { Item } from './state/job.ts';
+import type { ActiveRun, DueRun, PlanningRun, Run, WaitingRun } from './state/run.ts';
+import { asWaiting, inDue, isActive } from './state/run.ts';
+import { recordUsersWords } from './working.ts';
 
 /** Whether the planner has changed the files of every open item that names any. */
 function plannerMayBeDone(run: WaitingRun): boolean {
@@ -34,12 +34,12 @@ function plannerMayBeDone(run: WaitingRun): boolean {
   return named.length > 0 && named.every(({ text }) => run.edited.some((path) => isNamedIn(text, path)));
 }
 
-function nextOrder(run: WaitingRun, words: string | null): Order {
+function nextAssignment(run: WaitingRun, words: string | null): Assignment {
   return plannerMayBeDone(run) ? { role: 'finisher', words, on_trial: true } : { ...run.next, words };
 }
 
-const goOn = (run: WaitingRun, order: Order, moment: Moment): Step =>
-  startDue(inDue(allowAsMuchAgain(run), order), moment);
+const goOn = (run: WaitingRun, assignment: Assignment, moment: Moment): Step =>
+  startDue(inDue(allowAsMuchAgain(run), assignment), moment);
 
 const answering = (words: string, since: number): WaitingRun['talk'] => ({
   kind: 'answering',
@@ -50,26 +50,26 @@ const answering = (words: string, since: number): WaitingRun['talk'] => ({
   reminders: 0,
 });
 
-export function promptedWhileWaiting(run: WaitingRun, event: EventOf<'user_prompt'>, isAutomatic: boolean): Step {
+export function onPromptWhileWaiting(run: WaitingRun, event: EventOf<'user_prompt'>, isAutomatic: boolean): Step {
   const { text, at } = event;
   const { talk, why, next } = run;
   const isForWorker = why.kind === 'question' || why.kind === 'paused';
   // The words need no go-between where the planner itself asked, or where the run does without a planner.
   if (isForWorker && (next.role !== 'executor' || !hasPlanner(run))) return goOn(run, { ...next, words: text }, event);
   if (talk.kind === 'announced' && isApproval(text))
-    return goOn(run, nextOrder(run, why.kind === 'question' ? text : null), event);
+    return goOn(run, nextAssignment(run, why.kind === 'question' ? text : null), event);
   const heard = talk.kind === 'answering' ? { ...talk, words: `${talk.words}\n${text}`.trim() } : answering(text, at);
   return step({ ...run, talk: heard }, instruct({ kind: 'waiting', another: isAutomatic }));
 }
 
 /** The user has typed something while a model is at work. An executor in a subagent cannot read that, so it pauses. */
-export function promptedDuringShift(run: ActiveRun, event: EventOf<'user_prompt'>, isAutomatic: boolean): Step {
+export function onPromptDuringAttempt(run: ActiveRun, event: EventOf<'user_prompt'>, isAutomatic: boolean): Step {
   if (awaitsManualSwitch(run))
     return isApproval(event.text)
       ? step(run, answer({ kind: 'standing' }))
       : step(run, notify({ kind: 'standing' }), instruct({ kind: 'hold' }));
-  if (isAtWork(run, null)) return wordsReachedWorker(run, event.text);
-  return promptedWhileWaiting(waitingAfter(run, { kind: 'paused' }, event.at), event, isAutomatic);
+  if (isAtWork(run, null)) return recordUsersWords(run, event.text);
+  return onPromptWhileWaiting(waitAfterAttempt(run, { kind: 'paused' }, event.at), event, isAutomatic);
 }
 
 /** Puts the executor's question to the planner, which answers it or asks the user. */
@@ -78,7 +78,7 @@ export function askPlanner(run: WaitingRun, at: number): Step {
   return step({ ...run, talk: answering('', at) }, instruct({ kind: 'executor_asks', text: run.why.text }));
 }
 
-export function editedWhileWaiting(run: WaitingRun, edits: string[]): WaitingRun {
+export function recordEditsWhileWaiting(run: WaitingRun, edits: string[]): WaitingRun {
   const ofPlan = edits.filter((path) => planNames(run.plan, path));
   if (run.talk.kind !== 'answering' || ofPlan.length === 0) return run;
   return { ...run, talk: { ...run.talk, edited: true }, edited: [...new Set([...run.edited, ...ofPlan])] };
@@ -97,7 +97,7 @@ function withOmitted(run: WaitingRun, done: Item[]): WaitingRun {
 }
 
 /** The plan changes only in answer to the user. What was done stays done in a new one, ticked or not. */
-export function replanned(run: WaitingRun, proposal: Proposal | null, markers?: Markers): WaitingRun {
+export function applyNewPlan(run: WaitingRun, proposal: Proposal | null, markers?: Markers): WaitingRun {
   const { talk } = run;
   const { skipped = [], waived = [] } = markers ?? {};
   const isNew = Boolean(proposal?.written.items.length);
@@ -123,35 +123,38 @@ export function isAnotherJob(run: WaitingRun, { written }: Proposal): boolean {
 }
 
 /** The turn is over. If it did nothing for the run, it was about something else. */
-export function turnOver(run: WaitingRun, at: number): WaitingRun {
+export function endAnsweringTurn(run: WaitingRun, at: number): WaitingRun {
   const { talk } = run;
   if (talk.kind !== 'answering') return talk.kind === 'halted' ? { ...run, talk: { kind: 'announced' } } : run;
   const aside = talk.replanned || talk.edited || !talk.words ? [] : [{ from: talk.since, to: at }];
-  return { ...run, talk: { kind: 'answered' }, asides: [...run.asides, ...aside] };
+  return { ...run, talk: { kind: 'answered' }, other_turns: [...run.other_turns, ...aside] };
 }
 
 /** The user's own model has ended its turn. Its last message says whether the executor is to go on. */
-export function answeredWhileWaiting(before: WaitingRun, event: EventOf<'stopped'>): Step {
+export function onAnswerWhileWaiting(before: WaitingRun, event: EventOf<'stopped'>): Step {
   const { message, cwd, isLast, at } = event;
   const markers = readMarkers(message);
   const proposal = proposalIn(message, cwd);
   const badChecks = proposal ? checkDefects(proposal.written) : [];
-  const run = replanned(withShell(before, event), badChecks.length > 0 ? null : proposal, markers);
+  const run = applyNewPlan(withShell(before, event), badChecks.length > 0 ? null : proposal, markers);
   const { talk } = run;
-  if (talk.kind !== 'answering') return step(turnOver(before, at));
+  if (talk.kind !== 'answering') return step(endAnsweringTurn(before, at));
   const defects = [...badChecks, ...(talk.replanned ? lengthDefects(run) : [])];
   if (defects.length > 0 && talk.reminders < MAX_REMINDERS && !isLast)
     return step({ ...run, talk: { ...talk, reminders: talk.reminders + 1 } }, instruct({ kind: 'rejected', defects }));
   const words = talk.words || null;
   if (markers.end?.kind === 'complete' && talk.edited)
-    return judge(plannerAtWork(allowAsMuchAgain(run), { role: 'finisher', words, on_trial: true }, event), at);
+    return judgeDoneClaim(
+      putPlannerToWork(allowAsMuchAgain(run), { role: 'finisher', words, on_trial: true }, event),
+      at,
+    );
   const hasWork = itemsLeft(run).length > 0 || run.handed_off_at !== null;
   if (markers.go && defects.length === 0 && hasWork) {
     const planner_reply = withoutMarkers(message).trim().slice(0, MAX_TASK_CHARS);
     // Only the user can let a run go past a limit, and they have no part in the answer to an executor's question.
-    return step(inDue({ ...(words ? allowAsMuchAgain(run) : run), planner_reply }, nextOrder(run, words)));
+    return step(inDue({ ...(words ? allowAsMuchAgain(run) : run), planner_reply }, nextAssignment(run, words)));
   }
-  if (!talk.replanned) return step(turnOver(run, at), notify({ kind: 'standing' }));
+  if (!talk.replanned) return step(endAnsweringTurn(run, at), notify({ kind: 'standing' }));
   return step({ ...run, why: { kind: 'checkpoint' }, talk: { kind: 'announced' } }, { type: 'announce_checkpoint' });
 }
 
@@ -185,24 +188,31 @@ export function whyNoHandoff(run: Run, command: Command & { type: 'go' }): Obsta
 }
 
 /** `pw-go`, in any state in which no model is on a shift. Naming an executor or a route asks for a new attempt. */
-export function go(before: PlanningRun | WaitingRun | DueRun, event: EventOf<'go'>): Step {
-  const { skip, packet, offer } = event;
+export function onGo(before: PlanningRun | WaitingRun | DueRun, event: EventOf<'go'>): Step {
+  const { skip, packet, support } = event;
   if (before.phase === 'planning' && !event.now && resumesPlanning(before))
     return step(reopenPlanning(before), instruct({ kind: 'plan_again' }));
   const obstacle = whyNoHandoff(before, event);
   if (obstacle) return refuseHandoff(before, obstacle);
   const run = withSkipped(allowAsMuchAgain(before), skip);
   const words = event.words.trim() || null;
-  const isPlain = !packet && offer.executor.model === run.executor.model;
-  const order = run.phase !== 'planning' && isPlain ? nextOrder(asWaiting(run), words) : null;
-  if (order && (order.role !== 'executor' || (order.executor && order.executor.model !== offer.executor.model)))
-    return startDue(inDue(run, order), event);
+  const isPlain = !packet && support.executor.model === run.executor.model;
+  const assignment = run.phase !== 'planning' && isPlain ? nextAssignment(asWaiting(run), words) : null;
+  if (
+    assignment &&
+    (assignment.role !== 'executor' || (assignment.executor && assignment.executor.model !== support.executor.model))
+  )
+    return startDue(inDue(run, assignment), event);
   const origin = run.phase === 'planning' && (event.now || !run.plan) ? 'now' : run.origin;
-  return startExecutor({ ...run, origin, executor: offer.executor }, order ?? { ...NEW_ATTEMPT, packet, words }, event);
+  return startExecutor(
+    { ...run, origin, executor: support.executor },
+    assignment ?? { ...NEW_ATTEMPT, packet, words },
+    event,
+  );
 }
 
 /** What was taken back is open again, and there is nothing left to review. */
-export function undone(run: Run, all: boolean): Run {
+export function reopenUndoneItems(run: Run, all: boolean): Run {
   const takesAll = all || run.handed_off_at === null;
   const reopened = withItems(run, (item) => {
     const ticked = item.ticked && !takesAll && !rescuedItems(run).includes(item.number);

@@ -2,12 +2,12 @@
 
 import type { Weakening } from '../checks/weakening.ts';
 import { MAX_PACKET_CHARS } from '../limits.ts';
-import type { Defect, Doubt, Reason } from '../machine/reasons.ts';
+import type { Defect, Reason, Warning } from '../machine/state/reasons.ts';
 import { clip, grouped } from '../text/display.ts';
 
 const MOST_NAMED = 8;
 
-export const quoted = (command: string): string => `\`${clip(command, 160)}\``;
+export const quoteCommand = (command: string): string => `\`${clip(command, 160)}\``;
 
 export function someOf(names: string[], separator = ', '): string {
   const rest = names.length - MOST_NAMED;
@@ -35,7 +35,7 @@ export function describeDefect(defect: Defect): string {
     case 'check_not_run':
       return `Task 1's check was never seen to run to its end, unpiped, on the files as they are now: \`${defect.line}\``;
     case 'check_failed':
-      return `Task 1's check ${quoted(defect.failure.command)} failed.`;
+      return `Task 1's check ${quoteCommand(defect.failure.command)} failed.`;
   }
 }
 
@@ -62,7 +62,7 @@ export function describeReason(
     case 'paused':
       return `${user} typed a message`;
     case 'looping':
-      return `the executor kept repeating ${reason.command ? quoted(reason.command) : 'one call'} with the same result`;
+      return `the executor kept repeating ${reason.command ? quoteCommand(reason.command) : 'one call'} with the same result`;
     case 'limit':
       return describeLimit(reason);
     case 'done':
@@ -93,16 +93,16 @@ export function describeReason(
       return someOf(
         reason.failures.map(
           ({ command, item, failed_before, cannot_start }) =>
-            `${item === null ? users : `item ${item}'s`} check ${quoted(command)} ${cannot_start ? 'could not start' : 'failed'}${failed_before ? ' (it failed before the first edit too)' : ''}`,
+            `${item === null ? users : `item ${item}'s`} check ${quoteCommand(command)} ${cannot_start ? 'could not start' : 'failed'}${failed_before ? ' (it failed before the first edit too)' : ''}`,
         ),
         '; ',
       );
     case 'checks_not_run':
-      return `${someOf(reason.commands.map(quoted))} ${reason.commands.length > 1 ? 'were' : 'was'} never seen to run on the final files: left out by the model, or refused by the host`;
+      return `${someOf(reason.commands.map(quoteCommand))} ${reason.commands.length > 1 ? 'were' : 'was'} never seen to run on the final files: left out by the model, or refused by the host`;
     case 'check_refused':
-      return `the check ${quoted(reason.command)} was refused, by ${user} or by a permission rule`;
+      return `the check ${quoteCommand(reason.command)} was refused, by ${user} or by a permission rule`;
     case 'check_timeout':
-      return `the check ${quoted(reason.command)} timed out, and did not end in the background either`;
+      return `the check ${quoteCommand(reason.command)} timed out, and did not end in the background either`;
     case 'wrong_model':
       return `the host ran ${reason.seen} instead of ${reason.asked}`;
     case 'launch_refused':
@@ -121,7 +121,7 @@ const WEAKENINGS: Record<Weakening | 'fewer_cases' | 'fewer_assertions', string>
   runner_changed: 'changes what a check runs',
 };
 
-const PLAIN_DOUBTS = {
+const PLAIN_WARNINGS = {
   no_check: 'no command checked the work',
   no_change: 'no file changed after the handoff',
   no_exit_status: 'the host did not report whether a check passed',
@@ -136,43 +136,43 @@ const PLAIN_DOUBTS = {
   task_1_failed: "task 1's check has failed since",
 };
 
-export function describeDoubt(doubt: Doubt): string {
-  switch (doubt.kind) {
+export function describeWarning(warning: Warning): string {
+  switch (warning.kind) {
     case 'weakened':
       return someOf(
-        doubt.files.map(({ path, how }) => `${clip(path)} ${WEAKENINGS[how]}`),
+        warning.files.map(({ path, how }) => `${clip(path)} ${WEAKENINGS[how]}`),
         '; ',
       );
     case 'untouched':
       return someOf(
-        doubt.items.map(({ number, files }) => `item ${number} names ${someOf(files)}, which did not change`),
+        warning.items.map(({ number, files }) => `item ${number} names ${someOf(files)}, which did not change`),
         '; ',
       );
     case 'kept_paths':
-      return `${someOf(doubt.paths.map((path) => clip(path)))} changed after the handoff, though keep_on_planner reserves that for the planner`;
+      return `${someOf(warning.paths.map((path) => clip(path)))} changed after the handoff, though keep_on_planner reserves that for the planner`;
     case 'unread':
-      return `the planner did not see the changes in ${someOf(doubt.paths.map((path) => clip(path)))}`;
+      return `the planner did not see the changes in ${someOf(warning.paths.map((path) => clip(path)))}`;
     case 'unsaved':
-      return `${someOf(doubt.paths.map((path) => clip(path)))} changed, and ${doubt.paths.length > 1 ? 'are' : 'is'} too large to save or compare`;
+      return `${someOf(warning.paths.map((path) => clip(path)))} changed, and ${warning.paths.length > 1 ? 'are' : 'is'} too large to save or compare`;
     case 'other_reviewer':
-      return `the review was made by ${doubt.seen}, and not by the planner, ${doubt.planner}`;
+      return `the review was made by ${warning.seen}, and not by the planner, ${warning.planner}`;
     case 'skip_unasked':
-      return `item ${doubt.item} was skipped, though its number was not given`;
+      return `item ${warning.item} was skipped, though its number was not given`;
     case 'check_corrected':
-      return `the planner changed item ${doubt.item}'s check`;
+      return `the planner changed item ${warning.item}'s check`;
     case 'excused':
-      return `the planner could not check task 1: ${clip(doubt.text)}`;
+      return `the planner could not check task 1: ${clip(warning.text)}`;
     case 'unsettled':
-      return `the checks keep changing files after ${quoted(doubt.command)} has passed`;
+      return `the checks keep changing files after ${quoteCommand(warning.command)} has passed`;
     case 'no_test':
-      return `${quoted(doubt.command)} ran no test`;
+      return `${quoteCommand(warning.command)} ran no test`;
     case 'hidden_status':
-      return `the exit status of ${quoted(doubt.command)} cannot show a failure`;
+      return `the exit status of ${quoteCommand(warning.command)} cannot show a failure`;
     case 'flaky':
-      return `${quoted(doubt.command)} is flaky, and nothing else shows that its item was done`;
+      return `${quoteCommand(warning.command)} is flaky, and nothing else shows that its item was done`;
     case 'sent_back':
-      return `the planner sent the work back, and that stands: ${clip(doubt.text, 300)}`;
+      return `the planner sent the work back, and that stands: ${clip(warning.text, 300)}`;
     default:
-      return PLAIN_DOUBTS[doubt.kind];
+      return PLAIN_WARNINGS[warning.kind];
   }
 }

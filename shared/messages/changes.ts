@@ -4,7 +4,7 @@ import type { WhyLeft } from '../git/restore.ts';
 import type { Undone } from '../git/undo.ts';
 import { clip, count, lines } from '../text/display.ts';
 import { someOf } from './causes.ts';
-import { fileWithLines } from './summary.ts';
+import { fileWithLines } from './result.ts';
 
 const MOST_FILES_LISTED = 40;
 

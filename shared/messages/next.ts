@@ -1,18 +1,18 @@
 // Where a run stands, and what to type.
 
-import type { Reason } from '../machine/reasons.ts';
-import type { ActiveRun, Run, WaitingRun } from '../machine/run.ts';
-import { isActive } from '../machine/run.ts';
-import { isExecutor } from '../machine/shift.ts';
 import {
   awaitsManualSwitch,
   isAtCheckpoint,
   isStale,
-  lastExecutorShift,
+  lastExecutorAttempt,
   nextFallback,
   obstacleOf,
   waitingFor,
-} from '../machine/view.ts';
+} from '../machine/facts/view.ts';
+import { isExecutor } from '../machine/state/attempt.ts';
+import type { Reason } from '../machine/state/reasons.ts';
+import type { ActiveRun, Run, WaitingRun } from '../machine/state/run.ts';
+import { isActive } from '../machine/state/run.ts';
 
 /** Who is being spoken to. A script cannot type a session's commands, so it is told of none. */
 export interface Voice {
@@ -35,7 +35,7 @@ function inPlanning(stalled: Reason | null): string {
 
 /** The same executor would only be refused again. */
 function otherExecutor(run: WaitingRun): string | null {
-  const last = run.shifts.at(-1);
+  const last = run.attempts.at(-1);
   if (!last || !isExecutor(last) || run.why.kind === 'checkpoint') return null;
   const { why } = run;
   const isRefused =
@@ -60,28 +60,28 @@ export function nextCommand(run: Run | null): string {
 export const nextLine = (run: Run | null, { prefix, headless }: Voice, aside = ''): string | null =>
   headless ? null : `Next: ${prefix}${nextCommand(run)}${aside && ` (or ${prefix}${aside})`}`;
 
-const executorName = (run: Run): string => lastExecutorShift(run)?.executor.model ?? run.executor.model;
+const executorName = (run: Run): string => lastExecutorAttempt(run)?.executor.model ?? run.executor.model;
 
-function duringShift(run: ActiveRun): string {
+function duringAttempt(run: ActiveRun): string {
   const executor = executorName(run);
   if (isStale(run, Date.now())) return 'The executor has gone quiet, and may still be running.';
   if (waitingFor(run) === 'background') return 'The run is waiting for a background job.';
   if (run.phase === 'checking') return 'The checks are running.';
-  if (run.shift.role === 'rescuer') return `The planner is mending item ${run.shift.item}.`;
-  const { role } = run.shift;
+  if (run.attempt.role === 'rescuer') return `The planner is mending item ${run.attempt.item}.`;
+  const { role } = run.attempt;
   if (role !== 'executor')
     return `The planner is ${role === 'reviewer' ? 'reviewing the change' : 'finishing the job'}.`;
   if (run.phase === 'working') return `${executor} is working through the plan.`;
-  return run.shift.launch.kind === 'manual-model'
+  return run.attempt.launch.kind === 'manual-model'
     ? `Switch to ${executor} with /model.`
     : `The handoff to ${executor} is under way.`;
 }
 
-export function standing(run: Run | null): string {
+export function describeStanding(run: Run | null): string {
   if (run === null) return 'No run is active in this session.';
   if (isAtCheckpoint(run)) return 'The checkpoint is waiting for you.';
   if (waitingFor(run) === 'answer') return 'A question is waiting for your answer.';
-  if (isActive(run)) return duringShift(run);
+  if (isActive(run)) return duringAttempt(run);
   if ('next' in run && run.next.role === 'reviewer') return 'The work is waiting for its review.';
   if (run.phase === 'due') return 'The run is about to go on.';
   if (run.phase === 'waiting' && ['paused', 'interrupt'].includes(run.why.kind)) return 'The run is paused.';

@@ -1,20 +1,20 @@
 // What the user reads during a run.
 
 import type { Notice, Obstacle } from '../machine/effects.ts';
-import { itemsLeft } from '../machine/items.ts';
-import type { Reason } from '../machine/reasons.ts';
-import { standingRework } from '../machine/review.ts';
-import type { RouteChoice } from '../machine/routes.ts';
-import { type Item, isActive, type Run } from '../machine/run.ts';
-import type { AutoMode, Executor } from '../machine/settings.ts';
-import type { Role } from '../machine/shift.ts';
-import { isExecutor } from '../machine/shift.ts';
-import { handoffPoint } from '../machine/view.ts';
+import { itemsLeft } from '../machine/facts/items.ts';
+import { standingRework } from '../machine/facts/review.ts';
+import type { RouteChoice } from '../machine/facts/routes.ts';
+import { handoffPoint } from '../machine/facts/view.ts';
+import type { Role } from '../machine/state/attempt.ts';
+import { isExecutor } from '../machine/state/attempt.ts';
+import type { Reason } from '../machine/state/reasons.ts';
+import { type Item, isActive, type Run } from '../machine/state/run.ts';
+import type { AutoMode, Executor } from '../machine/state/settings.ts';
 import { describeModel } from '../models.ts';
 import { clip, count, lines } from '../text/display.ts';
-import { describeReason, quoted, someOf } from './causes.ts';
-import { nextLine, standing, type Voice } from './next.ts';
-import { describeSummary, failedBeforeLine } from './summary.ts';
+import { describeReason, quoteCommand, someOf } from './causes.ts';
+import { describeStanding, nextLine, type Voice } from './next.ts';
+import { describeSummary, failedBeforeLine } from './result.ts';
 
 /** A clause may end in a model's or a host's own words, which may have a full stop already. */
 const asSentence = (clause: string): string => (/[.!?…]$/.test(clause) ? clause : `${clause}.`);
@@ -67,7 +67,7 @@ function describeObstacle(obstacle: Obstacle, { prefix }: Voice): string {
 }
 
 const yourChecks = ({ config }: Run): string | false =>
-  config.checks.length > 0 && `Your checks: ${config.checks.map(quoted).join(', ')}`;
+  config.checks.length > 0 && `Your checks: ${config.checks.map(quoteCommand).join(', ')}`;
 
 function describeArming(notice: WithRoute, run: Run, { headless }: Voice): string {
   const { executor, config, planner } = run;
@@ -97,19 +97,19 @@ export const listItems = (items: Item[], { watchHint }: Voice): string =>
 
 /** Where the conversation will not show the executor's work, the handoff shows the plan and where to watch. */
 function describeHandoff(notice: WithRoute & { token: string }, run: Run, voice: Voice): string {
-  if (!isActive(run) || !isExecutor(run.shift) || run.shift.token !== notice.token) return '';
-  const { executor, effort, attempt, continues } = run.shift;
+  if (!isActive(run) || !isExecutor(run.attempt) || run.attempt.token !== notice.token) return '';
+  const { executor, effort, attempt_number, continues } = run.attempt;
   const { route } = notice.choice;
   const watchHint = route === 'spawn' && !voice.headless && voice.watchHint;
   const name = describeModel(watchHint ? { model: executor.model, effort } : executor);
   const items = standingRework(run) === null ? itemsLeft(run) : [];
   const left = items.length > 0 && !run.routine ? `: ${count(items.length, 'item')} left` : '';
   if (continues && route === 'spawn') return `${name} goes on${left}.`;
-  const last = run.shifts.at(-1)?.reason;
+  const last = run.attempts.at(-1)?.reason;
   const isSetback = last && !['done', 'interrupt', 'paused'].includes(last.kind);
   return lines(
     isSetback && `The last attempt ended because ${asSentence(describeReason(last))}`,
-    `Handing off ${run.routine ? 'this routine work ' : ''}to ${name}${isSetback ? `, attempt ${attempt}` : ''}${left}.`,
+    `Handing off ${run.routine ? 'this routine work ' : ''}to ${name}${isSetback ? `, attempt ${attempt_number}` : ''}${left}.`,
     watchHint && listItems(items, voice),
     watchHint,
     routeRemark(notice.choice),
@@ -150,13 +150,13 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
     case 'text':
       return notice.text;
     case 'standing':
-      return [standing(run), run && next].filter(Boolean).join(' ');
+      return [describeStanding(run), run && next].filter(Boolean).join(' ');
     case 'already_active':
-      return lines(`A run is already active. ${standing(run)}`, nextLine(run, voice, 'pw-off to drop the run'));
+      return lines(`A run is already active. ${describeStanding(run)}`, nextLine(run, voice, 'pw-off to drop the run'));
     case 'not_now': {
       const mayGoNow = notice.command === 'pw-go' && (run === null || run.phase === 'planning');
       return lines(
-        `${notice.command} does not apply now. ${standing(run)}`,
+        `${notice.command} does not apply now. ${describeStanding(run)}`,
         mayGoNow ? `Next: ${prefix}pw-go --now (hands off at once)` : next,
       );
     }
@@ -183,7 +183,7 @@ export function wordNotice(notice: Notice, run: Run | null, voice: Voice): strin
     case 'no_proof':
       return `The host's records do not show that the executor has ended.\nOnce you are sure that it is not running: ${prefix}pw-reconcile --confirmed-not-running <why>`;
     case 'no_executor':
-      return lines(`No executor is running. ${standing(run)}`, next);
+      return lines(`No executor is running. ${describeStanding(run)}`, next);
     case 'not_armed':
       return `No run was started. ${describeObstacle(notice.obstacle, voice)}`;
     case 'no_handoff': {

@@ -1,11 +1,17 @@
+// What `pw-status` prints, and the line under the prompt.
+
 import { describeOutcome } from '../cost/costed-run.ts';
-import type { Evidence, Item } from '../machine/run.ts';
-import type { Route } from '../machine/settings.ts';
-import type { PublicPhase } from '../machine/view.ts';
+import { itemsOf } from '../machine/facts/items.ts';
+import { awaitsManualSwitch, evidenceOf, type PublicPhase, publicPhase, waitingFor } from '../machine/facts/view.ts';
+import { isExecutor } from '../machine/state/attempt.ts';
+import { type Evidence, type Item, isActive, type Run } from '../machine/state/run.ts';
+import type { Session } from '../machine/state/session.ts';
+import type { Route } from '../machine/state/settings.ts';
 import { describeModel } from '../models.ts';
 import type { HistoryEntry } from '../store/history.ts';
-import { clip, duration, lines } from '../text/display.ts';
+import { clip, dollars, duration, lines, printable } from '../text/display.ts';
 import { someOf } from './causes.ts';
+import { nextCommand } from './next.ts';
 
 export type ItemStatus = Pick<Item, 'number' | 'text' | 'check' | 'state'>;
 
@@ -106,4 +112,30 @@ export function renderStatus(status: Status, remarks: string[] = []): string {
     ...remarks,
     `Next: ${status.next}`,
   );
+}
+
+function whoOrWhat(run: Run, prefix: string): string {
+  const planner = run.planner.model ?? 'your model';
+  if (run.phase === 'planning') return planner;
+  if (waitingFor(run) === 'answer') return 'waiting for your answer';
+  if (!isActive(run) || awaitsManualSwitch(run)) return `next: ${prefix}${nextCommand(run)}`;
+  return isExecutor(run.attempt) ? (run.attempt.model_seen ?? run.attempt.executor.model) : planner;
+}
+
+/** The line under the prompt: the phase, the model at work, the items passed and the spend so far. */
+export function statusLine({ run, auto }: Session, prefix: string): string | null {
+  if (!run) return auto && auto.mode !== 'off' ? `auto ${auto.mode}` : null;
+  const role =
+    isActive(run) && run.attempt.role !== 'executor'
+      ? { rescuer: 'rescuing', reviewer: 'reviewing', finisher: 'finishing' }[run.attempt.role]
+      : null;
+  const phase = role ?? publicPhase(run, run.last_event_at).replace('_', ' ');
+  const items = itemsOf(run).filter(({ state }) => state !== 'skipped');
+  const parts = [
+    `${phase}${evidenceOf(run).evidence === 'unverified' ? ' (unverified)' : ''}`,
+    whoOrWhat(run, prefix),
+    items.length > 0 && `${items.filter(({ state }) => state === 'passed').length}/${items.length} passed`,
+    run.spent_usd > 0 && dollars(run.spent_usd),
+  ];
+  return printable(parts.filter(Boolean).join(' · '));
 }

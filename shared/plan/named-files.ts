@@ -1,6 +1,6 @@
 // Finds the files that an item names, and tells documents and lock files from the rest.
 
-import { once, oncePerText } from '../once.ts';
+import { once, oncePerText } from '../system/once.ts';
 import { alternativesOf, matches, sameSegment } from './globs.ts';
 import { trimEndOf } from './markdown.ts';
 

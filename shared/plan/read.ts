@@ -264,3 +264,12 @@ export function isNearMiss(message: string): boolean {
     count(/^(?:[-*] )?[*_]{0,2}(?:verify|expected)[*_]{0,2}[:：]/i) + count(/^\d+[.)] \[ \] .*[-–—:] `[^`]+ [^`]+`$/);
   return count(STEP) >= 2 && checkedSteps >= 2;
 }
+
+/** What a model has put forward, with the message that it stood in and the folder that the shell was in. */
+export interface Proposal {
+  written: WrittenPlan;
+  text: string;
+  cwd: string;
+  /** Set for a plan from an earlier turn, whose call has been answered already. */
+  isEarlier?: boolean;
+}

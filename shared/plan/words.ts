@@ -1,6 +1,6 @@
 // Reads the two things that prewalk needs from what a user types: a bare approval, and item numbers.
 
-import { once } from '../once.ts';
+import { once } from '../system/once.ts';
 
 const APPROVALS = `ok|okay|k|y|yes|yep|yeah|yup|sure|go|go ahead|go on|go for it|continue|proceed|carry on|keep going|approve|
 approved|i approve|accept|accepted|agreed|confirm|confirmed|lgtm|sgtm|looks good|looks good to me|looks fine|looks great|

@@ -1,16 +1,16 @@
 import type { Ending } from '../machine/effects.ts';
-import { itemsOf } from '../machine/items.ts';
-import { ownChanges } from '../machine/ownership.ts';
-import { type Run, SCHEMA_VERSION } from '../machine/run.ts';
-import { routeOf } from '../machine/shift.ts';
-import { allShifts, executorShifts, lastExecutorShift } from '../machine/view.ts';
-import { packetOf } from '../messages/briefs.ts';
-import { type PlanWay, plannerPrompt, standingPrompt } from '../messages/planner-prompts.ts';
+import { itemsOf } from '../machine/facts/items.ts';
+import { ownChanges } from '../machine/facts/ownership.ts';
+import { allAttempts, executorAttempts, lastExecutorAttempt } from '../machine/facts/view.ts';
+import { routeOf } from '../machine/state/attempt.ts';
+import { type Run, SCHEMA_VERSION } from '../machine/state/run.ts';
+import { warningOf } from '../messages/result.ts';
 import type { ItemStatus } from '../messages/status.ts';
-import { warningOf } from '../messages/summary.ts';
 import { tokensFor } from '../model-request.ts';
 import { likelyVendorOf } from '../models.ts';
 import { PLAN_TOOL } from '../plan/tool.ts';
+import { packetOf } from '../prompts/briefs.ts';
+import { type PlanChannel, plannerPrompt, standingPrompt } from '../prompts/planner.ts';
 import { type HistoryEntry, isoTime } from '../store/history.ts';
 
 export const itemStatuses = (run: Run): ItemStatus[] =>
@@ -20,7 +20,7 @@ export const itemStatuses = (run: Run): ItemStatus[] =>
 export const titleOf = (run: Run): string => run.task || (itemsOf(run)[0]?.text ?? '');
 
 /** What prewalk has added to the planner's prompt. Claude's models are also shown the plan tool. */
-function instructionTokens(run: Run, way: PlanWay): number {
+function instructionTokens(run: Run, way: PlanChannel): number {
   const tool = likelyVendorOf(run.planner.model ?? '') === 'anthropic' ? JSON.stringify(PLAN_TOOL) : '';
   const text = (run.origin === 'auto' ? standingPrompt(way, run.config.delegate) : plannerPrompt(run, way)) + tool;
   return run.origin === 'now' ? 0 : tokensFor(text.length);
@@ -30,10 +30,10 @@ export function entryOf(
   session: string,
   { run, summary }: Ending,
   at: number,
-  way: PlanWay = { planForm: 'tool', planCall: null },
+  way: PlanChannel = { planForm: 'tool', planCall: null },
 ): HistoryEntry {
-  const shifts = allShifts(run);
-  const last = lastExecutorShift(run);
+  const attempts = allAttempts(run);
+  const last = lastExecutorAttempt(run);
   const { spans, authored, by_products, earlier } = run.files;
   return {
     schema_version: SCHEMA_VERSION,
@@ -47,8 +47,8 @@ export function entryOf(
     route: last ? routeOf(last) : null,
     planner: run.planner.model,
     executor: (last?.executor ?? run.executor).model,
-    models_seen: [...new Set(executorShifts(run).flatMap(({ model_seen }) => model_seen ?? []))],
-    attempts: last?.attempt ?? 0,
+    models_seen: [...new Set(executorAttempts(run).flatMap(({ model_seen }) => model_seen ?? []))],
+    attempts: last?.attempt_number ?? 0,
     started_at: isoTime(run.created_at),
     handed_off_at: run.handed_off_at === null ? null : isoTime(run.handed_off_at),
     ended_at: isoTime(at),
@@ -59,9 +59,9 @@ export function entryOf(
     changed_files: ownChanges(run.files),
     routine: run.routine,
     rescues: summary.rescued.length,
-    planner_shifts: shifts.flatMap((shift) => {
-      const span = { from: shift.requested_at, to: 'ended_at' in shift ? shift.ended_at : at };
-      return shift.role === 'executor' ? [] : { role: shift.role, ...span };
+    planner_shifts: attempts.flatMap((attempt) => {
+      const span = { from: attempt.requested_at, to: 'ended_at' in attempt ? attempt.ended_at : at };
+      return attempt.role === 'executor' ? [] : { role: attempt.role, ...span };
     }),
     review: summary.review && 'by' in summary.review ? 'accepted' : null,
     reworks: summary.reworks.length,
@@ -70,7 +70,7 @@ export function entryOf(
     instruction_tokens: instructionTokens(run, way),
     opening_tokens: 0,
     checks: run.config.checks,
-    asides: run.asides,
+    asides: run.other_turns,
     unlogged: run.unlogged,
     work: { spans, authored, by_products, earlier },
   };

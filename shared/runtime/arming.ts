@@ -6,30 +6,34 @@ import { configure } from '../config/presets.ts';
 import { whyKept } from '../cost/advice.ts';
 import { payoffOf, routinePays } from '../cost/payoff.ts';
 import { loadPrices } from '../cost/prices.ts';
-import { UserError } from '../errors.ts';
 import type { EffectOf } from '../machine/effects.ts';
 import type { Arming, PricedJob } from '../machine/events.ts';
-import { chooseRoute } from '../machine/routes.ts';
-import type { Session } from '../machine/session.ts';
+import { chooseRoute } from '../machine/facts/routes.ts';
+import type { Session } from '../machine/state/session.ts';
 import { promptSize } from '../model-request.ts';
 import { setAsideFile } from '../store/paths.ts';
+import { UserError } from '../system/errors.ts';
 import { count } from '../text/display.ts';
 import { newToken } from '../text/token.ts';
-import type { Dispatcher } from './dispatcher.ts';
-import type { Host } from './host.ts';
-import type { Outcome } from './reply.ts';
+import type { Host, Situation } from './host.ts';
+import type { EffectResult } from './reply.ts';
 import { pruneSnapshots, pruneState } from './stored-runs.ts';
 
 /** Fallbacks are checked now, while a mistake costs nothing. */
-export async function armingFacts(host: Host, project: string, options: Options, isScript = false): Promise<Arming> {
+export async function gatherArmingFacts(
+  host: Host,
+  project: string,
+  options: Options,
+  isScript = false,
+): Promise<Arming> {
   const silent = await host.silentHooks?.();
   if (silent) throw new UserError(silent);
   const planner = await host.currentModel();
   const { settings: config, warnings } = await configure(host, options, planner.model);
-  const offer = await host.offer(config.executor, config);
-  let { refusal } = offer;
+  const support = await host.support(config.executor, config);
+  let { refusal } = support;
   for (const model of config.fallback_executors) {
-    const fallback = await host.offer({ model, effort: config.executor.effort }, config);
+    const fallback = await host.support({ model, effort: config.executor.effort }, config);
     refusal ??= fallback.refusal && `In fallback_executors: ${fallback.refusal}`;
   }
   return {
@@ -37,13 +41,13 @@ export async function armingFacts(host: Host, project: string, options: Options,
     project: realpathSync(project),
     config,
     planner,
-    offer: { ...offer, refusal, canCopyConversation: isScript, warnings: [...warnings, ...offer.warnings] },
+    support: { ...support, refusal, canCopyConversation: isScript, warnings: [...warnings, ...support.warnings] },
     log: host.log,
   };
 }
 
 /** Drops what old runs have left. Returns what the user has to be told of that. */
-export function tidyUp(home: string): string[] {
+export function pruneOldRuns(home: string): string[] {
   const setAside = pruneState(home, Date.now());
   pruneSnapshots(home, Date.now());
   return setAside > 0 ? [`Set aside ${count(setAside, 'old or damaged record')} in ${setAsideFile(home)}.`] : [];
@@ -56,16 +60,16 @@ async function priceJob(
   facts: Arming,
   { proposal, task }: EffectOf<'consider_auto'>,
 ): Promise<{ routinePays: boolean; job: PricedJob | null }> {
-  const { config, offer, planner } = facts;
-  const { route, context, direct } = chooseRoute(config, offer);
+  const { config, support, planner } = facts;
+  const { route, context, direct } = chooseRoute(config, support);
   const history = host.requestsIn(host.log ? [host.log] : [], { from: 0, to: Date.now() });
   const latest = history.at(-1);
   const job = {
     planner: turn?.model ?? planner.model,
-    executor: offer.executor.resolved,
+    executor: support.executor.resolved,
     contextTokens: turn?.context_tokens ?? (latest ? promptSize(latest) : null),
     items: proposal?.written.items.filter(({ ticked }) => !ticked).length ?? 0,
-    window: offer.contextWindow,
+    window: support.contextWindow,
     route,
     plannerLaunches: !direct,
     inherits: context === 'full',
@@ -82,13 +86,13 @@ async function priceJob(
 }
 
 export async function considerAuto(
-  { host, project, session }: Dispatcher,
+  { host, project, session }: Situation,
   effect: EffectOf<'consider_auto'>,
-): Promise<Outcome> {
+): Promise<EffectResult> {
   try {
-    const facts = await armingFacts(host, project, {});
+    const facts = await gatherArmingFacts(host, project, {});
     return {
-      notices: session.turn ? [] : tidyUp(host.home),
+      notices: session.turn ? [] : pruneOldRuns(host.home),
       answers: [{ type: 'auto_considered', ...facts, ...(await priceJob(host, session, facts, effect)) }],
     };
   } catch (error) {

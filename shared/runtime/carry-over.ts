@@ -1,7 +1,7 @@
-import { isActive } from '../machine/run.ts';
-import { armingFacts } from './arming.ts';
+import { isActive } from '../machine/state/run.ts';
+import { gatherArmingFacts } from './arming.ts';
 import { Dispatcher } from './dispatcher.ts';
-import { prompted } from './turns.ts';
+import { reportUserPrompt } from './turns.ts';
 
 /** No command was typed, so nothing may take the place of a request. */
 function answerAsNotice({ reply }: Dispatcher): void {
@@ -28,9 +28,9 @@ export async function carryOver(dispatcher: Dispatcher, from: string, plan: stri
   await carryAutoOver(dispatcher, from);
   if (run?.phase === 'planning') {
     const facts = {
-      ...(await armingFacts(host, project, {})),
+      ...(await gatherArmingFacts(host, project, {})),
       config: run.config,
-      offer: await host.offer(run.executor, run.config),
+      support: await host.support(run.executor, run.config),
     };
     await dispatcher.dispatch({
       type: 'arm',
@@ -41,7 +41,7 @@ export async function carryOver(dispatcher: Dispatcher, from: string, plan: stri
       packet: false,
     });
     await old.dispatch({ type: 'off' });
-  } else await prompted(dispatcher, plan);
+  } else await reportUserPrompt(dispatcher, plan);
   await dispatcher.dispatch({ type: 'plan_written_elsewhere', agent: null, source: 'plan_mode' });
   answerAsNotice(dispatcher);
 }

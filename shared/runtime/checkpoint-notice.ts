@@ -1,16 +1,16 @@
 import { adviceFor } from '../cost/advice.ts';
 import type { Job } from '../cost/payoff.ts';
 import { loadPrices } from '../cost/prices.ts';
-import { messageOf } from '../errors.ts';
-import { itemsLeft } from '../machine/items.ts';
-import { chooseRoute } from '../machine/routes.ts';
-import type { Run } from '../machine/run.ts';
-import { checkpointDoubt } from '../machine/view.ts';
-import { describeDoubt } from '../messages/causes.ts';
+import { itemsLeft } from '../machine/facts/items.ts';
+import { chooseRoute } from '../machine/facts/routes.ts';
+import { checkpointWarning } from '../machine/facts/view.ts';
+import type { Run } from '../machine/state/run.ts';
+import { describeWarning } from '../messages/causes.ts';
 import type { Voice } from '../messages/next.ts';
 import { listItems, routeRemark } from '../messages/notices.ts';
-import { changedLine } from '../messages/summary.ts';
+import { changedLine } from '../messages/result.ts';
 import { describeModel } from '../models.ts';
+import { messageOf } from '../system/errors.ts';
 import { clip, count, lines } from '../text/display.ts';
 import type { Host } from './host.ts';
 import { changedFiles } from './inspection.ts';
@@ -24,15 +24,15 @@ function advice(host: Host, { headless }: Voice, job: Job): string[] {
 }
 
 function headline(run: Run): string {
-  const doubt = checkpointDoubt(run);
-  if (doubt) return `Checkpoint, unverified: ${describeDoubt(doubt)}.`;
+  const warning = checkpointWarning(run);
+  if (warning) return `Checkpoint, unverified: ${describeWarning(warning)}.`;
   return `Checkpoint, verified: ${clip(run.plan?.items[0]?.commands.join(' && ') ?? '', 80)} passed after the last change.`;
 }
 
 export async function checkpointNotice(host: Host, voice: Voice, run: Run): Promise<string> {
   const { prefix } = host;
-  const offer = await host.offer(run.executor, run.config);
-  const choice = chooseRoute(run.config, offer);
+  const support = await host.support(run.executor, run.config);
+  const choice = chooseRoute(run.config, support);
   const left = itemsLeft(run).filter(({ ticked }) => !ticked);
   const job = {
     planner: run.planner.model,
@@ -42,7 +42,7 @@ export async function checkpointNotice(host: Host, voice: Voice, run: Run): Prom
     route: choice.route,
     plannerLaunches: !choice.direct,
     inherits: choice.context === 'full',
-    window: offer.contextWindow,
+    window: support.contextWindow,
     review: run.config.review,
     history: host.requestsIn(run.logs, { from: 0, to: Date.now() }),
   };

@@ -2,14 +2,13 @@
 // more events. All that this has to say to the host is gathered in one reply.
 
 import type { Effect } from '../machine/effects.ts';
-import type { Event, Input, Prepared } from '../machine/events.ts';
-import { isActive, type Run } from '../machine/run.ts';
-import type { Session } from '../machine/session.ts';
-import { IDLE_SESSION } from '../machine/session.ts';
-import { wantsLook } from '../machine/snapshots.ts';
+import type { Event, Input } from '../machine/events.ts';
+import { needsSnapshot } from '../machine/facts/snapshots.ts';
+import { isActive, type Run } from '../machine/state/run.ts';
+import type { Session } from '../machine/state/session.ts';
+import { IDLE_SESSION } from '../machine/state/session.ts';
 import { transition } from '../machine/transition.ts';
 import type { Voice } from '../messages/next.ts';
-import type { ModelChoice } from '../models.ts';
 import { recordError } from '../store/error-log.ts';
 import { appendEntry } from '../store/history.ts';
 import { appendLine } from '../store/json-lines.ts';
@@ -17,14 +16,13 @@ import { traceFile } from '../store/paths.ts';
 import { readSession, updateSession } from '../store/store.ts';
 import { newToken } from '../text/token.ts';
 import { entryOf } from './archive.ts';
-import type { Host } from './host.ts';
-import { lookFor } from './looks.ts';
+import type { Host, Situation } from './host.ts';
+import { projectionOf } from './note.ts';
 import { withOutput } from './outputs.ts';
-import { perform } from './perform.ts';
-import { projectOf } from './project.ts';
-import { projectionOf } from './projection.ts';
+import { performEffect } from './perform.ts';
 import type { Reply } from './reply.ts';
 import { addTo, emptyReply } from './reply.ts';
+import { snapshotFor } from './snapshots.ts';
 
 /** The session that a hook, the module's process or a script speaks for. */
 export interface Caller {
@@ -41,14 +39,14 @@ export interface Caller {
 }
 
 const phaseOf = ({ run }: Session): string =>
-  isActive(run) ? `${run.phase} ${run.shift.role}` : (run?.phase ?? 'idle');
+  isActive(run) ? `${run.phase} ${run.attempt.role}` : (run?.phase ?? 'idle');
 
 function kindOf(effect: Effect): string {
   const words = 'notice' in effect ? effect.notice : 'prompt' in effect && effect.prompt;
   return words ? `${effect.type} ${words.kind}` : effect.type;
 }
 
-export class Dispatcher {
+export class Dispatcher implements Situation {
   readonly host: Host;
   readonly id: string;
   readonly project: string;
@@ -82,22 +80,16 @@ export class Dispatcher {
   async dispatch(...inputs: Input[]): Promise<void> {
     for (const input of inputs) {
       for (const effect of this.decide(input)) {
-        const { answers = [], ...said } = await perform(this, effect);
+        const { answers = [], ...said } = await performEffect(this, effect);
         addTo(this.reply, said);
         await this.dispatch(...answers);
       }
     }
   }
 
-  /** Asks the host what it can do for this executor now. */
-  async prepared(run: Run, { model, effort }: ModelChoice): Promise<Prepared> {
-    const offer = await this.host.offer({ model, effort }, run.config);
-    return { offer: { ...offer, canCopyConversation: this.voice.headless }, project: projectOf(run, this.project) };
-  }
-
   /** For an adapter whose host has refused the subagent that a reply asked for. */
-  refused(shiftToken: string, text: string): Promise<void> {
-    return this.dispatch({ type: 'agent_refused', shiftToken, text });
+  refused(attemptToken: string, text: string): Promise<void> {
+    return this.dispatch({ type: 'agent_refused', attemptToken, text });
   }
 
   /** Gives one input to the machine and stores the result. The snapshot is taken outside the lock, since it can be slow. */
@@ -105,13 +97,13 @@ export class Dispatcher {
     const { host, id, project, cwd, audible } = this;
     const before = this.peek();
     const input = withOutput(host.home, () => before.run, given);
-    const lookAt = (session: Session): Event['look'] =>
-      wantsLook(session, input) ? lookFor({ host, project, cwd }, session, input) : null;
-    const event: Event = { ...input, look: lookAt(before), at: Date.now(), token: newToken(), audible };
+    const snapshotOf = (session: Session): Event['snapshot'] =>
+      needsSnapshot(session, input) ? snapshotFor({ host, project, cwd }, session, input) : null;
+    const event: Event = { ...input, snapshot: snapshotOf(before), at: Date.now(), token: newToken(), audible };
     const { session, effects, repairs } = updateSession(host.home, id, (stored) => {
       // Another hook may have stored a newer snapshot meanwhile, which this one then has to build on.
       const isOvertaken = stored.run?.files.last !== before.run?.files.last;
-      const next = transition(stored, isOvertaken ? { ...event, look: lookAt(stored) } : event);
+      const next = transition(stored, isOvertaken ? { ...event, snapshot: snapshotOf(stored) } : event);
       const beforeWrite = (): void => {
         for (const effect of next.effects)
           if (effect.type === 'archive') appendEntry(host.home, entryOf(id, effect.ending, event.at, host));

@@ -1,13 +1,15 @@
 import type { PresetSource } from '../config/presets.ts';
+import type { LogFormat } from '../cost/estimate/log-format.ts';
 import type { Check } from '../doctor/check.ts';
-import type { LogFormat } from '../estimate/log-format.ts';
-import type { Break } from '../machine/reasons.ts';
-import type { Offer } from '../machine/routes.ts';
-import type { ActiveRun, Planner, Run } from '../machine/run.ts';
-import type { Settings } from '../machine/settings.ts';
-import type { PlanForm } from '../messages/planner-prompts.ts';
+import type { HostSupport } from '../machine/facts/routes.ts';
+import type { Break } from '../machine/state/reasons.ts';
+import type { ActiveRun, Planner, Run } from '../machine/state/run.ts';
+import type { Session } from '../machine/state/session.ts';
+import type { Settings } from '../machine/state/settings.ts';
+import type { Voice } from '../messages/next.ts';
 import type { ModelRequest, Span } from '../model-request.ts';
 import type { ModelChoice } from '../models.ts';
+import type { PlanForm } from '../prompts/planner.ts';
 
 /** How a shift's model ended unheard: cut off, or with a last message that no hook delivered. */
 export type LoggedEnd = Break | { kind: 'finished'; message: string };
@@ -47,7 +49,7 @@ export interface Host extends HostRecords {
   userPrompts(): string[];
   /** Why some of the hooks that a run needs will not be called, with the fix, where a host can have only some on. */
   silentHooks?(): Promise<string | null>;
-  offer(executor: ModelChoice, settings: Settings): Promise<Offer>;
+  support(executor: ModelChoice, settings: Settings): Promise<HostSupport>;
   /** Tells the planner how to start the subagent, and how to wait for it. */
   launchCall(attempt: number, token: string): Promise<string>;
   /** The folders that the user has added to the session, beside the project. */
@@ -59,4 +61,15 @@ export interface Host extends HostRecords {
   /** Resolves once the log holds the turn that just ended, and a run's logs its subagent's last answer. */
   logWritten(run?: { logs: string[]; since: number }): Promise<void>;
   checks(): Promise<Check[]>;
+}
+
+/** A session as it stands when an effect is performed. */
+export interface Situation {
+  readonly host: Host;
+  readonly id: string;
+  readonly project: string;
+  readonly cwd: string;
+  readonly voice: Voice;
+  readonly session: Session;
+  readonly run: Run | null;
 }

@@ -4,21 +4,21 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isTestOrSetting, weakenedBy } from '../checks/weakening.ts';
 import { builtInPrices, loadPrices, priceOf } from '../cost/prices.ts';
-import { readText } from '../files.ts';
 import { isEmptyFile } from '../git/blobs.ts';
 import { withPatches } from '../git/diff.ts';
 import { pathFrom } from '../git/paths.ts';
 import type { Answer, LineCount } from '../machine/events.ts';
-import { ownChanges } from '../machine/ownership.ts';
-import type { Run } from '../machine/run.ts';
-import { diffSoFar } from '../messages/briefs.ts';
-import { type Changes, NO_CHANGES } from '../messages/review-request.ts';
-import { piecesOf } from '../messages/withheld.ts';
+import { ownChanges } from '../machine/facts/ownership.ts';
+import type { Run } from '../machine/state/run.ts';
 import { likelyVendorOf } from '../models.ts';
+import { diffSoFar } from '../prompts/briefs.ts';
+import { type Changes, NO_CHANGES } from '../prompts/review.ts';
+import { piecesOf } from '../prompts/withheld.ts';
+import { readText } from '../system/files.ts';
 import { count } from '../text/display.ts';
+import { type ChangedFile, listChanges, listIgnoredWrites, netChanges } from './changes.ts';
 import type { Host } from './host.ts';
 import { type PatchedFile, selectChanges, whyWithheld } from './review-files.ts';
-import { type ChangedFile, listChanges, listIgnoredWrites, netChanges } from './work.ts';
 
 const MOST_COUNTED = 200;
 const MOST_REVIEW_CHARS = 400_000;
@@ -84,7 +84,7 @@ function reviewerCostsMore(home: string, { review: { verdict }, planner }: Run):
   return reviewers !== undefined && planners !== undefined && reviewers > planners;
 }
 
-export function inspect(home: string, run: Run): Answer {
+export function inspectChanges(home: string, run: Run): Answer {
   const changed = run.files.lost
     ? readOr([], () => listChanges(home, run.files, 'handoff').files)
     : listChanges(home, run.files, 'handoff').files;

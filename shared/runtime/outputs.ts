@@ -2,9 +2,9 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { saveForReading } from '../git/store.ts';
 import { LONG_OUTPUT_CHARS, OUTPUT_END_BYTES } from '../limits.ts';
-import type { Input, Outcome, ShellCall } from '../machine/events.ts';
-import { allChecks, runsAnyOf } from '../machine/results.ts';
-import type { Run } from '../machine/run.ts';
+import type { CommandOutcome, Input, ShellCall } from '../machine/events.ts';
+import { allChecks, runsAnyOf } from '../machine/facts/results.ts';
+import type { Run } from '../machine/state/run.ts';
 
 function readBothEnds(file: string): string {
   const descriptor = openSync(file, 'r');
@@ -22,11 +22,11 @@ function readBothEnds(file: string): string {
   }
 }
 
-const involvesFile = ({ status, output, outputFile }: Outcome): boolean =>
+const involvesFile = ({ status, output, outputFile }: CommandOutcome): boolean =>
   outputFile !== undefined || (status === 'failed' && output.length > LONG_OUTPUT_CHARS);
 
 /** A file that cannot be read or written is not named, and the result stands without it. */
-function withWholeOutput<O extends Outcome>(home: string, outcome: O): O {
+function withWholeOutput<O extends CommandOutcome>(home: string, outcome: O): O {
   const { output, outputFile } = outcome;
   try {
     return outputFile

@@ -1,45 +1,47 @@
 // Carries out one of the machine's effects. What few events need is loaded on demand, so that hooks start quickly.
 
 import type { Effect } from '../machine/effects.ts';
-import { isActive } from '../machine/run.ts';
-import { isExecutor } from '../machine/shift.ts';
-import type { BriefMaterial } from '../messages/briefs.ts';
-import { launchPrompt } from '../messages/plumbing.ts';
+import { isExecutor } from '../machine/state/attempt.ts';
+import { isActive } from '../machine/state/run.ts';
+import type { BriefMaterial } from '../prompts/briefs.ts';
+import { launchPrompt } from '../prompts/plumbing.ts';
 import { appendStayed, isoTime } from '../store/history.ts';
-import type { Dispatcher } from './dispatcher.ts';
-import { countChanges } from './looks.ts';
-import type { Outcome } from './reply.ts';
+import type { Situation } from './host.ts';
+import { prepareHandoff } from './project.ts';
+import type { EffectResult } from './reply.ts';
+import { countChanges } from './snapshots.ts';
 import { givesBrief, replyTo } from './wording.ts';
 
 /** Reads what a model needs beside its brief: a reviewer the changes, and an executor what it cannot see in its thread. */
-async function readBriefMaterial({ host, run }: Dispatcher): Promise<BriefMaterial> {
+async function readBriefMaterial({ host, run }: Situation): Promise<BriefMaterial> {
   if (!isActive(run)) return {};
   const { changesForReview, workSoFar } = await import('./inspection.ts');
-  if (run.shift.role === 'reviewer') return { changes: await changesForReview(host, run).catch(() => null) };
-  const lacksConversation = isExecutor(run.shift) && (run.shift.context === 'packet' || run.plan?.in_context === false);
+  if (run.attempt.role === 'reviewer') return { changes: await changesForReview(host, run).catch(() => null) };
+  const lacksConversation =
+    isExecutor(run.attempt) && (run.attempt.context === 'packet' || run.plan?.in_context === false);
   return { workSoFar: await workSoFar(host, run), userPrompts: lacksConversation ? host.userPrompts() : [] };
 }
 
-export async function perform(dispatcher: Dispatcher, effect: Effect): Promise<Outcome> {
-  const { host, id, session, run, voice, project, cwd } = dispatcher;
+export async function performEffect(situation: Situation, effect: Effect): Promise<EffectResult> {
+  const { host, id, session, run, voice, project, cwd } = situation;
   switch (effect.type) {
     case 'announce_checkpoint':
       return run
         ? { notices: [await (await import('./checkpoint-notice.ts')).checkpointNotice(host, voice, run)] }
         : {};
     case 'prepare':
-      return run ? { answers: [{ type: 'prepared', ...(await dispatcher.prepared(run, effect.executor)) }] } : {};
+      return run ? { answers: [{ type: 'prepared', ...(await prepareHandoff(situation, run, effect.executor)) }] } : {};
     case 'request_launch':
-      return { instructions: [launchPrompt(await host.launchCall(effect.attempt, effect.token))] };
+      return { instructions: [launchPrompt(await host.launchCall(effect.attempt_number, effect.token))] };
     case 'inspect':
-      return run ? { answers: [(await import('./inspection.ts')).inspect(host.home, run)] } : {};
+      return run ? { answers: [(await import('./inspection.ts')).inspectChanges(host.home, run)] } : {};
     case 'count_changes':
       return { answers: [{ type: 'changes_counted', files: countChanges(project, cwd, effect.since) }] };
     case 'count_stayed':
       appendStayed(host.home, { at: isoTime(Date.now()), session_id: id, reason: effect.reason });
       return {};
     case 'consider_auto':
-      return (await import('./arming.ts')).considerAuto(dispatcher, effect);
+      return (await import('./arming.ts')).considerAuto(situation, effect);
     case 'settle_receipt':
       return (await import('./receipts.ts')).settleReceipt(host, id, session, effect.userHasSpoken);
     case 'follow_rewind':
@@ -49,7 +51,7 @@ export async function perform(dispatcher: Dispatcher, effect: Effect): Promise<O
       return {};
     default: {
       const speech = { ...voice, planForm: host.planForm, planCall: host.planCall };
-      return replyTo(effect, run, speech, givesBrief(effect) ? await readBriefMaterial(dispatcher) : undefined);
+      return replyTo(effect, run, speech, givesBrief(effect) ? await readBriefMaterial(situation) : undefined);
     }
   }
 }

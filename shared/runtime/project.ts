@@ -1,7 +1,10 @@
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isWithin } from '../git/paths.ts';
-import type { Run } from '../machine/run.ts';
+import type { Prepared } from '../machine/events.ts';
+import type { Run } from '../machine/state/run.ts';
+import type { ModelChoice } from '../models.ts';
+import type { Situation } from './host.ts';
 
 function workspaceId(path: string): string {
   const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
@@ -21,4 +24,14 @@ export function projectOf(run: Run, cwd: string): string | null {
 export function isRunOf(run: Run, cwd: string): boolean {
   const project = projectOf(run, cwd);
   return project !== null && isWithin(project, realpathSync(cwd));
+}
+
+/** Gathers what the machine needs for a handoff: what the host can do for this executor now, and where the project is. */
+export async function prepareHandoff(
+  { host, voice, project }: Situation,
+  run: Run,
+  { model, effort }: ModelChoice,
+): Promise<Prepared> {
+  const support = await host.support({ model, effort }, run.config);
+  return { support: { ...support, canCopyConversation: voice.headless }, project: projectOf(run, project) };
 }

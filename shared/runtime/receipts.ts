@@ -1,18 +1,18 @@
 // Joins the history of runs with the requests in the hosts' logs, for the closing receipt and for reports.
 import type { CostedRun } from '../cost/costed-run.ts';
+import { orNull } from '../cost/estimate/scan.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { receiptLine, receiptOf } from '../cost/receipt.ts';
-import { messageOf } from '../errors.ts';
-import { orNull } from '../estimate/scan.ts';
-import { abandonment } from '../machine/ending.ts';
+import { endingOfAbandoned } from '../machine/ending.ts';
 import type { Input } from '../machine/events.ts';
-import type { Run } from '../machine/run.ts';
-import type { Session } from '../machine/session.ts';
+import type { Run } from '../machine/state/run.ts';
+import type { Session } from '../machine/state/session.ts';
 import type { ModelRequest } from '../model-request.ts';
 import { amendEntry, type HistoryEntry, isoTime, lastEntry, readHistory, standingUndos } from '../store/history.ts';
+import { messageOf } from '../system/errors.ts';
 import { entryOf } from './archive.ts';
 import type { Host, HostRecords } from './host.ts';
-import type { Outcome } from './reply.ts';
+import type { EffectResult } from './reply.ts';
 import { storedRuns } from './stored-runs.ts';
 
 export type Reported = Omit<HistoryEntry, 'outcome' | 'work' | 'asides'> & Pick<CostedRun, 'outcome' | 'undone_at'>;
@@ -46,11 +46,11 @@ function reporter(host: HostRecords): (entry: HistoryEntry) => Reported {
   };
 }
 
-export const reported = (host: HostRecords, entry: HistoryEntry): Reported => reporter(host)(entry);
+export const withLoggedCosts = (host: HostRecords, entry: HistoryEntry): Reported => reporter(host)(entry);
 
 /** A run that has not ended, as far as it has come. */
-export function unfinished(host: HostRecords, session: string, run: Run): Reported {
-  const entry = reported(host, entryOf(session, abandonment(run), Date.now()));
+export function reportUnfinishedRun(host: HostRecords, session: string, run: Run): Reported {
+  const entry = withLoggedCosts(host, entryOf(session, endingOfAbandoned(run), Date.now()));
   return { ...entry, outcome: 'unfinished', ended_at: isoTime(run.last_event_at) };
 }
 
@@ -60,7 +60,7 @@ export function runsSince(host: HostRecords, from: number): Reported[] {
   const ended = readHistory(host.home).filter(
     ({ id, ended_at }) => Date.parse(ended_at) >= from && !waiting.some(({ run }) => run.id === id),
   );
-  return [...ended.map(reporter(host)), ...waiting.map(({ session, run }) => unfinished(host, session, run))];
+  return [...ended.map(reporter(host)), ...waiting.map(({ session, run }) => reportUnfinishedRun(host, session, run))];
 }
 
 function costLine(host: HostRecords, entry: HistoryEntry): string {
@@ -82,7 +82,7 @@ export async function settleReceipt(
   id: string,
   { receipt }: Session,
   userHasSpoken: boolean,
-): Promise<Outcome> {
+): Promise<EffectResult> {
   if (!receipt) return {};
   const open = lastEntry(host.home, id);
   const answers: Input[] = [{ type: 'receipt_settled' }];

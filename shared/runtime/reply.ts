@@ -9,7 +9,7 @@ export interface Launch {
 }
 
 /** A subagent that the adapter starts itself, and waits for. */
-export interface AgentOrder {
+export interface AgentToStart {
   token: string;
   model: string;
   effort: string | null;
@@ -27,7 +27,7 @@ export interface Reply {
   instructions: string[];
   denial: string | null;
   launch: Launch | null;
-  agent: AgentOrder | null;
+  agent: AgentToStart | null;
   /** A subagent that has to be stopped. */
   stopAgent: string | null;
   /** Whether the root's turn is to end now, with no further request. */
@@ -41,7 +41,7 @@ export interface Reply {
 }
 
 /** What performing an effect adds to the reply, and the events that answer it. */
-export type Outcome = Partial<Reply> & { answers?: Input[] };
+export type EffectResult = Partial<Reply> & { answers?: Input[] };
 
 export const emptyReply = (): Reply => ({
   notices: [],

@@ -2,10 +2,10 @@
 
 import { isTest } from '../checks/weakening.ts';
 import type { FilePatch } from '../git/diff.ts';
-import type { NamedFile } from '../machine/ledger.ts';
-import type { Changes } from '../messages/review-request.ts';
+import type { NamedFile } from '../machine/state/job.ts';
 import { isLockFile } from '../plan/named-files.ts';
-import type { ChangedFile } from './work.ts';
+import type { Changes } from '../prompts/review.ts';
+import type { ChangedFile } from './changes.ts';
 
 /** Logs and the output of checks can be huge, and are seldom worth what it costs to read them. */
 const ROOM_FOR_BY_PRODUCTS = 20_000;

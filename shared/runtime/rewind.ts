@@ -1,19 +1,19 @@
 // Deals with the files after the user has rewound the conversation. A host restores at most the planner's own edits,
 // and never a subagent's.
 
-import { UserError } from '../errors.ts';
 import { isSame } from '../git/blobs.ts';
 import { type FileHistory, readHistory as readFileHistory, simplify, type Work } from '../git/history.ts';
 import { readCurrent } from '../git/restore.ts';
 import { openSnapshot } from '../git/snapshot.ts';
 import { undo } from '../git/undo.ts';
-import type { Run } from '../machine/run.ts';
+import type { Run } from '../machine/state/run.ts';
 import { describeRemaining, describeUndone } from '../messages/changes.ts';
 import { noteUndo, readHistory, standingUndos } from '../store/history.ts';
+import { UserError } from '../system/errors.ts';
 import { lines } from '../text/display.ts';
+import type { Recorded } from './changes.ts';
+import { spansOf } from './changes.ts';
 import type { HostRecords } from './host.ts';
-import type { Recorded } from './work.ts';
-import { spansOf } from './work.ts';
 
 interface Subject {
   id: string;

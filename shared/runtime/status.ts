@@ -1,21 +1,21 @@
 import type { Report } from '../machine/events.ts';
-import { itemsOf } from '../machine/items.ts';
-import { ownChanges } from '../machine/ownership.ts';
-import { isActive, type Run } from '../machine/run.ts';
-import { IDLE_SESSION } from '../machine/session.ts';
-import { agentOf, isExecutor, routeOf } from '../machine/shift.ts';
-import { transition } from '../machine/transition.ts';
+import { itemsOf } from '../machine/facts/items.ts';
+import { ownChanges } from '../machine/facts/ownership.ts';
 import {
   evidenceOf,
   isAtCheckpoint,
-  lastExecutorShift,
+  lastExecutorAttempt,
   obstacleOf,
   publicPhase,
   rescuedItems,
   waitingFor,
-} from '../machine/view.ts';
-import { describeDoubt, describeReason } from '../messages/causes.ts';
-import { nextCommand, standing } from '../messages/next.ts';
+} from '../machine/facts/view.ts';
+import { agentOf, isExecutor, routeOf } from '../machine/state/attempt.ts';
+import { isActive, type Run } from '../machine/state/run.ts';
+import { IDLE_SESSION } from '../machine/state/session.ts';
+import { transition } from '../machine/transition.ts';
+import { describeReason, describeWarning } from '../messages/causes.ts';
+import { describeStanding, nextCommand } from '../messages/next.ts';
 import { ago, type Status } from '../messages/status.ts';
 import { recentErrors } from '../store/error-log.ts';
 import { isoTime, lastEntry } from '../store/history.ts';
@@ -23,39 +23,43 @@ import { clip } from '../text/display.ts';
 import { fingerprint } from '../text/token.ts';
 import { itemStatuses, titleOf } from './archive.ts';
 import type { HostRecords } from './host.ts';
-import { takeLook } from './looks.ts';
 import { isRunOf } from './project.ts';
 import { proofOfEnd } from './proof.ts';
+import { reportSnapshot } from './snapshots.ts';
 import { storedRuns } from './stored-runs.ts';
 
 const MOST_OTHER_RUNS = 3;
 
 /** The run as the host's records and the files now show it. Nothing is stored: that is left to the next hook. */
-export function asItStands(host: HostRecords, stored: Run | null): Run | null {
-  const after = (run: Run | null, report: Report, look: ReturnType<typeof takeLook> | null = null): Run | null =>
-    transition({ ...IDLE_SESSION, run }, { ...report, at: Date.now(), token: '', audible: true, look }).session.run;
+export function refreshRun(host: HostRecords, stored: Run | null): Run | null {
+  const after = (
+    run: Run | null,
+    report: Report,
+    snapshot: ReturnType<typeof reportSnapshot> | null = null,
+  ): Run | null =>
+    transition({ ...IDLE_SESSION, run }, { ...report, at: Date.now(), token: '', audible: true, snapshot }).session.run;
   const proof = proofOfEnd(host, stored);
   const run = after(stored, proof?.type === 'worker_gone' ? proof : { type: 'tick' });
   if (!run || !isAtCheckpoint(run) || !run.project || run.files.base === null) return run;
-  const look = takeLook(host.home, run.project, run.files, run.files.root ?? run.project);
-  return 'fault' in look ? run : after(run, { type: 'glance' }, look);
+  const snapshot = reportSnapshot(host.home, run.project, run.files, run.files.root ?? run.project);
+  return 'fault' in snapshot ? run : after(run, { type: 'snapshot_taken' }, snapshot);
 }
 
 function lastErrorOf(run: Run): string | null {
-  const reason = isActive(run) || run.phase === 'due' ? run.shifts.at(-1)?.reason : obstacleOf(run);
+  const reason = isActive(run) || run.phase === 'due' ? run.attempts.at(-1)?.reason : obstacleOf(run);
   return reason && reason.kind !== 'done'
     ? describeReason(
         reason,
-        run.phase !== 'planning' && run.shifts.at(-1)?.role === 'executor' ? 'executor' : 'planner',
+        run.phase !== 'planning' && run.attempts.at(-1)?.role === 'executor' ? 'executor' : 'planner',
       )
     : null;
 }
 
 export function statusOf(host: HostRecords, session: string | null, run: Run | null): Status {
-  const live = isActive(run) ? run.shift : null;
-  const shift = run && run.phase !== 'planning' && !isAtCheckpoint(run) ? lastExecutorShift(run) : null;
-  const executor = shift?.executor ?? run?.executor;
-  const { evidence = null, doubt = null } = run ? evidenceOf(run) : {};
+  const live = isActive(run) ? run.attempt : null;
+  const attempt = run && run.phase !== 'planning' && !isAtCheckpoint(run) ? lastExecutorAttempt(run) : null;
+  const executor = attempt?.executor ?? run?.executor;
+  const { evidence = null, warning = null } = run ? evidenceOf(run) : {};
   const last = lastEntry(host.home, session);
   const open =
     run && run.phase !== 'planning'
@@ -65,21 +69,21 @@ export function statusOf(host: HostRecords, session: string | null, run: Run | n
       : [];
   return {
     phase: run ? publicPhase(run, Date.now()) : 'idle',
-    summary: standing(run),
+    summary: describeStanding(run),
     host: host.name,
     session_id: session,
     task: run?.task ?? null,
-    route: shift ? routeOf(shift) : null,
+    route: attempt ? routeOf(attempt) : null,
     planner: run?.planner.model ?? null,
     model_requested: executor?.model ?? null,
-    model_seen: shift?.model_seen ?? null,
+    model_seen: attempt?.model_seen ?? null,
     effort_requested: executor?.effort ?? null,
     effort_applied: live !== null && isExecutor(live) && live.effort !== null && live.executor.effort !== null,
     evidence,
-    warning: doubt && describeDoubt(doubt),
-    attempt: shift?.attempt ?? 0,
+    warning: warning && describeWarning(warning),
+    attempt: attempt?.attempt_number ?? 0,
     token_fingerprint: live && fingerprint(live.token),
-    agent_id: shift ? agentOf(shift) : null,
+    agent_id: attempt ? agentOf(attempt) : null,
     started_at: run && isoTime(run.created_at),
     last_event_at: run && isoTime(run.last_event_at),
     remaining: open.map(({ number, text, check, state }) => ({

@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { isWithin, realPath } from '../git/paths.ts';
 import { expireSnapshots } from '../git/store.ts';
 import { ABANDONED_AFTER_DAYS } from '../limits.ts';
-import { abandonment } from '../machine/ending.ts';
-import { isActive, type Run } from '../machine/run.ts';
-import { awaitsManualSwitch } from '../machine/view.ts';
+import { endingOfAbandoned } from '../machine/ending.ts';
+import { awaitsManualSwitch } from '../machine/facts/view.ts';
+import { isActive, type Run } from '../machine/state/run.ts';
 import { appendEntry, readHistory } from '../store/history.ts';
 import { appendLine } from '../store/json-lines.ts';
 import { withLock } from '../store/lock.ts';
@@ -46,7 +46,7 @@ export function pruneState(home: string, now: number): number {
       } else {
         const run = 'run' in opened ? opened.run : null;
         if (!run || run.last_event_at > cutoff || (isActive(run) && !awaitsManualSwitch(run))) continue;
-        appendEntry(home, entryOf(session, abandonment(run), run.last_event_at));
+        appendEntry(home, entryOf(session, endingOfAbandoned(run), run.last_event_at));
         rmSync(join(notes, session.replace(/[^\w-]/g, '_') || '_'), { force: true });
       }
       records.delete(session);

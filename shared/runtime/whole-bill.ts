@@ -1,8 +1,9 @@
 // Reads all of the hosts' logs, so that a report can give the saving as a share of the whole bill.
+
+import { logsIn, noneSkipped, readLogs } from '../cost/estimate/scan.ts';
 import { costOf, type PriceList, priceOf } from '../cost/prices.ts';
 import { type Overview, overviewOf, reportOn, type WholeBill } from '../cost/report.ts';
 import { localDay, sinceTime } from '../cost/since.ts';
-import { logsIn, noneSkipped, readLogs } from '../estimate/scan.ts';
 import type { ModelRequest } from '../model-request.ts';
 import { isoTime, stayedSince } from '../store/history.ts';
 import type { HostRecords } from './host.ts';

@@ -1,20 +1,25 @@
 // Turns the effects that need no disk and no host into parts of a reply.
 
 import type { Effect } from '../machine/effects.ts';
-import { isActive, type Run } from '../machine/run.ts';
-import { isExecutor } from '../machine/shift.ts';
-import type { BriefMaterial } from '../messages/briefs.ts';
+import { isExecutor } from '../machine/state/attempt.ts';
+import { isActive, type Run } from '../machine/state/run.ts';
 import type { Voice } from '../messages/next.ts';
 import { wordNotice } from '../messages/notices.ts';
-import { type Dialect, wordPrompt } from '../messages/prompts.ts';
-import { reviewShown } from '../messages/review-request.ts';
-import type { Outcome } from './reply.ts';
+import type { BriefMaterial } from '../prompts/briefs.ts';
+import { reviewShown } from '../prompts/review.ts';
+import { type Dialect, wordPrompt } from '../prompts/word-prompt.ts';
+import type { EffectResult } from './reply.ts';
 
 /** Whether the effect gives a model its brief, for which the diff and the user's prompts have to be read first. */
 export const givesBrief = (effect: Effect): boolean =>
   effect.type === 'start_agent' || effect.type === 'launch' || ('prompt' in effect && effect.prompt.kind === 'brief');
 
-export function replyTo(effect: Effect, run: Run | null, speech: Voice & Dialect, material?: BriefMaterial): Outcome {
+export function replyTo(
+  effect: Effect,
+  run: Run | null,
+  speech: Voice & Dialect,
+  material?: BriefMaterial,
+): EffectResult {
   const brief = (): string => wordPrompt({ kind: 'brief' }, run, speech, material);
   switch (effect.type) {
     case 'notify':
@@ -22,7 +27,7 @@ export function replyTo(effect: Effect, run: Run | null, speech: Voice & Dialect
     case 'answer':
       return { answer: wordNotice(effect.notice, run, speech) };
     case 'instruct': {
-      const asksForReview = givesBrief(effect) && isActive(run) && run.shift.role === 'reviewer';
+      const asksForReview = givesBrief(effect) && isActive(run) && run.attempt.role === 'reviewer';
       const answers = asksForReview ? [reviewShown(material?.changes ?? null)] : [];
       return { instructions: [wordPrompt(effect.prompt, run, speech, material)], answers };
     }
@@ -31,8 +36,8 @@ export function replyTo(effect: Effect, run: Run | null, speech: Voice & Dialect
     case 'halt':
       return { halts: true };
     case 'start_agent': {
-      if (!isActive(run) || !isExecutor(run.shift)) return {};
-      const { token, executor, effort, context } = run.shift;
+      if (!isActive(run) || !isExecutor(run.attempt)) return {};
+      const { token, executor, effort, context } = run.attempt;
       return { agent: { token, model: executor.model, effort, inherits: context === 'full', brief: brief() } };
     }
     case 'stop_agent':

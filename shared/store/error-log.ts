@@ -1,7 +1,7 @@
 // The errors that hooks ran into, kept for the doctor to show.
 import { statSync, writeFileSync } from 'node:fs';
 import * as z from 'zod/mini';
-import { parseJson } from '../files.ts';
+import { parseJson } from '../system/files.ts';
 import { clip } from '../text/display.ts';
 import { appendLine, recentLinesOf } from './json-lines.ts';
 import { errorFile } from './paths.ts';

@@ -2,12 +2,12 @@
 // Each kind has its own file, with one row on each line.
 import { readFileSync } from 'node:fs';
 import * as z from 'zod/mini';
-import { parseJson } from '../files.ts';
-import { flag, maybeText, number, text } from '../machine/fields.ts';
-import { evidenceSchema, ITEM_STATES, SCHEMA_VERSION, spanSchema } from '../machine/run.ts';
-import { routeSchema, STAY_REASONS } from '../machine/settings.ts';
+import { flag, maybeText, number, text } from '../machine/state/fields.ts';
+import { evidenceSchema, ITEM_STATES, SCHEMA_VERSION, spanSchema } from '../machine/state/run.ts';
+import { routeSchema, STAY_REASONS } from '../machine/state/settings.ts';
 import { requestSchema } from '../model-request.ts';
-import { once } from '../once.ts';
+import { parseJson } from '../system/files.ts';
+import { once } from '../system/once.ts';
 import { appendLine, linesOf, recentLinesOf } from './json-lines.ts';
 import { withLock } from './lock.ts';
 import { historyFile, stayedFile, undoneFile } from './paths.ts';

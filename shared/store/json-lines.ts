@@ -1,6 +1,6 @@
 // Reads and appends to files that hold one JSON value on each line.
 import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { codeOf } from '../errors.ts';
+import { codeOf } from '../system/errors.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 const LONGEST_LINE_BYTES = 16 * 1024 * 1024;

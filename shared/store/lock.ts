@@ -1,7 +1,7 @@
 // The one lock that every process takes before it writes the state, a note or the history.
 import { lstatSync, mkdirSync, rmdirSync, rmSync, utimesSync } from 'node:fs';
 import { lockSync } from 'proper-lockfile';
-import { codeOf, UserError } from '../errors.ts';
+import { codeOf, UserError } from '../system/errors.ts';
 import { lockFolder } from './paths.ts';
 import { onceFree, pause } from './write.ts';
 

@@ -3,9 +3,9 @@
 
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { parseJson, readText } from '../files.ts';
-import type { Item } from '../machine/ledger.ts';
-import type { Surroundings } from '../machine/session.ts';
+import type { Item } from '../machine/state/job.ts';
+import type { SessionNotes } from '../machine/state/session.ts';
+import { parseJson, readText } from '../system/files.ts';
 import { noteFile } from './paths.ts';
 import { openNote } from './record.ts';
 import { replaceFile } from './write.ts';
@@ -39,10 +39,10 @@ export interface Projection {
   explore_model: string | null;
 }
 
-export type Note = Projection & Surroundings & { schema_version: number };
+export type Note = Projection & SessionNotes & { schema_version: number };
 
 /** Returns the note's text, and what it holds. A note that is missing or damaged holds nothing. */
-export function readNote(home: string, session: string): { text: string | null; surroundings: Surroundings } {
+export function readNote(home: string, session: string): { text: string | null; surroundings: SessionNotes } {
   const text = readText(noteFile(home, session));
   return { text, surroundings: openNote(parseJson(text)) };
 }

@@ -1,6 +1,6 @@
 // The names of everything that prewalk stores in the host's home folder.
 import { join } from 'node:path';
-import { UserError } from '../errors.ts';
+import { UserError } from '../system/errors.ts';
 
 export const NOTES_FOLDER = 'prewalk-active';
 export const SNAPSHOTS_FOLDER = 'prewalk-snapshots';

@@ -1,8 +1,9 @@
 // Validates a stored run or note, after converting it from whatever schema it has. Nothing is written here.
-import { UserError } from '../errors.ts';
-import { isObject } from '../files.ts';
-import { type Run, runSchema, SCHEMA_VERSION } from '../machine/run.ts';
-import { IDLE_SESSION, type Surroundings, surroundingsSchema } from '../machine/session.ts';
+
+import { type Run, runSchema, SCHEMA_VERSION } from '../machine/state/run.ts';
+import { IDLE_SESSION, type SessionNotes, sessionNotesSchema } from '../machine/state/session.ts';
+import { UserError } from '../system/errors.ts';
+import { isObject } from '../system/files.ts';
 import { migrateNote, migrateRun, OLDEST_SCHEMA } from './migrations/migrate.ts';
 
 /** `newer` is the schema of a record that a later prewalk wrote. `unusable` says why a record holds no run. */
@@ -31,8 +32,8 @@ export function openOwnRecord(record: unknown, session: string): { run: Run | nu
 }
 
 /** Opens a session's note. It throws if a newer prewalk wrote it. */
-export function openNote(note: unknown): Surroundings {
+export function openNote(note: unknown): SessionNotes {
   if (!isObject(note)) return IDLE_SESSION;
   if (Number(note.schema_version) > SCHEMA_VERSION) throw savedByNewer(Number(note.schema_version));
-  return surroundingsSchema.safeParse(migrateNote(note)).data ?? IDLE_SESSION;
+  return sessionNotesSchema.safeParse(migrateNote(note)).data ?? IDLE_SESSION;
 }

@@ -1,8 +1,8 @@
 // Reads and writes prewalk-state.json, which holds the unfinished run of every session. It is one JSON object with
 // each session's record on a line of its own.
 import { constants, copyFileSync, existsSync, readFileSync } from 'node:fs';
-import { messageOf, UserError } from '../errors.ts';
-import { isObject, parseJson, readText } from '../files.ts';
+import { messageOf, UserError } from '../system/errors.ts';
+import { isObject, parseJson, readText } from '../system/files.ts';
 import { count } from '../text/display.ts';
 import { stateFile } from './paths.ts';
 import { cannotWrite, replaceFile } from './write.ts';

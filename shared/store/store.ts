@@ -1,6 +1,6 @@
 // Reads and updates one session: its run in the state file, and its note.
-import { SCHEMA_VERSION } from '../machine/run.ts';
-import type { Session } from '../machine/session.ts';
+import { SCHEMA_VERSION } from '../machine/state/run.ts';
+import type { Session } from '../machine/state/session.ts';
 import { appendLine } from './json-lines.ts';
 import { acquireLock } from './lock.ts';
 import { type Note, type Projection, readNote, writeNote } from './note.ts';

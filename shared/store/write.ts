@@ -2,7 +2,7 @@
 import { appendFileSync, readdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { codeOf, messageOf, UserError } from '../errors.ts';
+import { codeOf, messageOf, UserError } from '../system/errors.ts';
 
 const TRIES = 40;
 const BUSY = ['EPERM', 'EBUSY', 'EACCES'];

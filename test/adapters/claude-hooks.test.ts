@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { commandHooks } from '../../claude-code/src/hooks/adapter.ts';
 import { ClaudeHost } from '../../claude-code/src/host.ts';
-import { IDLE_SESSION } from '../../shared/machine/session.ts';
+import { IDLE_SESSION } from '../../shared/machine/state/session.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
 import { addTo } from '../../shared/runtime/reply.ts';
 import { folderWith } from '../support/folder.ts';

@@ -27,9 +27,9 @@ test.each([
   ['claude-sonnet-4-6[1m]', {}, ['claude-sonnet-4-6[1m]', 'high', 1e6]],
   ['sonnet', { env: { CLAUDE_CODE_DISABLE_1M_CONTEXT: '1' } }, ['sonnet', 'medium', 2e5]],
 ])('Claude Code: %s under %j', async (model, settings, expected) => {
-  const offer = await claude(settings).offer({ model, effort: null }, DEFAULT_SETTINGS);
-  expect([offer.executor.resolved, offer.defaultEffort, offer.contextWindow]).toEqual(expected);
-  expect(offer.warnings).toEqual([]);
+  const support = await claude(settings).support({ model, effort: null }, DEFAULT_SETTINGS);
+  expect([support.executor.resolved, support.defaultEffort, support.contextWindow]).toEqual(expected);
+  expect(support.warnings).toEqual([]);
 });
 
 const HAIKU = { model: 'haiku', effort: null };
@@ -53,8 +53,8 @@ test.each([
   [{ 'prewalk:executor': denied('Agent(model:haiku)') }, false, 'your rule Agent(model:haiku) denies it'],
   [{ fork: denied('Agent'), 'prewalk:executor': denied('Agent') }, false, 'your rule Agent denies it'],
 ])('under the rules %j, whether the module forks is %s, and the ban is %s', async (rules, inherits, forbidden) => {
-  const offer = await claude({}, { module: moduleWith(rules) }).offer(HAIKU, DEFAULT_SETTINGS);
-  expect(offer).toMatchObject({ spawn: { inherits, direct: true }, forbidden });
+  const support = await claude({}, { module: moduleWith(rules) }).support(HAIKU, DEFAULT_SETTINGS);
+  expect(support).toMatchObject({ spawn: { inherits, direct: true }, forbidden });
 });
 
 test.each([
@@ -63,13 +63,13 @@ test.each([
   ['Agent(model:haiku)', 'your rule Agent(model:haiku) denies it'],
   ['Task', 'your rule Task denies it'],
 ])('with the command hooks, the deny rule %s gives the ban %s', async (rule, forbidden) => {
-  const offer = await claude({ permissions: { deny: [rule] } }, { module: null }).offer(HAIKU, DEFAULT_SETTINGS);
-  expect(offer).toMatchObject({ spawn: { inherits: false }, forbidden });
+  const support = await claude({ permissions: { deny: [rule] } }, { module: null }).support(HAIKU, DEFAULT_SETTINGS);
+  expect(support).toMatchObject({ spawn: { inherits: false }, forbidden });
 });
 
 test('the module goes by the settings that the host has loaded, and not by the files', async () => {
   const refusalWith = async (files, settings) =>
-    (await claude(files, { module: moduleWith({}, { settings }) }).offer(HAIKU, DEFAULT_SETTINGS)).refusal;
+    (await claude(files, { module: moduleWith({}, { settings }) }).support(HAIKU, DEFAULT_SETTINGS)).refusal;
   expect(await refusalWith({ availableModels: ['opus'] }, {})).toBeNull();
   expect(await refusalWith({}, { availableModels: ['opus'] })).toContain('does not allow haiku');
 });
@@ -140,13 +140,13 @@ test.each([
 ])('a forced subagent model, with the module: %s', async (hasModule, unpinned) => {
   const env = { CLAUDE_CODE_SUBAGENT_MODEL: 'opus', CLAUDE_CODE_SUBAGENT_MODEL_FORCE: '1' };
   const module = hasModule ? moduleWith({}, { settings: { env } }) : null;
-  const { spawn } = await claude({ env }, { module }).offer({ model: 'haiku', effort: null }, DEFAULT_SETTINGS);
+  const { spawn } = await claude({ env }, { module }).support({ model: 'haiku', effort: null }, DEFAULT_SETTINGS);
   expect(spawn).toMatchObject({ unpinned });
 });
 
 test('a model on another server has no effort of its own', async () => {
   const settings = { ...DEFAULT_SETTINGS, executor_provider: { base_url: 'http://localhost', api_key_env: null } };
-  expect(await claude({}).offer({ model: 'qwen3', effort: null }, settings)).toMatchObject({ defaultEffort: null });
+  expect(await claude({}).support({ model: 'qwen3', effort: null }, settings)).toMatchObject({ defaultEffort: null });
 });
 
 test.each([

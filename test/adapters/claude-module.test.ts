@@ -1,6 +1,6 @@
 // The hooks module in process. The machine is replaced by a list, so these test only what the module reports and builds.
 import { describe, expect, test, vi } from 'vitest';
-import { sleep } from '../../shared/wait.ts';
+import { sleep } from '../../shared/system/wait.ts';
 import { FakeEngine, LAUNCH, streamOf, WORK } from '../support/fake-engine.ts';
 
 const started = (fields = {}) => Object.assign(new FakeEngine(), fields).start();
@@ -43,7 +43,7 @@ describe('the launch', () => {
       LAUNCH.brief,
       [],
     ]);
-    expect(host.heard('shift_started')).toMatchObject([{ shiftToken: LAUNCH.token, agent: 'fork-1' }]);
+    expect(host.heard('agent_started')).toMatchObject([{ attemptToken: LAUNCH.token, agent: 'fork-1' }]);
     host.escape.abort();
   });
 

@@ -3,7 +3,7 @@ import { appendFileSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { codexAdapter } from '../../codex/src/hooks/adapter.ts';
-import { IDLE_SESSION } from '../../shared/machine/session.ts';
+import { IDLE_SESSION } from '../../shared/machine/state/session.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
 import { addTo } from '../../shared/runtime/reply.ts';
 import { folderWith } from '../support/folder.ts';
@@ -24,7 +24,7 @@ const ROOT = HANDOFF[0].session_id;
 const CHILD = recorded('SubagentStart').agent_id;
 const SHELL_ENDED = recorded('PostToolUse', 'Bash');
 const STOP = recorded('Stop');
-const PLANNING = { phase: 'planning', created_at: 0, last_event_at: 0, shifts: [] };
+const PLANNING = { phase: 'planning', created_at: 0, last_event_at: 0, attempts: [] };
 
 const row = (type, payload, at = 0) => ({ timestamp: new Date(at).toISOString(), type, payload });
 const meta = (payload) => row('session_meta', payload);
@@ -160,9 +160,9 @@ describe('subagents', () => {
 
   test("the token is found in the subagent's rollout, and the brief is its context", async () => {
     const rows = [meta({ ...CHILD_META.payload, agent_path: '/root/prewalk_1_abc' })];
-    const { send, heard } = setUp({ rows, replies: { shift_started: { instructions: ['a && b'] } } });
+    const { send, heard } = setUp({ rows, replies: { agent_started: { instructions: ['a && b'] } } });
     expect((await send(recorded('SubagentStart'))).hookSpecificOutput.additionalContext).toBe('a && b');
-    expect(heard('shift_started')).toMatchObject([{ shiftToken: 'abc', agent: CHILD }]);
+    expect(heard('agent_started')).toMatchObject([{ attemptToken: 'abc', agent: CHILD }]);
   });
 
   test("a subagent of the executor's works under the executor's id, and its stop is not reported", async () => {
@@ -171,7 +171,7 @@ describe('subagents', () => {
     for (const payload of [recorded('SubagentStart'), SHELL_ENDED, recorded('SubagentStop')])
       await send(payload, { agent_id: 'helper' });
     expect(heard('tool_finished')).toMatchObject([{ agent: CHILD }]);
-    expect([heard('shift_started'), heard('stopped')]).toEqual([[], []]);
+    expect([heard('agent_started'), heard('stopped')]).toEqual([[], []]);
   });
 });
 

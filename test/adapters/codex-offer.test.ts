@@ -27,32 +27,32 @@ posix.each([
   ['0.146.0', 'gpt-5.6-terra', false],
   ['0.147.0', 'gpt-5.6-luna', false],
 ])('Codex %s refuses to spawn %s: %s', async (version, model, refuses) => {
-  const { spawn } = await codex(version).offer({ model, effort: null }, DEFAULT_SETTINGS);
+  const { spawn } = await codex(version).support({ model, effort: null }, DEFAULT_SETTINGS);
   expect('unavailable' in spawn).toBe(refuses);
 });
 
 posix("a bare name becomes Bedrock's", async () => {
-  const offer = await codex('0.177.3', 'openai.').offer({ model: 'gpt-5.6-luna', effort: null }, DEFAULT_SETTINGS);
-  expect(offer).toMatchObject({ executor: { model: 'openai.gpt-5.6-luna' }, refusal: null });
+  const support = await codex('0.177.3', 'openai.').support({ model: 'gpt-5.6-luna', effort: null }, DEFAULT_SETTINGS);
+  expect(support).toMatchObject({ executor: { model: 'openai.gpt-5.6-luna' }, refusal: null });
 });
 
 posix.each([
   ['0.163.0', false],
   ['0.164.0', true],
 ])('whether a fork on Codex %s keeps what the planner read is %s', async (version, inherits) => {
-  expect((await codex(version).offer(TERRA, DEFAULT_SETTINGS)).spawn).toMatchObject({ inherits });
+  expect((await codex(version).support(TERRA, DEFAULT_SETTINGS)).spawn).toMatchObject({ inherits });
 });
 
 posix.each([
   ['agents.enabled = false', expect.stringContaining('agents.enabled')],
   ['', null],
 ])('subagents under the config "%s"', async (config, forbidden) => {
-  expect(await codex('0.177.3', '', config).offer(TERRA, DEFAULT_SETTINGS)).toMatchObject({ forbidden });
+  expect(await codex('0.177.3', '', config).support(TERRA, DEFAULT_SETTINGS)).toMatchObject({ forbidden });
 });
 
 posix("a name on another server is not judged by Codex's catalog", async () => {
   const settings = { ...DEFAULT_SETTINGS, executor_provider: 'ollama' };
-  expect(await codex('0.177.3').offer({ model: 'qwen3-coder', effort: null }, settings)).toMatchObject({
+  expect(await codex('0.177.3').support({ model: 'qwen3-coder', effort: null }, settings)).toMatchObject({
     executor: { resolved: 'qwen3-coder' },
     refusal: null,
     warnings: [],

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { lastEntry } from '../../shared/store/history.ts';
-import { sleep } from '../../shared/wait.ts';
+import { sleep } from '../../shared/system/wait.ts';
 import { MANAGED } from '../rig/claude-rig.ts';
 import { until } from '../rig/conversation.ts';
 import { ASKED, CONVENTION, DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from '../rig/example.ts';

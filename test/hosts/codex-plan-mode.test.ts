@@ -1,6 +1,6 @@
 // Only the terminal UI accepts a plan, in words of its own.
 import { expect, test } from 'vitest';
-import { sleep } from '../../shared/wait.ts';
+import { sleep } from '../../shared/system/wait.ts';
 import { EDIT_1, PAGE, PLAN, ROUTES, STORE, TASK } from '../rig/example.ts';
 import { hasTmux } from '../rig/isolation.ts';
 import { Terminal } from '../rig/terminal.ts';

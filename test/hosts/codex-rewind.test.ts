@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { TAG } from '../../shared/messages/tag.ts';
-import { sleep } from '../../shared/wait.ts';
+import { TAG } from '../../shared/prompts/plumbing.ts';
+import { sleep } from '../../shared/system/wait.ts';
 import { planning, TASK } from '../rig/example.ts';
 import { hasTmux } from '../rig/isolation.ts';
 import { writeFiles } from '../rig/sandbox.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ROOT } from '../../scripts/root.ts';
 import { storedRuns } from '../../shared/runtime/stored-runs.ts';
-import { sleep } from '../../shared/wait.ts';
+import { sleep } from '../../shared/system/wait.ts';
 import { until } from '../rig/conversation.ts';
 import { DONE, EDIT_1, EDIT_2, EDIT_3, firstEdit, PLAN, TASK } from '../rig/example.ts';
 import { hasTmux } from '../rig/isolation.ts';

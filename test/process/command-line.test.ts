@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { ROOT } from '../../scripts/root.ts';
-import { abandonment } from '../../shared/machine/ending.ts';
+import { endingOfAbandoned } from '../../shared/machine/ending.ts';
 import { entryOf } from '../../shared/runtime/archive.ts';
 import { appendEntry } from '../../shared/store/history.ts';
 import { COMMAND_LINE } from '../rig/rig.ts';
@@ -51,7 +51,7 @@ isolated('the command line', () => {
   test('report filters by date, and refuses one that it could misread', async () => {
     const { box, prewalk } = setUp({ '.claude/settings.json': {} });
     for (const day of ['2026-01-10', '2026-03-10']) {
-      const ending = abandonment({ ...new Machine().arm().run, id: day });
+      const ending = endingOfAbandoned({ ...new Machine().arm().run, id: day });
       appendEntry(join(box.home, '.claude'), entryOf('s', ending, Date.parse(day)));
     }
     expect(JSON.parse((await prewalk('report', '--json', '--since', '2026-02-01')).stdout).runs).toMatchObject([

@@ -172,7 +172,7 @@ test('pw-report holds an unfinished run, within its span, and --help starts noth
 
 test('pw-auto on, where it cannot work, says only that', async () => {
   const session = new Session(projectWith());
-  session.offered = { spawn: { unavailable: 'no' } };
+  session.supported = { spawn: { unavailable: 'no' } };
   expect(await session.type('/pw-auto on')).toMatch(/^Automatic mode cannot work[^\n]*$/);
 });
 

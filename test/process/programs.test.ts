@@ -3,9 +3,9 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { startingPoint } from '../../shared/benchmark/worktree.ts';
+import { startingPoint } from '../../shared/benchmark/compare.ts';
 import { runGit, whyGitFails } from '../../shared/git/command.ts';
-import { versionOf } from '../../shared/programs.ts';
+import { versionOf } from '../../shared/system/programs.ts';
 import { projectWith } from '../support/repository.ts';
 
 test("on Windows a project's own programs never run, whether or not the real ones are installed", () => {

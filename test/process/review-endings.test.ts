@@ -36,7 +36,7 @@ async function handOff({ before, uncommitted = {}, ruleFiles = [], words = '' })
     await session.stopOnce('The first item is done.');
     await session.type(`/pw-go ${words}`);
   }
-  expect(session.run.shift.role).toBe('executor');
+  expect(session.run.attempt.role).toBe('executor');
   return session;
 }
 

@@ -7,7 +7,7 @@ import { build } from 'esbuild';
 import { expect, onTestFinished, test } from 'vitest';
 import { AS_A_HOOK } from '../../scripts/build/bundles.ts';
 import { readSession } from '../../shared/store/store.ts';
-import { sleep } from '../../shared/wait.ts';
+import { sleep } from '../../shared/system/wait.ts';
 import { folderWith } from '../support/folder.ts';
 import { Machine } from '../support/machine.ts';
 import { updateRun } from '../support/stored.ts';

@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { storeFolder } from '../../shared/git/store.ts';
-import { sessionStarted } from '../../shared/runtime/turns.ts';
-import { listChanges, listIgnoredWrites } from '../../shared/runtime/work.ts';
+import { listChanges, listIgnoredWrites } from '../../shared/runtime/changes.ts';
+import { reportSessionStart } from '../../shared/runtime/turns.ts';
 import { DONE, planOf, STUCK } from '../support/machine.ts';
 import { COMMIT, GIT, IN_GIT, projectWith } from '../support/repository.ts';
 import { Session } from '../support/session.ts';
@@ -24,7 +24,7 @@ async function handedOff(project, options = {}) {
   await session.write('src/one.js', first);
   await session.stop(planOf(...ITEMS.map((text) => `${text} - verify: \`${check}\``)));
   await session.type('/pw-go');
-  expect(session.run.shift.role).toBe('executor');
+  expect(session.run.attempt.role).toBe('executor');
   return session;
 }
 
@@ -183,7 +183,10 @@ test('files written in ignored folders, and files marked as generated before the
 
 test.each([
   ['at once', async () => {}],
-  ['after a restart and a prompt', (session) => session.act(sessionStarted).then(() => session.type('What happened?'))],
+  [
+    'after a restart and a prompt',
+    (session) => session.act(reportSessionStart).then(() => session.type('What happened?')),
+  ],
 ])('a command that the host died in is undone %s', async (_, between) => {
   const project = projectWith(`${IN_GIT}; echo draft > draft.txt`);
   const session = await handedOff(project);
@@ -279,7 +282,7 @@ test('a redo outlives another run and six days, and a file that is in the way ha
   await session.type('/pw-undo');
   await finished(project, 'echo second > src/b.js', { session, first: 'again\n' });
   age(project, 6);
-  await session.act(sessionStarted);
+  await session.act(reportSessionStart);
   const told = await session.type('/pw-undo --redo');
   expect(told).toMatch(/^Partly redone\. Put back 2 files/);
   expect(project.sh('cat src/a.js new src/b.js')).toBe('first\nfirst\nsecond\n');
@@ -457,7 +460,7 @@ test('with a late plan, --all goes back to the plan, and says that the earlier e
   const project = projectWith(`${IN_GIT}; echo mine > older`);
   const session = new Session(project);
   session.model = { model: 'claude-opus-5-6', effort: null };
-  session.offered = { executor: { model: 'haiku', effort: null, resolved: 'claude-haiku-5-5' } };
+  session.supported = { executor: { model: 'haiku', effort: null, resolved: 'claude-haiku-5-5' } };
   await session.type('/pw-auto on');
   project.sh('sleep 0.02');
   await session.type('Add four modules');
@@ -481,7 +484,7 @@ test('what has expired is deleted when a session starts', async () => {
   const session = await finished(project, 'echo executor > new');
   await session.type('/pw-undo');
   age(project, 8);
-  await new Session(project, 'next').act(sessionStarted);
+  await new Session(project, 'next').act(reportSessionStart);
   expect(existsSync(storeFolder(project.home))).toBe(false);
   expect(await session.type('/pw-undo --redo')).toContain('nothing to redo');
   expect(await session.type('/pw-undo')).toContain('expired');

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { UserError } from '../../shared/errors.ts';
 import { expireSnapshots, storeFolder } from '../../shared/git/store.ts';
 import { redo, undo } from '../../shared/git/undo.ts';
+import { UserError } from '../../shared/system/errors.ts';
 import { COMMIT, copiedBytes, diffOf, IN_GIT, projectWith, RUN } from '../support/repository.ts';
 import { treeOf } from '../support/tree.ts';
 

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from '../../scripts/root.ts';
-import { launchOf } from '../../shared/machine/shift.ts';
+import { launchOf } from '../../shared/machine/state/attempt.ts';
 import { statusOf } from '../../shared/runtime/status.ts';
 import { readHistory } from '../../shared/store/history.ts';
 import { EDIT_1, EDIT_2, EDIT_3, EXAMPLE_FILES } from '../rig/example.ts';
@@ -108,16 +108,16 @@ test.each(RELEASED)('%s opens whole, and reading does not rewrite it', async (na
 
 const report = (session, input) => session.act((dispatcher) => dispatcher.dispatch(input));
 
-async function launch(session, shift) {
-  const { kind, call } = launchOf(shift);
-  const agent = `agent-${shift.token}`;
+async function launch(session, attempt) {
+  const { kind, call } = launchOf(attempt);
+  const agent = `agent-${attempt.token}`;
   if (kind === 'manual-model') {
-    session.model = { model: shift.executor.model, effort: null };
+    session.model = { model: attempt.executor.model, effort: null };
     return session.type('/pw-resume');
   }
   if (kind === 'direct')
-    return report(session, { type: 'shift_started', shiftToken: shift.token, agent, turn: null, log: null });
-  await report(session, { type: 'launch_requested', launchToken: shift.token, call: call ?? 'call', agent: null });
+    return report(session, { type: 'agent_started', attemptToken: attempt.token, agent, turn: null, log: null });
+  await report(session, { type: 'launch_requested', launchToken: attempt.token, call: call ?? 'call', agent: null });
   return report(session, { type: 'launch_succeeded', call: call ?? 'call', agent });
 }
 
@@ -125,8 +125,8 @@ async function launch(session, shift) {
 async function goOn(session) {
   const { run, cwd } = session;
   if (run.phase === 'waiting' || run.phase === 'due') return session.type('/pw-go');
-  if (run.phase === 'starting') return launch(session, run.shift);
-  if (run.shift?.role === 'reviewer') return session.stopOnce(ACCEPT);
+  if (run.phase === 'starting') return launch(session, run.attempt);
+  if (run.attempt?.role === 'reviewer') return session.stopOnce(ACCEPT);
   if (run.review.verdict?.kind === 'rework') await session.write('src/title.js', 'export const title = "Settings";\n');
   for (const { write, content } of run.phase === 'planning' ? [EDIT_1] : [EDIT_2, EDIT_3])
     if (read(cwd, write) !== content) await session.write(write, content);
@@ -165,12 +165,12 @@ test.each(RUNS)('%s ends verified, and older history stays as it is', async (nam
 
 test('a swap is not verified by a session that was never switched back', async () => {
   const session = open('schema-7/codex-working-swap');
-  const { model_seen: model } = session.run.shifts[0];
+  const { model_seen: model } = session.run.attempts[0];
   session.model = { model, effort: null };
   await session.type('/pw-go');
   await session.write(EDIT_3.write, EDIT_3.content);
   await session.stopOnce(DONE);
-  expect(session.run.shift.role).toBe('reviewer');
+  expect(session.run.attempt.role).toBe('reviewer');
   await report(session, { type: 'model_seen', agent: null, model, answered: true });
   await session.stopOnce(ACCEPT);
   expect((await statusIn(session)).last_run?.evidence).not.toBe('verified');

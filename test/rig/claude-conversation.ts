@@ -1,6 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import { fieldOf, parseJson } from '../../shared/files.ts';
+import { fieldOf, parseJson } from '../../shared/system/files.ts';
 import { Conversation } from './conversation.ts';
 import type { Rig } from './rig.ts';
 

@@ -1,4 +1,4 @@
-import { waitUntil } from '../../shared/wait.ts';
+import { waitUntil } from '../../shared/system/wait.ts';
 import type { Request } from './script.ts';
 
 const QUIET_MS = 400;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { ROOT } from '../../scripts/root.ts';
-import { readText } from '../../shared/files.ts';
 import type { Status } from '../../shared/messages/status.ts';
+import { readText } from '../../shared/system/files.ts';
 import type { Conversation } from './conversation.ts';
 import { EXAMPLE_FILES } from './example.ts';
 import { ModelServer } from './model-server.ts';

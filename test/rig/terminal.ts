@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { sleep } from '../../shared/wait.ts';
+import { sleep } from '../../shared/system/wait.ts';
 import { until } from './conversation.ts';
 import type { Rig } from './rig.ts';
 

@@ -3,8 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ROOT } from '../../scripts/root.ts';
 import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
-import { proposalIn, withPlan } from '../../shared/machine/plans.ts';
-import { inWaiting, newRun } from '../../shared/machine/run.ts';
+import { proposalIn, withPlan } from '../../shared/machine/facts/plans.ts';
+import { inWaiting, newRun } from '../../shared/machine/state/run.ts';
 import { PACKET, TASK } from '../rig/example.ts';
 
 export const HOOK_HOSTS = [

@@ -55,7 +55,7 @@ export async function converse(rig, resume?, args?) {
       await chat.send(`${prefix}${text}`);
       const isUnderWay = () => {
         const run = storedRun(rig, chat);
-        return run && (run.phase === 'due' || (run.shift && run.shift.launch?.kind !== 'manual-model'));
+        return run && (run.phase === 'due' || (run.attempt && run.attempt.launch?.kind !== 'manual-model'));
       };
       // A note is written after the state, so it may still speak of a run that has ended.
       const isOwed = () => {

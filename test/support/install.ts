@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSy
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { ROOT } from '../../scripts/root.ts';
-import { compiledCodeFolder } from '../../shared/code-cache.ts';
+import { compiledCodeFolder } from '../../shared/system/code-cache.ts';
 import { writeFiles } from '../rig/sandbox.ts';
 
 const installs = new Map();

@@ -1,10 +1,10 @@
-import { agentOf, routeOf } from '../../shared/machine/shift.ts';
-import { publicPhase } from '../../shared/machine/view.ts';
+import { publicPhase } from '../../shared/machine/facts/view.ts';
+import { agentOf, routeOf } from '../../shared/machine/state/attempt.ts';
 import { packetWith } from '../rig/example.ts';
 import { MemoryHost } from './memory-host.ts';
 import { ALL, PAGE, STORE } from './memory-project.ts';
 
-export { DIRECT, OFFER, OWN, offer } from './memory-host.ts';
+export { BY_PLANNER, DIRECT, OWN, support } from './memory-host.ts';
 export { A_TEST, ALL, needs, PAGE, STORE } from './memory-project.ts';
 
 export const DONE = 'All done.\nPREWALK_COMPLETE';
@@ -43,21 +43,21 @@ export class Machine extends MemoryHost {
   }
 
   get agent() {
-    return this.run?.shift ? agentOf(this.run.shift) : null;
+    return this.run?.attempt ? agentOf(this.run.attempt) : null;
   }
   get phase() {
     return this.run ? publicPhase(this.run, this.at) : 'idle';
   }
   get route() {
-    return this.run?.shift?.launch ? routeOf(this.run.shift) : null;
+    return this.run?.attempt?.launch ? routeOf(this.run.attempt) : null;
   }
 
   get role() {
-    return this.run?.shift?.role ?? null;
+    return this.run?.attempt?.role ?? null;
   }
   /** The executor's model while it has the work, and otherwise the session's. */
   get worker() {
-    return this.role === 'executor' ? this.run.shift.executor.model : this.model;
+    return this.role === 'executor' ? this.run.attempt.executor.model : this.model;
   }
   get states() {
     return (this.run ?? this.ending.run).plan.items.map(({ state }) => state);
@@ -66,12 +66,12 @@ export class Machine extends MemoryHost {
   get prompts() {
     return this.effects.flatMap(({ prompt }) => prompt?.kind ?? []);
   }
-  /** `verified`, `unverified: <doubts>`, `incomplete: <reason>`, another outcome, or the phase of a run that goes on. */
+  /** `verified`, `unverified: <warnings>`, `incomplete: <reason>`, another outcome, or the phase of a run that goes on. */
   get result() {
     if (this.phase === 'incomplete') return `incomplete: ${this.run.why.kind}`;
     if (this.run || !this.ending) return this.phase;
-    const { outcome, evidence, doubts } = this.ending.summary;
-    const verdict = [evidence, doubts.map(({ kind }) => kind).join(', ')].filter(Boolean).join(': ');
+    const { outcome, evidence, warnings } = this.ending.summary;
+    const verdict = [evidence, warnings.map(({ kind }) => kind).join(', ')].filter(Boolean).join(': ');
     return outcome === 'complete' ? verdict : [outcome, outcome !== 'abandoned' && verdict].filter(Boolean).join(', ');
   }
   has(type) {
@@ -93,11 +93,11 @@ export class Machine extends MemoryHost {
   }
   go({ into = undefined, ...options } = {}) {
     const typed = { now: false, packet: false, skip: [], words: '' };
-    return this.command({ type: 'go', offer: this.offerOf(into), project: '/project', ...typed, ...options });
+    return this.command({ type: 'go', support: this.supportFor(into), project: '/project', ...typed, ...options });
   }
   switchTo(model) {
     this.model = model;
-    return this.command({ type: 'resume', offer: this.offerOf(), project: '/project', currentModel: model });
+    return this.command({ type: 'resume', support: this.supportFor(), project: '/project', currentModel: model });
   }
   type(text, facts = {}) {
     return this.command({ type: 'user_prompt', text, ...facts });
@@ -135,7 +135,7 @@ export class Machine extends MemoryHost {
   nextRequest(canEndTurn = true) {
     return this.send({ type: 'root_free', canEndTurn });
   }
-  request(model = this.role === 'executor' ? this.run.shift.executor.model : this.model, usd = 0) {
+  request(model = this.role === 'executor' ? this.run.attempt.executor.model : this.model, usd = 0) {
     const { agent, at } = this;
     return this.send(
       { type: 'model_seen', agent, model, answered: true },
@@ -143,7 +143,7 @@ export class Machine extends MemoryHost {
     );
   }
   stop(message = 'That is it.', facts = {}) {
-    const isHosted = this.agent === null || this.run.shift.launch.kind === 'direct';
+    const isHosted = this.agent === null || this.run.attempt.launch.kind === 'direct';
     const host = { cwd: '/project', jobs: this.jobs, planMode: false, shell: 'posix', isLast: false };
     return this.endTurn({ type: 'stopped', message, canRunChecks: this.runner && isHosted, ...host, ...facts });
   }
@@ -165,10 +165,10 @@ export class Machine extends MemoryHost {
   }
   /** Says that it is done and runs the lines that it is asked for, until it is told nothing more. */
   finish() {
-    const { token } = this.run.shift;
+    const { token } = this.run.attempt;
     for (let stops = 0; stops < 20; stops++) {
       const asked = this.stop(DONE).effects.flatMap(({ prompt }) => prompt?.lines ?? []);
-      if (this.run?.shift?.token !== token) return this;
+      if (this.run?.attempt?.token !== token) return this;
       for (const line of asked) this.shell(line, this.outcomes[line] ? { status: this.outcomes[line] } : {});
     }
     throw new Error('The gate never let go.');

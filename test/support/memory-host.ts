@@ -3,30 +3,30 @@
 import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
 import type { Effect, Ending } from '../../shared/machine/effects.ts';
 import type { Arming, EventOf, Input, ShellCall, ToolCall } from '../../shared/machine/events.ts';
-import { fingerprintCall } from '../../shared/machine/repeats.ts';
-import type { Offer, RouteOffer } from '../../shared/machine/routes.ts';
-import type { Run } from '../../shared/machine/run.ts';
-import type { Session, SessionStep, StayReason } from '../../shared/machine/session.ts';
-import { IDLE_SESSION } from '../../shared/machine/session.ts';
-import type { Settings } from '../../shared/machine/settings.ts';
-import { filesToCompare, mayWrite, wantsLook } from '../../shared/machine/snapshots.ts';
+import { fingerprintCall } from '../../shared/machine/facts/repeats.ts';
+import type { HostSupport, SubagentSupport } from '../../shared/machine/facts/routes.ts';
+import { filesToCompare, mayWrite, needsSnapshot } from '../../shared/machine/facts/snapshots.ts';
+import type { Run } from '../../shared/machine/state/run.ts';
+import type { Session, SessionStep, StayReason } from '../../shared/machine/state/session.ts';
+import { IDLE_SESSION } from '../../shared/machine/state/session.ts';
+import type { Settings } from '../../shared/machine/state/settings.ts';
 import { transition } from '../../shared/machine/transition.ts';
-import type { PlanForm } from '../../shared/messages/planner-prompts.ts';
 import type { ModelChoice } from '../../shared/models.ts';
-import type { Outcome, Reply } from '../../shared/runtime/reply.ts';
+import type { PlanForm } from '../../shared/prompts/planner.ts';
+import type { EffectResult, Reply } from '../../shared/runtime/reply.ts';
 import { addTo, emptyReply, hasWork, textForUser } from '../../shared/runtime/reply.ts';
 import { replyTo } from '../../shared/runtime/wording.ts';
 import { MemoryProject } from './memory-project.ts';
 
-type Usable = Extract<RouteOffer, { inherits: boolean }>;
+type Usable = Extract<SubagentSupport, { inherits: boolean }>;
 
 /** A fork that the planner starts with a call, as on Codex. */
-export const OFFER: Usable = { unpinned: null, appliesEffort: true, inherits: true };
+export const BY_PLANNER: Usable = { unpinned: null, appliesEffort: true, inherits: true };
 /** A fork that the adapter starts, as Claude Code's module does. */
-export const DIRECT: Usable = { ...OFFER, direct: true };
+export const DIRECT: Usable = { ...BY_PLANNER, direct: true };
 export const OWN: ModelChoice = { model: 'strong', effort: 'high' };
 
-export const offer = (model = 'cheap', changes: Partial<Offer> = {}): Offer => ({
+export const support = (model = 'cheap', changes: Partial<HostSupport> = {}): HostSupport => ({
   executor: { model, effort: null, resolved: model },
   refusal: null,
   known: true,
@@ -63,10 +63,10 @@ export class MemoryHost {
   outcomes: Record<string, ShellCall['status'] | null> = {};
   /** What a line prints, where a test cares. */
   outputs: Record<string, string> = {};
-  offered: Partial<Offer> = {};
+  supported: Partial<HostSupport> = {};
   planForm: PlanForm = 'tool';
   /** Whether a subagent waits for the test to start it. */
-  holdsShifts = false;
+  holdsAttempts = false;
   /** Why the host will not start a subagent for the adapter. */
   refusesAgents: string | null = null;
   keptBecause: string | null = null;
@@ -94,15 +94,15 @@ export class MemoryHost {
     return texts.map((text) => `${text}\n`).join('');
   }
 
-  offerOf(model = this.run?.executor.model): Offer {
-    return offer(model, this.offered);
+  supportFor(model = this.run?.executor.model): HostSupport {
+    return support(model, this.supported);
   }
 
   arming(settings: Partial<Settings> = {}): Arming {
-    const offered = this.offerOf('cheap');
-    const config = { ...DEFAULT_SETTINGS, executor: offered.executor, ...this.presets, ...settings };
+    const supported = this.supportFor('cheap');
+    const config = { ...DEFAULT_SETTINGS, executor: supported.executor, ...this.presets, ...settings };
     const planner = this.model === OWN.model ? OWN : { model: this.model, effort: null };
-    return { id: `run-${this.at}`, project: '/project', config, planner, offer: offered, log: null };
+    return { id: `run-${this.at}`, project: '/project', config, planner, support: supported, log: null };
   }
 
   /** Starts the record of effects afresh. */
@@ -120,12 +120,12 @@ export class MemoryHost {
     if (this.effects.length > MOST_EFFECTS_OF_ONE_ACTION) throw new Error('The machine is in a loop.');
   }
 
-  private perform(effect: Effect): Outcome {
+  private perform(effect: Effect): EffectResult {
     const { run, project, keptBecause, routinePays, userPrompts } = this;
-    const answer = (input: Input): Outcome => ({ answers: [input] });
+    const answer = (input: Input): EffectResult => ({ answers: [input] });
     switch (effect.type) {
       case 'prepare':
-        return answer({ type: 'prepared', offer: this.offerOf(effect.executor.model), project: '/project' });
+        return answer({ type: 'prepared', support: this.supportFor(effect.executor.model), project: '/project' });
       case 'request_launch':
         return { instructions: [`Launch ${effect.token}`] };
       case 'inspect':
@@ -154,9 +154,11 @@ export class MemoryHost {
 
   private handle(input: Input, audible: boolean, reply: Reply): void {
     const { session } = this;
-    const look = wantsLook(session, input) ? this.project.look(filesToCompare(session, input), input, this.at) : null;
+    const snapshot = needsSnapshot(session, input)
+      ? this.project.snapshot(filesToCompare(session, input), input, this.at)
+      : null;
     this.at += 10;
-    const step = transition(session, { ...input, look, at: this.at, token: `token-${this.at}`, audible });
+    const step = transition(session, { ...input, snapshot, at: this.at, token: `token-${this.at}`, audible });
     this.stored(step);
     for (const effect of step.effects) {
       const { answers = [], ...said } = this.perform(effect);
@@ -172,12 +174,12 @@ export class MemoryHost {
     this.handle(input, !('agent' in input) || input.agent === null, reply);
     this.replies.push(reply);
     if (reply.checks && input.type === 'stopped') return this.runChecks(reply.checks.lines, input) ?? reply;
-    if (this.holdsShifts) return reply;
+    if (this.holdsAttempts) return reply;
     if (reply.agent) this.startAgent(reply.agent.token);
     const token = /Launch (token-\d+)/.exec(reply.instructions.join())?.[1];
     if (token) {
       this.dispatch({ type: 'launch_requested', launchToken: token, call: `call-${token}`, agent: null });
-      this.dispatch({ type: 'shift_started', shiftToken: token, agent: `agent-${token}`, turn: null, log: null });
+      this.dispatch({ type: 'agent_started', attemptToken: token, agent: `agent-${token}`, turn: null, log: null });
     }
     return reply;
   }
@@ -216,10 +218,10 @@ export class MemoryHost {
     this.dispatch({ type: 'tool_finished', agent, ...call, shell, fingerprint });
   }
 
-  private startAgent(shiftToken: string): void {
+  private startAgent(attemptToken: string): void {
     const { refusesAgents: text } = this;
-    if (text) this.dispatchTurnEnd({ type: 'agent_refused', shiftToken, text });
-    else this.dispatch({ type: 'shift_started', shiftToken, agent: `fork-${shiftToken}`, turn: null, log: null });
+    if (text) this.dispatchTurnEnd({ type: 'agent_refused', attemptToken, text });
+    else this.dispatch({ type: 'agent_started', attemptToken, agent: `fork-${attemptToken}`, turn: null, log: null });
   }
 
   outputOf(line: string): Pick<ShellCall, 'output' | 'outputFile'> {
@@ -230,7 +232,7 @@ export class MemoryHost {
   /** Runs the checks in the stopped model's thread, and reports its stop again. Null where a check never ends. */
   private runChecks(
     lines: string[],
-    stop: Omit<EventOf<'stopped'>, 'at' | 'token' | 'audible' | 'look'>,
+    stop: Omit<EventOf<'stopped'>, 'at' | 'token' | 'audible' | 'snapshot'>,
   ): Reply | null {
     for (const command of lines) {
       const outcome = this.outcomes[command];

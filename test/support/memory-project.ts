@@ -1,7 +1,7 @@
 import { weakenedBy } from '../../shared/checks/weakening.ts';
 import type { Answer, Input } from '../../shared/machine/events.ts';
-import { type Change, countsFor, type Files, type Look } from '../../shared/machine/files.ts';
-import { type Changes, NO_CHANGES } from '../../shared/messages/review-request.ts';
+import { type Change, countsFor, type Files, type SnapshotReport } from '../../shared/machine/facts/files.ts';
+import { type Changes, NO_CHANGES } from '../../shared/prompts/review.ts';
 
 export const [STORE, PAGE, ALL] = ['node --test test/store.test.js', 'node --test test/page.test.js', 'node --test'];
 export const A_TEST = "test('one', () => assert.ok(one()));\ntest('two', () => assert.ok(two()));\n";
@@ -75,14 +75,14 @@ export class MemoryProject {
   }
 
   /** A snapshot's id is its content. */
-  look({ base, last, handoff, earlier }: Files, input: Input, now: number): Look {
+  snapshot({ base, last, handoff, earlier }: Files, input: Input, now: number): SnapshotReport {
     if (this.fault) return { fault: this.fault };
     this.background(this.files);
     const since = (id: string | null): Change[] =>
       id && base !== null && !this.facts.lost ? changesOf(JSON.parse(id), this.files) : [];
     return {
       ...this.facts,
-      snapshot: JSON.stringify(this.files),
+      id: JSON.stringify(this.files),
       sinceLast: since(last).map((change) => ({ ...change, changedAt: now, ...this.changeFacts[change.path] })),
       named: 'wrote' in input ? input.wrote.map((file) => file.replace('/project/', '')) : [],
       sinceStart: since(base),

@@ -2,17 +2,17 @@ import { join } from 'node:path';
 import { readCommand } from '../../shared/commands/options.ts';
 import { runCommand } from '../../shared/commands/run-command.ts';
 import { parseJsonc } from '../../shared/config/document.ts';
-import { isActive } from '../../shared/machine/run.ts';
-import { agentOf } from '../../shared/machine/shift.ts';
-import { mayWrite } from '../../shared/machine/snapshots.ts';
+import { mayWrite } from '../../shared/machine/facts/snapshots.ts';
+import { agentOf } from '../../shared/machine/state/attempt.ts';
+import { isActive } from '../../shared/machine/state/run.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
 import { textForModel, textForUser } from '../../shared/runtime/reply.ts';
-import { prompted, turnEnded } from '../../shared/runtime/turns.ts';
+import { reportRootFree, reportUserPrompt } from '../../shared/runtime/turns.ts';
 import { readSession } from '../../shared/store/store.ts';
 import { writeFiles } from '../rig/sandbox.ts';
-import { OWN, offer } from './machine.ts';
+import { OWN, support } from './machine.ts';
 
-const hostIn = (home, { offered, model: current, isDead, addedFolders, isDenied, ruleFiles }) => ({
+const hostIn = (home, { supported, model: current, isDead, addedFolders, isDenied, ruleFiles }) => ({
   name: 'A host',
   prefix: '/',
   resumeCommand: 'host --resume',
@@ -35,14 +35,14 @@ const hostIn = (home, { offered, model: current, isDead, addedFolders, isDenied,
   recallTurn: async () => ({ prompt: 'the task', read: [] }),
   currentModel: async () => current,
   hasConversation: () => true,
-  offer: async ({ model }) => offer(model, offered),
+  support: async ({ model }) => support(model, supported),
   launchCall: async (_attempt, token) => `Launch ${token}`,
   logWritten: async () => {},
 });
 
 /** The real dispatcher, store and snapshots, in a project of `projectWith`. The test is the host, and runs the checks. */
 export class Session {
-  offered = {};
+  supported = {};
   model = OWN;
   /** Set while the host's log is to show that it was killed. */
   isDead = false;
@@ -65,13 +65,13 @@ export class Session {
     const { project, home } = this.project;
     const dispatcher = new Dispatcher({ host: hostIn(home, this), id: this.id, project, cwd: this.cwd });
     await work(dispatcher);
-    const { agent: order } = dispatcher.reply;
-    if (order) {
-      this.brief = order.brief;
+    const { agent: assignment } = dispatcher.reply;
+    if (assignment) {
+      this.brief = assignment.brief;
       await dispatcher.dispatch({
-        type: 'shift_started',
-        shiftToken: order.token,
-        agent: `fork-${order.token}`,
+        type: 'agent_started',
+        attemptToken: assignment.token,
+        agent: `fork-${assignment.token}`,
         turn: null,
         log: null,
       });
@@ -89,13 +89,13 @@ export class Session {
 
   type(text) {
     const command = readCommand(text, '/');
-    return this.act((dispatcher) => (command ? runCommand(dispatcher, command) : prompted(dispatcher, text)));
+    return this.act((dispatcher) => (command ? runCommand(dispatcher, command) : reportUserPrompt(dispatcher, text)));
   }
 
   /** The subagent that is at work, or null for the root. */
   get agent() {
     const { run } = this;
-    return isActive(run) ? agentOf(run.shift) : null;
+    return isActive(run) ? agentOf(run.attempt) : null;
   }
 
   /** Reports that a call is about to run, and returns the report of its end. */
@@ -164,13 +164,13 @@ export class Session {
 
   /** The root's calls have returned, and it is about to make its next request. */
   nextRequest() {
-    return this.act((dispatcher) => turnEnded(dispatcher, true));
+    return this.act((dispatcher) => reportRootFree(dispatcher, true));
   }
 
   /** A stop that leads to a review is followed by the planner's acceptance, and gives what is told after that. */
   async stop(message) {
     const told = await this.stopOnce(message);
-    if (this.run?.shift?.role !== 'reviewer') return told;
+    if (this.run?.attempt?.role !== 'reviewer') return told;
     this.reviewRequest = told;
     return this.stopOnce('PREWALK_ACCEPT');
   }
@@ -189,7 +189,7 @@ export class Session {
         for (const line of lines) await this.perform(dispatcher, this.shellCall(line), () => this.exitOf(line));
         await dispatcher.dispatch(report);
       }
-      await turnEnded(dispatcher);
+      await reportRootFree(dispatcher);
     });
   }
 }

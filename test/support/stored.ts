@@ -1,4 +1,4 @@
-import { projectionOf } from '../../shared/runtime/projection.ts';
+import { projectionOf } from '../../shared/runtime/note.ts';
 import { updateSession } from '../../shared/store/store.ts';
 
 /** Stores what `change` makes of the session's run. */

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { IDLE_SESSION } from '../../shared/machine/session.ts';
-import { projectionOf } from '../../shared/runtime/projection.ts';
+import { IDLE_SESSION } from '../../shared/machine/state/session.ts';
+import { projectionOf } from '../../shared/runtime/note.ts';
 import { ACCEPT, ALL, callOf, DONE, ITEMS, Machine, PLAN, PLAN_CALL, STUCK } from '../support/machine.ts';
 
 const set = (machine, mode) => machine.command({ type: 'set_auto', mode });
@@ -184,7 +184,7 @@ describe('routine work', () => {
 });
 
 test('where the user would have to switch by hand, it says once that it cannot work', () => {
-  const machine = new Machine({ offered: { spawn: { unavailable: 'not here' } } });
+  const machine = new Machine({ supported: { spawn: { unavailable: 'not here' } } });
   expect(machine.send({ type: 'session_started', auto: 'on' }).type('a').toUser).toContain('cannot work');
   expect(job(machine.send({ type: 'session_started', auto: 'on' })).run).toBeNull();
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { LONGEST_JOB_WAIT_MS } from '../../shared/limits.ts';
-import { waitingFor } from '../../shared/machine/view.ts';
+import { waitingFor } from '../../shared/machine/facts/view.ts';
 import { ACCEPT, ALL, DONE, Machine, PAGE, PLAN, STORE } from '../support/machine.ts';
 
 const withServer = (machine) => machine.shell('npm run dev', { job: 'server' });

@@ -9,7 +9,7 @@ import {
   onlyChecks,
   resultsOf,
   verdictOn,
-} from '../../shared/machine/results.ts';
+} from '../../shared/machine/facts/results.ts';
 
 const FILES = { root: '/p', tree: 'start', change_count: 0, changed: [], earlier: [], fault: null };
 const FAILING = '# tests 2\n# pass 1\n# fail 1';

@@ -2,9 +2,7 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { CodexHost } from '../../codex/src/host.ts';
-import { armingFacts } from '../../shared/runtime/arming.ts';
 import { folderWith } from '../support/folder.ts';
-import { offer } from '../support/machine.ts';
 import { codex, estimateOver, log } from './estimate-logs.ts';
 
 afterEach(() => vi.unstubAllEnvs());
@@ -38,12 +36,6 @@ test.each([
   ['gpt-6.2-sol', { catalog: [`openai.${LUNA}`] }, `openai.${LUNA}`],
 ])('the planner %s with %j gets %s', async (planner, setUp, executor) => {
   expect(await hostWith(setUp).defaultExecutor(planner)).toBe(executor);
-});
-
-test("a session that is still on the last executor goes by the user's own model", async () => {
-  const host = Object.assign(hostWith({ model: TERRA }), { offer: async ({ model }) => offer(model) });
-  const loan = { own: { model: 'gpt-6.3-astra', effort: null }, lent: [TERRA], owed: true };
-  expect((await armingFacts(host, host.home, {}, loan)).config.executor.model).toBe(TERRA);
 });
 
 test.each([

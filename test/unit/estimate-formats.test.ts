@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { requestsIn } from '../../claude-code/src/logs/usage.ts';
 import { editsByCall } from '../../codex/src/logs/usage-edits.ts';
-import { editsByShell } from '../../shared/estimate/edits.ts';
+import { editsByShell } from '../../shared/cost/estimate/edits.ts';
 import { claude, codex, estimateOver, log, overClaude, PROJECT } from './estimate-logs.ts';
 
 const moneyIn = ({ sessions, tasks, handoffs, actual_usd, estimate_usd }) => ({

@@ -1,7 +1,7 @@
 // How checks come to be run, how long they are awaited, and how often a model is asked for them.
 import { expect, test } from 'vitest';
 import { MAX_ROUNDS_OF_CHECKS } from '../../shared/limits.ts';
-import { evidenceOf } from '../../shared/machine/view.ts';
+import { evidenceOf } from '../../shared/machine/facts/view.ts';
 import { ALL, DONE, ITEMS, Machine, PAGE, PLAN, planOf, STORE, STUCK } from '../support/machine.ts';
 
 const start = (traits = {}, settings = {}) => new Machine(traits).handedOff({ max_rescues: 0, ...settings });
@@ -171,8 +171,8 @@ test('a planner that could not check task 1 hands off, and the check still runs 
 test('a checkpoint is no longer verified once the user has broken task 1', () => {
   const machine = new Machine().checkpoint();
   expect(evidenceOf(machine.run).evidence).toBe('verified');
-  machine.byHand({ 'src/store.js': 'broken' }).send({ type: 'glance' });
-  expect(evidenceOf(machine.run)).toEqual({ evidence: 'unverified', doubt: { kind: 'task_1_outdated' } });
+  machine.byHand({ 'src/store.js': 'broken' }).send({ type: 'snapshot_taken' });
+  expect(evidenceOf(machine.run)).toEqual({ evidence: 'unverified', warning: { kind: 'task_1_outdated' } });
 });
 
 test('what an undo took back is open again', () => {

@@ -5,11 +5,11 @@ import {
   A_TEST,
   ACCEPT,
   ALL,
+  BY_PLANNER,
   DONE,
   ITEMS,
   Machine,
   needs,
-  OFFER,
   PAGE,
   PLAN,
   planOf,
@@ -22,7 +22,7 @@ const NO_PYTEST = '/usr/bin/python3: No module named pytest';
 
 const WAYS = {
   'the host runs the checks': { runner: true },
-  'the model is asked': { runner: false, offered: { spawn: OFFER } },
+  'the model is asked': { runner: false, supported: { spawn: BY_PLANNER } },
 };
 
 const checked = (m) => m.shell(STORE).shell(PAGE).shell(ALL);
@@ -212,7 +212,7 @@ describe.each(Object.entries(WAYS))('where %s', (_way, traits) => {
   ])('with snapshots that say %j, a run ends %s', ({ fault = null, facts = {} }, result) => {
     const machine = start().work();
     Object.assign(machine.project, { fault, facts: { ...machine.project.facts, ...facts } });
-    machine.send({ type: 'glance' }).project.facts.lost = false;
+    machine.send({ type: 'snapshot_taken' }).project.facts.lost = false;
     expect(machine.finish().result).toBe(result);
   });
 });
@@ -227,7 +227,7 @@ describe.each([true, false])('with a review, where the host runs the checks: %s'
 
   test('a check that ran no test: the executor is told once, and the run is unverified', () => {
     const m = checked(start({ outputs: { [PAGE]: NO_TEST } }).work()).stop(DONE);
-    expect([m.prompts, m.toModel]).toEqual([['doubts'], expect.stringContaining(`\`${PAGE}\` ran no test`)]);
+    expect([m.prompts, m.toModel]).toEqual([['warnings'], expect.stringContaining(`\`${PAGE}\` ran no test`)]);
     expect(accepted(m).result).toBe('unverified: no_test');
     expect(m.toUser).not.toMatch(/Passed: .*page.test/);
   });

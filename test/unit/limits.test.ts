@@ -1,6 +1,6 @@
 // Nothing runs without a limit, and a limit loses nothing.
 import { describe, expect, test } from 'vitest';
-import { fingerprintCall } from '../../shared/machine/repeats.ts';
+import { fingerprintCall } from '../../shared/machine/facts/repeats.ts';
 import { ACCEPT, ALL, DONE, Machine } from '../support/machine.ts';
 
 /** Makes one request and one new call after another, and returns how many it took for the model to be stopped. */
@@ -59,7 +59,10 @@ test('at max_requests the run waits and names the limit, and pw-go allows as man
   expect([requestsUntilStopped(machine.edit('src/page.js')), machine.result]).toEqual([4, 'incomplete: limit']);
   expect(machine.nextRequest().toUser).toMatch(/limit of 4 requests \(max_requests\).*\/pw-go/s);
   expect(requestsUntilStopped(machine.go())).toBe(4);
-  expect([machine.go().run.shift.attempt, machine.edit('src/routes.js').stop(DONE).result]).toEqual([1, 'verified']);
+  expect([machine.go().run.attempt.attempt_number, machine.edit('src/routes.js').stop(DONE).result]).toEqual([
+    1,
+    'verified',
+  ]);
 });
 
 test('the default is 200 requests, and requests that make no call count too', () => {

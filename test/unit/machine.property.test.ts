@@ -3,16 +3,16 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readCommand, readOptions } from '../../shared/commands/options.ts';
 import { MAX_ROUNDS_OF_CHECKS } from '../../shared/limits.ts';
-import { runSchema } from '../../shared/machine/run.ts';
-import { agentOf, launchOf } from '../../shared/machine/shift.ts';
+import { agentOf, launchOf } from '../../shared/machine/state/attempt.ts';
+import { runSchema } from '../../shared/machine/state/run.ts';
 import { nextCommand } from '../../shared/messages/next.ts';
 import {
   A_TEST,
   ACCEPT,
   ALL,
+  BY_PLANNER,
   DONE,
   Machine,
-  OFFER,
   OWN,
   PACKET,
   PAGE,
@@ -48,7 +48,7 @@ function typeNext(m, settings) {
   const typings = {
     prewalk: () => m.arm(settings),
     'pw-go': () => m.go({ now: Boolean(options.now), into: options.into, words: text }),
-    'pw-resume': () => m.switchTo(m.run.shift.executor.model),
+    'pw-resume': () => m.switchTo(m.run.attempt.executor.model),
     'pw-revise': () => m.command({ type: 'revise', changes: text }),
     'pw-status': () => m.send({ type: 'tick' }),
   };
@@ -76,7 +76,7 @@ const MOVES = [
   [1, (m, pick) => Array.from({ length: one([3, 9], pick) }, () => m.request(undefined, 0.1).shell('ls'))],
   [1, (m) => m.run || m.command({ type: 'set_auto', mode: 'on' }).type('more of it').plan({ ...PLAN_CALL, start: 'now' }).nextRequest()],
   [1, (m, pick) => m.send({ type: 'check_running', command: ALL, ranMs: pick * 5000, quietMs: pick * 2000 })],
-  [1, (m, pick) => m.stop(DONE, { agent: one(['stranger', ...(m.run?.shifts ?? []).map(agentOf)], pick) })],
+  [1, (m, pick) => m.stop(DONE, { agent: one(['stranger', ...(m.run?.attempts ?? []).map(agentOf)], pick) })],
   [1, (m, pick) => m.breakOff(one(['error', 'interrupt'], pick))],
   [1, (m, pick) => m.request(one([undefined, undefined, 'strong'], pick))],
   [2, (m, pick) => m.type(one(WORDS, pick))],
@@ -99,7 +99,7 @@ const MOVES = [
   [5, (m) => typeNext(m, m.presets)],
 ].flatMap(([weight, move]) => Array(weight).fill(move));
 
-const REPEATABLE = ['shift_started', 'launch_requested', 'stopped', 'root_free', 'broke_off'];
+const REPEATABLE = ['agent_started', 'launch_requested', 'stopped', 'root_free', 'broke_off'];
 
 function frozen(value) {
   if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return value;
@@ -147,9 +147,9 @@ class WatchedMachine extends Machine {
     }
     if (input.provisional) {
       strictEqual(run?.id, before?.id, 'a provisional stop ends no run');
-      strictEqual(run?.shifts.length, before?.shifts.length, 'a provisional stop ends no attempt');
+      strictEqual(run?.attempts.length, before?.attempts.length, 'a provisional stop ends no attempt');
     }
-    const agent = before?.shift && agentOf(before.shift);
+    const agent = before?.attempt && agentOf(before.attempt);
     if (agent && input.type === 'user_prompt')
       ok(
         effects.some((effect) => effect.type === 'stop_agent' && effect.agent === agent),
@@ -160,19 +160,23 @@ class WatchedMachine extends Machine {
     if (run?.routine) this.reached.add('routine');
     if (run?.phase !== 'waiting' || effects.some(({ type }) => type === 'announce_checkpoint')) this.hasSpoken = false;
     else if (input.type === 'user_prompt') this.hasSpoken = true;
-    if (effects.some(({ prompt }) => prompt?.kind === 'brief')) ok(run.shift, 'a brief with nobody at work');
+    if (effects.some(({ prompt }) => prompt?.kind === 'brief')) ok(run.attempt, 'a brief with nobody at work');
     if (input.type === 'rewound' && input.since === 0) strictEqual(run, null);
     if (input.type === 'rewound' && before && !run) this.reached.add('rewound');
     this.reached.add(this.phase).add(`${this.phase} ${this.route}`).add(this.role);
-    if (run?.phase === 'working' && launchOf(run.shift)?.kind === 'direct') this.reached.add('fork');
+    if (run?.phase === 'working' && launchOf(run.attempt)?.kind === 'direct') this.reached.add('fork');
     if (run?.phase !== before?.phase && run) deepStrictEqual(runSchema.parse(JSON.parse(JSON.stringify(run))), run);
     else if (run && run !== before) runSchema.parse(run);
     if (run && run.id === before?.id) strictEqual(run.config, before.config, 'the configuration is frozen');
-    if (before?.phase === 'working' && run?.shift) {
-      deepStrictEqual([run.shift.token, agentOf(run.shift)], [before.shift.token, agentOf(before.shift)], 'one worker');
+    if (before?.phase === 'working' && run?.attempt) {
+      deepStrictEqual(
+        [run.attempt.token, agentOf(run.attempt)],
+        [before.attempt.token, agentOf(before.attempt)],
+        'one worker',
+      );
     }
     if (input.type === 'user_prompt' || input.type === 'revise' || run?.id !== before?.id) this.prods = 0;
-    if (run?.shift?.token !== before?.shift?.token) this.prods = 0;
+    if (run?.attempt?.token !== before?.attempt?.token) this.prods = 0;
     for (const effect of effects) this.check(effect, input, before);
   }
 
@@ -205,7 +209,13 @@ class WatchedMachine extends Machine {
 
 function walk({ runner, direct, ...presets }, moves, reached) {
   // Status reads the real clock, by which a run of the future is never stale.
-  const machine = new WatchedMachine({ runner, offered: direct ? {} : { spawn: OFFER }, presets, reached, at: 4e12 });
+  const machine = new WatchedMachine({
+    runner,
+    supported: direct ? {} : { spawn: BY_PLANNER },
+    presets,
+    reached,
+    at: 4e12,
+  });
   machine.project.checks[LINT] = (files) => !Object.values(files).includes('broken');
   machine.arm().plan();
   for (const [move, pick] of moves) {

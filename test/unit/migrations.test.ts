@@ -3,9 +3,9 @@ import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ROOT } from '../../scripts/root.ts';
-import { SCHEMA_VERSION } from '../../shared/machine/run.ts';
-import { agentOf, routeOf } from '../../shared/machine/shift.ts';
-import { evidenceOf, lastExecutorShift, publicPhase } from '../../shared/machine/view.ts';
+import { evidenceOf, lastExecutorAttempt, publicPhase } from '../../shared/machine/facts/view.ts';
+import { agentOf, routeOf } from '../../shared/machine/state/attempt.ts';
+import { SCHEMA_VERSION } from '../../shared/machine/state/run.ts';
 import { projectOf } from '../../shared/runtime/project.ts';
 import { amendEntry, readHistory } from '../../shared/store/history.ts';
 import { openNote, openRecord } from '../../shared/store/record.ts';
@@ -97,7 +97,7 @@ describe('schema 5', () => {
     );
     const config = { ...settings, handoff_mode: settings.handoff_mode.replace('swap', 'auto') };
     expect(run).toMatchObject({ id, planner, files_read, logs, context_tokens, created_at, config, task: TASK });
-    const last = lastExecutorShift(run);
+    const last = lastExecutorAttempt(run);
     expect([publicPhase(run, run.last_event_at), last && routeOf(last)]).toEqual([phase, route]);
     expect(run.plan?.packet).toBe(phase === 'planning' ? undefined : PACKET);
     expect(run.plan?.items.map(({ commands }) => commands)).toEqual(checkpoint?.plan.map(({ commands }) => commands));
@@ -142,11 +142,14 @@ test.each([
   ['6/claude-blocked-question', { phase: 'waiting', next: GOES_ON }],
   ['6/claude-blocked-gave-up', { phase: 'waiting', next: { role: 'executor', continues: false } }],
   ['6/claude-blocked-due', { next: { role: 'rescuer', item: 2 } }],
-  ['6/claude-working-spawn', { phase: 'working', shift: { launch: { kind: 'call', agent: expect.any(String) } } }],
-  ['6/claude-working-reviewer', { phase: 'working', shift: { role: 'reviewer' } }],
+  ['6/claude-working-spawn', { phase: 'working', attempt: { launch: { kind: 'call', agent: expect.any(String) } } }],
+  ['6/claude-working-reviewer', { phase: 'working', attempt: { role: 'reviewer' } }],
   ['7/claude-planning-checking', { phase: 'planning', stage: { kind: 'open' }, config: { checks: ['npm test'] } }],
   ['7/claude-checkpoint-answering', { talk: { kind: 'answering', words: 'What does the store do?' } }],
-  ['7/claude-checking-fork', { phase: 'working', work: { has_claimed: true }, shift: { launch: { kind: 'direct' } } }],
+  [
+    '7/claude-checking-fork',
+    { phase: 'working', work: { has_claimed: true }, attempt: { launch: { kind: 'direct' } } },
+  ],
   ['7/claude-due-reviewer', { phase: 'due', next: { role: 'reviewer' } }],
   ['7/claude-working-swap', { why: gone(/\/model claude-opus-5-6$/), next: GOES_ON, config: { handoff_mode: 'auto' } }],
   ['7/codex-starting-swap', { phase: 'waiting', why: gone(/\/model gpt-6.3-astra/), next: GOES_ON }],
@@ -228,7 +231,13 @@ const RECORDS = {
   7: () => recordOf('schema-7/claude-working-swap'),
   8: () => new Machine().handedOff().run,
 };
-const DAMAGE = [{ shift: null }, { plan: { items: 3 } }, { config: {} }, { phase: 'resting' }, { results: [{}] }];
+const DAMAGE = [
+  { shift: null, attempt: null },
+  { plan: { items: 3 } },
+  { config: {} },
+  { phase: 'resting' },
+  { results: [{}] },
+];
 const DAMAGE_TO_5 = [{ attempt: null }, { checkpoint: null }, { settings: {} }, { phase: 'resting' }, { logs: 3 }];
 
 test.each([5, 6, 7, 8].flatMap((schema) => (schema === 5 ? DAMAGE_TO_5 : DAMAGE).map((damage) => [schema, damage])))(

@@ -1,9 +1,9 @@
 // Whose a change is, judged from the snapshots before and after each call.
 import { expect, test } from 'vitest';
 import { USUAL_TIMEOUT_MS } from '../../shared/limits.ts';
-import { NO_FILES } from '../../shared/machine/files.ts';
-import { othersChanges, ownChanges } from '../../shared/machine/ownership.ts';
-import { changedDuringCall, withLook } from '../../shared/machine/snapshots.ts';
+import { NO_FILES } from '../../shared/machine/facts/files.ts';
+import { othersChanges, ownChanges } from '../../shared/machine/facts/ownership.ts';
+import { changedDuringCall, withSnapshot } from '../../shared/machine/facts/snapshots.ts';
 import { Machine } from '../support/machine.ts';
 import { ALL } from '../support/memory-project.ts';
 
@@ -32,11 +32,11 @@ function play(steps, { files: startFiles, ...start } = {}) {
     }));
     for (const change of sinceLast) all.set(change.path, change);
     const sinceStart = [...all.values()];
-    const seen = { snapshot: `${index}`, sinceLast, sinceStart, sinceHandoff: sinceStart, named: event.wrote ?? [] };
-    const look = facts.fault
+    const seen = { id: `${index}`, sinceLast, sinceStart, sinceHandoff: sinceStart, named: event.wrote ?? [] };
+    const snapshot = facts.fault
       ? facts
       : { ...seen, root: '/project', exact: true, gitFault: null, staged: false, ...facts };
-    run = withLook(run, { agent: null, at: 1000 * index, ...event, look }).run;
+    run = withSnapshot(run, { agent: null, at: 1000 * index, ...event, snapshot }).run;
   }
   return run.files;
 }

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { commandsOf, inFolder, quoted, readCheck } from '../../shared/checks/command.ts';
+import { commandsOf, inFolder, quoteForShell, readCheck } from '../../shared/checks/command.ts';
 import { isReadOnly } from '../../shared/checks/read-only.ts';
 import { weakenedBy } from '../../shared/checks/weakening.ts';
 import { readOptions } from '../../shared/commands/options.ts';
-import { UserError } from '../../shared/errors.ts';
 import { readMarkers, readVerdict, withoutMarkers } from '../../shared/plan/markers.ts';
 import { filesNamedIn, isNamedIn } from '../../shared/plan/named-files.ts';
 import { isNearMiss, readPlan } from '../../shared/plan/read.ts';
 import { isApproval, mentionsNumber } from '../../shared/plan/words.ts';
+import { UserError } from '../../shared/system/errors.ts';
 
 /** Pieces that mean something to at least one parser. */
 const FRAGMENTS: string[] = [
@@ -112,7 +112,7 @@ test('any task after -- comes back unchanged', () => {
 
 test('no quoted text is ever taken for syntax', () => {
   const property = fc.property(text, (inner) => {
-    const command = `grep -q ${quoted(inner.replace(/[^\P{Cc}\n]/gu, ''))} file`;
+    const command = `grep -q ${quoteForShell(inner.replace(/[^\P{Cc}\n]/gu, ''))} file`;
     expect(readCheck(command)).toEqual({ command });
     expect(commandsOf(command, '/p')).toHaveLength(1);
   });

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { filesToCompare, wantsLook } from '../../shared/machine/snapshots.ts';
+import { filesToCompare, needsSnapshot } from '../../shared/machine/facts/snapshots.ts';
 import { transition } from '../../shared/machine/transition.ts';
-import { ALL, DONE, Machine, OFFER, offer, PACKET, PAGE, STORE, STUCK } from '../support/machine.ts';
+import { ALL, BY_PLANNER, DONE, Machine, PACKET, PAGE, STORE, STUCK, support } from '../support/machine.ts';
 
-const prepared = { offer: offer(), project: '/project' };
+const prepared = { support: support(), project: '/project' };
 const handoff = { ...prepared, now: false, packet: false, skip: [], words: '' };
 const root = (type, facts = {}) => ({ type, agent: null, ...facts });
 const atStop = { cwd: '/project', jobs: [], planMode: false, canRunChecks: false, shell: 'posix', isLast: false };
@@ -12,18 +12,26 @@ const own =
   (type, facts = {}) =>
   ({ agent }) => ({ type, agent, ...facts });
 const stopped = (message, facts = {}) => own('stopped', { message, ...atStop, ...facts });
-const started = (shiftToken, agent = 'fork') => ({ type: 'shift_started', shiftToken, agent, turn: null, log: null });
+const started = (attemptToken, agent = 'fork') => ({
+  type: 'agent_started',
+  attemptToken,
+  agent,
+  turn: null,
+  log: null,
+});
 const launch = (launchToken, call = 'call') => root('launch_requested', { launchToken, call });
 const modelSeen = (model) => own('model_seen', { model, answered: true });
-const gone = (shiftToken) => ({ type: 'worker_gone', shiftToken, reason: { kind: 'gone', text: 'gone' } });
-const tokenOf = ({ run }) => run?.shift?.token ?? 'none';
+const gone = (attemptToken) => ({ type: 'worker_gone', attemptToken, reason: { kind: 'gone', text: 'gone' } });
+const tokenOf = ({ run }) => run?.attempt?.token ?? 'none';
 
 /** The next phase, then the effects of that one transition. */
 function outcomeOf(machine, input) {
   const event = typeof input === 'function' ? input(machine) : input;
   const { session: before, project } = machine;
-  const look = wantsLook(before, event) ? project.look(filesToCompare(before, event), event, event.at) : null;
-  const { session, effects } = transition(before, { ...event, at: machine.at, token: 'new', audible: true, look });
+  const snapshot = needsSnapshot(before, event)
+    ? project.snapshot(filesToCompare(before, event), event, event.at)
+    : null;
+  const { session, effects } = transition(before, { ...event, at: machine.at, token: 'new', audible: true, snapshot });
   machine.session = session;
   return [machine.phase, ...effects.map(({ type }) => type)].join(' ');
 }
@@ -34,7 +42,7 @@ const PHASES = {
   idle: () => new Machine(),
   planning: () => new Machine().arm().edit().shell(STORE),
   checkpoint_ready: () => new Machine().checkpoint(),
-  handoff_requested: () => new Machine({ holdsShifts: true }).handedOff(),
+  handoff_requested: () => new Machine({ holdsAttempts: true }).handedOff(),
   executor_running: working,
   stale: () => Object.assign(working(), { at: 24 * 3600_000 }),
   incomplete: () => working().stop(STUCK),
@@ -65,7 +73,7 @@ const TABLE = {
   set_auto: [{ type: 'set_auto', mode: 'on' }, { else: '= answer consider_auto' }],
   undone: [{ type: 'undone', all: false }, {}],
   tick: [{ type: 'tick' }, {}],
-  glance: [{ type: 'glance' }, {}],
+  snapshot_taken: [{ type: 'snapshot_taken' }, {}],
   session_started: [{ type: 'session_started', auto: 'off' }, {}],
   user_prompt: [{ type: 'user_prompt', text: 'Why a store?' }, { ...waiting('= instruct'), handoff_requested: 'incomplete instruct', ...atWork('incomplete stop_agent instruct') }],
   'user_prompt, bare approval': [{ type: 'user_prompt', text: 'ok' }, { checkpoint_ready: '= prepare', incomplete: 'handoff_requested prepare', handoff_requested: '= prepare', ...atWork('handoff_requested stop_agent prepare') }],
@@ -74,7 +82,7 @@ const TABLE = {
   'launch_requested, no spawn': [(m) => launch(tokenOf(m)), { else: '= deny' }],
   'launch_succeeded, no spawn': [{ type: 'launch_succeeded', call: 'call', agent: 'a' }, {}],
   'launch_failed, no spawn': [{ type: 'launch_failed', call: 'call', reason: { kind: 'launch_refused', text: 'no' } }, {}],
-  shift_started: [(m) => started(tokenOf(m)), { handoff_requested: 'executor_running' }],
+  agent_started: [(m) => started(tokenOf(m)), { handoff_requested: 'executor_running' }],
   'shift_started, wrong token': [started('other'), {}],
   model_seen: [modelSeen('cheap'), WAKES],
   'model_seen, wrong model': [modelSeen('strong'), atWork(`${STOPS} deny`)],
@@ -94,7 +102,7 @@ const TABLE = {
   'broke_off, Esc': [root('broke_off', { reason: { kind: 'interrupt', text: 'Esc' } }), { handoff_requested: ENDS, ...atWork(STOPS) }],
   'stopped, provisionally complete': [stopped(DONE, { provisional: true }), { planning: 'executor_running inspect', ...atWork('executor_running inspect') }],
   'stopped, provisionally giving up': [stopped(STUCK, { provisional: true }), {}],
-  agent_refused: [(m) => ({ type: 'agent_refused', shiftToken: tokenOf(m), text: 'no' }), { handoff_requested: ENDS }],
+  agent_refused: [(m) => ({ type: 'agent_refused', attemptToken: tokenOf(m), text: 'no' }), { handoff_requested: ENDS }],
   check_running: [{ type: 'check_running', command: ALL, ranMs: 1, quietMs: 1 }, WAKES],
   'plan_written_elsewhere, in plan mode': [root('plan_written_elsewhere', { source: 'plan_mode' }), { planning: '= instruct' }],
   warning_raised: [own('warning_raised', { text: 'risky' }), { ...atWork('executor_running notify'), idle: '=', else: '= notify' }],
@@ -115,7 +123,7 @@ describe.each(Object.entries(PHASES))('in %s', (phase, reach) => {
 });
 
 test("only the handoff's own token launches a subagent, and only once", () => {
-  const machine = new Machine({ holdsShifts: true, offered: { spawn: OFFER } }).handedOff();
+  const machine = new Machine({ holdsAttempts: true, supported: { spawn: BY_PLANNER } }).handedOff();
   const token = tokenOf(machine);
   expect(outcomeOf(machine, launch('other'))).toBe('handoff_requested deny');
   expect(outcomeOf(machine, launch(null))).toBe('handoff_requested deny');

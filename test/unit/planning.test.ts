@@ -1,14 +1,14 @@
 // From arming to the moment when the executor takes over.
 import { describe, expect, test } from 'vitest';
 import { MAX_PACKET_CHARS } from '../../shared/limits.ts';
-import { evidenceOf, waitingFor } from '../../shared/machine/view.ts';
+import { evidenceOf, waitingFor } from '../../shared/machine/facts/view.ts';
 import {
   ALL,
+  BY_PLANNER,
   callOf,
   DONE,
   ITEMS,
   Machine,
-  OFFER,
   PACKET,
   PAGE,
   PLAN,
@@ -74,7 +74,7 @@ describe('at the first edit', () => {
 
   describe('where the planner starts the executor with a call', () => {
     const asked = () =>
-      new Machine({ offered: { spawn: OFFER }, holdsShifts: true })
+      new Machine({ supported: { spawn: BY_PLANNER }, holdsAttempts: true })
         .arm({ fast: true })
         .plan()
         .edit()
@@ -89,7 +89,7 @@ describe('at the first edit', () => {
 
     test('the handoff is withdrawn if that batch turns out to be the whole job', () => {
       const machine = asked();
-      const { token } = machine.run.shift;
+      const { token } = machine.run.attempt;
       expect([machine.work().role, machine.run.handed_off_at]).toEqual(['finisher', null]);
       expect(machine.send({ type: 'launch_requested', launchToken: token, call: 'c', agent: null }).has('deny')).toBe(
         true,
@@ -286,7 +286,7 @@ describe('the plan tool', () => {
   test("a rescuer's call corrects the check of its own item, and nothing else", () => {
     const machine = new Machine().handedOff().edit('src/routes.js');
     for (let stops = 0; stops < 6 && machine.role === 'executor'; stops++) machine.stop(stops ? DONE : STUCK);
-    expect([machine.role, machine.run.shift.item]).toEqual(['rescuer', 2]);
+    expect([machine.role, machine.run.attempt.item]).toEqual(['rescuer', 2]);
     const before = machine.run.plan.items.map(({ commands }) => commands);
     machine.plan({ items: PLAN_CALL.items.map(({ text }) => ({ text, check: `${PAGE} --right` })) });
     expect(machine.run.plan.items.map(({ commands }) => commands)).toEqual(before.with(1, [`${PAGE} --right`]));

@@ -7,7 +7,7 @@ import { autoSetting, configure } from '../../shared/config/presets.ts';
 import { diagnose } from '../../shared/doctor/doctor.ts';
 import { matchesGlob } from '../../shared/plan/globs.ts';
 import { folderWith } from '../support/folder.ts';
-import { offer } from '../support/machine.ts';
+import { support } from '../support/machine.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -167,7 +167,7 @@ test("keep_on_planner adds up over both files and their presets, and the doctor 
     project: { keep_on_planner: [' src\\auth ', '*.pem'] },
   });
   expect((await configure(source, {})).settings.keep_on_planner).toEqual(['src/auth', '*.pem', 'db/**']);
-  const checks = await diagnose({ ...source, checks: async () => [], offer: async () => offer() });
+  const checks = await diagnose({ ...source, checks: async () => [], support: async () => support() });
   expect(checks.find(({ name }) => name === 'presets').detail).toMatch(
     /project file .*keep_on_planner=\["src\/auth","\*.pem"\]\n.*user file .*keep_on_planner=\["\*.pem","db\/\*\*"\]/,
   );

@@ -11,7 +11,7 @@ const HOSTED = 'https://gateway.example/v1';
 const listing = (...data) => ({ '/v1/models': { data } });
 const failure = (code) => ({ '/v1/models': new TypeError('fetch failed', { cause: { code } }) });
 
-function look(pages, model = 'qwen3', url = LOCAL) {
+function snapshot(pages, model = 'qwen3', url = LOCAL) {
   vi.stubGlobal('fetch', async ({ pathname }) => {
     const page = pages[pathname] ?? 404;
     if (page instanceof Error) throw page;
@@ -28,7 +28,7 @@ test.each([
   ['LM Studio', { ...LM_STUDIO, '/api/v0/models': { data: [{ id: 'qwen/qwen3', loaded_context_length: 4096 }] } }],
   ['--max-model-len', listing({ id: 'qwen3', owned_by: 'vllm', max_model_len: 4096 })],
 ])('a small window draws a warning that names %s', async (fix, pages) => {
-  const { warnings, windows } = await look(pages);
+  const { warnings, windows } = await snapshot(pages);
   expect(warnings).toEqual([expect.stringMatching(`4,096 tokens.*${fix}`)]);
   expect(windows.get('qwen3')).toBe(4096);
 });
@@ -40,7 +40,7 @@ test.each([
   ['a wildcard', listing({ id: 'ollama/*' })],
   ['a model that is not loaded', { ...OLLAMA, '/api/ps': { models: [] } }],
 ])('%s proves nothing', async (_, pages) => {
-  expect(await look(pages)).toEqual({ warnings: [], windows: new Map() });
+  expect(await snapshot(pages)).toEqual({ warnings: [], windows: new Map() });
 });
 
 test.each([
@@ -52,11 +52,11 @@ test.each([
   [failure('ECONNREFUSED'), 'qwen3', /does not answer/],
   [{ '/v1/models': new DOMException('', 'TimeoutError') }, 'qwen3', /does not answer/],
 ])('what cannot work is refused (%#)', async (pages, model, message) => {
-  await expect(look(pages, model)).rejects.toThrow(message);
+  await expect(snapshot(pages, model)).rejects.toThrow(message);
 });
 
 test('what the host may still reach is only a warning', async () => {
   vi.stubEnv('HTTPS_PROXY', 'http://proxy.example');
   for (const pages of [listing({ id: 'other' }), failure('SELF_SIGNED_CERT_IN_CHAIN'), failure('ENOTFOUND')])
-    expect((await look(pages, 'qwen3', HOSTED)).warnings).toHaveLength(1);
+    expect((await snapshot(pages, 'qwen3', HOSTED)).warnings).toHaveLength(1);
 });

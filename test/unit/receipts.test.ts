@@ -195,7 +195,7 @@ test('a report has a request that was logged late, and keeps those of a log that
 test('a run records its first setback: a check that fails at the gate, or a rework', () => {
   const start = () => new Machine({ runner: true }).handedOff({ review: true });
   expect(start().edit('src/page.js', 'broken').shell(PAGE).work().finish().run.setback_at).toBeNull();
-  expect(start().stop(STUCK).run).toMatchObject({ shift: { role: 'rescuer' }, setback_at: null });
+  expect(start().stop(STUCK).run).toMatchObject({ attempt: { role: 'rescuer' }, setback_at: null });
 
   const failed = start().edit('src/page.js');
   const before = failed.at;

@@ -1,14 +1,14 @@
 // A rescue: the planner takes the one item that the executor cannot do.
 import { describe, expect, test } from 'vitest';
-import { ALL, ITEMS, Machine, OFFER, PAGE, planOf, STORE, STUCK } from '../support/machine.ts';
+import { ALL, BY_PLANNER, ITEMS, Machine, PAGE, planOf, STORE, STUCK } from '../support/machine.ts';
 
 const FOUR = planOf(...ITEMS, 'Write docs/page.md - verify: `test -f docs/page.md`');
-const itemOf = ({ run }) => run.shift?.item ?? null;
+const itemOf = ({ run }) => run.attempt?.item ?? null;
 
 describe.each([
   ['the host runs the checks', { runner: true }],
   ['the model is asked', { runner: false }],
-  ['the planner starts the fork', { runner: false, offered: { spawn: OFFER } }],
+  ['the planner starts the fork', { runner: false, supported: { spawn: BY_PLANNER } }],
 ])('where %s', (_way, traits) => {
   const start = (settings = {}) => new Machine(traits).handedOff(settings, FOUR);
   const stuck = (settings?) => start(settings).edit('src/page.js', 'broken').shell(PAGE).stop(STUCK);
@@ -19,7 +19,7 @@ describe.each([
     expect(machine.toModel).toMatch(/2\. Add the page.*output of node --test test\/page/s);
     expect(machine.toModel).not.toContain('routes');
     expect(machine.edit('src/page.js').shell(PAGE).stop().toModel).toMatch(/mended item 2.*Remaining:\n3\./s);
-    expect([machine.role, machine.run.shift.attempt]).toEqual(['executor', 1]);
+    expect([machine.role, machine.run.attempt.attempt_number]).toEqual(['executor', 1]);
     machine.edit('src/routes.js').edit('docs/page.md').finish();
     expect([machine.result, machine.model, machine.ending.summary.rescued]).toEqual(['verified', 'strong', [2]]);
   });
@@ -72,7 +72,7 @@ describe.each([
 
   test('a rescuer that quotes another item corrects nothing', () => {
     const { run } = stuck().stop(`The executor goes on with:\n3. [ ] ${ITEMS[2]}`);
-    expect([run.plan.items[1].commands, run.doubts]).toEqual([[PAGE], []]);
+    expect([run.plan.items[1].commands, run.warnings]).toEqual([[PAGE], []]);
   });
 });
 
@@ -93,7 +93,7 @@ test.each([
   ['a limit', (m) => m.handedOff({ max_requests: 1 }).request().shell('ls'), 'limit'],
   ['a fallback that is left', (m) => m.handedOff({ fallback_executors: ['spare'] }).stop(STUCK), 'gave_up'],
 ])('there is no rescue with %s', (_case, reach, reason) => {
-  const machine = new Machine({ offered: { reachesProvider: true } });
+  const machine = new Machine({ supported: { reachesProvider: true } });
   machine.project.checks.false = () => false;
   expect(reach(machine).result).toBe(`incomplete: ${reason}`);
 });

@@ -1,7 +1,7 @@
 import { ok } from 'node:assert';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ACCEPT, ALL, DIRECT, DONE, Machine, OFFER, PAGE, STORE } from '../support/machine.ts';
+import { ACCEPT, ALL, BY_PLANNER, DIRECT, DONE, Machine, PAGE, STORE } from '../support/machine.ts';
 
 const REWORK = 'PREWALK_REWORK: not like that';
 const VERSIONS = ['works', 'works too', 'works as well', 'broken'];
@@ -9,7 +9,7 @@ const one = (list, pick) => list[pick % list.length];
 
 /** Makes random moves, and keeps its own account of the verdicts and of the files that each check passed on. */
 function walk({ runner, direct }, moves, reached) {
-  const m = new Machine({ runner, offered: { spawn: direct ? DIRECT : OFFER } });
+  const m = new Machine({ runner, supported: { spawn: direct ? DIRECT : BY_PLANNER } });
   const filesNow = () => JSON.stringify(Object.entries(m.project.files).sort());
   const passed = new Set();
   for (const [line, check] of Object.entries(m.project.checks))

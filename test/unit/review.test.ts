@@ -1,14 +1,14 @@
 import { describe, expect, test } from 'vitest';
-import { hideContents, outlineIfNaming, piecesOf } from '../../shared/messages/withheld.ts';
+import { hideContents, outlineIfNaming, piecesOf } from '../../shared/prompts/withheld.ts';
 import {
   A_TEST,
   ACCEPT,
   ALL,
+  BY_PLANNER,
   DIRECT,
   DONE,
   ITEMS,
   Machine,
-  OFFER,
   PAGE,
   PLAN_CALL,
   planOf,
@@ -19,8 +19,8 @@ import {
 const REWORK = 'The page is a stub.\nPREWALK_REWORK: write the real page';
 const SETTINGS = { review: true, max_rescues: 0 };
 const WAYS = {
-  'a fork whose checks the host runs': { offered: { spawn: DIRECT } },
-  "the planner's subagent, where the models run the checks": { runner: false, offered: { spawn: OFFER } },
+  'a fork whose checks the host runs': { supported: { spawn: DIRECT } },
+  "the planner's subagent, where the models run the checks": { runner: false, supported: { spawn: BY_PLANNER } },
 };
 
 const working = (settings = {}, plan = undefined) => new Machine().handedOff({ ...SETTINGS, ...settings }, plan).work();
@@ -56,7 +56,7 @@ describe.each(Object.entries(WAYS))('after %s', (_way, traits) => {
 
   test('two requests for rework reach the executor, the third leaves the run incomplete, and pw-go takes it up', () => {
     const m = reviewing().stop(REWORK);
-    expect([m.role, m.run.shift.attempt]).toEqual(['executor', 1]);
+    expect([m.role, m.run.attempt.attempt_number]).toEqual(['executor', 1]);
     expect(m.toModel).toContain('write the real page');
     expect(again(m, 2).toModel).toMatch(/sent the work back before.*\n- write the real page/);
     again(m.stop(REWORK), 3).stop('PREWALK_REWORK: still a stub');
@@ -160,7 +160,7 @@ describe('the verdict', () => {
 
   test('may follow a commit, which needs no further check', () => {
     const m = working().finish();
-    expect(m.toModel).toContain('If the user asked for a commit, make it now');
+    expect(m.toModel).toContain('Commit only if the user asked for a commit');
     m.ran = [];
     expect([m.shell('git commit -am Done').stop(ACCEPT).result, m.ran]).toEqual(['verified', []]);
   });

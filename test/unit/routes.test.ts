@@ -1,10 +1,10 @@
 // Which model works, how it is started, and how it is stopped.
 import { describe, expect, test } from 'vitest';
 import { MAX_CACHE_REFRESHES } from '../../shared/limits.ts';
-import { projectionOf } from '../../shared/runtime/projection.ts';
-import { ACCEPT, DIRECT, DONE, Machine, OFFER, OWN, offer, PLAN, STUCK } from '../support/machine.ts';
+import { projectionOf } from '../../shared/runtime/note.ts';
+import { ACCEPT, BY_PLANNER, DIRECT, DONE, Machine, OWN, PLAN, STUCK, support } from '../support/machine.ts';
 
-const BY_CALL = { offered: { spawn: OFFER } };
+const BY_CALL = { supported: { spawn: BY_PLANNER } };
 const noteOf = ({ session }) => projectionOf(session, '/');
 const isDenied = (machine, agent) =>
   machine
@@ -51,7 +51,7 @@ test('fallbacks come before a rescue, and change neither the configuration nor t
 
 test('a fallback that the host knows by another name is tried once', () => {
   const machine = start(WITH_SPARE);
-  machine.offerOf = (model) => offer(`openai.${model}`);
+  machine.supportFor = (model) => support(`openai.${model}`);
   expect(machine.breakOff('error').worker).toBe('openai.spare');
   expect(machine.breakOff('error').result).toBe('incomplete: error');
 });
@@ -59,29 +59,29 @@ test('a fallback that the host knows by another name is tried once', () => {
 test('--packet is for one attempt: a plain retry takes the default route', () => {
   const machine = new Machine().checkpoint({ max_rescues: 0 }).go({ packet: true });
   expect([machine.route, machine.toModel]).toEqual(['spawn', expect.stringContaining('## Goal')]);
-  expect(machine.stop(STUCK).go().run.shift).toMatchObject({
+  expect(machine.stop(STUCK).go().run.attempt).toMatchObject({
     launch: { kind: 'direct' },
     context: 'full',
-    attempt: 2,
+    attempt_number: 2,
   });
 });
 
 test("with no effort set, the executor runs at its own default, not the planner's", () => {
-  expect(start({}, { offered: { defaultEffort: 'medium' } }).run.shift.effort).toBe('medium');
-  expect(start().run.shift.effort).toBeNull();
+  expect(start({}, { supported: { defaultEffort: 'medium' } }).run.attempt.effort).toBe('medium');
+  expect(start().run.attempt.effort).toBeNull();
 });
 
 test('a subagent that the host refused to start is not asked for again', () => {
-  const machine = start({}, { ...BY_CALL, holdsShifts: true });
+  const machine = start({}, { ...BY_CALL, holdsAttempts: true });
   machine.send(
-    { type: 'launch_requested', agent: null, launchToken: machine.run.shift.token, call: 'call' },
+    { type: 'launch_requested', agent: null, launchToken: machine.run.attempt.token, call: 'call' },
     { type: 'launch_failed', call: 'call', reason: { kind: 'launch_refused', text: 'Unknown model' } },
   );
   expect(machine.go().route).toBe('manual-model');
 });
 
 test('a planner that will not launch the subagent is reminded twice', () => {
-  const machine = start({}, { ...BY_CALL, holdsShifts: true });
+  const machine = start({}, { ...BY_CALL, holdsAttempts: true });
   expect([1, 2, 3].map(() => machine.stop().has('request_launch'))).toEqual([true, true, false]);
   expect(machine.result).toBe('incomplete: not_launched');
 });
@@ -96,11 +96,11 @@ test('a subagent that was dismissed can neither work nor finish the next attempt
 
 test.each([
   ['auto', DIRECT, 'spawn'],
-  ['auto', OFFER, 'spawn'],
+  ['auto', BY_PLANNER, 'spawn'],
   ['auto', { unavailable: 'not here' }, 'manual-model'],
   ['manual-model', DIRECT, 'manual-model'],
 ])('handoff_mode %s, with the subagent %j, goes by %s', (handoff_mode, spawn, route) => {
-  expect(new Machine({ offered: { spawn } }).handedOff({ handoff_mode }).route).toBe(route);
+  expect(new Machine({ supported: { spawn } }).handedOff({ handoff_mode }).route).toBe(route);
 });
 
 describe('a fork that the adapter starts', () => {
@@ -111,7 +111,7 @@ describe('a fork that the adapter starts', () => {
   });
 
   test('is not given up when the root stops before it has started', () => {
-    const machine = start({}, { holdsShifts: true });
+    const machine = start({}, { holdsAttempts: true });
     expect([machine.stop().phase, machine.prompts]).toEqual(['handoff_requested', []]);
   });
 
@@ -155,30 +155,30 @@ describe('a fork that the adapter starts', () => {
 test.each([
   [DIRECT, 800, 'full'],
   [DIRECT, 801, 'packet'],
-  [OFFER, 801, 'full'],
+  [BY_PLANNER, 801, 'full'],
 ])(
   'with the subagent %j and a window of 1000, a context of %i is handed on as: %s',
   (spawn, contextTokens, context) => {
-    const machine = new Machine({ offered: { spawn, contextWindow: 1000 } }).checkpoint({}, PLAN);
+    const machine = new Machine({ supported: { spawn, contextWindow: 1000 } }).checkpoint({}, PLAN);
     machine.send({ type: 'request_finished', agent: null, request: 'last', contextTokens, usd: 0 });
-    expect(machine.go().run.shift.context).toBe(context);
+    expect(machine.go().run.attempt.context).toBe(context);
   },
 );
 
 describe.each([
   ['the adapter', DIRECT],
-  ['the planner', OFFER],
+  ['the planner', BY_PLANNER],
 ])('a subagent that %s started', (_who, spawn) => {
   test.each([
     ['Esc', (m) => m.send({ type: 'broke_off', agent: null, reason: { kind: 'interrupt', text: 'Esc' } })],
     ['typed words', (m) => m.type('wait a moment')],
     ['pw-off', (m) => m.command({ type: 'off' })],
   ])('is stopped by %s', (_what, act) => {
-    const machine = start({}, { offered: { spawn } });
+    const machine = start({}, { supported: { spawn } });
     const { agent } = machine;
     expect(act(machine).effects).toContainEqual({ type: 'stop_agent', agent });
     // The adapter can end its own subagent. Any other has its calls denied, even once the run is over.
-    if (spawn === OFFER) expect([isDenied(machine, agent), noteOf(machine).guard]).toEqual([true, 'all']);
+    if (spawn === BY_PLANNER) expect([isDenied(machine, agent), noteOf(machine).guard]).toEqual([true, 'all']);
   });
 });
 
@@ -186,19 +186,19 @@ describe("where the user's rules forbid the subagent", () => {
   const forbidden = { forbidden: 'your rule Agent denies it' };
 
   test('arming says so, and the planner does the task with no run', () => {
-    const machine = new Machine({ offered: forbidden }).arm();
+    const machine = new Machine({ supported: forbidden }).arm();
     expect([machine.run, machine.prompts]).toEqual([null, ['work_alone']]);
     expect(machine.toUser).toBe('The planner keeps this job: your rule Agent denies it.\n');
   });
 
   test('a rule that is added later leaves the rest to the planner', () => {
-    const machine = Object.assign(new Machine().checkpoint(), { offered: forbidden }).go();
+    const machine = Object.assign(new Machine().checkpoint(), { supported: forbidden }).go();
     expect([machine.role, machine.toUser]).toEqual(['finisher', expect.stringContaining('your rule Agent')]);
   });
 
   test('pw-go --now starts nothing, and a switch by hand is still possible', () => {
-    expect(new Machine({ offered: forbidden }).arm({}, { now: true }).run).toBeNull();
-    expect(start({ handoff_mode: 'manual-model' }, { offered: forbidden }).route).toBe('manual-model');
+    expect(new Machine({ supported: forbidden }).arm({}, { now: true }).run).toBeNull();
+    expect(start({ handoff_mode: 'manual-model' }, { supported: forbidden }).route).toBe('manual-model');
   });
 });
 
@@ -210,7 +210,7 @@ describe('an executor on another server', () => {
   });
 
   test('works in a copy of the conversation, and the planner reviews in its own', () => {
-    const machine = start(settings, { offered: { canCopyConversation: true } });
+    const machine = start(settings, { supported: { canCopyConversation: true } });
     expect([machine.route, machine.phase]).toEqual(['swap', 'handoff_requested']);
     expect([machine.switchTo('cheap').work().stop(DONE).result, machine.toModel]).toEqual(['incomplete: done', '']);
     machine.model = 'strong';
@@ -232,7 +232,7 @@ describe('prewalk run takes up a stored run', () => {
   const invocation = { program: 'host', planner: null, host_args: ['--allow'] };
   const invoked = (facts = {}) => ({ type: 'invoked', invocation, executor: null, leavesServer: false, ...facts });
   const elsewhere = { executor_provider: 'local', fallback_executors: ['small'] };
-  const armed = (settings) => new Machine({ offered: { reachesProvider: true } }).arm(settings);
+  const armed = (settings) => new Machine({ supported: { reachesProvider: true } }).arm(settings);
 
   test("a session's run stops pausing, and keeps its server and executor", () => {
     const { run } = armed({ ...elsewhere, handoff_mode: 'spawn' }).send(invoked());
@@ -241,7 +241,7 @@ describe('prewalk run takes up a stored run', () => {
   });
 
   test('a run that leaves its server leaves the fallbacks there too', () => {
-    const { run } = armed(elsewhere).send(invoked({ executor: offer('own').executor, leavesServer: true }));
+    const { run } = armed(elsewhere).send(invoked({ executor: support('own').executor, leavesServer: true }));
     expect(run).toMatchObject({
       executor: { model: 'own' },
       config: { executor_provider: null, fallback_executors: [] },

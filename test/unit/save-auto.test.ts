@@ -118,7 +118,7 @@ test.each([
 
 test('a mode that cannot work in the session is not saved, and the answer says so', async () => {
   const { chat, file } = session();
-  chat.offered = { refusal: 'No such model.' };
+  chat.supported = { refusal: 'No such model.' };
   expect(await chat.type('/pw-auto on --save')).toMatch(
     /cannot work in this session.*No such model.\nNothing was saved/,
   );

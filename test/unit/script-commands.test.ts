@@ -5,7 +5,7 @@ import { fail, ok, unchecked, warn } from '../../shared/doctor/check.ts';
 import { withoutInstall } from '../../shared/doctor/doctor.ts';
 import { resumePrompt } from '../../shared/headless/resume.ts';
 import { typeCommand } from '../../shared/headless/typed-commands.ts';
-import { inWaiting, newRun } from '../../shared/machine/run.ts';
+import { inWaiting, newRun } from '../../shared/machine/state/run.ts';
 
 const PREFIX = '/prewalk:';
 const readBack = (options, task) => readOptions(readCommand(typeCommand(PREFIX, 'prewalk', options, task), PREFIX));

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { judgeEnding } from '../../shared/headless/exit-code.ts';
-import { inWaiting, newRun } from '../../shared/machine/run.ts';
+import { inWaiting, newRun } from '../../shared/machine/state/run.ts';
 
 const PLANNING = newRun({ id: 'run', task: 'Add a page', config: { executor: {} }, created_at: 0 });
 const stalled = (kind, run = PLANNING) => ({ ...run, stage: { kind: 'stalled', reason: { kind, text: '' } } });

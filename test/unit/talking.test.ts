@@ -1,7 +1,19 @@
 // What the user's words do to a run.
 import { describe, expect, test } from 'vitest';
-import { waitingFor } from '../../shared/machine/view.ts';
-import { ALL, callOf, DIRECT, DONE, ITEMS, Machine, OFFER, PAGE, planOf, STORE, STUCK } from '../support/machine.ts';
+import { waitingFor } from '../../shared/machine/facts/view.ts';
+import {
+  ALL,
+  BY_PLANNER,
+  callOf,
+  DIRECT,
+  DONE,
+  ITEMS,
+  Machine,
+  PAGE,
+  planOf,
+  STORE,
+  STUCK,
+} from '../support/machine.ts';
 
 const SKIP_3 = 'PREWALK_SKIPPED: 3';
 
@@ -90,7 +102,10 @@ describe('while the executor works', () => {
     expect(machine.stop('The project uses them.\nPREWALK_GO').toModel).toMatch(
       /The project uses them\.\n.*why tabs\?/s,
     );
-    expect([machine.run.shift.attempt, machine.edit('src/routes.js').stop(DONE).result]).toEqual([1, 'verified']);
+    expect([machine.run.attempt.attempt_number, machine.edit('src/routes.js').stop(DONE).result]).toEqual([
+      1,
+      'verified',
+    ]);
   });
 
   test('a planner that does not pass the work back leaves it paused', () => {
@@ -136,29 +151,33 @@ describe('after pw-go --now, no planner is asked', () => {
   test('a question goes to the user, and the answer to the executor', () => {
     const machine = working().stop('PREWALK_QUESTION: A or B?');
     expect([machine.toModel, machine.toUser]).toEqual(['', expect.stringContaining('A or B?')]);
-    expect(machine.type('B, please').run.shift.words).toBe('B, please');
+    expect(machine.type('B, please').run.attempt.words).toBe('B, please');
   });
 });
 
 describe.each([
   ['the adapter', DIRECT],
-  ['the planner', OFFER],
+  ['the planner', BY_PLANNER],
 ])('with a fork that %s starts', (_who, spawn) => {
   const working = () =>
-    new Machine({ offered: { spawn } }).handedOff({ fast: true, handoff_at: 'task-1', fallback_executors: ['spare'] });
+    new Machine({ supported: { spawn } }).handedOff({
+      fast: true,
+      handoff_at: 'task-1',
+      fallback_executors: ['spare'],
+    });
 
   test("the executor's question goes to the planner, whose answer goes to a new fork", () => {
     const machine = working().stop('PREWALK_QUESTION: A or B?');
     expect([machine.prompts, machine.toUser, waitingFor(machine.run)]).toEqual([['executor_asks'], '', 'answer']);
     machine.stop('Take B.\nPREWALK_GO');
-    expect(machine.run).toMatchObject({ planner_reply: 'Take B.', words: [], shift: { attempt: 1 } });
+    expect(machine.run).toMatchObject({ planner_reply: 'Take B.', words: [], attempt: { attempt_number: 1 } });
     expect(machine.work().finish().result).toBe('verified');
   });
 
   test("a question that the planner asks the user waits for the answer, which is the planner's too", () => {
     const machine = working().stop('PREWALK_QUESTION: A or B?').stop('Do you want A or B?');
     expect([machine.phase, machine.type('B').prompts]).toEqual(['incomplete', ['waiting']]);
-    expect(machine.stop('PREWALK_GO').run.shift.words).toBe('B');
+    expect(machine.stop('PREWALK_GO').run.attempt.words).toBe('B');
   });
 
   test('an executor that only ever asks reaches the user after three answers', () => {
@@ -201,7 +220,11 @@ test('an executor is told whether the edits of earlier attempts are still there'
 
 test('a pause that is only found out when the user types again is not announced', () => {
   const machine = new Machine().handedOff();
-  const gone = { type: 'worker_gone', shiftToken: machine.run.shift.token, reason: { kind: 'interrupt', text: 'No' } };
+  const gone = {
+    type: 'worker_gone',
+    attemptToken: machine.run.attempt.token,
+    reason: { kind: 'interrupt', text: 'No' },
+  };
   expect([machine.send({ ...gone, beforePrompt: true }).result, machine.toUser]).toEqual(['incomplete: interrupt', '']);
 });
 

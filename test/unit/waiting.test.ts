@@ -6,15 +6,15 @@ import { ALL, callOf, DONE, ITEMS, Machine, PAGE, PLAN, planOf, STORE, STUCK } f
 const GO = 'PREWALK_GO';
 const OTHER_ITEMS = ['a', 'b', 'c'].map((name) => `Add src/${name}.js - verify: \`make ${name}\``);
 const ANOTHER_JOB = planOf(...OTHER_ITEMS);
-const ONE_SHIFT = { max_rescues: 0 };
+const ONE_ATTEMPT = { max_rescues: 0 };
 
-const automatic = (mode = 'on') => new Machine({ presets: ONE_SHIFT }).command({ type: 'set_auto', mode });
+const automatic = (mode = 'on') => new Machine({ presets: ONE_ATTEMPT }).command({ type: 'set_auto', mode });
 const rewind = (machine, since = 0) => machine.send({ type: 'rewound', since });
 
 describe.each([
   ['at the checkpoint', 'checkpoint_ready', (m) => m.checkpoint({}, PLAN)],
   ['after Esc', 'incomplete', (m) => m.handedOff().breakOff()],
-  ['after the executor gave up', 'incomplete', (m) => m.handedOff(ONE_SHIFT).stop(STUCK)],
+  ['after the executor gave up', 'incomplete', (m) => m.handedOff(ONE_ATTEMPT).stop(STUCK)],
   ['after an API error', 'incomplete', (m) => m.handedOff().breakOff('error')],
 ])('%s', (_when, phase, reach) => {
   const waiting = (machine = new Machine()) => reach(machine);
@@ -54,7 +54,7 @@ describe.each([
 
   test('pw-go takes another executor, a packet and words', () => {
     const machine = waiting().go({ into: 'other', packet: true, words: 'use tabs' });
-    expect(machine.run.shift).toMatchObject({ executor: { model: 'other' }, context: 'packet', words: 'use tabs' });
+    expect(machine.run.attempt).toMatchObject({ executor: { model: 'other' }, context: 'packet', words: 'use tabs' });
   });
 
   test('the own model may change the plan, which is then announced', () => {
@@ -84,12 +84,12 @@ describe.each([
     machine.send({ type: 'request_finished', agent: null, request: 'aside', contextTokens: 9, usd: 1 });
     const { run } = machine.edit('README.md').stop();
     expect([run.spent_usd, run.files.own, run.files.spans.at(-1).own]).toEqual([spent_usd, files.own, []]);
-    expect(run.asides).toEqual([{ from, to: run.last_event_at }]);
+    expect(run.other_turns).toEqual([{ from, to: run.last_event_at }]);
   });
 
   test("a turn that works on the plan is the run's", () => {
     const { run } = waiting().type('do the page').edit('src/page.js').stop();
-    expect([run.asides, run.files.spans.at(-1).to]).toEqual([[], run.files.last]);
+    expect([run.other_turns, run.files.spans.at(-1).to]).toEqual([[], run.files.last]);
   });
 
   test.each(['ok', 'Add a footer'])('after a rewind to before the job, %j hands nothing off', (text) => {
@@ -161,7 +161,11 @@ describe('in automatic mode', () => {
     machine.type('Add three modules').plan(callOf(...OTHER_ITEMS));
     expect([machine.ending.run.id, machine.ending.summary.outcome]).toEqual([id, 'abandoned']);
     machine.edit('src/a.js').stop('');
-    expect([machine.worker, machine.run.task, machine.run.shift.attempt]).toEqual(['cheap', 'Add three modules', 1]);
+    expect([machine.worker, machine.run.task, machine.run.attempt.attempt_number]).toEqual([
+      'cheap',
+      'Add three modules',
+      1,
+    ]);
   });
 
   test('a plan that shares an item is a change to the same job', () => {

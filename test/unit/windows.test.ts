@@ -2,8 +2,8 @@ import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { finishedReports } from '../../claude-code/src/tool-calls.ts';
 import { silentHooks } from '../../codex/src/hook-trust.ts';
-import { onWindows } from '../../shared/programs.ts';
 import { onceFree } from '../../shared/store/write.ts';
+import { onWindows } from '../../shared/system/programs.ts';
 import { folderWith } from '../support/folder.ts';
 
 test("a package manager's batch file is replaced by the program that it starts", () => {

@@ -1,7 +1,7 @@
 // Reads the arguments that the user gives Claude Code after `--`, and adds prewalk's own without replacing any of them.
 import { resolve } from 'node:path';
-import { UserError } from '../../../shared/errors.ts';
-import { isObject, parseJson, readText } from '../../../shared/files.ts';
+import { UserError } from '../../../shared/system/errors.ts';
+import { isObject, parseJson, readText } from '../../../shared/system/files.ts';
 import { bullets, clip, lines } from '../../../shared/text/display.ts';
 import type { SettingsFiles } from '../settings.ts';
 

@@ -1,7 +1,8 @@
 // Points Claude Code at the executor's own server, with none of the planner's credentials.
-import { UserError } from '../../../shared/errors.ts';
-import type { Provider } from '../../../shared/machine/settings.ts';
+
+import type { Provider } from '../../../shared/machine/state/settings.ts';
 import { type ModelChoice, vendorOf } from '../../../shared/models.ts';
+import { UserError } from '../../../shared/system/errors.ts';
 import { ALIASES } from '../features.ts';
 import { SettingsFiles } from '../settings.ts';
 

@@ -1,7 +1,7 @@
 // Reads what `claude -p --output-format stream-json` prints.
 import * as z from 'zod/mini';
-import { fieldOf, parseJson } from '../../../shared/files.ts';
 import type { SessionListener, SessionResult } from '../../../shared/headless/session.ts';
+import { fieldOf, parseJson } from '../../../shared/system/files.ts';
 
 const text = z.optional(z.string());
 const blockSchema = z.object({ type: z.string(), text, name: text, input: z.optional(z.unknown()) });

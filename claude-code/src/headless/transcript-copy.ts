@@ -1,7 +1,7 @@
 // Copies a conversation for an executor on another server. The planner's own transcript is never changed.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { isObject, parseJson } from '../../../shared/files.ts';
+import { isObject, parseJson } from '../../../shared/system/files.ts';
 
 type Row = Record<string, unknown>;
 

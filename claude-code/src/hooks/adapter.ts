@@ -3,7 +3,7 @@ import { hostPid, isScriptSession, storedSessionId } from '../../../shared/hooks
 import type { HookAdapter } from '../../../shared/hooks/process.ts';
 import { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { emptyReply, type Reply } from '../../../shared/runtime/reply.ts';
-import { ownHome } from '../../../shared/user-home.ts';
+import { ownHome } from '../../../shared/system/files.ts';
 import { claudeHome, hasModule, runningVersion } from '../features.ts';
 import { ClaudeHost } from '../host.ts';
 import { claimsHandoff } from '../tool-calls.ts';

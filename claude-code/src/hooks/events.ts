@@ -1,16 +1,15 @@
 // Turns each command hook's input into the machine's events.
 import { mayChangeFolder } from '../../../shared/checks/command.ts';
 import { commandNamed, readCommand, type TypedCommand } from '../../../shared/commands/options.ts';
-import { meterFor } from '../../../shared/cost/spend.ts';
-import { fieldOf } from '../../../shared/files.ts';
+import { meterFor } from '../../../shared/cost/prices.ts';
 import { hookShell } from '../../../shared/hooks/arguments.ts';
 import type { Report } from '../../../shared/machine/events.ts';
-import { isActive } from '../../../shared/machine/run.ts';
-import { agentOf } from '../../../shared/machine/shift.ts';
-import { nextLine, standing } from '../../../shared/messages/next.ts';
+import { agentOf } from '../../../shared/machine/state/attempt.ts';
+import { isActive } from '../../../shared/machine/state/run.ts';
+import { describeStanding, nextLine } from '../../../shared/messages/next.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
-import { requestReports } from '../../../shared/runtime/requests.ts';
-import { prompted, sessionStarted, turnEnded } from '../../../shared/runtime/turns.ts';
+import { reportRootFree, reportSessionStart, reportUserPrompt, requestReports } from '../../../shared/runtime/turns.ts';
+import { fieldOf } from '../../../shared/system/files.ts';
 import { lines } from '../../../shared/text/display.ts';
 import { EXECUTOR_AGENT, PREFIX } from '../features.ts';
 import { folderOfCall, transcriptOf } from '../logs/transcript.ts';
@@ -29,7 +28,7 @@ function latestRequestReports(dispatcher: Dispatcher, payload: Payload): Report[
   const { transcript_path: log, agent_id: agent = null, model } = payload;
   if (!log) return [];
   const { run } = dispatcher.peek();
-  const since = isActive(run) ? run.shift.requested_at : (run?.created_at ?? 0);
+  const since = isActive(run) ? run.attempt.requested_at : (run?.created_at ?? 0);
   const logged = lastAnswer(transcriptOf(log, agent));
   const opened: Report = { type: 'log_opened', log };
   if (logged && logged.at > since)
@@ -37,13 +36,13 @@ function latestRequestReports(dispatcher: Dispatcher, payload: Payload): Report[
   return model ? [opened, { type: 'model_seen', agent, model, answered: true }] : [opened];
 }
 
-async function reportSessionStart(dispatcher: Dispatcher, payload: Payload): Promise<void> {
+async function onSessionStart(dispatcher: Dispatcher, payload: Payload): Promise<void> {
   const { source, agent_id: agent = null } = payload;
   if (source === 'compact')
     return dispatcher.dispatch({ type: 'compacted', agent }, { type: 'context_reopened', agent });
-  await sessionStarted(dispatcher);
+  await reportSessionStart(dispatcher);
   const { run, reply, voice } = dispatcher;
-  if (run && reply.notices.length === 0) reply.notices.push(lines(standing(run), nextLine(run, voice)));
+  if (run && reply.notices.length === 0) reply.notices.push(lines(describeStanding(run), nextLine(run, voice)));
 }
 
 /** A background job or a subagent has ended, and the root is about to make a request. */
@@ -54,14 +53,14 @@ async function reportNotification(dispatcher: Dispatcher, notification: string):
     const reason = { kind: status === 'failed' ? 'error' : 'interrupt', text: tagIn(notification, 'summary') } as const;
     await dispatcher.dispatch({ type: 'broke_off', agent: job, reason });
   }
-  await turnEnded(dispatcher);
+  await reportRootFree(dispatcher);
 }
 
 /** A command hook is not told who sent a prompt, so the host's own are known by their wrapping. */
 async function reportPrompt(dispatcher: Dispatcher, { prompt = '', permission_mode }: Payload): Promise<void> {
   if ((readCommand(prompt, PREFIX) ?? readCommand(prompt, '/')) || /^<(?:agent|teammate)-message /.test(prompt)) return;
   if (prompt.startsWith('<task-notification>')) return reportNotification(dispatcher, prompt);
-  return prompted(dispatcher, prompt, permission_mode === 'plan');
+  return reportUserPrompt(dispatcher, prompt, permission_mode === 'plan');
 }
 
 async function reportToolRequest(dispatcher: Dispatcher, payload: Payload): Promise<void> {
@@ -101,7 +100,7 @@ async function reportToolResult(dispatcher: Dispatcher, payload: Payload): Promi
     ...(payload.is_interrupt ? [] : finishedReports({ id, name, input, result, error, cwd }, agent)),
   );
   // The hook of a failed call could not give a long instruction whole, so what is due waits for the next hook.
-  if (agent === null && error === null) await turnEnded(dispatcher);
+  if (agent === null && error === null) await reportRootFree(dispatcher);
 }
 
 async function reportStop(dispatcher: Dispatcher, payload: Payload): Promise<void> {
@@ -121,19 +120,19 @@ async function reportStop(dispatcher: Dispatcher, payload: Payload): Promise<voi
   });
   if (agent !== null) return;
   const { run } = dispatcher;
-  const executor = isActive(run) && agentOf(run.shift);
+  const executor = isActive(run) && agentOf(run.attempt);
   if (isActive(run) && executor && background_tasks && !jobs.includes(executor)) {
     const reason = { kind: 'gone', text: 'the host no longer lists the executor as running' } as const;
-    await dispatcher.dispatch({ type: 'worker_gone', shiftToken: run.shift.token, reason });
+    await dispatcher.dispatch({ type: 'worker_gone', attemptToken: run.attempt.token, reason });
   }
-  await turnEnded(dispatcher);
+  await reportRootFree(dispatcher);
 }
 
 export async function reportHook(dispatcher: Dispatcher, payload: Payload): Promise<void> {
   const { agent_id: agent = null } = payload;
   switch (payload.hook_event_name) {
     case 'SessionStart':
-      return reportSessionStart(dispatcher, payload);
+      return onSessionStart(dispatcher, payload);
     case 'UserPromptSubmit':
       return reportPrompt(dispatcher, payload);
     case 'UserPromptExpansion': {
@@ -148,7 +147,7 @@ export async function reportHook(dispatcher: Dispatcher, payload: Payload): Prom
       return reportToolResult(dispatcher, payload);
     case 'SubagentStart':
       if (payload.agent_type !== EXECUTOR_AGENT || agent === null) return;
-      return dispatcher.dispatch({ type: 'shift_started', shiftToken: null, agent, turn: null, log: null });
+      return dispatcher.dispatch({ type: 'agent_started', attemptToken: null, agent, turn: null, log: null });
     case 'Stop':
     case 'SubagentStop':
       return reportStop(dispatcher, payload);

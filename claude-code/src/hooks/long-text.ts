@@ -2,11 +2,11 @@
 // only a preview, so the text waits in a file while the model ends its turn, and the Stop hook then hands it over.
 import { mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { readText } from '../../../shared/files.ts';
-import { TAG } from '../../../shared/messages/tag.ts';
+import { TAG } from '../../../shared/prompts/plumbing.ts';
 import { type Reply, textForModel } from '../../../shared/runtime/reply.ts';
 import { noteFile } from '../../../shared/store/paths.ts';
 import { replaceFile } from '../../../shared/store/write.ts';
+import { readText } from '../../../shared/system/files.ts';
 import { LONGEST_CONTEXT } from './output.ts';
 import type { Payload } from './payload.ts';
 

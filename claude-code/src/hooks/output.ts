@@ -1,7 +1,8 @@
 // Puts a reply in the form that the host takes from each command hook.
-import { isObject } from '../../../shared/files.ts';
+
 import { type Launch, type Reply, textForModel, textForUser } from '../../../shared/runtime/reply.ts';
-import { isAtLeast } from '../../../shared/versions.ts';
+import { isObject } from '../../../shared/system/files.ts';
+import { isAtLeast } from '../../../shared/system/versions.ts';
 import { MEASURED_VERSION, runningVersion } from '../features.ts';
 import { agentCallFor } from '../tool-calls.ts';
 import type { Payload } from './payload.ts';

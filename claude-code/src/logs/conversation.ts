@@ -1,8 +1,8 @@
 // Reads from a transcript what the user has typed, which files were read, and which rule files were loaded.
 
-import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
-import type { Run } from '../../../shared/machine/run.ts';
+import type { Run } from '../../../shared/machine/state/run.ts';
 import { linesOf } from '../../../shared/store/json-lines.ts';
+import { fieldOf, isObject, parseJson } from '../../../shared/system/files.ts';
 import { filesNamedIn } from '../tool-calls.ts';
 import { isPersonsPrompt, subagentTranscripts } from './usage.ts';
 

@@ -2,12 +2,12 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { parseJson } from '../../../shared/files.ts';
-import type { Break } from '../../../shared/machine/reasons.ts';
-import type { ActiveRun } from '../../../shared/machine/run.ts';
-import { agentOf, launchOf } from '../../../shared/machine/shift.ts';
+import { agentOf, launchOf } from '../../../shared/machine/state/attempt.ts';
+import type { Break } from '../../../shared/machine/state/reasons.ts';
+import type { ActiveRun } from '../../../shared/machine/state/run.ts';
 import { recentLinesOf } from '../../../shared/store/json-lines.ts';
-import { waitUntil } from '../../../shared/wait.ts';
+import { parseJson } from '../../../shared/system/files.ts';
+import { waitUntil } from '../../../shared/system/wait.ts';
 import { subagentFolder, subagentTranscripts } from './usage.ts';
 
 const rowSchema = z.object({
@@ -75,13 +75,13 @@ export async function folderOfCall(file: string, call: string): Promise<string |
 }
 
 /** Returns how the working model's turn broke off, if the transcript shows that. An interrupt fires no command hook. */
-export function endInLogs({ shift, logs }: ActiveRun): Break | null {
+export function endInLogs({ attempt, logs }: ActiveRun): Break | null {
   const root = logs.at(-1);
-  const launch = launchOf(shift);
+  const launch = launchOf(attempt);
   if (!root || (launch?.kind === 'call' && launch.accepted && launch.agent === null)) return null;
   const isOurs = (row: Row): boolean => row.type === 'assistant' || !/^<(?:local-)?command-/.test(textOf(row));
-  const row = lastRow(transcriptOf(root, agentOf(shift)), isOurs);
-  if (!row || Date.parse(row.timestamp) < shift.requested_at) return null;
+  const row = lastRow(transcriptOf(root, agentOf(attempt)), isOurs);
+  if (!row || Date.parse(row.timestamp) < attempt.requested_at) return null;
   if (row.isApiErrorMessage) return { kind: 'error', text: textOf(row) };
   const interrupted = row.type === 'user' && textOf(row).startsWith('[Request interrupted by user');
   return interrupted ? { kind: 'interrupt', text: 'you interrupted the executor' } : null;

@@ -1,7 +1,7 @@
 // The rows of a transcript that hold a model's answer, and what each request was billed for.
 import * as z from 'zod/mini';
-import { fieldOf, isObject } from '../../../shared/files.ts';
 import { MOST_TOKENS, type ModelRequest, promptSize } from '../../../shared/model-request.ts';
+import { fieldOf, isObject } from '../../../shared/system/files.ts';
 
 /** The model that the host names on messages of its own making, such as errors. */
 const SYNTHETIC = '<synthetic>';

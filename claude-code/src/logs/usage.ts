@@ -1,17 +1,17 @@
 // Reads the model requests in Claude Code's transcripts, for receipts, reports and the estimate.
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { editsByShell, isProjectFile } from '../../../shared/estimate/edits.ts';
+import { editsByShell, isProjectFile } from '../../../shared/cost/estimate/edits.ts';
 import {
   type LogFormat,
   type LoggedRequest,
   type ParsedLog,
   type Row,
   rowsOf,
-} from '../../../shared/estimate/log-format.ts';
-import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
+} from '../../../shared/cost/estimate/log-format.ts';
 import type { ModelRequest, Span } from '../../../shared/model-request.ts';
 import { recentLinesOf } from '../../../shared/store/json-lines.ts';
+import { fieldOf, isObject, parseJson } from '../../../shared/system/files.ts';
 import { claudeHome } from '../features.ts';
 import { type Answer, answerIn, claimsAnswer, outputOf } from './usage-rows.ts';
 

@@ -1,6 +1,7 @@
 // Each tool call: those of prewalk's own two tools, and the reports before and after any other.
-import { TAG } from '../../../shared/messages/tag.ts';
+
 import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
+import { TAG } from '../../../shared/prompts/plumbing.ts';
 import { WORK_TOOL_NAME } from '../names.ts';
 import { claimsHandoff, finishedReports, jobFileIn, mayChangeFiles, requestedReport } from '../tool-calls.ts';
 import type { Engine, Next, Permission, ToolInput, ToolResult } from './api.ts';

@@ -1,7 +1,7 @@
 // The executor's life in a subagent: its launch, the wait for it in the main thread, and its end.
-import type { Break } from '../../../shared/machine/reasons.ts';
-import { TAG } from '../../../shared/messages/tag.ts';
+import type { Break } from '../../../shared/machine/state/reasons.ts';
 import { withoutMarkers } from '../../../shared/plan/markers.ts';
+import { TAG } from '../../../shared/prompts/plumbing.ts';
 import { agentCallFor } from '../tool-calls.ts';
 import type { Call, Engine, Next, SpawnInput } from './api.ts';
 import { startRefreshing, stopRefreshing } from './cache.ts';
@@ -100,7 +100,7 @@ async function spawnExecutor($: Engine, executor: Executor, spawn: SpawnInput, n
   Object.assign(executor, { id: result.agentId, isRunning: true });
   state.executors.set(result.agentId, executor);
   const { token } = executor.launch;
-  await report($, { type: 'shift_started', shiftToken: token, agent: result.agentId, turn: null, log: null });
+  await report($, { type: 'agent_started', attemptToken: token, agent: result.agentId, turn: null, log: null });
   if (usd > 0) await send($, { type: 'launch_judged', usd });
   return result;
 }

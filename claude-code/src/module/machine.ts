@@ -1,7 +1,7 @@
 // The module's way to the machine: it sends an action to Node, and takes in the parts of a reply that every hook shares.
 import type { Report } from '../../../shared/machine/events.ts';
-import { NO_NODE } from '../../../shared/messages/plumbing.ts';
 import type { ModelRequest } from '../../../shared/model-request.ts';
+import { NO_NODE } from '../../../shared/prompts/plumbing.ts';
 import { emptyReply, type Reply } from '../../../shared/runtime/reply.ts';
 import { printable } from '../../../shared/text/display.ts';
 import type { Engine, Usage } from './api.ts';

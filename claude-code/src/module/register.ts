@@ -2,7 +2,7 @@
 // the machine, and builds what the replies ask for out of the host's own tool calls. It uses no `classic.*` hook,
 // because the host skips those under managed settings. A host that lacks one of these events refuses the whole module,
 // and the command hooks then serve the session.
-import { TAG } from '../../../shared/messages/tag.ts';
+import { TAG } from '../../../shared/prompts/plumbing.ts';
 import type { On } from './api.ts';
 import { notePrompt, onToolCall, onToolRun, onWorkCall } from './calls.ts';
 import { drawCall, drawResult } from './drawing.ts';

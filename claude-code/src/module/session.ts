@@ -1,6 +1,6 @@
 // Follows the conversation through starts, /clear, resumes, branches and rewinds. The host keeps a bookmark with the
 // conversation: a rewind puts back the one that stood at that point, and a branch inherits its parent's.
-import { isAtLeast } from '../../../shared/versions.ts';
+import { isAtLeast } from '../../../shared/system/versions.ts';
 import { MEASURED_VERSION } from '../names.ts';
 import type { Bookmark, Engine, LoadInput, Next } from './api.ts';
 import { releaseNode, report, send, showLines, takeNotices } from './machine.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { version } from '../../../package.json';
-import { parseJson } from '../../../shared/files.ts';
+import { parseJson } from '../../../shared/system/files.ts';
 
 const CALL_LIMIT_MS = 4000;
 

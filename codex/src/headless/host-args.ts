@@ -2,8 +2,8 @@
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { readDocument } from '../../../shared/config/document.ts';
-import { messageOf, UserError } from '../../../shared/errors.ts';
-import { isObject } from '../../../shared/files.ts';
+import { messageOf, UserError } from '../../../shared/system/errors.ts';
+import { isObject } from '../../../shared/system/files.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { parseToml } from '../config.ts';
 import { codexHome } from '../features.ts';

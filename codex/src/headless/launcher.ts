@@ -2,11 +2,11 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
-import { fieldOf } from '../../../shared/files.ts';
 import type { Launcher, LaunchOptions, PreparedSession, SessionRequest } from '../../../shared/headless/session.ts';
-import type { Provider } from '../../../shared/machine/settings.ts';
+import type { Provider } from '../../../shared/machine/state/settings.ts';
 import { vendorOf } from '../../../shared/models.ts';
 import { checkServer } from '../../../shared/providers/server-check.ts';
+import { fieldOf } from '../../../shared/system/files.ts';
 import { readConfig } from '../config.ts';
 import { codexHome } from '../features.ts';
 import { CodexHost } from '../host.ts';

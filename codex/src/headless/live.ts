@@ -6,7 +6,7 @@ import { version } from '../../../package.json';
 import { secretsIn } from '../../../shared/doctor/redact.ts';
 import type { LiveHost } from '../../../shared/headless/live.ts';
 import type { LaunchOptions } from '../../../shared/headless/session.ts';
-import { isAtLeast } from '../../../shared/versions.ts';
+import { isAtLeast } from '../../../shared/system/versions.ts';
 import { catalogOf } from '../catalog.ts';
 import { type CodexConfig, isOn, readConfig } from '../config.ts';
 import { CodexLauncher } from './launcher.ts';

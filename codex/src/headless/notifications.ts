@@ -1,7 +1,7 @@
 // Reads what a Codex app server reports while a turn runs.
 import * as z from 'zod/mini';
-import { parseJson } from '../../../shared/files.ts';
 import type { SessionListener, SessionResult } from '../../../shared/headless/session.ts';
+import { parseJson } from '../../../shared/system/files.ts';
 import { readableError } from '../logs/rollout.ts';
 
 const errorSchema = z.object({ message: z.string(), additionalDetails: z.nullish(z.string()) });

@@ -1,8 +1,9 @@
 // Finds the executor's own server in Codex's settings, and keeps the planner's credentials away from it.
-import { UserError } from '../../../shared/errors.ts';
-import { isObject } from '../../../shared/files.ts';
-import type { Provider } from '../../../shared/machine/settings.ts';
-import type { Server } from '../../../shared/providers/listing.ts';
+
+import type { Provider } from '../../../shared/machine/state/settings.ts';
+import type { Server } from '../../../shared/providers/server-check.ts';
+import { UserError } from '../../../shared/system/errors.ts';
+import { isObject } from '../../../shared/system/files.ts';
 import { unknownChoice } from '../../../shared/text/nearest.ts';
 import { configFile, readConfig } from '../config.ts';
 

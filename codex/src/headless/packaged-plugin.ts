@@ -1,8 +1,8 @@
 // Gives an app server the plugin's hooks and its plan tool as settings, so that nothing has to be installed.
 import { join, resolve } from 'node:path';
 import * as z from 'zod/mini';
-import { UserError } from '../../../shared/errors.ts';
-import { isObject, parseJson, readText } from '../../../shared/files.ts';
+import { UserError } from '../../../shared/system/errors.ts';
+import { isObject, parseJson, readText } from '../../../shared/system/files.ts';
 import { readConfig } from '../config.ts';
 import type { Rpc } from '../daemon/rpc.ts';
 import type { Table } from './host-args.ts';

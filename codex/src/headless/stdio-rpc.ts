@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
-import { invocation } from '../../../shared/programs.ts';
+import { commandLineFor } from '../../../shared/system/programs.ts';
 import { Rpc } from '../daemon/rpc.ts';
 
 /** Calls to a `codex app-server` process, one message per line. */
@@ -13,7 +13,7 @@ export function rpcOverStdio({ stdin, stdout }: { stdin: Writable; stdout: Reada
 
 /** Starts an app-server for a few calls. */
 export async function withAppServer<T>(program: string, work: (rpc: Rpc) => Promise<T>): Promise<T> {
-  const server = spawn(...invocation(program, ['app-server']), {
+  const server = spawn(...commandLineFor(program, ['app-server']), {
     windowsHide: true,
     stdio: ['pipe', 'pipe', 'ignore'],
   });

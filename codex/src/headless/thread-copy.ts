@@ -1,9 +1,9 @@
 // Copies a thread for an executor on another server, since Codex refuses to resume a thread on another provider.
 import { writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
 import { linesOf } from '../../../shared/store/json-lines.ts';
-import { outputsFirst, plainItem } from './plain-items.ts';
+import { fieldOf, isObject, parseJson } from '../../../shared/system/files.ts';
+import { outputsFirst, plainItem } from './plain-requests.ts';
 
 /** Context about the last model and its tools. Codex sends the next model its own. */
 const MODEL_BOUND = /^<(?:model_switch|multi_agent_\w+|tools|apps_instructions|plugins_instructions)>/;

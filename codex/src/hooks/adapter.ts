@@ -23,10 +23,10 @@ async function onSubagentStart({ payload, dispatcher, home, thread, log = null }
     updateThreadState(home, thread, () => ({ ancestor }));
   }
   if (log) await dispatcher.dispatch({ type: 'log_opened', log });
-  const shiftToken = tokenInTaskName(threadFacts(log).agent_path ?? '');
-  if (!shiftToken) return;
+  const attemptToken = tokenInTaskName(threadFacts(log).agent_path ?? '');
+  if (!attemptToken) return;
   await dispatcher.dispatch(
-    { type: 'shift_started', shiftToken, agent: thread, turn, log },
+    { type: 'agent_started', attemptToken, agent: thread, turn, log },
     { type: 'model_seen', agent: thread, model, answered: false },
   );
 }

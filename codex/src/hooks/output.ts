@@ -1,8 +1,8 @@
 // Puts a reply into the JSON that Codex reads from a hook.
 import { readCommand } from '../../../shared/commands/options.ts';
-import { fieldOf } from '../../../shared/files.ts';
-import { ALREADY_ANSWERED, relayPrompt } from '../../../shared/messages/plumbing.ts';
+import { ALREADY_ANSWERED, relayPrompt } from '../../../shared/prompts/plumbing.ts';
 import { type Launch, type Reply, textForUser } from '../../../shared/runtime/reply.ts';
+import { fieldOf } from '../../../shared/system/files.ts';
 import { PREFIX } from '../features.ts';
 import { executionOf } from '../logs/commands.ts';
 import { isMidTurn, isUnderExec } from '../logs/rollout.ts';

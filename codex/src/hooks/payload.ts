@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { fieldOf } from '../../../shared/files.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
+import { fieldOf } from '../../../shared/system/files.ts';
 import { readTokenLine } from '../../../shared/text/token.ts';
 import { tokenInTaskName } from '../features.ts';
 import type { Log } from '../logs/rollout.ts';

@@ -1,9 +1,9 @@
 // Reports what a thread has done that fires no hook: its model requests, and the calls that Codex or the user refused.
-import { meterFor } from '../../../shared/cost/spend.ts';
+import { meterFor } from '../../../shared/cost/prices.ts';
 import type { Report } from '../../../shared/machine/events.ts';
-import { fingerprintCall } from '../../../shared/machine/repeats.ts';
+import { fingerprintCall } from '../../../shared/machine/facts/repeats.ts';
 import type { ModelRequest } from '../../../shared/model-request.ts';
-import { requestReports } from '../../../shared/runtime/requests.ts';
+import { requestReports } from '../../../shared/runtime/turns.ts';
 import { type Refusal, refusalsAmong } from '../logs/commands.ts';
 import { type Row, rowsOfTurn } from '../logs/rows.ts';
 import { UsageCounter } from '../logs/usage-rows.ts';

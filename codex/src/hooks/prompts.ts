@@ -1,10 +1,10 @@
 // What the user types: a prewalk command, or words for their model.
 import { misplacedCommand, readCommand, type TypedCommand } from '../../../shared/commands/options.ts';
 import { runCommand } from '../../../shared/commands/run-command.ts';
-import { readText } from '../../../shared/files.ts';
-import { isLaunched } from '../../../shared/machine/view.ts';
+import { isLaunched } from '../../../shared/machine/facts/view.ts';
 import { carryOver } from '../../../shared/runtime/carry-over.ts';
-import { prompted } from '../../../shared/runtime/turns.ts';
+import { reportUserPrompt } from '../../../shared/runtime/turns.ts';
+import { readText } from '../../../shared/system/files.ts';
 import { PLAN_IN_FILE, PLAN_IN_PROMPT, PREFIX } from '../features.ts';
 import { endOfTurn } from '../logs/ends.ts';
 import { proposedPlan, threadThatProposed } from '../logs/plans.ts';
@@ -47,7 +47,7 @@ async function onWords({ dispatcher, payload, home, log }: Hook): Promise<void> 
   const plan = dispatcher.run ? null : planOfFreshThread(prompt);
   if (plan !== null) return carryOver(dispatcher, threadThatProposed(home, plan) ?? dispatcher.id, plan);
   const readOnly = isInPlanMode(log);
-  await prompted(dispatcher, prompt, readOnly);
+  await reportUserPrompt(dispatcher, prompt, readOnly);
   // A user who leaves Plan mode with a plan on the screen has accepted it, whether by Codex's question or by hand.
   if (!readOnly && proposedPlan(log) !== null)
     await dispatcher.dispatch({ type: 'plan_written_elsewhere', agent: null, source: 'plan_mode' });

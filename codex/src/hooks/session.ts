@@ -1,7 +1,7 @@
 // Codex starts a session just before its first prompt, and again after a rewind or a fork.
 import { carryAutoOver, followBranch } from '../../../shared/runtime/carry-over.ts';
 import { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
-import { sessionStarted } from '../../../shared/runtime/turns.ts';
+import { reportSessionStart } from '../../../shared/runtime/turns.ts';
 import { codexHome } from '../features.ts';
 import { type Lineage, newLineage } from '../logs/lineage.ts';
 import { isUnderExec } from '../logs/rollout.ts';
@@ -20,7 +20,7 @@ async function followFork(dispatcher: Dispatcher, fork: NonNullable<Lineage['for
 
 export async function onSessionStart({ dispatcher, home, thread, log }: Hook): Promise<HostNeeds> {
   removeOldThreadStates(home);
-  await sessionStarted(dispatcher, { unattended: isUnderExec(log) });
+  await reportSessionStart(dispatcher, { unattended: isUnderExec(log) });
   const { fork, rewoundTo } = newLineage(codexHome(), thread, log);
   const notice = fork ? await followFork(dispatcher, fork) : undefined;
   if (rewoundTo !== null) await dispatcher.dispatch({ type: 'rewound', since: rewoundTo });

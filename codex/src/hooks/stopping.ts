@@ -1,10 +1,10 @@
 // Stops a thread that the machine is done with. The machine denies its calls, which keeps it from changing anything,
 // and a model then ends its turn. This file deals with one that is in mid-request, or that goes on calling tools.
 import { hostPid } from '../../../shared/hooks/arguments.ts';
-import { isActive } from '../../../shared/machine/run.ts';
-import { agentOf } from '../../../shared/machine/shift.ts';
+import { agentOf } from '../../../shared/machine/state/attempt.ts';
+import { isActive } from '../../../shared/machine/state/run.ts';
 import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
-import { sleep } from '../../../shared/wait.ts';
+import { sleep } from '../../../shared/system/wait.ts';
 import { endOfTurn } from '../logs/ends.ts';
 import { isUnderExec, latestTurn } from '../logs/rollout.ts';
 import { rowsOfTurn } from '../logs/rows.ts';
@@ -55,7 +55,7 @@ export async function enforceStops(hook: Hook): Promise<void> {
  */
 export async function watchPermissionPrompt({ payload, dispatcher, thread, log }: Hook): Promise<void> {
   const { run } = dispatcher.peek();
-  if (!isActive(run) || agentOf(run.shift) !== thread) return;
+  if (!isActive(run) || agentOf(run.attempt) !== thread) return;
   const askedAt = Date.now();
   const hasCallReturned = (): boolean => rowsOfTurn(log, askedAt).some(({ kind }) => kind.endsWith('_output'));
   // An aborted call is logged just before the end of its turn, so the end is looked for once more after that.
@@ -65,7 +65,7 @@ export async function watchPermissionPrompt({ payload, dispatcher, thread, log }
     if (endOfTurn(log, payload.turn_id ?? null, 0)?.kind !== 'interrupt') continue;
     // If the run has moved on, prewalk itself interrupted the executor, and the planner's turn is another matter.
     const { run: now } = dispatcher.peek();
-    if (isActive(now) && now.shift.token === run.shift.token)
+    if (isActive(now) && now.attempt.token === run.attempt.token)
       await (await import('../daemon/daemon.ts')).interruptThread(payload.session_id);
     return;
   }

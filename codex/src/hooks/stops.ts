@@ -1,10 +1,11 @@
 // The end of a turn, in the root (Stop) or in a subagent (SubagentStop).
-import { fieldOf } from '../../../shared/files.ts';
+
 import { hookShell } from '../../../shared/hooks/arguments.ts';
 import type { Report } from '../../../shared/machine/events.ts';
-import { isActive, type Run } from '../../../shared/machine/run.ts';
-import { callOf, isLaunched } from '../../../shared/machine/view.ts';
-import { turnEnded } from '../../../shared/runtime/turns.ts';
+import { isLaunched, plannersLaunchOf } from '../../../shared/machine/facts/view.ts';
+import { isActive, type Run } from '../../../shared/machine/state/run.ts';
+import { reportRootFree } from '../../../shared/runtime/turns.ts';
+import { fieldOf } from '../../../shared/system/files.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { isInPlanMode, type Log } from '../logs/rollout.ts';
 import { payloadOf, rowsOfTurn } from '../logs/rows.ts';
@@ -16,9 +17,9 @@ import { checkOnExecutor, waitForExecutor } from './waiting.ts';
 
 /** A spawn that Codex refuses fires no hook. Its reason is the call's output in the rollout. */
 function refusedLaunch(run: Run | null, log: Log): Report[] {
-  const call = callOf(run)?.call;
+  const call = plannersLaunchOf(run)?.call;
   if (!isActive(run) || !call || isLaunched(run)) return [];
-  const outputs = rowsOfTurn(log, run.shift.requested_at).filter(({ kind }) => kind.endsWith('_output'));
+  const outputs = rowsOfTurn(log, run.attempt.requested_at).filter(({ kind }) => kind.endsWith('_output'));
   const text = fieldOf(
     outputs.map(payloadOf).find(({ call_id }) => call_id === call),
     'output',
@@ -58,6 +59,6 @@ export async function onStop(hook: Hook, isNested: boolean): Promise<HostNeeds> 
   // A `wait_agent` call is the better way to wait, because it lets the user's words through.
   if (!payload.stop_hook_active && (await checkOnExecutor(dispatcher))) return { instruction: KEEP_WAITING };
   await waitForExecutor(dispatcher);
-  await turnEnded(dispatcher);
+  await reportRootFree(dispatcher);
   return {};
 }

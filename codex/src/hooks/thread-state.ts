@@ -2,9 +2,9 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { parseJson, readText } from '../../../shared/files.ts';
 import { withLock } from '../../../shared/store/lock.ts';
 import { replaceFile } from '../../../shared/store/write.ts';
+import { parseJson, readText } from '../../../shared/system/files.ts';
 
 const KEPT_FOR_MS = 7 * 24 * 3_600_000;
 

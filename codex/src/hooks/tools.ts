@@ -1,12 +1,12 @@
 // Tool calls, before they run (PreToolUse) and after (PostToolUse). In code mode, hooks see each call inside a script.
 import { resolve } from 'node:path';
 import { isReadOnly } from '../../../shared/checks/read-only.ts';
-import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
 import type { Report } from '../../../shared/machine/events.ts';
-import { fingerprintCall } from '../../../shared/machine/repeats.ts';
+import { fingerprintCall } from '../../../shared/machine/facts/repeats.ts';
 import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
-import { projectionOf } from '../../../shared/runtime/projection.ts';
-import { turnEnded } from '../../../shared/runtime/turns.ts';
+import { projectionOf } from '../../../shared/runtime/note.ts';
+import { reportRootFree } from '../../../shared/runtime/turns.ts';
+import { fieldOf, isObject, parseJson } from '../../../shared/system/files.ts';
 import { PREFIX } from '../features.ts';
 import { asWritten, executionOf } from '../logs/commands.ts';
 import {
@@ -103,6 +103,6 @@ export async function onToolFinished(hook: Hook): Promise<HostNeeds> {
   if (agent !== null) return {};
   // The planner's next request follows, so this is where a handoff, a rescue or the review begins.
   await checkOnExecutor(dispatcher);
-  await turnEnded(dispatcher);
+  await reportRootFree(dispatcher);
   return {};
 }

@@ -1,11 +1,12 @@
 // The planner's wait for the executor.
-import { isObject } from '../../../shared/files.ts';
+
 import { hostPid, isScriptSession } from '../../../shared/hooks/arguments.ts';
-import { isActive } from '../../../shared/machine/run.ts';
-import { isLaunched } from '../../../shared/machine/view.ts';
+import { isLaunched } from '../../../shared/machine/facts/view.ts';
+import { isActive } from '../../../shared/machine/state/run.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { isAlive, proofOfEnd } from '../../../shared/runtime/proof.ts';
-import { sleep } from '../../../shared/wait.ts';
+import { isObject } from '../../../shared/system/files.ts';
+import { sleep } from '../../../shared/system/wait.ts';
 import { isUnderExec } from '../logs/rollout.ts';
 import type { Hook, HostNeeds } from './payload.ts';
 

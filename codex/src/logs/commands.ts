@@ -3,8 +3,8 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod/mini';
 import { lexShell, wordsOf } from '../../../shared/checks/lexer.ts';
-import { fieldOf, parseJson } from '../../../shared/files.ts';
 import type { ShellCall } from '../../../shared/machine/events.ts';
+import { fieldOf, parseJson } from '../../../shared/system/files.ts';
 import { type Log, latest, maybeText, threadFacts } from './rollout.ts';
 import { payloadOf, type Row, rowsBackTo } from './rows.ts';
 

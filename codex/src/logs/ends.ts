@@ -1,9 +1,9 @@
 // Finds in the rollout how a turn ended. An API error fires no hook, and neither does a subagent's interrupt.
 
 import * as z from 'zod/mini';
-import type { ActiveRun } from '../../../shared/machine/run.ts';
-import { agentOf } from '../../../shared/machine/shift.ts';
-import { callOf, isLaunched } from '../../../shared/machine/view.ts';
+import { isLaunched, plannersLaunchOf } from '../../../shared/machine/facts/view.ts';
+import { agentOf } from '../../../shared/machine/state/attempt.ts';
+import type { ActiveRun } from '../../../shared/machine/state/run.ts';
 import type { LoggedEnd } from '../../../shared/runtime/host.ts';
 import { type Log, maybeText, readableError, recent, threadFacts } from './rollout.ts';
 
@@ -45,12 +45,12 @@ function rootInterruptSince(logs: string[], since: number): LoggedEnd | null {
 
 /** Returns what the rollouts show of the end of whichever model is at work on the run. */
 export function endInLogs(run: ActiveRun): LoggedEnd | null {
-  const { shift, logs } = run;
-  const agent_id = agentOf(shift);
-  const { turn_id, started_at, requested_at } = shift;
-  const neverLaunched = callOf(run) !== null && !isLaunched(run);
+  const { attempt, logs } = run;
+  const agent_id = agentOf(attempt);
+  const { turn_id, started_at, requested_at } = attempt;
+  const neverLaunched = plannersLaunchOf(run) !== null && !isLaunched(run);
   if (started_at === null && !neverLaunched) return null;
-  const log = shift.log ?? (agent_id ? logs.find((file) => file.includes(agent_id)) : logs[0]);
+  const log = attempt.log ?? (agent_id ? logs.find((file) => file.includes(agent_id)) : logs[0]);
   const end = endOfTurn(log, turn_id, started_at ?? requested_at);
   if (!end && agent_id) return rootInterruptSince(logs, requested_at);
   return neverLaunched && end?.kind === 'finished' ? NO_RESULT : end;

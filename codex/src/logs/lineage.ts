@@ -3,8 +3,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
-import { parseJson } from '../../../shared/files.ts';
 import { linesOf } from '../../../shared/store/json-lines.ts';
+import { parseJson } from '../../../shared/system/files.ts';
 import { type Log, type ThreadFacts, threadFacts } from './rollout.ts';
 import { headOfRow } from './usage-rows.ts';
 

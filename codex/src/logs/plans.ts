@@ -1,8 +1,8 @@
 // Finds the plan that a model proposed in Codex's Plan mode. It is never parsed: the planner is asked to restate it.
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { fieldOf } from '../../../shared/files.ts';
 import { NOTES_FOLDER } from '../../../shared/store/paths.ts';
+import { fieldOf } from '../../../shared/system/files.ts';
 import type { Log } from './rollout.ts';
 import { payloadOf, rowsBackTo } from './rows.ts';
 

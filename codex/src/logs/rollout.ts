@@ -1,7 +1,7 @@
 // Looks up single facts in a thread's rollout, from its end.
 import * as z from 'zod/mini';
-import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
 import { linesOf, recentLinesOf } from '../../../shared/store/json-lines.ts';
+import { fieldOf, isObject, parseJson } from '../../../shared/system/files.ts';
 
 /** Null for a thread that keeps no rollout. */
 export type Log = string | null | undefined;

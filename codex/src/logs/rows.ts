@@ -1,6 +1,7 @@
 // Reads a thread's rollout row by row, from its end.
-import { isObject, parseJson } from '../../../shared/files.ts';
+
 import { recentLinesOf } from '../../../shared/store/json-lines.ts';
+import { isObject, parseJson } from '../../../shared/system/files.ts';
 import type { Log } from './rollout.ts';
 import { type Head, headOfRow } from './usage-rows.ts';
 

@@ -1,6 +1,6 @@
 // Counts the edits in a tool call of Codex's, in each form that its versions have logged.
-import { editsByPatch, editsByShell } from '../../../shared/estimate/edits.ts';
-import { fieldOf, isObject, parseJson } from '../../../shared/files.ts';
+import { editsByPatch, editsByShell } from '../../../shared/cost/estimate/edits.ts';
+import { fieldOf, isObject, parseJson } from '../../../shared/system/files.ts';
 
 export const CALL_ROWS: Set<string> = new Set(['function_call', 'custom_tool_call', 'local_shell_call']);
 

@@ -1,7 +1,7 @@
 // The rows of a rollout that tell what each request was billed for.
 import * as z from 'zod/mini';
-import { fieldOf, isObject } from '../../../shared/files.ts';
 import { MOST_TOKENS, type ModelRequest, type Tier } from '../../../shared/model-request.ts';
+import { fieldOf, isObject } from '../../../shared/system/files.ts';
 
 /** Codex's "fast" is the priority tier. */
 const TIERS = new Map<string, Tier>([

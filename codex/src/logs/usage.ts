@@ -1,10 +1,10 @@
 // Reads the model requests in Codex's rollouts, for receipts, reports and the estimate.
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { type LogFormat, type ParsedLog, type Row, rowsOf } from '../../../shared/estimate/log-format.ts';
-import { type LogFile, orNull } from '../../../shared/estimate/scan.ts';
-import { fieldOf, isObject } from '../../../shared/files.ts';
+import { type LogFormat, type ParsedLog, type Row, rowsOf } from '../../../shared/cost/estimate/log-format.ts';
+import { type LogFile, orNull } from '../../../shared/cost/estimate/scan.ts';
 import type { ModelRequest, Span } from '../../../shared/model-request.ts';
+import { fieldOf, isObject } from '../../../shared/system/files.ts';
 import { codexHome } from '../features.ts';
 import { CALL_ROWS, editsByCall } from './usage-edits.ts';
 import { type Counted, headOfRow, UsageCounter } from './usage-rows.ts';

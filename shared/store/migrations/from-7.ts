@@ -71,10 +71,27 @@ function filesOf({ phase, files, shift }: Loose): Loose {
   return { ...files, spans, calls: files.last === null ? [] : [call] };
 }
 
+/** Schema 8 has plainer names for these fields, wherever in a run they are. */
+const NEW_NAMES = new Map([
+  ['shift', 'attempt'],
+  ['shifts', 'attempts'],
+  ['attempt', 'attempt_number'],
+  ['doubts', 'warnings'],
+  ['asides', 'other_turns'],
+]);
+
+function withNewNames(value: Loose): Loose {
+  if (Array.isArray(value)) return value.map(withNewNames);
+  if (value === null || typeof value !== 'object') return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, field]) => [NEW_NAMES.get(key) ?? key, withNewNames(field)]),
+  );
+}
+
 export function runFrom7(old: Loose): Loose {
   const { config, plan, invocation } = old;
   const handoff_mode = config.handoff_mode === 'swap' ? 'auto' : config.handoff_mode;
-  return {
+  return withNewNames({
     ...old,
     schema_version: 8,
     config: { ...config, handoff_mode, max_requests: 200, max_cost_usd: null, delegate: true },
@@ -86,7 +103,7 @@ export function runFrom7(old: Loose): Loose {
     used: { executor_requests: 0, usd: 0 },
     ...{ routine: false, planner_reply: '', host_warnings: [], cache_refreshes: 0 },
     ...phaseOf(old),
-  };
+  });
 }
 
 // Notes

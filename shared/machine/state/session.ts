@@ -1,0 +1,70 @@
+// What the machine knows of a session beside its run. This part is stored in the session's note.
+
+import * as z from 'zod/mini';
+import type { Proposal } from '../../plan/read.ts';
+import type { Effect, Notice, Prompt } from '../effects.ts';
+import { flag, maybeNumber, maybeText, number, text } from './fields.ts';
+import type { Run } from './run.ts';
+import { AUTO_MODES, STAY_REASONS } from './settings.ts';
+
+export { STAY_REASONS, type StayReason } from './settings.ts';
+
+/** Only the machine writes these values, so they are read back as they are. */
+const tagged = <T extends { kind: string }>(): z.ZodMiniType<T> =>
+  z.looseObject({ kind: text }) as unknown as z.ZodMiniType<T>;
+
+/** What automatic mode keeps of the user's latest turn. Until there is a plan, it holds no word and no file of theirs. */
+const turnSchema = z.object({
+  started_at: number,
+  /** The executor, where routine work and searches may go to it. */
+  delegates_to: maybeText,
+  /** Whether the conversation holds the standing instruction. */
+  instructed: flag,
+  /** The model that answered last, and the size of its context. */
+  model: maybeText,
+  context_tokens: maybeNumber,
+  /** A plan from an earlier turn that nobody has begun. An edit to one of its files makes a run of it. */
+  earlier_plan: z.nullable(z.object({ proposal: z.unknown() as z.ZodMiniType<Proposal>, task: maybeText })),
+  /** How many files this turn has changed, up to the size of a large job, and why it has not been handed off. */
+  changed: number,
+  stays_for: z.enum(STAY_REASONS),
+  /** Whether this turn has had its one reminder to plan, and whether it has been counted or has become a run. */
+  reminded: flag,
+  counted: flag,
+});
+
+export const sessionNotesSchema = z.object({
+  /** `told_at` is when a model last had the standing instruction, which has to be taken back when the mode ends. */
+  auto: z.nullable(z.object({ mode: z.enum(AUTO_MODES), typed: flag, told_at: maybeNumber })),
+  /** Null until automatic mode has been found to work in this session. */
+  turn: z._default(z.nullable(turnSchema), null),
+  /** Subagents that have been told to stop, and that the adapter may be unable to end. Their calls are denied. */
+  stopping: z._default(z.array(z.object({ agent: text, since: number })), []),
+  /** Notices that arose where the user could not see them. */
+  outbox: z.array(tagged<Notice>()),
+  /** Prompts that wait until the root can be told. */
+  prompts_due: z.array(tagged<Prompt>()),
+  /** The finished run whose cost is not final yet. While it `awaits_planner`, the planner still has a request to make. */
+  receipt: z.nullable(z.object({ id: text, awaits_planner: z._default(flag, false) })),
+});
+
+export type Turn = z.infer<typeof turnSchema>;
+export type SessionNotes = z.infer<typeof sessionNotesSchema>;
+export type Session = SessionNotes & { run: Run | null };
+
+export interface SessionStep {
+  session: Session;
+  effects: Effect[];
+}
+
+export const sessionStep = (session: Session, ...effects: Effect[]): SessionStep => ({ session, effects });
+
+export const IDLE_SESSION: Session = {
+  run: null,
+  auto: null,
+  turn: null,
+  stopping: [],
+  outbox: [],
+  prompts_due: [],
+  receipt: null,
+};
