@@ -1,4 +1,4 @@
-// Where a run stands, and what to type.
+// Tells the user where a run stands, and what to type next.
 
 import {
   awaitsManualSwitch,
@@ -33,7 +33,7 @@ function inPlanning(stalled: Reason | null): string {
   return NEEDS_NO_PLANNER.includes(stalled.kind) ? 'pw-go --now' : 'pw-revise finish task 1 and send the plan';
 }
 
-/** The same executor would only be refused again. */
+/** Names another executor to try: the next fallback, or the host's alternative to a model that was refused. */
 function otherExecutor(run: WaitingRun): string | null {
   const last = run.attempts.at(-1);
   if (!last || !isExecutor(last) || run.why.kind === 'checkpoint') return null;
@@ -57,8 +57,8 @@ export function nextCommand(run: Run | null): string {
   return awaitsManualSwitch(run) ? 'pw-resume' : 'pw-status';
 }
 
-export const nextLine = (run: Run | null, { prefix, headless }: Voice, aside = ''): string | null =>
-  headless ? null : `Next: ${prefix}${nextCommand(run)}${aside && ` (or ${prefix}${aside})`}`;
+export const nextLine = (run: Run | null, { prefix, headless }: Voice, alternative = ''): string | null =>
+  headless ? null : `Next: ${prefix}${nextCommand(run)}${alternative && ` (or ${prefix}${alternative})`}`;
 
 const executorName = (run: Run): string => lastExecutorAttempt(run)?.executor.model ?? run.executor.model;
 

@@ -51,7 +51,7 @@ const ROUTINE_RULES = `${TAG} You are the cheaper model, and the routine work be
 - Your last message is your report, and the only thing that the other model sees. For a search, give all that was asked for, with paths and line numbers.
 ${HOW_TO_END}`;
 
-/** Claude Code tells a fork to restate its task, to ask nothing and to report once. */
+/** Claude Code itself tells a fork to restate its task, to ask nothing and to report once. This corrects two of those. */
 const IN_A_FORK =
   'You are still a fork that reports once. That report is your last message: say what you did, and do not restate the task. A question that you cannot settle is a valid report, and will be answered.';
 
@@ -78,8 +78,10 @@ export function packetOf(run: Run): string {
   });
 }
 
-/** The planner's own packet would still name the items that have been skipped since. */
-function coldStart(run: Run): string {
+const plannersNotes = ({ plan }: Run): string | false => !!plan?.notes && `\nThe planner's notes:\n${plan.notes}`;
+
+/** For an executor without the conversation. A packet that the planner wrote is used only while no item is skipped. */
+function describePacket(run: Run): string {
   const written = itemsInPlay(run).length === itemsOf(run).length && run.plan?.packet;
   if (!written) return `\nThe packet:\n${packetOf(run)}`;
   return lines(
@@ -93,14 +95,14 @@ function coldStart(run: Run): string {
 const withOutput = (reason: Reason): string =>
   lines(describeReason(reason, 'executor', 'model'), reason.kind === 'checks_failed' && failureReport(reason.failures));
 
-function lastBlocker({ attempt, attempts }: ActiveRun): string | false {
+function describeLastBlocker({ attempt, attempts }: ActiveRun): string | false {
   const reason = attempts.at(-1)?.reason;
   if (!reason || (isExecutor(attempt) && attempt.continues) || reason.kind === 'done' || reason.kind === 'sent_back')
     return false;
   return `${TAG} Deal with this first. The last attempt ended because ${withOutput(reason)}\n`;
 }
 
-function progress(run: ActiveRun, way: PlanChannel): string {
+function describeProgress(run: ActiveRun, way: PlanChannel): string {
   if (!run.plan) return `\nThere is no plan yet. Before your first edit, ${howToPlan(way)}`;
   if (standingRework(run) !== null)
     return lines('\nThe plan, whose checks must still pass:', ...itemsInPlay(run).map((item) => itemLine(item)));
@@ -138,7 +140,7 @@ function userWords({ words, attempt }: ActiveRun): string {
   );
 }
 
-/** The packet has the plan, but not the rules and wishes that the user gave before it. */
+/** The packet has the plan, but not the rules that the user gave before it. */
 function conversationSoFar(prompts: string[]): string | false {
   let room = MOST_PROMPT_CHARS;
   const share = Math.max(MOST_PROMPT_CHARS / prompts.length, 2000);
@@ -155,7 +157,7 @@ function conversationSoFar(prompts: string[]): string | false {
 }
 
 /** Says why the executor starts again in the middle of its job. */
-function situation({ attempts, planner_reply }: ActiveRun): string {
+function describeRestart({ attempts, planner_reply }: ActiveRun): string {
   const last = attempts.at(-1);
   return lines(
     last?.reason.kind === 'question' && `\nThe executor before you asked: ${last.reason.text}`,
@@ -167,7 +169,7 @@ function situation({ attempts, planner_reply }: ActiveRun): string {
   );
 }
 
-function rework(run: ActiveRun): string | false {
+function describeRework(run: ActiveRun): string | false {
   const text = standingRework(run);
   return (
     text !== null &&
@@ -189,14 +191,14 @@ function executorBrief(run: ActiveRun, attempt: ExecutorAttempt, way: PlanChanne
     ? []
     : run.attempts.filter(isExecutor).filter(({ reason }) => !['question', 'paused'].includes(reason.kind));
   return lines(
-    lastBlocker(run),
+    describeLastBlocker(run),
     run.routine ? ROUTINE_RULES : executorRules(config.review && hasPlanner(run)),
     attempt.launch.kind === 'direct' && attempt.context === 'full' && IN_A_FORK,
     config.executor_provider && 'The planner had other tools than you. Call only your own.',
-    situation(run),
-    rework(run),
+    describeRestart(run),
+    describeRework(run),
     userWords(run),
-    progress(run, way),
+    describeProgress(run, way),
     section("The user's own checks, which must pass too", userCommands(run)),
     section(
       'These checks failed before any file was changed, so a cause may be older than this job',
@@ -211,7 +213,7 @@ function executorBrief(run: ActiveRun, attempt: ExecutorAttempt, way: PlanChanne
           `Attempt ${attempt_number} (${executor.model}) ended because ${describeReason(reason, 'executor', 'model')}`,
       ),
     ),
-    (attempt.context === 'packet' || plan?.in_context === false) && coldStart(run),
+    attempt.context === 'packet' || plan?.in_context === false ? describePacket(run) : plannersNotes(run),
     conversationSoFar(material.userPrompts ?? []),
     material.workSoFar,
   );
@@ -240,7 +242,7 @@ function rescuerBrief(run: ActiveRun, rescued: number, { workSoFar }: BriefMater
 function finisherBrief(run: ActiveRun, { workSoFar }: BriefMaterial): string {
   const wasHandedOff = run.attempts.length > 0;
   return lines(
-    lastBlocker(run),
+    describeLastBlocker(run),
     wasHandedOff
       ? `${TAG} The rest of this job is yours. Finish it yourself, run its checks, and tell the user what you did.`
       : `${TAG} There is no handoff for this job, so start no executor, whatever you were told before. Finish the job yourself, check it, and tell the user what you did.`,

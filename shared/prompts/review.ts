@@ -53,7 +53,7 @@ ${REWORK_MARKER}: <each fault: where it is, and what to do instead. The executor
 
 const reviewPrompt = (
   material: string,
-): string => `${TAG} You planned this job, and a cheaper model, the executor, did the work. Review it now. The user will take your acceptance to mean that you saw every change and would stand behind it.
+): string => `${TAG} You planned this job, and a cheaper model, the executor, did the work. Review it now. The user will take your acceptance to mean that you saw every change that it made and would stand behind it.
 
 Hold the work to three things: what the user asked for in this conversation, the project's written rules (CLAUDE.md, AGENTS.md and the like, and any shown below), and your own plan with its notes. Passing checks do not settle this, because the executor could change what they test. Send the work back for a fault that you can point to:
 - Part of the task is missing, stubbed or left as a TODO, or the executor's report admits that something was not done.
@@ -156,7 +156,7 @@ function describeChanges(changes: Changes): string {
     list('Deleted too', changes.deleted),
     list('The run removed lines that the user had written and not committed, in', changes.removedUsersWork),
     list(
-      'These changed too. You get only their names, and must not open one that is denied',
+      `These changed too, and you get only their names. Where a name is marked "${ONLY_NAMED.denied}", do not open the file`,
       named.map(({ path, why }) => `${path} (${ONLY_NAMED[why]})`),
     ),
     list('Changed meanwhile by someone else, and no part of this work', changes.others),

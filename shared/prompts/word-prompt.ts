@@ -1,3 +1,5 @@
+// Turns each kind of prompt that the machine can ask for into its text.
+
 import type { Prompt } from '../machine/effects.ts';
 import { isActive, type Run } from '../machine/state/run.ts';
 import { nextCommand } from '../messages/next.ts';
@@ -23,7 +25,7 @@ export interface Dialect extends planner.PlanChannel {
   prefix: string;
 }
 
-/** Empty for a prompt about a run that has gone meanwhile. */
+/** Returns an empty text if the prompt is about a run that has ended in the meantime. */
 export function wordPrompt(prompt: Prompt, run: Run | null, way: Dialect, material: BriefMaterial = {}): string {
   const ofRun = (word: (run: Run) => string): string => (run ? word(run) : '');
   switch (prompt.kind) {
