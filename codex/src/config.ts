@@ -1,3 +1,4 @@
+// Reads the settings that matter to prewalk from Codex's config.toml. Prewalk never writes that file.
 import { join } from 'node:path';
 import { parse, TomlError } from 'smol-toml';
 import * as z from 'zod/mini';
@@ -53,11 +54,12 @@ export type CodexConfig = z.infer<typeof configSchema>;
 
 export const configFile = (): string => join(codexHome(), 'config.toml');
 
-/** The user's config.toml. It is only ever read. */
+/** Returns the user's settings, or none if they do not fit the schema. Throws if the file is not valid TOML. */
 export function readConfig(): CodexConfig {
   return configSchema.safeParse(readDocument(configFile(), parseToml)?.value).data ?? {};
 }
 
+/** Reads a switch that may be written as `x = true` or as `x.enabled = true`. Returns undefined if it is not set. */
 export function isOn(setting: z.infer<typeof toggle> | undefined): boolean | undefined {
   return typeof setting === 'object' ? setting.enabled : setting;
 }

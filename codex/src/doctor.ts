@@ -1,12 +1,14 @@
+// The doctor's checks for Codex: its version, whether the plugin is installed, and whether its hooks are on and
+// trusted.
 import * as z from 'zod/mini';
 import { devDependencies } from '../../package.json';
 import { type Check, fail, hostVersionCheck, ok, unchecked } from '../../shared/doctor/check.ts';
 import { messageOf } from '../../shared/system/errors.ts';
 import { versionOf } from '../../shared/system/programs.ts';
 import { count } from '../../shared/text/display.ts';
+import { withAppServer } from './app-server/stdio.ts';
 import { type CodexConfig, configFile, isOn, readConfig } from './config.ts';
 import { OLDEST_VERSION } from './features.ts';
-import { withAppServer } from './headless/stdio-rpc.ts';
 
 const NEWEST_TESTED = devDependencies['@openai/codex'];
 
@@ -18,7 +20,7 @@ async function listHooks(program: string, project: string): Promise<z.infer<type
   return data.flatMap(({ hooks }) => hooks).filter(({ pluginId }) => pluginId?.startsWith('prewalk@'));
 }
 
-async function hookChecks(program: string, project: string, config: CodexConfig): Promise<Check[]> {
+async function checkHooks(program: string, project: string, config: CodexConfig): Promise<Check[]> {
   const notChecked = (why: string): Check => unchecked('hooks trusted', why);
   if (isOn(config.features?.hooks) === false) {
     return [
@@ -49,7 +51,7 @@ async function hookChecks(program: string, project: string, config: CodexConfig)
   }
 }
 
-function pluginCheck({ plugins = {} }: CodexConfig): Check {
+function checkPlugin({ plugins = {} }: CodexConfig): Check {
   const [id, setting] = Object.entries(plugins).find(([name]) => name.startsWith('prewalk@')) ?? [];
   if (!id) return fail('plugin', 'not installed', 'codex plugin add prewalk@prewalk-marketplace');
   return isOn(setting) === false
@@ -57,14 +59,14 @@ function pluginCheck({ plugins = {} }: CodexConfig): Check {
     : ok('plugin', id);
 }
 
-export async function codexChecks(program: string, project: string): Promise<Check[]> {
+export async function runCodexChecks(program: string, project: string): Promise<Check[]> {
   const version = versionOf(program);
   const host = version
     ? hostVersionCheck('codex', version, OLDEST_VERSION, NEWEST_TESTED)
     : fail('codex', `${program} could not be run`, 'Install Codex, or name its executable with --bin.');
   try {
     const config = readConfig();
-    return [host, pluginCheck(config), ...(await hookChecks(program, project, config))];
+    return [host, checkPlugin(config), ...(await checkHooks(program, project, config))];
   } catch (error) {
     return [
       host,

@@ -5,16 +5,19 @@ import { userHome } from '../../shared/system/files.ts';
 
 export const PREFIX = '$prewalk:';
 export const OLDEST_VERSION = '0.146.0';
-/** Before this, a multi-agent v2 session spawns only the models that the catalog marks v2. */
+/** Before this version, a multi-agent v2 session can spawn only the models that the catalog marks as v2. */
 export const FIRST_TO_SPAWN_ANY = '0.147.0';
-/** Before this, a fork loses the output of the planner's tool calls. */
+/** Before this version, a fork loses the output of the planner's tool calls. */
 export const FIRST_WITH_FULL_FORKS = '0.164.0';
 
-/** How the first prompt of "clear context and implement" begins, in newer and in older versions. */
+/**
+ * When the user leaves Plan mode with "clear context and implement", Codex opens a new thread with one of these
+ * prompts. Newer versions name a file, and older ones paste the plan.
+ */
 export const PLAN_IN_FILE = 'Read the approved plan at';
 export const PLAN_IN_PROMPT = 'A previous agent produced the plan';
 
-/** In order of preference, for catalogs that lack the newest. */
+/** The usual executor, followed by a fallback for catalogs that lack it. */
 export const DEFAULT_EXECUTORS = ['gpt-6.1-terra', 'gpt-5.6-terra'] as const;
 
 export const codexHome = (): string => resolve(process.env.CODEX_HOME || join(userHome(), '.codex'));
@@ -26,6 +29,7 @@ export function runningProgram(): string {
   return link ? realpathSync(link) : 'codex';
 }
 
+/** Returns the name of the executor's task, such as `prewalk_1_ab12`. The token ties the subagent to its attempt. */
 export const taskName = (attempt: number, token: string): string => `prewalk_${attempt}_${token}`;
 
 export function tokenInTaskName(name: string): string | null {

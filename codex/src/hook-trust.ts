@@ -1,4 +1,5 @@
-// Codex trusts and enables hooks one by one, so a command can arrive while the hooks that a run needs stay silent.
+// Finds the hooks of prewalk's that Codex would skip. Users trust and enable hooks one by one, so a command can reach
+// prewalk even though the hooks that its run needs would never be called.
 import { basename, dirname } from 'node:path';
 import type { CodexConfig } from './config.ts';
 
@@ -17,12 +18,13 @@ const NEEDED = {
 export function silentHooks({ hooks }: CodexConfig, pluginRoot: string): string | null {
   const keyOf = (event: string): string =>
     `prewalk@${basename(dirname(dirname(pluginRoot)))}:hooks/hooks.json:${event}:0:0`;
-  // The prompt's hook is running. If that needed no trust, neither do the others.
-  const running = hooks?.state?.[keyOf('user_prompt_submit')];
+  // This code runs in the prompt's hook. If Codex ran that with no record of trust, the others need none either.
+  const promptHook = hooks?.state?.[keyOf('user_prompt_submit')];
   const silent = Object.entries(NEEDED).flatMap(([event, name]) => {
     const state = hooks?.state?.[keyOf(event)];
-    const isTrusted = state?.trusted_hash !== undefined && state.trusted_content_hash === running?.trusted_content_hash;
-    return state?.enabled === false || (running?.trusted_hash && !isTrusted) ? name : [];
+    const isTrusted =
+      state?.trusted_hash !== undefined && state.trusted_content_hash === promptHook?.trusted_content_hash;
+    return state?.enabled === false || (promptHook?.trusted_hash && !isTrusted) ? name : [];
   });
   return silent.length === 0
     ? null

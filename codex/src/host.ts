@@ -1,3 +1,4 @@
+// Codex as the shared runtime sees it: its files, its logs, its models and its permissions.
 import { basename, join, resolve } from 'node:path';
 import type { Parser } from '../../shared/config/document.ts';
 import type { LogFormat } from '../../shared/cost/estimate/log-format.ts';
@@ -22,13 +23,14 @@ import { EXECUTOR_STOPPED, launchByMessage, launchByName, PLAN_CALL } from './pr
 
 const PRESET_FILE = 'prewalk-presets.toml';
 const RULE_FILES = ['AGENTS.md', 'AGENTS.override.md'];
+/** How many of the rollout's last rows are searched for the files that the conversation has read. */
 const RECALLED_ROWS = 400;
 const LONGEST_WAIT_FOR_LOG_MS = 1500;
 
-/** The folder that holds prewalk's files. */
+/** Returns the folder that holds prewalk's files. */
 export const prewalkHome = (): string => ownHome(codexHome());
 
-export interface CodexFacts {
+interface CodexFacts {
   project: string;
   /** The executable, when prewalk runs outside a session. */
   program?: string;
@@ -42,7 +44,7 @@ export interface CodexFacts {
   provider?: string;
 }
 
-/** Answers the runtime's questions about Codex. What a tool call's hook does not need is loaded on demand. */
+/** Answers the runtime's questions about Codex. Modules that a tool call's hook does not need are loaded on demand. */
 export class CodexHost implements Host {
   readonly name = 'codex';
   readonly prefix = PREFIX;
@@ -71,8 +73,7 @@ export class CodexHost implements Host {
   }
 
   async defaultExecutor(planner?: string | null): Promise<string> {
-    const { catalogEntry } = await import('./catalog.ts');
-    const { executorsFor } = await import('./catalog.ts');
+    const { catalogEntry, executorsFor } = await import('./catalog.ts');
     const models = executorsFor(planner ?? this.facts.model ?? readConfig().model);
     const entries = models.map((model) => catalogEntry(this.program, model, this.facts.provider));
     return entries.find(Boolean)?.slug ?? models[0];
@@ -96,8 +97,9 @@ export class CodexHost implements Host {
   }
 
   userPrompts(): string[] {
-    const isWords = (prompt: string): boolean => !prompt.trimStart().startsWith(PREFIX) && prompt !== EXECUTOR_STOPPED;
-    return [...recentPrompts(this.log)].filter(isWords).reverse();
+    const isUsersOwn = (prompt: string): boolean =>
+      !prompt.trimStart().startsWith(PREFIX) && prompt !== EXECUTOR_STOPPED;
+    return [...recentPrompts(this.log)].filter(isUsersOwn).reverse();
   }
 
   async currentModel(): Promise<Planner> {
@@ -120,11 +122,18 @@ export class CodexHost implements Host {
 
   async support(executor: ModelChoice, { executor_provider }: Settings): Promise<HostSupport> {
     const { model: planner = null, pid = null } = this.facts;
-    const own = this.facts.provider ?? threadFacts(this.log).model_provider ?? readConfig().model_provider ?? 'openai';
-    const provider = typeof executor_provider === 'string' ? executor_provider : own;
-    const reachesProvider = executor_provider === own;
-    const now = { program: this.program, planner, provider, reachesProvider, isOnOtherServer: provider !== own, pid };
-    return (await import('./support.ts')).findSupport(executor, now);
+    const ownProvider =
+      this.facts.provider ?? threadFacts(this.log).model_provider ?? readConfig().model_provider ?? 'openai';
+    const provider = typeof executor_provider === 'string' ? executor_provider : ownProvider;
+    const { findSupport } = await import('./support.ts');
+    return findSupport(executor, {
+      program: this.program,
+      planner,
+      provider,
+      reachesProvider: executor_provider === ownProvider,
+      isOnOtherServer: provider !== ownProvider,
+      pid,
+    });
   }
 
   async launchCall(attempt: number, token: string): Promise<string> {
@@ -133,20 +142,26 @@ export class CodexHost implements Host {
     return isV2 ? launchByName(attempt, token) : launchByMessage(token);
   }
 
-  /** Codex lists the writable roots of config.toml with them, but those are caches more often than projects. */
+  /**
+   * Returns the folders from `--add-dir`. Codex logs them together with the writable roots of config.toml, which are
+   * left out because they are more often caches than projects.
+   */
   addedFolders(): string[] {
     const { runtime_workspace_roots, cwd } = threadFacts(this.log);
     const added = runtime_workspace_roots?.filter((folder) => folder !== cwd && folder !== this.facts.project) ?? [];
     const configured = added.length > 0 ? (readConfig().sandbox_workspace_write?.writable_roots ?? []) : [];
-    const always = configured.map((folder) => resolve(codexHome(), folder.replace(/^~(?=\/|$)/, userHome)));
-    return added.filter((folder) => !always.includes(folder));
+    const writableRoots = configured.map((folder) => resolve(codexHome(), folder.replace(/^~(?=\/|$)/, userHome)));
+    return added.filter((folder) => !writableRoots.includes(folder));
   }
 
   async deniedToModels(paths: string[]): Promise<string[]> {
     return (await import('./permissions.ts')).deniedPaths(this.log, paths);
   }
 
-  /** Codex loads the same rule files for every thread. One in a folder further down is read by the model that needs it. */
+  /**
+   * Returns the rule files that the executor read with a command and the planner did not. The files that Codex loads by
+   * itself are the same in every thread, so they cannot differ.
+   */
   executorRuleFiles({ logs: [root, ...subagents] }: Run): string[] {
     const ruleFilesIn = (log: string | undefined): string[] =>
       filesReadIn(log).filter((path) => RULE_FILES.includes(basename(path)));
@@ -155,12 +170,12 @@ export class CodexHost implements Host {
     return read.filter((path) => !known.includes(path));
   }
 
-  /** Codex writes a thread's rollout before it calls that thread's hook, but a subagent's may be behind. */
+  /** Waits for a subagent's rollout to catch up. The calling thread's own rollout is written before its hook runs. */
   async logWritten(run?: { logs: string[] }): Promise<void> {
     if (run) await waitUntil(() => run.logs.every(isLastAnswerCounted), LONGEST_WAIT_FOR_LOG_MS);
   }
 
   async checks(): Promise<Check[]> {
-    return (await import('./doctor.ts')).codexChecks(this.program, this.facts.project);
+    return (await import('./doctor.ts')).runCodexChecks(this.program, this.facts.project);
   }
 }

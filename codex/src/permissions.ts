@@ -1,4 +1,4 @@
-// What the session's permission profile lets the models read. Codex logs the profile, resolved, with each turn.
+// Works out which paths the models may not read, from the permission profile that Codex logs with each turn.
 import { tmpdir } from 'node:os';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import * as z from 'zod/mini';
@@ -28,7 +28,7 @@ const turnSchema = z.object({
 
 const isDenial = ({ access }: Entry): boolean => access !== 'read' && access !== 'write';
 
-/** Returns the file or folder that an entry is about. A pattern has none. */
+/** Returns the file or folder that an entry covers, or null if the entry is a glob pattern or of an unknown kind. */
 function placeOf({ path: { path, value } }: Entry, cwd: string): string | null {
   if (!value) return path ?? null;
   const places: Record<string, string> = { root: sep, slash_tmp: '/tmp', tmpdir: tmpdir(), project_roots: cwd };
@@ -43,7 +43,10 @@ function isWithin(place: string, path: string): boolean {
 
 const withSlashes = (path: string): string => path.replaceAll(sep, '/').replace(/^\//, '');
 
-/** A pattern denies whatever it matches. Otherwise the nearest entry decides, and a path with none cannot be read. */
+/**
+ * Returns those of `paths` that the models may not read. A denying pattern always wins. Otherwise the entry for the
+ * nearest enclosing folder decides, and a path that no entry covers is denied.
+ */
 export function deniedPaths(log: Log, paths: string[]): string[] {
   const turn = latest(log, ['"turn_context"'], turnSchema)?.payload;
   const entries = turn?.permission_profile?.file_system?.entries;

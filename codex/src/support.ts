@@ -10,13 +10,14 @@ import { DEFAULT_EXECUTORS, FIRST_TO_SPAWN_ANY, FIRST_WITH_FULL_FORKS } from './
 
 const ALTERNATIVES = ['gpt-6-luna', ...DEFAULT_EXECUTORS];
 
-export interface Circumstances {
+interface SessionFacts {
   program: string;
   planner: string | null;
-  /** The provider that the executor would run on, and whether this thread is on it too. */
+  /** The provider that the executor would run on. */
   provider: string;
+  /** Whether the preset names a provider that this thread is already on. */
   reachesProvider: boolean;
-  /** Whether the preset sends the executor to a server of its own. `prewalk run` checks the name with that server. */
+  /** Whether the preset names another provider than this thread's. `prewalk run` checks the model with that server. */
   isOnOtherServer: boolean;
   pid: number | null;
 }
@@ -26,9 +27,12 @@ export function usesMultiAgentV2(program: string, planner: string | null): boole
   return entry?.multi_agent_version === 'v2' || isOn(readConfig().features?.multi_agent_v2) === true;
 }
 
-function judgeName(
+/**
+ * Checks the executor's name and effort. An unlisted name is refused only on OpenAI, since other providers may have it.
+ */
+function checkAgainstCatalog(
   { model, effort }: ModelChoice,
-  { program, provider, isOnOtherServer }: Circumstances,
+  { program, provider, isOnOtherServer }: SessionFacts,
 ): Pick<HostSupport, 'refusal' | 'warnings'> {
   const catalog = catalogOf(program, provider);
   if (!catalog) return { refusal: null, warnings: [`Codex gave no model catalog, so ${model} was not checked.`] };
@@ -39,10 +43,10 @@ function judgeName(
   }
   if (isOnOtherServer && provider !== 'openai') return { refusal: null, warnings: [] };
   const listed = catalog.filter(({ visibility }) => visibility !== 'hide').map(({ slug }) => slug);
-  const miss = `${model} is not in Codex's model catalog. The nearest are ${nearest(model, listed, 3).join(', ')}.`;
+  const notListed = `${model} is not in Codex's model catalog. The nearest are ${nearest(model, listed, 3).join(', ')}.`;
   return provider === 'openai'
-    ? { refusal: miss, warnings: [] }
-    : { refusal: null, warnings: [`${miss} It is left to your provider.`] };
+    ? { refusal: notListed, warnings: [] }
+    : { refusal: null, warnings: [`${notListed} It is left to your provider.`] };
 }
 
 function compactionWarning(executor: CatalogModel | undefined, planner: CatalogModel | undefined): string[] {
@@ -52,7 +56,7 @@ function compactionWarning(executor: CatalogModel | undefined, planner: CatalogM
   ];
 }
 
-function subagentSupport(entry: CatalogModel | undefined, { program, planner }: Circumstances): SubagentSupport {
+function subagentSupport(entry: CatalogModel | undefined, { program, planner }: SessionFacts): SubagentSupport {
   if (catalogOf(program) && !entry) return { unavailable: 'a subagent needs a model from the catalog' };
   const version = usesMultiAgentV2(program, planner) ? versionOf(program) : null;
   if (entry && entry.multi_agent_version !== 'v2' && version && !isAtLeast(version, FIRST_TO_SPAWN_ANY)) {
@@ -62,22 +66,23 @@ function subagentSupport(entry: CatalogModel | undefined, { program, planner }: 
   return { unpinned: null, appliesEffort: true, inherits };
 }
 
-export function findSupport(executor: ModelChoice, now: Circumstances): HostSupport {
-  const entry = catalogEntry(now.program, executor.model, now.provider);
+export function findSupport(executor: ModelChoice, session: SessionFacts): HostSupport {
+  const entry = catalogEntry(session.program, executor.model, session.provider);
   const model = entry?.slug ?? executor.model;
-  const { refusal, warnings } = judgeName(executor, now);
-  const usable = (entry?.effective_context_window_percent ?? 100) / 100;
+  const { refusal, warnings } = checkAgainstCatalog(executor, session);
+  const usableShare = (entry?.effective_context_window_percent ?? 100) / 100;
   return {
     executor: { model, effort: executor.effort, resolved: model },
     defaultEffort: entry?.default_reasoning_level ?? null,
     refusal,
     known: entry !== undefined,
-    warnings: [...warnings, ...compactionWarning(entry, catalogEntry(now.program, now.planner))],
-    spawn: subagentSupport(entry, now),
+    warnings: [...warnings, ...compactionWarning(entry, catalogEntry(session.program, session.planner))],
+    spawn: subagentSupport(entry, session),
     forbidden: isOn(readConfig().agents) === false ? `agents.enabled is false in ${configFile()}` : null,
-    reachesProvider: now.reachesProvider,
-    alternative: ALTERNATIVES.find((name) => name !== model && catalogEntry(now.program, name, now.provider)) ?? null,
-    hostPid: now.pid,
-    contextWindow: entry?.context_window ? entry.context_window * usable : null,
+    reachesProvider: session.reachesProvider,
+    alternative:
+      ALTERNATIVES.find((name) => name !== model && catalogEntry(session.program, name, session.provider)) ?? null,
+    hostPid: session.pid,
+    contextWindow: entry?.context_window ? entry.context_window * usableShare : null,
   };
 }

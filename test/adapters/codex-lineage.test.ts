@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { newLineage } from '../../codex/src/logs/lineage.ts';
+import { findNewLineage } from '../../codex/src/logs/lineage.ts';
 import { folderWith } from '../support/folder.ts';
 
 /** Each row's time, in seconds, is its ordinal. */
@@ -22,7 +22,7 @@ function lineage(name, text, others = {}) {
     [`sessions/2/rollout-${name}.jsonl`]: text,
     ...others,
   });
-  return newLineage(home, name.split('_')[0], join(home, `sessions/2/rollout-${name}.jsonl`));
+  return findNewLineage(home, name.split('_')[0], join(home, `sessions/2/rollout-${name}.jsonl`));
 }
 
 test.each([

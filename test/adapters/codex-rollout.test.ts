@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { requestsAmong } from '../../codex/src/hooks/progress.ts';
 import { CodexHost } from '../../codex/src/host.ts';
-import { asWritten, executionOf, refusalsAmong } from '../../codex/src/logs/commands.ts';
+import { commandAsWritten, executionOf, refusalsAmong } from '../../codex/src/logs/commands.ts';
 import { proposedPlan, threadThatProposed } from '../../codex/src/logs/plans.ts';
 import { hasAnswer } from '../../codex/src/logs/rollout.ts';
 import { rowsOfTurn } from '../../codex/src/logs/rows.ts';
@@ -91,7 +91,7 @@ test.each([
   ['yarn test', [call('"npm test"'), call('"yarn test"')], null],
   ['yarn test', [call('"yarn test"'), output('still running'), call('"npm test"')], null],
 ])('%s is taken for what the model wrote only where that is plain (%#)', (ran, rows, written) => {
-  expect(asWritten(rollout(TURN, ...rows), ran, 2)).toBe(written ?? ran);
+  expect(commandAsWritten(rollout(TURN, ...rows), ran, 2)).toBe(written ?? ran);
 });
 
 test('a tool call makes a conversation, and a prompt alone does not', () => {

@@ -4,7 +4,7 @@ import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import WebSocket from 'ws';
-import { Rpc } from '../../codex/src/daemon/rpc.ts';
+import { Rpc } from '../../codex/src/app-server/rpc.ts';
 import { Conversation, type Exchange, until } from './conversation.ts';
 import type { Rig } from './rig.ts';
 

@@ -1,7 +1,7 @@
 import { readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
-import { rpcOverStdio } from '../../codex/src/headless/stdio-rpc.ts';
+import { rpcOverStdio } from '../../codex/src/app-server/stdio.ts';
 import { ROOT } from '../../scripts/root.ts';
 import { PLANNER_KEY } from './claude-rig.ts';
 import { CodexConversation, Daemon } from './codex-conversation.ts';

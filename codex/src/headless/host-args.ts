@@ -37,7 +37,7 @@ const OPTIONS = {
   'dangerously-bypass-approvals-and-sandbox': toggle,
   yolo: toggle,
   'strict-config': toggle,
-  // An app server makes no such check, and prints no colours.
+  // These two are accepted and ignored, since an app server needs no git repository and prints no colours.
   'skip-git-repo-check': toggle,
   color: { type: 'string' },
 } as const;
@@ -86,7 +86,9 @@ function parseHostArgs(args: string[]) {
   }
 }
 
-/** An argument that cannot be passed on is refused, since leaving it out could lift a restriction. */
+/**
+ * Translates the user's arguments. One that cannot be passed on is refused, since dropping it could lift a restriction.
+ */
 export function readHostArgs(args: string[], project: string): ThreadSettings {
   const given = parseHostArgs(args);
   const settings = [
@@ -101,9 +103,8 @@ export function readHostArgs(args: string[], project: string): ThreadSettings {
     throw new UserError("Hooks from -c or a profile would clash with prewalk's own. Put them in config.toml.");
   const isUnsandboxed = given['dangerously-bypass-approvals-and-sandbox'] || given.yolo;
   const isAutomatic = given['approve-for-me'] || given['full-auto'];
-  const sandbox = isUnsandboxed
-    ? 'danger-full-access'
-    : (given.sandbox ?? (isAutomatic ? 'workspace-write' : undefined));
+  const defaultSandbox = isAutomatic ? 'workspace-write' : undefined;
+  const sandbox = isUnsandboxed ? 'danger-full-access' : (given.sandbox ?? defaultSandbox);
   const folders = (given['add-dir'] ?? []).map((folder) => resolve(project, folder));
   return {
     serverArgs: [

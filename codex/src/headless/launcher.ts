@@ -1,4 +1,5 @@
-// Starts Codex for a script: an app server of its own, which is given the plugin's hooks and plan tool as settings.
+// Starts Codex with no terminal, for `prewalk run` and the like. Each session gets an app server of its own, which is
+// given the plugin's hooks and plan tool as settings.
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod/mini';
@@ -10,9 +11,9 @@ import { fieldOf } from '../../../shared/system/files.ts';
 import { readConfig } from '../config.ts';
 import { codexHome } from '../features.ts';
 import { CodexHost } from '../host.ts';
-import { connectToServer, makeSocket } from './app-server.ts';
+import { connectToServer, makeSocketPath } from './connection.ts';
 import { mergeTables, readHostArgs, readSetting, type Table, type ThreadSettings } from './host-args.ts';
-import { checkedProvider, environmentFor, serverOf } from './other-server.ts';
+import { environmentFor, serverOf, validateProvider } from './other-server.ts';
 import {
   inlineToml,
   readHooks,
@@ -20,7 +21,7 @@ import {
   trustPackagedHooks,
   turnOffInstalledCopies,
 } from './packaged-plugin.ts';
-import { LEAST_WINDOW, plainRequests } from './plain-requests.ts';
+import { LEAST_WINDOW, plainRequestSettings } from './plain-requests.ts';
 import { copyThread } from './thread-copy.ts';
 
 const threadSchema = z.object({ thread: z.object({ id: z.string() }) });
@@ -33,7 +34,7 @@ export class CodexLauncher implements Launcher {
   readonly options: LaunchOptions;
   readonly host: CodexHost;
   private readonly given: ThreadSettings;
-  /** The context windows that another server has told of, by model. */
+  /** The context window of each model, as the other server reported it. */
   private windows = new Map<string, number>();
 
   constructor(options: LaunchOptions) {
@@ -46,7 +47,7 @@ export class CodexLauncher implements Launcher {
   }
 
   async checkProvider(provider: Provider, models: string[]): Promise<string[]> {
-    const server = serverOf(checkedProvider(provider));
+    const server = serverOf(validateProvider(provider));
     if (!server) return [];
     const { warnings, windows } = await checkServer(server, models, LEAST_WINDOW);
     this.windows = windows;
@@ -54,7 +55,7 @@ export class CodexLauncher implements Launcher {
   }
 
   copyConversation(log: string, target: { provider: Provider; model: string }, instructions: string[]): string {
-    return copyThread(log, checkedProvider(target.provider), needsPlainRequests(target.model), instructions);
+    return copyThread(log, validateProvider(target.provider), needsPlainRequests(target.model), instructions);
   }
 
   findLog(conversation: string): string | null {
@@ -68,12 +69,12 @@ export class CodexLauncher implements Launcher {
   private configureModel({ model, provider }: SessionRequest): Table {
     const effort = model?.effort ? { model_reasoning_effort: model.effort } : {};
     if (!provider || !model) return effort;
-    const server = { model_provider: checkedProvider(provider), ...effort };
+    const server = { model_provider: validateProvider(provider), ...effort };
     if (!needsPlainRequests(model.model)) return server;
     const { program, project } = this.options;
-    // An effort in the user's settings cannot be taken away, only replaced.
+    // Such a model may take no effort, but an effort in the user's settings can only be replaced, so it becomes "none".
     const hasEffort = this.given.config.model_reasoning_effort ?? readConfig().model_reasoning_effort;
-    const plain = plainRequests(program, project, this.windows.get(model.model)).map(readSetting);
+    const plain = plainRequestSettings(program, project, this.windows.get(model.model)).map(readSetting);
     return mergeTables(hasEffort ? { model_reasoning_effort: 'none' } : {}, ...plain, server);
   }
 
@@ -83,15 +84,19 @@ export class CodexLauncher implements Launcher {
     const { serverArgs, fields, images } = this.given;
     const root = join(packageRoot, 'codex');
     const hooks = plugin === 'packaged' ? readHooks(root) : null;
-    // On another server the prompt is the brief itself. These two hooks could answer only with a system message.
+    // On another server the brief is sent as the prompt, and these two hooks are dropped. Whatever they said would
+    // arrive as a system message, which local servers refuse in the middle of a conversation.
     for (const event of provider ? ['SessionStart', 'UserPromptSubmit'] : []) delete hooks?.[event];
-    // `hooks/list` knows only the settings of the process, so these cannot wait for the thread.
-    const ofProcess = { ...(hooks && { hooks }), ...(plugin !== 'installed' && { plugins: turnOffInstalledCopies() }) };
+    // These go on the command line too, because `hooks/list` sees only the settings of the process and not a thread's.
+    const processConfig = {
+      ...(hooks && { hooks }),
+      ...(plugin !== 'installed' && { plugins: turnOffInstalledCopies() }),
+    };
     const planTool = hooks && !provider ? { mcp_servers: readMcpServers(root) } : {};
-    const config = mergeTables(this.given.config, ofProcess, planTool, this.configureModel(request));
-    const flags = Object.entries(ofProcess).flatMap(([key, value]) => ['-c', `${key}=${inlineToml(value)}`]);
-    const env = provider ? environmentFor(checkedProvider(provider), this.given.config.model_providers) : process.env;
-    const socket = makeSocket();
+    const config = mergeTables(this.given.config, processConfig, planTool, this.configureModel(request));
+    const flags = Object.entries(processConfig).flatMap(([key, value]) => ['-c', `${key}=${inlineToml(value)}`]);
+    const env = provider ? environmentFor(validateProvider(provider), this.given.config.model_providers) : process.env;
+    const socket = makeSocketPath();
     return {
       args: ['app-server', ...serverArgs, ...flags, ...(socket ? ['--listen', `unix://${socket}`] : [])],
       env: { ...env, PREWALK_CODEX_SOCKET: socket, ...(hooks && { PLUGIN_ROOT: root }) },

@@ -1,4 +1,4 @@
-// What `doctor --live` needs from Codex.
+// Sets Codex up for the small real job that `doctor --live` runs.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'smol-toml';
@@ -7,12 +7,12 @@ import { secretsIn } from '../../../shared/doctor/redact.ts';
 import type { LiveHost } from '../../../shared/headless/live.ts';
 import type { LaunchOptions } from '../../../shared/headless/session.ts';
 import { isAtLeast } from '../../../shared/system/versions.ts';
+import { withAppServer } from '../app-server/stdio.ts';
 import { catalogOf } from '../catalog.ts';
 import { type CodexConfig, isOn, readConfig } from '../config.ts';
 import { CodexLauncher } from './launcher.ts';
-import { withAppServer } from './stdio-rpc.ts';
 
-/** The shell writes in the project alone, and has no network. */
+/** Lets the job's commands write only in the project, and gives them no network. */
 const PERMISSIONS = [
   ...['--sandbox', 'workspace-write', '-c'],
   'sandbox_workspace_write={writable_roots=[],network_access=false,exclude_slash_tmp=true,exclude_tmpdir_env_var=true}',
@@ -26,6 +26,17 @@ function installedVersion(home: string, { plugins = {} }: CodexConfig): string |
   return versions.find((name) => /^\d/.test(name) && isAtLeast(name, version));
 }
 
+/** Returns the keys and header values of the user's providers, so that the report can redact them. */
+function providerSecrets({ model_providers = {} }: CodexConfig): string[] {
+  return Object.values(model_providers)
+    .flatMap(({ env_key = '', experimental_bearer_token, http_headers = {}, env_http_headers = {} }) => [
+      experimental_bearer_token,
+      ...Object.values(http_headers),
+      ...[env_key, ...Object.values(env_http_headers)].map((name) => process.env[name]),
+    ])
+    .flatMap((value) => secretsIn({ key: value ?? '' }));
+}
+
 export function codexLive(options: LaunchOptions): LiveHost {
   const { program, planner } = options;
   const launcher = new CodexLauncher(options);
@@ -37,12 +48,7 @@ export function codexLive(options: LaunchOptions): LiveHost {
     plugin: installed ? 'installed' : 'packaged',
     pluginVersion: installed ? `${installed}, installed` : `${version}, this package's own (none as new is installed)`,
     planner: planner ?? config.model ?? catalogOf(program)?.[0]?.slug ?? 'unknown',
-    secrets: Object.values(config.model_providers ?? {})
-      .flatMap(({ env_key = '', experimental_bearer_token, http_headers = {}, env_http_headers = {} }) => [
-        ...[experimental_bearer_token, ...Object.values(http_headers)],
-        ...[env_key, ...Object.values(env_http_headers)].map((name) => process.env[name]),
-      ])
-      .flatMap((value) => secretsIn({ key: value ?? '' })),
+    secrets: providerSecrets(config),
     presetText: stringify,
     launcherIn: ({ project }) => new CodexLauncher({ ...options, project, hostArgs: PERMISSIONS }),
     forget: (threadId) => withAppServer(program, async (rpc) => void (await rpc.call('thread/delete', { threadId }))),

@@ -28,7 +28,9 @@ const notificationSchema = z.object({
   ),
 });
 
-/** An error that will be tried again says only "Reconnecting", and has its cause in the details. */
+/**
+ * Returns an error's cause. An error that Codex will retry says only "Reconnecting", and has the cause in its details.
+ */
 const describeError = ({ message, additionalDetails }: z.infer<typeof errorSchema>): string =>
   readableError(additionalDetails || message);
 
@@ -38,7 +40,9 @@ function describeCall({ type, command, changes }: z.infer<typeof itemSchema>): s
   return type === 'fileChange' ? `Edit: ${changes?.map(({ path }) => path).join(', ')}` : null;
 }
 
-/** Passes on what one message tells. Returns whether it ends the turn of the session's own thread. */
+/**
+ * Passes one notification on to `listener` and `result`. Returns whether it ends the turn of the session's own thread.
+ */
 export function readNotification(json: string, listener: SessionListener, result: SessionResult): boolean {
   const { method, params = {} } = notificationSchema.safeParse(parseJson(json)).data ?? {};
   const { threadId, error, fromModel: from, toModel: to, item, turn, run } = params;
@@ -48,7 +52,8 @@ export function readNotification(json: string, listener: SessionListener, result
   const call = method === 'item/started' && item && describeCall(item);
   if (call) listener.onActivity?.(call);
   if (method === 'item/completed' && isOwnThread && item?.type === 'agentMessage') result.message = item.text ?? '';
-  for (const { kind, text } of (method === 'hook/completed' && run?.entries) || []) {
+  const hookEntries = method === 'hook/completed' && run ? run.entries : [];
+  for (const { kind, text } of hookEntries) {
     if (kind === 'warning' || kind === 'error') listener.onNotice?.(text);
     else if (kind !== 'context' && run?.eventName === 'userPromptSubmit') result.answer = text;
   }

@@ -13,7 +13,8 @@ const LOCAL_PORTS = new Map([
 ]);
 const BUILT_IN_PROVIDERS = ['openai', 'amazon-bedrock', ...LOCAL_PORTS.keys()];
 
-export function checkedProvider(provider: Provider): string {
+/** Returns the provider's name. Throws if it is unknown, lacks its key, or would be sent the user's OpenAI login. */
+export function validateProvider(provider: Provider): string {
   if (typeof provider !== 'string')
     throw new UserError('For Codex, executor_provider is the name of a model_providers entry.');
   const { model_providers: entries = {} } = readConfig();
@@ -31,7 +32,9 @@ export function checkedProvider(provider: Provider): string {
   return provider;
 }
 
-/** Where Codex would send the provider's requests. Null for one that only Codex knows how to address or sign in to. */
+/**
+ * Returns where Codex sends the provider's requests, or null if only Codex knows how to address it or sign in to it.
+ */
 export function serverOf(provider: string): Server | null {
   const { env } = process;
   const port = LOCAL_PORTS.get(provider);

@@ -3,8 +3,8 @@ import { join, resolve } from 'node:path';
 import * as z from 'zod/mini';
 import { UserError } from '../../../shared/system/errors.ts';
 import { isObject, parseJson, readText } from '../../../shared/system/files.ts';
+import type { Rpc } from '../app-server/rpc.ts';
 import { readConfig } from '../config.ts';
-import type { Rpc } from '../daemon/rpc.ts';
 import type { Table } from './host-args.ts';
 
 function readPluginFile(root: string, name: string, key: string): Table {
@@ -15,7 +15,9 @@ function readPluginFile(root: string, name: string, key: string): Table {
 
 export const readHooks = (root: string): Table => readPluginFile(root, 'hooks/hooks.json', 'hooks');
 
-/** In an installed plugin a server's folder is relative to the plugin, and in the settings it would not be. */
+/**
+ * Returns the plugin's MCP servers as settings. Their folders are made absolute, since settings have no plugin root.
+ */
 export function readMcpServers(root: string): Table {
   const servers = Object.entries(readPluginFile(root, '.mcp.json', 'mcpServers')) as [string, Table][];
   return Object.fromEntries(

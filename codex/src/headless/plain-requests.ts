@@ -1,3 +1,4 @@
+// Keeps Codex's requests plain enough for servers other than OpenAI's, which take only messages and function tools.
 import * as z from 'zod/mini';
 import { fieldOf, isObject, parseJson } from '../../../shared/system/files.ts';
 import { outputOf } from '../../../shared/system/programs.ts';
@@ -8,10 +9,10 @@ function textOf(content: unknown): string {
 }
 
 /**
- * A history item as a message or a function call, the only kinds that every server takes. Null for what cannot be
- * one: encrypted reasoning, and the tool lists and settings that Codex sends again by itself.
+ * Converts a history item to a message, a function call or a call's output. Returns null for an item with no such form:
+ * encrypted reasoning, and the tool lists and settings that Codex sends again by itself.
  */
-export function plainItem(item: unknown): object | null {
+export function toPlainItem(item: unknown): object | null {
   if (!isObject(item)) return null;
   const { call_id, name } = item;
   switch (item.type) {
@@ -31,7 +32,7 @@ export function plainItem(item: unknown): object | null {
 }
 
 /** Moves each message that stands between a call and its output to after the output. DeepSeek refuses it there. */
-export function outputsFirst<T>(entries: T[], itemIn: (entry: T) => unknown): T[] {
+export function moveMessagesAfterOutputs<T>(entries: T[], itemIn: (entry: T) => unknown): T[] {
   const isOutput = (item: unknown): boolean => fieldOf(item, 'type') === 'function_call_output';
   // An interrupted call may have no output to wait for.
   const answered = new Set(
@@ -55,10 +56,10 @@ export function outputsFirst<T>(entries: T[], itemIn: (entry: T) => unknown): T[
   return [...ordered, ...held];
 }
 
-/** Codex's own prompt and tools take about 8,000 tokens of this. */
+/** The smallest context window that an executor can work in. Codex's own prompt and tools take about 8,000 tokens. */
 export const LEAST_WINDOW = 32_000;
 
-/** Each of these would add a `namespace` or a hosted tool, which LM Studio, vLLM and llama.cpp refuse. */
+/** Turns off each feature that adds a `namespace` or a hosted tool, which LM Studio, vLLM and llama.cpp refuse. */
 const FUNCTION_TOOLS_ONLY = [
   'web_search="disabled"',
   'agents.enabled=false',
@@ -68,15 +69,15 @@ const FUNCTION_TOOLS_ONLY = [
   ),
 ];
 
-/** The thread's copy opens with these already. Sent again, they would be system messages in mid-conversation. */
-const NOTHING_TWICE = [
+/** Turns off instructions that the copied thread already has. Sent again, they would be late system messages. */
+const NO_REPEATED_INSTRUCTIONS = [
   'include_permissions_instructions=false',
   'include_collaboration_mode_instructions=false',
   'skills.include_instructions=false',
   'developer_instructions=""',
 ];
 
-/** An MCP server's tools come as a namespace too. */
+/** Returns the setting that turns every MCP server off, since their tools come as a namespace too. */
 function withoutMcpServers(program: string, project: string): string[] {
   const listing = outputOf(program, ['-C', project, '-c', 'features.plugins=false', 'mcp', 'list', '--json']);
   const servers = z.array(z.object({ name: z.string() })).safeParse(parseJson(listing)).data ?? [];
@@ -85,13 +86,13 @@ function withoutMcpServers(program: string, project: string): string[] {
 }
 
 /** Returns the settings, each as `key=value`, that hold Codex's requests to what a local server takes. */
-export function plainRequests(program: string, project: string, window: number | undefined): string[] {
+export function plainRequestSettings(program: string, project: string, window: number | undefined): string[] {
   return [
     ...FUNCTION_TOOLS_ONLY,
-    ...NOTHING_TWICE,
+    ...NO_REPEATED_INSTRUCTIONS,
     ...withoutMcpServers(program, project),
     'model_reasoning_summary="none"',
-    // Told of a smaller one, Codex would compact the planner's reads away at once.
+    // A smaller window is not passed on, since Codex would at once compact away what the planner read.
     ...(window && window >= LEAST_WINDOW ? [`model_context_window=${window}`] : []),
   ];
 }

@@ -1,4 +1,4 @@
-// The way through a hook: a handler turns the payload into events for the machine, and the reply is then carried out.
+// Handles one call of a hook: a handler turns the payload into events for the machine, and its reply is carried out.
 import { readCommand } from '../../../shared/commands/options.ts';
 import { hostPid, isScriptSession, storedSessionId } from '../../../shared/hooks/arguments.ts';
 import type { HookAdapter } from '../../../shared/hooks/process.ts';
@@ -8,13 +8,13 @@ import { PREFIX, tokenInTaskName } from '../features.ts';
 import { CodexHost, prewalkHome } from '../host.ts';
 import { parentOf, threadFacts } from '../logs/rollout.ts';
 import { routeTextForModel } from './held-text.ts';
+import { enforceStops, watchPermissionPrompt } from './interrupts.ts';
 import { type CodexReply, render } from './output.ts';
-import { type Hook, type HostNeeds, launchTokenIn, type Payload, payloadSchema } from './payload.ts';
-import { enforceStops, watchPermissionPrompt } from './stopping.ts';
+import { type CodexExtras, type Hook, launchTokenIn, type Payload, payloadSchema } from './payload.ts';
 import { readThreadState, updateThreadState } from './thread-state.ts';
 import { onToolFinished, onToolRequested } from './tools.ts';
 
-/** The payload names the subagent, but not its task or its parent. The first line of its rollout does. */
+/** Reports a new subagent. Its task and its parent come from its rollout's first row, since the payload lacks both. */
 async function onSubagentStart({ payload, dispatcher, home, thread, log = null }: Hook): Promise<void> {
   const { turn_id: turn = null, model = '' } = payload;
   const parent = parentOf(log);
@@ -31,10 +31,10 @@ async function onSubagentStart({ payload, dispatcher, home, thread, log = null }
   );
 }
 
-/** Handlers that a tool call does not need are loaded on demand. */
-async function translate(hook: Hook): Promise<HostNeeds> {
+/** Calls the event's handler. Handlers that a tool call does not need are loaded on demand. */
+async function translate(hook: Hook): Promise<CodexExtras> {
   const { payload, dispatcher, agent } = hook;
-  // A subagent of the executor's has a context of its own, and its end is not the executor's.
+  // The executor may start subagents too. When one of those stops or compacts, the executor itself has not.
   const isNested = agent !== null && agent !== hook.thread;
   switch (payload.hook_event_name) {
     case 'PreToolUse':
@@ -45,10 +45,10 @@ async function translate(hook: Hook): Promise<HostNeeds> {
       await onSubagentStart(hook);
       break;
     case 'UserPromptSubmit':
-      return agent === null ? (await import('./prompts.ts')).onPrompt(hook) : {};
+      return agent === null ? (await import('./user-prompt.ts')).onPrompt(hook) : {};
     case 'Stop':
     case 'SubagentStop':
-      return (await import('./stops.ts')).onStop(hook, isNested);
+      return (await import('./turn-end.ts')).onStop(hook, isNested);
     case 'SessionStart':
       if (payload.source !== 'compact' && agent === null) return (await import('./session.ts')).onSessionStart(hook);
       if (payload.source === 'compact' && !isNested) await dispatcher.dispatch({ type: 'context_reopened', agent });
@@ -71,7 +71,7 @@ async function translate(hook: Hook): Promise<HostNeeds> {
 
 async function handle(payload: Payload): Promise<CodexReply> {
   const { session_id, agent_id, cwd: project, transcript_path, model } = payload;
-  // `/review` runs in a thread of its own, whose hooks pose as the root's. It is no part of the user's conversation.
+  // Codex's `/review` runs in a thread of its own, whose payloads name no subagent. Prewalk ignores that thread.
   if (!agent_id && threadFacts(transcript_path).source?.subagent) return emptyReply();
   const pluginRoot = process.env.PLUGIN_ROOT;
   const host = new CodexHost({ project, log: transcript_path, model, pid: hostPid(), pluginRoot });
@@ -86,10 +86,10 @@ async function handle(payload: Payload): Promise<CodexReply> {
     log: payload.agent_transcript_path ?? transcript_path,
     agent: agent_id ? (readThreadState(home, agent_id).ancestor ?? agent_id) : null,
   };
-  const needs = await translate(hook);
-  const forModel = routeTextForModel(hook, needs.instruction);
+  const extras = await translate(hook);
+  const forModel = routeTextForModel(hook, extras.instruction);
   await enforceStops(hook);
-  return { ...hook.dispatcher.reply, ...needs, forModel };
+  return { ...hook.dispatcher.reply, ...extras, forModel };
 }
 
 export const codexAdapter = (): HookAdapter<Payload> => ({

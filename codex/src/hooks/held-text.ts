@@ -1,5 +1,6 @@
-// Gets text to a model whole and as written. Codex escapes a Stop hook's reason as XML and cuts a long one short, so
-// such text is held back. The model is asked to make a call, and the text comes with that call's result.
+// Gets a text to a model whole and unchanged. Codex escapes a Stop hook's reason as XML and cuts a long one short,
+// which would spoil a diff or `a && b`. Such a text is held back instead: the model is asked to run a harmless command,
+// and the text arrives with that command's result.
 import { likelyVendorOf } from '../../../shared/models.ts';
 import { textForModel } from '../../../shared/runtime/reply.ts';
 import { FETCH_HELD_TEXT, FETCH_REST } from '../prompts.ts';
@@ -8,11 +9,14 @@ import { readThreadState, updateThreadState } from './thread-state.ts';
 
 /** Of a longer reason, Codex gives the model only the first and the last 5,000 bytes. */
 const LONGEST_REASON_BYTES = 9500;
+/** This much at the end of a reason survives that cut, however long the reason is. */
+const UNCUT_TAIL_BYTES = 4800;
+/** How often a model is asked to fetch a held text before prewalk gives up. */
 const MOST_TIMES_ASKED = 3;
 
 /**
- * Whether the model's server takes a hook's context, which Codex puts between a call and its output. Only OpenAI's is
- * known to. DeepSeek's answers 400, to every later request too.
+ * Whether the model's server accepts a hook's added context, which Codex puts between a call and its output. Only
+ * OpenAI's is known to. DeepSeek's answers 400 to that request and to every later one.
  */
 export const takesAddedContext = ({ model }: Payload): boolean => !model || likelyVendorOf(model) === 'openai';
 
@@ -26,14 +30,14 @@ function holdText({ home, thread, payload }: Hook, text: string): void {
   }));
 }
 
-/** Removes and returns the text that is held for this turn. One from an earlier turn is out of date. */
+/** Removes the held text, and returns it if it is from this turn. A text from an earlier turn is out of date. */
 function takeHeldText({ home, thread, payload }: Hook): string | null {
   if (!readThreadState(home, thread).held) return null;
   const { held } = updateThreadState(home, thread, () => ({ held: undefined }));
   return held && held.turn === (payload.turn_id ?? '') ? held.text : null;
 }
 
-/** Tells what to do about a model that has stopped: it may not have fetched its text, however often it was asked to. */
+/** Checks whether a model that has stopped left a held text unfetched, and counts each further request to fetch it. */
 export function checkTextWasFetched(hook: Hook): 'fetched' | 'ask again' | 'ignored' {
   const { home, thread, payload } = hook;
   const { held } = readThreadState(home, thread);
@@ -44,12 +48,13 @@ export function checkTextWasFetched(hook: Hook): 'fetched' | 'ask again' | 'igno
   return 'ask again';
 }
 
-/** Returns as much of the text as fits at the end of a call's output, and holds the rest. */
-function firstPartOf(hook: Hook, text: string): string {
-  const untouchedByCut = Math.max(LONGEST_REASON_BYTES - Buffer.byteLength(resultTextOf(hook.payload)), 4800);
-  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(untouchedByCut - FETCH_REST.length));
-  if (read === text.length) return text;
-  const end = text.lastIndexOf('\n', read) + 1 || read;
+/** Returns as much of the text as fits after a call's output, and holds the rest for the next call. */
+function takeFirstPart(hook: Hook, text: string): string {
+  const room = Math.max(LONGEST_REASON_BYTES - Buffer.byteLength(resultTextOf(hook.payload)), UNCUT_TAIL_BYTES);
+  const { read: fittingLength } = new TextEncoder().encodeInto(text, new Uint8Array(room - FETCH_REST.length));
+  if (fittingLength === text.length) return text;
+  // The part ends with a whole line where it can.
+  const end = text.lastIndexOf('\n', fittingLength) + 1 || fittingLength;
   holdText(hook, text.slice(end));
   return `${text.slice(0, end)}${FETCH_REST}`;
 }
@@ -61,10 +66,15 @@ export function routeTextForModel(hook: Hook, hostInstruction: string | undefine
   const earlier = event === 'PostToolUse' ? takeHeldText(hook) : null;
   const text = [earlier, textForModel(dispatcher.reply), hostInstruction].filter(Boolean).join('\n\n');
   if (!text) return null;
-  if (event === 'PostToolUse' && !takesAddedContext(payload)) return firstPartOf(hook, text);
-  const isStop = event.endsWith('Stop');
-  const isBeforeCall = event === 'PreToolUse' && !dispatcher.reply.denial;
-  if (isStop ? survivesAsReason(text) : !isBeforeCall || takesAddedContext(payload)) return text;
-  holdText(hook, text);
-  return isStop ? FETCH_HELD_TEXT : null;
+  if (event === 'PostToolUse' && !takesAddedContext(payload)) return takeFirstPart(hook, text);
+  if (event.endsWith('Stop') && !survivesAsReason(text)) {
+    holdText(hook, text);
+    return FETCH_HELD_TEXT;
+  }
+  // The call is about to run, so its own result will bring the text.
+  if (event === 'PreToolUse' && !dispatcher.reply.denial && !takesAddedContext(payload)) {
+    holdText(hook, text);
+    return null;
+  }
+  return text;
 }

@@ -7,12 +7,12 @@ import { PREFIX } from '../features.ts';
 import { executionOf } from '../logs/commands.ts';
 import { isMidTurn, isUnderExec } from '../logs/rollout.ts';
 import { takesAddedContext } from './held-text.ts';
-import { type HostNeeds, type Payload, resultTextOf } from './payload.ts';
+import { type CodexExtras, type Payload, resultTextOf } from './payload.ts';
 
 /** `forModel` is the text that this hook gives the model. */
-export type CodexReply = Reply & HostNeeds & { forModel?: string | null };
+export type CodexReply = Reply & CodexExtras & { forModel?: string | null };
 
-const specific = ({ hook_event_name }: Payload, fields: object): object => ({
+const eventOutput = ({ hook_event_name }: Payload, fields: object): object => ({
   hookSpecificOutput: { hookEventName: hook_event_name, ...fields },
 });
 
@@ -20,12 +20,12 @@ const specific = ({ hook_event_name }: Payload, fields: object): object => ({
 function launchInput({ tool_name, tool_input }: Payload, { model, effort, inherits, brief }: Launch): object {
   const pins = { model, ...(effort && { reasoning_effort: effort }) };
   if (tool_name === 'spawn_agent') return { ...pins, message: brief, fork_context: false };
-  // In multi-agent v2 the message may be ciphertext, and is forwarded as such. The brief arrives at SubagentStart.
+  // In multi-agent v2 the message may be encrypted, so it is passed on untouched. SubagentStart delivers the brief.
   const [task_name, message] = [fieldOf(tool_input, 'task_name'), fieldOf(tool_input, 'message')];
   return { ...pins, task_name, message, fork_turns: inherits ? 'all' : 'none' };
 }
 
-/** Rebuilds a call's result. A hook is not told how a command ended, so that comes from the rollout. */
+/** Rebuilds a call's result as the model would have seen it. A command's status comes from the rollout. */
 function callResultOf(payload: Payload): string {
   const { tool_name, tool_use_id = '', transcript_path, cwd } = payload;
   if (tool_name !== 'Bash') return resultTextOf(payload);
@@ -37,11 +37,11 @@ function callResultOf(payload: Payload): string {
 function outputBeforeCall(payload: Payload, { denial, launch, input, forModel }: CodexReply): object {
   if (denial) {
     const permissionDecisionReason = [denial, forModel].filter(Boolean).join('\n\n');
-    return specific(payload, { permissionDecision: 'deny', permissionDecisionReason });
+    return eventOutput(payload, { permissionDecision: 'deny', permissionDecisionReason });
   }
   const updatedInput = launch ? launchInput(payload, launch) : input;
   if (!updatedInput && !forModel) return {};
-  return specific(payload, {
+  return eventOutput(payload, {
     ...(updatedInput && { permissionDecision: 'allow', updatedInput }),
     ...(forModel && { additionalContext: forModel }),
   });
@@ -53,23 +53,24 @@ function outputForModel(payload: Payload, reply: CodexReply): object {
   const text = reply.forModel;
   if (!text || event === 'Interrupt' || event === 'PostCompact') return {};
   if (event.endsWith('Stop')) return { decision: 'block', reason: text };
-  // A block replaces the call's output, which is the one place that every server takes.
+  // A block's reason replaces the call's output, and every server accepts a call's output.
   if (event === 'PostToolUse' && !takesAddedContext(payload))
     return { decision: 'block', reason: `${callResultOf(payload)}\n\n${text}` };
-  return specific(payload, { additionalContext: text });
+  return eventOutput(payload, { additionalContext: text });
 }
 
 /** Shows the answer to a typed command, with no model request where the front end allows that. */
-function outputForAnswer(payload: Payload, answer: string, next = ALREADY_ANSWERED): object {
+function outputForAnswer(payload: Payload, answer: string, instruction = ALREADY_ANSWERED): object {
   const { transcript_path: log, prompt = '' } = payload;
   // `codex exec` shows nothing that a hook says, so there the model has to repeat it.
-  if (isUnderExec(log)) return specific(payload, { additionalContext: relayPrompt(answer) });
-  // Stopping a prompt that was typed into a running turn would end that turn.
+  if (isUnderExec(log)) return eventOutput(payload, { additionalContext: relayPrompt(answer) });
+  // Stopping a prompt that was typed into a running turn would end that turn, which only `pw-off` should do.
   if (isMidTurn(log) && readCommand(prompt, PREFIX)?.name !== 'pw-off')
-    return { ...specific(payload, { additionalContext: next }), systemMessage: answer };
+    return { ...eventOutput(payload, { additionalContext: instruction }), systemMessage: answer };
   return { continue: false, stopReason: answer };
 }
 
+/** Returns the hook's output, or null if it has nothing to say. */
 export function render(payload: Payload, reply: CodexReply): object | null {
   const text = [textForUser(reply), reply.notice, reply.objection].filter(Boolean).join('\n');
   const isAnswered = reply.answer !== null || reply.objection !== undefined;

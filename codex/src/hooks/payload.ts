@@ -1,12 +1,12 @@
+// What Codex sends to a hook, what prewalk's handlers take and return, and the names of Codex's tools.
 import * as z from 'zod/mini';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { fieldOf } from '../../../shared/system/files.ts';
 import { readTokenLine } from '../../../shared/text/token.ts';
 import { tokenInTaskName } from '../features.ts';
-import type { Log } from '../logs/rollout.ts';
+import { type Log, maybeText } from '../logs/rollout.ts';
 
 const text = z.optional(z.string());
-const maybeText = z.nullish(z.string());
 
 /** The fields that prewalk reads, over all events. In a subagent, `session_id` is still the root's. */
 export const payloadSchema = z.object({
@@ -36,21 +36,26 @@ export interface Hook {
   payload: Payload;
   dispatcher: Dispatcher;
   home: string;
-  /** The thread that the event comes from, and that thread's rollout. */
+  /** The thread that the event comes from. */
   thread: string;
+  /** That thread's rollout. */
   log: Log;
-  /** Whose work the machine takes this for: null for the root, and the executor for a subagent of the executor's. */
+  /**
+   * The agent that events name. It is null for the root, and the executor's id for any subagent that the executor
+   * started.
+   */
   agent: string | null;
 }
 
-/** What a handler needs of Codex, beyond what the machine's reply says. */
-export interface HostNeeds {
+/** What a handler adds to the machine's reply, for things that only Codex has. */
+export interface CodexExtras {
   /** Replaces the input of the call that is about to run. */
   input?: object;
-  /** For the model, about how to use Codex's own tools. */
+  /** Tells the model how to use one of Codex's own tools. */
   instruction?: string;
-  /** For the user, about something that only Codex has. An objection takes the place of the prompt's turn. */
+  /** Is shown to the user. */
   notice?: string;
+  /** Is shown to the user in place of running their prompt. */
   objection?: string;
 }
 
@@ -61,7 +66,7 @@ export const isWaitTool = (name: string | undefined): boolean =>
   /^(?:collaboration|multi_agent_v1)?wait_agent$/.test(name ?? '');
 export const isWebTool = (name: string | undefined): boolean => /^web(?:_{0,2}run|_search)$/.test(name ?? '');
 
-/** A subagent's own calls are reported one by one, so the tools that manage it count as changing nothing. */
+/** Whether a tool cannot change a file. That includes the tools that manage subagents, whose own calls fire hooks. */
 export const changesNoFile = (name: string | undefined): boolean =>
   isWebTool(name) ||
   /^(?:(?:update_plan|view_image|request_user_input|spawn_agent|wait_agent)$|collaboration|multi_agent_v1)/.test(

@@ -1,4 +1,4 @@
-// Reports what a thread has done that fires no hook: its model requests, and the calls that Codex or the user refused.
+// Reports two things that fire no hook, and so are read from the rollout: model requests, and calls that were refused.
 import { meterFor } from '../../../shared/cost/prices.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { fingerprintCall } from '../../../shared/machine/facts/repeats.ts';
@@ -10,7 +10,7 @@ import { UsageCounter } from '../logs/usage-rows.ts';
 import type { Hook } from './payload.ts';
 import { readThreadState, updateThreadState } from './thread-state.ts';
 
-/** Older versions log running totals that name no model, so `model` stands in there. */
+/** Returns the requests that these rows bill. Older versions name no model in them, so `model` is used there. */
 export function requestsAmong(rows: Row[], model: string): ModelRequest[] {
   const counter = new UsageCounter();
   return rows
@@ -19,11 +19,11 @@ export function requestsAmong(rows: Row[], model: string): ModelRequest[] {
     .map(({ id, request }) => (id === null ? { ...request, model } : request));
 }
 
-function reportRequest(request: ModelRequest, { agent, thread, home }: Hook): Report[] {
+function eventsForRequest(request: ModelRequest, { agent, thread, home }: Hook): Report[] {
   return requestReports({ ...request, id: `${thread} ${request.at}` }, agent, meterFor(home)(request));
 }
 
-function reportRefusal({ call, command, folder, byUser }: Refusal, { agent }: Hook): Report[] {
+function eventsForRefusal({ call, command, folder, byUser }: Refusal, { agent }: Hook): Report[] {
   if (byUser && agent !== null)
     return [{ type: 'broke_off', agent, reason: { kind: 'interrupt', text: 'you declined one of its calls' } }];
   if (command === null) return [];
@@ -37,17 +37,18 @@ export async function reportProgress(hook: Hook): Promise<void> {
   const { dispatcher, payload, home, thread, log } = hook;
   const { run } = dispatcher.peek();
   if (!run) return;
-  // The rows begin with the latest request that was reported, so that its running total is not taken for a new one.
+  // Reading starts at the last request that was reported, because a running total is measured from the one before it.
   const rows = rowsOfTurn(log, Math.max(run.created_at, readThreadState(home, thread).lastRequestAt ?? 0));
   const requests = requestsAmong(rows, payload.model ?? '');
   const refusals = refusalsAmong(rows, payload.cwd);
+  // The update returns the earlier state under a lock, so only one hook sees each row as new.
   const { lastRequestAt = 0, lastRefusalAt = 0 } = updateThreadState(home, thread, (state) => ({
     lastRequestAt: Math.max(state.lastRequestAt ?? 0, requests.at(-1)?.at ?? 0),
     lastRefusalAt: Math.max(state.lastRefusalAt ?? 0, refusals.at(-1)?.at ?? 0),
   }));
   const reports = [
-    ...requests.filter(({ at }) => at > lastRequestAt).flatMap((request) => reportRequest(request, hook)),
-    ...refusals.filter(({ at }) => at > lastRefusalAt).flatMap((refusal) => reportRefusal(refusal, hook)),
+    ...requests.filter(({ at }) => at > lastRequestAt).flatMap((request) => eventsForRequest(request, hook)),
+    ...refusals.filter(({ at }) => at > lastRefusalAt).flatMap((refusal) => eventsForRefusal(refusal, hook)),
   ];
   if (reports.length > 0) await dispatcher.dispatch(...reports);
 }

@@ -1,4 +1,5 @@
-// What one hook of a thread leaves for the next. It is about talking to Codex, and holds nothing of the run itself.
+// Stores what one hook of a thread has to pass to the next, since each is a new process. The run itself is not kept
+// here.
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
@@ -10,19 +11,19 @@ const KEPT_FOR_MS = 7 * 24 * 3_600_000;
 
 const stateSchema = z.partial(
   z.object({
-    /** For a subagent's subagent: its ancestor that the root started. */
+    /** For a subagent that another subagent started, this is the ancestor that the root started. */
     ancestor: z.string(),
     /** The times of the latest request and the latest refused call that have been reported. */
     lastRequestAt: z.number(),
     lastRefusalAt: z.number(),
     /** Text for the model that is waiting for its next call, and how often the model has been asked to make one. */
     held: z.object({ turn: z.string(), text: z.string(), asked: z.number() }),
-    /** How many of its calls in a row prewalk has denied. */
+    /** How many of the thread's calls in a row prewalk has denied. */
     denials: z.number(),
   }),
 );
 
-export type ThreadState = z.infer<typeof stateSchema>;
+type ThreadState = z.infer<typeof stateSchema>;
 
 const folderIn = (home: string): string => join(home, 'prewalk-threads');
 const fileOf = (home: string, thread: string): string => join(folderIn(home), `${encodeURIComponent(thread)}.json`);
@@ -30,7 +31,9 @@ const fileOf = (home: string, thread: string): string => join(folderIn(home), `$
 export const readThreadState = (home: string, thread: string): ThreadState =>
   stateSchema.safeParse(parseJson(readText(fileOf(home, thread)))).data ?? {};
 
-/** Changes some fields, and returns the state as it was. It takes the lock, since a script's calls may run at once. */
+/**
+ * Changes some fields, and returns the state from before. It takes the lock, since parallel calls run hooks at once.
+ */
 export function updateThreadState(
   home: string,
   thread: string,

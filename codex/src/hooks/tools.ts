@@ -1,4 +1,5 @@
-// Tool calls, before they run (PreToolUse) and after (PostToolUse). In code mode, hooks see each call inside a script.
+// Handles tool calls, before they run (PreToolUse) and after (PostToolUse). Newer models call their tools from a
+// script, and each call in the script fires its own hooks.
 import { resolve } from 'node:path';
 import { isReadOnly } from '../../../shared/checks/read-only.ts';
 import type { Report } from '../../../shared/machine/events.ts';
@@ -8,11 +9,11 @@ import { projectionOf } from '../../../shared/runtime/note.ts';
 import { reportRootFree } from '../../../shared/runtime/turns.ts';
 import { fieldOf, isObject, parseJson } from '../../../shared/system/files.ts';
 import { PREFIX } from '../features.ts';
-import { asWritten, executionOf } from '../logs/commands.ts';
+import { commandAsWritten, executionOf } from '../logs/commands.ts';
 import {
+  type CodexExtras,
   changesNoFile,
   type Hook,
-  type HostNeeds,
   isSpawnTool,
   isWaitTool,
   isWebTool,
@@ -34,13 +35,13 @@ function patchedFiles(payload: Payload): string[] {
 }
 
 /** Keeps a subagent that the executor starts on the executor's model and effort. */
-function pinSubagent({ dispatcher, payload, agent }: Hook): HostNeeds {
+function pinSubagent({ dispatcher, payload, agent }: Hook): CodexExtras {
   const { pin } = projectionOf(dispatcher.session, PREFIX);
   if (agent === null || pin?.agent !== agent || !isObject(payload.tool_input)) return {};
   return { input: { ...payload.tool_input, model: pin.model, reasoning_effort: pin.effort ?? undefined } };
 }
 
-export async function onToolRequested(hook: Hook): Promise<HostNeeds> {
+export async function onToolRequested(hook: Hook): Promise<CodexExtras> {
   const { dispatcher, payload, agent } = hook;
   const { tool_name, tool_input, tool_use_id: call = '', cwd } = payload;
   await reportProgress(hook);
@@ -68,7 +69,7 @@ export async function onToolRequested(hook: Hook): Promise<HostNeeds> {
   return isWaitTool(tool_name) && agent === null ? onWaitRequested(hook) : {};
 }
 
-function finishedCall({ payload, agent, log }: Hook): Report {
+function toolFinishedEvent({ payload, agent, log }: Hook): Report {
   const { tool_name = '', tool_input, tool_use_id: call = '', cwd } = payload;
   const report = {
     type: 'tool_finished',
@@ -81,25 +82,25 @@ function finishedCall({ payload, agent, log }: Hook): Report {
   } as const;
   if (tool_name !== 'Bash') return { ...report, shell: null, read: [] };
   const { read, folder, status, output, startedAt } = executionOf(log, call, cwd);
-  const command = asWritten(log, commandOf(payload), startedAt);
-  // The rollout keeps 64 KB of output. A hook gets less, and after a poll only what was new.
+  const command = commandAsWritten(log, commandOf(payload), startedAt);
+  // The rollout's output is preferred, since it keeps 64 KB. The payload has less, and after a poll only the new part.
   return { ...report, read, shell: { command, folder, status, output: output || resultTextOf(payload) } };
 }
 
-function reportsOfCall(hook: Hook): Report[] {
+function eventsForFinishedCall(hook: Hook): Report[] {
   const { payload, agent } = hook;
   const { tool_name, tool_use_id: call = '' } = payload;
   if (tool_name === PLAN_TOOL_NAME || isWaitTool(tool_name)) return [];
   if (tool_name === 'update_plan') return [{ type: 'plan_written_elsewhere', agent, source: 'todo_list' }];
-  if (!isSpawnTool(tool_name) || agent !== null) return [finishedCall(hook)];
+  if (!isSpawnTool(tool_name) || agent !== null) return [toolFinishedEvent(hook)];
   // Only multi-agent v1 names the new subagent here.
   return [{ type: 'launch_succeeded', call, agent: fieldOf(parseJson(resultTextOf(payload)), 'agent_id') }];
 }
 
-export async function onToolFinished(hook: Hook): Promise<HostNeeds> {
+export async function onToolFinished(hook: Hook): Promise<CodexExtras> {
   const { dispatcher, agent } = hook;
   await reportProgress(hook);
-  await dispatcher.dispatch(...reportsOfCall(hook));
+  await dispatcher.dispatch(...eventsForFinishedCall(hook));
   if (agent !== null) return {};
   // The planner's next request follows, so this is where a handoff, a rescue or the review begins.
   await checkOnExecutor(dispatcher);

@@ -1,5 +1,4 @@
-// The planner's wait for the executor.
-
+// Lets the planner wait for the executor with as few model requests as possible.
 import { hostPid, isScriptSession } from '../../../shared/hooks/arguments.ts';
 import { isLaunched } from '../../../shared/machine/facts/view.ts';
 import { isActive } from '../../../shared/machine/state/run.ts';
@@ -8,19 +7,20 @@ import { isAlive, proofOfEnd } from '../../../shared/runtime/proof.ts';
 import { isObject } from '../../../shared/system/files.ts';
 import { sleep } from '../../../shared/system/wait.ts';
 import { isUnderExec } from '../logs/rollout.ts';
-import type { Hook, HostNeeds } from './payload.ts';
+import type { CodexExtras, Hook } from './payload.ts';
 
 export const POLL_MS = 200;
+/** How long a hook waits for a spawned executor to start. */
 const START_LIMIT_MS = 60_000;
 
 /** The range of `timeout_ms` that `wait_agent` takes. */
 const SHORTEST_WAIT_MS = 10_000;
 const LONGEST_WAIT_MS = 3_600_000;
 
-/** Where the host's process id is not known, the shell that it started stands in for it. */
+/** Whether Codex is still running. If its process id is not known, this hook's parent process is checked. */
 export const isHostAlive = (): boolean => isAlive(hostPid() ?? process.ppid);
 
-/** Reports an end of the executor that only its rollout shows, such as an API error. Returns whether it still works. */
+/** Returns whether the executor is still working. If only its rollout shows that it has ended, this reports the end. */
 export async function checkOnExecutor(dispatcher: Dispatcher): Promise<boolean> {
   const { run } = dispatcher.peek();
   if (!isActive(run) || !isLaunched(run)) return false;
@@ -39,10 +39,10 @@ export async function waitForExecutor(dispatcher: Dispatcher): Promise<void> {
 }
 
 /** Sets how long the planner's `wait_agent` call lasts, since each one that times out costs a planner request. */
-export async function onWaitRequested({ dispatcher, payload, log }: Hook): Promise<HostNeeds> {
+export async function onWaitRequested({ dispatcher, payload, log }: Hook): Promise<CodexExtras> {
   const { run } = dispatcher.peek();
   if (!run || !isObject(payload.tool_input) || !(isLaunched(run) || run.phase === 'due')) return {};
-  // Where nobody can type, the hook does the waiting, because it also notices an executor that had to be cut off.
+  // Where nobody can type, this hook waits instead. Unlike `wait_agent`, it notices an executor that was interrupted.
   if (isUnderExec(log) || isScriptSession()) await waitForExecutor(dispatcher);
   const timeout_ms = (await checkOnExecutor(dispatcher)) ? LONGEST_WAIT_MS : SHORTEST_WAIT_MS;
   return { input: { ...payload.tool_input, timeout_ms } };

@@ -1,4 +1,5 @@
-// What the rollout knows of a shell command and a hook's payload does not. It is there by the time PostToolUse runs.
+// Reads what a hook's payload does not say about a shell command: its exit code, its folder, the files that it read,
+// and whether it was refused. Codex has logged these by the time PostToolUse runs.
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod/mini';
@@ -8,7 +9,7 @@ import { fieldOf, parseJson } from '../../../shared/system/files.ts';
 import { type Log, latest, maybeText, threadFacts } from './rollout.ts';
 import { payloadOf, type Row, rowsBackTo } from './rows.ts';
 
-export type Execution = Pick<ShellCall, 'folder' | 'status' | 'output'> & { read: string[]; startedAt?: number };
+type Execution = Pick<ShellCall, 'folder' | 'status' | 'output'> & { read: string[]; startedAt?: number };
 
 /** A call that never ran, and so fired no PostToolUse. `command` is null for a patch. */
 export interface Refusal {
@@ -30,6 +31,7 @@ const parsedCommand = z.optional(z.array(z.object({ type: z.string(), path: mayb
 const filesReadBy = (parts: z.infer<typeof parsedCommand> = []): string[] =>
   parts.flatMap(({ type, path }) => (type === 'read' && path ? path : []));
 
+/** Returns how the command with this call id ran. */
 export function executionOf(file: Log, call: string, cwd: string): Execution {
   const item = z.object({
     id: z.literal(call),
@@ -41,7 +43,8 @@ export function executionOf(file: Log, call: string, cwd: string): Execution {
   const schema = z.object({ payload: z.object({ item, started_at_ms: z.optional(z.number()) }) });
   const logged = latest(file, [call], schema)?.payload;
   if (!logged) {
-    // Older versions log no commands. Newer ones leave out only a failure that looks like the sandbox's doing.
+    // Older versions log no commands. Newer ones omit only a command that failed in a way that they blame on the
+    // sandbox.
     const status = threadFacts(file).history_mode === 'paginated' ? 'failed' : 'unreported';
     return { folder: cwd, status, output: '', read: [] };
   }
@@ -86,6 +89,7 @@ function forbiddenIn({ output }: Record<string, unknown>): string[] {
     .map((line) => withoutShell(unquote(unquote(line))));
 }
 
+/** Returns the calls in these rows that the user declined or that one of their rules forbade. */
 export function refusalsAmong(rows: Row[], cwd: string): Refusal[] {
   const declined = z.object({
     id: z.string(),
@@ -107,7 +111,7 @@ export function refusalsAmong(rows: Row[], cwd: string): Refusal[] {
   });
 }
 
-/** Returns the command in a call, unless it is a script with several commands or one that is put together. */
+/** Returns a call's command, or null for a script that has several commands or computes its command. */
 function literalCommandIn(call: Record<string, unknown>): string | null {
   const script = fieldOf(call, 'input');
   if (script === null) return fieldOf(parseJson(fieldOf(call, 'arguments')), 'cmd');
@@ -129,11 +133,13 @@ function soleCommand(file: Log, startedAt: number): string | null {
 const operatorsIn = (line: string): string => line.replace(/[^|&;\n]/g, '');
 
 /**
- * Returns a command as the model wrote it. Another hook may have rewritten it, as rtk turns `npx vitest` into
- * `rtk vitest run`, and PostToolUse gets the new line. The written one counts only if the two plainly do the same job.
+ * Returns a command as the model wrote it. Another plugin's hook may rewrite a command, as rtk turns `npx vitest` into
+ * `rtk vitest run`, and PostToolUse gets only the new line. The written line is used only if the two have the same
+ * shell operators and the new line still has its last word.
  */
-export function asWritten(file: Log, ran: string, startedAt: number | undefined): string {
+export function commandAsWritten(file: Log, ran: string, startedAt: number | undefined): string {
   const written = startedAt === undefined ? null : soleCommand(file, startedAt);
   if (written === null || operatorsIn(written) !== operatorsIn(ran)) return ran;
-  return ran.split(/\s/).includes(written.trim().split(/\s/).at(-1) ?? '') ? written : ran;
+  const lastWord = written.trim().split(/\s/).at(-1) ?? '';
+  return ran.split(/\s/).includes(lastWord) ? written : ran;
 }

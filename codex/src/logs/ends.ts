@@ -19,7 +19,7 @@ const endSchema = z.object({
   }),
 });
 
-/** Returns the end of `turn`, or else of the latest turn that has one, if it came at `since` or later. */
+/** Returns how `turn` ended, or how the latest turn did if `turn` is null. An end before `since` is ignored. */
 export function endOfTurn(file: Log, turn: string | null, since: number): LoggedEnd | null {
   for (const { timestamp, payload: end } of recent(file, ['"task_complete"', '"turn_aborted"'], endSchema)) {
     if (Date.parse(timestamp) < since) break;
@@ -33,25 +33,25 @@ export function endOfTurn(file: Log, turn: string | null, since: number): Logged
   return null;
 }
 
-/** Finds an Esc that no hook reported. Older versions have no Interrupt hook, and newer ones give it three seconds. */
+/**
+ * Finds an Esc that no hook reported. Older versions have no Interrupt hook, and newer ones kill it after three
+ * seconds.
+ */
 function rootInterruptSince(logs: string[], since: number): LoggedEnd | null {
-  const end = endOfTurn(
-    logs.findLast((log) => !threadFacts(log).source?.subagent),
-    null,
-    since,
-  );
+  const rootLog = logs.findLast((log) => !threadFacts(log).source?.subagent);
+  const end = endOfTurn(rootLog, null, since);
   return end?.kind === 'interrupt' ? end : null;
 }
 
-/** Returns what the rollouts show of the end of whichever model is at work on the run. */
+/** Returns how the model of the run's current attempt ended, or null if the rollouts show no end. */
 export function endInLogs(run: ActiveRun): LoggedEnd | null {
   const { attempt, logs } = run;
-  const agent_id = agentOf(attempt);
+  const agent = agentOf(attempt);
   const { turn_id, started_at, requested_at } = attempt;
   const neverLaunched = plannersLaunchOf(run) !== null && !isLaunched(run);
   if (started_at === null && !neverLaunched) return null;
-  const log = attempt.log ?? (agent_id ? logs.find((file) => file.includes(agent_id)) : logs[0]);
+  const log = attempt.log ?? (agent ? logs.find((file) => file.includes(agent)) : logs[0]);
   const end = endOfTurn(log, turn_id, started_at ?? requested_at);
-  if (!end && agent_id) return rootInterruptSince(logs, requested_at);
+  if (!end && agent) return rootInterruptSince(logs, requested_at);
   return neverLaunched && end?.kind === 'finished' ? NO_RESULT : end;
 }

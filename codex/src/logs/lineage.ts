@@ -1,5 +1,5 @@
-// Tells whether the user has just rewound or forked the conversation. A rewind keeps the thread and a fork makes a new
-// one, but both open a new rollout that points at the rows that were kept.
+// Tells whether the user has just rewound or forked the conversation. A rewind keeps the thread's id and a fork gets a
+// new one. Both open a new rollout, whose first row points at the rows that were kept.
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
@@ -33,8 +33,8 @@ function hasEarlierTurn(file: string): boolean {
   return false;
 }
 
-/** Returns the time of the last row that was kept. If that row cannot be read, all before this rollout counts as kept. */
-function endOfKept(rollouts: string[], { history_base: base, timestamp }: ThreadFacts): number {
+/** Returns the time of the last row that a rewind kept. If that row is gone, it returns the time of the rewind. */
+function timeOfLastKeptRow(rollouts: string[], { history_base: base, timestamp }: ThreadFacts): number {
   if (!base) return 0;
   const file = rollouts.find((name) => name.endsWith(`${base.thread_id}.jsonl`));
   const ordinal = base.end_ordinal_exclusive - 1;
@@ -46,9 +46,12 @@ function endOfKept(rollouts: string[], { history_base: base, timestamp }: Thread
   return Date.parse(timestamp ?? '');
 }
 
-/** Returns the rewind or fork that opened this rollout. It does so only in the rollout's first turn, and so only once. */
-export function newLineage(home: string, thread: string, log: Log): Lineage {
+/**
+ * Returns the rewind or fork that opened this rollout. After the first turn it returns neither, so each counts once.
+ */
+export function findNewLineage(home: string, thread: string, log: Log): Lineage {
   const facts = threadFacts(log);
+  // A rewind's rollout has the thread's id in its name, followed by `_` and an id of its own.
   const isRewound = basename(log ?? '').includes(`${thread}_`);
   // Side conversations and subagents are forks too, but the user's work does not go on in them.
   const from = facts.thread_source === 'user' ? facts.forked_from_id : null;
@@ -56,7 +59,7 @@ export function newLineage(home: string, thread: string, log: Log): Lineage {
 
   const rollouts = rolloutsIn(home);
   const ofThread = (id: string): string[] => rollouts.filter((file) => basename(file).includes(id));
-  const rewoundTo = isRewound ? endOfKept(rollouts, facts) : null;
+  const rewoundTo = isRewound ? timeOfLastKeptRow(rollouts, facts) : null;
   if (!from || ofThread(thread).some(hasEarlierTurn)) return { rewoundTo, fork: null };
   const at = Math.min(...[log, ...ofThread(thread)].map((file) => Date.parse(threadFacts(file).timestamp ?? '')));
   const isInSameFolder = ofThread(from).some((file) => threadFacts(file).cwd === facts.cwd);

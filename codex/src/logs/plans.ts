@@ -9,7 +9,7 @@ import { payloadOf, rowsBackTo } from './rows.ts';
 const PROPOSAL = /<proposed_plan>(.*)<\/proposed_plan>/s;
 const THREAD_IN_NAME = /([\da-f-]{36})\.jsonl$/;
 
-/** The plan that the thread's last message proposes. */
+/** Returns the plan that the thread's last answer proposes, if it proposes one. */
 export function proposedPlan(file: Log): string | null {
   for (const row of rowsBackTo(file, 0)) {
     const { role, content } = row.kind === 'message' ? payloadOf(row) : {};
@@ -23,14 +23,15 @@ const namesIn = (folder: string): string[] =>
   existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [];
 
 /**
- * Finds the thread that "clear context and implement" came from, which the new thread does not name. It is the latest
- * one that prewalk follows and whose proposal is in `text`.
+ * Finds the thread that "clear context and implement" came from, since the new thread does not name it. Of the threads
+ * in which prewalk is active, it is the latest whose proposed plan appears in `text`.
  */
 export function threadThatProposed(home: string, text: string): string | null {
-  const followed = new Set(namesIn(join(home, NOTES_FOLDER)));
+  const active = new Set(namesIn(join(home, NOTES_FOLDER)));
   const threads = namesIn(join(home, 'sessions')).flatMap((name) => {
-    const [file, id = ''] = [join(home, 'sessions', name), THREAD_IN_NAME.exec(name)?.[1]];
-    return followed.has(id) ? { id, file, changedAt: statSync(file).mtimeMs } : [];
+    const file = join(home, 'sessions', name);
+    const id = THREAD_IN_NAME.exec(name)?.[1] ?? '';
+    return active.has(id) ? { id, file, changedAt: statSync(file).mtimeMs } : [];
   });
   const proposes = ({ file }: { file: string }): boolean => {
     const plan = proposedPlan(file);

@@ -1,14 +1,14 @@
-// Looks up single facts in a thread's rollout, from its end.
+// Finds single facts in a rollout, the JSON Lines log that Codex keeps for each thread. Most searches start at its end.
 import * as z from 'zod/mini';
 import { linesOf, recentLinesOf } from '../../../shared/store/json-lines.ts';
 import { fieldOf, isObject, parseJson } from '../../../shared/system/files.ts';
 
-/** Null for a thread that keeps no rollout. */
+/** The path of a rollout. It is missing for a thread that keeps none. */
 export type Log = string | null | undefined;
 
 export const maybeText = z.nullish(z.string());
 
-/** Yields the rows that hold one of the needles and fit the schema, newest first. Only those lines are parsed. */
+/** Yields the rows that fit the schema, newest first. Only lines that contain one of `needles` are parsed. */
 export function* recent<T>(file: Log, needles: string[], schema: z.ZodMiniType<T>): Generator<T> {
   for (const line of file ? recentLinesOf(file) : []) {
     const row = needles.some((needle) => line.includes(needle)) ? schema.safeParse(parseJson(line.toString())) : null;
@@ -31,10 +31,10 @@ const factsSchema = z.object({
   /** The project's folder, and those that `--add-dir` added. */
   runtime_workspace_roots: z.nullish(z.array(z.string())),
   thread_source: maybeText,
-  /** For a thread that the user started, this is only the front end's name, which is left out. */
+  /** Says how a subagent was started. In the user's own thread Codex puts a string here, which is dropped. */
   source: z.catch(z.optional(z.object({ subagent: z.unknown() })), undefined),
   forked_from_id: maybeText,
-  /** The rows of another rollout that this one goes on from. `thread_id` is how that file's name ends. */
+  /** The part of another rollout that this one continues. That file's name ends with `thread_id`. */
   history_base: z.nullish(z.object({ thread_id: z.string(), end_ordinal_exclusive: z.number() })),
 });
 
@@ -62,7 +62,9 @@ const turnSchema = z.object({
 export const latestTurn = (file: Log): z.infer<typeof turnSchema> | undefined =>
   latest(file, ['"task_started"'], z.object({ payload: turnSchema }))?.payload;
 
-/** Whether `codex exec` runs this turn. Another front end may have created the thread, so the turn is asked first. */
+/**
+ * Whether `codex exec` runs this turn. The turn's own record comes first, since the thread may have begun elsewhere.
+ */
 export function isUnderExec(file: Log): boolean {
   const turn = latestTurn(file)?.turn_attribution;
   return turn ? turn.turn_trigger === 'exec' : !file || threadFacts(file).originator === 'codex_exec';
@@ -78,6 +80,7 @@ export function latestEffort(file: Log): string | null {
   return latest(file, ['"turn_context"'], schema)?.payload.effort ?? null;
 }
 
+/** Whether a model has said anything or called a tool in this thread. */
 export function hasAnswer(file: Log): boolean {
   const answers = [z.object({ role: z.literal('assistant') }), z.object({ call_id: z.string() })] as const;
   return latest(file, ['"assistant"', '"call_id"'], z.object({ payload: z.union(answers) })) !== undefined;
@@ -91,7 +94,7 @@ export function readableError(message: string): string {
     : message;
 }
 
-/** Whether the latest turn has taken in a prompt already, so that one arriving now was typed into it. */
+/** Whether the latest turn already has a prompt, which means that a new one was typed while that turn was running. */
 export function isMidTurn(file: Log): boolean {
   const schema = z.object({ payload: z.object({ type: z.enum(['task_started', 'item_completed', 'user_message']) }) });
   const last = latest(file, ['"task_started"', '"UserMessage"', '"user_message"'], schema);

@@ -12,7 +12,7 @@ export interface Row extends Head {
   value: unknown;
 }
 
-/** A rollout's rows, newest first, back to the time `since`. */
+/** Yields a rollout's rows, newest first, back to the time `since`. */
 export function* rowsBackTo(file: Log, since: number): Generator<Row> {
   for (const line of file ? recentLinesOf(file) : []) {
     const value = parseJson(line.toString());
@@ -22,7 +22,10 @@ export function* rowsBackTo(file: Log, since: number): Generator<Row> {
   }
 }
 
-/** The latest turn's rows since that time, oldest first, without the request in which a compaction wrote its summary. */
+/**
+ * Returns the latest turn's rows from the time `since`, oldest first. It leaves out the request that wrote a
+ * compaction's summary, whose rows come just before the `compacted` row.
+ */
 export function rowsOfTurn(file: Log, since: number): Row[] {
   const rows: Row[] = [];
   let isSummary = false;

@@ -1,4 +1,4 @@
-// Counts the edits in a tool call of Codex's, in each form that its versions have logged.
+// Counts the file edits in a logged tool call, for the estimate. Codex's versions have logged calls in several forms.
 import { editsByPatch, editsByShell } from '../../../shared/cost/estimate/edits.ts';
 import { fieldOf, isObject, parseJson } from '../../../shared/system/files.ts';
 
@@ -15,7 +15,7 @@ function editsByArguments(input: unknown, project: string | null): number {
   return editsByShell(/^-\w*c$/.test(words[1] ?? '') ? (words[2] ?? '') : words.join(' '), project);
 }
 
-/** Newer models call their tools from JavaScript, where a command is a string literal. */
+/** Counts the edits in a script. Newer models call their tools from JavaScript, where a command is a string literal. */
 function editsByScript(script: string, project: string | null): number {
   const commands = Array.from(script.matchAll(COMMAND_IN_SCRIPT), ([, , literal = '']) =>
     literal.replace(/\\(.)/gs, (_, letter) => (letter === 'n' ? '\n' : letter)),
@@ -24,7 +24,7 @@ function editsByScript(script: string, project: string | null): number {
   return Math.max(editsByPatch(script, project), byShell);
 }
 
-/** The changes to project files that one tool call asks for. */
+/** Returns how many changes to the project's files one tool call asks for. */
 export function editsByCall(call: unknown, project: string | null): number {
   if (!isObject(call)) return 0;
   if (typeof call.input !== 'string')

@@ -1,4 +1,4 @@
-// The rows of a rollout that tell what each request was billed for.
+// Turns a rollout's token counts into model requests.
 import * as z from 'zod/mini';
 import { MOST_TOKENS, type ModelRequest, type Tier } from '../../../shared/model-request.ts';
 import { fieldOf, isObject } from '../../../shared/system/files.ts';
@@ -18,7 +18,7 @@ export interface Head {
   kind: string;
 }
 
-/** A row's time and kind, or null for a row that Codex did not write. */
+/** Returns a row's time and kind, or null if it does not have the form of a rollout's row. */
 export function headOfRow(row: unknown): Head | null {
   if (!isObject(row) || !isObject(row.payload)) return null;
   const at = Date.parse(fieldOf(row, 'timestamp') ?? '');
@@ -56,8 +56,8 @@ export interface Counted {
   id: string | null;
 }
 
-/** What a running total has gained. One that has shrunk was started again from zero. */
-function growth(total: Usage, before: Usage | null): Usage {
+/** Returns how much a running total has grown. A total that has shrunk was restarted from zero. */
+function growthOf(total: Usage, before: Usage | null): Usage {
   const restarted = !before || total.input_tokens < before.input_tokens;
   const grown = (key: keyof Usage): number => Math.max(0, total[key] - (restarted ? 0 : before[key]));
   return {
@@ -70,19 +70,22 @@ function growth(total: Usage, before: Usage | null): Usage {
 
 const isPossible = (usage: Usage): boolean => Object.values(usage).every((count) => count <= MOST_TOKENS);
 
-/** Follows one rollout. Newer versions log a record per response; older ones only running totals, often twice. */
+/**
+ * Reads one rollout's rows in order. Newer versions log a record for each response. Older ones log only running totals,
+ * and often log the same total twice.
+ */
 export class UsageCounter {
-  /** The latest running total, as text. A fork copies its parent's totals, which is how the copies are known. */
+  /** The latest running total, as text. It identifies the rows that a fork has copied from its parent. */
   totalKey = '';
   hasRecords = false;
-  /** Rows that are JSON, but whose counts are impossible. */
+  /** How many rows were skipped because their counts are malformed or impossible. */
   skippedRows = 0;
   private total: Usage | null = null;
   private model = 'unknown';
   private tier: Tier | undefined;
   private promptedAt = Number.NaN;
 
-  /** Takes the rollout's next row, and gives the request that it bills, if any. */
+  /** Takes the rollout's next row, and returns the request that it bills, if any. */
   count(value: unknown): Counted | null {
     const head = headOfRow(value);
     if (!head) return null;
@@ -98,11 +101,14 @@ export class UsageCounter {
       this.hasRecords = true;
       return { request: this.requestOf(row.usage, at), id: `${row.turn_id} ${row.response_id ?? at}` };
     }
-    const totalKey = row.info ? Object.values(row.info.total_token_usage).join() : this.totalKey;
-    if (!row.info || totalKey === this.totalKey) return null;
-    const usage = row.info.last_token_usage ?? growth(row.info.total_token_usage, this.total);
+    if (!row.info) return null;
+    const { total_token_usage: total, last_token_usage: last } = row.info;
+    const totalKey = Object.values(total).join();
+    if (totalKey === this.totalKey) return null;
+    const usage = last ?? growthOf(total, this.total);
     if (!isPossible(usage)) return this.skip();
-    [this.total, this.totalKey] = [row.info.total_token_usage, totalKey];
+    this.total = total;
+    this.totalKey = totalKey;
     if (usage.input_tokens + usage.output_tokens === 0) return null;
     return { request: this.requestOf(usage, at), id: null };
   }
@@ -112,7 +118,7 @@ export class UsageCounter {
     return null;
   }
 
-  /** Splits the input, in which Codex counts the cached tokens too. */
+  /** Builds a request from its usage. Codex's `input_tokens` includes the cached tokens, so those are subtracted. */
   private requestOf(usage: Usage, at: number): ModelRequest {
     const { cached_input_tokens: cache_read, cache_write_input_tokens: cache_write, output_tokens: output } = usage;
     const input = Math.max(0, usage.input_tokens - cache_read - cache_write);

@@ -9,7 +9,9 @@ import { codexHome } from '../features.ts';
 import { CALL_ROWS, editsByCall } from './usage-edits.ts';
 import { type Counted, headOfRow, UsageCounter } from './usage-rows.ts';
 
-/** A fork copies its parent's rows as it starts, sooner than a model could answer. */
+/**
+ * Where the parent's rollout is gone, rows this soon after a fork's start count as copies. No model answers so fast.
+ */
 const COPYING_MS = 1000;
 const LOGS_SAMPLED = 100;
 
@@ -25,22 +27,22 @@ interface Thread {
   startedBy: string | null;
 }
 
-const inside = (value: unknown, ...path: string[]): unknown =>
+const valueAt = (value: unknown, ...path: string[]): unknown =>
   path.reduce((outer, key) => (isObject(outer) ? outer[key] : undefined), value);
 
 function threadIn(meta: unknown, startedAt: number): Thread {
-  const subagent = inside(meta, 'source', 'subagent');
+  const subagent = valueAt(meta, 'source', 'subagent');
   return {
     id: fieldOf(meta, 'id') ?? '',
     startedAt,
     project: fieldOf(meta, 'cwd'),
     isSubagent: subagent !== undefined,
     forkedFrom: fieldOf(meta, 'forked_from_id'),
-    startedBy: fieldOf(inside(subagent, 'thread_spawn'), 'parent_thread_id'),
+    startedBy: fieldOf(valueAt(subagent, 'thread_spawn'), 'parent_thread_id'),
   };
 }
 
-/** Every running total that a rollout has logged. */
+/** Returns every running total that a rollout has logged. */
 function totalsIn(file: string): Set<string> {
   const [counter, totals] = [new UsageCounter(), new Set<string>()];
   for (const row of rowsOf(file)) {
@@ -56,7 +58,7 @@ function parseRollout(rows: Iterable<Row>, _file: string, allFiles: string[]): P
   let thread: Thread | undefined;
   let parentsTotals: Set<string> | undefined;
   let task = 0;
-  // A response's count follows its calls, so these are the edits since the last count.
+  // The edits since the last token count. They belong to the next count, since Codex logs a response's calls first.
   let edits = 0;
 
   // Older versions log only running totals, and a fork's rollout begins with a copy of its parent's.
@@ -80,7 +82,7 @@ function parseRollout(rows: Iterable<Row>, _file: string, allFiles: string[]): P
       log.project = thread.project;
     }
     if (CALL_ROWS.has(head.kind)) edits += editsByCall(row.payload, log.project);
-    const item = head.kind === 'item_completed' ? inside(row.payload, 'item', 'type') : undefined;
+    const item = head.kind === 'item_completed' ? valueAt(row.payload, 'item', 'type') : undefined;
     if (head.kind === 'user_message' || item === 'UserMessage') [task, edits] = [task + 1, 0];
     const counted = counter.count(row);
     if (!counted) continue;
@@ -103,7 +105,7 @@ export const codexLogs = (): LogFormat => ({
   parse: parseRollout,
 });
 
-/** The requests in these rollouts. One that Codex has archived since is found there. */
+/** Returns the requests that these rollouts made in a span of time, even if Codex has since archived a rollout. */
 export function requestsIn(logs: string[], { from, to }: Span): ModelRequest[] {
   const files = logs.map((file) => (existsSync(file) ? file : join(codexHome(), 'archived_sessions', basename(file))));
   return files
@@ -112,7 +114,7 @@ export function requestsIn(logs: string[], { from, to }: Span): ModelRequest[] {
     .filter(({ at }) => at >= from && at <= to);
 }
 
-/** The model that a rollout began on. Null for a subagent's. */
+/** Returns the model that a rollout began on, or null for a subagent's rollout. */
 function firstModelIn(file: string): string | null {
   for (const { type, payload } of rowsOf(file)) {
     if (type === 'session_meta' && threadIn(payload, 0).isSubagent) return null;
@@ -121,7 +123,7 @@ function firstModelIn(file: string): string | null {
   return null;
 }
 
-/** The model that most of the latest sessions began on. */
+/** Returns the model that most of the latest sessions began on. */
 export function usualPlanner(files: LogFile[]): string | null {
   const latest = files.toSorted((a, b) => b.changedAt - a.changedAt).slice(0, LOGS_SAMPLED);
   const models = latest.flatMap(({ path }) => orNull(() => firstModelIn(path)) ?? []);

@@ -1,4 +1,4 @@
-// What the user types: a prewalk command, or words for their model.
+// Handles what the user types (UserPromptSubmit): a prewalk command, or an ordinary prompt.
 import { misplacedCommand, readCommand, type TypedCommand } from '../../../shared/commands/options.ts';
 import { runCommand } from '../../../shared/commands/run-command.ts';
 import { isLaunched } from '../../../shared/machine/facts/view.ts';
@@ -10,12 +10,14 @@ import { endOfTurn } from '../logs/ends.ts';
 import { proposedPlan, threadThatProposed } from '../logs/plans.ts';
 import { isInPlanMode } from '../logs/rollout.ts';
 import { EXECUTOR_STOPPED, KEEP_WAITING } from '../prompts.ts';
-import type { Hook, HostNeeds } from './payload.ts';
+import type { CodexExtras, Hook } from './payload.ts';
 
 const HANDOFF_COMMANDS = ['pw-go', 'pw-retry', 'pw-resume'];
 
+/** Returns why this prompt must not run as it is, or null if it may. */
 function objectionTo({ payload, log }: Hook, command: TypedCommand | null): string | null {
-  // Codex loads a skill from anywhere in a prompt, and a skill that no hook has answered says that the hooks are off.
+  // Codex loads a skill that is named anywhere in a prompt, and the skill's text would wrongly say that the hooks are
+  // off.
   const misplaced = misplacedCommand(payload.prompt ?? '', PREFIX);
   if (misplaced)
     return `Put the command first: ${PREFIX}${misplaced} <your words>. To only mention it, leave out the $.`;
@@ -24,44 +26,45 @@ function objectionTo({ payload, log }: Hook, command: TypedCommand | null): stri
     : null;
 }
 
-/** An API error that ended the planner's last turn fired no hook. A command reports an unreadable run by itself. */
+/** Reports an API error that ended the planner's last turn, since Codex fires no hook for one. */
 async function reportPlannerError({ dispatcher, log }: Hook, command: TypedCommand | null): Promise<void> {
   try {
     const { run } = dispatcher.peek();
     const end = run?.phase === 'planning' ? endOfTurn(log, null, run.last_event_at) : null;
     if (end?.kind === 'error') await dispatcher.dispatch({ type: 'broke_off', agent: null, reason: end });
   } catch (error) {
+    // If the stored run cannot be read, a command explains that to the user itself.
     if (!command) throw error;
   }
 }
 
-/** Returns the plan with which "clear context and implement" opens a new thread. */
+/** Returns the plan if this is the prompt with which "clear context and implement" opens a new thread. */
 function planOfFreshThread(prompt: string): string | null {
   if (prompt.startsWith(PLAN_IN_PROMPT)) return prompt;
   const file = new RegExp(`^${PLAN_IN_FILE} (.+\\.md) and implement it\\.$`).exec(prompt)?.[1];
   return file ? readText(file) : null;
 }
 
-async function onWords({ dispatcher, payload, home, log }: Hook): Promise<void> {
+async function onOrdinaryPrompt({ dispatcher, payload, home, log }: Hook): Promise<void> {
   const { prompt = '' } = payload;
   const plan = dispatcher.run ? null : planOfFreshThread(prompt);
   if (plan !== null) return carryOver(dispatcher, threadThatProposed(home, plan) ?? dispatcher.id, plan);
   const readOnly = isInPlanMode(log);
   await reportUserPrompt(dispatcher, prompt, readOnly);
-  // A user who leaves Plan mode with a plan on the screen has accepted it, whether by Codex's question or by hand.
+  // A user who leaves Plan mode right after a proposal has accepted it, through Codex's question or with Shift+Tab.
   if (!readOnly && proposedPlan(log) !== null)
     await dispatcher.dispatch({ type: 'plan_written_elsewhere', agent: null, source: 'plan_mode' });
 }
 
-export async function onPrompt(hook: Hook): Promise<HostNeeds> {
+export async function onPrompt(hook: Hook): Promise<CodexExtras> {
   const { prompt = '' } = hook.payload;
   if (prompt === EXECUTOR_STOPPED) return {};
   const command = readCommand(prompt, PREFIX);
   const objection = objectionTo(hook, command);
   if (objection) return { objection };
   await reportPlannerError(hook, command);
-  await (command ? runCommand(hook.dispatcher, command) : onWords(hook));
-  // A command that is typed during the wait ends the `wait_agent` call, though the executor works on.
+  await (command ? runCommand(hook.dispatcher, command) : onOrdinaryPrompt(hook));
+  // Anything typed during the wait ends the planner's `wait_agent` call, although the executor is still working.
   const { run } = hook.dispatcher;
   return run && isLaunched(run) ? { instruction: KEEP_WAITING } : {};
 }

@@ -1,3 +1,4 @@
+// A JSON-RPC client for Codex's app server, the process that runs threads on behalf of a front end.
 import * as z from 'zod/mini';
 import { version } from '../../../package.json';
 import { parseJson } from '../../../shared/system/files.ts';
@@ -13,7 +14,7 @@ const responseSchema = z.object({
 
 type Pending = { resolve(result: unknown): void; reject(error: Error): void };
 
-/** JSON-RPC to a Codex app-server, over any transport. Every call has a time limit. */
+/** Matches responses to calls, and gives each call a time limit. The owner passes it each message that arrives. */
 export class Rpc {
   private readonly pending = new Map<number, Pending>();
   private readonly send: (message: string) => void;

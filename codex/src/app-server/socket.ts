@@ -1,4 +1,5 @@
-// The daemon behind Codex's terminal UI. No hook's output can end a turn, so prewalk asks the daemon to.
+// Calls an app server over its Unix socket. Nothing that a hook prints can end a turn, so hooks ask the app server that
+// runs their thread: the daemon behind the terminal UI, or the one that `prewalk run` started.
 import { once } from 'node:events';
 import { existsSync, realpathSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -10,8 +11,8 @@ import { Rpc } from './rpc.ts';
 
 const CONNECT_LIMIT_MS = 2000;
 
-export function connectTo(link: string, limitMs?: number): { socket: WebSocket; rpc: Rpc } {
-  // The link's own path may be too long for a socket address.
+export function connectToSocket(link: string, limitMs?: number): { socket: WebSocket; rpc: Rpc } {
+  // Codex publishes the socket as a symbolic link, whose own path may be too long for a socket address.
   const path = realpathSync(link);
   const options = {
     createConnection: () => connect(path),
@@ -26,17 +27,17 @@ export function connectTo(link: string, limitMs?: number): { socket: WebSocket; 
   return { socket, rpc };
 }
 
-/** A session of `prewalk run` has an app server of its own, and must not call the user's. */
+/** Returns the socket of this session's app server. A session of `prewalk run` must never call the user's daemon. */
 function socketOfSession(): string | undefined {
   const usersOwn = join(codexHome(), 'app-server-control', 'app-server-control.sock');
   return process.env.PREWALK_CODEX_SOCKET || (isScriptSession() ? undefined : usersOwn);
 }
 
-/** Makes one call, and returns whether it succeeded. It fails where the thread is not on a daemon, as under `codex exec`. */
+/** Makes one call, and returns whether it succeeded. It fails where there is no app server, as under `codex exec`. */
 async function tryCall(method: string, params: object): Promise<boolean> {
   const link = socketOfSession();
   if (!link || !existsSync(link)) return false;
-  const { socket, rpc } = connectTo(link);
+  const { socket, rpc } = connectToSocket(link);
   try {
     await once(socket, 'open');
     await rpc.initialize();

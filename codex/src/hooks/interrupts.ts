@@ -1,5 +1,6 @@
-// Stops a thread that the machine is done with. The machine denies its calls, which keeps it from changing anything,
-// and a model then ends its turn. This file deals with one that is in mid-request, or that goes on calling tools.
+// Interrupts a thread that has to stop. Usually it is enough that the machine denies the thread's calls, since the
+// model then ends its turn. This file deals with a thread that is in the middle of a request, or that keeps calling
+// tools.
 import { hostPid } from '../../../shared/hooks/arguments.ts';
 import { agentOf } from '../../../shared/machine/state/attempt.ts';
 import { isActive } from '../../../shared/machine/state/run.ts';
@@ -15,38 +16,45 @@ import { isHostAlive, POLL_MS } from './waiting.ts';
 
 const MOST_DENIALS_IN_A_ROW = 3;
 
-/** Counts this call among the thread's denied calls, or starts the count afresh. Returns the count. */
-function countDenials({ home, thread }: Hook, isDenied: boolean): number {
-  if (isDenied)
-    return 1 + (updateThreadState(home, thread, ({ denials = 0 }) => ({ denials: denials + 1 })).denials ?? 0);
+/** Counts one more denied call, and returns how many of the thread's calls in a row have been denied. */
+function countDenial({ home, thread }: Hook): number {
+  const before = updateThreadState(home, thread, ({ denials = 0 }) => ({ denials: denials + 1 }));
+  return (before.denials ?? 0) + 1;
+}
+
+function resetDenials({ home, thread }: Hook): void {
   if (readThreadState(home, thread).denials) updateThreadState(home, thread, () => ({ denials: 0 }));
-  return 0;
 }
 
 /** Ends the turn of the thread that this hook runs in, by the best means that the front end has. */
 async function cutOffThread({ payload, dispatcher, thread, agent, log }: Hook): Promise<void> {
-  const { interruptThread, steerTurn } = await import('../daemon/daemon.ts');
-  // An interrupted subagent sends its parent no message, so the planner has to be woken. The interrupt ends this hook.
+  const { interruptThread, steerTurn } = await import('../app-server/socket.ts');
+  // An interrupted subagent sends its parent no message, so the planner has to be woken. That comes first, because the
+  // interrupt also kills this hook.
   const rootTurn = agent === thread && dispatcher.run ? latestTurn(log)?.root_turn_id : null;
   if (rootTurn) await steerTurn(payload.session_id, rootTurn, EXECUTOR_STOPPED);
   if (await interruptThread(thread)) return;
   const pid = hostPid();
   // `codex exec` runs this one turn, and interrupts it on SIGINT.
   if (agent === null && isUnderExec(log) && pid !== null) return void process.kill(pid, 'SIGINT');
-  // A thread makes no request while its hook is open.
+  // As a last resort this hook never returns, since a thread makes no request while its hook is open.
   while (isHostAlive()) await sleep(POLL_MS);
 }
 
+/**
+ * Interrupts the subagent that the reply says to stop, and this thread if too many of its calls in a row were denied.
+ */
 export async function enforceStops(hook: Hook): Promise<void> {
   const { payload, dispatcher, agent } = hook;
   const { stopAgent, denial } = dispatcher.reply;
   // An executor that is stopped in one of its own hooks is left to end its turn, since that wakes the planner.
-  if (stopAgent && stopAgent !== agent) await (await import('../daemon/daemon.ts')).interruptThread(stopAgent);
-  if (payload.hook_event_name === 'UserPromptSubmit') countDenials(hook, false);
+  if (stopAgent && stopAgent !== agent) await (await import('../app-server/socket.ts')).interruptThread(stopAgent);
+  if (payload.hook_event_name === 'UserPromptSubmit') resetDenials(hook);
   // A refused plan or web search does not mean that the thread is to stop.
   const { hook_event_name: event, tool_name } = payload;
   if (event !== 'PreToolUse' || tool_name === PLAN_TOOL_NAME || isWebTool(tool_name)) return;
-  if (countDenials(hook, denial !== null) > MOST_DENIALS_IN_A_ROW) await cutOffThread(hook);
+  if (denial === null) resetDenials(hook);
+  else if (countDenial(hook) > MOST_DENIALS_IN_A_ROW) await cutOffThread(hook);
 }
 
 /**
@@ -58,15 +66,15 @@ export async function watchPermissionPrompt({ payload, dispatcher, thread, log }
   if (!isActive(run) || agentOf(run.attempt) !== thread) return;
   const askedAt = Date.now();
   const hasCallReturned = (): boolean => rowsOfTurn(log, askedAt).some(({ kind }) => kind.endsWith('_output'));
-  // An aborted call is logged just before the end of its turn, so the end is looked for once more after that.
+  // An aborted call's output is logged just before the end of its turn, so there is one more try after the output.
   for (let isLastTry = false; !isLastTry && isHostAlive(); ) {
     isLastTry = hasCallReturned();
     await sleep(isLastTry ? 5 * POLL_MS : POLL_MS);
     if (endOfTurn(log, payload.turn_id ?? null, 0)?.kind !== 'interrupt') continue;
-    // If the run has moved on, prewalk itself interrupted the executor, and the planner's turn is another matter.
-    const { run: now } = dispatcher.peek();
-    if (isActive(now) && now.attempt.token === run.attempt.token)
-      await (await import('../daemon/daemon.ts')).interruptThread(payload.session_id);
+    // If the attempt is over, it was prewalk that interrupted the executor, and the planner's turn must go on.
+    const { run: currentRun } = dispatcher.peek();
+    if (isActive(currentRun) && currentRun.attempt.token === run.attempt.token)
+      await (await import('../app-server/socket.ts')).interruptThread(payload.session_id);
     return;
   }
 }

@@ -1,4 +1,4 @@
-// Connects to the app server that a script has started.
+// Connects to the app server that `CodexLauncher` has started, and follows its messages until the turn ends.
 import { once } from 'node:events';
 import { existsSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -7,21 +7,24 @@ import type { KeptProcess } from '../../../shared/headless/kept-process.ts';
 import type { SessionListener, SessionResult } from '../../../shared/headless/session.ts';
 import { isObject, parseJson } from '../../../shared/system/files.ts';
 import { waitUntil } from '../../../shared/system/wait.ts';
-import { connectTo } from '../daemon/daemon.ts';
-import { Rpc } from '../daemon/rpc.ts';
+import { Rpc } from '../app-server/rpc.ts';
+import { connectToSocket } from '../app-server/socket.ts';
 import { readNotification } from './notifications.ts';
 
 /** A thread starts only when its required MCP servers have, which can take a while. */
 const CALL_LIMIT_MS = 120_000;
 
 /**
- * Returns a path, in a new private folder, for the app server to listen on. The hooks need it to stop a subagent.
- * On Windows they cannot reach one, and the app server is spoken to through its standard input instead.
+ * Returns a path in a new private folder for the app server to listen on, so that hooks can interrupt a subagent. On
+ * Windows they cannot reach a socket, so there is no path and the app server's standard input is used.
  */
-export const makeSocket = (): string | undefined =>
+export const makeSocketPath = (): string | undefined =>
   process.platform === 'win32' ? undefined : join(mkdtempSync(join(tmpdir(), 'prewalk-')), 'codex.sock');
 
-/** `turnEnd` settles with true when the session's turn ends, and with false if the app server goes away first. */
+/**
+ * Connects through the socket at `path`, or through standard input if there is none. `turnEnd` resolves to true when
+ * the session's turn ends, and to false if the app server exits first.
+ */
 export async function connectToServer(
   running: KeptProcess,
   path: string | undefined,
@@ -44,7 +47,7 @@ export async function connectToServer(
     else if (readNotification(json, listener, result)) endTurn(true);
   }
 
-  void (async () => {
+  async function readUntilExit(): Promise<void> {
     for await (const line of running.lines) {
       rpc.receive(line);
       readMessage(line);
@@ -52,12 +55,14 @@ export async function connectToServer(
     hasExited = true;
     rpc.failAll(new Error('the app server exited'));
     endTurn(false);
-  })();
+  }
+
+  void readUntilExit();
   if (!path) return { rpc, turnEnd };
 
   await waitUntil(() => hasExited || existsSync(path), CALL_LIMIT_MS);
   if (hasExited) throw new Error('the app server exited');
-  const { socket, rpc: overSocket } = connectTo(path, CALL_LIMIT_MS);
+  const { socket, rpc: overSocket } = connectToSocket(path, CALL_LIMIT_MS);
   rpc = overSocket;
   send = (message) => socket.send(message);
   socket.on('message', (data) => readMessage(String(data)));

@@ -1,5 +1,4 @@
-// The end of a turn, in the root (Stop) or in a subagent (SubagentStop).
-
+// Handles the end of a turn, in the root (Stop) or in a subagent (SubagentStop).
 import { hookShell } from '../../../shared/hooks/arguments.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { isLaunched, plannersLaunchOf } from '../../../shared/machine/facts/view.ts';
@@ -11,12 +10,12 @@ import { isInPlanMode, type Log } from '../logs/rollout.ts';
 import { payloadOf, rowsOfTurn } from '../logs/rows.ts';
 import { FETCH_HELD_TEXT, KEEP_WAITING } from '../prompts.ts';
 import { checkTextWasFetched } from './held-text.ts';
-import type { Hook, HostNeeds } from './payload.ts';
+import type { CodexExtras, Hook } from './payload.ts';
 import { reportProgress } from './progress.ts';
 import { checkOnExecutor, waitForExecutor } from './waiting.ts';
 
-/** A spawn that Codex refuses fires no hook. Its reason is the call's output in the rollout. */
-function refusedLaunch(run: Run | null, log: Log): Report[] {
+/** Returns the event for a spawn that Codex refused. That fires no hook, so the reason is read from the rollout. */
+function findRefusedLaunch(run: Run | null, log: Log): Report[] {
   const call = plannersLaunchOf(run)?.call;
   if (!isActive(run) || !call || isLaunched(run)) return [];
   const outputs = rowsOfTurn(log, run.attempt.requested_at).filter(({ kind }) => kind.endsWith('_output'));
@@ -42,21 +41,22 @@ function stopReport({ payload, agent, log }: Hook): Report {
   };
 }
 
-export async function onStop(hook: Hook, isNested: boolean): Promise<HostNeeds> {
+export async function onStop(hook: Hook, isNested: boolean): Promise<CodexExtras> {
   const { dispatcher, payload, agent, log } = hook;
   await reportProgress(hook);
   if (isNested) return {};
 
-  // The last message of a model that has not read its instructions is no answer to them, and above all no verdict.
+  // A model that never fetched its instructions has not answered them, so its last message must not count as a verdict.
   const fetching = checkTextWasFetched(hook);
   if (fetching === 'ask again') return { instruction: FETCH_HELD_TEXT };
   const unread = { kind: 'error', text: 'the model did not fetch its instructions' } as const;
   const ending: Report = fetching === 'ignored' ? { type: 'broke_off', agent, reason: unread } : stopReport(hook);
-  await dispatcher.dispatch(...(agent === null ? refusedLaunch(dispatcher.run, log) : []), ending);
+  await dispatcher.dispatch(...(agent === null ? findRefusedLaunch(dispatcher.run, log) : []), ending);
   if (agent !== null) return {};
 
-  // If the root's turn ended now, `codex exec` would kill the executor, and elsewhere its end would wake nobody.
-  // A `wait_agent` call is the better way to wait, because it lets the user's words through.
+  // The root's turn must last while the executor works: `codex exec` would kill the executor, and elsewhere nothing
+  // would wake the planner. The planner is first asked to call `wait_agent`, which lets the user type. If it stops
+  // again, this hook does the waiting.
   if (!payload.stop_hook_active && (await checkOnExecutor(dispatcher))) return { instruction: KEEP_WAITING };
   await waitForExecutor(dispatcher);
   await reportRootFree(dispatcher);
