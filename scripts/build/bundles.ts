@@ -1,3 +1,4 @@
+// Bundles the hooks, the plan server and the command line, so that an installed plugin needs no node_modules.
 import { dirname } from 'node:path';
 import { type BuildOptions, build } from 'esbuild';
 import { licences } from './licences.ts';
@@ -31,8 +32,11 @@ const BUNDLES: Record<string, BuildOptions> = {
   'codex/dist/start.cjs': { ...FOR_NODE, entryPoints: ['codex/src/start.ts'] },
 };
 
-/** esbuild leaves patterns as they were written, and one wide character makes Node decode a whole bundle slowly. */
-const inAscii = (code: string): string =>
+/**
+ * Escapes every character outside ASCII. esbuild leaves them in regular expressions, and a single one makes Node decode
+ * the whole bundle more slowly.
+ */
+const escapeToAscii = (code: string): string =>
   code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 export async function bundles(root: string): Promise<Files> {
@@ -49,7 +53,7 @@ export async function bundles(root: string): Promise<Files> {
       metafile: true,
     });
     const code = outputFiles[0]?.text ?? '';
-    files[outfile] = outfile.endsWith('hook.cjs') ? inAscii(code) : code;
+    files[outfile] = outfile.endsWith('hook.cjs') ? escapeToAscii(code) : code;
     const packaged = Object.keys(metafile.inputs).filter((input) => input.startsWith('node_modules/'));
     if (packaged.length > 0) files[`${dirname(outfile)}/LICENSES.txt`] = licences(root, packaged);
   }

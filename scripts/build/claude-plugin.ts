@@ -1,3 +1,4 @@
+// Generates the Claude Code plugin's files: its manifest, hooks, executor agent and skills.
 import { EXECUTOR_AGENT } from '../../claude-code/src/features.ts';
 import { type FilterFacts, filterFiles, powerShellLine, STOPPED_WITHOUT_NODE } from './filter.ts';
 import { author, type Files, frontMatter, json, manifest, skillFiles } from './plugin-files.ts';
@@ -17,16 +18,17 @@ const FILTER: FilterFacts = {
 };
 
 /**
- * The host has one command for every system, and gives it to /bin/sh, Git Bash or PowerShell, whatever the PATH holds.
- * In the first line `sh` reads `\ #` as a word and exits in the filter, while PowerShell sets a variable and skips a comment.
- * The last `;` keeps the host from putting `bash` in front, as it does on Windows where a word ends in ".sh".
+ * Declares a hook. Claude Code takes one command for every system and may give it to /bin/sh, Git Bash or PowerShell,
+ * so the command works in all three. In its first line, `sh` reads `\ #` as a word, runs the filter and exits there.
+ * PowerShell sets a variable, takes the rest for a comment, and runs the second line. The `;` after filter.sh keeps
+ * Claude Code from putting `bash` in front, as it does on Windows when a word ends in ".sh".
  */
 function hook(kind: string, matcher?: string): object[] {
   const command = `set -- ${kind} \\ #; . "$CLAUDE_PLUGIN_ROOT"/hooks/filter.sh;\n${powerShellLine(FILTER, kind)}`;
   return [{ matcher, hooks: [{ type: 'command', command, timeout: 60 }] }];
 }
 
-// Only events that the oldest supported version knows: one unknown name would turn off every hook there.
+// These are all events that the oldest supported version knows. One unknown name would turn off every hook there.
 const hooks = {
   SessionStart: hook('start'),
   UserPromptSubmit: hook('run'),

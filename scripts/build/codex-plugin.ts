@@ -1,3 +1,4 @@
+// Generates the Codex plugin's files: its manifest, hooks, plan server settings and skills.
 import { PLAN_IN_FILE, PLAN_IN_PROMPT, PREFIX } from '../../codex/src/features.ts';
 import { SKILLS } from '../../shared/commands/skills.ts';
 import { NO_NODE, relayPrompt } from '../../shared/prompts/plumbing.ts';
@@ -45,7 +46,10 @@ const hooks = {
   Interrupt: hook('run', { timeout: 3 }),
 };
 
-/** `cwd` is the plugin's folder. Without the approval setting the terminal UI asks, and `codex exec` cancels the call. */
+/**
+ * The plan tool's server. Without the approval setting, the terminal UI asks about each call and `codex exec` cancels
+ * it. `cwd` is relative to the plugin's folder.
+ */
 const mcpServers = {
   prewalk: { command: 'node', args: ['./dist/plan-server.cjs'], cwd: '.', default_tools_approval_mode: 'approve' },
 };

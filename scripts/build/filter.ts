@@ -1,5 +1,5 @@
-// What stands between a host and Node: filter.sh, and one line for PowerShell.
-
+// Generates what a host runs before Node. On Unix that is filter.sh, which starts Node only for events that matter to
+// prewalk. In PowerShell it is one line.
 import { readFileSync } from 'node:fs';
 import { FROM_POWERSHELL } from '../../shared/hooks/arguments.ts';
 import { PLAN_TOOL_NAME } from '../../shared/plan/tool.ts';
@@ -13,26 +13,29 @@ const NO_NODE_FILE = 'hooks/no-node.json';
 export const STOPPED_WITHOUT_NODE = { decision: 'block', reason: NO_NODE };
 
 export interface FilterFacts {
-  /** The plugin's folder in this repository, and the variable that names it once installed. */
+  /** The plugin's folder in this repository. */
   plugin: string;
+  /** The variable in which the host gives the installed plugin's folder. */
   rootVariable: string;
-  /** The variable that names the host's folder, its usual name, and the presets file in it. */
+  /** The variable that names the host's configuration folder. */
   homeVariable: string;
+  /** That folder's name in the user's home, when the variable is not set. */
   homeName: string;
+  /** The name of the presets file in that folder. */
   presets: string;
-  /** Words that the payload of a command holds. */
+  /** The text that every prewalk command contains. */
   command: string;
   /** A `case` pattern for the payload of a launch. */
   launch: string;
   /** The tools that only read, whose calls need no hook before they run. */
   reads?: string[];
-  /** The words of prompts that matter in a session with no note. */
+  /** Text that makes a prompt matter even in a session where prewalk is idle. */
   prompts?: string[];
-  /** An answer to a command that every front end of the host shows. */
+  /** The hook's output for a command when Node is missing. Every front end of the host must show it. */
   withoutNode: object;
 }
 
-/** A `case` pattern for the payload of a call to this tool. */
+/** Returns a `case` pattern for the payload of a call to this tool. */
 const callOf = (tool: string): string => `*'"tool_name":"${tool}"'*`;
 
 export function filterFiles(root: string, host: FilterFacts): Files {
@@ -61,8 +64,9 @@ export function filterFiles(root: string, host: FilterFacts): Files {
 }
 
 /**
- * No script file, which an execution policy could bar; no path for the shell to parse; nothing newer than PowerShell 5.1.
- * The trap is for a missing `node`. It comes last, where cmd.exe, which Codex falls back to, takes it for arguments.
+ * Returns the hook's command for PowerShell 5.1 or later. It uses no script file, which an execution policy could
+ * forbid, and contains no path that would need quoting. The trap handles a missing `node`. It comes last because Codex
+ * may fall back to cmd.exe, which then takes it for harmless arguments.
  */
 export function powerShellLine({ rootVariable, command }: FilterFacts, kind: string): string {
   const start = `node -e "require(process.env.${rootVariable}+'/dist/start.cjs')" prewalk ${FROM_POWERSHELL} ${kind}`;

@@ -1,8 +1,9 @@
+// Collects the licences of the packages that are bundled.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { GENERATED } from './plugin-files.ts';
 
-/** Its data is bundled through a generated file, so no input path names it. */
+/** This package's data reaches the bundles through a generated file, so it is not among their inputs. */
 const PRICES = 'node_modules/@pydantic/genai-prices';
 
 function noticeOf(root: string, folder: string): string {
@@ -12,7 +13,7 @@ function noticeOf(root: string, folder: string): string {
   return `## ${name} (${license})\n\n${text.replaceAll('\r\n', '\n').trim()}\n`;
 }
 
-/** The licences of the packages that a bundle's input files come from. */
+/** Returns the licences of the packages that a bundle's input files come from, as one text. */
 export function licences(root: string, inputs: string[]): string {
   const folders = inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []);
   const notices = [...new Set([PRICES, ...folders])].sort().map((folder) => noticeOf(root, folder));

@@ -1,3 +1,4 @@
+// Generates the built-in price list from the @pydantic/genai-prices package.
 import { readFileSync } from 'node:fs';
 import { findProvider, type ModelInfo, type ModelPrice } from '@pydantic/genai-prices';
 import type { Price, Rates } from '../../shared/cost/prices.ts';
@@ -23,7 +24,7 @@ function ratesAt(price: ModelPrice, promptTokens: number): Rates | null {
   };
 }
 
-/** A model's dated prices are listed oldest first; the last is the current one. */
+/** Returns a model's current price. Where its price has changed, the package lists the prices oldest first. */
 function priceOf({ prices, context_window: window }: ModelInfo): Price | null {
   const current = Array.isArray(prices) ? prices.at(-1)?.prices : prices;
   const rates = current && ratesAt(current, 0);

@@ -1,8 +1,9 @@
+// Replaces three modules in the hooks' bundles with tiny stand-ins, so that each hook starts faster.
 import type { Plugin } from 'esbuild';
 
 /**
- * What the lock and write packages would load in every hook, for cases that a hook does not have: running out of
- * descriptors, worker threads, and cleaning up after a signal, which the store recovers from as it does from a kill.
+ * The packages that lock and write files load these modules for cases that a hook does not have. It never runs out of
+ * file descriptors, has no worker threads, and needs no clean-up after a signal, since the store recovers from a kill.
  */
 const STAND_INS: Record<string, string> = {
   'graceful-fs': "module.exports = require('node:fs');",

@@ -1,3 +1,4 @@
+// `prewalk benchmark`: records runs, reports on them, and compares prewalk with each of its models working alone.
 import {
   type Comparison,
   checkComparison,
@@ -13,10 +14,10 @@ import { UserError } from '../../shared/system/errors.ts';
 import { clip, count } from '../../shared/text/display.ts';
 import { currentProject } from './hosts.ts';
 import { launcherFor, optionsIn, type RunArgs } from './run-options.ts';
-import { EXIT, interruption, print, progress, userAgrees } from './terminal.ts';
+import { abortOnInterrupt, EXIT, print, progress, userAgrees } from './terminal.ts';
 
-/** Only plain decimals: `1,200` and `1e3` are more often slips than numbers. */
-function numberIn(flag: string, text: string, whole: boolean): number {
+/** Reads a flag's number. Only plain decimals are taken, since `1,200` and `1e3` are more often typing errors. */
+function parseNumber(flag: string, text: string, whole: boolean): number {
   if ((whole ? /^\d{1,15}$/ : /^\d{0,15}\.?\d{1,15}$/).test(text)) return Number(text);
   throw new UserError(
     `--${flag} takes ${whole ? 'a whole number such as 1200' : 'a number such as 12.5'}, not "${clip(text, 40)}".`,
@@ -42,12 +43,12 @@ export function record(args: RecordArgs): number {
   appendRow(args.file, {
     mode: args.mode,
     task: args.task,
-    input_tokens: numberIn('input-tokens', args['input-tokens'], true),
-    output_tokens: numberIn('output-tokens', args['output-tokens'], true),
-    duration_seconds: numberIn('duration-seconds', args['duration-seconds'], false),
+    input_tokens: parseNumber('input-tokens', args['input-tokens'], true),
+    output_tokens: parseNumber('output-tokens', args['output-tokens'], true),
+    duration_seconds: parseNumber('duration-seconds', args['duration-seconds'], false),
     passed: Boolean(args.passed),
     notes: args.notes ?? '',
-    ...(cost !== undefined && { cost_usd: numberIn('cost-usd', cost, false) }),
+    ...(cost !== undefined && { cost_usd: parseNumber('cost-usd', cost, false) }),
   });
   print(`Recorded a ${args.mode} run in ${args.file}.`);
   return EXIT.ok;
@@ -63,12 +64,14 @@ export function report({ file }: { file: string }): number {
 type CompareArgs = RunArgs & { file: string; task: string; check: string; repeat: string; yes?: boolean };
 
 export async function compare(args: CompareArgs, hostArgs: string[]): Promise<number> {
-  const repeat = numberIn('repeat', args.repeat, true);
+  const repeat = parseNumber('repeat', args.repeat, true);
   if (repeat === 0 || !args.check.trim()) throw new UserError('--repeat must be 1 or more, and --check a command.');
   const project = currentProject();
   const { commit, hasUncommittedWork } = startingPoint(project);
-  const [task, options, launcher] = [checkedTask(args.task), optionsIn(args), launcherFor(args, project, hostArgs)];
-  // Whatever can be wrong is found before anything is paid for.
+  const task = checkedTask(args.task);
+  const options = optionsIn(args);
+  const launcher = launcherFor(args, project, hostArgs);
+  // Bad settings, a damaged price file or an unwritable results file are reported before anything is paid for.
   const settings = await checkComparison(launcher, options, task, progress);
   loadPrices(launcher.host.home);
   checkWritable(args.file);
@@ -79,7 +82,7 @@ export async function compare(args: CompareArgs, hostArgs: string[]): Promise<nu
   if (!args.yes && !(await userAgrees('Start them?')))
     throw new UserError('Nothing was started. --yes skips the question.');
 
-  const signal = interruption();
+  const signal = abortOnInterrupt();
   const passesAlready = await inWorktree(project, commit, (folder) => tryCheck(args.check, folder, signal));
   if (passesAlready) progress('Warning: the check passes before any work, so a run that does nothing passes too.');
   const launcherIn: Comparison['launcherIn'] = (folder) => launcherFor(args, folder, hostArgs);

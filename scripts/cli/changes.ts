@@ -1,3 +1,4 @@
+// `prewalk diff` and `prewalk undo`: show or take back a run's changes from outside its session.
 import { dispatcherForRun, showDiff, undoChanges } from '../../shared/commands/changes.ts';
 import type { Dispatcher } from '../../shared/runtime/dispatcher.ts';
 import { allRuns } from '../../shared/runtime/stored-runs.ts';
@@ -15,7 +16,7 @@ interface ChangeArgs {
   'dry-run'?: boolean;
 }
 
-/** The session that is named, or else the one with this project's latest run. Another project's is never guessed. */
+/** Opens the named session, or else the one with this project's latest run. Another project's run must be named. */
 function dispatcherFor({ host: name, session: wanted }: ChangeArgs): Dispatcher {
   const cwd = currentProject();
   const found = hostsInUse(name).flatMap((each) => {

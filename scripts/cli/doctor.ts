@@ -1,3 +1,4 @@
+// `prewalk doctor`: checks each host's set-up, and prints what is wrong and how to fix it.
 import { renderChecks } from '../../shared/doctor/check.ts';
 import { diagnose } from '../../shared/doctor/doctor.ts';
 import { UserError } from '../../shared/system/errors.ts';

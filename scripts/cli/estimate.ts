@@ -1,4 +1,4 @@
-// `prewalk estimate`: what automatic mode would have saved on the hosts' own logs.
+// `prewalk estimate`: works out from the hosts' own logs what automatic mode would have saved.
 import { claudeLogs } from '../../claude-code/src/logs/usage.ts';
 import { executorsFor } from '../../codex/src/catalog.ts';
 import { DEFAULT_EXECUTORS } from '../../codex/src/features.ts';
@@ -20,7 +20,7 @@ import { EXIT, print, printJson, progress } from './terminal.ts';
 const PROGRESS_EVERY_MS = 2000;
 const MEGABYTE = 1 << 20;
 
-const LOGS = {
+const HOST_FACTS = {
   claude: {
     format: claudeLogs,
     executor: 'haiku',
@@ -37,36 +37,42 @@ const LOGS = {
   },
 };
 
-type Found = Pick<HostLogs, 'format' | 'files'> & { host: HostName };
+type FoundLogs = Pick<HostLogs, 'format' | 'files'> & { host: HostName };
 
-const ownerOf = (model: string): HostName | undefined =>
-  HOST_NAMES.find((name) => LOGS[name].vendor === likelyVendorOf(model));
+const hostOfVendor = (model: string): HostName | undefined =>
+  HOST_NAMES.find((name) => HOST_FACTS[name].vendor === likelyVendorOf(model));
 
-/** The newest model of each of the host's families, and those that the user priced. */
+/**
+ * Returns the other executors to compare: the newest of each of the host's families, and those that the user priced.
+ */
 function rivalsOn(host: HostName, prices: PriceList, home: string): string[] {
   const own = [...prices].filter(
-    ([model, { source }]) => source === priceFile(home) && (ownerOf(model) ?? host) === host,
+    ([model, { source }]) => source === priceFile(home) && (hostOfVendor(model) ?? host) === host,
   );
   return [
-    ...LOGS[host].families.flatMap((family) => newestOfFamily(prices, family) ?? []),
+    ...HOST_FACTS[host].families.flatMap((family) => newestOfFamily(prices, family) ?? []),
     ...own.map(([model]) => model),
   ];
 }
 
-async function withExecutor(found: Found, into: string | undefined, since: number): Promise<HostLogs> {
+/**
+ * Adds the executor, prices and settings with which a host's logs are replayed. `into` overrides the user's executor.
+ */
+async function addSettings(found: FoundLogs, into: string | undefined, since: number): Promise<HostLogs> {
   const host = HOSTS[found.host].host(currentProject());
   const prices = loadPrices(host.home);
-  // Codex's own default would start Codex to ask for its catalog, and the logs are of every project.
+  // The project's presets are ignored, since the logs cover every project. The default executor is chosen here, since
+  // the host's own method would start Codex to ask for its catalog.
   const presets = Object.assign(host, {
     projectPresetFile: null,
     defaultExecutor: async () => {
-      if (found.host === 'claude') return LOGS.claude.executor;
+      if (found.host === 'claude') return HOST_FACTS.claude.executor;
       const planner = usualPlanner(changedSince(found.files, since));
       return executorsFor(planner && todaysModels(prices)(planner))[0];
     },
   });
   const configured = configure(presets, {}).then(({ settings }) => settings);
-  // Faulty presets are in nobody's way where the executor is named.
+  // Faulty presets are an error only when they are needed to name the executor.
   const settings = await (into === undefined
     ? configured
     : configured.catch(() => ({ ...DEFAULT_SETTINGS, executor: { model: into } })));
@@ -75,15 +81,17 @@ async function withExecutor(found: Found, into: string | undefined, since: numbe
     prices,
     executor: into ?? settings.executor.model,
     route: settings.handoff_mode === 'manual-model' ? 'manual-model' : 'spawn',
-    plannerLaunches: LOGS[found.host].plannerLaunches,
+    plannerLaunches: HOST_FACTS[found.host].plannerLaunches,
     review: settings.review,
     delegate: settings.delegate,
     rivals: rivalsOn(found.host, prices, host.home),
   };
 }
 
-/** Makes a function that hears of each piece read, and now and then tells the user how far the scan is. */
-function progressOver(totalBytes: number): (bytes: number) => void {
+/**
+ * Returns a function to call with the size of each piece read. Now and then it tells the user how far the scan has got.
+ */
+function makeProgressReporter(totalBytes: number): (bytes: number) => void {
   let [read, nextAt] = [0, Date.now() + PROGRESS_EVERY_MS];
   return (bytes) => {
     read += bytes;
@@ -91,6 +99,15 @@ function progressOver(totalBytes: number): (bytes: number) => void {
     nextAt = Date.now() + PROGRESS_EVERY_MS;
     progress(`Read ${grouped(read / MEGABYTE)} of ${grouped(totalBytes / MEGABYTE)} MB of logs.`);
   };
+}
+
+/** Returns the executor for one host's logs, or undefined to leave it to the user's presets. */
+function executorFor(logs: FoundLogs, all: FoundLogs[], into: string | undefined): string | undefined {
+  const used = all.filter(({ files }) => files.length > 0);
+  if (used.length > 0 && !used.includes(logs)) return HOST_FACTS[logs.host].executor;
+  // A vendor's model is meant for that vendor's host, if it has logs. The other host then keeps its own executor.
+  const meant = used.find(({ host }) => host === hostOfVendor(into ?? ''));
+  return meant && meant !== logs ? undefined : into;
 }
 
 export async function estimate(args: {
@@ -101,30 +118,20 @@ export async function estimate(args: {
 }): Promise<number> {
   const since = args.since === undefined ? null : sinceTime(args.since);
   const skipped = noneSkipped();
-  const found = (args.host ? [args.host] : HOST_NAMES).map((host): Found => {
-    const format = LOGS[host].format();
+  const found = (args.host ? [args.host] : HOST_NAMES).map((host): FoundLogs => {
+    const format = HOST_FACTS[host].format();
     return { host, format, files: logsIn(format.folders, skipped) };
   });
-  // One vendor's model is meant for that vendor's host, if it has logs. The other host keeps its own executor.
-  const meant = found.find(({ host, files }) => files.length > 0 && host === ownerOf(args.into ?? ''));
-  const anyLogs = found.some(({ files }) => files.length > 0);
   const hosts = await Promise.all(
-    found.map((one) => {
-      const isUnused = anyLogs && one.files.length === 0;
-      return withExecutor(
-        one,
-        isUnused ? LOGS[one.host].executor : meant && meant !== one ? undefined : args.into,
-        since ?? 0,
-      );
-    }),
+    found.map((logs) => addSettings(logs, executorFor(logs, found, args.into), since ?? 0)),
   );
-  // An executor with no price is refused before the long part.
+  // This throws for an executor with no price, before the long scan begins.
   hosts.forEach(executorsOf);
   const files = hosts.flatMap((logs) => changedSince(logs.files, since ?? 0));
   const scanning = {
     since: since ?? 0,
     skipped,
-    onBytes: progressOver(files.reduce((sum, { bytes }) => sum + bytes, 0)),
+    onBytes: makeProgressReporter(files.reduce((sum, { bytes }) => sum + bytes, 0)),
   };
   const tallied = hosts.map((logs) => ({ ...logs, ...talliesOf(logs, scanning) }));
   const summaryAt = (prices: 'logged' | 'today'): Estimate =>

@@ -1,3 +1,4 @@
+// The two hosts as the command line sees them, and the paths that every command needs.
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { ClaudeLauncher } from '../../claude-code/src/headless/launcher.ts';
@@ -8,15 +9,15 @@ import type { Launcher, LaunchOptions } from '../../shared/headless/session.ts';
 import type { Host } from '../../shared/runtime/host.ts';
 import { versionOf } from '../../shared/system/programs.ts';
 
-interface HostSupport {
-  /** Without `program` nothing is run: the host is known by its files alone. */
+interface HostFactory {
+  /** Without `program`, the host is known only by its files and is never run. */
   host(project: string, program?: string): Host;
   launcher(options: LaunchOptions): Launcher;
 }
 
 export type HostName = 'claude' | 'codex';
 
-export const HOSTS: Record<HostName, HostSupport> = {
+export const HOSTS: Record<HostName, HostFactory> = {
   claude: {
     host: (project, program) => new ClaudeHost({ project, program, version: program ? versionOf(program) : null }),
     launcher: (options) => new ClaudeLauncher(options),
@@ -31,15 +32,16 @@ export const HOST_NAMES = Object.keys(HOSTS) as HostName[];
 
 export const currentProject = (): string => realpathSync(process.cwd());
 
-/** The command line is scripts/dist/prewalk.cjs in the package, and npm starts it through a link. */
+/** Returns the package's folder. The command line is its scripts/dist/prewalk.cjs, which npm starts through a link. */
 export const packageRoot = (): string => resolve(realpathSync(process.argv[1] ?? ''), '../../..');
 
-/** A relative path is fixed now, since the host may be started from another folder. */
+/** Returns the host's executable. A relative path is made absolute, since the host may be started in another folder. */
 export function programFor(name: HostName, bin: string | undefined): string {
-  return bin === undefined ? name : /[/\\]/.test(bin) ? resolve(bin) : bin;
+  if (bin === undefined) return name;
+  return /[/\\]/.test(bin) ? resolve(bin) : bin;
 }
 
-/** The named host, or else every host that has a configuration folder. */
+/** Returns the named host, or else every host that has a configuration folder. */
 export function hostsInUse(name: HostName | undefined): HostName[] {
   return name ? [name] : HOST_NAMES.filter((candidate) => existsSync(HOSTS[candidate].host(currentProject()).home));
 }

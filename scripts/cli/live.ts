@@ -1,4 +1,5 @@
-// `prewalk doctor --live`. All that it prints is meant for a bug report, so whatever is not its own words is redacted.
+// `prewalk doctor --live`: runs one small paid job and checks each step. Its output is meant to be pasted into a bug
+// report, so keys and paths are redacted from everything that does not come from prewalk itself.
 import { homedir, tmpdir } from 'node:os';
 import { claudeLive } from '../../claude-code/src/headless/live.ts';
 import { codexLive } from '../../codex/src/headless/live.ts';
@@ -19,7 +20,7 @@ import { versionOf } from '../../shared/system/programs.ts';
 import { dollars, grouped, lines, table } from '../../shared/text/display.ts';
 import { currentProject, type HostName, packageRoot, programFor } from './hosts.ts';
 import { optionsIn, type SettingArgs } from './run-options.ts';
-import { EXIT, interruption, print, printJson, progress, userAgrees } from './terminal.ts';
+import { abortOnInterrupt, EXIT, print, printJson, progress, userAgrees } from './terminal.ts';
 
 export type LiveArgs = SettingArgs & { bin?: string; planner?: string; yes?: boolean; json?: boolean };
 
@@ -50,8 +51,8 @@ const publishable = (text: string, secrets: string[] = []): string =>
 const nameOf = (model: string): string => publishable(canonicalModel(model));
 const priced = (cost: number | null): string => (cost === null ? 'no price' : dollars(cost));
 
-/** Whatever can be seen to be wrong is found before anything is paid for. */
-async function prepare(name: HostName, args: LiveArgs): Promise<Trial> {
+/** Sets up one host's trial. It throws for every fault that can be found before anything is paid for. */
+async function prepareTrial(name: HostName, args: LiveArgs): Promise<Trial> {
   const planner = args.planner ? parseModel(args.planner) : null;
   const options = {
     program: programFor(name, args.bin),
@@ -63,10 +64,10 @@ async function prepare(name: HostName, args: LiveArgs): Promise<Trial> {
   const live = LIVE_HOSTS[name](options);
   const { host } = live.launcher;
   const checks = await host.checks();
-  // This package's own copy of the plugin runs whatever is wrong with an installed one.
-  const isSpared = ({ name: row }: Check): boolean =>
+  // When this package's own copy of the plugin is used, the state of an installed copy does not matter.
+  const isIrrelevant = ({ name: row }: Check): boolean =>
     live.plugin === 'packaged' && ['plugin', 'hooks trusted'].includes(row);
-  const broken = withoutInstall(checks).find((check) => check.result === 'fail' && !isSpared(check));
+  const broken = withoutInstall(checks).find((check) => check.result === 'fail' && !isIrrelevant(check));
   if (broken) throw new UserError(`${broken.name}: ${broken.detail}. ${broken.fix}`);
   const { settings } = await configure(host, optionsIn(args), live.planner);
   if (settings.executor_provider || settings.handoff_mode === 'manual-model')
@@ -81,7 +82,7 @@ async function prepare(name: HostName, args: LiveArgs): Promise<Trial> {
   return { name, live, settings, executor, prices, estimate, isOverBudget };
 }
 
-function quote({ name, live, executor, estimate }: Trial): string {
+function describeTrial({ name, live, executor, estimate }: Trial): string {
   const { ms, requests, costFactor } = LIVE_LIMITS;
   const cost =
     estimate === null
@@ -117,7 +118,17 @@ function resultOf({ name, live, executor, prices }: Trial, findings: LiveFinding
   };
 }
 
-function render({ host, versions, front_end, planner, executor, route, checks, models, cost_usd }: Result): string {
+function renderResult({
+  host,
+  versions,
+  front_end,
+  planner,
+  executor,
+  route,
+  checks,
+  models,
+  cost_usd,
+}: Result): string {
   const rows = models.map((each) => [
     each.model,
     ...[each.requests, ...Object.values(each.tokens)].map(grouped),
@@ -134,7 +145,7 @@ function render({ host, versions, front_end, planner, executor, route, checks, m
   );
 }
 
-async function tryAll(names: HostName[], args: LiveArgs): Promise<number> {
+async function runTrials(names: HostName[], args: LiveArgs): Promise<number> {
   const trials: Trial[] = [];
   for (const name of names) {
     const refuse = (error: unknown): never => {
@@ -142,15 +153,18 @@ async function tryAll(names: HostName[], args: LiveArgs): Promise<number> {
         `${name}: ${messageOf(error)} Nothing was spent.${names.length > 1 ? ' --host tries one host alone.' : ''}`,
       );
     };
-    trials.push(await prepare(name, args).catch(refuse));
+    trials.push(await prepareTrial(name, args).catch(refuse));
   }
   progress(
-    lines('This runs one small job and a follow-up in a throw-away project, on your own login.', ...trials.map(quote)),
+    lines(
+      'This runs one small job and a follow-up in a throw-away project, on your own login.',
+      ...trials.map(describeTrial),
+    ),
   );
   if (!args.yes && !(process.stdin.isTTY && (await userAgrees('Run it?'))))
     throw new UserError('Nothing was spent. --yes skips the question, which needs a terminal.');
 
-  const signal = interruption();
+  const signal = abortOnInterrupt();
   const results: Result[] = [];
   for (const trial of trials) {
     progress(`Running it on ${trial.name}…`);
@@ -162,12 +176,12 @@ async function tryAll(names: HostName[], args: LiveArgs): Promise<number> {
     results.push(resultOf(trial, findings));
   }
   if (args.json) printJson({ hosts: results });
-  else print(results.map(render).join('\n\n'));
+  else print(results.map(renderResult).join('\n\n'));
   return results.some(({ checks }) => checks.some(({ result }) => result === 'fail')) ? EXIT.failedCheck : EXIT.ok;
 }
 
 export const doctorLive = (names: HostName[], args: LiveArgs): Promise<number> =>
-  tryAll(names, args).catch((error: unknown) => {
+  runTrials(names, args).catch((error: unknown) => {
     const message = publishable(messageOf(error));
     throw new UserError(lines(message, message.includes('<path>') && 'Without --live, the doctor names the files.'));
   });

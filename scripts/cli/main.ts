@@ -1,3 +1,4 @@
+// Declares the command line's commands and flags, and calls the one that the user typed.
 import yargs, { type Argv } from 'yargs';
 import { version } from '../../package.json';
 import { FLAGS } from '../../shared/commands/table.ts';

@@ -1,6 +1,6 @@
+// `prewalk report`: shows what the recorded runs cost and saved.
 import { loadPrices } from '../../shared/cost/prices.ts';
-import type { Grouping } from '../../shared/cost/report.ts';
-import { groupsOf, reportOn } from '../../shared/cost/report.ts';
+import { type Grouping, groupsOf, reportOn } from '../../shared/cost/report.ts';
 import { renderReport } from '../../shared/cost/report-text.ts';
 import { sinceTime } from '../../shared/cost/since.ts';
 import { runsSince } from '../../shared/runtime/receipts.ts';

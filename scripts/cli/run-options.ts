@@ -1,3 +1,4 @@
+// The flags that several commands share, and how they become a run's options.
 import type { Argv, Options as Flag, InferredOptionTypes } from 'yargs';
 import { FLAGS, type FlagName, type Options } from '../../shared/commands/table.ts';
 import { parseModel } from '../../shared/commands/values.ts';
@@ -14,44 +15,45 @@ export const PARSING = {
   'nargs-eats-options': true,
 };
 
-const valued = (describe: string) => ({ type: 'string', requiresArg: true, describe }) as const;
+const valueFlag = (describe: string) => ({ type: 'string', requiresArg: true, describe }) as const;
 
 export const HOST_FLAG = { choices: HOST_NAMES, describe: 'The host' } as const;
-export const BIN_FLAG = valued("The host's executable (default: its name, on the PATH)");
+export const BIN_FLAG = valueFlag("The host's executable (default: its name, on the PATH)");
 
-const typedToo = (name: FlagName) => valued(FLAGS[name].meaning);
+/** Declares a flag that the commands inside a session have too, with the same description. */
+const sessionFlag = (name: FlagName) => valueFlag(FLAGS[name].meaning);
 
-/** The flags that beat a preset. */
+/** The flags that override a preset. */
 export const SETTING_FLAGS = {
-  preset: typedToo('--preset'),
-  into: typedToo('--into'),
-  effort: typedToo('--effort'),
-  'max-todos': typedToo('--max-todos'),
-  'max-cost': typedToo('--max-cost'),
-  at: valued(`${FLAGS['--at'].meaning}: ${FLAGS['--at'].value}`),
-  rescues: typedToo('--rescues'),
+  preset: sessionFlag('--preset'),
+  into: sessionFlag('--into'),
+  effort: sessionFlag('--effort'),
+  'max-todos': sessionFlag('--max-todos'),
+  'max-cost': sessionFlag('--max-cost'),
+  at: valueFlag(`${FLAGS['--at'].meaning}: ${FLAGS['--at'].value}`),
+  rescues: sessionFlag('--rescues'),
   review: { type: 'boolean', describe: FLAGS['--review'].meaning },
   'no-review': { type: 'boolean', describe: FLAGS['--no-review'].meaning, conflicts: 'review' },
 } as const satisfies Record<string, Flag>;
 
-/** What `run` and `benchmark compare` share. */
+/** The flags that `run` and `benchmark compare` share. */
 export const RUN_FLAGS = {
   host: { ...HOST_FLAG, demandOption: true },
   bin: BIN_FLAG,
-  planner: valued("The planner's model (default: the host's own)"),
+  planner: valueFlag("The planner's model (default: the host's own)"),
   ...SETTING_FLAGS,
   fast: { type: 'boolean', alias: 'no-pause', describe: 'Accepted, and always so: a headless run never pauses' },
 } as const satisfies Record<string, Flag>;
 
-/** `checks` is set by `withChecks` alone: `benchmark compare --check` is an outside judge, which no run may see. */
+/** Only `withChecks` sets `checks`. The `--check` of `benchmark compare` judges runs, so no run may be given it. */
 export type SettingArgs = InferredOptionTypes<typeof SETTING_FLAGS> & { checks?: string[] };
 export type RunArgs = InferredOptionTypes<typeof RUN_FLAGS> & SettingArgs;
 
-/** Adds `--check`, the one flag that adds up when it is repeated. Of any other, the last still counts. */
+/** Adds `--check`, the only flag that may be given several times. For any other flag, the last value wins. */
 export function withChecks<T>(command: Argv<T>): Argv<T> {
   return command
     .parserConfiguration({ ...PARSING, 'duplicate-arguments-array': true })
-    .option('check', typedToo('--check'))
+    .option('check', sessionFlag('--check'))
     .middleware((args) => {
       const flags = Object.entries(args).filter(([key]) => key !== '_' && key !== '--');
       const last = Object.fromEntries(flags.map(([key, value]) => [key, [value].flat().at(-1)]));

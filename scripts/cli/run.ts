@@ -1,4 +1,4 @@
-// The command `prewalk run`: reads the task, has the run done, and prints how it ended.
+// `prewalk run`: reads the task, does the whole run with no terminal UI, and prints how it ended.
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { checkedTask } from '../../shared/commands/options.ts';
@@ -11,14 +11,14 @@ import type { Launcher } from '../../shared/headless/session.ts';
 import { waitingFor } from '../../shared/machine/facts/view.ts';
 import type { Status } from '../../shared/messages/status.ts';
 import type { Host } from '../../shared/runtime/host.ts';
-import { reportUnfinishedRun as reportedSoFar, withLoggedCosts } from '../../shared/runtime/receipts.ts';
+import { reportUnfinishedRun, withLoggedCosts } from '../../shared/runtime/receipts.ts';
 import { statusOf } from '../../shared/runtime/status.ts';
 import { readSession } from '../../shared/store/store.ts';
 import { UserError } from '../../shared/system/errors.ts';
 import { clip, lines } from '../../shared/text/display.ts';
 import { currentProject, HOSTS } from './hosts.ts';
 import { launcherFor, optionsIn, type RunArgs } from './run-options.ts';
-import { interruption, print, printJson, progress, readPipedInput } from './terminal.ts';
+import { abortOnInterrupt, print, printJson, progress, readPipedInput } from './terminal.ts';
 
 type Args = RunArgs & { resume?: string; now?: boolean; skip?: string; timeout?: string; json?: boolean };
 
@@ -26,7 +26,10 @@ const NO_TASK = 'Give a task: prewalk run --host claude|codex [options] <task> [
 /** Two weeks, which is well within what a timer can hold. */
 const LONGEST_TIMEOUT_MINUTES = 20_160;
 
-/** Returns how the user starts this command line. What npm puts on the PATH for one command is not there for the next. */
+/**
+ * Returns the command with which the user can start prewalk again. Folders in node_modules do not count, since npm puts
+ * them on the PATH for one command only.
+ */
 function ownCommand(): string {
   const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => !folder.includes('node_modules'));
   if (folders.some((folder) => existsSync(join(folder, 'prewalk')))) return 'prewalk';
@@ -35,7 +38,7 @@ function ownCommand(): string {
   return `node ${/^[\w/.@-]+$/.test(script) ? script : `'${script.replaceAll("'", "'\\''")}'`}`;
 }
 
-/** A resumed run starts the host as it did before, unless told otherwise. */
+/** Returns the launcher. A resumed run starts its host as it did before, except where flags say otherwise. */
 function launcherOf(args: Args, hostArgs: string[]): Launcher {
   const project = currentProject();
   const before = args.resume && readSession(HOSTS[args.host].host(project).home, args.resume).run?.invocation;
@@ -67,7 +70,8 @@ export function combineTask(typed: string, piped: string): string {
 }
 
 function readReceipt(host: Host, { session, unfinished, entry }: ScriptResult): Receipt | null {
-  const run = session && unfinished ? reportedSoFar(host, session, unfinished) : entry && withLoggedCosts(host, entry);
+  const run =
+    session && unfinished ? reportUnfinishedRun(host, session, unfinished) : entry && withLoggedCosts(host, entry);
   return run ? receiptOf(run, loadPrices(host.home)) : null;
 }
 
@@ -121,7 +125,7 @@ export async function run(args: Args, words: string[], afterDashes: string[]): P
   // A damaged price file is reported before anything is paid for.
   loadPrices(launcher.host.home);
 
-  const signal = AbortSignal.any([interruption(), startTimeout(args.timeout)]);
+  const signal = AbortSignal.any([abortOnInterrupt(), startTimeout(args.timeout)]);
   const piped = process.stdin.isTTY && typed !== '-' ? '' : await readPipedInput(signal);
   const task = signal.aborted ? typed : combineTask(typed, piped);
   let hasShownCost = false;

@@ -1,6 +1,10 @@
+// The command line's entry point.
 import { KEEPER_ARGUMENT, keep } from '../../shared/headless/keeper.ts';
 
-/** The command line is also its own keeper of hosts, which needs none of the rest and has to start quickly. */
+/**
+ * Runs a command, or the keeper: the helper process that ends a host if prewalk dies. The keeper has to start quickly,
+ * so the commands are loaded only when they are needed.
+ */
 export async function start(...command: string[]): Promise<void> {
   const args = process.argv.slice(2);
   if (args[0] === KEEPER_ARGUMENT && process.send) keep();

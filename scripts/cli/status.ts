@@ -1,3 +1,4 @@
+// `prewalk status`: shows where a run stands, from outside its session.
 import { renderStatus } from '../../shared/messages/status.ts';
 import { isRunOf } from '../../shared/runtime/project.ts';
 import { refreshRun, statusOf } from '../../shared/runtime/status.ts';
@@ -8,7 +9,7 @@ import { readState } from '../../shared/store/state-file.ts';
 import { currentProject, HOSTS, type HostName } from './hosts.ts';
 import { EXIT, print, printJson, progress } from './terminal.ts';
 
-/** The most recently active run, of this project if it has one. */
+/** Returns the session of this project's latest run, or else of the latest run in any project. */
 function latestSession(home: string): string | null {
   const runs = storedRuns(home);
   return (runs.find(({ run }) => isRunOf(run, currentProject())) ?? runs[0])?.session ?? null;
@@ -24,10 +25,9 @@ export function status(args: { host: HostName; session?: string; json?: boolean 
   if (unusable) progress(`The session's stored run ${unusable}. The next prewalk command sets it aside.`);
   const run = refreshRun(host, stored);
   const result = statusOf(host, session, run);
+  const place = run?.project ? `, in ${run.project}` : '';
+  const heading = session ? `Session ${session}${place}\n` : '';
   if (args.json) printJson(result);
-  else
-    print(
-      `${session ? `Session ${session}${run?.project ? `, in ${run.project}` : ''}\n` : ''}${renderStatus(result)}`,
-    );
+  else print(`${heading}${renderStatus(result)}`);
   return EXIT.ok;
 }

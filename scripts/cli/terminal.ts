@@ -1,3 +1,4 @@
+// The command line's input and output. Results go to standard output, and everything else to standard error.
 import { createInterface } from 'node:readline';
 import { addAbortSignal } from 'node:stream';
 import { text } from 'node:stream/consumers';
@@ -9,8 +10,8 @@ export const print = (text: string): void => console.log(printable(text));
 export const progress = (text: string): void => console.error(printable(text));
 export const printJson = (value: unknown): void => console.log(JSON.stringify(value, null, 2));
 
-/** Aborts on Ctrl-C, a polite kill or the loss of whoever reads the progress, and leaves the exit to the caller. */
-export function interruption(): AbortSignal {
+/** Returns a signal that aborts on Ctrl-C, SIGTERM, SIGHUP or a closed standard error. The caller then exits itself. */
+export function abortOnInterrupt(): AbortSignal {
   const controller = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => controller.abort());
   process.stderr.on('error', () => controller.abort());

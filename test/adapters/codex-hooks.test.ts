@@ -53,7 +53,7 @@ function setUp({ rows = [meta({ history_mode: 'paginated' })], run = null, repli
     const payload = adapter.parse({ ...sent, ...logs, ...changes });
     return adapter.render(payload, await adapter.handle(payload));
   }
-  return { send, addRows, replies, events, heard: (type) => events.filter((event) => event.type === type) };
+  return { send, addRows, replies, events, eventsOf: (type) => events.filter((event) => event.type === type) };
 }
 
 describe('tool calls', () => {
@@ -65,24 +65,24 @@ describe('tool calls', () => {
     [-1, 'failed'],
   ])('a command with exit code %i has %s', async (exit_code, status) => {
     const item = { ...EXECUTION.payload.item, exit_code, cwd: SHELL_ENDED.cwd };
-    const { send, heard } = setUp({ rows: [row('event_msg', { type: 'item_completed', item })] });
+    const { send, eventsOf } = setUp({ rows: [row('event_msg', { type: 'item_completed', item })] });
     await send(SHELL_ENDED);
-    expect(heard('tool_finished')).toMatchObject([
+    expect(eventsOf('tool_finished')).toMatchObject([
       { call: item.id, read: ['a.txt'], shell: { command: 'cat a.txt', status, output: 'alpha\n' } },
     ]);
   });
 
-  test('a patch names its files before it runs, and a command that only reads may not write', async () => {
-    const { send, heard } = setUp();
+  test('a patch names its files before it runs, and a command that only reads is marked as writing nothing', async () => {
+    const { send, eventsOf } = setUp();
     await send(recorded('PreToolUse', 'apply_patch'));
     await send(recorded('PreToolUse', 'Bash'));
-    expect(heard('tool_requested')).toMatchObject([
+    expect(eventsOf('tool_requested')).toMatchObject([
       { mayWrite: true, wrote: [resolve('/home/user/project/b.txt')] },
       { mayWrite: false, wrote: [] },
     ]);
   });
 
-  test("the root is free after its own call, and not after a subagent's", async () => {
+  test("root_free follows the root's own call, and not a subagent's", async () => {
     const { send, events } = setUp();
     await send(SHELL_ENDED);
     await send(SHELL_ENDED, { agent_id: CHILD });
@@ -90,40 +90,42 @@ describe('tool calls', () => {
   });
 
   test('a plan that the machine refuses is denied, with the fault', async () => {
-    const { send, heard } = setUp({ replies: { plan_called: { denial: 'Item 1 needs a text.' } } });
+    const { send, eventsOf } = setUp({ replies: { plan_called: { denial: 'Item 1 needs a text.' } } });
     const call = { tool_name: 'mcp__prewalk__plan', tool_input: { items: [{}] } };
     expect((await send(recorded('PreToolUse', 'Bash'), call)).hookSpecificOutput).toMatchObject({
       permissionDecision: 'deny',
       permissionDecisionReason: 'Item 1 needs a text.',
     });
-    expect(heard('plan_called')).toMatchObject([{ agent: null, input: call.tool_input }]);
+    expect(eventsOf('plan_called')).toMatchObject([{ agent: null, input: call.tool_input }]);
   });
 
-  test('a todo list is not parsed', async () => {
+  test('a todo list is reported as a plan made elsewhere, without its steps', async () => {
     const { send, events } = setUp();
     await send(SHELL_ENDED, { tool_name: 'update_plan', tool_input: { plan: [{ step: 'A', status: 'pending' }] } });
     expect(events[0]).toEqual({ type: 'plan_written_elsewhere', agent: null, source: 'todo_list' });
   });
 
   test('each request is reported once, with its price, over any number of hooks', async () => {
-    const { send, addRows, heard } = setUp({ rows: [usageAt(1), turn(), usageAt(10), usageAt(20)], run: PLANNING });
+    const { send, addRows, eventsOf } = setUp({ rows: [usageAt(1), turn(), usageAt(10), usageAt(20)], run: PLANNING });
     await Promise.all([send(SHELL_ENDED), send(SHELL_ENDED)]);
     addRows(usageAt(30));
     await send(STOP);
     await send(STOP);
-    const requests = heard('request_finished');
+    const requests = eventsOf('request_finished');
     expect(requests.map(({ request }) => request)).toEqual([10, 20, 30].map((at) => `${ROOT} ${at}`));
     expect(requests[0].usd).toBeGreaterThan(0);
   });
 
-  test("a declined call is the planner's refusal, and interrupts the executor", async () => {
+  test('a declined call counts as refused for the planner, and as an interrupt for the executor', async () => {
     const item = { ...EXECUTION.payload.item, status: 'declined', cwd: SHELL_ENDED.cwd };
     const rows = [turn(), row('event_msg', { type: 'item_completed', item }, 5)];
-    const { send, heard } = setUp({ rows, run: PLANNING });
+    const { send, eventsOf } = setUp({ rows, run: PLANNING });
     await send(STOP);
     await send(recorded('SubagentStop'));
-    expect(heard('tool_finished')).toMatchObject([{ agent: null, shell: { command: 'cat a.txt', status: 'refused' } }]);
-    expect(heard('broke_off')).toMatchObject([{ agent: CHILD, reason: { kind: 'interrupt' } }]);
+    expect(eventsOf('tool_finished')).toMatchObject([
+      { agent: null, shell: { command: 'cat a.txt', status: 'refused' } },
+    ]);
+    expect(eventsOf('broke_off')).toMatchObject([{ agent: CHILD, reason: { kind: 'interrupt' } }]);
   });
 });
 
@@ -131,10 +133,10 @@ describe('subagents', () => {
   const launch = { model: 'cheap', effort: 'low', inherits: true, brief: 'The brief.' };
 
   test('the launch is pinned to the executor, and its message is left alone', async () => {
-    const { send, heard } = setUp({ replies: { launch_requested: { launch } } });
+    const { send, eventsOf } = setUp({ replies: { launch_requested: { launch } } });
     const tool_input = { task_name: 'prewalk_1_abc', message: '<opaque>', model: 'dear', fork_turns: 'none' };
     const { hookSpecificOutput } = await send(recorded('PreToolUse', 'collaborationspawn_agent'), { tool_input });
-    expect(heard('launch_requested')).toMatchObject([{ launchToken: 'abc', agent: null }]);
+    expect(eventsOf('launch_requested')).toMatchObject([{ launchToken: 'abc', agent: null }]);
     expect(hookSpecificOutput).toMatchObject({ permissionDecision: 'allow' });
     expect(hookSpecificOutput.updatedInput).toEqual({
       ...tool_input,
@@ -146,7 +148,7 @@ describe('subagents', () => {
 
   test('in multi-agent v1 the brief is the message, and the result names the subagent', async () => {
     const payloads = recording('spawn-v1');
-    const { send, heard } = setUp({ replies: { launch_requested: { launch } } });
+    const { send, eventsOf } = setUp({ replies: { launch_requested: { launch } } });
     const tool_input = { message: 'PREWALK_HANDOFF_TOKEN: abc', fork_context: true };
     const { hookSpecificOutput } = await send(recorded('PreToolUse', 'spawn_agent', payloads), { tool_input });
     await send(recorded('PostToolUse', 'spawn_agent', payloads));
@@ -155,23 +157,23 @@ describe('subagents', () => {
       message: 'The brief.',
       fork_context: false,
     });
-    expect(heard('launch_succeeded')[0].agent).toBe(recorded('SubagentStart', undefined, payloads).agent_id);
+    expect(eventsOf('launch_succeeded')[0].agent).toBe(recorded('SubagentStart', undefined, payloads).agent_id);
   });
 
   test("the token is found in the subagent's rollout, and the brief is its context", async () => {
     const rows = [meta({ ...CHILD_META.payload, agent_path: '/root/prewalk_1_abc' })];
-    const { send, heard } = setUp({ rows, replies: { agent_started: { instructions: ['a && b'] } } });
+    const { send, eventsOf } = setUp({ rows, replies: { agent_started: { instructions: ['a && b'] } } });
     expect((await send(recorded('SubagentStart'))).hookSpecificOutput.additionalContext).toBe('a && b');
-    expect(heard('agent_started')).toMatchObject([{ attemptToken: 'abc', agent: CHILD }]);
+    expect(eventsOf('agent_started')).toMatchObject([{ attemptToken: 'abc', agent: CHILD }]);
   });
 
   test("a subagent of the executor's works under the executor's id, and its stop is not reported", async () => {
     const source = { subagent: { thread_spawn: { parent_thread_id: CHILD } } };
-    const { send, heard } = setUp({ rows: [meta({ source, agent_path: '/root/prewalk_1_abc/helper' })] });
+    const { send, eventsOf } = setUp({ rows: [meta({ source, agent_path: '/root/prewalk_1_abc/helper' })] });
     for (const payload of [recorded('SubagentStart'), SHELL_ENDED, recorded('SubagentStop')])
       await send(payload, { agent_id: 'helper' });
-    expect(heard('tool_finished')).toMatchObject([{ agent: CHILD }]);
-    expect([heard('agent_started'), heard('stopped')]).toEqual([[], []]);
+    expect(eventsOf('tool_finished')).toMatchObject([{ agent: CHILD }]);
+    expect([eventsOf('agent_started'), eventsOf('stopped')]).toEqual([[], []]);
   });
 });
 
@@ -195,12 +197,12 @@ describe('text for a model', () => {
   });
 
   test('the verdict of a model that never fetched the diff does not reach the machine', async () => {
-    const { send, heard, replies } = setUp({ replies: { root_free: { instructions: ['Review <this>.'] } } });
+    const { send, eventsOf, replies } = setUp({ replies: { root_free: { instructions: ['Review <this>.'] } } });
     await send(STOP);
     delete replies.root_free;
     const accept = () => send(STOP, { last_assistant_message: 'PREWALK_ACCEPT' });
     expect([await accept(), await accept(), await accept()]).toEqual([FETCH, FETCH, null]);
-    expect([heard('stopped').length, heard('broke_off')[0].reason.kind]).toEqual([1, 'error']);
+    expect([eventsOf('stopped').length, eventsOf('broke_off')[0].reason.kind]).toEqual([1, 'error']);
   });
 
   test('text that was held in an earlier turn is dropped', async () => {
@@ -240,10 +242,10 @@ describe('prompts', () => {
     ['plan', true, 0],
     ['default', false, 1],
   ])('after a proposal, words in %s mode have readOnly %s', async (collaboration_mode_kind, readOnly, accepted) => {
-    const { send, heard } = setUp({ rows: [proposal, turn({ collaboration_mode_kind })] });
+    const { send, eventsOf } = setUp({ rows: [proposal, turn({ collaboration_mode_kind })] });
     await send(PROMPT);
-    expect(heard('user_prompt')).toEqual([{ type: 'user_prompt', text: 'Add a page', readOnly }]);
-    expect(heard('plan_written_elsewhere')).toHaveLength(accepted);
+    expect(eventsOf('user_prompt')).toEqual([{ type: 'user_prompt', text: 'Add a page', readOnly }]);
+    expect(eventsOf('plan_written_elsewhere')).toHaveLength(accepted);
   });
 
   test('the thread of /review is told nothing, and reports nothing', async () => {
@@ -259,7 +261,7 @@ describe('prompts', () => {
     });
   });
 
-  test('Esc breaks the run off', async () => {
+  test('Esc is reported as an interrupt', async () => {
     const { send, events } = setUp();
     await send(recorded('Interrupt', undefined, recording('interrupt-and-compact')));
     expect(events).toMatchObject([{ type: 'broke_off', agent: null, reason: { kind: 'interrupt' } }]);

@@ -1,3 +1,4 @@
+// Tests how a rewind or a fork is recognised from the rollouts that Codex leaves.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findNewLineage } from '../../codex/src/logs/lineage.ts';
@@ -36,7 +37,7 @@ test.each([
   ['a resume of a fork that was killed', 'T2', rollout(5, FORKED, 'task_started', 'task_started'), null, null],
   ['a side conversation', 'T2', rollout(5, { ...FORKED, thread_source: 'tui_side_chat' }), null, null],
   ['a subagent', 'T2', rollout(5, { ...FORKED, thread_source: 'subagent' }), null, null],
-])('%s', (_, name, text, rewoundTo, fork) => {
+])('the lineage of %s is read from its rollout', (_, name, text, rewoundTo, fork) => {
   expect(lineage(name, text)).toEqual({ rewoundTo, fork });
 });
 

@@ -1,3 +1,4 @@
+// Tests the facts that the adapter reads from Codex's rollouts.
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
@@ -90,22 +91,22 @@ test.each([
   ['echo test', [call('"npm test" + x')], null],
   ['yarn test', [call('"npm test"'), call('"yarn test"')], null],
   ['yarn test', [call('"yarn test"'), output('still running'), call('"npm test"')], null],
-])('%s is taken for what the model wrote only where that is plain (%#)', (ran, rows, written) => {
+])('%s is replaced by the written line only if the two clearly match (%#)', (ran, rows, written) => {
   expect(commandAsWritten(rollout(TURN, ...rows), ran, 2)).toBe(written ?? ran);
 });
 
-test('a tool call makes a conversation, and a prompt alone does not', () => {
+test('a tool call counts as an answer, and a prompt does not', () => {
   expect([hasAnswer(rollout(says('"assistant"', 'user'))), hasAnswer(rollout(script('')))]).toEqual([false, true]);
 });
 
 test('a fresh thread finds the one whose last message proposed its plan', () => {
   const proposes = (plan) => says(`So:\n<proposed_plan>\n${plan}\n</proposed_plan>`);
   expect(proposedPlan(rollout(proposes('Do A'), says('On second thought, no.')))).toBeNull();
-  const [a, b, unfollowed] = ['a', 'b', 'c'].map((letter) => letter.repeat(36));
+  const [a, b, inactive] = ['a', 'b', 'c'].map((letter) => letter.repeat(36));
   const home = folderWith({
     [`sessions/2026/rollout-${a}.jsonl`]: linesOf([proposes('Do A')]),
     [`sessions/2026/rollout-${b}.jsonl`]: linesOf([proposes('Do B')]),
-    [`sessions/2026/rollout-${unfollowed}.jsonl`]: linesOf([proposes('Do C')]),
+    [`sessions/2026/rollout-${inactive}.jsonl`]: linesOf([proposes('Do C')]),
     [`prewalk-active/${a}`]: '',
     [`prewalk-active/${b}`]: '',
   });

@@ -1,3 +1,4 @@
+// Tests how `prewalk run` starts Codex's app server and reads its notifications.
 import { describe, expect, test, vi } from 'vitest';
 import { parseToml } from '../../codex/src/config.ts';
 import { readHostArgs } from '../../codex/src/headless/host-args.ts';

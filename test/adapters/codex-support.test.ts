@@ -1,3 +1,4 @@
+// Tests what the adapter tells the machine about an executor, for different versions and settings of Codex.
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
@@ -31,7 +32,7 @@ posix.each([
   expect('unavailable' in spawn).toBe(refuses);
 });
 
-posix("a bare name becomes Bedrock's", async () => {
+posix("a bare model name gets the prefix that Bedrock's catalog has", async () => {
   const support = await codex('0.177.3', 'openai.').support({ model: 'gpt-5.6-luna', effort: null }, DEFAULT_SETTINGS);
   expect(support).toMatchObject({ executor: { model: 'openai.gpt-5.6-luna' }, refusal: null });
 });
@@ -46,7 +47,7 @@ posix.each([
 posix.each([
   ['agents.enabled = false', expect.stringContaining('agents.enabled')],
   ['', null],
-])('subagents under the config "%s"', async (config, forbidden) => {
+])('the config "%s" decides whether subagents are forbidden', async (config, forbidden) => {
   expect(await codex('0.177.3', '', config).support(TERRA, DEFAULT_SETTINGS)).toMatchObject({ forbidden });
 });
 

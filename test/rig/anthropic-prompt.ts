@@ -1,4 +1,4 @@
-// A Messages request as the vendor's cache and its thinking check see it: one row of blocks.
+// Flattens a request to Anthropic's Messages API into one list of blocks, as its cache and its thinking check see it.
 import { createHash } from 'node:crypto';
 
 export interface Breakpoint {
@@ -28,15 +28,19 @@ export interface MessagesBody {
   cache_control?: Breakpoint;
 }
 
-/** A block, and what the prompt amounts to once it has been read. */
+/** The prompt up to and including one block. */
 export interface Prefix {
   block: Block;
   /** Where the block is in the request, as the vendor's errors name it. */
   path: string;
-  /** Names the prompt up to here in this model's cache. */
+  /** Identifies this prefix in this model's cache. */
   cacheKey: string;
-  /** The same without any thinking, which is what a thinking block is bound to. */
+  /**
+   * Identifies this prefix without its thinking. A thinking block is valid only after the prefix that it was written
+   * for.
+   */
   binding: string;
+  /** The block's place for the cache's look-back, in which consecutive tool calls or results count as one. */
   position: number;
   tokens: number;
 }
@@ -50,30 +54,30 @@ export const tokensIn = (text: string): number => text.length / CHARACTERS_PER_T
 const blocksIn = (content: Content = []): Block[] =>
   typeof content === 'string' ? [{ type: 'text', text: content }] : content;
 
-/** Neither a breakpoint nor the order of a block's keys is part of the prompt. */
-function spelled(role: string, block: Block): string {
+/** Returns a block as text, without its breakpoint and with its keys sorted, since neither affects the cache. */
+function serialiseBlock(role: string, block: Block): string {
   const { cache_control: _breakpoint, ...rest } = block;
   return role + JSON.stringify(Object.entries(rest).sort(([a], [b]) => a.localeCompare(b)));
 }
 
-const chained = (key: string, text: string): string => createHash('sha1').update(key).update(text).digest('hex');
+const extendHash = (key: string, text: string): string => createHash('sha1').update(key).update(text).digest('hex');
 
-/** What a thinking block is bound to once the model has also written `block`. */
+/** Returns the binding of the prefix that ends with `block`, given the binding of the one before it. */
 export const bindingAfter = (binding: string, role: string, block: Block): string =>
-  isThinking(block) ? binding : chained(binding, spelled(role, block));
+  isThinking(block) ? binding : extendHash(binding, serialiseBlock(role, block));
 
-/** `isRead` leaves out the thinking that this model cannot read. */
+/** Returns each prefix of the request, shortest first. Thinking for which `isRead` is false is left out. */
 export function prefixesOf(body: MessagesBody, isRead: (thinking: Block) => boolean): Prefix[] {
   const prefixes: Prefix[] = [];
   const add = (role: string, path: string, block: Block): void => {
     if (isThinking(block) && !isRead(block)) return;
     const last = prefixes.at(-1);
-    const text = spelled(role, block);
+    const text = serialiseBlock(role, block);
     const extendsRun = last?.block.type === block.type && ['tool_use', 'tool_result'].includes(block.type);
     prefixes.push({
       block,
       path,
-      cacheKey: chained(last?.cacheKey ?? body.model, text),
+      cacheKey: extendHash(last?.cacheKey ?? body.model, text),
       binding: bindingAfter(last?.binding ?? '', role, block),
       position: (last?.position ?? 0) + (extendsRun ? 0 : 1),
       tokens: (last?.tokens ?? 0) + tokensIn(text),

@@ -1,5 +1,6 @@
-// What Anthropic documents of its API and a server that accepts anything would hide: summarised text, bound thinking,
-// each model's window, and a cache for each model that expires and looks back only so far.
+// Applies the rules that Anthropic documents for its API, which a server that accepts anything would hide: long notes
+// are summarised, thinking is bound to its conversation, each model has a window, and each model's cache expires and
+// looks back only so far.
 import { modelKey } from '../../shared/models.ts';
 import {
   type Block,
@@ -20,7 +21,7 @@ const SUMMARISES_BEFORE_CALLS = /^claude-(?:(?:opus|sonnet)-5-[5-9]|fable)/;
 const BINDS_THINKING = /^claude-(?:(?:opus|sonnet|haiku)-5-[5-9]|fable-5)/;
 const HAS_SMALL_WINDOW = /^claude-haiku-4/;
 
-/** Whose thinking each model reads, besides its own. The rest is dropped, at no cost. */
+/** The other models whose thinking each model can read. Other thinking is dropped and not billed. */
 const READS_THINKING_OF: Record<string, string[]> = {
   'claude-sonnet-5-5': ['haiku-5-5'],
   'claude-opus-5-5': ['haiku-5-5', 'sonnet-5-5'],
@@ -44,7 +45,7 @@ interface CacheEntry {
 export class AnthropicRules {
   private readonly signed = new Map<string, { model: string; binding: string }>();
   private readonly cache = new Map<string, CacheEntry>();
-  /** What each thread last had a model cache. */
+  /** The last prefix that each thread cached with each model. */
   private readonly lastCached = new Map<string, Prefix>();
   private readonly parsed = new WeakMap<Request, { body: MessagesBody; prefixes: Prefix[] }>();
 
@@ -59,7 +60,7 @@ export class AnthropicRules {
     return prompt;
   }
 
-  /** Why the vendor would answer 400. */
+  /** Returns why the vendor would answer 400, or null if it would accept the request. */
   refusal(request: Request, extraTokens: number): string | null {
     const { body, prefixes } = this.promptOf(request);
     const model = modelKey(body.model);
@@ -106,7 +107,7 @@ export class AnthropicRules {
     return { input: sizeOf(last) - cached, cacheWrite: cached - cacheRead, cacheRead, ...(missed && { missed }) };
   }
 
-  /** A thread should find in the cache all that it has sent this model, until a compaction starts it afresh. */
+  /** Returns why the cache lacks part of what this thread has already sent this model. A compaction starts afresh. */
   private whyMissed(
     request: Request,
     prefixes: Prefix[],
@@ -128,7 +129,7 @@ export class AnthropicRules {
     return hasExpired(before) ? 'it had expired' : 'beyond the look-back';
   }
 
-  /** An answer as it reaches the client: it opens with thinking, and a long note before a call is only summarised. */
+  /** Returns an answer as the client gets it: it opens with thinking, and a long note before a call is summarised. */
   delivered(request: Request, written: Block[]): Block[] {
     const { body, prefixes } = this.promptOf(request);
     if (!body.thinking || body.thinking.type === 'disabled') return written;

@@ -1,3 +1,4 @@
+// Drives a Claude Code session through its streaming JSON interface.
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { fieldOf, parseJson } from '../../shared/system/files.ts';
@@ -21,7 +22,7 @@ export class ClaudeConversation extends Conversation {
   declines: (tool: string, input: object) => boolean = () => false;
   /** The text of the calls that failed or were refused, in any thread. */
   readonly toolErrors: string[] = [];
-  /** What the model's messages show in a front end. */
+  /** The text of the model's messages, as a front end would show it. */
   readonly said: string[] = [];
   private readonly rig: Rig;
   private readonly child: ChildProcessWithoutNullStreams;
@@ -35,10 +36,13 @@ export class ClaudeConversation extends Conversation {
       CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1',
     });
     this.child.stderr.on('data', (text) => this.shown.push(String(text)));
-    createInterface({ input: this.child.stdout }).on('line', (line) => line.startsWith('{') && this.hear(line));
+    createInterface({ input: this.child.stdout }).on('line', (line) => line.startsWith('{') && this.readEvent(line));
   }
 
-  /** A queued prompt or notification starts its turn a while after the last one ends. A background task may never end. */
+  /**
+   * Also waits for the host to say that it is idle, since a queued prompt starts its turn a while after the last one
+   * ends. That wait is skipped while a background task runs, which may never end.
+   */
   protected override isWorking(): boolean {
     return super.isWorking() || (!this.isIdle && this.backgroundTasks === 0);
   }
@@ -47,9 +51,9 @@ export class ClaudeConversation extends Conversation {
     this.child.stdin.write(`${JSON.stringify(message)}\n`);
   }
 
-  private hear(line: string): void {
+  private readEvent(line: string): void {
     const event = JSON.parse(line);
-    this.lastHeard = Date.now();
+    this.lastEventAt = Date.now();
     this.id = event.session_id ?? this.id;
     if (event.subtype === 'init') this.busy = true;
     if (event.subtype === 'session_state_changed') this.isIdle = event.state === 'idle';
@@ -74,10 +78,10 @@ export class ClaudeConversation extends Conversation {
       const response = this.declines(event.request.tool_name, event.request.input)
         ? { behavior: 'deny', message: 'The user said no.' }
         : { behavior: 'allow', updatedInput: event.request.input };
-      const answer = { subtype: 'success', request_id: event.request_id, response };
-      void this.atPermissionPrompt(event.request.input).then(() =>
-        this.write({ type: 'control_response', response: answer }),
-      );
+      this.write({
+        type: 'control_response',
+        response: { subtype: 'success', request_id: event.request_id, response },
+      });
     }
   }
 

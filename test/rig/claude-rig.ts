@@ -1,3 +1,4 @@
+// The rig for Claude Code.
 import { join } from 'node:path';
 import { ROOT } from '../../scripts/root.ts';
 import { ClaudeConversation } from './claude-conversation.ts';
@@ -7,7 +8,9 @@ import { writeFiles } from './sandbox.ts';
 
 export const PLANNER_KEY = 'dummy-planner-key-0123456789';
 
-/** Any managed settings switch on the host's guard, which skips some of a module's hooks, as on a company's account. */
+/**
+ * Makes a session behave as on a company's account, where any managed settings make the host skip some module hooks.
+ */
 export const MANAGED: string[] = ['--managed-settings', '{"permissions":{"deny":["WebFetch"]}}'];
 
 export class ClaudeRig extends Rig {

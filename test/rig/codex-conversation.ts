@@ -1,3 +1,4 @@
+// Drives a Codex thread through the app server, as the terminal UI does.
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, realpathSync, rmSync } from 'node:fs';
@@ -10,7 +11,7 @@ import type { Rig } from './rig.ts';
 
 const CALL_LIMIT_MS = 60_000;
 
-/** The app-server that stands behind the terminal UI, on the socket where hooks look for it. */
+/** The app server behind the terminal UI. It listens on the socket where prewalk's hooks expect it. */
 export class Daemon {
   readonly child: ChildProcessWithoutNullStreams;
   readonly socket: string;
@@ -48,7 +49,7 @@ export class CodexConversation extends Conversation {
     await until('the daemon', () => existsSync(this.daemon.socket));
     const path = realpathSync(this.daemon.socket);
     this.socket = new WebSocket('ws://localhost/', { createConnection: () => connect(path), perMessageDeflate: false });
-    this.socket.on('message', (data) => this.hear(String(data))).on('error', () => {});
+    this.socket.on('message', (data) => this.readMessage(String(data))).on('error', () => {});
     await once(this.socket, 'open');
     await this.rpc.initialize();
     const params = { threadId: resume, cwd: this.rig.box.project, sandbox: 'workspace-write' };
@@ -57,7 +58,7 @@ export class CodexConversation extends Conversation {
     return this;
   }
 
-  private hear(message: string): void {
+  private readMessage(message: string): void {
     this.rpc.receive(message);
     const { id, method, params } = JSON.parse(message);
     if (method && id !== undefined) {
@@ -65,7 +66,7 @@ export class CodexConversation extends Conversation {
       this.socket?.send(JSON.stringify({ id, result: { decision: this.decision } }));
     }
     if (!method || params?.threadId !== this.id) return;
-    this.lastHeard = Date.now();
+    this.lastEventAt = Date.now();
     if (method === 'turn/started') [this.busy, this.turnId] = [true, params.turn.id];
     if (method === 'turn/completed') [this.busy, this.turnsEnded] = [false, this.turnsEnded + 1];
     if (method === 'item/completed' && params.item.type === 'agentMessage') this.shown.push(params.item.text);

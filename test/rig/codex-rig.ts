@@ -1,3 +1,4 @@
+// The rig for Codex.
 import { readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
@@ -51,7 +52,7 @@ export class CodexRig extends Rig {
     });
   }
 
-  /** Points Codex's own provider at the scripted server, for what it does only there. */
+  /** Points Codex's built-in provider at the scripted server, to test what Codex does only with that provider. */
   useBuiltInProvider(): void {
     this.changeConfig({ model_provider: 'openai', openai_base_url: `${this.server.url}/v1` });
     writeFiles(this.configHome, { 'auth.json': { auth_mode: 'apikey', OPENAI_API_KEY: PLANNER_KEY } });
@@ -72,7 +73,7 @@ export class CodexRig extends Rig {
     await this.host('plugin', 'add', 'prewalk@prewalk-marketplace');
   }
 
-  /** Records trust as the review screen does. */
+  /** Trusts every hook, as the user does on Codex's review screen. */
   async trustHooks(): Promise<void> {
     const server = this.box.start(this.program, ['app-server']);
     const rpc = rpcOverStdio(server);
@@ -118,7 +119,7 @@ export class CodexRig extends Rig {
     return rollouts.filter((rollout) => rollout.includes('"source":{"subagent":{"thread_spawn"'));
   }
 
-  /** One turn in a `codex exec` process of its own. */
+  /** Runs one turn in a `codex exec` process of its own. */
   async exec(prompt: string, resume?: string, args: string[] = []): Promise<Exchange & { id: string }> {
     const before = this.requests.length;
     const { stdout, stderr } = await this.box.run(this.program, [

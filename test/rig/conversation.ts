@@ -1,3 +1,4 @@
+// What a test can do in a session of either host: type, wait, interrupt, and read what was shown.
 import { waitUntil } from '../../shared/system/wait.ts';
 import type { Request } from './script.ts';
 
@@ -20,11 +21,9 @@ export abstract class Conversation {
   readonly shown: string[] = [];
   /** The tools that the host asked the user's permission for. */
   readonly permissionsAsked: string[] = [];
-  /** What the user does while a permission prompt is open. */
-  atPermissionPrompt: (input: object) => Promise<void> = async () => {};
   protected turnsEnded = 0;
   protected busy = false;
-  protected lastHeard = 0;
+  protected lastEventAt = 0;
   private readonly allRequests: () => Request[];
 
   constructor(allRequests: () => Request[]) {
@@ -46,12 +45,12 @@ export abstract class Conversation {
   quiet(): Promise<void> {
     return until(
       'the host to fall quiet',
-      () => !this.isWorking() && Date.now() - this.lastHeard > QUIET_MS,
+      () => !this.isWorking() && Date.now() - this.lastEventAt > QUIET_MS,
       () => this.shown.join('\n'),
     );
   }
 
-  /** Waits for a turn to end and for no other to follow it. */
+  /** Performs `action`, then waits for a turn to end and for no other to follow it. */
   protected async exchange(action: () => Promise<void>): Promise<Exchange> {
     const [shown, requests, turns] = [this.shown.length, this.allRequests().length, this.turnsEnded];
     await action();

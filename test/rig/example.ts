@@ -1,9 +1,10 @@
+// The example project that the host tests work on, and the scripted moves that do its task.
 import type { Answer, Line, Move } from './script.ts';
 
-/** Stands in a file that only the planner reads, to show what the executor inherits. */
+/** This text is in a file that only the planner reads, so finding it in a request shows what the executor inherited. */
 export const CONVENTION = 'Every module exports plain functions and keeps no global state';
 
-/** Plain assertions, since loading `node:test` would double the time of every check. */
+/** Returns a test file. It uses plain assertions, since loading `node:test` would double the time of every check. */
 const testOf = (module: string, name: string, assertion: string): string =>
   `import assert from 'node:assert';\nimport { ${name} } from '../src/${module}.js';\n\nassert.deepStrictEqual(${assertion});\n`;
 
@@ -19,7 +20,7 @@ export const EXAMPLE_FILES: Record<string, string> = {
 
 export const TASK = 'Add a settings page';
 
-/** Each file is run by itself, since `node --test` would start a second process for it. */
+/** The three checks. Each runs its file directly, since `node --test` would start a second process. */
 export const [STORE, PAGE, ROUTES] = ['node test/store.test.js', 'node test/page.test.js', 'node test/routes.test.js'];
 
 export const packetWith = (first: string, second: string, third: string): string => `## Goal

@@ -1,9 +1,13 @@
+// Cuts the real hosts off from the network, by running them in a namespace that has only loopback.
 import { spawnSync } from 'node:child_process';
 import { networkInterfaces } from 'node:os';
 
 const LOOPBACK_UP = 'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up';
 
-/** A user keeps their own id inside: Codex and tsx name folders in /tmp after it, and root's may exist already. */
+/**
+ * The arguments for `unshare`. A user keeps their own id inside, since Codex and tsx name folders in /tmp after the id,
+ * and root's folders may already exist.
+ */
 const UNSHARE =
   process.getuid?.() === 0
     ? ['-n', 'sh', '-c', `${LOOPBACK_UP} && exec "$@"`, 'sh']

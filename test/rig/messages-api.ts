@@ -1,3 +1,4 @@
+// Speaks Anthropic's Messages API for the scripted model.
 import { join } from 'node:path';
 import type { Block } from './anthropic-prompt.ts';
 import { AnthropicRules } from './anthropic-rules.ts';
@@ -19,7 +20,7 @@ function blockFor(move: Move, project: string, hasPlanTool: boolean): Block {
   return { type: 'text', text: 'say' in move ? move.say : '' };
 }
 
-function streamed(block: Block, index: number): [string, object][] {
+function streamEventsFor(block: Block, index: number): [string, object][] {
   const delta = (fields: object): [string, object] => ['content_block_delta', { index, delta: fields }];
   const start = (empty: object): [string, object] => [
     'content_block_start',
@@ -38,7 +39,7 @@ function streamed(block: Block, index: number): [string, object][] {
   return [...parts, ['content_block_stop', { index }]];
 }
 
-/** In auto permission mode the server judges each call of its answer. This one objects to none. */
+/** Returns the verdicts that the server adds to an answer in auto permission mode. Every call is allowed. */
 function verdictsOn(content: Block[]): object {
   const calls = content.flatMap(({ id }) => (id ? [[id, { type: 'evaluated', outcome: 'not_flagged' }]] : []));
   const status = { type: 'available', tool_uses: Object.fromEntries(calls) };
@@ -106,7 +107,7 @@ export function messagesApi(project: string): Protocol {
           'message_start',
           { message: { ...message, content: [], stop_reason: null, usage: { ...usage, output_tokens: 1 } } },
         ],
-        ...content.flatMap(streamed),
+        ...content.flatMap(streamEventsFor),
         ['message_delta', { delta: { stop_reason, ...verdicts }, usage }],
         ['message_stop', {}],
       ]);

@@ -1,3 +1,4 @@
+// The HTTP server behind which the scripted model answers a host.
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -9,7 +10,10 @@ import type { Bill, Move, PromptBill, Protocol, Request, Script } from './script
 const THINKING_TOKENS = 200;
 const ERROR_TYPES: Record<number, string> = { 400: 'invalid_request_error', 429: 'rate_limit_error' };
 
-/** A scripted model on loopback, which bills four characters a token. A refusal or a needless cache miss is a fault. */
+/**
+ * A scripted model on loopback, which bills one token for four characters. A request that the vendor would refuse, or
+ * that misses the cache unexpectedly, is recorded in `faults` and fails the test.
+ */
 export class ModelServer {
   readonly requests: Request[] = [];
   readonly faults: unknown[] = [];
@@ -47,14 +51,14 @@ export class ModelServer {
     return this;
   }
 
-  private fault(request: Request, what: string): void {
+  private recordFault(request: Request, what: string): void {
     this.faults.push(new Error(`Request ${this.requests.indexOf(request) + 1}, to ${request.model}, ${what}`));
   }
 
   private bill(request: Request, moves: Move[], startedAt: number): Bill {
     const prompt = this.protocol.bill(request, this.extraPromptTokens, startedAt);
     if (prompt.missed && !this.expectedMisses.includes(prompt.missed))
-      this.fault(request, `missed the cache: ${prompt.missed}`);
+      this.recordFault(request, `missed the cache: ${prompt.missed}`);
     const output = request.kind === 'refresh' ? 1 : THINKING_TOKENS + Math.ceil(JSON.stringify(moves).length / 4);
     return { ...prompt, output };
   }
@@ -74,7 +78,7 @@ export class ModelServer {
     this.requests.push(request);
     const refusal = this.protocol.refusal?.(request, this.extraPromptTokens);
     if (refusal) {
-      this.fault(request, `was refused: ${refusal}`);
+      this.recordFault(request, `was refused: ${refusal}`);
       return refuse(400, refusal);
     }
     const moves = await this.script.answer(request, this.protocol);

@@ -1,3 +1,4 @@
+// Speaks OpenAI's Responses API for the scripted model.
 import { canonicalModel } from '../../shared/models.ts';
 import { OpenAiCache } from './openai-cache.ts';
 import { type Move, newId, type Protocol, planInput, type Request, serverEvents, textIn } from './script.ts';
@@ -45,7 +46,7 @@ function textItem(move: Move): object {
   return { type: 'message', id: newId('msg'), role: 'assistant', phase: 'final_answer', content };
 }
 
-/** Models in the catalog make all of an answer's calls from one script. Other models call each tool directly. */
+/** Returns an answer's items. OpenAI's models make all their calls from one script, and other models call each tool. */
 function itemsFor(moves: Move[], request: Request): object[] {
   const [items, lines]: [object[], string[]] = [[], []];
   for (const move of moves) {
@@ -56,7 +57,7 @@ function itemsFor(moves: Move[], request: Request): object[] {
     else lines.push(`text(await tools.${call.tool}(${JSON.stringify(call.input)}));`);
   }
   if (lines.length === 0) return items;
-  // A script that outlasts this time is left running, and a loaded test machine would reach the default.
+  // Codex moves on from a script that outlasts this time. A busy test machine would reach the default.
   const input = ['// @exec: {"yield_time_ms": 120000}', ...lines].join('\n');
   return [...items, { type: 'custom_tool_call', id: newId('ctc'), call_id: newId('call'), name: 'exec', input }];
 }

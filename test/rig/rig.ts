@@ -1,3 +1,4 @@
+// Everything that one host test needs: a sandbox, a scripted model, and a real host with the plugin installed.
 import { join } from 'node:path';
 import { ROOT } from '../../scripts/root.ts';
 import type { Status } from '../../shared/messages/status.ts';
@@ -13,7 +14,7 @@ export const COMMAND_LINE: string = join(ROOT, 'scripts/dist/prewalk.cjs');
 export interface RigOptions {
   /** The folder whose node_modules holds the host. */
   hostsIn?: string;
-  /** A folder or a git URL; null installs no plugin. */
+  /** The folder or git URL to install the plugin from. With null, no plugin is installed. */
   marketplace?: string | null;
   homeName?: string;
   planner?: string;

@@ -1,3 +1,4 @@
+// Keeps a test's files and processes apart from the machine's own, and removes them afterwards.
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';

@@ -1,9 +1,10 @@
+// The scripted model: a test lists its answers in words that fit either host, and a `Protocol` puts them on the wire.
 import type { IncomingHttpHeaders } from 'node:http';
 
-/** One answer of the scripted model, in words that fit either host. */
+/** One thing that the scripted model does. */
 export type Move =
   | { say: string }
-  /** A plan as text. The model gives it to the plan tool where the request offers that. */
+  /** A plan as a numbered list. It becomes a call of the plan tool where the request offers that tool. */
   | { plan: string }
   | { shell: string; input?: object }
   | { read: string }
@@ -18,6 +19,7 @@ export type Move =
 
 /** Several moves make one answer, with its tool calls in parallel. */
 export type Answer = Move | Move[];
+/** An answer, or a function that makes one from the request. */
 export type Line = Answer | ((request: Request) => Answer | Promise<Answer>);
 
 export interface PromptBill {
@@ -65,7 +67,9 @@ export interface Protocol {
 
 export const ACCEPT: Move = { say: 'That is the job.\n\nPREWALK_ACCEPT' };
 
-/** Plays lists of lines: the planner's, its verdicts, and one for every other model and for subagents. */
+/**
+ * Answers each request with the next line of one of three lists: the planner's, its reviews, or every other model's.
+ */
 export class Script {
   planner: Line[] = [];
   executor: Line[] = [];

@@ -1,3 +1,4 @@
+// Drives a host's real terminal UI through tmux.
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { sleep } from '../../shared/system/wait.ts';
@@ -29,7 +30,7 @@ export class Terminal {
       .replace(/\n{3,}/g, '\n\n');
   }
 
-  /** The screen as it stands, with the escape codes for its colours. */
+  /** Returns the visible screen, with the escape codes for its colours. */
   colouredScreen(): string {
     return this.tmux('capture-pane', '-p', '-e');
   }
@@ -51,7 +52,7 @@ export class Terminal {
     return this.screen();
   }
 
-  /** The space closes the command picker; the pause keeps Enter from being taken as part of a paste. */
+  /** Types a prompt and presses Enter. A space closes the command picker, and a pause keeps Enter out of the paste. */
   async submit(text: string): Promise<void> {
     await sleep(500);
     this.press('-l', '--', `${text} `);
