@@ -1,24 +1,27 @@
-// What Claude Code makes of a model's name, as seen on MEASURED_VERSION. It has no command that would tell.
+// Works out what Claude Code makes of a model's name: the model behind it, its default effort and its context window.
+// The host has no command that tells, so these rules were observed on the version in MEASURED_VERSION.
 import { builtInPrices, newestOfFamily } from '../../shared/cost/prices.ts';
 import { answersAs, claudeAliasOf, modelKey, vendorOf } from '../../shared/models.ts';
+import { aliasVariable } from './features.ts';
 import type { SettingsFiles } from './settings.ts';
 
 const STANDARD_WINDOW = 200_000;
 const LONG_WINDOW = 1_000_000;
 
-/** On these, `haiku` is not its family's newest. */
+/** On these cloud providers, `haiku` means an older model than the family's newest. */
 const CLOUDS = ['CLAUDE_CODE_USE_BEDROCK', 'CLAUDE_CODE_USE_VERTEX', 'CLAUDE_CODE_USE_FOUNDRY'];
 const CLOUD_HAIKU = 'claude-haiku-4-5';
 
-export interface ModelFacts {
+interface ModelFacts {
   /** The model behind the name, where the settings tell; otherwise the name that is sent. */
   resolved: string;
-  /** Whether the user's settings name it, so that it is no slip of the keyboard. */
+  /** Whether the user's settings map the name to a model. An unknown name is then not a typing mistake. */
   isMapped: boolean;
   defaultEffort: string | null;
   window: number | null;
 }
 
+/** Returns a model's version as a number, such as 4.5 for `claude-haiku-4-5`. */
 const generationOf = (id: string): number => Number(modelKey(id).match(/\d+/g)?.slice(0, 2).join('.'));
 const idOf = (name: string): string => (claudeAliasOf(name) && newestOfFamily(builtInPrices(), name)) || name;
 
@@ -37,8 +40,11 @@ function windowOf(id: string, isLong: boolean, settings: SettingsFiles): number 
   return hasLong && !settings.isOn('CLAUDE_CODE_DISABLE_1M_CONTEXT') ? LONG_WINDOW : STANDARD_WINDOW;
 }
 
-/** `modelOverrides` gives a model's id the provider's name for it, which is often an ARN or a deployment. */
-function throughOverrides(name: string, settings: SettingsFiles): string {
+/**
+ * Applies `modelOverrides`, which maps a model's id to a provider's name for it, often an ARN or a deployment. It
+ * returns whichever of the two names shows what the model is.
+ */
+function applyOverrides(name: string, settings: SettingsFiles): string {
   const overrides = settings.all('modelOverrides').flatMap(({ value }) => Object.entries(value));
   if (vendorOf(name) === null) return overrides.find(([, sent]) => sent === name)?.[0] ?? name;
   const sent = overrides.find(([id]) => modelKey(id) === modelKey(idOf(name)))?.[1];
@@ -47,16 +53,16 @@ function throughOverrides(name: string, settings: SettingsFiles): string {
 
 export function factsAbout(model: string, settings: SettingsFiles): ModelFacts {
   const alias = claudeAliasOf(model);
-  const mapped = alias && settings.variable(`ANTHROPIC_DEFAULT_${alias.toUpperCase()}_MODEL`)?.value;
+  const mapped = alias && settings.variable(aliasVariable(alias))?.value;
   const usual = alias === 'haiku' && CLOUDS.some((name) => settings.isOn(name)) ? CLOUD_HAIKU : model;
-  const resolved = throughOverrides(mapped ?? usual, settings);
+  const resolved = applyOverrides(mapped ?? usual, settings);
   const isLong = [model, mapped].some((name) => name?.endsWith('[1m]'));
   const declared = Number(settings.variable('CLAUDE_CODE_MAX_CONTEXT_TOKENS')?.value) || null;
   return {
     resolved,
     isMapped: mapped !== undefined || resolved !== model,
     defaultEffort: effortOf(idOf(resolved)),
-    // An ARN or a deployment most likely holds what its alias usually means.
+    // An ARN or a deployment is assumed to have the window of the model that its alias usually means.
     window: windowOf(idOf(resolved), isLong, settings) ?? declared ?? windowOf(idOf(usual), isLong, settings),
   };
 }

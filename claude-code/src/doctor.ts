@@ -1,18 +1,15 @@
+// The doctor's checks that are particular to Claude Code: its version, the plugin, the hooks, and model overrides.
 import * as z from 'zod/mini';
 import { devDependencies, version } from '../../package.json';
 import { type Check, fail, hostVersionCheck, ok, unchecked, versionCheck, warn } from '../../shared/doctor/check.ts';
 import { parseJson } from '../../shared/system/files.ts';
 import { outputOf } from '../../shared/system/programs.ts';
-import { ALIASES, OLDEST_VERSION } from './features.ts';
-import type { Circumstances } from './support.ts';
+import { ALIASES, aliasVariable, OLDEST_VERSION } from './features.ts';
+import type { ClaudeSetup } from './support.ts';
 
 const NEWEST_TESTED = devDependencies['@anthropic-ai/claude-code'];
 
-const OVERRIDES = [
-  'CLAUDE_CODE_SUBAGENT_MODEL',
-  'CLAUDE_CODE_EFFORT_LEVEL',
-  ...ALIASES.map((alias) => `ANTHROPIC_DEFAULT_${alias.toUpperCase()}_MODEL`),
-];
+const OVERRIDES = ['CLAUDE_CODE_SUBAGENT_MODEL', 'CLAUDE_CODE_EFFORT_LEVEL', ...ALIASES.map(aliasVariable)];
 
 type Plugin = { id: string; version: string; enabled: boolean; scope?: string };
 
@@ -30,7 +27,7 @@ function pluginCheck(program: string): Check {
   return versionCheck('plugin', plugin.version, version);
 }
 
-function hooksCheck({ settings }: Circumstances): Check {
+function hooksCheck({ settings }: ClaudeSetup): Check {
   for (const key of ['disableAllHooks', 'allowManagedHooksOnly'] as const) {
     const [found] = settings.all(key);
     if (found?.value)
@@ -39,7 +36,7 @@ function hooksCheck({ settings }: Circumstances): Check {
   return ok('hooks enabled', 'no settings file turns them off');
 }
 
-function overrideCheck({ settings }: Circumstances): Check {
+function overrideCheck({ settings }: ClaudeSetup): Check {
   const set = OVERRIDES.flatMap((name) => {
     const found = settings.variable(name);
     return found ? `${name}=${found.value} (${found.file})` : [];
@@ -49,15 +46,15 @@ function overrideCheck({ settings }: Circumstances): Check {
     : warn('overrides', set.join('\n'), 'Unset any that you did not intend.');
 }
 
-/** `program` is null inside a session, where the plugin and its hooks are plainly running. */
-export function claudeChecks(now: Circumstances, program: string | null): Check[] {
+/** Runs the checks. `program` is null inside a session, where the plugin and its hooks are known to be running. */
+export function claudeChecks(setup: ClaudeSetup, program: string | null): Check[] {
   const noVersion = program
     ? fail('claude', `${program} could not be run`, 'Install Claude Code, or name its executable with --bin.')
     : unchecked('claude', 'the host did not tell its version');
   return [
-    now.version ? hostVersionCheck('claude', now.version, OLDEST_VERSION, NEWEST_TESTED) : noVersion,
+    setup.version ? hostVersionCheck('claude', setup.version, OLDEST_VERSION, NEWEST_TESTED) : noVersion,
     program ? pluginCheck(program) : ok('plugin', 'loaded in this session'),
-    program ? hooksCheck(now) : ok('hooks enabled', 'one is answering now'),
-    overrideCheck(now),
+    program ? hooksCheck(setup) : ok('hooks enabled', 'one is answering now'),
+    overrideCheck(setup),
   ];
 }

@@ -1,4 +1,4 @@
-// Claude Code as the runtime sees it: in a session of the module or of the command hooks, or from the command line.
+// Implements the runtime's `Host` for Claude Code. It serves the module, the command hooks and the command line alike.
 import { join, resolve } from 'node:path';
 import type { Parser } from '../../shared/config/document.ts';
 import type { LogFormat } from '../../shared/cost/estimate/log-format.ts';
@@ -12,20 +12,21 @@ import type { Host, LoggedEnd } from '../../shared/runtime/host.ts';
 import { ownHome, userHome } from '../../shared/system/files.ts';
 import { waitUntil } from '../../shared/system/wait.ts';
 import { tokenLine } from '../../shared/text/token.ts';
-import { claudeHome, EXECUTOR_AGENT, PREFIX } from './features.ts';
+import { claudeHome, PREFIX } from './features.ts';
 import { executorRuleFiles, recallTurn, userPrompts } from './logs/conversation.ts';
 import { endInLogs, endsWithMessage, subagentHasAnswered, TRANSCRIPT_DELAY_MS } from './logs/transcript.ts';
 import { claudeLogs, lastAnswer, requestsIn } from './logs/usage.ts';
 import type { CheckCalls } from './module/protocol.ts';
+import { EXECUTOR_AGENT } from './names.ts';
 import { answeringModel } from './plan-model.ts';
 import { checkAgainstSettings } from './rules.ts';
 import { SettingsFiles } from './settings.ts';
-import { type Circumstances, findSupport } from './support.ts';
+import { type ClaudeSetup, findSupport } from './support.ts';
 
 const PRESET_FILE = 'prewalk-presets.json';
 
 /** What only the module can get from the host. */
-export interface ModuleFacts {
+interface ModuleFacts {
   hasPlanTool: boolean;
   settings: object;
   addedFolders: string[];
@@ -34,7 +35,7 @@ export interface ModuleFacts {
   requests: ModelRequest[];
 }
 
-export interface ClaudeFacts {
+interface ClaudeFacts {
   project: string;
   version: string | null;
   /** The executable, when prewalk runs outside a session. */
@@ -49,8 +50,11 @@ export interface ClaudeFacts {
   lastMessage?: string | null;
 }
 
-/** The module is not told a request's id, so its copy and the transcript's are matched by their prompts. */
-const promptKey = ({ model, input, cache_read, cache_write }: ModelRequest): string =>
+/**
+ * Identifies a request by its model and its prompt's token counts, since the module is not told the transcript's id for
+ * it.
+ */
+const requestKey = ({ model, input, cache_read, cache_write }: ModelRequest): string =>
   `${model} ${input} ${cache_read} ${cache_write}`;
 
 export class ClaudeHost implements Host {
@@ -73,7 +77,7 @@ export class ClaudeHost implements Host {
     this.log = facts.log || null;
   }
 
-  private circumstances(): Circumstances {
+  private readSetup(): ClaudeSetup {
     const { project, version, module } = this.facts;
     const settings = new SettingsFiles(project, module?.settings);
     const byFiles: CheckCalls = async (calls) => calls.map((call) => checkAgainstSettings(call, settings, project));
@@ -89,6 +93,9 @@ export class ClaudeHost implements Host {
     return 'haiku';
   }
 
+  /**
+   * Returns the logged requests. Where the module saw one too, its copy is used, since the transcript may be behind.
+   */
   requestsIn(logs: string[], span: Span): ModelRequest[] {
     const logged = requestsIn(logs, span);
     const isThisSession = this.log !== null && logs.includes(this.log);
@@ -97,7 +104,7 @@ export class ClaudeHost implements Host {
     );
     for (const request of seen) {
       const copy = logged.findLastIndex(
-        (each) => promptKey(each) === promptKey(request) && each.at >= request.at - request.ms,
+        (each) => requestKey(each) === requestKey(request) && each.at >= request.at - request.ms,
       );
       if (copy >= 0) logged.splice(copy, 1);
     }
@@ -121,7 +128,7 @@ export class ClaudeHost implements Host {
   }
 
   async currentModel(): Promise<Planner> {
-    const { settings } = this.circumstances();
+    const { settings } = this.readSetup();
     const configured = settings.variable('CLAUDE_CODE_EFFORT_LEVEL') ?? settings.all('effortLevel')[0];
     const { model, planMode = false, effort } = this.facts;
     return {
@@ -131,9 +138,10 @@ export class ClaudeHost implements Host {
   }
 
   async support(executor: ModelChoice, { executor_provider }: Settings): Promise<HostSupport> {
-    const support = await findSupport(executor, this.circumstances(), this.facts.pid ?? null);
+    const support = await findSupport(executor, this.readSetup(), this.facts.pid ?? null);
     if (!executor_provider) return support;
-    // The host's settings say nothing about another server's models. `prewalk run` names the session for a copy there.
+    // The host's settings say nothing about another server's models. Only `prewalk run` can reach that server, and it
+    // sets PREWALK_SESSION for the session that it opens there.
     const asNamed = { executor: { ...executor, resolved: executor.model }, warnings: [] };
     const reachesProvider = Boolean(process.env.PREWALK_SESSION);
     return { ...support, ...asNamed, reachesProvider, defaultEffort: null, contextWindow: null };
@@ -147,10 +155,13 @@ export class ClaudeHost implements Host {
     return this.log !== null && lastAnswer(this.log) !== null;
   }
 
-  /** A command hook cannot see `--add-dir`, so it knows only the folders that the settings name. */
+  /**
+   * Returns the folders beside the project. A command hook cannot see `--add-dir`, so it has only those in the
+   * settings.
+   */
   addedFolders(): string[] {
     const { module, project } = this.facts;
-    const named = this.circumstances()
+    const named = this.readSetup()
       .settings.all('permissions')
       .flatMap(({ value }) => value.additionalDirectories ?? []);
     return module?.addedFolders ?? named.map((folder) => resolve(project, folder.replace(/^~(?=$|[\\/])/, userHome)));
@@ -158,8 +169,8 @@ export class ClaudeHost implements Host {
 
   async deniedToModels(paths: string[]): Promise<string[]> {
     const reads = paths.map((file_path) => ({ tool: 'Read', input: { file_path } }));
-    const permissions = await this.circumstances().checkCalls(reads);
-    // A file that the user wants to be asked about is not shown to a model unasked.
+    const permissions = await this.readSetup().checkCalls(reads);
+    // A file with an `ask` rule is kept back too, since a review would show it to a model without asking the user.
     return paths.filter((_, at) => {
       const { decision, rule } = permissions[at] ?? { decision: 'deny' };
       return decision === 'deny' || (decision === 'ask' && rule !== undefined);
@@ -178,6 +189,6 @@ export class ClaudeHost implements Host {
   }
 
   async checks(): Promise<Check[]> {
-    return (await import('./doctor.ts')).claudeChecks(this.circumstances(), this.facts.program ?? null);
+    return (await import('./doctor.ts')).claudeChecks(this.readSetup(), this.facts.program ?? null);
   }
 }

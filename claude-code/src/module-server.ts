@@ -17,16 +17,17 @@ import { ClaudeHost } from './host.ts';
 import type { CheckCalls, Message, NodeMessage } from './module/protocol.ts';
 
 /**
- * Describes the planner's repeat of the launch call, of which the host tells only the cost. It read the conversation
- * from the cache, and the rest of the cost is put down to its answer.
+ * Estimates the tokens of the request that the host makes to judge a launch in auto permission mode, in which the
+ * planner repeats the `Agent` call. The host tells only its cost. That is counted first as a read of the cached
+ * conversation, and the rest as output.
  */
-function estimateRepeat(dispatcher: Dispatcher, model: string, usd: number): ModelRequest {
+function estimateLaunchRequest(dispatcher: Dispatcher, model: string, usd: number): ModelRequest {
   const costOf = meterFor(dispatcher.host.home);
   const empty = { model, at: Date.now(), ms: 0, input: 0, cache_write: 0, cache_write_1h: 0, cache_read: 0, output: 0 };
-  const affordable = (kind: 'cache_read' | 'output', money: number): number =>
+  const tokensFor = (kind: 'cache_read' | 'output', money: number): number =>
     Math.max(0, Math.floor(money / (costOf({ ...empty, [kind]: 1 }) || Infinity)));
-  const cache_read = Math.min(dispatcher.peek().run?.context_tokens ?? 0, affordable('cache_read', usd));
-  return { ...empty, cache_read, output: affordable('output', usd - costOf({ ...empty, cache_read })) };
+  const cache_read = Math.min(dispatcher.peek().run?.context_tokens ?? 0, tokensFor('cache_read', usd));
+  return { ...empty, cache_read, output: tokensFor('output', usd - costOf({ ...empty, cache_read })) };
 }
 
 async function dispatchAction(dispatcher: Dispatcher, { action, session }: Message): Promise<void> {
@@ -47,7 +48,7 @@ async function dispatchAction(dispatcher: Dispatcher, { action, session }: Messa
       const { usd } = action;
       return dispatcher.dispatch({
         type: 'cache_refreshed',
-        request: estimateRepeat(dispatcher, session.model, usd),
+        request: estimateLaunchRequest(dispatcher, session.model, usd),
         usd,
       });
     }
@@ -64,15 +65,18 @@ async function dispatchAction(dispatcher: Dispatcher, { action, session }: Messa
     case 'plan_accepted':
       return carryOver(dispatcher, action.from, action.text);
     case 'branched': {
-      // A run that the parent began after the branch's last turn is no part of the branch.
+      // A run that the parent began after the branch's last turn does not follow the branch.
       const { run } = new Dispatcher({ host, id: action.from, project }).peek();
       return !run || run.created_at <= action.since ? followBranch(dispatcher, action.from) : undefined;
     }
   }
 }
 
-/** Serves the messages of one turn. A failure becomes a reply, and is told to the user once. */
-export function createModuleServer(checkCalls: CheckCalls): (message: Message) => Promise<Reply> {
+/**
+ * Returns the function that answers the messages of one turn. A failure becomes a reply, and the user is told of it
+ * once.
+ */
+function createModuleServer(checkCalls: CheckCalls): (message: Message) => Promise<Reply> {
   const requests: ModelRequest[] = [];
   return async (message) => {
     const { id, project, cwd, hasPlanTool, settings, addedFolders, ...facts } = message.session;
@@ -86,8 +90,8 @@ export function createModuleServer(checkCalls: CheckCalls): (message: Message) =
       return dispatcher.reply;
     } catch (error) {
       const text = error instanceof UserError ? error.message : `A prewalk hook failed: ${messageOf(error)}`;
-      const isNews = recordError(host.home, id, text) || message.action.type === 'command';
-      return { ...emptyReply(), failed: true, notices: isNews ? [text] : [] };
+      const mustTell = recordError(host.home, id, text) || message.action.type === 'command';
+      return { ...emptyReply(), failed: true, notices: mustTell ? [text] : [] };
     }
   };
 }

@@ -1,4 +1,5 @@
-// The PowerShell tool reports the exit code of the last program that ran, so an error after `build &&` passes for success.
+// Finds failures that the PowerShell tool reports as successes. It gives the exit code of the last program that ran, so
+// in `build && missing-command` PowerShell's own error does not count.
 
 const NOT_FOUND = /^\S+ ?: .* is not recognized as (?:a|the) name of a cmdlet/m;
 /** How PowerShell 5.1 ends every error, in any language. */

@@ -8,25 +8,26 @@ import type { Call, Permission } from './module/api.ts';
 import type { SettingsFiles } from './settings.ts';
 
 /**
- * As in the host, `//` starts an absolute path, `~/` one in the home, and `/` one beside the settings or in the project.
- * Any other is matched as .gitignore would, from the project.
+ * Whether the pattern of a `Read` rule covers a path. As in the host, `//` starts an absolute path, `~/` one in the
+ * home folder, and `/` one beside the settings file or in the project. Any other is matched as in the project's
+ * .gitignore.
  */
 function coversPath(pattern: string, path: string, project: string, settingsFile: string): boolean {
   const isWithin = (folder: string, glob: string): boolean => {
     const inside = relative(folder, path).replaceAll('\\', '/');
     return !inside.startsWith('../') && !isAbsolute(inside) && matchesGlob(glob, inside);
   };
-  if (pattern.startsWith('//'))
-    return isWithin(
-      resolve(path, '/'),
-      pattern.slice(1).replace(/^\/[a-z](?=\/)/i, (drive) => (process.platform === 'win32' ? '' : drive)),
-    );
+  if (pattern.startsWith('//')) {
+    // On Windows a rule names the drive as a first folder, as in `//c/Users`.
+    const fromRoot = process.platform === 'win32' ? pattern.slice(1).replace(/^\/[a-z](?=\/)/i, '') : pattern.slice(1);
+    return isWithin(resolve(path, '/'), fromRoot);
+  }
   if (pattern.startsWith('~/')) return isWithin(userHome(), pattern.slice(1));
   if (pattern.startsWith('/') && isWithin(dirname(settingsFile), pattern)) return true;
   return isWithin(project, pattern.replace(/^\.\//, ''));
 }
 
-function covers(rule: string, { tool, input }: Call, project: string, settingsFile: string): boolean {
+function coversCall(rule: string, { tool, input }: Call, project: string, settingsFile: string): boolean {
   const [, name, argument = '*'] = /^([^(]+)(?:\((.*)\))?$/s.exec(rule) ?? [];
   if ((name === 'Task' ? 'Agent' : name) !== tool) return false;
   if (argument === '*') return true;
@@ -38,7 +39,7 @@ function covers(rule: string, { tool, input }: Call, project: string, settingsFi
 /** Judges a call of `Read` or `Agent` by the deny rules alone. The host applies the others when the call is made. */
 export function checkAgainstSettings(call: Call, settings: SettingsFiles, project: string): Permission {
   for (const { value, file } of settings.all('permissions')) {
-    const rule = value.deny?.find((each) => covers(each, call, project, file));
+    const rule = value.deny?.find((each) => coversCall(each, call, project, file));
     if (rule) return { decision: 'deny', rule };
   }
   return { decision: 'allow' };

@@ -1,3 +1,4 @@
+// Reads the few of Claude Code's settings that prewalk needs.
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { parseJson, readText } from '../../shared/system/files.ts';
@@ -17,7 +18,6 @@ const settingsSchema = once(() =>
       allowManagedHooksOnly: z.boolean(),
       effortLevel: z.string(),
       model: z.string(),
-      enabledPlugins: z.record(z.string(), z.unknown()),
       permissions: z.partial(
         z.object({
           allow: z.array(z.string()),
@@ -35,7 +35,8 @@ const settingsSchema = once(() =>
 
 type ClaudeSettings = z.infer<ReturnType<typeof settingsSchema>>;
 
-export interface Found<T> {
+/** A setting, and where it was found. */
+interface Found<T> {
   value: T;
   file: string;
 }
@@ -60,6 +61,7 @@ export class SettingsFiles {
     this.layers = sources.map(({ file, value }) => ({ file, value: settingsSchema().safeParse(value).data ?? {} }));
   }
 
+  /** Returns the key's value from every layer that sets it, strongest first. */
   all<K extends keyof ClaudeSettings>(key: K): Found<NonNullable<ClaudeSettings[K]>>[] {
     return this.layers.flatMap(({ file, value }) => (value[key] === undefined ? [] : { file, value: value[key] }));
   }
@@ -68,6 +70,7 @@ export class SettingsFiles {
     return /^(?:1|true|yes|on)$/i.test(this.variable(name)?.value.trim() ?? '');
   }
 
+  /** Returns an environment variable. As in the host, the `env` of the settings beats the real environment. */
   variable(name: string): Found<string> | null {
     const layer = this.all('env').find(({ value }) => value[name]);
     if (layer) return { file: layer.file, value: String(layer.value[name]) };

@@ -11,7 +11,7 @@ import { hidesFailure } from './powershell-errors.ts';
 
 type Fields = Record<string, unknown>;
 
-export interface FinishedCall {
+interface FinishedCall {
   id: string;
   name: string;
   input: unknown;
@@ -23,14 +23,15 @@ export interface FinishedCall {
   cwd: string;
 }
 
-const EDITORS = /^(?:Edit|MultiEdit|Write|NotebookEdit)$/;
-/** A subagent's own calls are reported one by one, so the call that starts it counts as changing nothing. */
-const CHANGE_NO_FILE =
+export const EDIT_TOOLS = /^(?:Edit|MultiEdit|Write|NotebookEdit)$/;
+/** The tools that change no file. `Agent` is among them, because a subagent's own calls are reported one by one. */
+const READ_ONLY_TOOLS =
   /^(?:Read|Glob|Grep|LS|LSP|WebFetch|WebSearch|ToolSearch|Skill|AskUserQuestion|TodoWrite|Agent|Task(?:Create|Get|List|Update)?|E(?:nter|xit)PlanMode|SubagentHandback|mcp__prewalk__\w+)$/;
 
 const fieldsOf = (value: unknown): Fields => (typeof value === 'object' && value !== null ? (value as Fields) : {});
 const textOf = (value: unknown): string | null => (typeof value === 'string' && value ? value : null);
 
+/** Whether this is the tool that starts a subagent. Older versions call it `Task`. */
 export const isAgentTool = (name: string | undefined): boolean => name === 'Agent' || name === 'Task';
 
 const commandOf = (name: string, input: unknown): string | null =>
@@ -43,10 +44,13 @@ export function filesNamedIn(input: unknown): string[] {
 
 export function mayChangeFiles(name: string, input: unknown): boolean {
   const command = commandOf(name, input);
-  return command === null ? !CHANGE_NO_FILE.test(name) : !isReadOnly(command);
+  return command === null ? !READ_ONLY_TOOLS.test(name) : !isReadOnly(command);
 }
 
-/** The shell gives no exit code, and its success also covers a command that is still running, or a `grep` that failed. */
+/**
+ * Works out how a command ended. The shell tool gives no exit code, and it also reports success for a command that is
+ * still running, and for one such as `grep` whose failure it explains in `returnCodeInterpretation`.
+ */
 function statusOf({ name, result, error }: FinishedCall, command: string): ShellCall['status'] {
   if (error !== null) return /^(?:Error: )?Exit code \d/.test(error) ? 'failed' : 'refused';
   const { backgroundTaskId, interrupted, returnCodeInterpretation, stdout } = fieldsOf(result);
@@ -55,7 +59,10 @@ function statusOf({ name, result, error }: FinishedCall, command: string): Shell
   return name === 'PowerShell' && hidesFailure(command, textOf(stdout) ?? '') ? 'failed' : 'passed';
 }
 
-/** Of a long pass the host hands over the start, and names a file. Of a long failure it hands over two pieces. */
+/**
+ * Describes a finished command. When the output is long, the host gives only its start and names a file with the rest
+ * if the command passed, and gives only two excerpts if it failed.
+ */
 function shellCallOf(call: FinishedCall, command: string): ShellCall {
   const shell = { command, folder: call.cwd, status: statusOf(call, command) };
   if (shell.status === 'running' || shell.status === 'refused') return { ...shell, output: '' };
@@ -76,7 +83,7 @@ export function requestedReport(name: string, input: unknown, call: string, agen
     command: commandOf(name, input),
     searchesWeb: name === 'WebSearch',
     mayWrite: mayChangeFiles(name, input),
-    wrote: EDITORS.test(name) ? filesNamedIn(input) : [],
+    wrote: EDIT_TOOLS.test(name) ? filesNamedIn(input) : [],
   };
 }
 
@@ -103,8 +110,8 @@ export function finishedReports(
       fingerprint: fingerprintCall(name, input, shell?.output ?? error ?? JSON.stringify(call.result ?? null)),
       shell,
       read: name === 'Read' ? files : [],
-      wrote: EDITORS.test(name) ? files : [],
-      mayWrite: EDITORS.test(name) ? error === null : !CHANGE_NO_FILE.test(name),
+      wrote: EDIT_TOOLS.test(name) ? files : [],
+      mayWrite: EDIT_TOOLS.test(name) ? error === null : !READ_ONLY_TOOLS.test(name),
       job: textOf(result.backgroundTaskId) ?? (result.status === 'async_launched' ? textOf(result.agentId) : null),
     },
     ...planReports(call, agent),
@@ -124,7 +131,7 @@ export function agentCallFor(model: string, isFork: boolean, prompt: string): Fi
 
 export const handoffTokenIn = (input: unknown): string | null => readTokenLine(textOf(fieldsOf(input).prompt) ?? '');
 
-/** Whether a model's call presents itself as the one that starts the executor. */
+/** Whether a model's call is meant to start the executor: it carries a handoff token, or names the executor's type. */
 export const claimsHandoff = (name: string | undefined, input: unknown): boolean =>
   isAgentTool(name) && (handoffTokenIn(input) !== null || fieldsOf(input).subagent_type === EXECUTOR_AGENT);
 

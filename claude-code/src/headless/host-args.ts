@@ -10,7 +10,7 @@ const SET_BY_PREWALK = [
   ...['--output-format', '--input-format', '--no-session-persistence'],
 ];
 const WITHOUT_PLUGINS = ['--bare', '--safe-mode'];
-/** The host would work somewhere else than in this process and this folder. */
+/** These flags move the work to another process or another folder. */
 const ELSEWHERE = ['--worktree', '-w', '--bg', '--background', '--cloud'];
 
 export function checkHostArgs(args: string[]): void {
@@ -29,8 +29,10 @@ export function checkHostArgs(args: string[]): void {
   }
 }
 
-/** Removes a flag that takes one value. Of several, the host takes the last. */
-export function takeValue(args: string[], flag: string): { rest: string[]; value: string | undefined } {
+/**
+ * Removes a flag that takes one value, and returns that value. If the flag is repeated the last counts, as in the host.
+ */
+function takeValue(args: string[], flag: string): { rest: string[]; value: string | undefined } {
   const rest = args.flatMap((arg) => (arg.startsWith(`${flag}=`) ? [flag, arg.slice(flag.length + 1)] : arg));
   let value: string | undefined;
   for (let at = rest.indexOf(flag); at >= 0; at = rest.indexOf(flag)) [, value] = rest.splice(at, 2);
@@ -43,7 +45,10 @@ function readNamedFile(project: string, flag: string, name: string): string {
   return text;
 }
 
-/** The host takes only one --settings, so the user's has to be merged with prewalk's for its rules to stay in force. */
+/**
+ * Removes the user's --settings and returns what it holds. The host takes only one, so the user's must be merged into
+ * prewalk's for its rules to stay in force.
+ */
 export function takeSettings(args: string[], project: string): { rest: string[]; settings: Record<string, unknown> } {
   const { rest, value = '{}' } = takeValue(args, '--settings');
   const settings = parseJson(value) ?? parseJson(readNamedFile(project, '--settings', value));
@@ -69,6 +74,7 @@ function wordsAfter(args: string[], flags: string[]): string[] {
   });
 }
 
+/** Picks the shell rules, such as `Bash(npm test)`, out of lists of permission rules, without repeats. */
 const shellRulesIn = (lists: unknown[]): string[] => [
   ...new Set(
     lists
@@ -77,7 +83,10 @@ const shellRulesIn = (lists: unknown[]): string[] => [
   ),
 ];
 
-/** Tells the planner which commands can run with nobody there to approve them. Null where the mode allows them all. */
+/**
+ * Returns a text that tells the planner which commands can run with nobody there to approve them. It is null where the
+ * permission mode allows them all.
+ */
 export function describeAllowedCommands(args: string[], project: string, files: SettingsFiles): string | null {
   const given = takeSettings(args, project).settings.permissions;
   const layers = [given, ...files.all('permissions').map(({ value }) => value)].filter(isObject);

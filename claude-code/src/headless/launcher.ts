@@ -11,15 +11,16 @@ import { isObject } from '../../../shared/system/files.ts';
 import { versionOf } from '../../../shared/system/programs.ts';
 import { isAtLeast } from '../../../shared/system/versions.ts';
 import { pluginsOf } from '../doctor.ts';
-import { claudeHome, MEASURED_VERSION } from '../features.ts';
+import { claudeHome } from '../features.ts';
 import { ClaudeHost } from '../host.ts';
+import { MEASURED_VERSION } from '../names.ts';
 import { SettingsFiles } from '../settings.ts';
 import { appendToSystemPrompt, checkHostArgs, describeAllowedCommands, takeSettings } from './host-args.ts';
 import { LEAST_WINDOW, serverOf, variablesForServer } from './other-server.ts';
 import { readStreamLine } from './stream.ts';
 import { copyTranscript } from './transcript-copy.ts';
 
-const tableIn = (value: unknown): Record<string, unknown> => (isObject(value) ? value : {});
+const objectOrEmpty = (value: unknown): Record<string, unknown> => (isObject(value) ? value : {});
 
 export class ClaudeLauncher implements Launcher {
   readonly sendsBriefAsPrompt = false;
@@ -59,25 +60,24 @@ export class ClaudeLauncher implements Launcher {
     return folders.map((name) => join(projects, name, `${conversation}.jsonl`)).find((log) => existsSync(log)) ?? null;
   }
 
-  /** Returns the user's arguments with what this session changes in the settings, which go into a private file. */
+  /**
+   * Returns the arguments and the environment for a session. To use another server or to turn the plugin off, settings
+   * have to change too. Those go into a private file, since they may hold a key.
+   */
   private applySettings({ plugin, model, provider }: SessionRequest): Omit<PreparedSession, 'converse'> {
     const { program, project, hostArgs } = this.options;
-    if (!(provider && model) && plugin !== 'none') {
-      // The variable beats --effort.
-      return {
-        args: hostArgs,
-        env: { ...process.env, ...(model?.effort && { CLAUDE_CODE_EFFORT_LEVEL: model.effort }) },
-      };
-    }
+    // The variable is set as well as --effort, because a value that the user has given it would beat the flag.
+    const effortEnv = { ...(model?.effort && { CLAUDE_CODE_EFFORT_LEVEL: model.effort }) };
+    if (!(provider && model) && plugin !== 'none') return { args: hostArgs, env: { ...process.env, ...effortEnv } };
     const { rest, settings } = takeSettings(hostArgs, project);
-    const givenEnv = tableIn(settings.env);
+    const givenEnv = objectOrEmpty(settings.env);
     const env =
       provider && model
         ? variablesForServer(provider, { ...model, window: this.windows.get(model.model) }, givenEnv, project)
-        : { ...(model?.effort && { CLAUDE_CODE_EFFORT_LEVEL: model.effort }) };
+        : effortEnv;
     const installed = plugin === 'none' ? (pluginsOf(program) ?? []).filter(({ id }) => id.startsWith('prewalk@')) : [];
     const enabledPlugins = {
-      ...tableIn(settings.enabledPlugins),
+      ...objectOrEmpty(settings.enabledPlugins),
       ...Object.fromEntries(installed.map(({ id }) => [id, false])),
     };
     const merged = { ...settings, enabledPlugins, env: { ...givenEnv, ...env }, ...(provider && { apiKeyHelper: '' }) };

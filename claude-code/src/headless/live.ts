@@ -1,4 +1,4 @@
-// What `doctor --live` needs from Claude Code.
+// Sets Claude Code up for `doctor --live`, and removes the test conversation afterwards.
 import { rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { version } from '../../../package.json';
@@ -24,7 +24,9 @@ const PERMISSIONS = [
 
 const debugFile = ({ home }: LiveFolders): string => join(home, 'debug.log');
 
-/** Only the debug log tells of a request that the host changed and sent again. */
+/**
+ * Returns the server's errors from the debug log. Only that log shows a request that the host changed and sent again.
+ */
 export const refusalsIn = (debugLog: string): string[] =>
   Array.from(debugLog.matchAll(/^\S+ \[ERROR\] API error \(attempt [\d/]+\): (.*)/gm), ([, text = '']) =>
     text.replace(/^(\d+) \1 /, '$1 '),

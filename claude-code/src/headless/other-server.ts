@@ -3,7 +3,7 @@
 import type { Provider } from '../../../shared/machine/state/settings.ts';
 import { type ModelChoice, vendorOf } from '../../../shared/models.ts';
 import { UserError } from '../../../shared/system/errors.ts';
-import { ALIASES } from '../features.ts';
+import { ALIASES, aliasVariable } from '../features.ts';
 import { SettingsFiles } from '../settings.ts';
 
 /** Variables that carry a credential, or that would send requests somewhere else, or pass the server off as Anthropic's. */
@@ -13,14 +13,20 @@ const PLANNER_VARIABLES =
 /** The host falls back to the user's login when it is given no key, so a keyless server gets this one. */
 const NO_KEY = 'prewalk-no-key';
 
-/** Claude Code's own prompt and tools take about 13,000 tokens of this, and it keeps more free for compacting. */
+/**
+ * The smallest context window that works. Claude Code's prompt and tools take about 13,000 tokens, and it keeps more
+ * free for compacting.
+ */
 export const LEAST_WINDOW = 64_000;
 const LONGEST_ANSWER = 32_000;
 
 type ServedModel = ModelChoice & { window: number | undefined };
 
-/** Claude Code takes a model that it does not know for its newest, with every feature and a million tokens. */
-function plainRequests({ model, effort, window }: ServedModel): Record<string, string> {
+/**
+ * Returns the variables that keep requests simple enough for a local server. Claude Code would otherwise treat an
+ * unknown model as its newest, with every feature and a million tokens.
+ */
+function variablesForPlainRequests({ model, effort, window }: ServedModel): Record<string, string> {
   return {
     // Many chat templates refuse a system message that is not the first.
     CLAUDE_CODE_MODEL_CAPABILITIES: '-mid_conv_system',
@@ -28,7 +34,7 @@ function plainRequests({ model, effort, window }: ServedModel): Record<string, s
     ...(vendorOf(model) !== 'anthropic' && { CLAUDE_CODE_DISABLE_THINKING: '1' }),
     // vLLM counts the longest answer against the window.
     ...(window && { CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(Math.min(Math.floor(window / 4), LONGEST_ANSWER)) }),
-    // Told of a smaller one, the host would compact the planner's reads away at once.
+    // A smaller window is not passed on, since the host would at once compact away what the planner has read.
     ...(window && window >= LEAST_WINDOW && { CLAUDE_CODE_MAX_CONTEXT_TOKENS: String(window) }),
   };
 }
@@ -57,8 +63,8 @@ export function variablesForServer(
   const names = [process.env, givenEnv, ...inFiles].flatMap(Object.keys);
   return {
     ...Object.fromEntries(names.filter((name) => PLANNER_VARIABLES.test(name)).map((name) => [name, ''])),
-    ...Object.fromEntries(ALIASES.map((alias) => [`ANTHROPIC_DEFAULT_${alias.toUpperCase()}_MODEL`, served.model])),
-    ...plainRequests(served),
+    ...Object.fromEntries(ALIASES.map((alias) => [aliasVariable(alias), served.model])),
+    ...variablesForPlainRequests(served),
     ANTHROPIC_BASE_URL: url,
     ANTHROPIC_API_KEY: key,
     ANTHROPIC_AUTH_TOKEN: key,

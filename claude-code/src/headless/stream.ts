@@ -24,7 +24,7 @@ function describeCall({ name = '', input }: z.infer<typeof blockSchema>): string
   return subject ? `${name}: ${subject}` : name;
 }
 
-/** Passes on what one line tells. Returns whether it ends a turn. */
+/** Passes one line's calls and notices to the listener, and its outcome to `result`. Returns whether it ends a turn. */
 export function readStreamLine(json: string, listener: SessionListener, result: SessionResult): boolean {
   const line = lineSchema.safeParse(parseJson(json)).data;
   // The plugin logs a line for each of the executor's calls, so a subagent's own messages are left out.
@@ -38,6 +38,7 @@ export function readStreamLine(json: string, listener: SessionListener, result: 
   if (line?.type !== 'result') return false;
   const said = line.result ?? line.errors?.join('; ') ?? '';
   result.failure = line.is_error ? said || `Claude Code ended with ${line.subtype}` : null;
+  // A result with no turns is the plugin's own answer to a command.
   if (!line.is_error) result[line.num_turns === 0 ? 'answer' : 'message'] = said;
   return true;
 }

@@ -10,7 +10,10 @@ const LINKS = ['parentUuid', 'logicalParentUuid', 'leafUuid'];
 const isThinking = (block: unknown): boolean =>
   isObject(block) && ['thinking', 'redacted_thinking'].includes(String(block.type));
 
-/** Rows form a chain, so the row after one that held only thinking is linked to the row before it. */
+/**
+ * Removes the thinking blocks. Rows form a chain, so when a row held nothing else, its children are linked to its
+ * parent.
+ */
 function withoutThinking(rows: Row[]): Row[] {
   const parentOfDropped = new Map<unknown, unknown>();
   return rows.flatMap((row): Row[] => {

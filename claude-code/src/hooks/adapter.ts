@@ -1,4 +1,5 @@
-// The command hooks, which serve a session where the hooks module does not run. They also report every session's start.
+// The entry of the command hooks, which serve a session where the hooks module does not run. They also report the start
+// of every session. Each hook is a new process: events.ts reports its input, and output.ts renders the reply.
 import { hostPid, isScriptSession, storedSessionId } from '../../../shared/hooks/arguments.ts';
 import type { HookAdapter } from '../../../shared/hooks/process.ts';
 import { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
@@ -12,7 +13,7 @@ import { postponeLongText, takePostponedText } from './long-text.ts';
 import { render } from './output.ts';
 import { type Payload, payloadSchema } from './payload.ts';
 
-async function handle(payload: Payload): Promise<Reply> {
+async function handleHook(payload: Payload): Promise<Reply> {
   const { session_id, cwd, agent_id, hook_event_name: event } = payload;
   if (hasModule(session_id)) return emptyReply();
   const id = storedSessionId(session_id);
@@ -39,7 +40,7 @@ async function handle(payload: Payload): Promise<Reply> {
 export const commandHooks = (): HookAdapter<Payload> => ({
   home: ownHome(claudeHome()),
   parse: (value) => payloadSchema.parse(value),
-  handle,
+  handle: handleHook,
   render,
   kindOf(payload) {
     if (commandIn(payload)) return 'command';

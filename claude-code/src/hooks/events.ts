@@ -5,15 +5,17 @@ import { meterFor } from '../../../shared/cost/prices.ts';
 import { hookShell } from '../../../shared/hooks/arguments.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { agentOf } from '../../../shared/machine/state/attempt.ts';
+import type { Reason } from '../../../shared/machine/state/reasons.ts';
 import { isActive } from '../../../shared/machine/state/run.ts';
 import { describeStanding, nextLine } from '../../../shared/messages/next.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { reportRootFree, reportSessionStart, reportUserPrompt, requestReports } from '../../../shared/runtime/turns.ts';
 import { fieldOf } from '../../../shared/system/files.ts';
 import { lines } from '../../../shared/text/display.ts';
-import { EXECUTOR_AGENT, PREFIX } from '../features.ts';
+import { PREFIX } from '../features.ts';
 import { folderOfCall, transcriptOf } from '../logs/transcript.ts';
 import { lastAnswer } from '../logs/usage.ts';
+import { EXECUTOR_AGENT } from '../names.ts';
 import { claimsHandoff, finishedReports, handoffTokenIn, isAgentTool, requestedReport, tagIn } from '../tool-calls.ts';
 import type { Payload } from './payload.ts';
 
@@ -23,7 +25,10 @@ export function commandIn({ command_name, command_args }: Payload): TypedCommand
     : null;
 }
 
-/** No hook tells of a model request, so the latest one is read from the transcript. The machine counts it once. */
+/**
+ * Returns the events for a thread's latest model request. No hook reports a request, so it is read from the transcript.
+ * Several hooks may find the same one, and the machine counts it once.
+ */
 function latestRequestReports(dispatcher: Dispatcher, payload: Payload): Report[] {
   const { transcript_path: log, agent_id: agent = null, model } = payload;
   if (!log) return [];
@@ -45,7 +50,7 @@ async function onSessionStart(dispatcher: Dispatcher, payload: Payload): Promise
   if (run && reply.notices.length === 0) reply.notices.push(lines(describeStanding(run), nextLine(run, voice)));
 }
 
-/** A background job or a subagent has ended, and the root is about to make a request. */
+/** Reports the host's notice that a background job or a subagent has ended. The root makes a request next. */
 async function reportNotification(dispatcher: Dispatcher, notification: string): Promise<void> {
   const [job, status] = [tagIn(notification, 'task-id'), tagIn(notification, 'status')];
   await dispatcher.dispatch({ type: 'job_ended', job });
@@ -56,7 +61,10 @@ async function reportNotification(dispatcher: Dispatcher, notification: string):
   await reportRootFree(dispatcher);
 }
 
-/** A command hook is not told who sent a prompt, so the host's own are known by their wrapping. */
+/**
+ * Reports a prompt. A command hook is not told who sent it, so the host's own messages are recognised by their opening
+ * tag. Commands are left to the UserPromptExpansion hook.
+ */
 async function reportPrompt(dispatcher: Dispatcher, { prompt = '', permission_mode }: Payload): Promise<void> {
   if ((readCommand(prompt, PREFIX) ?? readCommand(prompt, '/')) || /^<(?:agent|teammate)-message /.test(prompt)) return;
   if (prompt.startsWith('<task-notification>')) return reportNotification(dispatcher, prompt);
@@ -65,26 +73,24 @@ async function reportPrompt(dispatcher: Dispatcher, { prompt = '', permission_mo
 
 async function reportToolRequest(dispatcher: Dispatcher, payload: Payload): Promise<void> {
   const { tool_name: name = '', tool_input: input, tool_use_id: call = '', agent_id: agent = null } = payload;
-  // In auto permission mode this call is how a subagent stops, and the host would ask for it again and again.
+  // In auto permission mode a subagent stops with this call. If it were denied, the host would ask for it again and
+  // again.
   if (name === 'SubagentHandback') return;
   if (claimsHandoff(name, input))
     return dispatcher.dispatch({ type: 'launch_requested', launchToken: handoffTokenIn(input), call, agent });
   await dispatcher.dispatch(...latestRequestReports(dispatcher, payload), requestedReport(name, input, call, agent));
 }
 
+/** Returns the events for an `Agent` call that has returned. The machine ignores a call that is not its launch. */
 function launchReports({ tool_use_id: call = '', tool_response, error, is_interrupt }: Payload): Report[] {
   if (error !== undefined) {
     const kind = is_interrupt || error.startsWith('[Request interrupted') ? 'interrupt' : 'error';
     const isRefused = /denied|doesn't want to proceed/.test(error);
-    return [
-      {
-        type: 'launch_failed',
-        call,
-        reason: isRefused ? { kind: 'launch_refused', text: null } : { kind, text: error },
-      },
-    ];
+    const reason: Reason = isRefused ? { kind: 'launch_refused', text: null } : { kind, text: error };
+    return [{ type: 'launch_failed', call, reason }];
   }
-  const [agent, model] = [fieldOf(tool_response, 'agentId'), fieldOf(tool_response, 'resolvedModel')];
+  const agent = fieldOf(tool_response, 'agentId');
+  const model = fieldOf(tool_response, 'resolvedModel');
   const named: Report[] = agent && model ? [{ type: 'model_seen', agent, model, answered: false }] : [];
   return [{ type: 'launch_succeeded', call, agent }, ...named];
 }
@@ -92,14 +98,14 @@ function launchReports({ tool_use_id: call = '', tool_response, error, is_interr
 async function reportToolResult(dispatcher: Dispatcher, payload: Payload): Promise<void> {
   const { tool_name: name = '', tool_input: input, tool_use_id: id = '', agent_id: agent = null } = payload;
   const { transcript_path: log, tool_response: result, error = null } = payload;
-  // The payload's folder is the one that the call left the shell in.
+  // The payload has the folder that the command ended in. After a `cd`, the transcript has the one that it started in.
   const hasMoved = log && mayChangeFolder(fieldOf(input, 'command') ?? '');
   const cwd = (hasMoved && (await folderOfCall(transcriptOf(log, agent), id))) || payload.cwd;
   await dispatcher.dispatch(
     ...(isAgentTool(name) ? launchReports(payload) : latestRequestReports(dispatcher, payload)),
     ...(payload.is_interrupt ? [] : finishedReports({ id, name, input, result, error, cwd }, agent)),
   );
-  // The hook of a failed call could not give a long instruction whole, so what is due waits for the next hook.
+  // After a failed call the hook cannot deliver a long instruction whole, so whatever is due waits for the next hook.
   if (agent === null && error === null) await reportRootFree(dispatcher);
 }
 
@@ -119,6 +125,7 @@ async function reportStop(dispatcher: Dispatcher, payload: Payload): Promise<voi
     isLast: false,
   });
   if (agent !== null) return;
+  // The root's Stop hook lists the running subagents, and so shows an executor that has ended without a hook.
   const { run } = dispatcher;
   const executor = isActive(run) && agentOf(run.attempt);
   if (isActive(run) && executor && background_tasks && !jobs.includes(executor)) {

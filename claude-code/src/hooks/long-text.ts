@@ -1,5 +1,6 @@
-// Gets a long instruction, such as a review, to the model whole. The hooks of a prompt and of a session's start can give
-// only a preview, so the text waits in a file while the model ends its turn, and the Stop hook then hands it over.
+// Delivers a long instruction, such as a review, to the model whole. The host cuts what the hooks of a prompt or of a
+// session's start give it. So the text is saved in a file, the model is asked to end its turn, and the Stop hook hands
+// it over.
 import { mkdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { TAG } from '../../../shared/prompts/plumbing.ts';
@@ -18,7 +19,10 @@ const fileFor = (home: string, session: string): string =>
 const givesOnlyPreview = ({ hook_event_name: event, agent_id }: Payload): boolean =>
   !agent_id && (event.startsWith('UserPrompt') || event === 'SessionStart');
 
-/** Returns the reply to render, which stands in for one that this hook could not deliver whole. */
+/**
+ * Saves an instruction that is too long for this hook, and returns a reply that announces it. Other replies pass
+ * unchanged.
+ */
 export function postponeLongText(home: string, session: string, payload: Payload, reply: Reply): Reply {
   const text = textForModel(reply) ?? '';
   if (!givesOnlyPreview(payload) || text.length <= LONGEST_CONTEXT) return reply;
@@ -28,7 +32,9 @@ export function postponeLongText(home: string, session: string, payload: Payload
   return { ...reply, instructions: [TEXT_FOLLOWS] };
 }
 
-/** Returns the waiting text at the root's stop. A command that comes first, as after Esc, discards it. */
+/**
+ * Returns the saved text at the root's stop. If the user types a command first, as after Esc, the text is discarded.
+ */
 export function takePostponedText(home: string, session: string, { hook_event_name: event }: Payload): string | null {
   if (event !== 'Stop' && event !== 'UserPromptExpansion') return null;
   const text = readText(fileFor(home, session));

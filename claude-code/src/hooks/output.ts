@@ -1,17 +1,23 @@
-// Puts a reply in the form that the host takes from each command hook.
+// Turns a reply into the JSON that the host expects from each command hook.
 
 import { type Launch, type Reply, textForModel, textForUser } from '../../../shared/runtime/reply.ts';
 import { isObject } from '../../../shared/system/files.ts';
 import { isAtLeast } from '../../../shared/system/versions.ts';
-import { MEASURED_VERSION, runningVersion } from '../features.ts';
+import { runningVersion } from '../features.ts';
+import { MEASURED_VERSION } from '../names.ts';
 import { agentCallFor } from '../tool-calls.ts';
 import type { Payload } from './payload.ts';
 
-/** Of a longer context the host gives the model only a preview. A reason for blocking arrives whole. */
+/**
+ * The host gives the model only a preview of a longer `additionalContext`. A reason for blocking always arrives whole.
+ */
 export const LONGEST_CONTEXT = 10_000;
 
-/** Replaces the planner's call with one that names the executor's model and holds its brief. */
-function pinCall(input: unknown, { model, effort, brief }: Launch): object {
+/**
+ * Returns the input that replaces that of the planner's `Agent` call. It names the executor's model and holds its
+ * brief.
+ */
+function pinLaunchCall(input: unknown, { model, effort, brief }: Launch): object {
   return {
     ...agentCallFor(model, false, brief),
     ...(effort && { effort }),
@@ -26,9 +32,10 @@ function outputForModel(payload: Payload, reply: Reply): object {
   const specific = (fields: object): object => ({ hookSpecificOutput: { hookEventName, ...fields } });
   if (denial && hookEventName === 'PreToolUse')
     return specific({ permissionDecision: 'deny', permissionDecisionReason: denial });
-  if (launch) return specific({ permissionDecision: 'allow', updatedInput: pinCall(payload.tool_input, launch) });
+  if (launch) return specific({ permissionDecision: 'allow', updatedInput: pinLaunchCall(payload.tool_input, launch) });
   // A subagent's brief is in its prompt already.
   if (!instruction || hookEventName === 'SubagentStart') return {};
+  // Blocking is the only way to send a subagent back, to deliver a long text, or to go on after Stop on an older host.
   const mustBlock =
     hookEventName === 'SubagentStop' ||
     (['Stop', 'PostToolUse'].includes(hookEventName) && instruction.length > LONGEST_CONTEXT) ||
@@ -39,7 +46,8 @@ function outputForModel(payload: Payload, reply: Reply): object {
 export function render(payload: Payload, reply: Reply): object | null {
   const hookEventName = payload.hook_event_name;
   const text = textForUser(reply);
-  // A blocked prompt would return to the input box, and whatever the user types next would be added to it.
+  // The prompt is stopped and not blocked, since a blocked one returns to the input box, where the next words would
+  // join it.
   if (reply.answer !== null && hookEventName === 'UserPromptSubmit')
     return { continue: false, stopReason: `prewalk: ${text}` };
   if (reply.answer !== null && hookEventName === 'UserPromptExpansion') {

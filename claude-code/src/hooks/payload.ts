@@ -1,8 +1,9 @@
+// Describes the JSON that Claude Code sends to a command hook.
 import * as z from 'zod/mini';
 
 const text = z.optional(z.string());
 
-/** The fields of a command hook's input that prewalk reads, over all events. */
+/** The fields that prewalk reads. Each event has only some of them. */
 export const payloadSchema = z.object({
   hook_event_name: z.string(),
   session_id: z.string(),

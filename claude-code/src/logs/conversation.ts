@@ -4,11 +4,14 @@ import type { Run } from '../../../shared/machine/state/run.ts';
 import { linesOf } from '../../../shared/store/json-lines.ts';
 import { fieldOf, isObject, parseJson } from '../../../shared/system/files.ts';
 import { filesNamedIn } from '../tool-calls.ts';
-import { isPersonsPrompt, subagentTranscripts } from './usage.ts';
+import { blocksIn, isPersonsPrompt, messageBlocks, subagentTranscripts } from './usage.ts';
 
 type Row = Record<string, unknown>;
 
-/** Returns the rows that the conversation holds now. Those that a rewind took back stay in the file, on a dead branch. */
+/**
+ * Returns the rows that the conversation holds now, by following each row's parent back from the last. Rows that a
+ * rewind took back stay in the file, but are not on that chain.
+ */
 function currentRows(file: string): Row[] {
   const rows = [...linesOf(file)].map((line) => parseJson(line.toString())).filter(isObject);
   const byId = new Map(rows.flatMap((row) => (row.uuid ? [[row.uuid, row] as const] : [])));
@@ -21,17 +24,15 @@ function currentRows(file: string): Row[] {
   return current.reverse();
 }
 
-const blocksIn = (content: unknown): Row[] => (Array.isArray(content) ? content.filter(isObject) : [{ text: content }]);
-const blocksOf = ({ message }: Row): Row[] => (isObject(message) ? blocksIn(message.content) : []);
 const textIn = (blocks: Row[]): string => blocks.flatMap((block) => fieldOf(block, 'text') ?? []).join('\n');
 
-/** Words that were typed over a running turn are logged as an attachment. */
+/** Returns what the user typed in this row, if anything. Words typed during a turn are logged as an attachment. */
 function wordsIn(row: Row): string {
   const { attachment } = row;
   const isTypedAhead =
     isObject(attachment) && attachment.type === 'queued_command' && attachment.commandMode === 'prompt';
   if (isTypedAhead) return textIn(blocksIn(attachment.prompt));
-  return isPersonsPrompt(row) ? textIn(blocksOf(row)) : '';
+  return isPersonsPrompt(row) ? textIn(messageBlocks(row)) : '';
 }
 
 const promptsIn = (rows: Row[]): string[] => rows.map(wordsIn).filter((words) => words.trim() !== '');
@@ -42,11 +43,14 @@ export function userPrompts(file: string | null): string[] {
 
 export function recallTurn(file: string | null): { prompt: string; read: string[] } {
   const rows = file ? currentRows(file) : [];
-  const reads = rows.flatMap(blocksOf).filter(({ type, name }) => type === 'tool_use' && name === 'Read');
+  const reads = rows.flatMap(messageBlocks).filter(({ type, name }) => type === 'tool_use' && name === 'Read');
   return { prompt: promptsIn(rows).at(-1) ?? '', read: reads.flatMap(({ input }) => filesNamedIn(input)) };
 }
 
-/** The host loads a folder's CLAUDE.md, or a rule for certain paths, when a model first reads a file there. */
+/**
+ * Returns the rule files that a transcript shows being loaded. The host loads a folder's CLAUDE.md, or a rule for
+ * certain paths, when a model first reads a file there.
+ */
 function ruleFilesIn(file: string): string[] {
   return [...linesOf(file)]
     .filter((line) => line.includes('"nested_memory"'))

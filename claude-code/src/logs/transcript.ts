@@ -1,4 +1,4 @@
-// Reads the end of a transcript, for what the command hooks are not told.
+// Reads the latest rows of a transcript, to learn what the host does not tell the command hooks.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
@@ -14,7 +14,6 @@ const rowSchema = z.object({
   type: z.enum(['assistant', 'user']),
   timestamp: z.string(),
   cwd: z.optional(z.string()),
-  isMeta: z.optional(z.boolean()),
   isApiErrorMessage: z.optional(z.boolean()),
   message: z.object({
     content: z.union([z.string(), z.array(z.object({ text: z.optional(z.string()), id: z.optional(z.string()) }))]),
@@ -27,7 +26,7 @@ const MOST_ROWS_BACK = 200;
 
 type Row = z.infer<typeof rowSchema>;
 
-const rowOn = (line: Buffer): Row | undefined => rowSchema.safeParse(parseJson(line.toString())).data;
+const parseRow = (line: Buffer): Row | undefined => rowSchema.safeParse(parseJson(line.toString())).data;
 
 function textOf({ message: { content } }: Row): string {
   return typeof content === 'string' ? content : content.map((block) => block.text ?? '').join('');
@@ -39,7 +38,7 @@ export function transcriptOf(root: string, agent: string | null): string {
 
 function lastRow(file: string, accepts: (row: Row) => boolean): Row | undefined {
   for (const line of recentLinesOf(file)) {
-    const row = rowOn(line);
+    const row = parseRow(line);
     if (row && accepts(row)) return row;
   }
   return undefined;
@@ -50,7 +49,10 @@ export function endsWithMessage(file: string, message: string): boolean {
   return row?.type === 'assistant' && message.trim().endsWith(textOf(row).trim()) && textOf(row) !== '';
 }
 
-/** Whether the subagent that wrote last, if any has since that time, has its closing message in its transcript. */
+/**
+ * Whether the latest subagent's transcript ends with its closing message. It is true if no subagent has written since
+ * then.
+ */
 export function subagentHasAnswered(roots: string[], since: number): boolean {
   const files = roots.flatMap((root) => subagentTranscripts(root, since));
   const [latest] = files.sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
@@ -59,18 +61,16 @@ export function subagentHasAnswered(roots: string[], since: number): boolean {
 }
 
 function rowOfCall(file: string, call: string): Row | undefined {
-  const isIt = ({ message: { content } }: Row): boolean =>
+  const holdsCall = ({ message: { content } }: Row): boolean =>
     typeof content !== 'string' && content.some(({ id }) => id === call);
   let rows = 0;
-  const row = lastRow(file, (each) => isIt(each) || ++rows > MOST_ROWS_BACK);
-  return row && isIt(row) ? row : undefined;
+  const row = lastRow(file, (each) => holdsCall(each) || ++rows > MOST_ROWS_BACK);
+  return row && holdsCall(row) ? row : undefined;
 }
-
-const holdsCall = (file: string, call: string): boolean => rowOfCall(file, call) !== undefined;
 
 /** Returns the folder that the shell was in when the model made the call. */
 export async function folderOfCall(file: string, call: string): Promise<string | undefined> {
-  await waitUntil(() => holdsCall(file, call), TRANSCRIPT_DELAY_MS);
+  await waitUntil(() => rowOfCall(file, call) !== undefined, TRANSCRIPT_DELAY_MS);
   return rowOfCall(file, call)?.cwd;
 }
 
@@ -79,8 +79,8 @@ export function endInLogs({ attempt, logs }: ActiveRun): Break | null {
   const root = logs.at(-1);
   const launch = launchOf(attempt);
   if (!root || (launch?.kind === 'call' && launch.accepted && launch.agent === null)) return null;
-  const isOurs = (row: Row): boolean => row.type === 'assistant' || !/^<(?:local-)?command-/.test(textOf(row));
-  const row = lastRow(transcriptOf(root, agentOf(attempt)), isOurs);
+  const isNotCommand = (row: Row): boolean => row.type === 'assistant' || !/^<(?:local-)?command-/.test(textOf(row));
+  const row = lastRow(transcriptOf(root, agentOf(attempt)), isNotCommand);
   if (!row || Date.parse(row.timestamp) < attempt.requested_at) return null;
   if (row.isApiErrorMessage) return { kind: 'error', text: textOf(row) };
   const interrupted = row.type === 'user' && textOf(row).startsWith('[Request interrupted by user');

@@ -1,4 +1,4 @@
-// The rows of a transcript that hold a model's answer, and what each request was billed for.
+// Parses the rows of a transcript that hold a model's answer, and works out what each request was billed for.
 import * as z from 'zod/mini';
 import { MOST_TOKENS, type ModelRequest, promptSize } from '../../../shared/model-request.ts';
 import { fieldOf, isObject } from '../../../shared/system/files.ts';
@@ -38,10 +38,12 @@ const answerSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('progress'), timestamp: z.string(), data: z.object({ message: ownAnswer }) }),
 ]);
 
-/** One row of a model's answer, which fills a row per content block. */
+/** One row of a model's answer. The host writes a row for each content block, and all of them have the same `id`. */
 export interface Answer {
   id: string;
-  /** Null for a message that no model was asked for. Its `ms` is not known from the row alone. */
+  /**
+   * Null for a message that no model was asked for. Its `ms` is 0 here, since one row does not show how long it took.
+   */
   request: ModelRequest | null;
   /** What the same request was billed for before it answered: an advisor, a compaction, its own earlier steps. */
   before: ModelRequest[];
@@ -64,8 +66,9 @@ function tokensOf(logged: Counts): Omit<ModelRequest, 'model' | 'at' | 'ms'> {
 }
 
 /**
- * Splits a request that sampled several times into its answer and all that was billed `before` it. Its top-level counts
- * add up the `message` iterations, so they overstate the context, and they leave out an advisor's and a compaction's.
+ * Splits a request that ran a model several times into its final answer and the parts billed `before` it. Its top-level
+ * counts will not do: they add up the `message` iterations, which overstates the context, and they leave out an
+ * advisor's and a compaction's.
  */
 function splitIterations(usage: Usage): { answer: Counts; before: NonNullable<Usage['iterations']> } {
   const all = usage.iterations ?? [];
@@ -111,11 +114,13 @@ export function answerIn(value: unknown): Answer | undefined {
   };
 }
 
-/** Says whether a row is of an answer's type, whatever else it holds. */
+/** Whether a row has the type of an answer, even if it is too damaged to be read as one. */
 export function claimsAnswer(row: Record<string, unknown>): boolean {
   return fieldOf(row.type === 'progress' && isObject(row.data) ? row.data.message : row, 'type') === 'assistant';
 }
 
-/** Adds up an answer's output. It grows as the answer streams, so the row with the most has the final counts. */
+/**
+ * Adds up an answer's output tokens. They grow as the answer streams, so the row with the most has the final counts.
+ */
 export const outputOf = ({ request, before }: Pick<Answer, 'request' | 'before'>): number =>
   before.reduce((sum, { output }) => sum + output, request?.output ?? 0);

@@ -13,18 +13,19 @@ import type { ModelRequest, Span } from '../../../shared/model-request.ts';
 import { recentLinesOf } from '../../../shared/store/json-lines.ts';
 import { fieldOf, isObject, parseJson } from '../../../shared/system/files.ts';
 import { claudeHome } from '../features.ts';
+import { EDIT_TOOLS, isAgentTool } from '../tool-calls.ts';
 import { type Answer, answerIn, claimsAnswer, outputOf } from './usage-rows.ts';
 
+/** A row with any of these fields shows that the file is one of Claude Code's transcripts. */
 const HOSTS_OWN_FIELDS = ['sessionId', 'leafUuid', 'messageId', 'parentUuid'];
+/** Matches the text of a `user` row that the host wrote itself. */
 const HOSTS_OWN_TEXT =
   /^\s*(?:<(?:local-command-|bash-|task-notification|teammate-message|system-reminder)|\[Request interrupted|Stop hook feedback)/;
-const EDIT_TOOLS = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'];
-/** Older versions call the Agent tool `Task`. */
-const AGENT_TOOLS = ['Agent', 'Task'];
 
-const blocksIn = (content: unknown): Row[] => (Array.isArray(content) ? content.filter(isObject) : [{ text: content }]);
+export const blocksIn = (content: unknown): Row[] =>
+  Array.isArray(content) ? content.filter(isObject) : [{ text: content }];
 
-const messageBlocks = ({ message }: Row): Row[] => (isObject(message) ? blocksIn(message.content) : []);
+export const messageBlocks = ({ message }: Row): Row[] => (isObject(message) ? blocksIn(message.content) : []);
 
 /** Says whether a person typed this row. Tool results and the host's own notices are `user` rows too. */
 export function isPersonsPrompt(row: Row): boolean {
@@ -46,12 +47,13 @@ interface SessionFacts {
 
 type LoggedAnswer = LoggedRequest & Pick<Answer, 'before'>;
 
-/** Follows one transcript. An answer fills a row for each of its blocks, and is counted once. */
+/** Reads one transcript from start to end. An answer has a row for each of its blocks, and is counted once. */
 class TranscriptReader {
   private readonly session: SessionFacts;
   private readonly answers = new Map<string, LoggedAnswer>();
   /** The answer that made each call of an editing tool. A call that fails has changed nothing. */
   private readonly editCalls = new Map<string, LoggedAnswer>();
+  /** How many prompts a person has typed so far. The requests that follow a prompt belong to its task. */
   private task = 0;
   private askedAt = Number.NaN;
 
@@ -60,7 +62,8 @@ class TranscriptReader {
   }
 
   parse(rows: Iterable<Row>): ParsedLog {
-    let [recognised, skippedRows] = [false, 0];
+    let recognised = false;
+    let skippedRows = 0;
     for (const row of rows) {
       this.session.project ??= fieldOf(row, 'cwd');
       const isAnswer = claimsAnswer(row);
@@ -98,9 +101,9 @@ class TranscriptReader {
     const [id, name] = [fieldOf(call, 'id') ?? '', fieldOf(call, 'name') ?? ''];
     const input = (key: string): string | null => fieldOf(call.input, key);
     const { project, explorers } = this.session;
-    if (AGENT_TOOLS.includes(name) && input('subagent_type') === 'Explore' && !input('model')) explorers.add(id);
+    if (isAgentTool(name) && input('subagent_type') === 'Explore' && !input('model')) explorers.add(id);
     if (name === 'Bash') answer.edits += editsByShell(input('command') ?? '', project);
-    if (EDIT_TOOLS.includes(name) && isProjectFile(input('file_path') ?? input('notebook_path') ?? '', project)) {
+    if (EDIT_TOOLS.test(name) && isProjectFile(input('file_path') ?? input('notebook_path') ?? '', project)) {
       answer.edits++;
       this.editCalls.set(id, answer);
     }
@@ -143,7 +146,10 @@ export function subagentTranscripts(root: string, since: number): string[] {
     .filter((file) => file.endsWith('.jsonl') && statSync(file).mtimeMs >= since);
 }
 
-/** The requests of these sessions and their subagents. Of a request that a fork repeats, the fullest copy counts. */
+/**
+ * Returns the requests of these sessions and their subagents. A fork's transcript repeats some of its parent's
+ * requests, and the copy with the most output counts.
+ */
 export function requestsIn(roots: string[], { from, to }: Span): ModelRequest[] {
   const format = claudeLogs();
   const files = [...roots, ...roots.flatMap((root) => subagentTranscripts(root, from))];
@@ -153,7 +159,10 @@ export function requestsIn(roots: string[], { from, to }: Span): ModelRequest[] 
   return [...fullest.values()].filter(({ at }) => at >= from && at <= to);
 }
 
-/** The latest answer in a transcript, other than a subagent's that an early version logged there. */
+/**
+ * Returns the latest answer of a transcript's own model. Early versions log subagents' answers there too, which are
+ * skipped.
+ */
 export function lastAnswer(file: string): (ModelRequest & { id: string }) | null {
   for (const line of recentLinesOf(file)) {
     const row = parseJson(line.toString());

@@ -1,6 +1,10 @@
 // The parts of Claude Code's interface for hooks modules that prewalk uses. Typing /plugin-authoring in Claude Code
 // writes out the whole of it.
 
+/** How the host's ids begin for the calls that a module makes through `$.agent.call`. */
+export const PLUGIN_CALL_PREFIX = 'toolu_plugin_';
+
+/** A process that the module has opened. The token means something only to the host. */
 export interface Child {
   token: unknown;
 }
@@ -36,6 +40,7 @@ export interface Usage {
   speed?: string | null;
 }
 
+/** A row on the screen, for a tool call or its result, that the host is about to draw. */
 export interface Site {
   props: {
     tool: string;
@@ -47,7 +52,10 @@ export interface Site {
 
 export type Elements = Record<'Box' | 'Text' | 'Code', (props: object) => object>;
 
-/** The object `$` that every hook is given. The host lets it be passed only to function declarations. */
+/**
+ * The object `$` that every hook is given. The host inspects a module's source and lets `$` be passed only to function
+ * declarations, so a function that takes it cannot be an arrow function or a method.
+ */
 export interface Engine {
   plugin: { root: string };
   session: {
@@ -93,7 +101,7 @@ export interface Engine {
     resolve(site: Site): Elements;
   };
   agent: {
-    /** Makes a call under the user's rules. Its permission prompts offer only Yes and No. */
+    /** Makes a call under the user's rules. Its permission prompts have only the choices Yes and No. */
     call(call: Call, options?: { signal: AbortSignal }): Promise<ToolResult>;
     limits(): Promise<{ isBackgroundEnabled: boolean }>;
     list(): Promise<readonly { id: string; status: string }[]>;
@@ -182,6 +190,7 @@ export interface PromptInput {
   context?: readonly string[];
 }
 
+/** A subagent that the host is about to start. `resume` is set when it goes on with an earlier one. */
 export interface SpawnInput {
   tool_use_id: string;
   prompt: string;
@@ -196,7 +205,7 @@ export interface TurnEnd {
   agentId?: string;
 }
 
-/** Both fields are set for a rewind. */
+/** A conversation that is being opened. A rewind sets both fields, and /clear gives an empty list of messages. */
 export interface LoadInput {
   id?: string;
   messages?: readonly object[];

@@ -1,6 +1,6 @@
 // Keeps the planner's cache of the conversation alive while the executor works, so that the review can read it.
 import type { Engine } from './api.ts';
-import { send, toModelRequest } from './machine.ts';
+import { sendAction, toModelRequest } from './machine.ts';
 import { state } from './state.ts';
 
 const LIFE_MS = { '5m': 300_000, '1h': 3_600_000 };
@@ -13,6 +13,7 @@ export function stopRefreshing(): void {
   state.cache.timer = null;
 }
 
+/** Sends a one-token request on the planner's conversation, which starts the cache's life again. */
 async function refreshCache($: Engine): Promise<void> {
   if (!state.note?.keeps_cache) return;
   const askedAt = Date.now();
@@ -21,7 +22,7 @@ async function refreshCache($: Engine): Promise<void> {
   // A request that failed has read nothing, and was not billed.
   if (request.input + request.cache_read + request.cache_write === 0) return;
   state.cache.readAt = askedAt;
-  await send($, { type: 'cache_refreshed', request });
+  await sendAction($, { type: 'cache_refreshed', request });
   if (state.executor) await startRefreshing($);
 }
 

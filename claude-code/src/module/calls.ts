@@ -1,29 +1,33 @@
-// Each tool call: those of prewalk's own two tools, and the reports before and after any other.
+// Handles tool calls. It answers the calls of prewalk's own two tools, and reports every other call to the machine
+// before and after it runs.
 
 import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import { TAG } from '../../../shared/prompts/plumbing.ts';
 import { WORK_TOOL_NAME } from '../names.ts';
 import { claimsHandoff, finishedReports, jobFileIn, mayChangeFiles, requestedReport } from '../tool-calls.ts';
-import type { Engine, Next, Permission, ToolInput, ToolResult } from './api.ts';
+import { type Engine, type Next, type Permission, PLUGIN_CALL_PREFIX, type ToolInput, type ToolResult } from './api.ts';
 import { finishActivity, showPlan, startActivity } from './drawing.ts';
 import { breakOff, NO_VERDICT, waitForExecutor } from './executor.ts';
-import { deliverReply, instruct, readMode, report, send, showNotices } from './machine.ts';
+import { deliverReply, giveInstructions, readMode, reportEvents, sendAction, showNotices } from './machine.ts';
 import { waitWithoutLimit } from './node.ts';
 import { type Executor, executorOf, reportedAs, state, threadOf } from './state.ts';
 import { reportStop, waitForChecks } from './stops.ts';
 
 type NextCall = Next<ToolInput, Promise<ToolResult>>;
 
-const STAND_DOWN = `${TAG} Your work has been stopped, so this call was not run.`;
+const WORK_STOPPED = `${TAG} Your work has been stopped, so this call was not run.`;
 const DECLINED = { kind: 'interrupt', text: 'you declined a permission prompt' } as const;
 
-/** The host's words for a "No" at a prompt. In auto permission mode only these tell it from the classifier's refusal. */
+/**
+ * Matches the host's error for a "No" at a permission prompt. In auto permission mode these words are the only way to
+ * tell that from a refusal by the host's classifier.
+ */
 const USER_SAID_NO = /doesn't want to proceed|user (?:rejected|denied|declined)/i;
 
 const inputOf = ({ tool: _tool, tool_use_id: _id, agentId: _agent, ...input }: ToolInput): object => input;
 const errorOf = ({ deny, isError, text }: ToolResult): string | null => deny ?? (isError ? (text ?? '') : null);
 
-/** The body of the tool that only the module calls. */
+/** Runs the `work` tool, which only the module calls. What a call is for was recorded when the module made it up. */
 export async function onWorkCall($: Engine, call: ToolInput, { signal }: NextCall): Promise<ToolResult> {
   const agent = call.agentId ?? null;
   const purpose = state.ownCalls.get(call.tool_use_id);
@@ -35,27 +39,27 @@ export async function onWorkCall($: Engine, call: ToolInput, { signal }: NextCal
       await waitWithoutLimit($, waitForChecks($, agent, signal));
       return { result: `${TAG} The wait for the checks is over.` };
     case 'instruct':
-      await instruct($, agent, purpose.instructions);
-      return {
-        result: `${TAG} ${purpose.instructions.length > 0 ? 'Follow the note below.' : 'Go on with the task.'}`,
-      };
+      if (purpose.instructions.length === 0) return { result: `${TAG} Go on with the task.` };
+      await giveInstructions($, agent, purpose.instructions);
+      return { result: `${TAG} Follow the note below.` };
     default:
       return { deny: `${TAG} Only prewalk calls this tool. Go on without it.` };
   }
 }
 
+/** Runs the plan tool. The machine's denial is the call's error, and its instructions are the call's result. */
 async function recordPlan($: Engine, call: ToolInput): Promise<ToolResult> {
   const input = inputOf(call);
   const agent = reportedAs(call.agentId);
-  const reply = await report($, { type: 'plan_called', input, agent, cwd: await $.session.cwd() });
+  const reply = await reportEvents($, { type: 'plan_called', input, agent, cwd: await $.session.cwd() });
   if (!reply.denial && !reply.failed) await showPlan($, input);
   await showNotices($);
   if (reply.failed) return { deny: `${TAG} The plan could not be stored. Tell the user, and stop.` };
   return reply.denial ? { deny: reply.denial } : { result: reply.instructions.join('\n\n') };
 }
 
-/** Notes the calls that the host puts to a person. One that then never runs was declined. */
-export async function notePrompt(
+/** Remembers each call that the host asks the user about. If the call then never runs, the user declined it. */
+export async function trackPermissionPrompt(
   $: Engine,
   { tool_use_id, approver }: { tool_use_id?: string; approver?: string },
   permission: Permission,
@@ -65,22 +69,28 @@ export async function notePrompt(
   return permission;
 }
 
-/** A call has been allowed. The files are saved again, since the user may have edited some while the prompt was open. */
+/**
+ * Runs when a call has been allowed. If it waited at a permission prompt, it is reported again for a new snapshot,
+ * because the user may have edited files while the prompt was open.
+ */
 export async function onToolRun($: Engine, call: ToolInput, next: NextCall): Promise<ToolResult> {
-  if (executorOf(call.agentId)?.isDismissed) return { deny: STAND_DOWN };
+  if (executorOf(call.agentId)?.isDismissed) return { deny: WORK_STOPPED };
   if (state.atPrompt.delete(call.tool_use_id) && mayChangeFiles(call.tool, call))
-    await report($, requestedReport(call.tool, call, call.tool_use_id, reportedAs(call.agentId)));
+    await reportEvents($, requestedReport(call.tool, call, call.tool_use_id, reportedAs(call.agentId)));
   return next(call);
 }
 
 function wasDeclined(call: ToolInput, result: ToolResult): boolean {
   const error = errorOf(result);
-  return (
-    (state.atPrompt.delete(call.tool_use_id) && error !== null) ||
-    USER_SAID_NO.test(error?.startsWith('Exit code') ? '' : (error ?? ''))
-  );
+  const neverLeftPrompt = state.atPrompt.delete(call.tool_use_id);
+  if (error === null) return false;
+  // An error that starts with an exit code is a command's own output, which may hold any words.
+  return neverLeftPrompt || (!error.startsWith('Exit code') && USER_SAID_NO.test(error));
 }
 
+/**
+ * Runs the module's own `Agent` call. If it starts no executor, the reason is kept for the `work` call that follows.
+ */
 async function runLaunch($: Engine, call: ToolInput, next: NextCall): Promise<ToolResult> {
   const { executor } = state;
   await showNotices($);
@@ -91,7 +101,10 @@ async function runLaunch($: Engine, call: ToolInput, next: NextCall): Promise<To
   return result;
 }
 
-/** In auto permission mode a subagent that is no fork ends its turn with this call, in place of a last message. */
+/**
+ * Reports a `SubagentHandback` call as a stop, and denies it if the executor has more to do. In auto permission mode a
+ * subagent that is not a fork ends its turn with this call instead of a last message.
+ */
 async function runHandback($: Engine, executor: Executor, call: ToolInput, next: NextCall): Promise<ToolResult> {
   executor.lastMessage = String(call.message ?? '');
   const options = { canAddCalls: false, provisional: true } as const;
@@ -103,20 +116,22 @@ async function runHandback($: Engine, executor: Executor, call: ToolInput, next:
 async function askBeforeCall($: Engine, call: ToolInput): Promise<string | null> {
   const { tool, tool_use_id: id } = call;
   const agent = reportedAs(call.agentId);
-  // The module starts the executor itself, so a model's own attempt is always refused.
+  // The module starts the executor itself. A model's call is reported with no token, so the machine refuses it.
   if (claimsHandoff(tool, call))
-    return (await report($, { type: 'launch_requested', launchToken: null, call: id, agent })).denial;
+    return (await reportEvents($, { type: 'launch_requested', launchToken: null, call: id, agent })).denial;
   const { guard, hears } = state.note ?? {};
   const mustAsk =
     guard === 'all' || (guard === 'web' && tool === 'WebSearch') || (hears === 'run' && mayChangeFiles(tool, call));
-  return mustAsk ? (await report($, requestedReport(tool, call, id, agent))).denial : null;
+  return mustAsk ? (await reportEvents($, requestedReport(tool, call, id, agent))).denial : null;
 }
 
+/** Reports a finished call, and remembers any background job that it left running. */
 async function reportCall($: Engine, call: ToolInput, result: ToolResult, cwd: string, at: number): Promise<void> {
   const agent = call.agentId ?? null;
   const error = errorOf(result);
   const isCheck = state.ownCalls.get(call.tool_use_id)?.kind === 'check';
-  // The user has switched to auto permission mode since the check was made up. The model will be asked to run it.
+  // The user switched to auto permission mode after the module made up this check, so the host refused it. It is not
+  // reported, and the model will be asked to run the check itself.
   if (isCheck && NO_VERDICT.test(error ?? '') && (await readMode($)) === 'auto') return;
   const finished = { id: call.tool_use_id, name: call.tool, input: inputOf(call), result: result.result, error, cwd };
   const reports = finishedReports(finished, reportedAs(agent));
@@ -124,17 +139,16 @@ async function reportCall($: Engine, call: ToolInput, result: ToolResult, cwd: s
   const file = jobFileIn(result.result);
   if (outcome.job !== null) threadOf(reportedAs(agent)).jobs.set(outcome.job, file);
   if (isCheck && file) threadOf(agent).slowChecks.push({ report: outcome, file, startedAt: at });
-  const isHeard = state.note?.hears === 'run' || reports.length > 1 || mayChangeFiles(call.tool, call);
-  if (isHeard) await deliverReply($, agent, await send($, { type: 'events', events: reports }));
+  const mustReport = state.note?.hears === 'run' || reports.length > 1 || mayChangeFiles(call.tool, call);
+  if (mustReport) await deliverReply($, agent, await sendAction($, { type: 'events', events: reports }));
 }
 
 export async function onToolCall($: Engine, call: ToolInput, next: NextCall): Promise<ToolResult> {
   const { tool, tool_use_id: id } = call;
-  // The host names the calls that a module makes through `$.agent.call`.
-  if (!state.isUsable || tool === WORK_TOOL_NAME || id.startsWith('toolu_plugin_')) return next(call);
+  if (!state.isUsable || tool === WORK_TOOL_NAME || id.startsWith(PLUGIN_CALL_PREFIX)) return next(call);
   if (state.ownCalls.get(id)?.kind === 'launch') return runLaunch($, call, next);
   const executor = executorOf(call.agentId);
-  if (executor?.isDismissed) return { deny: STAND_DOWN };
+  if (executor?.isDismissed) return { deny: WORK_STOPPED };
   if (tool === PLAN_TOOL_NAME) return recordPlan($, call);
   if (tool === 'SubagentHandback')
     return executor && executor.id === call.agentId ? runHandback($, executor, call, next) : next(call);
@@ -143,11 +157,12 @@ export async function onToolCall($: Engine, call: ToolInput, next: NextCall): Pr
   if (!state.note || state.note.hears === 'prompts') return next(call);
 
   const activity = executor && (await startActivity($, executor, tool, call));
-  const [cwd, startedAt] = [await $.session.cwd(), Date.now()];
+  const cwd = await $.session.cwd();
+  const startedAt = Date.now();
   const result = await next(call);
   if (activity) finishActivity($, activity, result);
   const isDeclined = wasDeclined(call, result);
-  // A call that Esc has cut off is taken in with the end of the turn.
+  // A call that Esc cut off is not reported. The snapshot at the end of the turn picks up whatever it changed.
   if (!next.signal.aborted) await reportCall($, call, result, cwd, startedAt);
   if (executor && isDeclined && !executor.isDismissed) await breakOff($, executor, DECLINED);
   return result;

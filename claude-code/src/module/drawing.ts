@@ -5,6 +5,7 @@ import { WORK_TOOL_NAME } from '../names.ts';
 import { describeCall } from '../tool-calls.ts';
 import type { Elements, Engine, Next, Site, ToolResult } from './api.ts';
 import { showLines } from './machine.ts';
+import { OWN_CALL_PREFIX } from './responses.ts';
 import { type Activity, type Executor, type Progress, state } from './state.ts';
 
 type CallActivity = Activity & { kind: 'call' };
@@ -18,7 +19,7 @@ interface Hunk {
 const MOST_DIFF_LINES = 40;
 const MOST_OUTPUT_LINES = 4;
 const LONGEST_LINE = 300;
-/** The host draws 100,000 characters of a row at most, so the earliest activities give way to the latest. */
+/** The host draws at most 100,000 characters in a row, so the earliest activities are left out of a longer one. */
 const MOST_DRAWN_CHARACTERS = 80_000;
 
 const CALL_COLORS = { running: 'inactive', done: 'success', failed: 'error' };
@@ -41,8 +42,9 @@ function diffOf(result: unknown): string | undefined {
   const drawn = hunks.flatMap(({ oldStart, newStart, lines }) => {
     const kept = lines.filter((line) => !line.startsWith('\\')).slice(0, room);
     room -= kept.length;
-    const without = (sign: string): number => kept.filter((line) => !line.startsWith(sign)).length;
-    const header = `@@ -${oldStart},${without('+')} +${newStart},${without('-')} @@`;
+    const oldLength = kept.filter((line) => !line.startsWith('+')).length;
+    const newLength = kept.filter((line) => !line.startsWith('-')).length;
+    const header = `@@ -${oldStart},${oldLength} +${newStart},${newLength} @@`;
     return kept.length > 0 ? [header, ...kept.map((line) => cutLine(line.replace(/\r$/, '')))] : [];
   });
   return drawn.join('\n') || undefined;
@@ -55,11 +57,11 @@ function lastLinesOf(text: string): string {
   return (skipped > 0 ? [`… ${count(skipped, 'earlier line')}`, ...shown] : shown).join('\n');
 }
 
-/** Keeps a command's output. Of any other error it keeps the first sentence, since the rest is advice for the model. */
+/** Shortens an error to its first sentence, since the rest is advice for the model. A command's output stays whole. */
 function describeError(text: string): string {
-  return text.startsWith('Exit code')
-    ? text
-    : (text.replace(/<\/?tool_use_error>/g, '').split(/(?<=\.)\s|\n/)[0] ?? '');
+  if (text.startsWith('Exit code')) return text;
+  const [firstSentence = ''] = text.replace(/<\/?tool_use_error>/g, '').split(/(?<=\.)\s|\n/);
+  return firstSentence;
 }
 
 export function addSentence($: Engine, { progress }: Executor, text: string): void {
@@ -99,7 +101,7 @@ function listPlan(input: unknown): { line: string; check: string }[] {
   }));
 }
 
-/** Prints the plan where no row can draw it. */
+/** Prints the plan as plain lines in a front end that cannot draw rows, such as `claude -p`. */
 export async function showPlan($: Engine, input: unknown): Promise<void> {
   if (await canDraw($)) return;
   for (const { line, check } of listPlan(input)) showLines($, check ? `${line} - check: ${check}` : line);
@@ -129,14 +131,19 @@ function drawActivity(elements: Elements, activity: Activity): object {
   ]);
 }
 
+/** Returns how many of the earliest activities must be left out for the rest to fit in one row. */
+function countHidden(activities: Activity[]): number {
+  let room = MOST_DRAWN_CHARACTERS;
+  for (let at = activities.length - 1; at >= 0; at--) {
+    room -= JSON.stringify(activities[at]).length;
+    if (room < 0) return at + 1;
+  }
+  return 0;
+}
+
 function drawProgress(elements: Elements, { model, activities, items, isOver }: Progress): object {
   const { Box, Text } = elements;
-  let room = MOST_DRAWN_CHARACTERS;
-  const hidden =
-    activities.findLastIndex((activity) => {
-      room -= JSON.stringify(activity).length;
-      return room < 0;
-    }) + 1;
+  const hidden = countHidden(activities);
   const checklist = items.map(({ number, text, state: itemState }) =>
     Text({ dimColor: true, children: cutLine(`${ITEM_MARKS[itemState] ?? '○'} ${number}. ${text}`) }),
   );
@@ -150,10 +157,14 @@ function drawProgress(elements: Elements, { model, activities, items, isOver }: 
 
 /** Whether a row belongs to a call that prewalk draws itself. A refused launch keeps the host's row, with the reason. */
 function isOwnRow({ tool, tool_use_id, isErrored }: Site['props']): boolean {
-  const isLaunch = tool === 'Agent' && tool_use_id.startsWith('toolu_prewalk');
+  const isLaunch = tool === 'Agent' && tool_use_id.startsWith(OWN_CALL_PREFIX);
   return tool === PLAN_TOOL_NAME || tool === WORK_TOOL_NAME || (isLaunch && !isErrored);
 }
 
+/**
+ * Draws the plan, or the executor's work, in place of the host's row for one of prewalk's calls. Its other calls are
+ * hidden.
+ */
 export async function drawCall($: Engine, site: Site, next: Next<Site, Promise<object>>): Promise<object> {
   if (!isOwnRow(site.props)) return next(site);
   const { tool, tool_use_id, input, isErrored } = site.props;

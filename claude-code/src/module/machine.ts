@@ -1,4 +1,5 @@
-// The module's way to the machine: it sends an action to Node, and takes in the parts of a reply that every hook shares.
+// Connects the module to the machine, which runs in a Node process. It sends actions, applies the parts of a reply that
+// are the same for every hook, and passes notices on to the user and instructions on to a model.
 import type { Report } from '../../../shared/machine/events.ts';
 import type { ModelRequest } from '../../../shared/model-request.ts';
 import { NO_NODE } from '../../../shared/prompts/plumbing.ts';
@@ -10,7 +11,7 @@ import { readNote, storedId } from './note.ts';
 import type { Action, SessionFacts } from './protocol.ts';
 import { executorOf, state } from './state.ts';
 
-/** The user can change the permission mode at any time, so it is read whenever it is needed. */
+/** Returns the permission mode. It is never cached, because the user can change it at any time. */
 export async function readMode($: Engine): Promise<string | undefined> {
   return (await $.state.get({ plugin: 'engine', key: 'mode' })).value;
 }
@@ -33,11 +34,13 @@ async function describeSession($: Engine): Promise<SessionFacts> {
 }
 
 function describeFailure(error: string): string[] {
-  // Esc aborts whatever a hook is waiting for. The end of the turn is then reported, with a snapshot of its own.
+  // Esc aborts whatever a hook is waiting for. That needs no notice: the end of the turn is reported next, with a new
+  // snapshot.
   if (/\baborted$/.test(error)) return [];
   return [/ENOENT|not found|PATH/i.test(error) ? NO_NODE : `A prewalk hook failed: ${error}`];
 }
 
+/** Asks Node, reads the note again, and keeps what later hooks need of the reply. A failure becomes a reply too. */
 async function performAction($: Engine, action: Action): Promise<Reply> {
   const reply = await askNode($, { action, session: await describeSession($) }).catch(
     (error: unknown): Reply => ({
@@ -50,22 +53,22 @@ async function performAction($: Engine, action: Action): Promise<Reply> {
   const { turn, executor } = state;
   turn.notices.push(...reply.notices.filter((notice) => !turn.notices.includes(notice)));
   turn.launch = reply.agent ?? turn.launch;
-  if (reply.halts) Object.assign(turn, { mayClose: true, hasNews: false });
+  if (reply.halts) Object.assign(turn, { mayClose: true, needsRequest: false });
   const stopped = executorOf(reply.stopAgent);
   if (stopped) stopped.isDismissed = true;
   if (executor && note?.items?.length) executor.progress.items = note.items;
   return reply;
 }
 
-/** Sends actions one at a time, so that the machine hears of things in the sequence in which they happened. */
-export function send($: Engine, action: Action): Promise<Reply> {
+/** Sends an action once all earlier ones have been answered, so the machine learns of things as they happened. */
+export function sendAction($: Engine, action: Action): Promise<Reply> {
   const reply = waitWithoutLimit($, state.pending.action).then(() => performAction($, action));
   state.pending.action = reply.catch(() => {});
   return reply;
 }
 
-export function report($: Engine, ...events: Report[]): Promise<Reply> {
-  return send($, { type: 'events', events });
+export function reportEvents($: Engine, ...events: Report[]): Promise<Reply> {
+  return sendAction($, { type: 'events', events });
 }
 
 /** Ends the Node process once it has answered all that was sent. */
@@ -76,18 +79,22 @@ export function releaseNode($: Engine): void {
 /** Returns the notices that the user has not seen, as one text that is safe to print. */
 export const takeNotices = (): string => printable(state.turn.notices.splice(0).join('\n'));
 
+export async function isTerminal($: Engine): Promise<boolean> {
+  return (await $.session.surfaces()).includes('terminal');
+}
+
 export function showLines($: Engine, text: string): void {
   for (const line of text.split('\n').filter(Boolean)) $.ui.log(line);
 }
 
-/** `prewalk run` prints the last message as it is, and reads the result from the store. */
+/** Whether `prewalk run` started this session. It reads the result from the store, so no message needs to hold it. */
 export async function isScript($: Engine): Promise<boolean> {
   return (await $.env.get('PREWALK_SCRIPT')) === '1';
 }
 
 /**
- * Shows the notices in mid-turn. `claude -p` prints only the turn's last message, so where no run is left whose result
- * would explain things, they wait to go under that message.
+ * Shows the waiting notices in the middle of a turn. Plain `claude -p` prints only the turn's last message, so there a
+ * notice outside a run, such as "the planner keeps this job", is held back to go under that message.
  */
 export async function showNotices($: Engine): Promise<void> {
   if (state.turn.notices.length === 0) return;
@@ -95,10 +102,12 @@ export async function showNotices($: Engine): Promise<void> {
   if (state.note?.hears === 'run' || !mayBeUnseen) showLines($, takeNotices());
 }
 
-/** Adds a row that the model reads with its next request, and the user never sees. Unlike a result, it is never cut. */
-export async function instruct($: Engine, agent: string | null, instructions: string[]): Promise<void> {
+/**
+ * Adds instructions to a model's thread, as a row that the user does not see. Unlike a tool's result, it is never cut.
+ */
+export async function giveInstructions($: Engine, agent: string | null, instructions: string[]): Promise<void> {
   if (instructions.length === 0) return;
-  if (agent === null) state.turn.hasNews = true;
+  if (agent === null) state.turn.needsRequest = true;
   const content = [{ type: 'text' as const, text: instructions.join('\n\n') }];
   await $.session.append({ ...(agent !== null && { agentId: agent }), message: { type: 'user', content } });
 }
@@ -106,7 +115,7 @@ export async function instruct($: Engine, agent: string | null, instructions: st
 /** Passes on a reply that came while a model was at work. If the work is ending, its notices wait to close the turn. */
 export async function deliverReply($: Engine, agent: string | null, reply: Reply): Promise<void> {
   if (!state.turn.mayClose && !state.executor?.isDismissed) await showNotices($);
-  if (!executorOf(agent)?.isDismissed) await instruct($, agent, reply.instructions);
+  if (!executorOf(agent)?.isDismissed) await giveInstructions($, agent, reply.instructions);
 }
 
 export function toModelRequest(model: string, usage: Usage, askedAt: number): ModelRequest {

@@ -1,4 +1,4 @@
-// The Node process that runs the machine. It starts when it is first needed, and serves until the turn ends.
+// Talks to the Node process that runs the machine. The process starts when it is first needed, and ends with the turn.
 import type { Reply } from '../../../shared/runtime/reply.ts';
 import type { Call, Child, Engine, Permission, Timer } from './api.ts';
 import { type Message, type NodeMessage, SERVES_MODULE } from './protocol.ts';
@@ -7,7 +7,9 @@ import { state } from './state.ts';
 const LONGEST_ACTION_MS = 120_000;
 const LONGEST_COUNTED_WAIT_MS = 1000;
 
-/** Returns the program to start. Windows would look for a bare name in the project's folder first. */
+/**
+ * Returns the Node program to start. On Windows it is a full path, since a bare name could match a file in the project.
+ */
 export async function findNode($: Engine): Promise<string> {
   if (!/^(?:[a-z]:|\\\\)/i.test($.plugin.root)) return 'node';
   for (const entry of ((await $.env.get('PATH')) ?? '').split(';')) {
@@ -30,8 +32,9 @@ async function openIdleProcess($: Engine): Promise<Child> {
 }
 
 /**
- * Waits for as long as the work takes. The host drops a hook after ten seconds of its own time, even the body of a tool,
- * but does not count time in which the hook reads from a process. So a long wait reads from one that prints nothing.
+ * Waits for `work`, however long it takes. The host drops a hook that has run for ten seconds, even inside a tool, but
+ * does not count time spent reading from a process. So after a second this opens a process that prints nothing, and
+ * reads from it.
  */
 export async function waitWithoutLimit<T>($: Engine, work: Promise<T>): Promise<T> {
   let timer: Timer | undefined;
@@ -58,9 +61,8 @@ export async function checkCalls($: Engine, calls: Call[]): Promise<Permission[]
   for (const call of calls) {
     // The host applies a rule about a type of subagent only as it starts one, so `$.tool.check` does not show it.
     const type = call.input.subagent_type;
-    const rule = tools.includes(call.tool)
-      ? denials.find((each) => [`Agent(${type})`, `Task(${type})`].includes(each))
-      : call.tool;
+    const typeRule = denials.find((each) => [`Agent(${type})`, `Task(${type})`].includes(each));
+    const rule = tools.includes(call.tool) ? typeRule : call.tool;
     permissions.push(rule ? { decision: 'deny', rule } : await $.tool.check(call));
   }
   return permissions;
@@ -76,7 +78,10 @@ async function readLine($: Engine, node: Child): Promise<NodeMessage> {
   return JSON.parse(line);
 }
 
-/** Sends one message and returns the reply. After a failure the next message starts a new process. */
+/**
+ * Sends one message and returns the reply, answering any questions that Node asks about the user's rules on the way.
+ * After a failure the next message starts a new process.
+ */
 export async function askNode($: Engine, message: Message): Promise<Reply> {
   const limit = $.clock.after(LONGEST_ACTION_MS, () => void closeNode($));
   try {

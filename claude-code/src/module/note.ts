@@ -1,4 +1,5 @@
-// Reads the session's note without starting Node, and keeps the host set up as the note says.
+// Reads the session's note (see shared/store/note.ts) without starting Node. It then sets the host up as the note says:
+// the status line, prewalk's two tools, and the size at which the host compacts.
 import { PLAN_TOOL, PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import { WORK_TOOL_NAME } from '../names.ts';
@@ -6,7 +7,9 @@ import type { Engine } from './api.ts';
 import { findNode } from './node.ts';
 import { state } from './state.ts';
 
-/** A skill waits for the turn to end. This command, which the module registers, is answered at once. */
+/**
+ * A command that shows the status in the middle of a turn. `pw-status` cannot, since a skill waits for the turn to end.
+ */
 export const PROGRESS_COMMAND = 'pw-progress';
 
 const WORK_TOOL = { name: 'work', description: 'Only prewalk itself calls this. Never call it.' };
@@ -32,8 +35,8 @@ export async function noteFile($: Engine, session: string): Promise<string> {
 }
 
 /**
- * Adds the plan tool and the tool that waits, and returns whether the second is there: a rule of the user's can keep
- * either out. They stay for the rest of the conversation, since the host folds away the rows of a withdrawn tool.
+ * Adds the plan tool and the `work` tool, and returns whether the `work` tool is listed: a rule of the user's can keep
+ * either out. Once a run has used them they stay until /clear, since the host folds away the rows of a removed tool.
  */
 export async function addTools($: Engine): Promise<boolean> {
   if (state.tools.length > 0) return true;
@@ -53,15 +56,23 @@ export async function removeTools(): Promise<void> {
   state.hasUnlistedTools = false;
 }
 
-/** While an executor works, has the host compact within that model's window. It would otherwise go by the planner's. */
-async function followPin($: Engine, pin: Note['pin']): Promise<void> {
-  if (Boolean(pin) === Boolean(state.usersWindow)) return;
-  const users = state.usersWindow ?? { size: await $.env.get('CLAUDE_CODE_AUTO_COMPACT_WINDOW') };
-  state.usersWindow = pin && users;
-  const size = pin?.window ? String(Math.min(pin.window, Number(users.size) || Infinity)) : users.size;
-  await $.env.set('CLAUDE_CODE_AUTO_COMPACT_WINDOW', size);
-  const description = 'Show where the run stands, without waiting for the turn to end';
-  if (pin) await $.command.register({ name: PROGRESS_COMMAND, description, immediate: true }).catch(() => {});
+/**
+ * Sets the host up when an executor starts, and puts the user's setting back when it ends. The host is made to compact
+ * within the executor's context window, since it would otherwise go by the planner's.
+ */
+async function setUpForExecutor($: Engine, pin: Note['pin']): Promise<void> {
+  const saved = state.usersWindow;
+  if (pin && !saved) {
+    const usersSize = await $.env.get('CLAUDE_CODE_AUTO_COMPACT_WINDOW');
+    state.usersWindow = { size: usersSize };
+    const size = pin.window ? String(Math.min(pin.window, Number(usersSize) || Infinity)) : usersSize;
+    await $.env.set('CLAUDE_CODE_AUTO_COMPACT_WINDOW', size);
+    const description = 'Show where the run stands, without waiting for the turn to end';
+    await $.command.register({ name: PROGRESS_COMMAND, description, immediate: true }).catch(() => {});
+  } else if (!pin && saved) {
+    state.usersWindow = null;
+    await $.env.set('CLAUDE_CODE_AUTO_COMPACT_WINDOW', saved.size);
+  }
 }
 
 async function loadNote($: Engine): Promise<Note | null> {
@@ -71,7 +82,8 @@ async function loadNote($: Engine): Promise<Note | null> {
     .read(file)
     .then(JSON.parse)
     .catch(() => null);
-  // A note that is damaged, or that an older version wrote, is written afresh by the next event that reaches Node.
+  // A note that is damaged, or from an older version, counts as a run's. The next event then reaches Node, which
+  // rewrites it.
   return Array.isArray(note?.items) ? note : ({ hears: 'run', takes_plan: true, pin: null } as Note);
 }
 
@@ -84,7 +96,7 @@ export async function readNote($: Engine): Promise<Note | null> {
     state.status = note?.status ?? null;
     $.ui.status(state.status ?? undefined);
   }
-  await followPin($, note?.pin ?? null);
+  await setUpForExecutor($, note?.pin ?? null);
   if (note?.takes_plan) await addTools($);
   return note;
 }

@@ -1,21 +1,25 @@
-// What is typed: prewalk's commands, a person's words, and the host's notices that a background job has ended.
+// Handles what enters the conversation from outside: prewalk's commands, the user's words, and the host's notices that
+// a background job has ended.
 import type { Reply } from '../../../shared/runtime/reply.ts';
 import { printable } from '../../../shared/text/display.ts';
 import { tagIn } from '../tool-calls.ts';
 import type { CommandInput, Engine, Next, PromptInput } from './api.ts';
-import { releaseNode, report, send, showLines, takeNotices } from './machine.ts';
+import { releaseNode, reportEvents, sendAction, showLines, takeNotices } from './machine.ts';
 import { addTools, PROGRESS_COMMAND, removeTools } from './note.ts';
 import { takeOverSession } from './session.ts';
 import { state, threadOf } from './state.ts';
 
-const PEOPLE = ['composer', 'bridge', 'sdk'];
+/** The origins of a prompt that a person wrote: the terminal, a remote client, or a program that uses the SDK. */
+const HUMAN_ORIGINS = ['composer', 'bridge', 'sdk'];
 
-/** Of a longer text beside a prompt, the host gives the model only the start. */
+/** The most text that can go with a prompt. The host gives the model only the start of anything longer. */
 const LONGEST_CONTEXT = 100_000;
 
 const answerText = ({ answer }: Reply): string => [takeNotices(), printable(answer ?? '')].filter(Boolean).join('\n');
 
-/** The terminal draws an answer as Markdown, so a fence keeps its columns and its punctuation. */
+/**
+ * Puts all but the first line in a code fence. The terminal draws an answer as Markdown, which would break its columns.
+ */
 function fenceDetails(text: string): string {
   const [headline, ...details] = text.split('\n');
   return details.length > 0 ? [headline, '~~~~~~text', ...details, '~~~~~~'].join('\n') : text;
@@ -23,14 +27,15 @@ function fenceDetails(text: string): string {
 
 async function runOwnCommand($: Engine, name: string, args: string): Promise<Reply> {
   await takeOverSession($);
-  // How the planner is asked for its plan depends on whether it has the tool.
+  // The tools are added first, because the planning prompt depends on whether the planner has the plan tool.
   const hadTools = state.tools.length > 0;
   await addTools($);
-  const reply = await send($, { type: 'command', name, args });
+  const reply = await sendAction($, { type: 'command', name, args });
   if (!hadTools && !state.note?.takes_plan) await removeTools();
   return reply;
 }
 
+/** Runs a typed command. One that the machine answers needs no model, and any other goes on to become a prompt. */
 export async function onCommand(
   $: Engine,
   typed: CommandInput,
@@ -43,10 +48,10 @@ export async function onCommand(
     return {};
   }
   if (typed.command === 'compact' && state.note) {
-    // This is reported at once, since the session may be closed before its next step.
+    // The compaction is reported now, since the session may be closed before its next step.
     const result = await next(typed);
     Object.assign(threadOf(null), { lastStep: null, wasCompacted: false });
-    await report($, { type: 'compacted', agent: null });
+    await reportEvents($, { type: 'compacted', agent: null });
     releaseNode($);
     return result;
   }
@@ -63,8 +68,8 @@ export async function onCommand(
   return { text: typed.origin.kind === 'composer' ? fenceDetails(text) : text, isTextDisplayOnly: true };
 }
 
-/** Puts instructions beside a prompt, where a rewind takes them back with it. Very long ones go by the next step. */
-function withInstructions(prompt: PromptInput, added: string[]): PromptInput {
+/** Attaches instructions to a prompt, so that a rewind takes both back. Any that are too long go with the next step. */
+function attachInstructions(prompt: PromptInput, added: string[]): PromptInput {
   const instructions = [...state.forNextPrompt.splice(0), ...added];
   if (instructions.length === 0) return prompt;
   if (instructions.join('').length < LONGEST_CONTEXT)
@@ -80,44 +85,47 @@ export async function onPrompt(
 ): Promise<object> {
   if (!state.isUsable) return next(prompt);
   await takeOverSession($);
-  if (prompt.command?.name.startsWith('prewalk:')) return next(withInstructions(prompt, []));
+  if (prompt.command?.name.startsWith('prewalk:')) return next(attachInstructions(prompt, []));
   if (prompt.origin.kind === 'task-notification' && state.note?.hears === 'run')
-    await report($, { type: 'job_ended', job: tagIn(prompt.text, 'task-id') });
-  if (!PEOPLE.includes(prompt.origin.kind)) return next(prompt);
-  if (!state.note) return next(withInstructions(prompt, []));
-  // Words typed over the user's own model wait in the host's queue. The machine hears them when that model does.
+    await reportEvents($, { type: 'job_ended', job: tagIn(prompt.text, 'task-id') });
+  if (!HUMAN_ORIGINS.includes(prompt.origin.kind)) return next(prompt);
+  if (!state.note) return next(attachInstructions(prompt, []));
+  // Words typed while the user's own model works wait in the host's queue. They are reported when that model gets them.
   if (prompt.turnId !== undefined && (!state.executor?.id || prompt.wait)) {
     state.typedAhead.push({ text: prompt.text, waitsForNextTurn: prompt.wait === true });
     return next(prompt);
   }
-  if (state.executor) state.turn.hasNews = true;
-  const reply = await send($, { type: 'prompt', text: prompt.text });
+  if (state.executor) state.turn.needsRequest = true;
+  const reply = await sendAction($, { type: 'prompt', text: prompt.text });
   if (reply.answer !== null) return { drop: `prewalk: ${answerText(reply)}` };
-  return next(withInstructions(prompt, reply.instructions));
+  return next(attachInstructions(prompt, reply.instructions));
 }
 
-/** Reports the words that were typed ahead and that this step brings to the model, and returns what it must be told. */
+/** Reports the queued words that this step brings to the model, and returns the machine's instructions for it. */
 export async function reportTypedAhead($: Engine, isFirstStep: boolean): Promise<string[]> {
   const delivered = state.typedAhead.filter(({ waitsForNextTurn }) => isFirstStep || !waitsForNextTurn);
   state.typedAhead = state.typedAhead.filter((words) => !delivered.includes(words));
   const instructions: string[] = [];
   for (const { text } of delivered) {
-    const reply = await send($, { type: 'prompt', text });
+    const reply = await sendAction($, { type: 'prompt', text });
     instructions.push(...reply.instructions);
-    if (reply.answer === null) state.turn.hasNews = true;
+    if (reply.answer === null) state.turn.needsRequest = true;
     else Object.assign(state.turn, { mayClose: true, notices: [answerText(reply)] });
   }
   return instructions;
 }
 
-/** "Clear context and implement" starts a turn in a new session, with the accepted plan as a prompt that no hook sees. */
+/**
+ * Runs when a turn of the main thread starts. It catches the host's "clear context and implement", which starts a turn
+ * in a new session with the accepted plan as its prompt, and raises no `prompt.submit`.
+ */
 export async function startRootTurn($: Engine, text: string): Promise<void> {
   await takeOverSession($);
   const from = state.clearedFrom;
   state.clearedFrom = null;
   if (from === null || !text.startsWith('Implement the following plan')) return;
   await addTools($);
-  state.turn.unsent.push(...(await send($, { type: 'plan_accepted', from, text })).instructions);
+  state.turn.unsent.push(...(await sendAction($, { type: 'plan_accepted', from, text })).instructions);
   if (!state.note?.takes_plan) await removeTools();
 }
 
@@ -127,5 +135,5 @@ export async function reportCompaction($: Engine, agent: string | null): Promise
   if (!thread.wasCompacted) return [];
   thread.wasCompacted = false;
   if (!state.note) return [];
-  return (await report($, { type: 'compacted', agent }, { type: 'context_reopened', agent })).instructions;
+  return (await reportEvents($, { type: 'compacted', agent }, { type: 'context_reopened', agent })).instructions;
 }

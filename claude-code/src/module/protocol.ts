@@ -7,7 +7,10 @@ import type { Call, Permission } from './api.ts';
 /** The argument that makes the hook bundle serve the module. */
 export const SERVES_MODULE = 'module';
 
-/** Most actions are the machine's own events. The others need something that only Node has, such as the prices. */
+/**
+ * What the module asks Node to do. `events` goes straight to the machine. The others first need something that only
+ * Node has, such as the prices or the store. module-server.ts handles each.
+ */
 export type Action =
   | { type: 'events'; events: Report[] }
   | { type: 'root_free'; canEndTurn: boolean }
@@ -44,4 +47,5 @@ export interface Message {
 /** Before it replies, Node may ask what the user's rules say of some calls. The module's next line is the answer. */
 export type NodeMessage = { reply: Reply } | { check: Call[] };
 
+/** Returns what the user's rules say of each call, without making any of them. */
 export type CheckCalls = (calls: Call[]) => Promise<Permission[]>;

@@ -1,10 +1,10 @@
-// The hooks module, which runs inside Claude Code and has no Node API. It holds no rule of a run: it reports events to
-// the machine, and builds what the replies ask for out of the host's own tool calls. It uses no `classic.*` hook,
-// because the host skips those under managed settings. A host that lacks one of these events refuses the whole module,
-// and the command hooks then serve the session.
+// The entry of the hooks module, which runs inside Claude Code and has no Node API. The module decides nothing about a
+// run: it reports events to the machine, and carries out the replies with the host's own tool calls. It uses no
+// `classic.*` hook, because the host skips those under managed settings. A host that lacks one of the events below
+// refuses the whole module, and the command hooks in ../hooks/ then serve the session.
 import { TAG } from '../../../shared/prompts/plumbing.ts';
 import type { On } from './api.ts';
-import { notePrompt, onToolCall, onToolRun, onWorkCall } from './calls.ts';
+import { onToolCall, onToolRun, onWorkCall, trackPermissionPrompt } from './calls.ts';
 import { drawCall, drawResult } from './drawing.ts';
 import { onReport, onSpawn } from './executor.ts';
 import { onCommand, onPrompt, startRootTurn } from './prompts.ts';
@@ -20,7 +20,8 @@ export function register(on: On): void {
     return next(e);
   });
   on('session.load', ($, e, next) => onLoad($, e, next));
-  // This only saves money: the host would have the planner summarise the executor's thread, from a cold cache.
+  // The executor's thread is emptied instead of summarised, and `reportCompaction` then brings it the brief again. This
+  // saves money: the host would have the planner's model write the summary, with nothing cached.
   on('session.compact', async (_$, e, next) => {
     const isExecutor = e.agentId !== undefined && executorOf(e.agentId)?.id === e.agentId;
     if (e.trigger === 'precompute') return isExecutor ? { skip: 'The executor needs no summary.' } : next(e);
@@ -32,7 +33,8 @@ export function register(on: On): void {
   on('prompt.submit', ($, e, next) => onPrompt($, e, next));
   on('turn.start', async ($, e, next) => {
     const executor = executorOf(e.agentId);
-    if (executor && executor.id === e.agentId) Object.assign(executor, { isRunning: true, end: null, report: 'none' });
+    if (executor && executor.id === e.agentId)
+      Object.assign(executor, { isRunning: true, end: null, reportStatus: 'none' });
     if (state.isUsable && !e.agentId) await startRootTurn($, e.text);
     return next(e);
   });
@@ -42,7 +44,7 @@ export function register(on: On): void {
   on('turn.complete', ($, e, next) => onTurnEnd($, e, next));
   on('tool.call', { tool: 'mcp__prewalk__work' }, ($, e, next) => onWorkCall($, e, next));
   on('tool.call', ($, e, next) => onToolCall($, e, next));
-  on('tool.check', async ($, e, next) => notePrompt($, e, await next(e)));
+  on('tool.check', async ($, e, next) => trackPermissionPrompt($, e, await next(e)));
   on('tool.run', ($, e, next) => onToolRun($, e, next));
   on('agent.spawn', ($, e, next) => onSpawn($, e, next));
   on('agent.report', ($, e, next) => onReport($, e, () => next(e)));

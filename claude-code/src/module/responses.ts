@@ -1,4 +1,5 @@
-// Builds the responses that the host sees: one that the module makes up, or a model's own with something added.
+// Builds the responses that the host gets for a step. A response is either made up, with no model request, or a model's
+// own with the markers taken out and text or calls added at its end.
 import { withoutMarkers } from '../../../shared/plan/markers.ts';
 import { WORK_TOOL_NAME } from '../names.ts';
 import type { Call, Chunk, Response, Step, StepResult } from './api.ts';
@@ -14,19 +15,22 @@ export interface Addition {
 
 type StopChunk = Chunk & { kind: 'stop' };
 
+/** How the ids begin of the calls that the module puts into a conversation. */
+export const OWN_CALL_PREFIX = 'toolu_prewalk';
+
 const MARKER_START = 'PREWALK_';
 
 /** Returns a call to put into a conversation. The host applies the user's rules and hooks to it as to a model's. */
 export function makeCall(call: Call, purpose: Purpose): OwnCall {
-  const id = `toolu_prewalk${crypto.randomUUID().replaceAll('-', '').slice(0, 16)}`;
+  const id = `${OWN_CALL_PREFIX}${crypto.randomUUID().replaceAll('-', '').slice(0, 16)}`;
   state.ownCalls.set(id, purpose);
   return { ...call, id };
 }
 
 export const makeWorkCall = (purpose: Purpose): OwnCall => makeCall({ tool: WORK_TOOL_NAME, input: {} }, purpose);
 
-/** Returns the call that brings instructions to a model, if there are any. Only a call can add to a turn under way. */
-export const callsToInstruct = (instructions: string[]): OwnCall[] =>
+/** Returns a `work` call that gives a model these instructions, if there are any. A turn goes on only after a call. */
+export const makeInstructionCalls = (instructions: string[]): OwnCall[] =>
   instructions.length > 0 ? [makeWorkCall({ kind: 'instruct', instructions })] : [];
 
 function* chunksOfCalls(calls: OwnCall[], firstIndex: number): Generator<Chunk> {
@@ -78,11 +82,12 @@ class TextBlock {
   }
 }
 
-export interface Listener {
+export interface ResponseListener {
   /** Whether the host must see nothing of the response until `onStop` has returned. */
   holdsAll: boolean;
+  /** Receives each finished block of text, as the user sees it. */
   onText(text: string): void;
-  /** Is given the model's whole text, with its markers, before the host learns that the response has ended. */
+  /** Receives the model's whole text, markers included, before the host learns that the response has ended. */
   onStop(stop: StopChunk, text: string): Promise<Addition>;
 }
 
@@ -90,22 +95,27 @@ export interface Listener {
  * Passes a model's response on without its markers, and adds what the listener asks for at its end. Added text joins
  * the model's last block, because `claude -p` prints only that one.
  */
-export async function* relayResponse(response: Response, listener: Listener): Response {
+export async function* relayResponse(response: Response, listener: ResponseListener): Response {
+  /** The chunks that can go to the host. */
   const ready: Chunk[] = [];
-  /** The host's own chunks that follow a text, one of which ends its block. */
+  /** The host's own chunks that came after a text. One of them closes the block, so they wait until it is complete. */
   const afterText: Chunk[] = [];
   let block: TextBlock | null = null;
-  let [written, shown, blockText, nextIndex] = ['', '', '', 0];
+  /** All the text as the model wrote it, all of it as the host gets it, and what the host has of the current block. */
+  let written = '';
+  let shown = '';
+  let blockText = '';
+  let nextIndex = 0;
   let added: Addition = {};
-  const say = (index: number, text: string): void => {
+  const emitText = (index: number, text: string): void => {
     if (text) ready.push({ kind: 'text', index, text });
     shown += text;
     blockText += text;
   };
   const endBlock = (hidesMarkers: boolean, closing = ''): void => {
-    if (block) say(block.index, block.finish(hidesMarkers));
+    if (block) emitText(block.index, block.finish(hidesMarkers));
     if (blockText) listener.onText(blockText);
-    if (closing) say(block?.index ?? nextIndex++, blockText ? `\n\n${closing}` : closing);
+    if (closing) emitText(block?.index ?? nextIndex++, blockText ? `\n\n${closing}` : closing);
     ready.push(...afterText.splice(0));
     [block, blockText] = [null, ''];
   };
@@ -130,17 +140,18 @@ export async function* relayResponse(response: Response, listener: Listener): Re
         if (block && block.index !== chunk.index) endBlock(true);
         block ??= new TextBlock(chunk.index);
         written += chunk.text;
-        say(chunk.index, block.add(chunk.text));
+        emitText(chunk.index, block.add(chunk.text));
       } else if (chunk.kind === 'engine') (block ? afterText : ready).push(chunk);
       else if (chunk.kind === 'stop') {
         added = await listener.onStop(chunk, written);
         const { text, calls = [] } = added;
-        // The host would ask again for a last message that is empty.
+        // A message that held only a marker would now be empty, and the host would ask the model again. "Done." fills
+        // it.
         const isBlank = written !== '' && calls.length === 0 && withoutMarkers(written) === '';
         endBlock(true, text || (isBlank && chunk.stopReason === 'end_turn' ? 'Done.' : ''));
         ready.push(...chunksOfCalls(calls, nextIndex), calls.length > 0 ? { ...chunk, stopReason: 'tool_use' } : chunk);
       } else {
-        // Thinking is bound to the text before it, which must therefore stay as the model wrote it.
+        // The API checks a thinking block against the text before it, so that text must keep its markers.
         endBlock(chunk.kind !== 'thinking');
         ready.push(chunk);
       }

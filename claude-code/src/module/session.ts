@@ -1,9 +1,10 @@
-// Follows the conversation through starts, /clear, resumes, branches and rewinds. The host keeps a bookmark with the
-// conversation: a rewind puts back the one that stood at that point, and a branch inherits its parent's.
+// Follows the conversation through starts, /clear, resumes, branches and rewinds. To tell these apart, the module saves
+// a bookmark (a session id and a time) in the conversation after each turn. A rewind brings back the bookmark of the
+// turn that it returns to, and a branch starts with its parent's.
 import { isAtLeast } from '../../../shared/system/versions.ts';
 import { MEASURED_VERSION } from '../names.ts';
 import type { Bookmark, Engine, LoadInput, Next } from './api.ts';
-import { releaseNode, report, send, showLines, takeNotices } from './machine.ts';
+import { releaseNode, reportEvents, sendAction, showLines, takeNotices } from './machine.ts';
 import { waitWithoutLimit } from './node.ts';
 import { addTools, noteFile, readNote, removeTools } from './note.ts';
 import { state } from './state.ts';
@@ -14,7 +15,7 @@ async function readBookmark($: Engine): Promise<Bookmark | null> {
   return typeof session === 'string' && /^[\w-]+$/.test(session) && typeof at === 'number' ? { session, at } : null;
 }
 
-/** A conversation that has never used prewalk gets no bookmark, so its rewinds start no process. */
+/** Saves the bookmark. A conversation that has never used prewalk gets none, so its rewinds start no Node process. */
 export async function writeBookmark($: Engine): Promise<void> {
   if (!state.usesPrewalk) return;
   const bookmark = { session: await $.session.id(), at: Date.now() };
@@ -34,14 +35,17 @@ async function openConversation($: Engine): Promise<void> {
   await readNote($);
   const isBranch = bookmark !== null && bookmark.session !== (await $.session.id());
   if (isBranch && (await hasNote($, bookmark.session)))
-    await send($, { type: 'branched', from: bookmark.session, since: bookmark.at });
-  // The host has yet to list the next turn's tools.
+    await sendAction($, { type: 'branched', from: bookmark.session, since: bookmark.at });
+  // No turn has begun, so the next one will have the tools from its start.
   state.hasUnlistedTools = false;
   // A turn that a crash cut short has left no bookmark.
   if (isBranch || state.note) await writeBookmark($);
 }
 
-/** Leaves the session to the command hooks where the host is too old, or keeps out the tool that a run waits in. */
+/**
+ * Decides whether the module serves this session. It leaves it to the command hooks if the host is too old, or if a
+ * rule keeps out the `work` tool.
+ */
 export async function startSession($: Engine): Promise<void> {
   if (!isAtLeast((await $.session.version()).version, MEASURED_VERSION)) return;
   state.isUsable = await addTools($).catch(() => false);
@@ -53,27 +57,28 @@ export async function startSession($: Engine): Promise<void> {
 }
 
 /**
- * Silences the command hooks by naming the session in a variable that they inherit. This waits for the first prompt,
- * so the start of a session is always reported by the command hook for it.
+ * Silences the command hooks by naming the session in a variable that they inherit. It is first called at the first
+ * prompt or command, so the SessionStart command hook still reports the start of every session.
  */
 export async function takeOverSession($: Engine): Promise<void> {
   await waitWithoutLimit($, state.pending.turnEnd);
   const session = await $.session.id();
   if (session !== state.session) await $.env.set('PREWALK_MODULE_SESSION', session);
   state.session = session;
-  // Only Node ends a run, so a run's note that has gone missing is written again by the next event.
+  // During a run the note is not read here. If someone has deleted it, events must still reach Node, which rewrites it.
   if (state.note?.hears !== 'run') await readNote($);
 }
 
-async function followRewind($: Engine): Promise<void> {
+async function reportRewind($: Engine): Promise<void> {
   state.threads.delete(null);
   if (!state.usesPrewalk) return;
   const since = (await readBookmark($))?.at ?? 0;
-  state.forNextPrompt = (await report($, { type: 'rewound', since })).instructions;
+  state.forNextPrompt = (await reportEvents($, { type: 'rewound', since })).instructions;
   // Without a new bookmark, the next rewind would take the same turns back again.
   await writeBookmark($);
 }
 
+/** Runs when the host replaces the conversation: at a rewind, /clear, a resume or a branch. */
 export async function onLoad(
   $: Engine,
   load: LoadInput,
@@ -84,12 +89,12 @@ export async function onLoad(
   const before = await $.session.id();
   const result = await next(load);
   if (result.skip !== undefined) return result;
-  if (load.id !== undefined && load.messages !== undefined) await followRewind($);
+  if (load.id !== undefined && load.messages !== undefined) await reportRewind($);
   else {
     state.forNextPrompt = [];
     state.clearedFrom = load.messages?.length === 0 ? before : null;
     if (state.clearedFrom) await removeTools();
-    if (state.clearedFrom && (await hasNote($, before))) await send($, { type: 'cleared', from: before });
+    if (state.clearedFrom && (await hasNote($, before))) await sendAction($, { type: 'cleared', from: before });
     await openConversation($);
   }
   showLines($, takeNotices());

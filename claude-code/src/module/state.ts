@@ -1,11 +1,11 @@
-// All that the module remembers between its hooks. The run itself is in the store, and the session's note shows it.
+// Holds all that the module remembers between its hooks. The run itself is in the store, which only Node reads.
 import type { Report } from '../../../shared/machine/events.ts';
 import type { Reply } from '../../../shared/runtime/reply.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import type { Child, Timer, TurnEnd } from './api.ts';
 
 export type Launch = NonNullable<Reply['agent']>;
-export type FinishedReport = Report & { type: 'tool_finished' };
+type FinishedReport = Report & { type: 'tool_finished' };
 
 /** One thing that the executor said or did, as it is drawn. */
 export type Activity =
@@ -19,7 +19,10 @@ export type Activity =
       path?: string;
     };
 
-/** What the row of a waiting call draws. It outlives the executor, since the row stays on the screen. */
+/**
+ * The executor's work, as the row of a `work` call draws it. It outlives the executor, since the row stays on the
+ * screen.
+ */
 export interface Progress {
   model: string;
   activities: Activity[];
@@ -30,10 +33,13 @@ export interface Progress {
 /** A subagent that the module has started, or is about to start. */
 export interface Executor {
   launch: Launch;
-  /** The `Agent` call that the module put into the conversation. It is null where the waiting tool makes the call. */
-  call: string | null;
+  /**
+   * The id of the `Agent` call that the module put into the conversation. It is null where the `work` tool starts it.
+   */
+  launchCall: string | null;
+  /** The host's id for the subagent, once it has started. */
   id: string | null;
-  /** What the session had cost when the waiting tool asked for it. */
+  /** What the session had cost just before the `work` tool started it. */
   costBefore: number | null;
   /** Why the host did not start it. */
   refusal: string | null;
@@ -42,8 +48,8 @@ export interface Executor {
   isRunning: boolean;
   /** The end of its latest turn, until the machine has been told. */
   end: (TurnEnd & { at: number }) | null;
-  /** The host reviews a subagent's report in auto permission mode, and may raise a warning. */
-  report: 'none' | 'in_review' | 'reviewed';
+  /** How far the host is with the executor's closing report. In auto permission mode its review may raise a warning. */
+  reportStatus: 'none' | 'in_review' | 'reviewed';
   lastMessage: string;
   /** When to stop waiting for a background job that it left running. */
   wakeAt: number | null;
@@ -58,6 +64,7 @@ export interface Thread {
   jobs: Map<string, string | null>;
   /** The checks that outlasted their timeout, and run on in the background. */
   slowChecks: { report: FinishedReport; file: string; startedAt: number }[];
+  /** The thread's previous step. `detectCompaction` compares the next one with it. */
   lastStep: { index: number; messageCount: number } | null;
   wasCompacted: boolean;
 }
@@ -66,21 +73,30 @@ export interface Thread {
 export type Purpose =
   { kind: 'launch' | 'check' | 'wait_for_executor' | 'wait_for_checks' } | { kind: 'instruct'; instructions: string[] };
 
+/** What is known of the main thread's current turn. */
 interface Turn {
   /** The executor that the machine has asked for, until the next step starts it. */
   launch: Launch | null;
   /** Instructions that the next step must bring to the user's model. */
   unsent: string[];
-  /** Notices that the user has not been shown. They close the turn, unless more work follows. */
+  /**
+   * Notices that the user has not seen. They are shown before the next piece of work, or else at the end of the turn.
+   */
   notices: string[];
-  /** The last message of the user's model, where its checks came after it. */
+  /** The last message of the user's model, if checks ran after it. The turn's closing message repeats it. */
   lastWords: string;
   /** The executor's last message. */
-  report: string;
-  /** Set once prewalk's own work has returned. The turn then ends with no request, unless the model has news to read. */
+  executorsMessage: string;
+  /**
+   * Set when the executor or the checks are done. The module then ends the turn itself, unless `needsRequest` is set.
+   */
   mayClose: boolean;
-  hasNews: boolean;
-  /** Whether the turn's last step has ended it. A "No" at a permission prompt ends a turn with no such step. */
+  /** Whether the user's model has instructions or typed words that it has not read yet. */
+  needsRequest: boolean;
+  /**
+   * Whether a step has ended the turn in the normal way. Esc, an error, or a "No" at a permission prompt leaves it
+   * false.
+   */
   hasEnded: boolean;
   /** When the main thread's latest step began. Words that were typed before then have been delivered. */
   stepAt: number;
@@ -91,9 +107,9 @@ export const newTurn = (): Turn => ({
   unsent: [],
   notices: [],
   lastWords: '',
-  report: '',
+  executorsMessage: '',
   mayClose: false,
-  hasNews: false,
+  needsRequest: false,
   hasEnded: false,
   stepAt: 0,
 });
@@ -105,7 +121,9 @@ class State {
   session = '';
   /** The session that this one replaced when its context was cleared, until the first turn. */
   clearedFrom: string | null = null;
+  /** The folder that holds prewalk's files, once it has been found. */
   home: string | null = null;
+  /** The effort of the main thread's latest step. */
   effort: string | undefined;
   note: Note | null = null;
   /** Whether the conversation has had a note, in this process or an earlier one. */
@@ -120,10 +138,11 @@ class State {
   /** Every executor so far, under its own id and under those of the subagents that it started. */
   executors = new Map<string, Executor>();
   threads = new Map<string | null, Thread>();
+  /** The calls that the module has put into a conversation, by id. */
   ownCalls = new Map<string, Purpose>();
   /** The calls that are waiting at a permission prompt. */
   atPrompt = new Set<string>();
-  /** What each waiting call's row draws. */
+  /** The work that each row draws, by the id of the row's call. */
   rows = new Map<string, Progress>();
   /** The steps that the module has answered in the main thread since its last model request. */
   addedSteps = 0;
@@ -136,8 +155,9 @@ class State {
     spawn: Promise.resolve(),
     turnEnd: Promise.resolve(),
   };
-  /** What the module has set up in the host. */
+  /** The status line that the host is showing. */
   status: string | null = null;
+  /** The user's own compaction window, saved while the executor's is in force. */
   usersWindow: { size: string | undefined } | null = null;
   tools: { dispose(): Promise<unknown> }[] = [];
   hasPlanTool = false;

@@ -1,8 +1,8 @@
 // Reports that a model has stopped, and has the host run the checks that the machine then asks for.
 import type { Reply } from '../../../shared/runtime/reply.ts';
 import type { Engine } from './api.ts';
-import { readMode, report } from './machine.ts';
-import { callsToInstruct, makeCall, makeWorkCall, type OwnCall } from './responses.ts';
+import { readMode, reportEvents } from './machine.ts';
+import { makeCall, makeInstructionCalls, makeWorkCall, type OwnCall } from './responses.ts';
 import { threadOf } from './state.ts';
 
 const JOB_POLL_MS = 250;
@@ -17,6 +17,7 @@ async function findShellTool($: Engine): Promise<string | undefined> {
   return ['Bash', 'PowerShell'].find((name) => names.includes(name));
 }
 
+/** Reads the end of a background command's output file. A file that has gone counts as a command that failed. */
 async function readJob($: Engine, file: string): Promise<{ output: string; hasEnded: boolean; hasPassed: boolean }> {
   const size = (await $.fs.stat(file).catch(() => null))?.size;
   if (size === undefined) return { output: '', hasEnded: true, hasPassed: false };
@@ -25,6 +26,7 @@ async function readJob($: Engine, file: string): Promise<{ output: string; hasEn
   return { output: text.slice(0, exit?.index), hasEnded: exit !== null, hasPassed: exit?.[1] === '0' };
 }
 
+/** Returns the background commands and subagents of a thread that are still running, and forgets the others. */
 async function listRunningJobs($: Engine, agent: string | null): Promise<string[]> {
   const { jobs } = threadOf(agent);
   const subagents = jobs.size > 0 ? await $.agent.list() : [];
@@ -53,14 +55,14 @@ export async function reportStop(
   { canAddCalls, provisional, ignoresJobs }: StopOptions,
 ): Promise<Reply> {
   const [mode, shell] = [await readMode($), await findShellTool($)];
-  return report($, {
+  return reportEvents($, {
     type: 'stopped',
     agent,
     message,
     cwd: await $.session.cwd(),
     jobs: ignoresJobs ? [] : await listRunningJobs($, agent),
     planMode: mode === 'plan',
-    // In auto permission mode the server judges only a model's own calls, and the host refuses any other.
+    // In auto permission mode the host refuses a call that no model made, so the model has to run the checks itself.
     canRunChecks: canAddCalls && shell !== undefined && mode !== 'auto',
     longestTimeoutMs: Number(await $.env.get('BASH_MAX_TIMEOUT_MS')) || undefined,
     shell: shell === 'PowerShell' ? 'powershell' : 'posix',
@@ -69,12 +71,12 @@ export async function reportStop(
   });
 }
 
-/** Reports a stop, and returns the calls that carry the model's turn on: its checks, or its instructions. */
+/** Reports a stop, and returns the calls that keep the model's turn going: its checks, or its instructions. */
 export async function callsAfterStop($: Engine, agent: string | null, message: string): Promise<OwnCall[]> {
   const options = { canAddCalls: true, ...(agent !== null && { provisional: true as const }) };
   const { checks, instructions } = await reportStop($, agent, message, options);
   threadOf(agent).stoppedWith = checks ? message : null;
-  if (!checks) return callsToInstruct(instructions);
+  if (!checks) return makeInstructionCalls(instructions);
   const tool = (await findShellTool($)) ?? 'Bash';
   const timeout = checks.timeoutMs;
   return checks.lines.map((command) =>
@@ -99,13 +101,18 @@ export async function waitForChecks($: Engine, agent: string | null, signal: Abo
       const now = Date.now();
       if (hasEnded) {
         const ended = { ...shell, status: hasPassed ? 'passed' : 'failed', output, outputFile: file } as const;
-        await report($, { ...started, shell: ended, job: null });
+        await reportEvents($, { ...started, shell: ended, job: null });
         break;
       }
       if (now - reportedAt < JOB_REPORT_MS) continue;
       reportedAt = now;
       const quietMs = Math.max(0, Math.round(now - (await $.fs.stat(file)).mtimeMs));
-      const reply = await report($, { type: 'check_running', command: shell.command, ranMs: now - startedAt, quietMs });
+      const reply = await reportEvents($, {
+        type: 'check_running',
+        command: shell.command,
+        ranMs: now - startedAt,
+        quietMs,
+      });
       if (!reply.halts && !reply.stopAgent && !reply.failed) continue;
       threadOf(agent).stoppedWith = null;
       for (const each of checks)
