@@ -440,8 +440,8 @@ function hidesFailure(command, output) {
 }
 
 // claude-code/src/tool-calls.ts
-var EDITORS = /^(?:Edit|MultiEdit|Write|NotebookEdit)$/;
-var CHANGE_NO_FILE = /^(?:Read|Glob|Grep|LS|LSP|WebFetch|WebSearch|ToolSearch|Skill|AskUserQuestion|TodoWrite|Agent|Task(?:Create|Get|List|Update)?|E(?:nter|xit)PlanMode|SubagentHandback|mcp__prewalk__\w+)$/;
+var EDIT_TOOLS = /^(?:Edit|MultiEdit|Write|NotebookEdit)$/;
+var READ_ONLY_TOOLS = /^(?:Read|Glob|Grep|LS|LSP|WebFetch|WebSearch|ToolSearch|Skill|AskUserQuestion|TodoWrite|Agent|Task(?:Create|Get|List|Update)?|E(?:nter|xit)PlanMode|SubagentHandback|mcp__prewalk__\w+)$/;
 var fieldsOf = (value) => typeof value === "object" && value !== null ? value : {};
 var textOf = (value) => typeof value === "string" && value ? value : null;
 var isAgentTool = (name) => name === "Agent" || name === "Task";
@@ -452,7 +452,7 @@ function filesNamedIn(input) {
 }
 function mayChangeFiles(name, input) {
   const command = commandOf(name, input);
-  return command === null ? !CHANGE_NO_FILE.test(name) : !isReadOnly(command);
+  return command === null ? !READ_ONLY_TOOLS.test(name) : !isReadOnly(command);
 }
 function statusOf({ name, result, error }, command) {
   if (error !== null) return /^(?:Error: )?Exit code \d/.test(error) ? "failed" : "refused";
@@ -478,7 +478,7 @@ function requestedReport(name, input, call, agent) {
     command: commandOf(name, input),
     searchesWeb: name === "WebSearch",
     mayWrite: mayChangeFiles(name, input),
-    wrote: EDITORS.test(name) ? filesNamedIn(input) : []
+    wrote: EDIT_TOOLS.test(name) ? filesNamedIn(input) : []
   };
 }
 function planReports({ name, error }, agent) {
@@ -499,8 +499,8 @@ function finishedReports(call, agent) {
       fingerprint: fingerprintCall(name, input, shell?.output ?? error ?? JSON.stringify(call.result ?? null)),
       shell,
       read: name === "Read" ? files : [],
-      wrote: EDITORS.test(name) ? files : [],
-      mayWrite: EDITORS.test(name) ? error === null : !CHANGE_NO_FILE.test(name),
+      wrote: EDIT_TOOLS.test(name) ? files : [],
+      mayWrite: EDIT_TOOLS.test(name) ? error === null : !READ_ONLY_TOOLS.test(name),
       job: textOf(result.backgroundTaskId) ?? (result.status === "async_launched" ? textOf(result.agentId) : null)
     },
     ...planReports(call, agent)
@@ -523,6 +523,9 @@ function describeCall(name, input, project) {
   const subject = [command, file_path, notebook_path, pattern, url, query, description].map(textOf).find(Boolean);
   return subject ? `${name}(${clip(subject.replaceAll(`${project}/`, ""), 160)})` : name;
 }
+
+// claude-code/src/module/api.ts
+var PLUGIN_CALL_PREFIX = "toolu_plugin_";
 
 // shared/runtime/reply.ts
 var emptyReply = () => ({
@@ -547,9 +550,9 @@ var newTurn = () => ({
   unsent: [],
   notices: [],
   lastWords: "",
-  report: "",
+  executorsMessage: "",
   mayClose: false,
-  hasNews: false,
+  needsRequest: false,
   hasEnded: false,
   stepAt: 0
 });
@@ -560,7 +563,9 @@ var State = class {
   session = "";
   /** The session that this one replaced when its context was cleared, until the first turn. */
   clearedFrom = null;
+  /** The folder that holds prewalk's files, once it has been found. */
   home = null;
+  /** The effort of the main thread's latest step. */
   effort;
   note = null;
   /** Whether the conversation has had a note, in this process or an earlier one. */
@@ -575,10 +580,11 @@ var State = class {
   /** Every executor so far, under its own id and under those of the subagents that it started. */
   executors = /* @__PURE__ */ new Map();
   threads = /* @__PURE__ */ new Map();
+  /** The calls that the module has put into a conversation, by id. */
   ownCalls = /* @__PURE__ */ new Map();
   /** The calls that are waiting at a permission prompt. */
   atPrompt = /* @__PURE__ */ new Set();
-  /** What each waiting call's row draws. */
+  /** The work that each row draws, by the id of the row's call. */
   rows = /* @__PURE__ */ new Map();
   /** The steps that the module has answered in the main thread since its last model request. */
   addedSteps = 0;
@@ -591,8 +597,9 @@ var State = class {
     spawn: Promise.resolve(),
     turnEnd: Promise.resolve()
   };
-  /** What the module has set up in the host. */
+  /** The status line that the host is showing. */
   status = null;
+  /** The user's own compaction window, saved while the executor's is in force. */
   usersWindow = null;
   tools = [];
   hasPlanTool = false;
@@ -660,7 +667,8 @@ async function checkCalls($, calls) {
   const permissions = [];
   for (const call of calls) {
     const type = call.input.subagent_type;
-    const rule = tools.includes(call.tool) ? denials.find((each) => [`Agent(${type})`, `Task(${type})`].includes(each)) : call.tool;
+    const typeRule = denials.find((each) => [`Agent(${type})`, `Task(${type})`].includes(each));
+    const rule = tools.includes(call.tool) ? typeRule : call.tool;
     permissions.push(rule ? { decision: "deny", rule } : await $.tool.check(call));
   }
   return permissions;
@@ -728,15 +736,20 @@ async function removeTools() {
   state.hasPlanTool = false;
   state.hasUnlistedTools = false;
 }
-async function followPin($, pin) {
-  if (Boolean(pin) === Boolean(state.usersWindow)) return;
-  const users = state.usersWindow ?? { size: await $.env.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW") };
-  state.usersWindow = pin && users;
-  const size = pin?.window ? String(Math.min(pin.window, Number(users.size) || Infinity)) : users.size;
-  await $.env.set("CLAUDE_CODE_AUTO_COMPACT_WINDOW", size);
-  const description = "Show where the run stands, without waiting for the turn to end";
-  if (pin) await $.command.register({ name: PROGRESS_COMMAND, description, immediate: true }).catch(() => {
-  });
+async function setUpForExecutor($, pin) {
+  const saved = state.usersWindow;
+  if (pin && !saved) {
+    const usersSize = await $.env.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW");
+    state.usersWindow = { size: usersSize };
+    const size = pin.window ? String(Math.min(pin.window, Number(usersSize) || Infinity)) : usersSize;
+    await $.env.set("CLAUDE_CODE_AUTO_COMPACT_WINDOW", size);
+    const description = "Show where the run stands, without waiting for the turn to end";
+    await $.command.register({ name: PROGRESS_COMMAND, description, immediate: true }).catch(() => {
+    });
+  } else if (!pin && saved) {
+    state.usersWindow = null;
+    await $.env.set("CLAUDE_CODE_AUTO_COMPACT_WINDOW", saved.size);
+  }
 }
 async function loadNote($) {
   const file = await noteFile($, await storedId($));
@@ -752,7 +765,7 @@ async function readNote($) {
     state.status = note?.status ?? null;
     $.ui.status(state.status ?? void 0);
   }
-  await followPin($, note?.pin ?? null);
+  await setUpForExecutor($, note?.pin ?? null);
   if (note?.takes_plan) await addTools($);
   return note;
 }
@@ -793,25 +806,28 @@ async function performAction($, action) {
   const { turn, executor } = state;
   turn.notices.push(...reply.notices.filter((notice) => !turn.notices.includes(notice)));
   turn.launch = reply.agent ?? turn.launch;
-  if (reply.halts) Object.assign(turn, { mayClose: true, hasNews: false });
+  if (reply.halts) Object.assign(turn, { mayClose: true, needsRequest: false });
   const stopped = executorOf(reply.stopAgent);
   if (stopped) stopped.isDismissed = true;
   if (executor && note?.items?.length) executor.progress.items = note.items;
   return reply;
 }
-function send($, action) {
+function sendAction($, action) {
   const reply = waitWithoutLimit($, state.pending.action).then(() => performAction($, action));
   state.pending.action = reply.catch(() => {
   });
   return reply;
 }
-function report($, ...events) {
-  return send($, { type: "events", events });
+function reportEvents($, ...events) {
+  return sendAction($, { type: "events", events });
 }
 function releaseNode($) {
   state.pending.action = state.pending.action.then(() => closeNode($));
 }
 var takeNotices = () => printable(state.turn.notices.splice(0).join("\n"));
+async function isTerminal($) {
+  return (await $.session.surfaces()).includes("terminal");
+}
 function showLines($, text) {
   for (const line of text.split("\n").filter(Boolean)) $.ui.log(line);
 }
@@ -823,15 +839,15 @@ async function showNotices($) {
   const mayBeUnseen = (await $.session.surfaces()).length === 0 && !await isScript($);
   if (state.note?.hears === "run" || !mayBeUnseen) showLines($, takeNotices());
 }
-async function instruct($, agent, instructions) {
+async function giveInstructions($, agent, instructions) {
   if (instructions.length === 0) return;
-  if (agent === null) state.turn.hasNews = true;
+  if (agent === null) state.turn.needsRequest = true;
   const content = [{ type: "text", text: instructions.join("\n\n") }];
   await $.session.append({ ...agent !== null && { agentId: agent }, message: { type: "user", content } });
 }
 async function deliverReply($, agent, reply) {
   if (!state.turn.mayClose && !state.executor?.isDismissed) await showNotices($);
-  if (!executorOf(agent)?.isDismissed) await instruct($, agent, reply.instructions);
+  if (!executorOf(agent)?.isDismissed) await giveInstructions($, agent, reply.instructions);
 }
 function toModelRequest(model, usage, askedAt) {
   return {
@@ -845,6 +861,154 @@ function toModelRequest(model, usage, askedAt) {
     output: usage.output_tokens,
     ...usage.speed === "fast" && { tier: "fast" }
   };
+}
+
+// shared/plan/markers.ts
+var NAME = String.raw`PREWALK\\?_(COMPLETE|INCOMPLETE|QUESTION|GO|SKIPPED|WAIVED|ACCEPT|REWORK)(?![A-Za-z\d]|_[A-Z])`;
+var ANY_MARKER = new RegExp(NAME, "g");
+var LABEL = "(?:Status|Result|(?:Final |My )?[Vv]erdict|Decision)[*_]{0,2}:";
+var LEAD_IN = new RegExp(
+  String.raw`(?:^|[.!?][*_)"]{0,2} |[。！？✅]|${LABEL}|\b[Dd]one [–—-] |PREWALK_(?:SKIPPED|WAIVED): [\d, ]*\d )[\s*_\x60#<[]*$`,
+  "u"
+);
+var DRESSED_MARKER = new RegExp(
+  String.raw`([*_\x60<[]{0,4})${NAME}([*_\x60>\]]{0,4})(?:[:：.!]([*_]{0,2})| [–—-](?= ))? ?`,
+  "g"
+);
+var EMPTY_ROW = new RegExp(String.raw`^[^\p{L}\p{N}]*(?:${LABEL}[^\p{L}\p{N}]*)?$`, "u");
+var IN_PLAIN_WORDS = { SKIPPED: "Skipped: ", WAIVED: "Check waived: " };
+function rowWithoutMarkers(row) {
+  let unclosed = "";
+  const text = row.replace(DRESSED_MARKER, (_, opening, name, closing, late) => {
+    if (!closing && !late) unclosed += opening;
+    return IN_PLAIN_WORDS[name] ?? "";
+  });
+  if (text === row) return row;
+  return EMPTY_ROW.test(text) ? null : trimEndOf(text.trimEnd(), `${unclosed} \u2013\u2014`);
+}
+function withoutMarkers(text) {
+  if (text.search(ANY_MARKER) < 0) return text;
+  const rows = text.split(/\r?\n/);
+  const kept = rows.map(rowWithoutMarkers);
+  for (const { row, code } of linesOf(rows)) {
+    const inside = kept.slice(row + 1, row + 1 + (code?.length ?? 0));
+    const isEmptiedBlock = inside.includes(null) && inside.every((each) => !each?.trim());
+    if (isEmptiedBlock) kept.fill(null, row, row + inside.length + 2);
+  }
+  const followsGap = (at) => kept[at] === "" && kept[at - 1] === null && !kept[at - 2];
+  return kept.filter((row, at) => row !== null && !followsGap(at)).join("\n").trim();
+}
+
+// claude-code/src/module/responses.ts
+var OWN_CALL_PREFIX = "toolu_prewalk";
+var MARKER_START = "PREWALK_";
+function makeCall(call, purpose) {
+  const id = `${OWN_CALL_PREFIX}${crypto.randomUUID().replaceAll("-", "").slice(0, 16)}`;
+  state.ownCalls.set(id, purpose);
+  return { ...call, id };
+}
+var makeWorkCall = (purpose) => makeCall({ tool: WORK_TOOL_NAME, input: {} }, purpose);
+var makeInstructionCalls = (instructions) => instructions.length > 0 ? [makeWorkCall({ kind: "instruct", instructions })] : [];
+function* chunksOfCalls(calls, firstIndex) {
+  for (const [at, { id, tool, input }] of calls.entries()) {
+    yield { kind: "tool", index: firstIndex + at, id, name: tool };
+    yield { kind: "input", index: firstIndex + at, json: JSON.stringify(input) };
+  }
+}
+var toolUsesOf = (calls) => calls.map(({ tool, input }) => ({ name: tool, input }));
+async function* makeUpResponse({ turnId, index }, { text = "", calls = [] }) {
+  const stopReason = calls.length > 0 ? "tool_use" : "end_turn";
+  if (text) yield { kind: "text", index: 0, text };
+  yield* chunksOfCalls(calls, text ? 1 : 0);
+  yield { kind: "stop", stopReason, usage: null };
+  return { turnId, index, answer: text, toolUses: toolUsesOf(calls), stopReason, usage: null };
+}
+var TextBlock = class {
+  index;
+  written = "";
+  shown = 0;
+  constructor(index) {
+    this.index = index;
+  }
+  /** Takes the next piece, and returns the text that can be shown now. */
+  add(piece) {
+    this.written += piece;
+    const marker = this.written.indexOf(MARKER_START, this.shown);
+    const lineStart = this.written.lastIndexOf("\n", marker < 0 ? Infinity : marker);
+    const end = Math.max(this.shown, this.written.slice(0, Math.max(0, lineStart)).trimEnd().length);
+    const text = this.written.slice(this.shown, end);
+    this.shown = end;
+    return text;
+  }
+  /** Returns what was held back. */
+  finish(hidesMarkers) {
+    const rest = this.written.slice(this.shown);
+    if (!hidesMarkers || !rest.includes(MARKER_START)) return rest;
+    const cleaned = withoutMarkers(rest.trimStart());
+    return cleaned && rest.slice(0, rest.length - rest.trimStart().length) + cleaned;
+  }
+};
+async function* relayResponse(response, listener) {
+  const ready = [];
+  const afterText = [];
+  let block = null;
+  let written = "";
+  let shown = "";
+  let blockText = "";
+  let nextIndex = 0;
+  let added = {};
+  const emitText = (index, text) => {
+    if (text) ready.push({ kind: "text", index, text });
+    shown += text;
+    blockText += text;
+  };
+  const endBlock = (hidesMarkers, closing = "") => {
+    if (block) emitText(block.index, block.finish(hidesMarkers));
+    if (blockText) listener.onText(blockText);
+    if (closing) emitText(block?.index ?? nextIndex++, blockText ? `
+
+${closing}` : closing);
+    ready.push(...afterText.splice(0));
+    [block, blockText] = [null, ""];
+  };
+  try {
+    for (; ; ) {
+      const item = await response.next();
+      if (item.done) {
+        endBlock(true);
+        yield* ready;
+        const { toolUses, stopReason } = item.value;
+        const calls = toolUsesOf(added.calls ?? []);
+        return {
+          ...item.value,
+          answer: shown,
+          toolUses: [...toolUses, ...calls],
+          stopReason: calls.length > 0 ? "tool_use" : stopReason
+        };
+      }
+      const chunk = item.value;
+      if ("index" in chunk) nextIndex = Math.max(nextIndex, chunk.index + 1);
+      if (chunk.kind === "text") {
+        if (block && block.index !== chunk.index) endBlock(true);
+        block ??= new TextBlock(chunk.index);
+        written += chunk.text;
+        emitText(chunk.index, block.add(chunk.text));
+      } else if (chunk.kind === "engine") (block ? afterText : ready).push(chunk);
+      else if (chunk.kind === "stop") {
+        added = await listener.onStop(chunk, written);
+        const { text, calls = [] } = added;
+        const isBlank = written !== "" && calls.length === 0 && withoutMarkers(written) === "";
+        endBlock(true, text || (isBlank && chunk.stopReason === "end_turn" ? "Done." : ""));
+        ready.push(...chunksOfCalls(calls, nextIndex), calls.length > 0 ? { ...chunk, stopReason: "tool_use" } : chunk);
+      } else {
+        endBlock(chunk.kind !== "thinking");
+        ready.push(chunk);
+      }
+      if (!listener.holdsAll) yield* ready.splice(0);
+    }
+  } finally {
+    await response.return(void 0);
+  }
 }
 
 // claude-code/src/module/drawing.ts
@@ -866,8 +1030,9 @@ function diffOf(result) {
   const drawn = hunks.flatMap(({ oldStart, newStart, lines }) => {
     const kept = lines.filter((line) => !line.startsWith("\\")).slice(0, room);
     room -= kept.length;
-    const without2 = (sign) => kept.filter((line) => !line.startsWith(sign)).length;
-    const header = `@@ -${oldStart},${without2("+")} +${newStart},${without2("-")} @@`;
+    const oldLength = kept.filter((line) => !line.startsWith("+")).length;
+    const newLength = kept.filter((line) => !line.startsWith("-")).length;
+    const header = `@@ -${oldStart},${oldLength} +${newStart},${newLength} @@`;
     return kept.length > 0 ? [header, ...kept.map((line) => cutLine(line.replace(/\r$/, "")))] : [];
   });
   return drawn.join("\n") || void 0;
@@ -879,7 +1044,9 @@ function lastLinesOf(text) {
   return (skipped > 0 ? [`\u2026 ${count(skipped, "earlier line")}`, ...shown] : shown).join("\n");
 }
 function describeError(text) {
-  return text.startsWith("Exit code") ? text : text.replace(/<\/?tool_use_error>/g, "").split(/(?<=\.)\s|\n/)[0] ?? "";
+  if (text.startsWith("Exit code")) return text;
+  const [firstSentence = ""] = text.replace(/<\/?tool_use_error>/g, "").split(/(?<=\.)\s|\n/);
+  return firstSentence;
 }
 function addSentence($, { progress }, text) {
   progress.activities.push({ kind: "sentence", text: printable(text.trim()) });
@@ -934,13 +1101,17 @@ function drawActivity(elements, activity) {
     ...output ? [Text({ dimColor: true, children: output })] : []
   ]);
 }
+function countHidden(activities) {
+  let room = MOST_DRAWN_CHARACTERS;
+  for (let at = activities.length - 1; at >= 0; at--) {
+    room -= JSON.stringify(activities[at]).length;
+    if (room < 0) return at + 1;
+  }
+  return 0;
+}
 function drawProgress(elements, { model, activities, items, isOver }) {
   const { Box, Text } = elements;
-  let room = MOST_DRAWN_CHARACTERS;
-  const hidden = activities.findLastIndex((activity) => {
-    room -= JSON.stringify(activity).length;
-    return room < 0;
-  }) + 1;
+  const hidden = countHidden(activities);
   const checklist = items.map(
     ({ number, text, state: itemState }) => Text({ dimColor: true, children: cutLine(`${ITEM_MARKS[itemState] ?? "\u25CB"} ${number}. ${text}`) })
   );
@@ -952,7 +1123,7 @@ function drawProgress(elements, { model, activities, items, isOver }) {
   ]);
 }
 function isOwnRow({ tool, tool_use_id, isErrored }) {
-  const isLaunch = tool === "Agent" && tool_use_id.startsWith("toolu_prewalk");
+  const isLaunch = tool === "Agent" && tool_use_id.startsWith(OWN_CALL_PREFIX);
   return tool === PLAN_TOOL_NAME || tool === WORK_TOOL_NAME || isLaunch && !isErrored;
 }
 async function drawCall($, site, next) {
@@ -966,42 +1137,6 @@ async function drawCall($, site, next) {
 }
 async function drawResult($, site, next) {
   return isOwnRow(site.props) ? $.ui.resolve(site).Box({}) : next(site);
-}
-
-// shared/plan/markers.ts
-var NAME = String.raw`PREWALK\\?_(COMPLETE|INCOMPLETE|QUESTION|GO|SKIPPED|WAIVED|ACCEPT|REWORK)(?![A-Za-z\d]|_[A-Z])`;
-var ANY_MARKER = new RegExp(NAME, "g");
-var LABEL = "(?:Status|Result|(?:Final |My )?[Vv]erdict|Decision)[*_]{0,2}:";
-var LEAD_IN = new RegExp(
-  String.raw`(?:^|[.!?][*_)"]{0,2} |[。！？✅]|${LABEL}|\b[Dd]one [–—-] |PREWALK_(?:SKIPPED|WAIVED): [\d, ]*\d )[\s*_\x60#<[]*$`,
-  "u"
-);
-var DRESSED_MARKER = new RegExp(
-  String.raw`([*_\x60<[]{0,4})${NAME}([*_\x60>\]]{0,4})(?:[:：.!]([*_]{0,2})| [–—-](?= ))? ?`,
-  "g"
-);
-var EMPTY_ROW = new RegExp(String.raw`^[^\p{L}\p{N}]*(?:${LABEL}[^\p{L}\p{N}]*)?$`, "u");
-var IN_PLAIN_WORDS = { SKIPPED: "Skipped: ", WAIVED: "Check waived: " };
-function rowWithoutMarkers(row) {
-  let unclosed = "";
-  const text = row.replace(DRESSED_MARKER, (_, opening, name, closing, late) => {
-    if (!closing && !late) unclosed += opening;
-    return IN_PLAIN_WORDS[name] ?? "";
-  });
-  if (text === row) return row;
-  return EMPTY_ROW.test(text) ? null : trimEndOf(text.trimEnd(), `${unclosed} \u2013\u2014`);
-}
-function withoutMarkers(text) {
-  if (text.search(ANY_MARKER) < 0) return text;
-  const rows = text.split(/\r?\n/);
-  const kept = rows.map(rowWithoutMarkers);
-  for (const { row, code } of linesOf(rows)) {
-    const inside = kept.slice(row + 1, row + 1 + (code?.length ?? 0));
-    const isEmptiedBlock = inside.includes(null) && inside.every((each) => !each?.trim());
-    if (isEmptiedBlock) kept.fill(null, row, row + inside.length + 2);
-  }
-  const followsGap = (at) => kept[at] === "" && kept[at - 1] === null && !kept[at - 2];
-  return kept.filter((row, at) => row !== null && !followsGap(at)).join("\n").trim();
 }
 
 // claude-code/src/module/cache.ts
@@ -1018,7 +1153,7 @@ async function refreshCache($) {
   const request = toModelRequest(model, usage, askedAt);
   if (request.input + request.cache_read + request.cache_write === 0) return;
   state.cache.readAt = askedAt;
-  await send($, { type: "cache_refreshed", request });
+  await sendAction($, { type: "cache_refreshed", request });
   if (state.executor) await startRefreshing($);
 }
 async function startRefreshing($) {
@@ -1029,114 +1164,6 @@ async function startRefreshing($) {
   if (age >= life) return;
   state.cache.timer = $.clock.after(Math.max(1, life * REFRESH_AT - age), () => void refreshCache($).catch(() => {
   }));
-}
-
-// claude-code/src/module/responses.ts
-var MARKER_START = "PREWALK_";
-function makeCall(call, purpose) {
-  const id = `toolu_prewalk${crypto.randomUUID().replaceAll("-", "").slice(0, 16)}`;
-  state.ownCalls.set(id, purpose);
-  return { ...call, id };
-}
-var makeWorkCall = (purpose) => makeCall({ tool: WORK_TOOL_NAME, input: {} }, purpose);
-var callsToInstruct = (instructions) => instructions.length > 0 ? [makeWorkCall({ kind: "instruct", instructions })] : [];
-function* chunksOfCalls(calls, firstIndex) {
-  for (const [at, { id, tool, input }] of calls.entries()) {
-    yield { kind: "tool", index: firstIndex + at, id, name: tool };
-    yield { kind: "input", index: firstIndex + at, json: JSON.stringify(input) };
-  }
-}
-var toolUsesOf = (calls) => calls.map(({ tool, input }) => ({ name: tool, input }));
-async function* makeUpResponse({ turnId, index }, { text = "", calls = [] }) {
-  const stopReason = calls.length > 0 ? "tool_use" : "end_turn";
-  if (text) yield { kind: "text", index: 0, text };
-  yield* chunksOfCalls(calls, text ? 1 : 0);
-  yield { kind: "stop", stopReason, usage: null };
-  return { turnId, index, answer: text, toolUses: toolUsesOf(calls), stopReason, usage: null };
-}
-var TextBlock = class {
-  index;
-  written = "";
-  shown = 0;
-  constructor(index) {
-    this.index = index;
-  }
-  /** Takes the next piece, and returns the text that can be shown now. */
-  add(piece) {
-    this.written += piece;
-    const marker = this.written.indexOf(MARKER_START, this.shown);
-    const lineStart = this.written.lastIndexOf("\n", marker < 0 ? Infinity : marker);
-    const end = Math.max(this.shown, this.written.slice(0, Math.max(0, lineStart)).trimEnd().length);
-    const text = this.written.slice(this.shown, end);
-    this.shown = end;
-    return text;
-  }
-  /** Returns what was held back. */
-  finish(hidesMarkers) {
-    const rest = this.written.slice(this.shown);
-    if (!hidesMarkers || !rest.includes(MARKER_START)) return rest;
-    const cleaned = withoutMarkers(rest.trimStart());
-    return cleaned && rest.slice(0, rest.length - rest.trimStart().length) + cleaned;
-  }
-};
-async function* relayResponse(response, listener) {
-  const ready = [];
-  const afterText = [];
-  let block = null;
-  let [written, shown, blockText, nextIndex] = ["", "", "", 0];
-  let added = {};
-  const say = (index, text) => {
-    if (text) ready.push({ kind: "text", index, text });
-    shown += text;
-    blockText += text;
-  };
-  const endBlock = (hidesMarkers, closing = "") => {
-    if (block) say(block.index, block.finish(hidesMarkers));
-    if (blockText) listener.onText(blockText);
-    if (closing) say(block?.index ?? nextIndex++, blockText ? `
-
-${closing}` : closing);
-    ready.push(...afterText.splice(0));
-    [block, blockText] = [null, ""];
-  };
-  try {
-    for (; ; ) {
-      const item = await response.next();
-      if (item.done) {
-        endBlock(true);
-        yield* ready;
-        const { toolUses, stopReason } = item.value;
-        const calls = toolUsesOf(added.calls ?? []);
-        return {
-          ...item.value,
-          answer: shown,
-          toolUses: [...toolUses, ...calls],
-          stopReason: calls.length > 0 ? "tool_use" : stopReason
-        };
-      }
-      const chunk = item.value;
-      if ("index" in chunk) nextIndex = Math.max(nextIndex, chunk.index + 1);
-      if (chunk.kind === "text") {
-        if (block && block.index !== chunk.index) endBlock(true);
-        block ??= new TextBlock(chunk.index);
-        written += chunk.text;
-        say(chunk.index, block.add(chunk.text));
-      } else if (chunk.kind === "engine") (block ? afterText : ready).push(chunk);
-      else if (chunk.kind === "stop") {
-        added = await listener.onStop(chunk, written);
-        const { text, calls = [] } = added;
-        const isBlank = written !== "" && calls.length === 0 && withoutMarkers(written) === "";
-        endBlock(true, text || (isBlank && chunk.stopReason === "end_turn" ? "Done." : ""));
-        ready.push(...chunksOfCalls(calls, nextIndex), calls.length > 0 ? { ...chunk, stopReason: "tool_use" } : chunk);
-      } else {
-        endBlock(chunk.kind !== "thinking");
-        ready.push(chunk);
-      }
-      if (!listener.holdsAll) yield* ready.splice(0);
-    }
-  } finally {
-    await response.return(void 0);
-  }
 }
 
 // claude-code/src/module/stops.ts
@@ -1166,14 +1193,14 @@ async function listRunningJobs($, agent) {
 }
 async function reportStop($, agent, message, { canAddCalls, provisional, ignoresJobs }) {
   const [mode, shell] = [await readMode($), await findShellTool($)];
-  return report($, {
+  return reportEvents($, {
     type: "stopped",
     agent,
     message,
     cwd: await $.session.cwd(),
     jobs: ignoresJobs ? [] : await listRunningJobs($, agent),
     planMode: mode === "plan",
-    // In auto permission mode the server judges only a model's own calls, and the host refuses any other.
+    // In auto permission mode the host refuses a call that no model made, so the model has to run the checks itself.
     canRunChecks: canAddCalls && shell !== void 0 && mode !== "auto",
     longestTimeoutMs: Number(await $.env.get("BASH_MAX_TIMEOUT_MS")) || void 0,
     shell: shell === "PowerShell" ? "powershell" : "posix",
@@ -1185,7 +1212,7 @@ async function callsAfterStop($, agent, message) {
   const options = { canAddCalls: true, ...agent !== null && { provisional: true } };
   const { checks, instructions } = await reportStop($, agent, message, options);
   threadOf(agent).stoppedWith = checks ? message : null;
-  if (!checks) return callsToInstruct(instructions);
+  if (!checks) return makeInstructionCalls(instructions);
   const tool = await findShellTool($) ?? "Bash";
   const timeout = checks.timeoutMs;
   return checks.lines.map(
@@ -1206,13 +1233,18 @@ async function waitForChecks($, agent, signal) {
       const now = Date.now();
       if (hasEnded) {
         const ended = { ...shell, status: hasPassed ? "passed" : "failed", output, outputFile: file };
-        await report($, { ...started, shell: ended, job: null });
+        await reportEvents($, { ...started, shell: ended, job: null });
         break;
       }
       if (now - reportedAt < JOB_REPORT_MS) continue;
       reportedAt = now;
       const quietMs = Math.max(0, Math.round(now - (await $.fs.stat(file)).mtimeMs));
-      const reply = await report($, { type: "check_running", command: shell.command, ranMs: now - startedAt, quietMs });
+      const reply = await reportEvents($, {
+        type: "check_running",
+        command: shell.command,
+        ranMs: now - startedAt,
+        quietMs
+      });
       if (!reply.halts && !reply.stopAgent && !reply.failed) continue;
       threadOf(agent).stoppedWith = null;
       for (const each of checks)
@@ -1228,7 +1260,7 @@ var MOST_ADDED_STEPS = 6;
 var POLL_MS = 100;
 var POLLS_BETWEEN_QUEUE_READS = 5;
 var REPORT_DELAY_MS = 1500;
-var LONGEST_RECORD = 2e3;
+var LONGEST_CALL_LIST = 2e3;
 var TRANSCRIPT_TAIL_BYTES = 256e3;
 var QUEUED_WORDS = /^\{"type":"queue-operation","operation":"enqueue","timestamp":"([^"]+)"(?!.*"content":"<)/gm;
 var NO_VERDICT = /gave no verdict|could not evaluate|cannot judge|temporarily unavailable/i;
@@ -1238,37 +1270,37 @@ var agentCall = ({ model, inherits }) => ({
   input: agentCallFor(model, inherits, SHORT_BRIEF)
 });
 async function prepareExecutor($, launch) {
-  Object.assign(state.turn, { launch: null, hasNews: false });
-  state.executor = {
+  Object.assign(state.turn, { launch: null, needsRequest: false });
+  const executor = {
     launch,
-    call: null,
+    launchCall: null,
     id: null,
     costBefore: null,
     refusal: null,
     isDismissed: false,
     isRunning: false,
     end: null,
-    report: "none",
+    reportStatus: "none",
     lastMessage: "",
     wakeAt: null,
     progress: { model: launch.model, activities: [], items: state.note?.items ?? [], isOver: false }
   };
-  const { executor } = state;
+  state.executor = executor;
   await startRefreshing($);
   return executor;
 }
-function callToWait({ progress }) {
+function makeWaitCall({ progress }) {
   const call = makeWorkCall({ kind: "wait_for_executor" });
   for (const [id, drawn] of state.rows) if (drawn === progress) state.rows.delete(id);
   state.rows.set(call.id, progress);
   return call;
 }
-async function callsToLaunch($, launch) {
+async function makeLaunchCalls($, launch) {
   const executor = await prepareExecutor($, launch);
-  if (await readMode($) === "auto") return [callToWait(executor)];
+  if (await readMode($) === "auto") return [makeWaitCall(executor)];
   const start = makeCall(agentCall(launch), { kind: "launch" });
-  executor.call = start.id;
-  if ((await $.agent.limits()).isBackgroundEnabled) return [start, callToWait(executor)];
+  executor.launchCall = start.id;
+  if ((await $.agent.limits()).isBackgroundEnabled) return [start, makeWaitCall(executor)];
   state.rows.set(start.id, executor.progress);
   return [start, makeWorkCall({ kind: "wait_for_executor" })];
 }
@@ -1289,37 +1321,39 @@ async function spawnExecutor($, executor, spawn, next) {
   Object.assign(executor, { id: result.agentId, isRunning: true });
   state.executors.set(result.agentId, executor);
   const { token } = executor.launch;
-  await report($, { type: "agent_started", attemptToken: token, agent: result.agentId, turn: null, log: null });
-  if (usd > 0) await send($, { type: "launch_judged", usd });
+  await reportEvents($, { type: "agent_started", attemptToken: token, agent: result.agentId, turn: null, log: null });
+  if (usd > 0) await sendAction($, { type: "launch_judged", usd });
   return result;
 }
-async function spawnHelper(parent, spawn, next) {
+async function spawnNestedSubagent(parent, spawn, next) {
   const result = await next(spawn);
   if (result.agentId) state.executors.set(result.agentId, parent);
   return result;
+}
+function holdStepsUntil(spawned) {
+  state.pending.spawn = Promise.allSettled([state.pending.spawn, spawned]);
+  return spawned;
 }
 async function onSpawn($, spawn, next) {
   if (spawn.resume) return next(spawn);
   const { executor } = state;
   const parent = executorOf(spawn.parentAgentId);
-  const isLaunch = executor?.id === null && spawn.tool_use_id.startsWith(executor.call ?? "toolu_plugin_");
-  if (!parent && !isLaunch) {
-    const model = await chooseExploreModel($, spawn);
-    return next(model ? { ...spawn, model } : spawn);
-  }
-  const spawned = parent ? spawnHelper(parent, spawn, next) : spawnExecutor($, executor, spawn, next);
-  state.pending.spawn = Promise.allSettled([state.pending.spawn, spawned]);
-  return spawned;
+  const isLaunch = executor?.id === null && spawn.tool_use_id.startsWith(executor.launchCall ?? PLUGIN_CALL_PREFIX);
+  if (parent) return holdStepsUntil(spawnNestedSubagent(parent, spawn, next));
+  if (isLaunch) return holdStepsUntil(spawnExecutor($, executor, spawn, next));
+  const model = await chooseExploreModel($, spawn);
+  return next(model ? { ...spawn, model } : spawn);
 }
 async function onReport($, { agentId }, review) {
   const executor = executorOf(agentId);
   if (executor?.id !== agentId) return review();
-  executor.report = "in_review";
+  executor.reportStatus = "in_review";
   try {
     const { warning } = await review();
-    if (warning && !executor.isDismissed) await report($, { type: "warning_raised", agent: agentId, text: warning });
+    if (warning && !executor.isDismissed)
+      await reportEvents($, { type: "warning_raised", agent: agentId, text: warning });
   } finally {
-    executor.report = "reviewed";
+    executor.reportStatus = "reviewed";
   }
   return { consumed: "Prewalk has taken the report." };
 }
@@ -1329,7 +1363,7 @@ async function readError($, agent) {
 }
 async function breakOff($, executor, reason) {
   executor.isDismissed = true;
-  await report($, { type: "broke_off", agent: executor.id, reason });
+  await reportEvents($, { type: "broke_off", agent: executor.id, reason });
 }
 async function reportLastStop($, executor, id, ignoresJobs) {
   const { instructions, wakeAt, failed } = await reportStop($, id, executor.lastMessage, {
@@ -1340,17 +1374,21 @@ async function reportLastStop($, executor, id, ignoresJobs) {
   executor.wakeAt = wakeAt;
   if (instructions.length === 0) {
     executor.isDismissed ||= wakeAt === null;
-    state.turn.report = withoutMarkers(executor.lastMessage);
+    state.turn.executorsMessage = withoutMarkers(executor.lastMessage);
     return;
   }
   const sent = await $.session.send({ to: { agentId: id }, text: instructions.join("\n\n") }).catch(() => null);
   if (!sent?.isDelivered) await breakOff($, executor, { kind: "gone", text: "the host no longer has the executor" });
 }
-async function followExecutor($, executor, id) {
-  const { end, report: review, wakeAt, isRunning } = executor;
-  if (!end)
-    return !isRunning && wakeAt !== null && Date.now() > wakeAt ? reportLastStop($, executor, id, true) : void 0;
-  if (review === "in_review" || review === "none" && Date.now() - end.at < REPORT_DELAY_MS) return;
+async function reportAnyEnd($, executor, id) {
+  const { end, reportStatus, wakeAt, isRunning } = executor;
+  if (!end) {
+    const hasWaitedEnough = !isRunning && wakeAt !== null && Date.now() > wakeAt;
+    if (hasWaitedEnough) await reportLastStop($, executor, id, true);
+    return;
+  }
+  const mayStillReport = reportStatus === "none" && Date.now() - end.at < REPORT_DELAY_MS;
+  if (mayStillReport || reportStatus === "in_review") return;
   executor.end = null;
   if (end.reason === "answer") return reportLastStop($, executor, id);
   const stopped = { kind: "interrupt", text: "you stopped the executor" };
@@ -1358,24 +1396,24 @@ async function followExecutor($, executor, id) {
 }
 async function hasQueuedWords($) {
   if (state.typedAhead.some(({ waitsForNextTurn }) => !waitsForNextTurn)) return true;
-  if ((await $.session.surfaces()).includes("terminal")) return false;
+  if (await isTerminal($)) return false;
   const { transcriptPath } = await $.session.info();
   const size = (await $.fs.stat(transcriptPath).catch(() => null))?.size;
   if (!size) return false;
   const tail = await $.fs.read(transcriptPath, { offset: Math.max(0, size - TRANSCRIPT_TAIL_BYTES) });
   return [...tail.matchAll(QUEUED_WORDS)].some(([, at = ""]) => Date.parse(at) > state.turn.stepAt);
 }
-async function watchExecutor($, executor, id, signal) {
+async function pollExecutor($, executor, id, signal) {
   const watchesQueue = state.addedSteps < MOST_ADDED_STEPS - 1;
   for (let polls = 1; !executor.isDismissed && !signal.aborted; polls++) {
-    await followExecutor($, executor, id);
+    await reportAnyEnd($, executor, id);
     if (watchesQueue && polls % POLLS_BETWEEN_QUEUE_READS === 0 && await hasQueuedWords($)) return;
     await $.clock.sleep(POLL_MS).catch(() => {
     });
   }
 }
-async function startFromTool($, executor, signal) {
-  executor.call = null;
+async function startFromWorkTool($, executor, signal) {
+  executor.launchCall = null;
   executor.costBefore = await readCost($);
   const { deny, text } = await $.agent.call(agentCall(executor.launch), { signal }).catch((error) => ({ deny: String(error), text: void 0 }));
   executor.refusal = deny ?? text ?? null;
@@ -1396,28 +1434,33 @@ function describeWork({ progress }) {
   const calls = progress.activities.flatMap((each) => each.kind === "call" ? each.title : []);
   const listed = calls.filter((title) => !title.startsWith("Read")).join("\n");
   if (!listed) return `${TAG} The executor has stopped, and it changed nothing.`;
-  const latest = listed.length > LONGEST_RECORD ? `\u2026${listed.slice(-LONGEST_RECORD)}` : listed;
+  const latest = listed.length > LONGEST_CALL_LIST ? `\u2026${listed.slice(-LONGEST_CALL_LIST)}` : listed;
   return `${TAG} The executor has stopped. Files may have changed since you read them. Its calls were:
 ${latest}`;
+}
+async function reportRefusal($, executor) {
+  const reason = executor.refusal ?? "the host started no subagent";
+  executor.isDismissed = true;
+  await sendAction($, { type: "launch_refused", token: executor.launch.token, reason });
 }
 async function waitForExecutor($, signal) {
   const { executor } = state;
   if (!executor) return `${TAG} No executor is at work.`;
-  const needsStart = executor.call === null || NO_VERDICT.test(executor.refusal ?? "");
-  if (executor.id === null && needsStart && !executor.isDismissed) await startFromTool($, executor, signal);
-  if (executor.id !== null) await watchExecutor($, executor, executor.id, signal);
-  else if (!executor.isDismissed && !signal.aborted) {
-    const reason = executor.refusal ?? "the host started no subagent";
+  const needsStart = executor.launchCall === null || NO_VERDICT.test(executor.refusal ?? "");
+  if (executor.id === null && needsStart && !executor.isDismissed) await startFromWorkTool($, executor, signal);
+  if (executor.id !== null) await pollExecutor($, executor, executor.id, signal);
+  else if (!executor.isDismissed && !signal.aborted) await reportRefusal($, executor);
+  if (signal.aborted) {
     executor.isDismissed = true;
-    await send($, { type: "launch_refused", token: executor.launch.token, reason });
+    return describeWork(executor);
   }
-  executor.isDismissed ||= signal.aborted;
-  if (signal.aborted) return describeWork(executor);
   if (!executor.isDismissed) return `${TAG} The executor is still at work.`;
   await releaseExecutor($);
   state.turn.mayClose = true;
-  if (!state.turn.launch)
-    await instruct($, null, (await send($, { type: "root_free", canEndTurn: true })).instructions);
+  if (!state.turn.launch) {
+    const { instructions } = await sendAction($, { type: "root_free", canEndTurn: true });
+    await giveInstructions($, null, instructions);
+  }
   const { launch } = state.turn;
   if (launch && state.addedSteps >= MOST_ADDED_STEPS - 1) {
     showLines($, takeNotices());
@@ -1429,7 +1472,7 @@ async function waitForExecutor($, signal) {
 }
 
 // claude-code/src/module/calls.ts
-var STAND_DOWN = `${TAG} Your work has been stopped, so this call was not run.`;
+var WORK_STOPPED = `${TAG} Your work has been stopped, so this call was not run.`;
 var DECLINED = { kind: "interrupt", text: "you declined a permission prompt" };
 var USER_SAID_NO = /doesn't want to proceed|user (?:rejected|denied|declined)/i;
 var inputOf = ({ tool: _tool, tool_use_id: _id, agentId: _agent, ...input }) => input;
@@ -1445,10 +1488,9 @@ async function onWorkCall($, call, { signal }) {
       await waitWithoutLimit($, waitForChecks($, agent, signal));
       return { result: `${TAG} The wait for the checks is over.` };
     case "instruct":
-      await instruct($, agent, purpose.instructions);
-      return {
-        result: `${TAG} ${purpose.instructions.length > 0 ? "Follow the note below." : "Go on with the task."}`
-      };
+      if (purpose.instructions.length === 0) return { result: `${TAG} Go on with the task.` };
+      await giveInstructions($, agent, purpose.instructions);
+      return { result: `${TAG} Follow the note below.` };
     default:
       return { deny: `${TAG} Only prewalk calls this tool. Go on without it.` };
   }
@@ -1456,26 +1498,28 @@ async function onWorkCall($, call, { signal }) {
 async function recordPlan($, call) {
   const input = inputOf(call);
   const agent = reportedAs(call.agentId);
-  const reply = await report($, { type: "plan_called", input, agent, cwd: await $.session.cwd() });
+  const reply = await reportEvents($, { type: "plan_called", input, agent, cwd: await $.session.cwd() });
   if (!reply.denial && !reply.failed) await showPlan($, input);
   await showNotices($);
   if (reply.failed) return { deny: `${TAG} The plan could not be stored. Tell the user, and stop.` };
   return reply.denial ? { deny: reply.denial } : { result: reply.instructions.join("\n\n") };
 }
-async function notePrompt($, { tool_use_id, approver }, permission) {
+async function trackPermissionPrompt($, { tool_use_id, approver }, permission) {
   const mayAsk = tool_use_id && approver && permission.decision === "ask" && state.note?.hears === "run";
   if (mayAsk && !["auto", "dontAsk"].includes(await readMode($) ?? "")) state.atPrompt.add(tool_use_id);
   return permission;
 }
 async function onToolRun($, call, next) {
-  if (executorOf(call.agentId)?.isDismissed) return { deny: STAND_DOWN };
+  if (executorOf(call.agentId)?.isDismissed) return { deny: WORK_STOPPED };
   if (state.atPrompt.delete(call.tool_use_id) && mayChangeFiles(call.tool, call))
-    await report($, requestedReport(call.tool, call, call.tool_use_id, reportedAs(call.agentId)));
+    await reportEvents($, requestedReport(call.tool, call, call.tool_use_id, reportedAs(call.agentId)));
   return next(call);
 }
 function wasDeclined(call, result) {
   const error = errorOf(result);
-  return state.atPrompt.delete(call.tool_use_id) && error !== null || USER_SAID_NO.test(error?.startsWith("Exit code") ? "" : error ?? "");
+  const neverLeftPrompt = state.atPrompt.delete(call.tool_use_id);
+  if (error === null) return false;
+  return neverLeftPrompt || !error.startsWith("Exit code") && USER_SAID_NO.test(error);
 }
 async function runLaunch($, call, next) {
   const { executor } = state;
@@ -1496,10 +1540,10 @@ async function askBeforeCall($, call) {
   const { tool, tool_use_id: id } = call;
   const agent = reportedAs(call.agentId);
   if (claimsHandoff(tool, call))
-    return (await report($, { type: "launch_requested", launchToken: null, call: id, agent })).denial;
+    return (await reportEvents($, { type: "launch_requested", launchToken: null, call: id, agent })).denial;
   const { guard, hears } = state.note ?? {};
   const mustAsk = guard === "all" || guard === "web" && tool === "WebSearch" || hears === "run" && mayChangeFiles(tool, call);
-  return mustAsk ? (await report($, requestedReport(tool, call, id, agent))).denial : null;
+  return mustAsk ? (await reportEvents($, requestedReport(tool, call, id, agent))).denial : null;
 }
 async function reportCall($, call, result, cwd, at) {
   const agent = call.agentId ?? null;
@@ -1512,15 +1556,15 @@ async function reportCall($, call, result, cwd, at) {
   const file = jobFileIn(result.result);
   if (outcome.job !== null) threadOf(reportedAs(agent)).jobs.set(outcome.job, file);
   if (isCheck && file) threadOf(agent).slowChecks.push({ report: outcome, file, startedAt: at });
-  const isHeard = state.note?.hears === "run" || reports.length > 1 || mayChangeFiles(call.tool, call);
-  if (isHeard) await deliverReply($, agent, await send($, { type: "events", events: reports }));
+  const mustReport = state.note?.hears === "run" || reports.length > 1 || mayChangeFiles(call.tool, call);
+  if (mustReport) await deliverReply($, agent, await sendAction($, { type: "events", events: reports }));
 }
 async function onToolCall($, call, next) {
   const { tool, tool_use_id: id } = call;
-  if (!state.isUsable || tool === WORK_TOOL_NAME || id.startsWith("toolu_plugin_")) return next(call);
+  if (!state.isUsable || tool === WORK_TOOL_NAME || id.startsWith(PLUGIN_CALL_PREFIX)) return next(call);
   if (state.ownCalls.get(id)?.kind === "launch") return runLaunch($, call, next);
   const executor = executorOf(call.agentId);
-  if (executor?.isDismissed) return { deny: STAND_DOWN };
+  if (executor?.isDismissed) return { deny: WORK_STOPPED };
   if (tool === PLAN_TOOL_NAME) return recordPlan($, call);
   if (tool === "SubagentHandback")
     return executor && executor.id === call.agentId ? runHandback($, executor, call, next) : next(call);
@@ -1528,7 +1572,8 @@ async function onToolCall($, call, next) {
   if (denial) return { deny: denial };
   if (!state.note || state.note.hears === "prompts") return next(call);
   const activity = executor && await startActivity($, executor, tool, call);
-  const [cwd, startedAt] = [await $.session.cwd(), Date.now()];
+  const cwd = await $.session.cwd();
+  const startedAt = Date.now();
   const result = await next(call);
   if (activity) finishActivity($, activity, result);
   const isDeclined = wasDeclined(call, result);
@@ -1558,7 +1603,7 @@ async function openConversation($) {
   await readNote($);
   const isBranch = bookmark !== null && bookmark.session !== await $.session.id();
   if (isBranch && await hasNote($, bookmark.session))
-    await send($, { type: "branched", from: bookmark.session, since: bookmark.at });
+    await sendAction($, { type: "branched", from: bookmark.session, since: bookmark.at });
   state.hasUnlistedTools = false;
   if (isBranch || state.note) await writeBookmark($);
 }
@@ -1578,11 +1623,11 @@ async function takeOverSession($) {
   state.session = session;
   if (state.note?.hears !== "run") await readNote($);
 }
-async function followRewind($) {
+async function reportRewind($) {
   state.threads.delete(null);
   if (!state.usesPrewalk) return;
   const since = (await readBookmark($))?.at ?? 0;
-  state.forNextPrompt = (await report($, { type: "rewound", since })).instructions;
+  state.forNextPrompt = (await reportEvents($, { type: "rewound", since })).instructions;
   await writeBookmark($);
 }
 async function onLoad($, load, next) {
@@ -1591,12 +1636,12 @@ async function onLoad($, load, next) {
   const before = await $.session.id();
   const result = await next(load);
   if (result.skip !== void 0) return result;
-  if (load.id !== void 0 && load.messages !== void 0) await followRewind($);
+  if (load.id !== void 0 && load.messages !== void 0) await reportRewind($);
   else {
     state.forNextPrompt = [];
     state.clearedFrom = load.messages?.length === 0 ? before : null;
     if (state.clearedFrom) await removeTools();
-    if (state.clearedFrom && await hasNote($, before)) await send($, { type: "cleared", from: before });
+    if (state.clearedFrom && await hasNote($, before)) await sendAction($, { type: "cleared", from: before });
     await openConversation($);
   }
   showLines($, takeNotices());
@@ -1605,7 +1650,7 @@ async function onLoad($, load, next) {
 }
 
 // claude-code/src/module/prompts.ts
-var PEOPLE = ["composer", "bridge", "sdk"];
+var HUMAN_ORIGINS = ["composer", "bridge", "sdk"];
 var LONGEST_CONTEXT = 1e5;
 var answerText = ({ answer }) => [takeNotices(), printable(answer ?? "")].filter(Boolean).join("\n");
 function fenceDetails(text) {
@@ -1616,7 +1661,7 @@ async function runOwnCommand($, name, args) {
   await takeOverSession($);
   const hadTools = state.tools.length > 0;
   await addTools($);
-  const reply = await send($, { type: "command", name, args });
+  const reply = await sendAction($, { type: "command", name, args });
   if (!hadTools && !state.note?.takes_plan) await removeTools();
   return reply;
 }
@@ -1629,7 +1674,7 @@ async function onCommand($, typed, next) {
   if (typed.command === "compact" && state.note) {
     const result = await next(typed);
     Object.assign(threadOf(null), { lastStep: null, wasCompacted: false });
-    await report($, { type: "compacted", agent: null });
+    await reportEvents($, { type: "compacted", agent: null });
     releaseNode($);
     return result;
   }
@@ -1644,7 +1689,7 @@ async function onCommand($, typed, next) {
   const text = answerText(reply);
   return { text: typed.origin.kind === "composer" ? fenceDetails(text) : text, isTextDisplayOnly: true };
 }
-function withInstructions(prompt, added) {
+function attachInstructions(prompt, added) {
   const instructions = [...state.forNextPrompt.splice(0), ...added];
   if (instructions.length === 0) return prompt;
   if (instructions.join("").length < LONGEST_CONTEXT)
@@ -1655,28 +1700,28 @@ function withInstructions(prompt, added) {
 async function onPrompt($, prompt, next) {
   if (!state.isUsable) return next(prompt);
   await takeOverSession($);
-  if (prompt.command?.name.startsWith("prewalk:")) return next(withInstructions(prompt, []));
+  if (prompt.command?.name.startsWith("prewalk:")) return next(attachInstructions(prompt, []));
   if (prompt.origin.kind === "task-notification" && state.note?.hears === "run")
-    await report($, { type: "job_ended", job: tagIn(prompt.text, "task-id") });
-  if (!PEOPLE.includes(prompt.origin.kind)) return next(prompt);
-  if (!state.note) return next(withInstructions(prompt, []));
+    await reportEvents($, { type: "job_ended", job: tagIn(prompt.text, "task-id") });
+  if (!HUMAN_ORIGINS.includes(prompt.origin.kind)) return next(prompt);
+  if (!state.note) return next(attachInstructions(prompt, []));
   if (prompt.turnId !== void 0 && (!state.executor?.id || prompt.wait)) {
     state.typedAhead.push({ text: prompt.text, waitsForNextTurn: prompt.wait === true });
     return next(prompt);
   }
-  if (state.executor) state.turn.hasNews = true;
-  const reply = await send($, { type: "prompt", text: prompt.text });
+  if (state.executor) state.turn.needsRequest = true;
+  const reply = await sendAction($, { type: "prompt", text: prompt.text });
   if (reply.answer !== null) return { drop: `prewalk: ${answerText(reply)}` };
-  return next(withInstructions(prompt, reply.instructions));
+  return next(attachInstructions(prompt, reply.instructions));
 }
 async function reportTypedAhead($, isFirstStep) {
   const delivered = state.typedAhead.filter(({ waitsForNextTurn }) => isFirstStep || !waitsForNextTurn);
   state.typedAhead = state.typedAhead.filter((words) => !delivered.includes(words));
   const instructions = [];
   for (const { text } of delivered) {
-    const reply = await send($, { type: "prompt", text });
+    const reply = await sendAction($, { type: "prompt", text });
     instructions.push(...reply.instructions);
-    if (reply.answer === null) state.turn.hasNews = true;
+    if (reply.answer === null) state.turn.needsRequest = true;
     else Object.assign(state.turn, { mayClose: true, notices: [answerText(reply)] });
   }
   return instructions;
@@ -1687,7 +1732,7 @@ async function startRootTurn($, text) {
   state.clearedFrom = null;
   if (from === null || !text.startsWith("Implement the following plan")) return;
   await addTools($);
-  state.turn.unsent.push(...(await send($, { type: "plan_accepted", from, text })).instructions);
+  state.turn.unsent.push(...(await sendAction($, { type: "plan_accepted", from, text })).instructions);
   if (!state.note?.takes_plan) await removeTools();
 }
 async function reportCompaction($, agent) {
@@ -1695,21 +1740,21 @@ async function reportCompaction($, agent) {
   if (!thread.wasCompacted) return [];
   thread.wasCompacted = false;
   if (!state.note) return [];
-  return (await report($, { type: "compacted", agent }, { type: "context_reopened", agent })).instructions;
+  return (await reportEvents($, { type: "compacted", agent }, { type: "context_reopened", agent })).instructions;
 }
 
 // claude-code/src/module/steps.ts
-function noteLength({ agentId, index, messageCount }) {
+function detectCompaction({ agentId, index, messageCount }) {
   const thread = threadOf(agentId ?? null);
   const last = thread.lastStep;
-  if (last && !(agentId && index === 0))
-    thread.wasCompacted ||= index > last.index ? messageCount <= last.messageCount : messageCount < last.messageCount;
   thread.lastStep = { index, messageCount };
+  if (!last || agentId && index === 0) return;
+  thread.wasCompacted ||= index > last.index ? messageCount <= last.messageCount : messageCount < last.messageCount;
 }
 async function reportRequest($, step, { usage }, askedAt) {
   if (!usage) return;
   const request = toModelRequest(usage.model, usage, askedAt);
-  const reply = await send($, {
+  const reply = await sendAction($, {
     type: "request",
     agent: reportedAs(step.agentId),
     id: `${step.turnId}:${step.index}`,
@@ -1718,9 +1763,9 @@ async function reportRequest($, step, { usage }, askedAt) {
   await deliverReply($, step.agentId ?? null, reply);
 }
 async function callsForFreeRoot($, canEndTurn) {
-  const instructions = state.turn.launch ? [] : (await send($, { type: "root_free", canEndTurn })).instructions;
+  const instructions = state.turn.launch ? [] : (await sendAction($, { type: "root_free", canEndTurn })).instructions;
   const { launch } = state.turn;
-  return [...callsToInstruct(instructions), ...launch ? await callsToLaunch($, launch) : []];
+  return [...makeInstructionCalls(instructions), ...launch ? await makeLaunchCalls($, launch) : []];
 }
 async function callsBeforeRequest($, step) {
   const { turn } = state;
@@ -1730,74 +1775,73 @@ async function callsBeforeRequest($, step) {
     ...await reportCompaction($, null)
   ];
   if (state.executor?.isDismissed) await releaseExecutor($);
-  if (state.executor) return [...callsToInstruct(instructions), callToWait(state.executor)];
-  const calls = callsToInstruct(instructions);
+  if (state.executor) return [...makeInstructionCalls(instructions), makeWaitCall(state.executor)];
+  const calls = makeInstructionCalls(instructions);
   const { stoppedWith } = threadOf(null);
   if (stoppedWith !== null) {
     Object.assign(turn, { mayClose: true, lastWords: withoutMarkers(stoppedWith) });
     calls.push(...await callsAfterChecks($, null, stoppedWith));
   }
   if (calls.length === 0 && (state.note?.hears === "run" || turn.mayClose))
-    calls.push(...await callsForFreeRoot($, step.index > 0 && !turn.hasNews));
+    calls.push(...await callsForFreeRoot($, step.index > 0 && !turn.needsRequest));
   if (calls.length === 0 && state.hasUnlistedTools) calls.push(makeWorkCall({ kind: "instruct", instructions: [] }));
   state.hasUnlistedTools = false;
   return calls;
 }
-async function isTerminal($) {
-  return (await $.session.surfaces()).includes("terminal");
-}
 async function writeClosingMessage($) {
-  const { lastWords, report: executorsReport } = state.turn;
-  if (await isScript($)) return lastWords || executorsReport || "The run has stopped.";
+  const { lastWords, executorsMessage } = state.turn;
+  if (await isScript($)) return lastWords || executorsMessage || "The run has stopped.";
   const result = takeNotices();
   const parts = result && await isTerminal($) ? [result] : [lastWords, result];
   return parts.filter(Boolean).join("\n\n") || "The run has stopped.";
 }
-async function additionAtRootStop($, message) {
+async function reportRootStop($, message) {
   const calls = await callsAfterStop($, null, message);
   if (calls.length === 0) calls.push(...await callsForFreeRoot($, false));
   if (calls.length > 0) return { calls };
   state.turn.hasEnded = true;
   return await isScript($) || await isTerminal($) ? {} : { text: takeNotices() };
 }
-async function* rootStep($, step, next) {
+async function* runRootStep($, step, next) {
   const { turn } = state;
   Object.assign(turn, { hasEnded: false, stepAt: Date.now() });
   state.effort = step.effort?.toString();
   const calls = await callsBeforeRequest($, step);
-  if (calls.length > 0 || turn.mayClose && !turn.hasNews) {
+  if (calls.length > 0) {
     state.addedSteps++;
-    if (calls.length === 0) {
-      Object.assign(turn, { mayClose: false, hasEnded: true });
-      return yield* makeUpResponse(step, { text: await writeClosingMessage($) });
-    }
     await showNotices($);
     return yield* makeUpResponse(step, { calls });
   }
+  if (turn.mayClose && !turn.needsRequest) {
+    state.addedSteps++;
+    Object.assign(turn, { mayClose: false, hasEnded: true });
+    return yield* makeUpResponse(step, { text: await writeClosingMessage($) });
+  }
   await showNotices($);
-  Object.assign(turn, { mayClose: false, hasNews: false, lastWords: "" });
+  Object.assign(turn, { mayClose: false, needsRequest: false, lastWords: "" });
   const askedAt = Date.now();
   state.addedSteps = 0;
   state.cache.readAt = askedAt;
   if (!state.note && turn.notices.length === 0) return yield* next(step);
   return yield* relayResponse(next(step), {
-    // After a switch by hand, only the first answer shows which model it was to.
+    // After the user has switched models by hand, the first answer shows which model it is. Its calls wait for that
+    // check.
     holdsAll: state.note?.guard === "all",
     onText() {
     },
     async onStop(stop, message) {
       await reportRequest($, step, stop, askedAt);
-      return stop.stopReason === "end_turn" ? additionAtRootStop($, message) : {};
+      return stop.stopReason === "end_turn" ? reportRootStop($, message) : {};
     }
   });
 }
-async function* executorStep($, executor, step, next) {
+async function* runExecutorStep($, executor, step, next) {
   if (executor.isDismissed) return yield* makeUpResponse(step, { text: "Stopped." });
   const agent = step.agentId ?? null;
   const isExecutor = agent === executor.id;
   if (isExecutor) {
     const { stoppedWith } = threadOf(agent);
-    const calls = callsToInstruct(await reportCompaction($, agent));
+    const calls = makeInstructionCalls(await reportCompaction($, agent));
     if (calls.length === 0 && stoppedWith !== null) calls.push(...await callsAfterChecks($, agent, stoppedWith));
     if (calls.length > 0) return yield* makeUpResponse(step, { calls });
     if (stoppedWith !== null) return yield* makeUpResponse(step, { text: withoutMarkers(stoppedWith) || "Done." });
@@ -1816,7 +1860,7 @@ async function* executorStep($, executor, step, next) {
     }
   });
 }
-async function* subagentStep($, step, next) {
+async function* runSubagentStep($, step, next) {
   const askedAt = Date.now();
   const result = yield* next(step);
   if (state.note?.hears === "run") await reportRequest($, step, { kind: "stop", ...result }, askedAt);
@@ -1824,11 +1868,11 @@ async function* subagentStep($, step, next) {
 }
 async function* onStep($, step, next) {
   if (!state.isUsable) return yield* next(step);
-  noteLength(step);
-  if (!step.agentId) return yield* rootStep($, step, next);
+  detectCompaction(step);
+  if (!step.agentId) return yield* runRootStep($, step, next);
   await waitWithoutLimit($, state.pending.spawn);
   const executor = executorOf(step.agentId);
-  return yield* executor ? executorStep($, executor, step, next) : subagentStep($, step, next);
+  return yield* executor ? runExecutorStep($, executor, step, next) : runSubagentStep($, step, next);
 }
 async function endRootTurn($, { reason }) {
   const { executor, turn } = state;
@@ -1837,7 +1881,7 @@ async function endRootTurn($, { reason }) {
   if (state.note && !turn.hasEnded) {
     const isError = reason === "error" || reason === "refusal";
     const why = isError ? await readError($, null) : { kind: "interrupt", text: "you interrupted the turn" };
-    await report($, { type: "broke_off", agent: executor?.id ?? null, reason: why });
+    await reportEvents($, { type: "broke_off", agent: executor?.id ?? null, reason: why });
   }
   const notices = takeNotices();
   state.turn = newTurn();
@@ -1879,7 +1923,8 @@ function register(on) {
   on("prompt.submit", ($, e, next) => onPrompt($, e, next));
   on("turn.start", async ($, e, next) => {
     const executor = executorOf(e.agentId);
-    if (executor && executor.id === e.agentId) Object.assign(executor, { isRunning: true, end: null, report: "none" });
+    if (executor && executor.id === e.agentId)
+      Object.assign(executor, { isRunning: true, end: null, reportStatus: "none" });
     if (state.isUsable && !e.agentId) await startRootTurn($, e.text);
     return next(e);
   });
@@ -1889,7 +1934,7 @@ function register(on) {
   on("turn.complete", ($, e, next) => onTurnEnd($, e, next));
   on("tool.call", { tool: "mcp__prewalk__work" }, ($, e, next) => onWorkCall($, e, next));
   on("tool.call", ($, e, next) => onToolCall($, e, next));
-  on("tool.check", async ($, e, next) => notePrompt($, e, await next(e)));
+  on("tool.check", async ($, e, next) => trackPermissionPrompt($, e, await next(e)));
   on("tool.run", ($, e, next) => onToolRun($, e, next));
   on("agent.spawn", ($, e, next) => onSpawn($, e, next));
   on("agent.report", ($, e, next) => onReport($, e, () => next(e)));

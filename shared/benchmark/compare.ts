@@ -9,7 +9,7 @@ import { loadPrices } from '../cost/prices.ts';
 import { sumOrNull, totalsOf } from '../cost/receipt.ts';
 import { type Exit, withProcess } from '../headless/kept-process.ts';
 import { checkSettings, ScriptRun } from '../headless/run.ts';
-import { type Launcher, runSession } from '../headless/session.ts';
+import { type Launcher, loggedRequests, runSession } from '../headless/session.ts';
 import { armingObstacle } from '../machine/arming.ts';
 import type { Settings } from '../machine/state/settings.ts';
 import { wordNotice } from '../messages/notices.ts';
@@ -24,7 +24,7 @@ import { findExecutable } from '../system/programs.ts';
 import { clip } from '../text/display.ts';
 import type { Mode, Row } from './rows.ts';
 
-function git(cwd: string, ...args: string[]): string {
+function runGit(cwd: string, ...args: string[]): string {
   const { status, stdout, stderr, error } = spawnSync(findExecutable('git'), ['--no-optional-locks', ...args], {
     cwd,
     encoding: 'utf8',
@@ -36,8 +36,8 @@ function git(cwd: string, ...args: string[]): string {
 
 export function startingPoint(project: string): { commit: string; hasUncommittedWork: boolean } {
   return {
-    commit: git(project, 'rev-parse', '--verify', 'HEAD'),
-    hasUncommittedWork: git(project, 'status', '--porcelain') !== '',
+    commit: runGit(project, 'rev-parse', '--verify', 'HEAD'),
+    hasUncommittedWork: runGit(project, 'status', '--porcelain') !== '',
   };
 }
 
@@ -45,8 +45,8 @@ export function startingPoint(project: string): { commit: string; hasUncommitted
 export async function inWorktree<T>(project: string, commit: string, work: (folder: string) => Promise<T>): Promise<T> {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'prewalk-compare-')));
   try {
-    git(project, 'worktree', 'add', '--detach', root, commit);
-    const folder = resolve(root, git(project, 'rev-parse', '--show-prefix'));
+    runGit(project, 'worktree', 'add', '--detach', root, commit);
+    const folder = resolve(root, runGit(project, 'rev-parse', '--show-prefix'));
     mkdirSync(folder, { recursive: true });
     return await work(folder);
   } finally {
@@ -58,7 +58,7 @@ export async function inWorktree<T>(project: string, commit: string, work: (fold
 /** What a POSIX shell and cmd.exe exit with for a program that they cannot find or run. */
 const CANNOT_START = [126, 127, 9009];
 
-async function exitOf(check: string, cwd: string, abort: AbortSignal): Promise<Exit> {
+async function runCheck(check: string, cwd: string, abort: AbortSignal): Promise<Exit> {
   const job = { program: check, args: [], shell: true, cwd, env: process.env };
   const { exit } = await withProcess(job, abort, async (running) => {
     running.endInput();
@@ -68,13 +68,16 @@ async function exitOf(check: string, cwd: string, abort: AbortSignal): Promise<E
 }
 
 export const passes = async (check: string, cwd: string, abort: AbortSignal): Promise<boolean> =>
-  (await exitOf(check, cwd, abort)).code === 0;
+  (await runCheck(check, cwd, abort)).code === 0;
 
-/** Whether the check passes before any work. Throws for one that would fail every run without judging it. */
+/**
+ * Runs the check before any work, and returns whether it passes. Throws if it cannot run at all, since every run would
+ * then fail whatever it did.
+ */
 export async function tryCheck(check: string, cwd: string, abort: AbortSignal): Promise<boolean> {
   const syntax = spawnSync('/bin/sh', ['-n', '-c', check], { encoding: 'utf8' });
   if (syntax.status) throw new UserError(`--check is not a shell command: ${clip(syntax.stderr)}`);
-  const { code, unstarted, errors } = await exitOf(check, cwd, abort);
+  const { code, unstarted, errors } = await runCheck(check, cwd, abort);
   if (unstarted === null && !CANNOT_START.includes(code ?? 0)) return code === 0;
   throw new UserError(
     `--check cannot start in a fresh checkout: ${clip(unstarted ?? (errors || `exit status ${code}`))}\nNo paid run was started. Ignored files are not there, so let it install what it needs, as in "npm ci && npm test".`,
@@ -98,7 +101,9 @@ interface Work {
   note: string;
 }
 
-/** Finds what would stop prewalk's own run, since the other two kinds are paid for first. Returns its settings. */
+/**
+ * Throws for whatever would stop the run with prewalk, before the runs without it are paid for. Returns the settings.
+ */
 export async function checkComparison(
   launcher: Launcher,
   options: Options,
@@ -115,7 +120,7 @@ export async function checkComparison(
   throw new UserError(wordNotice({ kind: 'not_armed', obstacle }, null, { prefix: host.prefix, headless: true }));
 }
 
-/** One model does the task with no plugin. */
+/** Has one model do the whole task, with no plugin. */
 async function runAlone(launcher: Launcher, mode: Mode, { task, settings, signal }: Comparison): Promise<Work> {
   const { planner } = launcher.options;
   const who =
@@ -126,8 +131,7 @@ async function runAlone(launcher: Launcher, mode: Mode, { task, settings, signal
   if (who.provider) await launcher.checkProvider(who.provider, [settings.executor.model]);
   const request = { prompt: `The task:\n${task}`, plugin: 'none' as const, conversation: null, ...who };
   const { conversation, failure } = await runSession(launcher, request, {}, signal);
-  const log = conversation && launcher.findLog(conversation);
-  const requests = launcher.host.requestsIn(log ? [log] : [], { from: 0, to: Infinity });
+  const requests = loggedRequests(launcher, conversation);
   // A model that never answered says nothing about the task, and must not count as a failed run.
   if (requests.length === 0 && !signal.aborted)
     throw new UserError(`The ${mode} run could not start: ${failure ?? 'no request was logged'}`);
@@ -138,7 +142,7 @@ async function runWithPrewalk(launcher: Launcher, { options, task, signal }: Com
   const { host } = launcher;
   const { session, unfinished } = await new ScriptRun(launcher, signal, () => {}).start(options, task);
   if (!session) return { requests: [], note: '' };
-  // The worktree is about to go, so the run could never be resumed.
+  // An unfinished run is abandoned, since its worktree is about to be removed and it could never be resumed.
   if (unfinished)
     await new Dispatcher({ host, id: session, project: launcher.options.project }).dispatch({ type: 'off' });
   const entry = lastEntry(host.home, session);
@@ -148,7 +152,7 @@ async function runWithPrewalk(launcher: Launcher, { options, task, signal }: Com
   };
 }
 
-/** One run in a worktree of its own. Null when the user interrupted it. */
+/** Does the task once in a new worktree, and returns its row. The row is null if the user interrupted it. */
 export function measure(
   mode: Mode,
   comparison: Comparison,

@@ -1,4 +1,4 @@
-// The rows that `prewalk benchmark` records, and their summary.
+// Reads, writes and summarises the rows that `prewalk benchmark` records.
 
 import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
@@ -9,7 +9,10 @@ import { UserError } from '../system/errors.ts';
 import { parseJson } from '../system/files.ts';
 import { dollars, grouped, lines, table } from '../text/display.ts';
 
-/** `baseline` is the planner alone. Only `benchmark compare` writes `executor`, the executor alone. */
+/**
+ * Who did the task. `baseline` is the planner alone, and `executor` is the executor alone, which only `compare`
+ * records.
+ */
 export const MODES = ['baseline', 'executor', 'prewalk'] as const;
 
 const amount = (expected: string) => z.number(expected).check(z.gte(0, expected));
@@ -35,7 +38,7 @@ const rowSchema = z.object(
 export type Row = z.infer<typeof rowSchema>;
 export type Mode = Row['mode'];
 
-function checkedRow(value: unknown, place: string): Row {
+function parseRow(value: unknown, place: string): Row {
   const { data, error } = rowSchema.safeParse(value);
   if (data) return data;
   throw new UserError(`${place}: ${error.issues.map(({ path, message }) => [...path, message].join(' ')).join('; ')}.`);
@@ -49,7 +52,7 @@ export function checkWritable(file: string): void {
 }
 
 export function appendRow(file: string, facts: Omit<Row, 'schema_version' | 'recorded_at'>): Row {
-  const row = checkedRow({ schema_version: 1, recorded_at: new Date().toISOString(), ...facts }, 'Not recorded');
+  const row = parseRow({ schema_version: 1, recorded_at: new Date().toISOString(), ...facts }, 'Not recorded');
   mkdirSync(dirname(file), { recursive: true });
   appendLine(file, row, 0o666);
   return row;
@@ -60,7 +63,7 @@ export function readRows(file: string): Row[] {
   if (text === null) throw new UserError(`${file} does not exist.`);
   return text
     .split('\n')
-    .flatMap((line, index) => (line.trim() ? checkedRow(parseJson(line.trim()), `${file}, line ${index + 1}`) : []));
+    .flatMap((line, index) => (line.trim() ? parseRow(parseJson(line.trim()), `${file}, line ${index + 1}`) : []));
 }
 
 const mean = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
@@ -71,8 +74,11 @@ const MEASURES: Record<string, { of: (row: Row) => number | null | undefined; sh
   cost: { of: (row) => row.cost_usd, show: dollars },
 };
 
-/** The mean with its sample standard deviation, and how many rows it rests on when some lack the figure. */
-function spread(values: number[], rows: number, show: (value: number) => string): string {
+/**
+ * Formats a mean and its sample standard deviation, as in "12.0 ± 1.5". It adds "(2 of 3)" if some rows lack the
+ * figure.
+ */
+function describeMean(values: number[], rows: number, show: (value: number) => string): string {
   if (values.length === 0) return 'unknown';
   const centre = mean(values);
   const deviation = Math.sqrt(values.reduce((sum, value) => sum + (value - centre) ** 2, 0) / (values.length - 1));
@@ -80,7 +86,7 @@ function spread(values: number[], rows: number, show: (value: number) => string)
   return `${show(centre)}${values.length > 1 ? ` ± ${show(deviation)}` : ''}${known}`;
 }
 
-function againstBaseline(baseline: Row[], prewalk: Row[]): string | false {
+function compareWithBaseline(baseline: Row[], prewalk: Row[]): string | false {
   const changes = Object.entries(MEASURES).flatMap(([name, { of }]) => {
     const [before = 0, after = 0] = [baseline, prewalk].map((rows) => mean(rows.flatMap((row) => of(row) ?? [])));
     const percent = (after / before - 1) * 100;
@@ -95,7 +101,7 @@ export function summarise(rows: Row[]): string {
     const group = inMode(mode);
     const passRate = `${(mean(group.map((row) => Number(row.passed))) * 100).toFixed(1)}%`;
     const figures = Object.values(MEASURES).map(({ of, show }) =>
-      spread(
+      describeMean(
         group.flatMap((row) => of(row) ?? []),
         group.length,
         show,
@@ -105,6 +111,6 @@ export function summarise(rows: Row[]): string {
   });
   return lines(
     table([['mode', 'runs', 'pass rate', 'mean total tokens', 'mean seconds', 'mean cost'], ...body]),
-    againstBaseline(inMode('baseline'), inMode('prewalk')),
+    compareWithBaseline(inMode('baseline'), inMode('prewalk')),
   );
 }

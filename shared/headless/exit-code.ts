@@ -20,7 +20,9 @@ export interface ScriptOutcome {
   code: number;
 }
 
-/** The planner chose to stop in these cases. Any other reason is a fault, a limit, or a question that awaits an answer. */
+/**
+ * The reasons that mean the planner chose to stop. Any other is a fault, a limit, or a question that awaits an answer.
+ */
 const PLANNER_STOPPED: Reason['kind'][] = ['gave_up', 'no_plan', 'no_edit', 'no_change'];
 
 /** Whether the planner ended its turn of its own accord, and left the files as they were. */

@@ -1,4 +1,5 @@
-// A process between prewalk and a program that it starts. It ends that program when prewalk is gone, however it went.
+// The keeper is a small process between prewalk and a program that prewalk starts. It ends that program when prewalk
+// exits, even if prewalk was killed, so that no host goes on spending money unwatched.
 import { spawn, spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { findExecutable, outputOf } from '../system/programs.ts';
@@ -25,12 +26,12 @@ function descendantsOf(root: number): number[] {
     listing.matchAll(/(\d+) +(\d+)/g),
     ([, pid, parent]) => [Number(pid), Number(parent)] as const,
   );
-  const below = (parent: number): number[] =>
-    rows.flatMap(([pid, its]) => (its === parent ? [pid, ...below(pid)] : []));
-  return below(root);
+  const listBelow = (ancestor: number): number[] =>
+    rows.flatMap(([pid, parent]) => (parent === ancestor ? [pid, ...listBelow(pid)] : []));
+  return listBelow(root);
 }
 
-export function signal(pid: number, name: NodeJS.Signals): void {
+export function sendSignal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
   } catch {
@@ -40,42 +41,42 @@ export function signal(pid: number, name: NodeJS.Signals): void {
 
 /** Runs as the keeper: starts the program that it is sent, and ends it on request or when prewalk has gone. */
 export function keep(): void {
-  const leftovers: string[] = [];
+  const pathsToRemove: string[] = [];
   let pid: number | undefined;
   let toKill: number[] | null = null;
   let grace = GRACE_MS;
 
-  function leave(code: number): void {
-    for (const each of toKill ?? []) signal(each, 'SIGKILL');
-    if (!process.connected) for (const path of leftovers) rmSync(path, { recursive: true, force: true });
-    // The keeper leads a process group, which also holds what could not be listed.
-    if (!process.connected && process.platform !== 'win32') signal(-process.pid, 'SIGKILL');
+  function exitKeeper(code: number): void {
+    for (const each of toKill ?? []) sendSignal(each, 'SIGKILL');
+    if (!process.connected) for (const path of pathsToRemove) rmSync(path, { recursive: true, force: true });
+    // Killing the keeper's own process group also ends any descendant that `ps` did not list.
+    if (!process.connected && process.platform !== 'win32') sendSignal(-process.pid, 'SIGKILL');
     process.exit(code);
   }
 
   function stop(): void {
-    if (pid === undefined) leave(1);
+    if (pid === undefined) exitKeeper(1);
     if (pid === undefined || toKill) return;
-    setTimeout(() => leave(1), grace);
+    setTimeout(() => exitKeeper(1), grace);
     toKill = process.platform === 'win32' ? [] : descendantsOf(pid);
     if (process.platform === 'win32')
       spawnSync(findExecutable('taskkill'), ['/pid', String(pid), '/t', '/f'], { windowsHide: true });
-    else signal(pid, 'SIGINT');
+    else sendSignal(pid, 'SIGINT');
   }
 
   function start({ program, args, ...options }: Job): void {
     const child = spawn(program, args, { ...options, stdio: 'inherit', windowsHide: true });
     pid = child.pid;
     if (options.shell) grace = 0;
-    child.on('error', ({ message }) => process.send?.(message, () => leave(1)));
-    child.on('exit', (code) => leave(code ?? 1));
+    child.on('error', ({ message }) => process.send?.(message, () => exitKeeper(1)));
+    child.on('exit', (code) => exitKeeper(code ?? 1));
     if (!process.connected) stop();
   }
 
   process.on('message', (message: KeeperMessage) => {
     if ('start' in message) start(message.start);
     else if ('stop' in message) stop();
-    else leftovers.push(message.removeIfOrphaned);
+    else pathsToRemove.push(message.removeIfOrphaned);
   });
   for (const event of ['disconnect', 'SIGINT', 'SIGTERM', 'SIGHUP']) process.on(event, stop);
 }

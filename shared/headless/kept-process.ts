@@ -1,7 +1,8 @@
+// Starts a program under a keeper (see keeper.ts), and gives access to its input, its output and its exit.
 import { type ChildProcess, fork } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { type Job, KEEPER_ARGUMENT, type KeeperMessage, signal } from './keeper.ts';
+import { type Job, KEEPER_ARGUMENT, type KeeperMessage, sendSignal } from './keeper.ts';
 
 const KEPT_ERROR_CHARS = 600;
 
@@ -17,26 +18,26 @@ export interface Exit {
 /** A program that cannot outlive this process: it runs under a keeper, which is this command line started again. */
 export class KeptProcess {
   readonly exit: Promise<Exit>;
-  /** Its standard output, which has to be read. */
+  /** Its standard output. The caller has to read it, or the program may block. */
   readonly lines: AsyncIterableIterator<string>;
   private readonly keeper: ChildProcess;
 
   constructor(job: Job) {
-    // Detached, so that Ctrl-C reaches only prewalk, which then stops the program in good order.
+    // The keeper is detached so that Ctrl-C reaches only prewalk, which then stops the program cleanly.
     const keeper = fork(process.argv[1] ?? '', [KEEPER_ARGUMENT], { silent: true, detached: true });
-    const told: Omit<Exit, 'code'> = { unstarted: null, errors: '' };
+    const failure: Omit<Exit, 'code'> = { unstarted: null, errors: '' };
     this.keeper = keeper;
     this.lines = createInterface({ input: keeper.stdout as Readable })[Symbol.asyncIterator]();
     // A program that exits early is reported by its status, not by the broken pipe.
     keeper.stdin?.on('error', () => {});
     keeper.stderr?.setEncoding('utf8').on('data', (text: string) => {
-      told.errors = (told.errors + text).slice(-KEPT_ERROR_CHARS);
+      failure.errors = (failure.errors + text).slice(-KEPT_ERROR_CHARS);
     });
-    keeper.on('message', (reason) => Object.assign(told, { unstarted: String(reason) }));
-    keeper.on('error', ({ message }) => Object.assign(told, { unstarted: message }));
-    // Whatever is left in its group would hold the output open.
-    keeper.on('exit', () => keeper.pid && signal(-keeper.pid, 'SIGKILL'));
-    this.exit = new Promise((resolve) => keeper.on('close', (code) => resolve({ ...told, code })));
+    keeper.on('message', (reason) => Object.assign(failure, { unstarted: String(reason) }));
+    keeper.on('error', ({ message }) => Object.assign(failure, { unstarted: message }));
+    // Any process left in the keeper's group is killed, since it would hold the output open.
+    keeper.on('exit', () => keeper.pid && sendSignal(-keeper.pid, 'SIGKILL'));
+    this.exit = new Promise((resolve) => keeper.on('close', (code) => resolve({ ...failure, code })));
     this.send({ start: job });
   }
 

@@ -1,3 +1,4 @@
+// Keeps two `prewalk run` processes from working on one session at the same time.
 import { mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { uptime } from 'node:os';
 import { dirname } from 'node:path';
@@ -10,7 +11,7 @@ import { waitUntil } from '../system/wait.ts';
 import { GRACE_MS } from './keeper.ts';
 import type { KeptProcess } from './kept-process.ts';
 
-/** Keeps a second `prewalk run` off a session. Its file holds this process's id, and that of the host's keeper. */
+/** A file with the ids of this process and of the host's keeper. The session is taken while any of them lives. */
 export class Lease {
   private readonly file: string;
 
@@ -18,16 +19,19 @@ export class Lease {
     this.file = file;
   }
 
-  /** Throws while another process holds the session. It waits a little first, in case a killed run's host is still stopping. */
+  /**
+   * Takes the session, or throws if another process holds it. It waits a little, in case a killed run's host is still
+   * stopping.
+   */
   static async take(home: string, session: string): Promise<Lease> {
     const lease = new Lease(leaseFile(home, session));
-    const isTaken = (): boolean =>
+    const tryToTake = (): boolean =>
       withLock(home, () => {
         if (lease.holders().length > 0) return false;
         lease.write();
         return true;
       });
-    if (await waitUntil(isTaken, GRACE_MS + 1000, 100)) return lease;
+    if (await waitUntil(tryToTake, GRACE_MS + 1000, 100)) return lease;
     throw new UserError(
       `This run is still going, in process ${lease.holders()[0]}. Let it end, or stop it. If that process is not prewalk's, delete ${lease.file}`,
     );
@@ -35,7 +39,7 @@ export class Lease {
 
   private holders(): number[] {
     const writtenAt = statSync(this.file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    // Process ids start again when the machine does.
+    // A file from before the last boot counts for nothing, since its process ids may have been reused.
     if (writtenAt < Date.now() - uptime() * 1000) return [];
     const pids = (readText(this.file) ?? '').split(' ').map(Number);
     return pids.filter((pid) => pid !== process.pid && (pid > 0 || pid < -1) && isAlive(pid));
@@ -47,7 +51,7 @@ export class Lease {
   }
 
   /** Adds the host to the lease, so that the session stays taken for as long as the host lives. */
-  cover(host: KeptProcess): void {
+  addHost(host: KeptProcess): void {
     // A negative id stands for the keeper's group, where the host is found even if the keeper was killed too.
     if (host.pid) this.write(host.pid, ...(process.platform === 'win32' ? [] : [-host.pid]));
     host.removeIfOrphaned(this.file);

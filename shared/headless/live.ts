@@ -29,13 +29,13 @@ export interface LiveFolders {
 
 /** What the live check needs from one host. */
 export interface LiveHost {
-  /** For the user's own project, whose settings are checked first. */
+  /** A launcher for the user's own project, whose settings are checked first. */
   launcher: Launcher;
   frontEnd: string;
-  /** The installed plugin is the one to try, where it is as new as this package. */
+  /** Which copy of the plugin to try. It is the installed one, if that is at least as new as this package. */
   plugin: 'installed' | 'packaged';
   pluginVersion: string;
-  /** The planner, or the likeliest where the host will choose. */
+  /** The planner's model. Where the host will choose it, this is the likeliest choice. */
   planner: string;
   /** Values from the host's settings that must never be printed. */
   secrets: string[];
@@ -54,7 +54,10 @@ export interface LiveJob {
   isOverBudget(requests: ModelRequest[]): boolean;
 }
 
-/** Only what chooses the executor and its route is the user's: their checks and kept paths are about other projects. */
+/**
+ * Writes the throw-away project and its preset. Of the user's settings only those for the executor and the handoff are
+ * copied, since their checks and kept paths are about other projects.
+ */
 function writeProject(live: LiveHost, { project, home }: LiveFolders, settings: Settings): void {
   const { executor, handoff_mode, handoff_at, executor_context, require_model_routing } = settings;
   const values = {
@@ -88,7 +91,10 @@ function readRequests(launcher: Launcher, home: string, conversation: string | n
   return launcher.host.requestsIn([...logs], { from: 0, to: Infinity }).sort((a, b) => a.at - b.at);
 }
 
-/** Names only the kind of an obstacle, since its text may be a model's and the output is meant to be published. */
+/**
+ * Says why the job did not finish, if it did not. An obstacle is named only by its kind, since its text may be a
+ * model's and the output is meant to be published.
+ */
 function describeTrouble(home: string): string | null {
   const error = recentErrors(home)[0]?.message;
   if (error) return `a hook failed: ${error}`;
@@ -97,6 +103,7 @@ function describeTrouble(home: string): string | null {
   return obstacle ? `did not finish: ${obstacle.kind.replaceAll('_', ' ')}` : null;
 }
 
+/** Returns why automatic mode would not delegate routine work in this session, or null if it would. */
 function whyNoRoutineWork({ settings }: LiveJob, home: string, session: string): string | null {
   if (!settings.delegate) return 'the preset turns it off';
   return readSession(home, session).turn?.delegates_to === null ? 'the executor is too dear for it to pay' : null;
@@ -119,6 +126,10 @@ function watchLimits(job: LiveJob, requestsSoFar: () => ModelRequest[]): { signa
   return { signal: limit.signal, stop: () => clearInterval(poll) };
 }
 
+/**
+ * Runs the small job, and then a routine task if the first was accepted. Returns what happened, for the doctor to
+ * judge.
+ */
 export async function runLive(live: LiveHost, job: LiveJob, abort: AbortSignal): Promise<LiveFindings> {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'prewalk-live-')));
   const folders = { project: join(root, 'project'), home: join(root, 'own') };
@@ -128,7 +139,7 @@ export async function runLive(live: LiveHost, job: LiveJob, abort: AbortSignal):
   const signal = AbortSignal.any([abort, limits.signal]);
   const sessions: SessionResult[] = [];
 
-  async function send(prompt: string): Promise<SessionResult> {
+  async function sendPrompt(prompt: string): Promise<SessionResult> {
     const launcher = live.launcherIn(folders);
     const { planner } = launcher.options;
     const model = planner ? { model: planner, effort: null } : null;
@@ -149,7 +160,7 @@ export async function runLive(live: LiveHost, job: LiveJob, abort: AbortSignal):
 
   try {
     writeProject(live, folders, job.settings);
-    const { answer, failure } = await send(
+    const { answer, failure } = await sendPrompt(
       typeCommand(live.launcher.host.prefix, 'prewalk', { fast: true }, LIVE_TASK),
     );
     const [run = null] = readRuns(home);
@@ -159,7 +170,7 @@ export async function runLive(live: LiveHost, job: LiveJob, abort: AbortSignal):
         ? 'needs a finished run'
         : whyNoRoutineWork(job, home, run.session_id);
     if (routine === null) {
-      await send(LIVE_ROUTINE_TASK);
+      await sendPrompt(LIVE_ROUTINE_TASK);
       routine = readRuns(home)[1] ?? null;
     }
     const requests = readRequests(live.launcher, home, conversation);
@@ -178,7 +189,7 @@ export async function runLive(live: LiveHost, job: LiveJob, abort: AbortSignal):
     };
   } finally {
     limits.stop();
-    // A conversation that stays in the host's list is no reason to withhold what was paid for.
+    // A failure to remove the conversation is ignored, so that the user still gets the findings that they paid for.
     if (conversation) await live.forget(conversation).catch(() => {});
     rmSync(root, { recursive: true, force: true, maxRetries: 5 });
   }

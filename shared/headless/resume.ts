@@ -7,10 +7,10 @@ import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { projectOf } from '../runtime/project.ts';
 import { proofOfEnd } from '../runtime/proof.ts';
 import { UserError } from '../system/errors.ts';
-import type { Launcher } from './session.ts';
+import { type Launcher, loggedRequests } from './session.ts';
 import { typeCommand } from './typed-commands.ts';
 
-export interface ResumeRequest {
+interface ResumeRequest {
   options: Options;
   words: string;
   say(text: string): void;
@@ -27,8 +27,9 @@ function checkOptions(run: Run, { options, words, say }: ResumeRequest): void {
 }
 
 /**
- * Checks the executor's other server, and says whether the run leaves it. It does when `--into` names one of the host's
- * own models, unless the preset names that model for the other server too and that server is up.
+ * Checks the executor's other server, and returns whether the run leaves it. The run leaves when `--into` names one of
+ * the host's own models. It stays, though, if the preset names that model for the other server too and the server is
+ * up.
  */
 async function leavesServer(launcher: Launcher, run: Run, { options, say }: ResumeRequest): Promise<boolean> {
   const { config, executor } = run;
@@ -49,7 +50,10 @@ async function leavesServer(launcher: Launcher, run: Run, { options, say }: Resu
   }
 }
 
-/** Plain words get a lead-in, so that the host never takes them for one of its own commands. */
+/**
+ * Returns the prompt that goes on with the run. The user's words get a lead-in, so the host never takes them for a
+ * command.
+ */
 export function resumePrompt(prefix: string, run: Run, options: Options, words: string): string {
   const { into, effort, now, skip } = options;
   const choice = { into, effort, now, skip };
@@ -59,12 +63,6 @@ export function resumePrompt(prefix: string, run: Run, options: Options, words: 
   if (words && isAnswer && isPlain) return `The user answers:\n${words}`;
   if (words && !isAnswer && !now) return typeCommand(prefix, 'pw-revise', {}, words);
   return typeCommand(prefix, 'pw-go', choice, words);
-}
-
-/** Returns the planner's conversation, unless the host has deleted its log or saved no answer in it. */
-function savedConversation(launcher: Launcher, conversation: string): string | null {
-  const log = launcher.findLog(conversation);
-  return log && launcher.host.requestsIn([log], { from: 0, to: Infinity }).length > 0 ? conversation : null;
 }
 
 /** Brings the stored run up to date. The prompt is null when the host's log shows that the run had finished. */
@@ -81,11 +79,14 @@ export async function prepareResume(
     throw new UserError(`Resume this run from ${stored.project ?? 'its own project'}.`);
   checkOptions(stored, request);
   const leaves = await leavesServer(launcher, stored, request);
-  const conversation = savedConversation(launcher, stored.invocation?.conversation ?? id);
+  // A new conversation is started if the host has deleted the planner's log, or saved no answer in it.
+  const planners = stored.invocation?.conversation ?? id;
+  const conversation = loggedRequests(launcher, planners).length > 0 ? planners : null;
 
   const proof = proofOfEnd(host, stored);
   if (proof) await dispatcher.dispatch(proof);
-  // A script's attempt that never started has no process that could prove it over, but the lease shows that none is left.
+  // An attempt that never started has no process whose exit could show that it is over. Holding the lease shows it
+  // instead.
   const { run: waiting } = dispatcher;
   if (waiting?.phase === 'starting' && waiting.invocation) {
     const reason = { kind: 'gone', text: 'the run was stopped at its handoff' } as const;
@@ -101,7 +102,8 @@ export async function prepareResume(
   const chosen = (options.into ?? options.effort) ? await host.support(wanted, config) : null;
   if (chosen?.refusal) throw new UserError(chosen.refusal);
   if (leaves) request.say("The run leaves the executor's server, and goes on with the host's own.");
-  // `pw-go` names the new executor itself. It has to see the change, or it would go back to a review that fell short.
+  // If the prompt is `pw-go` with options, the executor is left for it to change. Unless it sees the change itself, it
+  // would go back to an unfinished review instead of starting the new executor.
   const executor = chosen && !prompt.startsWith(`${host.prefix}pw-go --`) ? chosen.executor : null;
   const { program, planner, hostArgs } = launcher.options;
   const invocation = { program, planner, host_args: hostArgs, conversation };

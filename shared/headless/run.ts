@@ -23,7 +23,14 @@ import type { RunEnding } from './exit-code.ts';
 import type { KeptProcess } from './kept-process.ts';
 import { Lease } from './lease.ts';
 import { prepareResume } from './resume.ts';
-import { emptyResult, type Launcher, runSession, type SessionRequest, type SessionResult } from './session.ts';
+import {
+  emptyResult,
+  type Launcher,
+  loggedRequests,
+  runSession,
+  type SessionRequest,
+  type SessionResult,
+} from './session.ts';
 import { typeCommand } from './typed-commands.ts';
 
 const POLL_MS = 250;
@@ -67,13 +74,14 @@ function describeStage(run: Run): string {
   return `[${publicPhase(run, run.last_event_at).replace('_', ' ')}] ${describeModel(run.attempt.executor)}`;
 }
 
+/** One `prewalk run`, from its first session to its last. `say` prints a line of progress. */
 export class ScriptRun {
   private readonly launcher: Launcher;
   private readonly abort: AbortSignal;
   private readonly say: (text: string) => void;
   /** The id that the run is stored under, which is that of its first conversation. */
   private session: string | null = null;
-  /** The planner's conversation. It is another than the first only if the host has lost that one. */
+  /** The planner's conversation. It differs from `session` only if the host has lost the first one. */
   private conversation: string | null = null;
   private lease: Lease | null = null;
   private message = '';
@@ -124,13 +132,17 @@ export class ScriptRun {
     return this.session === null ? null : lastEntry(this.launcher.host.home, this.session);
   }
 
-  /** Not audible, so that notices which the plugin is holding stay for it to show. */
+  /**
+   * Returns a dispatcher for the run. It is not audible, so any notices that are waiting stay for the plugin to show.
+   */
   private dispatcher(): Dispatcher {
     const { host, options } = this.launcher;
     return new Dispatcher({ host, id: this.session ?? '', project: options.project, headless: true, audible: false });
   }
 
-  /** A text that changes whenever the run moves on. */
+  /**
+   * Returns a text that changes whenever the run moves on, so comparing two shows whether a session achieved anything.
+   */
   private progressMark(): string {
     const run = this.readRun();
     return run ? [run.phase, run.attempts.length, run.last_request].join() : '';
@@ -139,16 +151,12 @@ export class ScriptRun {
   /** Throws when the plugin refused the command or the first request failed, since there is then nothing to resume. */
   private async checkStarted({ answer, failure }: SessionResult): Promise<void> {
     const run = this.readRun();
-    const hasAnswer = this.hasAnswer();
-    if (run ? !failure || hasAnswer : this.readEntry()) return;
+    const hasAnswer = loggedRequests(this.launcher, this.conversation).length > 0;
+    const hasStarted = run ? !failure || hasAnswer : this.readEntry() !== null;
+    if (hasStarted) return;
     if (run) await this.dispatcher().dispatch({ type: 'off' });
     const notLoaded = `The plugin started no run. See why with: prewalk doctor --host ${this.launcher.host.name}`;
     throw new UserError(hasAnswer ? notLoaded : (failure ?? (answer || notLoaded)));
-  }
-
-  private hasAnswer(): boolean {
-    const log = this.conversation && this.launcher.findLog(this.conversation);
-    return Boolean(log && this.launcher.host.requestsIn([log], { from: 0, to: Infinity }).length > 0);
   }
 
   /** Opens the sessions that the run still needs. It stops when one of them leaves the run where it was. */
@@ -180,7 +188,10 @@ export class ScriptRun {
     return this.openSession({ prompt, conversation: this.conversation, model, provider: null }, true);
   }
 
-  /** Another server gets a new copy each time, so the planner's own conversation and its cache stay as they were. */
+  /**
+   * Opens a session on the executor's model. Another server gets a new copy of the conversation each time, so the
+   * planner's own conversation and its cache stay as they were.
+   */
   private async promptExecutor(run: Run, { executor, effort }: ExecutorAttempt): Promise<SessionResult> {
     const { launcher } = this;
     const { prefix, planCall } = launcher.host;
@@ -189,7 +200,8 @@ export class ScriptRun {
     const request = { prompt: typeCommand(prefix, 'pw-resume'), conversation: this.conversation, model, provider };
     if (!provider) return this.openSession(request, false);
     const log = this.conversation && launcher.findLog(this.conversation);
-    // Only the session knew whether the planner had the plan tool, so both wordings are taken out.
+    // The copy leaves out the planning prompt. Which of its two wordings the planner got is not stored, so both are
+    // removed.
     const instructions = (['tool', 'turn'] as const).map((planForm) => plannerPrompt(run, { planForm, planCall }));
     const copy = log ? launcher.copyConversation(log, { provider, model: model.model }, instructions) : null;
     const prompt = launcher.sendsBriefAsPrompt ? await this.startAttempt(run, executor) : request.prompt;
@@ -211,34 +223,36 @@ export class ScriptRun {
     return brief;
   }
 
+  /** Runs one session of the host, printing its progress, and records a break if it leaves a model at work. */
   private async openSession(request: Omit<SessionRequest, 'plugin'>, isPlanners: boolean): Promise<SessionResult> {
     const { launcher, session, abort } = this;
     const env: Record<string, string> = session && session !== request.conversation ? { PREWALK_SESSION: session } : {};
     let running: KeptProcess;
-    let following = Promise.resolve();
-    // A store that cannot be read now is reported when it is read again, after the session.
-    const follow = (): void => {
-      following = following.then(() => this.followRun()).catch(() => {});
+    let polling = Promise.resolve();
+    // An error in reading the store is ignored here. It is reported when the store is read again, after the session.
+    const queuePoll = (): void => {
+      polling = polling.then(() => this.pollRun()).catch(() => {});
     };
-    const poll = setInterval(follow, POLL_MS);
+    const timer = setInterval(queuePoll, POLL_MS);
     const listener = {
       onProcess: (started: KeptProcess): void => {
         running = started;
-        this.lease?.cover(running);
+        this.lease?.addHost(running);
       },
       onConversation: async (id: string): Promise<void> => {
         if (isPlanners) this.conversation = id;
-        // The cost of a run is read from its logs, and no typed command tells the plugin of this one.
+        // A run's cost is read from its logs, and the plugin would not otherwise learn of the executor's.
         const log = !isPlanners && launcher.findLog(id);
         if (log) await this.dispatcher().dispatch({ type: 'log_opened', log });
         if (this.session !== null) return;
         this.session = id;
         this.lease = await Lease.take(launcher.host.home, id);
-        this.lease.cover(running);
+        this.lease.addHost(running);
         this.say(`Session ${id}`);
       },
       onActivity: (line: string): void => {
-        // A model that works with no run would do the whole task at the planner's price, and unchecked.
+        // If the plugin started no run, the host is stopped: it would do the whole task at the planner's price, with no
+        // checks.
         if (!this.showStage() && !this.readEntry()) running.stop();
         this.say(`  ${clip(line.replaceAll(`${launcher.options.project}${sep}`, ''), 160)}`);
       },
@@ -250,9 +264,9 @@ export class ScriptRun {
         if (session === null || !(error instanceof UserError)) throw error;
         return { ...emptyResult(), failure: error.message };
       })
-      .finally(() => clearInterval(poll));
-    follow();
-    await following;
+      .finally(() => clearInterval(timer));
+    queuePoll();
+    await polling;
     this.message = result.message || this.message;
     await this.recordBreak(result.failure, isPlanners);
     return result;
@@ -267,8 +281,11 @@ export class ScriptRun {
     return run;
   }
 
-  /** Stores how the host was started as soon as the plugin has made the run, so that `--resume` works after a kill. */
-  private async followRun(): Promise<void> {
+  /**
+   * Shows the stage, and stores how the host was started as soon as there is a run, so that `--resume` works after a
+   * kill.
+   */
+  private async pollRun(): Promise<void> {
     const run = this.showStage();
     const { conversation } = this;
     if (!run || run.invocation?.conversation === conversation) return;
@@ -277,7 +294,7 @@ export class ScriptRun {
     await this.dispatcher().dispatch({ type: 'invoked', invocation, executor: null, leavesServer: false });
   }
 
-  /** The host has gone, so a model that the store still shows at work has been cut off. */
+  /** Tells the machine that the host has exited, if the store still shows a model at work. */
   private async recordBreak(failure: string | null, isPlanners: boolean): Promise<void> {
     const { abort } = this;
     const run = this.readRun();

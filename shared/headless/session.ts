@@ -2,6 +2,7 @@
 // and `benchmark compare` all start their sessions here. The plugin inside the host does the work of a run.
 import { rmSync } from 'node:fs';
 import type { Provider } from '../machine/state/settings.ts';
+import type { ModelRequest } from '../model-request.ts';
 import type { ModelChoice } from '../models.ts';
 import type { Host } from '../runtime/host.ts';
 import { messageOf, UserError } from '../system/errors.ts';
@@ -22,7 +23,7 @@ export interface LaunchOptions {
 
 export interface SessionRequest {
   prompt: string;
-  /** `packaged` is this package's copy. It takes the place of an installed copy, and `none` turns that off too. */
+  /** Which plugin to load. `packaged` is this package's copy, in place of any installed one. `none` turns both off. */
   plugin: 'packaged' | 'installed' | 'none';
   /** The host's id of the conversation to go on with. Null starts a new one. */
   conversation: string | null;
@@ -67,7 +68,7 @@ export interface PreparedSession {
   converse(running: KeptProcess, listener: SessionListener, result: SessionResult): Promise<void>;
 }
 
-/** Knows how to start one host and how to read its output. Making one throws for host arguments that cannot work. */
+/** Starts one kind of host and reads its output. Its constructor throws for host arguments that cannot work. */
 export interface Launcher {
   options: LaunchOptions;
   host: Host;
@@ -85,6 +86,12 @@ export interface Launcher {
   findLog(conversation: string): string | null;
 }
 
+/** Returns every request in a conversation's log. There are none if the host has no such log. */
+export function loggedRequests(launcher: Launcher, conversation: string | null): ModelRequest[] {
+  const log = conversation && launcher.findLog(conversation);
+  return log ? launcher.host.requestsIn([log], { from: 0, to: Infinity }) : [];
+}
+
 export const emptyResult = (): SessionResult => ({
   conversation: null,
   message: '',
@@ -94,7 +101,9 @@ export const emptyResult = (): SessionResult => ({
   reroutes: [],
 });
 
-/** The host has ended by the time this settles. Throws a `UserError` if it cannot be started. */
+/**
+ * Runs one prompt in a new host process, which has ended when this settles. Throws a `UserError` if it cannot start.
+ */
 export async function runSession(
   launcher: Launcher,
   request: SessionRequest,
@@ -107,7 +116,7 @@ export async function runSession(
   const variables = {
     ...env,
     PREWALK_SCRIPT: '1',
-    // On Windows a hook cannot tell the host's process id. This one serves, since the host cannot outlive it.
+    // On Windows a hook cannot find the host's process id. It uses this one instead, since the host cannot outlive it.
     PREWALK_SCRIPT_PID: String(process.pid),
     // A script that a run's own model starts must not take over that run's session.
     PREWALK_SESSION: undefined,

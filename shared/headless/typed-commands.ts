@@ -18,7 +18,7 @@ function quoteCheck(check: string): string {
   throw new UserError(`--check ${clip(check, 60)} has too many kinds of quotes. Put it in a script, and name that.`);
 }
 
-/** Leaves out the options that the command does not take. `text` is never read as options, whatever it starts with. */
+/** Returns the command as one line, without the options that it does not take. `text` is never read as options. */
 export function typeCommand(prefix: string, name: CommandName, options: Options = {}, text = ''): string {
   const values: [FlagName, string | number | boolean | undefined][] = [
     ['--fast', options.fast],

@@ -1,5 +1,5 @@
-// Replays payloads that a real Claude Code sent to command hooks. The machine is replaced by a list, so these test only
-// the translation.
+// Replays payloads that a real Claude Code sent to command hooks. The machine's replies are scripted, so these test
+// only the translation.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';

@@ -1,4 +1,4 @@
-// What ClaudeHost makes of the host's settings, the user's rules and the transcript.
+// Tests what ClaudeHost reads from the host's settings, the user's rules and the transcript.
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { ClaudeHost } from '../../claude-code/src/host.ts';
@@ -26,7 +26,7 @@ test.each([
   [ARN, { modelOverrides: { 'claude-sonnet-5': ARN } }, ['claude-sonnet-5', 'high', 1e6]],
   ['claude-sonnet-4-6[1m]', {}, ['claude-sonnet-4-6[1m]', 'high', 1e6]],
   ['sonnet', { env: { CLAUDE_CODE_DISABLE_1M_CONTEXT: '1' } }, ['sonnet', 'medium', 2e5]],
-])('Claude Code: %s under %j', async (model, settings, expected) => {
+])('the model, effort and window of %s follow the settings %j', async (model, settings, expected) => {
   const support = await claude(settings).support({ model, effort: null }, DEFAULT_SETTINGS);
   expect([support.executor.resolved, support.defaultEffort, support.contextWindow]).toEqual(expected);
   expect(support.warnings).toEqual([]);
@@ -137,7 +137,7 @@ test('a request that the module saw counts once, whether or not the transcript h
 test.each([
   [true, null],
   [false, expect.stringContaining('sends every subagent to opus')],
-])('a forced subagent model, with the module: %s', async (hasModule, unpinned) => {
+])('a forced subagent model wins only without the module (module: %s)', async (hasModule, unpinned) => {
   const env = { CLAUDE_CODE_SUBAGENT_MODEL: 'opus', CLAUDE_CODE_SUBAGENT_MODEL_FORCE: '1' };
   const module = hasModule ? moduleWith({}, { settings: { env } }) : null;
   const { spawn } = await claude({ env }, { module }).support({ model: 'haiku', effort: null }, DEFAULT_SETTINGS);

@@ -1,4 +1,5 @@
-// The hooks module in process. The machine is replaced by a list, so these test only what the module reports and builds.
+// Runs the hooks module in process. The machine's replies are scripted, so these test only what the module reports and
+// builds.
 import { describe, expect, test, vi } from 'vitest';
 import { sleep } from '../../shared/system/wait.ts';
 import { FakeEngine, LAUNCH, streamOf, WORK } from '../support/fake-engine.ts';
@@ -10,15 +11,15 @@ const typed = (text, fields = {}) => ({ text, origin: { kind: 'composer' }, ...f
 const CHECKS = { checks: { lines: ['npm test', 'npm run lint'], timeoutMs: 9000 } };
 
 describe('where the module runs', () => {
-  test('it uses no hook that the guard of a managed account skips for good, and no pattern', async () => {
+  test('it uses no wildcard, and no hook that the host skips under managed settings', async () => {
     expect((await started()).hookNames.filter((name) => /^classic\.|\*|^prompt\.attachment/.test(name))).toEqual([]);
   });
 
   test.each([
     ['a usable host', {}, 'session-1'],
     ['an older host', { version: '2.1.357' }, undefined],
-    ['a rule against the waiting tool', { deniedTools: [WORK] }, undefined],
-  ])('whether the command hooks are silenced, with %s', async (_, fields, session) => {
+    ['a rule against the work tool', { deniedTools: [WORK] }, undefined],
+  ])('the command hooks are silenced only where the module can run: %s', async (_, fields, session) => {
     const host = await started(fields);
     await host.raise('prompt.submit', typed('Hello'));
     expect([host.env.PREWALK_MODULE_SESSION, host.heard('prompt').length]).toEqual([session, session ? 1 : 0]);
@@ -63,7 +64,7 @@ describe('the launch', () => {
     host.escape.abort();
   });
 
-  test('in auto permission mode is made by the waiting tool, and a refusal closes the turn with the reason', async () => {
+  test('in auto permission mode is made by the work tool, and a refusal closes the turn with the reason', async () => {
     const host = await started({ mode: 'auto', onAgentCall: async () => ({ deny: 'Not allowed' }) });
     host.replies = { root_free: [{ agent: LAUNCH }], launch_refused: [{ notices: ['Paused: not allowed.'] }] };
     const step = await host.step();

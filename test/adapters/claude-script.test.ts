@@ -1,3 +1,4 @@
+// Tests how `prewalk run` prepares Claude Code: the user's arguments, the allowed commands, and a transcript's copy.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';

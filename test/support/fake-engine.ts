@@ -15,7 +15,7 @@ export const LAUNCH = { token: 'token-1', model: 'haiku', effort: 'low', inherit
 
 const NOTE = { guard: null, hears: 'run', status: null, pin: null, takes_plan: true, keeps_cache: true, items: [] };
 
-/** A model's response as the host streams it: each part is a piece of text, or a chunk. */
+/** Returns a model that streams these parts as the host would. Each part is a piece of text, or a chunk. */
 export const streamOf = (...parts) =>
   async function* (step) {
     const stopReason = parts.some(({ kind }) => kind === 'tool') ? 'tool_use' : 'end_turn';
@@ -141,6 +141,7 @@ export class FakeEngine {
     return this.hooks.map(({ name }) => name);
   }
 
+  /** Returns the events of one type that the module has reported. */
   heard(type) {
     return this.events.filter((event) => event.type === type);
   }
@@ -190,7 +191,7 @@ export class FakeEngine {
     return this.raise('tool.call', call, async () => result);
   }
 
-  /** Returns the prompt that the subagent was started with. */
+  /** Starts a subagent, and returns the input that the host got for it once the module had changed it. */
   async spawn(tool_use_id, agentId, fields = {}) {
     let started = null;
     await this.raise(
@@ -212,6 +213,7 @@ export class FakeEngine {
     return { start, wait, started, waited: this.call(wait) };
   }
 
+  /** Ends the executor's turn and raises its report. `review` is the host's review of that report. */
   async endExecutor(agentId = 'fork-1', reason = 'answer', review = {}) {
     await this.raise('turn.complete', { agentId, reason });
     return this.raise('agent.report', { agentId }, async () => review);
