@@ -8,12 +8,15 @@ import { lexShell, splitCommands, type Token, type Word, wordsOf } from './lexer
 const isOperator = (token: Token | undefined, ...texts: string[]): boolean =>
   token?.kind === 'operator' && texts.includes(token.text);
 const isPipe = (token: Token): boolean => isOperator(token, '|', '|&');
+/** Whether the token is `2>&1`. */
 const mergesErrors = (token: Token | undefined): boolean =>
   token?.kind === 'redirection' && token.operator === '2>&' && token.target === '1';
 
-/** Programs that only shorten or copy output. The last two are PowerShell's. */
+/** Matches the programs that only shorten or copy output. The last two are PowerShell's. */
 const PASSES_OUTPUT_ON = /^(?:tail|head|tee|select-object|tee-object)$/i;
+/** Matches commands that test nothing, such as `echo done` and `exit 0`. */
 const ALWAYS_SUCCEEDS = /^(?:(?:true|:|echo|printf|cd|sleep|write-output|write-host)(?: |$)|exit 0$)/i;
+/** Matches a shell's name or path, such as `sh`, `/bin/bash` or `pwsh.exe`. */
 const SHELL = /(?:^|[\\/])(?:(?:ba|z|da)?sh|pwsh|powershell)(?:\.exe)?$/i;
 
 const HOW_IT_HIDES: Record<string, string> = {
@@ -25,7 +28,7 @@ const HOW_IT_HIDES: Record<string, string> = {
 };
 
 /** Drops a closing semicolon, and any `2>&1 | tail`, `| head` or `| tee` at the end. */
-function withoutEnding(all: Token[]): Token[] {
+function withoutOutputFilters(all: Token[]): Token[] {
   let end = all.findLastIndex((token) => !isOperator(token, ';', '\n')) + 1;
   for (let at = end - 1; at > 0; at--) {
     const [token, next] = [all[at] as Token, all[at + 1]];
@@ -36,10 +39,13 @@ function withoutEnding(all: Token[]): Token[] {
   return all.slice(0, end);
 }
 
-/** The line that a command such as `bash -c '…'` runs. It is the only quoted text that counts as syntax. */
+/** Matches the flag that gives a shell its script, such as `-c`, `-lc` or `-Command`. */
+const SCRIPT_FLAG = /^-(?:[eilux]*c|command)$/i;
+
+/** Returns the script in a command such as `bash -c '…'`. No other quoted text is read as shell syntax. */
 function scriptOf(words: string[]): string | undefined {
   const shell = words.findIndex((word) => SHELL.test(word));
-  const flag = words.findIndex((word, at) => at > shell && /^-(?:[eilux]*c|command)$/i.test(word));
+  const flag = words.findIndex((word, at) => at > shell && SCRIPT_FLAG.test(word));
   return shell < 0 || flag < 0 ? undefined : words[flag + 1];
 }
 
@@ -55,11 +61,14 @@ function howFailureHides(tokens: Token[]): string | null {
   return scripts.map((script) => howFailureHides(lexShell(script.replace(/[;\s]$/, '').trim()))).find(Boolean) ?? null;
 }
 
+/** Matches any control character except a tab or a line break. */
+const CONTROL_CHARACTER = /[^\P{Cc}\t\r\n]/u;
+
 /** Returns the command line that a check stands for, or a sentence that says why it is refused and what to write. */
 export function readCheck(line: string): { command: string } | { fault: string } {
-  if (/[^\P{Cc}\t\r\n]/u.test(line)) return { fault: 'The check holds a control character. Write it as plain text.' };
+  if (CONTROL_CHARACTER.test(line)) return { fault: 'The check holds a control character. Write it as plain text.' };
   const text = line.replace(/\r\n?/g, '\n').trim();
-  const tokens = withoutEnding(lexShell(text));
+  const tokens = withoutOutputFilters(lexShell(text));
   const refuse = (why: string): { fault: string } => ({ fault: `The check \`${clip(text, 200)}\` ${why}` });
   if (tokens.length === 0) return { fault: 'The check is empty. Give a command that exits 0 once the work is right.' };
   const how = howFailureHides(tokens);
@@ -81,17 +90,24 @@ export function splitAtPipe(line: string): { command: string; filters: string } 
 
 // Folders
 
+/** Matches the start of `C:\app`, `\\server\share` and `//server/share`. */
 const WINDOWS_PATH = /^(?:[a-z]:(?:[\\/]|$)|\\\\|\/\/[^/])/i;
-/** PowerShell ends a quotation at a curly quote too. */
+/** Matches a single quote, straight or curly. PowerShell ends a quotation at either kind. */
 const POWERSHELL_QUOTE = /['‘’‚‛]/g;
-const POWERSHELL_MOVE = /^Set-Location -LiteralPath '((?:[^']|'')*)' -ErrorAction Stop; /;
+/** Matches the start that `inFolder` gives a line for PowerShell, and captures the folder. */
+const POWERSHELL_CD = /^Set-Location -LiteralPath '((?:[^']|'')*)' -ErrorAction Stop; /;
+/** Matches the `/c` in `/c/app`, which is how Git Bash writes `C:`. */
+const GIT_BASH_DRIVE = /^\/([a-z])(?=\/|$)/;
 
-/** Gives one spelling of `path` as seen from `base`. A Windows path gets forward slashes and small letters. */
+/**
+ * Resolves `path` against `base` to one spelling, so that folders can be compared. A Windows path gets forward slashes
+ * and lower case.
+ */
 function resolveFolder(base: string, path: string): string {
   const isWindows = WINDOWS_PATH.test(path) || WINDOWS_PATH.test(base);
-  const spelled = (text: string): string => (isWindows ? text.toLowerCase() : text).replaceAll('\\', '/');
-  const target = isWindows ? spelled(path).replace(/^\/([a-z])(?=\/|$)/, '$1:') : spelled(path);
-  const whole = target.startsWith('/') || WINDOWS_PATH.test(target) || !base ? target : `${spelled(base)}/${target}`;
+  const normalise = (text: string): string => (isWindows ? text.toLowerCase() : text).replaceAll('\\', '/');
+  const target = isWindows ? normalise(path).replace(GIT_BASH_DRIVE, '$1:') : normalise(path);
+  const whole = target.startsWith('/') || WINDOWS_PATH.test(target) || !base ? target : `${normalise(base)}/${target}`;
   const segments: string[] = [];
   for (const segment of whole.split('/')) {
     if (segment === '..' && (segments.at(-1) ?? '..') !== '..') segments.pop();
@@ -101,11 +117,13 @@ function resolveFolder(base: string, path: string): string {
   return root + segments.join('/');
 }
 
+const NEEDS_NO_QUOTES = /^[\w/.:+-]+$/;
+
 /** Quotes text as one word for a POSIX shell. */
 export const quoteForShell = (text: string): string =>
-  /^[\w/.:+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  NEEDS_NO_QUOTES.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
-/** Whether a line may leave a shell that outlives it in another folder. */
+/** Whether a line may change the current folder, which matters where the host keeps one shell for all calls. */
 export const mayChangeFolder = (command: string): boolean => /\b(?:cd|pushd|Set-Location)\b/.test(command);
 
 /** Writes the line that runs a check of `folder` from `cwd`. No part of the check runs if the folder is gone. */
@@ -113,7 +131,7 @@ export function inFolder(command: string, folder: string, cwd: string, shell: 'p
   if (resolveFolder(cwd, folder) === resolveFolder('', cwd)) return command;
   if (shell === 'powershell')
     return `Set-Location -LiteralPath '${folder.replace(POWERSHELL_QUOTE, '$&$&')}' -ErrorAction Stop; ${command}`;
-  // A check that an earlier version stored may hold `;` or `||`.
+  // A check that an earlier version stored may hold `;` or `||`. A subshell keeps all of it behind the `cd`.
   const guarded = howFailureHides(lexShell(command)) ? `(\n${command}\n)` : command;
   return `cd ${quoteForShell(folder.replace(/^[-~]/, './$&'))} && ${guarded}`;
 }
@@ -121,7 +139,8 @@ export function inFolder(command: string, folder: string, cwd: string, shell: 'p
 // Recognising a line
 
 const LONGEST_KEY = 160;
-const shortened = (text: string): string => (text.length > LONGEST_KEY ? `#${digest(text)}` : text);
+
+const hashIfLong = (text: string): string => (text.length > LONGEST_KEY ? `#${digest(text)}` : text);
 
 /** Splits at each `&&` outside brackets. From the first other operator on, the rest of the line is one piece. */
 function splitAtAnd(tokens: Token[]): Token[][] {
@@ -144,15 +163,20 @@ function folderAfter([program, target, ...more]: Token[], folder: string): strin
   return isMove && !/^[-~]/.test(target.text) ? resolveFolder(folder, target.text) : null;
 }
 
+/** Matches a doubled quote, which is how PowerShell writes one inside a quotation. */
+const DOUBLED_QUOTE = /(['‘’‚‛])\1/g;
+const CHANGES_FOLDER = /^(?:cd|pushd|popd|Set-Location)$/;
+
 /**
- * Names each command that a line joins with `&&`, together with the folder in which it runs. Two lines are the same
- * check when these names are equal. Only the spaces between words, a comment and `2>&1` make no difference.
+ * Names each command that a line joins with `&&`, together with the folder in which it runs. For example, `cd api &&
+ * npm test` from `/app` gives `["/app/api"] npm test`. Two lines are the same check if their names are equal. The
+ * spaces between words, comments and `2>&1` make no difference, and everything else does.
  */
 export function commandsOf(line: string, start: string): string[] {
   const whole = line.replaceAll('\r\n', '\n').trim();
-  const [move = '', movedTo] = POWERSHELL_MOVE.exec(whole) ?? [];
+  const [move = '', movedTo] = POWERSHELL_CD.exec(whole) ?? [];
   const text = whole.slice(move.length);
-  let folder = resolveFolder(start.replaceAll('\r\n', '\n'), movedTo?.replace(/(['‘’‚‛])\1/g, '$1') ?? '.');
+  let folder = resolveFolder(start.replaceAll('\r\n', '\n'), movedTo?.replace(DOUBLED_QUOTE, '$1') ?? '.');
   const pieces = splitAtAnd(lexShell(text).filter((token) => !mergesErrors(token)));
   return pieces.flatMap((tokens, at) => {
     const isLast = at === pieces.length - 1;
@@ -162,15 +186,16 @@ export function commandsOf(line: string, start: string): string[] {
       return [];
     }
     const words = tokens.map((token) => text.slice(token.start, token.end));
-    const isGuarded = isLast && words[0] === '(' && words[1] === '\n' && words.at(-1) === ')';
-    if (isGuarded && !text.includes('(\n', tokens[1]?.end))
+    // Unwrap the subshell in which `inFolder` puts an old check.
+    const isInSubshell = isLast && words[0] === '(' && words[1] === '\n' && words.at(-1) === ')';
+    if (isInSubshell && !text.includes('(\n', tokens[1]?.end))
       return commandsOf(text.slice(tokens[1]?.end, tokens.at(-1)?.start), folder);
-    const name = shortened(`${JSON.stringify([folder])} ${words.join(' ')}`);
-    // After a move that only the shell can work out, the folder equals no other.
-    if (/^(?:cd|pushd|popd|Set-Location)$/.test(words[0] ?? '')) folder = `?${digest(name)}`;
+    const name = hashIfLong(`${JSON.stringify([folder])} ${words.join(' ')}`);
+    // After a command such as `cd $DIR` the folder is unknown, so it gets a name that equals no other.
+    if (CHANGES_FOLDER.test(words[0] ?? '')) folder = `?${digest(name)}`;
     return name;
   });
 }
 
 /** The key under which the result of a line is stored. */
-export const keyOfCommands = (commands: string[]): string => shortened(commands.join(' && '));
+export const keyOfCommands = (commands: string[]): string => hashIfLong(commands.join(' && '));

@@ -1,20 +1,21 @@
 // Splits a shell line into words, redirections and operators, so that quoted text is never taken for syntax.
 
-export interface Span {
+/** Where a token stands in the line. */
+interface Span {
   start: number;
   end: number;
 }
 
 export interface Word extends Span {
   kind: 'word';
-  /** Without its quotes. Variables and substitutions stay as text: nothing here is ever expanded. */
+  /** The word without its quotes. Variables and substitutions stay as they were written. */
   text: string;
   quoted: boolean;
   /** Whether the shell would fill in a variable or a substitution. */
   expands: boolean;
 }
 
-export interface Redirection extends Span {
+interface Redirection extends Span {
   kind: 'redirection';
   operator: string;
   /** The file, or the body of a here-document. */
@@ -24,9 +25,13 @@ export interface Redirection extends Span {
 
 export type Token = Word | Redirection | (Span & { kind: 'operator'; text: string });
 
+/** Matches what separates commands, such as `&&`, `|`, `;`, a bracket or a line break. */
 const OPERATOR = /&&|\|\||\|&|;;|[|&;()\n]/y;
+/** Matches `>`, `2>>`, `2>&`, `&>` or `<<` with the spaces after it, but not the substitution `<(…)`. */
 const REDIRECTION = /(?:\d{0,2}(?:<<<|<<-?|<>|>>|>&|<&|>\||[<>])|&>>?)(?!\()[ \t]*/y;
+/** Matches a run of characters that have no special meaning to the shell. */
 const PLAIN_RUN = /[^\s|&;()<>'"`\\$]+/y;
+/** Matches the start of what the shell fills in, such as `$HOME`, `${a}`, `$(date)` or a backtick. */
 const EXPANSION = /\$[\w{(?@*#!]|`/;
 
 function matchAt(pattern: RegExp, source: string, at: number): string | undefined {
@@ -52,6 +57,7 @@ function closingParenthesis(source: string, from: number): number {
   return at;
 }
 
+/** Reads the word that begins at `start`. It may have several parts, as `--name="a b"$c` does. */
 function readWord(source: string, start: number): Word {
   const word: Word = { kind: 'word', text: '', quoted: false, expands: false, start, end: start };
   while (word.end < source.length) {
@@ -73,7 +79,7 @@ function readWord(source: string, start: number): Word {
       word.text += source.slice(at, end);
       word.expands = true;
     } else if (character === '\\') {
-      // Before a letter or a dot it escapes nothing, so it belongs to a Windows path.
+      // A backslash before a letter, a digit or a dot is kept, because it is most likely part of a Windows path.
       if (next !== '\n') word.text += /[\p{L}\p{N}_.]/u.test(next) ? character + next : next;
       word.quoted = true;
       end = at + 2;
@@ -106,7 +112,13 @@ function readHeredoc(source: string, from: number, heredoc: Redirection): number
   return at;
 }
 
-/** Words, redirections and control operators, without comments. A line break's token spans the here-documents after it. */
+/** Matches `<<` and `<<-`, but not `<<<`. */
+const OPENS_HEREDOC = /^\d*<<-?$/;
+
+/**
+ * Splits a line into tokens, and drops its comments. The token of a line break also covers the here-documents that
+ * follow it.
+ */
 export function lexShell(source: string): Token[] {
   const tokens: Token[] = [];
   const heredocs: Redirection[] = [];
@@ -118,7 +130,7 @@ export function lexShell(source: string): Token[] {
     if (redirects) {
       const { text: target, end, quoted, expands } = readWord(source, at + redirects.length);
       const token: Redirection = { kind: 'redirection', operator: redirects.trim(), target, expands, start, end };
-      if (/^\d*<<-?$/.test(token.operator)) heredocs.push(Object.assign(token, { expands: !quoted }));
+      if (OPENS_HEREDOC.test(token.operator)) heredocs.push(Object.assign(token, { expands: !quoted }));
       tokens.push(token);
       at = end;
     } else if (text) {

@@ -26,50 +26,64 @@ const LINE_CHARS = 500;
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'), 'm');
 
-/** Lines that come after some of a failure's detail, or after its name: Go, Bun, pytest and TAP. */
+/**
+ * Matches a line that reports a failure whose detail or name was printed just above it: `--- FAIL:` in Go, `(fail)` in
+ * Bun, `E   ` in pytest and `not ok 3` in TAP.
+ */
 const AFTER_DETAIL = /^(?: *--- FAIL: |\(fail\) |✗ |E {3}| *not ok \d(?!.*# (?:TODO|SKIP)))/;
 
-/** Where a runner explains a failure. Many name it earlier, among the passes, and explain it only here. */
-const DETAIL = anyOf(
+/**
+ * Matches the line at which a runner starts to explain a failure. Many runners also name the test earlier, among the
+ * passes, but say nothing useful there.
+ */
+const FAILURE_DETAIL = anyOf(
   AFTER_DETAIL,
-  /^test at .*\n✖ .*ms\)$|^ *✖ .*ms\)\n +[^\s✔✖▶﹣⚠]/, // Node
-  /^ {2}● (?!Console)/, // Jest
-  /^⎯+ (?:Failed|Unhandled) /, // Vitest
-  /^ {2}\d+ failing$/, // mocha
-  /^={70}\n(?:FAIL|ERROR): /, // unittest
-  /^---- .* stdout ----$/, // cargo
-  /^panic: |^\S+\.go:\d+:\d+: /, // Go
-  /^Failures:$/, // RSpec
-  /^There (?:was|were) \d+ (?:failure|error)/, // PHPUnit
-  /^.*<<< (?:FAILURE|ERROR)!/, // Maven
-  /^ {2}Failed \S+ \[/, // dotnet
+  /^test at .*\n✖ .*ms\)$|^ *✖ .*ms\)\n +[^\s✔✖▶﹣⚠]/, // Node: "✖ adds (2ms)" with its location or its error
+  /^ {2}● (?!Console)/, // Jest: "● cart › adds"
+  /^⎯+ (?:Failed|Unhandled) /, // Vitest: "⎯⎯ Failed Tests 1 ⎯⎯"
+  /^ {2}\d+ failing$/, // mocha: "2 failing"
+  /^={70}\n(?:FAIL|ERROR): /, // unittest: "FAIL: test_adds" under a rule
+  /^---- .* stdout ----$/, // cargo: "---- adds stdout ----"
+  /^panic: |^\S+\.go:\d+:\d+: /, // Go: "panic: …" or "cart.go:3:9: …"  /^Failures:$/, // RSpec
+  /^There (?:was|were) \d+ (?:failure|error)/, // PHPUnit: "There was 1 failure"
+  /^.*<<< (?:FAILURE|ERROR)!/, // Maven: "adds(CartTest) <<< FAILURE!"
+  /^ {2}Failed \S+ \[/, // dotnet: "Failed Cart.Adds [2 ms]"
   /^ ERRORS $/, // Deno
-  /^ *\d+\/\d+ Test .*\*\*\*(?:Failed|Exception|Timeout|Not Run)/, // CTest
+  /^ *\d+\/\d+ Test .*\*\*\*(?:Failed|Exception|Timeout|Not Run)/, // CTest: "1/3 Test #1: adds ...***Failed"
 );
 
-/** How compilers, linters and plain scripts report, tried when no runner's report is found. */
-const COMPLAINT = anyOf(
+/**
+ * Matches how compilers, linters and plain scripts report an error, such as "[ERROR] …", "TypeError: …" or "a.c:3:1:
+ * error". It is tried only when no test runner's report is found.
+ */
+const ERROR_LINE = anyOf(
   /^\s?(?:\[?(?:ERROR|FAIL(?:ED|URE)?|FATAL)\b|Traceback |thread .* panicked|[✖✗✕×] )/,
   /^ *(?:[\w.]*(?:Error|Exception)|error|fatal)(?: ?\[\w+\])?:/,
   /^\S+(?::| -) (?:fatal )?error\b|^ +\d+:\d+ +error /,
 );
 
+/** Matches the line of a test that passed, such as "✔ adds", "ok 3" or "--- PASS: TestAdds". */
 const PASSING = /^ *(?:[✔✓√] |ok \d|\(pass\) |--- PASS: |\d+\/\d+ Test .* Passed )/;
+/**
+ * Matches the line that starts a test's output, such as "=== RUN TestAdds", "___ test_adds ___" or "# Subtest: adds".
+ */
 const OPENS_TEST = /^=== RUN |^_+ .* _+$|^# \S|^ *# Subtest: /;
 
+/** Matches a terminal's escape sequences, such as colours, and control characters other than tabs and line breaks. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
 const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*|[ -/]*[0-~])|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
 
 /** Removes colours and other controls, and leaves one kind of line break. */
 const plainText = (output: string): string => output.replace(ESCAPES, '').replace(/\r\n?/g, '\n');
 
-const cut = (line: string): string =>
+/** Cuts the middle out of a long line, and drops any half of a character that the cut leaves. */
+const shortenLine = (line: string): string =>
   line.length > LINE_CHARS
     ? `${line.slice(0, LINE_CHARS / 2)}…${line.slice(1 - LINE_CHARS / 2)}`.replace(/\p{Cs}/gu, '')
     : line;
 
 /** Takes as many of the first lines as fit. */
-function fitting(lines: string[], limit: number): string[] {
+function firstFitting(lines: string[], limit: number): string[] {
   let size = 0;
   const end = lines.findIndex((line) => {
     size += line.length + 1;
@@ -78,23 +92,25 @@ function fitting(lines: string[], limit: number): string[] {
   return end < 0 ? lines : lines.slice(0, end);
 }
 
-const lastFitting = (lines: string[], limit: number): string[] => fitting(lines.toReversed(), limit).reverse();
+const lastFitting = (lines: string[], limit: number): string[] => firstFitting(lines.toReversed(), limit).reverse();
 
 function excerptOfPass(output: string): string {
   const lines = output.split('\n').filter((line) => line.trim());
-  return lastFitting(lines.slice(-PASS_LINES).map(cut), PASS_CHARS).join('\n');
+  return lastFitting(lines.slice(-PASS_LINES).map(shortenLine), PASS_CHARS).join('\n');
 }
 
 /** Finds the lines that show the first failure. */
 function firstFailure(lines: string[]): { start: number; end: number } | null {
   const text = lines.join('\n');
-  const found = DETAIL.exec(text) ?? COMPLAINT.exec(text);
+  const found = FAILURE_DETAIL.exec(text) ?? ERROR_LINE.exec(text);
   if (!found) return null;
   const at = text.slice(0, found.index).split('\n').length - 1;
+  // Where the detail comes first, go back to the start of that test's output, or to just after the last pass.
   const lead = AFTER_DETAIL.test(found[0]) ? lastFitting(lines.slice(0, at), LEAD_CHARS) : [];
   const from = lead.findLastIndex((line) => OPENS_TEST.test(line) || PASSING.test(line));
-  const start = at - lead.length + (PASSING.test(lead[from] ?? '') ? from + 1 : Math.max(from, 0));
-  const shown = fitting(lines.slice(start), DETAIL_CHARS);
+  const skipped = PASSING.test(lead[from] ?? '') ? from + 1 : Math.max(from, 0);
+  const start = at - lead.length + skipped;
+  const shown = firstFitting(lines.slice(start), DETAIL_CHARS);
   const nextPass = shown.findIndex((line, index) => start + index > at && PASSING.test(line));
   return { start, end: start + (nextPass < 0 ? shown.length : nextPass) };
 }
@@ -104,7 +120,7 @@ const leftOut = (count: number): string[] => (count > 0 ? [`[… ${count} line${
 function excerptOfFailure(output: string): string {
   const whole = output.trimEnd();
   if (whole.length <= FAILURE_CHARS) return whole;
-  const lines = whole.split('\n').map(cut);
+  const lines = whole.split('\n').map(shortenLine);
   const { start, end } = firstFailure(lines) ?? { start: 0, end: 0 };
   const rest = lines.slice(end);
   const room = end > 0 ? LAST_CHARS : DETAIL_CHARS + LAST_CHARS;
@@ -114,9 +130,16 @@ function excerptOfFailure(output: string): string {
 
 // The facts
 
-const SHELL = String.raw`(?:(?:\S*\/)?(?:ba|z|da)?sh|\(eval\)):(?: eval:)?(?: ?(?:line )?\d+:)? `;
-const MISSING = [
-  new RegExp(String.raw`^${SHELL}(?:\S+: not found|command not found: \S+)$|^(?:${SHELL})?\S+: command not found$`),
+/** Matches how a shell starts its own messages, such as "sh: 1: " or "/bin/bash: line 1: ". */
+const SHELL_PREFIX = String.raw`(?:(?:\S*\/)?(?:ba|z|da)?sh|\(eval\)):(?: eval:)?(?: ?(?:line )?\d+:)? `;
+/**
+ * Each matches a message that a program or script does not exist, such as "sh: 1: jest: not found", "python3: No module
+ * named pytest" or "npm error Missing script: test". The last one is for Windows.
+ */
+const MISSING_PROGRAM = [
+  new RegExp(
+    String.raw`^${SHELL_PREFIX}(?:\S+: not found|command not found: \S+)$|^(?:${SHELL_PREFIX})?\S+: command not found$`,
+  ),
   /^(?:.*[\\/])?python[\d.]*(?:\.exe)?: No module named \S+/,
   /^npm (?:error|ERR!) (?:[Mm]issing script: |enoent Could not read package\.json|could not determine executable)/,
   /^ ?ERR_PNPM_NO_SCRIPT |^error:? (?:Command ".*" not found|Script not found|no such (?:sub)?command)/,
@@ -124,17 +147,20 @@ const MISSING = [
   /^(?:env|timeout): .*: No such file or directory$/,
   /' is not recognized as (?:an internal or external|(?:the|a) name of)/,
 ];
+/** Captures the path in "bash: ./check.sh: No such file or directory", and in zsh's form of that message. */
 const MISSING_PATH = new RegExp(
-  String.raw`^${SHELL}(?:(\S+): No such file or directory|no such file or directory: (\S+))$`,
+  String.raw`^${SHELL_PREFIX}(?:(\S+): No such file or directory|no such file or directory: (\S+))$`,
 );
-/** What hosts, shells and script runners print around such a message. */
-const FRAME =
+/** Matches what hosts, shells and script runners print around such a message, such as "Exit code 127" or "> jest". */
+const WRAPPER_LINE =
   /^(?:Exit code \d+$|[>$] |npm (?:error|ERR!|warn|notice)|g?make(?:\[\d+\])?: |help: |yarn run |info |error Command failed|\s*(?:ELIFECYCLE|Command ".*" not found|\+ )|At line:|operable program|.*(?:[Cc]heck the spelling|path is correct|try again\.))/;
 const MOST_OTHER_LINES = 2;
 const MOST_LINES = 40;
 const LONGEST_LINE = 500;
 
 const commandsIn = (line: string): string[][] => splitCommands(lexShell(line)).map(wordsOf);
+
+const FAILURE_WORD = /fail|assert|expect|not ok|error|✖|✗/i;
 
 /** Whether the output says that a program or script is missing, and little else. */
 function cannotStart(command: string, output: string): boolean {
@@ -143,15 +169,16 @@ function cannotStart(command: string, output: string): boolean {
   const programs = new Set(commandsIn(command).map(([program]) => program));
   const saysMissing = (line: string): boolean => {
     const path = MISSING_PATH.exec(line);
-    return path ? programs.has(path[1] ?? path[2] ?? '') : MISSING.some((pattern) => pattern.test(line));
+    return path ? programs.has(path[1] ?? path[2] ?? '') : MISSING_PROGRAM.some((pattern) => pattern.test(line));
   };
-  const others = lines.filter((line) => !saysMissing(line) && !FRAME.test(line));
-  const isFromTest = others.some((line) => /fail|assert|expect|not ok|error|✖|✗/i.test(line));
+  const others = lines.filter((line) => !saysMissing(line) && !WRAPPER_LINE.test(line));
+  const isFromTest = others.some((line) => FAILURE_WORD.test(line));
   return lines.some(saysMissing) && others.length <= MOST_OTHER_LINES && !isFromTest;
 }
 
-/** A count of passes from a runner that has no row of its own. */
+/** Matches a count such as "12 tests passed" from a runner that summaries.ts does not know. */
 const OTHER_PASSES = /^(?! ?Test (?:Files|Suites)).{0,40}\b[1-9]\d{0,9} (?:\w{1,12} )?pass(?:ed|ing)\b/m;
+/** Matches a command that runs one script with no arguments, such as `node check.js` or `./smoke.sh`. */
 const TEST_SCRIPT = /^(?:(?:node|tsx|python[\d.]*|ruby|bash|sh) |\.\/)[^\s-]\S*$/;
 
 /** Whether a script of plain assertions ran beside the runner. Such a script prints no summary. */
@@ -165,13 +192,18 @@ function ranNoTest(summaries: Summary[], commands: string[], output: string): bo
   return !OTHER_PASSES.test(output) && !commands.some(runsScriptToo);
 }
 
+/** Matches the command in "> vitest run" or "$ jest", which is how package managers show the script that they run. */
+const ECHOED_COMMAND = /(?<=^[>$] ).{1,2000}/gm;
+
+/** Finds what the output shows and the exit status does not. Returns null if the status can be believed. */
 function factOf(command: string, status: 'passed' | 'failed', output: string): Reading['fact'] {
-  // Package managers print the script that they run.
-  const commands = [command, ...(output.match(/(?<=^[>$] ).{1,2000}/gm) ?? []).slice(0, MOST_LINES)];
+  const commands = [command, ...(output.match(ECHOED_COMMAND) ?? []).slice(0, MOST_LINES)];
+  // A command such as `cat test.log` may print a summary without running any test.
   const summaries = isReadOnly(command) ? [] : summariesIn(commands.join('\n'), output);
   const last = summaries.at(-1);
   if (!last) return status === 'failed' && cannotStart(command, output) ? 'cannot_start' : null;
   if (ranNoTest(summaries, commands, output)) return status === 'passed' || last.refuses ? 'no_test' : null;
+  // `! npm test` is meant to have failing tests. `! grep …` says nothing about them.
   const expectsFailure = commandsIn(command).some(
     ([first, ...rest]) => first === '!' && !isReadOnly(rest[0] ?? '') && rest[0] !== 'git',
   );

@@ -33,82 +33,113 @@ const LONGEST_REWORK = 6000;
 const LONGEST_RANGE = 100;
 const LONGEST_LEAD_IN = 60;
 
+/** Matches a whole marker, also with the escaped underscore of `PREWALK\_GO`, and captures its last word. */
 const NAME = String.raw`PREWALK\\?_(COMPLETE|INCOMPLETE|QUESTION|GO|SKIPPED|WAIVED|ACCEPT|REWORK)(?![A-Za-z\d]|_[A-Z])`;
 const ANY_MARKER = new RegExp(NAME, 'g');
+/** Matches a label such as "Status:" or "Final verdict**:". */
 const LABEL = '(?:Status|Result|(?:Final |My )?[Vv]erdict|Decision)[*_]{0,2}:';
 
-/** A marker may open a row, or follow a sentence, a label or another marker. Anywhere else it is only mentioned. */
+/**
+ * Matches the text that may come before a marker: the start of a row, the end of a sentence ("All tests pass. "), a
+ * label ("Status: "), "Done - " or another marker ("PREWALK_SKIPPED: 2 "). Anywhere else a marker is only mentioned.
+ */
 const LEAD_IN = new RegExp(
   String.raw`(?:^|[.!?][*_)"]{0,2} |[。！？✅]|${LABEL}|\b[Dd]one [–—-] |PREWALK_(?:SKIPPED|WAIVED): [\d, ]*\d )[\s*_\x60#<[]*$`,
   'u',
 );
+/** Matches the rest of a row that holds only closing marks, such as "**." or " ✅". */
 const NOTHING_MORE = /^[\s*_`.!。✅✓✔\]>]*\uFE0F?$/u;
+/** Matches the rest of a row that starts a new sentence, such as ": all done" or " The tests pass". */
 const NEW_SENTENCE = /^[*_`]*(?:[:.!][*_]* | [–—-] | [A-Z(])/;
-const OWN_WORDS = /^[*_`]*(?:\s*[:：–—.-]| #?\d| \(|\s*$)/;
-const BEFORE_WORDS = /^[*_`]*\s*[:：–—.-]?[*_]*/;
+/**
+ * Matches the start of a marker's reason or numbers, such as ": no network", " 2, 3" or " (see below)", or an empty
+ * rest.
+ */
+const STARTS_ARGUMENT = /^[*_`]*(?:\s*[:：–—.-]| #?\d| \(|\s*$)/;
+/** Matches what stands between a marker and its words, such as ": " or "** - ". */
+const SEPARATOR = /^[*_`]*\s*[:：–—.-]?[*_]*/;
 
-/** Whether the rest of the row suits the marker. "PREWALK_COMPLETE is what I print" does not. */
+/**
+ * Whether the rest of the row shows that the marker is used and not just mentioned, as it is in "PREWALK_COMPLETE is
+ * what I print".
+ */
 function suitsMarker(name: string, rest: string): boolean {
   if (name === GO_MARKER) return NOTHING_MORE.test(rest);
   if (name === COMPLETE_MARKER || name === ACCEPT_MARKER) return NOTHING_MORE.test(rest) || NEW_SENTENCE.test(rest);
-  return name === REWORK_MARKER || OWN_WORDS.test(rest);
+  return name === REWORK_MARKER || STARTS_ARGUMENT.test(rest);
 }
 
+/** Finds the markers that one row uses. A marker inside a code span counts only if it opens the span. */
 function markersOn(text: string, row: number): Marker[] {
   const outsideCode = masked(text);
   return [...text.matchAll(ANY_MARKER)].flatMap(({ 0: name, index: column }) => {
-    const [before, rest] = [
-      text.slice(Math.max(0, column - LONGEST_LEAD_IN), column),
-      text.slice(column + name.length),
-    ];
+    const before = text.slice(Math.max(0, column - LONGEST_LEAD_IN), column);
+    const rest = text.slice(column + name.length);
     const opensSpan = before.endsWith('`');
     if ((outsideCode[column] === '`' && !opensSpan) || !LEAD_IN.test(before) || !suitsMarker(name, rest)) return [];
-    const words = trimEndOf(rest.replace(BEFORE_WORDS, '').trim(), opensSpan ? '*`' : '*');
+    const words = trimEndOf(rest.replace(SEPARATOR, '').trim(), opensSpan ? '*`' : '*');
     return [{ name, words, row, column }];
   });
 }
 
-const isOwnWords = ({ text, code, indent }: Line): boolean => !code && indent < 4 && !text.startsWith('>');
+/** Whether the line is neither code nor a quotation. */
+const isPlainProse = ({ text, code, indent }: Line): boolean => !code && indent < 4 && !text.startsWith('>');
 const rowsIn = (message: string): string[] => rowsOf(message.replaceAll('\\_', '_'));
 
+/** Matches an empty row, or a rule such as "---". */
+const BLANK_OR_RULE = /^(?:-{3,})?$/;
 /**
- * The rows that may hold a marker. Code, a quotation or a list item is usually an example, so it counts only
- * where it closes the message and holds nothing but markers.
+ * Matches "- `PREWALK_COMPLETE`", which is how a model lists the markers. Skipped and waived items may be real bullets.
  */
-function spokenRows(message: string): string[] {
-  const lines = linesOf(rowsIn(message)).filter(({ text, code }) => code || !/^(?:-{3,})?$/.test(text));
-  const unwrapped = ({ text, code }: Line): string[] => (code ?? [text]).map((row) => row.replace(/^[\s>-]+/, ''));
-  const lastProse = lines.findLastIndex((line) => unwrapped(line).some((row) => row && !markersOn(row, 0).length));
+const MARKER_AS_BULLET = /^[-*] \W*PREWALK_(?!SKIPPED|WAIVED)/;
+/** Matches the dash in "- PREWALK_SKIPPED: 2". */
+const DASH_BEFORE_MARKER = /^- (?=\W*PREWALK_)/;
+
+/**
+ * Lists the rows in which a marker counts. One in code, a quotation or a list item is usually an example. So those
+ * count only if they come at the end of the message and hold nothing but markers.
+ */
+function rowsThatMayHoldMarkers(message: string): string[] {
+  const lines = linesOf(rowsIn(message)).filter(({ text, code }) => code || !BLANK_OR_RULE.test(text));
+  const bareRows = ({ text, code }: Line): string[] => (code ?? [text]).map((row) => row.replace(/^[\s>-]+/, ''));
+  const lastProse = lines.findLastIndex((line) => bareRows(line).some((row) => row && !markersOn(row, 0).length));
   const endsInQuotation = lines[lastProse]?.text.startsWith('>');
   return lines.flatMap((line, at) => {
-    if (at > lastProse && !(endsInQuotation && line.text.startsWith('>'))) return unwrapped(line);
-    if (!isOwnWords(line) || /^[-*] \W*PREWALK_(?!SKIPPED|WAIVED)/.test(line.text)) return [];
-    return line.text.replace(/^- (?=\W*PREWALK_)/, '');
+    if (at > lastProse && !(endsInQuotation && line.text.startsWith('>'))) return bareRows(line);
+    if (!isPlainProse(line) || MARKER_AS_BULLET.test(line.text)) return [];
+    return line.text.replace(DASH_BEFORE_MARKER, '');
   });
 }
 
+/** Matches the next number or range in a list, with the words before it, such as "items 2" or " and 4-6". */
 const NEXT_NUMBER =
   /(?:[\s,;&#*`[，、]|and\b|items?|tasks?|steps?)*(\d{1,4})(?: ?(?:[-–]|to|through) ?(\d{1,4}))?(?!\d)/giy;
 
+/** Matches a remark such as "(needs 2 keys)", whose numbers are not items. */
+const IN_BRACKETS = /[(（][^()（）]*[)）]/g;
+
 /** Reads the numbers and ranges at the start of words such as "items 2 and 4-6, as you asked". */
 function numbersIn(words: string): number[] {
-  return [...words.replace(/[(（][^()（）]*[)）]/g, ' ').matchAll(NEXT_NUMBER)].flatMap(([, first, last = first]) => {
+  return [...words.replace(IN_BRACKETS, ' ').matchAll(NEXT_NUMBER)].flatMap(([, first, last = first]) => {
     const [from, span] = [Number(first), Number(last) - Number(first)];
     return span > 0 && span <= LONGEST_RANGE ? Array.from({ length: span + 1 }, (_, at) => from + at) : from;
   });
 }
 
-/** Reads every marker but the verdict. Where a message ends in several ways, giving up wins, and then a question. */
+/**
+ * Reads every marker except a review's verdict. If a message has several endings, giving up wins over a question, and a
+ * question wins over being complete.
+ */
 export function readMarkers(message: string): Markers {
-  const rows = spokenRows(message);
+  const rows = rowsThatMayHoldMarkers(message);
   const markers = rows.flatMap(markersOn);
   const find = (name: string): Marker | undefined => markers.find((marker) => marker.name === name);
   const wordsFrom = ({ words, row }: Marker): string[] =>
     [words, ...rows.slice(row + 1).filter((text) => !markersOn(text, 0).length)].filter((text) => text.trim());
-  const numbersAfter = (name: string): number[] =>
-    [...new Set(markers.flatMap((marker) => (marker.name === name ? numbersIn(marker.words) : [])))].sort(
-      (a, b) => a - b,
-    );
+  const numbersAfter = (name: string): number[] => {
+    const numbers = markers.filter((marker) => marker.name === name).flatMap(({ words }) => numbersIn(words));
+    return [...new Set(numbers)].sort((a, b) => a - b);
+  };
 
   const [gaveUp, question] = [find(INCOMPLETE_MARKER), find(QUESTION_MARKER)];
   let end: Markers['end'] = find(COMPLETE_MARKER) ? { kind: 'complete' } : null;
@@ -125,8 +156,14 @@ export function readMarkers(message: string): Markers {
   };
 }
 
-/** Disarms the verdicts in text that a reviewer is shown, so that repeating the text gives no verdict. */
+/**
+ * Turns PREWALK_ACCEPT into PREWALK(_)ACCEPT, and likewise PREWALK_REWORK, in text that the reviewer is shown. The
+ * reviewer can then quote that text without giving a verdict.
+ */
 export const withoutVerdicts = (text: string): string => text.replace(/PREWALK(\\?_)(?=ACCEPT|REWORK)/g, 'PREWALK($1)');
+
+/** Matches the dash in "- PREWALK_REWORK: …". */
+const DASH_BEFORE_REWORK = /^(\s*)-(?= \W*PREWALK_REWORK)/;
 
 /**
  * Reads the reviewer's latest verdict outside code blocks and quotations. A request for rework comes with all the
@@ -135,9 +172,9 @@ export const withoutVerdicts = (text: string): string => text.replace(/PREWALK(\
 export function readVerdict(message: string): { kind: 'accept' } | { kind: 'rework'; text: string } | null {
   const rows = rowsIn(message);
   const verdict = linesOf(rows)
-    .filter(isOwnWords)
-    // A bullet does not hide an objection. Before an acceptance, a dash may be a line of a diff.
-    .flatMap(({ row }) => markersOn((rows[row] ?? '').replace(/^(\s*)-(?= \W*PREWALK_REWORK)/, '$1 '), row))
+    .filter(isPlainProse)
+    // A request for rework counts in a bullet. An acceptance does not, because its dash may be a line of a diff.
+    .flatMap(({ row }) => markersOn((rows[row] ?? '').replace(DASH_BEFORE_REWORK, '$1 '), row))
     .findLast(({ name }) => name === ACCEPT_MARKER || name === REWORK_MARKER);
   if (!verdict) return null;
   if (verdict.name === ACCEPT_MARKER) return { kind: 'accept' };
@@ -147,22 +184,30 @@ export function readVerdict(message: string): { kind: 'accept' } | { kind: 'rewo
   return { kind: 'rework', text: withoutVerdicts(after || before || 'no reason given').slice(0, LONGEST_REWORK) };
 }
 
-/** A marker with the emphasis or brackets around it, and the punctuation that leads to its words. */
-const DRESSED_MARKER = new RegExp(
+/**
+ * Matches a marker with the emphasis or brackets around it and the punctuation after it, as in "**PREWALK_QUESTION:**
+ * ". It captures the opening marks, the name, the closing marks, and any closing marks after the punctuation.
+ */
+const MARKER_WITH_PUNCTUATION = new RegExp(
   String.raw`([*_\x60<[]{0,4})${NAME}([*_\x60>\]]{0,4})(?:[:：.!]([*_]{0,2})| [–—-](?= ))? ?`,
   'g',
 );
+/** Matches a row with no words left in it, or with only a label such as "**Status:**". */
 const EMPTY_ROW = new RegExp(String.raw`^[^\p{L}\p{N}]*(?:${LABEL}[^\p{L}\p{N}]*)?$`, 'u');
-/** Bare item numbers would mean nothing to a user. */
+/** These markers are replaced by words, because their item numbers alone would mean nothing to a user. */
 const IN_PLAIN_WORDS: Record<string, string> = { SKIPPED: 'Skipped: ', WAIVED: 'Check waived: ' };
 
-/** Returns null for a row that holds nothing but markers. */
+/** Removes the markers from one row. Returns null if nothing else was in it. */
 function rowWithoutMarkers(row: string): string | null {
+  // In "**PREWALK_QUESTION: Which one?**" the closing stars come at the end of the row, and must be removed too.
   let unclosed = '';
-  const text = row.replace(DRESSED_MARKER, (_, opening: string, name: string, closing: string, late?: string) => {
-    if (!closing && !late) unclosed += opening;
-    return IN_PLAIN_WORDS[name] ?? '';
-  });
+  const text = row.replace(
+    MARKER_WITH_PUNCTUATION,
+    (_, opening: string, name: string, closing: string, late?: string) => {
+      if (!closing && !late) unclosed += opening;
+      return IN_PLAIN_WORDS[name] ?? '';
+    },
+  );
   if (text === row) return row;
   return EMPTY_ROW.test(text) ? null : trimEndOf(text.trimEnd(), `${unclosed} –—`);
 }
@@ -172,11 +217,13 @@ export function withoutMarkers(text: string): string {
   if (text.search(ANY_MARKER) < 0) return text;
   const rows = text.split(/\r?\n/);
   const kept = rows.map(rowWithoutMarkers);
+  // A code block that held only markers is removed with its fences.
   for (const { row, code } of linesOf(rows)) {
     const inside = kept.slice(row + 1, row + 1 + (code?.length ?? 0));
     const isEmptiedBlock = inside.includes(null) && inside.every((each) => !each?.trim());
     if (isEmptiedBlock) kept.fill(null, row, row + inside.length + 2);
   }
+  // Removing a row from between two blank rows must not leave both of them.
   const followsGap = (at: number): boolean => kept[at] === '' && kept[at - 1] === null && !kept[at - 2];
   return kept
     .filter((row, at) => row !== null && !followsGap(at))

@@ -1,4 +1,4 @@
-// The packet is a plan in eight sections, for an executor that starts without the conversation.
+// Reads and writes the packet, which is a plan in eight sections for an executor that starts without the conversation.
 
 import { bullets, clip } from '../text/display.ts';
 import { asSpan, fenceFor, linesOf, replaceSpans, rowsOf } from './markdown.ts';
@@ -33,7 +33,8 @@ interface HeadingLine {
 const LONGEST_HEADING_LINE = 80;
 const FEWEST_HEADINGS = 3;
 
-const spelling = (text: string): string =>
+/** Reduces a heading to its letters and digits, so that "## 2. Files read" and "**Files Read**" are the same. */
+const headingKey = (text: string): string =>
   text
     .normalize('NFKC')
     .toLowerCase()
@@ -42,13 +43,20 @@ const spelling = (text: string): string =>
     .replace(/[^\p{L}\p{N}]/gu, '')
     .replace(/^\d+/, '');
 
-const bySpelling = new Map(HEADINGS.map((heading) => [spelling(heading), heading]));
+const headingsByKey = new Map(HEADINGS.map((heading) => [headingKey(heading), heading]));
 
+/**
+ * Matches what ends a heading when text follows on its row: the ":" in "Goal: …", the last stars in "**Goal** …", or "
+ * - ".
+ */
+const HEADING_END = /[:：](?:\*\*|__)?|(?<=[^\s\d.)#*_-])(?:\*\*|__)(?:\s?[:：–—-])?| [–—-] /;
+
+/** Returns the packet's heading that a row starts with, or null if it starts with none. */
 function headingOn(line: string, row: number): HeadingLine | null {
   const start = line.trimStart().slice(0, LONGEST_HEADING_LINE);
-  const end = /[:：](?:\*\*|__)?|(?<=[^\s\d.)#*_-])(?:\*\*|__)(?:\s?[:：–—-])?| [–—-] /.exec(start);
+  const end = HEADING_END.exec(start);
   const label = end ? start.slice(0, end.index) : start;
-  const name = bySpelling.get(spelling(label));
+  const name = headingsByKey.get(headingKey(label));
   if (!name || label.includes('`')) return null;
   const rest = end ? line.trimStart().slice(end.index + end[0].length) : '';
   return { name, row, rest, rank: start.startsWith('#') ? 3 : rest.trim() ? 1 : 2 };
@@ -75,6 +83,7 @@ function sectionsOf(rows: string[]): Sections {
   );
 }
 
+/** Matches a row that opens or closes a code block. */
 const FENCE = /^\s*(?:```|~~~)/;
 
 /** The rows of a packet that was sent whole inside a code fence. */
@@ -85,16 +94,19 @@ function insideOuterFence(rows: string[]): string[] {
   return opening < 0 ? [] : rows.slice(opening + 1, closing > opening ? closing : undefined);
 }
 
-/** Splits a message into its sections. Returns null if it is no attempt at a packet. */
+/** Splits a message into its sections. Returns null if the message has too few headings to be meant as a packet. */
 export function readSections(rows: string[]): Sections | null {
   const size = (sections: Sections): number => Object.keys(sections).length;
   const plain = sectionsOf(rows);
-  const fenced = sectionsOf(insideOuterFence(rows));
-  const sections = size(plain) < FEWEST_HEADINGS && size(fenced) > size(plain) ? fenced : plain;
+  const inFence = sectionsOf(insideOuterFence(rows));
+  const sections = size(plain) < FEWEST_HEADINGS && size(inFence) > size(plain) ? inFence : plain;
   return size(sections) >= FEWEST_HEADINGS || 'Full Todo List' in sections ? sections : null;
 }
 
-const isPlaceholder = (body: string): boolean => /^(?:tbd|tba|todo)?$/i.test(body.replace(/[^\p{L}\p{N}]/gu, ''));
+/** Matches "TBD", "TBA", "TODO" and an empty text. */
+const PLACEHOLDER = /^(?:tbd|tba|todo)?$/i;
+
+const isPlaceholder = (body: string): boolean => PLACEHOLDER.test(body.replace(/[^\p{L}\p{N}]/gu, ''));
 
 export function sectionDefects(sections: Sections): PacketDefect[] {
   return HEADINGS.flatMap((section): PacketDefect[] => {
@@ -121,21 +133,23 @@ const MOST_LISTED = 100;
 
 const oneLine = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
-function fenced(text: string, language: string): string {
+function asCodeBlock(text: string, language: string): string {
   const fence = fenceFor(text, 3);
   return `${fence}${language}\n${text}\n${fence}`;
 }
 
+const FENCE_OR_MARKER = /```|~~~|UNVERIFIED|PREWALK_/i;
+
 /** Puts a user's or a model's text in a fence if it could be taken for the packet's own structure. */
-function prose(text: string, otherwise: string): string {
+function quoteProse(text: string, otherwise: string): string {
   if (!text.trim()) return otherwise;
-  const isStructure = (row: string): boolean => /```|~~~|UNVERIFIED|PREWALK_/i.test(row) || headingOn(row, 0) !== null;
+  const isStructure = (row: string): boolean => FENCE_OR_MARKER.test(row) || headingOn(row, 0) !== null;
   return isPlaceholder(rowsOf(text).join('')) || rowsOf(text).some(isStructure)
-    ? fenced(text.trim(), 'text')
+    ? asCodeBlock(text.trim(), 'text')
     : text.trim();
 }
 
-function listed(names: string[], otherwise: string): string {
+function listNames(names: string[], otherwise: string): string {
   const shown = names.slice(0, MOST_LISTED).map((name) => asSpan(name.replace(/[\r\n\u2028\u2029]/g, ' ')));
   const rest = names.length > MOST_LISTED ? [`and ${names.length - MOST_LISTED} more`] : [];
   return isPlaceholder(names.join('')) ? [otherwise, ...shown].join(' ') : bullets([...shown, ...rest]);
@@ -143,22 +157,22 @@ function listed(names: string[], otherwise: string): string {
 
 function itemLine({ number, text, check, done }: PacketFacts['items'][number]): string {
   const written = replaceSpans(check, ({ code, start, end }) =>
-    code.includes('\n') ? `\n${fenced(code, 'sh')}\n` : check.slice(start, end),
+    code.includes('\n') ? `\n${asCodeBlock(code, 'sh')}\n` : check.slice(start, end),
   );
   const line = `${number}. [${done ? 'x' : ' '}] ${oneLine(text)}${check ? ` - verify: ${written.trimEnd()}` : ''}`;
   return rowsOf(line).join('\n    ');
 }
 
-/** Writes a packet from what the run knows, for when the planner did not write one. */
+/** Writes a packet from what the run knows. It is used when the planner did not write one. */
 export function buildPacket({ task, items, notes, filesRead, filesChanged, checksPassed }: PacketFacts): string {
   const open = items.filter(({ done }) => !done).map(({ number, text }) => `Item ${number}: ${clip(text, 120)}`);
   const bodies: Record<Heading, string> = {
-    Goal: prose(task, 'Finish the work that the list below describes.'),
-    'Files Read': listed(filesRead, 'None recorded.'),
-    'Constraints And Existing Patterns': prose(notes, NO_NOTES),
+    Goal: quoteProse(task, 'Finish the work that the list below describes.'),
+    'Files Read': listNames(filesRead, 'None recorded.'),
+    'Constraints And Existing Patterns': quoteProse(notes, NO_NOTES),
     'Full Todo List': items.map(itemLine).join('\n') || 'There is no plan yet. Write one first.',
-    'Task 1 Changes': listed(filesChanged, 'No file has changed yet.'),
-    'Verification Already Run': listed(checksPassed, 'No check has passed yet.'),
+    'Task 1 Changes': listNames(filesChanged, 'No file has changed yet.'),
+    'Verification Already Run': listNames(checksPassed, 'No check has passed yet.'),
     'Remaining Work': bullets(open) || (items.length > 0 ? 'No item is open.' : 'All of it.'),
     'Risks / Do Not Repeat': STANDING_RISK,
   };

@@ -1,4 +1,4 @@
-// The plan tool: what a model is told about it, and how a call is read.
+// Defines the plan tool as a model sees it, and reads the model's calls to it.
 // Claude Code's module loads this too, so it uses no Node API.
 
 import { readCheck } from '../checks/command.ts';
@@ -60,22 +60,25 @@ const isFields = (value: unknown): value is Fields =>
 const isAbsentOr = (value: unknown, type: 'string' | 'boolean'): boolean =>
   value === undefined || value === null || typeof value === type;
 
+/** Captures a check that the model has wrapped in backticks. */
+const IN_BACKTICKS = /^`([^`]+)`$/;
+
 /** Returns the item, or a sentence for each fault in it. */
 function readItem(item: unknown, number: number): WrittenItem | string[] {
   if (!isFields(item)) return [`Item ${number} must be an object, as in {"text": "…", "check": "…"}.`];
   const text = typeof item.text === 'string' ? item.text.replace(/\s+/g, ' ').trim() : '';
-  const line = typeof item.check === 'string' ? item.check.trim().replace(/^`([^`]+)`$/, '$1') : '';
+  const line = typeof item.check === 'string' ? item.check.trim().replace(IN_BACKTICKS, '$1') : '';
   const check = line ? readCheck(line) : { command: '' };
-  // A check under another name would otherwise be lost in silence.
-  const stray = Object.keys(item).find((key) => !ITEM_KEYS.includes(key));
+  // An unknown key is a fault, because a check under a name such as "verify" would otherwise be lost unnoticed.
+  const unknownKey = Object.keys(item).find((key) => !ITEM_KEYS.includes(key));
   const faults = [
     !text && `Item ${number} needs a "text" that says what to do.`,
     !isAbsentOr(item.check, 'string') && `Item ${number}'s "check" must be one string. Join commands with &&.`,
     'fault' in check && `Item ${number}: ${check.fault}`,
     !isAbsentOr(item.done, 'boolean') && `Item ${number}'s "done" must be true or false.`,
     !isAbsentOr(item.manual, 'boolean') && `Item ${number}'s "manual" must be true or false.`,
-    stray !== undefined &&
-      `Item ${number} has ${JSON.stringify(stray.slice(0, 40))}; it takes only "text", "check", "done" and "manual".`,
+    unknownKey !== undefined &&
+      `Item ${number} has ${JSON.stringify(unknownKey.slice(0, 40))}; it takes only "text", "check", "done" and "manual".`,
   ].filter((fault) => fault !== false);
   if (faults.length > 0 || 'fault' in check) return faults;
   const { command } = check;
