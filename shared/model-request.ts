@@ -1,8 +1,10 @@
+// Describes one request to a model, in the same form for both hosts.
+
 import * as z from 'zod/mini';
 
 const number = z.number();
 
-/** Far above any model's window, so a larger count in a log is damage. */
+/** This is far above any model's window, so a log with a larger count is damaged. */
 export const MOST_TOKENS = 1e9;
 
 /** Claude Code's fast mode, and the vendors' service tiers. */
@@ -10,19 +12,21 @@ const TIERS = ['fast', 'priority', 'ultrafast', 'flex'] as const;
 
 export type Tier = (typeof TIERS)[number];
 
-/** `input` excludes cached tokens; `cache_write` includes `cache_write_1h`; `ms` is the wait for the model. */
 export const requestSchema = z.object({
   model: z.string(),
   at: number,
+  /** How long the model took to answer. */
   ms: number,
+  /** The tokens of the prompt that were neither read from the cache nor written to it. */
   input: number,
+  /** All the tokens that were written to the cache, including those in `cache_write_1h`. */
   cache_write: number,
   cache_write_1h: number,
   cache_read: number,
   output: number,
   /** Absent at the standard price. */
   tier: z.optional(z.enum(TIERS)),
-  /** Another model was consulted inside a request. It is billed, but did not answer and holds no context. */
+  /** Marks a model that was consulted inside another's request. It is billed, but is no part of the conversation. */
   advisor: z.optional(z.boolean()),
 });
 
@@ -31,9 +35,10 @@ export type ModelRequest = z.infer<typeof requestSchema>;
 export const promptSize = (tokens: Pick<ModelRequest, 'input' | 'cache_write' | 'cache_read'>): number =>
   tokens.input + tokens.cache_write + tokens.cache_read;
 
-/** Text of this length holds at least about so many. */
+/** Estimates the number of tokens in a text of this length. The real number is usually higher. */
 export const tokensFor = (chars: number): number => Math.round(chars / 4);
 
+/** A period of time, in milliseconds since 1970. */
 export interface Span {
   from: number;
   to: number;

@@ -119,6 +119,7 @@ function readHeredoc(source, from, heredoc) {
   heredoc.expands &&= EXPANSION.test(heredoc.target);
   return at;
 }
+var OPENS_HEREDOC = /^\d*<<-?$/;
 function lexShell(source) {
   const tokens = [];
   const heredocs = [];
@@ -130,7 +131,7 @@ function lexShell(source) {
     if (redirects) {
       const { text: target, end, quoted, expands } = readWord(source, at + redirects.length);
       const token = { kind: "redirection", operator: redirects.trim(), target, expands, start, end };
-      if (/^\d*<<-?$/.test(token.operator)) heredocs.push(Object.assign(token, { expands: !quoted }));
+      if (OPENS_HEREDOC.test(token.operator)) heredocs.push(Object.assign(token, { expands: !quoted }));
       tokens.push(token);
       at = end;
     } else if (text) {
@@ -172,7 +173,7 @@ var HOW_IT_HIDES = {
   "|": "a pipe has only the exit status of its last command",
   "&": 'nothing waits for a command that "&" puts in the background'
 };
-function withoutEnding(all) {
+function withoutOutputFilters(all) {
   let end = all.findLastIndex((token) => !isOperator(token, ";", "\n")) + 1;
   for (let at = end - 1; at > 0; at--) {
     const [token, next] = [all[at], all[at + 1]];
@@ -182,9 +183,10 @@ function withoutEnding(all) {
   }
   return all.slice(0, end);
 }
+var SCRIPT_FLAG = /^-(?:[eilux]*c|command)$/i;
 function scriptOf(words) {
   const shell = words.findIndex((word) => SHELL.test(word));
-  const flag = words.findIndex((word, at) => at > shell && /^-(?:[eilux]*c|command)$/i.test(word));
+  const flag = words.findIndex((word, at) => at > shell && SCRIPT_FLAG.test(word));
   return shell < 0 || flag < 0 ? void 0 : words[flag + 1];
 }
 function howFailureHides(tokens) {
@@ -196,10 +198,11 @@ function howFailureHides(tokens) {
   const scripts = splitCommands(tokens).flatMap((command) => scriptOf(wordsOf(command)) ?? []);
   return scripts.map((script) => howFailureHides(lexShell(script.replace(/[;\s]$/, "").trim()))).find(Boolean) ?? null;
 }
+var CONTROL_CHARACTER = /[^\P{Cc}\t\r\n]/u;
 function readCheck(line) {
-  if (/[^\P{Cc}\t\r\n]/u.test(line)) return { fault: "The check holds a control character. Write it as plain text." };
+  if (CONTROL_CHARACTER.test(line)) return { fault: "The check holds a control character. Write it as plain text." };
   const text = line.replace(/\r\n?/g, "\n").trim();
-  const tokens = withoutEnding(lexShell(text));
+  const tokens = withoutOutputFilters(lexShell(text));
   const refuse = (why) => ({ fault: `The check \`${clip(text, 200)}\` ${why}` });
   if (tokens.length === 0) return { fault: "The check is empty. Give a command that exits 0 once the work is right." };
   const how = howFailureHides(tokens);
@@ -212,10 +215,12 @@ function readCheck(line) {
 
 // shared/plan/markdown.ts
 var FENCE = /^(?:(`{3,})(?!`)([^`]*)|(~{3,})(?!~)(.*))$/;
-var holdsProse = ({ text, code }) => code !== void 0 && /^(?:|markdown|md|te?xt|plain(?:text)?)$/i.test(text);
+var PROSE_LANGUAGE = /^(?:|markdown|md|te?xt|plain(?:text)?)$/i;
+var holdsProse = ({ text, code }) => code !== void 0 && PROSE_LANGUAGE.test(text);
 function indentOf(row) {
   return row.slice(0, row.length - row.trimStart().length).replaceAll("	", "    ").length;
 }
+var ENDS_WITH_CHECK_LABEL = /(?:verify|check)\W{1,4}$/i;
 function linesOf(rows) {
   const lines = [];
   let open = null;
@@ -230,9 +235,9 @@ function linesOf(rows) {
       continue;
     }
     if (fence.startsWith(open.fence)) {
-      const isLedIn = language || indent >= open.block.indent + 2 || /(?:verify|check)\W{1,4}$/i.test(rows[row - 1] ?? "");
+      const opensInnerBlock = language || indent >= open.block.indent + 2 || ENDS_WITH_CHECK_LABEL.test(rows[row - 1] ?? "");
       if (open.nested) open.nested = false;
-      else if (isLedIn && holdsProse(open.block)) open.nested = true;
+      else if (opensInnerBlock && holdsProse(open.block)) open.nested = true;
       else if (!language) {
         open = null;
         continue;
@@ -300,19 +305,20 @@ var MOST_FAULTS = 8;
 var ITEM_KEYS = ["text", "check", "done", "manual"];
 var isFields = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 var isAbsentOr = (value, type) => value === void 0 || value === null || typeof value === type;
+var IN_BACKTICKS = /^`([^`]+)`$/;
 function readItem(item, number) {
   if (!isFields(item)) return [`Item ${number} must be an object, as in {"text": "\u2026", "check": "\u2026"}.`];
   const text = typeof item.text === "string" ? item.text.replace(/\s+/g, " ").trim() : "";
-  const line = typeof item.check === "string" ? item.check.trim().replace(/^`([^`]+)`$/, "$1") : "";
+  const line = typeof item.check === "string" ? item.check.trim().replace(IN_BACKTICKS, "$1") : "";
   const check = line ? readCheck(line) : { command: "" };
-  const stray = Object.keys(item).find((key) => !ITEM_KEYS.includes(key));
+  const unknownKey = Object.keys(item).find((key) => !ITEM_KEYS.includes(key));
   const faults = [
     !text && `Item ${number} needs a "text" that says what to do.`,
     !isAbsentOr(item.check, "string") && `Item ${number}'s "check" must be one string. Join commands with &&.`,
     "fault" in check && `Item ${number}: ${check.fault}`,
     !isAbsentOr(item.done, "boolean") && `Item ${number}'s "done" must be true or false.`,
     !isAbsentOr(item.manual, "boolean") && `Item ${number}'s "manual" must be true or false.`,
-    stray !== void 0 && `Item ${number} has ${JSON.stringify(stray.slice(0, 40))}; it takes only "text", "check", "done" and "manual".`
+    unknownKey !== void 0 && `Item ${number} has ${JSON.stringify(unknownKey.slice(0, 40))}; it takes only "text", "check", "done" and "manual".`
   ].filter((fault) => fault !== false);
   if (faults.length > 0 || "fault" in check) return faults;
   const { command } = check;
@@ -360,40 +366,48 @@ var READERS = new Set(
 var GIT_READS = /^(?:status|diff|log|show|blame|grep|ls-files|ls-tree|rev-parse|rev-list|cat-file|describe|shortlog|merge-base|check-ignore)$/;
 var GIT_LISTS = /^(?:(?:branch|remote|tag)(?: (?:-[alrv]+|--list|--all|--show-current))*|(?:stash|worktree) list)$/;
 var SED_PRINTS = /^(?:\d+(?:,(?:\+?\d+|\$))?p;? ?)+$/;
-var without = (pattern) => (args) => !args.some((arg) => pattern.test(arg));
+var hasNoArgument = (pattern) => (args) => !args.some((arg) => pattern.test(arg));
 var operands = (args) => args.filter((arg) => !/^-./.test(arg));
+var GIT_WRITING_FLAG = /^--(?:output|ext-diff|open)|^-O/;
 function gitReads(args) {
   let at = 0;
   while (args[at] === "--no-pager" || args[at] === "-C") at += args[at] === "-C" ? 2 : 1;
   if (GIT_LISTS.test(args.slice(at).join(" "))) return true;
-  return GIT_READS.test(args[at] ?? "") && without(/^--(?:output|ext-diff|open)|^-O/)(args);
+  return GIT_READS.test(args[at] ?? "") && hasNoArgument(GIT_WRITING_FLAG)(args);
 }
-var READS_WITH = /* @__PURE__ */ new Map([
+var FIND_ACTION = /^-(?:delete|exec|ok|fprint|fls)/;
+var RG_PROGRAM_FLAG = /^--(?:pre|hostname-bin)(?:=|$)/;
+var SORT_WRITING_FLAG = /^-[a-zA-Z]*o|^--(?:o|compress)/;
+var SED_OTHER_FLAG = /^-(?![nEr]+$)/;
+var READS_WITH_ARGUMENTS = /* @__PURE__ */ new Map([
   ["git", gitReads],
-  ["find", without(/^-(?:delete|exec|ok|fprint|fls)/)],
-  ["rg", without(/^--(?:pre|hostname-bin)(?:=|$)/)],
-  ["sort", without(/^-[a-zA-Z]*o|^--(?:o|compress)/)],
+  ["find", hasNoArgument(FIND_ACTION)],
+  ["rg", hasNoArgument(RG_PROGRAM_FLAG)],
+  ["sort", hasNoArgument(SORT_WRITING_FLAG)],
   ["uniq", (args) => operands(args).length <= 1],
   ["command", (args) => args[0] === "-v"],
-  ["sed", (args) => without(/^-(?![nEr]+$)/)(args) && SED_PRINTS.test(operands(args)[0] ?? "")]
+  ["sed", (args) => hasNoArgument(SED_OTHER_FLAG)(args) && SED_PRINTS.test(operands(args)[0] ?? "")]
 ]);
+var SUBSTITUTION = /[$<>]\(|`/;
+var NOT_A_FILE = /^(?:\/dev\/(?:null|stdout|stderr)|\$null)$/;
 function mayWrite(token) {
   if (token.kind === "operator") return false;
-  if (token.expands && /[$<>]\(|`/.test(token.kind === "word" ? token.text : token.target)) return true;
+  if (token.expands && SUBSTITUTION.test(token.kind === "word" ? token.text : token.target)) return true;
   if (token.kind === "word" || !token.operator.includes(">")) return false;
   const joinsStreams = token.operator.endsWith("&") && /^[\d-]$/.test(token.target);
-  return !joinsStreams && !/^(?:\/dev\/(?:null|stdout|stderr)|\$null)$/.test(token.target);
+  return !joinsStreams && !NOT_A_FILE.test(token.target);
 }
 function onlyReads(command) {
   if (command.some(mayWrite)) return false;
   const [program = "", ...args] = wordsOf(command);
   if (READERS.has(program.toLowerCase())) return true;
   const hasVariable = command.some((token) => token.kind === "word" && token.expands);
-  return !hasVariable && (READS_WITH.get(program)?.(args) ?? false);
+  return !hasVariable && (READS_WITH_ARGUMENTS.get(program)?.(args) ?? false);
 }
 var POWERSHELL_ONLY = /@\{\s*\w+\s*=|\r(?!\n)|[‘-„]/;
+var BACKSLASH_BEFORE_SYNTAX = /\\(?=[;|&>"\n])/g;
 function isReadOnly(line) {
-  const readings = [line, line.replace(/\\(?=[;|&>"\n])/g, "/")];
+  const readings = [line, line.replace(BACKSLASH_BEFORE_SYNTAX, "/")];
   return !POWERSHELL_ONLY.test(line) && readings.every((text) => splitCommands(lexShell(text)).every(onlyReads));
 }
 
@@ -411,8 +425,11 @@ var CLAUDE_FAMILIES = ["haiku", "sonnet", "opus", "fable"];
 var FAMILIES = [...CLAUDE_FAMILIES, "luna", "terra", "sol", "astra"];
 var CLAUDE_NAME = new RegExp(`^(?:claude(?:-\\d+){0,2}-)?(?:${CLAUDE_FAMILIES.join("|")})(?:-\\d+){0,2}$`);
 var WINDOW_SIZE = /\[\w{1,8}\]$/;
+var PROVIDER_PREFIX = /^.*(?:\/|anthropic\.|openai\.)/;
+var BEDROCK_VERSION = /-v?\d:\d(?::\d+k)?$/;
+var RELEASE_DATE = /[-@](?:\d{8}|\d{4}-\d\d-\d\d)$/;
 function canonicalModel(name) {
-  const bare = name.toLowerCase().replace(WINDOW_SIZE, "").replace(/:latest$/, "").replace(/^.*(?:\/|anthropic\.|openai\.)/, "").replace(/-v?\d:\d(?::\d+k)?$/, "").replace(/[-@](?:\d{8}|\d{4}-\d\d-\d\d)$/, "");
+  const bare = name.toLowerCase().replace(WINDOW_SIZE, "").replace(/:latest$/, "").replace(PROVIDER_PREFIX, "").replace(BEDROCK_VERSION, "").replace(RELEASE_DATE, "");
   return /^claude-.*-/.test(bare) ? bare.replace(/-v\d$/, "").replaceAll(".", "-") : bare;
 }
 var modelKey = (name) => canonicalModel(name).replace(/-(?:0|latest)$/, "");
@@ -871,7 +888,7 @@ var LEAD_IN = new RegExp(
   String.raw`(?:^|[.!?][*_)"]{0,2} |[。！？✅]|${LABEL}|\b[Dd]one [–—-] |PREWALK_(?:SKIPPED|WAIVED): [\d, ]*\d )[\s*_\x60#<[]*$`,
   "u"
 );
-var DRESSED_MARKER = new RegExp(
+var MARKER_WITH_PUNCTUATION = new RegExp(
   String.raw`([*_\x60<[]{0,4})${NAME}([*_\x60>\]]{0,4})(?:[:：.!]([*_]{0,2})| [–—-](?= ))? ?`,
   "g"
 );
@@ -879,10 +896,13 @@ var EMPTY_ROW = new RegExp(String.raw`^[^\p{L}\p{N}]*(?:${LABEL}[^\p{L}\p{N}]*)?
 var IN_PLAIN_WORDS = { SKIPPED: "Skipped: ", WAIVED: "Check waived: " };
 function rowWithoutMarkers(row) {
   let unclosed = "";
-  const text = row.replace(DRESSED_MARKER, (_, opening, name, closing, late) => {
-    if (!closing && !late) unclosed += opening;
-    return IN_PLAIN_WORDS[name] ?? "";
-  });
+  const text = row.replace(
+    MARKER_WITH_PUNCTUATION,
+    (_, opening, name, closing, late) => {
+      if (!closing && !late) unclosed += opening;
+      return IN_PLAIN_WORDS[name] ?? "";
+    }
+  );
   if (text === row) return row;
   return EMPTY_ROW.test(text) ? null : trimEndOf(text.trimEnd(), `${unclosed} \u2013\u2014`);
 }

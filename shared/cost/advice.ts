@@ -1,4 +1,5 @@
-// The payoff rule's verdict, in words for the user.
+// Puts the verdict of the payoff rule (payoff.ts) into words for the user.
+
 import { count, dollars, grouped } from '../text/display.ts';
 import { type Job, type Payoff, payoffOf } from './payoff.ts';
 import { type PriceList, priceOf } from './prices.ts';
@@ -22,7 +23,7 @@ function payoffLine(job: Job, { figures }: Payoff, prices: PriceList): string {
     : `Payoff: unlikely. Handing off ${items} is expected to cost ${amount} more than leaving the job with the planner.`;
 }
 
-/** The checkpoint's lines on whether to hand off. `packetCommand` is null where there is no packet mode. */
+/** Writes the checkpoint's advice on whether to hand off. `packetCommand` is null where there is no packet mode. */
 export function adviceFor(job: Job, prices: PriceList, packetCommand: string | null): string[] {
   const payoff = payoffOf(job, prices);
   const line = payoffLine(job, payoff, prices);
@@ -31,7 +32,7 @@ export function adviceFor(job: Job, prices: PriceList, packetCommand: string | n
   return [line, `Warning: ${doesNotFit(job, payoff.window)}. Run /compact first${otherWay}`];
 }
 
-/** Why automatic mode leaves a job with the planner, as a clause with no capital and no full stop. */
+/** Says why automatic mode leaves a job with the planner, as a clause with no capital and no full stop. */
 export function whyKept(job: Job, payoff: Payoff): string {
   if (payoff.verdict === 'too_large') return doesNotFit(job, payoff.window);
   if (payoff.verdict === 'unpriced') return `${unpriced(payoff.model)}, so a handoff is not known to pay`;

@@ -1,8 +1,9 @@
-// What receipts and reports need to know of a run.
+// Describes a run as receipts and reports see it. The fields are those of a stored history entry.
+
 import type { Route } from '../machine/state/settings.ts';
 import type { ModelRequest, Span } from '../model-request.ts';
 
-/** A time after the handoff when the planner was at work again. */
+/** A period after the handoff in which the planner worked again. */
 export interface PlannerSpan extends Span {
   role: 'rescuer' | 'reviewer' | 'finisher';
   /** Set only in history from before 0.8, for a review that was asked for outside the conversation. */
@@ -14,7 +15,7 @@ export interface CostedRun {
   task: string;
   project: string | null;
   outcome: 'complete' | 'finished_by_planner' | 'abandoned' | 'unfinished';
-  /** Null for work that changed no file. */
+  /** How well the checks support the work, such as "verified". It is null for work that changed no file. */
   evidence: string | null;
   /** Whether the planner handed it off at once, with no first edit. */
   routine?: boolean;
@@ -45,14 +46,14 @@ export interface CostedRun {
 export const isFinished = ({ outcome }: Pick<CostedRun, 'outcome'>): boolean =>
   outcome !== 'abandoned' && outcome !== 'unfinished';
 
-/** Says whether the run's work was taken back. A run that went on to its end after an undo stands. */
+/** Whether the run's work was taken back. A run that went on and finished after an undo does not count as undone. */
 export const isUndone = (run: Pick<CostedRun, 'outcome' | 'ended_at' | 'undone_at'>): boolean =>
   Boolean(run.undone_at) && (!isFinished(run) || (run.undone_at ?? '') >= run.ended_at);
 
 export const plannerSpanAt = ({ planner_shifts }: CostedRun, at: number): PlannerSpan | undefined =>
   planner_shifts?.find(({ from, to }) => at > from && at <= to);
 
-/** Words such as "complete, verified". A run that did not finish has evidence only for task 1. */
+/** Writes words such as "complete, verified". For a run that did not finish, the evidence covers only task 1. */
 export function describeOutcome(run: Pick<CostedRun, 'outcome' | 'evidence'>): string {
   const scope = isFinished(run) ? '' : 'task 1 ';
   return `${run.outcome.replaceAll('_', ' ')}${run.evidence ? `, ${scope}${run.evidence}` : ''}`;

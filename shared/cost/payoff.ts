@@ -1,4 +1,5 @@
-// The payoff rule: whether a handoff is expected to cost less than leaving the job with the planner.
+// The payoff rule, which decides whether a handoff is expected to cost less than leaving the job with the planner.
+
 import type { ModelRequest } from '../model-request.ts';
 import {
   asExecutor,
@@ -15,17 +16,17 @@ import {
 } from './bill.ts';
 import { type Price, type PriceList, priceOf, type Tokens } from './prices.ts';
 
-// These are assumptions, not measurements.
+// The numbers below describe a typical job. They are assumptions, not measurements.
 /** Models batch their edits, so an item takes one request to read and one to write. */
 const REQUESTS_PER_ITEM = 2;
 const NEW_TOKENS_PER_REQUEST = 1500;
 const OUTPUT_TOKENS_PER_REQUEST = 500;
 /** The part of that output that ends up in the diff. */
 const DIFF_TOKENS_PER_REQUEST = 250;
-/** A request, with the calls and checks that follow it. */
+/** The time that a request takes, including the calls and checks that follow it. */
 const MS_PER_REQUEST = 20_000;
 const UNKNOWN_CONTEXT_TOKENS = 40_000;
-/** Allows for the executor's brief, a failed check and the odd rescue, so that a saving on paper alone does not count. */
+/** Raises the executor's cost to allow for its brief, a failed check and an occasional rescue. */
 const EXECUTOR_OVERHEAD = 1.25;
 /** Routine work, such as a search or a round of lint fixes, is taken to be as long as a plan of this many items. */
 const ROUTINE_ITEMS = 3;
@@ -41,7 +42,7 @@ export interface Job extends HandoffTerms {
   window: number | null;
   /** Whether the executor gets the conversation, and not only the packet. */
   inherits: boolean;
-  /** The session's requests so far, which tell its cache and its tier. */
+  /** The session's requests so far, which show its kind of cache and its service tier. */
   history: ModelRequest[];
 }
 
@@ -61,7 +62,10 @@ export type Payoff =
   | { verdict: 'too_large'; window: number; figures: Figures | null }
   | { verdict: 'unpriced'; figures: null; model: string | null };
 
-/** Prices the assumed job. An executor that starts from the packet is taken to read as much again from the files. */
+/**
+ * Prices the typical job. An executor that starts from the packet is assumed to read as many tokens from files as the
+ * conversation holds, so both kinds of handoff are priced alike.
+ */
 function figuresOf(job: Job, plannerPrice: Price, executorPrice: Price): Figures {
   const size = job.contextTokens || UNKNOWN_CONTEXT_TOKENS;
   const billing = billingOf(inConversation(job.history));
@@ -77,7 +81,7 @@ function figuresOf(job: Job, plannerPrice: Price, executorPrice: Price): Figures
   const absence = { before: size, after, requests, ms: requests * MS_PER_REQUEST };
   const costs = plannerCostsOf(planner, job, absence, requests * DIFF_TOKENS_PER_REQUEST, 0);
   const coldReadUsd = costTo(executor, { cache_write: size + takeoverTokens(executor) });
-  // The executor's first request is priced below as a warm one, so the cold read replaces that read.
+  // The loop prices every request as warm. Start with the difference that the executor's first, cold read makes.
   let savingUsd = costTo(executor, { cache_read: size }) - coldReadUsd - sumOfCosts(costs);
   for (let done = 0; done < requests; done++)
     savingUsd += costTo(planner, warmRequest(done)) - costTo(executor, warmRequest(done)) * EXECUTOR_OVERHEAD;

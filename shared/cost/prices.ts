@@ -1,4 +1,4 @@
-// The price of each model, and what a request costs.
+// Holds the price of each model, from the built-in lists and the user's price file, and prices a request.
 
 import * as z from 'zod/mini';
 import { isComment, parseJsonc, readDocument } from '../config/document.ts';
@@ -10,7 +10,7 @@ import { unknownChoice } from '../text/nearest.ts';
 import listed from './list-prices.generated.json';
 
 /** When the prices below were collected. They come from third parties: no vendor's page was seen. */
-export const NEWER_PRICES_DATE = '2026-12-25';
+const NEWER_PRICES_DATE = '2026-12-25';
 
 const claude = (input: number, cache_read: number, output: number): Price => ({
   rates: { input, cache_write: input * 1.25, cache_write_1h: input * 2, cache_read, output },
@@ -24,8 +24,8 @@ const gpt = (input: number, cache_read: number, output: number): Price => ({
   },
 });
 
-/** Models too new for `@pydantic/genai-prices`, whose own entry wins as soon as it has one. */
-export const NEWER_PRICES: Record<string, Price> = {
+/** The models that are too new for `@pydantic/genai-prices`. Once that list has a model, its entry is used instead. */
+const NEWER_PRICES: Record<string, Price> = {
   'claude-fable-5-2': claude(8, 0.2, 40),
   'claude-opus-5-6': claude(4, 0.2, 20),
   'claude-sonnet-5-6': claude(2, 0.1, 10),
@@ -37,6 +37,7 @@ export const NEWER_PRICES: Record<string, Price> = {
 
 /** What each tier costs, as a multiple of the standard price. */
 const TIER_FACTORS: Record<Tier, number> = { fast: 2, priority: 2, ultrafast: 6, flex: 0.5 };
+/** The models for which a tier costs a different multiple. */
 const MODELS_OWN_FACTORS: Record<string, Price['tiers']> = {
   'claude-opus-4-6': { fast: 6 },
   'claude-opus-4-7': { fast: 6 },
@@ -65,7 +66,7 @@ export interface Price {
   /** The rates of a whole request whose prompt is longer than `above`. */
   long?: { above: number; rates: Rates };
   window?: number;
-  /** Where a tier costs another multiple than usual. */
+  /** The multiples of the standard price that differ from `TIER_FACTORS` for this model. */
   tiers?: Partial<Record<Tier, number>>;
 }
 
@@ -74,7 +75,7 @@ export type Tokens = Omit<ModelRequest, 'model' | 'at' | 'ms'>;
 
 export const NO_TOKENS: Tokens = { input: 0, cache_write: 0, cache_write_1h: 0, cache_read: 0, output: 0 };
 
-function userPrices(home: string): Record<string, Price> {
+function readUserPrices(home: string): Record<string, Price> {
   const document = readDocument(priceFile(home), parseJsonc);
   if (!document) return {};
   if (!isObject(document.value)) throw document.fault([], 'Expected model names with their rates.');
@@ -92,7 +93,7 @@ function userPrices(home: string): Record<string, Price> {
   );
 }
 
-function sourced(prices: Record<string, Price>, source: string): [string, Price & { source: string }][] {
+function withSource(prices: Record<string, Price>, source: string): [string, Price & { source: string }][] {
   return Object.entries(prices).map(([model, price]) => [
     model,
     { ...price, tiers: MODELS_OWN_FACTORS[model], source },
@@ -101,21 +102,28 @@ function sourced(prices: Record<string, Price>, source: string): [string, Price 
 
 export function builtInPrices(): PriceList {
   return new Map([
-    ...sourced(NEWER_PRICES, `third-party figures of ${NEWER_PRICES_DATE}`),
-    ...sourced(listed.models, listed.source),
+    ...withSource(NEWER_PRICES, `third-party figures of ${NEWER_PRICES_DATE}`),
+    ...withSource(listed.models, listed.source),
   ]);
 }
 
+/**
+ * Returns the built-in prices, overridden by the price file in each of these hosts' homes. Throws if a file is faulty.
+ */
 export function loadPrices(...homes: string[]): PriceList {
-  return new Map([...builtInPrices(), ...homes.flatMap((home) => sourced(userPrices(home), priceFile(home)))]);
+  return new Map([...builtInPrices(), ...homes.flatMap((home) => withSource(readUserPrices(home), priceFile(home)))]);
 }
 
+/** Names the priced model with the highest version in a family such as `haiku`. */
 export function newestOfFamily(prices: PriceList, family: string): string | undefined {
   const version = (name: string): number => Number(name.match(/\d+/g)?.slice(0, 2).join('.') ?? 0);
   return [...prices.keys()].filter((name) => answersAs(family, name)).sort((a, b) => version(b) - version(a))[0];
 }
 
-/** Older models are listed under other names than their logs use, and an alias such as `haiku` is its family's newest. */
+/**
+ * Finds the name under which a model is priced. Older models are listed under other names than their logs use, and an
+ * alias such as `haiku` stands for the newest model of its family.
+ */
 function listedName(prices: PriceList, model: string): string | undefined {
   const name = canonicalModel(model);
   const spellings = [name, `${name}-0`, `${name}-latest`, name.replace(/-codex(?:-max)?$/, '')];
@@ -130,19 +138,24 @@ const namesFound = new WeakMap<PriceList, Map<string, string>>();
 
 export function priceOf(prices: PriceList, model: string): (Price & { source: string }) | undefined {
   const names = namesFound.get(prices) ?? new Map<string, string>();
-  if (!names.has(model)) namesFound.set(prices, names.set(model, listedName(prices, model) ?? ''));
+  namesFound.set(prices, names);
+  if (!names.has(model)) names.set(model, listedName(prices, model) ?? '');
   return prices.get(names.get(model) ?? '');
 }
 
-/** GPT models from before the families had names. Codex itself offers Sol as the upgrade from gpt-5.5. */
-const OLDER_GPT_KIN: [RegExp, string][] = [
+/**
+ * Assigns a family to GPT models from before the families had names: `gpt-5-mini` is Luna, `gpt-5-pro` is Astra, and
+ * `gpt-5.5` and `gpt-5.1-codex-max` are Sol, which Codex itself suggests as the upgrade.
+ */
+const FAMILY_OF_OLDER_GPT: [RegExp, string][] = [
   [/^(?:gpt-[\d.]+(?:-codex)?|codex)-(?:mini|nano)$/, 'luna'],
   [/^gpt-[\d.]+-pro$/, 'astra'],
   [/^gpt-[\d.]+(?:-codex(?:-max)?)?$/, 'sol'],
 ];
 
 const familyOf = (model: string): string | undefined =>
-  FAMILIES.find((name) => answersAs(name, model)) ?? OLDER_GPT_KIN.find(([name]) => name.test(modelKey(model)))?.[1];
+  FAMILIES.find((name) => answersAs(name, model)) ??
+  FAMILY_OF_OLDER_GPT.find(([name]) => name.test(modelKey(model)))?.[1];
 
 /**
  * Makes a function that names the newest model of a model's family. A model with no family or no price keeps its name,
@@ -151,12 +164,16 @@ const familyOf = (model: string): string | undefined =>
 export function todaysModels(prices: PriceList): (model: string) => string {
   const builtIn = builtInPrices();
   const known = new Map<string, string>();
-  const newestKinOf = (model: string): string => {
+  const newestRelativeOf = (model: string): string => {
     const [family, price] = [familyOf(model), priceOf(prices, model)];
     const isBuiltIn = price !== undefined && price.source === priceOf(builtIn, model)?.source;
     return (isBuiltIn && family && newestOfFamily(prices, family)) || model;
   };
-  return (model) => known.get(model) ?? known.set(model, newestKinOf(model)).get(model) ?? model;
+  return (model) => {
+    const newest = known.get(model) ?? newestRelativeOf(model);
+    known.set(model, newest);
+    return newest;
+  };
 }
 
 /** What one request costs, in US dollars. */

@@ -1,11 +1,31 @@
-// The text of `prewalk report` and `pw-report`.
+// Writes the text of `prewalk report` and `pw-report`.
+
 import type { Stayed } from '../store/history.ts';
 import { clip, count, dollars, duration, grouped, lines, table } from '../text/display.ts';
 import { describeOutcome, isFinished, isUndone } from './costed-run.ts';
-import { bar, hostTitle, percent, savingOrLoss, shortFolder } from './figures.ts';
+import {
+  bar,
+  formatParts,
+  formatSaving,
+  hostTitle,
+  isAboutTheSame,
+  percent,
+  roundToCent,
+  shortFolder,
+  sum,
+} from './figures.ts';
 import { describeSaving, type ModelTotal, type Receipt, sumOrNull, withRescues } from './receipt.ts';
-import type { Grouping } from './report.ts';
-import { type Group, groupsOf, type Overview, type PricedRun, RESULTS, type Report, type RunResult } from './report.ts';
+import {
+  type BillWithSaving,
+  type Group,
+  type Grouping,
+  groupsOf,
+  type Overview,
+  type PricedRun,
+  RESULTS,
+  type Report,
+  type RunResult,
+} from './report.ts';
 import { localDay } from './since.ts';
 
 const RUNS_SHOWN = 10;
@@ -20,22 +40,32 @@ function modelTable({ models, cost_usd }: Receipt): string {
   const tokens = (total: ModelTotal): number =>
     total.input_tokens + total.cache_write_tokens + total.cache_read_tokens + total.output_tokens;
   const weight = (total: ModelTotal): number => (cost_usd ? (total.cost_usd ?? 0) : tokens(total));
-  const whole = models.reduce((sum, total) => sum + weight(total), 0);
-  const rows = models.map((total) => [
+  const whole = sum(models, weight);
+  const costs = formatParts(models.map((total) => total.cost_usd));
+  const rows = models.map((total, row) => [
     clip(total.model, 40),
-    ...[total.requests, total.input_tokens, total.cache_write_tokens, total.cache_read_tokens, total.output_tokens].map(
-      grouped,
-    ),
+    grouped(total.requests),
+    grouped(total.input_tokens),
+    grouped(total.cache_write_tokens),
+    grouped(total.cache_read_tokens),
+    grouped(total.output_tokens),
     duration(total.seconds * 1000),
-    total.cost_usd === null ? 'unpriced' : dollars(total.cost_usd),
+    costs[row] ?? 'unpriced',
     bar(weight(total), whole),
   ]);
   const split = cost_usd ? 'by cost' : 'by tokens';
   return table([['model', 'requests', 'input', 'cache write', 'cache read', 'output', 'time', 'cost', split], ...rows]);
 }
 
+/** Writes words such as "complete, verified, routine, with 1 rescue: Add a page". */
+function describeRun(run: PricedRun): string {
+  const labels = [describeOutcome(run), run.routine && 'routine', isUndone(run) && 'undone'].filter(Boolean);
+  return `${labels.join(', ')}${withRescues(run)}: ${clip(run.task, 60)}`;
+}
+
 function runLines(runs: PricedRun[]): string[] {
-  const costs = runs.map((run) => (run.cost_usd === null ? (run.models[0] ? 'unpriced' : '-') : dollars(run.cost_usd)));
+  const amounts = formatParts(runs.map(({ cost_usd }) => cost_usd));
+  const costs = runs.map(({ models }, row) => amounts[row] ?? (models.length > 0 ? 'unpriced' : '-'));
   const projects = runs.map(({ project }) => shortFolder(project ?? '-'));
   const widest = (cells: string[]): number => Math.max(...cells.map((cell) => cell.length));
   return runs.map((run, row) =>
@@ -43,23 +73,25 @@ function runLines(runs: PricedRun[]): string[] {
       localDay(Date.parse(run.started_at)),
       costs[row]?.padStart(widest(costs)),
       projects[row]?.padEnd(widest(projects)),
-      `${[describeOutcome(run), run.routine && 'routine', isUndone(run) && 'undone'].filter(Boolean).join(', ')}${withRescues(run)}: ${clip(run.task, 60)}`,
+      describeRun(run),
     ].join('  '),
   );
 }
 
 function groupTable(title: string, groups: Group[]): string {
   const dearest = Math.max(...groups.map(({ cost_usd }) => cost_usd ?? 0));
-  const rows = groups.map(({ name, runs, cost_usd, estimated_saving_usd: saving }) => [
+  const costs = formatParts(groups.map(({ cost_usd }) => cost_usd));
+  const rows = groups.map(({ name, runs, cost_usd, estimated_saving_usd: saving }, row) => [
     shortFolder(name),
     grouped(runs),
-    cost_usd === null ? 'unknown' : dollars(cost_usd),
-    saving === null ? '-' : savingOrLoss(saving),
+    costs[row] ?? 'unknown',
+    saving === null ? '-' : formatSaving(saving, (cost_usd ?? 0) + saving),
     bar(cost_usd ?? 0, dearest),
   ]);
   return table([[title, 'runs', 'cost', 'est. saving', 'by cost'], ...rows]);
 }
 
+/** Says how much of the total went on runs that claim no saving, because they were dropped or undone. */
 function unfinishedLine(runs: PricedRun[]): string | null {
   const dropped = runs.filter((run) => (!isFinished(run) || isUndone(run)) && run.models.length > 0);
   if (dropped.length === 0) return null;
@@ -91,22 +123,30 @@ function renderRuns({ runs, total }: Report, by?: Grouping): string {
   );
 }
 
-function shareLines(bill: NonNullable<Overview['bill']>): string {
-  const { cost_usd, estimated_saving_usd: saving, unpriced_requests: unpriced } = bill;
-  const since = `since ${localDay(Date.parse(bill.since))}`;
-  const all = `every request in the logs of ${bill.hosts.map(hostTitle).join(' and ')}, in a run or not`;
-  const share = `${saving < 0 ? 'Lost' : 'Saved'} about ${percent(bill.saving_share, 1)} of the whole bill ${since}`;
-  return lines(
-    saving === 0
-      ? `Saved nothing of the whole bill ${since}: ${dollars(cost_usd)}.`
-      : `${share}: ${dollars(cost_usd)} in place of an estimated ${dollars(cost_usd + saving)}.`,
-    `The whole bill is ${all}, at list prices${unpriced > 0 ? `, but for ${count(unpriced, 'request')} with no price` : ''}.`,
-  );
+/** Says how the saving compares with everything that the user has spent on the hosts. */
+function describeShare({ cost_usd, estimated_saving_usd, since }: BillWithSaving): string {
+  const bill = `whole bill since ${localDay(Date.parse(since))}`;
+  if (estimated_saving_usd === 0) return `Saved nothing of the ${bill}: ${dollars(cost_usd)}.`;
+  if (isAboutTheSame(estimated_saving_usd, cost_usd + estimated_saving_usd))
+    return `The ${bill} is ${dollars(cost_usd)}, about the same as without prewalk.`;
+  // The estimate and the share come from the figures as they are shown, so that they all agree after rounding.
+  const saving = roundToCent(estimated_saving_usd);
+  const estimate = roundToCent(cost_usd) + saving;
+  const share = `${saving < 0 ? 'Lost' : 'Saved'} about ${percent(saving, estimate)} of the ${bill}`;
+  return `${share}: ${dollars(cost_usd)} in place of an estimated ${dollars(estimate)}.`;
 }
 
+function shareLines(bill: BillWithSaving): string {
+  const all = `every request in the logs of ${bill.hosts.map(hostTitle).join(' and ')}, in a run or not`;
+  const exception =
+    bill.unpriced_requests > 0 ? `, but for ${count(bill.unpriced_requests, 'request')} with no price` : '';
+  return lines(describeShare(bill), `The whole bill is ${all}, at list prices${exception}.`);
+}
+
+/** Says how many jobs automatic mode left with the planner, and why. */
 function stayedLine(stayed: Overview['stayed']): string | false {
   const reasons = (Object.keys(stayed) as Stayed['reason'][]).filter((reason) => stayed[reason] > 0);
-  const jobs = reasons.reduce((sum, reason) => sum + stayed[reason], 0);
+  const jobs = sum(reasons, (reason) => stayed[reason]);
   const why = reasons.map((reason) => `${grouped(stayed[reason])} ${WHY_STAYED[reason]}`).join(', ');
   return jobs > 0 && `${count(jobs, 'job')} stayed on the planner: ${why}.`;
 }

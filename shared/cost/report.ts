@@ -1,16 +1,22 @@
-// The figures of `prewalk report`. These shapes are its JSON.
+// Works out the figures of `prewalk report`. The interfaces here are the shapes of its JSON, so their field names are
+// public.
 
 import { STAY_REASONS } from '../machine/state/session.ts';
 import type { Stayed } from '../store/history.ts';
 import { type CostedRun, isUndone } from './costed-run.ts';
+import { sum } from './figures.ts';
 import type { PriceList } from './prices.ts';
 import { type Receipt, receiptOf, sumOrNull, totalsOf } from './receipt.ts';
 import { localDay } from './since.ts';
 
+/** The values of `prewalk report --by`. */
+export const GROUPINGS = ['day', 'month', 'project'] as const;
+export type Grouping = (typeof GROUPINGS)[number];
+
 export type PricedRun = Omit<CostedRun, 'requests'> & Receipt;
 
 export interface Report {
-  /** Each also keeps the other facts of the history entry that it was made from. */
+  /** Each run also has the other fields of the history entry that it was made from. */
   runs: PricedRun[];
   total: Receipt;
 }
@@ -23,23 +29,28 @@ export interface Group {
   estimated_saving_usd: number | null;
 }
 
-/** Every request that the hosts have logged since then, in a run or not. */
+/** The cost of every request that the hosts have logged since a given time, whether or not it was part of a run. */
 export interface WholeBill {
   hosts: string[];
   since: string;
   cost_usd: number;
-  /** These are in no amount. */
+  /** The requests to models with no price, which `cost_usd` leaves out. */
   unpriced_requests: number;
 }
 
-/** How an executor's run turned out. */
+export interface BillWithSaving extends WholeBill {
+  estimated_saving_usd: number;
+  /** The saving as a share of what the bill would have been without prewalk. */
+  saving_share: number;
+}
+
+/** The ways in which an executor's run can turn out. */
 export const RESULTS = ['accepted_at_once', 'reworked', 'rescued', 'undone', 'other'] as const;
 export type RunResult = (typeof RESULTS)[number];
 
-/** The head of a report. */
+/** The summary at the top of a report. */
 export interface Overview {
-  /** `saving_share` is a share of what the bill would have been, which is its cost and the saving together. */
-  bill: (WholeBill & { estimated_saving_usd: number; saving_share: number }) | null;
+  bill: BillWithSaving | null;
   /** The jobs that automatic mode left with the planner, by the reason. */
   stayed: Record<Stayed['reason'], number>;
   /** The runs that were handed off, as `large_jobs` and `routine_work`. A kind with no run is left out. */
@@ -48,7 +59,7 @@ export interface Overview {
 }
 
 const sumOf = (runs: PricedRun[], amount: (run: PricedRun) => number | null): number =>
-  runs.reduce((total, run) => total + (amount(run) ?? 0), 0);
+  sum(runs, (run) => amount(run) ?? 0);
 
 /** Adds up receipts. A run that makes no comparison counts as having cost the same without prewalk. */
 function addUp(all: PricedRun[]): Omit<Receipt, 'models'> {
@@ -67,11 +78,13 @@ function addUp(all: PricedRun[]): Omit<Receipt, 'models'> {
   };
 }
 
+/** Prices each entry of the history, and adds them up. */
 export function reportOn(
   entries: (CostedRun & { packet?: unknown; logs?: unknown; unlogged?: unknown })[],
   prices: PriceList,
 ): Report {
   const runs = entries.map((entry) => {
+    // These fields are bulky or internal, so the JSON leaves them out.
     const {
       requests: _requests,
       packet: _packet,
@@ -86,6 +99,7 @@ export function reportOn(
   return { runs, total: { models: totalsOf(requests, prices), ...addUp(runs) } };
 }
 
+/** Sorts runs into lists by the name that each is given. The lists are in the order of their names. */
 function splitRuns(runs: PricedRun[], nameOf: (run: PricedRun) => string): [string, PricedRun[]][] {
   const members = new Map<string, PricedRun[]>();
   for (const run of runs) {
@@ -103,7 +117,7 @@ function groupRuns(runs: PricedRun[], nameOf: (run: PricedRun) => string): Group
   });
 }
 
-/** Gives days and months in order, and projects with the dearest first. */
+/** Adds up the runs for `--by`. Days and months come in date order, and projects with the most expensive first. */
 export function groupsOf(runs: PricedRun[], by: Grouping): Group[] {
   if (by === 'project')
     return groupRuns(runs, ({ project }) => project ?? 'unknown').sort((a, b) => (b.cost_usd ?? 0) - (a.cost_usd ?? 0));
@@ -114,7 +128,7 @@ function countsOf<Key extends string>(keys: readonly Key[], all: Key[]): Record<
   return Object.fromEntries(keys.map((key) => [key, all.filter((one) => one === key).length])) as Record<Key, number>;
 }
 
-/** A run is counted once, by the worst thing that happened to it. */
+/** Names the worst thing that happened to a run, so that each run is counted once. */
 function resultOf(run: PricedRun): RunResult {
   if (isUndone(run)) return 'undone';
   if (run.rescues > 0) return 'rescued';
@@ -122,8 +136,8 @@ function resultOf(run: PricedRun): RunResult {
   return run.review === 'accepted' ? 'accepted_at_once' : 'other';
 }
 
-function withShare(bill: WholeBill, runs: PricedRun[]): Overview['bill'] {
-  // A run from before the oldest log has no bill to be a share of.
+function addSavingToBill(bill: WholeBill, runs: PricedRun[]): BillWithSaving | null {
+  // A run that is older than the oldest log is not in the bill, so its saving is left out too.
   const billed = runs.filter(({ ended_at }) => Date.parse(ended_at) >= Date.parse(bill.since));
   const saving = sumOf(billed, (run) => run.estimated_saving_usd);
   const runsUsd = sumOf(billed, (run) => run.cost_usd);
@@ -139,13 +153,9 @@ export function overviewOf(runs: PricedRun[], stayed: Stayed[], bill: WholeBill 
   );
   const reasons = stayed.map(({ reason }) => reason);
   return {
-    bill: bill && withShare(bill, runs),
+    bill: bill && addSavingToBill(bill, runs),
     stayed: countsOf(STAY_REASONS, reasons),
     kinds: groupRuns(handedOff, ({ routine }) => (routine ? 'routine_work' : 'large_jobs')),
     executors: executors.sort((a, b) => b.runs - a.runs),
   };
 }
-
-/** What `prewalk report --by` can add runs up by. */
-export const GROUPINGS = ['day', 'month', 'project'] as const;
-export type Grouping = (typeof GROUPINGS)[number];

@@ -1,5 +1,6 @@
-// The two parts of a run's saving that no log shows: what the planner alone would have cost, and what the planner must
-// read again when the user goes on.
+// Estimates the two parts of a run's saving that no log shows: what the planner alone would have cost, and what the
+// planner must read again when the user goes on.
+
 import { type ModelRequest, promptSize } from '../model-request.ts';
 import { answersAs } from '../models.ts';
 import {
@@ -17,41 +18,42 @@ import { NO_TOKENS, type Price } from './prices.ts';
 /** In history before this schema, the route `swap` put the executor into the planner's own thread. */
 const FIRST_SCHEMA_WITHOUT_SWAP = 8;
 
-/** A run's requests, with the means to tell who made each. */
+/** A run's requests, with a test of whether the executor or the planner made each one. */
 export interface AttributedRun {
   run: CostedRun;
   planner: BilledModel;
   requests: ModelRequest[];
   /** The planner's requests up to the handoff. */
   planning: ModelRequest[];
-  isExecutors(request: ModelRequest): boolean;
+  isByExecutor(request: ModelRequest): boolean;
 }
 
 export function attributeRequests(run: CostedRun, model: string, price: Price): AttributedRun {
   const requests = inConversation(run.requests ?? []);
   const handoff = Date.parse(run.handed_off_at ?? '');
   const planning = requests.filter((request) => request.at <= handoff && answersAs(model, request.model));
+  // The executor may have run on the planner's own model. Then only the time of a request shows who made it.
   const ranOnPlanner = run.models_seen.some((seen) => answersAs(model, seen));
-  const isExecutors = (request: ModelRequest): boolean =>
+  const isByExecutor = (request: ModelRequest): boolean =>
     request.at > handoff && (!answersAs(model, request.model) || (ranOnPlanner && !plannerSpanAt(run, request.at)));
-  return { run, planner: { ...billingOf(planning), model, price }, requests, planning, isExecutors };
+  return { run, planner: { ...billingOf(planning), model, price }, requests, planning, isByExecutor };
 }
 
 /**
- * Finds the requests whose work the planner alone would have had to do too, in stretches that each begin with a brief.
- * Left out are work that was taken back, work after a setback, the checks that prewalk asked for at the end, and the
- * request in which the executor gives up.
+ * Finds the requests whose work the planner alone would have had to do too. They are grouped into stretches, each of
+ * which begins with a brief. These are left out: work that was undone, work after a failed check or a rework, the
+ * checks that prewalk asked for at the end, and the request in which the executor gives up.
  */
-function stretchesOfWork({ run, requests, isExecutors }: AttributedRun): ModelRequest[][] {
+function stretchesOfWork({ run, requests, isByExecutor }: AttributedRun): ModelRequest[][] {
   const from = run.undone_at && !isUndone(run) ? Date.parse(run.undone_at) : 0;
   const to = Math.min(...[run.setback_at, run.checks_asked_at].map((time) => (time ? Date.parse(time) : Infinity)));
   const roleOf = (request: ModelRequest | undefined): string | undefined => plannerSpanAt(run, request?.at ?? 0)?.role;
-  // The planner's cache refreshes and its calls to wait fall among the executor's requests, but interrupt nothing.
-  const work = requests.filter((request) => isExecutors(request) || roleOf(request));
+  // The planner's cache refreshes and its calls to wait come between the executor's requests, but do not end a stretch.
+  const work = requests.filter((request) => isByExecutor(request) || roleOf(request));
   const stretches: ModelRequest[][] = [[]];
   for (const [index, request] of work.entries()) {
     const givesUp = roleOf(work[index + 1]) === 'rescuer';
-    const counts = isExecutors(request) ? request.at <= to && !givesUp : roleOf(request) === 'finisher';
+    const counts = isByExecutor(request) ? request.at <= to && !givesUp : roleOf(request) === 'finisher';
     if (counts && request.at > from) stretches.at(-1)?.push(request);
     else if (stretches.at(-1)?.length) stretches.push([]);
   }
@@ -66,15 +68,18 @@ export function plannerAloneUsd(attributed: AttributedRun): number {
   const { planner, planning, run } = attributed;
   const last = planning.at(-1) ?? NO_TOKENS;
   const instruction = Math.min(run.instruction_tokens ?? 0, promptSize(last));
-  let usd =
-    -costTo(planner, { cache_write: instruction }) -
+  // The logged planning paid for prewalk's instruction: once to write it to the cache, then to read it in each request.
+  const instructionUsd =
+    costTo(planner, { cache_write: instruction }) +
     Math.max(0, planning.length - 1) * costTo(planner, { cache_read: instruction });
+  let usd = -instructionUsd;
   // Routine work begins with a request that only hands it off. The planner alone would have begun the work there.
   if (run.routine) usd -= costTo(planner, { cache_read: promptSize(last) - instruction, output: last.output });
   let [size, output] = [promptSize(last), run.routine ? 0 : last.output];
   for (const [index, stretch] of stretchesOfWork(attributed).entries()) {
+    // Whatever the first prompt holds beyond the conversation so far is the brief, which the planner would not need.
     const surplus = promptSize(stretch[0] ?? NO_TOKENS) - size - output;
-    // An executor that starts from the packet reads files again, and that must not count twice.
+    // An executor that starts from the packet has a smaller prompt and reads files again. That must not count twice.
     const brief = index === 0 ? Math.max(0, surplus) : surplus;
     for (const request of stretch) {
       const grown = Math.max(0, promptSize(request) - brief);
@@ -87,20 +92,20 @@ export function plannerAloneUsd(attributed: AttributedRun): number {
   return usd;
 }
 
-/** What the planner will pay to read what it has not seen, or has lost from its cache, when the run ends. */
-export function returnUsd({ run, planner, requests, isExecutors }: AttributedRun): number {
+/** Prices what the planner must read when the run has ended, because it has not seen it or its cache has lost it. */
+export function returnUsd({ run, planner, requests, isByExecutor }: AttributedRun): number {
   const sharesThread =
     run.route === 'manual-model' || (run.route === 'swap' && (run.schema_version ?? 0) < FIRST_SCHEMA_WITHOUT_SWAP);
-  const read = requests.findLast(
+  const lastOfPlanner = requests.findLast(
     (request) =>
       answersAs(planner.model, request.model) &&
       !plannerSpanAt(run, request.at)?.alone &&
-      (sharesThread || !isExecutors(request)),
+      (sharesThread || !isByExecutor(request)),
   );
-  const since = requests.filter((request) => isExecutors(request) && request.at > (read?.at ?? 0));
+  const since = requests.filter((request) => isByExecutor(request) && request.at > (lastOfPlanner?.at ?? 0));
   const last = since.at(-1);
-  if (!read || !last) return 0;
-  const [before, ms] = [promptSize(read), Date.parse(run.ended_at) - read.at];
+  if (!lastOfPlanner || !last) return 0;
+  const [before, ms] = [promptSize(lastOfPlanner), Date.parse(run.ended_at) - lastOfPlanner.at];
   if (!sharesThread) return ms < cacheLifeMs(planner) ? 0 : rereadingUsd(planner, before, 0);
   return threadReturnUsd(planner, { before, after: promptSize(last), requests: since.length, ms }, run.opening_tokens);
 }

@@ -1,3 +1,5 @@
+// Reads and writes dates in the user's own time zone, for `--since` and for reports.
+
 import * as z from 'zod/mini';
 import { UserError } from '../system/errors.ts';
 import { clip } from '../text/display.ts';

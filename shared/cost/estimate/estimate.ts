@@ -36,7 +36,7 @@ export interface ProjectSums {
   requests: number;
   pricedRequests: number;
   actualUsd: number;
-  /** This includes `exploreSavingUsd`, and `reviewUsd` has come off it. */
+  /** The saving includes `exploreSavingUsd`, and `reviewUsd` is already taken off it. */
   savingUsd: number;
   reviewUsd: number;
   exploreRequests: number;
@@ -47,10 +47,11 @@ export interface ProjectSums {
 export interface ExecutorSums {
   executor: Executor;
   savingUsd: number;
+  /** The tokens that the executor would have spent in the planner's place. */
   sparedTokens: number;
-  /** The tasks that were large enough but that the planner would have kept, by the reason. */
+  /** Counts the tasks that were large enough for a plan but would have stayed with the planner, by the reason. */
   kept: Record<Exclude<Handoff['verdict'], 'pays'>, number>;
-  /** What handing off those that were not expected to pay would have saved after all. */
+  /** What the tasks that were not expected to pay would have saved, had they been handed off anyway. */
   keptSavingUsd: number;
 }
 
@@ -62,18 +63,32 @@ interface ModelUse {
 }
 
 const NO_SUMS: ProjectSums = {
-  ...{ sessions: 0, tasks: 0, handoffs: 0, requests: 0, pricedRequests: 0 },
-  ...{ actualUsd: 0, savingUsd: 0, reviewUsd: 0, exploreRequests: 0, exploreSavingUsd: 0 },
+  sessions: 0,
+  tasks: 0,
+  handoffs: 0,
+  requests: 0,
+  pricedRequests: 0,
+  actualUsd: 0,
+  savingUsd: 0,
+  reviewUsd: 0,
+  exploreRequests: 0,
+  exploreSavingUsd: 0,
 };
 
-/** Gives the chosen executor first, then the rivals, with each price once. Throws if the chosen one has no price. */
+/** Captures `haiku` in `claude-haiku-4-5`. */
+const CLAUDE_FAMILY = /^claude-([a-z]+)/;
+
+/**
+ * Lists the chosen executor and then its rivals. Two names for one model count once. Throws if the chosen executor has
+ * no price.
+ */
 export function executorsOf({
   executor,
   rivals,
   prices,
 }: Pick<HostLogs, 'executor' | 'rivals' | 'prices'>): Executor[] {
   if (!priceOf(prices, executor)) {
-    const aliases = rivals.flatMap((model) => /^claude-([a-z]+)/.exec(model)?.[1] ?? []);
+    const aliases = rivals.flatMap((model) => CLAUDE_FAMILY.exec(model)?.[1] ?? []);
     const meant = nearest(executor, [...aliases, ...rivals, ...prices.keys()])[0];
     const fix = `Did you mean "${meant}"? Otherwise give it a price in prewalk-prices.json, or name another with --into.`;
     throw new UserError(`The executor "${clip(executor, 60)}" has no price. ${fix}`);
@@ -128,8 +143,10 @@ export class Tally {
     for (const { request, thread } of requests) {
       const price = priceOf(this.setup.prices, request.model);
       project.requests++;
-      if (price) project.pricedRequests++;
-      if (price) project.actualUsd += costOf(request, price);
+      if (price) {
+        project.pricedRequests++;
+        project.actualUsd += costOf(request, price);
+      }
       const use = this.models.get(request.model) ?? { requests: 0, tokens: 0, leads: false };
       this.models.set(request.model, use);
       use.requests++;
@@ -164,7 +181,7 @@ export class Tally {
   }
 }
 
-/** Tallies the logs twice: as they were, and with each model as the newest of its kind. */
+/** Tallies the logs twice: with the models that they name, and with each model replaced by the newest of its family. */
 export function talliesOf(logs: HostLogs, options: ScanOptions): { logged: Tally; today: Tally } {
   const [logged, today] = [new Tally(logs), new Tally(logs)];
   const newest = todaysModels(logs.prices);

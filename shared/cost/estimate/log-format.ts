@@ -1,4 +1,5 @@
-// What a host's adapter makes of one of its logs. Receipts, reports and the estimate all read logs this way.
+// Defines the form into which each host's adapter parses its logs. Receipts, reports and the estimate all read logs in
+// this form.
 
 import type { ModelRequest } from '../../model-request.ts';
 import { logRowsOf } from '../../store/json-lines.ts';
@@ -7,21 +8,24 @@ import { isObject, parseJson } from '../../system/files.ts';
 export type Row = Record<string, unknown>;
 
 export interface LoggedRequest {
-  /** The same in every log that holds a copy of it. */
+  /** Identifies the request. A fork's log repeats its parent's requests under the same ids. */
   id: string;
   request: ModelRequest;
   /** How many prompts a person had typed in this log before it. */
   task: number;
   /** How many changes to project files its answer made. */
   edits: number;
-  /** `explore` is an Explore subagent of Claude Code whose call named no model. An advisor counts as a subagent. */
+  /**
+   * Where the request was made. `explore` is an Explore subagent of Claude Code whose call named no model. An advisor
+   * counts as a subagent.
+   */
   thread: 'main' | 'subagent' | 'explore';
 }
 
 export interface ParsedLog {
   project: string | null;
   requests: LoggedRequest[];
-  /** Whether any row was one that this host writes. */
+  /** Whether any row was in this host's format. */
   recognised: boolean;
   /** How many rows had impossible counts. */
   skippedRows: number;
@@ -34,7 +38,7 @@ export interface LogFormat {
   parse(rows: Iterable<Row>, file: string, allFiles: string[]): ParsedLog;
 }
 
-/** Hears of each line of a log, with its row. The row is null for a line that is no JSON object. */
+/** Is told about each line of a log as it is read. `row` is null for a line that is not a JSON object. */
 export interface LineWatcher {
   onLine(line: Buffer, row: Row | null): void;
   onTooLarge(bytes: number): void;

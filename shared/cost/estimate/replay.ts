@@ -1,10 +1,9 @@
-// Plays a logged session again as automatic mode would have run it, with one executor.
+// Replays a logged session to find what it would have cost in automatic mode, with a given executor.
 
 import { type ModelRequest, promptSize } from '../../model-request.ts';
 import {
   asExecutor,
   type BilledModel,
-  type Billing,
   billingOf,
   cacheLifeMs,
   costTo,
@@ -13,13 +12,14 @@ import {
   sumOfCosts,
   takeoverTokens,
 } from '../bill.ts';
+import { sum } from '../figures.ts';
 import { type Job, type Payoff, payoffOf, routinePays } from '../payoff.ts';
 import { costOf, type Price, type PriceList, priceOf, type Tokens } from '../prices.ts';
 import type { LoggedRequest } from './log-format.ts';
 
 /** A task with fewer edits is taken to have had no plan. */
 export const FEWEST_EDITS = 3;
-/** Each edit stands for an item of the plan, up to the longest plan that the defaults allow. */
+/** Each edit is counted as one item of the plan, up to the longest plan that the default settings allow. */
 const MOST_ITEMS = 12;
 
 /** How automatic mode would have been set up. */
@@ -34,10 +34,10 @@ export interface Executor {
   price: Price;
 }
 
-/** A prompt's requests in the main thread. */
+/** The requests that one prompt of the user's led to, in the main thread. */
 export interface Task {
   requests: LoggedRequest[];
-  /** The first request after the user went on. */
+  /** The first request of the next task, if there is one. */
   next: ModelRequest | undefined;
 }
 
@@ -45,16 +45,13 @@ export interface Task {
 export interface Handoff {
   verdict: Payoff['verdict'];
   savingUsd: number;
-  /** This has come off the saving. */
+  /** The cost of the review, which is already taken off `savingUsd`. */
   reviewUsd: number;
   /** The tokens that the executor would have spent in the planner's place. */
   movedTokens: number;
 }
 
 export const tokensIn = (tokens: Tokens): number => promptSize(tokens) + tokens.output;
-
-export const sum = <T>(all: T[], amount: (one: T) => number): number =>
-  all.reduce((total, one) => total + amount(one), 0);
 
 /** Splits a log's main thread at each prompt that a person typed. */
 export function tasksIn(logged: LoggedRequest[]): Task[] {
@@ -85,7 +82,10 @@ function jobFor(planner: ModelRequest, executor: Executor, setup: Setup): Omit<J
   return { ...models, route, plannerLaunches, review, window: null, inherits: true, history: [planner] };
 }
 
-/** Hands a task off at its first edit. Null for a task that is too small to have had a plan, or was handed off already. */
+/**
+ * Prices a task as if it had been handed off at its first edit. Returns null if the task is too small to have had a
+ * plan, or if another model did take over there.
+ */
 export function replayTask({ requests, next }: Task, executor: Executor, setup: Setup): Handoff | null {
   const at = requests.findIndex(({ edits }) => edits > 0);
   const [firstEdit, after] = [requests[at]?.request, requests.slice(at + 1)];
@@ -101,14 +101,14 @@ export function replayTask({ requests, next }: Task, executor: Executor, setup: 
   const price = priceOf(setup.prices, firstEdit.model);
   if (!price) return { verdict, savingUsd: 0, reviewUsd: 0, movedTokens: 0 };
 
-  const billing: Billing = billingOf(history);
+  const billing = billingOf(history);
   const absence = {
     before: promptSize(firstEdit),
     after: promptSize(last),
     requests: moved.length,
     ms: last.at - firstEdit.at,
   };
-  // The output of the requests that edited stands for the diff.
+  // Logs hold no diff, so its size is taken to be the output of the requests that made edits.
   const diffTokens = sum(later, ({ request, edits }) => (edits > 0 ? request.output : 0));
   const planner = { ...billing, model: firstEdit.model, price };
   const costs = plannerCostsOf(planner, setup, absence, diffTokens, next ? next.at - last.at : null);
@@ -117,7 +117,9 @@ export function replayTask({ requests, next }: Task, executor: Executor, setup: 
   return { verdict, savingUsd: spared - spent, reviewUsd: costs.reviewUsd, movedTokens: sum(moved, tokensIn) };
 }
 
-/** What a request of an Explore subagent would have saved on the executor. Null where it would have stayed. */
+/**
+ * Returns what a request of an Explore subagent would have saved on the executor, or null if it would not have moved.
+ */
 export function replayExplore(request: ModelRequest, executor: Executor, setup: Setup): number | null {
   const price = priceOf(setup.prices, request.model);
   const job = { ...jobFor(request, executor, setup), contextTokens: null };
@@ -141,8 +143,8 @@ export function oneHourCacheSavingUsd(requests: ModelRequest[], prices: PriceLis
     const cachedBefore = before ? before.cache_read + before.cache_write : 0;
     const cachedNow = request.cache_read + request.cache_write;
     // A prompt that has shrunk was compacted or rewound, and no cache would have held it.
-    const isKept = pauseMs >= cacheLifeMs(short) && pauseMs < cacheLifeMs(long) && cachedNow >= cachedBefore;
-    const cache_read = Math.max(request.cache_read, isKept ? cachedBefore : 0);
+    const wouldStayCached = pauseMs >= cacheLifeMs(short) && pauseMs < cacheLifeMs(long) && cachedNow >= cachedBefore;
+    const cache_read = Math.max(request.cache_read, wouldStayCached ? cachedBefore : 0);
     return usd + costOf(request, price) - costTo(long, { ...request, cache_read, cache_write: cachedNow - cache_read });
   }, 0);
 }

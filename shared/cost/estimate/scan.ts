@@ -4,7 +4,10 @@ import { join, sep } from 'node:path';
 import { codeOf } from '../../system/errors.ts';
 import { type LineWatcher, type LogFormat, type ParsedLog, rowsOf } from './log-format.ts';
 
-/** A log with a fault gives nothing, except that a cut one gives its whole lines. */
+/**
+ * What can be wrong with a log. A `cut` log has a broken line, and its whole lines still count. A `foreign` one is not
+ * in the host's format. Only a cut log gives any requests.
+ */
 type Fault = 'cut' | 'empty' | 'foreign' | 'compressed' | 'unreadable';
 
 /** Counts logs by their fault, and the single `rows` that were too large, too deep or had an impossible count. */
@@ -22,11 +25,11 @@ export interface ScanOptions {
   since: number;
   /** The scan adds to these counts. */
   skipped: Skipped;
-  /** Hears how many bytes have just been read. */
+  /** Is called with the number of bytes just read, for a progress display. */
   onBytes?(bytes: number): void;
 }
 
-/** Gives null in place of a file system's error, such as a missing permission. */
+/** Runs `read`, and returns null if it fails with an error of the file system, such as a missing permission. */
 export function orNull<T>(read: () => T): T | null {
   try {
     return read();
@@ -74,7 +77,10 @@ function scanLog(format: LogFormat, file: string, allFiles: string[], options: S
       onBytes?.(line.length + 1);
       const text = row ? '' : line.toString().trim();
       if (row) whole++;
-      else if (text) [broken, lastLineOpensAnObject] = [broken + 1, text.startsWith('{')];
+      else if (text) {
+        broken++;
+        lastLineOpensAnObject = text.startsWith('{');
+      }
     },
     onTooLarge(bytes) {
       onBytes?.(bytes + 1);
@@ -98,9 +104,11 @@ export function* readLogs(format: LogFormat, files: LogFile[], options: ScanOpti
   for (const { path } of changedSince(files, options.since)) {
     const log = scanLog(format, path, allFiles, options);
     if (!log) continue;
-    const requests = log.requests.filter(
-      ({ id, request }) => request.at >= options.since && !seen.has(id) && seen.add(id),
-    );
+    const requests = log.requests.filter(({ id, request }) => {
+      if (request.at < options.since || seen.has(id)) return false;
+      seen.add(id);
+      return true;
+    });
     yield { ...log, requests };
   }
 }

@@ -1,7 +1,9 @@
-// The figures of `prewalk estimate`. These shapes are its JSON.
+// Turns the tallies into the figures of `prewalk estimate`. The interfaces here are the shapes of its JSON, so their
+// field names are public.
+
+import { sum } from '../figures.ts';
 import { priceOf } from '../prices.ts';
 import type { ExecutorSums, HostLogs, ProjectSums, Tally } from './estimate.ts';
-import { sum } from './replay.ts';
 import type { Skipped } from './scan.ts';
 
 export interface Totals {
@@ -10,9 +12,9 @@ export interface Totals {
   handoffs: number;
   /** Null when none of the requests has a price. */
   actual_usd: number | null;
-  /** What it would have cost in all. */
+  /** What the same work would have cost in automatic mode. */
   estimate_usd: number | null;
-  /** The part of that which the planner's reviews would have cost. */
+  /** The part of `estimate_usd` that pays for the planner's reviews. */
   review_usd: number;
   /** Negative for a loss. */
   saving_usd: number;
@@ -27,7 +29,7 @@ export interface HostEstimate extends Totals {
   executor: string;
   kept: ExecutorSums['kept'];
   kept_saving_usd: number;
-  /** Null when none would have saved anything. */
+  /** The executor that would have saved most, or null if none would have saved anything. */
   best_executor: string | null;
   best_saving_usd: number;
   planner_tokens: number;
@@ -37,14 +39,14 @@ export interface HostEstimate extends Totals {
 }
 
 export interface Estimate extends Totals {
-  /** With logs of both hosts, both of theirs, joined by a comma. */
+  /** The executor's name. If both hosts have logs, it is both executors' names, joined by a comma. */
   executor: string;
   since: string | null;
   first_request_at: string | null;
   last_request_at: string | null;
   hosts: HostEstimate[];
   projects: (Totals & { project: string })[];
-  /** Their requests are in no amount. */
+  /** The models with no price. Every amount leaves their requests out. */
   unpriced_models: { model: string; requests: number }[];
   price_sources: string[];
   logs: number;
@@ -72,6 +74,7 @@ function totalsOf(all: ProjectSums[]): Totals {
   };
 }
 
+/** Returns the host's figures, or an empty list if its logs hold no request. */
 function hostEstimate({ host, tally, prices }: Tallied): HostEstimate[] {
   const [chosen] = tally.executors;
   if (!chosen || tally.models.size === 0) return [];
