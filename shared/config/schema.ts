@@ -14,6 +14,7 @@ const tidied = <T extends z.ZodMiniType>(tidy: (text: string) => unknown, schema
     schema,
   );
 
+/** Accepts one of `choices` in any case. With a `blank` of null, an empty string counts as not set. */
 const choice = <const T extends readonly string[]>(choices: T, blank?: null) =>
   tidied(
     (text) => text.toLowerCase() || blank,
@@ -73,6 +74,14 @@ const autoMode = z.pipe(
   choice(AUTO_MODES),
 );
 
+const SWAP_REMOVED =
+  'The "swap" mode was removed in prewalk 0.8, where the executor works in a fork and your model never changes. Delete this key to use the fork, or write "manual-model" to keep one thread and switch models yourself.';
+
+const handoffMode = z.pipe(
+  tidied((text) => text.toLowerCase(), z.unknown().check(z.refine((mode) => mode !== 'swap', SWAP_REMOVED))),
+  choice(HANDOFF_MODES),
+);
+
 const NOT_A_PROVIDER = 'Expected the name of a Codex model provider, or for Claude Code { "base_url", "api_key_env" }.';
 
 const provider = z.union(
@@ -103,7 +112,7 @@ export const presetSchema = z.partial(
     max_requests: number('Expected a whole number above 0.', (limit) => Number.isSafeInteger(limit) && limit > 0),
     max_cost_usd: z.nullable(dollars),
     delegate: flag,
-    handoff_mode: choice(HANDOFF_MODES),
+    handoff_mode: handoffMode,
     require_model_routing: flag,
     executor_context: choice(['full', 'packet']),
     executor_provider: provider,
@@ -111,6 +120,7 @@ export const presetSchema = z.partial(
     fallback_executors: z.array(model, 'Expected a list of model names.'),
     allow_web_search: flag,
     review: flag,
+    // The Python plugin's presets have these keys. The first is `executor_effort`, and the others get a warning.
     executor_thinking: choice(EFFORTS, null),
     planner: z.unknown(),
     planner_thinking: z.unknown(),
