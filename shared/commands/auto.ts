@@ -1,3 +1,5 @@
+// The command pw-auto, which shows or sets automatic mode.
+
 import { autoSetting } from '../config/presets.ts';
 import { saveAuto } from '../config/save.ts';
 import { AUTO_MODES, type AutoMode } from '../machine/state/settings.ts';
@@ -9,7 +11,8 @@ import { lines } from '../text/display.ts';
 import { unknownChoice } from '../text/nearest.ts';
 import type { Options } from './options.ts';
 
-async function saved(host: Host, mode: AutoMode): Promise<string> {
+/** Saves the mode in the user's presets, and returns a sentence that says whether that worked. */
+async function trySaving(host: Host, mode: AutoMode): Promise<string> {
   try {
     await saveAuto(host, mode);
     return `Saved for new sessions, in ${host.presetFile}.`;
@@ -19,7 +22,7 @@ async function saved(host: Host, mode: AutoMode): Promise<string> {
   }
 }
 
-/** `pw-auto`. */
+/** Sets the mode that `word` names, or with no word shows the current one. */
 export async function setAuto(dispatcher: Dispatcher, { save }: Options, word: string): Promise<void> {
   const { session, host, reply, voice } = dispatcher;
   const mode = AUTO_MODES.find((each) => each === word);
@@ -33,5 +36,5 @@ export async function setAuto(dispatcher: Dispatcher, { save }: Options, word: s
   const works = dispatcher.session.auto?.mode === mode;
   // Where the mode cannot work, the notice that says so is the answer.
   if (!works) reply.answer = reply.notices.pop() ?? null;
-  if (save) reply.answer = lines(reply.answer, works ? await saved(host, mode) : 'Nothing was saved.');
+  if (save) reply.answer = lines(reply.answer, works ? await trySaving(host, mode) : 'Nothing was saved.');
 }

@@ -1,4 +1,5 @@
-// pw-diff and pw-undo. They act on the session's run, or else its last finished one, or else the project's last.
+// The commands pw-diff and pw-undo. They act on the session's run, or else its last finished one, or else the project's
+// last. So two sessions can be involved: `asker`, where the command was typed, and `owner`, which has the run.
 
 import { withPatches } from '../git/diff.ts';
 import { readHistory, type Work } from '../git/history.ts';
@@ -30,7 +31,8 @@ import { UserError } from '../system/errors.ts';
 import { clip, lines, printable } from '../text/display.ts';
 import type { Options } from './options.ts';
 
-interface Subject {
+/** The run that a command acts on, whether it is unfinished or in the history. */
+interface TargetRun {
   id: string;
   project: string | null;
   isHandedOff: boolean;
@@ -38,7 +40,7 @@ interface Subject {
   title: string;
 }
 
-/** A dispatcher for another session's run. That session's own hooks show its notices. */
+/** Makes a dispatcher for another session's run. Its notices are kept for that session's own hooks to show. */
 export function dispatcherForRun(host: Host, id: string, project: string, headless: boolean): Dispatcher {
   const cwd = readSession(host.home, id).run?.files.root ?? project;
   const dispatcher = new Dispatcher({ host, id, project, cwd, headless, audible: false });
@@ -46,7 +48,10 @@ export function dispatcherForRun(host: Host, id: string, project: string, headle
   return dispatcher;
 }
 
-/** A session that has had no run, as after `/clear`, means the project's last one. */
+/**
+ * Returns the session whose run the command acts on. If this one has had no run, as after `/clear`, that is the session
+ * of the project's last run.
+ */
 function ownerOfRun(dispatcher: Dispatcher): Dispatcher {
   const { run, host, id, project, voice } = dispatcher;
   if (run || lastEntry(host.home, id)) return dispatcher;
@@ -55,14 +60,14 @@ function ownerOfRun(dispatcher: Dispatcher): Dispatcher {
   return dispatcherForRun(host, latest.session, project, voice.headless);
 }
 
-/** The run with the changes of any call that a crash cut off. The stored record stays as it is, since a diff only reads. */
-function upToDate({ session, run, host, project }: Dispatcher): Run | null {
+/** Returns the run with the changes of any call that a crash cut off. Nothing is stored, since a diff only reads. */
+function withLatestChanges({ session, run, host, project }: Dispatcher): Run | null {
   if (!run || run.files.calls.length === 0) return run;
   const snapshot = snapshotFor({ host, project, cwd: run.files.root ?? project }, session, { type: 'snapshot_taken' });
   return withSnapshot(run, { type: 'snapshot_taken', snapshot, at: Date.now(), token: '', audible: false }).run;
 }
 
-function subjectOf({ host, id }: Dispatcher, run: Run | null): Subject {
+function targetOf({ host, id }: Dispatcher, run: Run | null): TargetRun {
   if (run) {
     const files = run.files.base === null ? null : run.files;
     return { ...run, isHandedOff: run.handed_off_at !== null, files, title: titleOf(run) };
@@ -72,20 +77,27 @@ function subjectOf({ host, id }: Dispatcher, run: Run | null): Subject {
   return { ...entry, isHandedOff: entry.handed_off_at !== null, files: entry.work, title: entry.task };
 }
 
-/** Before a handoff, the planner's work is all there is. `earlier` are the job's changes from before its first snapshot. */
-function workOf(subject: Subject, all: boolean | undefined): { work: Work; isWhole: boolean; earlier: string[] } {
-  const { id, project, isHandedOff, files } = subject;
+/**
+ * Selects the changes since the handoff. With `all`, or before a handoff, it selects those of the whole run. `earlier`
+ * lists the files that the job changed before its first snapshot.
+ */
+function workOf(target: TargetRun, all: boolean | undefined): { work: Work; isWhole: boolean; earlier: string[] } {
+  const { id, project, isHandedOff, files } = target;
   if (!files || !project) throw new UserError('An older prewalk made this run, and kept no snapshots of its files.');
   const isWhole = all || !isHandedOff;
   const spans = spansOf(files, ({ after_handoff }) => isWhole || after_handoff);
   return { work: { run: id, project, spans }, isWhole, earlier: (isWhole && files.earlier) || [] };
 }
 
-const whichRun = (asker: Dispatcher, owner: Dispatcher): string | false =>
+/** Tells the user that the run is from another session, if it is. */
+const otherSessionLine = (asker: Dispatcher, owner: Dispatcher): string | false =>
   asker !== owner &&
-  `That is this project's last run, from another session: "${clip(subjectOf(owner, owner.run).title, 80)}"`;
+  `That is this project's last run, from another session: "${clip(targetOf(owner, owner.run).title, 80)}"`;
 
-/** The model reads what a typed command prints, so in a session the contents of ignored and outside files are left out. */
+/**
+ * Reads the patch, cut to `mostChars`. In a session the model reads what a command prints, so there the contents of
+ * ignored and outside files are left out. If anything is left out, the whole patch is saved in a file.
+ */
 function readDiff(home: string, { spans }: Work, mostChars: number, isInSession: boolean): Diff {
   const { asLeft, unsure, others, latest, hasGap } = readHistory(home, spans);
   const isHidden = (path: string): boolean => isInSession && !!(latest.get(path)?.ignored || latest.get(path)?.outside);
@@ -110,15 +122,15 @@ function readDiff(home: string, { spans }: Work, mostChars: number, isInSession:
 
 export function showDiff(dispatcher: Dispatcher, { all }: Options, mostChars: number): string {
   const owner = ownerOfRun(dispatcher);
-  const { work, isWhole } = workOf(subjectOf(owner, upToDate(owner)), all);
+  const { work, isWhole } = workOf(targetOf(owner, withLatestChanges(owner)), all);
   const since = isWhole ? 'in this run' : 'since the handoff';
   return lines(
     describeDiff(readDiff(owner.host.home, work, mostChars, !dispatcher.voice.headless), since),
-    whichRun(dispatcher, owner),
+    otherSessionLine(dispatcher, owner),
   );
 }
 
-/** Brings the record up to date, since a host that died has not, and refuses while a model may be at work. */
+/** Brings the run's record up to date, in case its host died. Throws while a model may still be at work. */
 async function prepareForUndo(owner: Dispatcher): Promise<void> {
   const proof = proofOfEnd(owner.host, owner.run);
   if (proof) await owner.dispatch(proof);
@@ -137,15 +149,15 @@ async function reportUndo(
   for (const dispatcher of new Set([owner, asker])) await dispatcher.dispatch({ type: 'undone', ...facts });
 }
 
-/** The planner's changes from before the handoff, which a plain undo leaves. */
-function plannersEdits(home: string, { files }: Subject): string[] {
+/** Lists the files that the planner changed before the handoff, which a plain undo leaves. */
+function plannersEdits(home: string, { files }: TargetRun): string[] {
   const spans = files ? spansOf(files, ({ after_handoff }) => !after_handoff) : [];
   return unlessLost([], () => readHistory(home, spans).standing.map(({ path }) => path));
 }
 
-async function bringBack(asker: Dispatcher, owner: Dispatcher, isDry: boolean): Promise<string> {
+async function redoChanges(asker: Dispatcher, owner: Dispatcher, isDry: boolean): Promise<string> {
   const { host } = owner;
-  const { id, project } = subjectOf(owner, owner.run);
+  const { id, project } = targetOf(owner, owner.run);
   const folder = project ?? owner.project;
   const runs = allRuns(host.home, folder).flatMap((run) => (run.isHere ? run.id : []));
   const result = redo(host.home, folder, [id, ...runs], isDry);
@@ -160,15 +172,15 @@ export async function undoChanges(dispatcher: Dispatcher, options: Options, mayF
   const { dryRun: isDry = false } = options;
   const owner = ownerOfRun(dispatcher);
   await prepareForUndo(owner);
-  if (options.redo) return bringBack(dispatcher, owner, isDry);
-  const subject = subjectOf(owner, owner.run);
-  const { work, isWhole, earlier } = workOf(subject, options.all);
+  if (options.redo) return redoChanges(dispatcher, owner, isDry);
+  const target = targetOf(owner, owner.run);
+  const { work, isWhole, earlier } = workOf(target, options.all);
   const result = undo(host.home, work, isDry);
   const point = isWhole ? 'the start of the run' : 'the handoff';
   const withOption = (option: string): string =>
     voice.headless ? `the same command with ${option}` : `${voice.prefix}pw-undo ${option}`;
   const planners = {
-    paths: isWhole || mayFindNothing ? [] : plannersEdits(host.home, subject),
+    paths: isWhole || mayFindNothing ? [] : plannersEdits(host.home, target),
     command: withOption('--all'),
   };
   if (result.restored.length + result.left.length + result.unstaged.length === 0 && !result.hasGap) {
@@ -177,19 +189,19 @@ export async function undoChanges(dispatcher: Dispatcher, options: Options, mayF
       describeMoved(result.moved),
       describeUntouched(result.others, earlier),
       describePlannersEdits(planners),
-      whichRun(dispatcher, owner),
+      otherSessionLine(dispatcher, owner),
     );
     if (mayFindNothing) return nothing;
     throw new UserError(nothing);
   }
   if (result.restored.length > 0 && !isDry) noteUndo(host.home, [work.run]);
   if (!isDry) await reportUndo(dispatcher, owner, { all: isWhole, restored: result.restored, redo: false });
-  const told = describeUndone(result, {
+  const description = describeUndone(result, {
     asThey: `as they were at ${point}`,
     redo: withOption('--redo'),
     earlier,
     planners,
     isDry,
   });
-  return lines(told, whichRun(dispatcher, owner));
+  return lines(description, otherSessionLine(dispatcher, owner));
 }

@@ -3,7 +3,7 @@
 import { UserError } from '../system/errors.ts';
 import { clip } from '../text/display.ts';
 
-export interface Cut {
+interface Cut {
   value: string;
   rest: string;
 }
@@ -15,6 +15,7 @@ export type Cutter = (text: string, flags: readonly string[]) => Cut | null;
 export const FLAG = /^(?:--|[—–](?=[a-z]))([^\s=]*)(=?)/;
 const WORD = /^(?:["“]([^"”]*)["”]|['‘]([^'’]*)['’]|(?!--)(\S+))/;
 
+/** Cuts one word, or a phrase in quotes. */
 export function cutWord(text: string): Cut | null {
   const match = WORD.exec(text);
   return match && { value: match[1] ?? match[2] ?? match[3] ?? '', rest: text.slice(match[0].length) };
@@ -23,6 +24,7 @@ export function cutWord(text: string): Cut | null {
 const ITEM = '#?\\d+(?: ?[-–] ?\\d+)?';
 const ITEMS = new RegExp(`^["'“‘]?(${ITEM}(?:(?: ?, *(?:and )?| and )${ITEM})*)["'”’]?[,.;:]?(?!\\S)`);
 
+/** Cuts a list of item numbers, such as `3,5` or `#2 and 4-6`. */
 export function cutItems(text: string): Cut | null {
   const match = ITEMS.exec(text);
   const rest = text.slice(match?.[0].length);
@@ -32,7 +34,7 @@ export function cutItems(text: string): Cut | null {
   throw new UserError(`--skip takes item numbers, such as 3,5 or 3-5, not "${clip(text, 40)}".`);
 }
 
-const straightened = (text: string): string => text.replace(/[“”]/g, '"').replace(/[‘’]/g, "'");
+const straightenQuotes = (text: string): string => text.replace(/[“”]/g, '"').replace(/[‘’]/g, "'");
 
 /** Cuts a quoted command. A quote at the end of a word closes it, and any other quote opens a pair inside it. */
 function cutQuoted(text: string, quote: string): Cut {
@@ -40,20 +42,22 @@ function cutQuoted(text: string, quote: string): Cut {
   const inner = `${quote}(?!${end})[^${quote}]*${quote}`;
   const isCurly = text[0] !== quote;
   const pattern = new RegExp(`^${quote}((?:\\\\[^]|[^${quote}\\\\]|${inner})*)${quote}${end}`);
-  const match = pattern.exec(isCurly ? straightened(text) : text);
+  const match = pattern.exec(isCurly ? straightenQuotes(text) : text);
   if (!match) throw new UserError(`--check has no closing ${quote} after ${clip(text, 60)}`);
   const command = (match[1] ?? '').replaceAll(`\\${quote}`, quote).replace(/^(`{1,2})([^`]+)\1$/, '$2');
   return { value: isCurly ? command.replace(/(?<= )[—–]/g, '--') : command, rest: text.slice(match[0].length) };
 }
 
+/** Matches a first word that is never a whole check, such as `npm`. */
 const NEEDS_ARGUMENTS =
   /^(?:\w+=.*|!|\[|cd|env|test|grep|git|(?:ba|z)?sh|pwsh|p?np[mx]|yarn|bunx?|deno|node|tsx|python[\d.]*|uvx?|poetry|ruff|go|cargo|ruby|bundle|php|composer|dotnet|swift|mix|mvn|docker|(?:\.\/)?(?:gradlew?|mvnw))$/;
+/** Matches a second word that is more likely part of the command than the start of the task, such as `test`. */
 const LOOKS_LIKE_AN_ARGUMENT =
   /^(?:[-—–]\S|[&|;<>.]|\S*[/\\=]|[\w-]+\.[a-z]+$|(?:tests?|spec|check|lint|build|run|all|ci|verify|typecheck|src)(?:$|[-:_]))/;
 
 /** Cuts the value of --check. A command of several words needs quotes, because nothing else shows where the task begins. */
 export function cutCommand(text: string, flags: readonly string[]): Cut | null {
-  const quote = straightened(text.slice(0, 1));
+  const quote = straightenQuotes(text.slice(0, 1));
   if (/["'`]/.test(quote)) return cutQuoted(text, quote);
   const cut = cutWord(text);
   if (!cut) return null;

@@ -1,8 +1,9 @@
-// The commands that start a run or a shift.
+// The commands that start a run or hand it to the executor: prewalk, pw-go and pw-resume.
 
 import { realPath } from '../git/paths.ts';
 import { isReplaceable } from '../machine/arming.ts';
 import type { Notice } from '../machine/effects.ts';
+import type { Input } from '../machine/events.ts';
 import { awaitsManualSwitch } from '../machine/facts/view.ts';
 import { isExecutor } from '../machine/state/attempt.ts';
 import { isActive } from '../machine/state/run.ts';
@@ -10,6 +11,7 @@ import { mayGo, whyNoHandoff } from '../machine/waiting.ts';
 import { wordNotice } from '../messages/notices.ts';
 import { gatherArmingFacts, pruneOldRuns } from '../runtime/arming.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
+import type { Host } from '../runtime/host.ts';
 import { prepareHandoff } from '../runtime/project.ts';
 import { runsElsewhere } from '../runtime/status.ts';
 import { lastEntry } from '../store/history.ts';
@@ -20,6 +22,9 @@ import type { Options } from './options.ts';
 
 const refusal = ({ run, voice }: Dispatcher, notice: Notice): UserError =>
   new UserError(wordNotice(notice, run, voice));
+
+/** Tells the machine which log the conversation is writing, since a resumed session may have a new one. */
+const logEvents = ({ log }: Host): Input[] => (log ? [{ type: 'log_opened', log }] : []);
 
 export async function startRun(dispatcher: Dispatcher, options: Options, task: string): Promise<void> {
   const { host, project } = dispatcher;
@@ -35,13 +40,16 @@ export async function startRun(dispatcher: Dispatcher, options: Options, task: s
   if (dispatcher.run?.id === facts.id) dispatcher.reply.notices.push(...pruneOldRuns(host.home));
 }
 
-/** What a follow-up must not break. Dropping a run drops its checks, which is the way out of one that cannot pass. */
+/**
+ * Returns the user's checks from the session's last run, which a follow-up must not break. An abandoned run has none,
+ * so that pw-off is a way out of a check that cannot pass.
+ */
 function lastChecks({ host, id, project }: Dispatcher): string[] {
   const last = lastEntry(host.home, id);
   return last && last.outcome !== 'abandoned' && last.project === realPath(project) ? last.checks : [];
 }
 
-/** `pw-go`, and `pw-retry`, which is another name for it. */
+/** Runs pw-go, or pw-retry, which is another name for it. */
 export async function handOff(dispatcher: Dispatcher, options: Options, words: string): Promise<void> {
   const { run, host, reply } = dispatcher;
   const { now = false, packet = false, skip = [] } = options;
@@ -71,19 +79,15 @@ export async function handOff(dispatcher: Dispatcher, options: Options, words: s
   // A retry that is going to be refused must not undo anything first.
   if (options.clean && run.handed_off_at !== null && !whyNoHandoff(run, command))
     reply.notices.push(await undoChanges(dispatcher, {}, true));
-  await dispatcher.dispatch(...(host.log ? [{ type: 'log_opened' as const, log: host.log }] : []), command);
+  await dispatcher.dispatch(...logEvents(host), command);
 }
 
+/** Runs pw-resume, with which the user makes this conversation the executor's after switching its model by hand. */
 export async function resumeByHand(dispatcher: Dispatcher): Promise<void> {
   const { run, host } = dispatcher;
-  const facts =
-    run &&
-    (await prepareHandoff(
-      dispatcher,
-      run,
-      isActive(run) && isExecutor(run.attempt) ? run.attempt.executor : run.executor,
-    ));
-  if (!facts) throw refusal(dispatcher, { kind: 'not_now', command: 'pw-resume' });
-  const opened = host.log ? [{ type: 'log_opened' as const, log: host.log }] : [];
-  await dispatcher.dispatch(...opened, { type: 'resume', ...facts, currentModel: (await host.currentModel()).model });
+  if (!run) throw refusal(dispatcher, { kind: 'not_now', command: 'pw-resume' });
+  const executor = isActive(run) && isExecutor(run.attempt) ? run.attempt.executor : run.executor;
+  const facts = await prepareHandoff(dispatcher, run, executor);
+  const { model: currentModel } = await host.currentModel();
+  await dispatcher.dispatch(...logEvents(host), { type: 'resume', ...facts, currentModel });
 }

@@ -6,12 +6,7 @@ import { COMMANDS, type CommandName, type CommandSpec, FLAGS, type Flag, type Op
 import { parseTask } from './values.ts';
 
 export type { CommandName, Options } from './table.ts';
-export {
-  parseEffort as checkedEffort,
-  parseMaxTodos as checkedMaxTodos,
-  parseModel as checkedModel,
-  parseTask as checkedTask,
-} from './values.ts';
+export { parseTask as checkedTask } from './values.ts';
 
 export interface TypedCommand {
   name: CommandName;
@@ -45,6 +40,7 @@ const MAX_OPTIONS = 100;
 /** Matches only when nothing follows, because "-h should print the usage" is a task. */
 const ASKS_FOR_HELP = /^(?:-h|(?:--|[—–])help)\s*$/;
 
+/** Moves the options in front of a command's one word, so that `on --save` reads as `--save on`. */
 function optionsFirst(text: string): string {
   const words = text.trim().toLowerCase().replace(/[.!]$/, '').split(/\s+/);
   return words.sort((a, b) => Number(FLAG.test(b)) - Number(FLAG.test(a))).join(' ');

@@ -1,3 +1,5 @@
+// The command pw-report, which shows what runs cost and saved.
+
 import { loadPrices } from '../cost/prices.ts';
 import { reportOn } from '../cost/report.ts';
 import { renderReport } from '../cost/report-text.ts';
@@ -7,7 +9,7 @@ import { type Reported, reportUnfinishedRun, runsSince, withLoggedCosts } from '
 import { readOverview } from '../runtime/whole-bill.ts';
 import { lastEntry } from '../store/history.ts';
 
-/** A hook has only so long to read the logs. */
+/** The overview covers 30 days, because a hook has limited time to read the logs. */
 const OVERVIEW_MS = 30 * 24 * 3_600_000;
 
 function latestRun({ host, id, run }: Dispatcher): Reported[] {

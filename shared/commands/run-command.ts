@@ -1,3 +1,5 @@
+// Runs a command that the user typed in a session.
+
 import { renderChecks } from '../doctor/check.ts';
 import { diagnose } from '../doctor/doctor.ts';
 import { autoMode } from '../machine/automatic.ts';
@@ -16,34 +18,34 @@ import { type CommandName, type Options, readOptions, type TypedCommand } from '
 const MOST_PATCH_CHARS = 60_000;
 const READ_ONLY: CommandName[] = ['pw-status', 'pw-report', 'pw-doctor', 'pw-diff'];
 
-/** Returns the answer of a command that only tells. The others leave theirs in the reply. */
-async function carryOut(
+/** Performs the command. It either returns its answer, or adds it to the reply through the machine. */
+async function performCommand(
   dispatcher: Dispatcher,
   name: CommandName,
   options: Options,
   text: string,
 ): Promise<string | undefined> {
   const { host, id, run, project } = dispatcher;
-  const done = (work: Promise<void>): Promise<undefined> => work.then(() => undefined);
+  const withNoAnswer = (work: Promise<void>): Promise<undefined> => work.then(() => undefined);
   switch (name) {
     case 'prewalk':
     case 'pw':
-      return done(startRun(dispatcher, options, text));
+      return withNoAnswer(startRun(dispatcher, options, text));
     case 'pw-go':
     case 'pw-retry':
-      return done(handOff(dispatcher, options, text));
+      return withNoAnswer(handOff(dispatcher, options, text));
     case 'pw-resume':
-      return done(resumeByHand(dispatcher));
+      return withNoAnswer(resumeByHand(dispatcher));
     case 'pw-auto':
-      return done(setAuto(dispatcher, options, text));
+      return withNoAnswer(setAuto(dispatcher, options, text));
     case 'pw-revise':
-      return done(dispatcher.dispatch({ type: 'revise', changes: text }));
+      return withNoAnswer(dispatcher.dispatch({ type: 'revise', changes: text }));
     case 'pw-reconcile':
-      return done(
+      return withNoAnswer(
         dispatcher.dispatch({ type: 'reconcile', confirmation: options.confirmedNotRunning ? text.trim() : null }),
       );
     case 'pw-off':
-      return done(dispatcher.dispatch({ type: 'off' }));
+      return withNoAnswer(dispatcher.dispatch({ type: 'off' }));
     case 'pw-diff':
     case 'pw-undo':
       if (text.trim()) throw new UserError(`${name} takes options only, and works on all of the run's files.`);
@@ -62,23 +64,24 @@ async function carryOut(
   }
 }
 
-/** Answers a typed command in the dispatcher's reply. What the user got wrong becomes the answer. */
+/** Answers a typed command in the dispatcher's reply. If the user got something wrong, the error becomes the answer. */
 export async function runCommand(dispatcher: Dispatcher, command: TypedCommand): Promise<void> {
   const { reply, host } = dispatcher;
   try {
     try {
       await catchUpWithHost(dispatcher);
     } catch (error) {
-      const stillUseful = command.name === 'pw-doctor' || (READ_ONLY.includes(command.name) && dispatcher.run);
-      if (!(error instanceof UserError && stillUseful)) throw error;
+      // A command that only reads is most needed when the state cannot be written, so it goes on.
+      const isStillUseful = command.name === 'pw-doctor' || (READ_ONLY.includes(command.name) && dispatcher.run);
+      if (!(error instanceof UserError && isStillUseful)) throw error;
       reply.notices.push(error.message);
     }
     const { options, text } = readOptions(command);
-    const told = options.help
+    const answer = options.help
       ? helpFor(command.name, host.prefix)
-      : await carryOut(dispatcher, command.name, options, text);
-    // A command that gives no model anything to do is answered by its notices.
-    reply.answer = told ?? reply.answer ?? (hasWork(reply) ? null : '');
+      : await performCommand(dispatcher, command.name, options, text);
+    // An empty answer stops the model's request, so a command that leaves no work shows only its notices.
+    reply.answer = answer ?? reply.answer ?? (hasWork(reply) ? null : '');
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     reply.answer = error.message;

@@ -1,3 +1,5 @@
+// The skills through which the hosts list prewalk's commands. The build writes one file for each.
+
 import { TAG } from '../prompts/plumbing.ts';
 import { argumentHint } from './help.ts';
 import { COMMAND_NAMES, COMMANDS } from './table.ts';

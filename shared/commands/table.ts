@@ -49,7 +49,7 @@ export interface Flag {
 }
 
 const toggle = (meaning: string, options: Options): Flag => ({ meaning, read: () => options });
-const valued = (value: string, meaning: string, read: Flag['read'], cut?: Cutter): Flag => ({
+const withValue = (value: string, meaning: string, read: Flag['read'], cut?: Cutter): Flag => ({
   value,
   meaning,
   read,
@@ -57,27 +57,27 @@ const valued = (value: string, meaning: string, read: Flag['read'], cut?: Cutter
 });
 
 export const FLAGS = {
-  '--preset': valued('NAME', "Use this preset from your presets file or the project's", (preset) => ({ preset })),
-  '--into': valued('MODEL', 'Use this model as the executor', (model) => ({ into: parseModel(model) })),
-  '--effort': valued('LEVEL', "Set the executor's reasoning effort", (level) => ({ effort: parseEffort(level) })),
-  '--max-todos': valued('N', 'Allow at most this many items in the plan', (cap) => ({
+  '--preset': withValue('NAME', "Use this preset from your presets file or the project's", (preset) => ({ preset })),
+  '--into': withValue('MODEL', 'Use this model as the executor', (model) => ({ into: parseModel(model) })),
+  '--effort': withValue('LEVEL', "Set the executor's reasoning effort", (level) => ({ effort: parseEffort(level) })),
+  '--max-todos': withValue('N', 'Allow at most this many items in the plan', (cap) => ({
     maxTodos: parseMaxTodos(cap),
   })),
-  '--max-cost': valued('USD', 'Pause the run when it has cost this many US dollars', (amount) => ({
+  '--max-cost': withValue('USD', 'Pause the run when it has cost this many US dollars', (amount) => ({
     maxCost: parseMaxCost(amount),
   })),
-  '--at': valued(
+  '--at': withValue(
     'first-edit|task-1',
     "Hand off after the planner's first edit, or after its first whole item",
     (point) => ({ at: parseHandoffPoint(point) }),
   ),
-  '--check': valued(
+  '--check': withValue(
     '"CMD"',
     'Require this command to pass at the end (repeat the option for more)',
     (command, { checks = [] }) => ({ checks: [...new Set([...checks, parseCheck(command)])] }),
     cutCommand,
   ),
-  '--rescues': valued(
+  '--rescues': withValue(
     'N',
     'Let the planner take over at most this many items that the executor is stuck on',
     (cap) => ({
@@ -88,7 +88,7 @@ export const FLAGS = {
   '--review': toggle('Have the planner review the change, whatever the preset says', { review: true }),
   '--no-review': toggle("Skip the planner's review, and finish when the checks pass", { review: false }),
   '--packet': toggle('Give the executor a written summary of the job instead of the conversation', { packet: true }),
-  '--skip': valued(
+  '--skip': withValue(
     '3,5',
     'Leave out these items and their checks',
     (list, { skip = [] }) => ({ skip: [...new Set([...skip, ...parseItemNumbers(list)])].sort((a, b) => a - b) }),
@@ -100,7 +100,7 @@ export const FLAGS = {
   '--redo': toggle('Restore the changes that the last undo removed', { redo: true }),
   '--dry-run': toggle('List the files that would be put back, and change nothing', { dryRun: true }),
   '--save': toggle('Also save the mode in your presets, so that new sessions use it', { save: true }),
-  '--since': valued('DATE', 'Report every run since this day, given as YYYY-MM-DD', (since) => ({ since })),
+  '--since': withValue('DATE', 'Report every run since this day, given as YYYY-MM-DD', (since) => ({ since })),
   '--confirmed-not-running': toggle('Confirm that the executor has stopped, and say how you know', {
     confirmedNotRunning: true,
   }),

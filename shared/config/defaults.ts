@@ -1,3 +1,5 @@
+// The settings that apply where no flag and no presets file says otherwise. Each host picks its own default executor.
+
 import { DEFAULT_MAX_REQUESTS, DEFAULT_MAX_RESCUES, type Settings } from '../machine/state/settings.ts';
 
 export const DEFAULT_SETTINGS: Omit<Settings, 'executor'> = {

@@ -25,12 +25,14 @@ export interface Document {
 
 const lineAt = (text: string, offset: number): number => text.slice(0, offset).split('\n').length;
 
+/** Finds the first key that appears twice in one object. A JSON parser would silently keep only the last. */
 function repeatedKey(node: Node): Node | undefined {
   const keys = node.type === 'object' ? (node.children ?? []).flatMap((entry) => entry.children?.[0] ?? []) : [];
   const repeated = keys.find((key, at) => !isComment(key.value) && keys.findIndex((k) => k.value === key.value) < at);
   return repeated ?? node.children?.map(repeatedKey).find(Boolean);
 }
 
+/** Whether a key is a comment. JSON has none, so users write keys such as `_comment`. */
 export const isComment = (key: string): boolean => key.startsWith('_comment');
 
 export function parseJsonc(text: string): unknown {

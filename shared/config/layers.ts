@@ -12,7 +12,7 @@ export interface Layer {
   values: Values;
 }
 
-/** Drops the keys that are null or blank, so that they count as not set. */
+/** Drops the null keys, so that they count as not set. `executor_thinking` is the old name of `executor_effort`. */
 function withoutBlanks({ description: _, executor_thinking, ...preset }: Values): Values {
   const values = { ...preset, executor_effort: preset.executor_effort ?? executor_thinking };
   return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== null && value !== undefined));

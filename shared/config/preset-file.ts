@@ -20,6 +20,7 @@ const PROVIDER_KEYS = ['base_url', 'api_key_env'];
 
 export const presetName = (name: unknown): string => String(name).trim().normalize();
 
+/** Returns a table without its comments. Throws if `value` is not a table, or if it has a key that is not in `keys`. */
 function tableAt(document: Document, path: KeyPath, value: unknown, keys?: string[]): Record<string, unknown> {
   if (!isObject(value)) throw document.fault(path, 'Expected keys with values.');
   const entries = Object.entries(value).filter(([key]) => !isComment(key));
@@ -38,7 +39,7 @@ function withDottedNames(name: string, body: unknown): [string, unknown][] {
   return own.length > 0 ? [[name, Object.fromEntries(own)], ...inner] : inner;
 }
 
-function checkedPreset(document: Document, path: KeyPath, body: unknown): Preset {
+function parsePreset(document: Document, path: KeyPath, body: unknown): Preset {
   const result = presetSchema.safeParse(tableAt(document, path, body, PRESET_KEYS));
   if (result.success) return result.data;
   const [issue] = result.error.issues;
@@ -55,20 +56,22 @@ export function readPresetFile(path: string, parser: Parser): PresetFile | null 
   const common = Object.fromEntries(Object.entries(top).filter(([key]) => PRESET_KEYS.includes(key)));
   const presets = Object.entries(tableAt(document, ['presets'], top.presets ?? {}))
     .flatMap(([name, body]) => withDottedNames(name, body))
-    .map(([name, body]) => [presetName(name), checkedPreset(document, ['presets', name], body)] as const);
+    .map(([name, body]) => [presetName(name), parsePreset(document, ['presets', name], body)] as const);
   const key = DEFAULT_KEYS.find((candidate) => top[candidate] !== undefined);
   return {
     path,
-    common: checkedPreset(document, [], common),
+    common: parsePreset(document, [], common),
     presets: new Map(presets),
     named: key ? { preset: presetName(top[key]), key } : null,
     fault: document.fault,
   };
 }
 
+/** Returns the name of the preset that a file names as its default, or else of its first. */
 export const defaultOf = (file: PresetFile | null): string | undefined =>
   file?.named?.preset ?? file?.presets.keys().next().value;
 
+/** Throws if the file names a default preset that does not exist. */
 export function checkDefault({ named, fault }: PresetFile, known: string[]): void {
   if (named && !known.includes(named.preset)) throw fault([named.key], unknownChoice('preset', named.preset, known));
 }

@@ -13,6 +13,7 @@ import { decidedBy, fileLayers, flagLayer, type Layer } from './layers.ts';
 import { checkDefault, defaultOf, type PresetFile, presetName, readPresetFile } from './preset-file.ts';
 import { findProjectFile, keepUserLimits, readProjectFile, refuseChosenServer } from './project-file.ts';
 
+/** Says where a host keeps its presets, and how they are read. */
 export interface PresetSource {
   presetFile: string;
   /** Where a project's file would be in the session's own folder. Null leaves projects out. */
@@ -40,6 +41,7 @@ function autoIn(user: PresetFile | null): AutoMode | undefined {
   return decidedBy(fileLayers('user file', user, undefined))[0]?.values.auto ?? undefined;
 }
 
+/** Gives a layer the user's own `auto`, whichever preset it comes from. */
 function withAuto({ values: { auto: _, ...values }, ...origin }: Layer, auto: AutoMode | undefined): Layer {
   return { ...origin, values: auto ? { ...values, auto } : values };
 }
@@ -71,7 +73,8 @@ async function choosePreset(source: PresetSource, typed: string | undefined): Pr
   const name = wanted ?? project?.named?.preset ?? defaultOf(user) ?? defaultOf(project);
   const ofProject = fileLayers('project file', project, name);
   const ofUser = fileLayers('user file', user, name).map((layer) => withAuto(layer, autoIn(user)));
-  // Naming a preset is a flag, so one that the project does not have beats the project's file.
+  // --preset is a flag, so a user's preset that it names beats the project's file, unless the project has one of that
+  // name.
   const aboveProject = wanted !== undefined && !project?.presets.has(wanted) ? ofUser.splice(0, 1) : [];
   const layers = [...aboveProject, ...ofProject, ...ofUser];
   return { preset: name ?? null, ...keepUserLimits(layers, fileLayers('user file', user, wanted)) };

@@ -1,4 +1,6 @@
-// A project's presets come with a cloned repository, so they are trusted less than the user's own.
+// Finds and reads a project's presets. They come with a cloned repository, so they are trusted less than the user's
+// own.
+
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';

@@ -30,15 +30,17 @@ function decidingPath(user: PresetFile | null, value: unknown): string[] {
   return [...(table ?? []), 'auto'];
 }
 
+/** Returns a copy of `table` with `value` at the path. */
 function withValue(table: unknown, [key, ...rest]: string[], value: string): unknown {
   if (key === undefined) return value;
   const entries = isObject(table) ? table : {};
   return { ...entries, [key]: withValue(entries[key], rest, value) };
 }
 
+/** Returns the edited text as a list of one, to match `tomlEdits`. */
 function jsonEdits(text: string, path: string[], mode: AutoMode, eol: string): string[] {
   if (!text.trim()) return [`{${eol}  "auto": "${mode}"${eol}}${eol}`];
-  // The library's own formatting would lay out the user's neighbouring lines anew.
+  // The library's own formatting would also change the user's neighbouring lines, so a new key is indented here.
   const edits = modify(text, path, mode, { getInsertionIndex: () => 0 }).map((edit) => {
     if (edit.length > 0) return edit;
     const [newLine = ' '] = /^(?:\r\n?|\n)[ \t]*/.exec(text.slice(edit.offset)) ?? [];
@@ -57,7 +59,7 @@ function tomlEdits(text: string, _path: string[], mode: AutoMode, eol: string): 
 }
 
 /** Returns undefined for text that does not parse. */
-function parsed(parser: Parser, text: string): unknown {
+function tryParse(parser: Parser, text: string): unknown {
   try {
     // The copy has ordinary prototypes, which a parser's tables need not have.
     return structuredClone(parser(text.replace(/\r\n?/g, '\n')));
@@ -67,7 +69,7 @@ function parsed(parser: Parser, text: string): unknown {
   }
 }
 
-function write(file: string, text: string): void {
+function writePresets(file: string, text: string): void {
   try {
     if (existsSync(file)) {
       // A rename would replace a file that its owner has made read-only.
@@ -91,11 +93,12 @@ export async function saveAuto(source: PresetSource, mode: AutoMode): Promise<vo
   if (!isUtf8(bytes)) throw new UserError(`${file} is not UTF-8 text. Save it as UTF-8.`);
   const [, mark = '', text = ''] = /^(\uFEFF?)(.*)$/s.exec(bytes.toString()) ?? [];
   const parser = await source.presetParser();
-  const before = parsed(parser, text);
+  const before = tryParse(parser, text);
   const path = decidingPath(user, before);
   const wanted = withValue(before, path, mode);
   const edits = (file.endsWith('.toml') ? tomlEdits : jsonEdits)(text, path, mode, /\r\n?|\n/.exec(text)?.[0] ?? '\n');
-  const edited = [text, ...edits].find((each) => isDeepStrictEqual(parsed(parser, each), wanted));
+  // An edit is used only if it parses to the old settings with just this one value changed.
+  const edited = [text, ...edits].find((each) => isDeepStrictEqual(tryParse(parser, each), wanted));
   if (edited === undefined) throw new UserError(`${file} cannot be edited safely. Set ${path.join('.')} by hand.`);
-  if (edited !== text) write(file, mark + edited);
+  if (edited !== text) writePresets(file, mark + edited);
 }

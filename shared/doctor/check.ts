@@ -1,9 +1,11 @@
+// One line of the doctor's output, and how the lines are printed.
+
 import { isAtLeast } from '../system/versions.ts';
 import { count, lines } from '../text/display.ts';
 
 export interface Check {
   name: string;
-  /** `unchecked` is for what could not be examined, and is never a pass. */
+  /** `unchecked` means that it could not be examined, which never counts as a pass. */
   result: 'ok' | 'warn' | 'fail' | 'unchecked';
   detail: string;
   fix: string | null;
@@ -20,7 +22,7 @@ export function versionCheck(name: string, version: string, oldest: string): Che
     : fail(name, `${version} is too old`, `Upgrade to ${oldest} or later.`);
 }
 
-/** Also warns of a release newer than any tested, since a handoff uses host APIs that still change. */
+/** Checks a host's version, and warns of one newer than any tested. A handoff uses host APIs that still change. */
 export function hostVersionCheck(name: string, version: string, oldest: string, newestTested: string): Check {
   if (isAtLeast(newestTested, version)) return versionCheck(name, version, oldest);
   const fix = `None needed while runs work. If a handoff fails, upgrade prewalk, or go back to ${newestTested}.`;

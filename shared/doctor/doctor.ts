@@ -1,3 +1,5 @@
+// Examines prewalk's set-up for `pw-doctor` and `prewalk doctor`. It makes no model request.
+
 import type { Options } from '../commands/table.ts';
 import type { Layer } from '../config/layers.ts';
 import { type Configuration, configure } from '../config/presets.ts';
@@ -15,7 +17,7 @@ import { lines } from '../text/display.ts';
 import { type Check, fail, ok, unchecked, versionCheck, warn } from './check.ts';
 import { hookErrors, hooksSeen, stateReadable, stateWritable } from './state-checks.ts';
 
-/** Hooks find Node on the PATH, which need not be the Node that runs this. */
+/** Checks the Node on the PATH. Hooks use that one, and it need not be the Node that runs this. */
 function nodeCheck(): Check {
   const version = versionOf('node');
   if (version) return versionCheck('node', version, OLDEST_NODE);
@@ -33,7 +35,7 @@ function gitCheck(): Check {
     : fail('git', `${fault}, so no run can be verified`, 'Install git, and start the host from a shell that finds it.');
 }
 
-/** On Windows the host finds a shell for hooks itself, and "hooks seen" tells whether they run in it. */
+/** Checks the tools that filter.sh needs. On Windows the host finds a shell itself, so there is no such check. */
 function shellChecks(): Check[] {
   if (process.platform === 'win32') return [];
   const tools = 'PATH=/usr/bin:/bin:$PATH; command -v cat && command -v head && command -v grep';
@@ -85,7 +87,8 @@ function subagentCheck(settings: Settings, support: HostSupport): Check {
     : warn(name, obstacle, 'None needed while another route suits you.');
 }
 
-async function runChecks(host: Host, options: Options): Promise<Check[]> {
+/** Checks the presets, the executor that they name, and the routes by which it could get the work. */
+async function settingsChecks(host: Host, options: Options): Promise<Check[]> {
   let configuration: Configuration;
   try {
     configuration = await configure(host, options);
@@ -138,7 +141,7 @@ export function withoutInstall(checks: Check[]): Check[] {
   return checks.flatMap((check) => (check === plugin ? notNeeded : isAboutInstall(check) ? [] : check));
 }
 
-/** `options` are a run's, to see what they would give. */
+/** Runs every check. Given a run's `options`, it checks the settings that those would lead to. */
 export async function diagnose(host: Host, options: Options = {}): Promise<Check[]> {
   const { home } = host;
   return withoutInstall([
@@ -147,7 +150,7 @@ export async function diagnose(host: Host, options: Options = {}): Promise<Check
     ...shellChecks(),
     ...(await host.checks()),
     hooksSeen(home),
-    ...(await runChecks(host, options)),
+    ...(await settingsChecks(host, options)),
     priceCheck(home),
     stateReadable(home),
     stateWritable(home),

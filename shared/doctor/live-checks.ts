@@ -10,7 +10,7 @@ import { type Check, fail, ok, unchecked } from './check.ts';
 /** All that was seen of the job. */
 export interface LiveFindings {
   executor: Executor;
-  /** Null where the plugin began none. */
+  /** The job's run, or null if the plugin began none. */
   run: Pick<
     HistoryEntry,
     | 'items'
@@ -23,15 +23,15 @@ export interface LiveFindings {
     | 'evidence'
     | 'review'
   > | null;
-  /** The run that the piece of routine work made. Null where it made none, and a text where it was not tried, saying why. */
+  /** The run for the routine work. It is null if there was none, and a text that says why if the work was not tried. */
   routine: Pick<HistoryEntry, 'models_seen' | 'outcome' | 'evidence'> | string | null;
   /** The answered requests in the host's logs, oldest first. */
   requests: ModelRequest[];
   /** Requests that are in no log, such as those that keep the planner's cache alive. */
   unlogged: ModelRequest[];
-  /** The server's errors, with those that the host got past by trying again, as far as it tells. */
+  /** The server's errors. They include those that the host got past by trying again, where the host reports them. */
   refusals: string[];
-  /** Answers from another model than the logs name. */
+  /** Cases in which the server answered with another model than the logs name. */
   reroutes: { from: string; to: string }[];
   /** The limit at which the job was stopped. */
   limit: string | null;
@@ -41,7 +41,7 @@ export interface LiveFindings {
 
 const REPORT = 'Send this output with a bug report.';
 
-/** A server that tells of no cache writes caches in blocks, of up to this many tokens. */
+/** A server that reports no cache writes stores a prompt in blocks, of up to this many tokens. */
 const LARGEST_BLOCK = 2048;
 const SMALLEST_BLOCK = 128;
 
@@ -95,6 +95,7 @@ function cacheCheck({ run, requests }: LiveFindings): Check {
     : fail('cache', `cold: ${read}`, fix);
 }
 
+/** Checks how the run ended. `isExplained` says that an earlier check failed, which then accounts for a bad ending. */
 function runCheck({ run, limit, trouble }: LiveFindings, isExplained: boolean): Check {
   if (run?.review === 'accepted' && !trouble) return ok('run', `${run.evidence}, and accepted by the planner`);
   const detail =
@@ -117,12 +118,6 @@ function routineCheck({ routine, limit, refusals }: LiveFindings): Check {
 
 export function judgeLive(findings: LiveFindings): Check[] {
   const checks = [planCheck, executorCheck, refusalCheck, cacheCheck].map((check) => check(findings));
-  return [
-    ...checks,
-    runCheck(
-      findings,
-      checks.some(({ result }) => result === 'fail'),
-    ),
-    routineCheck(findings),
-  ];
+  const hasFailure = checks.some(({ result }) => result === 'fail');
+  return [...checks, runCheck(findings, hasFailure), routineCheck(findings)];
 }

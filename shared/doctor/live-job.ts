@@ -36,7 +36,7 @@ const USUAL_TOKENS: Tokens = {
   output: 2500,
 };
 
-/** Null where a model has no price. */
+/** Adds up the cost of these uses of models. Returns null if a model has no price. */
 export function costOfAll(prices: PriceList, uses: (Tokens & { model: string })[]): number | null {
   let total = 0;
   for (const use of uses) {

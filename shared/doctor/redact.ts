@@ -1,3 +1,5 @@
+// Hides secrets, addresses and paths in what `doctor --live` prints, since users paste that into bug reports.
+
 import { clip } from '../text/display.ts';
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|AUTH|CREDENTIAL|HEADER|COOKIE/i;
@@ -15,24 +17,19 @@ const PATTERNS: [RegExp, string][] = [
   [/[\w+=.-]*(?:(?=[a-z]*\d)[a-z\d]{12}|[a-z]{24})[\w+/=.-]*/gi, '<secret>'],
 ];
 
-/** The values of the variables that may hold a secret. Headers hold several. */
+/** Returns each word of the variables that may hold a secret. A variable for headers can hold several secrets. */
 export function secretsIn(variables: Record<string, unknown>): string[] {
   return Object.entries(variables)
     .flatMap(([name, value]) => (SECRET_NAME.test(name) ? String(value).split(/\s+/) : []))
     .filter((word) => word.length >= SHORTEST_SECRET);
 }
 
-/** One line of a host's or a server's words, fit to publish. It errs on the side of hiding. */
+/** Turns a host's or a server's message into one line that is safe to publish. It would rather hide too much than too little. */
 export function redact(text: string, { secrets, folders }: { secrets: string[]; folders: string[] }): string {
   const hide = (from: string, words: string[], mask: string): string =>
     words.toSorted((a, b) => b.length - a.length).reduce((rest, word) => rest.replaceAll(word, mask), from);
-  const known = hide(
-    hide(text, secrets, '<secret>'),
-    folders.filter((folder) => folder.length > 3),
-    '<path>',
-  );
-  return clip(
-    PATTERNS.reduce((rest, [pattern, mask]) => rest.replace(pattern, mask), known.slice(0, 2000)),
-    400,
-  );
+  const longFolders = folders.filter((folder) => folder.length > 3);
+  let hidden = hide(hide(text, secrets, '<secret>'), longFolders, '<path>').slice(0, 2000);
+  for (const [pattern, mask] of PATTERNS) hidden = hidden.replace(pattern, mask);
+  return clip(hidden, 400);
 }

@@ -1,3 +1,5 @@
+// The doctor's checks on the files that prewalk stores.
+
 import { rmSync, statSync } from 'node:fs';
 import { recentErrors } from '../store/error-log.ts';
 import { withLock } from '../store/lock.ts';
@@ -26,6 +28,7 @@ export function stateReadable(home: string): Check {
   }
 }
 
+/** Writes a file as large as the state file, to find out whether there is room to replace that. */
 export function stateWritable(home: string): Check {
   const probe = `${stateFile(home)}.probe`;
   try {

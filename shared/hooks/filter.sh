@@ -2,7 +2,7 @@
 # $1 is the kind of hook: the "start" of a session, a "prompt", a tool call that is about to run ("launch") or has run
 # ("tool"), or any other event of a "run".
 
-# A PATH need not hold the system's tools.
+# The PATH may lack the system's tools.
 system=/usr/bin:/bin:$PATH
 payload=$(PATH=$system cat)
 # Git Bash may set a HOME of its own, which the hosts do not use.
@@ -10,7 +10,7 @@ user=${HOME:-$USERPROFILE}
 [ "$OS" != Windows_NT ] || user=$USERPROFILE
 home=@HOME@
 
-# Cutting first keeps the pattern matching quick on a payload of many megabytes.
+# The session id is near the start, so only that part is searched. A payload can have many megabytes.
 session=$(printf %.1024s "$payload")
 case $session in
   *'"session_id"'*)
@@ -29,6 +29,7 @@ esac
 session=${PREWALK_SESSION:-$session}
 
 # A session has a note while it has a run or is in automatic mode. The note's first line says which calls matter.
+# `wake` is set when Node has to run, and is "command" when the user typed one.
 wake=
 note=
 case $session in
@@ -62,7 +63,7 @@ esac
   log=${payload#*'"transcript_path":"'}
   [ ! -f "$home/@NOTES@/$(PATH=$system sed -n 's/.*"forked_from_id":"\([^"]*\)".*/\1/p;q' "${log%%'"'*}" 2>/dev/null)" ] || wake=yes ;;
 esac
-# With no variable to name the home, only Node can find it.
+# Leave if there is nothing to do. If no variable names the home folder, Node has to find it and decide.
 [ -n "$wake" ] || [ -z "$home" ] || exit 0
 
 if ! command -v node >/dev/null 2>&1; then

@@ -1,3 +1,5 @@
+// Runs one hook in its own process: reads the host's payload, has the adapter handle it, and writes the answer.
+
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { MAX_PAYLOAD_BYTES } from '../limits.ts';
 import { oldNode } from '../prompts/plumbing.ts';
@@ -14,11 +16,14 @@ export interface HookAdapter<Payload extends { session_id: string }> {
   parse(value: unknown): Payload;
   handle(payload: Payload): Promise<Reply>;
   render(payload: Payload, reply: Reply): object | null;
-  /** A failed command must be answered, and a failed launch denied. Anything else goes on as if nothing had run. */
+  /**
+   * Says what to do if handling the payload fails: a command is answered with the error, a launch of the executor is
+   * denied, and anything else goes on.
+   */
   kindOf(payload: Payload): 'command' | 'launch' | 'other';
 }
 
-/** Leaves the mark by which the doctor tells that hooks run. */
+/** Updates the file whose time tells the doctor that hooks run. */
 function touchHeartbeat(home: string): void {
   try {
     writeFileSync(heartbeatFile(home), '');
@@ -29,19 +34,19 @@ function touchHeartbeat(home: string): void {
 
 /** Does the job of filter.sh for a hook that PowerShell started, so that an idle session takes no lock. */
 function passesFilter(home: string, session: string, isCommandOrLaunch: boolean): boolean {
-  const mayBegin = ['start', 'prompt'].includes(hookKind());
-  if (mayBegin) touchHeartbeat(home);
-  return mayBegin || isCommandOrLaunch || existsSync(noteFile(home, storedSessionId(session)));
+  const mayStartWork = ['start', 'prompt'].includes(hookKind());
+  if (mayStartWork) touchHeartbeat(home);
+  return mayStartWork || isCommandOrLaunch || existsSync(noteFile(home, storedSessionId(session)));
 }
 
-function payloadIn(input: Buffer): unknown {
+function parsePayload(input: Buffer): unknown {
   if (input.length > MAX_PAYLOAD_BYTES)
     throw new UserError(`Ignored a hook payload over ${MAX_PAYLOAD_BYTES >> 20} MiB.`);
   return JSON.parse(input.toString());
 }
 
 /** Handles one payload. A failure is written to the error log, and shown to the user the first time. */
-async function outputFor<Payload extends { session_id: string }>(
+async function handlePayload<Payload extends { session_id: string }>(
   adapter: HookAdapter<Payload>,
   read: () => unknown,
 ): Promise<object | null> {
@@ -55,13 +60,13 @@ async function outputFor<Payload extends { session_id: string }>(
     reply = await adapter.handle(payload);
   } catch (error) {
     const message = error instanceof UserError ? error.message : `A prewalk hook failed: ${messageOf(error)}`;
-    const isNews = recordError(adapter.home, payload ? storedSessionId(payload.session_id) : null, message);
+    const isNewError = recordError(adapter.home, payload ? storedSessionId(payload.session_id) : null, message);
     if (!payload) return null;
     const kind = adapter.kindOf(payload);
     reply = {
       ...emptyReply(),
       failed: true,
-      notices: isNews && kind === 'other' ? [message] : [],
+      notices: isNewError && kind === 'other' ? [message] : [],
       answer: kind === 'command' ? message : null,
       denial: kind === 'launch' ? message : null,
     };
@@ -73,6 +78,6 @@ async function outputFor<Payload extends { session_id: string }>(
 export async function runHook<Payload extends { session_id: string }>(adapter: HookAdapter<Payload>): Promise<void> {
   const input = readFileSync(0);
   // The input is empty when the host has exited meanwhile.
-  const output = input.length === 0 ? null : await outputFor(adapter, () => payloadIn(input));
+  const output = input.length === 0 ? null : await handlePayload(adapter, () => parsePayload(input));
   if (output) process.stdout.write(JSON.stringify(output));
 }

@@ -21,38 +21,39 @@ const modelSchema = z.object({
   id: z.string(),
   owned_by: z.nullish(z.string()),
   aliases: z.catch(z.array(z.string()), []),
-  /** Only llama.cpp's router has this: how it starts the model. */
+  /** The arguments that the model is started with. Only llama.cpp's router gives them. */
   status: z.catch(z.optional(z.object({ args: z.catch(z.array(z.string()), []) })), undefined),
   max_model_len: tokens,
   loaded_context_length: tokens,
 });
 
-/** Ollama with no models says `data: null`. */
+/** The list of models. Ollama with no models answers `data: null`. */
 const listingSchema = z.object({ data: z.nullable(z.array(modelSchema)), has_more: z.optional(z.boolean()) });
 const llamaSchema = z.object({ default_generation_settings: z.object({ n_ctx: tokens }) });
 const ollamaSchema = z.object({ models: z.array(z.object({ name: z.string(), context_length: tokens })) });
 
-export type ListedModel = z.infer<typeof modelSchema>;
+type ListedModel = z.infer<typeof modelSchema>;
 
-/** A redirect is not followed, so the key goes to no other address. */
-export async function get({ url, headers }: Server, path: string): Promise<{ status: number; body: unknown }> {
+/** Fetches JSON from the server. A redirect is not followed, so that the key goes to no other address. */
+async function get({ url, headers }: Server, path: string): Promise<{ status: number; body: unknown }> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const response = await fetch(new URL(path, `${url}/`), { headers, signal, redirect: 'manual' });
   return { status: response.status, body: parseJson(await response.text()) };
 }
 
-/** Null for an answer that is not the whole list. */
-export function modelsIn(body: unknown): ListedModel[] | null {
+/** Returns the listed models, or null if the answer is not a complete list. */
+function modelsIn(body: unknown): ListedModel[] | null {
   const listing = listingSchema.safeParse(body).data;
   if (!listing || listing.has_more || listing.data?.some(({ id }) => id.includes('*'))) return null;
   return listing.data ?? [];
 }
 
-/** What Ollama, LM Studio, vLLM and llama.cpp call the owner of their models. */
-export const isLocalKind = ({ owned_by }: ListedModel): boolean =>
+/** Whether Ollama, LM Studio, vLLM or llama.cpp listed the model. These are their names in `owned_by`. */
+const isFromLocalServer = ({ owned_by }: ListedModel): boolean =>
   ['library', 'organization_owner', 'vllm', 'llamacpp'].includes(owned_by ?? '');
 
-export function entryFor(model: string, listed: ListedModel[]): ListedModel | undefined {
+/** Finds the listed model that would answer to this name. */
+function findListed(model: string, listed: ListedModel[]): ListedModel | undefined {
   const answers = ({ id, owned_by, status, aliases }: ListedModel): boolean => {
     // With one model, llama.cpp takes any name.
     if (owned_by === 'llamacpp') return !status || aliases.includes(model);
@@ -61,8 +62,8 @@ export function entryFor(model: string, listed: ListedModel[]): ListedModel | un
   return listed.find(({ id }) => id === model) ?? listed.find(answers);
 }
 
-/** The window that the model is served with, not the one it was trained for. Asking never loads a model. */
-export async function windowOf(server: Server, entry: ListedModel): Promise<number | undefined> {
+/** Returns the window that the model is served with, not the one it was trained for. Asking never loads a model. */
+async function askForWindow(server: Server, entry: ListedModel): Promise<number | undefined> {
   const { id, owned_by, status } = entry;
   const ask = async (path: string): Promise<unknown> => (await get(server, path).catch(() => null))?.body;
   if (owned_by === 'llamacpp') {
@@ -81,23 +82,26 @@ const NOT_READY = [502, 503, 504];
 const NOBODY_THERE = /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|TimeoutError)$/;
 const PROXY_VARIABLE = /^(?:https?|all)_proxy$/i;
 
-const WIDENING: Record<string, string> = {
+const HOW_TO_WIDEN: Record<string, string> = {
   library: 'Start Ollama with a larger OLLAMA_CONTEXT_LENGTH.',
   organization_owner: 'Load it in LM Studio with a larger context length.',
   vllm: 'Start vLLM with a larger --max-model-len.',
   llamacpp: 'Start llama-server with a larger --ctx-size.',
 };
 
-export interface Findings {
+interface Findings {
   warnings: string[];
-  /** In tokens, for each model whose window the server tells. */
+  /** The context window in tokens, for each model whose window the server tells. */
   windows: Map<string, number>;
 }
 
 const isLoopback = ({ url }: Server): boolean => /^(?:localhost|127\.[\d.]+|\[::1\])$/.test(new URL(url).hostname);
 
-/** Throws for a server that is not there. The host may know a proxy or a certificate that this process does not. */
-function unreached(server: Server, where: string, error: unknown): string {
+/**
+ * Throws if the server is surely not there, and otherwise returns a warning. The host may still reach it, through a
+ * proxy or with a certificate that this process does not know.
+ */
+function explainNoAnswer(server: Server, where: string, error: unknown): string {
   const { name, cause } = error as Error;
   const reason = fieldOf(cause, 'code') ?? (name === 'TimeoutError' ? name : clip(messageOf(cause ?? name)));
   const isProxied = Object.entries(process.env).some(([key, value]) => value && PROXY_VARIABLE.test(key));
@@ -107,7 +111,7 @@ function unreached(server: Server, where: string, error: unknown): string {
   return `${where} could not be checked (${reason}).`;
 }
 
-function absence(model: string, listed: ListedModel[], where: string): string {
+function describeMissingModel(model: string, listed: ListedModel[], where: string): string {
   const names = listed.map(({ id }) => clip(id, 100));
   const has = names.length > 0 ? `The nearest it has: ${nearest(model, names, 3).join(', ')}.` : 'It has no models.';
   return `${where} does not list ${model}. ${has} Add the model there, or name another with --into.`;
@@ -121,12 +125,13 @@ export async function checkServer(server: Server, models: string[], leastWindow:
   if (!URL.canParse(server.url)) throw new UserError("The base_url of the executor's server is not a URL.");
   const where = `The executor's server at ${new URL(server.url).host}`;
   const findings: Findings = { warnings: [], windows: new Map() };
-  const answer = await get(server, 'models').catch((error: unknown) => unreached(server, where, error));
+  const answer = await get(server, 'models').catch((error: unknown) => explainNoAnswer(server, where, error));
   if (typeof answer === 'string') return { ...findings, warnings: [answer] };
   const listed = modelsIn(answer.body);
-  // llama.cpp lists its models to anyone.
-  const isOpen = listed?.some(({ owned_by }) => owned_by === 'llamacpp');
-  if ((isOpen ? await get(server, '../props').catch(() => null) : answer)?.status === 401) {
+  // llama.cpp lists its models to anyone, so the key is tried on another path.
+  const listsWithoutKey = listed?.some(({ owned_by }) => owned_by === 'llamacpp');
+  const keyedAnswer = listsWithoutKey ? await get(server, '../props').catch(() => null) : answer;
+  if (keyedAnswer?.status === 401) {
     throw new UserError(`${where} wants another key (HTTP 401). Check the variable that its key is read from.`);
   }
   if (NOT_READY.includes(answer.status)) {
@@ -134,17 +139,18 @@ export async function checkServer(server: Server, models: string[], leastWindow:
   }
   if (!listed) return findings;
   for (const model of models) {
-    const entry = entryFor(model, listed);
+    const entry = findListed(model, listed);
     if (!entry) {
       // A hosted gateway often serves more than it lists.
-      if (isLoopback(server) || listed.some(isLocalKind)) throw new UserError(absence(model, listed, where));
-      findings.warnings.push(absence(model, listed, where));
+      if (isLoopback(server) || listed.some(isFromLocalServer))
+        throw new UserError(describeMissingModel(model, listed, where));
+      findings.warnings.push(describeMissingModel(model, listed, where));
     }
-    const window = entry && (await windowOf(server, entry));
+    const window = entry && (await askForWindow(server, entry));
     if (!window) continue;
     findings.windows.set(model, window);
     if (window >= leastWindow) continue;
-    const fix = WIDENING[entry.owned_by ?? ''] ?? 'Serve it with a larger one.';
+    const fix = HOW_TO_WIDEN[entry.owned_by ?? ''] ?? 'Serve it with a larger one.';
     findings.warnings.push(
       `${model} is served with a window of ${grouped(window)} tokens, and needs about ${grouped(leastWindow)} to hold the planner's work. ${fix}`,
     );

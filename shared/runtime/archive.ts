@@ -1,3 +1,5 @@
+// Turns a run that has ended into its row in the history.
+
 import type { Ending } from '../machine/effects.ts';
 import { itemsOf } from '../machine/facts/items.ts';
 import { ownChanges } from '../machine/facts/ownership.ts';
@@ -16,21 +18,23 @@ import { type HistoryEntry, isoTime } from '../store/history.ts';
 export const itemStatuses = (run: Run): ItemStatus[] =>
   itemsOf(run).map(({ number, text, check, state }) => ({ number, text, check, state }));
 
-/** A run that was armed in a conversation has no task of its own. */
+/** Returns the run's task. A run that was started in mid-conversation has none, so its first item stands in. */
 export const titleOf = (run: Run): string => run.task || (itemsOf(run)[0]?.text ?? '');
 
-/** What prewalk has added to the planner's prompt. Claude's models are also shown the plan tool. */
-function instructionTokens(run: Run, way: PlanChannel): number {
+/** Estimates the tokens that prewalk added to the planner's prompt. For Claude's models that includes the plan tool. */
+function instructionTokens(run: Run, channel: PlanChannel): number {
   const tool = likelyVendorOf(run.planner.model ?? '') === 'anthropic' ? JSON.stringify(PLAN_TOOL) : '';
-  const text = (run.origin === 'auto' ? standingPrompt(way, run.config.delegate) : plannerPrompt(run, way)) + tool;
+  const text =
+    (run.origin === 'auto' ? standingPrompt(channel, run.config.delegate) : plannerPrompt(run, channel)) + tool;
   return run.origin === 'now' ? 0 : tokensFor(text.length);
 }
 
+/** Builds the history's row for a run that ended at `at`. Its `requests` are filled in later, from the host's logs. */
 export function entryOf(
   session: string,
   { run, summary }: Ending,
   at: number,
-  way: PlanChannel = { planForm: 'tool', planCall: null },
+  channel: PlanChannel = { planForm: 'tool', planCall: null },
 ): HistoryEntry {
   const attempts = allAttempts(run);
   const last = lastExecutorAttempt(run);
@@ -67,7 +71,7 @@ export function entryOf(
     reworks: summary.reworks.length,
     setback_at: run.setback_at === null ? null : isoTime(run.setback_at),
     checks_asked_at: run.checks_asked_at === null ? null : isoTime(run.checks_asked_at),
-    instruction_tokens: instructionTokens(run, way),
+    instruction_tokens: instructionTokens(run, channel),
     opening_tokens: 0,
     checks: run.config.checks,
     asides: run.other_turns,

@@ -1,4 +1,4 @@
-// Gathers what the machine needs to start a run.
+// Gathers what the machine needs to start a run, whether the user typed a command or automatic mode found a job.
 
 import { realpathSync } from 'node:fs';
 import type { Options } from '../commands/options.ts';
@@ -19,15 +19,18 @@ import type { Host, Situation } from './host.ts';
 import type { EffectResult } from './reply.ts';
 import { pruneSnapshots, pruneState } from './stored-runs.ts';
 
-/** Fallbacks are checked now, while a mistake costs nothing. */
+/**
+ * Reads the settings, the planner's model and what the host can do for the executor. The fallback executors are checked
+ * too, so that a mistake in one shows before anything is paid for.
+ */
 export async function gatherArmingFacts(
   host: Host,
   project: string,
   options: Options,
   isScript = false,
 ): Promise<Arming> {
-  const silent = await host.silentHooks?.();
-  if (silent) throw new UserError(silent);
+  const hookFault = await host.silentHooks?.();
+  if (hookFault) throw new UserError(hookFault);
   const planner = await host.currentModel();
   const { settings: config, warnings } = await configure(host, options, planner.model);
   const support = await host.support(config.executor, config);
@@ -46,7 +49,7 @@ export async function gatherArmingFacts(
   };
 }
 
-/** Drops what old runs have left. Returns what the user has to be told of that. */
+/** Removes abandoned runs and expired snapshots. Returns a notice if any record had to be set aside. */
 export function pruneOldRuns(home: string): string[] {
   const setAside = pruneState(home, Date.now());
   pruneSnapshots(home, Date.now());
@@ -85,6 +88,7 @@ async function priceJob(
   return { routinePays: pays, job: { proposal, task: task ?? prompt, read, keptBecause } };
 }
 
+/** Performs `consider_auto`. A fault in the user's set-up is reported to the machine as `auto_failed`. */
 export async function considerAuto(
   { host, project, session }: Situation,
   effect: EffectOf<'consider_auto'>,

@@ -1,25 +1,27 @@
+// Moves a run and automatic mode to a new session id, when the host continues a conversation under one.
+
 import { isActive } from '../machine/state/run.ts';
 import { gatherArmingFacts } from './arming.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { reportUserPrompt } from './turns.ts';
 
-/** No command was typed, so nothing may take the place of a request. */
-function answerAsNotice({ reply }: Dispatcher): void {
+/** Shows the reply's answer as a notice. An answer would replace the model's request, and the user typed no command. */
+function turnAnswerIntoNotice({ reply }: Dispatcher): void {
   if (reply.answer !== null) reply.notices.push(reply.answer);
   reply.answer = null;
 }
 
-/** To the user, a session whose context was cleared is still the one that they typed `pw-auto` in. */
+/** Copies the mode that the user typed with `pw-auto` in the session `from`. To them, it is still the same session. */
 export async function carryAutoOver(dispatcher: Dispatcher, from: string): Promise<void> {
   const { auto } = new Dispatcher({ host: dispatcher.host, id: from, project: dispatcher.project }).peek();
   if (!auto?.typed || dispatcher.peek().auto?.typed) return;
   await dispatcher.dispatch({ type: 'set_auto', mode: auto.mode });
-  answerAsNotice(dispatcher);
+  turnAnswerIntoNotice(dispatcher);
 }
 
 /**
- * A host's "clear context and implement" goes on in a new session, with the accepted plan as its first prompt. A run
- * that was still planning follows the work there, and so does automatic mode.
+ * Follows a host's "clear context and implement", which opens a new session with the accepted plan as its first prompt.
+ * Automatic mode moves to the new session, and so does a run that was still planning.
  */
 export async function carryOver(dispatcher: Dispatcher, from: string, plan: string): Promise<void> {
   const { host, project } = dispatcher;
@@ -43,10 +45,10 @@ export async function carryOver(dispatcher: Dispatcher, from: string, plan: stri
     await old.dispatch({ type: 'off' });
   } else await reportUserPrompt(dispatcher, plan);
   await dispatcher.dispatch({ type: 'plan_written_elsewhere', agent: null, source: 'plan_mode' });
-  answerAsNotice(dispatcher);
+  turnAnswerIntoNotice(dispatcher);
 }
 
-/** A branch of a conversation takes its run along, unless a model is at work on it, and keeps automatic mode. */
+/** Moves the run of the session `from` to its new branch, unless a model is working on it. Automatic mode is copied. */
 export async function followBranch(dispatcher: Dispatcher, from: string): Promise<void> {
   const old = new Dispatcher({ host: dispatcher.host, id: from, project: dispatcher.project, audible: false });
   const { run } = old.peek();

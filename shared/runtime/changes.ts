@@ -8,32 +8,44 @@ import { openSnapshot } from '../git/snapshot.ts';
 import type { Snapshot } from '../git/tree.ts';
 import { countsFor, type Files, isWrittenByHost } from '../machine/facts/files.ts';
 
+/** At most this many files are searched for uncommitted lines of the user's that the run removed. */
 const MOST_COMPARED_WITH_USERS = 200;
 
+/** The part of a run's record that says who changed what. The history keeps it too, for diff and undo. */
 export type Recorded = Pick<Files, 'spans' | 'authored' | 'by_products'>;
 
 /**
- * The wanted spans, each able to say who made its changes. A file outside the project is the run's only if a call named
- * it, since it may be another session's. Version 0.6 recorded no owners, and took every change that counts for its own.
+ * Returns the wanted spans, each with a function that names the author of a change. A span is the time between two
+ * snapshots. A file outside the project is the run's only if a call named it, since another session may have changed
+ * it.
  */
 export function spansOf(files: Recorded, isWanted: (span: Files['spans'][number]) => boolean): Span[] {
-  const [authored, counts] = [new Set(files.authored), countsFor(files)];
+  const authored = new Set(files.authored);
+  const counts = countsFor(files);
   return files.spans.filter(isWanted).map(({ from, to, own, during_check, unsure, staged }) => {
-    const [ours, checked, unknown] = [own && new Set(own), new Set(during_check), new Set(unsure)];
+    const ownPaths = own && new Set(own);
+    const duringCheck = new Set(during_check);
+    const ofUnknownOrigin = new Set(unsure);
+    const isOwn = (change: FileChange): boolean => {
+      // Version 0.6 recorded no authors, and took every change that counts as the run's.
+      if (ownPaths === undefined) return counts(change);
+      if (change.outside && !authored.has(change.path)) return false;
+      return ownPaths === null || ownPaths.has(change.path);
+    };
     const authorOf = (change: FileChange): Author => {
-      const { path, outside } = change;
-      const isOwn = own === undefined ? counts(change) : (ours?.has(path) ?? true) && (!outside || authored.has(path));
-      return isOwn ? 'run' : checked.has(path) ? 'check' : unknown.has(path) ? 'unknown' : 'other';
+      if (isOwn(change)) return 'run';
+      if (duringCheck.has(change.path)) return 'check';
+      return ofUnknownOrigin.has(change.path) ? 'unknown' : 'other';
     };
     return { from, to, authorOf, staged };
   });
 }
 
-/** A changed file, which `withPatches` in git/diff.ts can make a patch of. */
+/** A file that changed during the run. `withPatches` in git/diff.ts makes its patch. */
 export interface ChangedFile extends FileHistory {
   /** The contents of an ignored or an outside file must never be shown to a model. */
   kind: 'project' | 'ignored' | 'outside';
-  /** A file is listed twice if it has changes of the run's and also changes during a check, or of unknown origin. */
+  /** A file is listed twice if the run changed it, and it also changed during a check or for an unknown reason. */
   author: Exclude<Author, 'other'>;
   /** It is a log, or a new untracked file that no call of the run made, such as a coverage report. */
   isByProduct: boolean;
@@ -43,7 +55,7 @@ export interface ChangedFile extends FileHistory {
   removedUsersWork: boolean;
 }
 
-export interface RunChanges {
+interface RunChanges {
   /** Sorted by path. */
   files: ChangedFile[];
   /** The paths that only others changed meanwhile: the user between two calls, a pull, or another session. */
@@ -52,7 +64,7 @@ export interface RunChanges {
   hasGap: boolean;
 }
 
-/** The latest version of each file that the user had saved and not committed. */
+/** Returns the latest version of each file that the user had saved and not committed. */
 function usersVersions(
   home: string,
   start: Snapshot,
@@ -63,7 +75,7 @@ function usersVersions(
   return new Map([...atStart, ...byOthers].map(({ file, after }) => [file, after]));
 }
 
-/** What the run has changed and not taken back. Throws `LostSnapshot` if none of its snapshots can be read. */
+/** Lists what the run has changed and not taken back. Throws `LostSnapshot` if none of its snapshots can be read. */
 export function listChanges(home: string, files: Files, since: 'start' | 'handoff'): RunChanges {
   const spans = spansOf(files, ({ after_handoff }) => after_handoff || since === 'start');
   if (files.base === null || files.git_missing || spans.length === 0)
@@ -104,7 +116,7 @@ export function listChanges(home: string, files: Files, since: 'start' | 'handof
   return { files: histories.map(describe), others, hasGap };
 }
 
-/** The net change of each file between two of the run's snapshots, whoever made it. */
+/** Returns the net change of each file between two of the run's snapshots, whoever made it. */
 export function netChanges(home: string, from: string, to: string): (FileHistory & FileChange)[] {
   return changesBetween(home, from, to).map((change) => ({
     ...change,
@@ -112,7 +124,7 @@ export function netChanges(home: string, from: string, to: string): (FileHistory
   }));
 }
 
-/** The ignored files that were written since the handoff, other than by an editing tool. It searches the disk. */
+/** Searches the disk for ignored files that were written since the handoff, other than by an editing tool. */
 export function listIgnoredWrites(home: string, { last }: Files, handedOffAt: number): IgnoredWrites[] {
   const writes = last === null ? [] : findIgnoredWrites(home, openSnapshot(home, last), handedOffAt);
   return writes.filter(({ count, files: [first = ''] }) => count !== 1 || !isWrittenByHost(first));

@@ -1,3 +1,5 @@
+// Writes what the user sees at the checkpoint: the planner's work so far, the items left, and whether a handoff pays.
+
 import { adviceFor } from '../cost/advice.ts';
 import type { Job } from '../cost/payoff.ts';
 import { loadPrices } from '../cost/prices.ts';
@@ -15,7 +17,7 @@ import { clip, count, lines } from '../text/display.ts';
 import type { Host } from './host.ts';
 import { changedFiles } from './inspection.ts';
 
-function advice(host: Host, { headless }: Voice, job: Job): string[] {
+function payoffAdvice(host: Host, { headless }: Voice, job: Job): string[] {
   try {
     return adviceFor(job, loadPrices(host.home), headless ? null : `${host.prefix}pw-go --packet`);
   } catch (error) {
@@ -53,7 +55,7 @@ export async function checkpointNotice(host: Host, voice: Voice, run: Run): Prom
     listItems(left, voice),
     run.phase === 'waiting' && `${describeModel(run.executor)} will do the rest.`,
     run.phase === 'waiting' && routeRemark(choice),
-    ...advice(host, voice, job),
+    ...payoffAdvice(host, voice, job),
     run.phase === 'waiting' && `Say "go" or type ${prefix}pw-go to hand off, or say what to change.`,
   );
 }

@@ -1,5 +1,5 @@
-// The one loop. Each event goes to the machine under the lock, and then its effects are performed, which may lead to
-// more events. All that this has to say to the host is gathered in one reply.
+// The loop that connects an adapter to the machine. Each event goes to the machine under the lock. Then its effects are
+// performed, which may lead to more events. Everything for the host is gathered in one reply.
 
 import type { Effect } from '../machine/effects.ts';
 import type { Event, Input } from '../machine/events.ts';
@@ -24,15 +24,15 @@ import type { Reply } from './reply.ts';
 import { addTo, emptyReply } from './reply.ts';
 import { snapshotFor } from './snapshots.ts';
 
-/** The session that a hook, the module's process or a script speaks for. */
-export interface Caller {
+/** Names the session that a hook, the module's process or a script works on. */
+interface Caller {
   host: Host;
   id: string;
   /** The folder that the session was started in. */
   project: string;
-  /** The folder that its shell is in now. */
+  /** The folder that the session's shell is in now. */
   cwd?: string;
-  /** False where the host shows nothing, as inside a subagent. Notices then wait for the root. */
+  /** False where the user would not see a notice, as in a subagent. Notices then wait for the root's next event. */
   audible?: boolean;
   /** Set for `prewalk run`. */
   headless?: boolean;
@@ -41,9 +41,10 @@ export interface Caller {
 const phaseOf = ({ run }: Session): string =>
   isActive(run) ? `${run.phase} ${run.attempt.role}` : (run?.phase ?? 'idle');
 
+/** Names an effect for the trace, as in "notify finished". */
 function kindOf(effect: Effect): string {
-  const words = 'notice' in effect ? effect.notice : 'prompt' in effect && effect.prompt;
-  return words ? `${effect.type} ${words.kind}` : effect.type;
+  const content = 'notice' in effect ? effect.notice : 'prompt' in effect && effect.prompt;
+  return content ? `${effect.type} ${content.kind}` : effect.type;
 }
 
 export class Dispatcher implements Situation {
@@ -80,30 +81,33 @@ export class Dispatcher implements Situation {
   async dispatch(...inputs: Input[]): Promise<void> {
     for (const input of inputs) {
       for (const effect of this.decide(input)) {
-        const { answers = [], ...said } = await performEffect(this, effect);
-        addTo(this.reply, said);
+        const { answers = [], ...replyPart } = await performEffect(this, effect);
+        addTo(this.reply, replyPart);
         await this.dispatch(...answers);
       }
     }
   }
 
-  /** For an adapter whose host has refused the subagent that a reply asked for. */
+  /** Reports that the host refused to start the subagent that a reply asked for. */
   refused(attemptToken: string, text: string): Promise<void> {
     return this.dispatch({ type: 'agent_refused', attemptToken, text });
   }
 
-  /** Gives one input to the machine and stores the result. The snapshot is taken outside the lock, since it can be slow. */
+  /**
+   * Gives one input to the machine, stores the new session and returns the effects. The snapshot is taken before the
+   * lock, since it can be slow.
+   */
   private decide(given: Input): Effect[] {
     const { host, id, project, cwd, audible } = this;
     const before = this.peek();
     const input = withOutput(host.home, () => before.run, given);
-    const snapshotOf = (session: Session): Event['snapshot'] =>
+    const snapshotIfNeeded = (session: Session): Event['snapshot'] =>
       needsSnapshot(session, input) ? snapshotFor({ host, project, cwd }, session, input) : null;
-    const event: Event = { ...input, snapshot: snapshotOf(before), at: Date.now(), token: newToken(), audible };
+    const event: Event = { ...input, snapshot: snapshotIfNeeded(before), at: Date.now(), token: newToken(), audible };
     const { session, effects, repairs } = updateSession(host.home, id, (stored) => {
       // Another hook may have stored a newer snapshot meanwhile, which this one then has to build on.
       const isOvertaken = stored.run?.files.last !== before.run?.files.last;
-      const next = transition(stored, isOvertaken ? { ...event, snapshot: snapshotOf(stored) } : event);
+      const next = transition(stored, isOvertaken ? { ...event, snapshot: snapshotIfNeeded(stored) } : event);
       const beforeWrite = (): void => {
         for (const effect of next.effects)
           if (effect.type === 'archive') appendEntry(host.home, entryOf(id, effect.ending, event.at, host));
@@ -114,7 +118,7 @@ export class Dispatcher implements Situation {
     for (const repair of repairs) recordError(host.home, id, repair);
     addTo(this.reply, { notices: repairs });
     if (process.env.PREWALK_TRACE) {
-      // A row holds kinds and phases, and nobody's words.
+      // The trace holds only kinds and phases, so it never contains what a user or a model wrote.
       const row = { at: event.at, event: input.type, from: phaseOf(before), to: phaseOf(session) };
       appendLine(traceFile(host.home), { session: id, ...row, effects: effects.map(kindOf) });
     }

@@ -20,9 +20,11 @@ import { type ChangedFile, listChanges, listIgnoredWrites, netChanges } from './
 import type { Host } from './host.ts';
 import { type PatchedFile, selectChanges, whyWithheld } from './review-files.ts';
 
+/** The result gives the added and removed lines of at most this many files. */
 const MOST_COUNTED = 200;
 const MOST_REVIEW_CHARS = 400_000;
 const FEWEST_REVIEW_CHARS = 20_000;
+/** The room for the diff in an executor's or a rescuer's brief. */
 const BRIEF_CHARS = 39_000;
 const MOST_SEARCHED_BYTES = 8_000_000;
 const MOST_RULE_CHARS = 20_000;
@@ -41,7 +43,7 @@ const CHARS_PER_TOKEN_OF_DIFF = 3;
 
 type ReviewHost = Pick<Host, 'home' | 'deniedToModels' | 'executorRuleFiles'>;
 
-/** Returns `fallback` if the reading fails. It is only for what the verdict can do without. */
+/** Returns `fallback` if `read` throws. Use it only for facts that the verdict does not depend on. */
 function readOr<T>(fallback: T, read: () => T): T {
   try {
     return read();
@@ -52,6 +54,7 @@ function readOr<T>(fallback: T, read: () => T): T {
 
 // The result
 
+/** Lists the files that the run changed, with their added and removed lines where those can be counted. */
 export function changedFiles(home: string, { files }: Run): LineCount[] {
   const { base, last } = files;
   const own = ownChanges(files);
@@ -63,6 +66,7 @@ export function changedFiles(home: string, { files }: Run): LineCount[] {
   return own.map((path) => counts.find((each) => each.path === path) ?? { path, lines: null });
 }
 
+/** Finds the tests and test settings that were weakened since the handoff. Any Rust file may hold tests. */
 function findWeakened(home: string, { files }: Run, paths: string[]): (Answer & { type: 'inspected' })['weakened'] {
   const wanted = new Set(paths.filter((path) => isTestOrSetting(path) || path.endsWith('.rs')));
   if (!files.handoff || !files.last || wanted.size === 0) return [];
@@ -84,6 +88,7 @@ function reviewerCostsMore(home: string, { review: { verdict }, planner }: Run):
   return reviewers !== undefined && planners !== undefined && reviewers > planners;
 }
 
+/** Performs `inspect`: reads the facts about the changed files that the machine needs to judge the run. */
 export function inspectChanges(home: string, run: Run): Answer {
   const changed = run.files.lost
     ? readOr([], () => listChanges(home, run.files, 'handoff').files)
@@ -101,7 +106,7 @@ export function inspectChanges(home: string, run: Run): Answer {
 
 // What a model is shown
 
-/** How many characters of diff fit beside the conversation in the planner's window. */
+/** Returns how many characters of diff fit beside the conversation in the planner's window. */
 export function roomForReview({ planner, context_tokens }: Pick<Run, 'planner' | 'context_tokens'>): number {
   const [model, used] = [planner.model ?? '', context_tokens ?? 0];
   const listed = /\[1m\]$/i.test(model) ? LARGE_WINDOW : (priceOf(builtInPrices(), model)?.window ?? USUAL_WINDOW);
@@ -112,7 +117,7 @@ export function roomForReview({ planner, context_tokens }: Pick<Run, 'planner' |
   return Math.min(Math.max(room, FEWEST_REVIEW_CHARS), MOST_REVIEW_CHARS);
 }
 
-/** The changed files that the user's rules keep from the models. A file that one of them was moved to counts too. */
+/** Finds the changed files that the user's rules keep from the models, and any file that one was moved to. */
 async function findDenied(host: ReviewHost, files: ChangedFile[]): Promise<Set<string>> {
   const denied = new Set(files.length > 0 ? await host.deniedToModels(files.map(({ file }) => file)) : []);
   const versions = files.flatMap(({ file, steps }) => (denied.has(file) ? steps.map(({ before }) => before) : []));
@@ -126,12 +131,16 @@ function readIfSmall(file: string): string {
   return readOr('', () => (isSmall() && readText(file)) || '');
 }
 
-/** The text of a withheld file: the lines that its patch shows, and the file as it is now. */
+/**
+ * Returns the text of a file that no model may see: the lines of its patch, and the file as it is now. These are then
+ * kept out of the rest of the review, such as a command's output.
+ */
 function readWithheld({ file, patch }: PatchedFile): string {
   const hunks = String(patch.read(MOST_WITHHELD_BYTES)).replace(/^[^@]*/, '');
   return `${hunks.replace(/^(?:[@\\].*|.)/gm, '')}\n${readIfSmall(file)}`;
 }
 
+/** Reads the changes since the handoff, with as many patches as fit in `room` characters. */
 async function readChanges(host: ReviewHost, { files: record }: Run, room: number): Promise<Changes> {
   const { files, others, hasGap } = listChanges(host.home, record, 'handoff');
   const denied = await findDenied(host, files);
@@ -141,8 +150,11 @@ async function readChanges(host: ReviewHost, { files: record }: Run, room: numbe
       (file, at) => ({ ...file, patch: patches[at], isDenied: denied.has(file.file) }) as PatchedFile,
     );
     const withheld = new Set<string>();
-    for (const file of patched.filter(whyWithheld).sort((a, b) => Number(b.isDenied) - Number(a.isDenied)))
-      if (withheld.size < MOST_WITHHELD_PIECES) for (const piece of piecesOf(readWithheld(file))) withheld.add(piece);
+    const deniedFirst = patched.filter(whyWithheld).sort((a, b) => Number(b.isDenied) - Number(a.isDenied));
+    for (const file of deniedFirst) {
+      if (withheld.size >= MOST_WITHHELD_PIECES) break;
+      for (const piece of piecesOf(readWithheld(file))) withheld.add(piece);
+    }
     return {
       ...NO_CHANGES,
       ...selectChanges(patched, room),
@@ -154,7 +166,7 @@ async function readChanges(host: ReviewHost, { files: record }: Run, room: numbe
   });
 }
 
-/** The ignored files that commands wrote. A folder with many such files is named once, with a few of them. */
+/** Names the ignored files that commands wrote. A folder with many such files is named once, with a few of them. */
 async function nameIgnoredWrites(host: ReviewHost, run: Run): Promise<Pick<Changes, 'named' | 'withheld'>> {
   const paths = listIgnoredWrites(host.home, run.files, run.handed_off_at ?? 0).flatMap((writes) =>
     writes.count > writes.files.length
@@ -182,7 +194,7 @@ async function readRuleFiles(host: ReviewHost, run: Run): Promise<Changes['ruleF
     });
 }
 
-/** Everything about the changes since the handoff that the reviewer is shown. Throws if the snapshots cannot be read. */
+/** Reads all that the reviewer is shown of the changes since the handoff. Throws if the snapshots cannot be read. */
 export async function changesForReview(host: ReviewHost, run: Run): Promise<Changes> {
   const changes = await readChanges(host, run, roomForReview(run));
   const ignored = await nameIgnoredWrites(host, run);
@@ -194,7 +206,7 @@ export async function changesForReview(host: ReviewHost, run: Run): Promise<Chan
   };
 }
 
-/** The diff for a model that has not seen the work so far. If it cannot be read, that model still has the list of files. */
+/** Returns the diff for a model that has not seen the work so far. A diff that cannot be read is left out. */
 export async function workSoFar(host: ReviewHost, run: Run): Promise<string | false> {
   const changes = await readChanges(host, run, BRIEF_CHARS).catch(() => NO_CHANGES);
   const { patches, unread, deleted, named } = changes;

@@ -20,18 +20,23 @@ function pinOf(run: Run | null): Projection['pin'] {
 function guardOf({ run, stopping }: Session): Projection['guard'] {
   if (stopping.length > 0) return 'all';
   if (!run) return null;
-  // After a switch by hand, only the first answer shows which model it was to.
-  const isUnproven =
+  // After the user switches models by hand, only the first answer shows which model they chose.
+  const isModelUnknown =
     run.phase === 'working' && launchOf(run.attempt)?.kind === 'manual-model' && !lastExecutorAttempt(run)?.model_seen;
-  if (isUnproven || isHalted(run)) return 'all';
+  if (isModelUnknown || isHalted(run)) return 'all';
   return run.phase === 'planning' && !run.config.allow_web_search ? 'web' : null;
+}
+
+function hearsOf({ run, turn }: Session): Projection['hears'] {
+  if (run || turn?.earlier_plan) return 'run';
+  return turn ? 'writes' : 'prompts';
 }
 
 export function projectionOf(session: Session, prefix: string): Projection {
   const { run, turn } = session;
   return {
     guard: guardOf(session),
-    hears: run || turn?.earlier_plan ? 'run' : turn ? 'writes' : 'prompts',
+    hears: hearsOf(session),
     status: statusLine(session, prefix),
     pin: pinOf(run),
     takes_plan: run !== null || autoMode(session) !== 'off',

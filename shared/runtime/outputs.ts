@@ -1,11 +1,13 @@
 // Gives the machine all that a check printed, and saves a long failure in a file that a model can read.
+
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { saveForReading } from '../git/store.ts';
 import { LONG_OUTPUT_CHARS, OUTPUT_END_BYTES } from '../limits.ts';
-import type { CommandOutcome, Input, ShellCall } from '../machine/events.ts';
+import type { Input, ShellCall } from '../machine/events.ts';
 import { allChecks, runsAnyOf } from '../machine/facts/results.ts';
 import type { Run } from '../machine/state/run.ts';
 
+/** Reads a file. Of a long one it reads only the start and the end, where a test runner's errors and summary are. */
 function readBothEnds(file: string): string {
   const descriptor = openSync(file, 'r');
   const textAt = (position: number, length: number): string => {
@@ -22,11 +24,11 @@ function readBothEnds(file: string): string {
   }
 }
 
-const involvesFile = ({ status, output, outputFile }: CommandOutcome): boolean =>
+const involvesFile = ({ status, output, outputFile }: ShellCall): boolean =>
   outputFile !== undefined || (status === 'failed' && output.length > LONG_OUTPUT_CHARS);
 
-/** A file that cannot be read or written is not named, and the result stands without it. */
-function withWholeOutput<O extends CommandOutcome>(home: string, outcome: O): O {
+/** Reads the output from the host's file, or else saves it in a file. If that fails, the outcome names no file. */
+function withWholeOutput(home: string, outcome: ShellCall): ShellCall {
   const { output, outputFile } = outcome;
   try {
     return outputFile
@@ -37,11 +39,12 @@ function withWholeOutput<O extends CommandOutcome>(home: string, outcome: O): O 
   }
 }
 
-/** Before there is a plan, any command that fails may turn out to be a check. */
-const matters = (run: Run | null, call: ShellCall): boolean =>
+/** Whether the call runs a check. Before there is a plan, any command that fails may turn out to be one. */
+const mayBeCheck = (run: Run | null, call: ShellCall): boolean =>
   run !== null && ((!run.plan && call.status === 'failed') || runsAnyOf(call, allChecks(run)));
 
+/** Adds a check's whole output to the input, or the file that holds it. Other inputs are returned as they are. */
 export function withOutput(home: string, currentRun: () => Run | null, input: Input): Input {
   if (input.type !== 'tool_finished' || !input.shell || !involvesFile(input.shell)) return input;
-  return matters(currentRun(), input.shell) ? { ...input, shell: withWholeOutput(home, input.shell) } : input;
+  return mayBeCheck(currentRun(), input.shell) ? { ...input, shell: withWholeOutput(home, input.shell) } : input;
 }

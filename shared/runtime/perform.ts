@@ -1,4 +1,5 @@
-// Carries out one of the machine's effects. What few events need is loaded on demand, so that hooks start quickly.
+// Carries out one of the machine's effects. Code that few events need is imported on demand, so that hooks start
+// quickly.
 
 import type { Effect } from '../machine/effects.ts';
 import { isExecutor } from '../machine/state/attempt.ts';
@@ -12,7 +13,10 @@ import type { EffectResult } from './reply.ts';
 import { countChanges } from './snapshots.ts';
 import { givesBrief, replyTo } from './wording.ts';
 
-/** Reads what a model needs beside its brief: a reviewer the changes, and an executor what it cannot see in its thread. */
+/**
+ * Reads what goes into a brief. A reviewer gets the changes. Any other model gets the diff so far, and also the user's
+ * prompts if it cannot see them in its own thread.
+ */
 async function readBriefMaterial({ host, run }: Situation): Promise<BriefMaterial> {
   if (!isActive(run)) return {};
   const { changesForReview, workSoFar } = await import('./inspection.ts');
@@ -25,10 +29,10 @@ async function readBriefMaterial({ host, run }: Situation): Promise<BriefMateria
 export async function performEffect(situation: Situation, effect: Effect): Promise<EffectResult> {
   const { host, id, session, run, voice, project, cwd } = situation;
   switch (effect.type) {
-    case 'announce_checkpoint':
-      return run
-        ? { notices: [await (await import('./checkpoint-notice.ts')).checkpointNotice(host, voice, run)] }
-        : {};
+    case 'announce_checkpoint': {
+      const { checkpointNotice } = await import('./checkpoint-notice.ts');
+      return run ? { notices: [await checkpointNotice(host, voice, run)] } : {};
+    }
     case 'prepare':
       return run ? { answers: [{ type: 'prepared', ...(await prepareHandoff(situation, run, effect.executor)) }] } : {};
     case 'request_launch':
@@ -47,7 +51,7 @@ export async function performEffect(situation: Situation, effect: Effect): Promi
     case 'follow_rewind':
       return { notices: [(await import('./rewind.ts')).followRewind(host, id, run, effect.since)] };
     case 'archive':
-      // The store has written the history's row, under the lock.
+      // The dispatcher has already written the history's row, while it held the lock.
       return {};
     default: {
       const speech = { ...voice, planForm: host.planForm, planCall: host.planCall };

@@ -1,3 +1,5 @@
+// Finds the project that a run belongs to, and gathers the facts for a handoff in it.
+
 import { realpathSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { isWithin } from '../git/paths.ts';
@@ -11,7 +13,7 @@ function workspaceId(path: string): string {
   return `ws-${hash.update(path).digest('hex').slice(0, 24)}`;
 }
 
-/** The run's project. The Python plugin kept only a hash of the path, which is looked for from `cwd` upwards. */
+/** Returns the run's project. The Python plugin kept only its path's hash, so `cwd` and its parents are tried. */
 export function projectOf(run: Run, cwd: string): string | null {
   if (run.project !== null) return run.project;
   for (let folder = realpathSync(cwd); ; folder = dirname(folder)) {

@@ -1,3 +1,5 @@
+// Finds out whether an attempt has ended without any hook reporting it, as when the host crashed.
+
 import type { Report } from '../machine/events.ts';
 import { awaitsManualSwitch } from '../machine/facts/view.ts';
 import { agentOf } from '../machine/state/attempt.ts';
@@ -6,7 +8,7 @@ import { codeOf } from '../system/errors.ts';
 import { readText } from '../system/files.ts';
 import type { HostRecords } from './host.ts';
 
-/** A process that has ended stays listed until its parent collects it, which in a container may never happen. */
+/** Whether a process is running. A zombie is not: it has ended, but in a container its parent may never collect it. */
 export function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0) && !/\) Z [^)]*$/.test(readText(`/proc/${pid}/stat`) ?? '');
@@ -15,7 +17,7 @@ export function isAlive(pid: number): boolean {
   }
 }
 
-/** The report that the host's own records justify for a shift that has ended unheard, if any. */
+/** Returns the event that ends the current attempt, if the host's logs or its exit prove that it is over. */
 export function proofOfEnd(host: HostRecords, run: Run | null): Report | null {
   if (!isActive(run) || awaitsManualSwitch(run)) return null;
   const { host_pid, token: attemptToken } = run.attempt;
@@ -35,8 +37,7 @@ export function proofOfEnd(host: HostRecords, run: Run | null): Report | null {
       isLast: true,
     };
   }
-  const hostExited = host_pid !== null && !isAlive(host_pid);
-  const reason =
-    logged ?? (hostExited ? ({ kind: 'gone', text: 'the host exited during the attempt' } as const) : null);
-  return reason && { type: 'worker_gone', attemptToken, reason };
+  if (logged) return { type: 'worker_gone', attemptToken, reason: logged };
+  if (host_pid === null || isAlive(host_pid)) return null;
+  return { type: 'worker_gone', attemptToken, reason: { kind: 'gone', text: 'the host exited during the attempt' } };
 }

@@ -1,4 +1,5 @@
 // Joins the history of runs with the requests in the hosts' logs, for the closing receipt and for reports.
+
 import type { CostedRun } from '../cost/costed-run.ts';
 import { orNull } from '../cost/estimate/scan.ts';
 import { loadPrices } from '../cost/prices.ts';
@@ -15,11 +16,12 @@ import type { Host, HostRecords } from './host.ts';
 import type { EffectResult } from './reply.ts';
 import { storedRuns } from './stored-runs.ts';
 
+/** A run as a report shows it: a history entry with its requests, and with the time at which it was undone. */
 export type Reported = Omit<HistoryEntry, 'outcome' | 'work' | 'asides'> & Pick<CostedRun, 'outcome' | 'undone_at'>;
 
 /**
- * Gives the entry the run's requests from the logs, and those that are in no log. It keeps the ones that it has unless
- * there are now more, because a host may write a request late, and may delete its logs.
+ * Gives the entry the run's requests, both from the logs and those that no log holds. It keeps the entry's own list
+ * unless the new one is longer, because a host may write a request late, and may delete its logs.
  */
 function withRequests(entry: HistoryEntry, logged: ModelRequest[]): HistoryEntry {
   const isOfRun = ({ at }: ModelRequest): boolean =>
@@ -34,33 +36,36 @@ const readRequests = (host: HostRecords, logs: string[]): ModelRequest[] =>
   orNull(() => host.requestsIn(logs, { from: 0, to: Infinity })) ?? [];
 
 /** Makes a function that readies a history entry for a report. It reads a session's logs once for all of its runs. */
-function reporter(host: HostRecords): (entry: HistoryEntry) => Reported {
+function makeReporter(host: HostRecords): (entry: HistoryEntry) => Reported {
   const undos = standingUndos(host.home);
-  const known = new Map<string, ModelRequest[]>();
+  const requestsByLogs = new Map<string, ModelRequest[]>();
   return (entry) => {
     const key = entry.logs.join('\n');
-    const logged = known.get(key) ?? readRequests(host, entry.logs);
-    known.set(key, logged);
-    const { work: _work, asides: _asides, ...facts } = withRequests(entry, logged);
+    const logged = requestsByLogs.get(key) ?? readRequests(host, entry.logs);
+    requestsByLogs.set(key, logged);
+    const { work: _work, asides: _otherTurns, ...facts } = withRequests(entry, logged);
     return { ...facts, undone_at: undos.get(entry.id) ?? null };
   };
 }
 
-export const withLoggedCosts = (host: HostRecords, entry: HistoryEntry): Reported => reporter(host)(entry);
+export const withLoggedCosts = (host: HostRecords, entry: HistoryEntry): Reported => makeReporter(host)(entry);
 
-/** A run that has not ended, as far as it has come. */
+/** Reports on a run that has not ended, up to its latest event. */
 export function reportUnfinishedRun(host: HostRecords, session: string, run: Run): Reported {
   const entry = withLoggedCosts(host, entryOf(session, endingOfAbandoned(run), Date.now()));
   return { ...entry, outcome: 'unfinished', ended_at: isoTime(run.last_event_at) };
 }
 
-/** The runs that were last active at `from` or later, unfinished ones too. */
+/** Returns the runs that were last active at `from` or later, including unfinished ones. */
 export function runsSince(host: HostRecords, from: number): Reported[] {
-  const waiting = storedRuns(host.home).filter(({ run }) => run.last_event_at >= from);
+  const unfinished = storedRuns(host.home).filter(({ run }) => run.last_event_at >= from);
   const ended = readHistory(host.home).filter(
-    ({ id, ended_at }) => Date.parse(ended_at) >= from && !waiting.some(({ run }) => run.id === id),
+    ({ id, ended_at }) => Date.parse(ended_at) >= from && !unfinished.some(({ run }) => run.id === id),
   );
-  return [...ended.map(reporter(host)), ...waiting.map(({ session, run }) => reportUnfinishedRun(host, session, run))];
+  return [
+    ...ended.map(makeReporter(host)),
+    ...unfinished.map(({ session, run }) => reportUnfinishedRun(host, session, run)),
+  ];
 }
 
 function costLine(host: HostRecords, entry: HistoryEntry): string {
@@ -84,13 +89,14 @@ export async function settleReceipt(
   userHasSpoken: boolean,
 ): Promise<EffectResult> {
   if (!receipt) return {};
-  const open = lastEntry(host.home, id);
+  const stored = lastEntry(host.home, id);
   const answers: Input[] = [{ type: 'receipt_settled' }];
-  if (open?.id !== receipt.id) return { answers };
-  const logs = [...new Set([...open.logs, host.log ?? []].flat())];
-  if (!userHasSpoken) await host.logWritten({ logs, since: Date.parse(open.started_at) });
-  const read = withRequests({ ...open, logs, ended_at: isoTime(Date.now()) }, readRequests(host, logs));
-  const entry = { ...read, ended_at: isoTime(Math.max(Date.parse(open.ended_at), read.requests?.at(-1)?.at ?? 0)) };
+  if (stored?.id !== receipt.id) return { answers };
+  const logs = [...new Set([...stored.logs, host.log ?? []].flat())];
+  if (!userHasSpoken) await host.logWritten({ logs, since: Date.parse(stored.started_at) });
+  const untilNow = withRequests({ ...stored, logs, ended_at: isoTime(Date.now()) }, readRequests(host, logs));
+  const lastRequestAt = untilNow.requests?.at(-1)?.at ?? 0;
+  const entry = { ...untilNow, ended_at: isoTime(Math.max(Date.parse(stored.ended_at), lastRequestAt)) };
   amendEntry(host.home, entry);
   return { answers, notices: [costLine(host, entry)] };
 }

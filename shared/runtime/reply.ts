@@ -1,30 +1,31 @@
+// The reply that an adapter gets for each event, in a form that is the same for both hosts.
+
 import type { Input } from '../machine/events.ts';
 import { printable } from '../text/display.ts';
 
+/** What the adapter sets in the planner's own call that starts the executor. */
 export interface Launch {
   model: string;
   effort: string | null;
+  /** Whether the executor is a fork, which inherits the conversation. */
   inherits: boolean;
   brief: string;
 }
 
 /** A subagent that the adapter starts itself, and waits for. */
-export interface AgentToStart {
+interface AgentToStart extends Launch {
   token: string;
-  model: string;
-  effort: string | null;
-  inherits: boolean;
-  /** With the work so far. */
-  brief: string;
 }
 
-/** Everything that prewalk has to say to one event; the adapter puts it in the host's format. */
+/** Everything that prewalk has to say to one event. The adapter puts it in the host's format. */
 export interface Reply {
+  /** Text for the user, shown while the host goes on. */
   notices: string[];
-  /** Takes the place of a model request. */
+  /** Text for the user that takes the place of a model request. */
   answer: string | null;
-  /** For the model, in order. */
+  /** Text for the model, in order. */
   instructions: string[];
+  /** Why the tool call is refused, for the model to read. */
   denial: string | null;
   launch: Launch | null;
   agent: AgentToStart | null;
@@ -56,22 +57,19 @@ export const emptyReply = (): Reply => ({
   wakeAt: null,
 });
 
+/** Merges a part into the reply. Notices and instructions are appended, and other fields are replaced if set. */
 export function addTo(reply: Reply, { notices = [], instructions = [], ...rest }: Partial<Reply>): void {
   reply.notices.push(...notices.filter(Boolean));
   reply.instructions.push(...instructions.filter(Boolean));
-  Object.assign(
-    reply,
-    Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== null && value !== false)),
-  );
+  const setFields = Object.entries(rest).filter(([, value]) => value !== null && value !== false);
+  Object.assign(reply, Object.fromEntries(setFields));
 }
 
-/** Whether the adapter has something to carry out, and to wait for. */
-export const hasWorkForHost = ({ checks, agent }: Pick<Reply, 'checks' | 'agent'>): boolean => Boolean(checks ?? agent);
-
 /** Whether the reply gives a model or the host something to do. */
-export const hasWork = (reply: Reply): boolean => reply.instructions.length > 0 || hasWorkForHost(reply);
+export const hasWork = ({ instructions, checks, agent }: Reply): boolean =>
+  instructions.length > 0 || Boolean(checks ?? agent);
 
-/** The notices and the answer as one text that is safe to print. */
+/** Joins the notices and the answer into one text that is safe to print. */
 export const textForUser = ({ notices, answer }: Reply): string =>
   printable([...notices, answer].filter(Boolean).join('\n'));
 

@@ -14,7 +14,7 @@ const LARGEST_PATCH_READ = 4_000_000;
 const LONG_LINE = 2000;
 const KEPT_AROUND_CHANGE = 200;
 
-/** One stray byte makes git call a file binary, and that must not hide a change to code. */
+/** Code is never treated as binary. One stray byte makes git think that it is, and that must not hide a change. */
 const CODE_FILE =
   /\.(?:[cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|rb|php|cs|swift|c|h|cc|cpp|hpp|sh|ps1|sql|json|ya?ml)$/;
 
@@ -29,10 +29,15 @@ export function whyWithheld({ isDenied, kind }: PatchedFile): NamedFile['why'] |
   return kind === 'project' ? null : kind;
 }
 
+/** Says why a model is told only the file's name, or returns null if it may be shown the patch. */
 function whyOnlyNamed(file: PatchedFile): NamedFile['why'] | null {
   const { path, patch, isGenerated } = file;
+  const withheld = whyWithheld(file);
+  if (withheld) return withheld;
+  if (isLockFile(path)) return 'lock';
+  if (isGenerated) return 'generated';
   const isBinary = patch.isSaved && patch.lines === null && !CODE_FILE.test(path);
-  return whyWithheld(file) ?? (isLockFile(path) ? 'lock' : isGenerated ? 'generated' : isBinary ? 'binary' : null);
+  return isBinary ? 'binary' : null;
 }
 
 /** Where one very long line replaces another, leaves out most of what the two share at their start and their end. */
@@ -50,7 +55,7 @@ function shortenLongLines(patch: string): string {
   });
 }
 
-/** The file's whole patch, or null if it needs more than `room` characters or git could not compare its lines. */
+/** Returns the file's whole patch, or null if it is longer than `room` or git could not compare its lines. */
 function readWithin({ patch }: PatchedFile, room: number): string | null {
   if (!patch.lines || patch.size > LARGEST_PATCH_READ) return null;
   // A character takes at most four bytes, and only long lines can be shortened.

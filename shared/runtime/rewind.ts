@@ -1,5 +1,5 @@
 // Deals with the files after the user has rewound the conversation. A host restores at most the planner's own edits,
-// and never a subagent's.
+// and never a subagent's, so prewalk undoes the executor's or says that they remain.
 
 import { isSame } from '../git/blobs.ts';
 import { type FileHistory, readHistory as readFileHistory, simplify, type Work } from '../git/history.ts';
@@ -15,15 +15,15 @@ import type { Recorded } from './changes.ts';
 import { spansOf } from './changes.ts';
 import type { HostRecords } from './host.ts';
 
-interface Subject {
+interface RewoundRun {
   id: string;
   project: string | null;
   began: number;
   files: Recorded;
 }
 
-/** The session's runs that were still going at `since` or began later, oldest first. */
-function runsSince(home: string, session: string, run: Run | null, since: number): Subject[] {
+/** Returns the session's runs that were still going at `since` or began later, oldest first. */
+function listRewoundRuns(home: string, session: string, run: Run | null, since: number): RewoundRun[] {
   const finished = readHistory(home).flatMap(({ id, session_id, project, started_at, ended_at, work }) =>
     session_id === session && work && Date.parse(ended_at) > since
       ? { id, project, began: Date.parse(started_at), files: work }
@@ -32,11 +32,12 @@ function runsSince(home: string, session: string, run: Run | null, since: number
   return run ? [...finished, { id: run.id, project: run.project, began: run.created_at, files: run.files }] : finished;
 }
 
-function settleFiles({ home, prefix }: HostRecords, runs: Subject[], since: number): string {
+/** Undoes the executor's changes if the host has put back the planner's. Otherwise it lists what is still changed. */
+function undoOrListChanges({ home, prefix }: HostRecords, runs: RewoundRun[], since: number): string {
   const last = runs.at(-1);
   if (!last?.project) return '';
   const { id: run, project } = last;
-  // All these runs are taken back in one undo, which goes by the latest run's name.
+  // All these runs are taken back in one undo, which is recorded under the latest run's id.
   const workOf = (withExecutors: boolean): Work => ({
     run,
     project,
@@ -61,10 +62,11 @@ function settleFiles({ home, prefix }: HostRecords, runs: Subject[], since: numb
     return '';
   }
   const planned = new Set(changesIn(workOf(false)).map(({ path }) => path));
-  const isPlannersLeft = remaining.some((path) => planned.has(path));
-  // That the planner's edits are gone is the only sign that the user asked for the code to go back too.
-  const isRestored = !isPlannersLeft && changes.some(({ path }) => planned.has(path));
-  if (!isRestored) return describeRemaining(remaining, `${prefix}pw-undo${isPlannersLeft ? ' --all' : ''}`);
+  const plannersEditsRemain = remaining.some((path) => planned.has(path));
+  // The host does not say whether the user asked for the code to go back too. The only sign is that the planner's edits
+  // are gone.
+  const hostRestoredFiles = !plannersEditsRemain && changes.some(({ path }) => planned.has(path));
+  if (!hostRestoredFiles) return describeRemaining(remaining, `${prefix}pw-undo${plannersEditsRemain ? ' --all' : ''}`);
   const undone = undo(home, work);
   if (undone.restored.length > 0) noteUndo(home, ids);
   return lines(
@@ -73,10 +75,10 @@ function settleFiles({ home, prefix }: HostRecords, runs: Subject[], since: numb
   );
 }
 
-/** What the user is told of the files that models changed after `since`. */
+/** Deals with the files that models changed after `since`, and returns the notice for the user. */
 export function followRewind(host: HostRecords, session: string, run: Run | null, since: number): string {
   try {
-    return settleFiles(host, runsSince(host.home, session, run, since), since);
+    return undoOrListChanges(host, listRewoundRuns(host.home, session, run, since), since);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     return `The executor's edits may still be in the files. ${error.message}`;

@@ -22,7 +22,7 @@ import { messageOf } from '../system/errors.ts';
 import type { Host } from './host.ts';
 import { projectOf } from './project.ts';
 
-/** The project's folder, or its counterpart in the linked worktree that the session has moved to. */
+/** Returns the project's folder, or its counterpart in the linked worktree that the session has moved to. */
 function rootFor(project: string, cwd: string): string {
   const [own, current] = [checkoutOf(project), checkoutOf(cwd)];
   if (!own || !current || current === own || !isLinkedWorktree(current)) return project;
@@ -50,6 +50,7 @@ type Comparison = Pick<TakenSnapshot, 'sinceLast' | 'sinceStart' | 'sinceHandoff
 
 const NO_CHANGES: Comparison = { sinceLast: [], sinceStart: [], sinceHandoff: [], staged: false, lost: false };
 
+/** Compares the new snapshot with the previous one, with the run's first, and with the one at the handoff. */
 function compareWithEarlier(home: string, files: Files, now: Snapshot): Comparison {
   const open = (id: string | null): Snapshot => (id ? openSnapshot(home, id) : now);
   const since = (id: string | null): Change[] => compareSnapshots(home, open(id), now).map(describeChange);
@@ -69,7 +70,7 @@ function compareWithEarlier(home: string, files: Files, now: Snapshot): Comparis
   };
 }
 
-/** Where git does not work, all that is known is which files the editing tools wrote. That lets the run go on. */
+/** Lists the files that editing tools wrote. Where git fails, nothing more is known, but the run can go on. */
 function compareWithoutGit(files: Files, project: string, written: string[]): Comparison {
   const describe = (path: string): Change => ({
     path,
@@ -77,27 +78,27 @@ function compareWithoutGit(files: Files, project: string, written: string[]): Co
     added: false,
     outside: false,
   });
-  const [sinceLast, sinceStart] = [
-    written.map(describe),
-    [...new Set([...files.changed, ...written])].sort().map(describe),
-  ];
-  const sinceHandoff = files.handoff === null ? [] : files.changed_since_handoff ? sinceStart : sinceLast;
+  const sinceLast = written.map(describe);
+  const sinceStart = [...new Set([...files.changed, ...written])].sort().map(describe);
+  if (files.handoff === null) return { ...NO_CHANGES, sinceLast, sinceStart };
+  const sinceHandoff = files.changed_since_handoff ? sinceStart : sinceLast;
   return { ...NO_CHANGES, sinceLast, sinceStart, sinceHandoff };
 }
 
 /** `jobBegan` is for a run's first snapshot: an uncommitted change belongs to the job only if it is newer than that. */
-type Occasion = Omit<SnapshotRequest, 'project' | 'previous'> & { jobBegan?: number };
+type SnapshotOptions = Omit<SnapshotRequest, 'project' | 'previous'> & { jobBegan?: number };
 
+/** Takes a snapshot and compares it with the run's earlier ones. A failure is returned as `fault`, and never thrown. */
 export function reportSnapshot(
   home: string,
   project: string,
   files: Files,
   cwd: string,
-  occasion: Occasion = {},
+  options: SnapshotOptions = {},
 ): SnapshotReport {
-  const { jobBegan = 0, places = [], toBeWritten = [], written = [] } = occasion;
+  const { jobBegan = 0, places = [], toBeWritten = [], written = [] } = options;
   try {
-    const now = takeSnapshot(home, { ...occasion, project, previous: files.last, places: [cwd, ...places] });
+    const now = takeSnapshot(home, { ...options, project, previous: files.last, places: [cwd, ...places] });
     const pathsOf = (named: string[]): string[] =>
       named.flatMap(filesBehind).map((file) => pathFrom(now.project, file));
     const uncommitted = files.earlier === null ? listUncommitted(home, now) : [];
@@ -117,7 +118,7 @@ export function reportSnapshot(
   }
 }
 
-function occasionOf(cwd: string, { run, turn }: Session, input: Input): Occasion {
+function optionsFor(cwd: string, { run, turn }: Session, input: Input): SnapshotOptions {
   const inCwd = (path: string): string => resolve(cwd, path);
   if (input.type === 'tool_requested') return { toBeWritten: input.wrote.map(inCwd) };
   if (input.type === 'tool_finished')
@@ -125,7 +126,7 @@ function occasionOf(cwd: string, { run, turn }: Session, input: Input): Occasion
   return run || input.type === 'arm' ? {} : { jobBegan: turn?.started_at };
 }
 
-/** Returns null when the session is not in the run's project, whose files then say nothing of the run. */
+/** Takes the snapshot for an input. Returns null for a run of the Python plugin whose project was not found. */
 export function snapshotFor(
   where: { host: Host; project: string; cwd: string },
   session: Session,
@@ -135,11 +136,14 @@ export function snapshotFor(
   const run = mayStartRun(input) ? null : session.run;
   const project = run ? projectOf(run, where.project) : realPath(where.project);
   if (project === null) return null;
-  const occasion = { ...occasionOf(cwd, session, input), added: host.addedFolders() };
-  return reportSnapshot(host.home, project, filesToCompare(session, input), cwd, occasion);
+  const options = { ...optionsFor(cwd, session, input), added: host.addedFolders() };
+  return reportSnapshot(host.home, project, filesToCompare(session, input), cwd, options);
 }
 
-/** Counts the files that changed in a turn with no run, and stores nothing. It only feeds a reminder, so a failure counts as none. */
+/**
+ * Counts the files that changed in a turn with no run, and stores nothing. The count only decides on a reminder, so a
+ * failure counts as 0.
+ */
 export function countChanges(project: string, cwd: string, since: number): number {
   try {
     return listChangedSince(rootFor(realPath(project), realPath(cwd)), since).filter(countsTowardsJob).length;

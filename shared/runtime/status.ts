@@ -1,4 +1,7 @@
+// Gathers what `pw-status` and `prewalk status` show. Nothing here changes the stored run.
+
 import type { Report } from '../machine/events.ts';
+import type { SnapshotReport } from '../machine/facts/files.ts';
 import { itemsOf } from '../machine/facts/items.ts';
 import { ownChanges } from '../machine/facts/ownership.ts';
 import {
@@ -30,29 +33,30 @@ import { storedRuns } from './stored-runs.ts';
 
 const MOST_OTHER_RUNS = 3;
 
-/** The run as the host's records and the files now show it. Nothing is stored: that is left to the next hook. */
+/** Returns the run as the host's logs and the files now show it. Storing that is left to the next hook. */
 export function refreshRun(host: HostRecords, stored: Run | null): Run | null {
-  const after = (
-    run: Run | null,
-    report: Report,
-    snapshot: ReturnType<typeof reportSnapshot> | null = null,
-  ): Run | null =>
+  const applyEvent = (run: Run | null, report: Report, snapshot: SnapshotReport | null = null): Run | null =>
     transition({ ...IDLE_SESSION, run }, { ...report, at: Date.now(), token: '', audible: true, snapshot }).session.run;
   const proof = proofOfEnd(host, stored);
-  const run = after(stored, proof?.type === 'worker_gone' ? proof : { type: 'tick' });
+  const run = applyEvent(stored, proof?.type === 'worker_gone' ? proof : { type: 'tick' });
   if (!run || !isAtCheckpoint(run) || !run.project || run.files.base === null) return run;
   const snapshot = reportSnapshot(host.home, run.project, run.files, run.files.root ?? run.project);
-  return 'fault' in snapshot ? run : after(run, { type: 'snapshot_taken' }, snapshot);
+  return 'fault' in snapshot ? run : applyEvent(run, { type: 'snapshot_taken' }, snapshot);
 }
 
 function lastErrorOf(run: Run): string | null {
   const reason = isActive(run) || run.phase === 'due' ? run.attempts.at(-1)?.reason : obstacleOf(run);
-  return reason && reason.kind !== 'done'
-    ? describeReason(
-        reason,
-        run.phase !== 'planning' && run.attempts.at(-1)?.role === 'executor' ? 'executor' : 'planner',
-      )
-    : null;
+  if (!reason || reason.kind === 'done') return null;
+  const wasExecutor = run.phase !== 'planning' && run.attempts.at(-1)?.role === 'executor';
+  return describeReason(reason, wasExecutor ? 'executor' : 'planner');
+}
+
+/** Lists the items that the plan did not tick off or that needed a rescue, unless the user skipped them. */
+function remainingItems(run: Run): Status['remaining'] {
+  if (run.phase === 'planning') return [];
+  return itemsOf(run)
+    .filter(({ ticked, number, state }) => state !== 'skipped' && (!ticked || rescuedItems(run).includes(number)))
+    .map(({ number, text, check, state }) => ({ number, text, check, check_passed: state === 'passed' }));
 }
 
 export function statusOf(host: HostRecords, session: string | null, run: Run | null): Status {
@@ -61,12 +65,6 @@ export function statusOf(host: HostRecords, session: string | null, run: Run | n
   const executor = attempt?.executor ?? run?.executor;
   const { evidence = null, warning = null } = run ? evidenceOf(run) : {};
   const last = lastEntry(host.home, session);
-  const open =
-    run && run.phase !== 'planning'
-      ? itemsOf(run).filter(
-          ({ ticked, number, state }) => state !== 'skipped' && (!ticked || rescuedItems(run).includes(number)),
-        )
-      : [];
   return {
     phase: run ? publicPhase(run, Date.now()) : 'idle',
     summary: describeStanding(run),
@@ -86,12 +84,7 @@ export function statusOf(host: HostRecords, session: string | null, run: Run | n
     agent_id: attempt ? agentOf(attempt) : null,
     started_at: run && isoTime(run.created_at),
     last_event_at: run && isoTime(run.last_event_at),
-    remaining: open.map(({ number, text, check, state }) => ({
-      number,
-      text,
-      check,
-      check_passed: state === 'passed',
-    })),
+    remaining: run ? remainingItems(run) : [],
     items: run ? itemStatuses(run) : [],
     changed_files: run ? ownChanges(run.files) : [],
     waiting_for: waitingFor(run),
@@ -113,7 +106,7 @@ export function statusOf(host: HostRecords, session: string | null, run: Run | n
   };
 }
 
-/** A line for each unfinished run of this project in another session. */
+/** Returns a line for each unfinished run of this project in another session. */
 export function runsElsewhere(host: HostRecords, own: string, project: string): string[] {
   const others = storedRuns(host.home).filter(({ session, run }) => session !== own && isRunOf(run, project));
   return others.slice(0, MOST_OTHER_RUNS).map(({ session, run }) => {

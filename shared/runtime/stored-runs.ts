@@ -1,4 +1,4 @@
-// The unfinished runs of all sessions.
+// Lists the runs of all sessions, and removes what abandoned ones have left.
 
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
@@ -17,7 +17,7 @@ import { readState, writeState } from '../store/state-file.ts';
 import { entryOf } from './archive.ts';
 import { isRunOf } from './project.ts';
 
-/** The most recently active first. */
+/** Returns the unfinished runs, the most recently active first. */
 export function storedRuns(home: string): { session: string; run: Run }[] {
   const runs = [...readState(home).records].flatMap(([session, record]) => {
     const opened = openRecord(record, session);
@@ -59,7 +59,7 @@ export function pruneState(home: string, now: number): number {
   });
 }
 
-/** The snapshots of unfinished runs stay, however old. */
+/** Removes expired snapshots. Those of unfinished runs stay, however old they are. */
 export function pruneSnapshots(home: string, now: number): void {
   const inUse = storedRuns(home).flatMap(({ run: { files } }) => [
     files.base,
@@ -74,9 +74,9 @@ export function pruneSnapshots(home: string, now: number): void {
   );
 }
 
-/** The finished and unfinished runs of every session, the latest first. */
+/** Returns every session's finished and unfinished runs, the latest first. `isHere` marks the project of `cwd`. */
 export function allRuns(home: string, cwd: string): { id: string; session: string; at: number; isHere: boolean }[] {
-  const waiting = storedRuns(home).map(({ session, run }) => ({
+  const unfinished = storedRuns(home).map(({ session, run }) => ({
     id: run.id,
     session,
     at: run.last_event_at,
@@ -88,5 +88,5 @@ export function allRuns(home: string, cwd: string): { id: string; session: strin
     at: Date.parse(ended_at),
     isHere: project !== null && isWithin(project, realPath(cwd)),
   }));
-  return [...waiting, ...ended].sort((a, b) => b.at - a.at);
+  return [...unfinished, ...ended].sort((a, b) => b.at - a.at);
 }

@@ -10,28 +10,28 @@ import type { Dispatcher } from './dispatcher.ts';
 import { proofOfEnd } from './proof.ts';
 import { hasWork } from './reply.ts';
 
-/** Ends a shift that the host's records show to be over, and does whatever else is due before the user is heard. */
+/** Brings the run up to date before a prompt. An attempt that the host's logs show to be over is ended. */
 export async function catchUpWithHost(dispatcher: Dispatcher): Promise<void> {
   const proof = proofOfEnd(dispatcher.host, dispatcher.peek().run);
   if (proof) await dispatcher.dispatch(proof.type === 'worker_gone' ? { ...proof, beforePrompt: true } : proof);
   await dispatcher.dispatch({ type: 'tick', beforePrompt: true });
 }
 
-/** Words that a person typed, and that are no command. */
+/** Reports a prompt that a person typed, and that is not a command. */
 export async function reportUserPrompt(dispatcher: Dispatcher, text: string, readOnly = false): Promise<void> {
   await catchUpWithHost(dispatcher);
   await dispatcher.dispatch({ type: 'user_prompt', text, readOnly });
 }
 
 /**
- * The root has stopped, or is about to make a request. It gets whatever is due, unless the reply has given it work
- * already. With `canEndTurn` the adapter can end the turn in place of that request.
+ * Reports that the root has stopped or is about to make a request, so that it gets whatever is due. This is skipped if
+ * the reply already gives it work. `canEndTurn` says that the adapter can end the turn in place of that request.
  */
 export async function reportRootFree(dispatcher: Dispatcher, canEndTurn = false): Promise<void> {
   if (!hasWork(dispatcher.reply)) await dispatcher.dispatch({ type: 'root_free', canEndTurn });
 }
 
-/** In an `unattended` session, such as `codex exec`, an automatic mode that the presets ask for stays off. */
+/** Reports a session's start with the saved automatic mode, which is off if `unattended`, as in `codex exec`. */
 export async function reportSessionStart(dispatcher: Dispatcher, { unattended = false } = {}): Promise<void> {
   const { host, reply } = dispatcher;
   const auto = await (await import('../config/presets.ts')).autoSetting(host).catch((error: unknown): AutoMode => {
@@ -44,7 +44,7 @@ export async function reportSessionStart(dispatcher: Dispatcher, { unattended = 
   await dispatcher.dispatch(...(proof ? [proof] : []), started, { type: 'tick' });
 }
 
-/** What a finished request tells the machine. `usd` is only for the running total on show. */
+/** Returns the events for a finished model request. Its cost, `usd`, counts towards the run's total and limit. */
 export function requestReports(request: ModelRequest & { id?: string }, agent: string | null, usd = 0): Report[] {
   const { model, id, at, output } = request;
   return [

@@ -17,7 +17,7 @@ async function readWholeBill(
 ): Promise<WholeBill | null> {
   let [cost_usd, unpriced_requests, firstAt] = [0, 0, Infinity];
   const hostsWithLogs = new Set<string>();
-  const add = (request: ModelRequest): void => {
+  const addToBill = (request: ModelRequest): void => {
     const price = priceOf(prices, request.model);
     if (price) cost_usd += costOf(request, price);
     else unpriced_requests++;
@@ -28,17 +28,17 @@ async function readWholeBill(
     for (const log of readLogs(format, logsIn(format.folders, skipped), { since, skipped }))
       for (const { request } of log.requests) {
         hostsWithLogs.add(host.name);
-        add(request);
+        addToBill(request);
       }
   }
   if (hostsWithLogs.size === 0) return null;
-  for (const request of runs.flatMap(({ unlogged }) => unlogged)) if (request.at >= firstAt) add(request);
+  for (const request of runs.flatMap(({ unlogged }) => unlogged)) if (request.at >= firstAt) addToBill(request);
   return { hosts: [...hostsWithLogs], since: isoTime(firstAt), cost_usd, unpriced_requests };
 }
 
 /**
- * Gathers the head of a report on `runs`, which are those since `from`. Unless the user gave that time, the whole bill
- * begins on the day of prewalk's first record.
+ * Gathers the overview at the top of a report on `runs`, which are the runs since `from`. `isUsers` says that the user
+ * gave that time. Otherwise the whole bill begins on the day of prewalk's first record.
  */
 export async function readOverview(
   hosts: HostRecords[],

@@ -12,7 +12,7 @@ const RECENT_MS = 24 * 3600_000;
 
 const errorSchema = z.object({ at: z.number(), session: z.nullable(z.string()), message: z.string() });
 
-export type HookError = z.infer<typeof errorSchema>;
+type HookError = z.infer<typeof errorSchema>;
 
 /** Returns the errors of the last day, newest first. */
 export function recentErrors(home: string): HookError[] {
@@ -30,17 +30,12 @@ export function recordError(home: string, session: string | null, text: string):
     const earlier = recentErrors(home);
     if (earlier[0]?.message === message && earlier[0].session === session) return false;
     if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MAX_LOG_BYTES) {
-      writeFileSync(
-        file,
-        earlier
-          .reverse()
-          .map((error) => `${JSON.stringify(error)}\n`)
-          .join(''),
-      );
+      const keptLines = earlier.toReversed().map((error) => `${JSON.stringify(error)}\n`);
+      writeFileSync(file, keptLines.join(''));
     }
     appendLine(file, { at: Date.now(), session, message });
   } catch {
-    // The error is often that nothing can be written; the hook still has to exit cleanly.
+    // The error is often that nothing can be written, and the hook still has to exit cleanly.
   }
   return true;
 }

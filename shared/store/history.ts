@@ -15,7 +15,7 @@ import { cannotWrite, replaceFile } from './write.ts';
 
 // Finished runs
 
-/** A row of any schema from 5 on. Later schemas only added fields, so defaults stand in for a conversion. */
+/** A row of any schema from 5 on. Later schemas only added fields, so defaults are enough to open an older row. */
 const entrySchema = once(() =>
   z.object({
     schema_version: z.literal([5, 6, 7, SCHEMA_VERSION]),
@@ -38,7 +38,7 @@ const entrySchema = once(() =>
     logs: z.array(text),
     /** Null until the host's logs have been read. */
     requests: z.nullable(z.array(requestSchema)),
-    /** Kept for a run that was dropped before it finished. */
+    /** The plan as a packet. It is kept only for a run that was abandoned. */
     packet: maybeText,
     // A row of schema 5 has none of the rest.
     items: z._default(z.array(z.object({ number, text, check: text, state: z.enum(ITEM_STATES) })), []),
@@ -46,6 +46,7 @@ const entrySchema = once(() =>
     /** Whether it was routine work, handed off with no first edit. */
     routine: z._default(flag, false),
     rescues: z._default(number, 0),
+    /** The planner's attempts after the handoff. `alone` marks a review that 0.7 held outside the conversation. */
     planner_shifts: z._default(
       z.array(
         z.object({
@@ -59,18 +60,19 @@ const entrySchema = once(() =>
     ),
     review: z._default(z.nullable(z.literal('accepted')), null),
     reworks: z._default(number, 0),
+    /** When a check first failed after the executor said it was done, or the planner first sent the work back. */
     setback_at: z._default(maybeText, null),
     checks_asked_at: z._default(maybeText, null),
     instruction_tokens: z._default(number, 0),
-    /** The tokens that the host opens each prompt with, once its logs have been read. */
+    /** The tokens of the host's own instructions and tools. Only rows from before 0.8 have a count. */
     opening_tokens: z._default(number, 0),
     /** The checks that the user gave, as opposed to the plan's. */
     checks: z._default(z.array(text), []),
     /** Requests that are in none of the logs. */
     unlogged: z._default(z.array(requestSchema), []),
-    /** Turns about other things, whose requests are not the run's. */
+    /** The times of other turns in the conversation, whose requests are not the run's. */
     asides: z._default(z.array(z.object({ from: number, to: number })), []),
-    /** What diff and undo need. */
+    /** Who changed which files between which snapshots. Diff and undo need this. */
     work: z._default(
       z.nullable(
         z.object({
@@ -97,14 +99,14 @@ export function appendEntry(home: string, entry: HistoryEntry): void {
   }
 }
 
-const entryOn = (line: Buffer | string): HistoryEntry | undefined =>
+const parseEntry = (line: Buffer | string): HistoryEntry | undefined =>
   entrySchema().safeParse(parseJson(line.toString())).data;
 
 /** Returns the finished runs, oldest first. A crash can record a run twice, and it then counts once. */
 export function readHistory(home: string): HistoryEntry[] {
   const entries = new Map<string, HistoryEntry>();
   for (const line of linesOf(historyFile(home))) {
-    const entry = entryOn(line);
+    const entry = parseEntry(line);
     if (entry) entries.set(entry.id, entry);
   }
   return [...entries.values()];
@@ -113,7 +115,7 @@ export function readHistory(home: string): HistoryEntry[] {
 /** Returns the latest finished run of a session, or of any session when none is given. */
 export function lastEntry(home: string, session: string | null): HistoryEntry | null {
   for (const line of recentLinesOf(historyFile(home))) {
-    const entry = line.includes(session ?? '') ? entryOn(line) : undefined;
+    const entry = line.includes(session ?? '') ? parseEntry(line) : undefined;
     if (entry && (session === null || entry.session_id === session)) return entry;
   }
   return null;
@@ -125,8 +127,8 @@ export function amendEntry(home: string, entry: HistoryEntry): void {
   const file = historyFile(home);
   withLock(home, () => {
     const rows = readFileSync(file, 'utf8').split('\n');
-    const isIt = (row: string): boolean => row.includes(entry.id) && entryOn(row)?.id === entry.id;
-    replaceFile(file, rows.map((row) => (isIt(row) ? JSON.stringify(entry) : row)).join('\n'));
+    const isRowOfEntry = (row: string): boolean => row.includes(entry.id) && parseEntry(row)?.id === entry.id;
+    replaceFile(file, rows.map((row) => (isRowOfEntry(row) ? JSON.stringify(entry) : row)).join('\n'));
   });
 }
 

@@ -15,7 +15,7 @@ function openIfThere(file: string): number | null {
   }
 }
 
-/** Streams a file of any size in constant memory. A line is valid until the next is read; huge ones are skipped. */
+/** Streams a file in constant memory. A line is valid until the next is read. Lines over 16 MiB are skipped. */
 export function* linesOf(file: string, onSkipped?: (bytes: number) => void): Generator<Buffer> {
   const descriptor = openIfThere(file);
   if (descriptor === null) return;
@@ -96,7 +96,8 @@ function endOfString(row: Buffer, start: number): number {
   return row.length;
 }
 
-function isUnwieldy(row: Buffer): boolean {
+/** Whether a row is too long, has too many values or is nested too deeply. It counts them without parsing the row. */
+function isUnsafeToParse(row: Buffer): boolean {
   const { length } = row;
   if (length > MOST_BYTES) return true;
   if (length <= 2 * MOST_DEPTH) return false;
@@ -116,7 +117,7 @@ function isUnwieldy(row: Buffer): boolean {
 /** Yields the lines of a host's log that are safe to parse. Each is valid until the next is read. */
 export function* logRowsOf(file: string, onSkipped?: (bytes: number) => void): Generator<Buffer> {
   for (const line of linesOf(file, onSkipped)) {
-    if (isUnwieldy(line)) onSkipped?.(line.length);
+    if (isUnsafeToParse(line)) onSkipped?.(line.length);
     else yield line;
   }
 }

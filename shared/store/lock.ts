@@ -5,8 +5,8 @@ import { codeOf, UserError } from '../system/errors.ts';
 import { lockFolder } from './paths.ts';
 import { onceFree, pause } from './write.ts';
 
-/** A lock this old was left by a dead process. No write takes so long, and a hook can still wait for it in time. */
-const DEAD_AFTER_MS = 5000;
+/** A lock this old was left by a process that died. No write takes so long, and a hook has time to wait for it. */
+const ABANDONED_AFTER_MS = 5000;
 const GIVE_UP_AFTER_MS = 20_000;
 const LONGEST_PAUSE_MS = 150;
 
@@ -38,23 +38,27 @@ function tryLock(folder: string, stale: number): Release | null {
   }
 }
 
-function isDead(folder: string): boolean {
+function isAbandoned(folder: string): boolean {
   const stats = lstatSync(folder, { throwIfNoEntry: false });
-  return stats !== undefined && Math.abs(Date.now() - stats.mtimeMs) > DEAD_AFTER_MS;
+  return stats !== undefined && Math.abs(Date.now() - stats.mtimeMs) > ABANDONED_AFTER_MS;
 }
 
-/** Removes a dead lock, under a second lock. With the library's own takeover, one waiter can remove another's fresh lock. */
-function removeIfDead(folder: string): void {
-  if (!isDead(folder)) return;
-  const release = tryLock(`${folder}-takeover`, DEAD_AFTER_MS);
+/**
+ * Removes an abandoned lock while holding a second lock. With the library's own takeover, one waiting process could
+ * remove the lock that another has just taken.
+ */
+function removeIfAbandoned(folder: string): void {
+  if (!isAbandoned(folder)) return;
+  const release = tryLock(`${folder}-takeover`, ABANDONED_AFTER_MS);
   if (!release) return;
   try {
-    if (isDead(folder)) removeLock(folder);
+    if (isAbandoned(folder)) removeLock(folder);
   } finally {
     release();
   }
 }
 
+/** Waits for the lock, and returns the function that releases it. */
 export function acquireLock(home: string): Release {
   const folder = lockFolder(home);
   const deadline = Date.now() + GIVE_UP_AFTER_MS;
@@ -64,7 +68,7 @@ export function acquireLock(home: string): Release {
     const release = tryLock(folder, Infinity);
     if (release) return release;
     if (Date.now() > deadline) throw new UserError(`${folder} stayed locked by another process. Try again.`);
-    removeIfDead(folder);
+    removeIfAbandoned(folder);
     pause(wait * (1 + Math.random()));
   }
 }

@@ -10,23 +10,26 @@ import { noteFile } from './paths.ts';
 import { openNote } from './record.ts';
 import { replaceFile } from './write.ts';
 
-/** What an adapter has to know without asking the machine. It is worked out at every write, and never read back. */
+/** The part of the note that is for the adapters. It is worked out at every write. The machine never reads it. */
 export interface Projection {
   /**
-   * Which calls have to be asked about before they run, besides those of a run that may write. The hooks' filter finds
-   * this field by its text, so it comes first.
+   * Which calls the adapter must report before they run, in addition to a run's calls that may write. This field comes
+   * first because filter.sh reads only the note's first line.
    */
   guard: 'all' | 'web' | null;
-  /** What has to be reported: everything, or in automatic mode the calls that may have written, or no call at all. */
+  /**
+   * Which finished calls the adapter must report: all of them ('run'), those that may have written ('writes', in
+   * automatic mode before a plan), or none ('prompts').
+   */
   hears: 'run' | 'writes' | 'prompts';
-  /** The line under the prompt. */
+  /** The status line, which the host shows under the prompt. */
   status: string | null;
-  /** The model that requests of `agent` must go to. `confirmed` is the name that it has been seen to answer with. */
+  /** The model that the executor's requests must go to. `confirmed` is the name that it has answered with. */
   pin: {
     model: string;
     effort: string | null;
     token: string;
-    agent: string | null;
+    agent: string;
     confirmed: string | null;
     window: number | null;
   } | null;
@@ -42,9 +45,9 @@ export interface Projection {
 export type Note = Projection & SessionNotes & { schema_version: number };
 
 /** Returns the note's text, and what it holds. A note that is missing or damaged holds nothing. */
-export function readNote(home: string, session: string): { text: string | null; surroundings: SessionNotes } {
+export function readNote(home: string, session: string): { text: string | null; sessionNotes: SessionNotes } {
   const text = readText(noteFile(home, session));
-  return { text, surroundings: openNote(parseJson(text)) };
+  return { text, sessionNotes: openNote(parseJson(text)) };
 }
 
 export function writeNote(home: string, session: string, text: string | null): void {

@@ -7,7 +7,7 @@ import { isObject } from '../system/files.ts';
 import { migrateNote, migrateRun, OLDEST_SCHEMA } from './migrations/migrate.ts';
 
 /** `newer` is the schema of a record that a later prewalk wrote. `unusable` says why a record holds no run. */
-export type Opened = { run: Run | null } | { newer: number } | { unusable: string };
+type Opened = { run: Run | null } | { newer: number } | { unusable: string };
 
 export function openRecord(record: unknown, session: string): Opened {
   if (record === undefined) return { run: null };

@@ -8,15 +8,15 @@ import { stateFile } from './paths.ts';
 import { cannotWrite, replaceFile } from './write.ts';
 
 /** The records by session. Each is validated only when it is needed, so a damaged or newer one does not affect the others. */
-export type Records = Map<string, unknown>;
+type Records = Map<string, unknown>;
 
-export interface State {
+interface State {
   records: Records;
   damaged: boolean;
 }
 
 /** Recovers the records whose lines are whole from a file that does not parse. */
-function salvage(text: string): Records {
+function recoverRecords(text: string): Records {
   const whole = text.split('\n').map((line) => parseJson(`{${line.replace(/,\s?$/, '')}}`));
   const entries = whole.flatMap((line) => (isObject(line) ? Object.entries(line) : []));
   return new Map(entries.filter(([, record]) => isObject(record) && 'schema_version' in record));
@@ -33,7 +33,7 @@ export function readState(home: string): State {
   const value = parseJson(text);
   return isObject(value)
     ? { records: new Map(Object.entries(value)), damaged: false }
-    : { records: salvage(text), damaged: true };
+    : { records: recoverRecords(text), damaged: true };
 }
 
 export function writeState(home: string, records: Records): void {
@@ -55,7 +55,7 @@ function keepDamagedCopy(home: string, recovered: number): string {
 }
 
 /** One session's record, and a way to replace it. */
-export interface StoredRecord {
+interface StoredRecord {
   record: unknown;
   /** Whether the file has to be written even if the record stays as it is. */
   needsRepair: boolean;
@@ -105,6 +105,7 @@ function findOnItsLine(home: string, session: string): StoredRecord | null {
   };
 }
 
+/** Finds a session's record, by the quick way if the file allows it. */
 export function storedRecord(home: string, session: string): StoredRecord {
   return findOnItsLine(home, session) ?? findInWholeFile(home, session);
 }

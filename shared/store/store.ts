@@ -9,7 +9,8 @@ import { openOwnRecord } from './record.ts';
 import { storedRecord } from './state-file.ts';
 import { cannotWrite } from './write.ts';
 
-export interface Decision {
+/** What the caller of `updateSession` wants stored. */
+interface Decision {
   session: Session;
   projection: Projection;
   /** Runs under the lock before the state is written, so that a run is in the history before it leaves the state. */
@@ -18,13 +19,13 @@ export interface Decision {
 
 const differs = (a: unknown, b: unknown): boolean => a !== b && JSON.stringify(a) !== JSON.stringify(b);
 
-/** Returns the note's text, or null for an idle session, which has no note so that its hooks stay asleep. */
+/** Returns the note's text, or null for an idle session. That has no note, so its hooks do not start Node. */
 function noteText({ session, projection }: Decision): string | null {
-  const { run, ...surroundings } = session;
+  const { run, ...sessionNotes } = session;
   const isIdle =
-    !run && Object.values(surroundings).every((part) => part === null || (Array.isArray(part) && part.length === 0));
+    !run && Object.values(sessionNotes).every((part) => part === null || (Array.isArray(part) && part.length === 0));
   if (isIdle) return null;
-  const note: Note = { ...projection, schema_version: SCHEMA_VERSION, ...surroundings };
+  const note: Note = { ...projection, schema_version: SCHEMA_VERSION, ...sessionNotes };
   // filter.sh reads only the first line, a byte at a time, so that line is kept short.
   return JSON.stringify(note).replace(',"status":', ',\n"status":');
 }
@@ -32,7 +33,7 @@ function noteText({ session, projection }: Decision): string | null {
 /** Reads a session without the lock. That is safe because every write replaces a whole file at once. */
 export function readSession(home: string, id: string): Session {
   const { run } = openOwnRecord(storedRecord(home, id).record, id);
-  return { ...readNote(home, id).surroundings, run };
+  return { ...readNote(home, id).sessionNotes, run };
 }
 
 /**
@@ -56,7 +57,7 @@ export function updateSession<D extends Decision>(
     const stored = storedRecord(home, id);
     const { run, unusable } = openOwnRecord(stored.record, id);
     const note = readNote(home, id);
-    const decision = decide({ ...note.surroundings, run });
+    const decision = decide({ ...note.sessionNotes, run });
     const stateChanges = stored.needsRepair || unusable !== null || differs(run, decision.session.run);
     const text = noteText(decision);
     if (!release && (stateChanges || text !== note.text)) throw cannotWrite(stateFile(home), lockError);

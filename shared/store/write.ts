@@ -4,9 +4,10 @@ import { basename, dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf, messageOf, UserError } from '../system/errors.ts';
 
-const TRIES = 40;
-const BUSY = ['EPERM', 'EBUSY', 'EACCES'];
+const WINDOWS_RETRIES = 40;
+const BUSY_CODES = ['EPERM', 'EBUSY', 'EACCES'];
 
+/** Blocks the process for this long. */
 export function pause(ms: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 }
@@ -16,11 +17,11 @@ export function pause(ms: number): void {
  * while a reader or a virus scanner has the old one open.
  */
 export function onceFree<T>(work: () => T, platform: string = process.platform): T {
-  for (let left = platform === 'win32' ? TRIES : 0; ; left--) {
+  for (let left = platform === 'win32' ? WINDOWS_RETRIES : 0; ; left--) {
     try {
       return work();
     } catch (error) {
-      if (left === 0 || !BUSY.includes(codeOf(error) ?? '')) throw error;
+      if (left === 0 || !BUSY_CODES.includes(codeOf(error) ?? '')) throw error;
       pause(25);
     }
   }
@@ -53,7 +54,8 @@ function removeLeftovers(file: string): void {
 
 /** Replaces a file whole or not at all. A link is followed, and with no `mode` the file keeps its own. */
 export function writeWhole(file: string, pieces: (string | Buffer)[], mode?: number): void {
-  // The library takes a short write for a success; `appendFileSync` throws on one.
+  // The library treats a partial write as a success, so it only makes and renames the file. `appendFileSync` writes the
+  // text, and throws if it cannot write all of it.
   const tmpfileCreated = (temporary: string): void => {
     for (const piece of pieces) appendFileSync(temporary, piece);
   };

@@ -1,10 +1,12 @@
+// Keeps V8's compiled code for the hooks' bundle on disk, so that each hook starts more quickly.
+
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 import { hookKind } from '../hooks/arguments.ts';
 import { codeCacheFolder } from '../store/paths.ts';
 
-/** The cache only saves time, so a hook runs the same whether or not it can be read or written. */
+/** Returns undefined if `work` throws. The cache only saves time, so a hook must run the same without it. */
 function ifPossible<T>(work: () => T): T | undefined {
   try {
     return work();
@@ -13,13 +15,17 @@ function ifPossible<T>(work: () => T): T | undefined {
   }
 }
 
-/** V8 checks only the header, and crashes on damage past it. Comparing two copies needs no module to be loaded. */
+/**
+ * Reads the cache, which holds the code twice, and returns undefined if the copies differ. V8 checks only the header
+ * and crashes on damage past it, and a checksum would need a module to be loaded.
+ */
 function readCache(file: string): Buffer | undefined {
   const bytes = readFileSync(file);
   const code = bytes.subarray(0, bytes.length >> 1);
   return code.equals(bytes.subarray(code.length)) ? code : undefined;
 }
 
+/** Writes the cache. The first one for a new build removes those of all earlier builds. */
 function replaceCache(file: string, code: Buffer): void {
   const build = dirname(file);
   if (!existsSync(build)) {
@@ -30,7 +36,7 @@ function replaceCache(file: string, code: Buffer): void {
   renameSync(`${file}.${process.pid}`, file);
 }
 
-/** V8 checks its own version, but tells two sources apart by their length alone. */
+/** Returns the folder for this very copy of the bundle. V8 would take any source of the same length for it. */
 export function compiledCodeFolder(bundle: string, home: string): string {
   const { ino, ctimeMs } = statSync(bundle);
   return join(codeCacheFolder(home), `${ino}-${ctimeMs}`);

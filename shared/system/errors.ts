@@ -1,3 +1,5 @@
+// The error that is meant for users, and ways to read any other.
+
 /** A fault in what the user typed, saved or set up. Its message is shown as it stands. */
 export class UserError extends Error {}
 

@@ -1,3 +1,5 @@
+// Helpers that compute a value once and then remember it.
+
 /** Makes a value at its first use. Every hook loads the whole machine, and most use little of it. */
 export function once<T extends object>(make: () => T): () => T {
   let made: T | undefined;
@@ -7,7 +9,7 @@ export function once<T extends object>(make: () => T): () => T {
   };
 }
 
-/** Well above what one run's plan holds, and small enough for a process that lasts. */
+/** This is well above the texts in one run's plan, and small enough for a process that runs for a long time. */
 const MOST_REMEMBERED = 4096;
 
 /** Parses each text once. Callers share the value, and must not change it. */

@@ -1,6 +1,9 @@
+// Suggests what the user meant by a mistyped name.
+
 import { distance } from 'fastest-levenshtein';
 import { clip } from './display.ts';
 
+/** Returns the `most` choices that are closest to what was typed, the closest first. */
 export function nearest(typed: string, choices: readonly string[], most = 1): string[] {
   const word = typed.slice(0, 100).toLowerCase();
   const gap = (choice: string): number => (choice.includes(word) ? 0 : distance(word, choice.toLowerCase()));

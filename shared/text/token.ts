@@ -1,3 +1,5 @@
+// Makes and reads the random token that ties a subagent to the attempt that it was started for.
+
 export const TOKEN_LABEL = 'PREWALK_HANDOFF_TOKEN';
 
 export function newToken(): string {
@@ -8,12 +10,12 @@ export function tokenLine(token: string): string {
   return `${TOKEN_LABEL}: ${token}`;
 }
 
-/** The token on a line of its own, so that text which merely mentions the label carries none. */
+/** Reads the token from a line that starts with its label. Text that only mentions the label has no token. */
 export function readTokenLine(text: string): string | null {
   return new RegExp(`^[ \\t*\`]{0,8}${TOKEN_LABEL}[*\`]{0,2}:[ *\`]{0,4}(\\w+)`, 'm').exec(text)?.[1] ?? null;
 }
 
-/** A 32-bit FNV-1a hash: enough to tell attempts apart, too short to recover the token from. */
+/** Returns a 32-bit FNV-1a hash. It is enough to tell attempts apart, and too short to recover the token from. */
 export function fingerprint(token: string): string {
   let hash = 0x811c9dc5;
   for (const character of token) hash = Math.imul(hash ^ character.charCodeAt(0), 0x01000193);

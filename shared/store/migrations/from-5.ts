@@ -1,5 +1,6 @@
-// Converts the runs and notes of 0.5.0 (schema 5) straight to schema 7. That release took no snapshots, so the
-// project's files are known only from the next snapshot on.
+// Converts the runs and notes of 0.5.0 (schema 5) straight to schema 7, whose field names from-7.ts explains. That
+// release took no snapshots, so the project's files are known only from the next snapshot on.
+
 import type { Loose } from './loose.ts';
 
 const EXCUSE = 'the planner could not check task 1: ';
@@ -23,8 +24,8 @@ function planOf({ checkpoint, observations, project }: Loose): Loose {
     );
   const items = plan.map(({ text, done, check, commands }: Loose, at: number) => {
     const passed = at === 0 ? warning === null : commands.every(hasPassed);
-    const state = commands.length === 0 ? 'by_hand' : passed ? 'passed' : 'open';
-    return { number: at + 1, text, check, commands, ticked: done, state };
+    const checkedState = passed ? 'passed' : 'open';
+    return { number: at + 1, text, check, commands, ticked: done, state: commands.length ? checkedState : 'by_hand' };
   });
   const isExcuse = warning?.startsWith(EXCUSE) || warning?.includes('Python plugin');
   const excuse = isExcuse ? warning.replace(EXCUSE, '') : null;
@@ -32,7 +33,7 @@ function planOf({ checkpoint, observations, project }: Loose): Loose {
 }
 
 /** Converts an attempt. A past attempt lacks most of the fields that the current one has. */
-function shiftOf(attempt: Loose, executor: Loose, requested_at: number): Loose {
+function attemptOf(attempt: Loose, executor: Loose, requested_at: number): Loose {
   const { route, agent_id: agent, call_id: call = null, launched: accepted = false } = attempt;
   return {
     ...NEW_ATTEMPT,
@@ -77,8 +78,8 @@ function phaseOf(old: Loose): Loose {
     case 'handoff_requested':
     case 'executor_running':
     case 'stale': {
-      const shift = shiftOf(old.attempt, old.settings.executor, old.attempt.requested_at);
-      return { phase: shift.started_at === null ? 'starting' : 'working', shift, work: workOf(old) };
+      const attempt = attemptOf(old.attempt, old.settings.executor, old.attempt.requested_at);
+      return { phase: attempt.started_at === null ? 'starting' : 'working', shift: attempt, work: workOf(old) };
     }
     default:
       throw new Error(`Schema 5 has no phase ${old.phase}.`);
@@ -103,7 +104,7 @@ export function runFrom5(old: Loose): Loose {
     shell: { runner: null, kind: 'posix', cwd: '' },
     review: { verdict: null, reworks: [], doubts: [], failure: null },
     shifts: old.past_attempts.map(({ model, reason, ...attempt }: Loose) => ({
-      ...shiftOf(attempt, { model, effort: null, resolved: model }, created_at),
+      ...attemptOf(attempt, { model, effort: null, resolved: model }, created_at),
       ended_at: last_event_at,
       reason: reasonFrom(reason),
     })),
@@ -114,10 +115,10 @@ export function runFrom5(old: Loose): Loose {
 }
 
 export function noteFrom5({ swapped, comeback, held, review, open_receipt }: Loose): Loose {
-  const givenBack = comeback && { own: { model: comeback.own, effort: null }, lent: comeback.from, owed: false };
+  const finishedSwap = comeback && { own: { model: comeback.own, effort: null }, lent: comeback.from, owed: false };
   return {
     schema_version: 7,
-    loan: swapped ? { own: swapped.own, lent: [swapped.from], owed: true } : givenBack,
+    loan: swapped ? { own: swapped.own, lent: [swapped.from], owed: true } : finishedSwap,
     auto: null,
     watch: null,
     outbox: held.map((text: string) => ({ kind: 'text', text })),

@@ -1,10 +1,12 @@
-// Converts the runs and notes of 0.6.0 (schema 6) to schema 7. A field that kept its shape is passed on as it is.
+// Converts the runs and notes of 0.6.0 (schema 6) to schema 7, whose field names from-7.ts explains. A field that kept
+// its shape is passed on as it is.
+
 import type { Loose } from './loose.ts';
 
 const NEW_ATTEMPT = { role: 'executor', words: null, executor: null, packet: false, continues: false };
 const MOST_ASKS = 6;
 
-/** An `own` of null says that every change is the run's, which is what 0.6.0 assumed. */
+/** Converts the record of the files. An `own` of null says that every change is the run's, as 0.6.0 assumed. */
 function filesOf({ edition, ...files }: Loose): Loose {
   return { own: null, unclaimed: [], unlooked: [], had_job: false, last_at: 0, ...files, change_count: edition };
 }
@@ -13,8 +15,8 @@ function resultOf({ edition, ...result }: Loose): Loose {
   return { flaky: false, failed_before: false, fact: null, output_file: null, ...result, change_count: edition };
 }
 
-/** In 0.6.0 a subagent was always started by a call of the planner's. */
-function shiftOf(old: Loose): Loose {
+/** Converts an attempt. In 0.6.0 a subagent was always started by a call of the planner's. */
+function attemptOf(old: Loose): Loose {
   const { route, agent_id: agent, call_id: call, launched: accepted } = old;
   const launch = route === 'spawn' ? { kind: 'call', agent, call, accepted } : { kind: route };
   return { ...old, launch, alternative: null, on_trial: false, alone: false };
@@ -22,8 +24,9 @@ function shiftOf(old: Loose): Loose {
 
 function workOf(old: Loose): Loose {
   const { gate } = old;
+  const stateUnlessSilent = gate.waiting && !gate.pending ? 'awaits_job' : 'active';
   return {
-    state: old.shift?.silent ? 'silent' : gate.waiting && !gate.pending ? 'awaits_job' : 'active',
+    state: old.shift?.silent ? 'silent' : stateUnlessSilent,
     requests: old.requests,
     reminders: old.phase === 'planning' ? Number(old.prodded) : gate.reminders,
     failures: old.phase === 'planning' ? old.rejections : gate.failures,
@@ -63,7 +66,7 @@ function phaseOf(old: Loose): Loose {
     case 'starting':
     case 'working':
       return {
-        shift: shiftOf(old.shift),
+        shift: attemptOf(old.shift),
         ...(pending && { phase: 'checking', gave_up: claim?.gave_up ?? null, round }),
       };
     default:
@@ -83,7 +86,7 @@ export function runFrom6(old: Loose): Loose {
     work: workOf(old),
     warned: old.warned ? ['weakened', 'untouched'] : [],
     review: { verdict: null, reworks: [], doubts: [], failure: null },
-    shifts: old.shifts.map(shiftOf),
+    shifts: old.shifts.map(attemptOf),
     ...{ planner_edits: [], last_words: '', planner_read_at: null, setback_at: null, unlogged: [], asides: [] },
     ...phaseOf(old),
   };

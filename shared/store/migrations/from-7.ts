@@ -1,14 +1,16 @@
 // Converts the runs and notes of 0.7.0 (schema 7) to schema 8. That release could swap the session's model to the
-// executor, and review outside the conversation. Neither exists any more, so a run caught in one waits for the user.
+// executor, and review outside the conversation. Neither exists any more, so a run caught in one waits for the user. In
+// the old records `shift` is an attempt, and `loan` is a swap of the session's model. `NEW_NAMES` has the rest.
+
 import type { Loose } from './loose.ts';
 
-/** Only the user can change the session's model now, so they are told which one was theirs. */
+/** Tells the user how to get back to their own model, since prewalk no longer changes it. */
 function switchBackAdvice(executor: string, { model, effort }: Loose): string {
   const own = `/model ${model ?? '<your model>'}${effort ? ` (effort ${effort})` : ''}`;
   return `If this session is still on ${executor}, switch back with ${own}`;
 }
 
-/** An item with a check in words and no command was left for the user to try. */
+/** Converts an item. One with a check in words and no command was left for the user to try, so it is manual. */
 const itemOf = (item: Loose): Loose => ({
   ...item,
   manual: item.commands.length === 0 && item.check !== '',
@@ -17,7 +19,7 @@ const itemOf = (item: Loose): Loose => ({
 
 // Runs
 
-const isSwap = (shift: Loose | undefined): boolean => shift?.role === 'executor' && shift.launch.kind === 'swap';
+const isSwap = (attempt: Loose | undefined): boolean => attempt?.role === 'executor' && attempt.launch.kind === 'swap';
 
 function swapEnded({ invocation, planner }: Loose, { executor }: Loose): Loose {
   const text = 'prewalk was upgraded while the executor had this conversation';
@@ -30,42 +32,42 @@ function waitingFor(next: Loose, why: Loose): Loose {
 }
 
 /** Ends the work in progress. `pw-go` then has the same model continue it. */
-function endWork({ shift, shifts, last_event_at }: Loose, reason: Loose): Loose {
+function endWork({ shift: attempt, shifts: attempts, last_event_at }: Loose, reason: Loose): Loose {
   return {
-    shifts: [...shifts, { ...shift, ended_at: last_event_at, reason }],
-    ...waitingFor({ ...shift, words: null, continues: true }, reason),
+    shifts: [...attempts, { ...attempt, ended_at: last_event_at, reason }],
+    ...waitingFor({ ...attempt, words: null, continues: true }, reason),
   };
 }
 
 function phaseOf(old: Loose): Loose {
-  const { phase, shift } = old;
+  const { phase, shift: attempt } = old;
   // A check that the old version had started is no longer awaited. It runs again when the model next stops.
   if (phase === 'planning') return old.stage.kind === 'checking' ? { stage: { kind: 'open' } } : {};
   if (phase === 'due' && isSwap(old.shifts.at(-1))) return waitingFor(old.next, swapEnded(old, old.shifts.at(-1)));
   if (!['starting', 'working', 'checking'].includes(phase)) return {};
-  if (isSwap(shift)) return endWork(old, swapEnded(old, shift));
-  if (shift.alone) return endWork(old, { kind: 'gone', text: 'prewalk was upgraded before the review was over' });
-  if (phase === 'starting' && shift.role !== 'executor') {
+  if (isSwap(attempt)) return endWork(old, swapEnded(old, attempt));
+  if (attempt.alone) return endWork(old, { kind: 'gone', text: 'prewalk was upgraded before the review was over' });
+  if (phase === 'starting' && attempt.role !== 'executor') {
     // The planner had not been prompted yet. Starting its work again records the user's words again.
-    return { phase: 'due', next: shift, halted: false, words: shift.words ? old.words.slice(0, -1) : old.words };
+    return { phase: 'due', next: attempt, halted: false, words: attempt.words ? old.words.slice(0, -1) : old.words };
   }
   return phase === 'checking' ? { phase: 'working' } : {};
 }
 
 /**
- * 0.7.0 could learn of a call long after it ran, from a late report or from the host's log. So a run that was stored in
- * mid-work may have made changes that no call accounts for. They become changes that the run may have made: the reviewer
- * sees them, and undo leaves them.
+ * Marks the changes that no call accounts for as ones that the run may have made, so the reviewer sees them and undo
+ * leaves them. A run stored in mid-work can have such changes, because 0.7.0 could learn of a call long after it ran.
  */
-function filesOf({ phase, files, shift }: Loose): Loose {
+function filesOf({ phase, files, shift: attempt }: Loose): Loose {
   if (phase !== 'working' && phase !== 'checking') return files;
   const spans = files.spans.map((span: Loose, index: number) => {
     const unsure = files.unclaimed.flatMap((change: Loose) => (change.span === index ? [change.path] : []));
     return unsure.length > 0 ? { ...span, unsure } : span;
   });
-  // A call that never ended makes the next snapshot's changes unsure. No change is as early as `until`, so none is its own.
+  // This stand-in call never ends, so the next snapshot's changes are marked `unsure` too. With `until: -1`, none of
+  // them is taken as certainly the call's.
   const call = {
-    ...{ id: 'unreported', kind: 'command', agent: shift.launch?.agent ?? null, paths: [], until: -1 },
+    ...{ id: 'unreported', kind: 'command', agent: attempt.launch?.agent ?? null, paths: [], until: -1 },
     ...{ has_ended: false, while_waiting: false, change_count: files.change_count },
   };
   return { ...files, spans, calls: files.last === null ? [] : [call] };
@@ -112,7 +114,7 @@ export function runFrom7(old: Loose): Loose {
 const KEPT_NOTICES = ['text', 'switch_back', 'other_model', 'kept', 'kept_by_rule', 'auto', 'moved'];
 const KEPT_PROMPTS = ['text', 'cancel', 'standing_off'];
 
-/** Converts the notices that the user has not seen yet. Those about a run's progress give way to where it stands now. */
+/** Converts the notices that the user has not seen. Those about a run's progress are replaced by its state now. */
 function outboxOf({ outbox, loan }: Loose): Loose[] {
   const notices = outbox.flatMap((notice: Loose) => {
     if (notice.kind !== 'finished') return KEPT_NOTICES.includes(notice.kind) ? [notice] : [];
