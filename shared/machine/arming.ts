@@ -11,6 +11,7 @@ import { NEW_ATTEMPT } from './state/attempt.ts';
 import type { PlanningRun, Run } from './state/run.ts';
 import { newRun } from './state/run.ts';
 
+/** Says why no run can start with this planner and executor on this host, or returns null if one can. */
 export function armingObstacle({ config, planner, support }: Arming): Obstacle | null {
   const { executor } = support;
   const obstacle = obstacleTo(config, support);
@@ -37,20 +38,21 @@ export function createRun(
   return { ...run, project, planner, invocation, logs: log ? [log] : [] };
 }
 
-/** A run gives way to a new one only while it has no plan. */
+/** Whether a new run may take this one's place, which is so only until it has a plan. */
 export const isReplaceable = (run: Run | null): boolean =>
   run === null || (run.phase === 'planning' && run.plan === null);
 
-function obstacleIn(event: EventOf<'arm'>): Obstacle | null {
+function whyNotArmed(event: EventOf<'arm'>): Obstacle | null {
   if (!event.task.trim() && !event.hasConversation) return { kind: event.now ? 'no_conversation' : 'no_task' };
   if (event.snapshot && 'fault' in event.snapshot) return { kind: 'host', text: event.snapshot.fault };
   return armingObstacle(event);
 }
 
+/** Starts a run in the planning phase. With `--now` it skips planning, and starts the executor at once. */
 export function armRun(old: Run | null, event: EventOf<'arm'>): Step {
   const { task, support, now, packet, at } = event;
   if (!isReplaceable(old)) return step(old, answer({ kind: 'already_active' }));
-  const obstacle = obstacleIn(event);
+  const obstacle = whyNotArmed(event);
   // The user has asked for the work, so where their rules forbid the executor, their own model does it.
   if (obstacle?.kind === 'forbidden' && !now)
     return step(old, notify({ kind: 'kept', why: obstacle.text }), instruct({ kind: 'work_alone' }));

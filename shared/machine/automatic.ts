@@ -1,5 +1,7 @@
-// Automatic mode. It gives the planner a standing instruction, and starts a run in the planning phase when a plan
-// arrives. Until then it stores nothing of the user's, and only counts the large jobs that stay on the planner.
+// Automatic mode. It gives the planner a standing instruction to plan large jobs, and starts a run when a plan arrives:
+// in `planning`, or in `due` for routine work. From then on the run follows the usual rules.
+//
+// Until there is a plan it stores nothing of the user's, and only counts the large jobs that stay on the planner.
 
 import { readMarkers } from '../plan/markers.ts';
 import { isDocument, isNamedIn } from '../plan/named-files.ts';
@@ -35,10 +37,15 @@ const withTurn = (session: Session, change: Partial<Turn>): Session => ({
   turn: session.turn && { ...session.turn, ...change },
 });
 
-/** `typed` is a choice of the user's for this session, which beats the presets. */
+/**
+ * Sets the mode. `typed` marks the user's own choice for this session, which beats the presets. Turning the mode off
+ * queues a prompt that withdraws the standing instruction, if a model has had it.
+ */
 export function switchMode(session: Session, mode: AutoMode, typed: boolean): Session {
   const prompts_due = session.prompts_due.filter(({ kind }) => kind !== 'standing_off');
-  const told_at = session.auto?.told_at ?? (prompts_due.length < session.prompts_due.length ? 0 : null);
+  // A withdrawal that is still queued means that the model has the instruction, from an unknown time.
+  const wasWithdrawing = prompts_due.length < session.prompts_due.length;
+  const told_at = session.auto?.told_at ?? (wasWithdrawing ? 0 : null);
   const turn = mode === autoMode(session) ? session.turn : null;
   if (mode !== 'off') return { ...session, auto: { mode, typed, told_at }, turn, prompts_due };
   return {
@@ -54,14 +61,14 @@ export const needsSetUp = (session: Session): boolean => autoMode(session) !== '
 
 export const SET_UP: Effect = { type: 'consider_auto', proposal: null, task: null };
 
-const turnOff = (session: Session, obstacle: Obstacle, ...effects: Effect[]): SessionStep =>
+const turnModeOff = (session: Session, obstacle: Obstacle, ...effects: Effect[]): SessionStep =>
   sessionStep(switchMode(session, 'off', true), notify({ kind: 'auto_unusable', obstacle }), ...effects);
 
-/** A plan has arrived with no run. The runtime prices it, and answers with `auto_considered`. */
+/** Has the runtime price a plan that has arrived with no run. It answers with `auto_considered`. */
 export const considerPlan = (session: Session, proposal: Proposal, task: string | null = null): SessionStep =>
   sessionStep(withTurn(session, { earlier_plan: null }), { type: 'consider_auto', proposal, task });
 
-/** Whether a run has only a plan so far. It is dropped without a word if its turn ends like that. */
+/** Whether an automatic run has a plan but no edit yet. It is dropped silently if its turn ends like that. */
 export const isUnbegun = (run: Run | null): run is PlanningRun =>
   run?.phase === 'planning' &&
   run.origin === 'auto' &&
@@ -85,7 +92,9 @@ function createAutomaticRun(
   return withPlan({ ...blank, ...facts, origin: 'auto', routine, last_event_at: event.at }, job.proposal);
 }
 
-/** Why the planner keeps this job, with the line that the user sees, if any. */
+/**
+ * Says why the planner keeps this job, and what the user is told of that. Returns null if the job can be handed off.
+ */
 function whyKept(run: PlanningRun, turn: Turn, job: PricedJob): { reason: StayReason; notice: Notice | null } | null {
   const path = keptPathOf(run);
   if (path !== null) return { reason: 'kept_by_rule', notice: { kind: 'kept_by_rule', path } };
@@ -96,8 +105,11 @@ function whyKept(run: PlanningRun, turn: Turn, job: PricedJob): { reason: StayRe
   return { reason: 'would_not_pay', notice: run.routine ? null : { kind: 'kept', why: job.keptBecause } };
 }
 
-/** What the planner is told of its plan. One from an earlier turn needs no answer, and one in a message a word to begin. */
-function answersTo({ proposal }: PricedJob, prompt: Prompt): Effect[] {
+/**
+ * What the planner is told about its plan. A plan from an earlier turn gets no reply. One that came in a message has
+ * ended the planner's turn, so the reply has to tell it to begin.
+ */
+function repliesToPlan({ proposal }: PricedJob, prompt: Prompt): Effect[] {
   if (proposal.isEarlier) return [];
   if (!proposal.text) return [instruct(prompt)];
   return [instruct({ kind: prompt.kind === 'plan_noted' ? 'start_now' : 'plan_declined' })];
@@ -107,31 +119,41 @@ function startRun(session: Session, turn: Turn, job: PricedJob, event: EventOf<'
   const run = createAutomaticRun(session, turn, job, event);
   const kept = whyKept(run, turn, job);
   if (kept) {
-    const told = [...(kept.notice ? [notify(kept.notice)] : []), ...answersTo(job, { kind: 'plan_declined' })];
+    const told = [...(kept.notice ? [notify(kept.notice)] : []), ...repliesToPlan(job, { kind: 'plan_declined' })];
     return sessionStep(withTurn(session, { stays_for: kept.reason }), ...told);
   }
   const defects = lengthDefects(run);
-  if (defects.length > 0) return sessionStep(session, ...answersTo(job, { kind: 'rejected', defects }));
+  if (defects.length > 0) return sessionStep(session, ...repliesToPlan(job, { kind: 'rejected', defects }));
   if (run.routine)
-    return sessionStep({ ...session, run: inDue(run, NEW_ATTEMPT) }, ...answersTo(job, { kind: 'routine_noted' }));
-  return sessionStep({ ...session, run: stopAtFirstEdit(run) }, ...answersTo(job, { kind: 'plan_noted' }));
+    return sessionStep({ ...session, run: inDue(run, NEW_ATTEMPT) }, ...repliesToPlan(job, { kind: 'routine_noted' }));
+  return sessionStep({ ...session, run: stopAtFirstEdit(run) }, ...repliesToPlan(job, { kind: 'plan_noted' }));
 }
 
+/**
+ * Sets the mode up for this session, or turns it off if it cannot work here. With a priced plan, it may start a run.
+ */
 export function onAutoConsidered(before: Session, event: EventOf<'auto_considered'>): SessionStep {
   const { job, config, support, planner, at } = event;
   const mode = autoMode(before);
   if (mode === 'off') return sessionStep(before);
   const needsUser = chooseRoute(config, support).route !== 'spawn';
   const obstacle = armingObstacle(event) ?? (needsUser ? ({ kind: 'needs_user' } as const) : null);
-  if (obstacle) return turnOff(before, obstacle, ...(job ? answersTo(job, { kind: 'plan_declined' }) : []));
+  if (obstacle) return turnModeOff(before, obstacle, ...(job ? repliesToPlan(job, { kind: 'plan_declined' }) : []));
   const delegates_to = mode === 'on' && config.delegate && event.routinePays ? support.executor.model : null;
-  const unused = { started_at: at, instructed: false, model: planner.model, context_tokens: null, earlier_plan: null };
-  const turn: Turn = { ...(before.turn ?? { ...unused, ...NEW_TURN }), delegates_to };
+  const firstTurn = {
+    started_at: at,
+    instructed: false,
+    model: planner.model,
+    context_tokens: null,
+    earlier_plan: null,
+  };
+  const turn: Turn = { ...(before.turn ?? { ...firstTurn, ...NEW_TURN }), delegates_to };
   const session = { ...before, turn };
   return job && !session.run ? startRun(session, turn, job, event) : sessionStep(session);
 }
 
-export const onAutoFailed = (session: Session, text: string): SessionStep => turnOff(session, { kind: 'host', text });
+export const onAutoFailed = (session: Session, text: string): SessionStep =>
+  turnModeOff(session, { kind: 'host', text });
 
 function giveStandingInstruction(session: Session, at: number): SessionStep {
   const { turn, auto, run } = session;
@@ -173,7 +195,7 @@ export function dropUnbegunRun(session: Session, run: PlanningRun): Session {
   return keepForLater({ ...session, run: null }, { written, text: '', cwd: run.plan?.folder ?? '' }, run.task);
 }
 
-/** An edit to a file of an earlier plan begins that plan. Any other edit shows that the user has moved on. */
+/** Begins an earlier plan when one of its files is edited. An edit to other code shows that the user has moved on. */
 function followEarlierPlan(
   session: Session,
   { proposal, task }: NonNullable<Turn['earlier_plan']>,
@@ -184,7 +206,10 @@ function followEarlierPlan(
   return sessionStep(wrote.every(isDocument) ? session : withTurn(session, { earlier_plan: null }));
 }
 
-/** Where the plan tool is missing, a planner ends its turn with the plan, and asks to be told to begin. */
+/**
+ * Reads a plan from the turn's last message, where a planner with no plan tool puts it. With PREWALK_GO the plan is
+ * priced at once, and without that it is kept in case the user agrees to it.
+ */
 function readLastMessage(session: Session, { message, cwd, planMode }: EventOf<'stopped'>): SessionStep {
   const proposal = proposalIn(message, cwd);
   const hasPlan = proposal !== null && proposal.written.items.length > 0;
@@ -196,7 +221,7 @@ function readLastMessage(session: Session, { message, cwd, planMode }: EventOf<'
   return isNearMiss(message) ? remindToPlan(session, { kind: 'plan_form' }) : countStayedJob(session);
 }
 
-/** Follows the user's turn. This runs beside a run's own rules, and after them. */
+/** Keeps track of the user's turn for automatic mode. It runs after the rules of any run have seen the event. */
 export function followTurn(session: Session, event: Event): SessionStep {
   const { turn, run } = session;
   const unchanged = sessionStep(session);

@@ -1,25 +1,30 @@
-// What follows when a model says that it is done, or that it cannot go on.
+// The way from `working` to `checking`: what follows when a model says that it is done, or that it cannot go on.
+//
+// The run stays in `working` while its checks run, and each new stop of the model is judged again. It goes to:
+//   checking   once every check has passed on the files as they are (reviewing.ts goes on from there)
+//   due        for a rescue when checks keep failing or the executor gives up, and for the executor after a rescue
+//   waiting    if a check is refused or never run, or if no rescue is possible
 
 import { MAX_REMINDERS, RESCUE_REQUESTS } from '../limits.ts';
 import type { Step } from './effects.ts';
 import { step } from './effects.ts';
 import { endAttempt, finishWithReport, recordEndedAttempt } from './ending.ts';
-import { askForChecks, examineChecks, haveHostRun, wasAskedFor } from './facts/gate.ts';
+import { askForChecks, askHostToRun, examineChecks, wasAskedFor } from './facts/gate.ts';
 import { allTouched, itemsLeft, itemsOf, withStates } from './facts/items.ts';
 import { remindModel } from './facts/observing.ts';
 import type { Check } from './facts/results.ts';
 import { allChecks, checksOfItem, planChecks, verdictOn } from './facts/results.ts';
 import { reworkOfTheseFiles } from './facts/review.ts';
 import { handoffPoint } from './facts/view.ts';
-import { handBack, isMended, isRescuable, othersAreLeft, rescueOrEnd, startRescue } from './rescue.ts';
+import { handBack, hasItemPassed, isRescuable, othersAreLeft, rescueOrEnd, startRescue } from './rescue.ts';
 import { isExecutor, NEW_ATTEMPT } from './state/attempt.ts';
 import type { Failure, Reason } from './state/reasons.ts';
 import type { ActiveRun, RunCommon, WorkingRun } from './state/run.ts';
 import { inDue, inWorking, withSetback, withWork } from './state/run.ts';
 
 /**
- * The checks that this model's work has to pass. A rescue answers for its item alone. A job that never left the planner
- * is checked only if the user has given checks of their own.
+ * The checks that this model's work has to pass. While other items are left, a rescuer needs only its own item's. A job
+ * that never left the planner is checked only if the user has given checks of their own.
  */
 export function checksFor(run: ActiveRun): Check[] {
   const { attempt } = run;
@@ -29,7 +34,7 @@ export function checksFor(run: ActiveRun): Check[] {
   return planChecks(run).filter(({ item }) => item === attempt.item);
 }
 
-/** Without git, or past the limit of files, a command's changes can go unseen. */
+/** Whether the snapshots show every change. They may not without git, or past the limit of files. */
 export const seesAllFiles = (files: RunCommon['files']): boolean =>
   files.fault === null && !files.git_missing && files.exact;
 
@@ -37,7 +42,7 @@ export const seesAllFiles = (files: RunCommon['files']): boolean =>
 export const lacksChange = ({ files, handed_off_at }: RunCommon): boolean =>
   handed_off_at !== null && !files.changed_since_handoff && seesAllFiles(files);
 
-/** Whether the executor says that it is done, and yet has changed nothing where there was work to do. */
+/** Whether the executor has changed nothing, although there was work for it to do. */
 function owesChange(run: ActiveRun): boolean {
   if (!isExecutor(run.attempt) || !lacksChange(run)) return false;
   const inPlay = itemsOf(run).filter(({ state }) => state !== 'skipped');
@@ -47,7 +52,7 @@ function owesChange(run: ActiveRun): boolean {
   return !plannerMayHaveDoneAll && !wasAllSkipped;
 }
 
-/** A failed check goes back to the model twice, and then to a rescue. */
+/** Sends failed checks back to the model twice. After that an executor is rescued, and any other attempt ends. */
 function onChecksFailed(before: WorkingRun, failures: Failure[], at: number): Step {
   const { attempt, work } = before;
   const reason: Reason = { kind: 'checks_failed', failures };
@@ -58,21 +63,22 @@ function onChecksFailed(before: WorkingRun, failures: Failure[], at: number): St
   // Only the planner may correct a check, so one that cannot start goes to it at once.
   const unstarted: Reason = { kind: 'checks_failed', failures: failures.filter(({ cannot_start }) => cannot_start) };
   if (attempt.role !== 'rescuer') return startRescue(run, unstarted, at) ?? reminder ?? rescueOrEnd(run, reason, at);
-  if (isMended(run, attempt.item)) return handBack(run, attempt.item, at);
-  return (
-    (work.requests < RESCUE_REQUESTS && reminder) ||
-    endAttempt(run, { kind: 'rescue_failed', item: attempt.item, text: null }, at)
-  );
+  if (hasItemPassed(run, attempt.item)) return handBack(run, attempt.item, at);
+  if (reminder && work.requests < RESCUE_REQUESTS) return reminder;
+  return endAttempt(run, { kind: 'rescue_failed', item: attempt.item, text: null }, at);
 }
 
-/** A check that was asked for and never ran has most likely been refused, by a host that does not say so. */
+/** Whether a check was asked for and never ran. Most likely the host refused it, and did not say so. */
 function seemsRefused(run: WorkingRun): boolean {
   const checks = planChecks(run);
   const neverRan = checks.some((check) => wasAskedFor(run, check) && verdictOn(run, check) === 'missing');
   return neverRan && !checks.some((check) => verdictOn(run, check) === 'failed');
 }
 
-/** Where the host can, it first runs the first open item's check, so that a rescue starts at the right item. */
+/**
+ * Handles a model that says that it cannot go on. Where the host runs checks, it first runs those of the first open
+ * item, so that a rescue starts at the right item.
+ */
 export function judgeGivingUp(before: WorkingRun, text: string, at: number): Step {
   const run = withWork(withStates(before), { has_claimed: false });
   if (run.attempt.role === 'rescuer')
@@ -82,10 +88,13 @@ export function judgeGivingUp(before: WorkingRun, text: string, at: number): Ste
   if (seemsRefused(run)) return endAttempt(run, { kind: 'gave_up', text }, at);
   const [first] = itemsLeft(run).filter(({ state }) => state !== 'by_hand');
   const firstChecks = first && isRescuable(run) ? checksOfItem(run, first) : [];
-  return haveHostRun(run, firstChecks) ?? rescueOrEnd(run, { kind: 'gave_up', text }, at);
+  return askHostToRun(run, firstChecks) ?? rescueOrEnd(run, { kind: 'gave_up', text }, at);
 }
 
-/** The model says that it is done. Once every check has passed on these files, the changed files are read. */
+/**
+ * Handles a model that says that it is done. It asks for the checks that are missing, sends back those that have
+ * failed, and enters `checking` once all have passed on the files as they are.
+ */
 export function judgeDoneClaim(before: ActiveRun, at: number): Step {
   const run = withWork(inWorking(withStates(before)), { has_claimed: true });
   const { attempt } = run;
@@ -99,7 +108,7 @@ export function judgeDoneClaim(before: ActiveRun, at: number): Step {
   if (reminder) return reminder;
 
   const checks = checksFor(run);
-  const running = haveHostRun(run, checks);
+  const running = askHostToRun(run, checks);
   if (running) return running;
   const finding = examineChecks(run, checks);
   if (finding.kind === 'barred') return endAttempt(run, finding.reason, at);

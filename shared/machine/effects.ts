@@ -25,6 +25,7 @@ export type Obstacle =
 /** Why the planner has not accepted the work. */
 export type Unreviewed = { kind: 'off' | 'no_planner' | 'by_hand' | 'no_verdict' | 'planner_finished' };
 
+/** The result of a run, as the user is shown it and as the history keeps it. */
 export interface Summary extends Partial<ResultDetails> {
   outcome: RunOutcome;
   evidence: Evidence | null;
@@ -34,7 +35,7 @@ export interface Summary extends Partial<ResultDetails> {
   byHand: { number: number; text: string; check: string }[];
   skipped: number[];
   files: LineCount[];
-  /** What else has changed meanwhile. */
+  /** The files that someone else changed during the run. */
   others: string[];
   rescued: number[];
   flaky: string[];
@@ -47,7 +48,10 @@ export interface Summary extends Partial<ResultDetails> {
   report?: string;
 }
 
-/** For the user. A notice may wait in the outbox, so it holds all that it needs but the next command. */
+/**
+ * A message for the user. It may wait in the outbox until the run has moved on, so it carries its own facts. Only the
+ * advice on what to type next is worked out when it is shown.
+ */
 export type Notice =
   | { kind: 'text' | 'host_warning' | 'sent_back'; text: string }
   | { kind: 'rewound' | 'replaced' | 'reviewing' | 'planner_finishes' }
@@ -60,7 +64,7 @@ export type Notice =
   | { kind: 'not_now'; command: string }
   | { kind: 'not_armed' | 'no_handoff' | 'auto_unusable'; obstacle: Obstacle }
   | { kind: 'armed'; choice: RouteChoice; warnings: string[] }
-  /** Said only if the attempt with this token is still the run's. */
+  /** This is shown only if the attempt with this token is still under way. */
   | { kind: 'handing_off'; choice: RouteChoice; warnings: string[]; token: string }
   | { kind: 'stalled' | 'routine_returned'; reason: Reason }
   | { kind: 'rescuing'; item: number; reason: Reason }
@@ -75,7 +79,7 @@ export type Notice =
   | { kind: 'kept'; why: string }
   | { kind: 'kept_by_rule'; path: string };
 
-/** For a model. It is put into words together with the run as it then stands. */
+/** A message for a model. Its text is written later, from the run as it then stands. */
 export type Prompt =
   | { kind: 'text' | 'report'; text: string }
   | { kind: 'plan' | 'plan_again' | 'plan_first' | 'plan_missing' | 'plan_form' | 'start_now' | 'stop_now' | 'wrap_up' }
@@ -115,15 +119,16 @@ export type Effect =
   | { type: 'announce_checkpoint' }
   /** Asks what the host can do for this executor. Answered by `prepared`. */
   | { type: 'prepare'; executor: ModelChoice }
-  /** Has the adapter start the executor as a subagent. Answered by `shift_started` or `agent_refused`. */
+  /** Has the adapter start the executor as a subagent. Answered by `agent_started` or `agent_refused`. */
   | { type: 'start_agent' }
   | { type: 'stop_agent'; agent: string }
-  /** Asks the planner to start the executor with a call of its own, whose arguments `launch` then sets. */
+  /** Asks the planner to start the executor with a tool call of its own. */
   | { type: 'request_launch'; attempt_number: number; token: string }
+  /** Lets that call through, and sets its arguments. */
   | { type: 'launch'; model: string; effort: string | null; inherits: boolean }
   /** Has the host's own shell tool run these lines. The adapter then reports the same stop again. */
   | { type: 'run_checks'; lines: string[]; timeoutMs: number }
-  /** Says how long to wait for a model's background job. */
+  /** Says until when to wait for a model's background job. */
   | { type: 'wake'; at: number }
   /** Reads the changed files. Answered by `inspected`. */
   | { type: 'inspect' }
@@ -131,7 +136,9 @@ export type Effect =
   | { type: 'consider_auto'; proposal: Proposal | null; task: string | null }
   /** Counts the files that have changed, and stores nothing of them. Answered by `changes_counted`. */
   | { type: 'count_changes'; since: number }
+  /** Adds one to the count of large jobs that stayed on the planner in automatic mode. */
   | { type: 'count_stayed'; reason: StayReason }
+  /** Writes the run that has ended to the history. */
   | { type: 'archive'; ending: Ending }
   /** Brings the files in line with a rewind, as far as the host has done so itself. */
   | { type: 'follow_rewind'; since: number }
@@ -140,6 +147,7 @@ export type Effect =
 
 export type EffectOf<T extends Effect['type']> = Effect & { type: T };
 
+/** What a rule returns: the run as it is afterwards, or null if it has ended, and the effects to carry out. */
 export interface Step {
   run: Run | null;
   effects: Effect[];

@@ -1,8 +1,9 @@
-// How a shift ends, and how a run does.
+// How an attempt ends, and how a run does. An attempt that ends short of its goal leaves the run `waiting`, or `due` if
+// another model can take over without the user. A run that ends is archived, and the session then has none.
 
 import { MAX_QUESTIONS_TO_PLANNER } from '../limits.ts';
 import type { Effect, Ending, RunOutcome, Step, Summary } from './effects.ts';
-import { addEffects, answer, deny, notify, step } from './effects.ts';
+import { answer, deny, notify, step } from './effects.ts';
 import type { EventOf, LineCount } from './events.ts';
 import { itemsOf } from './facts/items.ts';
 import { othersChanges } from './facts/ownership.ts';
@@ -16,12 +17,12 @@ import {
   rescuedItems,
 } from './facts/view.ts';
 import type { Assignment } from './state/attempt.ts';
-import { agentOf, continuationOf, launchOf, NEW_ATTEMPT } from './state/attempt.ts';
+import { agentOf, continuationOf, launchOf, NEW_ATTEMPT, PLANNER_FINISHES } from './state/attempt.ts';
 import type { Reason, Warning } from './state/reasons.ts';
 import type { ActiveRun, Run, RunCommon, WaitingRun } from './state/run.ts';
 import { commonOf, inDue, inWaiting, isActive } from './state/run.ts';
 
-/** After these the user has to speak first, or another model would meet the same end. */
+/** After these reasons no other model takes over, because the user wants a say or that model would end the same way. */
 const NEEDS_THE_USER: Reason['kind'][] = [
   'interrupt',
   'paused',
@@ -32,7 +33,7 @@ const NEEDS_THE_USER: Reason['kind'][] = [
   'files_unreadable',
 ];
 
-/** Only the user can undo a switch that they made by hand. */
+/** Tells the user to switch back to the planner if they switched model by hand, since only they can do that. */
 function tellToSwitchBack(run: Run): Effect[] {
   const switched = isActive(run) && run.phase !== 'starting' && launchOf(run.attempt)?.kind === 'manual-model';
   return switched ? [notify({ kind: 'switch_back', model: run.planner.model })] : [];
@@ -42,13 +43,16 @@ export function recordEndedAttempt(run: ActiveRun, reason: Reason, at: number): 
   return { ...commonOf(run), attempts: [...run.attempts, { ...run.attempt, ended_at: at, reason }], last_event_at: at };
 }
 
-/** The last executor carries on with its attempt. */
+/** Returns the assignment with which the last executor carries on. */
 export function continueExecutor(run: Run): Assignment {
   const last = lastExecutorAttempt(run);
   return last ? continuationOf(last) : NEW_ATTEMPT;
 }
 
-/** The model that asked gets the answer, and a review or a finish that was cut short is taken up again. */
+/**
+ * The work that comes next after an attempt has ended for this reason. The same model carries on after a question, a
+ * pause or a limit, and so does a reviewer or a finisher. Otherwise the executor starts a new attempt.
+ */
 function assignmentAfter(run: ActiveRun, { kind }: Reason): Assignment {
   const { attempt } = run;
   if (kind === 'sent_back') return continueExecutor(run);
@@ -61,50 +65,54 @@ function assignmentAfter(run: ActiveRun, { kind }: Reason): Assignment {
 export const waitAfterAttempt = (run: ActiveRun, reason: Reason, at: number): WaitingRun =>
   inWaiting(recordEndedAttempt(run, reason, at), reason, assignmentAfter(run, reason));
 
-/** An executor's question goes to the planner, unless the two have only been passing questions back and forth. */
-function asksPlanner(run: ActiveRun): boolean {
-  const inARow = run.attempts.length - 1 - run.attempts.findLastIndex(({ reason }) => reason.kind !== 'question');
+/** Whether a question goes to the planner. After too many questions in a row, the user is asked instead. */
+function shouldAskPlanner(run: ActiveRun): boolean {
+  const questionsInARow =
+    run.attempts.length - 1 - run.attempts.findLastIndex(({ reason }) => reason.kind !== 'question');
   return (
-    run.attempt.role === 'executor' && hasPlanner(run) && !isOnOtherServer(run) && inARow < MAX_QUESTIONS_TO_PLANNER
+    run.attempt.role === 'executor' &&
+    hasPlanner(run) &&
+    !isOnOtherServer(run) &&
+    questionsInARow < MAX_QUESTIONS_TO_PLANNER
   );
 }
 
 /**
- * Ends a model's work short of its goal. The run then waits for the user, unless routine work can go back to the planner
- * or a run with no pause has a fallback executor.
+ * Ends an attempt short of its goal, so that the run waits for the user. There are three exceptions: an executor's
+ * question goes to the planner, so does routine work, and a run with no pause tries its next fallback executor.
  */
 export function endAttempt(run: ActiveRun, reason: Reason, at: number): Step {
   const { role } = run.attempt;
   const waiting = waitAfterAttempt(run, reason, at);
-  if (reason.kind === 'question' && asksPlanner(run)) return step({ ...waiting, talk: { kind: 'to_ask' } });
+  if (reason.kind === 'question' && shouldAskPlanner(run)) return step({ ...waiting, talk: { kind: 'to_ask' } });
   const mayGoOn = role === 'executor' && !NEEDS_THE_USER.includes(reason.kind);
   if (mayGoOn && run.routine)
-    return step(
-      inDue(waiting, { role: 'finisher', words: null, on_trial: false }),
-      notify({ kind: 'routine_returned', reason }),
-    );
+    return step(inDue(waiting, PLANNER_FINISHES), notify({ kind: 'routine_returned', reason }));
   const model = mayGoOn && run.config.fast ? nextFallback(run) : undefined;
   const next = model ? inDue(waiting, { ...NEW_ATTEMPT, executor: { model, effort: run.executor.effort } }) : waiting;
   const hint = reason.kind === 'question' ? [] : tellToSwitchBack(run);
   return step(next, notify({ kind: 'incomplete', role, reason, goesOn: model !== undefined }), ...hint);
 }
 
-/** Stops the turn of a model whose work has just been ended. A subagent is stopped by `stop_agent` instead. */
+function markHalted(run: Run | null): Run | null {
+  if (run?.phase === 'due') return { ...run, halted: true };
+  return run?.phase === 'waiting' ? { ...run, talk: { kind: 'halted' } } : run;
+}
+
+/**
+ * Adds to a step what stops the turn of the model whose attempt it has ended. A subagent only has its call denied here,
+ * since `transition` stops it.
+ */
 export function cutTurnShort(run: ActiveRun, { run: next, effects }: Step): Step {
   const standDown = deny({ kind: 'stand_down' });
   if (agentOf(run.attempt) !== null) return step(next, ...effects, standDown);
-  const halted =
-    next?.phase === 'due'
-      ? { ...next, halted: true }
-      : next?.phase === 'waiting'
-        ? { ...next, talk: { kind: 'halted' as const } }
-        : next;
-  return step(halted, ...effects, standDown, { type: 'halt' });
+  return step(markHalted(next), ...effects, standDown, { type: 'halt' });
 }
 
 export const haltAttempt = (run: ActiveRun, reason: Reason, at: number): Step =>
   cutTurnShort(run, endAttempt(run, reason, at));
 
+/** The parts of a run's result that need no judgement of its checks or its review. */
 export function summaryOf(run: Run, outcome: RunOutcome, files: LineCount[]): Summary {
   const items = itemsOf(run);
   return {
@@ -135,11 +143,11 @@ export const finishRun = (run: Run, summary: Summary): Step =>
     ...tellToSwitchBack(run),
   );
 
-/** Routine work that changed no file, such as a search, needs no verdict. The planner gets the report instead. */
+/** Ends routine work that changed no file, such as a search. It needs no review, and the planner gets its report. */
 export const finishWithReport = (run: Run): Step =>
   step(null, { type: 'archive', ending: { run, summary: summaryOf(run, 'complete', []) } });
 
-/** A task that was only a question has been answered, and leaves no run behind. */
+/** Ends a run whose task was only a question, which the planner has answered. */
 export const finishWithAnswer = (run: Run): Step =>
   step(null, { type: 'archive', ending: { run, summary: summaryOf(run, 'finished_by_planner', []) } });
 
@@ -156,12 +164,16 @@ export function turnOff(run: Run): Step {
   return abandonRun(run, ...tellToSwitchBack(run), answer({ kind: 'off', subagentMayRun: isLaunched(run) }));
 }
 
-/** Reached only when the host's records gave no proof, since proof ends the shift by itself. */
+/**
+ * Handles `pw-reconcile`, which ends an attempt on the user's word that its model has stopped. If the host's records
+ * had shown that, the attempt would have ended already.
+ */
 export function onReconcile(run: ActiveRun, { confirmation, at }: EventOf<'reconcile'>): Step {
   if (!confirmation) return step(run, answer({ kind: 'no_proof' }));
   const reason: Reason = { kind: 'confirmed', text: confirmation };
-  return addEffects(
-    step(waitAfterAttempt(run, reason, at), ...tellToSwitchBack(run)),
+  return step(
+    waitAfterAttempt(run, reason, at),
+    ...tellToSwitchBack(run),
     answer({ kind: 'incomplete', role: run.attempt.role, reason, goesOn: false }),
   );
 }

@@ -32,7 +32,7 @@ export interface ToolCall {
   read: string[];
   /** The files that an editing tool named. */
   wrote: string[];
-  /** False for a tool that is known to change no file. A shell line is judged by its text. */
+  /** False for a tool that is known to change no file. It is ignored for a shell call, whose command decides. */
   mayWrite: boolean;
   /** The background job that it left running. */
   job: string | null;
@@ -41,7 +41,7 @@ export interface ToolCall {
 /** The subagent that an event comes from, or null for the user's own conversation, which is called the root. */
 type Agent = { agent: string | null };
 
-/** `project` is null when the session is not in the folder that the run belongs to. */
+/** What the host can do for an executor. `project` is null when the session is outside the run's project. */
 export type Prepared = { support: HostSupport; project: string | null };
 
 /** What a run needs to know of its surroundings when it starts. */
@@ -55,8 +55,9 @@ export interface Arming {
   invocation?: Run['invocation'];
 }
 
+/** What the user asks for with a command. */
 export type Command =
-  /** `now` hands off at once, with `task` as the user's words. */
+  /** Starts a run. With `now` it hands off at once, and `task` is then the user's words for the executor. */
   | ({ type: 'arm'; task: string; hasConversation: boolean; now: boolean; packet: boolean } & Arming)
   | ({ type: 'go'; now: boolean; packet: boolean; skip: number[]; words: string } & Prepared)
   | ({ type: 'resume'; currentModel: string | null } & Prepared)
@@ -73,7 +74,7 @@ export type Command =
 export type Report =
   /** Time has passed. `beforePrompt` is set when the user has just typed something, which is reported next. */
   | { type: 'tick'; beforePrompt?: boolean }
-  /** Asks only for a snapshot of the files. */
+  /** Nothing has happened, but the caller wants the run brought up to date with the files. */
   | { type: 'snapshot_taken' }
   | { type: 'session_started'; auto: AutoMode }
   /** The user has taken back every turn that began after `since`. */
@@ -84,8 +85,8 @@ export type Report =
   /** Words that a person typed, and that are no command. In a `readOnly` turn, such as plan mode, nothing is edited. */
   | { type: 'user_prompt'; text: string; readOnly?: boolean }
   /**
-   * The root can be given an instruction: it is about to make a request, or it has stopped. With `canEndTurn` all of its
-   * calls have returned, and the adapter can end the turn in place of that request.
+   * The root can be given an instruction, because it is about to make a request or has stopped. With `canEndTurn` all
+   * of its calls have returned, and the adapter can end the turn in place of that request.
    */
   | { type: 'root_free'; canEndTurn?: boolean }
   /** The planner is making the call that starts the executor. */
@@ -94,7 +95,7 @@ export type Report =
   | { type: 'launch_failed'; call: string; reason: Reason }
   /** The host would not start the subagent that the adapter asked for. */
   | { type: 'agent_refused'; attemptToken: string; text: string }
-  /** A subagent has started. `shiftToken` is null where the host only shows that it is of the executor's type. */
+  /** A subagent has started. `attemptToken` is null where the host only shows that it is of the executor's type. */
   | ({ type: 'agent_started'; attemptToken: string | null; turn: string | null; log: string | null } & Agent)
   /** `answered` is false when the host has only chosen the model, and no request has come back yet. */
   | ({ type: 'model_seen'; model: string; answered: boolean } & Agent)
@@ -102,11 +103,11 @@ export type Report =
   /** A one-token request has kept the planner's cache alive. The host logs no such request. */
   | { type: 'cache_refreshed'; request: ModelRequest; usd: number }
   | { type: 'log_opened'; log: string }
-  /** A call of the plan tool. A denial is the call's error, and the instructions are its result. */
+  /** A model has called the plan tool. A denial in reply becomes the call's error, and instructions its result. */
   | ({ type: 'plan_called'; input: unknown; cwd: string } & Agent)
   /** The user has accepted a plan in the host's plan mode, or the model has written a todo list. */
   | ({ type: 'plan_written_elsewhere'; source: 'plan_mode' | 'todo_list' } & Agent)
-  /** `command` is the line that a shell tool is about to run. */
+  /** A model is about to make a call. For a shell tool, `command` is the line that it will run. */
   | ({ type: 'tool_requested'; searchesWeb: boolean; command: string | null } & Pick<
       ToolCall,
       'call' | 'mayWrite' | 'wrote'
@@ -130,15 +131,20 @@ export type Report =
       /** The longest time that the host lets a command take, where the user has changed that. */
       longestTimeoutMs?: number;
       shell: Shell['kind'];
-      /** Set for a stop that is found in a log, whose model can be told nothing more. */
+      /** Set for a stop that was found in a log afterwards, so that the model can be told nothing more. */
       isLast: boolean;
-      /** Set where the user's own hooks may still send the model back. This stop can then ask for more, but ends nothing. */
+      /**
+       * Set where the user's own Stop hooks may still send the model back to work. Such a stop can lead to checks or
+       * instructions, but it cannot end an attempt.
+       */
       provisional?: true;
     } & Agent)
+  /** A turn has ended with no last message, through an error or an interrupt. */
   | ({ type: 'broke_off'; reason: Break } & Agent)
   /** The host's own records show that the model with this token is no longer running. */
   | { type: 'worker_gone'; attemptToken: string; reason: Break; beforePrompt?: boolean }
   | ({ type: 'compacted' } & Agent)
+  /** A compacted conversation can take instructions again. */
   | ({ type: 'context_reopened' } & Agent);
 
 export interface LineCount {
@@ -153,11 +159,13 @@ export interface PricedJob {
   /** The user's words that led to the plan, and the files that the planner has read. */
   task: string;
   read: string[];
-  /** Why a handoff is not expected to pay or to fit. Null where it is. */
+  /**
+   * Why a handoff is not expected to pay, or to fit in the executor's window. It is null if nothing speaks against one.
+   */
   keptBecause: string | null;
 }
 
-/** What the runtime answers an effect with. */
+/** The runtime's answers to effects. */
 export type Answer =
   | ({ type: 'prepared' } & Prepared)
   | {
@@ -185,7 +193,7 @@ export interface Moment {
   token: string;
   /** Whether a notice would reach the user now. */
   audible: boolean;
-  /** The project's files, for an input of which `wantsLook` holds. */
+  /** The project's files, if `needsSnapshot` asked for them. */
   snapshot: SnapshotReport | null;
 }
 

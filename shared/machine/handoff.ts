@@ -1,4 +1,13 @@
-// The handoff: from the decision to start a model's work to the moment at which it is working.
+// The `due` and `starting` phases, which lead from the decision that a model is to work to its first request.
+//
+// A run is `due` when its next assignment is known, until the root can be prompted. From there it goes to:
+//   starting   if the assignment is the executor's
+//   working    if it is the planner's, which needs no launch
+//   waiting    if a limit or an obstacle is in the way, or the user interrupts
+//
+// A run is `starting` from when the executor is asked for until it has begun. From there it goes to:
+//   working    once the subagent has started, or the user has switched model and typed `pw-resume`
+//   waiting    if the launch fails, or back to `due` if a fallback executor or the planner can take over
 
 import { MAX_REMEMBERED_WORDS, MAX_REMINDERS } from '../limits.ts';
 import { answersAs, matchModel } from '../models.ts';
@@ -16,39 +25,43 @@ import { filesAtHandoff } from './facts/snapshots.ts';
 import { hasPlanner, isDismissed, isOnOtherServer, lastExecutorAttempt, plannersLaunchOf } from './facts/view.ts';
 import { limitFor } from './limits.ts';
 import type { Assignment, Attempt, ExecutorAssignment, ExecutorAttempt, PlannerAssignment } from './state/attempt.ts';
-import { FRESH_WORK, isExecutor, launchOf, NEW_ATTEMPT } from './state/attempt.ts';
+import { FRESH_WORK, isExecutor, launchOf, NEW_ATTEMPT, PLANNER_FINISHES } from './state/attempt.ts';
 import type { ActiveRun, DueRun, Run, RunCommon, WorkingRun } from './state/run.ts';
 import { asWaiting, commonOf, inWaiting, inWorking, isActive, withWork } from './state/run.ts';
 import type { Settings } from './state/settings.ts';
 
-type Request = Moment & Prepared;
+type HandoffRequest = Moment & Prepared;
 type StartingRun = ActiveRun & { phase: 'starting' };
 
-/** A fork has to leave this much of the executor's window for the work. Past that, the executor gets the packet. */
+/**
+ * A fork may fill this share of the executor's window at most. With a longer conversation, the executor gets the
+ * packet.
+ */
 const FULLEST_FORK = 0.8;
 
-export const PLANNER_FINISHES: PlannerAssignment = { role: 'finisher', words: null, on_trial: false };
-
-export const withWords = <R extends RunCommon>(run: R, words: string | null): R =>
+export const rememberWords = <R extends RunCommon>(run: R, words: string | null): R =>
   words ? { ...run, words: [...run.words, words].slice(-MAX_REMEMBERED_WORDS) } : run;
 
 function inStarting(run: RunCommon, attempt: Attempt): StartingRun {
-  // The user may have lifted a refusal since.
+  // A refused check gets another try in each attempt, because the user may have allowed it since.
   const results = run.results.filter(({ status }) => status !== 'refused');
-  const common = { ...commonOf(withWords(run, attempt.words)), results, last_event_at: attempt.requested_at };
+  const common = { ...commonOf(rememberWords(run, attempt.words)), results, last_event_at: attempt.requested_at };
   return { ...common, phase: 'starting', attempt, work: FRESH_WORK };
 }
 
-function basicsOf(
+/** The fields that every new attempt has. Only a fresh start of the executor gets the next attempt number. */
+function commonFieldsOf(
   { attempts }: RunCommon,
   assignment: Assignment,
   { at, token }: Moment,
 ): Omit<Attempt, keyof Assignment> {
   const { attempt_number: last = 0, host_pid = null } = attempts.at(-1) ?? {};
-  const attempt_number = assignment.role === 'executor' && (!assignment.continues || last === 0) ? last + 1 : last;
+  const startsAfresh = assignment.role === 'executor' && (!assignment.continues || last === 0);
+  const attempt_number = startsAfresh ? last + 1 : last;
   return { attempt_number, token, host_pid, requested_at: at, started_at: null, turn_id: null, log: null };
 }
 
+/** Enters `working`, and ties the attempt to its subagent if it has one. */
 function beginWork(run: ActiveRun, at: number, agent: string | null = null): WorkingRun {
   const attempt = { ...run.attempt, started_at: run.attempt.started_at ?? at };
   const bound =
@@ -56,14 +69,15 @@ function beginWork(run: ActiveRun, at: number, agent: string | null = null): Wor
   return inWorking({ ...run, attempt: bound, last_event_at: at });
 }
 
-/** The planner works in the user's own conversation, so it needs no launch. */
+/** Begins an attempt of the planner's. It is in the user's own conversation already, so it needs no launch. */
 export function putPlannerToWork(run: RunCommon, assignment: PlannerAssignment, moment: Moment): WorkingRun {
-  const basics = basicsOf(run, assignment, moment);
+  const basics = commonFieldsOf(run, assignment, moment);
   const attempt =
     assignment.role === 'reviewer' ? { ...assignment, ...basics, model_seen: null } : { ...assignment, ...basics };
   return beginWork(inStarting(run, attempt), moment.at);
 }
 
+/** Begins an attempt of the planner's and gives it its brief. Work that it may have done already is checked first. */
 export function startPlanner(run: RunCommon, assignment: PlannerAssignment, moment: Moment): Step {
   // No model has just stopped, so the host has no response to add checks to.
   const working = putPlannerToWork({ ...run, shell: { ...run.shell, runner: null } }, assignment, moment);
@@ -72,7 +86,7 @@ export function startPlanner(run: RunCommon, assignment: PlannerAssignment, mome
     : step(working, instruct({ kind: 'brief' }));
 }
 
-/** Why no route at all can run this executor. */
+/** Says why no route at all can run this executor, or returns null if one can. */
 export function obstacleTo(settings: Settings, support: HostSupport): Obstacle | null {
   if (needsOtherServer(settings, support) && !support.canCopyConversation)
     return { kind: 'other_server', preset: settings.preset };
@@ -90,7 +104,7 @@ export function handoffObstacle(run: Run, { project, support }: Prepared): Obsta
 export const refuseHandoff = (run: Run, obstacle: Obstacle): Step =>
   step(run.phase === 'due' ? asWaiting(run) : run, answer({ kind: 'no_handoff', obstacle }));
 
-/** After a switch by hand, the session is on the executor already. */
+/** Whether the session is on the executor already, because the user switched to it by hand for the last attempt. */
 const staysOnExecutor = (run: Run, { continues }: ExecutorAssignment): boolean =>
   continues && lastExecutorAttempt(run)?.launch.kind === 'manual-model';
 
@@ -109,14 +123,20 @@ function routeFor(run: Run, assignment: ExecutorAssignment, support: HostSupport
     : usual;
 }
 
-function handOff(run: RunCommon, assignment: ExecutorAssignment, choice: RouteChoice, request: Request): StartingRun {
+/** Makes the executor's attempt and enters `starting`. The run's first handoff also marks where its changes begin. */
+function handOff(
+  run: RunCommon,
+  assignment: ExecutorAssignment,
+  choice: RouteChoice,
+  request: HandoffRequest,
+): StartingRun {
   const { support, at, project } = request;
   const subagent = choice.direct
     ? ({ kind: 'direct', agent: null } as const)
     : ({ kind: 'call', agent: null, call: null, accepted: false } as const);
   const attempt: ExecutorAttempt = {
     ...assignment,
-    ...basicsOf(run, assignment, request),
+    ...commonFieldsOf(run, assignment, request),
     executor: support.executor,
     launch: choice.route === 'spawn' ? subagent : { kind: choice.route },
     context: choice.context,
@@ -130,7 +150,8 @@ function handOff(run: RunCommon, assignment: ExecutorAssignment, choice: RouteCh
   return inStarting({ ...run, project, files, handed_off_at: run.handed_off_at ?? at }, attempt);
 }
 
-export function startExecutor(run: Run, assignment: ExecutorAssignment, request: Request): Step {
+/** Starts the executor by the best route. If a rule of the user's forbids it, the planner finishes the job instead. */
+export function startExecutor(run: Run, assignment: ExecutorAssignment, request: HandoffRequest): Step {
   const { support, token, at } = request;
   const obstacle = handoffObstacle(run, request);
   if (obstacle?.kind === 'forbidden' && hasPlanner(run)) {
@@ -147,8 +168,11 @@ export function startExecutor(run: Run, assignment: ExecutorAssignment, request:
   return step(next, { type: 'request_launch', attempt_number: next.attempt.attempt_number, token }, notify(notice));
 }
 
-/** Starts the work that is due, now that the root can be prompted. For the executor, the host is first asked what it can do. */
-export function startDue(run: DueRun, moment: Moment): Step {
+/**
+ * Starts the work that is due, now that the root can be prompted. For the executor it first asks what the host can do,
+ * and the answer leads to `startExecutor`.
+ */
+export function startDueWork(run: DueRun, moment: Moment): Step {
   const { next } = run;
   const limit = limitFor(run, next.role);
   if (limit)
@@ -162,7 +186,7 @@ export function startDue(run: DueRun, moment: Moment): Step {
   return startPlanner(run, next, moment);
 }
 
-/** The run as it was before a handoff that never began. */
+/** Returns the run as it was before a handoff whose executor never began. */
 function withdrawHandoff(run: ActiveRun): RunCommon {
   const common = { ...commonOf(run), words: run.attempt.words ? run.words.slice(0, -1) : run.words };
   return run.attempts.length > 0 ? common : { ...common, handed_off_at: null, files: { ...run.files, handoff: null } };
@@ -181,7 +205,10 @@ export function onLateEdits(before: StartingRun, edits: string[], moment: Moment
     : step(run);
 }
 
-/** `pw-resume`: the root is now the executor. Where the host does not name its model, the first answer is checked instead. */
+/**
+ * Handles `pw-resume`, by which the user says that they have switched the root to the executor. If the host does not
+ * name the current model, `checkWorkersModel` checks the first answer instead.
+ */
 export function resumeByHand(run: Run, event: EventOf<'resume'>): Step {
   const { currentModel: model } = event;
   if (event.project === null) return refuseHandoff(run, { kind: 'other_project' });
@@ -214,7 +241,10 @@ export function resumeByHand(run: Run, event: EventOf<'resume'>): Step {
 const withLaunch = (run: ActiveRun, launch: ExecutorAttempt['launch']): ActiveRun =>
   isExecutor(run.attempt) ? { ...run, attempt: { ...run.attempt, launch } } : run;
 
-/** One token starts one subagent. Every other call that claims to be the handoff is denied. */
+/**
+ * Lets through the planner's call that starts the executor. A token starts one subagent, so any other such call is
+ * denied.
+ */
 export function onLaunchRequested(
   run: Run | null,
   { launchToken, call, agent, at }: EventOf<'launch_requested'>,
@@ -254,11 +284,13 @@ export function onAgentStarted(run: Run, event: EventOf<'agent_started'>): Step 
   const { agent, turn, log, at } = event;
   if (!isActive(run) || !isOwnSubagent(run, event)) return step(run);
   const started = withLog(beginWork({ ...run, attempt: { ...run.attempt, turn_id: turn, log } }, at, agent), log);
-  // A subagent of the adapter's own had its brief as its prompt.
+  // A subagent that the adapter started has had its brief already, as its prompt.
   return launchOf(run.attempt)?.kind === 'direct' ? step(started) : step(started, instruct({ kind: 'brief' }));
 }
 
-/** The planner has stopped without making the call that starts the executor. It is asked again, twice. */
+/**
+ * Handles a planner that stops before the executor has started. If it never made the call, it is asked again, twice.
+ */
 export function onStopBeforeLaunch(run: ActiveRun, at: number): Step {
   const { attempt, work } = run;
   const launch = plannersLaunchOf(run);

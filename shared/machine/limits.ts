@@ -3,9 +3,9 @@
 import { MAX_REVIEW_REQUESTS } from '../limits.ts';
 import type { Role } from './state/attempt.ts';
 import type { Reason } from './state/reasons.ts';
-import { isActive, NOTHING_USED, type Run, type RunCommon } from './state/run.ts';
+import { isActive, type Run, type RunCommon } from './state/run.ts';
 
-/** The limit that keeps a model in this role from making another request, if any. A null role is the first planning. */
+/** Returns the limit that keeps a model in this role from making another request. The role is null during planning. */
 export function limitFor({ config, used }: RunCommon, role: Role | null, requests = 0): Reason | null {
   const { max_cost_usd, max_requests } = config;
   if (max_cost_usd !== null && used.usd >= max_cost_usd)
@@ -17,22 +17,16 @@ export function limitFor({ config, used }: RunCommon, role: Role | null, request
     : null;
 }
 
-/** The limit that the model at work has reached. */
+/** Returns the limit that the model at work has reached, if any. */
 export function limitReached(run: Run): Reason | null {
   if (isActive(run)) return limitFor(run, run.attempt.role, run.work.requests);
   return run.phase === 'planning' && run.stage.kind === 'open' ? limitFor(run, null) : null;
 }
 
-/** Starts the count afresh for each limit that has been reached, since the user has told the run to go on. */
-export function allowAsMuchAgain<R extends RunCommon>(run: R): R {
+/** Restarts the count of each limit that has been reached. It is called when the user tells the run to go on. */
+export function resetReachedLimits<R extends RunCommon>(run: R): R {
   const { config, used } = run;
-  const isSpent = used.usd >= (config.max_cost_usd ?? Infinity);
-  const hasAskedEnough = used.executor_requests >= config.max_requests;
-  return {
-    ...run,
-    used: {
-      usd: (isSpent ? NOTHING_USED : used).usd,
-      executor_requests: (hasAskedEnough ? NOTHING_USED : used).executor_requests,
-    },
-  };
+  const usd = used.usd >= (config.max_cost_usd ?? Infinity) ? 0 : used.usd;
+  const executor_requests = used.executor_requests >= config.max_requests ? 0 : used.executor_requests;
+  return { ...run, used: { usd, executor_requests } };
 }

@@ -1,4 +1,17 @@
-// Sends each event of a run to the rule for the run's phase.
+// Sends each event of a run to the rule for the run's phase. There are six phases:
+//
+//   planning   The planner explores, plans and makes the first edit.             planning.ts
+//   waiting    No model works on the run until the user says so.                 waiting.ts
+//   due        The next model is chosen, and starts when the root is free.       handoff.ts
+//   starting   The executor has been asked for, and has yet to begin.            handoff.ts
+//   working    The executor works, or the planner rescues, reviews or finishes.  working.ts, checking.ts, rescue.ts
+//   checking   The checks have passed, and the changed files are being read.     reviewing.ts
+//
+// A usual run goes planning, waiting (the checkpoint), due, starting, working and checking. It then goes through due,
+// working and checking once more for the review, and ends. `pw-off` ends a run in any phase.
+//
+// The "root" is the user's own conversation, as opposed to a subagent. state/ defines what is stored, and facts/ has
+// what several phases need to record or to know.
 
 import type { Proposal } from '../plan/read.ts';
 import { clip } from '../text/display.ts';
@@ -8,14 +21,14 @@ import { endAttempt, haltAttempt, onReconcile, turnOff } from './ending.ts';
 import type { Event, EventOf } from './events.ts';
 import { hasRunTooLong } from './facts/gate.ts';
 import {
-  afterCompaction,
+  countRequest,
+  recordCall,
+  recordCompaction,
+  recordSignOfLife,
   repeatLostBrief,
   withCacheRefresh,
-  withCall,
   withLog,
   withoutJob,
-  withRequest,
-  withSignOfLife,
 } from './facts/observing.ts';
 import { recordLeftOut } from './facts/review.ts';
 import { withSnapshot } from './facts/snapshots.ts';
@@ -26,7 +39,7 @@ import {
   onLaunchSucceeded,
   onStopBeforeLaunch,
   resumeByHand,
-  startDue,
+  startDueWork,
   startExecutor,
 } from './handoff.ts';
 import { limitReached } from './limits.ts';
@@ -61,22 +74,23 @@ import { checkWorkersModel, onBreakDuringAttempt, onWorkerCall, onWorkerStop, ta
 
 const MOST_HOST_WARNINGS = 10;
 
-/** Undo must not race a model that may be writing. */
+/** Whether undo may run now. It may not while a model could be writing to the same files. */
 export const mayUndo = (run: Run | null): boolean => !isActive(run) || awaitsManualSwitch(run);
 
-/** A script cannot pause or switch model by hand, wherever the run began. */
-function takeIntoScript(run: Run, { invocation, executor, leavesServer }: EventOf<'invoked'>): Run {
+/** Adapts a stored run for `prewalk run`, which can neither pause at a checkpoint nor switch model by hand. */
+function adaptForScript(run: Run, { invocation, executor, leavesServer }: EventOf<'invoked'>): Run {
   if (isActive(run)) return { ...run, invocation };
   const config: Run['config'] = {
     ...run.config,
-    // The fallbacks are the other server's models too.
+    // The fallbacks are models of that server too, so they go with it.
     ...(leavesServer && { executor_provider: null, fallback_executors: [] }),
-    ...{ fast: true, handoff_mode: 'auto' },
+    fast: true,
+    handoff_mode: 'auto',
   };
   return { ...run, invocation, config, executor: executor ?? run.executor };
 }
 
-/** The run after a call of the plan tool, or null where no plan is wanted. */
+/** Returns the run after a call of the plan tool, or null if the run has no use for a plan now. */
 export function takePlan(run: Run, proposal: Proposal): Run | null {
   if (run.phase === 'planning') return takePlannersPlan(run, proposal);
   if (run.phase === 'waiting') {
@@ -86,33 +100,34 @@ export function takePlan(run: Run, proposal: Proposal): Run | null {
   return isActive(run) && (run.attempt.role === 'rescuer' || !run.plan) ? takeWorkersPlan(run, proposal) : null;
 }
 
+/** Says why a call is denied, or returns null if prewalk has nothing against it. */
 function denialOf(run: Run, { agent, searchesWeb }: EventOf<'tool_requested'>): Prompt | null {
   if ((agent === null && isHalted(run)) || isDismissed(run, agent)) return { kind: 'stand_down' };
   const forbidsWeb = run.phase === 'planning' && run.origin !== 'auto' && !run.config.allow_web_search;
   return searchesWeb && forbidsWeb ? { kind: 'no_web_search' } : null;
 }
 
-function halt(run: Run, reason: Reason, at: number): Step {
+function haltModel(run: Run, reason: Reason, at: number): Step {
   if (run.phase === 'planning') return haltPlanner(run, reason);
   return isActive(run) ? haltAttempt(run, reason, at) : step(run);
 }
 
-/** After a call the model would make another request, so this is where a limit stops it. */
+/** Passes a finished call to the phase, and then applies the limits, because the model's next request follows. */
 function onToolFinished(run: Run, event: EventOf<'tool_finished'>, edits: string[]): Step {
   if (run.phase === 'waiting') return step(recordEditsWhileWaiting(run, edits));
   if (run.phase === 'due') return step(run);
   const next = run.phase === 'planning' ? onPlannerCall(run, event, edits) : onWorkerCall(run, event, edits);
-  // The checks that follow a model's last message cost no request.
-  const isCheckingUp = isActive(run) && run.work.has_claimed && run.shell.runner !== null;
-  const limit = next.run && !isCheckingUp && limitReached(next.run);
-  return next.run && limit ? halt(next.run, limit, event.at) : repeatLostBrief(next, event.agent);
+  // The checks that the host runs after a model's last message cost no request, so no limit stops them.
+  const isRunningChecks = isActive(run) && run.work.has_claimed && run.shell.runner !== null;
+  const limit = next.run && !isRunningChecks && limitReached(next.run);
+  return next.run && limit ? haltModel(next.run, limit, event.at) : repeatLostBrief(next, event.agent);
 }
 
-/** A model can also go past a limit with requests that make no call. */
+/** Counts a request. It also stops a model that was at its limit already, and has gone on without making a call. */
 function onRequestFinished(before: Run, event: EventOf<'request_finished'>): Step {
-  const run = withRequest(before, event);
+  const run = countRequest(before, event);
   const limit = run !== before && isAtWork(before, event.agent) && limitReached(before);
-  return limit ? halt(run, limit, event.at) : step(run);
+  return limit ? haltModel(run, limit, event.at) : step(run);
 }
 
 function onTurnEnded(run: Run, event: EventOf<'stopped' | 'broke_off'>): Step {
@@ -132,16 +147,17 @@ function onTurnEnded(run: Run, event: EventOf<'stopped' | 'broke_off'>): Step {
 }
 
 function onRootFree(run: Run, event: EventOf<'root_free'>): Step {
-  if (run.phase === 'due') return run.halted ? step(run) : startDue(run, event);
+  if (run.phase === 'due') return run.halted ? step(run) : startDueWork(run, event);
   if (run.phase === 'waiting') return askPlanner(run, event.at);
   return run.phase === 'planning' && run.stage.kind === 'stopping' ? handOffAtFirstEdit(run, event) : step(run);
 }
 
+/** Gives up on a check in the background that has run for too long. */
 function onCheckRunning(run: Run, event: EventOf<'check_running'>): Step {
   if (!hasRunTooLong(run, event)) return step(run);
   const reason: Reason = { kind: 'check_timeout', command: event.command };
   if (run.phase === 'planning') return addEffects(waitForUser(run, reason), { type: 'halt' });
-  return halt(run, reason, event.at);
+  return haltModel(run, reason, event.at);
 }
 
 function onWorkerGone(run: Run, { attemptToken, reason, beforePrompt, at }: EventOf<'worker_gone'>): Step {
@@ -157,10 +173,11 @@ function onHostWarning(run: Run, { text }: EventOf<'warning_raised'>): Step {
   return step({ ...run, host_warnings }, notify({ kind: 'host_warning', text: warning }));
 }
 
+/** Takes in the event's snapshot of the files, and then applies the rule for the event. */
 export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Step {
   const denial = event.type === 'tool_requested' && denialOf(before, event);
   if (denial) return step(before, deny(denial));
-  const { run, edits } = withSnapshot(withSignOfLife(before, event), event);
+  const { run, edits } = withSnapshot(recordSignOfLife(before, event), event);
   const { at } = event;
   const unchanged = step(run);
   const notNow = step(run, answer({ kind: 'not_now', command: `pw-${event.type}` }));
@@ -179,7 +196,7 @@ export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Ste
     case 'off':
       return turnOff(run);
     case 'invoked':
-      return step(takeIntoScript(run, event));
+      return step(adaptForScript(run, event));
     case 'undone':
       return event.redo ? unchanged : step(reopenUndoneItems(run, event.all));
     case 'user_prompt':
@@ -224,7 +241,7 @@ export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Ste
         : unchanged;
     case 'tool_finished':
       if (run.phase === 'starting') return event.agent === null ? onLateEdits(run, edits, event) : unchanged;
-      return atWork ? onToolFinished(withCall(run, before, event), event, edits) : unchanged;
+      return atWork ? onToolFinished(recordCall(run, before, event), event, edits) : unchanged;
     case 'check_running':
       return onCheckRunning(run, event);
     case 'job_ended':
@@ -239,7 +256,7 @@ export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Ste
     case 'broke_off':
       return onTurnEnded(run, event);
     case 'compacted':
-      return step(afterCompaction(run, event.agent));
+      return step(recordCompaction(run, event.agent));
     case 'context_reopened':
       return repeatLostBrief(unchanged, event.agent);
     default:

@@ -1,4 +1,11 @@
-// The review. Once the checks have passed, this asks for a review, reads its verdict, and decides the run's result.
+// The `checking` phase and the review. A run is in `checking` once its checks have passed, while the runtime reads the
+// changed files. From there `reviewOrFinish` takes it to:
+//   working    if the executor has yet to hear of a warning that it could put right
+//   due        for the review, if the planner has yet to accept these files
+//   its end    otherwise, as verified if no warning stands
+//
+// The review is an attempt of the planner's in `working`. An acceptance leads through the checks to `checking` again. A
+// request for rework makes the executor `due`, or has the run wait if there have been too many.
 
 import { MAX_REWORKS } from '../limits.ts';
 import { readVerdict } from '../plan/markers.ts';
@@ -21,9 +28,9 @@ import type { Warning } from './state/reasons.ts';
 import { type ActiveRun, type CheckingRun, inDue, inWorking, type WorkingRun, withSetback } from './state/run.ts';
 
 const commandsOf = (checks: Check[]): string[] => [...new Set(checks.map(({ command }) => command))];
-const itemsKept = (run: ActiveRun): Item[] => itemsOf(run).filter(({ state }) => state !== 'skipped');
+const unskippedItems = (run: ActiveRun): Item[] => itemsOf(run).filter(({ state }) => state !== 'skipped');
 
-/** What looks wrong with the changes. Patterns find these, and so they flag honest work too. */
+/** Lists what seems wrong with the changes. These are found by patterns, so honest work can raise them too. */
 function warningsOfChanges(run: ActiveRun, { weakened: files, sinceHandoff }: EventOf<'inspected'>): Warning[] {
   if (run.handed_off_at === null) return [];
   const items = itemsOf(run)
@@ -37,11 +44,11 @@ function warningsOfChanges(run: ActiveRun, { weakened: files, sinceHandoff }: Ev
   ];
 }
 
-/** A flaky check proves nothing, so its item needs another sign of having been done: a tick, or a changed file. */
+/** Warns of each flaky check whose item shows no other sign of being done, such as a tick or a changed file. */
 function warningsOfFlakyChecks(run: ActiveRun): Warning[] {
   const seemsDone = (item: Item): boolean =>
     item.ticked || (filesNamedIn(item.text).length > 0 && !isUntouched(run, item));
-  const flaky = itemsKept(run).flatMap((item) =>
+  const flaky = unskippedItems(run).flatMap((item) =>
     checksOfItem(run, item).filter((check) => isFlaky(run, check) && !seemsDone(item)),
   );
   return commandsOf(flaky).map((command) => ({ kind: 'flaky', command }));
@@ -64,7 +71,7 @@ function warningsOfRun(run: ActiveRun, checks: Check[]): Warning[] {
   ];
 }
 
-/** Whether a warning only asks a question that the reviewer, who was shown it, has answered by accepting the work. */
+/** Whether the reviewer, who was shown this warning, settles it by accepting the work. */
 function isClearedByAcceptance(run: ActiveRun, { kind }: Warning): boolean {
   if (kind === 'no_change') return ownChanges(run.files).length > 0;
   return ['kept_paths', 'weakened', 'untouched', 'skip_unasked', 'flaky'].includes(kind);
@@ -79,7 +86,9 @@ function withProvenItems(run: ActiveRun, checks: Check[]): ActiveRun {
 }
 
 function outcomesOf(run: ActiveRun, checks: Check[]): CheckOutcome[] {
-  const waived = itemsKept(run).flatMap((item) => (item.waived ? checksOfItem(run, { ...item, waived: false }) : []));
+  const waived = unskippedItems(run).flatMap((item) =>
+    item.waived ? checksOfItem(run, { ...item, waived: false }) : [],
+  );
   const outcomeOf = (check: Check): CheckOutcome['outcome'] => {
     if (waived.includes(check)) return 'waived';
     const verdict = verdictOn(run, check);
@@ -118,16 +127,19 @@ function summarise(run: ActiveRun, checks: Check[], warnings: Warning[], files: 
   return {
     ...summary,
     evidence: warnings.length > 0 ? 'unverified' : 'verified',
-    warnings: warnings,
+    warnings,
     passed: having('passed', 'flaky'),
     flaky: having('flaky'),
     checks: outcomes,
-    untested: itemsKept(run).flatMap(({ number, commands, manual }) => (commands.length > 0 || manual ? [] : number)),
+    untested: unskippedItems(run).flatMap(({ number, commands, manual }) =>
+      commands.length > 0 || manual ? [] : number,
+    ),
     named: review && 'by' in review ? (run.review.left_out?.named ?? []) : [],
     review,
   };
 }
 
+/** Decides what follows once the changed files have been read: more work for the executor, a review, or the end. */
 export function reviewOrFinish(before: CheckingRun, event: EventOf<'inspected'>): Step {
   const { at } = event;
   const run = inWorking(before);
@@ -163,7 +175,7 @@ export function reviewOrFinish(before: CheckingRun, event: EventOf<'inspected'>)
 const reviewerOf = ({ attempt, planner }: ActiveRun): string | null =>
   ('model_seen' in attempt && attempt.model_seen) || planner.model;
 
-/** The executor goes on with the reviewer's words. Once the work has been sent back too often, the run waits. */
+/** Has the executor rework what the reviewer objects to. Once that has happened too often, the run waits instead. */
 function sendBack(before: WorkingRun, text: string, at: number): Step {
   const reworks = [...before.review.reworks, { text, tree: before.files.tree }];
   const run = withReview(withSetback(before, at), { verdict: { kind: 'rework', text }, reworks });
@@ -172,7 +184,10 @@ function sendBack(before: WorkingRun, text: string, at: number): Step {
   return step(inDue(recordEndedAttempt(run, reason, at), continueExecutor(run)), notify(reason));
 }
 
-/** After an acceptance, the checks run again if the reviewer has changed a file. It need not then repeat its verdict. */
+/**
+ * Reads the reviewer's verdict, and asks once more if there is none. If a reviewer accepts after changing a file, the
+ * checks run again, and it need not repeat its verdict.
+ */
 export function onReviewerStop(run: WorkingRun, message: string, at: number): Step {
   const verdict = readVerdict(message);
   if (verdict?.kind === 'rework') return sendBack(run, verdict.text, at);

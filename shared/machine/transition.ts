@@ -1,4 +1,8 @@
-// The machine's one entry. It holds the rules that concern a whole session, and passes the rest to phases.ts.
+// The machine's entry point. Start reading at `transition`, at the end of this file: it takes a session and an event,
+// and returns the next session with the effects for the runtime to carry out.
+//
+// This file holds the rules that concern a whole session, such as held messages and the receipt. The events of a run go
+// on to phases.ts, and those of automatic mode to automatic.ts.
 
 import { MAX_HELD_NOTICES } from '../limits.ts';
 import type { Proposal } from '../plan/read.ts';
@@ -41,7 +45,7 @@ function andThen({ session, effects }: SessionStep, rule: (session: Session) => 
   return sessionStep(next.session, ...effects, ...next.effects);
 }
 
-/** In automatic mode, a plan for another job takes the place of a run that waits. Null for any other plan. */
+/** Abandons a waiting run if the user has moved on to another job in automatic mode. Returns null if they have not. */
 function replaceWaitingRun(session: Session, proposal: Proposal | null, at: number): SessionStep | null {
   const { run, turn } = session;
   if (!turn || run?.phase !== 'waiting' || run.talk.kind !== 'answering' || !run.talk.words) return null;
@@ -49,13 +53,14 @@ function replaceWaitingRun(session: Session, proposal: Proposal | null, at: numb
   return withRun(session, abandonRun(endAnsweringTurn(run, at), notify({ kind: 'replaced' })));
 }
 
+/** Answers a call of the plan tool. The plan goes to the run, or in automatic mode it may start one. */
 function onPlanCalled(before: Session, event: EventOf<'plan_called'>): SessionStep {
   const proposal = proposalInCall(event, before.run?.config.max_todos);
   if (Array.isArray(proposal)) return sessionStep(before, deny({ kind: 'bad_plan', faults: proposal }));
   const isRoots = event.agent === null;
   const replaced = isRoots && replaceWaitingRun(before, proposal, event.at);
   if (replaced) return andThen(replaced, (next) => considerPlan(next, proposal));
-  // A second plan before the first edit is priced afresh.
+  // A second plan before the first edit replaces the first one's run, so that it is priced afresh.
   const session = isRoots && isUnbegun(before.run) ? { ...before, run: null } : before;
   const { run, turn } = session;
   if (!run && turn && isRoots) return considerPlan(session, proposal);
@@ -65,7 +70,7 @@ function onPlanCalled(before: Session, event: EventOf<'plan_called'>): SessionSt
     : sessionStep(session, instruct({ kind: 'plan_ignored' }));
 }
 
-/** A rewind takes back the run, the plan and the standing instruction of the turns that it removes. */
+/** Forgets whatever came from the turns that the user has rewound: a run, a plan and the standing instruction. */
 function onRewound(session: Session, since: number): SessionStep {
   const { run, turn, auto } = session;
   const left = turn && { ...turn, earlier_plan: null, instructed: turn.instructed && (auto?.told_at ?? 0) <= since };
@@ -73,7 +78,7 @@ function onRewound(session: Session, since: number): SessionStep {
   return withRun({ ...session, turn: left }, step(next.run, ...next.effects, { type: 'follow_rewind', since }));
 }
 
-/** The model remembers the files as they were, so it is told of an undo with the next prompt. */
+/** Queues a prompt that tells the model of an undo, because it still remembers the files as they were. */
 function rememberUndo(session: Session, { restored: files = [], redo = false }: EventOf<'undone'>): Session {
   const prompt: Prompt = { kind: 'undone', files, redo };
   return files.length > 0 ? { ...session, prompts_due: [...session.prompts_due, prompt] } : session;
@@ -89,6 +94,7 @@ function onCommandWithNoRun(session: Session, { type }: Event): SessionStep {
   return needsRun ? sessionStep(session, answer({ kind: 'not_now', command: `pw-${type}` })) : sessionStep(session);
 }
 
+/** Passes an event to the run, unless the end of the root's turn drops or replaces that run in automatic mode. */
 function decideForRun(session: Session, run: Run, event: Event): SessionStep {
   if (endsRootsTurn(event)) {
     const { run: seen } = withSnapshot(run, event);
@@ -99,11 +105,12 @@ function decideForRun(session: Session, run: Run, event: Event): SessionStep {
   }
   const next = withRun(session, onRunEvent(run, event, autoMode(session) !== 'off'));
   const { turn } = next.session;
-  // A turn that has worked on a run is no job that stayed on the planner.
+  // A turn that has worked on a run must not be counted as a job that stayed on the planner.
   const isOnRun = isActive(run) || (run.phase === 'planning' && !isUnbegun(run));
   return turn && isOnRun ? { ...next, session: { ...next.session, turn: { ...turn, counted: true } } } : next;
 }
 
+/** Finds the rule for an event and applies it. */
 function decide(session: Session, event: Event): SessionStep {
   const { run } = session;
   if (event.type === 'tool_requested' && session.stopping.some(({ agent }) => agent === event.agent))
@@ -143,7 +150,7 @@ function decide(session: Session, event: Event): SessionStep {
   return andThen(next, (after) => followTurn(after, event));
 }
 
-/** A subagent whose attempt has been ended by anything but its own stop may still be running, so it is stopped. */
+/** Stops a subagent whose attempt has just ended while it may still be running, as after `pw-off`. */
 function stopLeftoverAgent(before: Run | null, { session, effects }: SessionStep, event: Event): SessionStep {
   const hasStopped = (agent: string): boolean => event.type === 'stopped' && event.agent === agent;
   const stopping = session.stopping.filter(
@@ -154,12 +161,12 @@ function stopLeftoverAgent(before: Run | null, { session, effects }: SessionStep
   const hasFailed = event.type === 'broke_off' && event.agent === agent && event.reason.kind === 'error';
   const hasEnded = hasFailed || ['stopped', 'inspected', 'worker_gone', 'launch_failed'].includes(event.type);
   if (agent === null || goesOn || hasEnded) return sessionStep({ ...session, stopping }, ...effects);
-  // The adapter can always end a subagent that it started itself.
+  // The adapter can always end a subagent that it started itself. Any other is remembered, to deny its calls.
   if (plannersLaunchOf(before)) stopping.push({ agent, since: event.at });
   return sessionStep({ ...session, stopping }, { type: 'stop_agent', agent }, ...effects);
 }
 
-/** The user is told at once when some of the run's changes can no longer be saved. */
+/** Tells the user as soon as some of the run's changes can no longer be saved for undo and the review. */
 function warnOfUnsavedChanges(before: Run | null, { session, effects }: SessionStep): SessionStep {
   const now = session.run?.files;
   if (!now) return { session, effects };
@@ -173,11 +180,14 @@ function warnOfUnsavedChanges(before: Run | null, { session, effects }: SessionS
   return sessionStep(session, ...effects, ...warnings.filter((warning) => warning !== false));
 }
 
-/** Routine work that changed no file ends with a report for the planner, in place of a review. */
+/** Whether this was routine work that changed no file. That ends with a report to the planner, and has no review. */
 const isReport = ({ run, summary }: Ending): boolean =>
   run.routine && summary.outcome === 'complete' && summary.evidence === null;
 
-/** When a run has ended, its cost has yet to be told, and the model has to hear that its instructions no longer hold. */
+/**
+ * Follows up a run that has just ended. It opens the receipt, and queues a prompt that tells the model that the run's
+ * instructions no longer hold. A new run takes that prompt out of the queue again.
+ */
 function closeRun({ session, effects }: SessionStep): SessionStep {
   const ending = effects.findLast((effect) => effect.type === 'archive')?.ending;
   const prompts_due = session.prompts_due.filter(({ kind }) => kind !== 'cancel' || !session.run);
@@ -192,8 +202,8 @@ function closeRun({ session, effects }: SessionStep): SessionStep {
   return sessionStep({ ...session, prompts_due, receipt, turn }, ...effects);
 }
 
-/** Notices wait until the user can see them, and prompts until the root can be told. */
-function deliverHeldWords({ session, effects }: SessionStep, event: Event): SessionStep {
+/** Holds notices back until the user can see them, and releases queued prompts once the root can be told. */
+function deliverHeldMessages({ session, effects }: SessionStep, event: Event): SessionStep {
   if (!event.audible) {
     const held = effects.flatMap((effect) => (effect.type === 'notify' ? [effect.notice] : []));
     const outbox = [...session.outbox, ...held].slice(-MAX_HELD_NOTICES);
@@ -212,7 +222,7 @@ function deliverHeldWords({ session, effects }: SessionStep, event: Event): Sess
   );
 }
 
-/** The receipt is worked out once the last request of the run's turn has been made, or when the user speaks again. */
+/** Asks for the receipt once the last request of the run's turn has been made, or when the user speaks again. */
 function settleReceipt({ session, effects }: SessionStep, event: Event): SessionStep {
   const { receipt, prompts_due } = session;
   if (!receipt) return { session, effects };
@@ -221,25 +231,29 @@ function settleReceipt({ session, effects }: SessionStep, event: Event): Session
   const userHasSpoken = event.type === 'off' || (event.type === 'tick' && event.beforePrompt === true);
   const isOver =
     event.type === 'root_free' && !receipt.awaits_planner && !effects.some(({ type }) => type === 'instruct');
-  return sessionStep(
-    session,
-    ...effects,
-    ...(userHasSpoken || isOver ? [{ type: 'settle_receipt' as const, userHasSpoken }] : []),
-  );
+  if (!userHasSpoken && !isOver) return { session, effects };
+  return sessionStep(session, ...effects, { type: 'settle_receipt', userHasSpoken });
 }
 
-/** A provisional stop counts only as far as it gives the model or the host more to do. */
-function limitToMoreWork(before: Session, { session, effects }: SessionStep): SessionStep {
+/** Discards the outcome of a provisional stop, unless it gives the model or the host more to do. */
+function limitProvisionalStop(before: Session, { session, effects }: SessionStep): SessionStep {
   const { run } = session;
   if (run?.phase === 'checking') return sessionStep({ ...session, run: { ...run, provisional: true } }, ...effects);
   const asksForMore = effects.some(({ type }) => type === 'instruct' || type === 'run_checks');
   return asksForMore ? { session, effects } : sessionStep(before);
 }
 
-/** The whole life of a run. It is pure: the time, the tokens and every fact about the host and the files are in the event. */
+/**
+ * Applies one event to a session. It is pure: the time, the tokens and every fact about the host and the files come in
+ * the event, and all that has to be done goes out as effects.
+ */
 export function transition(before: Session, event: Event): SessionStep {
-  const decided = decide(before, event);
-  const counted = event.type === 'stopped' && event.provisional ? limitToMoreWork(before, decided) : decided;
-  const closed = closeRun(warnOfUnsavedChanges(before.run, stopLeftoverAgent(before.run, counted, event)));
-  return settleReceipt(deliverHeldWords(closed, event), event);
+  let next = decide(before, event);
+  // These rules apply whatever the event was, and each builds on the one before.
+  if (event.type === 'stopped' && event.provisional) next = limitProvisionalStop(before, next);
+  next = stopLeftoverAgent(before.run, next, event);
+  next = warnOfUnsavedChanges(before.run, next);
+  next = closeRun(next);
+  next = deliverHeldMessages(next, event);
+  return settleReceipt(next, event);
 }

@@ -1,5 +1,12 @@
-// What the user's words do to a run. An approval or `pw-go` has a waiting run go on. Anything else goes to the user's
-// own model, which may pass the words on, change the plan, or do the work itself. A working executor pauses for that.
+// The `waiting` phase, and what the user's words do to a run. A run is here at the checkpoint, and after an attempt
+// that ended short of its goal. It also comes here when the user types something while a subagent is working.
+//
+// The user talks to their own model meanwhile, which may answer, change the plan, or do the work itself. From here a
+// run goes to:
+//   due        on an approval such as "ok", or when that model passes the work on with PREWALK_GO
+//   starting   on `pw-go`
+//   working    on `pw-resume`, or when the next work is the planner's
+//   planning   on `pw-revise`
 
 import { MAX_REMINDERS, MAX_TASK_CHARS } from '../limits.ts';
 import type { Markers } from '../plan/markers.ts';
@@ -18,8 +25,8 @@ import { withShell } from './facts/observing.ts';
 import { checkDefects, FEWEST_ITEMS_WORTH_A_HANDOFF, lengthDefects, proposalIn, withPlan } from './facts/plans.ts';
 import { withReview } from './facts/review.ts';
 import { awaitsManualSwitch, hasPlanner, isAtWork, isHalted, obstacleOf, rescuedItems } from './facts/view.ts';
-import { handoffObstacle, putPlannerToWork, refuseHandoff, startDue, startExecutor } from './handoff.ts';
-import { allowAsMuchAgain } from './limits.ts';
+import { handoffObstacle, putPlannerToWork, refuseHandoff, startDueWork, startExecutor } from './handoff.ts';
+import { resetReachedLimits } from './limits.ts';
 import { reopenPlanning } from './planning.ts';
 import type { Assignment } from './state/attempt.ts';
 import { NEW_ATTEMPT } from './state/attempt.ts';
@@ -34,14 +41,15 @@ function plannerMayBeDone(run: WaitingRun): boolean {
   return named.length > 0 && named.every(({ text }) => run.edited.some((path) => isNamedIn(text, path)));
 }
 
+/** The work that comes next. If the planner seems to have done the rest meanwhile, its work is checked first. */
 function nextAssignment(run: WaitingRun, words: string | null): Assignment {
   return plannerMayBeDone(run) ? { role: 'finisher', words, on_trial: true } : { ...run.next, words };
 }
 
-const goOn = (run: WaitingRun, assignment: Assignment, moment: Moment): Step =>
-  startDue(inDue(allowAsMuchAgain(run), assignment), moment);
+const continueRun = (run: WaitingRun, assignment: Assignment, moment: Moment): Step =>
+  startDueWork(inDue(resetReachedLimits(run), assignment), moment);
 
-const answering = (words: string, since: number): WaitingRun['talk'] => ({
+const answeringTurn = (words: string, since: number): WaitingRun['talk'] => ({
   kind: 'answering',
   words,
   since,
@@ -50,19 +58,22 @@ const answering = (words: string, since: number): WaitingRun['talk'] => ({
   reminders: 0,
 });
 
+/** Goes on with the run if the user approves it, and otherwise lets their own model answer them. */
 export function onPromptWhileWaiting(run: WaitingRun, event: EventOf<'user_prompt'>, isAutomatic: boolean): Step {
   const { text, at } = event;
   const { talk, why, next } = run;
   const isForWorker = why.kind === 'question' || why.kind === 'paused';
-  // The words need no go-between where the planner itself asked, or where the run does without a planner.
-  if (isForWorker && (next.role !== 'executor' || !hasPlanner(run))) return goOn(run, { ...next, words: text }, event);
+  // The words go straight to the model that stopped if it is the planner, or if the run has no planner to pass them on.
+  if (isForWorker && (next.role !== 'executor' || !hasPlanner(run)))
+    return continueRun(run, { ...next, words: text }, event);
   if (talk.kind === 'announced' && isApproval(text))
-    return goOn(run, nextAssignment(run, why.kind === 'question' ? text : null), event);
-  const heard = talk.kind === 'answering' ? { ...talk, words: `${talk.words}\n${text}`.trim() } : answering(text, at);
-  return step({ ...run, talk: heard }, instruct({ kind: 'waiting', another: isAutomatic }));
+    return continueRun(run, nextAssignment(run, why.kind === 'question' ? text : null), event);
+  const nextTalk =
+    talk.kind === 'answering' ? { ...talk, words: `${talk.words}\n${text}`.trim() } : answeringTurn(text, at);
+  return step({ ...run, talk: nextTalk }, instruct({ kind: 'waiting', another: isAutomatic }));
 }
 
-/** The user has typed something while a model is at work. An executor in a subagent cannot read that, so it pauses. */
+/** Handles words that the user types during an attempt. An executor in a subagent cannot read them, so it is paused. */
 export function onPromptDuringAttempt(run: ActiveRun, event: EventOf<'user_prompt'>, isAutomatic: boolean): Step {
   if (awaitsManualSwitch(run))
     return isApproval(event.text)
@@ -75,7 +86,7 @@ export function onPromptDuringAttempt(run: ActiveRun, event: EventOf<'user_promp
 /** Puts the executor's question to the planner, which answers it or asks the user. */
 export function askPlanner(run: WaitingRun, at: number): Step {
   if (run.talk.kind !== 'to_ask' || run.why.kind !== 'question') return step(run);
-  return step({ ...run, talk: answering('', at) }, instruct({ kind: 'executor_asks', text: run.why.text }));
+  return step({ ...run, talk: answeringTurn('', at) }, instruct({ kind: 'executor_asks', text: run.why.text }));
 }
 
 export function recordEditsWhileWaiting(run: WaitingRun, edits: string[]): WaitingRun {
@@ -84,8 +95,11 @@ export function recordEditsWhileWaiting(run: WaitingRun, edits: string[]): Waiti
   return { ...run, talk: { ...run.talk, edited: true }, edited: [...new Set([...run.edited, ...ofPlan])] };
 }
 
-/** Done work that a new plan neither lists nor touches again keeps its check, after the numbers that the user has seen. */
-function withOmitted(run: WaitingRun, done: Item[]): WaitingRun {
+/**
+ * Adds the passed items that a new plan neither lists nor touches again, so that their checks still have to pass. They
+ * go at the end, which keeps the numbers that the user has seen.
+ */
+function keepOmittedItems(run: WaitingRun, done: Item[]): WaitingRun {
   const items = itemsOf(run);
   const isTakenUp = (old: Item): boolean =>
     items.some(({ text }) => text === old.text || filesNamedIn(old.text).some((path) => isNamedIn(text, path)));
@@ -96,7 +110,10 @@ function withOmitted(run: WaitingRun, done: Item[]): WaitingRun {
   return run.plan ? { ...run, plan: { ...run.plan, items: [...items, ...omitted] } } : run;
 }
 
-/** The plan changes only in answer to the user. What was done stays done in a new one, ticked or not. */
+/**
+ * Applies a new plan, or markers that skip or waive items, if the model is answering the user. An item that was done
+ * stays done in the new plan, even if it is not ticked there.
+ */
 export function applyNewPlan(run: WaitingRun, proposal: Proposal | null, markers?: Markers): WaitingRun {
   const { talk } = run;
   const { skipped = [], waived = [] } = markers ?? {};
@@ -108,10 +125,10 @@ export function applyNewPlan(run: WaitingRun, proposal: Proposal | null, markers
   const next = withItems(withPlan({ ...changed, next: NEW_ATTEMPT }, proposal), (item) =>
     done.some((old) => old.text === item.text) ? { ...item, ticked: true } : item,
   );
-  return withWaived(withSkipped(withStates(withOmitted(next, done)), skipped), waived);
+  return withWaived(withSkipped(withStates(keepOmittedItems(next, done)), skipped), waived);
 }
 
-/** Whether a plan has no item in common with the run's. */
+/** Whether a plan is large enough to hand off, and has no item in common with the run's. */
 export function isAnotherJob(run: WaitingRun, { written }: Proposal): boolean {
   const gist = ({ text, commands }: Pick<Item, 'text' | 'commands'>): string =>
     filesNamedIn(text).length > 0 ? JSON.stringify([filesNamedIn(text).sort(), commands]) : text;
@@ -122,15 +139,15 @@ export function isAnotherJob(run: WaitingRun, { written }: Proposal): boolean {
   );
 }
 
-/** The turn is over. If it did nothing for the run, it was about something else. */
+/** Notes that the model's turn is over. One that did nothing for the run is left out of the run's cost. */
 export function endAnsweringTurn(run: WaitingRun, at: number): WaitingRun {
   const { talk } = run;
   if (talk.kind !== 'answering') return talk.kind === 'halted' ? { ...run, talk: { kind: 'announced' } } : run;
-  const aside = talk.replanned || talk.edited || !talk.words ? [] : [{ from: talk.since, to: at }];
-  return { ...run, talk: { kind: 'answered' }, other_turns: [...run.other_turns, ...aside] };
+  const otherTurn = talk.replanned || talk.edited || !talk.words ? [] : [{ from: talk.since, to: at }];
+  return { ...run, talk: { kind: 'answered' }, other_turns: [...run.other_turns, ...otherTurn] };
 }
 
-/** The user's own model has ended its turn. Its last message says whether the executor is to go on. */
+/** Handles the end of a turn of the user's own model. Its last message says whether the executor is to go on. */
 export function onAnswerWhileWaiting(before: WaitingRun, event: EventOf<'stopped'>): Step {
   const { message, cwd, isLast, at } = event;
   const markers = readMarkers(message);
@@ -145,33 +162,32 @@ export function onAnswerWhileWaiting(before: WaitingRun, event: EventOf<'stopped
   const words = talk.words || null;
   if (markers.end?.kind === 'complete' && talk.edited)
     return judgeDoneClaim(
-      putPlannerToWork(allowAsMuchAgain(run), { role: 'finisher', words, on_trial: true }, event),
+      putPlannerToWork(resetReachedLimits(run), { role: 'finisher', words, on_trial: true }, event),
       at,
     );
   const hasWork = itemsLeft(run).length > 0 || run.handed_off_at !== null;
   if (markers.go && defects.length === 0 && hasWork) {
     const planner_reply = withoutMarkers(message).trim().slice(0, MAX_TASK_CHARS);
-    // Only the user can let a run go past a limit, and they have no part in the answer to an executor's question.
-    return step(inDue({ ...(words ? allowAsMuchAgain(run) : run), planner_reply }, nextAssignment(run, words)));
+    // Only the user can lift a limit, so the planner's answer to an executor's question does not.
+    return step(inDue({ ...(words ? resetReachedLimits(run) : run), planner_reply }, nextAssignment(run, words)));
   }
   if (!talk.replanned) return step(endAnsweringTurn(run, at), notify({ kind: 'standing' }));
   return step({ ...run, why: { kind: 'checkpoint' }, talk: { kind: 'announced' } }, { type: 'announce_checkpoint' });
 }
 
-/** A planner that a limit has stopped goes on planning, and so does one that `prewalk run --resume` takes up. */
+/** Whether `pw-go` means "go on planning". It does after a limit, and when `prewalk run --resume` takes the run up. */
 const resumesPlanning = (run: PlanningRun): boolean =>
   isHalted(run) || (run.invocation !== null && run.handed_off_at === null);
 
-/** A planner that has no plan yet is cut short only where it has stalled, or with `--now`. */
+/**
+ * Whether `pw-go` applies now. With no plan yet, it needs `--now` or a planner that has stalled on more than a
+ * question.
+ */
 export function mayGo(run: Run | null, now: boolean): run is PlanningRun | WaitingRun | DueRun {
   if (run === null || isActive(run)) return false;
-  return (
-    run.phase !== 'planning' ||
-    now ||
-    resumesPlanning(run) ||
-    run.plan !== null ||
-    (obstacleOf(run)?.kind ?? 'question') !== 'question'
-  );
+  const reason = obstacleOf(run);
+  const hasStalled = reason !== null && reason.kind !== 'question';
+  return run.phase !== 'planning' || now || resumesPlanning(run) || run.plan !== null || hasStalled;
 }
 
 export function whyNoHandoff(run: Run, command: Command & { type: 'go' }): Obstacle | null {
@@ -187,22 +203,23 @@ export function whyNoHandoff(run: Run, command: Command & { type: 'go' }): Obsta
   return obstacle?.kind === 'forbidden' && hasPlanner(run) && !command.now ? null : obstacle;
 }
 
-/** `pw-go`, in any state in which no model is on a shift. Naming an executor or a route asks for a new attempt. */
+/**
+ * Handles `pw-go`. It goes on with the work that is next, unless the user asks for another executor or for the packet.
+ */
 export function onGo(before: PlanningRun | WaitingRun | DueRun, event: EventOf<'go'>): Step {
   const { skip, packet, support } = event;
   if (before.phase === 'planning' && !event.now && resumesPlanning(before))
     return step(reopenPlanning(before), instruct({ kind: 'plan_again' }));
   const obstacle = whyNoHandoff(before, event);
   if (obstacle) return refuseHandoff(before, obstacle);
-  const run = withSkipped(allowAsMuchAgain(before), skip);
+  const run = withSkipped(resetReachedLimits(before), skip);
   const words = event.words.trim() || null;
   const isPlain = !packet && support.executor.model === run.executor.model;
   const assignment = run.phase !== 'planning' && isPlain ? nextAssignment(asWaiting(run), words) : null;
-  if (
-    assignment &&
-    (assignment.role !== 'executor' || (assignment.executor && assignment.executor.model !== support.executor.model))
-  )
-    return startDue(inDue(run, assignment), event);
+  if (assignment && assignment.role !== 'executor') return startDueWork(inDue(run, assignment), event);
+  // The event says what the host can do for the user's executor, so for a fallback the host has to be asked again.
+  if (assignment?.executor && assignment.executor.model !== support.executor.model)
+    return startDueWork(inDue(run, assignment), event);
   const origin = run.phase === 'planning' && (event.now || !run.plan) ? 'now' : run.origin;
   return startExecutor(
     { ...run, origin, executor: support.executor },

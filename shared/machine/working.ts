@@ -1,4 +1,12 @@
-// A model at work after the handoff: its calls, which model answers, and how its turn ends.
+// The `working` phase. A run is here while a model makes an attempt: the executor, or the planner as rescuer, reviewer
+// or finisher. That model is called the worker. The run also stays here while the worker's checks run.
+//
+// From here a run goes to:
+//   checking   when the worker says that it is done, and every check has passed (checking.ts)
+//   due        when another model is to take over, as for a rescue (rescue.ts), rework (reviewing.ts) or a fallback
+//   waiting    when the attempt ends short of its goal, as with a question, a limit or an interrupt (ending.ts)
+//
+// Routine work that changed no file ends the run here.
 
 import { LONGEST_JOB_WAIT_MS, MAX_REMINDERS, MAX_TASK_CHARS, REPEATS_TO_STOP, REPEATS_TO_WARN } from '../limits.ts';
 import { matchModel } from '../models.ts';
@@ -11,14 +19,14 @@ import { instruct, notify, step } from './effects.ts';
 import { cutTurnShort, endAttempt, haltAttempt } from './ending.ts';
 import type { EventOf } from './events.ts';
 import { itemsOf, withSkipped, withWaived } from './facts/items.ts';
-import { withEditor } from './facts/kept-paths.ts';
-import { atStop, awaitsJob, remindModel } from './facts/observing.ts';
+import { recordWhoEdited } from './facts/kept-paths.ts';
+import { awaitsJob, recordStop, remindModel } from './facts/observing.ts';
 import { proposalIn, withPlan } from './facts/plans.ts';
 import { countRepeat } from './facts/repeats.ts';
 import { allChecks, verdictOn } from './facts/results.ts';
 import { recordForReview, recordReport } from './facts/review.ts';
 import { isAtWork, isLaunched, plannersLaunchOf } from './facts/view.ts';
-import { withWords } from './handoff.ts';
+import { rememberWords } from './handoff.ts';
 import { onRescuerCall, rescueOrEnd, withCorrectedChecks } from './rescue.ts';
 import { onReviewerStop } from './reviewing.ts';
 import { isExecutor, launchOf } from './state/attempt.ts';
@@ -27,10 +35,10 @@ import type { ActiveRun, WorkingRun } from './state/run.ts';
 import { inWorking, withWork } from './state/run.ts';
 
 /**
- * A model may drop an item or its check only in answer to the user. The run is not verified where their words do not
- * hold the item's number, unless it is their own model that says so.
+ * Applies the markers with which a model skips an item or waives its check. They count only in answer to the user. If
+ * the user's words do not hold the item's number, an executor's skip raises a warning and its waiver is ignored.
  */
-function withSkips<R extends ActiveRun>(run: R, message: string): R {
+function applySkipMarkers<R extends ActiveRun>(run: R, message: string): R {
   const { words } = run.attempt;
   if (words === null) return run;
   const { skipped, waived } = readMarkers(message);
@@ -42,21 +50,24 @@ function withSkips<R extends ActiveRun>(run: R, message: string): R {
   return { ...withWaived(withSkipped(run, numbers), waived.filter(isAsked)), warnings: [...run.warnings, ...warnings] };
 }
 
-/** An executor's plan counts only where there is none, so that its progress reports change nothing. */
+/**
+ * Takes a plan from a worker. A rescuer's plan may correct checks. An executor's or a finisher's counts only if the run
+ * has none, so that a progress report cannot change the plan.
+ */
 export function takeWorkersPlan<R extends ActiveRun>(run: R, proposal: Proposal | null): R {
   if (run.attempt.role === 'rescuer') return withCorrectedChecks(run, run.attempt.item, proposal);
   return run.plan || run.attempt.role === 'reviewer' ? run : withPlan(run, proposal);
 }
 
-/** The model that works in the user's own conversation reads their words there. They are kept for later briefs. */
+/** Keeps what the user has typed for later briefs. The worker is in their conversation, so it has read the words. */
 export function recordUsersWords(run: ActiveRun, text: string): Step {
   const words = run.attempt.words === null ? text : `${run.attempt.words}\n${text}`;
-  const told = inWorking(withWords({ ...run, attempt: { ...run.attempt, words } }, text));
+  const told = inWorking(rememberWords({ ...run, attempt: { ...run.attempt, words } }, text));
   return step(withWork(told, { has_claimed: false, state: 'active' }));
 }
 
-/** An executor that repeats a call to no effect is told so, and later stopped. A changed file starts the count afresh. */
-function stopLoop(before: ActiveRun, { fingerprint, shell, at }: EventOf<'tool_finished'>, edits: string[]): Step {
+/** Warns an executor that repeats a call with the same result, and later stops it. An edit restarts the count. */
+function stopIfLooping(before: ActiveRun, { fingerprint, shell, at }: EventOf<'tool_finished'>, edits: string[]): Step {
   const repeats = edits.length > 0 ? {} : countRepeat(before.work.repeats, fingerprint);
   const run = withWork(before, { repeats });
   const times = repeats[fingerprint] ?? 0;
@@ -66,25 +77,26 @@ function stopLoop(before: ActiveRun, { fingerprint, shell, at }: EventOf<'tool_f
 }
 
 export function onWorkerCall(before: ActiveRun, event: EventOf<'tool_finished'>, edits: string[]): Step {
-  const run = recordForReview(withEditor(before, edits), event);
+  const run = recordForReview(recordWhoEdited(before, edits), event);
   if (run.attempt.role === 'rescuer') return onRescuerCall(run, run.attempt.item, event.at);
-  return isExecutor(run.attempt) ? stopLoop(run, event, edits) : step(run);
+  return isExecutor(run.attempt) ? stopIfLooping(run, event, edits) : step(run);
 }
 
+/** Decides what follows when the worker ends its turn, mostly by the marker in its last message. */
 export function onWorkerStop(before: WorkingRun, event: EventOf<'stopped'>): Step {
   const { message, cwd, jobs, at } = event;
-  const heard = takeWorkersPlan(withSkips(atStop(before, event), message), proposalIn(message, cwd));
-  const last_words = (isExecutor(heard.attempt) && message.slice(0, MAX_TASK_CHARS)) || heard.last_words;
+  const stopped = takeWorkersPlan(applySkipMarkers(recordStop(before, event), message), proposalIn(message, cwd));
+  const last_words = (isExecutor(stopped.attempt) && message.slice(0, MAX_TASK_CHARS)) || stopped.last_words;
   const run = {
-    ...recordReport(heard, message),
+    ...recordReport(stopped, message),
     last_words,
     planner_reply: '',
-    attempt: { ...heard.attempt, words: null },
+    attempt: { ...stopped.attempt, words: null },
   };
   const { end } = readMarkers(message);
   if (end?.kind === 'question') return endAttempt(run, { kind: 'question', text: end.text }, at);
   if (run.attempt.role === 'reviewer') return onReviewerStop(run, message, at);
-  // A job that it leaves running as it claims an end is not something that it waits for.
+  // A model that gives an end marker is not waiting for any job that it has left running.
   if (end?.kind === 'complete') return judgeDoneClaim(withWork(run, { jobs: [] }), at);
   if (end) return judgeGivingUp(withWork(run, { jobs: [] }), end.reason, at);
 
@@ -101,7 +113,7 @@ export function onWorkerStop(before: WorkingRun, event: EventOf<'stopped'>): Ste
   );
 }
 
-/** Checks that the model that answers is the executor that was asked for. */
+/** Notes which model answers. If it is not the executor that was asked for, the user is told or the attempt ends. */
 export function checkWorkersModel(run: ActiveRun, { model, answered, at }: EventOf<'model_seen'>): Step {
   const { attempt } = run;
   if (attempt.role === 'reviewer') return step({ ...run, attempt: { ...attempt, model_seen: model } });
@@ -115,7 +127,10 @@ export function checkWorkersModel(run: ActiveRun, { model, answered, at }: Event
   return step(seen, notify({ kind: 'other_model', ...mismatch }));
 }
 
-/** Esc always ends the work. An error of the planner's leaves a subagent running, if the planner's own call started it. */
+/**
+ * Ends the attempt if the worker's turn has broken off. A break in the root's turn ends a subagent's attempt too, with
+ * one exception: a subagent that the planner's own call started outlives anything but Esc.
+ */
 export function onBreakDuringAttempt(run: ActiveRun, { agent, reason, at }: EventOf<'broke_off'>): Step {
   const runsOnItsOwn = plannersLaunchOf(run) !== null && isLaunched(run) && reason.kind !== 'interrupt';
   const hasSubagent = ['direct', 'call'].includes(launchOf(run.attempt)?.kind ?? '');

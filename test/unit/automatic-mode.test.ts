@@ -163,13 +163,13 @@ describe('routine work', () => {
     ['it would not pay', 'on', { routinePays: false }],
     ['delegate is off', 'on', { presets: { delegate: false } }],
     ['the user wants to be asked', 'ask', {}],
-  ])('is neither offered nor taken where %s, and searches stay on the planner', (_why, mode, traits) => {
+  ])('is neither suggested nor taken where %s, and searches stay on the planner', (_why, mode, traits) => {
     const machine = inMode(mode, traits).type('a');
     expect([/ROUTINE/.test(machine.toModel), projectionOf(machine.session, '/').explore_model]).toEqual([false, null]);
     expect([machine.plan(SEARCH).prompts, machine.run]).toEqual([['plan_declined'], null]);
   });
 
-  test("is offered otherwise, and the host's search subagents then run on the executor", () => {
+  test("is suggested otherwise, and the host's search subagents then run on the executor", () => {
     const machine = prompted();
     expect([/ROUTINE/.test(machine.toModel), projectionOf(machine.session, '/').explore_model]).toEqual([
       true,

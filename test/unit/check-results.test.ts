@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
 import { inFolder } from '../../shared/checks/command.ts';
 import {
-  afterCall,
   allChecks,
   flawOf,
   isFlaky,
   joinsChecks,
   onlyChecks,
+  resultsAfterCall,
   resultsOf,
   verdictOn,
 } from '../../shared/machine/facts/results.ts';
@@ -21,7 +21,10 @@ function runWith(...commands) {
   return { ...run, plan: { items, folder: '/p' } };
 }
 const call = (command, status = 'passed', output = '') => ({ command, folder: '/p', status, output }) as never;
-const after = (run, command, status?, output?) => ({ ...run, results: afterCall(run, call(command, status, output)) });
+const after = (run, command, status?, output?) => ({
+  ...run,
+  results: resultsAfterCall(run, call(command, status, output)),
+});
 const edited = (run) => ({ ...run, files: { ...run.files, tree: 'edited', change_count: 1 } });
 const verdicts = (run) => allChecks(run).map((check) => verdictOn(run, check));
 const flaws = (run) => allChecks(run).map((check) => flawOf(run, check)?.kind);

@@ -83,7 +83,7 @@ const TABLE = {
   'launch_succeeded, no spawn': [{ type: 'launch_succeeded', call: 'call', agent: 'a' }, {}],
   'launch_failed, no spawn': [{ type: 'launch_failed', call: 'call', reason: { kind: 'launch_refused', text: 'no' } }, {}],
   agent_started: [(m) => started(tokenOf(m)), { handoff_requested: 'executor_running' }],
-  'shift_started, wrong token': [started('other'), {}],
+  'agent_started, wrong token': [started('other'), {}],
   model_seen: [modelSeen('cheap'), WAKES],
   'model_seen, wrong model': [modelSeen('strong'), atWork(`${STOPS} deny`)],
   request_finished: [own('request_finished', { request: 'r', contextTokens: 9, usd: 0 }), WAKES],

@@ -122,7 +122,7 @@ test.each(
     'a struck item': `${LIST}\n3. ~~Add more - verify: ´a b´~~ (dropped)`,
     'a sentence right after it': `${LIST}\nIn the web folder nothing changes.`,
     "some of a packet's headings": `## Goal\nx\n## Files read\na\n## Plan\n${LIST}\n## Remaining work\nall`,
-    'a list of doubts after it': `${LIST}\n\nLater:\n- the layout - check: by eye`,
+    'a list of open points after it': `${LIST}\n\nLater:\n- the layout - check: by eye`,
     'an earlier plan': `${OLD}\n\nOn second thought:\n\n${LIST}`,
     'an earlier plan, and a fence': `${OLD}\n\nBetter:\n´´´\n${LIST}\n´´´`,
     'an earlier plan under a heading': `## Before\n${OLD}\n## Now\n${LIST}`,

@@ -10,7 +10,7 @@ export const spanSchema = z.object({
   from: text,
   to: text,
   after_handoff: flag,
-  /** The run's changes. Null means all of them, and version 0.6 did not record them. */
+  /** The run's changes. Null means all of them. The field is missing in runs that version 0.6 stored. */
   own: z.optional(z.nullable(texts)),
   during_check: z.optional(texts),
   /** Changes that the run may have made, as through a job in the background. */
@@ -19,7 +19,7 @@ export const spanSchema = z.object({
   staged: z.optional(flag),
 });
 
-/** A call that may write, and that no snapshot has yet seen the end of. */
+/** A call that may write, and whose changes no snapshot has fully seen yet. */
 const openCallSchema = z.object({
   id: text,
   agent: maybeText,
@@ -49,13 +49,14 @@ export const filesSchema = z.object({
   change_count: number,
   /** Rises with each call that may have changed what the snapshots cannot see. */
   unseen: number,
+  /** The files that differ from the start of the run and that count, whoever changed them. */
   changed: texts,
   changed_since_handoff: flag,
-  /** The job's changes from before its first snapshot. Null asks that snapshot to list them. */
+  /** The job's changes from before its first snapshot. While it is null, that snapshot has yet to list them. */
   earlier: z.nullable(texts),
-  /** Whether the executor was at work where no snapshot shows it. */
+  /** Whether the executor changed files at a time that no snapshot covers, as when earlier snapshots were lost. */
   worked_unseen: flag,
-  /** Files that a call named. They count even if they are outside the project, or look like by-products. */
+  /** Files that a call named. They count even if they are outside the project, or seem to be by-products. */
   authored: texts,
   /** Files such as logs and coverage reports, whose changes void no pass. A path that ends in a slash is a folder. */
   by_products: texts,
@@ -170,5 +171,5 @@ export function countsFor(
   return ({ path, outside }) => authored.has(path) || (!outside && !isByProduct(path));
 }
 
-/** Everything that has changed and counts, whoever changed it, with the job's changes from before its first snapshot. */
+/** Every changed file that counts, whoever changed it, including those from before the first snapshot. */
 export const changedPaths = ({ earlier, changed }: Files): string[] => [...new Set([...(earlier ?? []), ...changed])];

@@ -13,14 +13,17 @@ import { withWork } from '../state/run.ts';
 import type { Check, Verdict } from './results.ts';
 import { checksOfItem, flawOf, keyOf, resultsOf, verdictOn } from './results.ts';
 
-export type Finding =
+/**
+ * What the results say of some checks: that no model can get them run, that some fail or are missing, or that all pass.
+ */
+type Finding =
   | { kind: 'barred'; reason: Reason }
   | { kind: 'faults'; failures: Failure[]; missing: Check[] }
   | { kind: 'passed'; warnings: Warning[] };
 
 type StoppedRun = PlanningRun | WorkingRun;
 
-/** The exact lines to run. A shell may stay in the folder that an earlier line moved it to. */
+/** The exact lines that run these checks. After a check that may `cd`, each line goes to its own folder first. */
 export function linesFor({ shell }: RunCommon, checks: Check[]): string[] {
   const firstMove = checks.findIndex(({ command }) => mayChangeFolder(command));
   return checks.map(({ command, folder }, at) =>
@@ -47,16 +50,18 @@ export const failuresOfItem = (run: RunCommon, item: Item): Failure[] =>
     .filter((check) => resultsOf(run, check).some(({ status }) => status === 'failed'))
     .map((check) => failureOf(run, check));
 
-/** A check that several items share is run once, and belongs to the first of them. */
-const distinct = (checks: Check[]): Check[] =>
-  [...new Map(checks.toReversed().map((check) => [keyOf(check), check])).values()].sort(
-    (a, b) => checks.indexOf(a) - checks.indexOf(b),
-  );
+/** Drops repeated checks. One that several items share is run once, and belongs to the first of them. */
+function distinct(checks: Check[]): Check[] {
+  const keys = checks.map(keyOf);
+  return checks.filter((check, at) => keys.indexOf(keyOf(check)) === at);
+}
 
-/** A user who has lowered the host's longest timeout waits for a silent check this many times as long, at most. */
+/**
+ * If the user has lowered the host's longest timeout, a silent check is awaited for at most this many such timeouts.
+ */
 const SILENT_TIMEOUTS = 3;
 
-/** A user who has raised the host's longest timeout has checks that may be silent for that long. */
+/** How long a check may run, and stay silent. A user who has raised the host's longest timeout gets that for both. */
 function patienceOf({ shell }: RunCommon): typeof CHECK_PATIENCE {
   const timeoutMs = shell.runner?.timeout_ms || USUAL_TIMEOUT_MS;
   return timeoutMs > USUAL_TIMEOUT_MS
@@ -67,17 +72,21 @@ function patienceOf({ shell }: RunCommon): typeof CHECK_PATIENCE {
       };
 }
 
-/** A check in the background is awaited for as long as it keeps printing, up to `stale_after_minutes`. */
+/** Whether to give up on a check in the background. One that keeps printing gets up to `stale_after_minutes`. */
 export function hasRunTooLong(run: RunCommon, { ranMs, quietMs }: EventOf<'check_running'>): boolean {
   const patience = patienceOf(run);
   return ranMs >= patience.runMs && (quietMs >= patience.quietMs || ranMs >= run.config.stale_after_minutes * 60_000);
 }
 
-/** Names one request for a check. Files that were edited and put back count as new, as only the latest result is kept. */
-const askFor = ({ files, shell }: RunCommon, check: Check): string =>
+/**
+ * The key under which a request for a check on these files is remembered. Files that were edited and put back give a
+ * new key, because only a check's latest result is kept.
+ */
+const requestKeyOf = ({ files, shell }: RunCommon, check: Check): string =>
   `${digest(`${files.change_count} ${files.tree}`)} ${shell.runner ? 'host' : 'model'} ${keyOf(check)}`;
 
-export const wasAskedFor = (run: StoppedRun, check: Check): boolean => run.work.asked.includes(askFor(run, check));
+export const wasAskedFor = (run: StoppedRun, check: Check): boolean =>
+  run.work.asked.includes(requestKeyOf(run, check));
 
 /**
  * Asks for checks, each only once for the same files. The host runs them where it can, and otherwise the model is told
@@ -90,22 +99,25 @@ export function askForChecks(run: StoppedRun, checks: Check[]): Step | null {
   if (unasked.length === 0 || state === 'gone' || rounds >= MAX_ROUNDS_OF_CHECKS) return null;
   const lines = linesFor(run, unasked);
   return step(
-    withWork(run, { asked: [...asked, ...unasked.map((check) => askFor(run, check))] }),
+    withWork(run, { asked: [...asked, ...unasked.map((check) => requestKeyOf(run, check))] }),
     run.shell.runner
       ? { type: 'run_checks', lines, timeoutMs: patienceOf(run).runMs }
       : instruct({ kind: 'run_checks', lines }),
   );
 }
 
-/** Where the host runs checks, that costs no request. So one that has failed or been refused gets another try too. */
-export function haveHostRun(run: StoppedRun, checks: Check[]): Step | null {
+/**
+ * Has the host run the checks that have not passed, or returns null if it cannot or none is left. That costs no model
+ * request, so a check that failed or was refused earlier gets another try too.
+ */
+export function askHostToRun(run: StoppedRun, checks: Check[]): Step | null {
   if (!run.shell.runner || run.files.fault !== null) return null;
   const isRefusedNow = (check: Check): boolean => wasAskedFor(run, check) && verdictOn(run, check) === 'refused';
   const unproven = checks.filter((check) => !['passed', 'unsettled'].includes(verdictOn(run, check)));
   return unproven.some(isRefusedNow) ? null : askForChecks(run, unproven);
 }
 
-/** What the results so far say of these checks. What follows from that is the caller's rule. */
+/** Says what the results so far show of these checks. The caller decides what follows. */
 export function examineChecks(run: RunCommon, wanted: Check[]): Finding {
   const { files, plan } = run;
   if (files.fault !== null) return { kind: 'barred', reason: { kind: 'files_unreadable', text: files.fault } };
@@ -114,7 +126,8 @@ export function examineChecks(run: RunCommon, wanted: Check[]): Finding {
   const [refused] = having('refused');
   if (refused) return { kind: 'barred', reason: { kind: 'check_refused', command: refused.command } };
 
-  // A check that the planner could not run here is nobody's fault, unless another item or the user needs it too.
+  // If the planner has said why item 1 cannot be checked here, that check need not pass, unless another item or the
+  // user needs it too.
   const excused = plan?.excuse ? plan.items[0]?.number : undefined;
   const needed = new Set(wanted.filter(({ item }) => item !== excused).map(keyOf));
   const isNeeded = (check: Check): boolean => needed.has(keyOf(check));

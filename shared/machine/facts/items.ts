@@ -1,3 +1,5 @@
+// The items of a run's plan: how they are made from a written plan, which are left, and which seem to have been done.
+
 import { readCheck } from '../../checks/command.ts';
 import { isTest } from '../../checks/weakening.ts';
 import { filesNamedIn, isDocument, isNamedIn } from '../../plan/named-files.ts';
@@ -20,13 +22,13 @@ export function withItems<R extends RunCommon>(run: R, change: (item: Item, at: 
   const { plan } = run;
   if (!plan) return run;
   const items = plan.items.map(change);
-  // A plan that stays the same object keeps what was derived from it.
+  // An unchanged plan stays the same object, so that whatever has been cached for it still applies.
   return items.every((item, at) => item === plan.items[at]) ? run : { ...run, plan: { ...plan, items } };
 }
 
 /**
- * Where a plan's checks start: where the shell is. But a planner that has wandered into `src` and still writes
- * `src/a.js` is naming paths from the root, in its checks too.
+ * The folder that a plan's checks run in, which is usually the one that the planner's shell is in. But a planner that
+ * is in `src` and still writes `src/a.js` is giving paths from the project's root, so its checks run there.
  */
 export function folderFor({ items }: WrittenPlan, cwd: string, root: string | null): string {
   const inside = root !== null && cwd.startsWith(root) ? /^[\\/](.+)/.exec(cwd.slice(root.length))?.[1] : undefined;
@@ -37,7 +39,7 @@ export function folderFor({ items }: WrittenPlan, cwd: string, root: string | nu
   return namesFromRoot && checksHoldPaths ? root : cwd;
 }
 
-/** Makes the run's plan of a written one. What the user has skipped or waived in an `earlier` plan stays so. */
+/** Makes the run's plan from a written one. What the user has skipped or waived in an `earlier` plan stays so. */
 export function planFrom(written: WrittenPlan, message: string, folder: string, earlier: Plan | null): Plan {
   const items = written.items.map(({ number, text, check, ticked, manual, commands: lines }): Item => {
     const commands = lines.map((line) => readCheck(line)).flatMap((read) => ('command' in read ? read.command : []));
@@ -46,7 +48,7 @@ export function planFrom(written: WrittenPlan, message: string, folder: string, 
     const state = commands.length > 0 ? 'open' : 'by_hand';
     return { number, text, check, commands, ticked, manual, waived, state: wasSkipped ? 'skipped' : state };
   });
-  // A list that starts past 1 leaves out what is done, whose checks still have to pass at the end.
+  // A list that starts past 1 has left out the items that are done. They are kept, since their checks must still pass.
   const done = earlier?.items.filter((item) => !isLeft(item) && item.number < (items[0]?.number ?? 0)) ?? [];
   const packet = written.packet ? message : null;
   return {
@@ -61,7 +63,7 @@ export function planFrom(written: WrittenPlan, message: string, folder: string, 
 
 const changedIn = oncePerObject((files: Files) => new Set(changedPaths(files)));
 
-/** An item mostly gives a path in full, which spares a search of all that has changed. */
+/** Whether the item names a changed file. Most items give the full path, so that is tried before the slower search. */
 function namesChangedFile({ files }: RunCommon, { text }: Item): boolean {
   const changed = changedIn(files);
   return filesNamedIn(text).some((path) => changed.has(path)) || [...changed].some((path) => isNamedIn(text, path));
@@ -102,7 +104,10 @@ export const allTouched = (run: RunCommon, items: Item[]): boolean =>
 
 const inState = (item: Item, state: Item['state']): Item => (item.state === state ? item : { ...item, state });
 
-/** Brings the items' states up to date with the results. A shared check says nothing of an item that nobody has begun. */
+/**
+ * Brings the items' states up to date with the results of their checks. An item that nobody has begun is left as it is,
+ * because a check that it shares with another item says nothing about it.
+ */
 export function withStates<R extends RunCommon>(run: R): R {
   return withItems(run, (item, at) => {
     const isBegun = item.ticked || at === 0 || run.handed_off_at !== null;
@@ -118,7 +123,7 @@ export function withStates<R extends RunCommon>(run: R): R {
 export const withSkipped = <R extends RunCommon>(run: R, numbers: number[]): R =>
   withItems(run, (item) => (numbers.includes(item.number) ? { ...item, state: 'skipped' } : item));
 
-/** A waived item is still to be done, but its check need not pass. */
+/** Waives the checks of these items. A waived item is still to be done, but its check need not pass. */
 export const withWaived = <R extends RunCommon>(run: R, numbers: number[]): R =>
   withItems(run, (item) =>
     numbers.includes(item.number) && item.commands.length > 0 && item.state !== 'skipped'
@@ -130,8 +135,8 @@ export const namesFiles = (items: Pick<Item, 'text'>[]): boolean =>
   items.some(({ text }) => filesNamedIn(text).length > 0);
 
 /**
- * The first edit is a change to a file that an item names. Where the items name none, it is a change to any file but a
- * document, so that saving the plan to a file starts nothing.
+ * Whether the run has changed a file that an item names. If the items name none, any file but a document counts, so
+ * that saving the plan to a file does not start the handoff.
  */
 export function hasFirstEdit(run: RunCommon): boolean {
   const isNamed = namesFiles(itemsOf(run));

@@ -1,4 +1,4 @@
-// `keep_on_planner`: the paths that the user or their team trusts only to the planner.
+// The setting `keep_on_planner`, which lists the paths that the user or their team trusts only to the planner.
 
 import { matchesGlob } from '../../plan/globs.ts';
 import { possiblePathsIn } from '../../plan/named-files.ts';
@@ -12,12 +12,11 @@ import { ownChanges } from './ownership.ts';
 const keptAmong = (paths: string[], { keep_on_planner }: Settings): string[] =>
   paths.filter((path) => keep_on_planner.some((glob) => matchesGlob(glob, path)));
 
-/** An item may give only the end of a path, which is then looked for among the files that the planner has used. */
-export function keptPathIn(
-  items: Item[],
-  config: Settings,
-  { files, files_read }: Pick<RunCommon, 'files' | 'files_read'>,
-): string | null {
+/**
+ * Returns the first kept path that these items name. An item may give only the end of a path, such as `auth.js`, so the
+ * files that the planner has read or changed are searched for the rest.
+ */
+function keptPathIn(items: Item[], { config, files, files_read }: RunCommon): string | null {
   if (config.keep_on_planner.length === 0) return null;
   const root = `${files.root && withForwardSlashes(files.root)}/`;
   const inProject = (path: string): string => (path.startsWith(root) ? path.slice(root.length) : path);
@@ -28,17 +27,22 @@ export function keptPathIn(
   return keptAmong([...named, ...meant], config)[0] ?? null;
 }
 
-/** Once the work is handed off, only what the planner's plan still asks for can hold it up. */
+/**
+ * Returns a kept path that stands in the way of a handoff. After the first handoff, only the items that are left count.
+ */
 export function keptPathOf(run: RunCommon): string | null {
-  const items = run.handed_off_at === null ? itemsOf(run) : run.origin === 'now' ? [] : itemsLeft(run);
-  return keptPathIn(items, run.config, run);
+  if (run.handed_off_at === null) return keptPathIn(itemsOf(run), run);
+  // After `--now` any plan is the executor's own, and does not hold it up.
+  return run.origin === 'now' ? null : keptPathIn(itemsLeft(run), run);
 }
 
-export function withEditor(run: ActiveRun, edits: string[]): ActiveRun {
+/** Records whether the planner or the executor was the last to change each kept path among these edits. */
+export function recordWhoEdited(run: ActiveRun, edits: string[]): ActiveRun {
   const kept = keptAmong(edits, run.config);
   const others = run.planner_edits.filter((path) => !kept.includes(path));
   return kept.length === 0 ? run : { ...run, planner_edits: isExecutor(run.attempt) ? others : [...others, ...kept] };
 }
 
+/** The kept paths that have changed since the handoff, apart from those that the planner changed last. */
 export const keptPathsChanged = (run: RunCommon, sinceHandoff: string[]): string[] =>
   keptAmong(sinceHandoff, run.config).filter((path) => !run.planner_edits.includes(path));

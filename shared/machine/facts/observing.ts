@@ -9,14 +9,15 @@ import { isExecutor } from '../state/attempt.ts';
 import type { PlanningRun, Run, RunCommon, WorkingRun } from '../state/run.ts';
 import { isActive, withWork } from '../state/run.ts';
 import { withStates } from './items.ts';
-import { afterCall, allChecks, joinsChecks, runsAnyOf } from './results.ts';
+import { allChecks, joinsChecks, resultsAfterCall, runsAnyOf } from './results.ts';
 import { changedDuringCall } from './snapshots.ts';
 import { isAtWork } from './view.ts';
 
+/** A command that most likely starts a server or a watcher, and so never ends. */
 const SERVER =
   /\b(?:dev|serve|server|start|watch|preview|runserver|uvicorn|gunicorn|nodemon)\b(?![/\\-])|\bvite\s*(?:$|-)/;
 
-/** Tells the model something and counts that. Null once it has been told `cap` times, or can no longer hear. */
+/** Tells the model something, and adds one to a count. Returns null if that count is at `cap`, or the model is gone. */
 export function remindModel(
   run: PlanningRun | WorkingRun,
   count: 'reminders' | 'failures',
@@ -29,7 +30,7 @@ export function remindModel(
     : step(withWork(run, { [count]: work[count] + 1 }), instruct(prompt));
 }
 
-export const withRead = (known: string[], read: string[]): string[] =>
+const withRead = (known: string[], read: string[]): string[] =>
   [...new Set([...known, ...read])].slice(0, MAX_REMEMBERED_FILES);
 
 function withJob(run: Run, { job, shell }: ToolCall): Run {
@@ -47,28 +48,33 @@ export function withoutJob(run: Run, ended: string): Run {
   return withWork(run, { state: 'active', jobs: run.work.jobs.filter(({ id }) => id !== ended) });
 }
 
-/** Each stop tells what the host's shell can do now. */
+/** Records what the host's shell can do now, which each stop reports. */
 export function withShell<R extends RunCommon>(run: R, event: EventOf<'stopped'>): R {
   const { canRunChecks, longestTimeoutMs = 0, shell, cwd } = event;
   return { ...run, shell: { runner: canRunChecks ? { timeout_ms: longestTimeoutMs } : null, kind: shell, cwd } };
 }
 
-export const atStop = <R extends RunCommon & { work: Work }>(run: R, event: EventOf<'stopped'>): R =>
+export const recordStop = <R extends RunCommon & { work: Work }>(run: R, event: EventOf<'stopped'>): R =>
   withWork(withShell(run, event), { state: event.isLast ? 'gone' : 'active' });
 
-/** Records a finished call. A command's result is dropped if files changed while it ran, unless one check changed them. */
-export function withCall(run: Run, before: Run, call: ToolCall): Run {
+/**
+ * Records a finished call. A command's result is dropped if files changed while it ran, since it may not hold for them.
+ * The exception is a single check that changed the files itself.
+ */
+export function recordCall(run: Run, before: Run, call: ToolCall): Run {
   const { shell, read } = call;
   const files_read = isActive(run) ? run.files_read : withRead(run.files_read, read);
   const seen = withJob({ ...run, files_read }, call);
   if (!shell) return seen;
   const isOneCheck = runsAnyOf(shell, allChecks(run)) && !joinsChecks(shell, allChecks(run));
-  const heldStill =
+  const filesHeldStill =
     !changedDuringCall(before.files, run.files, call.call) && (isOneCheck || run.files.tree === before.files.tree);
-  return shell.status === 'refused' || heldStill ? withStates({ ...seen, results: afterCall(seen, shell) }) : seen;
+  return shell.status === 'refused' || filesHeldStill
+    ? withStates({ ...seen, results: resultsAfterCall(seen, shell) })
+    : seen;
 }
 
-export function withSignOfLife(run: Run, event: Event): Run {
+export function recordSignOfLife(run: Run, event: Event): Run {
   const isAlive =
     event.type === 'check_running' ||
     ('agent' in event && event.type !== 'tool_requested' && isAtWork(run, event.agent));
@@ -84,7 +90,7 @@ const withSpend = <R extends Run>(run: R, usd: number): R => ({
 });
 
 /** Counts a request against the limits. What the user's model spends while the run waits is not the run's. */
-export function withRequest(before: Run, { agent, request, contextTokens, usd }: EventOf<'request_finished'>): Run {
+export function countRequest(before: Run, { agent, request, contextTokens, usd }: EventOf<'request_finished'>): Run {
   if (before.last_request === request) return before;
   const atWork = isAtWork(before, agent);
   const run = withSpend(before, before.phase === 'waiting' ? 0 : usd);
@@ -107,7 +113,8 @@ export const withCacheRefresh = (run: Run, { request, usd }: EventOf<'cache_refr
 export const withLog = <R extends Run>(run: R, log: string | null): R =>
   log === null || run.logs.includes(log) ? run : { ...run, logs: [...run.logs, log] };
 
-export function afterCompaction(run: Run, agent: string | null): Run {
+/** Notes that a compaction may have taken the plan and the model's instructions out of the conversation. */
+export function recordCompaction(run: Run, agent: string | null): Run {
   const atWork = isAtWork(run, agent);
   if (agent !== null && !atWork) return run;
   const forgetful = { ...run, plan: run.plan && { ...run.plan, in_context: false }, context_tokens: null };

@@ -15,7 +15,7 @@ export interface Activity {
   hasJob: boolean;
 }
 
-/** Keeps the latest of too many paths. */
+/** Drops repeated paths, and keeps only the latest if there are too many. */
 export const limitPaths = (paths: Iterable<string>): string[] => [...new Set(paths)].slice(-MAX_TRACKED_PATHS);
 
 function ownerOf(change: Change, { calls, hasJob }: Activity, own: Set<string>, authored: Set<string>): Owner {
@@ -31,14 +31,19 @@ function ownerOf(change: Change, { calls, hasJob }: Activity, own: Set<string>, 
   return hasJob || commands.some(({ has_ended }) => !has_ended) ? 'unsure' : 'other';
 }
 
-/** Records who made the changes since the last snapshot. `own` are the run's. */
-export function withOwners(files: Files, snapshot: TakenSnapshot, activity: Activity): { files: Files; own: Change[] } {
+/** Records who made the changes since the last snapshot, and returns those of the run as `own`. */
+export function recordOwners(
+  files: Files,
+  snapshot: TakenSnapshot,
+  activity: Activity,
+): { files: Files; own: Change[] } {
   const [known, authored] = [new Set(files.own ?? files.changed), new Set(files.authored)];
   const owners = snapshot.sinceLast.map((change) => ownerOf(change, activity, known, authored));
   const changesOf = (owner: Owner): Change[] => snapshot.sinceLast.filter((_, index) => owners[index] === owner);
-  const [own = [], during_check = [], unsure = []] = (['own', 'during_check', 'unsure'] as const).map((owner) =>
-    changesOf(owner).map(({ path }) => path),
-  );
+  const pathsOf = (owner: Owner): string[] => changesOf(owner).map(({ path }) => path);
+  const own = pathsOf('own');
+  const during_check = pathsOf('during_check');
+  const unsure = pathsOf('unsure');
   const hasCommand = activity.calls.some(({ kind }) => kind === 'command');
   const staged = snapshot.staged && hasCommand;
   // A command whose earlier snapshot is lost still gets a span, so that undo can say that some changes stay.
@@ -57,7 +62,9 @@ export function withOwners(files: Files, snapshot: TakenSnapshot, activity: Acti
   return { files: { ...files, spans: [...files.spans, span], own: all }, own: changesOf('own') };
 }
 
-/** Of the changes that count, those that the run made, with any from before its first snapshot. */
+/**
+ * The changed files that count and that the run changed, including the job's changes from before its first snapshot.
+ */
 export function ownChanges({ earlier, changed, own }: Files): string[] {
   const made = own && new Set(own);
   return [...new Set([...(earlier ?? []), ...changed.filter((path) => made?.has(path) ?? true)])];

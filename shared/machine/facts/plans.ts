@@ -17,7 +17,7 @@ export function proposalIn(message: string, cwd: string): Proposal | null {
   return written && { written, text, cwd };
 }
 
-/** The plan in a call of the plan tool, or else what the model has to mend. */
+/** Returns the plan in a call of the plan tool, or else the faults that the model has to mend. */
 export function proposalInCall(
   { input, cwd }: { input: unknown; cwd: string },
   cap = MAX_TODOS_CAP,
@@ -46,7 +46,7 @@ export function lengthDefects(run: RunCommon): Defect[] {
   return items > cap ? [{ kind: 'too_many_items', items, cap }] : [];
 }
 
-/** The checks of a written plan that could hide a failure. */
+/** Returns a defect for each check of a written plan that could hide a failure, such as `npm test || true`. */
 export const checkDefects = ({ items }: WrittenPlan): Defect[] =>
   items.flatMap(({ number: item, commands }) =>
     commands

@@ -19,7 +19,7 @@ export interface Check {
 /** A check is `unsettled` when it passes, but the checks keep changing the files afterwards. */
 export type Verdict = Result['status'] | 'unsettled' | 'missing';
 
-export type CheckFacts = Pick<RunCommon, 'plan' | 'files' | 'results' | 'config' | 'project'>;
+type CheckFacts = Pick<RunCommon, 'plan' | 'files' | 'results' | 'config' | 'project'>;
 
 type Line = Pick<Check, 'command' | 'folder'>;
 
@@ -27,7 +27,10 @@ const WORST_FIRST: Verdict[] = ['refused', 'failed', 'missing', 'unsettled', 'un
 
 // The run's checks
 
-/** An earlier version may have stored a line that is now refused. It still runs, and `flawOf` keeps it from counting. */
+/**
+ * The command to run for a check's line. An older version may have stored a line that would now be rejected. That still
+ * runs, and `flawOf` keeps its pass from counting.
+ */
 function commandToRun(line: string): string {
   const read = readCheck(line);
   return 'command' in read ? read.command : line;
@@ -48,9 +51,8 @@ export const allChecks = (run: CheckFacts): Check[] => [...planChecks(run), ...u
 
 // Recognising checks in a call
 
+/** The key under which a line's result is stored. */
 export const keyOf = ({ command, folder }: Line): string => keyOfCommands(commandsOf(command, folder));
-
-export const keysOf = (checks: Check[]): Set<string> => new Set(checks.map(keyOf));
 
 /** The keys of the checks that a line joins with `&&`. It is empty if the line also runs anything else. */
 function checksIn({ command, folder }: Line, checks: Check[]): string[] {
@@ -84,10 +86,10 @@ export const runsAnyOf = ({ command, folder }: Line, checks: Check[]): boolean =
 
 // What the results prove
 
-export const resultFor = (results: Result[], key: string): Result | undefined =>
+const resultFor = (results: Result[], key: string): Result | undefined =>
   results.findLast((result) => result.key === key);
 
-/** The check's latest result on any tree, as a list of one or none. */
+/** The check's latest result, even if the files have changed since. The list holds one result or none. */
 export function resultsOf({ results }: CheckFacts, check: Check): Result[] {
   const result = resultFor(results, keyOf(check));
   return result ? [result] : [];
@@ -126,7 +128,8 @@ function resultOf(run: CheckFacts, key: string, { status, outputFile }: Ended, {
   const last = resultFor(run.results, key);
   const hasFailed = status === 'failed';
   const couldStart = fact !== 'cannot_start' && last?.fact !== 'cannot_start';
-  const differs = last?.tree === tree && last.status === (hasFailed ? 'passed' : status === 'passed' && 'failed');
+  const statuses = last?.tree === tree ? [last.status, status] : [];
+  const hasFlipped = statuses.includes('passed') && statuses.includes('failed');
   return {
     key,
     status,
@@ -134,7 +137,7 @@ function resultOf(run: CheckFacts, key: string, { status, outputFile }: Ended, {
     change_count,
     times: last?.change_count === change_count ? last.times + Number(last.tree !== tree) : 1,
     has_failed: hasFailed || (last?.has_failed ?? false),
-    flaky: (differs && couldStart) || (last?.flaky ?? false),
+    flaky: (hasFlipped && couldStart) || (last?.flaky ?? false),
     failed_before: (hasFailed && isUnedited(run)) || (status !== 'passed' && (last?.failed_before ?? false)),
     fact,
     output: excerpt,
@@ -142,8 +145,10 @@ function resultOf(run: CheckFacts, key: string, { status, outputFile }: Ended, {
   };
 }
 
-/** Records a call's outcome under these keys. When there are too many results, the oldest that no check needs go. */
-export function withResults(run: CheckFacts, keys: string[], call: Ended): Result[] {
+/**
+ * Records a call's outcome under these keys. If there are too many results, it drops the oldest that no check needs.
+ */
+function withResults(run: CheckFacts, keys: string[], call: Ended): Result[] {
   const reading = readOutput(call.command, call.status === 'failed' ? 'failed' : 'passed', call.output);
   // Some runners fail when they find no test, and others pass. Both are recorded as a pass that ran no test.
   // In a chain, that failure also kept the later commands from running, so it stays a failure.
@@ -151,7 +156,7 @@ export function withResults(run: CheckFacts, keys: string[], call: Ended): Resul
   const ended = isEmptyRun && call.status === 'failed' ? { ...call, status: 'passed' as const } : call;
   const added = keys.map((key) => resultOf(run, key, ended, reading));
   const all = [...run.results.filter(({ key }) => !keys.includes(key)), ...added];
-  const needed = keysOf(allChecks(run));
+  const needed = new Set(allChecks(run).map(keyOf));
   const surplus = all.length - MAX_REMEMBERED_COMMANDS;
   const isNeeded = ({ key }: Result): boolean => needed.has(key) || keys.includes(key);
   return all
@@ -160,14 +165,14 @@ export function withResults(run: CheckFacts, keys: string[], call: Ended): Resul
 }
 
 /** Returns the results after a shell call. A call that joins several checks and passes counts for each of them. */
-export function afterCall(run: CheckFacts, call: ShellCall): Result[] {
+export function resultsAfterCall(run: CheckFacts, call: ShellCall): Result[] {
   const { command, status, output } = call;
   if (status === 'running') return run.results;
-  // A pipe hides the exit status, so a piped run proves no pass. But a planner mostly first runs the tests through
-  // `| tail`, and the runner's summary then shows that they failed before the work began.
+  // A pipe hides the exit status, so a piped run never proves a pass. It can show a failure, though: planners often
+  // first run the tests through `| tail`, and the summary then says that they failed before the work began.
   const piped = status !== 'refused' && isUnedited(run) ? splitAtPipe(command) : null;
   if (piped && readOutput(piped.command, 'passed', output).fact === 'hidden_failure')
-    return afterCall(run, { ...call, command: piped.command, status: 'failed' });
+    return resultsAfterCall(run, { ...call, command: piped.command, status: 'failed' });
   // The output of a chain does not say which check failed or ran no test, so then each must run by itself.
   const joined = status === 'passed' || status === 'unreported' ? checksIn(call, allChecks(run)) : [];
   const provesEach = joined.length > 1 && !hasEmptyOrFailedRun(command, output);

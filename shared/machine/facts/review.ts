@@ -16,7 +16,7 @@ const MOST_REPORTS = 20;
 const LONGEST_REPORT = 6000;
 const MOST_NAMED = 200;
 
-/** A command that prints a file or its changes. Git can also be asked for only their names or sizes. */
+/** A command that prints a file or its changes. It leaves out git commands that print only names or sizes. */
 const PRINTS_FILES =
   /^(?:cat|nl|sed|Get-Content|git (?:--no-pager )?(?:diff|show)(?!.* --(?:\w*stat|name-|quiet|check)))\b/;
 
@@ -39,7 +39,7 @@ const appendWithin = <T>(list: T[], entry: T, limit: number): T[] => [
   entry,
 ];
 
-/** Keeps the message with which an executor stopped. An adapter may report one stop twice. */
+/** Keeps the message with which an executor stopped. A repeat is ignored, as an adapter may report one stop twice. */
 export function recordReport<R extends ActiveRun>(run: R, message: string): R {
   const { reports } = run.review;
   const text = keepEnds(message.trim(), LONGEST_REPORT);
@@ -110,6 +110,7 @@ export function recordLeftOut<R extends RunCommon>(run: R, { unread, named, hasG
 
 // What stands
 
+/** Whether the planner has accepted the work, and nothing has been edited since. */
 export const isAccepted = ({ review: { verdict }, files }: RunCommon): boolean =>
   verdict?.kind === 'accepted' && verdict.change_count === files.change_count;
 
@@ -125,7 +126,9 @@ export const reworkOfTheseFiles = ({ review, files }: RunCommon): string | null 
 export const hasExecutorsWork = (run: Run): boolean =>
   run.files.changed_since_handoff && executorAttempts(run).some(({ started_at }) => started_at !== null);
 
-/** Says why no review comes next, or returns null if one does. A planner that finished an executor's work reviews it too. */
+/**
+ * Says why no review comes next, or returns null if one does. A finisher's work is reviewed if an executor began it.
+ */
 export function whyNoReview(run: ActiveRun): Unreviewed | null {
   const { role } = run.attempt;
   if (role === 'finisher' && !hasExecutorsWork(run)) return { kind: 'planner_finished' };
@@ -135,7 +138,7 @@ export function whyNoReview(run: ActiveRun): Unreviewed | null {
   return lastExecutorAttempt(run)?.launch.kind === 'manual-model' ? { kind: 'by_hand' } : null;
 }
 
-/** Why the review does not verify the run. Only the latest verdict counts, so a reviewer may withdraw an objection. */
+/** Lists why the review does not verify the run. Only the latest verdict counts, so an objection can be withdrawn. */
 export function warningsOfReview(run: ActiveRun, reviewerCostsMore: boolean): Warning[] {
   const { verdict, left_out } = run.review;
   if (verdict?.kind !== 'accepted' || !isAccepted(run)) {

@@ -3,7 +3,7 @@
 import type { Executor, Route, Settings } from '../state/settings.ts';
 
 export type SubagentSupport =
-  /** `unknown` marks a route that only a live session could vouch for. */
+  /** The host can start no subagent, and says why. `unknown` means that only a live session could tell for certain. */
   | { unavailable: string; unknown?: true; direct?: true }
   | {
       /** Why the route cannot hold the executor to its model. Null when it can. */
@@ -18,7 +18,7 @@ export type SubagentSupport =
 /** What the host can do for one executor, right now. */
 export interface HostSupport {
   executor: Executor;
-  /** The effort that the executor has by itself, which replaces the planner's when none is set. */
+  /** The executor's own default effort. It is used if the user has set none, so that the planner's is not inherited. */
   defaultEffort: string | null;
   /** Why this executor cannot be used on any route. */
   refusal: string | null;
@@ -56,7 +56,7 @@ export const ON_OTHER_SERVER: RouteChoice = { ...IN_ONE_THREAD, route: 'swap', a
 export const needsOtherServer = (settings: Settings, support: HostSupport): boolean =>
   settings.executor_provider !== null && !support.reachesProvider;
 
-/** The executor is a subagent wherever the host can start one. A switch by hand is always possible. */
+/** Chooses a subagent wherever the host can start one, and otherwise a switch by hand, which is always possible. */
 export function chooseRoute(settings: Settings, support: HostSupport): RouteChoice {
   const { spawn } = support;
   if (needsOtherServer(settings, support)) return ON_OTHER_SERVER;

@@ -18,7 +18,7 @@ import {
   type TakenSnapshot,
   withForwardSlashes,
 } from './files.ts';
-import { type Activity, limitPaths, withOwners } from './ownership.ts';
+import { type Activity, limitPaths, recordOwners } from './ownership.ts';
 import { allChecks, onlyChecks } from './results.ts';
 
 const SOURCE_FILE = /\.(?:[cm]?[jt]sx?|vue|svelte|py|go|rs|java|kt|rb|php|cs|swift|c|h|cc|cpp|hpp|sh|sql)$/;
@@ -46,7 +46,7 @@ export function needsSnapshot({ run }: Session, input: Input): boolean {
 export const filesToCompare = ({ run }: Session, input: Input): Files =>
   mayStartRun(input) ? { ...NO_FILES, earlier: null } : (run?.files ?? NO_FILES);
 
-/** The executor's work is whatever changes from here on. */
+/** Marks the latest snapshot as the handoff's. The executor's work is whatever changes from there on. */
 export const filesAtHandoff = (files: Files): Files => ({ ...files, handoff: files.last });
 
 /** Whether something other than a check changed the files while this call ran. `before` is from before its end. */
@@ -82,7 +82,7 @@ function describeCall(run: Run, event: EventOf<'tool_requested' | 'tool_finished
  * The calls that may have written since the last snapshot. One that was refused never ran. One that is requested a
  * second time has only been waiting at a permission prompt.
  */
-function callsUntil(run: Run, event: Event): OpenCall[] {
+function callsSinceLastSnapshot(run: Run, event: Event): OpenCall[] {
   const { calls } = run.files;
   if (event.type !== 'tool_requested' && event.type !== 'tool_finished') return calls;
   const others = calls.filter(({ id }) => id !== event.call);
@@ -104,7 +104,11 @@ function isCutOff({ agent }: OpenCall, run: Run, event: Event): boolean {
 
 // The changes
 
-/** Records the files that calls named, and the by-products: new files that nobody at work explains, and logs. */
+/**
+ * Sorts the new changes into files that a call named, which always count, and by-products, which do not. A by-product
+ * is a log, or a new file that no edit or command explains. `isUsers` means that only the user can have made the
+ * changes.
+ */
 function classifyChanges(
   files: Files,
   plan: Plan | null,
@@ -115,7 +119,7 @@ function classifyChanges(
 ): Files {
   const { calls } = activity;
   const shell = event.type === 'tool_finished' && calls.at(-1)?.kind === 'command' ? event.shell : null;
-  // What a job in the background names is its own output.
+  // A file that a background command names is usually where its output goes, so that command names nothing here.
   const command = shell && shell.status !== 'running' && !/&\s*$/.test(shell.command) ? shell.command : '';
   const hasCommand = calls.some(({ kind }) => kind === 'command');
   const isNamed = (path: string): boolean => {
@@ -164,8 +168,8 @@ function startAfresh(files: Files, { id, uncommitted, lost }: TakenSnapshot): Fi
   };
 }
 
-/** With no snapshot nothing is known of the files, so every earlier pass is void. */
-const afterFault = (files: Files, fault: string): Files => ({
+/** Records a failed snapshot. Nothing is then known of the files, so every earlier pass is void. */
+const recordFailedSnapshot = (files: Files, fault: string): Files => ({
   ...files,
   fault,
   tree: '',
@@ -173,16 +177,17 @@ const afterFault = (files: Files, fault: string): Files => ({
   unseen: files.unseen + 1,
 });
 
-function afterSnapshot(
+/** Brings the record of the files up to date with a snapshot, and returns it with the run's new edits. */
+function applySnapshot(
   before: Files,
   plan: Plan | null,
   snapshot: TakenSnapshot,
   event: Event,
   activity: Activity,
   isUsers: boolean,
-) {
+): { files: Files; edits: string[] } {
   const start = before.base === null || snapshot.lost ? startAfresh(before, snapshot) : before;
-  const { files, own } = withOwners(
+  const { files, own } = recordOwners(
     classifyChanges(start, plan, snapshot, event, activity, isUsers),
     snapshot,
     activity,
@@ -219,14 +224,18 @@ function afterSnapshot(
   return { files: next, edits: own.filter(counts).flatMap(({ path }) => (isLockFile(path) ? [] : path)) };
 }
 
-/** The files of a new run. With `isUnderWay`, the uncommitted changes that its first snapshot lists belong to the job. */
+/**
+ * The files of a new run. With `isUnderWay`, the uncommitted changes that its first snapshot lists belong to the job.
+ */
 export function firstFiles(event: Event, isUnderWay: boolean): Files {
-  const [blank, { snapshot }] = [{ ...NO_FILES, earlier: isUnderWay ? null : [] }, event];
-  if (!snapshot || 'fault' in snapshot) return snapshot ? afterFault(blank, snapshot.fault) : blank;
-  return afterSnapshot(blank, null, snapshot, event, { calls: [], hasJob: false }, true).files;
+  const { snapshot } = event;
+  const blank = { ...NO_FILES, earlier: isUnderWay ? null : [] };
+  if (!snapshot) return blank;
+  if ('fault' in snapshot) return recordFailedSnapshot(blank, snapshot.fault);
+  return applySnapshot(blank, null, snapshot, event, { calls: [], hasJob: false }, true).files;
 }
 
-/** The plan's checks follow the session into a worktree, and back. */
+/** Moves the folder of the plan's checks along when the session goes into a worktree, or comes back. */
 function movePlan(plan: Plan | null, from: string | null, to: string): Plan | null {
   const isIn = (root: string): boolean =>
     `${withForwardSlashes(plan?.folder ?? '')}/`.startsWith(`${withForwardSlashes(root)}/`);
@@ -234,11 +243,14 @@ function movePlan(plan: Plan | null, from: string | null, to: string): Plan | nu
   return { ...plan, folder: to + plan.folder.slice(from.length) };
 }
 
-/** Takes in the event's snapshot. `edits` are the files that count and that the run has just changed, lock files apart. */
+/**
+ * Takes in the event's snapshot, if it has one. `edits` are the files that the run has just changed, leaving out
+ * by-products and lock files.
+ */
 export function withSnapshot<R extends Run>(run: R, event: Event): { run: R; edits: string[] } {
   const { snapshot } = event;
   if (!snapshot) return { run, edits: [] };
-  const calls = callsUntil(run, event);
+  const calls = callsSinceLastSnapshot(run, event);
   const withCalls = (files: Files, open: OpenCall[]): Files => {
     const begun = event.type === 'tool_requested' ? [describeCall({ ...run, files }, event)] : [];
     return { ...files, calls: [...open, ...begun].slice(-MOST_OPEN_CALLS) };
@@ -248,15 +260,16 @@ export function withSnapshot<R extends Run>(run: R, event: Event): { run: R; edi
     const ended = calls.map((call) =>
       isCutOff(call, run, event) ? { ...call, has_ended: true, until: Math.min(call.until, event.at) } : call,
     );
-    return { run: { ...run, files: withCalls(afterFault(run.files, snapshot.fault), ended) }, edits: [] };
+    return { run: { ...run, files: withCalls(recordFailedSnapshot(run.files, snapshot.fault), ended) }, edits: [] };
   }
-  // While the run waits, the user's own model may do other things. That is the run's work only if it touches the plan's files.
+  // While the run waits, the user's own model may do other things. Those are the run's work only if they touch the
+  // plan's files.
   const touchesPlan = snapshot.sinceLast.some(({ path }) => planNames(run.plan, path));
   const active = event.type === 'undone' ? [] : calls.filter(({ while_waiting }) => touchesPlan || !while_waiting);
   const isWaiting = run.phase === 'waiting';
   const activity = { calls: active, hasJob: run.files.had_job && !isWaiting };
   const isUsers = active.length === 0 && (isWaiting || USER_ACTS.includes(event.type));
-  const { files, edits } = afterSnapshot(run.files, run.plan, snapshot, event, activity, isUsers);
+  const { files, edits } = applySnapshot(run.files, run.plan, snapshot, event, activity, isUsers);
   const open = calls.filter((call) => !call.has_ended && !isCutOff(call, run, event));
   return {
     run: { ...run, files: withCalls(files, open), plan: movePlan(run.plan, run.files.root, snapshot.root) },

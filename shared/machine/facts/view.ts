@@ -1,4 +1,4 @@
-// What can be told of a run without changing it.
+// Questions that can be asked of a run, such as who is at work on it. Nothing here changes the run.
 
 import { MAX_CACHE_REFRESHES } from '../../limits.ts';
 import { canonicalModel } from '../../models.ts';
@@ -15,21 +15,26 @@ import { checksOfItem, flawOf, verdictOn, worstOf } from './results.ts';
 export type PublicPhase =
   'planning' | 'checkpoint_ready' | 'handoff_requested' | 'executor_running' | 'incomplete' | 'stale';
 
+/**
+ * When the planner hands off. Unless the user has set it, a run that is automatic or has no pause does so at the first
+ * edit.
+ */
 export const handoffPoint = ({ config, origin }: RunCommon): HandoffPoint =>
   config.handoff_at ?? (config.fast || origin === 'auto' ? 'first-edit' : 'task-1');
 
-/** Whether `agent` (null is the root conversation) is the one whose work the run is listening to. */
+/** Whether the run is following this agent's work now. A null agent is the root conversation. */
 export function isAtWork(run: Run, agent: string | null): boolean {
   if (isActive(run)) return run.phase !== 'starting' && agentOf(run.attempt) === agent;
   return agent === null && run.phase !== 'due' && !isHalted(run);
 }
 
-/** Whether the root's turn has been cut short, and is still going. Its calls are then denied. */
+/** Whether prewalk has cut the root's turn short, and that turn has yet to end. Its calls are denied meanwhile. */
 export function isHalted(run: Run): boolean {
   if (run.phase === 'planning') return run.stage.kind === 'stalled' && run.stage.reason.kind === 'limit';
   return run.phase === 'due' ? run.halted : run.phase === 'waiting' && run.talk.kind === 'halted';
 }
 
+/** Whether this subagent made an attempt that has ended. */
 export const isDismissed = (run: Run, agent: string | null): boolean =>
   agent !== null && run.attempts.some((attempt) => agentOf(attempt) === agent);
 
@@ -48,7 +53,7 @@ export const rescuedItems = (run: Run): number[] => [
   ...new Set(allAttempts(run).flatMap((attempt) => (attempt.role === 'rescuer' ? attempt.item : []))),
 ];
 
-/** Why the run is not going on: planning has stalled, or a shift has ended. */
+/** Why the run is not going on, if planning has stalled or an attempt has ended short of its goal. */
 export function obstacleOf(run: Run): Reason | null {
   if (run.phase === 'planning') return run.stage.kind === 'stalled' ? run.stage.reason : null;
   return run.phase === 'waiting' && run.why.kind !== 'checkpoint' ? run.why : null;
@@ -65,10 +70,13 @@ export function plannersLaunchOf(run: Run | null): (ExecutorAttempt['launch'] & 
   return launch?.kind === 'call' ? launch : null;
 }
 
+/** Whether the host has accepted the planner's call that starts the executor. */
 export const isLaunched = (run: Run): boolean =>
   plannersLaunchOf(run) !== null && (run.phase !== 'starting' || plannersLaunchOf(run)?.accepted === true);
 
-/** After `pw-go --now` and a switch by hand, the user has chosen to do without the planner. */
+/**
+ * Whether the planner can be called on again. It cannot after `--now`, or after the user has switched model by hand.
+ */
 export const hasPlanner = (run: Run): boolean =>
   run.origin !== 'now' && lastExecutorAttempt(run)?.launch.kind !== 'manual-model';
 
@@ -86,11 +94,13 @@ export const keepsCache = (run: Run | null): boolean =>
   (run.config.review || run.routine) &&
   run.cache_refreshes < MAX_CACHE_REFRESHES;
 
+/** Whether the model at work has shown no sign of life for `stale_after_minutes`. */
 export function isStale(run: Run | null, at: number): boolean {
   if (!isActive(run) || awaitsManualSwitch(run)) return false;
   return run.work.state === 'silent' || at - run.last_event_at > run.config.stale_after_minutes * 60_000;
 }
 
+/** The name of the phase that users and scripts are shown. */
 export function publicPhase(run: Run, at: number): PublicPhase {
   if (isStale(run, at)) return 'stale';
   if (isAtCheckpoint(run)) return 'checkpoint_ready';
@@ -111,13 +121,13 @@ export function waitingFor(run: Run | null): 'answer' | 'background' | null {
   return 'work' in run && run.work.state === 'awaits_job' ? 'background' : null;
 }
 
-/** A host may know a model by a longer name than the preset's. */
+/** The first fallback executor that has not been tried, under either the host's name for it or the preset's. */
 export function nextFallback(run: Run): string | undefined {
   const tried = executorAttempts(run).flatMap(({ executor }) => [executor.model, canonicalModel(executor.model)]);
   return run.config.fallback_executors.find((model) => !tried.includes(model));
 }
 
-/** Why task 1 is not proven on the files as they are now; null when it is. */
+/** Says why item 1 is not proven on the files as they are now, or returns null if it is. */
 export function checkpointWarning(run: RunCommon): Warning | null {
   const [first] = run.plan?.items ?? [];
   if (run.plan?.excuse) return { kind: 'excused', text: run.plan.excuse };
@@ -133,7 +143,7 @@ export function checkpointWarning(run: RunCommon): Warning | null {
   return { kind: verdict === 'failed' ? 'task_1_failed' : 'task_1_outdated' };
 }
 
-/** Only a checkpoint has evidence of its own. Past it, nothing is verified until the gate says so. */
+/** Whether an unfinished run counts as verified. Only a checkpoint can, since later work has yet to pass its checks. */
 export function evidenceOf(run: Run): { evidence: Evidence | null; warning: Warning | null } {
   if (run.phase === 'planning' || (!isAtCheckpoint(run) && !run.plan?.excuse)) return { evidence: null, warning: null };
   const warning = checkpointWarning(run);

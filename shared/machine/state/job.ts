@@ -12,11 +12,12 @@ export const plannerSchema = z.object({ model: maybeText, effort: maybeText });
 const itemSchema = z.object({
   number,
   text,
+  /** The check as the planner wrote it. `commands` are the lines in it that can be run. */
   check: text,
   commands: texts,
   /** Whether the planner says that it has done the item. */
   ticked: flag,
-  /** What was last seen of its check, perhaps on earlier files. `by_hand` means that it has no command to check it. */
+  /** How its check last ended, though the files may have changed since. A `by_hand` item has no command to run. */
   state: z.enum(ITEM_STATES),
   /** Whether only a person can do it. */
   manual: z._default(flag, false),
@@ -31,32 +32,35 @@ export const planSchema = z.object({
   folder: text,
   /** The planner's whole packet, if it wrote one. */
   packet: maybeText,
-  /** Why the planner could not check task 1. */
+  /** The planner's reason why the check of item 1 cannot be run here. */
   excuse: maybeText,
   /** False once a compaction may have taken the plan out of the conversation. */
   in_context: flag,
 });
 
+/** The latest result of one command line. */
 export const resultSchema = z.object({
   key: text,
   status: z.enum(['passed', 'failed', 'refused', 'unreported']),
+  /** The run's `files.tree` and `files.change_count` when the command ended. */
   tree: text,
   change_count: number,
-  /** On how many trees it has run since the last change that no check made. */
+  /** On how many different trees it has run since the last edit. It rises when the checks themselves change files. */
   times: number,
   has_failed: flag,
   /** Whether it has both failed and passed on the same files. */
   flaky: z._default(flag, false),
   /** Whether it failed before the run's first edit, and has not passed since. */
   failed_before: z._default(flag, false),
+  /** What the output showed that the exit status did not, such as that no test ran. */
   fact: z._default(z.nullable(z.enum(OUTPUT_FACTS)), null),
   /** An excerpt of the output, and a file that holds all of it. */
   output: text,
   output_file: z._default(maybeText, null),
 });
 
-/** The reasons for which a reviewer is given only the name of a changed file, and need not read it. */
-export const WHY_ONLY_NAMED = ['lock', 'generated', 'ignored', 'outside', 'denied', 'binary', 'by_product'] as const;
+/** Why a reviewer may be given only the name of a changed file, and need not read it. */
+const WHY_ONLY_NAMED = ['lock', 'generated', 'ignored', 'outside', 'denied', 'binary', 'by_product'] as const;
 
 const namedFileSchema = z.object({ path: text, why: z.enum(WHY_ONLY_NAMED) });
 
@@ -75,7 +79,7 @@ export const reviewSchema = z.object({
   warnings: z.array(warningSchema),
   /** What the executors said each time that they stopped, oldest first. */
   reports: z._default(z.array(z.object({ attempt_number: number, text })), []),
-  /** The executors' commands that may have written, oldest first, and how many more there was no room to keep. */
+  /** The executors' commands that may have changed files, oldest first, and how many more did not fit. */
   commands: z._default(texts, []),
   commands_dropped: z._default(number, 0),
   /** What the latest review request left out. The reviewer has to read the `unread` files itself. */

@@ -13,7 +13,7 @@ export const WEAKENINGS = [
   'fewer_assertions',
 ] as const;
 
-/** `item` is null for one of the user's own checks. */
+/** A check that has failed. `item` is null for one of the user's own checks. */
 const failure = z.object({
   command: text,
   item: maybeNumber,
@@ -24,7 +24,7 @@ const failure = z.object({
   cannot_start: z.optional(flag),
 });
 
-/** A fault of a plan, which only the planner can mend. */
+/** A fault in a plan. The plan is sent back to the planner with these. */
 const defect = z.discriminatedUnion('kind', [
   ofKind(['missing_section', 'empty_section'], { section: text }),
   ofKind(['no_items', 'nothing_changed'], {}),
@@ -36,12 +36,13 @@ const defect = z.discriminatedUnion('kind', [
   ofKind(['check_failed'], { failure }),
 ]);
 
-/** How a turn ended without a message, in the host's words. `gone` is an end that nobody saw. */
+/** A turn that ended with no last message. `text` is the host's wording, and `gone` is an end that no hook saw. */
 const breakOff = ofKind(['error', 'interrupt', 'gone'], { text });
 
+/** Why a model's work has ended, or why planning has stalled. */
 export const reasonSchema = z.discriminatedUnion('kind', [
   breakOff,
-  /** `paused` is for words that the user typed while the executor worked. */
+  /** `paused` means that the user typed something while the executor was working. */
   ofKind(['done', 'paused', 'no_marker', 'no_change', 'not_launched', 'no_plan', 'no_edit'], {}),
   ofKind(['gave_up', 'question', 'files_unreadable', 'confirmed', 'sent_back'], { text }),
   ofKind(['plan_rejected'], { defects: z.array(defect) }),
@@ -56,6 +57,7 @@ export const reasonSchema = z.discriminatedUnion('kind', [
   ofKind(['rescue_failed'], { item: number, text: maybeText }),
 ]);
 
+/** Something that keeps a checkpoint or a finished run from being called verified. */
 export const warningSchema = z.discriminatedUnion('kind', [
   ofKind(['weakened'], { files: z.array(z.object({ path: text, how: z.enum(WEAKENINGS) })) }),
   ofKind(['untouched'], { items: z.array(z.object({ number, files: texts })) }),

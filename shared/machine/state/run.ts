@@ -1,4 +1,5 @@
-// The stored record of a run. Each phase has its rules in a file of its name, and `due` is in starting.ts.
+// The stored record of a run: the fields that every phase has, then each phase's own, then the functions that enter a
+// phase. phases.ts says what the phases are, and where their rules are.
 
 import * as z from 'zod/mini';
 import { requestSchema } from '../../model-request.ts';
@@ -15,28 +16,32 @@ export * from './job.ts';
 
 export const SCHEMA_VERSION = 8;
 
-/** What the host's shell could do at the last stop. With a `runner`, prewalk can have the host run a check. */
+/** The host's shell as it was when a model last stopped. With a `runner`, prewalk can have the host run a check. */
 const shellSchema = z.object({
   runner: z.nullable(z.object({ timeout_ms: number })),
   kind: z.enum(['posix', 'powershell']),
   cwd: text,
 });
 
-export const NOTHING_USED = { executor_requests: 0, usd: 0 };
+const NOTHING_USED = { executor_requests: 0, usd: 0 };
 
 const common = {
   schema_version: z.literal(SCHEMA_VERSION),
   id: text,
   task: text,
+  /**
+   * How the run began: with a `typed` task, with the task taken from the `conversation`, from a plan in `auto` mode, or
+   * with `--now`, which hands off without planning.
+   */
   origin: z.enum(['typed', 'conversation', 'auto', 'now']),
   /** Whether the planner handed this off at once, as routine work with no first edit. */
   routine: z._default(flag, false),
   /** Null in a record from the Python plugin, which kept only `workspace_id`. */
   project: maybeText,
   workspace_id: maybeText,
-  /** Changes after arming only where `prewalk run` takes the run up again. */
+  /** The settings that the run was armed with. Only `prewalk run` changes them, when it resumes the run. */
   config: settingsSchema,
-  /** The user's latest choice. A fallback does not replace it. */
+  /** The executor that the user chose last. A fallback does not replace it. */
   executor: executorSchema,
   planner: plannerSchema,
   /** What `prewalk run` needs to start the host again. */
@@ -51,10 +56,10 @@ const common = {
   results: z.array(resultSchema),
   shell: shellSchema,
   warnings: z.array(warningSchema),
-  /** The kinds of doubt that the executor has been told of, since it could still clear them. */
+  /** The kinds of warning that the executor has been told of, so that it hears each only once. */
   warned: texts,
   review: reviewSchema,
-  /** The files that the planner was the last to change, in a shift of its own. */
+  /** The files under `keep_on_planner` that the planner was the last to change after planning. */
   planner_edits: z._default(texts, []),
   /** How many edits the planner made before the handoff. A call that changes three files counts as three. */
   edits: z._default(number, 0),
@@ -69,20 +74,27 @@ const common = {
   files_read: texts,
   logs: texts,
   context_tokens: maybeNumber,
+  /** The id of the latest request, so that one that is reported twice is counted once. */
   last_request: maybeText,
   /** How often the planner's cache has been kept alive while the executor worked. */
   cache_refreshes: z._default(number, 0),
-  /** What has been used since the user last let the run go past a limit. */
+  /** What counts towards the limits. A count restarts when the user lets the run go past that limit. */
   used: z._default(z.object({ executor_requests: number, usd: number }), NOTHING_USED),
-  /** When the gate first failed a check or the planner first sent the work back. No work after it saves anything. */
+  /**
+   * When the executor's checks first failed, or the review first sent the work back. The receipt claims no saving for
+   * any work after that.
+   */
   setback_at: z._default(maybeNumber, null),
-  /** When the executor was first asked for checks that it had left out. The planner alone would not have needed that. */
+  /**
+   * When the executor was first asked to run checks that it had left out. The planner alone would not have cost that.
+   */
   checks_asked_at: z._default(maybeNumber, null),
   /** Requests that are in none of the host's logs. */
   unlogged: z.array(requestSchema),
   spent_usd: number,
-  /** Turns about other things, which are no part of the run's cost. */
+  /** The times of turns that were about something else while the run waited. They are no part of its cost. */
   other_turns: z.array(z.object({ from: number, to: number })),
+  /** The attempts that have ended, oldest first. */
   attempts: z.array(z.intersection(attemptSchema, z.object({ ended_at: number, reason: reasonSchema }))),
 };
 
@@ -91,10 +103,15 @@ const planning = z.object({
   phase: z.literal('planning'),
   work: workSchema,
   stage: z.discriminatedUnion('kind', [
-    /** A planner that is `stopping` has made its first edit, and is to make no further request. */
+    /**
+     * The planner is at work while the stage is `open`. At `stopping` it has made its first edit, and the handoff takes
+     * the place of its next request.
+     */
     ofKind(['open', 'stopping'], {}),
+    /** The planner has stopped short of a checkpoint, and the user has to speak. */
     ofKind(['stalled'], { reason: reasonSchema }),
   ]),
+  /** How many edits the planner had made when a command first passed after them. It shows a planner that overruns. */
   edits_at_first_check: maybeNumber,
   /** Whether the user has asked for a change to the plan, which has yet to be written. */
   revising: flag,
@@ -105,14 +122,21 @@ const waiting = z.object({
   ...common,
   phase: z.literal('waiting'),
   why: z.union([ofKind(['checkpoint'], {}), reasonSchema]),
-  /** What goes on when the user says so. */
+  /** The work that starts when the user says to go on. */
   next: assignmentSchema,
+  /** Where the conversation stands. A bare "ok" approves the run only if prewalk spoke last. */
   talk: z.discriminatedUnion('kind', [
-    /** Whose words came last: prewalk's or the model's. A turn that was `halted` is still going, and may make no call. */
+    /**
+     * With `announced` prewalk spoke last, and with `answered` the user's model did. With `halted` prewalk has cut a
+     * turn short, and denies its calls until it has ended.
+     */
     ofKind(['announced', 'answered', 'halted'], {}),
     /** The executor has asked a question, which goes to the planner as soon as it can be prompted. */
     ofKind(['to_ask'], {}),
-    /** The user's own model is answering `words`, typed at the time `since`. */
+    /**
+     * The user's own model is answering `words`, which were typed at the time `since`. The flags say whether it has
+     * changed the plan, or one of the plan's files, in this turn.
+     */
     ofKind(['answering'], {
       words: text,
       since: number,
@@ -125,13 +149,13 @@ const waiting = z.object({
   edited: texts,
 });
 
-/** A shift starts as soon as the root conversation can be prompted. */
+/** `next` starts as soon as the root can be prompted. While `halted`, a turn that was cut short has to end first. */
 const due = z.object({ ...common, phase: z.literal('due'), next: assignmentSchema, halted: flag });
 
 const onAttempt = { ...common, attempt: attemptSchema, work: workSchema };
 const starting = z.object({ ...onAttempt, phase: z.literal('starting') });
 const working = z.object({ ...onAttempt, phase: z.literal('working') });
-/** The checks have passed, and the changed files are being read. */
+/** The checks have passed, and the changed files are being read. `provisional` is as in the `stopped` event. */
 const checking = z.object({ ...onAttempt, phase: z.literal('checking'), provisional: z._default(flag, false) });
 
 export const runSchema = z.discriminatedUnion('phase', [planning, waiting, due, starting, working, checking]);
@@ -147,9 +171,10 @@ export type RunCommon = Pick<Run, keyof typeof common>;
 export type EndedAttempt = Run['attempts'][number];
 export type Shell = z.infer<typeof shellSchema>;
 
+/** Whether the run has an attempt under way, which is so in `starting`, `working` and `checking`. */
 export const isActive = (run: Run | null): run is ActiveRun => run !== null && 'attempt' in run;
 
-/** The fields that outlive a change of phase. */
+/** Returns only the fields that outlive a change of phase. */
 export function commonOf(run: RunCommon): RunCommon {
   return Object.fromEntries(Object.entries(run).filter(([key]) => key in common)) as RunCommon;
 }
@@ -165,8 +190,14 @@ export const withSetback = <R extends RunCommon>(run: R, at: number): R => ({
 });
 
 export function inPlanning(run: RunCommon): PlanningRun {
-  const counts = { work: FRESH_WORK, edits_at_first_check: null };
-  return { ...commonOf(run), ...counts, phase: 'planning', stage: { kind: 'open' }, revising: false };
+  return {
+    ...commonOf(run),
+    phase: 'planning',
+    work: FRESH_WORK,
+    stage: { kind: 'open' },
+    edits_at_first_check: null,
+    revising: false,
+  };
 }
 
 export function inWaiting(run: RunCommon, why: WaitingRun['why'], next: Assignment = NEW_ATTEMPT): WaitingRun {
@@ -180,7 +211,7 @@ export const inDue = (run: RunCommon, next: Assignment): DueRun => ({
   halted: false,
 });
 
-/** A run that was due to go on, and has not, waits with the same next step. */
+/** Turns a run that was due into one that waits, with the same work to come next. */
 export const asWaiting = (run: WaitingRun | DueRun): WaitingRun =>
   run.phase === 'waiting' ? run : inWaiting(run, run.attempts.at(-1)?.reason ?? { kind: 'checkpoint' }, run.next);
 

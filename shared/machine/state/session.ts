@@ -1,4 +1,4 @@
-// What the machine knows of a session beside its run. This part is stored in the session's note.
+// What the machine knows of a session besides its run. This part is stored in the session's note.
 
 import * as z from 'zod/mini';
 import type { Proposal } from '../../plan/read.ts';
@@ -9,14 +9,16 @@ import { AUTO_MODES, STAY_REASONS } from './settings.ts';
 
 export { STAY_REASONS, type StayReason } from './settings.ts';
 
-/** Only the machine writes these values, so they are read back as they are. */
+/** A schema that checks only for a `kind`. That is enough, because only the machine writes these values. */
 const tagged = <T extends { kind: string }>(): z.ZodMiniType<T> =>
   z.looseObject({ kind: text }) as unknown as z.ZodMiniType<T>;
 
-/** What automatic mode keeps of the user's latest turn. Until there is a plan, it holds no word and no file of theirs. */
+/**
+ * What automatic mode remembers of the user's latest turn. It holds none of their words or files until there is a plan.
+ */
 const turnSchema = z.object({
   started_at: number,
-  /** The executor, where routine work and searches may go to it. */
+  /** The executor's model if routine work and searches may go to it, and otherwise null. */
   delegates_to: maybeText,
   /** Whether the conversation holds the standing instruction. */
   instructed: flag,
@@ -25,16 +27,21 @@ const turnSchema = z.object({
   context_tokens: maybeNumber,
   /** A plan from an earlier turn that nobody has begun. An edit to one of its files makes a run of it. */
   earlier_plan: z.nullable(z.object({ proposal: z.unknown() as z.ZodMiniType<Proposal>, task: maybeText })),
-  /** How many files this turn has changed, up to the size of a large job, and why it has not been handed off. */
+  /** How many files this turn has changed. The counting stops once they are enough for a large job. */
   changed: number,
+  /** Why the turn's job has not been handed off. */
   stays_for: z.enum(STAY_REASONS),
-  /** Whether this turn has had its one reminder to plan, and whether it has been counted or has become a run. */
+  /** Whether the planner has had this turn's one reminder to write a plan. */
   reminded: flag,
+  /** Whether the turn needs no more counting, because it has been counted as a job that stayed or has become a run. */
   counted: flag,
 });
 
 export const sessionNotesSchema = z.object({
-  /** `told_at` is when a model last had the standing instruction, which has to be taken back when the mode ends. */
+  /**
+   * Automatic mode. `typed` means that the user chose it in this session. `told_at` is when a model last got the
+   * standing instruction, which has to be withdrawn when the mode ends.
+   */
   auto: z.nullable(z.object({ mode: z.enum(AUTO_MODES), typed: flag, told_at: maybeNumber })),
   /** Null until automatic mode has been found to work in this session. */
   turn: z._default(z.nullable(turnSchema), null),
@@ -44,7 +51,7 @@ export const sessionNotesSchema = z.object({
   outbox: z.array(tagged<Notice>()),
   /** Prompts that wait until the root can be told. */
   prompts_due: z.array(tagged<Prompt>()),
-  /** The finished run whose cost is not final yet. While it `awaits_planner`, the planner still has a request to make. */
+  /** The finished run whose cost is not final yet. With `awaits_planner`, the planner has one more request to make. */
   receipt: z.nullable(z.object({ id: text, awaits_planner: z._default(flag, false) })),
 });
 

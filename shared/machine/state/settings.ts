@@ -1,7 +1,9 @@
+// The settings that are stored with a run, and the values that they may take.
+
 import * as z from 'zod/mini';
 import { maybeText, text } from './fields.ts';
 
-/** `swap` is the route to an executor on another server. */
+/** The ways to reach an executor: on another server (`swap`), as a subagent (`spawn`), or by a switch of the user's. */
 export const ROUTES = ['swap', 'spawn', 'manual-model'] as const;
 export const HANDOFF_MODES = ['auto', 'spawn', 'manual-model'] as const;
 export const HANDOFF_POINTS = ['first-edit', 'task-1'] as const;
@@ -34,11 +36,11 @@ export const settingsSchema = z.object({
   allow_web_search: z.boolean(),
   review: z.boolean(),
   fast: z.boolean(),
-  /** Null leaves it to how the run was started. */
+  /** When the planner hands off. If it is null, `handoffPoint` decides by how the run was started. */
   handoff_at: z._default(z.nullable(z.enum(HANDOFF_POINTS)), null),
   /** The user's own checks. */
   checks: z._default(z.array(text), []),
-  /** Globs of the paths that are the planner's alone. */
+  /** Globs of the paths that only the planner may change. */
   keep_on_planner: z._default(z.array(text), []),
   auto: z._default(z.enum(AUTO_MODES), 'off'),
   max_rescues: z._default(z.number(), DEFAULT_MAX_RESCUES),
