@@ -23,7 +23,7 @@ test('the requests after the first edit are priced on the executor, the first of
     review_usd: usd(REVIEW),
   };
   expect(result).toMatchObject({ ...totals, executor: 'haiku', projects: [{ project: PROJECT, ...totals }] });
-  expect(result.text).toMatch(/all logs.*2026-03-1\d[\s\S]*a saving of up to \$0.05 \(26%\)[\s\S]*shop .*█{10}/);
+  expect(result.text).toMatch(/all logs.*2026-03-1\d[\s\S]*a saving of up to \$0.05 \(24%\)[\s\S]*shop .*█{10}/);
   expect(result.text).toMatch(
     /spares 77% of the strong model's tokens[\s\S]*"up to" because .* gets a plan,\n.*same tokens.*no loss of quality/,
   );

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { builtInPrices, priceOf } from '../../shared/cost/prices.ts';
-import { canonicalModel, matchModel, withAliasResolved } from '../../shared/models.ts';
+import { canonicalModel, matchModel } from '../../shared/models.ts';
 
 const BEDROCK = 'arn:aws:bedrock:us-east-1:123456789012';
 const PROFILE = `${BEDROCK}:application-inference-profile/k3x9q2`;
@@ -48,15 +48,4 @@ test.each([
   ['qwen3-coder', 'qwen3-coder', 'qwen3-coder:latest', OPUS, 'same'],
 ])('%s, mapped to %s, answered by %s under the planner %s: %s', (model, resolved, seen, planner, verdict) => {
   expect(matchModel({ model, resolved }, seen, planner)).toBe(verdict);
-});
-
-test.each([
-  ['sonnet', 'claude-sonnet-5-5', 'claude-sonnet-5-5'],
-  ['Sonnet[1m]', 'claude-sonnet-5-5', 'claude-sonnet-5-5[1m]'],
-  ['sonnet[1m]', 'claude-sonnet-4-6[1m]', 'claude-sonnet-4-6[1m]'],
-  ['sonnet[1m]', OPUS, 'sonnet[1m]'],
-  ['claude-sonnet-4-6[1m]', 'claude-sonnet-4-6', 'claude-sonnet-4-6[1m]'],
-  ['router/sonnet', 'claude-sonnet-5-5', 'router/sonnet'],
-])('%s, for a subagent that the host started on %s, is sent as %s', (asked, id, sent) => {
-  expect(withAliasResolved(asked, id)).toBe(sent);
 });

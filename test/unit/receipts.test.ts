@@ -161,13 +161,33 @@ test('the planner alone would not have made the request that hands routine work 
 });
 
 test.each([
-  [0.126, 'about $1.00, so you saved about $0.13.'],
-  [-0.006, 'about $1.00, so you lost about $0.01.'],
-  [-0.004, 'about the same.'],
-])('a saving of %d dollars is told in cents', (saving, words) => {
-  const line = receiptLine({ ...receipt(), planner_only_estimate_usd: 1, estimated_saving_usd: saving });
-  expect(line).toBe(
-    `Cost: $0.21 (${OPUS} $0.20 in 1 request, ${HAIKU} $0.01 in 10 requests).\nWithout prewalk it would have cost ${words}`,
+  [0.104, 0.026, 0, 'about $0.13, so you saved about $0.03.'],
+  [0.096, 0.028, 0, 'about $0.13, so you saved about $0.03.'],
+  [0.264, -0.046, 0, 'about $0.21, so you lost about $0.05.'],
+  [
+    0.104,
+    0.024,
+    0.014,
+    'about $0.13, so you saved about $0.02. That allows $0.01 for your model to reread the conversation.',
+  ],
+  [0.1, -0.009, 0, 'about the same.'],
+  [10, 0.3, 0, 'about the same.'],
+  [10, -0.3, 0, 'about the same.'],
+  [10, -0.5, 0, 'about $9.50, so you lost about $0.50.'],
+])('the figures agree for a cost of %d, a saving of %d and a return of %d', (cost_usd, saving, return_usd, words) => {
+  const estimates = { planner_only_estimate_usd: cost_usd + return_usd + saving, estimated_saving_usd: saving };
+  const line = receiptLine({ ...receipt(), cost_usd, return_usd, ...estimates });
+  expect(line.split('\n')[1]).toBe(`Without prewalk it would have cost ${words}`);
+});
+
+test.each([
+  [0.104, 0.033, '$0.14', '$0.11', '$0.03'],
+  [0.106, 0.037, '$0.14', '$0.10', '$0.04'],
+  [0.13, 0.002, '$0.13', '$0.13', '<$0.01'],
+])("the models' costs of %d and %d add up to the total that is shown", (first, second, total, opus, haiku) => {
+  const models = receipt().models.map((model, at) => ({ ...model, cost_usd: [first, second][at] }));
+  expect(receiptLine({ ...receipt(), models, cost_usd: first + second }).split('\n')[0]).toBe(
+    `Cost: ${total} (${OPUS} ${opus} in 1 request, ${HAIKU} ${haiku} in 10 requests).`,
   );
 });
 
@@ -223,6 +243,13 @@ test('the share is of what the whole bill would have been, and leaves out runs w
     /^Lost about 6% .*\n.*but for 2 requests with no price/,
   );
   expect(overview([runOf()], [], { ...BILL, since: isoTime(101) }).bill.saving_share).toBe(0);
+});
+
+test.each([
+  [0.537, 0.005, /^The whole bill since \S+ is \$0.54, about the same as without prewalk\./],
+  [0.096, 0.028, /^Saved about 23% of the whole bill since \S+: \$0.10 in place of an estimated \$0.13\./],
+])('the figures agree for a whole bill of %d and a saving of %d', (cost_usd, estimated_saving_usd, text) => {
+  expect(renderOverview({ ...overview([]), bill: { ...BILL, cost_usd, estimated_saving_usd } })).toMatch(text);
 });
 
 test('the jobs that stayed are shown by reason, with no run too', () => {
