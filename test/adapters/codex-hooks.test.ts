@@ -2,11 +2,13 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
+import * as appServer from '../../codex/src/app-server/socket.ts';
 import { codexAdapter } from '../../codex/src/hooks/adapter.ts';
 import { IDLE_SESSION } from '../../shared/machine/state/session.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
 import { addTo } from '../../shared/runtime/reply.ts';
 import { folderWith } from '../support/folder.ts';
+import { Machine } from '../support/machine.ts';
 
 const recording = (name) =>
   readFileSync(join(import.meta.dirname, `../fixtures/codex-events/${name}.jsonl`), 'utf8')
@@ -174,6 +176,64 @@ describe('subagents', () => {
       await send(payload, { agent_id: 'helper' });
     expect(eventsOf('tool_finished')).toMatchObject([{ agent: CHILD }]);
     expect([eventsOf('agent_started'), eventsOf('stopped')]).toEqual([[], []]);
+  });
+});
+
+/** Returns a run whose executor is the recorded subagent, at work, with these rows in its rollout. */
+function executorAtWork(...rows) {
+  const { run } = new Machine().handedOff();
+  const log = join(folderWith({ log: rows.map((each) => JSON.stringify(each)).join('\n') }), 'log');
+  const launch = { kind: 'call', agent: CHILD, call: 'spawn', accepted: true };
+  const executor = { model: 'cheap', effort: 'low', resolved: 'cheap' };
+  const attempt = { ...run.attempt, launch, executor, effort: 'low', log, host_pid: null, turn_id: null, started_at: 0 };
+  return { ...run, attempt };
+}
+
+describe('an executor at work', () => {
+  const WAIT = { tool_name: 'collaborationwait_agent', tool_input: {} };
+
+  test("its own subagents are kept on its model, and the planner's are left alone", async () => {
+    const { send } = setUp({ run: executorAtWork() });
+    const spawn = recorded('PreToolUse', 'collaborationspawn_agent');
+    const tool_input = { task_name: 'helper', model: 'dear', reasoning_effort: 'high' };
+    const { hookSpecificOutput } = await send(spawn, { tool_input, agent_id: CHILD });
+    expect(hookSpecificOutput.updatedInput).toEqual({ task_name: 'helper', model: 'cheap', reasoning_effort: 'low' });
+    expect(await send(spawn, { tool_input })).toBeNull();
+  });
+
+  test('the planner is sent back to wait for it', async () => {
+    const { send, eventsOf } = setUp({ run: executorAtWork() });
+    expect(await send(STOP)).toEqual({ decision: 'block', reason: expect.stringContaining('Call wait_agent') });
+    expect(eventsOf('root_free')).toEqual([]);
+  });
+
+  test("an API error that only its rollout shows is reported, in the provider's words", async () => {
+    const error = { message: '{"error":{"message":"Quota exceeded"}}' };
+    const { send, eventsOf } = setUp({ run: executorAtWork(row('event_msg', { type: 'task_complete', error }, 5)) });
+    await send(SHELL_ENDED, WAIT);
+    expect(eventsOf('worker_gone')).toMatchObject([{ reason: { kind: 'error', text: 'Quota exceeded' } }]);
+  });
+
+  test('it is interrupted when it is stopped from another thread, and not from its own', async () => {
+    const interrupt = vi.spyOn(appServer, 'interruptThread').mockResolvedValue(true);
+    const { send } = setUp({ replies: { tool_finished: { stopAgent: CHILD } } });
+    await send(SHELL_ENDED, { agent_id: CHILD });
+    expect(interrupt.mock.calls).toEqual([]);
+    await send(SHELL_ENDED);
+    expect(interrupt.mock.calls).toEqual([[CHILD]]);
+  });
+
+  test('it is interrupted at its fourth denied call in a row, and an allowed call starts the count again', async () => {
+    const interrupt = vi.spyOn(appServer, 'interruptThread').mockResolvedValue(true);
+    const { send, replies } = setUp();
+    const call = (denial) => {
+      replies.tool_requested = { denial };
+      return send(recorded('PreToolUse', 'Bash'), { agent_id: CHILD });
+    };
+    for (const denial of ['No.', 'No.', 'No.', null, 'No.', 'No.', 'No.']) await call(denial);
+    expect(interrupt.mock.calls).toEqual([]);
+    await call('No.');
+    expect(interrupt.mock.calls).toEqual([[CHILD]]);
   });
 });
 
