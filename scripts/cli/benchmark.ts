@@ -8,7 +8,7 @@ import {
   tryCheck,
 } from '../../shared/benchmark/compare.ts';
 import { appendRow, checkWritable, MODES, type Row, readRows, summarise } from '../../shared/benchmark/rows.ts';
-import { checkedTask } from '../../shared/commands/options.ts';
+import { parseTask } from '../../shared/commands/values.ts';
 import { loadPrices } from '../../shared/cost/prices.ts';
 import { UserError } from '../../shared/system/errors.ts';
 import { clip, count } from '../../shared/text/display.ts';
@@ -68,7 +68,7 @@ export async function compare(args: CompareArgs, hostArgs: string[]): Promise<nu
   if (repeat === 0 || !args.check.trim()) throw new UserError('--repeat must be 1 or more, and --check a command.');
   const project = currentProject();
   const { commit, hasUncommittedWork } = startingPoint(project);
-  const task = checkedTask(args.task);
+  const task = parseTask(args.task);
   const options = optionsIn(args);
   const launcher = launcherFor(args, project, hostArgs);
   // Bad settings, a damaged price file or an unwritable results file are reported before anything is paid for.

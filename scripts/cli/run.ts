@@ -1,8 +1,7 @@
 // `prewalk run`: reads the task, does the whole run with no terminal UI, and prints how it ended.
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { checkedTask } from '../../shared/commands/options.ts';
-import { parseItemNumbers } from '../../shared/commands/values.ts';
+import { parseItemNumbers, parseTask } from '../../shared/commands/values.ts';
 import { loadPrices } from '../../shared/cost/prices.ts';
 import { type Receipt, receiptLine, receiptOf } from '../../shared/cost/receipt.ts';
 import { judgeEnding, type ScriptOutcome } from '../../shared/headless/exit-code.ts';
@@ -65,8 +64,8 @@ function startTimeout(minutes: string | undefined): AbortSignal {
 export function combineTask(typed: string, piped: string): string {
   const input = piped.trimEnd();
   if (typed === '-' && !input) throw new UserError('The task is "-", but standard input was empty.');
-  if (typed === '-' || !typed.trim()) return checkedTask(input);
-  return checkedTask(input ? `${typed}\n\nThis input was piped in with the task:\n\n${input}` : typed);
+  if (typed === '-' || !typed.trim()) return parseTask(input);
+  return parseTask(input ? `${typed}\n\nThis input was piped in with the task:\n\n${input}` : typed);
 }
 
 function readReceipt(host: Host, { session, unfinished, entry }: ScriptResult): Receipt | null {

@@ -185,7 +185,16 @@ function executorAtWork(...rows) {
   const log = join(folderWith({ log: rows.map((each) => JSON.stringify(each)).join('\n') }), 'log');
   const launch = { kind: 'call', agent: CHILD, call: 'spawn', accepted: true };
   const executor = { model: 'cheap', effort: 'low', resolved: 'cheap' };
-  const attempt = { ...run.attempt, launch, executor, effort: 'low', log, host_pid: null, turn_id: null, started_at: 0 };
+  const attempt = {
+    ...run.attempt,
+    launch,
+    executor,
+    effort: 'low',
+    log,
+    host_pid: null,
+    turn_id: null,
+    started_at: 0,
+  };
   return { ...run, attempt };
 }
 
