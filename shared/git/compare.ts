@@ -3,8 +3,8 @@
 import { dirname, join } from 'node:path';
 import { UserError } from '../system/errors.ts';
 import { algorithmOf, emptyTreeOf, GitDir, isSame, MAX_COPIED_BYTES, readBytes, type Version } from './blobs.ts';
-import { unlessGitFails } from './command.ts';
-import { isCovered, pathFrom, statOf } from './paths.ts';
+import { RAW, type RawChange, readRawChanges, unlessGitFails } from './command.ts';
+import { decodeName, isCovered, pathFrom, statOf } from './paths.ts';
 import { listPulled } from './repository.ts';
 import { openSnapshot } from './snapshot.ts';
 import { blobId, damaged, expired } from './store.ts';
@@ -27,8 +27,23 @@ export interface FileChange extends TreeChange {
 
 export const byPath = (a: { path: string }, b: { path: string }): number => (a.path < b.path ? -1 : 1);
 
-function compareRoots(home: string, from: Root, to: Root): TreeChange[] {
-  const raw = unlessGitFails(null, () => diffTrees(home, from, to));
+/** Compares each of the earlier trees with the root's, in one start of git. The result is keyed by the earlier tree. */
+function diffEachTree(home: string, earlier: Root[], to: Root): Map<string, RawChange[]> {
+  const diffs = new Map<string, RawChange[]>([[to.tree, []]]);
+  const trees = new Set(earlier.map(({ tree }) => tree).filter((tree) => tree !== to.tree));
+  if (trees.size === 0) return diffs;
+  const input = [...trees].map((tree) => `${tree} ${to.tree}\n`).join('');
+  const output = unlessGitFails('', () =>
+    decodeName(new GitDir(home, to.gitDir).run(['diff-tree', '--stdin', '-r', ...RAW], { input })),
+  );
+  // Git repeats each line of the input, and then prints that pair's changes. It skips a pair that it cannot read.
+  for (const [, tree = '', changes = ''] of output.matchAll(/(\w+) \w+\n((?::[^\0]*\0[^\0]*\0)*)/gy))
+    diffs.set(tree, readRawChanges(changes.split('\0').slice(0, -1)));
+  return diffs;
+}
+
+/** Turns git's diff of two trees into changes of files, and adds the changes that the trees do not show. */
+function compareRoots(home: string, from: Root, to: Root, raw: RawChange[] | undefined): TreeChange[] {
   if (!raw) throw damaged('git cannot read one of its trees');
   const changes = new Map(raw.map((each) => readChange(from, to, each)).map((change) => [change.file, change]));
   // The trees do not show a change of permissions alone, nor every change of a file whose past was found later.
@@ -65,22 +80,33 @@ function describeChanges({ project, folders, roots }: Snapshot, changes: TreeCha
     .sort(byPath);
 }
 
-/** The changes from one snapshot to a later one, sorted by path. */
-export function compareSnapshots(home: string, from: Snapshot, to: Snapshot): FileChange[] {
+/** Returns a snapshot's own state of a root. If the root joined the run later, its starting state stands in. */
+const rootIn = ({ roots }: Snapshot, root: Root): Root =>
+  roots.find(({ gitDir }) => gitDir === root.gitDir) ?? { ...root, ...root.start, found: {} };
+
+/** Lists the changes from each of the `earlier` snapshots to a later one. Each list is sorted by path. */
+export function compareWithEach(home: string, earlier: Snapshot[], to: Snapshot): FileChange[][] {
   if (to.gitFault) throw new UserError(`No snapshots were taken, since git does not work: ${to.gitFault}`);
   // A snapshot that started afresh cannot be compared with those before it.
-  if (dirname(from.id) !== dirname(to.id)) throw expired();
-  const changes = to.roots.flatMap((root) => {
-    const earlier = from.roots.find(({ gitDir }) => gitDir === root.gitDir);
-    return compareRoots(home, earlier ?? { ...root, ...root.start, found: {} }, root);
+  if (earlier.some((from) => dirname(from.id) !== dirname(to.id))) throw expired();
+  const compared = to.roots.map((root) => {
+    const earlierRoots = earlier.map((from) => rootIn(from, root));
+    return { root, diffs: diffEachTree(home, earlierRoots, root) };
   });
-  // Older versions did not note what a file held when it stopped being ignored, so it must not be taken for a new one.
-  const hidden = new Set(to.isImported ? from.roots.flatMap(({ ignored, unseen }) => [...ignored, ...unseen]) : []);
-  return describeChanges(
-    to,
-    changes.filter(({ file, before }) => before || !isCovered(hidden, file)),
-  );
+  return earlier.map((from) => {
+    const changes = compared.flatMap(({ root, diffs }) => {
+      const before = rootIn(from, root);
+      return compareRoots(home, before, root, diffs.get(before.tree));
+    });
+    // Versions 0.6 and 0.7 did not record what a file held when it stopped being ignored. It must not be taken for new.
+    const hidden = new Set(to.isImported ? from.roots.flatMap(({ ignored, unseen }) => [...ignored, ...unseen]) : []);
+    const known = changes.filter(({ file, before }) => before || !isCovered(hidden, file));
+    return describeChanges(to, known);
+  });
 }
+
+export const compareSnapshots = (home: string, from: Snapshot, to: Snapshot): FileChange[] =>
+  compareWithEach(home, [from], to).flat();
 
 export const changesBetween = (home: string, from: string, to: string): FileChange[] =>
   compareSnapshots(home, openSnapshot(home, from), openSnapshot(home, to));
