@@ -56,6 +56,15 @@ test("the planner's launch call is given the executor's model, its effort and it
   });
 });
 
+test('a call that the machine denies is refused, with the reason', async () => {
+  const { send } = setUp({ tool_requested: { denial: 'That file is kept.' } });
+  const write = { tool_name: 'Write', tool_input: { file_path: '/home/user/project/a.txt' } };
+  expect((await send(recorded('PreToolUse', 'Agent'), write)).hookSpecificOutput).toMatchObject({
+    permissionDecision: 'deny',
+    permissionDecisionReason: 'That file is kept.',
+  });
+});
+
 test('only a command that ended with exit code 0 has passed', async () => {
   const { replay, heard } = setUp();
   await replay('tool-results');

@@ -105,6 +105,32 @@ describe('the launch', () => {
   });
 });
 
+describe('a call', () => {
+  test('that the machine denies is never run, and the model is told why', async () => {
+    const host = await started({ replies: { tool_requested: [{ denial: 'That file is kept.' }] } });
+    const run = vi.fn(async () => ({ text: 'Written.' }));
+    expect(await host.raise('tool.call', write, run)).toEqual({ deny: 'That file is kept.' });
+    expect(run).not.toHaveBeenCalled();
+    expect(await host.raise('tool.call', write, run)).toEqual({ text: 'Written.' });
+  });
+
+  test.each([
+    [null, 1],
+    ['claude-haiku-5-5', 0],
+  ])("of the executor's waits for the report of its model until that is confirmed (%s)", async (confirmed, reports) => {
+    const host = new FakeEngine();
+    host.note.pin = { model: 'haiku', confirmed };
+    await (await host.start()).launch();
+    const step = { turnId: 'turn-1', index: 0, model: 'claude-opus-5-6', messageCount: 10, agentId: 'fork-1' };
+    const model = streamOf({ kind: 'tool', index: 0, id: 'call-1', name: 'Write' });
+    const reportsBeforeCall = [];
+    for await (const { kind } of host.raise('turn.step', step, model))
+      if (kind === 'tool') reportsBeforeCall.push(host.heard('request').length);
+    expect(reportsBeforeCall).toEqual([reports]);
+    host.escape.abort();
+  });
+});
+
 describe("the executor's stop", () => {
   test('has its checks added to its response, and only its real end is final', async () => {
     const host = await started();

@@ -1,4 +1,5 @@
-// Tests how `prewalk run` prepares Claude Code: the user's arguments, the allowed commands, and a transcript's copy.
+// Tests how `prewalk run` prepares Claude Code: the user's arguments, the allowed commands, and another server's
+// session.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
@@ -7,6 +8,7 @@ import {
   checkHostArgs,
   describeAllowedCommands,
 } from '../../claude-code/src/headless/host-args.ts';
+import { variablesForServer } from '../../claude-code/src/headless/other-server.ts';
 import { copyTranscript } from '../../claude-code/src/headless/transcript-copy.ts';
 import { SettingsFiles } from '../../claude-code/src/settings.ts';
 import { folderWith } from '../support/folder.ts';
@@ -58,6 +60,25 @@ describe('what the planner is told of allowed commands', () => {
     expect(describeWith(['--dangerously-skip-permissions'])).toBeNull();
     expect(describeWith([], { defaultMode: 'bypassPermissions' })).toBeNull();
   });
+});
+
+test("another server gets none of the planner's credentials, wherever they were set", () => {
+  const inSettings = { env: { ANTHROPIC_CUSTOM_HEADERS: 'x-key: dummy', EDITOR: 'vi' } };
+  const project = folderWith({ '.claude/settings.json': JSON.stringify(inSettings) });
+  vi.stubEnv('CLAUDE_CONFIG_DIR', join(project, 'home'));
+  vi.stubEnv('CLAUDE_CODE_OAUTH_TOKEN', 'dummy');
+  vi.stubEnv('ANTHROPIC_API_KEY', 'dummy');
+  const provider = { base_url: 'http://localhost:8080/v1', api_key_env: null };
+  const model = { model: 'qwen3', effort: null, window: undefined };
+  const variables = variablesForServer(provider, model, { AWS_BEARER_TOKEN_BEDROCK: 'dummy' }, project);
+  expect(variables).toMatchObject({
+    ANTHROPIC_CUSTOM_HEADERS: '',
+    CLAUDE_CODE_OAUTH_TOKEN: '',
+    AWS_BEARER_TOKEN_BEDROCK: '',
+    ANTHROPIC_API_KEY: 'prewalk-no-key',
+    ANTHROPIC_BASE_URL: 'http://localhost:8080',
+  });
+  expect(variables).not.toHaveProperty('EDITOR');
 });
 
 test('a copy of a transcript has no thinking and no planning instruction, and its rows still form a chain', () => {
