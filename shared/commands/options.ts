@@ -6,7 +6,6 @@ import { COMMANDS, type CommandName, type CommandSpec, FLAGS, type Flag, type Op
 import { parseTask } from './values.ts';
 
 export type { CommandName, Options } from './table.ts';
-export { parseTask as checkedTask } from './values.ts';
 
 export interface TypedCommand {
   name: CommandName;

@@ -2,7 +2,7 @@
 
 import { join, relative, resolve } from 'node:path';
 import { whyUnsaved } from '../git/blobs.ts';
-import { compareSnapshots, type FileChange, findPulled, listUncommitted } from '../git/compare.ts';
+import { compareWithEach, type FileChange, findPulled, listUncommitted } from '../git/compare.ts';
 import { checkoutOf, isLinkedWorktree, isWithin, pathFrom, realPath, stampOf, statOf } from '../git/paths.ts';
 import { listChangedSince } from '../git/review-facts.ts';
 import { filesBehind, isPartial, openSnapshot, type SnapshotRequest, takeSnapshot } from '../git/snapshot.ts';
@@ -53,9 +53,9 @@ const NO_CHANGES: Comparison = { sinceLast: [], sinceStart: [], sinceHandoff: []
 /** Compares the new snapshot with the previous one, with the run's first, and with the one at the handoff. */
 function compareWithEarlier(home: string, files: Files, now: Snapshot): Comparison {
   const open = (id: string | null): Snapshot => (id ? openSnapshot(home, id) : now);
-  const since = (id: string | null): Change[] => compareSnapshots(home, open(id), now).map(describeChange);
   const last = open(files.last);
-  const latest = compareSnapshots(home, last, now);
+  const earlier = [last, open(files.base), open(files.handoff)];
+  const [latest = [], sinceStart = [], sinceHandoff = []] = compareWithEach(home, earlier, now);
   const pulled = findPulled(last, now, latest);
   return {
     sinceLast: latest.map((change) => ({
@@ -63,8 +63,8 @@ function compareWithEarlier(home: string, files: Files, now: Snapshot): Comparis
       changedAt: changeTimeOf(change.file),
       pulled: pulled.get(change.file),
     })),
-    sinceStart: since(files.base),
-    sinceHandoff: since(files.handoff),
+    sinceStart: sinceStart.map(describeChange),
+    sinceHandoff: sinceHandoff.map(describeChange),
     staged: stagedIn(last) !== stagedIn(now),
     lost: false,
   };
