@@ -1,4 +1,4 @@
-# Both swap routes rest on young host APIs, so a host's release can break prewalk with no change here.
+# The handoff rests on young host APIs, so a release of a host can break prewalk with no change here.
 name: Newest hosts
 
 on:
