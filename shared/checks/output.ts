@@ -44,7 +44,8 @@ const FAILURE_DETAIL = anyOf(
   /^ {2}\d+ failing$/, // mocha: "2 failing"
   /^={70}\n(?:FAIL|ERROR): /, // unittest: "FAIL: test_adds" under a rule
   /^---- .* stdout ----$/, // cargo: "---- adds stdout ----"
-  /^panic: |^\S+\.go:\d+:\d+: /, // Go: "panic: …" or "cart.go:3:9: …"  /^Failures:$/, // RSpec
+  /^panic: |^\S+\.go:\d+:\d+: /, // Go: "panic: …" or "cart.go:3:9: …"
+  /^Failures:$/, // RSpec
   /^There (?:was|were) \d+ (?:failure|error)/, // PHPUnit: "There was 1 failure"
   /^.*<<< (?:FAILURE|ERROR)!/, // Maven: "adds(CartTest) <<< FAILURE!"
   /^ {2}Failed \S+ \[/, // dotnet: "Failed Cart.Adds [2 ms]"
