@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { MAX_CACHE_REFRESHES } from '../../shared/limits.ts';
 import { projectionOf } from '../../shared/runtime/note.ts';
-import { ACCEPT, BY_PLANNER, DIRECT, DONE, Machine, OWN, PLAN, STUCK, support } from '../support/machine.ts';
+import { ACCEPT, ALL, BY_PLANNER, DIRECT, DONE, Machine, OWN, PLAN, STUCK, support } from '../support/machine.ts';
 
 const BY_CALL = { supported: { spawn: BY_PLANNER } };
 const noteOf = ({ session }) => projectionOf(session, '/');
@@ -47,6 +47,12 @@ test('fallbacks come before a rescue, and change neither the configuration nor t
   expect([machine.stop(STUCK).worker, machine.stop(STUCK).role]).toEqual(['spare', 'rescuer']);
   expect([machine.stop(STUCK).go().worker, machine.run.config]).toEqual(['cheap', config]);
   expect([machine.breakOff().go({ into: 'third' }).worker, machine.run.config]).toEqual(['third', config]);
+});
+
+test("a refused check waits for the user, since the user's rule would refuse a fallback too", () => {
+  const machine = start(WITH_SPARE).work().shell(ALL, { status: 'refused' }).stop(STUCK);
+  expect(machine.result).toBe('incomplete: check_refused');
+  expect(machine.run.attempts.map(({ executor }) => executor.model)).toEqual(['cheap']);
 });
 
 test('a fallback that the host knows by another name is tried once', () => {
