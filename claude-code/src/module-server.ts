@@ -31,7 +31,7 @@ function estimateLaunchRequest(dispatcher: Dispatcher, model: string, usd: numbe
 }
 
 async function dispatchAction(dispatcher: Dispatcher, { action, session }: Message): Promise<void> {
-  const { host, project } = dispatcher;
+  const { host } = dispatcher;
   switch (action.type) {
     case 'events':
       return dispatcher.dispatch(...action.events);
@@ -64,11 +64,8 @@ async function dispatchAction(dispatcher: Dispatcher, { action, session }: Messa
       return carryAutoOver(dispatcher, action.from);
     case 'plan_accepted':
       return carryOver(dispatcher, action.from, action.text);
-    case 'branched': {
-      // A run that the parent began after the branch's last turn does not follow the branch.
-      const { run } = new Dispatcher({ host, id: action.from, project }).peek();
-      return !run || run.created_at <= action.since ? followBranch(dispatcher, action.from) : undefined;
-    }
+    case 'branched':
+      return followBranch(dispatcher, action.from, action.since);
   }
 }
 

@@ -48,12 +48,15 @@ export async function carryOver(dispatcher: Dispatcher, from: string, plan: stri
   turnAnswerIntoNotice(dispatcher);
 }
 
-/** Moves the run of the session `from` to its new branch, unless a model is working on it. Automatic mode is copied. */
-export async function followBranch(dispatcher: Dispatcher, from: string): Promise<void> {
+/**
+ * Moves the run of the session `from` to a branch whose last turn was at `branchedAt`, and copies automatic mode. A run
+ * stays behind if a model is working on it, or if it began after that turn, since the branch then knows nothing of it.
+ */
+export async function followBranch(dispatcher: Dispatcher, from: string, branchedAt: number): Promise<void> {
   const old = new Dispatcher({ host: dispatcher.host, id: from, project: dispatcher.project, audible: false });
   const { run } = old.peek();
   await carryAutoOver(dispatcher, from);
-  if (!run || isActive(run) || dispatcher.peek().run) return;
+  if (!run || run.created_at > branchedAt || isActive(run) || dispatcher.peek().run) return;
   await dispatcher.dispatch({ type: 'run_arrived', run });
   await old.dispatch({ type: 'run_left', to: dispatcher.id });
 }

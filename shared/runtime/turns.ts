@@ -4,8 +4,10 @@ import { existsSync } from 'node:fs';
 import { storeFolder } from '../git/store.ts';
 import type { Report } from '../machine/events.ts';
 import type { AutoMode } from '../machine/state/settings.ts';
+import { describeStanding, nextLine } from '../messages/next.ts';
 import { type ModelRequest, promptSize } from '../model-request.ts';
 import { messageOf } from '../system/errors.ts';
+import { lines } from '../text/display.ts';
 import type { Dispatcher } from './dispatcher.ts';
 import { proofOfEnd } from './proof.ts';
 import { hasWork } from './reply.ts';
@@ -32,7 +34,10 @@ export async function reportRootFree(dispatcher: Dispatcher, canEndTurn = false)
 }
 
 /** Reports a session's start with the saved automatic mode, which is off if `unattended`, as in `codex exec`. */
-export async function reportSessionStart(dispatcher: Dispatcher, { unattended = false } = {}): Promise<void> {
+export async function reportSessionStart(
+  dispatcher: Dispatcher,
+  { unattended = false, comesBeforeTyping = false } = {},
+): Promise<void> {
   const { host, reply } = dispatcher;
   const auto = await (await import('../config/presets.ts')).autoSetting(host).catch((error: unknown): AutoMode => {
     reply.notices.push(`Automatic mode is off. ${messageOf(error)}`);
@@ -42,6 +47,10 @@ export async function reportSessionStart(dispatcher: Dispatcher, { unattended = 
   const proof = proofOfEnd(host, dispatcher.peek().run);
   const started: Report = { type: 'session_started', auto: unattended ? 'off' : auto };
   await dispatcher.dispatch(...(proof ? [proof] : []), started, { type: 'tick' });
+  // Where a session opens before the user has typed anything, they are reminded of a run that is unfinished.
+  const { run, voice } = dispatcher;
+  if (comesBeforeTyping && run && reply.notices.length === 0)
+    reply.notices.push(lines(describeStanding(run), nextLine(run, voice)));
 }
 
 /** Returns the events for a finished model request. Its cost, `usd`, counts towards the run's total and limit. */

@@ -7,11 +7,9 @@ import type { Report } from '../../../shared/machine/events.ts';
 import { agentOf } from '../../../shared/machine/state/attempt.ts';
 import type { Reason } from '../../../shared/machine/state/reasons.ts';
 import { isActive } from '../../../shared/machine/state/run.ts';
-import { describeStanding, nextLine } from '../../../shared/messages/next.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { reportRootFree, reportSessionStart, reportUserPrompt, requestReports } from '../../../shared/runtime/turns.ts';
 import { fieldOf } from '../../../shared/system/files.ts';
-import { lines } from '../../../shared/text/display.ts';
 import { PREFIX } from '../features.ts';
 import { folderOfCall, transcriptOf } from '../logs/transcript.ts';
 import { lastAnswer } from '../logs/usage.ts';
@@ -45,9 +43,7 @@ async function onSessionStart(dispatcher: Dispatcher, payload: Payload): Promise
   const { source, agent_id: agent = null } = payload;
   if (source === 'compact')
     return dispatcher.dispatch({ type: 'compacted', agent }, { type: 'context_reopened', agent });
-  await reportSessionStart(dispatcher);
-  const { run, reply, voice } = dispatcher;
-  if (run && reply.notices.length === 0) reply.notices.push(lines(describeStanding(run), nextLine(run, voice)));
+  await reportSessionStart(dispatcher, { comesBeforeTyping: true });
 }
 
 /** Reports the host's notice that a background job or a subagent has ended. The root makes a request next. */

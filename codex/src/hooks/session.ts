@@ -9,14 +9,14 @@ import type { CodexExtras, Hook } from './payload.ts';
 import { removeOldThreadStates } from './thread-state.ts';
 
 /**
- * Moves the run into the user's fork, unless the fork is in another folder or was made before the run began. Returns a
+ * Moves the run into the user's fork, unless the fork is in another folder. Returns a
  * notice if the fork remembers a run that has stayed behind.
  */
 async function followFork(dispatcher: Dispatcher, fork: NonNullable<Lineage['fork']>): Promise<string | undefined> {
   const parent = new Dispatcher({ host: dispatcher.host, id: fork.from, project: dispatcher.project });
   const { run } = parent.peek();
   const forkRemembersRun = run !== null && run.created_at <= fork.at;
-  if (forkRemembersRun && fork.isInSameFolder) await followBranch(dispatcher, fork.from);
+  if (fork.isInSameFolder) await followBranch(dispatcher, fork.from, fork.at);
   else await carryAutoOver(dispatcher, fork.from);
   if (!forkRemembersRun || !parent.peek().run) return undefined;
   return `The run stays in the session that this one was forked from: codex resume ${fork.from}`;
