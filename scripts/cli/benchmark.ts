@@ -3,11 +3,11 @@ import {
   type Comparison,
   checkComparison,
   inWorktree,
-  measure,
-  startingPoint,
+  measureRun,
+  readStartingPoint,
   tryCheck,
 } from '../../shared/benchmark/compare.ts';
-import { appendRow, checkWritable, MODES, type Row, readRows, summarise } from '../../shared/benchmark/rows.ts';
+import { appendRow, checkWritable, MODES, type Row, readRows, summariseRows } from '../../shared/benchmark/rows.ts';
 import { parseTask } from '../../shared/commands/values.ts';
 import { loadPrices } from '../../shared/cost/prices.ts';
 import { UserError } from '../../shared/system/errors.ts';
@@ -57,7 +57,7 @@ export function record(args: RecordArgs): number {
 export function report({ file }: { file: string }): number {
   const rows = readRows(file);
   if (rows.length === 0) throw new UserError(`${file} has no rows.`);
-  print(summarise(rows));
+  print(summariseRows(rows));
   return EXIT.ok;
 }
 
@@ -67,7 +67,7 @@ export async function compare(args: CompareArgs, hostArgs: string[]): Promise<nu
   const repeat = parseNumber('repeat', args.repeat, true);
   if (repeat === 0 || !args.check.trim()) throw new UserError('--repeat must be 1 or more, and --check a command.');
   const project = currentProject();
-  const { commit, hasUncommittedWork } = startingPoint(project);
+  const { commit, hasUncommittedWork } = readStartingPoint(project);
   const task = parseTask(args.task);
   const options = optionsIn(args);
   const launcher = launcherFor(args, project, hostArgs);
@@ -91,11 +91,11 @@ export async function compare(args: CompareArgs, hostArgs: string[]): Promise<nu
   for (const mode of Array.from({ length: repeat }, () => MODES).flat()) {
     if (signal.aborted) break;
     progress(`[${rows.length + 1}/${repeat * MODES.length}] ${mode}`);
-    const measured = await measure(mode, comparison);
+    const measured = await measureRun(mode, comparison);
     if (!measured) break;
     rows.push(appendRow(args.file, measured));
     progress(`  ${measured.passed ? 'passed' : 'failed'}; ${measured.notes}`);
   }
-  if (rows.length > 0) print(summarise(rows));
+  if (rows.length > 0) print(summariseRows(rows));
   return signal.aborted ? EXIT.interrupted : EXIT.ok;
 }

@@ -7,10 +7,10 @@ import { DEFAULT_SETTINGS } from '../../shared/config/defaults.ts';
 import { configure } from '../../shared/config/presets.ts';
 import { executorsOf, type HostLogs, talliesOf } from '../../shared/cost/estimate/estimate.ts';
 import { renderEstimate } from '../../shared/cost/estimate/render.ts';
-import { changedSince, logsIn, noneSkipped } from '../../shared/cost/estimate/scan.ts';
+import { changedSince, findLogs, noneSkipped } from '../../shared/cost/estimate/scan.ts';
 import { type Estimate, summaryOf } from '../../shared/cost/estimate/summary.ts';
-import { loadPrices, newestOfFamily, type PriceList, todaysModels } from '../../shared/cost/prices.ts';
-import { sinceTime } from '../../shared/cost/since.ts';
+import { loadPrices, makeNewestModelFinder, newestOfFamily, type PriceList } from '../../shared/cost/prices.ts';
+import { parseSince } from '../../shared/cost/since.ts';
 import { likelyVendorOf } from '../../shared/models.ts';
 import { priceFile } from '../../shared/store/paths.ts';
 import { grouped } from '../../shared/text/display.ts';
@@ -68,7 +68,7 @@ async function addSettings(found: FoundLogs, into: string | undefined, since: nu
     defaultExecutor: async () => {
       if (found.host === 'claude') return HOST_FACTS.claude.executor;
       const planner = usualPlanner(changedSince(found.files, since));
-      return executorsFor(planner && todaysModels(prices)(planner))[0];
+      return executorsFor(planner && makeNewestModelFinder(prices)(planner))[0];
     },
   });
   const configured = configure(presets, {}).then(({ settings }) => settings);
@@ -116,11 +116,11 @@ export async function estimate(args: {
   into?: string;
   json?: boolean;
 }): Promise<number> {
-  const since = args.since === undefined ? null : sinceTime(args.since);
+  const since = args.since === undefined ? null : parseSince(args.since);
   const skipped = noneSkipped();
   const found = (args.host ? [args.host] : HOST_NAMES).map((host): FoundLogs => {
     const format = HOST_FACTS[host].format();
-    return { host, format, files: logsIn(format.folders, skipped) };
+    return { host, format, files: findLogs(format.folders, skipped) };
   });
   const hosts = await Promise.all(
     found.map((logs) => addSettings(logs, executorFor(logs, found, args.into), since ?? 0)),

@@ -2,7 +2,7 @@
 import { loadPrices } from '../../shared/cost/prices.ts';
 import { type Grouping, groupsOf, reportOn } from '../../shared/cost/report.ts';
 import { renderReport } from '../../shared/cost/report-text.ts';
-import { sinceTime } from '../../shared/cost/since.ts';
+import { parseSince } from '../../shared/cost/since.ts';
 import { runsSince } from '../../shared/runtime/receipts.ts';
 import { readOverview } from '../../shared/runtime/whole-bill.ts';
 import { currentProject, HOSTS, type HostName, hostsInUse } from './hosts.ts';
@@ -14,7 +14,7 @@ export async function report(args: {
   by?: Grouping;
   json?: boolean;
 }): Promise<number> {
-  const from = args.since === undefined ? 0 : sinceTime(args.since);
+  const from = args.since === undefined ? 0 : parseSince(args.since);
   const hosts = hostsInUse(args.host).map((name) => HOSTS[name].host(currentProject()));
   const entries = hosts.flatMap((host) => runsSince(host, from).map((run) => ({ ...run, host: host.name })));
   const prices = loadPrices(...hosts.map(({ home }) => home));
@@ -22,7 +22,7 @@ export async function report(args: {
     entries.sort((a, b) => a.started_at.localeCompare(b.started_at)),
     prices,
   );
-  const overview = await readOverview(hosts, entries, { from, isUsers: args.since !== undefined }, prices);
+  const overview = await readOverview(hosts, entries, { from, isGivenByUser: args.since !== undefined }, prices);
   if (args.json) printJson({ ...result, ...overview, ...(args.by && { groups: groupsOf(result.runs, args.by) }) });
   else print(renderReport(result, args.by, overview));
   return EXIT.ok;

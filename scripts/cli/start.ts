@@ -1,5 +1,5 @@
 // The command line's entry point.
-import { KEEPER_ARGUMENT, keep } from '../../shared/headless/keeper.ts';
+import { KEEPER_ARGUMENT, runKeeper } from '../../shared/headless/keeper.ts';
 
 /**
  * Runs a command, or the keeper: the helper process that ends a host if prewalk dies. The keeper has to start quickly,
@@ -7,6 +7,6 @@ import { KEEPER_ARGUMENT, keep } from '../../shared/headless/keeper.ts';
  */
 export async function start(...command: string[]): Promise<void> {
   const args = process.argv.slice(2);
-  if (args[0] === KEEPER_ARGUMENT && process.send) keep();
+  if (args[0] === KEEPER_ARGUMENT && process.send) runKeeper();
   else await (await import('./main.ts')).main([...command, ...args]);
 }

@@ -34,7 +34,7 @@ function runGit(cwd: string, ...args: string[]): string {
   return stdout.trim();
 }
 
-export function startingPoint(project: string): { commit: string; hasUncommittedWork: boolean } {
+export function readStartingPoint(project: string): { commit: string; hasUncommittedWork: boolean } {
   return {
     commit: runGit(project, 'rev-parse', '--verify', 'HEAD'),
     hasUncommittedWork: runGit(project, 'status', '--porcelain') !== '',
@@ -153,7 +153,7 @@ async function runWithPrewalk(launcher: Launcher, { options, task, signal }: Com
 }
 
 /** Does the task once in a new worktree, and returns its row. The row is null if the user interrupted it. */
-export function measure(
+export function measureRun(
   mode: Mode,
   comparison: Comparison,
 ): Promise<Omit<Row, 'schema_version' | 'recorded_at'> | null> {

@@ -95,7 +95,7 @@ function compareWithBaseline(baseline: Row[], prewalk: Row[]): string | false {
   return changes.length > 0 && `prewalk against baseline: ${changes.join(', ')}`;
 }
 
-export function summarise(rows: Row[]): string {
+export function summariseRows(rows: Row[]): string {
   const inMode = (mode: string): Row[] => rows.filter((row) => row.mode === mode);
   const body = MODES.filter((mode) => inMode(mode).length > 0).map((mode) => {
     const group = inMode(mode);

@@ -127,7 +127,7 @@ export const quoteForShell = (text: string): string =>
 export const mayChangeFolder = (command: string): boolean => /\b(?:cd|pushd|Set-Location)\b/.test(command);
 
 /** Writes the line that runs a check of `folder` from `cwd`. No part of the check runs if the folder is gone. */
-export function inFolder(command: string, folder: string, cwd: string, shell: 'posix' | 'powershell'): string {
+export function commandInFolder(command: string, folder: string, cwd: string, shell: 'posix' | 'powershell'): string {
   if (resolveFolder(cwd, folder) === resolveFolder('', cwd)) return command;
   if (shell === 'powershell')
     return `Set-Location -LiteralPath '${folder.replace(POWERSHELL_QUOTE, '$&$&')}' -ErrorAction Stop; ${command}`;

@@ -25,7 +25,7 @@ import type { Host } from '../runtime/host.ts';
 import { proofOfEnd } from '../runtime/proof.ts';
 import { snapshotFor } from '../runtime/snapshots.ts';
 import { allRuns } from '../runtime/stored-runs.ts';
-import { lastEntry, noteRedo, noteUndo } from '../store/history.ts';
+import { lastEntry, recordRedo, recordUndo } from '../store/history.ts';
 import { readSession } from '../store/store.ts';
 import { UserError } from '../system/errors.ts';
 import { clip, lines, printable } from '../text/display.ts';
@@ -161,7 +161,7 @@ async function redoChanges(asker: Dispatcher, owner: Dispatcher, isDry: boolean)
   const folder = project ?? owner.project;
   const runs = allRuns(host.home, folder).flatMap((run) => (run.isHere ? run.id : []));
   const result = redo(host.home, folder, [id, ...runs], isDry);
-  if (result.restored.length > 0 && !isDry) noteRedo(host.home, result.run);
+  if (result.restored.length > 0 && !isDry) recordRedo(host.home, result.run);
   if (!isDry) await reportUndo(asker, owner, { all: false, restored: result.restored, redo: true });
   return describeUndone(result, { asThey: 'as they were before the undo', redo: null, isDry });
 }
@@ -194,7 +194,7 @@ export async function undoChanges(dispatcher: Dispatcher, options: Options, mayF
     if (mayFindNothing) return nothing;
     throw new UserError(nothing);
   }
-  if (result.restored.length > 0 && !isDry) noteUndo(host.home, [work.run]);
+  if (result.restored.length > 0 && !isDry) recordUndo(host.home, [work.run]);
   if (!isDry) await reportUndo(dispatcher, owner, { all: isWhole, restored: result.restored, redo: false });
   const description = describeUndone(result, {
     asThey: `as they were at ${point}`,

@@ -3,7 +3,7 @@
 import { loadPrices } from '../cost/prices.ts';
 import { reportOn } from '../cost/report.ts';
 import { renderReport } from '../cost/report-text.ts';
-import { sinceTime } from '../cost/since.ts';
+import { parseSince } from '../cost/since.ts';
 import type { Dispatcher } from '../runtime/dispatcher.ts';
 import { type Reported, reportUnfinishedRun, runsSince, withLoggedCosts } from '../runtime/receipts.ts';
 import { readOverview } from '../runtime/whole-bill.ts';
@@ -21,9 +21,9 @@ function latestRun({ host, id, run }: Dispatcher): Reported[] {
 /** Reports on the runs since a date. With no date, it gives an overview of the last 30 days and the latest run in full. */
 export async function showReport(dispatcher: Dispatcher, since: string | undefined): Promise<string> {
   const { host } = dispatcher;
-  const isUsers = since !== undefined;
-  const from = isUsers ? sinceTime(since) : Date.now() - OVERVIEW_MS;
+  const isGivenByUser = since !== undefined;
+  const from = isGivenByUser ? parseSince(since) : Date.now() - OVERVIEW_MS;
   const [runs, prices] = [runsSince(host, from), loadPrices(host.home)];
-  const overview = await readOverview([host], runs, { from, isUsers }, prices);
-  return renderReport(reportOn(isUsers ? runs : latestRun(dispatcher), prices), undefined, overview);
+  const overview = await readOverview([host], runs, { from, isGivenByUser }, prices);
+  return renderReport(reportOn(isGivenByUser ? runs : latestRun(dispatcher), prices), undefined, overview);
 }

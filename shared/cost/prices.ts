@@ -161,7 +161,7 @@ const familyOf = (model: string): string | undefined =>
  * Makes a function that names the newest model of a model's family. A model with no family or no price keeps its name,
  * and so does one that the user priced.
  */
-export function todaysModels(prices: PriceList): (model: string) => string {
+export function makeNewestModelFinder(prices: PriceList): (model: string) => string {
   const builtIn = builtInPrices();
   const known = new Map<string, string>();
   const newestRelativeOf = (model: string): string => {

@@ -5,7 +5,7 @@ import { UserError } from '../system/errors.ts';
 import { clip } from '../text/display.ts';
 
 /** Reads the value of `--since`. A bare date is the start of that day where the user is. */
-export function sinceTime(text: string): number {
+export function parseSince(text: string): number {
   if (z.iso.date().safeParse(text).success) return Date.parse(`${text}T00:00`);
   if (z.iso.datetime({ local: true, offset: true }).safeParse(text).success) return Date.parse(text);
   throw new UserError(`--since takes a date as YYYY-MM-DD, or an ISO time, not "${clip(text, 40)}".`);

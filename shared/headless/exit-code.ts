@@ -1,6 +1,6 @@
 // Decides how `prewalk run` ends, from what the store holds once the host has gone.
 import { ownChanges } from '../machine/facts/ownership.ts';
-import { obstacleOf } from '../machine/facts/view.ts';
+import { whyStopped } from '../machine/facts/view.ts';
 import type { Reason } from '../machine/state/reasons.ts';
 import type { Run } from '../machine/state/run.ts';
 import type { HistoryEntry } from '../store/history.ts';
@@ -28,7 +28,7 @@ const PLANNER_STOPPED: Reason['kind'][] = ['gave_up', 'no_plan', 'no_edit', 'no_
 /** Whether the planner ended its turn of its own accord, and left the files as they were. */
 function changedNothing(run: Run): boolean {
   if (run.phase !== 'planning' || ownChanges(run.files).length > 0) return false;
-  const reason = obstacleOf(run);
+  const reason = whyStopped(run);
   return reason === null || PLANNER_STOPPED.includes(reason.kind);
 }
 

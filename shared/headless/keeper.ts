@@ -40,7 +40,7 @@ export function sendSignal(pid: number, name: NodeJS.Signals): void {
 }
 
 /** Runs as the keeper: starts the program that it is sent, and ends it on request or when prewalk has gone. */
-export function keep(): void {
+export function runKeeper(): void {
   const pathsToRemove: string[] = [];
   let pid: number | undefined;
   let toKill: number[] | null = null;

@@ -5,10 +5,10 @@ import { basename, dirname, join } from 'node:path';
 import type { LiveFindings } from '../doctor/live-checks.ts';
 import { LIVE_FILES, LIVE_LIMITS, LIVE_ROUTINE_TASK, LIVE_TASK } from '../doctor/live-job.ts';
 import { endingOfAbandoned } from '../machine/ending.ts';
-import { obstacleOf } from '../machine/facts/view.ts';
+import { whyStopped } from '../machine/facts/view.ts';
 import type { Executor, Settings } from '../machine/state/settings.ts';
 import type { ModelRequest } from '../model-request.ts';
-import { entryOf } from '../runtime/archive.ts';
+import { historyEntryOf } from '../runtime/archive.ts';
 import { storedRuns } from '../runtime/stored-runs.ts';
 import { recentErrors } from '../store/error-log.ts';
 import { type HistoryEntry, readHistory } from '../store/history.ts';
@@ -81,7 +81,7 @@ function writeProject(live: LiveHost, { project, home }: LiveFolders, settings: 
 
 /** Returns the runs so far, oldest first, with one that is still open last. */
 function readRuns(home: string): HistoryEntry[] {
-  const open = storedRuns(home).map(({ session, run }) => entryOf(session, endingOfAbandoned(run), Date.now()));
+  const open = storedRuns(home).map(({ session, run }) => historyEntryOf(session, endingOfAbandoned(run), Date.now()));
   return [...readHistory(home), ...open];
 }
 
@@ -99,7 +99,7 @@ function describeTrouble(home: string): string | null {
   const error = recentErrors(home)[0]?.message;
   if (error) return `a hook failed: ${error}`;
   const [open] = storedRuns(home);
-  const obstacle = open && obstacleOf(open.run);
+  const obstacle = open && whyStopped(open.run);
   return obstacle ? `did not finish: ${obstacle.kind.replaceAll('_', ' ')}` : null;
 }
 

@@ -4,7 +4,7 @@
 import { sep } from 'node:path';
 import type { Options } from '../commands/options.ts';
 import { configure } from '../config/presets.ts';
-import { awaitsManualSwitch, obstacleOf, publicPhase } from '../machine/facts/view.ts';
+import { awaitsManualSwitch, publicPhase, whyStopped } from '../machine/facts/view.ts';
 import { type ExecutorAttempt, isExecutor } from '../machine/state/attempt.ts';
 import type { Break } from '../machine/state/reasons.ts';
 import { isActive, type Run } from '../machine/state/run.ts';
@@ -65,7 +65,7 @@ function awaitedExecutor(run: Run | null): ExecutorAttempt | null {
 }
 
 /** Whether the run goes on as soon as the planner's session is open again. */
-const awaitsPlanner = (run: Run): boolean => run.phase === 'due' || obstacleOf(run)?.kind === 'done';
+const awaitsPlanner = (run: Run): boolean => run.phase === 'due' || whyStopped(run)?.kind === 'done';
 
 function describeStage(run: Run): string {
   if (!isActive(run)) return run.phase === 'planning' && run.planner.model ? `[planning] ${run.planner.model}` : '';
@@ -299,7 +299,7 @@ export class ScriptRun {
     const { abort } = this;
     const run = this.readRun();
     if (!run || (isPlanners && awaitedExecutor(run))) return;
-    const wasPlanning = run.phase === 'planning' && !obstacleOf(run) && (abort.aborted || failure !== null);
+    const wasPlanning = run.phase === 'planning' && !whyStopped(run) && (abort.aborted || failure !== null);
     if (!isActive(run) && !wasPlanning) return;
     const stopped = abort.reason === TIMED_OUT ? 'the time of --timeout was up' : 'you interrupted the run';
     const reason: Break = abort.aborted

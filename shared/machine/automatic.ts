@@ -160,7 +160,7 @@ function giveStandingInstruction(session: Session, at: number): SessionStep {
   if (!turn || !auto || turn.instructed || (run && run.phase !== 'waiting')) return sessionStep(session);
   return sessionStep(
     withTurn({ ...session, auto: { ...auto, told_at: at } }, { instructed: true }),
-    instruct({ kind: 'standing', offersRoutine: turn.delegates_to !== null }),
+    instruct({ kind: 'standing', allowsRoutine: turn.delegates_to !== null }),
   );
 }
 

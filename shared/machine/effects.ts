@@ -96,7 +96,7 @@ export type Prompt =
   | { kind: 'run_checks'; lines: string[] }
   | { kind: 'checks_failed'; failures: Failure[] }
   | { kind: 'warnings'; warnings: Warning[] }
-  | { kind: 'standing'; offersRoutine: boolean }
+  | { kind: 'standing'; allowsRoutine: boolean }
   | { kind: 'undone'; files: string[]; redo: boolean }
   | { kind: 'standing_off' | 'cancel' | 'hold' | 'work_alone' }
   | { kind: 'no_web_search' | 'stand_down' | 'bad_token' | 'already_launched' };

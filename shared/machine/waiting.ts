@@ -24,7 +24,7 @@ import { itemsLeft, itemsOf, withItems, withSkipped, withStates, withWaived } fr
 import { withShell } from './facts/observing.ts';
 import { checkDefects, FEWEST_ITEMS_WORTH_A_HANDOFF, lengthDefects, proposalIn, withPlan } from './facts/plans.ts';
 import { withReview } from './facts/review.ts';
-import { awaitsManualSwitch, hasPlanner, isAtWork, isHalted, obstacleOf, rescuedItems } from './facts/view.ts';
+import { awaitsManualSwitch, hasPlanner, isAtWork, isHalted, rescuedItems, whyStopped } from './facts/view.ts';
 import { handoffObstacle, putPlannerToWork, refuseHandoff, startDueWork, startExecutor } from './handoff.ts';
 import { resetReachedLimits } from './limits.ts';
 import { reopenPlanning } from './planning.ts';
@@ -185,7 +185,7 @@ const resumesPlanning = (run: PlanningRun): boolean =>
  */
 export function mayGo(run: Run | null, now: boolean): run is PlanningRun | WaitingRun | DueRun {
   if (run === null || isActive(run)) return false;
-  const reason = obstacleOf(run);
+  const reason = whyStopped(run);
   const hasStalled = reason !== null && reason.kind !== 'question';
   return run.phase !== 'planning' || now || resumesPlanning(run) || run.plan !== null || hasStalled;
 }

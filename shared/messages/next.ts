@@ -6,8 +6,8 @@ import {
   isStale,
   lastExecutorAttempt,
   nextFallback,
-  obstacleOf,
   waitingFor,
+  whyStopped,
 } from '../machine/facts/view.ts';
 import { isExecutor } from '../machine/state/attempt.ts';
 import type { Reason } from '../machine/state/reasons.ts';
@@ -47,7 +47,7 @@ function otherExecutor(run: WaitingRun): string | null {
 /** The one command that is safe to type now, without the host's prefix. */
 export function nextCommand(run: Run | null): string {
   if (run === null) return 'prewalk <task>';
-  if (run.phase === 'planning') return inPlanning(obstacleOf(run));
+  if (run.phase === 'planning') return inPlanning(whyStopped(run));
   if (run.phase === 'due') return 'pw-go';
   if (run.phase === 'waiting') {
     const other = otherExecutor(run);
@@ -86,7 +86,7 @@ export function describeStanding(run: Run | null): string {
   if (run.phase === 'due') return 'The run is about to go on.';
   if (run.phase === 'waiting' && ['paused', 'interrupt'].includes(run.why.kind)) return 'The run is paused.';
   if (run.phase !== 'planning') return 'The last attempt ended before the plan was done.';
-  if (obstacleOf(run)) return 'Planning has stalled.';
+  if (whyStopped(run)) return 'Planning has stalled.';
   return run.plan
     ? 'The planner has a plan, and is making its first change.'
     : 'The planner has not written its plan yet.';

@@ -1,6 +1,6 @@
 // What the planner is told before the handoff, and while a run waits.
 
-import { handoffPoint, obstacleOf } from '../machine/facts/view.ts';
+import { handoffPoint, whyStopped } from '../machine/facts/view.ts';
 import type { Defect } from '../machine/state/reasons.ts';
 import type { Run } from '../machine/state/run.ts';
 import { describeDefect, describeReason, someOf } from '../messages/causes.ts';
@@ -119,7 +119,7 @@ export function rejectionPrompt(defects: Defect[]): string {
 
 /** For the user's own model, beside words that they typed while a run waits. */
 export function waitingPrompt(run: Run, mayStartAnother: boolean, way: PlanChannel): string {
-  const reason = obstacleOf(run);
+  const reason = whyStopped(run);
   const isPaused = reason?.kind === 'paused';
   return lines(
     isPaused

@@ -96,7 +96,7 @@ export function wordPrompt(prompt: Prompt, run: Run | null, way: Dialect, materi
     case 'warnings':
       return warningsPrompt(prompt.warnings);
     case 'standing':
-      return planner.standingPrompt(way, prompt.offersRoutine);
+      return planner.standingPrompt(way, prompt.allowsRoutine);
     case 'standing_off':
       return planner.STANDING_OFF;
     case 'cancel':

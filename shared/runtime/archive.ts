@@ -30,7 +30,7 @@ function instructionTokens(run: Run, channel: PlanChannel): number {
 }
 
 /** Builds the history's row for a run that ended at `at`. Its `requests` are filled in later, from the host's logs. */
-export function entryOf(
+export function historyEntryOf(
   session: string,
   { run, summary }: Ending,
   at: number,

@@ -15,13 +15,13 @@ import { appendLine } from '../store/json-lines.ts';
 import { traceFile } from '../store/paths.ts';
 import { readSession, updateSession } from '../store/store.ts';
 import { newToken } from '../text/token.ts';
-import { entryOf } from './archive.ts';
+import { historyEntryOf } from './archive.ts';
 import type { Host, Situation } from './host.ts';
-import { projectionOf } from './note.ts';
-import { withOutput } from './outputs.ts';
+import { noteFactsOf } from './note.ts';
+import { withCheckOutput } from './outputs.ts';
 import { performEffect } from './perform.ts';
 import type { Reply } from './reply.ts';
-import { addTo, emptyReply } from './reply.ts';
+import { addToReply, emptyReply } from './reply.ts';
 import { snapshotFor } from './snapshots.ts';
 
 /** Names the session that a hook, the module's process or a script works on. */
@@ -82,7 +82,7 @@ export class Dispatcher implements Situation {
     for (const input of inputs) {
       for (const effect of this.decide(input)) {
         const { answers = [], ...replyPart } = await performEffect(this, effect);
-        addTo(this.reply, replyPart);
+        addToReply(this.reply, replyPart);
         await this.dispatch(...answers);
       }
     }
@@ -100,7 +100,7 @@ export class Dispatcher implements Situation {
   private decide(given: Input): Effect[] {
     const { host, id, project, cwd, audible } = this;
     const before = this.peek();
-    const input = withOutput(host.home, () => before.run, given);
+    const input = withCheckOutput(host.home, () => before.run, given);
     const snapshotIfNeeded = (session: Session): Event['snapshot'] =>
       needsSnapshot(session, input) ? snapshotFor({ host, project, cwd }, session, input) : null;
     const event: Event = { ...input, snapshot: snapshotIfNeeded(before), at: Date.now(), token: newToken(), audible };
@@ -110,13 +110,13 @@ export class Dispatcher implements Situation {
       const next = transition(stored, isOvertaken ? { ...event, snapshot: snapshotIfNeeded(stored) } : event);
       const beforeWrite = (): void => {
         for (const effect of next.effects)
-          if (effect.type === 'archive') appendEntry(host.home, entryOf(id, effect.ending, event.at, host));
+          if (effect.type === 'archive') appendEntry(host.home, historyEntryOf(id, effect.ending, event.at, host));
       };
-      return { ...next, projection: projectionOf(next.session, host.prefix), beforeWrite };
+      return { ...next, noteFacts: noteFactsOf(next.session, host.prefix), beforeWrite };
     });
     this.session = session;
     for (const repair of repairs) recordError(host.home, id, repair);
-    addTo(this.reply, { notices: repairs });
+    addToReply(this.reply, { notices: repairs });
     if (process.env.PREWALK_TRACE) {
       // The trace holds only kinds and phases, so it never contains what a user or a model wrote.
       const row = { at: event.at, event: input.type, from: phaseOf(before), to: phaseOf(session) };

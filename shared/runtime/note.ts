@@ -8,16 +8,16 @@ import type { Run } from '../machine/state/run.ts';
 import { isActive } from '../machine/state/run.ts';
 import type { Session } from '../machine/state/session.ts';
 import { statusLine } from '../messages/status.ts';
-import type { Projection } from '../store/note.ts';
+import type { NoteFacts } from '../store/note.ts';
 
-function pinOf(run: Run | null): Projection['pin'] {
+function pinOf(run: Run | null): NoteFacts['pin'] {
   if (!isActive(run) || !isExecutor(run.attempt)) return null;
   const { token, effort, model_seen, window, executor } = run.attempt;
   const agent = agentOf(run.attempt);
   return agent === null ? null : { model: executor.model, effort, token, agent, confirmed: model_seen, window };
 }
 
-function guardOf({ run, stopping }: Session): Projection['guard'] {
+function guardOf({ run, stopping }: Session): NoteFacts['guard'] {
   if (stopping.length > 0) return 'all';
   if (!run) return null;
   // After the user switches models by hand, only the first answer shows which model they chose.
@@ -27,12 +27,12 @@ function guardOf({ run, stopping }: Session): Projection['guard'] {
   return run.phase === 'planning' && !run.config.allow_web_search ? 'web' : null;
 }
 
-function hearsOf({ run, turn }: Session): Projection['hears'] {
+function hearsOf({ run, turn }: Session): NoteFacts['hears'] {
   if (run || turn?.earlier_plan) return 'run';
   return turn ? 'writes' : 'prompts';
 }
 
-export function projectionOf(session: Session, prefix: string): Projection {
+export function noteFactsOf(session: Session, prefix: string): NoteFacts {
   const { run, turn } = session;
   return {
     guard: guardOf(session),

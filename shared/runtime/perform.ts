@@ -11,7 +11,7 @@ import type { Situation } from './host.ts';
 import { prepareHandoff } from './project.ts';
 import type { EffectResult } from './reply.ts';
 import { countChanges } from './snapshots.ts';
-import { givesBrief, replyTo } from './wording.ts';
+import { givesBrief, replyToEffect } from './wording.ts';
 
 /**
  * Reads what goes into a brief. A reviewer gets the changes. Any other model gets the diff so far, and also the user's
@@ -55,7 +55,7 @@ export async function performEffect(situation: Situation, effect: Effect): Promi
       return {};
     default: {
       const speech = { ...voice, planForm: host.planForm, planCall: host.planCall };
-      return replyTo(effect, run, speech, givesBrief(effect) ? await readBriefMaterial(situation) : undefined);
+      return replyToEffect(effect, run, speech, givesBrief(effect) ? await readBriefMaterial(situation) : undefined);
     }
   }
 }

@@ -1,7 +1,7 @@
 // Joins the history of runs with the requests in the hosts' logs, for the closing receipt and for reports.
 
 import type { CostedRun } from '../cost/costed-run.ts';
-import { orNull } from '../cost/estimate/scan.ts';
+import { nullOnFileError } from '../cost/estimate/scan.ts';
 import { loadPrices } from '../cost/prices.ts';
 import { receiptLine, receiptOf } from '../cost/receipt.ts';
 import { endingOfAbandoned } from '../machine/ending.ts';
@@ -9,9 +9,9 @@ import type { Input } from '../machine/events.ts';
 import type { Run } from '../machine/state/run.ts';
 import type { Session } from '../machine/state/session.ts';
 import type { ModelRequest } from '../model-request.ts';
-import { amendEntry, type HistoryEntry, isoTime, lastEntry, readHistory, standingUndos } from '../store/history.ts';
+import { amendEntry, type HistoryEntry, isoTime, lastEntry, readHistory, undoneRuns } from '../store/history.ts';
 import { messageOf } from '../system/errors.ts';
-import { entryOf } from './archive.ts';
+import { historyEntryOf } from './archive.ts';
 import type { Host, HostRecords } from './host.ts';
 import type { EffectResult } from './reply.ts';
 import { storedRuns } from './stored-runs.ts';
@@ -33,11 +33,11 @@ function withRequests(entry: HistoryEntry, logged: ModelRequest[]): HistoryEntry
 }
 
 const readRequests = (host: HostRecords, logs: string[]): ModelRequest[] =>
-  orNull(() => host.requestsIn(logs, { from: 0, to: Infinity })) ?? [];
+  nullOnFileError(() => host.requestsIn(logs, { from: 0, to: Infinity })) ?? [];
 
 /** Makes a function that readies a history entry for a report. It reads a session's logs once for all of its runs. */
 function makeReporter(host: HostRecords): (entry: HistoryEntry) => Reported {
-  const undos = standingUndos(host.home);
+  const undos = undoneRuns(host.home);
   const requestsByLogs = new Map<string, ModelRequest[]>();
   return (entry) => {
     const key = entry.logs.join('\n');
@@ -52,7 +52,7 @@ export const withLoggedCosts = (host: HostRecords, entry: HistoryEntry): Reporte
 
 /** Reports on a run that has not ended, up to its latest event. */
 export function reportUnfinishedRun(host: HostRecords, session: string, run: Run): Reported {
-  const entry = withLoggedCosts(host, entryOf(session, endingOfAbandoned(run), Date.now()));
+  const entry = withLoggedCosts(host, historyEntryOf(session, endingOfAbandoned(run), Date.now()));
   return { ...entry, outcome: 'unfinished', ended_at: isoTime(run.last_event_at) };
 }
 
@@ -70,9 +70,7 @@ export function runsSince(host: HostRecords, from: number): Reported[] {
 
 function costLine(host: HostRecords, entry: HistoryEntry): string {
   try {
-    return receiptLine(
-      receiptOf({ ...entry, undone_at: standingUndos(host.home).get(entry.id) }, loadPrices(host.home)),
-    );
+    return receiptLine(receiptOf({ ...entry, undone_at: undoneRuns(host.home).get(entry.id) }, loadPrices(host.home)));
   } catch (error) {
     return `Cost: unknown. ${messageOf(error)}`;
   }

@@ -58,7 +58,7 @@ export const emptyReply = (): Reply => ({
 });
 
 /** Merges a part into the reply. Notices and instructions are appended, and other fields are replaced if set. */
-export function addTo(reply: Reply, { notices = [], instructions = [], ...rest }: Partial<Reply>): void {
+export function addToReply(reply: Reply, { notices = [], instructions = [], ...rest }: Partial<Reply>): void {
   reply.notices.push(...notices.filter(Boolean));
   reply.instructions.push(...instructions.filter(Boolean));
   const setFields = Object.entries(rest).filter(([, value]) => value !== null && value !== false);

@@ -8,7 +8,7 @@ import { openSnapshot } from '../git/snapshot.ts';
 import { undo } from '../git/undo.ts';
 import type { Run } from '../machine/state/run.ts';
 import { describeRemaining, describeUndone } from '../messages/changes.ts';
-import { noteUndo, readHistory, standingUndos } from '../store/history.ts';
+import { readHistory, recordUndo, undoneRuns } from '../store/history.ts';
 import { UserError } from '../system/errors.ts';
 import { lines } from '../text/display.ts';
 import type { Recorded } from './changes.ts';
@@ -58,7 +58,7 @@ function undoOrListChanges({ home, prefix }: HostRecords, runs: RewoundRun[], si
     .map(({ path }) => path);
   const ids = runs.map(({ id }) => id);
   if (remaining.length === 0) {
-    if (changes.length > 0 && !standingUndos(home).has(run)) noteUndo(home, ids);
+    if (changes.length > 0 && !undoneRuns(home).has(run)) recordUndo(home, ids);
     return '';
   }
   const planned = new Set(changesIn(workOf(false)).map(({ path }) => path));
@@ -68,7 +68,7 @@ function undoOrListChanges({ home, prefix }: HostRecords, runs: RewoundRun[], si
   const hostRestoredFiles = !plannersEditsRemain && changes.some(({ path }) => planned.has(path));
   if (!hostRestoredFiles) return describeRemaining(remaining, `${prefix}pw-undo${plannersEditsRemain ? ' --all' : ''}`);
   const undone = undo(home, work);
-  if (undone.restored.length > 0) noteUndo(home, ids);
+  if (undone.restored.length > 0) recordUndo(home, ids);
   return lines(
     "The rewind put back the planner's edits, so prewalk has undone the executor's.",
     describeUndone(undone, { asThey: 'as they were before those turns', redo: `${prefix}pw-undo --redo` }),

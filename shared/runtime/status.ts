@@ -8,10 +8,10 @@ import {
   evidenceOf,
   isAtCheckpoint,
   lastExecutorAttempt,
-  obstacleOf,
   publicPhase,
   rescuedItems,
   waitingFor,
+  whyStopped,
 } from '../machine/facts/view.ts';
 import { agentOf, isExecutor, routeOf } from '../machine/state/attempt.ts';
 import { isActive, type Run } from '../machine/state/run.ts';
@@ -45,7 +45,7 @@ export function refreshRun(host: HostRecords, stored: Run | null): Run | null {
 }
 
 function lastErrorOf(run: Run): string | null {
-  const reason = isActive(run) || run.phase === 'due' ? run.attempts.at(-1)?.reason : obstacleOf(run);
+  const reason = isActive(run) || run.phase === 'due' ? run.attempts.at(-1)?.reason : whyStopped(run);
   if (!reason || reason.kind === 'done') return null;
   const wasExecutor = run.phase !== 'planning' && run.attempts.at(-1)?.role === 'executor';
   return describeReason(reason, wasExecutor ? 'executor' : 'planner');

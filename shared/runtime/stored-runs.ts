@@ -14,7 +14,7 @@ import { withLock } from '../store/lock.ts';
 import { NOTES_FOLDER, setAsideFile } from '../store/paths.ts';
 import { openRecord } from '../store/record.ts';
 import { readState, writeState } from '../store/state-file.ts';
-import { entryOf } from './archive.ts';
+import { historyEntryOf } from './archive.ts';
 import { isRunOf } from './project.ts';
 
 /** Returns the unfinished runs, the most recently active first. */
@@ -46,7 +46,7 @@ export function pruneState(home: string, now: number): number {
       } else {
         const run = 'run' in opened ? opened.run : null;
         if (!run || run.last_event_at > cutoff || (isActive(run) && !awaitsManualSwitch(run))) continue;
-        appendEntry(home, entryOf(session, endingOfAbandoned(run), run.last_event_at));
+        appendEntry(home, historyEntryOf(session, endingOfAbandoned(run), run.last_event_at));
         rmSync(join(notes, session.replace(/[^\w-]/g, '_') || '_'), { force: true });
       }
       records.delete(session);

@@ -1,9 +1,9 @@
 // Reads all of the hosts' logs, so that a report can give the saving as a share of the whole bill.
 
-import { logsIn, noneSkipped, readLogs } from '../cost/estimate/scan.ts';
+import { findLogs, noneSkipped, readLogs } from '../cost/estimate/scan.ts';
 import { costOf, type PriceList, priceOf } from '../cost/prices.ts';
 import { type Overview, overviewOf, reportOn, type WholeBill } from '../cost/report.ts';
-import { localDay, sinceTime } from '../cost/since.ts';
+import { localDay, parseSince } from '../cost/since.ts';
 import type { ModelRequest } from '../model-request.ts';
 import { isoTime, stayedSince } from '../store/history.ts';
 import type { HostRecords } from './host.ts';
@@ -25,7 +25,7 @@ async function readWholeBill(
   };
   for (const host of hosts) {
     const [format, skipped] = [await host.logFormat(), noneSkipped()];
-    for (const log of readLogs(format, logsIn(format.folders, skipped), { since, skipped }))
+    for (const log of readLogs(format, findLogs(format.folders, skipped), { since, skipped }))
       for (const { request } of log.requests) {
         hostsWithLogs.add(host.name);
         addToBill(request);
@@ -43,12 +43,12 @@ async function readWholeBill(
 export async function readOverview(
   hosts: HostRecords[],
   runs: Reported[],
-  { from, isUsers }: { from: number; isUsers: boolean },
+  { from, isGivenByUser }: { from: number; isGivenByUser: boolean },
   prices: PriceList,
 ): Promise<Overview> {
   const stayed = hosts.flatMap(({ home }) => stayedSince(home, from));
   const times = [...runs.map(({ started_at }) => started_at), ...stayed.map(({ at }) => at)].map(Date.parse);
   if (times.length === 0) return overviewOf([], [], null);
-  const since = isUsers ? from : Math.max(from, sinceTime(localDay(times.reduce((a, b) => Math.min(a, b)))));
+  const since = isGivenByUser ? from : Math.max(from, parseSince(localDay(times.reduce((a, b) => Math.min(a, b)))));
   return overviewOf(reportOn(runs, prices).runs, stayed, await readWholeBill(hosts, runs, since, prices));
 }

@@ -15,7 +15,7 @@ export const givesBrief = (effect: Effect): boolean =>
   effect.type === 'start_agent' || effect.type === 'launch' || ('prompt' in effect && effect.prompt.kind === 'brief');
 
 /** Returns the part of the reply for an effect. It is empty for the effects that perform.ts carries out itself. */
-export function replyTo(
+export function replyToEffect(
   effect: Effect,
   run: Run | null,
   speech: Voice & Dialect,

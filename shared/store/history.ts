@@ -138,13 +138,13 @@ export function amendEntry(home: string, entry: HistoryEntry): void {
 /** A row is an undo of some `runs`, or a redo. A redo cancels the latest undo whose last run it names. */
 const undoSchema = z.union([z.object({ at: z.string(), runs: z.array(z.string()) }), z.object({ redone: z.string() })]);
 
-export const noteUndo = (home: string, runs: string[]): void =>
+export const recordUndo = (home: string, runs: string[]): void =>
   appendLine(undoneFile(home), { at: isoTime(Date.now()), runs });
 
-export const noteRedo = (home: string, run: string): void => appendLine(undoneFile(home), { redone: run });
+export const recordRedo = (home: string, run: string): void => appendLine(undoneFile(home), { redone: run });
 
 /** Returns, for each run that is still undone, the time of its latest undo. */
-export function standingUndos(home: string): Map<string, string> {
+export function undoneRuns(home: string): Map<string, string> {
   let undos: { at: string; runs: string[] }[] = [];
   for (const line of linesOf(undoneFile(home))) {
     const row = undoSchema.safeParse(parseJson(line.toString())).data;

@@ -3,7 +3,7 @@ import { lstatSync, mkdirSync, rmdirSync, rmSync, utimesSync } from 'node:fs';
 import { lockSync } from 'proper-lockfile';
 import { codeOf, UserError } from '../system/errors.ts';
 import { lockFolder } from './paths.ts';
-import { onceFree, pause } from './write.ts';
+import { pause, retryWhileBusy } from './write.ts';
 
 /** A lock this old was left by a process that died. No write takes so long, and a hook has time to wait for it. */
 const ABANDONED_AFTER_MS = 5000;
@@ -31,7 +31,7 @@ const LOCK_OPTIONS = {
 
 function tryLock(folder: string, stale: number): Release | null {
   try {
-    return onceFree(() => lockSync(folder, { ...LOCK_OPTIONS, lockfilePath: folder, stale }));
+    return retryWhileBusy(() => lockSync(folder, { ...LOCK_OPTIONS, lockfilePath: folder, stale }));
   } catch (error) {
     if (codeOf(error) === 'ELOCKED') return null;
     throw error;

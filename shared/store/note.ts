@@ -11,7 +11,7 @@ import { openNote } from './record.ts';
 import { replaceFile } from './write.ts';
 
 /** The part of the note that is for the adapters. It is worked out at every write. The machine never reads it. */
-export interface Projection {
+export interface NoteFacts {
   /**
    * Which calls the adapter must report before they run, in addition to a run's calls that may write. This field comes
    * first because filter.sh reads only the note's first line.
@@ -42,7 +42,7 @@ export interface Projection {
   explore_model: string | null;
 }
 
-export type Note = Projection & SessionNotes & { schema_version: number };
+export type Note = NoteFacts & SessionNotes & { schema_version: number };
 
 /** Returns the note's text, and what it holds. A note that is missing or damaged holds nothing. */
 export function readNote(home: string, session: string): { text: string | null; sessionNotes: SessionNotes } {

@@ -3,7 +3,7 @@ import { SCHEMA_VERSION } from '../machine/state/run.ts';
 import type { Session } from '../machine/state/session.ts';
 import { appendLine } from './json-lines.ts';
 import { acquireLock } from './lock.ts';
-import { type Note, type Projection, readNote, writeNote } from './note.ts';
+import { type Note, type NoteFacts, readNote, writeNote } from './note.ts';
 import { setAsideFile, stateFile } from './paths.ts';
 import { openOwnRecord } from './record.ts';
 import { storedRecord } from './state-file.ts';
@@ -12,7 +12,7 @@ import { cannotWrite } from './write.ts';
 /** What the caller of `updateSession` wants stored. */
 interface Decision {
   session: Session;
-  projection: Projection;
+  noteFacts: NoteFacts;
   /** Runs under the lock before the state is written, so that a run is in the history before it leaves the state. */
   beforeWrite?: () => void;
 }
@@ -20,12 +20,12 @@ interface Decision {
 const differs = (a: unknown, b: unknown): boolean => a !== b && JSON.stringify(a) !== JSON.stringify(b);
 
 /** Returns the note's text, or null for an idle session. That has no note, so its hooks do not start Node. */
-function noteText({ session, projection }: Decision): string | null {
+function noteText({ session, noteFacts }: Decision): string | null {
   const { run, ...sessionNotes } = session;
   const isIdle =
     !run && Object.values(sessionNotes).every((part) => part === null || (Array.isArray(part) && part.length === 0));
   if (isIdle) return null;
-  const note: Note = { ...projection, schema_version: SCHEMA_VERSION, ...sessionNotes };
+  const note: Note = { ...noteFacts, schema_version: SCHEMA_VERSION, ...sessionNotes };
   // filter.sh reads only the first line, a byte at a time, so that line is kept short.
   return JSON.stringify(note).replace(',"status":', ',\n"status":');
 }

@@ -16,7 +16,7 @@ export function pause(ms: number): void {
  * Runs `work`, and on Windows retries it for a second. Windows refuses to replace a file, or to make a folder again,
  * while a reader or a virus scanner has the old one open.
  */
-export function onceFree<T>(work: () => T, platform: string = process.platform): T {
+export function retryWhileBusy<T>(work: () => T, platform: string = process.platform): T {
   for (let left = platform === 'win32' ? WINDOWS_RETRIES : 0; ; left--) {
     try {
       return work();
@@ -59,7 +59,7 @@ export function writeWhole(file: string, pieces: (string | Buffer)[], mode?: num
   const tmpfileCreated = (temporary: string): void => {
     for (const piece of pieces) appendFileSync(temporary, piece);
   };
-  onceFree(() => writeFileAtomic.sync(file, '', { mode, tmpfileCreated }));
+  retryWhileBusy(() => writeFileAtomic.sync(file, '', { mode, tmpfileCreated }));
 }
 
 /** Replaces one of prewalk's own files, and makes it private. The caller holds the lock. */

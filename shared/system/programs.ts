@@ -18,7 +18,7 @@ function targetOfShim(shim: string): string | null {
  * bare name in the working folder, which is the project. A batch file's target is run directly, since cmd.exe would
  * read the arguments as its own syntax.
  */
-export function onWindows(program: string, args: string[], path: string): [file: string, args: string[]] {
+export function windowsCommandLine(program: string, args: string[], path: string): [file: string, args: string[]] {
   const names = /\.(?:exe|cmd|bat|[cm]?js)$/i.test(program) ? [program] : WINDOWS_ENDINGS.map((end) => program + end);
   const isBare = basename(program) === program;
   const folders = isBare ? path.replaceAll('"', '').split(delimiter).filter(isAbsolute) : [''];
@@ -31,7 +31,7 @@ export function onWindows(program: string, args: string[], path: string): [file:
 
 /** Returns the first two arguments of `spawn`, for a program as the user would name it. */
 export function commandLineFor(program: string, args: string[]): [file: string, args: string[]] {
-  return process.platform === 'win32' ? onWindows(program, args, process.env.PATH ?? '') : [program, args];
+  return process.platform === 'win32' ? windowsCommandLine(program, args, process.env.PATH ?? '') : [program, args];
 }
 
 /** Returns the first argument of `spawn`, for a program that is never a script. */

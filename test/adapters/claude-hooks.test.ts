@@ -7,7 +7,7 @@ import { commandHooks } from '../../claude-code/src/hooks/adapter.ts';
 import { ClaudeHost } from '../../claude-code/src/host.ts';
 import { IDLE_SESSION } from '../../shared/machine/state/session.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
-import { addTo } from '../../shared/runtime/reply.ts';
+import { addToReply } from '../../shared/runtime/reply.ts';
 import { folderWith } from '../support/folder.ts';
 
 const recording = (name) =>
@@ -29,7 +29,7 @@ function setUp(replies = {}) {
   const events = [];
   vi.spyOn(Dispatcher.prototype, 'dispatch').mockImplementation(async function (...inputs) {
     events.push(...inputs);
-    for (const { type } of inputs) addTo(this.reply, replies[type] ?? {});
+    for (const { type } of inputs) addToReply(this.reply, replies[type] ?? {});
   });
   async function send(sent, changes = {}) {
     const adapter = commandHooks();

@@ -6,7 +6,7 @@ import * as appServer from '../../codex/src/app-server/socket.ts';
 import { codexAdapter } from '../../codex/src/hooks/adapter.ts';
 import { IDLE_SESSION } from '../../shared/machine/state/session.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
-import { addTo } from '../../shared/runtime/reply.ts';
+import { addToReply } from '../../shared/runtime/reply.ts';
 import { folderWith } from '../support/folder.ts';
 import { Machine } from '../support/machine.ts';
 
@@ -47,7 +47,7 @@ function setUp({ rows = [meta({ history_mode: 'paginated' })], run = null, repli
   });
   vi.spyOn(Dispatcher.prototype, 'dispatch').mockImplementation(async function (...inputs) {
     events.push(...inputs);
-    for (const { type } of inputs) addTo(this.reply, replies[type] ?? {});
+    for (const { type } of inputs) addToReply(this.reply, replies[type] ?? {});
   });
   async function send(sent, changes = {}) {
     const adapter = codexAdapter();

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { ROOT } from '../../scripts/root.ts';
 import { endingOfAbandoned } from '../../shared/machine/ending.ts';
-import { entryOf } from '../../shared/runtime/archive.ts';
+import { historyEntryOf } from '../../shared/runtime/archive.ts';
 import { appendEntry } from '../../shared/store/history.ts';
 import { COMMAND_LINE } from '../rig/rig.ts';
 import { Sandbox, writeFiles } from '../rig/sandbox.ts';
@@ -52,7 +52,7 @@ isolated('the command line', () => {
     const { box, prewalk } = setUp({ '.claude/settings.json': {} });
     for (const day of ['2026-01-10', '2026-03-10']) {
       const ending = endingOfAbandoned({ ...new Machine().arm().run, id: day });
-      appendEntry(join(box.home, '.claude'), entryOf('s', ending, Date.parse(day)));
+      appendEntry(join(box.home, '.claude'), historyEntryOf('s', ending, Date.parse(day)));
     }
     expect(JSON.parse((await prewalk('report', '--json', '--since', '2026-02-01')).stdout).runs).toMatchObject([
       { id: '2026-03-10', host: 'claude' },

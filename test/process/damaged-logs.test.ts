@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { endingOfAbandoned } from '../../shared/machine/ending.ts';
-import { entryOf } from '../../shared/runtime/archive.ts';
+import { historyEntryOf } from '../../shared/runtime/archive.ts';
 import { appendEntry } from '../../shared/store/history.ts';
 import { COMMAND_LINE } from '../rig/rig.ts';
 import { Sandbox, writeFiles } from '../rig/sandbox.ts';
@@ -49,7 +49,7 @@ isolated.each(HOSTS)(
       const largest = log(request(TOKENS, `cat > € <<E\n${'a line\n'.repeat(1_040_000)}E`));
       const text = log(opening()) + damaged.map((row) => row + log(request(TOKENS))).join('') + largest;
       writeFiles(box.home, { [file]: text });
-      const entry = entryOf('s', endingOfAbandoned(new Machine().handedOff().run), Date.now());
+      const entry = historyEntryOf('s', endingOfAbandoned(new Machine().handedOff().run), Date.now());
       appendEntry(join(box.home, `.${host}`), {
         ...entry,
         logs: [join(box.home, file)],

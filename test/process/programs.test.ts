@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { startingPoint } from '../../shared/benchmark/compare.ts';
+import { readStartingPoint } from '../../shared/benchmark/compare.ts';
 import { runGit, whyGitFails } from '../../shared/git/command.ts';
 import { versionOf } from '../../shared/system/programs.ts';
 import { projectWith } from '../support/repository.ts';
@@ -25,7 +25,7 @@ test("on Windows a project's own programs never run, whether or not the real one
   symlinkSync(realGit, join(outer, 'git.exe'));
   symlinkSync(process.execPath, join(outer, 'node.exe'));
   expect(versionOf('node')).toBe(process.versions.node);
-  expect(startingPoint(root).commit).toMatch(/^[0-9a-f]{40}$/);
+  expect(readStartingPoint(root).commit).toMatch(/^[0-9a-f]{40}$/);
   expect(String(runGit(root, ['ls-files']))).toContain('src/a.js');
   expect(existsSync(join(outer, 'ran'))).toBe(false);
 });

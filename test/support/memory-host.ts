@@ -14,8 +14,8 @@ import { transition } from '../../shared/machine/transition.ts';
 import type { ModelChoice } from '../../shared/models.ts';
 import type { PlanForm } from '../../shared/prompts/planner.ts';
 import type { EffectResult, Reply } from '../../shared/runtime/reply.ts';
-import { addTo, emptyReply, hasWork, textForUser } from '../../shared/runtime/reply.ts';
-import { replyTo } from '../../shared/runtime/wording.ts';
+import { addToReply, emptyReply, hasWork, textForUser } from '../../shared/runtime/reply.ts';
+import { replyToEffect } from '../../shared/runtime/wording.ts';
 import { MemoryProject } from './memory-project.ts';
 
 type Usable = Extract<SubagentSupport, { inherits: boolean }>;
@@ -147,7 +147,7 @@ export class MemoryHost {
         return answer({ type: 'receipt_settled' });
       default: {
         const speech = { prefix: '/', headless: false, planForm: this.planForm, planCall: null };
-        return replyTo(effect, run, speech, { userPrompts, changes: run && project.changesForReview(run.files) });
+        return replyToEffect(effect, run, speech, { userPrompts, changes: run && project.changesForReview(run.files) });
       }
     }
   }
@@ -162,7 +162,7 @@ export class MemoryHost {
     this.stored(step);
     for (const effect of step.effects) {
       const { answers = [], ...said } = this.perform(effect);
-      addTo(reply, said);
+      addToReply(reply, said);
       for (const next of answers) this.handle(next, audible, reply);
     }
   }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { IDLE_SESSION } from '../../shared/machine/state/session.ts';
-import { projectionOf } from '../../shared/runtime/note.ts';
+import { noteFactsOf } from '../../shared/runtime/note.ts';
 import { ACCEPT, ALL, callOf, DONE, ITEMS, Machine, PLAN, PLAN_CALL, STUCK } from '../support/machine.ts';
 
 const set = (machine, mode) => machine.command({ type: 'set_auto', mode });
@@ -165,16 +165,13 @@ describe('routine work', () => {
     ['the user wants to be asked', 'ask', {}],
   ])('is neither suggested nor taken where %s, and searches stay on the planner', (_why, mode, traits) => {
     const machine = inMode(mode, traits).type('a');
-    expect([/ROUTINE/.test(machine.toModel), projectionOf(machine.session, '/').explore_model]).toEqual([false, null]);
+    expect([/ROUTINE/.test(machine.toModel), noteFactsOf(machine.session, '/').explore_model]).toEqual([false, null]);
     expect([machine.plan(SEARCH).prompts, machine.run]).toEqual([['plan_declined'], null]);
   });
 
   test("is suggested otherwise, and the host's search subagents then run on the executor", () => {
     const machine = prompted();
-    expect([/ROUTINE/.test(machine.toModel), projectionOf(machine.session, '/').explore_model]).toEqual([
-      true,
-      'cheap',
-    ]);
+    expect([/ROUTINE/.test(machine.toModel), noteFactsOf(machine.session, '/').explore_model]).toEqual([true, 'cheap']);
   });
 
   test('does not take the place of a run that waits', () => {

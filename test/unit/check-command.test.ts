@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { commandsOf, inFolder, readCheck } from '../../shared/checks/command.ts';
+import { commandInFolder, commandsOf, readCheck } from '../../shared/checks/command.ts';
 import { isReadOnly } from '../../shared/checks/read-only.ts';
 
 test.each([
@@ -80,10 +80,10 @@ test.each([
 );
 
 test('a check is moved to its folder only when it must be, and then all of it', () => {
-  expect(inFolder('a', 'C:\\p', 'c:/p/', 'powershell')).toBe('a');
-  expect(inFolder('a', "/it's $x", '/q', 'posix')).toBe("cd '/it'\\''s $x' && a");
-  expect(inFolder('a || b', '/p', '/q', 'posix')).toBe('cd /p && (\na || b\n)');
-  expect(inFolder('a', "C:\\it's’", 'C:\\', 'powershell')).toBe(
+  expect(commandInFolder('a', 'C:\\p', 'c:/p/', 'powershell')).toBe('a');
+  expect(commandInFolder('a', "/it's $x", '/q', 'posix')).toBe("cd '/it'\\''s $x' && a");
+  expect(commandInFolder('a || b', '/p', '/q', 'posix')).toBe('cd /p && (\na || b\n)');
+  expect(commandInFolder('a', "C:\\it's’", 'C:\\', 'powershell')).toBe(
     "Set-Location -LiteralPath 'C:\\it''s’’' -ErrorAction Stop; a",
   );
 });

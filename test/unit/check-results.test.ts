@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { inFolder } from '../../shared/checks/command.ts';
+import { commandInFolder } from '../../shared/checks/command.ts';
 import {
   allChecks,
   flawOf,
@@ -76,7 +76,7 @@ test('a pass that ran no test, or that printed a failure, is flawed', () => {
 });
 
 test('a stored check that would now be refused still runs, but its pass is flawed', () => {
-  const run = after(runWith('a; b'), inFolder('a; b', '/p', '/q', 'posix'));
+  const run = after(runWith('a; b'), commandInFolder('a; b', '/p', '/q', 'posix'));
   expect([verdicts(run), flaws(run)]).toEqual([['passed'], ['hidden_status']]);
 });
 

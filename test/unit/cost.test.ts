@@ -1,5 +1,12 @@
 import { expect, test } from 'vitest';
-import { builtInPrices, costOf, loadPrices, NO_TOKENS, priceOf, todaysModels } from '../../shared/cost/prices.ts';
+import {
+  builtInPrices,
+  costOf,
+  loadPrices,
+  makeNewestModelFinder,
+  NO_TOKENS,
+  priceOf,
+} from '../../shared/cost/prices.ts';
 import { receiptLine, receiptOf } from '../../shared/cost/receipt.ts';
 import { reportOn } from '../../shared/cost/report.ts';
 import { renderReport } from '../../shared/cost/report-text.ts';
@@ -148,5 +155,5 @@ test.each([
   ['gpt-5.4-nano', 'gpt-6-luna'],
   ['gpt-oss-120b', 'gpt-oss-120b'],
 ])('%s is priced today as %s', (logged, newest) => {
-  expect(todaysModels(builtInPrices())(logged)).toBe(newest);
+  expect(makeNewestModelFinder(builtInPrices())(logged)).toBe(newest);
 });

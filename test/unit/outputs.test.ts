@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { withOutput } from '../../shared/runtime/outputs.ts';
+import { withCheckOutput } from '../../shared/runtime/outputs.ts';
 import { ALL, Machine } from '../support/machine.ts';
 
 const LONG = `first\n${'x'.repeat(9000)}\nlast`;
@@ -23,7 +23,7 @@ const RUNS = { none: null, unplanned: new Machine().arm().run, planned: new Mach
 
 function completed(facts, run = RUNS.planned, home = folder()) {
   const shell = { command: ALL, folder: '/project', status: 'failed', output: LONG, ...facts };
-  return withOutput(home, () => run, { type: 'tool_finished', shell }).shell;
+  return withCheckOutput(home, () => run, { type: 'tool_finished', shell }).shell;
 }
 
 test('a long failure is saved where only the user can read it', () => {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { commandsOf, inFolder, quoteForShell, readCheck } from '../../shared/checks/command.ts';
+import { commandInFolder, commandsOf, quoteForShell, readCheck } from '../../shared/checks/command.ts';
 import { isReadOnly } from '../../shared/checks/read-only.ts';
 import { weakenedBy } from '../../shared/checks/weakening.ts';
 import { readOptions } from '../../shared/commands/options.ts';
@@ -123,7 +123,7 @@ test.each(['posix', 'powershell'] as const)('a check is recognised when %s runs 
   const command = fc.array(fc.constantFrom('a', 'cd b', 'A=1 c', '! d', '(e; f)', 'g | h', 'i <j'), { minLength: 1 });
   const property = fc.property(command, fc.constantFrom(' && ', ' || ', '; ', '\n'), text, (parts, operator, name) => {
     const [check, folder] = [parts.join(operator), `/p/${name}`];
-    expect(commandsOf(inFolder(check, folder, '/q', shell), '/q')).toEqual(commandsOf(check, folder));
+    expect(commandsOf(commandInFolder(check, folder, '/q', shell), '/q')).toEqual(commandsOf(check, folder));
   });
   fc.assert(property, SEEDED);
 });

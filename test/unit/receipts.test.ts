@@ -6,9 +6,9 @@ import { builtInPrices, NO_TOKENS } from '../../shared/cost/prices.ts';
 import { receiptLine, receiptOf } from '../../shared/cost/receipt.ts';
 import { groupsOf, overviewOf, reportOn } from '../../shared/cost/report.ts';
 import { renderReport } from '../../shared/cost/report-text.ts';
-import { entryOf } from '../../shared/runtime/archive.ts';
+import { historyEntryOf } from '../../shared/runtime/archive.ts';
 import { runsSince } from '../../shared/runtime/receipts.ts';
-import { appendEntry, isoTime, noteRedo, noteUndo, standingUndos } from '../../shared/store/history.ts';
+import { appendEntry, isoTime, recordRedo, recordUndo, undoneRuns } from '../../shared/store/history.ts';
 import { folderWith } from '../support/folder.ts';
 import { DONE, Machine, PAGE, STUCK } from '../support/machine.ts';
 
@@ -193,20 +193,20 @@ test.each([
 
 test('a redo takes back one undo, with all the runs that it covered', () => {
   const home = folderWith({});
-  const standing = () => [...standingUndos(home).keys()].sort();
-  for (const runs of [['a'], ['a'], ['b', 'c']]) noteUndo(home, runs);
+  const standing = () => [...undoneRuns(home).keys()].sort();
+  for (const runs of [['a'], ['a'], ['b', 'c']]) recordUndo(home, runs);
   appendFileSync(join(home, 'prewalk-undone.jsonl'), '{"runs":');
-  noteRedo(home, 'a');
+  recordRedo(home, 'a');
   expect(standing()).toEqual(['a', 'b', 'c']);
-  noteRedo(home, 'c');
+  recordRedo(home, 'c');
   expect(standing()).toEqual(['a']);
-  noteRedo(home, 'a');
+  recordRedo(home, 'a');
   expect(standing()).toEqual([]);
 });
 
 test('a report has a request that was logged late, and keeps those of a log that is gone', () => {
   const [home, { requests, ...run }] = [folderWith({}), runOf()];
-  const entry = entryOf('s', new Machine().handedOff().work().finish().ending, 0);
+  const entry = historyEntryOf('s', new Machine().handedOff().work().finish().ending, 0);
   appendEntry(home, { ...entry, ...run, requests: requests.slice(0, -1) });
   const countWith = (logged) => runsSince({ home, requestsIn: () => logged }, 0)[0].requests.length;
   expect([countWith([...requests, request(OPUS, 101, 0, 1)]), countWith([])]).toEqual([11, 10]);
@@ -222,7 +222,7 @@ test('a run records its first setback: a check that fails at the gate, or a rewo
   const { setback_at } = failed.stop(DONE).run;
   expect(setback_at).toBeGreaterThan(before);
   failed.work().finish().stop('PREWALK_REWORK: no').edit('src/page.js', 'works now').finish().stop('PREWALK_ACCEPT');
-  expect(entryOf('s', failed.ending, failed.at)).toMatchObject({ reworks: 1, setback_at: isoTime(setback_at) });
+  expect(historyEntryOf('s', failed.ending, failed.at)).toMatchObject({ reworks: 1, setback_at: isoTime(setback_at) });
 
   const reviewed = start().work().stop(DONE);
   expect(reviewed.run.setback_at).toBeNull();

@@ -1,11 +1,11 @@
 // Which model works, how it is started, and how it is stopped.
 import { describe, expect, test } from 'vitest';
 import { MAX_CACHE_REFRESHES } from '../../shared/limits.ts';
-import { projectionOf } from '../../shared/runtime/note.ts';
+import { noteFactsOf } from '../../shared/runtime/note.ts';
 import { ACCEPT, ALL, BY_PLANNER, DIRECT, DONE, Machine, OWN, PLAN, STUCK, support } from '../support/machine.ts';
 
 const BY_CALL = { supported: { spawn: BY_PLANNER } };
-const noteOf = ({ session }) => projectionOf(session, '/');
+const noteOf = ({ session }) => noteFactsOf(session, '/');
 const isDenied = (machine, agent) =>
   machine
     .send({ type: 'tool_requested', agent, call: 'late', command: null, mayWrite: true, wrote: [], searchesWeb: false })

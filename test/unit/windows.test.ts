@@ -2,8 +2,8 @@ import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { finishedReports } from '../../claude-code/src/tool-calls.ts';
 import { silentHooks } from '../../codex/src/hook-trust.ts';
-import { onceFree } from '../../shared/store/write.ts';
-import { onWindows } from '../../shared/system/programs.ts';
+import { retryWhileBusy } from '../../shared/store/write.ts';
+import { windowsCommandLine } from '../../shared/system/programs.ts';
 import { folderWith } from '../support/folder.ts';
 
 test("a package manager's batch file is replaced by the program that it starts", () => {
@@ -19,11 +19,11 @@ test("a package manager's batch file is replaced by the program that it starts",
   const path = ['', join(root, 'npm'), join(root, 'store')].join(delimiter);
   const args = ['a & "b" %PATH%'];
   const codex = [process.execPath, [join(root, 'npm/lib/codex.js'), ...args]];
-  expect(onWindows('codex', args, path)).toEqual(codex);
-  expect(onWindows(join(root, 'npm/codex'), args, '')).toEqual(codex);
-  expect(onWindows('claude', args, path)).toEqual([join(root, 'store/claude.exe'), args]);
-  expect(onWindows('own', args, path)).toEqual([join(root, 'npm/own.bat'), args]);
-  expect(onWindows('absent', args, path)).toEqual([join(root, 'npm/absent'), args]);
+  expect(windowsCommandLine('codex', args, path)).toEqual(codex);
+  expect(windowsCommandLine(join(root, 'npm/codex'), args, '')).toEqual(codex);
+  expect(windowsCommandLine('claude', args, path)).toEqual([join(root, 'store/claude.exe'), args]);
+  expect(windowsCommandLine('own', args, path)).toEqual([join(root, 'npm/own.bat'), args]);
+  expect(windowsCommandLine('absent', args, path)).toEqual([join(root, 'npm/absent'), args]);
 });
 
 test.each([
@@ -62,7 +62,7 @@ test('a busy file is waited for on Windows alone, and no other fault is', () => 
       if (codes.length > 0) throw Object.assign(new Error(codes[0]), { code: codes.shift() });
       return 'written';
     };
-  expect(onceFree(failing('EPERM', 'EBUSY'), 'win32')).toBe('written');
-  expect(() => onceFree(failing('ENOSPC'), 'win32')).toThrow('ENOSPC');
-  expect(() => onceFree(failing('EPERM'), 'linux')).toThrow('EPERM');
+  expect(retryWhileBusy(failing('EPERM', 'EBUSY'), 'win32')).toBe('written');
+  expect(() => retryWhileBusy(failing('ENOSPC'), 'win32')).toThrow('ENOSPC');
+  expect(() => retryWhileBusy(failing('EPERM'), 'linux')).toThrow('EPERM');
 });

@@ -7,7 +7,7 @@ import {
   type LoggedRequest,
   type ParsedLog,
   type Row,
-  rowsOf,
+  readLogRows,
 } from '../../../shared/cost/estimate/log-format.ts';
 import type { ModelRequest, Span } from '../../../shared/model-request.ts';
 import { recentLinesOf } from '../../../shared/store/json-lines.ts';
@@ -154,7 +154,7 @@ export function requestsIn(roots: string[], { from, to }: Span): ModelRequest[] 
   const format = claudeLogs();
   const files = [...roots, ...roots.flatMap((root) => subagentTranscripts(root, from))];
   const fullest = new Map<string, ModelRequest>();
-  for (const { id, request } of files.flatMap((file) => format.parse(rowsOf(file), file, files).requests))
+  for (const { id, request } of files.flatMap((file) => format.parse(readLogRows(file), file, files).requests))
     if (request.output > (fullest.get(id)?.output ?? -1)) fullest.set(id, request);
   return [...fullest.values()].filter(({ at }) => at >= from && at <= to);
 }

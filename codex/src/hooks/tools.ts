@@ -5,7 +5,7 @@ import { isReadOnly } from '../../../shared/checks/read-only.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { fingerprintCall } from '../../../shared/machine/facts/repeats.ts';
 import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
-import { projectionOf } from '../../../shared/runtime/note.ts';
+import { noteFactsOf } from '../../../shared/runtime/note.ts';
 import { reportRootFree } from '../../../shared/runtime/turns.ts';
 import { fieldOf, isObject, parseJson } from '../../../shared/system/files.ts';
 import { PREFIX } from '../features.ts';
@@ -36,7 +36,7 @@ function patchedFiles(payload: Payload): string[] {
 
 /** Keeps a subagent that the executor starts on the executor's model and effort. */
 function pinSubagent({ dispatcher, payload, agent }: Hook): CodexExtras {
-  const { pin } = projectionOf(dispatcher.session, PREFIX);
+  const { pin } = noteFactsOf(dispatcher.session, PREFIX);
   if (agent === null || pin?.agent !== agent || !isObject(payload.tool_input)) return {};
   return { input: { ...payload.tool_input, model: pin.model, reasoning_effort: pin.effort ?? undefined } };
 }

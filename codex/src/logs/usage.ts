@@ -1,8 +1,8 @@
 // Reads the model requests in Codex's rollouts, for receipts, reports and the estimate.
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { type LogFormat, type ParsedLog, type Row, rowsOf } from '../../../shared/cost/estimate/log-format.ts';
-import { type LogFile, orNull } from '../../../shared/cost/estimate/scan.ts';
+import { type LogFormat, type ParsedLog, type Row, readLogRows } from '../../../shared/cost/estimate/log-format.ts';
+import { type LogFile, nullOnFileError } from '../../../shared/cost/estimate/scan.ts';
 import type { ModelRequest, Span } from '../../../shared/model-request.ts';
 import { fieldOf, isObject } from '../../../shared/system/files.ts';
 import { codexHome } from '../features.ts';
@@ -45,7 +45,7 @@ function threadIn(meta: unknown, startedAt: number): Thread {
 /** Returns every running total that a rollout has logged. */
 function totalsIn(file: string): Set<string> {
   const [counter, totals] = [new UsageCounter(), new Set<string>()];
-  for (const row of rowsOf(file)) {
+  for (const row of readLogRows(file)) {
     counter.count(row);
     totals.add(counter.totalKey);
   }
@@ -109,14 +109,14 @@ export const codexLogs = (): LogFormat => ({
 export function requestsIn(logs: string[], { from, to }: Span): ModelRequest[] {
   const files = logs.map((file) => (existsSync(file) ? file : join(codexHome(), 'archived_sessions', basename(file))));
   return files
-    .flatMap((file) => parseRollout(rowsOf(file), file, files).requests)
+    .flatMap((file) => parseRollout(readLogRows(file), file, files).requests)
     .map(({ request }) => request)
     .filter(({ at }) => at >= from && at <= to);
 }
 
 /** Returns the model that a rollout began on, or null for a subagent's rollout. */
 function firstModelIn(file: string): string | null {
-  for (const { type, payload } of rowsOf(file)) {
+  for (const { type, payload } of readLogRows(file)) {
     if (type === 'session_meta' && threadIn(payload, 0).isSubagent) return null;
     if (type === 'turn_context') return fieldOf(payload, 'model');
   }
@@ -126,7 +126,7 @@ function firstModelIn(file: string): string | null {
 /** Returns the model that most of the latest sessions began on. */
 export function usualPlanner(files: LogFile[]): string | null {
   const latest = files.toSorted((a, b) => b.changedAt - a.changedAt).slice(0, LOGS_SAMPLED);
-  const models = latest.flatMap(({ path }) => orNull(() => firstModelIn(path)) ?? []);
+  const models = latest.flatMap(({ path }) => nullOnFileError(() => firstModelIn(path)) ?? []);
   const sessionsOn = (model: string): number => models.filter((each) => each === model).length;
   return [...new Set(models)].sort((a, b) => sessionsOn(b) - sessionsOn(a))[0] ?? null;
 }

@@ -4,7 +4,7 @@ import { likelyVendorOf } from '../../models.ts';
 import { UserError } from '../../system/errors.ts';
 import { clip } from '../../text/display.ts';
 import { nearest } from '../../text/nearest.ts';
-import { costOf, priceOf, todaysModels } from '../prices.ts';
+import { costOf, makeNewestModelFinder, priceOf } from '../prices.ts';
 import type { LogFormat, ParsedLog } from './log-format.ts';
 import {
   type Executor,
@@ -184,7 +184,7 @@ export class Tally {
 /** Tallies the logs twice: with the models that they name, and with each model replaced by the newest of its family. */
 export function talliesOf(logs: HostLogs, options: ScanOptions): { logged: Tally; today: Tally } {
   const [logged, today] = [new Tally(logs), new Tally(logs)];
-  const newest = todaysModels(logs.prices);
+  const newest = makeNewestModelFinder(logs.prices);
   for (const log of readLogs(logs.format, logs.files, options)) {
     logged.add(log);
     const requests = log.requests.map((one) => ({

@@ -45,7 +45,7 @@ export interface LineWatcher {
 }
 
 /** Streams the rows of a log. A log that is missing has none. */
-export function* rowsOf(file: string, watcher?: LineWatcher): Generator<Row> {
+export function* readLogRows(file: string, watcher?: LineWatcher): Generator<Row> {
   for (const line of logRowsOf(file, watcher?.onTooLarge)) {
     const value = parseJson(line.toString());
     const row = isObject(value) ? value : null;

@@ -2,7 +2,7 @@
 import { readdirSync, type Stats, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { codeOf } from '../../system/errors.ts';
-import { type LineWatcher, type LogFormat, type ParsedLog, rowsOf } from './log-format.ts';
+import { type LineWatcher, type LogFormat, type ParsedLog, readLogRows } from './log-format.ts';
 
 /**
  * What can be wrong with a log. A `cut` log has a broken line, and its whole lines still count. A `foreign` one is not
@@ -30,7 +30,7 @@ export interface ScanOptions {
 }
 
 /** Runs `read`, and returns null if it fails with an error of the file system, such as a missing permission. */
-export function orNull<T>(read: () => T): T | null {
+export function nullOnFileError<T>(read: () => T): T | null {
   try {
     return read();
   } catch (error) {
@@ -43,18 +43,18 @@ export function orNull<T>(read: () => T): T | null {
  * Lists the logs under these folders. Sessions come before their subagents and parents before their forks, so that the
  * first copy of a request is the original.
  */
-export function logsIn(folders: string[], skipped: Skipped): LogFile[] {
+export function findLogs(folders: string[], skipped: Skipped): LogFile[] {
   const found: { path: string; stats: Stats; depth: number }[] = [];
   const visited = new Set<string>();
   const visit = (path: string): void => {
-    const stats = orNull(() => statSync(path, { throwIfNoEntry: false }));
+    const stats = nullOnFileError(() => statSync(path, { throwIfNoEntry: false }));
     if (stats === null) skipped.unreadable++;
     if (stats?.isFile() && /\.jsonl\.(?:zst|gz)$/.test(path)) skipped.compressed++;
     if (stats?.isFile() && path.endsWith('.jsonl')) found.push({ path, stats, depth: path.split(sep).length });
     // A link may lead back to a folder that has been listed.
     if (!stats?.isDirectory() || visited.has(`${stats.dev} ${stats.ino}`)) return;
     visited.add(`${stats.dev} ${stats.ino}`);
-    const names = orNull(() => readdirSync(path));
+    const names = nullOnFileError(() => readdirSync(path));
     if (!names) skipped.unreadable++;
     for (const name of names?.sort() ?? []) visit(join(path, name));
   };
@@ -87,7 +87,7 @@ function scanLog(format: LogFormat, file: string, allFiles: string[], options: S
       tooLarge++;
     },
   };
-  const log = orNull(() => format.parse(rowsOf(file, watcher), file, allFiles));
+  const log = nullOnFileError(() => format.parse(readLogRows(file, watcher), file, allFiles));
   const isCutInFirstRow = whole === 0 && broken === 1 && lastLineOpensAnObject;
   skipped.rows += tooLarge + (log?.skippedRows ?? 0);
   if (!log) skipped.unreadable++;

@@ -1,6 +1,6 @@
 // Finds out whether each of a list of checks has passed on the files as they are now, and asks for those that have not.
 
-import { inFolder, mayChangeFolder } from '../../checks/command.ts';
+import { commandInFolder, mayChangeFolder } from '../../checks/command.ts';
 import { digest } from '../../checks/digest.ts';
 import { CHECK_PATIENCE, MAX_ROUNDS_OF_CHECKS, USUAL_TIMEOUT_MS } from '../../limits.ts';
 import type { Step } from '../effects.ts';
@@ -27,7 +27,7 @@ type StoppedRun = PlanningRun | WorkingRun;
 export function linesFor({ shell }: RunCommon, checks: Check[]): string[] {
   const firstMove = checks.findIndex(({ command }) => mayChangeFolder(command));
   return checks.map(({ command, folder }, at) =>
-    inFolder(command, folder, firstMove >= 0 && at > firstMove ? '' : shell.cwd, shell.kind),
+    commandInFolder(command, folder, firstMove >= 0 && at > firstMove ? '' : shell.cwd, shell.kind),
   );
 }
 

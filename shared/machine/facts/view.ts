@@ -54,7 +54,7 @@ export const rescuedItems = (run: Run): number[] => [
 ];
 
 /** Why the run is not going on, if planning has stalled or an attempt has ended short of its goal. */
-export function obstacleOf(run: Run): Reason | null {
+export function whyStopped(run: Run): Reason | null {
   if (run.phase === 'planning') return run.stage.kind === 'stalled' ? run.stage.reason : null;
   return run.phase === 'waiting' && run.why.kind !== 'checkpoint' ? run.why : null;
 }
@@ -117,7 +117,7 @@ export function publicPhase(run: Run, at: number): PublicPhase {
 
 export function waitingFor(run: Run | null): 'answer' | 'background' | null {
   if (!run) return null;
-  if (obstacleOf(run)?.kind === 'question') return 'answer';
+  if (whyStopped(run)?.kind === 'question') return 'answer';
   return 'work' in run && run.work.state === 'awaits_job' ? 'background' : null;
 }
 
