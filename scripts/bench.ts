@@ -18,7 +18,7 @@ const PARTS: Record<string, () => Promise<Figure[]>> = {
   logs: logFigures,
 };
 
-/** `bill` names both hosts' parts, and so does `calls`. */
+/** The parts that an argument selects. For example, `bill` selects `bill-claude` and `bill-codex`. */
 const partsNamed = (name: string): string[] =>
   Object.keys(PARTS).filter((part) => part === name || part.startsWith(`${name}-`));
 

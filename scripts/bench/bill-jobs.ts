@@ -6,15 +6,17 @@ import type { Answer, Move } from '../../test/rig/script.ts';
 export const CONTEXT_TOKENS = 44_000;
 const LATER_REQUESTS = 23;
 const NEW_TOKENS_PER_REQUEST = 1500;
-/** What the blocks of two calls and their results take, without the files' text. */
+/** The tokens that two tool calls and their results take, without the text of the files. */
 const FRAME_TOKENS = 100;
-/** A line of `textOf`, as the server counts it. */
+/** The tokens in one line of `textOf`, as the server counts them. */
 const TOKENS_PER_LINE = 25;
 const LINES_WRITTEN = 12;
 const FILES_SEARCHED = 12;
 const FILES_PER_REQUEST = 3;
 
-/** What a model does for one prompt. The same answers are given with and without prewalk, by whichever model is asked. */
+/**
+ * What a model does for one prompt. The same answers are given with and without prewalk, by whichever model is asked.
+ */
 export interface Job {
   prompt: string;
   answers: Answer[];

@@ -35,7 +35,9 @@ export function dollarsFor(requests: Request[]): number {
 /** Types a prompt, waits for its turn to end, and gives what the user was shown. */
 type Send = (prompt: string) => Promise<string>;
 
-/** Waits until the job's last answer has been given. Only a pause between two requests counts against the time limit. */
+/**
+ * Waits until the job's last answer has been given. Only a pause between two requests counts against the time limit.
+ */
 async function waitForLastAnswer(rig: Rig, shown: () => string): Promise<void> {
   const isPlayed = (): boolean => rig.script.planner.length <= AFTER_THE_JOB.length;
   while (!isPlayed()) {
@@ -63,7 +65,7 @@ async function openCodexTerminal(rig: Rig): Promise<Send> {
   return async (prompt) => {
     await terminal.submit(prompt);
     await waitForLastAnswer(rig, shown);
-    // The line that says the host is working is gone for a moment between two steps.
+    // The line that says the host is working disappears briefly between steps, so it has to stay away for a second.
     let workingAt = Date.now();
     const hasEnded = (): boolean => {
       if (/esc to interrupt/i.test(shown())) workingAt = Date.now();
@@ -114,7 +116,7 @@ export class BilledSession {
   }
 }
 
-/** Starts a session for `use`, and ends it afterwards. A needless cache miss or a refused request throws then. */
+/** Starts the session, calls `use`, and closes it. Closing throws if there was a needless cache miss or a refusal. */
 export async function withSession<T>(session: BilledSession, use: (session: BilledSession) => Promise<T>): Promise<T> {
   try {
     await session.rig.start();

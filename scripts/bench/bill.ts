@@ -1,5 +1,5 @@
-// What jobs cost with and without the plugin, through the real hosts. The model is scripted and both sides do the same
-// work, so this shows what prewalk's own requests and cache misses cost, and nothing of any model's skill.
+// Measures what jobs cost with and without the plugin in the real hosts. The model is scripted and both sides do the
+// same work, so this shows the cost of prewalk's own requests and cache misses. It says nothing about a model's skill.
 import type { PricedRun } from '../../shared/cost/report.ts';
 import { promptSize } from '../../shared/model-request.ts';
 import { sleep } from '../../shared/system/wait.ts';
@@ -29,7 +29,7 @@ const SLOW_JOB_MS = 7 * 60_000;
 /** While the slow executor works, time passes this many times faster for the server and for prewalk's module. */
 const SPEED = 25;
 
-/** A job's requests and those of one more prompt, with the run that it made. */
+/** The requests of a job and of the prompt after it, and the job's run if it had one. */
 interface Played {
   job: Request[];
   nextPrompt: Request[];
@@ -54,7 +54,7 @@ async function projectFilesFor(host: HostName): Promise<Record<string, string>> 
 }
 
 /** Plays a job and one more prompt, since a handoff can make the planner's next request dearer or cheaper. */
-async function playAndGoOn(session: BilledSession, job: Parameters<BilledSession['play']>[0]): Promise<Played> {
+async function playWithNextPrompt(session: BilledSession, job: Parameters<BilledSession['play']>[0]): Promise<Played> {
   const requests = await session.play(job);
   const run = await session.lastRun();
   const nextPrompt = await session.play(PLAIN_QUESTION);
@@ -68,7 +68,10 @@ function confirmVerified({ run }: Played, rescues = 0): void {
     throw new Error(`Expected a verified run with ${rescues} rescues, but got ${JSON.stringify(run)}.`);
 }
 
-/** Compares two bills, and the receipt with them. `receipt` is how far off its saving may be, in percent. */
+/**
+ * Compares the bills without and with the plugin, and checks the receipt against them. `limits.bill` is the highest
+ * ratio of the two bills, and `limits.receipt` is how many percent the receipt's saving may be off.
+ */
 function compare(name: string, alone: Played, played: Played, limits: { bill?: number; receipt?: number }): Figure[] {
   const saved = totalOf(alone) - totalOf(played);
   const figures: Figure[] = [
@@ -78,7 +81,7 @@ function compare(name: string, alone: Played, played: Played, limits: { bill?: n
   const { run } = played;
   if (!run) return [...figures, [`${name}: handoffs`, 0]];
   const claimed = run.estimated_saving_usd ?? NaN;
-  // A saving near zero makes a share of it meaningless, so this row is shown only where it has a limit.
+  // A percentage of a saving near zero means nothing, so this row is shown only for the jobs that set a limit.
   const savingError: Figure = [`${name}: error in the receipt's saving, %`, percentOff(claimed, saved), limits.receipt];
   return [
     ...figures,
@@ -91,7 +94,7 @@ function compare(name: string, alone: Played, played: Played, limits: { bill?: n
 }
 
 /** Spreads the large job's answers after the first edit over seven minutes of the server's time. */
-function slowly({ server }: Rig): Line[] {
+function slowAnswers({ server }: Rig): Line[] {
   const { answers } = LARGE_JOB;
   const first = FIRST_EDIT + 1;
   let startedAt = 0;
@@ -108,19 +111,21 @@ function slowly({ server }: Rig): Line[] {
   });
 }
 
-const typed = (job: Job): Job => ({ ...job, prompt: `/prewalk:prewalk --fast ${job.prompt}` });
+const withPrewalkCommand = (job: Job): Job => ({ ...job, prompt: `/prewalk:prewalk --fast ${job.prompt}` });
 
 async function claudeLargeJob(files: Record<string, string>): Promise<Figure[]> {
   const { alone, estimated } = await withSession(new BilledSession('claude', NO_PLUGIN, files), async (session) => ({
-    alone: await playAndGoOn(session, LARGE_JOB),
+    alone: await playWithNextPrompt(session, LARGE_JOB),
     estimated: JSON.parse((await session.rig.prewalk(['estimate', '--json'])).stdout).saving_usd,
   }));
   const play = (job: Job): Promise<Played> =>
-    withSession(new BilledSession('claude', {}, files), (session) => playAndGoOn(session, typed(job)));
+    withSession(new BilledSession('claude', {}, files), (session) =>
+      playWithNextPrompt(session, withPrewalkCommand(job)),
+    );
   const [plain, rescued] = await Promise.all([play(LARGE_JOB), play(RESCUED_JOB)]);
   const slow = await withSession(new BilledSession('claude', {}, files), (session) => {
     session.rig.box.env.PREWALK_CACHE_LIFE_MS = String(FIVE_MINUTES_MS / SPEED);
-    return playAndGoOn(session, { ...typed(LARGE_JOB), answers: slowly(session.rig) });
+    return playWithNextPrompt(session, { ...withPrewalkCommand(LARGE_JOB), answers: slowAnswers(session.rig) });
   });
   confirmVerified(plain);
   confirmVerified(slow);
@@ -143,7 +148,7 @@ async function claudeRoutineWork(files: Record<string, string>): Promise<Figure[
       await session.play(EARLIER_TURN);
       const question = dollarsFor(await session.play(PLAIN_QUESTION));
       const fix = dollarsFor(await session.play(ONE_LINE_FIX));
-      return { question, fix, search: await playAndGoOn(session, SEARCH) };
+      return { question, fix, search: await playWithNextPrompt(session, SEARCH) };
     });
   const [alone, automatic] = await Promise.all([playAll(NO_PLUGIN), playAll(AUTOMATIC)]);
   if (!automatic.search.run?.routine) throw new Error('The search was not handed off as routine work.');
@@ -163,7 +168,7 @@ export async function claudeBillFigures(): Promise<Figure[]> {
 export async function codexBillFigures(): Promise<Figure[]> {
   const files = await projectFilesFor('codex');
   const play = (job: Job, options: RigOptions): Promise<Played> =>
-    withSession(new BilledSession('codex', options, files), (session) => playAndGoOn(session, job));
+    withSession(new BilledSession('codex', options, files), (session) => playWithNextPrompt(session, job));
   const playBoth = (job: Job): Promise<[Played, Played]> => Promise.all([play(job, NO_PLUGIN), play(job, AUTOMATIC)]);
   const large = await playBoth(LARGE_JOB);
   confirmVerified(large[1]);

@@ -1,4 +1,5 @@
-// What a run adds to each tool call of the executor's, through the real hosts, in starts of Node.
+// Measures the time that prewalk adds to a tool call in the real hosts. The same calls are made with no plugin, with
+// the plugin idle, and in a run. The unit is the time that Node takes to start, so that machines can be compared.
 import { ClaudeRig } from '../../test/rig/claude-rig.ts';
 import { CodexRig } from '../../test/rig/codex-rig.ts';
 import type { Conversation } from '../../test/rig/conversation.ts';
@@ -10,7 +11,7 @@ import { BARE_NODE, type Figure, median, milliseconds } from './measure.ts';
 
 /** The first round only warms the host up. */
 const ROUNDS = 6;
-const PATIENCE_MS = 60_000;
+const REQUEST_TIMEOUT_MS = 60_000;
 
 /** Codex starts a sandboxed shell even for a read, so its rounds are shorter. */
 const HOSTS = {
@@ -20,7 +21,7 @@ const HOSTS = {
 
 /**
  * Two calls in three are reads, each of a new file, since a host may answer a repeated read from memory. The third is a
- * command that changes a file, and so needs new snapshots.
+ * command that changes a file, and so needs a snapshot before and after it.
  */
 const callsOf = (round: number, count: number): Move[] =>
   Array.from({ length: count }, (_, call) =>
@@ -53,7 +54,7 @@ class PausedModel {
   private nextRequest(): Promise<void> {
     return new Promise((resolve, reject) => {
       this.onRequest = resolve;
-      AbortSignal.timeout(PATIENCE_MS).onabort = (): void =>
+      AbortSignal.timeout(REQUEST_TIMEOUT_MS).onabort = (): void =>
         reject(new Error(`The host made no request:\n${this.chat.shown.join('\n')}`));
     });
   }
@@ -69,7 +70,7 @@ class PausedModel {
   }
 }
 
-/** Throws unless the run has seen the edits. One that had ended, or took no snapshots, would cost nothing. */
+/** Throws unless the run has seen the edits. A run that had ended or took no snapshots would seem to cost nothing. */
 async function confirmRun(rig: Rig): Promise<void> {
   const { phase, changed_files, summary } = await rig.status();
   if (phase === 'idle' || !changed_files.includes('src/home.js'))

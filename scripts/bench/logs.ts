@@ -1,4 +1,4 @@
-// How reading the hosts' logs scales. The estimate reads them all, with the reader that receipts and reports use too.
+// Measures how reading the hosts' logs scales. It runs the estimate, whose reader also serves receipts and reports.
 import { join } from 'node:path';
 import { COMMAND_LINE } from '../../test/rig/rig.ts';
 import { Sandbox, writeFiles } from '../../test/rig/sandbox.ts';
@@ -83,7 +83,7 @@ function codexRows(id: string, step: number, cwd: string): object[] {
   ];
 }
 
-/** Returns how many tasks the logs hold. */
+/** Writes logs of about this size, and returns how many tasks they hold. */
 function writeLogs(host: Host, home: string, megabytes: number): number {
   let sessions = 0;
   for (let bytes = 0; bytes < megabytes * 2 ** 20; sessions++) {

@@ -29,13 +29,14 @@ export function outputOf(box: Sandbox, { argv: [program = '', ...args], env, inp
 
 export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 
-/** The wall time of each job in turn, for each round. */
+/** Runs the jobs one after another in each round, and returns their wall times round by round. */
 function stopwatch(box: Sandbox, jobs: Job[], rounds: number): number[][] {
   const outfile = join(box.root, 'stopwatch.cjs');
   buildSync({ entryPoints: [join(ROOT, 'scripts/bench/stopwatch.ts')], bundle: true, platform: 'node', outfile });
   return JSON.parse(outputOf(box, { argv: ['node', outfile], input: JSON.stringify({ jobs, rounds }) }));
 }
 
+/** The median wall time of a job. */
 export const milliseconds = (box: Sandbox, job: Job, rounds: number): number =>
   median(stopwatch(box, [job], rounds).flat());
 

@@ -1,4 +1,4 @@
-// One snapshot or diff in a process of its own, as a hook makes it. It prints what the benchmark checks.
+// Takes one snapshot or makes one diff in a process of its own, as a hook does, and prints the result.
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { withPatches } from '../../shared/git/diff.ts';

@@ -1,4 +1,4 @@
-// How snapshots scale with the size of a repository, and a diff with the size of a change.
+// Measures how snapshots scale with the size of a repository, and a diff with the size of a change.
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { netChanges } from '../../shared/runtime/changes.ts';

@@ -1,18 +1,19 @@
-// Prewalk's own git directories, and the contents of files in them. Each can also read the objects of the user's
-// repository, so a committed file needs no copy.
+// Runs git in prewalk's own git directories, and reads and writes the contents of files there. Each directory can also
+// read the objects of the user's repository, so a committed file needs no copy.
 import { type BigIntStats, existsSync, mkdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../system/files.ts';
-import { type GitOptions, runGit } from './command.ts';
+import { type GitOptions, runGit, splitFields } from './command.ts';
 import { decodeName, onDisk, stampOf } from './paths.ts';
 import { blobId, inStore, writePrivately } from './store.ts';
 
+/** The mode of a symbolic link. */
 export const LINK = 0o120000;
 export const MAX_COPIED_BYTES = 16 << 20;
-/** A larger file than `MAX_COPIED_BYTES` can still come back from a commit. */
+/** A file that is too large to copy can still be restored from a commit, up to this size. */
 const MAX_COMMITTED_BYTES = 128 << 20;
-/** A file that was not saved stands in a tree under a made-up id, which begins with one of these. */
-const UNSAVED = { not_saved: 'ffffff0', filtered: 'ffffff1' };
+/** A file whose bytes were not saved gets a made-up id, and the start of that id says why. */
+const UNSAVED_PREFIXES = { not_saved: 'ffffff0', filtered: 'ffffff1' };
 
 /** One state of a file. */
 export interface Version {
@@ -42,19 +43,23 @@ export const emptyTreeOf = (algorithm: string): string =>
   process.getBuiltinModule('node:crypto').createHash(algorithm).update('tree 0\0').digest('hex');
 
 /** Makes up an id for a file that cannot be saved. `mark` is any text that changes when the file does. */
-export const unsavedId = (why: keyof typeof UNSAVED, mark: string, gitDir: string): string =>
-  UNSAVED[why] + blobId(mark, algorithmOf(gitDir)).slice(UNSAVED[why].length);
+export const unsavedId = (why: keyof typeof UNSAVED_PREFIXES, mark: string, gitDir: string): string =>
+  UNSAVED_PREFIXES[why] + blobId(mark, algorithmOf(gitDir)).slice(UNSAVED_PREFIXES[why].length);
 
-export const whyUnsaved = (version: Version | null): keyof typeof UNSAVED | null =>
-  version?.id.startsWith(UNSAVED.filtered)
-    ? 'filtered'
-    : version?.id.startsWith(UNSAVED.not_saved)
-      ? 'not_saved'
-      : null;
+/** Says why a version's bytes were not saved, or returns null if its id is a real one. */
+export function whyUnsaved(version: Version | null): keyof typeof UNSAVED_PREFIXES | null {
+  if (version?.id.startsWith(UNSAVED_PREFIXES.filtered)) return 'filtered';
+  return version?.id.startsWith(UNSAVED_PREFIXES.not_saved) ? 'not_saved' : null;
+}
 
-/** With `alone`, git cannot see the user's objects, so whatever it writes is really written here. */
-type RunOptions = Omit<GitOptions, 'env'> & { workTree?: string; index?: string; alone?: boolean };
+interface RunOptions extends Omit<GitOptions, 'env'> {
+  workTree?: string;
+  index?: string;
+  /** Hides the user's objects, since git does not write an object that it can already find there. */
+  ownObjectsOnly?: boolean;
+}
 
+/** One of prewalk's git directories. Its name is its path in the store. */
 export class GitDir {
   readonly name: string;
   readonly folder: string;
@@ -68,7 +73,10 @@ export class GitDir {
     return existsSync(join(this.folder, 'HEAD'));
   }
 
-  /** Sets it up so that it converts no file, whatever the project's attributes say. `settings` are lines of `[core]`. */
+  /**
+   * Creates the directory unless it exists. Git converts no file in it, whatever the project's attributes say.
+   * `userObjects` is the user's objects folder, and `settings` are further lines for `[core]`.
+   */
   create(userObjects = '', settings: string[] = []): this {
     if (this.exists) return this;
     const own = [
@@ -91,8 +99,8 @@ export class GitDir {
     return this;
   }
 
-  run(args: string[], { workTree, index, alone, ...options }: RunOptions = {}): Buffer {
-    const userObjects = alone ? '' : (readText(join(this.folder, 'user-objects')) ?? '');
+  run(args: string[], { workTree, index, ownObjectsOnly, ...options }: RunOptions = {}): Buffer {
+    const userObjects = ownObjectsOnly ? '' : (readText(join(this.folder, 'user-objects')) ?? '');
     const env = {
       GIT_DIR: this.folder,
       ...(existsSync(userObjects) && { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(userObjects) }),
@@ -104,7 +112,7 @@ export class GitDir {
 
   /** Runs git, and splits the output of its `-z` option. */
   list(args: string[], options?: RunOptions): string[] {
-    return decodeName(this.run(args, options)).split('\0').slice(0, -1);
+    return splitFields(decodeName(this.run(args, options)));
   }
 
   /** Stores bytes as a loose object that outlasts a power cut. `git hash-object` would cost a process for each file. */
@@ -118,7 +126,7 @@ export class GitDir {
   }
 }
 
-/** A link's bytes are its target. Returns null if the file cannot be read. */
+/** Reads a file, or the target of a link. Returns null if it cannot be read. */
 export function readBytes(file: string, stat: BigIntStats): Buffer | null {
   try {
     return stat.isSymbolicLink() ? readlinkSync(onDisk(file), 'buffer') : readFileSync(onDisk(file));
@@ -127,12 +135,13 @@ export function readBytes(file: string, stat: BigIntStats): Buffer | null {
   }
 }
 
-/** Says which version a file on disk is. It has a git directory only if it is one of the `known` ones. */
+/** Hashes a file on disk, and stores nothing. Git can give the result's bytes only if it is among `known`. */
 export function identifyFile(file: string, stat: BigIntStats, known: Version[]): Version {
   const gitDir = known[0]?.gitDir ?? '';
-  const unread = unsavedId('not_saved', stampOf(stat), gitDir);
-  const bytes = stat.size <= MAX_COMMITTED_BYTES && !known.some(({ id }) => id === unread) && readBytes(file, stat);
-  const id = bytes ? blobId(bytes, algorithmOf(gitDir)) : unread;
+  const madeUpId = unsavedId('not_saved', stampOf(stat), gitDir);
+  const isKnownUnsaved = known.some(({ id }) => id === madeUpId);
+  const bytes = stat.size <= MAX_COMMITTED_BYTES && !isKnownUnsaved && readBytes(file, stat);
+  const id = bytes ? blobId(bytes, algorithmOf(gitDir)) : madeUpId;
   return { id, mode: modeOf(stat), gitDir: known.find((version) => version.id === id)?.gitDir ?? gitDir };
 }
 
@@ -154,7 +163,7 @@ export function sizesOf(home: string, versions: (Version | null)[]): Map<Version
 
 /**
  * Returns a function that gives the bytes of each of `versions`, or null where they are missing, damaged or more than
- * `mostBytes`. If it is called in their order, it seldom starts git and holds little in memory.
+ * `mostBytes`. It loads them in batches, so ask in the order of `versions`: git then starts once for each batch.
  */
 export function readBlobs(
   home: string,
@@ -164,7 +173,7 @@ export function readBlobs(
   const sizes = new Map([...sizesOf(home, versions)].filter(([, size]) => size <= mostBytes));
   const queue = [...sizes.keys()];
   let loaded = new Map<Version, Buffer | null>();
-  const loadFrom = (first: Version): void => {
+  const loadBatchFrom = (first: Version): void => {
     let room = MAX_COPIED_BYTES + (sizes.get(first) ?? 0);
     const batch = queue.slice(queue.indexOf(first)).filter((version) => {
       room -= sizes.get(version) ?? 0;
@@ -181,7 +190,7 @@ export function readBlobs(
     }
   };
   return (version) => {
-    if (sizes.has(version) && !loaded.has(version)) loadFrom(version);
+    if (sizes.has(version) && !loaded.has(version)) loadBatchFrom(version);
     return loaded.get(version) ?? null;
   };
 }

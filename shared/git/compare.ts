@@ -1,15 +1,14 @@
-// Which files differ between two snapshots of a run.
+// Finds the files that differ between the snapshots of a run, and which of those changes a pull brought in.
 
 import { dirname, join } from 'node:path';
 import { UserError } from '../system/errors.ts';
 import { algorithmOf, emptyTreeOf, GitDir, isSame, MAX_COPIED_BYTES, readBytes, type Version } from './blobs.ts';
-import { RAW, type RawChange, readRawChanges, unlessGitFails } from './command.ts';
+import { RAW, type RawChange, readRawChanges, splitFields, unlessGitFails } from './command.ts';
 import { decodeName, isCovered, pathFrom, statOf } from './paths.ts';
 import { listPulled } from './repository.ts';
 import { openSnapshot } from './snapshot.ts';
 import { blobId, damaged, expired } from './store.ts';
-import type { Snapshot } from './tree.ts';
-import { diffTrees, type Root, readChange, type TreeChange, versionOf } from './tree.ts';
+import { diffTrees, type Root, readChange, type Snapshot, type TreeChange, versionOf } from './tree.ts';
 
 /** A change of one file. Null means that there is no file. */
 export interface Step {
@@ -20,6 +19,7 @@ export interface Step {
 export interface FileChange extends TreeChange {
   /** The path from the project's folder, with forward slashes. */
   path: string;
+  /** Git ignores the file, or it is inside `.git`, so it may hold secrets. */
   ignored: boolean;
   /** It is in none of the folders that count as the project. */
   outside: boolean;
@@ -38,24 +38,32 @@ function diffEachTree(home: string, earlier: Root[], to: Root): Map<string, RawC
   );
   // Git repeats each line of the input, and then prints that pair's changes. It skips a pair that it cannot read.
   for (const [, tree = '', changes = ''] of output.matchAll(/(\w+) \w+\n((?::[^\0]*\0[^\0]*\0)*)/gy))
-    diffs.set(tree, readRawChanges(changes.split('\0').slice(0, -1)));
+    diffs.set(tree, readRawChanges(splitFields(changes)));
   return diffs;
+}
+
+/** Maps each path in the root's tree to its entry, such as `100644 <blob id>`. */
+function listEntries(home: string, { gitDir, tree }: Root): Map<string, string> {
+  const lines = new GitDir(home, gitDir).list(['ls-tree', '-r', '-z', tree]);
+  return new Map(
+    lines.map((line) => {
+      const tab = line.indexOf('\t');
+      return [line.slice(tab + 1), line.slice(0, tab).replace(' blob', '')];
+    }),
+  );
 }
 
 /** Turns git's diff of two trees into changes of files, and adds the changes that the trees do not show. */
 function compareRoots(home: string, from: Root, to: Root, raw: RawChange[] | undefined): TreeChange[] {
   if (!raw) throw damaged('git cannot read one of its trees');
   const changes = new Map(raw.map((each) => readChange(from, to, each)).map((change) => [change.file, change]));
-  // The trees do not show a change of permissions alone, nor every change of a file whose past was found later.
+  // Trees do not show a change of permissions alone, or a change from contents that only `to.found` records.
   const isFoundSince = (file: string): boolean => !from.found[file] && !!to.found[file];
   const noted = Object.keys({ ...from.modes, ...to.modes, ...to.found });
   const others = noted.filter(
     (file) => !changes.has(file) && (isFoundSince(file) || from.modes[file] !== to.modes[file]),
   );
-  const lines = others.length > 0 ? new GitDir(home, to.gitDir).list(['ls-tree', '-r', '-z', to.tree]) : [];
-  const entries = new Map(
-    lines.map((line) => [line.slice(line.indexOf('\t') + 1), line.slice(0, line.indexOf('\t')).replace(' blob', '')]),
-  );
+  const entries = others.length > 0 ? listEntries(home, to) : new Map<string, string>();
   for (const file of others) {
     const entry = entries.get(pathFrom(to.folder, file)) ?? '';
     changes.set(file, { file, before: versionOf(from, file, entry), after: versionOf(to, file, entry) });
@@ -65,6 +73,7 @@ function compareRoots(home: string, from: Root, to: Root, raw: RawChange[] | und
   );
 }
 
+/** Drops the files that end as they began, says where each of the rest lies, and sorts them by path. */
 function describeChanges({ project, folders, roots }: Snapshot, changes: TreeChange[]): FileChange[] {
   const [inside, secret] = [new Set(folders), new Set(roots.flatMap((root) => root.secret))];
   const different = new Map(
@@ -111,7 +120,7 @@ export const compareSnapshots = (home: string, from: Snapshot, to: Snapshot): Fi
 export const changesBetween = (home: string, from: string, to: string): FileChange[] =>
   compareSnapshots(home, openSnapshot(home, from), openSnapshot(home, to));
 
-/** How the files of a run's first snapshot differ from the last commit. */
+/** Lists how the files in a snapshot differ from the commit that HEAD was at then. */
 export function listUncommitted(home: string, snapshot: Snapshot): FileChange[] {
   const changes = snapshot.roots.flatMap((root) => {
     const committed = { ...root, tree: root.repository?.head ?? emptyTreeOf(algorithmOf(root.gitDir)) };
@@ -121,7 +130,10 @@ export function listUncommitted(home: string, snapshot: Snapshot): FileChange[] 
   return describeChanges(snapshot, changes);
 }
 
-/** Says which of the latest changes a pull or a switch of branch made: all of the change, or a part of it. */
+/**
+ * Finds the files among `changes` that a pull or a switch of branch touched. A file maps to `all` if it is just as the
+ * pull left it, and to `part` if it was also edited.
+ */
 export function findPulled(from: Snapshot, to: Snapshot, changes: FileChange[]): Map<string, 'all' | 'part'> {
   const blobs = new Map<string, string | null>();
   for (const { folder, gitDir, repository } of changes.length > 0 ? to.roots : []) {
@@ -131,12 +143,12 @@ export function findPulled(from: Snapshot, to: Snapshot, changes: FileChange[]):
   }
   const isAsPulled = ({ file, after }: FileChange): boolean => {
     if ((after?.id ?? '') === blobs.get(file)) return true;
+    // Git may have written the file with CRLF line ends, where its blob has LF.
     const stat = statOf(file);
     const text = after && stat && stat.size <= MAX_COPIED_BYTES && readBytes(file, stat)?.toString('latin1');
-    return (
-      !!text &&
-      blobId(Buffer.from(text.replaceAll('\r\n', '\n'), 'latin1'), algorithmOf(after.gitDir)) === blobs.get(file)
-    );
+    if (!text) return false;
+    const withLf = Buffer.from(text.replaceAll('\r\n', '\n'), 'latin1');
+    return blobId(withLf, algorithmOf(after.gitDir)) === blobs.get(file);
   };
   return new Map(
     changes.filter(({ file }) => blobs.has(file)).map((change) => [change.file, isAsPulled(change) ? 'all' : 'part']),

@@ -1,4 +1,4 @@
-// Has git make the patches. They go to a temporary file, so memory stays small however much has changed.
+// Makes the patches of changed files. Git writes them to a temporary file, so memory stays small however much changed.
 import { closeSync, fstatSync, openSync, readSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { GitDir, gitModeOf, sizesOf, type Version } from './blobs.ts';
@@ -8,6 +8,8 @@ import { encodeName } from './paths.ts';
 import { randomName } from './store.ts';
 
 const CHUNK_BYTES = 1 << 16;
+/** Git knows each step by its index, padded to this many digits, since a real path may be outside the project. */
+const NAME_LENGTH = 8;
 const SECTION_START = '\ndiff --git a/';
 
 export interface FilePatch {
@@ -22,7 +24,7 @@ export interface FilePatch {
   read(mostBytes?: number): Buffer;
 }
 
-/** The patch of one step. Git knows the step by its place in a list, since a path may be outside the project. */
+/** The patch of one step. */
 interface Section {
   lines: FilePatch['lines'];
   size: number;
@@ -31,11 +33,10 @@ interface Section {
 
 /** Quotes a name as git does, where it has bytes that a patch cannot hold plainly. */
 function quoteName(name: string): string {
-  if (!/[\p{Cc}"\\\uDC80-\uDCFF]/u.test(name)) return encodeName(name).toString('latin1');
-  const escaped = (character: string): string => `\\${character.charCodeAt(0).toString(8).padStart(3, '0')}`;
-  return `"${encodeName(name)
-    .toString('latin1')
-    .replace(/[^ -~]|["\\]/g, escaped)}"`;
+  const bytes = encodeName(name).toString('latin1');
+  if (!/[\p{Cc}"\\\uDC80-\uDCFF]/u.test(name)) return bytes;
+  const inOctal = (byte: string): string => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`;
+  return `"${bytes.replace(/[^ -~]|["\\]/g, inOctal)}"`;
 }
 
 function readRange(descriptor: number, start: number, length: number): Buffer {
@@ -46,7 +47,8 @@ function readRange(descriptor: number, start: number, length: number): Buffer {
 /** Finds where each step's patch begins in git's output. A file that became a link has two, and the first counts. */
 function findSections(descriptor: number): Map<number, number> {
   const starts = new Map<number, number>();
-  const chunk = Buffer.alloc(CHUNK_BYTES + SECTION_START.length + 8);
+  // The chunks overlap, so that a header on the border between two is read whole.
+  const chunk = Buffer.alloc(CHUNK_BYTES + SECTION_START.length + NAME_LENGTH);
   for (let position = 0, length = 1; length > 0; position += CHUNK_BYTES) {
     length = readSync(descriptor, chunk, 0, chunk.length, position);
     const bytes = chunk.subarray(0, length);
@@ -55,16 +57,26 @@ function findSections(descriptor: number): Map<number, number> {
       at >= 0 && at < CHUNK_BYTES;
       at = bytes.indexOf(SECTION_START, at + 1)
     ) {
-      const index = Number(bytes.toString('latin1', at + SECTION_START.length, at + SECTION_START.length + 8));
+      const index = Number(
+        bytes.toString('latin1', at + SECTION_START.length, at + SECTION_START.length + NAME_LENGTH),
+      );
       if (!starts.has(index)) starts.set(index, position + at + 1);
     }
   }
   return starts;
 }
 
+/** Reads the output of `--numstat`, which has dashes in place of the counts of a binary file. */
+function readLineCounts(numstat: string): Map<number, FilePatch['lines']> {
+  const counts = new Map<number, FilePatch['lines']>();
+  for (const [, added, removed, index] of numstat.matchAll(/^(\S+)\t(\S+)\t(\d+)$/gm))
+    counts.set(Number(index), added === '-' ? null : { added: Number(added), removed: Number(removed) });
+  return counts;
+}
+
 /** Writes the patches of `steps` to an open file, by comparing a tree of their old versions with one of the new. */
 function diffSteps(gitDir: GitDir, steps: (Step & { path: string })[], descriptor: number): Section[] {
-  const nameOf = (index: number): string => String(index).padStart(8, '0');
+  const nameOf = (index: number): string => String(index).padStart(NAME_LENGTH, '0');
   const treeOf = (side: keyof Step): string =>
     steps
       .map(({ [side]: version }, index) =>
@@ -80,15 +92,12 @@ function diffSteps(gitDir: GitDir, steps: (Step & { path: string })[], descripto
   const starts = findSections(descriptor);
   const bounds = [...starts.values(), fstatSync(descriptor).size];
   const ends = new Map([...starts.keys()].map((index, place) => [index, bounds[place + 1] as number]));
-  const counts = new Map<number, FilePatch['lines']>();
-  for (const [, added, removed, index] of String(readRange(descriptor, 0, bounds[0] as number)).matchAll(
-    /^(\S+)\t(\S+)\t(\d+)$/gm,
-  ))
-    counts.set(Number(index), added === '-' ? null : { added: Number(added), removed: Number(removed) });
+  const counts = readLineCounts(String(readRange(descriptor, 0, bounds[0] as number)));
   return steps.map(({ path }, index) => {
     const [start = 0, end = 0] = [starts.get(index), ends.get(index)];
     // Each line of a file's contents is printed after a sign, so none can be taken for a header.
     const headers = new RegExp(`(?<=^|\\n)diff --git a/${nameOf(index)} [^@]*`, 'g');
+    // The real path replaces the index. As in git's own patches, a tab follows an unquoted path that has a space.
     const withName = (header: string): string =>
       header
         .replace(/\b([ab])\/\d{8}\b/g, (_, side) => quoteName(`${side}/${path}`))
@@ -146,16 +155,12 @@ export function withPatches<T>(home: string, files: FileHistory[], use: (patches
       for (const [index, section] of diffSteps(gitDir, steps, descriptor).entries())
         sections.set(steps[index] as Step, section);
     }
-    return use(
-      files.map(({ path }, index) => {
-        const steps = stepsOf[index] ?? [];
-        return joinSections(
-          path,
-          steps.map((step) => sections.get(step) ?? unsavedSection(step)),
-          steps.every(isSaved),
-        );
-      }),
-    );
+    const patches = files.map(({ path }, index) => {
+      const steps = stepsOf[index] ?? [];
+      const parts = steps.map((step) => sections.get(step) ?? unsavedSection(step));
+      return joinSections(path, parts, steps.every(isSaved));
+    });
+    return use(patches);
   } finally {
     for (const [file, descriptor] of opened) {
       closeSync(descriptor);

@@ -1,7 +1,7 @@
-// What a run did to each file, read from its snapshots.
+// Works out from a run's snapshots what happened to each file, and who did it.
 import { isSame, type Version } from './blobs.ts';
 import { byPath, changesBetween, type FileChange, type Step } from './compare.ts';
-import { LostSnapshot } from './store.ts';
+import { LostSnapshot, unlessLost } from './store.ts';
 
 /**
  * Who made a change. With `check` it happened during a check, and may be a formatter's work or the user's. With
@@ -14,10 +14,11 @@ export interface Span {
   from: string;
   to: string;
   authorOf(change: FileChange): Author;
-  /** Whether it was a command of the run's that changed the user's index. */
+  /** Whether one of the run's commands changed the user's index in this span. */
   staged?: boolean;
 }
 
+/** The part of a run that a diff shows or an undo takes back. */
 export interface Work {
   run: string;
   project: string;
@@ -25,19 +26,24 @@ export interface Work {
   spans: Span[];
 }
 
-/** The changes of one file, oldest first. Where a step does not begin as the last one ended, someone else came between. */
+/**
+ * The changes of one file, oldest first. If a step does not begin as the last ended, someone else edited in between.
+ */
 export interface FileHistory {
   path: string;
   file: string;
   steps: Step[];
 }
 
-export interface History {
+interface History {
   /** Every change that the run made. */
   all: FileHistory[];
-  /** Those that still stood at its end, without what was taken back on the way, as by `pw-go --clean`. */
+  /**
+   * The run's changes that were still in place at its last snapshot. What `pw-go --clean` or an undo took back is left
+   * out.
+   */
   standing: FileHistory[];
-  /** Those that stood after its last change, so that they can still be read after an undo. */
+  /** The run's changes as they stood after its last edit. These can still be shown after an undo. */
   asLeft: FileHistory[];
   /** The changes that the run may or may not have made, and that still stood at its end. */
   unsure: (FileHistory & { author: 'check' | 'unknown' })[];
@@ -45,13 +51,13 @@ export interface History {
   others: string[];
   /** Every change that others made, oldest first. */
   byOthers: FileChange[];
-  /** The latest change of each path, for what it says about the file. */
+  /** The latest change of each path. It says whether the file is ignored or outside the project. */
   latest: Map<string, FileChange>;
   /** Whether some of the run's snapshots are lost. */
   hasGap: boolean;
 }
 
-/** Gives one history for each file, sorted by path. */
+/** Merges the histories that belong to the same file, and sorts the result by path. */
 export function joinHistories<H extends FileHistory>(histories: H[]): H[] {
   const joined = new Map<string, H>();
   for (const each of histories)
@@ -73,29 +79,32 @@ export function simplify<H extends FileHistory>(histories: H[]): H[] {
   });
 }
 
-/** The changes of each span that can be read. Version 0.6 left changes between two spans, which are not the run's. */
+/** Lists the changes of each span with their authors, and skips a span that is lost. Throws if all of them are. */
 function readSpans(home: string, spans: Span[]): { read: [FileChange, Author][][]; hasGap: boolean } {
   const read: [FileChange, Author][][] = [];
-  const losses: LostSnapshot[] = [];
+  let lostSpans = 0;
   for (const [index, { from, to, authorOf }] of spans.entries()) {
-    const earlier = spans[index - 1]?.to ?? from;
-    for (const isBetween of earlier === from ? [false] : [true, false])
-      try {
-        const changes = isBetween ? changesBetween(home, earlier, from) : changesBetween(home, from, to);
-        read.push(changes.map((change) => [change, isBetween ? 'other' : authorOf(change)]));
-      } catch (error) {
-        if (!(error instanceof LostSnapshot) || (!isBetween && losses.push(error) === spans.length)) throw error;
-      }
+    // What changed between the end of one span and the start of the next is not the run's. Version 0.6 left such gaps.
+    const lastEnd = spans[index - 1]?.to ?? from;
+    const between = lastEnd === from ? [] : unlessLost([], () => changesBetween(home, lastEnd, from));
+    read.push(between.map((change) => [change, 'other']));
+    try {
+      read.push(changesBetween(home, from, to).map((change) => [change, authorOf(change)]));
+    } catch (error) {
+      lostSpans++;
+      if (!(error instanceof LostSnapshot) || lostSpans === spans.length) throw error;
+    }
   }
-  return { read, hasGap: losses.length > 0 };
+  return { read, hasGap: lostSpans > 0 };
 }
 
-/** It reads only snapshots, so later edits and a later undo do not show. Throws if no span can be read at all. */
+/** Reads a run's history from its snapshots alone, so later edits do not show. Throws if no span can be read. */
 export function readHistory(home: string, spans: Span[]): History {
   const { read, hasGap } = readSpans(home, spans);
-  const [all, unsure]: [FileHistory[], History['unsure']] = [[], []];
+  const all: FileHistory[] = [];
+  const unsure: History['unsure'] = [];
   const [standing, latest] = [new Map<string, FileHistory>(), new Map<string, FileChange>()];
-  /** For each file, the states that the run has known it in, each with the steps that led there. */
+  /** For each file, the versions before and after each of the run's changes, with the steps that led to them. */
   const states = new Map<string, { state: Version | null; steps: Step[] }[]>();
   const byOthers: FileChange[] = [];
   let asLeft: FileHistory[] = [];
@@ -111,7 +120,7 @@ export function readHistory(home: string, spans: Span[]): History {
         states.set(file, [...known, { state: before, steps }, { state: after, steps: more }]);
         continue;
       }
-      // An undo or a redo returns a file to a state that the run has known.
+      // A return to one of those versions is taken for an undo or a redo, and not for someone else's edit.
       const returned = known.find(({ state }) => isSame(state, after));
       if (returned) standing.set(file, { path, file, steps: returned.steps });
       else if (author === 'other') byOthers.push(change);

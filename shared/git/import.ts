@@ -8,20 +8,23 @@ import { isObject, parseJson, readText } from '../system/files.ts';
 import { GitDir, gitModeOf, LINK, readBlobs, unsavedId, type Version, withCrlf } from './blobs.ts';
 import { joinFields, unlessGitFails } from './command.ts';
 import { blobId, damaged, expired, inStore, randomName, writePrivately } from './store.ts';
-import type { Snapshot } from './tree.ts';
-import { createRoot, type Root } from './tree.ts';
+import { createRoot, type Root, type Snapshot } from './tree.ts';
 
 const IMPORTED_UNDOS = 'undo-imported';
 
-/** `id` starts with `stat-` if the file was not read. `blob` is a committed blob that equals it but for line ends. */
+/**
+ * A file's old record. `id` starts with `stat-` if the file was not read. `blob` is its committed copy, line ends
+ * apart.
+ */
 type OldEntry = { id: string; mode: number; blob?: string; unsaved?: true };
 type OldFiles = [path: string, { now: OldEntry | null }][];
 type OldBase = { head: string | null; modes: { plain: number; executable: number }; files: OldFiles };
-type OldArea = { root: string; base: string; files: OldFiles; unseen: string[]; joined?: object };
+type OldRoot = { root: string; base: string; files: OldFiles; unseen: string[]; joined?: object };
+type OldSnapshot = { project: string; areas: OldRoot[] };
 type OldVersion = OldEntry & { root: string };
-type OldTrail = { path: string; file: string; steps: Record<'before' | 'after', OldVersion | null>[] };
+type OldHistory = { path: string; file: string; steps: Record<'before' | 'after', OldVersion | null>[] };
 
-/** Makes sure that git has the bytes of an old entry, as far as they can still be had. */
+/** Turns an old entry into a version, and gives git its bytes if they still exist. */
 function importEntry(home: string, { gitDir }: Root, { id, mode, blob, unsaved }: OldEntry): Version {
   if (unsaved) return { id: unsavedId('not_saved', id, gitDir), mode, gitDir };
   const [committed, copy] = [blob ? { id: blob, mode, gitDir } : null, inStore(home, 'files', id)];
@@ -39,12 +42,12 @@ function readOldRecord<T>(home: string, folder: string, id: string): T {
   return JSON.parse(text);
 }
 
-/** An old snapshot has three layers for each root: a commit, the files that differ from it, and later changes. */
-function importArea(home: string, store: string, area: OldArea, ignored: string[]): Root {
-  const { head, modes, files } = readOldRecord<OldBase>(home, 'bases', area.base);
-  const root = { ...createRoot(home, store, area.root), usualModes: [modes.plain, modes.executable] };
-  const [gitDir, inRoot] = [new GitDir(home, root.gitDir), (path: string): string => join(area.root, path)];
-  const entries = [...new Map([...files, ...area.files])].map(([path, { now }]) => {
+/** Builds a root's tree from its three old layers: a commit, the files that differ from it, and later changes. */
+function importRoot(home: string, store: string, old: OldRoot, ignored: string[]): Root {
+  const { head, modes, files } = readOldRecord<OldBase>(home, 'bases', old.base);
+  const root = { ...createRoot(home, store, old.root), usualModes: [modes.plain, modes.executable] };
+  const [gitDir, inRoot] = [new GitDir(home, root.gitDir), (path: string): string => join(old.root, path)];
+  const entries = [...new Map([...files, ...old.files])].map(([path, { now }]) => {
     if (!now) return `0 ${root.tree}\t${path}`;
     if (now.mode !== LINK && !root.usualModes.includes(now.mode)) root.modes[inRoot(path)] = now.mode;
     return `${gitModeOf(now.mode)} ${importEntry(home, root, now).id}\t${path}`;
@@ -53,17 +56,18 @@ function importArea(home: string, store: string, area: OldArea, ignored: string[
   if (head && !unlessGitFails(null, () => gitDir.run(['read-tree', head], { index })))
     throw damaged('the commit that it rests on is gone');
   gitDir.run(['update-index', '--replace', '-z', '--index-info'], { index, input: joinFields(entries) });
-  const tree = String(gitDir.run(['write-tree', '--missing-ok'], { index, alone: true })).trim();
+  const tree = String(gitDir.run(['write-tree', '--missing-ok'], { index, ownObjectsOnly: true })).trim();
   rmSync(index, { force: true });
   const repository =
     root.kind === 'checkout'
       ? { stamp: '', head, branch: null, merging: null, moves: Number.MAX_SAFE_INTEGER, staged: [] }
       : null;
-  return { ...root, tree, ignored: ignored.map(inRoot), unseen: area.unseen.map(inRoot), repository };
+  return { ...root, tree, ignored: ignored.map(inRoot), unseen: old.unseen.map(inRoot), repository };
 }
 
+/** Converts an old snapshot, and stores the result so that it is converted only once. */
 export function importSnapshot(home: string, oldId: string): Snapshot {
-  const { project, areas } = readOldRecord<{ project: string; areas: OldArea[] }>(home, 'snapshots', oldId);
+  const { project, areas: oldRoots } = readOldRecord<OldSnapshot>(home, 'snapshots', oldId);
   const store = `run-imported${digest(project)}`;
   const id = `${store}/${oldId}`;
   const imported = parseJson(readText(inStore(home, `${id}.json`)));
@@ -75,8 +79,8 @@ export function importSnapshot(home: string, oldId: string): Snapshot {
     id,
     takenAt: statSync(inStore(home, 'snapshots', oldId)).mtimeMs,
     project,
-    folders: [project, ...areas.flatMap(({ root, joined }) => (joined ? root : []))],
-    roots: areas.map((area) => importArea(home, store, area, ignored.get(area.root) ?? [])),
+    folders: [project, ...oldRoots.flatMap(({ root, joined }) => (joined ? root : []))],
+    roots: oldRoots.map((old) => importRoot(home, store, old, ignored.get(old.root) ?? [])),
     gitFault: null,
     isImported: true,
   };
@@ -86,23 +90,23 @@ export function importSnapshot(home: string, oldId: string): Snapshot {
 
 export const oldUndoFile = (home: string, run: string): string => inStore(home, 'undo', blobId(JSON.stringify(run)));
 
-/** The undos of a run that can still be taken back, or null if an older version recorded none. */
+/** Converts the undos that an older version recorded for a run. Returns null if there are none. */
 export function importUndos(home: string, run: string) {
   const text = readText(oldUndoFile(home, run));
   if (text === null) return null;
   const record = parseJson(text);
   if (!isObject(record) || record.id !== blobId(JSON.stringify(record.journal ?? null)))
     throw damaged(`${oldUndoFile(home, run)}, the record of the last undo, is not as it was written`);
-  const { undos, unfinished } = record.journal as { undos: OldTrail[][]; unfinished: string | null };
+  const { undos, unfinished } = record.journal as { undos: OldHistory[][]; unfinished: string | null };
   const roots = new Map<string, Root>();
   const convert = (old: OldVersion | null): Version | null => {
     if (old && !roots.has(old.root)) roots.set(old.root, createRoot(home, IMPORTED_UNDOS, old.root));
     return old && importEntry(home, roots.get(old.root) as Root, old);
   };
-  const convertTrail = ({ path, file, steps }: OldTrail) => ({
+  const convertHistory = ({ path, file, steps }: OldHistory) => ({
     path,
     file,
     steps: steps.map(({ before, after }) => ({ before: convert(before), after: convert(after) })),
   });
-  return { undos: undos.map((trails) => trails.map(convertTrail)), unfinished };
+  return { undos: undos.map((histories) => histories.map(convertHistory)), unfinished };
 }

@@ -1,5 +1,5 @@
-// The undos of one run that can still be taken back. The journal and the copies that it needs are written before any
-// file of the project is, and have a folder of their own, so that a redo outlives the run's snapshots.
+// Records the undos of a run, so that redo can take them back. The journal and its copies of files are written before
+// undo touches the project. They have a folder of their own, so redo still works after the run's snapshots expire.
 import { statSync } from 'node:fs';
 import { digest } from '../checks/digest.ts';
 import { isObject, parseJson, readText } from '../system/files.ts';
@@ -39,9 +39,10 @@ export function writeJournal(home: string, run: string, journal: Journal): void 
 export function saveReplaced(home: string, run: string, { path, file, from, to }: Move): FileHistory {
   const stat = from && statOf(file);
   const bytes = stat && stat.size <= MAX_COPIED_BYTES && readBytes(file, stat);
-  const gitDir = from && bytes && new GitDir(home, `${folderOf(run)}/${algorithmOf(from.gitDir)}`).create();
-  const before = from && bytes && gitDir ? { ...from, id: gitDir.writeBlob(bytes), gitDir: gitDir.name } : from;
-  return { path, file, steps: [{ before, after: to }] };
+  if (!from || !bytes) return { path, file, steps: [{ before: from, after: to }] };
+  const gitDir = new GitDir(home, `${folderOf(run)}/${algorithmOf(from.gitDir)}`).create();
+  const copy = { ...from, id: gitDir.writeBlob(bytes), gitDir: gitDir.name };
+  return { path, file, steps: [{ before: copy, after: to }] };
 }
 
 /** Those of `runs` that have a journal, the most recently written first. */

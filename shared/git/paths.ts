@@ -1,4 +1,4 @@
-// Paths, and what the disk says about them. Nothing here starts git.
+// Helpers for paths and file status, and for finding git checkouts on the disk. Nothing here starts git.
 import { isUtf8 } from 'node:buffer';
 import { type BigIntStats, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
@@ -21,6 +21,7 @@ export function encodeName(name: string): Buffer {
 /** The path in the form that node:fs needs. */
 export const onDisk = (file: string): string | Buffer => (/[\uDC80-\uDCFF]/u.test(file) ? encodeName(file) : file);
 
+/** The relative path from `folder` to `file`, with forward slashes. */
 export const pathFrom = (folder: string, file: string): string => relative(folder, file).split(sep).join('/');
 
 export function isWithin(folder: string, file: string): boolean {
@@ -42,6 +43,7 @@ export function realPath(path: string): string {
   }
 }
 
+/** The status of a file, without following a link. Returns null if it is missing or cannot be reached. */
 export function statOf(file: string): BigIntStats | null {
   try {
     return lstatSync(onDisk(file), { bigint: true, throwIfNoEntry: false }) ?? null;
@@ -56,7 +58,10 @@ export const stampOf = (stat: BigIntStats | null): string =>
 
 export const namesIn = (folder: string): string[] => readdirSync(onDisk(folder), 'buffer').map(decodeName);
 
-/** The link or file that stands where a folder above `file` should be. Paths are recorded with no link in them. */
+/**
+ * Finds a link or a file that stands where a folder above `file` should be. Snapshots record paths with all links
+ * resolved, so such a link appeared later and leads somewhere else.
+ */
 export function obstacleAbove(file: string): { file: string; isLink: boolean } | null {
   const folder = dirname(file);
   if (folder === file) return null;
@@ -65,7 +70,7 @@ export function obstacleAbove(file: string): { file: string; isLink: boolean } |
   return stat && !stat.isDirectory() ? { file: folder, isLink: stat.isSymbolicLink() } : higher;
 }
 
-/** Returns a function that gives a file's status, or null unless a file or a link is there and behind no link. */
+/** Returns a function that gives the status of a file or link. It gives null for a folder, or a path behind a link. */
 export function statFiles(): (file: string) => BigIntStats | null {
   const isBlocked = new Map<string, boolean>();
   return (file) => {
@@ -89,10 +94,12 @@ export function commonDirectoryOf(root: string): string | null {
   return own && realPath(resolve(own, readText(join(own, 'commondir'))?.trim() ?? '.'));
 }
 
+/** The top folder of the nearest checkout at or above `path`. */
 export function checkoutOf(path: string): string | null {
   if (gitDirectoryOf(path)) return path;
   return dirname(path) === path ? null : checkoutOf(dirname(path));
 }
 
+/** Whether this checkout was made by `git worktree add`. */
 export const isLinkedWorktree = (root: string): boolean =>
   statOf(join(gitDirectoryOf(root) ?? root, 'commondir')) !== null;

@@ -1,18 +1,27 @@
-// What the user's repository says about commits and staged files. Only `unstage` ever writes there.
+// Reads the commits and staged files of the user's repository. Only `unstage` ever writes there.
 import { copyFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../system/files.ts';
 import { emptyTreeOf, type GitDir } from './blobs.ts';
-import { joinFields, listWithGit, RAW, type RawChange, readRawChanges, runGit, unlessGitFails } from './command.ts';
+import {
+  blobIn,
+  joinFields,
+  listWithGit,
+  RAW,
+  type RawChange,
+  readRawChanges,
+  runGit,
+  unlessGitFails,
+} from './command.ts';
 import { gitDirectoryOf, stampOf, statOf } from './paths.ts';
 import { blobId } from './store.ts';
 
 const MOST_COMMITS = 200;
-/** Moves of HEAD, as the reflog words them, that bring in commits which were made elsewhere or earlier. */
+/** Matches a reflog entry whose move of HEAD brings in commits that were made elsewhere or earlier. */
 const BRINGS_COMMITS = /^\w+ (?:pull|merge|checkout|rebase|reset: moving to (?!HEAD))/;
 
 export interface RepositoryState {
-  /** While this stays the same, so does the rest, and git need not be asked. */
+  /** A hash of the status of HEAD, the reflog and the index. While it stays the same, git need not be asked again. */
   stamp: string;
   head: string | null;
   branch: string | null;
@@ -31,10 +40,17 @@ export interface Commit {
 
 const linesOf = (root: string, args: string[]): string[] => String(runGit(root, args)).split('\n').slice(0, -1);
 
-/** HEAD's moves, the latest first. Each is a commit's id and a description. */
+/** Git writes an id of zeros for a file that is absent. This turns it into an empty text. */
+const blobOrEmpty = (id: string): string => id.replace(/^0+$/, '');
+
+/**
+ * Lists the moves of HEAD, latest first. Each is a commit's id and a description, such as `<id> pull: Fast-forward`.
+ */
 const readReflog = (root: string): string[] => linesOf(root, ['log', '-g', '--no-show-signature', '--format=%H %gs']);
 
-/** Returns null if `root` is no longer a checkout that git can read. */
+/**
+ * Reads a checkout's state, or reuses `earlier` if it still holds. Returns null if `root` is not a readable checkout.
+ */
 export function readRepository(
   root: string,
   algorithm: string,
@@ -65,36 +81,35 @@ export function readRepository(
 }
 
 /**
- * The paths that a pull or a switch of branch changed between two states, each with the blob that it put there, or ''
- * for a deletion. The blob is null where a commit that was made here meanwhile changed the path too.
+ * Maps each path that a pull or a switch of branch changed between two states to the blob that it put there, or to ''
+ * if it deleted the file. A path maps to null if a commit made in this checkout meanwhile also changed it.
  */
 export function listPulled(root: string, earlier: RepositoryState, now: RepositoryState): Map<string, string | null> {
   const [pulled, committed] = [new Map<string, string | null>(), new Set<string>()];
   const isNewMerge = now.merging !== null && now.merging !== earlier.merging;
   if (!earlier.head || !now.head || (now.head === earlier.head && now.moves === earlier.moves && !isNewMerge))
     return pulled;
-  const note = (isPull: boolean, ...commits: string[]): void => {
+  const noteDiff = (isPull: boolean, ...commits: string[]): void => {
     for (const { path, after } of readRawChanges(listWithGit(root, ['diff-tree', '-r', ...RAW, ...commits])))
-      if (isPull) pulled.set(path, after.slice(7).replace(/^0+$/, ''));
+      if (isPull) pulled.set(path, blobOrEmpty(blobIn(after)));
       else committed.add(path);
   };
   unlessGitFails(undefined, () => {
     const logged = readReflog(root).slice(0, Math.max(now.moves - earlier.moves, 0));
     // Where no reflog is kept, a switch of branch can still be seen.
-    const moves =
-      logged.length === 0 && earlier.branch && now.branch !== earlier.branch
-        ? [`${now.head} checkout`]
-        : logged.reverse();
+    const isUnloggedSwitch = logged.length === 0 && earlier.branch && now.branch !== earlier.branch;
+    const moves = isUnloggedSwitch ? [`${now.head} checkout`] : logged.reverse();
     const commits = [earlier.head, ...moves.map((move) => move.slice(0, move.indexOf(' ')))] as string[];
-    for (const [index, move] of moves.entries()) note(BRINGS_COMMITS.test(move), ...commits.slice(index, index + 2));
-    if (isNewMerge) note(true, ...linesOf(root, ['merge-base', 'HEAD', 'MERGE_HEAD']), 'MERGE_HEAD');
+    for (const [index, move] of moves.entries())
+      noteDiff(BRINGS_COMMITS.test(move), ...commits.slice(index, index + 2));
+    if (isNewMerge) noteDiff(true, ...linesOf(root, ['merge-base', 'HEAD', 'MERGE_HEAD']), 'MERGE_HEAD');
   });
   return new Map([...pulled].map(([path, blob]) => [path, committed.has(path) ? null : blob]));
 }
 
 /**
- * The oldest commit since `start` that was made in this checkout and changes one of the run's files. `firstBlobs` has
- * what each of those held when the run found it, since a commit of that version is the user's own.
+ * Finds the oldest commit since `start` that was made in this checkout and changes one of the run's files.
+ * `firstBlobs` says what each file held before the run changed it. A commit of that version holds only the user's work.
  */
 export function findCommitHolding(root: string, start: string | null, firstBlobs: Map<string, string>): Commit | null {
   const madeHere = new Set(
@@ -103,6 +118,7 @@ export function findCommitHolding(root: string, start: string | null, firstBlobs
   const range = [`-${MOST_COMMITS}`, '--reverse', start ? `${start}..HEAD` : 'HEAD', '--'];
   const args = ['log', '--no-show-signature', '--no-relative', '--root', ...RAW, '--format=%H %s', ...range];
   const fields = unlessGitFails([], () => listWithGit(root, args));
+  // A field `<id> <subject>` starts each commit. Two fields follow for each file: a raw diff line, and the path.
   let commit: Commit | null = null;
   for (let index = 0; index < fields.length; index++) {
     const [first = '', ...rest] = (fields[index] as string).trimStart().split(' ');
@@ -111,7 +127,7 @@ export function findCommitHolding(root: string, start: string | null, firstBlobs
       continue;
     }
     const found = firstBlobs.get(fields[++index] ?? '');
-    if (commit && found !== undefined && found !== (rest[2] ?? '').replace(/^0+$/, '')) return commit;
+    if (commit && found !== undefined && found !== blobOrEmpty(rest[2] ?? '')) return commit;
   }
   return null;
 }
@@ -122,13 +138,13 @@ export const listIgnored = (root: string, paths: string[]): string[] =>
     listWithGit(root, ['check-ignore', '-z', '--stdin'], { input: joinFields(paths.map((path) => `./${path}`)) }),
   );
 
-/** A split index keeps most of its entries in files beside it, which git looks for in the directory that it uses. */
+/** Copies the files that hold most entries of a split index. Git expects them in the git directory that it runs in. */
 export function copySharedIndexes(from: string, to: string): void {
   for (const name of readdirSync(from))
     if (name.startsWith('sharedindex.')) copyFileSync(join(from, name), join(to, name));
 }
 
-/** Sets entries of the user's index. It goes through prewalk's git directory, since writing an index can run filters. */
+/** Sets entries of the user's index. Git runs in prewalk's directory, because in the user's it could run filters. */
 export function unstage(gitDir: GitDir, root: string, entries: [path: string, entry: string][]): void {
   const folder = gitDirectoryOf(root) ?? root;
   copySharedIndexes(folder, gitDir.folder);

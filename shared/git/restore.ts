@@ -1,5 +1,5 @@
-// Moves files back along their histories. This is the only code that writes in a project, and it replaces each file
-// whole or not at all.
+// Puts earlier versions of files back, for undo and redo. This is the only code that writes a project's files, and it
+// replaces each file whole or not at all.
 import { chmodSync, mkdirSync, renameSync, rmdirSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { causeOf } from '../store/write.ts';
@@ -9,6 +9,7 @@ import { identifyFile, isSame, LINK, readBlobs, type Version, whyUnsaved } from 
 import type { FileHistory } from './history.ts';
 import { isWithin, namesIn, obstacleAbove, onDisk, stampOf, statFiles, statOf } from './paths.ts';
 
+/** Why an undo or a redo leaves a file as it is. */
 export type WhyLeft =
   | 'changed_since'
   | 'now_ignored'
@@ -23,7 +24,7 @@ export type WhyLeft =
 export interface LeftFile {
   path: string;
   why: WhyLeft;
-  /** A file that holds the version which was not put in its place. */
+  /** The path of a saved copy of the version that was not put back. */
   copy?: string;
 }
 
@@ -33,29 +34,31 @@ export interface Move {
   file: string;
   from: Version | null;
   to: Version | null;
-  /** The stamp of the file that was found to be `from`. */
+  /** The file's stamp when the move was planned. If it differs later, the file is left alone. */
   stamp: string;
-  /** It stops short of the history's start, at a version that someone else made. */
+  /** The move does not go all the way back. It stops at a version that someone else made. */
   isPartial: boolean;
 }
 
 /** Returns a function that says which version a file is in now. */
 export function readCurrent(): (history: FileHistory) => { version: Version | null; stamp: string } {
   const [statAt, listed] = [statFiles(), new Map<string, Set<string>>()];
-  // On macOS and Windows `a.js` also answers to `A.js`. Taken for two files, it would be deleted by the undo of a rename.
-  const isSpelledSo = (file: string): boolean => {
+  // On macOS and Windows, `A.js` also opens `a.js`. Without this check, undoing a rename between the two would delete
+  // it.
+  const hasExactName = (file: string): boolean => {
     if (!listed.has(dirname(file)))
       listed.set(dirname(file), new Set(namesIn(dirname(file)).map((name) => name.normalize())));
     return !!listed.get(dirname(file))?.has(basename(file).normalize());
   };
   return ({ file, steps }) => {
     const stat = statAt(file);
-    if (!stat || !isSpelledSo(file)) return { version: null, stamp: '' };
+    if (!stat || !hasExactName(file)) return { version: null, stamp: '' };
     const known = steps.flatMap(({ before, after }) => [after ?? [], before ?? []].flat());
     return { version: identifyFile(file, stat, known), stamp: stampOf(stat) };
   };
 }
 
+/** Whether a folder holds any file other than the `removed` ones. An unreadable folder is assumed to. */
 function holdsFiles(folder: string, removed: Set<string>): boolean {
   try {
     const files = namesIn(folder).map((name) => join(folder, name));
@@ -68,7 +71,8 @@ function holdsFiles(folder: string, removed: Set<string>): boolean {
 /** Says why a file cannot be written even after the `removed` files are gone. */
 function findObstacle(file: string, removed: Set<string>): WhyLeft | null {
   const obstacle = obstacleAbove(file);
-  if (obstacle) return removed.has(obstacle.file) ? null : obstacle.isLink ? 'behind_link' : 'changed_since';
+  if (obstacle && removed.has(obstacle.file)) return null;
+  if (obstacle) return obstacle.isLink ? 'behind_link' : 'changed_since';
   return statOf(file)?.isDirectory() && holdsFiles(file, removed) ? 'changed_since' : null;
 }
 
@@ -79,6 +83,7 @@ export function planMoves(
   veto: (move: Move) => WhyLeft | null = () => null,
 ): { moves: Move[]; left: LeftFile[] } {
   const left: LeftFile[] = [];
+  /** Returns the moves that nothing speaks against, and adds the others to `left`. */
   const keep = (moves: Move[], whyLeft: (move: Move) => WhyLeft | null): Move[] =>
     moves.filter((move) => {
       const why = whyLeft(move);
@@ -89,6 +94,7 @@ export function planMoves(
   const wanted = histories.map((history): Move => {
     const { path, file, steps } = history;
     const { version: from, stamp } = currentOf(history);
+    // Going backwards, each step is taken back if the file is as that step left it.
     const to = steps.reduceRight((state, { before, after }) => (isSame(state, after) ? before : state), from);
     return { path, file, from, to, stamp, isPartial: !isSame(to, steps[0]?.before ?? null) };
   });
@@ -156,7 +162,7 @@ function isAsPlanned({ file, stamp }: Move): boolean {
   return !obstacleAbove(file) && stampOf(stat?.isDirectory() ? null : stat) === stamp;
 }
 
-/** Makes the moves, and returns those that were made: all but the ones whose file has changed since the plan. */
+/** Makes the moves, and returns those that were made. A file that changed since its move was planned is skipped. */
 export function makeMoves(home: string, moves: Move[], temporaryName: string): Move[] {
   const bytesOf = readBlobs(
     home,
@@ -182,7 +188,10 @@ export function makeMoves(home: string, moves: Move[], temporaryName: string): M
   return moves.filter((move) => made.has(move));
 }
 
-/** Removes the empty folders above these files. Snapshots record no folders, so one that is older than `since` stays. */
+/**
+ * Removes the empty folders above these files. Snapshots do not record folders, so a folder's creation time decides:
+ * one that existed at the time `since` stays.
+ */
 export function removeEmptyFolders(files: { file: string }[], project: string, since: number): void {
   for (const [start, file] of new Map(files.map(({ file }) => [dirname(file), file]))) {
     if (obstacleAbove(file)) continue;

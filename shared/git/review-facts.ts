@@ -1,4 +1,4 @@
-// What a reviewer should know about a run's changes, and no patch shows.
+// Finds what no patch shows: generated files, uncommitted lines that the user lost, and writes to ignored files.
 
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,11 +7,11 @@ import { joinFields, listWithGit, unlessGitFails } from './command.ts';
 import { checkoutOf, encodeName, isWithin, namesIn, pathFrom, realPath, statOf } from './paths.ts';
 import { rootHolding } from './snapshot.ts';
 import { randomName } from './store.ts';
-import type { Snapshot } from './tree.ts';
-import { IGNORED_OUTSIDE_GIT, isHomeFolder } from './tree.ts';
+import { IGNORED_OUTSIDE_GIT, isHomeFolder, type Snapshot } from './tree.ts';
 
 const MOST_COMPARED_BYTES = 1 << 20;
 const MOST_ENTRIES_SEARCHED = 200_000;
+const MOST_ENTRIES_OUTSIDE_GIT = 1000;
 const MOST_NAMED_IN_ONE_FOLDER = 20;
 
 /** Those of `files` that are marked `linguist-generated` by the attributes in this snapshot. */
@@ -25,6 +25,7 @@ export function findGenerated(home: string, { roots }: Snapshot, files: string[]
     const args = ['check-attr', '--cached', '-z', '--stdin', 'linguist-generated'];
     const fields = gitDir.list(args, { ...options, input: joinFields(paths) });
     rmSync(options.index);
+    // Git prints three fields for each path: the path, the attribute and its value.
     return paths
       .filter((_, index) => ['set', 'true'].includes(fields[index * 3 + 2] ?? ''))
       .map((path) => join(root.folder, path));
@@ -41,7 +42,7 @@ const linesOf = (bytes: Buffer | null): Set<string> =>
   );
 
 /**
- * Whether a line that the user had written and not committed, in their version of a file, is missing from it now.
+ * Whether the file now lacks a line that the user had written and not committed. `users` is their version of the file.
  * A line counts as committed if HEAD had it in any of `snapshots`.
  */
 export function lacksUncommittedLines(
@@ -76,8 +77,8 @@ export interface IgnoredWrites {
 }
 
 /**
- * Finds the ignored files that were written after `since`, as by a command that patches `node_modules`. Snapshots
- * do not follow those, so this goes by their times, and cannot tell who wrote them.
+ * Finds the ignored files that were written after `since`, for example by a command that patches `node_modules`.
+ * Snapshots do not hold those files, so this goes by their times and cannot tell who wrote them.
  */
 export function findIgnoredWrites(home: string, last: Snapshot, since: number): IgnoredWrites[] {
   const [ownFolder, named] = [realPath(home), new Set(last.roots.flatMap((root) => root.named))];
@@ -98,14 +99,14 @@ export function findIgnoredWrites(home: string, last: Snapshot, since: number): 
     if (stat?.isDirectory()) {
       if (queue.length > MOST_ENTRIES_SEARCHED) writes.isComplete = false;
       else
-        for (const name of namesUnlessClosed(file)) if (name !== '.git') queue.push({ file: join(file, name), writes });
+        for (const name of namesIfReadable(file)) if (name !== '.git') queue.push({ file: join(file, name), writes });
     } else if (stat && stat.ctimeMs >= since && !named.has(file) && ++writes.count <= MOST_NAMED_IN_ONE_FOLDER)
       writes.files.push(pathFrom(last.project, file));
   }
   return found.filter(({ count, isComplete }) => count > 0 || !isComplete);
 }
 
-function namesUnlessClosed(folder: string): string[] {
+function namesIfReadable(folder: string): string[] {
   try {
     return namesIn(folder);
   } catch {
@@ -117,23 +118,17 @@ function namesUnlessClosed(folder: string): string[] {
 export function listChangedSince(project: string, since: number): string[] {
   const checkout = checkoutOf(project);
   const isNewer = (path: string): boolean => (statOf(join(project, path))?.ctimeMs ?? 0) >= since;
-  if (checkout && !isHomeFolder(checkout))
-    return listWithGit(checkout, [
-      'ls-files',
-      '-z',
-      '--cached',
-      '--others',
-      '--exclude-standard',
-      '--',
-      `:(literal)${project}`,
-    ])
+  if (checkout && !isHomeFolder(checkout)) {
+    const args = ['ls-files', '-z', '--cached', '--others', '--exclude-standard', '--', `:(literal)${project}`];
+    return listWithGit(checkout, args)
       .map((path) => pathFrom(project, join(checkout, path)))
       .filter(isNewer);
+  }
   const [paths, files] = [['.'], [] as string[]];
   for (const path of paths) {
     if (!statOf(join(project, path))?.isDirectory()) files.push(path);
-    else if (paths.length < 1000)
-      for (const name of namesUnlessClosed(join(project, path)))
+    else if (paths.length < MOST_ENTRIES_OUTSIDE_GIT)
+      for (const name of namesIfReadable(join(project, path)))
         if (!name.startsWith('.') && !IGNORED_OUTSIDE_GIT.includes(name)) paths.push(`${path}/${name}`);
   }
   return files.filter(isNewer);

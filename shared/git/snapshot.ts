@@ -1,4 +1,5 @@
-// A snapshot is a git tree for each folder that a run watches. A small record names the trees.
+// Takes and opens snapshots. A snapshot is a git tree for each folder that a run watches, which is called a root, and
+// a small JSON record that names those trees.
 
 import { basename, dirname, join } from 'node:path';
 import { digest } from '../checks/digest.ts';
@@ -21,8 +22,16 @@ import {
 } from './paths.ts';
 import { listIgnored, readRepository } from './repository.ts';
 import { damaged, expired, inStore, isOldSnapshot, randomName, unlessLost, writePrivately } from './store.ts';
-import type { Snapshot } from './tree.ts';
-import { convertBlobs, copyIndex, createRoot, isHomeFolder, type Root, readConverted, updateTree } from './tree.ts';
+import {
+  convertBlobs,
+  copyIndex,
+  createRoot,
+  isHomeFolder,
+  type Root,
+  readConverted,
+  type Snapshot,
+  updateTree,
+} from './tree.ts';
 
 const MAX_ROOTS = 32;
 
@@ -32,7 +41,7 @@ export interface SnapshotRequest {
   previous: string | null;
   /** Folders that were added to the session. */
   added?: string[];
-  /** Where the session is working. One of these in another worktree of the project brings that worktree in. */
+  /** The folders that the session is working in. If one is in another worktree of the project, that is watched too. */
   places?: string[];
   /** Files that an editing tool is about to write. They are saved wherever they are. */
   toBeWritten?: string[];
@@ -40,7 +49,7 @@ export interface SnapshotRequest {
   written?: string[];
 }
 
-/** Throws `LostSnapshot` if it has expired or is damaged. */
+/** Reads a snapshot's record. Throws `LostSnapshot` if it has expired or is damaged. */
 export function openSnapshot(home: string, id: string): Snapshot {
   if (isOldSnapshot(basename(id))) return importSnapshot(home, basename(id));
   if (!/^run-\w+\/\w+$/.test(id)) throw damaged('its id is not one that prewalk gives');
@@ -52,7 +61,7 @@ export function openSnapshot(home: string, id: string): Snapshot {
   return snapshot;
 }
 
-/** A file that is written through a link changes where the link leads, and the link itself may be replaced. */
+/** The files that a write to this path may change. For a link, those are the link itself and its target. */
 export const filesBehind = (file: string): string[] => [
   ...new Set([join(realPath(dirname(file)), basename(file)), realPath(file)]),
 ];
@@ -78,6 +87,7 @@ function topOf(folder: string): string {
   return listIgnored(checkout, [pathFrom(checkout, folder)]).length > 0 ? folder : checkout;
 }
 
+/** Finds the worktrees that hold one of `places`, belong to the project, and are not yet among its `folders`. */
 function worktreesAt(places: string[], folders: string[]): string[] {
   const repositories = folders.flatMap((folder) => commonDirectoryOf(checkoutOf(folder) ?? folder) ?? []);
   return places.flatMap((place) => {
@@ -88,7 +98,10 @@ function worktreesAt(places: string[], folders: string[]): string[] {
   });
 }
 
-/** Updates one root, and notes the files that entered its tree or changed their id there without having changed. */
+/**
+ * Updates one root. A file can enter the tree, or get a new id there, though nobody changed it: an ignore rule may have
+ * gone, or git may have read its bytes for the first time. Its true earlier version is then recorded in `found`.
+ */
 function updateRoot(
   home: string,
   before: Root,
@@ -98,36 +111,35 @@ function updateRoot(
   written: string[],
 ): Root {
   const { folder, kind, gitDir } = before;
-  const isHere = (file: string): boolean =>
-    (rootHolding(roots, file) ?? roots.find((root) => root.kind === 'named' && root.folder === dirname(file))) ===
-    before;
-  const named = [...new Set([...before.named, ...[...toBeWritten, ...written].filter(isHere)])];
+  const rootFor = (file: string): Root | undefined =>
+    rootHolding(roots, file) ?? roots.find((root) => root.kind === 'named' && root.folder === dirname(file));
+  const namedNow = [...toBeWritten, ...written].filter((file) => rootFor(file) === before);
+  const named = [...new Set([...before.named, ...namedNow])];
   const converted = new Map([...readConverted(home, before)].filter(([file]) => !before.found[file]));
   const inner = roots.flatMap((root) => (root.kind === 'named' || isWithin(root.folder, folder) ? [] : root.folder));
-  const { root, changes, untouched } = updateTree(
-    home,
-    { ...before, named },
-    inner,
-    toBeWritten.filter((file) => converted.has(file)),
-  );
+  // The index has only a converted blob of these files, so their real bytes are saved before they are overwritten.
+  const reread = toBeWritten.filter((file) => converted.has(file));
+  const { root, changes, untouched } = updateTree(home, { ...before, named }, inner, reread);
 
   const wasHidden = new Set(kind === 'named' ? [folder] : [...before.ignored, ...before.unseen]);
   const ignored = new Set([...before.ignored, ...root.ignored]);
   const isJoining = !previous?.roots.some((each) => each.gitDir === gitDir);
-  const [found, secret, unconverted] = [{ ...root.found }, [...root.secret], new Map<string, [Version, number]>()];
+  const found = { ...root.found };
+  const secret = [...root.secret];
+  const unconverted = new Map<string, [Version, size: number]>();
   for (const { file, before: was, after } of changes.filter((change) => !root.found[change.file])) {
     const isRevealed = !was && !before.named.includes(file) && isCovered(wasHidden, file);
     const isOlder = isJoining && (!previous || Number(statOf(file)?.ctimeMs) < previous.takenAt);
+    const isUnchanged = isRevealed || untouched.includes(file) || (isOlder && (previous || converted.has(file)));
     if (!was && isCovered(ignored, file)) secret.push(file);
-    // A hidden file that was written with no snapshot before it has no known past.
+    // If an ignored file was written with no snapshot before the write, its earlier contents are unknown.
     if (after && isRevealed && previous && written.includes(file))
       found[file] = { ...after, id: unsavedId('not_saved', file, gitDir) };
-    else if (after && (isRevealed || untouched.includes(file) || (isOlder && (previous || converted.has(file)))))
-      found[file] = after;
+    else if (after && isUnchanged) found[file] = after;
     else if (was && converted.has(file)) unconverted.set(file, [was, converted.get(file) as number]);
   }
-  for (const [index, version] of convertBlobs(home, [...unconverted.values()]).entries())
-    found[[...unconverted.keys()][index] as string] = version;
+  const onDiskThen = convertBlobs(home, [...unconverted.values()]);
+  for (const [index, file] of [...unconverted.keys()].entries()) found[file] = onDiskThen[index] as Version;
   const repository = kind === 'checkout' ? readRepository(folder, algorithmOf(gitDir), before.repository) : null;
   return {
     ...root,
@@ -154,13 +166,13 @@ function updateRoots(
   for (const file of [...toBeWritten, ...written])
     if (!rootHolding(roots, file) && !roots.some(({ folder }) => folder === dirname(file)))
       roots.push(createRoot(home, store, dirname(file), true));
+  // The loop also visits the nested repositories that it appends.
   for (const [index, before] of roots.entries()) {
     const root = updateRoot(home, before, roots, previous, toBeWritten, written);
     roots[index] = root;
-    for (const folder of root.nested.filter(
-      (each) => !isKnown(each) && gitDirectoryOf(each) && !isLinkedWorktree(each),
-    )) {
-      // In a repository that has only now been made, every file is new, so its index must not vouch for any.
+    const unwatched = root.nested.filter((each) => !isKnown(each) && gitDirectoryOf(each) && !isLinkedWorktree(each));
+    for (const folder of unwatched) {
+      // A repository that appeared since the last snapshot starts from an empty index, so that its files count as new.
       const isNew = index < (previous?.roots.length ?? 0) && !isCovered(new Set(before.ignored), folder);
       if (roots.length >= MAX_ROOTS) root.unseen = [...new Set([...root.unseen, folder])];
       else roots.push(isNew ? createRoot(home, store, folder) : copyIndex(home, createRoot(home, store, folder)));
@@ -175,9 +187,8 @@ export function takeSnapshot(home: string, request: SnapshotRequest): Snapshot {
   if (!statOf(project)?.isDirectory()) throw new UserError(printable(`The project folder ${request.project} is gone.`));
   const previous = unlessLost(null, () => (request.previous === null ? null : openSnapshot(home, request.previous)));
   const store = previous ? dirname(previous.id) : `run-${randomName()}`;
-  const [toBeWritten = [], written = []] = [request.toBeWritten, request.written].map((files) =>
-    files?.flatMap(filesBehind),
-  );
+  const toBeWritten = (request.toBeWritten ?? []).flatMap(filesBehind);
+  const written = (request.written ?? []).flatMap(filesBehind);
   const added = (request.added ?? []).map(realPath).filter((folder) => statOf(folder)?.isDirectory());
   const known = [...new Set([project, ...(previous?.folders ?? []), ...added])];
   const places = [...(request.places ?? []).map(realPath), ...[...toBeWritten, ...written].map(dirname)];
@@ -185,6 +196,7 @@ export function takeSnapshot(home: string, request: SnapshotRequest): Snapshot {
   const gitFault = previous ? previous.gitFault : whyGitFails();
   const roots = gitFault === null ? updateRoots(home, store, previous, folders, toBeWritten, written) : [];
 
+  // A record is named by the digest of its text. If only the time would differ, the previous record is reused.
   const textAt = (time: number): string => JSON.stringify({ takenAt: time, project, folders, roots, gitFault });
   if (previous && basename(previous.id) === digest(textAt(previous.takenAt))) return previous;
   const id = `${store}/${digest(textAt(takenAt))}`;

@@ -9,14 +9,14 @@ export const KEPT_DAYS = 7;
 const HOUR_MS = 3_600_000;
 /** Above this size the oldest runs lose their snapshots early. */
 const CROWDED_BYTES = 768 << 20;
-/** Versions 0.6 and 0.7 kept all runs together in these, so they expire together. */
+/** Versions 0.6 and 0.7 kept the data of all runs in these folders, so the folders expire together. */
 const OLD_FOLDERS = ['snapshots', 'ignored', 'bases', 'files', 'seen', 'undo', 'patches', 'tally'];
 
 export class LostSnapshot extends UserError {}
 
 export const damaged = (what: string): LostSnapshot => new LostSnapshot(`A snapshot is damaged: ${what}.`);
 
-/** Gives `otherwise` if a snapshot that `read` needs has expired or is damaged. */
+/** Calls `read`, and returns `otherwise` if a snapshot that it needs has expired or is damaged. */
 export function unlessLost<T>(otherwise: T, read: () => T): T {
   try {
     return read();
@@ -33,6 +33,7 @@ export const storeFolder = (home: string): string => join(home, SNAPSHOTS_FOLDER
 
 export const inStore = (home: string, ...path: string[]): string => join(storeFolder(home), ...path);
 
+/** Whether this is the id of a snapshot that version 0.6 or 0.7 took. */
 export const isOldSnapshot = (id: string): boolean => /^[0-9a-f]{40}$/.test(id);
 
 export const randomName = (): string => Math.random().toString(36).slice(2).padEnd(8, '0');
@@ -76,7 +77,10 @@ function sizeOf(path: string): number {
   return readdirSync(path).reduce((sum, name) => sum + sizeOf(join(path, name)), 0);
 }
 
-/** Deletes what is too old, and the oldest of the rest while the store is nearly full. `inUse` are snapshots to keep. */
+/**
+ * Deletes what is older than `KEPT_DAYS`. If the store is crowded, the oldest runs go early. The runs of the snapshots
+ * in `inUse` are always kept.
+ */
 export function expireSnapshots(home: string, now: number, inUse: string[]): void {
   if (!existsSync(storeFolder(home))) return;
   const kept = new Set(inUse.flatMap((id) => (isOldSnapshot(id) ? OLD_FOLDERS : dirname(id))));
@@ -90,7 +94,7 @@ export function expireSnapshots(home: string, now: number, inUse: string[]): voi
     let bytes = 0;
     for (const { name, age } of entries.sort((a, b) => a.age - b.age)) {
       bytes += sizeOf(inStore(home, name));
-      // What an undo took may be the only copy, so it has its full time. So has a run that may be just starting.
+      // An undo's folder may hold the only copy of a file, and a very new folder may belong to a run that is starting.
       const mayGoEarly = age > HOUR_MS && !name.startsWith('undo-') && !OLD_FOLDERS.includes(name);
       const isDue = age > KEPT_DAYS * 24 * HOUR_MS || (mayGoEarly && bytes > CROWDED_BYTES);
       if (isDue && !kept.has(name)) rmSync(inStore(home, name), { recursive: true, force: true });

@@ -24,9 +24,10 @@ import { KEPT_DAYS, randomName, saveForReading, unlessLost } from './store.ts';
 import type { Snapshot } from './tree.ts';
 
 const MOST_COPIES = 40;
-/** Nobody knows what an ignored folder held, but files like these are seldom anywhere else. */
+/** Files that usually hold secrets. A new one may have been moved out of an ignored folder that is now gone. */
 const SECRET = /(?:^|\/)\.env(?:\.(?!example|sample|template)[\w.]+)?$|\.(?:pem|key)$/;
 
+/** What an undo or a redo did, or would do in a dry run. */
 export interface Undone {
   restored: string[];
   /** Those of `restored` that went back only as far as an edit that someone else made in between. */
@@ -36,12 +37,12 @@ export interface Undone {
   /** The files that only others changed. */
   others: string[];
   unstaged: string[];
-  /** Ignored files that have gone since the run found them. No snapshot holds them. */
+  /** Ignored files that existed during the run and are now gone. No snapshot holds them, so they cannot be restored. */
   lostIgnored: string[];
   hasGap: boolean;
   /** A commit that holds work of the run. */
   commit: Commit | null;
-  /** Where HEAD was at first and where it is now, if it has moved for another reason than that commit. */
+  /** Where HEAD was at first and where it is now. It is null if HEAD has not moved, or `commit` explains the move. */
   moved: { from: string; to: string } | null;
 }
 
@@ -59,6 +60,7 @@ const NOTHING: Undone = {
 
 const temporaryName = (): string => `.prewalk-${randomName()}.tmp`;
 
+/** Reports the moves that were made. One that was planned and not made counts as left, since its file changed. */
 function describeMoves(moves: Move[], made: Move[], left: LeftFile[]): Undone {
   const done = new Set(made);
   const overtaken = moves
@@ -94,17 +96,20 @@ function withCopies(home: string, histories: FileHistory[], left: LeftFile[]): L
   });
 }
 
-/** Whether a move would destroy what may be the last copy of an ignored file, which no snapshot holds. */
+/**
+ * Whether a move would destroy what may be the last copy of an ignored file, which no snapshot holds. `earlier` are the
+ * blobs that the run replaced, and `goneNames` are the names of the ignored files and folders that have disappeared.
+ */
 function isLastCopy(
   { path, file, from, to }: Move,
   began: number,
   earlier: Set<string | undefined>,
   goneNames: string[],
 ): boolean {
-  // After `mv .env .env.bak`, the new name has an old file.
+  // After `mv .env .env.bak`, the file under the new name is older than the run.
   const stat = from && !earlier.has(from.id) ? statOf(file) : null;
   if (stat?.nlink === 1n && stat.birthtimeNs > 0n && stat.birthtimeMs < began && stat.mtimeMs < began) return true;
-  // After `cp -r a b; rm -r a`, only the name tells.
+  // After `cp -r a b; rm -r a` the copy is new, so only its name can connect it with what is gone.
   const names = path.split('/');
   const words = names.at(-1)?.split(/[._-]/) ?? [];
   const isLike = (name: string): boolean =>
@@ -112,12 +117,19 @@ function isLastCopy(
   return !to && goneNames.some((name) => isLike(name) || SECRET.test(path));
 }
 
-/** The index entries that the run's commands staged and that are still there, each with what to put back. */
-function findStaged(home: string, { spans }: Work): { folder: string; gitDir: string; entries: [string, string][] }[] {
-  const roots = new Map<
-    string,
-    { gitDir: string; paths: Map<string, { before: string | undefined; after: string }> }
-  >();
+/** The entries to set in the index of one checkout. */
+interface Unstaging {
+  folder: string;
+  gitDir: string;
+  entries: [path: string, entry: string][];
+}
+
+/** For each path, the entry that was staged before the run's commands, if any, and the one that they staged. */
+type StagedPaths = Map<string, { before: string | undefined; after: string }>;
+
+/** Finds the index entries that the run's commands staged and that are still there, each with what to put back. */
+function findStaged(home: string, { spans }: Work): Unstaging[] {
+  const roots = new Map<string, { gitDir: string; paths: StagedPaths }>();
   for (const span of spans.filter(({ staged }) => staged)) {
     const [from, to] = unlessLost<Snapshot[]>([], () => [openSnapshot(home, span.from), openSnapshot(home, span.to)]);
     for (const { folder, gitDir, repository } of to?.roots ?? []) {
@@ -125,7 +137,8 @@ function findStaged(home: string, { spans }: Work): { folder: string; gitDir: st
       const wasStaged = new Map(earlier?.staged.map(({ path, after }) => [path, after]));
       const { paths } = roots.get(folder) ?? { paths: new Map() };
       roots.set(folder, { gitDir, paths });
-      for (const { path, after } of (earlier && repository?.staged) || []) {
+      if (!earlier || !repository) continue;
+      for (const { path, after } of repository.staged) {
         const [known, before] = [paths.get(path), wasStaged.get(path)];
         if (after !== before)
           paths.set(path, { before: known && known.after === before ? known.before : before, after });
@@ -141,7 +154,7 @@ function findStaged(home: string, { spans }: Work): { folder: string; gitDir: st
   });
 }
 
-/** Undo changes no commit, so it names the one that holds the run's work, or says that HEAD has moved. */
+/** Finds a commit that holds the run's work, or another move of HEAD. Undo changes no commit, so it reports these. */
 function describeCommits(first: Snapshot, changed: FileHistory[]): Pick<Undone, 'commit' | 'moved'> {
   for (const { folder, gitDir, repository: was } of first.roots) {
     const now = was && readRepository(folder, algorithmOf(gitDir), was);
@@ -158,7 +171,9 @@ function describeCommits(first: Snapshot, changed: FileHistory[]): Pick<Undone, 
   return { commit: null, moved: null };
 }
 
-/** The run's files that the user has told git to ignore since, and so has taken for their own. */
+/**
+ * Finds the run's files that the user has since told git to ignore. Undo leaves them, as the user means to keep them.
+ */
 function findNewlyIgnored({ roots }: Snapshot, changed: FileHistory[]): Set<string> {
   if (changed.some(({ path }) => basename(path) === '.gitignore')) return new Set();
   const files = roots.flatMap(({ kind, folder, secret }) => {
@@ -177,6 +192,7 @@ function findGoneIgnored(starts: Snapshot[], last: Snapshot): string[] {
   return [...ignored].filter((file) => !statOf(file) && !last.roots.some(({ named }) => named.includes(file)));
 }
 
+/** Decides which files go back and which are left, and gathers the facts for the report. It changes no project file. */
 function planUndo(home: string, work: Work, journal: Journal) {
   const { all, unsure, others, hasGap } = readHistory(home, work.spans);
   const readable = work.spans.flatMap(({ from, to }) =>
@@ -187,6 +203,7 @@ function planUndo(home: string, work: Work, journal: Journal) {
     readable.map(({ from }) => from),
     last,
   );
+  // A new snapshot shows the files that were added after the run, which the report names as the work of others.
   const afterwards = unlessGitFails([], () =>
     compareSnapshots(home, last, takeSnapshot(home, { project: last.project, previous: last.id })),
   );
@@ -202,22 +219,22 @@ function planUndo(home: string, work: Work, journal: Journal) {
     isLastCopy(move, first.takenAt, earlier, goneNames) ? 'only_copy' : null,
   );
 
-  // A file that an earlier undo took further back was not changed by the user.
   const undone = joinHistories(journal.undos.flat());
   const currentOf = readCurrent();
   const isAsLeft = (history: FileHistory): boolean =>
     isSame(currentOf(history).version, history.steps.at(-1)?.after ?? null);
+  // A file that an earlier undo took further back must not be reported as changed by the user.
   const settled = new Set(blocked.length > 0 ? undone.filter(isAsLeft).map(({ path }) => path) : []);
   const stuck = blocked.filter(({ path, why }) => why !== 'changed_since' || !settled.has(path));
+  const unsureLeft = unsure
+    .filter((history) => !stuck.some(({ path }) => path === history.path))
+    .filter((history) => isAsLeft(history) || netChanged.has(history.file));
   const left: LeftFile[] = [
     ...stuck,
     ...changed.filter(isNewlyIgnored).map(({ path }): LeftFile => ({ path, why: 'now_ignored' })),
-    ...unsure
-      .filter(
-        (history) =>
-          !stuck.some(({ path }) => path === history.path) && (isAsLeft(history) || netChanged.has(history.file)),
-      )
-      .map(({ path, author }): LeftFile => ({ path, why: author === 'check' ? 'during_check' : 'unknown_author' })),
+    ...unsureLeft.map(
+      ({ path, author }): LeftFile => ({ path, why: author === 'check' ? 'during_check' : 'unknown_author' }),
+    ),
   ];
   const known = new Set([...all, ...unsure, ...undone].map(({ path }) => path));
   const facts = {
@@ -231,7 +248,7 @@ function planUndo(home: string, work: Work, journal: Journal) {
 
 const absentAtFirst = (histories: FileHistory[]): FileHistory[] => histories.filter(({ steps }) => !steps[0]?.before);
 
-/** The files that the run moved. Their folder is as old as they are, though it is new in its place. */
+/** The new paths of the files that the run moved. A moved folder keeps its creation time, so it would pass for old. */
 function movedByRun(moves: Move[]): Move[] {
   const returning = new Set(moves.flatMap(({ from, to }) => (to && !from ? to.id : [])));
   return moves.filter(({ from, to }) => from && !to && returning.has(from.id));
@@ -250,12 +267,11 @@ export function undo(home: string, work: Work, isDry = false): Undone {
   );
   if (isDry) return { ...describeMoves(moves, moves, left), ...facts, unstaged };
 
-  // An undo that was cut short and this one are taken back together.
-  const [older, cutShort] = journal.unfinished ? [journal.undos.slice(0, -1), journal.undos.at(-1)] : [journal.undos];
-  const undos = [
-    ...older,
-    joinHistories([...(cutShort ?? []), ...moves.map((move) => saveReplaced(home, work.run, move))]),
-  ];
+  // An undo that was cut short is merged with this one, so that one redo takes both back.
+  const cutShort = journal.unfinished ? journal.undos.at(-1) : undefined;
+  const older = journal.unfinished ? journal.undos.slice(0, -1) : journal.undos;
+  const replaced = moves.map((move) => saveReplaced(home, work.run, move));
+  const undos = [...older, joinHistories([...(cutShort ?? []), ...replaced])];
   const temporary = temporaryName();
   if (moves.length > 0) writeJournal(home, work.run, { undos, unfinished: temporary });
   const result = describeMoves(moves, makeMoves(home, moves, temporary), left);
@@ -268,7 +284,7 @@ export function undo(home: string, work: Work, isDry = false): Undone {
   return { ...result, ...facts, unstaged, left: withCopies(home, earlierVersions, result.left) };
 }
 
-/** Takes back the latest undo of these runs that still stands. One that can bring nothing back holds up no older one. */
+/** Takes back the latest undo of these runs. If it can bring no file back, an older undo that can is taken instead. */
 export function redo(home: string, project: string, runs: string[], isDry = false): Undone & { run: string } {
   const standing = sortByLatestUndo(home, runs).flatMap((run) => {
     const { undos, unfinished } = resumeJournal(home, run, isDry);
