@@ -37,7 +37,7 @@ async function readWholeBill(
 }
 
 /**
- * Gathers the overview at the top of a report on `runs`, which are the runs since `from`. `isUsers` says that the user
+ * Gathers the overview at the top of a report on `runs`, which are the runs since `from`. `isGivenByUser` says that the user
  * gave that time. Otherwise the whole bill begins on the day of prewalk's first record.
  */
 export async function readOverview(
