@@ -77,31 +77,24 @@ isolated('stopping on Codex', () => {
     expect(existsSync(join(rig.box.project, EDIT_2.write))).toBe(false);
   });
 
-  const FRONT_ENDS = [
-    ['the app server', async (rig) => (await converse(rig)).send(ARM)],
-    ['codex exec', (rig) => rig.exec(ARM)],
-  ];
+  // The same loops over the app server are in headless.test.ts.
+  test('under codex exec, an executor that repeats a failing command whatever it is told is cut off', async () => {
+    const rig = await start(CODEX, {
+      plan: planAndEdit(),
+      work: forEver({ shell: 'false' }),
+      preset: { max_rescues: 0 },
+    });
+    await rig.exec(ARM);
+    // Eight repeats end the attempt, and the fourth denied call ends the thread's turn.
+    expect(byExecutor(rig, rig.requests)).toHaveLength(12);
+    expect((await rig.status()).phase).toBe('incomplete');
+  });
 
-  test.each(FRONT_ENDS)(
-    'under %s, an executor that repeats a failing command whatever it is told is cut off',
-    async (_, run) => {
-      const rig = await start(CODEX, {
-        plan: planAndEdit(),
-        work: forEver({ shell: 'false' }),
-        preset: { max_rescues: 0 },
-      });
-      await run(rig);
-      // Eight repeats end the attempt, and the fourth denied call ends the thread's turn.
-      expect(byExecutor(rig, rig.requests)).toHaveLength(12);
-      expect((await rig.status()).phase).toBe('incomplete');
-    },
-  );
-
-  test.each(FRONT_ENDS)('under %s, so is a reviewer that reads files without end', async (_, run) => {
+  test('under codex exec, so is a reviewer that reads files without end', async () => {
     const rig = await start(CODEX, { plan: planAndEdit(), work: finishInOneStep() });
     rig.script.reviews = [READING[0]];
     rig.script.planner.push(...forEver(READING[1]));
-    await run(rig);
+    await rig.exec(ARM);
     const reviewRequests = 101 - rig.script.planner.length;
     expect(reviewRequests).toBeGreaterThanOrEqual(15);
     expect(reviewRequests).toBeLessThanOrEqual(20);

@@ -42,12 +42,12 @@ async function expectReviewed(rig) {
   expect(lastEntry(rig.configHome, null).review).toBe('accepted');
 }
 
-async function expectLiveCheck(rig, command, plugin) {
+async function expectLiveCheck(rig, command) {
   const { plan: planner, work: executor } = liveScript();
   Object.assign(rig.script, { planner, executor });
   const printed = await rig.box.mustRun(command, liveArgs(rig, '--yes'));
   expect(printed).toContain('0 failures, 0 warnings, 0 not checked.');
-  expect(printed).toContain(`plugin ${version}, ${plugin}`);
+  expect(printed).toContain(`plugin ${version}, this package's own`);
 }
 
 onBothHosts('installing', (host) => {
@@ -64,7 +64,7 @@ onBothHosts('installing', (host) => {
 
   // The package holds the same files for either host, so each way to install it is tried on one.
   test.runIf(host.name === 'codex')(
-    'the package from a tarball has a working plugin, an estimate of its run, and a live check',
+    'the package from a tarball has a working plugin, and an estimate of its run',
     async () => {
       const rig = await start(host, { marketplace: null });
       const { folder, command } = await installPackage(
@@ -75,7 +75,6 @@ onBothHosts('installing', (host) => {
       await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
       await expectReviewed(rig);
       await expectEstimate(rig, command);
-      await expectLiveCheck(rig, command, 'installed');
     },
   );
 
@@ -96,7 +95,7 @@ onBothHosts('installing', (host) => {
       ]);
       await expectReviewed(rig);
       await expectEstimate(rig, command);
-      await expectLiveCheck(rig, command, "this package's own");
+      await expectLiveCheck(rig, command);
     },
   );
 

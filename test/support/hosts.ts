@@ -132,6 +132,15 @@ export async function expectReportMatchesBill(rig, requests = rig.requests) {
   return runs.at(-1);
 }
 
-/** A letter for each request: a review, another of the planner's, or the executor's. */
-export const who = (rig, { requests }) =>
-  requests.map((request) => (rig.script.isReview(request) ? 'R' : rig.script.isPlanner(request) ? 'P' : 'e')).join('');
+/**
+ * A letter for each request: R for a review, P for another of the planner's, and e for the executor's. On Codex the
+ * planner's request that follows the launch races the executor's first ones, so it is always listed before them.
+ */
+export function who(rig, { requests }) {
+  const letterOf = (request) => {
+    if (!rig.script.isPlanner(request)) return 'e';
+    if (rig.script.isReview(request)) return 'R';
+    return request.latest.includes('{"task_name":"/root/prewalk_') ? 'W' : 'P';
+  };
+  return requests.map(letterOf).join('').replace(/(e*)W/g, 'P$1');
+}
