@@ -35,10 +35,10 @@ const number = (expected: string, accepts: (value: number) => boolean) =>
     z.number(expected).check(z.refine(accepts, expected)),
   );
 
-const wholeNumber = (least: number) =>
+const wholeNumber = (least: number, most: number) =>
   number(
-    `Expected a whole number from ${least} to ${MAX_TODOS_CAP}.`,
-    (value) => Number.isInteger(value) && value >= least && value <= MAX_TODOS_CAP,
+    `Expected a whole number from ${least} to ${most}.`,
+    (value) => Number.isInteger(value) && value >= least && value <= most,
   );
 
 const dollars = tidied(
@@ -103,12 +103,12 @@ export const presetSchema = z.partial(
     description: z.nullable(z.string('Expected text.')),
     executor: model,
     executor_effort: choice(EFFORTS, null),
-    max_todos: wholeNumber(1),
+    max_todos: wholeNumber(1, MAX_TODOS_CAP),
     handoff_at: choice(HANDOFF_POINTS),
     checks: tidied((text) => [text], z.array(check, 'Expected a list of commands.')),
     keep_on_planner: tidied((text) => [text], z.array(glob, 'Expected a list of globs.')),
     auto: autoMode,
-    max_rescues: wholeNumber(0),
+    max_rescues: wholeNumber(0, MAX_TODOS_CAP),
     max_requests: number('Expected a whole number above 0.', (limit) => Number.isSafeInteger(limit) && limit > 0),
     max_cost_usd: z.nullable(dollars),
     delegate: flag,

@@ -63,8 +63,8 @@ import {
   askPlanner,
   endAnsweringTurn,
   mayGo,
-  onAnswerWhileWaiting,
   onGo,
+  onPlannersAnswer,
   onPromptDuringAttempt,
   onPromptWhileWaiting,
   recordEditsWhileWaiting,
@@ -142,7 +142,7 @@ function onTurnEnded(run: Run, event: EventOf<'stopped' | 'broke_off'>): Step {
   if (run.phase === 'due')
     return isEsc && !run.halted ? step(asWaiting(run), notify({ kind: 'standing' })) : step({ ...run, halted: false });
   if (run.phase === 'waiting')
-    return event.type === 'stopped' ? onAnswerWhileWaiting(run, event) : step(endAnsweringTurn(run, at));
+    return event.type === 'stopped' ? onPlannersAnswer(run, event) : step(endAnsweringTurn(run, at));
   return event.type === 'stopped' ? onPlannerStop(run, event) : onPlannerBreak(run, event.reason);
 }
 

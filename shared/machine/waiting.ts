@@ -148,7 +148,7 @@ export function endAnsweringTurn(run: WaitingRun, at: number): WaitingRun {
 }
 
 /** Handles the end of a turn of the user's own model. Its last message says whether the executor is to go on. */
-export function onAnswerWhileWaiting(before: WaitingRun, event: EventOf<'stopped'>): Step {
+export function onPlannersAnswer(before: WaitingRun, event: EventOf<'stopped'>): Step {
   const { message, cwd, isLast, at } = event;
   const markers = readMarkers(message);
   const proposal = proposalIn(message, cwd);

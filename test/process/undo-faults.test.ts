@@ -49,8 +49,8 @@ test('killed or out of space at random points, no file is half-written, and eith
     const isLike = (tree) => JSON.stringify(files) === JSON.stringify(Object.entries(tree));
     halfDone += Number(!isLike(trees.undo) && !isLike(trees.redo));
 
-    const assignment = next === 'redo' && !isLike(trees.redo) ? ['redo'] : ['undo', 'redo'];
-    for (const name of assignment) expect([commands[name]().left, treeOf(root)]).toEqual([[], trees[name]]);
+    const order = next === 'redo' && !isLike(trees.redo) ? ['redo'] : ['undo', 'redo'];
+    for (const name of order) expect([commands[name]().left, treeOf(root)]).toEqual([[], trees[name]]);
     expect(commands.redo).toThrow(/nothing to redo/);
   }
   expect(Math.min(halfDone, littered)).toBeGreaterThan(0);

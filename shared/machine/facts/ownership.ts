@@ -5,7 +5,7 @@
 import { MAX_TRACKED_PATHS } from '../../limits.ts';
 import { type Change, type Files, isWrittenByHost, type OpenCall, type TakenSnapshot } from './files.ts';
 
-type Owner = 'own' | 'during_check' | 'unsure' | 'other';
+type Owner = 'run' | 'during_check' | 'unsure' | 'someone_else';
 
 /** What the run was doing between two snapshots. */
 export interface Activity {
@@ -20,15 +20,15 @@ export const limitPaths = (paths: Iterable<string>): string[] => [...new Set(pat
 
 function ownerOf(change: Change, { calls, hasJob }: Activity, own: Set<string>, authored: Set<string>): Owner {
   const { path, outside, pulled, changedAt = 0 } = change;
-  if (calls.some(({ paths }) => paths.includes(path))) return 'own';
-  if (pulled === 'all') return 'other';
+  if (calls.some(({ paths }) => paths.includes(path))) return 'run';
+  if (pulled === 'all') return 'someone_else';
   const commands = calls.filter(({ kind }) => kind !== 'edit');
   const running = commands.filter(({ until }) => changedAt <= until);
   // Undo must not revert a pull or a permission rule, and a file outside the project may be another session's.
   const isShared = pulled === 'part' || isWrittenByHost(path) || (outside && !authored.has(path));
-  if (running.some(({ kind }) => kind === 'command')) return isShared ? 'unsure' : 'own';
-  if (running.length > 0) return own.has(path) && !isShared ? 'own' : 'during_check';
-  return hasJob || commands.some(({ has_ended }) => !has_ended) ? 'unsure' : 'other';
+  if (running.some(({ kind }) => kind === 'command')) return isShared ? 'unsure' : 'run';
+  if (running.length > 0) return own.has(path) && !isShared ? 'run' : 'during_check';
+  return hasJob || commands.some(({ has_ended }) => !has_ended) ? 'unsure' : 'someone_else';
 }
 
 /** Records who made the changes since the last snapshot, and returns those of the run as `own`. */
@@ -41,7 +41,7 @@ export function recordOwners(
   const owners = snapshot.sinceLast.map((change) => ownerOf(change, activity, known, authored));
   const changesOf = (owner: Owner): Change[] => snapshot.sinceLast.filter((_, index) => owners[index] === owner);
   const pathsOf = (owner: Owner): string[] => changesOf(owner).map(({ path }) => path);
-  const own = pathsOf('own');
+  const own = pathsOf('run');
   const during_check = pathsOf('during_check');
   const unsure = pathsOf('unsure');
   const hasCommand = activity.calls.some(({ kind }) => kind === 'command');
@@ -59,7 +59,7 @@ export function recordOwners(
     ...(staged && { staged }),
   };
   const all = files.own && limitPaths([...files.own, ...own]);
-  return { files: { ...files, spans: [...files.spans, span], own: all }, own: changesOf('own') };
+  return { files: { ...files, spans: [...files.spans, span], own: all }, own: changesOf('run') };
 }
 
 /**
