@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { whyGitFails } from '../../shared/git/command.ts';
-import { changesBetween } from '../../shared/git/compare.ts';
+import { changesBetween, compareWithEach } from '../../shared/git/compare.ts';
 import { isPartial, takeSnapshot } from '../../shared/git/snapshot.ts';
 import { COMMIT, copiedBytes, GIT, IN_GIT, projectWith } from '../support/repository.ts';
 
@@ -238,4 +238,18 @@ test('past the limit of new files the snapshot is partial, and still sees a file
   const named = [join(root, 'big/999')];
   expect(marks(changes('echo x | tee big/998 big/999 .gitignore', { named }))).toEqual(['big/999']);
   expect(take().roots[0].unseen).toContain(join(root, 'big'));
+});
+
+test('a snapshot is compared with several earlier ones at once, and a lost tree is never taken for no change', () => {
+  const { take, sh, home } = projectWith();
+  const first = take();
+  sh('echo z > src/a.js; echo > "$(printf "1 2\\n:3")"');
+  const second = take();
+  sh('rm src/b.js');
+  const now = take();
+  const all = ['+1 2\n:3', 'src/a.js', '-src/b.js'];
+  expect(compareWithEach(home, [first, now, second, first], now).map(marks)).toEqual([all, [], ['-src/b.js'], all]);
+  const { tree } = second.roots[0];
+  sh(`rm -f ${home}/*/*/*/objects/${tree.slice(0, 2)}/${tree.slice(2)}`);
+  expect(() => compareWithEach(home, [second, first], now)).toThrow(/cannot read one of its trees/);
 });
