@@ -608,6 +608,8 @@ var State = class {
   /** When a request last read the planner's cache, and the timer for the next refresh. */
   cache = { readAt: null, timer: null };
   node = null;
+  /** Actions that need no answer of their own, and go to Node with the next one. */
+  heldActions = [];
   /** Work under way that later hooks have to wait for. */
   pending = {
     action: Promise.resolve(),
@@ -792,19 +794,29 @@ async function readMode($) {
   return (await $.state.get({ plugin: "engine", key: "mode" })).value;
 }
 async function describeSession($) {
-  const rules = (await $.state.get({ plugin: "engine", key: "rules" })).value;
+  const [id, project, cwd, info, { version }, model, mode, settings, rules] = await Promise.all([
+    storedId($),
+    $.session.root(),
+    $.session.cwd(),
+    $.session.info(),
+    $.session.version(),
+    $.session.model(),
+    readMode($),
+    $.settings.read(),
+    $.state.get({ plugin: "engine", key: "rules" })
+  ]);
   return {
-    id: await storedId($),
-    project: await $.session.root(),
-    cwd: await $.session.cwd(),
-    log: (await $.session.info()).transcriptPath,
-    version: (await $.session.version()).version,
-    model: await $.session.model(),
+    id,
+    project,
+    cwd,
+    log: info.transcriptPath,
+    version,
+    model,
     effort: state.effort,
-    planMode: await readMode($) === "plan",
+    planMode: mode === "plan",
     hasPlanTool: state.hasPlanTool,
-    settings: await $.settings.read(),
-    addedFolders: rules?.directories.map(({ path }) => path) ?? []
+    settings,
+    addedFolders: rules.value?.directories.map(({ path }) => path) ?? []
   };
 }
 function describeFailure(error) {
@@ -812,7 +824,8 @@ function describeFailure(error) {
   return [/ENOENT|not found|PATH/i.test(error) ? NO_NODE : `A prewalk hook failed: ${error}`];
 }
 async function performAction($, action) {
-  const reply = await askNode($, { action, session: await describeSession($) }).catch(
+  const actions = [...state.heldActions.splice(0), action];
+  const reply = await askNode($, { actions, session: await describeSession($) }).catch(
     (error) => ({
       ...emptyReply(),
       failed: true,
@@ -1771,16 +1784,17 @@ function detectCompaction({ agentId, index, messageCount }) {
   if (!last || agentId && index === 0) return;
   thread.wasCompacted ||= index > last.index ? messageCount <= last.messageCount : messageCount < last.messageCount;
 }
-async function reportRequest($, step, { usage }, askedAt) {
+async function reportRequest($, step, stop, askedAt, mayWait = false) {
+  const { usage, stopReason } = stop;
   if (!usage) return;
-  const request = toModelRequest(usage.model, usage, askedAt);
-  const reply = await sendAction($, {
+  const action = {
     type: "request",
     agent: reportedAs(step.agentId),
     id: `${step.turnId}:${step.index}`,
-    request
-  });
-  await deliverReply($, step.agentId ?? null, reply);
+    request: toModelRequest(usage.model, usage, askedAt)
+  };
+  if (mayWait && stopReason === "tool_use") state.heldActions.push(action);
+  else await deliverReply($, step.agentId ?? null, await sendAction($, action));
 }
 async function callsForFreeRoot($, canEndTurn) {
   const instructions = state.turn.launch ? [] : (await sendAction($, { type: "root_free", canEndTurn })).instructions;
@@ -1867,13 +1881,13 @@ async function* runExecutorStep($, executor, step, next) {
     if (stoppedWith !== null) return yield* makeUpResponse(step, { text: withoutMarkers(stoppedWith) || "Done." });
   }
   const { model, effort } = executor.launch;
+  const isModelConfirmed = Boolean(state.note?.pin?.confirmed);
   const askedAt = Date.now();
   return yield* relayResponse(next({ ...step, model, ...effort && { effort } }), {
-    // The first answer shows which model the host really used, and its calls must not run if that was another.
-    holdsAll: !state.note?.pin?.confirmed,
+    holdsAll: !isModelConfirmed,
     onText: (text) => isExecutor ? addSentence($, executor, text) : void 0,
     async onStop(stop, message) {
-      await reportRequest($, step, stop, askedAt);
+      await reportRequest($, step, stop, askedAt, isModelConfirmed);
       if (!isExecutor || executor.isDismissed || stop.stopReason !== "end_turn") return {};
       executor.lastMessage = message;
       return { calls: await callsAfterStop($, agent, message) };

@@ -14,7 +14,7 @@ import { recordError } from '../../shared/store/error-log.ts';
 import { messageOf, UserError } from '../../shared/system/errors.ts';
 import { isAtLeast, OLDEST_NODE } from '../../shared/system/versions.ts';
 import { ClaudeHost } from './host.ts';
-import type { CheckCalls, Message, NodeMessage } from './module/protocol.ts';
+import type { Action, CheckCalls, Message, NodeMessage, SessionFacts } from './module/protocol.ts';
 
 /**
  * Estimates the tokens of the request that the host makes to judge a launch in auto permission mode, in which the
@@ -30,7 +30,7 @@ function estimateLaunchRequest(dispatcher: Dispatcher, model: string, usd: numbe
   return { ...empty, cache_read, output: tokensFor('output', usd - costOf({ ...empty, cache_read })) };
 }
 
-async function dispatchAction(dispatcher: Dispatcher, { action, session }: Message): Promise<void> {
+async function dispatchAction(dispatcher: Dispatcher, action: Action, session: SessionFacts): Promise<void> {
   const { host } = dispatcher;
   switch (action.type) {
     case 'events':
@@ -79,15 +79,15 @@ function createModuleServer(checkCalls: CheckCalls): (message: Message) => Promi
     const { id, project, cwd, hasPlanTool, settings, addedFolders, ...facts } = message.session;
     const module = { hasPlanTool, settings, addedFolders, checkCalls, requests };
     const host = new ClaudeHost({ ...facts, project, module, pid: process.ppid });
-    if (message.action.type === 'request') requests.push(message.action.request);
+    for (const action of message.actions) if (action.type === 'request') requests.push(action.request);
     try {
       if (!isAtLeast(process.versions.node, OLDEST_NODE)) throw new UserError(oldNode(process.versions.node));
       const dispatcher = new Dispatcher({ host, id, project, cwd, headless: isScriptSession() });
-      await dispatchAction(dispatcher, message);
+      for (const action of message.actions) await dispatchAction(dispatcher, action, message.session);
       return dispatcher.reply;
     } catch (error) {
       const text = error instanceof UserError ? error.message : `A prewalk hook failed: ${messageOf(error)}`;
-      const mustTell = recordError(host.home, id, text) || message.action.type === 'command';
+      const mustTell = recordError(host.home, id, text) || message.actions.some(({ type }) => type === 'command');
       return { ...emptyReply(), failed: true, notices: mustTell ? [text] : [] };
     }
   };

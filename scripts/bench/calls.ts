@@ -85,7 +85,9 @@ export async function callFigures(host: keyof typeof HOSTS): Promise<Figure[]> {
   const pause = async (rig: Rig, lines: Line[], prompt: string): Promise<PausedModel> => {
     writeFiles(rig.box.project, Object.fromEntries(notes));
     await rig.start();
-    return new PausedModel(await rig.open()).takeOver(lines, prompt);
+    // No call may meet a permission prompt, since the time that a person takes to answer one would hide all else.
+    const chat = await (rig instanceof ClaudeRig ? rig.open(undefined, rig.permissions) : rig.open());
+    return new PausedModel(chat).takeOver(lines, prompt);
   };
   try {
     const [bareRig, idleRig, runRig] = rigs;
@@ -96,15 +98,15 @@ export async function callFigures(host: keyof typeof HOSTS): Promise<Figure[]> {
     const added: { idle: number; run: number }[] = [];
     for (const calls of rounds) {
       const nodeStart = milliseconds(bareRig.box, BARE_NODE, 9);
-      const bareMs = await bare.timeCalls(calls);
-      const addedBy = async (model: PausedModel): Promise<number> =>
-        ((await model.timeCalls(calls)) - bareMs) / calls.length / nodeStart;
-      added.push({ idle: await addedBy(idle), run: await addedBy(executor) });
+      const perCall = async (model: PausedModel): Promise<number> =>
+        (await model.timeCalls(calls)) / calls.length / nodeStart;
+      const [withNoPlugin, whenIdle, inRun] = [await perCall(bare), await perCall(idle), await perCall(executor)];
+      added.push({ idle: whenIdle - withNoPlugin, run: inRun - whenIdle });
     }
     await confirmRun(runRig);
     return [
-      ['with no run: Node starts added to a call', median(added.slice(1).map(({ idle }) => idle))],
-      ['in a run: Node starts added to a call', median(added.slice(1).map(({ run }) => run)), limit],
+      ['Node starts that the idle plugin adds to a call', median(added.slice(1).map(({ idle }) => idle))],
+      ['Node starts that a run adds to that', median(added.slice(1).map(({ run }) => run)), limit],
     ];
   } finally {
     for (const rig of rigs) await rig.close();

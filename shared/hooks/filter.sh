@@ -28,6 +28,9 @@ esac
 # A conversation that `prewalk run` copied to another server shares the note of the original.
 session=${PREWALK_SESSION:-$session}
 
+# Matches a command such as `cat a.js b.js` or `sed -n '1,80p' src/a.js`, with nothing but plain paths after it.
+plain_read="\"tool_input\":\{\"command\":\"(cat|nl -ba|sed -n '[0-9,]+p')( [A-Za-z0-9_./][A-Za-z0-9_./-]*)+\""
+
 # A session has a note while it has a run or is in automatic mode. The note's first line says which calls matter.
 # `wake` is set when Node has to run, and is "command" when the user typed one.
 wake=
@@ -52,7 +55,13 @@ case $1 in
   launch)
     case $note in
       *'"guard":"all"'*) ;;
-      *'"hears":"run"'*) case $payload in @READS@) wake= ;; esac ;;
+      *'"hears":"run"'*)
+        # Nothing has to happen before a read. Codex reads with the shell, so the plainest such commands count too.
+        case $payload in
+          @READS@) wake= ;;
+          *'"tool_name":"Bash"'*) ! printf %s "$payload" | PATH=$system LC_ALL=C grep -Eq "$plain_read" || wake= ;;
+        esac
+        ;;
       *'"guard":null'*) wake= ;;
     esac
     case $payload in @LAUNCH@) wake=yes ;; esac

@@ -127,6 +127,10 @@ describe('a call', () => {
     for await (const { kind } of host.raise('turn.step', step, model))
       if (kind === 'tool') reportsBeforeCall.push(host.heard('request').length);
     expect(reportsBeforeCall).toEqual([reports]);
+    await host.raise('tool.call', { tool: 'Read', tool_use_id: 'call-1', agentId: 'fork-1' }, async () => ({
+      result: {},
+    }));
+    expect(host.events.slice(-2).map(({ type }) => type)).toEqual(['request', 'tool_finished']);
     host.escape.abort();
   });
 });

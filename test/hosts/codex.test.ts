@@ -32,7 +32,7 @@ const AUTOMATIC = { 'prewalk-presets.toml': 'auto = "on"\n' };
 const repeating = ({ latest }) => ({ say: latest.split('call no tool.\n\n').at(-1) });
 
 isolated('a run on Codex', () => {
-  test('under codex exec takes three planner requests after the first edit, and two Node starts a call', async () => {
+  test('under codex exec takes three planner requests after the first edit, and at most two Node starts a call', async () => {
     const rig = await start(CODEX, { plan: firstEdit(), work: finishInOneStep() });
     const nodeStarts = countNodeStarts(rig);
     const { requests } = await rig.exec(ARM);
@@ -41,7 +41,8 @@ isolated('a run on Codex', () => {
     expect(first).toMatchObject({ model: CODEX.cheapId, body: expect.stringContaining(CONVENTION) });
     expect(requests.at(-1).latest).toContain("=> '<p>' + withDefaults");
     // The planner reads twice, plans, edits, spawns and waits. The executor makes two edits and runs three checks.
-    expect(nodeStarts().filter((kind) => kind === 'launch' || kind === 'tool')).toHaveLength(2 * 11);
+    // Node is not started before a read.
+    expect(nodeStarts().filter((kind) => kind === 'launch' || kind === 'tool')).toHaveLength(2 * 11 - 2);
     await expectComplete(rig);
     await expectReportMatchesBill(rig);
   });

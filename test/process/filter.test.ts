@@ -45,6 +45,16 @@ describe.skipIf(process.platform === 'win32').each(HOSTS)(
     test.each([
       ['a call in a run', 'launch', note(null, 'run'), {}, true],
       ['a read in a run', 'launch', note(null, 'run'), { tool_name: read }, false],
+      ...[
+        ['cat src/a.js b-c.md', false],
+        ["sed -n '1,80p' src/a.js", false],
+        ["sed -n '1,80p' -i src/a.js", true],
+        ['cat a > b', true],
+        ['cat a; rm b', true],
+        ['cat a\nrm b', true],
+        ['cat a" && rm "b', true],
+        ['echo {"tool_input":{"command":"cat a"}} > b', true],
+      ].map(([command, wake]) => [command, 'launch', note(null, 'run'), { tool_input: { command } }, wake]),
       ['a read that may be denied', 'launch', note('all', 'run'), { tool_name: read }, true],
       ['a call in automatic mode, before a plan', 'launch', note(null, 'writes'), {}, false],
       ['a launch', 'launch', {}, launch, true],

@@ -52,8 +52,7 @@ export class FakeEngine {
   private steps = 0;
 
   private answer(text) {
-    const { action } = JSON.parse(text);
-    const events = action.events ?? [action];
+    const events = JSON.parse(text).actions.flatMap((action) => action.events ?? action);
     this.events.push(...events);
     const parts = events.map(({ type }) => this.replies[type]?.shift());
     this.lines.push(`${JSON.stringify({ reply: Object.assign(emptyReply(), ...parts) })}\n`);

@@ -17,19 +17,29 @@ export async function readMode($: Engine): Promise<string | undefined> {
 }
 
 async function describeSession($: Engine): Promise<SessionFacts> {
-  const rules = (await $.state.get({ plugin: 'engine', key: 'rules' })).value;
+  const [id, project, cwd, info, { version }, model, mode, settings, rules] = await Promise.all([
+    storedId($),
+    $.session.root(),
+    $.session.cwd(),
+    $.session.info(),
+    $.session.version(),
+    $.session.model(),
+    readMode($),
+    $.settings.read(),
+    $.state.get({ plugin: 'engine', key: 'rules' }),
+  ]);
   return {
-    id: await storedId($),
-    project: await $.session.root(),
-    cwd: await $.session.cwd(),
-    log: (await $.session.info()).transcriptPath,
-    version: (await $.session.version()).version,
-    model: await $.session.model(),
+    id,
+    project,
+    cwd,
+    log: info.transcriptPath,
+    version,
+    model,
     effort: state.effort,
-    planMode: (await readMode($)) === 'plan',
+    planMode: mode === 'plan',
     hasPlanTool: state.hasPlanTool,
-    settings: await $.settings.read(),
-    addedFolders: rules?.directories.map(({ path }) => path) ?? [],
+    settings,
+    addedFolders: rules.value?.directories.map(({ path }) => path) ?? [],
   };
 }
 
@@ -42,7 +52,8 @@ function describeFailure(error: string): string[] {
 
 /** Asks Node, reads the note again, and keeps what later hooks need of the reply. A failure becomes a reply too. */
 async function performAction($: Engine, action: Action): Promise<Reply> {
-  const reply = await askNode($, { action, session: await describeSession($) }).catch(
+  const actions = [...state.heldActions.splice(0), action];
+  const reply = await askNode($, { actions, session: await describeSession($) }).catch(
     (error: unknown): Reply => ({
       ...emptyReply(),
       failed: true,

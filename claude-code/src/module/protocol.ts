@@ -40,7 +40,8 @@ export interface SessionFacts {
 }
 
 export interface Message {
-  action: Action;
+  /** These are performed in turn, and get one reply. */
+  actions: Action[];
   session: SessionFacts;
 }
 

@@ -1,8 +1,10 @@
 // Holds all that the module remembers between its hooks. The run itself is in the store, which only Node reads.
+
 import type { Report } from '../../../shared/machine/events.ts';
 import type { Reply } from '../../../shared/runtime/reply.ts';
 import type { Note } from '../../../shared/store/note.ts';
 import type { Child, Timer, TurnEnd } from './api.ts';
+import type { Action } from './protocol.ts';
 
 export type Launch = NonNullable<Reply['agent']>;
 type FinishedReport = Report & { type: 'tool_finished' };
@@ -149,6 +151,8 @@ class State {
   /** When a request last read the planner's cache, and the timer for the next refresh. */
   cache: { readAt: number | null; timer: Timer | null } = { readAt: null, timer: null };
   node: Child | null = null;
+  /** Actions that need no answer of their own, and go to Node with the next one. */
+  heldActions: Action[] = [];
   /** Work under way that later hooks have to wait for. */
   pending: Record<'action' | 'spawn' | 'turnEnd', Promise<unknown>> = {
     action: Promise.resolve(),

@@ -1,5 +1,6 @@
 // Handles each step, which is the host's word for one model request. The module either sends the request to the right
 // model and reports it, or answers in the model's place with calls of its own.
+
 import { withoutMarkers } from '../../../shared/plan/markers.ts';
 import type { Engine, Next, Response, Step, TurnEnd } from './api.ts';
 import { addSentence } from './drawing.ts';
@@ -18,6 +19,7 @@ import {
 } from './machine.ts';
 import { waitWithoutLimit } from './node.ts';
 import { reportCompaction, reportTypedAhead } from './prompts.ts';
+import type { Action } from './protocol.ts';
 import {
   type Addition,
   makeInstructionCalls,
@@ -48,16 +50,18 @@ function detectCompaction({ agentId, index, messageCount }: Step): void {
   thread.wasCompacted ||= index > last.index ? messageCount <= last.messageCount : messageCount < last.messageCount;
 }
 
-async function reportRequest($: Engine, step: Step, { usage }: Stop, askedAt: number): Promise<void> {
+/** With `mayWait`, a request that ends in a call is reported together with that call, which saves a trip to Node. */
+async function reportRequest($: Engine, step: Step, stop: Stop, askedAt: number, mayWait = false): Promise<void> {
+  const { usage, stopReason } = stop;
   if (!usage) return;
-  const request = toModelRequest(usage.model, usage, askedAt);
-  const reply = await sendAction($, {
+  const action: Action = {
     type: 'request',
     agent: reportedAs(step.agentId),
     id: `${step.turnId}:${step.index}`,
-    request,
-  });
-  await deliverReply($, step.agentId ?? null, reply);
+    request: toModelRequest(usage.model, usage, askedAt),
+  };
+  if (mayWait && stopReason === 'tool_use') state.heldActions.push(action);
+  else await deliverReply($, step.agentId ?? null, await sendAction($, action));
 }
 
 /** Tells the machine that the user's model is free, and returns the calls that begin whatever is due. */
@@ -164,13 +168,14 @@ async function* runExecutorStep($: Engine, executor: Executor, step: Step, next:
     if (stoppedWith !== null) return yield* makeUpResponse(step, { text: withoutMarkers(stoppedWith) || 'Done.' });
   }
   const { model, effort } = executor.launch;
+  // The first answer shows which model the host really used, and its calls must not run if that was another.
+  const isModelConfirmed = Boolean(state.note?.pin?.confirmed);
   const askedAt = Date.now();
   return yield* relayResponse(next({ ...step, model, ...(effort && { effort }) }), {
-    // The first answer shows which model the host really used, and its calls must not run if that was another.
-    holdsAll: !state.note?.pin?.confirmed,
+    holdsAll: !isModelConfirmed,
     onText: (text) => (isExecutor ? addSentence($, executor, text) : undefined),
     async onStop(stop, message) {
-      await reportRequest($, step, stop, askedAt);
+      await reportRequest($, step, stop, askedAt, isModelConfirmed);
       if (!isExecutor || executor.isDismissed || stop.stopReason !== 'end_turn') return {};
       executor.lastMessage = message;
       return { calls: await callsAfterStop($, agent, message) };
