@@ -18,8 +18,7 @@ import {
 } from '../messages/changes.ts';
 import { describeStanding, nextLine } from '../messages/next.ts';
 import { titleOf } from '../runtime/archive.ts';
-import type { Recorded } from '../runtime/changes.ts';
-import { spansOf } from '../runtime/changes.ts';
+import { type Recorded, spansOf } from '../runtime/changes.ts';
 import { Dispatcher } from '../runtime/dispatcher.ts';
 import type { Host } from '../runtime/host.ts';
 import { proofOfEnd } from '../runtime/proof.ts';

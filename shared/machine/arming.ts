@@ -8,8 +8,7 @@ import { chooseRoute } from './facts/routes.ts';
 import { firstFiles } from './facts/snapshots.ts';
 import { obstacleTo, startExecutor } from './handoff.ts';
 import { NEW_ATTEMPT } from './state/attempt.ts';
-import type { PlanningRun, Run } from './state/run.ts';
-import { newRun } from './state/run.ts';
+import { newRun, type PlanningRun, type Run } from './state/run.ts';
 
 /** Says why no run can start with this planner and executor on this host, or returns null if one can. */
 export function armingObstacle({ config, planner, support }: Arming): Obstacle | null {

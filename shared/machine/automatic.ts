@@ -5,11 +5,9 @@
 
 import { readMarkers } from '../plan/markers.ts';
 import { isDocument, isNamedIn } from '../plan/named-files.ts';
-import type { Proposal } from '../plan/read.ts';
-import { isNearMiss } from '../plan/read.ts';
+import { isNearMiss, type Proposal } from '../plan/read.ts';
 import { armingObstacle, createRun } from './arming.ts';
-import type { Effect, Notice, Obstacle, Prompt } from './effects.ts';
-import { instruct, notify } from './effects.ts';
+import { type Effect, instruct, type Notice, notify, type Obstacle, type Prompt } from './effects.ts';
 import type { Event, EventOf, PricedJob } from './events.ts';
 import { hasFirstEdit, itemsOf, namesFiles } from './facts/items.ts';
 import { keptPathOf } from './facts/kept-paths.ts';
@@ -19,10 +17,8 @@ import { chooseRoute } from './facts/routes.ts';
 import { firstFiles, mayWrite } from './facts/snapshots.ts';
 import { stopAtFirstEdit } from './planning.ts';
 import { NEW_ATTEMPT } from './state/attempt.ts';
-import type { PlanningRun, Run } from './state/run.ts';
-import { inDue } from './state/run.ts';
-import type { Session, SessionStep, Turn } from './state/session.ts';
-import { sessionStep } from './state/session.ts';
+import { inDue, type PlanningRun, type Run } from './state/run.ts';
+import { type Session, type SessionStep, sessionStep, type Turn } from './state/session.ts';
 import type { AutoMode, StayReason } from './state/settings.ts';
 
 const FILES_FOR_A_REMINDER = 2;

@@ -6,14 +6,12 @@
 //   waiting    if a check is refused or never run, or if no rescue is possible
 
 import { MAX_REMINDERS, RESCUE_REQUESTS } from '../limits.ts';
-import type { Step } from './effects.ts';
-import { step } from './effects.ts';
+import { type Step, step } from './effects.ts';
 import { endAttempt, finishWithReport, recordEndedAttempt } from './ending.ts';
 import { askForChecks, askHostToRun, examineChecks, wasAskedFor } from './facts/gate.ts';
 import { allTouched, itemsLeft, itemsOf, withStates } from './facts/items.ts';
 import { remindModel } from './facts/observing.ts';
-import type { Check } from './facts/results.ts';
-import { allChecks, checksOfItem, planChecks, verdictOn } from './facts/results.ts';
+import { allChecks, type Check, checksOfItem, planChecks, verdictOn } from './facts/results.ts';
 import { reworkOfTheseFiles } from './facts/review.ts';
 import { handoffPoint } from './facts/view.ts';
 import { handBack, hasItemPassed, isRescuable, othersAreLeft, rescueOrEnd, startRescue } from './rescue.ts';

@@ -16,8 +16,7 @@ import {
   nextFallback,
   rescuedItems,
 } from './facts/view.ts';
-import type { Assignment } from './state/attempt.ts';
-import { agentOf, continuationOf, launchOf, NEW_ATTEMPT, PLANNER_FINISHES } from './state/attempt.ts';
+import { type Assignment, agentOf, continuationOf, launchOf, NEW_ATTEMPT, PLANNER_FINISHES } from './state/attempt.ts';
 import type { Reason, Warning } from './state/reasons.ts';
 import type { ActiveRun, Run, RunCommon, WaitingRun } from './state/run.ts';
 import { commonOf, inDue, inWaiting, isActive } from './state/run.ts';

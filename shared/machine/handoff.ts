@@ -12,8 +12,7 @@
 import { MAX_REMEMBERED_WORDS, MAX_REMINDERS } from '../limits.ts';
 import { answersAs, matchModel } from '../models.ts';
 import { judgeDoneClaim } from './checking.ts';
-import type { Notice, Obstacle, Step } from './effects.ts';
-import { addEffects, answer, deny, instruct, notify, step } from './effects.ts';
+import { addEffects, answer, deny, instruct, type Notice, notify, type Obstacle, type Step, step } from './effects.ts';
 import { endAttempt } from './ending.ts';
 import type { EventOf, Moment, Prepared } from './events.ts';
 import { plannerHasDoneAll } from './facts/items.ts';

@@ -15,8 +15,7 @@
 
 import type { Proposal } from '../plan/read.ts';
 import { clip } from '../text/display.ts';
-import type { Prompt, Step } from './effects.ts';
-import { addEffects, answer, deny, instruct, notify, step } from './effects.ts';
+import { addEffects, answer, deny, instruct, notify, type Prompt, type Step, step } from './effects.ts';
 import { endAttempt, haltAttempt, onReconcile, turnOff } from './ending.ts';
 import type { Event, EventOf } from './events.ts';
 import { hasRunTooLong } from './facts/gate.ts';
@@ -56,8 +55,7 @@ import {
 } from './planning.ts';
 import { reviewOrFinish } from './reviewing.ts';
 import type { Reason } from './state/reasons.ts';
-import type { Run } from './state/run.ts';
-import { asWaiting, inWorking, isActive } from './state/run.ts';
+import { asWaiting, inWorking, isActive, type Run } from './state/run.ts';
 import {
   applyNewPlan,
   askPlanner,

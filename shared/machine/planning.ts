@@ -12,11 +12,9 @@
 import { MAX_PACKET_CHARS, MAX_PACKET_REJECTIONS, PLANNER_EDITS_AFTER_CHECK, PLANNER_TURN_BUDGET } from '../limits.ts';
 import { readMarkers } from '../plan/markers.ts';
 import { isDocument } from '../plan/named-files.ts';
-import type { Proposal, WrittenPlan } from '../plan/read.ts';
-import { isNearMiss, readExcuse } from '../plan/read.ts';
+import { isNearMiss, type Proposal, readExcuse, type WrittenPlan } from '../plan/read.ts';
 import { judgeDoneClaim } from './checking.ts';
-import type { Notice, Step } from './effects.ts';
-import { addEffects, answer, deny, instruct, notify, step } from './effects.ts';
+import { addEffects, answer, deny, instruct, type Notice, notify, type Step, step } from './effects.ts';
 import { finishWithAnswer } from './ending.ts';
 import type { EventOf, Moment } from './events.ts';
 import { changedPaths } from './facts/files.ts';
@@ -48,8 +46,7 @@ import { putPlannerToWork, startDueWork, startPlanner } from './handoff.ts';
 import { resetReachedLimits } from './limits.ts';
 import { NEW_ATTEMPT, PLANNER_FINISHES } from './state/attempt.ts';
 import type { Break, Defect, Reason } from './state/reasons.ts';
-import type { PlanningRun, Run } from './state/run.ts';
-import { inDue, inPlanning, inWaiting, withWork } from './state/run.ts';
+import { inDue, inPlanning, inWaiting, type PlanningRun, type Run, withWork } from './state/run.ts';
 
 const inStage = (run: PlanningRun, stage: PlanningRun['stage']): PlanningRun => ({ ...run, stage });
 

@@ -9,8 +9,7 @@
 import { RESCUE_REQUESTS, RESCUE_REQUESTS_AT_MOST } from '../limits.ts';
 import type { Proposal } from '../plan/read.ts';
 import { mentionsNumber } from '../plan/words.ts';
-import type { Step } from './effects.ts';
-import { instruct, notify, step } from './effects.ts';
+import { instruct, notify, type Step, step } from './effects.ts';
 import { continueExecutor, endAttempt, haltAttempt, recordEndedAttempt } from './ending.ts';
 import { failuresOfItem } from './facts/gate.ts';
 import { allTouched, itemsLeft, itemsOf, planFrom, withItems } from './facts/items.ts';
@@ -18,8 +17,7 @@ import { hasPlanner, nextFallback, rescuedItems } from './facts/view.ts';
 import { isExecutor } from './state/attempt.ts';
 import type { Item } from './state/job.ts';
 import type { Reason } from './state/reasons.ts';
-import type { ActiveRun, RunCommon } from './state/run.ts';
-import { inDue, withWork } from './state/run.ts';
+import { type ActiveRun, inDue, type RunCommon, withWork } from './state/run.ts';
 
 /**
  * Whether the planner may rescue this attempt. Fallback executors are tried first. Routine work is never rescued, since

@@ -19,8 +19,7 @@ import {
   SET_UP,
   switchMode,
 } from './automatic.ts';
-import type { Ending, Prompt, Step } from './effects.ts';
-import { answer, deny, instruct, notify, step } from './effects.ts';
+import { answer, deny, type Ending, instruct, notify, type Prompt, type Step, step } from './effects.ts';
 import { abandonRun } from './ending.ts';
 import type { Event, EventOf } from './events.ts';
 import { proposalIn, proposalInCall } from './facts/plans.ts';
@@ -30,8 +29,7 @@ import { onLaunchRequested } from './handoff.ts';
 import { onRunEvent, takePlan } from './phases.ts';
 import { agentOf, launchOf } from './state/attempt.ts';
 import { isActive, type Run } from './state/run.ts';
-import type { Session, SessionStep } from './state/session.ts';
-import { sessionStep } from './state/session.ts';
+import { type Session, type SessionStep, sessionStep } from './state/session.ts';
 import { endAnsweringTurn, isAnotherJob } from './waiting.ts';
 
 /** A subagent that was told to stop this long ago is taken to have ended. */

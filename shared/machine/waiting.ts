@@ -9,14 +9,12 @@
 //   planning   on `pw-revise`
 
 import { MAX_REMINDERS, MAX_TASK_CHARS } from '../limits.ts';
-import type { Markers } from '../plan/markers.ts';
-import { readMarkers, withoutMarkers } from '../plan/markers.ts';
+import { type Markers, readMarkers, withoutMarkers } from '../plan/markers.ts';
 import { filesNamedIn, isNamedIn } from '../plan/named-files.ts';
 import type { Proposal } from '../plan/read.ts';
 import { isApproval } from '../plan/words.ts';
 import { judgeDoneClaim } from './checking.ts';
-import type { Obstacle, Step } from './effects.ts';
-import { answer, instruct, notify, step } from './effects.ts';
+import { answer, instruct, notify, type Obstacle, type Step, step } from './effects.ts';
 import { waitAfterAttempt } from './ending.ts';
 import type { Command, EventOf, Moment } from './events.ts';
 import { planNames } from './facts/files.ts';
@@ -28,8 +26,7 @@ import { awaitsManualSwitch, hasPlanner, isAtWork, isHalted, rescuedItems, whySt
 import { handoffObstacle, putPlannerToWork, refuseHandoff, startDueWork, startExecutor } from './handoff.ts';
 import { resetReachedLimits } from './limits.ts';
 import { reopenPlanning } from './planning.ts';
-import type { Assignment } from './state/attempt.ts';
-import { NEW_ATTEMPT } from './state/attempt.ts';
+import { type Assignment, NEW_ATTEMPT } from './state/attempt.ts';
 import type { Item } from './state/job.ts';
 import type { ActiveRun, DueRun, PlanningRun, Run, WaitingRun } from './state/run.ts';
 import { asWaiting, inDue, isActive } from './state/run.ts';

@@ -14,8 +14,7 @@ import { readMarkers } from '../plan/markers.ts';
 import type { Proposal } from '../plan/read.ts';
 import { mentionsNumber } from '../plan/words.ts';
 import { judgeDoneClaim, judgeGivingUp } from './checking.ts';
-import type { Step } from './effects.ts';
-import { instruct, notify, step } from './effects.ts';
+import { instruct, notify, type Step, step } from './effects.ts';
 import { cutTurnShort, endAttempt, haltAttempt } from './ending.ts';
 import type { EventOf } from './events.ts';
 import { itemsOf, withSkipped, withWaived } from './facts/items.ts';
@@ -31,8 +30,7 @@ import { onRescuerCall, rescueOrEnd, withCorrectedChecks } from './rescue.ts';
 import { onReviewerStop } from './reviewing.ts';
 import { isExecutor, launchOf } from './state/attempt.ts';
 import type { Warning } from './state/reasons.ts';
-import type { ActiveRun, WorkingRun } from './state/run.ts';
-import { inWorking, withWork } from './state/run.ts';
+import { type ActiveRun, inWorking, type WorkingRun, withWork } from './state/run.ts';
 
 /**
  * Applies the markers with which a model skips an item or waives its check. They count only in answer to the user. If

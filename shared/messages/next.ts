@@ -11,8 +11,7 @@ import {
 } from '../machine/facts/view.ts';
 import { isExecutor } from '../machine/state/attempt.ts';
 import type { Reason } from '../machine/state/reasons.ts';
-import type { ActiveRun, Run, WaitingRun } from '../machine/state/run.ts';
-import { isActive } from '../machine/state/run.ts';
+import { type ActiveRun, isActive, type Run, type WaitingRun } from '../machine/state/run.ts';
 
 /** Who is being spoken to. A script cannot type a session's commands, so it is told of none. */
 export interface Voice {

@@ -8,8 +8,7 @@ import { allChecks, resultsOf } from '../machine/facts/results.ts';
 import { standingRework } from '../machine/facts/review.ts';
 import { checkpointWarning, hasPlanner } from '../machine/facts/view.ts';
 import { itemsThatCannotStart } from '../machine/rescue.ts';
-import type { ExecutorAttempt } from '../machine/state/attempt.ts';
-import { isExecutor } from '../machine/state/attempt.ts';
+import { type ExecutorAttempt, isExecutor } from '../machine/state/attempt.ts';
 import type { Reason } from '../machine/state/reasons.ts';
 import type { ActiveRun, Item, Run } from '../machine/state/run.ts';
 import { describeReason } from '../messages/causes.ts';
@@ -21,8 +20,7 @@ import { failureReport, fenced, itemLine, itemsInPlay, remainingList, section, u
 import { howToPlan, type PlanChannel } from './planner.ts';
 import { TAG } from './plumbing.ts';
 import { HOW_TO_END } from './reminders.ts';
-import type { Changes } from './review.ts';
-import { reviewRequest } from './review.ts';
+import { type Changes, reviewRequest } from './review.ts';
 
 /** What the runtime reads for a brief, beside the run's own record. */
 export interface BriefMaterial {

@@ -3,8 +3,7 @@
 import { REPEATS_TO_WARN } from '../limits.ts';
 import { reworkOfTheseFiles } from '../machine/facts/review.ts';
 import type { Failure, Warning } from '../machine/state/reasons.ts';
-import type { Run } from '../machine/state/run.ts';
-import { isActive } from '../machine/state/run.ts';
+import { isActive, type Run } from '../machine/state/run.ts';
 import { describeWarning } from '../messages/causes.ts';
 import { COMPLETE_MARKER, INCOMPLETE_MARKER, QUESTION_MARKER } from '../plan/markers.ts';
 import { bullets, lines } from '../text/display.ts';

@@ -5,8 +5,7 @@ import type { Effect } from '../machine/effects.ts';
 import type { Event, Input } from '../machine/events.ts';
 import { needsSnapshot } from '../machine/facts/snapshots.ts';
 import { isActive, type Run } from '../machine/state/run.ts';
-import type { Session } from '../machine/state/session.ts';
-import { IDLE_SESSION } from '../machine/state/session.ts';
+import { IDLE_SESSION, type Session } from '../machine/state/session.ts';
 import { transition } from '../machine/transition.ts';
 import type { Voice } from '../messages/next.ts';
 import { recordError } from '../store/error-log.ts';
@@ -20,8 +19,7 @@ import type { Host, Situation } from './host.ts';
 import { noteFactsOf } from './note.ts';
 import { withCheckOutput } from './outputs.ts';
 import { performEffect } from './perform.ts';
-import type { Reply } from './reply.ts';
-import { addToReply, emptyReply } from './reply.ts';
+import { addToReply, emptyReply, type Reply } from './reply.ts';
 import { snapshotFor } from './snapshots.ts';
 
 /** Names the session that a hook, the module's process or a script works on. */

@@ -11,8 +11,7 @@ import { describeRemaining, describeUndone } from '../messages/changes.ts';
 import { readHistory, recordUndo, undoneRuns } from '../store/history.ts';
 import { UserError } from '../system/errors.ts';
 import { lines } from '../text/display.ts';
-import type { Recorded } from './changes.ts';
-import { spansOf } from './changes.ts';
+import { type Recorded, spansOf } from './changes.ts';
 import type { HostRecords } from './host.ts';
 
 interface RewoundRun {

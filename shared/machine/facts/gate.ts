@@ -3,15 +3,12 @@
 import { commandInFolder, mayChangeFolder } from '../../checks/command.ts';
 import { digest } from '../../checks/digest.ts';
 import { CHECK_PATIENCE, MAX_ROUNDS_OF_CHECKS, USUAL_TIMEOUT_MS } from '../../limits.ts';
-import type { Step } from '../effects.ts';
-import { instruct, step } from '../effects.ts';
+import { instruct, type Step, step } from '../effects.ts';
 import type { EventOf } from '../events.ts';
 import type { Item } from '../state/job.ts';
 import type { Failure, Reason, Warning } from '../state/reasons.ts';
-import type { PlanningRun, RunCommon, WorkingRun } from '../state/run.ts';
-import { withWork } from '../state/run.ts';
-import type { Check, Verdict } from './results.ts';
-import { checksOfItem, flawOf, keyOf, resultsOf, verdictOn } from './results.ts';
+import { type PlanningRun, type RunCommon, type WorkingRun, withWork } from '../state/run.ts';
+import { type Check, checksOfItem, flawOf, keyOf, resultsOf, type Verdict, verdictOn } from './results.ts';
 
 /**
  * What the results say of some checks: that no model can get them run, that some fail or are missing, or that all pass.

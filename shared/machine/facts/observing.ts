@@ -1,13 +1,10 @@
 // Records what every phase has in common: the results of calls, background jobs, requests and compactions.
 
 import { MAX_REMEMBERED_FILES } from '../../limits.ts';
-import type { Prompt, Step } from '../effects.ts';
-import { instruct, step } from '../effects.ts';
+import { instruct, type Prompt, type Step, step } from '../effects.ts';
 import type { Event, EventOf, ToolCall } from '../events.ts';
-import type { Work } from '../state/attempt.ts';
-import { isExecutor } from '../state/attempt.ts';
-import type { PlanningRun, Run, RunCommon, WorkingRun } from '../state/run.ts';
-import { isActive, withWork } from '../state/run.ts';
+import { isExecutor, type Work } from '../state/attempt.ts';
+import { isActive, type PlanningRun, type Run, type RunCommon, type WorkingRun, withWork } from '../state/run.ts';
 import { withStates } from './items.ts';
 import { allChecks, joinsChecks, resultsAfterCall, runsAnyOf } from './results.ts';
 import { changedDuringCall } from './snapshots.ts';

@@ -2,12 +2,10 @@
 
 import { MAX_CACHE_REFRESHES } from '../../limits.ts';
 import { canonicalModel } from '../../models.ts';
-import type { Attempt, ExecutorAttempt } from '../state/attempt.ts';
-import { agentOf, isExecutor, launchOf } from '../state/attempt.ts';
+import { type Attempt, agentOf, type ExecutorAttempt, isExecutor, launchOf } from '../state/attempt.ts';
 import type { Evidence } from '../state/job.ts';
 import type { Reason, Warning } from '../state/reasons.ts';
-import type { EndedAttempt, Run, RunCommon } from '../state/run.ts';
-import { isActive } from '../state/run.ts';
+import { type EndedAttempt, isActive, type Run, type RunCommon } from '../state/run.ts';
 import type { HandoffPoint } from '../state/settings.ts';
 import { startsWithRedTest } from './items.ts';
 import { checksOfItem, flawOf, verdictOn, worstOf } from './results.ts';

@@ -7,8 +7,7 @@
 
 import * as z from 'zod/mini';
 import { flag, maybeNumber, maybeText, number, ofKind, text, texts } from './fields.ts';
-import type { Route } from './settings.ts';
-import { contextSchema, executorSchema, modelChoiceSchema } from './settings.ts';
+import { contextSchema, executorSchema, modelChoiceSchema, type Route } from './settings.ts';
 
 /** In every assignment, `words` are what the user has just said for that model. */
 const executorAssignment = z.object({
