@@ -31,14 +31,12 @@ export interface Summary extends Partial<ResultDetails> {
   evidence: Evidence | null;
   warnings: Warning[];
   model: string | null;
-  passed: string[];
   byHand: { number: number; text: string; check: string }[];
   skipped: number[];
   files: LineCount[];
   /** The files that someone else changed during the run. */
   others: string[];
   rescued: number[];
-  flaky: string[];
   /** Null where there was no executor's work to review. */
   review: { by: string | null } | { lacking: Unreviewed } | null;
   reworks: string[];

@@ -119,7 +119,6 @@ export function summaryOf(run: Run, outcome: RunOutcome, files: LineCount[]): Su
     evidence: null,
     warnings: [],
     model: lastExecutorAttempt(run)?.model_seen ?? null,
-    passed: [],
     byHand: items
       .filter(({ manual, state }) => manual && state !== 'skipped')
       .map(({ number, text, check }) => ({ number, text, check })),
@@ -127,7 +126,6 @@ export function summaryOf(run: Run, outcome: RunOutcome, files: LineCount[]): Su
     files,
     others: othersChanges(run.files),
     rescued: rescuedItems(run),
-    flaky: [],
     review: null,
     hostWarnings: run.host_warnings,
     reworks: run.review.reworks.map(({ text }) => text),

@@ -120,17 +120,12 @@ function summarise(run: ActiveRun, checks: Check[], warnings: Warning[], files: 
   };
   // A job that the planner did alone, with no check to pass, is called neither verified nor unverified.
   if (!wasHandedOff && checks.length === 0) return summary;
-  const outcomes = outcomesOf(run, checks);
-  const having = (...wanted: string[]): string[] =>
-    outcomes.flatMap(({ command, outcome }) => (wanted.includes(outcome) ? command : []));
   const review = reviewOf(run);
   return {
     ...summary,
     evidence: warnings.length > 0 ? 'unverified' : 'verified',
     warnings,
-    passed: having('passed', 'flaky'),
-    flaky: having('flaky'),
-    checks: outcomes,
+    checks: outcomesOf(run, checks),
     untested: unskippedItems(run).flatMap(({ number, commands, manual }) =>
       commands.length > 0 || manual ? [] : number,
     ),

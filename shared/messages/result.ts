@@ -79,15 +79,12 @@ function checkLine({ command, outcome, failedBefore }: CheckOutcome): string {
 function reviewLine({ review }: Summary): string | null {
   if (!review) return null;
   if ('by' in review) return `The change was reviewed by ${review.by ?? 'the planner'}, which accepted it.`;
-  // An older version may have left a result waiting whose review had failed.
+  // A run that an older version stored may record a review that had failed.
   return `The change was not reviewed: ${UNREVIEWED[review.lacking.kind] ?? 'the planner could not be reached'}.`;
 }
 
 export function describeSummary(summary: Summary): string {
-  // A result that an older version left waiting lacks the lists that have a default.
-  const { passed, reworks = [], others = [], untested = [], named = [], byHand, skipped, rescued, files } = summary;
-  const checks =
-    summary.checks ?? passed.map((command) => ({ command, outcome: 'passed' as const, failedBefore: false }));
+  const { checks = [], untested = [], named = [], reworks, others, byHand, skipped, rescued, files } = summary;
   return lines(
     summary.report && `${withoutMarkers(summary.report).trim()}\n`,
     headline(summary),

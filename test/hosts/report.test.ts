@@ -52,9 +52,11 @@ onBothHosts('the report', (host) => {
       stayed: { no_plan: 1 },
       executors: [{ executor: host.cheapId, runs: 1, accepted_at_once: 1 }],
     });
-    expect((await chat.command('pw-report')).shown).toMatch(
-      /(Saved|Lost) about \d+% of the whole bill[\s\S]*1 \(100%\)/,
-    );
+    // This small job about breaks even on Claude Code, and loses on Codex.
+    const share = host.name === 'claude' ? /whole bill .* about the same/ : /Lost about \d+% of the whole bill/;
+    const { shown: report } = await chat.command('pw-report');
+    expect(report).toMatch(share);
+    expect(report).toContain('1 (100%)');
 
     await chat.command('pw-undo --dry-run');
     expect((await reportOf(rig)).bill).toEqual(bill);

@@ -145,7 +145,12 @@ test("the user's checks gate the executor, whatever it skips", () => {
     .go({ skip: [3] })
     .work();
   expect(machine.stop(DONE).toModel).toContain("The user's check failed: make lint");
-  expect(machine.edit('lint.js').stop(DONE).ending.summary.passed).toEqual([STORE, PAGE, 'make lint']);
+  expect(
+    machine
+      .edit('lint.js')
+      .stop(DONE)
+      .ending.summary.checks.map(({ command }) => command),
+  ).toEqual([STORE, PAGE, 'make lint']);
 });
 
 test.each([

@@ -40,7 +40,7 @@ describe('at the checkpoint', () => {
     expect(machine.toModel).toMatch(/go ahead but skip item 3.*Remaining:\n2\. [^\n]*\nDone/s);
     expect(machine.edit('src/page.js').stop(DONE).ending.summary).toMatchObject({
       evidence: 'verified',
-      passed: [STORE, PAGE],
+      checks: [STORE, PAGE].map((command) => ({ command, outcome: 'passed' })),
     });
   });
 

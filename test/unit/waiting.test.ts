@@ -65,7 +65,7 @@ describe.each([
   test('open items that the planner has done end as its work, once the checks pass', () => {
     const machine = waiting().type('do it yourself').work().stop().go();
     expect([machine.prompts, machine.stop().result]).toEqual([['run_checks'], 'finished_by_planner, verified']);
-    expect(machine.ending.summary.passed).toEqual([STORE, PAGE, ALL]);
+    expect(machine.ending.summary.checks.map(({ command }) => command)).toEqual([STORE, PAGE, ALL]);
   });
 
   test.each([
