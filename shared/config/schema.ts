@@ -74,14 +74,6 @@ const autoMode = z.pipe(
   choice(AUTO_MODES),
 );
 
-const SWAP_REMOVED =
-  'The "swap" mode was removed in prewalk 0.8, where the executor works in a fork and your model never changes. Delete this key to use the fork, or write "manual-model" to keep one thread and switch models yourself.';
-
-const handoffMode = z.pipe(
-  tidied((text) => text.toLowerCase(), z.unknown().check(z.refine((mode) => mode !== 'swap', SWAP_REMOVED))),
-  choice(HANDOFF_MODES),
-);
-
 const NOT_A_PROVIDER = 'Expected the name of a Codex model provider, or for Claude Code { "base_url", "api_key_env" }.';
 
 const provider = z.union(
@@ -112,7 +104,7 @@ export const presetSchema = z.partial(
     max_requests: number('Expected a whole number above 0.', (limit) => Number.isSafeInteger(limit) && limit > 0),
     max_cost_usd: z.nullable(dollars),
     delegate: flag,
-    handoff_mode: handoffMode,
+    handoff_mode: choice(HANDOFF_MODES),
     require_model_routing: flag,
     executor_context: choice(['full', 'packet']),
     executor_provider: provider,

@@ -82,16 +82,7 @@ test.each([
   ['json', '{ "max_cost_usd": "1,50" }', /max_cost_usd: Expected an amount of US dollars/],
   ['json', '{ "delegate": "sometimes" }', /delegate: Expected true or false/],
   ['toml', '\nchecks = ["make", "lint; test"]', /line 2, checks.1: .*could hide a failure.*&&/],
-  [
-    'toml',
-    'handoff_mode = "swap"',
-    /line 1, handoff_mode: The "swap" mode was removed.*Delete this key.*"manual-model"/,
-  ],
-  [
-    'json',
-    '{ "presets": { "a": { "handoff_mode": " Swap " } } }',
-    /presets.a.handoff_mode: The "swap" mode was removed/,
-  ],
+  ['toml', 'handoff_mode = "swap"', /line 1, handoff_mode: Unknown value "swap".*Valid: auto, spawn, manual-model/],
   ['json', '[]', /Expected keys with values/],
 ])('%s with a fault names the file, the place and the fix (%#)', async (format, text, message) => {
   await expect(load(format, text)).rejects.toThrow(message);
