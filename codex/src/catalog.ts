@@ -7,8 +7,7 @@ import { parseJson } from '../../shared/system/files.ts';
 import { outputOf } from '../../shared/system/programs.ts';
 import { readConfig } from './config.ts';
 import { codexHome, DEFAULT_EXECUTORS } from './features.ts';
-
-const maybeText = z.nullish(z.string());
+import { maybeText } from './logs/rollout.ts';
 
 const modelSchema = z.object({
   slug: z.string(),

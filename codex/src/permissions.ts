@@ -1,7 +1,8 @@
 // Works out which paths the models may not read, from the permission profile that Codex logs with each turn.
 import { tmpdir } from 'node:os';
-import { isAbsolute, relative, resolve, sep } from 'node:path';
+import { resolve, sep } from 'node:path';
 import * as z from 'zod/mini';
+import { isWithin } from '../../shared/git/paths.ts';
 import { matchesGlob } from '../../shared/plan/globs.ts';
 import { type Log, latest, maybeText } from './logs/rollout.ts';
 
@@ -34,11 +35,6 @@ function placeOf({ path: { path, value } }: Entry, cwd: string): string | null {
   const places: Record<string, string> = { root: sep, slash_tmp: '/tmp', tmpdir: tmpdir(), project_roots: cwd };
   const place = places[value.kind];
   return place ? resolve(place, value.subpath ?? '') : null;
-}
-
-function isWithin(place: string, path: string): boolean {
-  const rest = relative(place, path);
-  return rest.split(sep)[0] !== '..' && !isAbsolute(rest);
 }
 
 const withSlashes = (path: string): string => path.replaceAll(sep, '/').replace(/^\//, '');

@@ -98,7 +98,7 @@ export class Dispatcher implements Situation {
   private decide(given: Input): Effect[] {
     const { host, id, project, cwd, audible } = this;
     const before = this.peek();
-    const input = withCheckOutput(host.home, () => before.run, given);
+    const input = withCheckOutput(host.home, before.run, given);
     const snapshotIfNeeded = (session: Session): Event['snapshot'] =>
       needsSnapshot(session, input) ? snapshotFor({ host, project, cwd }, session, input) : null;
     const event: Event = { ...input, snapshot: snapshotIfNeeded(before), at: Date.now(), token: newToken(), audible };

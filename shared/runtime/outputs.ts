@@ -44,7 +44,7 @@ const mayBeCheck = (run: Run | null, call: ShellCall): boolean =>
   run !== null && ((!run.plan && call.status === 'failed') || runsAnyOf(call, allChecks(run)));
 
 /** Adds a check's whole output to the input, or the file that holds it. Other inputs are returned as they are. */
-export function withCheckOutput(home: string, currentRun: () => Run | null, input: Input): Input {
+export function withCheckOutput(home: string, run: Run | null, input: Input): Input {
   if (input.type !== 'tool_finished' || !input.shell || !involvesFile(input.shell)) return input;
-  return mayBeCheck(currentRun(), input.shell) ? { ...input, shell: withWholeOutput(home, input.shell) } : input;
+  return mayBeCheck(run, input.shell) ? { ...input, shell: withWholeOutput(home, input.shell) } : input;
 }

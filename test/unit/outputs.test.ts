@@ -23,7 +23,7 @@ const RUNS = { none: null, unplanned: new Machine().arm().run, planned: new Mach
 
 function completed(facts, run = RUNS.planned, home = folder()) {
   const shell = { command: ALL, folder: '/project', status: 'failed', output: LONG, ...facts };
-  return withCheckOutput(home, () => run, { type: 'tool_finished', shell }).shell;
+  return withCheckOutput(home, run, { type: 'tool_finished', shell }).shell;
 }
 
 test('a long failure is saved where only the user can read it', () => {
