@@ -9,7 +9,7 @@ import { oldNode } from '../../shared/prompts/plumbing.ts';
 import { carryAutoOver, carryOver, followBranch } from '../../shared/runtime/carry-over.ts';
 import { Dispatcher } from '../../shared/runtime/dispatcher.ts';
 import { emptyReply, type Reply } from '../../shared/runtime/reply.ts';
-import { reportRootFree, reportUserPrompt, requestReports } from '../../shared/runtime/turns.ts';
+import { reportRootFree, reportUserPrompt, requestReport } from '../../shared/runtime/turns.ts';
 import { recordError } from '../../shared/store/error-log.ts';
 import { messageOf, UserError } from '../../shared/system/errors.ts';
 import { isAtLeast, OLDEST_NODE } from '../../shared/system/versions.ts';
@@ -39,8 +39,8 @@ async function dispatchAction(dispatcher: Dispatcher, action: Action, session: S
       return reportRootFree(dispatcher, action.canEndTurn);
     case 'request': {
       const { request, id, agent } = action;
-      const reports = requestReports({ ...request, id }, agent, meterFor(host.home)(request));
-      return dispatcher.dispatch(...(host.log ? [{ type: 'log_opened', log: host.log } as const] : []), ...reports);
+      const report = requestReport(request, id, agent, meterFor(host.home)(request));
+      return dispatcher.dispatch(...(host.log ? [{ type: 'log_opened', log: host.log } as const] : []), report);
     }
     case 'cache_refreshed':
       return dispatcher.dispatch({ ...action, usd: meterFor(host.home)(action.request) });

@@ -74,7 +74,7 @@ function writePresets(file: string, text: string): void {
     if (existsSync(file)) {
       // A rename would replace a file that its owner has made read-only.
       accessSync(file, constants.W_OK);
-      writeWhole(file, [text]);
+      writeWhole(file, text);
     } else {
       mkdirSync(dirname(file), { recursive: true });
       // This follows a link whose target is not there yet.

@@ -39,8 +39,11 @@ export const algorithmOf = (gitDir: string): string => (gitDir.endsWith('sha256'
 
 export const isEmptyFile = ({ id, gitDir }: Version): boolean => id === blobId('', algorithmOf(gitDir));
 
+/** The id of the tree with no files, which every git directory knows. */
 export const emptyTreeOf = (algorithm: string): string =>
-  process.getBuiltinModule('node:crypto').createHash(algorithm).update('tree 0\0').digest('hex');
+  algorithm === 'sha1'
+    ? '4b825dc642cb6eb9a060e54bf8d69288fbee4904'
+    : '6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321';
 
 /** Makes up an id for a file that cannot be saved. `mark` is any text that changes when the file does. */
 export const unsavedId = (why: keyof typeof UNSAVED_PREFIXES, mark: string, gitDir: string): string =>

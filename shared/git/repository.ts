@@ -1,6 +1,7 @@
 // Reads the commits and staged files of the user's repository. Only `unstage` ever writes there.
 import { copyFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { digest } from '../checks/digest.ts';
 import { readText } from '../system/files.ts';
 import { emptyTreeOf, type GitDir } from './blobs.ts';
 import {
@@ -14,7 +15,6 @@ import {
   unlessGitFails,
 } from './command.ts';
 import { gitDirectoryOf, stampOf, statOf } from './paths.ts';
-import { blobId } from './store.ts';
 
 const MOST_COMMITS = 200;
 /** Matches a reflog entry whose move of HEAD brings in commits that were made elsewhere or earlier. */
@@ -61,7 +61,7 @@ export function readRepository(
   const stamps = ['HEAD', 'logs/HEAD', 'index', 'MERGE_HEAD', 'reftable'].map((name) =>
     stampOf(statOf(join(folder, name))),
   );
-  const stamp = blobId(stamps.join()).slice(0, 12);
+  const stamp = digest(stamps.join());
   if (stamp === earlier?.stamp) return earlier;
   return unlessGitFails(null, () => {
     const [head = null] = linesOf(root, ['rev-parse', '--quiet', '--verify', 'HEAD']);

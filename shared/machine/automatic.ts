@@ -234,10 +234,10 @@ export function followTurn(session: Session, event: Event): SessionStep {
   }
   if (!('agent' in event) || event.agent !== null) return unchanged;
   switch (event.type) {
-    case 'model_seen':
-      return run ? unchanged : sessionStep(withTurn(session, { model: event.model }));
     case 'request_finished':
-      return sessionStep(withTurn(session, { context_tokens: event.contextTokens }));
+      return sessionStep(
+        withTurn(session, { context_tokens: event.contextTokens, ...(!run && { model: event.model }) }),
+      );
     case 'compacted':
       return sessionStep(withTurn(session, { instructed: false, context_tokens: null }));
     case 'context_reopened':

@@ -97,9 +97,9 @@ export type Report =
   | { type: 'agent_refused'; attemptToken: string; text: string }
   /** A subagent has started. `attemptToken` is null where the host only shows that it is of the executor's type. */
   | ({ type: 'agent_started'; attemptToken: string | null; turn: string | null; log: string | null } & Agent)
-  /** `answered` is false when the host has only chosen the model, and no request has come back yet. */
-  | ({ type: 'model_seen'; model: string; answered: boolean } & Agent)
-  | ({ type: 'request_finished'; request: string; contextTokens: number; usd: number } & Agent)
+  /** The host has said which model it is using, though no request of that model's has been seen yet. */
+  | ({ type: 'model_chosen'; model: string } & Agent)
+  | ({ type: 'request_finished'; request: string; model: string; contextTokens: number; usd: number } & Agent)
   /** A one-token request has kept the planner's cache alive. The host logs no such request. */
   | { type: 'cache_refreshed'; request: ModelRequest; usd: number }
   | { type: 'log_opened'; log: string }

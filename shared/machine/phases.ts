@@ -121,11 +121,23 @@ function onToolFinished(run: Run, event: EventOf<'tool_finished'>, edits: string
   return next.run && limit ? haltModel(next.run, limit, event.at) : repeatLostBrief(next, event.agent);
 }
 
+/** Notes which model is at work. During planning that is the planner, and later it has to be the one asked for. */
+function recordModel(run: Run, event: EventOf<'model_chosen' | 'request_finished'>): Step {
+  if (!isAtWork(run, event.agent)) return step(run);
+  if (isActive(run)) return checkWorkersModel(run, event);
+  // Once the plan is made, the session may be on another model, which does not make that one the planner.
+  const isPlanner = run.phase === 'planning' && run.handed_off_at === null;
+  return step(isPlanner ? { ...run, planner: { ...run.planner, model: event.model } } : run);
+}
+
 /** Counts a request. It also stops a model that was at its limit already, and has gone on without making a call. */
-function onRequestFinished(before: Run, event: EventOf<'request_finished'>): Step {
+function onRequestFinished(given: Run, event: EventOf<'request_finished'>): Step {
+  const { run: before, effects } = recordModel(given, event);
+  if (!before) return step(null, ...effects);
   const run = countRequest(before, event);
   const limit = run !== before && isAtWork(before, event.agent) && limitReached(before);
-  return limit ? haltModel(run, limit, event.at) : step(run);
+  const next = limit ? haltModel(run, limit, event.at) : step(run);
+  return step(next.run, ...effects, ...next.effects);
 }
 
 function onTurnEnded(run: Run, event: EventOf<'stopped' | 'broke_off'>): Step {
@@ -220,13 +232,8 @@ export function onRunEvent(before: Run, event: Event, isAutomatic: boolean): Ste
       return onAgentStarted(run, event);
     case 'worker_gone':
       return onWorkerGone(run, event);
-    case 'model_seen':
-      if (!atWork) return unchanged;
-      if (isActive(run)) return checkWorkersModel(run, event);
-      // Once the plan is made, the session may be on another model, which does not make that one the planner.
-      return run.phase === 'planning' && run.handed_off_at === null
-        ? step({ ...run, planner: { ...run.planner, model: event.model } })
-        : unchanged;
+    case 'model_chosen':
+      return recordModel(run, event);
     case 'request_finished':
       return onRequestFinished(run, event);
     case 'cache_refreshed':

@@ -112,13 +112,14 @@ export function onWorkerStop(before: WorkingRun, event: EventOf<'stopped'>): Ste
 }
 
 /** Notes which model answers. If it is not the executor that was asked for, the user is told or the attempt ends. */
-export function checkWorkersModel(run: ActiveRun, { model, answered, at }: EventOf<'model_seen'>): Step {
+export function checkWorkersModel(run: ActiveRun, event: EventOf<'model_chosen' | 'request_finished'>): Step {
+  const { model, at } = event;
   const { attempt } = run;
   if (attempt.role === 'reviewer') return step({ ...run, attempt: { ...attempt, model_seen: model } });
   if (!isExecutor(attempt) || attempt.model_seen === model) return step(run);
   const seen: ActiveRun = { ...run, attempt: { ...attempt, model_seen: model } };
   const match = matchModel(attempt.executor, model, run.planner.model);
-  if (match === 'same') return step(answered ? seen : run);
+  if (match === 'same') return step(event.type === 'request_finished' ? seen : run);
   const mismatch = { seen: model, asked: attempt.executor.model };
   if (match === 'other' && run.config.require_model_routing)
     return haltAttempt(seen, { kind: 'wrong_model', ...mismatch }, at);

@@ -13,6 +13,7 @@ import { appendEntry } from '../store/history.ts';
 import { appendLine } from '../store/json-lines.ts';
 import { traceFile } from '../store/paths.ts';
 import { readSession, updateSession } from '../store/store.ts';
+import { once } from '../system/once.ts';
 import { newToken } from '../text/token.ts';
 import { historyEntryOf } from './archive.ts';
 import type { Host, Situation } from './host.ts';
@@ -43,6 +44,20 @@ const phaseOf = ({ run }: Session): string =>
 function kindOf(effect: Effect): string {
   const content = 'notice' in effect ? effect.notice : 'prompt' in effect && effect.prompt;
   return content ? `${effect.type} ${content.kind}` : effect.type;
+}
+
+/** Few events use their token, and loading Node's source of randomness is slow, so it is made when it is first read. */
+function eventFor(input: Input, snapshot: Event['snapshot'], audible: boolean): Event {
+  const makeToken = once(newToken);
+  return {
+    ...input,
+    snapshot,
+    audible,
+    at: Date.now(),
+    get token(): string {
+      return makeToken();
+    },
+  };
 }
 
 export class Dispatcher implements Situation {
@@ -101,11 +116,11 @@ export class Dispatcher implements Situation {
     const input = withCheckOutput(host.home, before.run, given);
     const snapshotIfNeeded = (session: Session): Event['snapshot'] =>
       needsSnapshot(session, input) ? snapshotFor({ host, project, cwd }, session, input) : null;
-    const event: Event = { ...input, snapshot: snapshotIfNeeded(before), at: Date.now(), token: newToken(), audible };
+    const event = eventFor(input, snapshotIfNeeded(before), audible);
     const { session, effects, repairs } = updateSession(host.home, id, (stored) => {
       // Another hook may have stored a newer snapshot meanwhile, which this one then has to build on.
       const isOvertaken = stored.run?.files.last !== before.run?.files.last;
-      const next = transition(stored, isOvertaken ? { ...event, snapshot: snapshotIfNeeded(stored) } : event);
+      const next = transition(stored, isOvertaken ? eventFor(input, snapshotIfNeeded(stored), audible) : event);
       const beforeWrite = (): void => {
         for (const effect of next.effects)
           if (effect.type === 'archive') appendEntry(host.home, historyEntryOf(id, effect.ending, event.at, host));

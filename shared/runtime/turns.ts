@@ -53,11 +53,8 @@ export async function reportSessionStart(
     reply.notices.push(lines(describeStanding(run), nextLine(run, voice)));
 }
 
-/** Returns the events for a finished model request. Its cost, `usd`, counts towards the run's total and limit. */
-export function requestReports(request: ModelRequest & { id?: string }, agent: string | null, usd = 0): Report[] {
-  const { model, id, at, output } = request;
-  return [
-    { type: 'model_seen', agent, model, answered: true },
-    { type: 'request_finished', agent, request: id ?? String(at), contextTokens: promptSize(request) + output, usd },
-  ];
+/** Returns the event for a finished model request. Its cost, `usd`, counts towards the run's total and limit. */
+export function requestReport(request: ModelRequest, id: string, agent: string | null, usd: number): Report {
+  const { model, output } = request;
+  return { type: 'request_finished', agent, request: id, model, contextTokens: promptSize(request) + output, usd };
 }

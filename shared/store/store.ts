@@ -6,7 +6,7 @@ import { acquireLock } from './lock.ts';
 import { type Note, type NoteFacts, readNote, writeNote } from './note.ts';
 import { setAsideFile, stateFile } from './paths.ts';
 import { openOwnRecord } from './record.ts';
-import { storedRecord } from './state-file.ts';
+import { keepDamagedCopy, readState, writeState } from './state-file.ts';
 import { cannotWrite } from './write.ts';
 
 /** What the caller of `updateSession` wants stored. */
@@ -32,7 +32,7 @@ function noteText({ session, noteFacts }: Decision): string | null {
 
 /** Reads a session without the lock. That is safe because every write replaces a whole file at once. */
 export function readSession(home: string, id: string): Session {
-  const { run } = openOwnRecord(storedRecord(home, id).record, id);
+  const { run } = openOwnRecord(readState(home).records.get(id), id);
   return { ...readNote(home, id).sessionNotes, run };
 }
 
@@ -54,21 +54,24 @@ export function updateSession<D extends Decision>(
     lockError = error;
   }
   try {
-    const stored = storedRecord(home, id);
-    const { run, unusable } = openOwnRecord(stored.record, id);
+    const { records, damaged } = readState(home);
+    const { run, unusable } = openOwnRecord(records.get(id), id);
     const note = readNote(home, id);
     const decision = decide({ ...note.sessionNotes, run });
-    const stateChanges = stored.needsRepair || unusable !== null || differs(run, decision.session.run);
+    const stateChanges = damaged || unusable !== null || differs(run, decision.session.run);
     const text = noteText(decision);
     if (!release && (stateChanges || text !== note.text)) throw cannotWrite(stateFile(home), lockError);
 
     const repairs: string[] = [];
     if (unusable) {
-      appendLine(setAsideFile(home), { session_id: id, record: stored.record });
+      appendLine(setAsideFile(home), { session_id: id, record: records.get(id) });
       repairs.push(`This session's stored run ${unusable}. It was set aside in ${setAsideFile(home)}.`);
     }
     decision.beforeWrite?.();
-    if (stateChanges) repairs.push(...stored.replace(decision.session.run));
+    if (damaged) repairs.push(keepDamagedCopy(home, records.size));
+    if (decision.session.run) records.set(id, decision.session.run);
+    else records.delete(id);
+    if (stateChanges) writeState(home, records);
     if (text !== note.text) writeNote(home, id, text);
     return { ...decision, repairs };
   } finally {

@@ -53,20 +53,18 @@ function removeLeftovers(file: string): void {
 }
 
 /** Replaces a file whole or not at all. A link is followed, and with no `mode` the file keeps its own. */
-export function writeWhole(file: string, pieces: (string | Buffer)[], mode?: number): void {
+export function writeWhole(file: string, content: string, mode?: number): void {
   // The library treats a partial write as a success, so it only makes and renames the file. `appendFileSync` writes the
   // text, and throws if it cannot write all of it.
-  const tmpfileCreated = (temporary: string): void => {
-    for (const piece of pieces) appendFileSync(temporary, piece);
-  };
+  const tmpfileCreated = (temporary: string): void => appendFileSync(temporary, content);
   retryWhileBusy(() => writeFileAtomic.sync(file, '', { mode, tmpfileCreated }));
 }
 
 /** Replaces one of prewalk's own files, and makes it private. The caller holds the lock. */
-export function replaceFile(file: string, ...pieces: (string | Buffer)[]): void {
+export function replaceFile(file: string, content: string): void {
   try {
     removeLeftovers(file);
-    writeWhole(file, pieces, 0o600);
+    writeWhole(file, content, 0o600);
   } catch (error) {
     throw cannotWrite(file, error);
   }

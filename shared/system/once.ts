@@ -1,7 +1,7 @@
 // Helpers that compute a value once and then remember it.
 
 /** Makes a value at its first use. Every hook loads the whole machine, and most use little of it. */
-export function once<T extends object>(make: () => T): () => T {
+export function once<T extends object | string>(make: () => T): () => T {
   let made: T | undefined;
   return () => {
     made ??= make();

@@ -129,7 +129,9 @@ test.each([
 ])("a review of Sonnet's plan by %s leaves the run %s", async (model, evidence) => {
   const session = await after(':', 'echo 2 > src/a.js', { model: 'claude-sonnet-4-5' });
   await session.stopOnce(DONE);
-  await session.act((dispatcher) => dispatcher.dispatch({ type: 'model_seen', agent: null, model, answered: true }));
+  await session.act((dispatcher) =>
+    dispatcher.dispatch({ type: 'request_finished', agent: null, request: 'r', model, contextTokens: 9, usd: 0 }),
+  );
   expect(await session.stopOnce(ACCEPT)).toMatch(new RegExp(`^Complete, ${evidence}`));
 });
 

@@ -171,7 +171,7 @@ test('a swap is not verified by a session that was never switched back', async (
   await session.write(EDIT_3.write, EDIT_3.content);
   await session.stopOnce(DONE);
   expect(session.run.attempt.role).toBe('reviewer');
-  await report(session, { type: 'model_seen', agent: null, model, answered: true });
+  await report(session, { type: 'request_finished', agent: null, request: 'r', model, contextTokens: 9, usd: 0 });
   await session.stopOnce(ACCEPT);
   expect((await statusIn(session)).last_run?.evidence).not.toBe('verified');
 });

@@ -137,10 +137,7 @@ export class Machine extends MemoryHost {
   }
   request(model = this.role === 'executor' ? this.run.attempt.executor.model : this.model, usd = 0) {
     const { agent, at } = this;
-    return this.send(
-      { type: 'model_seen', agent, model, answered: true },
-      { type: 'request_finished', agent, request: `request-${at}`, contextTokens: 9, usd },
-    );
+    return this.send({ type: 'request_finished', agent, request: `request-${at}`, model, contextTokens: 9, usd });
   }
   stop(message = 'That is it.', facts = {}) {
     const isHosted = this.agent === null || this.run.attempt.launch.kind === 'direct';

@@ -20,7 +20,7 @@ const started = (attemptToken, agent = 'fork') => ({
   log: null,
 });
 const launch = (launchToken, call = 'call') => root('launch_requested', { launchToken, call });
-const modelSeen = (model) => own('model_seen', { model, answered: true });
+const request = (model) => own('request_finished', { request: 'r', model, contextTokens: 9, usd: 0 });
 const gone = (attemptToken) => ({ type: 'worker_gone', attemptToken, reason: { kind: 'gone', text: 'gone' } });
 const tokenOf = ({ run }) => run?.attempt?.token ?? 'none';
 
@@ -84,9 +84,9 @@ const TABLE = {
   'launch_failed, no spawn': [{ type: 'launch_failed', call: 'call', reason: { kind: 'launch_refused', text: 'no' } }, {}],
   agent_started: [(m) => started(tokenOf(m)), { handoff_requested: 'executor_running' }],
   'agent_started, wrong token': [started('other'), {}],
-  model_seen: [modelSeen('cheap'), WAKES],
-  'model_seen, wrong model': [modelSeen('strong'), atWork(`${STOPS} deny`)],
-  request_finished: [own('request_finished', { request: 'r', contextTokens: 9, usd: 0 }), WAKES],
+  'model_chosen, wrong model': [own('model_chosen', { model: 'strong' }), atWork(`${STOPS} deny`)],
+  'request_finished, wrong model': [request('strong'), atWork(`${STOPS} deny`)],
+  request_finished: [request('cheap'), WAKES],
   log_opened: [{ type: 'log_opened', log: '/log' }, {}],
   'tool_requested, web search': [own('tool_requested', { searchesWeb: true, call: 'c', command: null, mayWrite: false, wrote: [] }), { planning: '= deny' }],
   tool_finished: [own('tool_finished', { call: 'c', fingerprint: 'f', shell: null, read: ['a'], wrote: [], mayWrite: false, job: null }), WAKES],

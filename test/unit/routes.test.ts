@@ -166,7 +166,14 @@ test.each([
   'with the subagent %j and a window of 1000, a context of %i is handed on as: %s',
   (spawn, contextTokens, context) => {
     const machine = new Machine({ supported: { spawn, contextWindow: 1000 } }).checkpoint({}, PLAN);
-    machine.send({ type: 'request_finished', agent: null, request: 'last', contextTokens, usd: 0 });
+    machine.send({
+      type: 'request_finished',
+      agent: null,
+      request: 'last',
+      model: machine.model,
+      contextTokens,
+      usd: 0,
+    });
     expect(machine.go().run.attempt.context).toBe(context);
   },
 );

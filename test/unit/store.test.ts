@@ -43,10 +43,9 @@ test("a write changes one session's record wherever it stands, and keeps a damag
     expect(JSON.parse(read(home))).toEqual(expected);
   }
   writeFileSync(join(home, 'prewalk-state.json'), read(home).replace('"ab": {', '"ab": oops{'));
-  save(home, 'a');
   expect(save(home, 'b', null).repairs).toEqual([expect.stringContaining('kept as')]);
   expect(read(home, 'prewalk-state.json.corrupt')).toContain('"ab": oops{');
-  expect(JSON.parse(read(home))).toEqual({ a: waiting });
+  expect(JSON.parse(read(home))).toEqual({ a: expected.a });
 });
 
 test('a newer record is left untouched, and a bad or old one is set aside without costing the others', () => {

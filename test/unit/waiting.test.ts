@@ -81,7 +81,14 @@ describe.each([
     const machine = waiting();
     const { spent_usd, files } = machine.run;
     const from = machine.type('fix the readme').at;
-    machine.send({ type: 'request_finished', agent: null, request: 'other turn', contextTokens: 9, usd: 1 });
+    machine.send({
+      type: 'request_finished',
+      agent: null,
+      request: 'other turn',
+      model: machine.model,
+      contextTokens: 9,
+      usd: 1,
+    });
     const { run } = machine.edit('README.md').stop();
     expect([run.spent_usd, run.files.own, run.files.spans.at(-1).own]).toEqual([spent_usd, files.own, []]);
     expect(run.other_turns).toEqual([{ from, to: run.last_event_at }]);

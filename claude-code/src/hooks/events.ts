@@ -8,7 +8,7 @@ import { agentOf } from '../../../shared/machine/state/attempt.ts';
 import type { Reason } from '../../../shared/machine/state/reasons.ts';
 import { isActive } from '../../../shared/machine/state/run.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
-import { reportRootFree, reportSessionStart, reportUserPrompt, requestReports } from '../../../shared/runtime/turns.ts';
+import { reportRootFree, reportSessionStart, reportUserPrompt, requestReport } from '../../../shared/runtime/turns.ts';
 import { fieldOf } from '../../../shared/system/files.ts';
 import { PREFIX } from '../features.ts';
 import { folderOfCall, transcriptOf } from '../logs/transcript.ts';
@@ -34,9 +34,8 @@ function latestRequestReports(dispatcher: Dispatcher, payload: Payload): Report[
   const since = isActive(run) ? run.attempt.requested_at : (run?.created_at ?? 0);
   const logged = lastAnswer(transcriptOf(log, agent));
   const opened: Report = { type: 'log_opened', log };
-  if (logged && logged.at > since)
-    return [opened, ...requestReports(logged, agent, meterFor(dispatcher.host.home)(logged))];
-  return model ? [opened, { type: 'model_seen', agent, model, answered: true }] : [opened];
+  if (!logged || logged.at <= since) return model ? [opened, { type: 'model_chosen', agent, model }] : [opened];
+  return [opened, requestReport(logged, logged.id, agent, meterFor(dispatcher.host.home)(logged))];
 }
 
 async function onSessionStart(dispatcher: Dispatcher, payload: Payload): Promise<void> {
@@ -87,7 +86,7 @@ function launchReports({ tool_use_id: call = '', tool_response, error, is_interr
   }
   const agent = fieldOf(tool_response, 'agentId');
   const model = fieldOf(tool_response, 'resolvedModel');
-  const named: Report[] = agent && model ? [{ type: 'model_seen', agent, model, answered: false }] : [];
+  const named: Report[] = agent && model ? [{ type: 'model_chosen', agent, model }] : [];
   return [{ type: 'launch_succeeded', call, agent }, ...named];
 }
 

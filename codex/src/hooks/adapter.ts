@@ -27,7 +27,7 @@ async function onSubagentStart({ payload, dispatcher, home, thread, log = null }
   if (!attemptToken) return;
   await dispatcher.dispatch(
     { type: 'agent_started', attemptToken, agent: thread, turn, log },
-    { type: 'model_seen', agent: thread, model, answered: false },
+    { type: 'model_chosen', agent: thread, model },
   );
 }
 

@@ -3,7 +3,7 @@ import { meterFor } from '../../../shared/cost/prices.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { fingerprintCall } from '../../../shared/machine/facts/repeats.ts';
 import type { ModelRequest } from '../../../shared/model-request.ts';
-import { requestReports } from '../../../shared/runtime/turns.ts';
+import { requestReport } from '../../../shared/runtime/turns.ts';
 import { type Refusal, refusalsAmong } from '../logs/commands.ts';
 import { type Row, rowsOfTurn } from '../logs/rows.ts';
 import { UsageCounter } from '../logs/usage-rows.ts';
@@ -19,8 +19,8 @@ export function requestsAmong(rows: Row[], model: string): ModelRequest[] {
     .map(({ id, request }) => (id === null ? { ...request, model } : request));
 }
 
-function eventsForRequest(request: ModelRequest, { agent, thread, home }: Hook): Report[] {
-  return requestReports({ ...request, id: `${thread} ${request.at}` }, agent, meterFor(home)(request));
+function eventForRequest(request: ModelRequest, { agent, thread, home }: Hook): Report {
+  return requestReport(request, `${thread} ${request.at}`, agent, meterFor(home)(request));
 }
 
 function eventsForRefusal({ call, command, folder, byUser }: Refusal, { agent }: Hook): Report[] {
@@ -47,7 +47,7 @@ export async function reportProgress(hook: Hook): Promise<void> {
     lastRefusalAt: Math.max(state.lastRefusalAt ?? 0, refusals.at(-1)?.at ?? 0),
   }));
   const reports = [
-    ...requests.filter(({ at }) => at > lastRequestAt).flatMap((request) => eventsForRequest(request, hook)),
+    ...requests.filter(({ at }) => at > lastRequestAt).map((request) => eventForRequest(request, hook)),
     ...refusals.filter(({ at }) => at > lastRefusalAt).flatMap((refusal) => eventsForRefusal(refusal, hook)),
   ];
   if (reports.length > 0) await dispatcher.dispatch(...reports);

@@ -63,6 +63,9 @@ export function recordCall(run: Run, before: Run, call: ToolCall): Run {
   const files_read = isActive(run) ? run.files_read : withRead(run.files_read, read);
   const seen = withJob({ ...run, files_read }, call);
   if (!shell) return seen;
+  // An executor cannot change the plan, so a command of its own that is not a check now will not become one.
+  const isExecutorsOwn = isActive(run) && isExecutor(run.attempt) && run.plan !== null;
+  if (isExecutorsOwn && !runsAnyOf(shell, allChecks(run))) return withStates(seen);
   const isOneCheck = runsAnyOf(shell, allChecks(run)) && !joinsChecks(shell, allChecks(run));
   const filesHeldStill =
     !changedDuringCall(before.files, run.files, call.call) && (isOneCheck || run.files.tree === before.files.tree);
