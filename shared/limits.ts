@@ -30,6 +30,10 @@ export const MAX_REVIEW_REQUESTS = 15;
 export const REPEATS_TO_WARN = 5;
 /** An executor is stopped once it has made the same call, with the same result, this many times. */
 export const REPEATS_TO_STOP = 8;
+/** A model's turn is ended by force once more calls than this have been denied in a row. */
+export const MAX_DENIALS_IN_A_ROW = 3;
+/** How often a model is asked to fetch a text that the host could not carry. */
+export const MAX_REQUESTS_TO_FETCH = 3;
 /** After this many questions in a row from the executor, the user is asked in place of the planner. */
 export const MAX_QUESTIONS_TO_PLANNER = 3;
 /** How often the planner's cache is refreshed while the executor works. */

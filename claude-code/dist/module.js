@@ -554,6 +554,7 @@ var emptyReply = () => ({
   agent: null,
   stopAgent: null,
   halts: false,
+  cutsOff: false,
   checks: null,
   wakeAt: null
 });

@@ -65,7 +65,7 @@ async function dispatchAction(dispatcher: Dispatcher, action: Action, session: S
     case 'plan_accepted':
       return carryOver(dispatcher, action.from, action.text);
     case 'branched':
-      return followBranch(dispatcher, action.from, action.since);
+      return followBranch(dispatcher, { from: action.from, at: action.since, isInSameFolder: true });
   }
 }
 

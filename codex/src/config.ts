@@ -17,37 +17,41 @@ const toggle = z.union([z.boolean(), z.object({ enabled: z.optional(z.boolean())
 
 const texts = z.record(z.string(), z.string());
 
-const providerSchema = z.partial(
-  z.object({
-    base_url: z.string(),
-    requires_openai_auth: z.boolean(),
-    env_key: z.string(),
-    experimental_bearer_token: z.string(),
-    http_headers: texts,
-    env_http_headers: texts,
-    query_params: z.unknown(),
-    auth: z.unknown(),
-    aws: z.unknown(),
-    gateway_oauth: z.unknown(),
-  }),
+const providerSchema = z.lazy(() =>
+  z.partial(
+    z.object({
+      base_url: z.string(),
+      requires_openai_auth: z.boolean(),
+      env_key: z.string(),
+      experimental_bearer_token: z.string(),
+      http_headers: texts,
+      env_http_headers: texts,
+      query_params: z.unknown(),
+      auth: z.unknown(),
+      aws: z.unknown(),
+      gateway_oauth: z.unknown(),
+    }),
+  ),
 );
 
 const hookState = z.partial(
   z.object({ enabled: z.boolean(), trusted_hash: z.string(), trusted_content_hash: z.string() }),
 );
 
-const configSchema = z.partial(
-  z.object({
-    model: z.string(),
-    model_reasoning_effort: z.string(),
-    model_provider: z.string(),
-    model_providers: z.record(z.string(), providerSchema),
-    sandbox_workspace_write: z.partial(z.object({ writable_roots: z.array(z.string()) })),
-    agents: toggle,
-    features: z.partial(z.object({ hooks: toggle, multi_agent_v2: toggle })),
-    hooks: z.object({ state: z.optional(z.record(z.string(), hookState)) }),
-    plugins: z.record(z.string(), toggle),
-  }),
+const configSchema = z.lazy(() =>
+  z.partial(
+    z.object({
+      model: z.string(),
+      model_reasoning_effort: z.string(),
+      model_provider: z.string(),
+      model_providers: z.record(z.string(), providerSchema),
+      sandbox_workspace_write: z.partial(z.object({ writable_roots: z.array(z.string()) })),
+      agents: toggle,
+      features: z.partial(z.object({ hooks: toggle, multi_agent_v2: toggle })),
+      hooks: z.object({ state: z.optional(z.record(z.string(), hookState)) }),
+      plugins: z.record(z.string(), toggle),
+    }),
+  ),
 );
 
 export type CodexConfig = z.infer<typeof configSchema>;

@@ -16,7 +16,7 @@ import { parseToml, readConfig } from './config.ts';
 import { codexHome, PREFIX, runningProgram } from './features.ts';
 import { filesReadIn } from './logs/commands.ts';
 import { endInLogs } from './logs/ends.ts';
-import { hasAnswer, latestEffort, recentPrompts, threadFacts } from './logs/rollout.ts';
+import { hasAnswer, isInPlanMode, latestEffort, recentPrompts, threadFacts } from './logs/rollout.ts';
 import { isLastAnswerCounted } from './logs/rows.ts';
 import { codexLogs, requestsIn } from './logs/usage.ts';
 import { EXECUTOR_STOPPED, launchByMessage, launchByName, PLAN_CALL } from './prompts.ts';
@@ -126,7 +126,7 @@ export class CodexHost implements Host {
       this.facts.provider ?? threadFacts(this.log).model_provider ?? readConfig().model_provider ?? 'openai';
     const provider = typeof executor_provider === 'string' ? executor_provider : ownProvider;
     const { findSupport } = await import('./support.ts');
-    return findSupport(executor, {
+    const support = findSupport(executor, {
       program: this.program,
       planner,
       provider,
@@ -134,6 +134,7 @@ export class CodexHost implements Host {
       isOnOtherServer: provider !== ownProvider,
       pid,
     });
+    return { ...support, forbidsEdits: isInPlanMode(this.log) };
   }
 
   async launchCall(attempt: number, token: string): Promise<string> {

@@ -10,7 +10,7 @@ import type { Answer, Line, Move } from '../../test/rig/script.ts';
 import { BARE_NODE, type Figure, median, milliseconds } from './measure.ts';
 
 /** The first round only warms the host up. */
-const ROUNDS = 6;
+const ROUNDS = 10;
 const REQUEST_TIMEOUT_MS = 60_000;
 
 /** Codex starts a sandboxed shell even for a read, so its rounds are shorter. */

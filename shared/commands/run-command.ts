@@ -13,7 +13,7 @@ import { setAuto } from './auto.ts';
 import { showDiff, undoChanges } from './changes.ts';
 import { handOff, resumeByHand, startRun } from './handoff.ts';
 import { helpFor } from './help.ts';
-import { type CommandName, type Options, readOptions, type TypedCommand } from './options.ts';
+import { type CommandName, misplacedCommand, type Options, readOptions, type TypedCommand } from './options.ts';
 
 const MOST_PATCH_CHARS = 60_000;
 const READ_ONLY: CommandName[] = ['pw-status', 'pw-report', 'pw-doctor', 'pw-diff'];
@@ -86,4 +86,12 @@ export async function runCommand(dispatcher: Dispatcher, command: TypedCommand):
     if (!(error instanceof UserError)) throw error;
     reply.answer = error.message;
   }
+}
+
+/** Answers a prompt that has a command in its middle, where it would do nothing. Returns whether this was one. */
+export function refuseMisplacedCommand({ reply, host: { prefix } }: Dispatcher, prompt: string): boolean {
+  const name = misplacedCommand(prompt, prefix);
+  if (name)
+    reply.answer = `Put the command first: ${prefix}${name} <your words>. To only mention it, leave out the ${prefix[0]}.`;
+  return name !== null;
 }

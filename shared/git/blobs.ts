@@ -50,7 +50,7 @@ export const unsavedId = (why: keyof typeof UNSAVED_PREFIXES, mark: string, gitD
   UNSAVED_PREFIXES[why] + blobId(mark, algorithmOf(gitDir)).slice(UNSAVED_PREFIXES[why].length);
 
 /** Says why a version's bytes were not saved, or returns null if its id is a real one. */
-export function whyUnsaved(version: Version | null): keyof typeof UNSAVED_PREFIXES | null {
+export function whyUnsaved(version: Pick<Version, 'id'> | null): keyof typeof UNSAVED_PREFIXES | null {
   if (version?.id.startsWith(UNSAVED_PREFIXES.filtered)) return 'filtered';
   return version?.id.startsWith(UNSAVED_PREFIXES.not_saved) ? 'not_saved' : null;
 }

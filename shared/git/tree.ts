@@ -27,6 +27,7 @@ import {
   sizesOf,
   unsavedId,
   type Version,
+  whyUnsaved,
   withCrlf,
 } from './blobs.ts';
 import {
@@ -337,13 +338,15 @@ function updateIndex(
   // The smallest go first, so that data files cannot use up the room before the sources.
   const stats = [...files].map((file) => ({ file, stat: statAt(file) }));
   for (const { file, stat } of stats.sort((a, b) => Number((a.stat?.size ?? 0n) - (b.stat?.size ?? 0n)))) {
-    const [size, madeUpId] = [Number(stat?.size), unsavedId('not_saved', stampOf(stat), gitDir.name)];
+    const [size, knownId] = [Number(stat?.size), known.get(file)];
+    const madeUpId = (): string => unsavedId('not_saved', stampOf(stat), gitDir.name);
     // A tracked file that was only touched takes no room, so only new files are counted.
-    if (stat && size <= MAX_COPIED_BYTES && !known.has(file)) room -= size;
-    const fits = size <= MAX_COPIED_BYTES && (known.has(file) ? known.get(file) !== madeUpId : room >= 0);
+    if (stat && size <= MAX_COPIED_BYTES && !knownId) room -= size;
+    const isStillUnsaved = !!knownId && whyUnsaved({ id: knownId }) !== null && knownId === madeUpId();
+    const fits = size <= MAX_COPIED_BYTES && !isStillUnsaved && (!!knownId || room >= 0);
     if (!stat) entries.push(removal(file));
     else if (fits && (stat.isSymbolicLink() || isReadable(file))) paths.push(pathFrom(folder, file));
-    else entries.push(`${stat.mode & 0o100n ? 100755 : 100644} ${madeUpId}\t${pathFrom(folder, file)}`);
+    else entries.push(`${stat.mode & 0o100n ? 100755 : 100644} ${madeUpId()}\t${pathFrom(folder, file)}`);
   }
   const options = { workTree: folder, index };
   if (entries.length > 0)

@@ -44,7 +44,7 @@ export const isReplaceable = (run: Run | null): boolean =>
 function whyNotArmed(event: EventOf<'arm'>): Obstacle | null {
   if (!event.task.trim() && !event.hasConversation) return { kind: event.now ? 'no_conversation' : 'no_task' };
   if (event.snapshot && 'fault' in event.snapshot) return { kind: 'host', text: event.snapshot.fault };
-  return armingObstacle(event);
+  return event.now && event.support.forbidsEdits ? { kind: 'plan_mode' } : armingObstacle(event);
 }
 
 /** Starts a run in the planning phase. With `--now` it skips planning, and starts the executor at once. */

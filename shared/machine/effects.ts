@@ -13,7 +13,7 @@ export type RunOutcome = 'complete' | 'finished_by_planner' | 'abandoned';
 
 /** Why a run cannot be armed, or cannot hand off. */
 export type Obstacle =
-  | { kind: 'no_task' | 'no_conversation' | 'other_project' | 'nothing_left' | 'needs_user' }
+  | { kind: 'no_task' | 'no_conversation' | 'other_project' | 'nothing_left' | 'needs_user' | 'plan_mode' }
   | { kind: 'host'; text: string; alternative?: string | null }
   | { kind: 'forbidden'; text: string }
   | { kind: 'kept_by_rule'; path: string }
@@ -114,6 +114,8 @@ export type Effect =
   | { type: 'deny'; prompt: Prompt }
   /** Cuts the root's turn short. */
   | { type: 'halt' }
+  /** Ends by force the turn that the event came from, because its model goes on calling tools that are denied. */
+  | { type: 'cut_off' }
   | { type: 'announce_checkpoint' }
   /** Asks what the host can do for this executor. Answered by `prepared`. */
   | { type: 'prepare'; executor: ModelChoice }

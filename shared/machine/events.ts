@@ -116,6 +116,8 @@ export type Report =
   | ({ type: 'tool_finished' } & ToolCall & Agent)
   /** A check that the adapter started has gone to the background, and has printed nothing for `quietMs`. */
   | { type: 'check_running'; command: string; ranMs: number; quietMs: number }
+  /** The host cannot carry this text of the last reply now. The adapter has asked the model to fetch it. */
+  | ({ type: 'text_held'; text: string } & Agent)
   | { type: 'job_ended'; job: string }
   /** The host's auto permission mode has warned of something that a subagent did. */
   | ({ type: 'warning_raised'; text: string } & Agent)
@@ -125,6 +127,8 @@ export type Report =
       cwd: string;
       /** The background jobs that are still running. */
       jobs: string[];
+      /** Set where `jobs` has every running subagent too, so that an executor which is not among them has ended. */
+      listsSubagents?: boolean;
       planMode: boolean;
       /** Whether the adapter can have the host run checks now, with no model request. */
       canRunChecks: boolean;
@@ -183,7 +187,15 @@ export type Answer =
   | { type: 'auto_failed'; reason: string }
   | { type: 'changes_counted'; files: number };
 
-export type Input = Command | Report | Answer;
+/**
+ * Marks a report that was read from a log, which several hooks may read at once. The run ignores it unless it is later
+ * than the last one with the same `key`.
+ */
+export interface Logged {
+  logged?: { key: string; at: number };
+}
+
+export type Input = (Command | Report | Answer) & Logged;
 
 /** What the loop adds to every input, so that the machine needs no clock, no randomness and no disk. */
 export interface Moment {

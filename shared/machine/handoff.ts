@@ -97,6 +97,8 @@ export function obstacleTo(settings: Settings, support: HostSupport): Obstacle |
 export function handoffObstacle(run: Run, { project, support }: Prepared): Obstacle | null {
   const path = keptPathOf(run);
   if (path !== null) return { kind: 'kept_by_rule', path };
+  // Routine work may be only a search.
+  if (support.forbidsEdits && !run.routine) return { kind: 'plan_mode' };
   return project === null ? { kind: 'other_project' } : obstacleTo(run.config, support);
 }
 
@@ -211,6 +213,7 @@ export function onLateEdits(before: StartingRun, edits: string[], moment: Moment
 export function resumeByHand(run: Run, event: EventOf<'resume'>): Step {
   const { currentModel: model } = event;
   if (event.project === null) return refuseHandoff(run, { kind: 'other_project' });
+  if (event.support.forbidsEdits) return refuseHandoff(run, { kind: 'plan_mode' });
   const path = keptPathOf(run);
   if (path !== null) return refuseHandoff(run, { kind: 'kept_by_rule', path });
   let { executor } = event.support;

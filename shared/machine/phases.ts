@@ -54,6 +54,7 @@ import {
   waitForUser,
 } from './planning.ts';
 import { reviewOrFinish } from './reviewing.ts';
+import { agentOf } from './state/attempt.ts';
 import type { Reason } from './state/reasons.ts';
 import { asWaiting, inWorking, isActive, type Run } from './state/run.ts';
 import {
@@ -145,6 +146,9 @@ function onTurnEnded(run: Run, event: EventOf<'stopped' | 'broke_off'>): Step {
   if (isActive(run)) {
     if (event.type === 'broke_off') return onBreakDuringAttempt(run, event);
     if (run.phase === 'starting') return agent === null ? onStopBeforeLaunch(run, at) : step(run);
+    const executor = agentOf(run.attempt);
+    if (agent === null && executor !== null && event.listsSubagents && !event.jobs.includes(executor))
+      return endAttempt(run, { kind: 'gone', text: 'the host no longer lists the executor as running' }, at);
     return isAtWork(run, agent) ? onWorkerStop(inWorking(run), event) : step(run);
   }
   if (agent !== null) return step(run);

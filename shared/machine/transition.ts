@@ -1,7 +1,7 @@
 // The machine's entry point. Start reading at `transition`, at the end of this file: it takes a session and an event,
 // and returns the next session with the effects for the runtime to carry out.
 //
-// This file holds the rules that concern a whole session, such as held messages and the receipt. The events of a run go
+// This file holds the rules that concern a whole session, such as queued messages and the receipt. The events of a run go
 // on to phases.ts, and those of automatic mode to automatic.ts.
 
 import { MAX_HELD_NOTICES } from '../limits.ts';
@@ -24,16 +24,15 @@ import { abandonRun } from './ending.ts';
 import type { Event, EventOf } from './events.ts';
 import { proposalIn, proposalInCall } from './facts/plans.ts';
 import { withSnapshot } from './facts/snapshots.ts';
-import { isAtWork, plannersLaunchOf } from './facts/view.ts';
+import { isAtWork, isUnread } from './facts/view.ts';
 import { onLaunchRequested } from './handoff.ts';
+import { holdText, interceptStop, releaseHeldText } from './held-text.ts';
 import { onRunEvent, takePlan } from './phases.ts';
-import { agentOf, launchOf } from './state/attempt.ts';
+import { launchOf } from './state/attempt.ts';
 import { isActive, type Run } from './state/run.ts';
 import { type Session, type SessionStep, sessionStep } from './state/session.ts';
+import { cutOffAfterDenials, stopLeftoverAgent } from './stopping.ts';
 import { endAnsweringTurn, isAnotherJob } from './waiting.ts';
-
-/** A subagent that was told to stop this long ago is taken to have ended. */
-const LONGEST_STOPPING_MS = 60 * 60_000;
 
 const withRun = (session: Session, { run, effects }: Step): SessionStep => sessionStep({ ...session, run }, ...effects);
 
@@ -93,7 +92,10 @@ function onCommandWithNoRun(session: Session, { type }: Event): SessionStep {
 }
 
 /** Passes an event to the run, unless the end of the root's turn drops or replaces that run in automatic mode. */
-function decideForRun(session: Session, run: Run, event: Event): SessionStep {
+function decideForRun(session: Session, stored: Run, event: Event): SessionStep {
+  const { logged } = event;
+  if (logged && !isUnread(stored, logged)) return sessionStep(session);
+  const run = logged ? { ...stored, read_until: { ...stored.read_until, [logged.key]: logged.at } } : stored;
   if (endsRootsTurn(event)) {
     const { run: seen } = withSnapshot(run, event);
     if (isUnbegun(seen)) return sessionStep(dropUnbegunRun(session, seen));
@@ -134,6 +136,8 @@ function decide(session: Session, event: Event): SessionStep {
       return withRun(session, step(run ?? event.run, notify({ kind: 'standing' })));
     case 'run_left':
       return withRun(session, step(null, notify({ kind: 'moved', to: event.to })));
+    case 'text_held':
+      return holdText(session, event);
     case 'plan_called':
       return onPlanCalled(session, event);
     case 'launch_requested':
@@ -146,22 +150,6 @@ function decide(session: Session, event: Event): SessionStep {
   const told = event.type === 'undone' ? rememberUndo(session, event) : session;
   const next = run ? decideForRun(told, run, event) : onCommandWithNoRun(told, event);
   return andThen(next, (after) => followTurn(after, event));
-}
-
-/** Stops a subagent whose attempt has just ended while it may still be running, as after `pw-off`. */
-function stopLeftoverAgent(before: Run | null, { session, effects }: SessionStep, event: Event): SessionStep {
-  const hasStopped = (agent: string): boolean => event.type === 'stopped' && event.agent === agent;
-  const stopping = session.stopping.filter(
-    ({ agent, since }) => event.at - since < LONGEST_STOPPING_MS && !hasStopped(agent),
-  );
-  const agent = isActive(before) ? agentOf(before.attempt) : null;
-  const goesOn = isActive(session.run) && agentOf(session.run.attempt) === agent;
-  const hasFailed = event.type === 'broke_off' && event.agent === agent && event.reason.kind === 'error';
-  const hasEnded = hasFailed || ['stopped', 'inspected', 'worker_gone', 'launch_failed'].includes(event.type);
-  if (agent === null || goesOn || hasEnded) return sessionStep({ ...session, stopping }, ...effects);
-  // The adapter can always end a subagent that it started itself. Any other is remembered, to deny its calls.
-  if (plannersLaunchOf(before)) stopping.push({ agent, since: event.at });
-  return sessionStep({ ...session, stopping }, { type: 'stop_agent', agent }, ...effects);
 }
 
 /** Tells the user as soon as some of the run's changes can no longer be saved for undo and the review. */
@@ -201,7 +189,7 @@ function closeRun({ session, effects }: SessionStep): SessionStep {
 }
 
 /** Holds notices back until the user can see them, and releases queued prompts once the root can be told. */
-function deliverHeldMessages({ session, effects }: SessionStep, event: Event): SessionStep {
+function deliverQueuedMessages({ session, effects }: SessionStep, event: Event): SessionStep {
   if (!event.audible) {
     const held = effects.flatMap((effect) => (effect.type === 'notify' ? [effect.notice] : []));
     const outbox = [...session.outbox, ...held].slice(-MAX_HELD_NOTICES);
@@ -245,13 +233,18 @@ function limitProvisionalStop(before: Session, { session, effects }: SessionStep
  * Applies one event to a session. It is pure: the time, the tokens and every fact about the host and the files come in
  * the event, and all that has to be done goes out as effects.
  */
-export function transition(before: Session, event: Event): SessionStep {
+export function transition(before: Session, reported: Event): SessionStep {
+  const intercepted = interceptStop(before, reported);
+  if ('step' in intercepted) return intercepted.step;
+  const { event } = intercepted;
   let next = decide(before, event);
   // These rules apply whatever the event was, and each builds on the one before.
   if (event.type === 'stopped' && event.provisional) next = limitProvisionalStop(before, next);
   next = stopLeftoverAgent(before.run, next, event);
+  next = cutOffAfterDenials(next, event);
+  next = releaseHeldText(next, event);
   next = warnOfUnsavedChanges(before.run, next);
   next = closeRun(next);
-  next = deliverHeldMessages(next, event);
+  next = deliverQueuedMessages(next, event);
   return settleReceipt(next, event);
 }

@@ -46,6 +46,8 @@ function describeObstacle(obstacle: Obstacle, { prefix }: Voice): string {
       return 'This run belongs to another project folder. Resume the session there.';
     case 'nothing_left':
       return `That would skip all that is left. To end the run: ${prefix}pw-off`;
+    case 'plan_mode':
+      return 'In Plan mode the executor could change no file. Leave it with Shift+Tab, and type the command again.';
     case 'needs_user':
       return 'Here a handoff needs you to switch with /model.';
     case 'host':

@@ -43,8 +43,6 @@ const headingKey = (text: string): string =>
     .replace(/[^\p{L}\p{N}]/gu, '')
     .replace(/^\d+/, '');
 
-const headingsByKey = new Map(HEADINGS.map((heading) => [headingKey(heading), heading]));
-
 /**
  * Matches what ends a heading when text follows on its row: the ":" in "Goal: …", the last stars in "**Goal** …", or "
  * - ".
@@ -56,7 +54,8 @@ function headingOn(line: string, row: number): HeadingLine | null {
   const start = line.trimStart().slice(0, LONGEST_HEADING_LINE);
   const end = HEADING_END.exec(start);
   const label = end ? start.slice(0, end.index) : start;
-  const name = headingsByKey.get(headingKey(label));
+  const key = headingKey(label);
+  const name = HEADINGS.find((heading) => headingKey(heading) === key);
   if (!name || label.includes('`')) return null;
   const rest = end ? line.trimStart().slice(end.index + end[0].length) : '';
   return { name, row, rest, rank: start.startsWith('#') ? 3 : rest.trim() ? 1 : 2 };

@@ -5,6 +5,12 @@ import { gatherArmingFacts } from './arming.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { reportUserPrompt } from './turns.ts';
 
+export interface Branch {
+  from: string;
+  at: number;
+  isInSameFolder: boolean;
+}
+
 /** Shows the reply's answer as a notice. An answer would replace the model's request, and the user typed no command. */
 function turnAnswerIntoNotice({ reply }: Dispatcher): void {
   if (reply.answer !== null) reply.notices.push(reply.answer);
@@ -49,14 +55,20 @@ export async function carryOver(dispatcher: Dispatcher, from: string, plan: stri
 }
 
 /**
- * Moves the run of the session `from` to a branch whose last turn was at `branchedAt`, and copies automatic mode. A run
- * stays behind if a model is working on it, or if it began after that turn, since the branch then knows nothing of it.
+ * Moves the run of the session `from` to a branch whose last turn was at `at`, and copies automatic mode. The run stays
+ * behind if a model is working on it, or if the branch is in another folder. One that began after that turn stays too,
+ * and is not mentioned, since the branch knows nothing of it.
  */
-export async function followBranch(dispatcher: Dispatcher, from: string, branchedAt: number): Promise<void> {
-  const old = new Dispatcher({ host: dispatcher.host, id: from, project: dispatcher.project, audible: false });
+export async function followBranch(dispatcher: Dispatcher, { from, at, isInSameFolder }: Branch): Promise<void> {
+  const { host, project, reply } = dispatcher;
+  const old = new Dispatcher({ host, id: from, project, audible: false });
   const { run } = old.peek();
   await carryAutoOver(dispatcher, from);
-  if (!run || run.created_at > branchedAt || isActive(run) || dispatcher.peek().run) return;
+  if (!run || run.created_at > at || dispatcher.peek().run) return;
+  if (isActive(run) || !isInSameFolder) {
+    reply.notices.push(`The run stays in the session that this one was forked from: ${host.resumeCommand} ${from}`);
+    return;
+  }
   await dispatcher.dispatch({ type: 'run_arrived', run });
   await old.dispatch({ type: 'run_left', to: dispatcher.id });
 }

@@ -37,6 +37,9 @@ interface Caller {
   headless?: boolean;
 }
 
+/** Stands for the session until it has been read. */
+const UNREAD: Session = { ...IDLE_SESSION };
+
 const phaseOf = ({ run }: Session): string =>
   isActive(run) ? `${run.phase} ${run.attempt.role}` : (run?.phase ?? 'idle');
 
@@ -68,7 +71,7 @@ export class Dispatcher implements Situation {
   readonly voice: Voice;
   reply: Reply = emptyReply();
   /** The session as of the latest read or write. */
-  session: Session = IDLE_SESSION;
+  session: Session = UNREAD;
   private readonly audible: boolean;
 
   constructor({ host, id, project, cwd = project, audible = true, headless = false }: Caller) {
@@ -112,13 +115,13 @@ export class Dispatcher implements Situation {
    */
   private decide(given: Input): Effect[] {
     const { host, id, project, cwd, audible } = this;
-    const before = this.peek();
+    const before = this.session === UNREAD ? this.peek() : this.session;
     const input = withCheckOutput(host.home, before.run, given);
     const snapshotIfNeeded = (session: Session): Event['snapshot'] =>
       needsSnapshot(session, input) ? snapshotFor({ host, project, cwd }, session, input) : null;
     const event = eventFor(input, snapshotIfNeeded(before), audible);
     const { session, effects, repairs } = updateSession(host.home, id, (stored) => {
-      // Another hook may have stored a newer snapshot meanwhile, which this one then has to build on.
+      // Another hook may have stored a newer snapshot since the session was read, which this one then has to build on.
       const isOvertaken = stored.run?.files.last !== before.run?.files.last;
       const next = transition(stored, isOvertaken ? eventFor(input, snapshotIfNeeded(stored), audible) : event);
       const beforeWrite = (): void => {

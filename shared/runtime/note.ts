@@ -26,8 +26,8 @@ function guardOf({ run, stopping }: Session): NoteFacts['guard'] {
   return run.phase === 'planning' && !run.config.allow_web_search ? 'web' : null;
 }
 
-function hearsOf({ run, turn }: Session): NoteFacts['hears'] {
-  if (run || turn?.earlier_plan) return 'run';
+function hearsOf({ run, turn, held }: Session): NoteFacts['hears'] {
+  if (run || turn?.earlier_plan || held.length > 0) return 'run';
   return turn ? 'writes' : 'prompts';
 }
 

@@ -33,6 +33,8 @@ export interface Reply {
   stopAgent: string | null;
   /** Whether the root's turn is to end now, with no further request. */
   halts: boolean;
+  /** Whether the turn that the event came from is to be ended by force, where a denial alone has not stopped it. */
+  cutsOff: boolean;
   /** Lines for the host's own shell tool. The adapter reports each call, and then the same stop again. */
   checks: { lines: string[]; timeoutMs: number } | null;
   /** When to stop waiting for a model's background job. */
@@ -53,6 +55,7 @@ export const emptyReply = (): Reply => ({
   agent: null,
   stopAgent: null,
   halts: false,
+  cutsOff: false,
   checks: null,
   wakeAt: null,
 });
@@ -74,3 +77,9 @@ export const textForUser = ({ notices, answer }: Reply): string =>
   printable([...notices, answer].filter(Boolean).join('\n'));
 
 export const textForModel = ({ instructions }: Reply): string | null => instructions.join('\n\n') || null;
+
+/** What a hook tells its model `now`, and what it cannot carry. The adapter reports the `later` part as `text_held`. */
+export interface SplitText {
+  now?: string;
+  later?: string;
+}

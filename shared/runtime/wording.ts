@@ -36,6 +36,8 @@ export function replyToEffect(
       return { denial: wordPrompt(effect.prompt, run, speech) };
     case 'halt':
       return { halts: true };
+    case 'cut_off':
+      return { cutsOff: true };
     case 'start_agent': {
       if (!isActive(run) || !isExecutor(run.attempt)) return {};
       const { token, executor, effort, context } = run.attempt;

@@ -125,12 +125,19 @@ test('a long review after a call is given as a reason for blocking, which the ho
   expect(await send(recorded('PostToolUse', 'Agent'))).toEqual({ decision: 'block', reason: REVIEW });
 });
 
-test('a long review at a prompt waits for the next stop, which the machine does not hear of', async () => {
-  const { send, heard } = setUp({ user_prompt: { instructions: [REVIEW] } });
+test('a long review at a prompt is held, and the model is asked to end its turn', async () => {
+  const { send, heard } = setUp({ user_prompt: { instructions: [REVIEW] }, stopped: { instructions: [REVIEW] } });
   const { hookSpecificOutput } = await send(recorded('UserPromptSubmit'));
   expect(hookSpecificOutput.additionalContext).toContain('end your turn');
-  expect([await send(recorded('Stop')), heard('stopped')]).toEqual([{ decision: 'block', reason: REVIEW }, []]);
-  expect([await send(recorded('Stop')), heard('stopped').length]).toEqual([null, 1]);
+  expect(await send(recorded('Stop'))).toEqual({ decision: 'block', reason: REVIEW });
+  expect(heard('text_held')).toEqual([{ type: 'text_held', agent: null, text: REVIEW }]);
+});
+
+test("the root's stop says which subagents are running, where the host lists them", async () => {
+  const { send, heard } = setUp();
+  await send(recorded('Stop'), { background_tasks: [{ id: 'a' }] });
+  await send(recorded('Stop'), { background_tasks: undefined });
+  expect(heard('stopped')).toMatchObject([{ jobs: ['a'], listsSubagents: true }, { listsSubagents: false }]);
 });
 
 test('the hooks report nothing in a session that the module has taken over', async () => {

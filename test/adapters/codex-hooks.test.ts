@@ -26,7 +26,7 @@ const ROOT = HANDOFF[0].session_id;
 const CHILD = recorded('SubagentStart').agent_id;
 const SHELL_ENDED = recorded('PostToolUse', 'Bash');
 const STOP = recorded('Stop');
-const PLANNING = { phase: 'planning', created_at: 0, last_event_at: 0, attempts: [] };
+const PLANNING = { phase: 'planning', created_at: 0, last_event_at: 0, attempts: [], read_until: {} };
 
 const row = (type, payload, at = 0) => ({ timestamp: new Date(at).toISOString(), type, payload });
 const meta = (payload) => row('session_meta', payload);
@@ -107,14 +107,12 @@ describe('tool calls', () => {
     expect(events[0]).toEqual({ type: 'plan_written_elsewhere', agent: null, source: 'todo_list' });
   });
 
-  test('each request is reported once, with its price, over any number of hooks', async () => {
-    const { send, addRows, eventsOf } = setUp({ rows: [usageAt(1), turn(), usageAt(10), usageAt(20)], run: PLANNING });
-    await Promise.all([send(SHELL_ENDED), send(SHELL_ENDED)]);
-    addRows(usageAt(30));
-    await send(STOP);
+  test("the turn's requests are reported with their price, from where the run has read the rollout", async () => {
+    const run = { ...PLANNING, read_until: { [ROOT]: 10 } };
+    const { send, eventsOf } = setUp({ rows: [usageAt(1), turn(), usageAt(10), usageAt(20), usageAt(30)], run });
     await send(STOP);
     const requests = eventsOf('request_finished');
-    expect(requests.map(({ request }) => request)).toEqual([10, 20, 30].map((at) => `${ROOT} ${at}`));
+    expect(requests.map(({ logged }) => logged)).toEqual([20, 30].map((at) => ({ key: ROOT, at })));
     expect(requests[0].usd).toBeGreaterThan(0);
   });
 
@@ -232,16 +230,13 @@ describe('an executor at work', () => {
     expect(interrupt.mock.calls).toEqual([[CHILD]]);
   });
 
-  test('it is interrupted at its fourth denied call in a row, and an allowed call starts the count again', async () => {
+  test('it is interrupted from its own thread when the machine cuts it off', async () => {
     const interrupt = vi.spyOn(appServer, 'interruptThread').mockResolvedValue(true);
-    const { send, replies } = setUp();
-    const call = (denial) => {
-      replies.tool_requested = { denial };
-      return send(recorded('PreToolUse', 'Bash'), { agent_id: CHILD });
-    };
-    for (const denial of ['No.', 'No.', 'No.', null, 'No.', 'No.', 'No.']) await call(denial);
+    const { send, replies } = setUp({ replies: { tool_requested: { denial: 'No.' } } });
+    await send(recorded('PreToolUse', 'Bash'), { agent_id: CHILD });
     expect(interrupt.mock.calls).toEqual([]);
-    await call('No.');
+    replies.tool_requested.cutsOff = true;
+    await send(recorded('PreToolUse', 'Bash'), { agent_id: CHILD });
     expect(interrupt.mock.calls).toEqual([[CHILD]]);
   });
 });
@@ -253,11 +248,12 @@ describe('text for a model', () => {
     ['a check with &&', 'Run npm ci && npm test'],
     ['a diff with an arrow', '+ a -> b'],
     ['a long text', 'word '.repeat(3000)],
-  ])('%s is held back at a stop, and comes whole with the next call', async (_, text) => {
-    const { send } = setUp({ replies: { stopped: { instructions: [text] } } });
+  ])('%s is held back at a stop, and comes whole with a call', async (_, text) => {
+    const { send, eventsOf, replies } = setUp({ replies: { stopped: { instructions: [text] } } });
     expect(await send(STOP)).toEqual(FETCH);
+    replies.tool_finished = { instructions: [text] };
     expect((await send(SHELL_ENDED)).hookSpecificOutput.additionalContext).toBe(text);
-    expect(await send(SHELL_ENDED)).toBeNull();
+    expect(eventsOf('text_held')).toEqual([{ type: 'text_held', agent: null, text }]);
   });
 
   test('a text that Codex leaves as it is costs no further request', async () => {
@@ -265,28 +261,13 @@ describe('text for a model', () => {
     expect(await send(STOP)).toEqual({ decision: 'block', reason: 'Run "npm test".' });
   });
 
-  test('the verdict of a model that never fetched the diff does not reach the machine', async () => {
-    const { send, eventsOf, replies } = setUp({ replies: { root_free: { instructions: ['Review <this>.'] } } });
-    await send(STOP);
-    delete replies.root_free;
-    const accept = () => send(STOP, { last_assistant_message: 'PREWALK_ACCEPT' });
-    expect([await accept(), await accept(), await accept()]).toEqual([FETCH, FETCH, null]);
-    expect([eventsOf('stopped').length, eventsOf('broke_off')[0].reason.kind]).toEqual([1, 'error']);
-  });
-
-  test('text that was held in an earlier turn is dropped', async () => {
-    const { send } = setUp({ replies: { stopped: { instructions: ['a && b'] } } });
-    await send(STOP);
-    expect(await send(SHELL_ENDED, { turn_id: 'next' })).toBeNull();
-  });
-
   test("another vendor's model gets a long text inside its calls' output, in parts that Codex will not cut", async () => {
     const text = Array.from({ length: 2000 }, (_, line) => `größe ${line}`).join('\n');
-    const { send, replies } = setUp({ replies: { root_free: { instructions: [text] } } });
+    const { send, replies, events } = setUp({ replies: { root_free: { instructions: [text] } } });
     const next = () => send(SHELL_ENDED, { model: 'deepseek-chat' });
     const parts = [];
     for (let output = await next(); output; output = await next()) {
-      delete replies.root_free;
+      replies.root_free.instructions = events.at(-1).type === 'text_held' ? [events.at(-1).text] : [];
       parts.push(output.reason);
     }
     expect(Math.max(...parts.map((part) => Buffer.byteLength(part)))).toBeLessThan(10_000);

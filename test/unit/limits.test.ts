@@ -1,7 +1,7 @@
 // Nothing runs without a limit, and a limit loses nothing.
 import { describe, expect, test } from 'vitest';
 import { fingerprintCall } from '../../shared/machine/facts/repeats.ts';
-import { ACCEPT, ALL, DONE, Machine } from '../support/machine.ts';
+import { ACCEPT, ALL, DONE, Machine, PAGE } from '../support/machine.ts';
 
 /** Makes one request and one new call after another, and returns how many it took for the model to be stopped. */
 function requestsUntilStopped(machine, usd = 0) {
@@ -104,4 +104,19 @@ describe('max_cost_usd', () => {
     const machine = new Machine().handedOff({ max_cost_usd: 1 }).request(undefined, 2).stop('PREWALK_QUESTION: Go on?');
     expect(machine.stop('PREWALK_GO').result).toBe('incomplete: limit');
   });
+});
+
+test('requests that two hooks have both read from the log are counted once', () => {
+  const machine = new Machine().handedOff();
+  const request = { type: 'request_finished', agent: machine.agent, model: 'cheap', contextTokens: 9, usd: 1 };
+  const readAt = (at, key = 'thread') => ({ ...request, request: `${key} ${at}`, logged: { key, at } });
+  machine.send(readAt(10), readAt(20), readAt(10), readAt(20), readAt(15, 'another thread'));
+  expect(machine.run.used).toEqual({ executor_requests: 3, usd: 3 });
+});
+
+test("an executor's command is remembered only if it is a check", () => {
+  const machine = new Machine().handedOff();
+  const before = machine.run.results;
+  expect(machine.shell('make clean').run.results).toEqual(before);
+  expect(machine.shell(PAGE).run.results).toHaveLength(before.length + 1);
 });

@@ -267,3 +267,12 @@ describe('prewalk run takes up a stored run', () => {
     expect(machine.send(invoked()).run).toEqual({ ...before, invocation });
   });
 });
+
+test('in a mode that allows no edit, a run can be planned but nothing hands it off', () => {
+  const inPlanMode = () => new Machine({ supported: { forbidsEdits: true } });
+  const obstacleOf = ({ effects }) => effects.find(({ type }) => type === 'answer')?.notice.obstacle?.kind;
+  const machine = inPlanMode().checkpoint();
+  for (const handOff of [() => machine.go(), () => machine.type('ok'), () => machine.switchTo('cheap')])
+    expect([obstacleOf(handOff()), machine.phase]).toEqual(['plan_mode', 'checkpoint_ready']);
+  expect(obstacleOf(inPlanMode().arm({}, { now: true }))).toBe('plan_mode');
+});

@@ -9,8 +9,7 @@ import { claudeHome, hasModule, runningVersion } from '../features.ts';
 import { ClaudeHost } from '../host.ts';
 import { claimsHandoff } from '../tool-calls.ts';
 import { commandIn, reportHook } from './events.ts';
-import { postponeLongText, takePostponedText } from './long-text.ts';
-import { render } from './output.ts';
+import { render, splitTextForModel } from './output.ts';
 import { type Payload, payloadSchema } from './payload.ts';
 
 async function handleHook(payload: Payload): Promise<Reply> {
@@ -28,13 +27,13 @@ async function handleHook(payload: Payload): Promise<Reply> {
     planMode: payload.permission_mode === 'plan',
     lastMessage: payload.last_assistant_message,
   });
-  const postponed = takePostponedText(host.home, id, payload);
-  if (postponed !== null) return { ...emptyReply(), instructions: [postponed] };
   // The host shows nothing that a hook says inside a subagent, or after a failed request.
   const audible = !agent_id && event !== 'StopFailure';
   const dispatcher = new Dispatcher({ host, id, project, cwd, audible, headless: isScriptSession() });
   await reportHook(dispatcher, payload);
-  return postponeLongText(host.home, id, payload, dispatcher.reply);
+  const { later } = splitTextForModel(payload, dispatcher.reply);
+  if (later) await dispatcher.dispatch({ type: 'text_held', agent: null, text: later });
+  return dispatcher.reply;
 }
 
 export const commandHooks = (): HookAdapter<Payload> => ({

@@ -4,7 +4,6 @@ import { commandNamed, readCommand, type TypedCommand } from '../../../shared/co
 import { meterFor } from '../../../shared/cost/prices.ts';
 import { hookShell } from '../../../shared/hooks/arguments.ts';
 import type { Report } from '../../../shared/machine/events.ts';
-import { agentOf } from '../../../shared/machine/state/attempt.ts';
 import type { Reason } from '../../../shared/machine/state/reasons.ts';
 import { isActive } from '../../../shared/machine/state/run.ts';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
@@ -114,20 +113,13 @@ async function reportStop(dispatcher: Dispatcher, payload: Payload): Promise<voi
     message: payload.last_assistant_message ?? '',
     cwd,
     jobs,
+    listsSubagents: background_tasks !== undefined,
     planMode: payload.permission_mode === 'plan',
     canRunChecks: false,
     shell: hookShell(),
     isLast: false,
   });
-  if (agent !== null) return;
-  // The root's Stop hook lists the running subagents, and so shows an executor that has ended without a hook.
-  const { run } = dispatcher;
-  const executor = isActive(run) && agentOf(run.attempt);
-  if (isActive(run) && executor && background_tasks && !jobs.includes(executor)) {
-    const reason = { kind: 'gone', text: 'the host no longer lists the executor as running' } as const;
-    await dispatcher.dispatch({ type: 'worker_gone', attemptToken: run.attempt.token, reason });
-  }
-  await reportRootFree(dispatcher);
+  if (agent === null) await reportRootFree(dispatcher);
 }
 
 export async function reportHook(dispatcher: Dispatcher, payload: Payload): Promise<void> {

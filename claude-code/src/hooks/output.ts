@@ -1,6 +1,7 @@
 // Turns a reply into the JSON that the host expects from each command hook.
 
-import { type Launch, type Reply, textForModel, textForUser } from '../../../shared/runtime/reply.ts';
+import { TAG } from '../../../shared/prompts/plumbing.ts';
+import { type Launch, type Reply, type SplitText, textForModel, textForUser } from '../../../shared/runtime/reply.ts';
 import { isObject } from '../../../shared/system/files.ts';
 import { isAtLeast } from '../../../shared/system/versions.ts';
 import { runningVersion } from '../features.ts';
@@ -11,7 +12,16 @@ import type { Payload } from './payload.ts';
 /**
  * The host gives the model only a preview of a longer `additionalContext`. A reason for blocking always arrives whole.
  */
-export const LONGEST_CONTEXT = 10_000;
+const LONGEST_CONTEXT = 10_000;
+
+const TEXT_FOLLOWS = `${TAG} Your instructions are too long for this message, and follow in the next. Call no tool: end your turn now, with one short sentence.`;
+
+/** The hooks of a prompt or of a session's start cannot block with a text, so a long one has to wait for the Stop hook. */
+export function splitTextForModel({ hook_event_name: event, agent_id }: Payload, reply: Reply): SplitText {
+  const text = textForModel(reply) ?? '';
+  const givesOnlyPreview = !agent_id && (event.startsWith('UserPrompt') || event === 'SessionStart');
+  return givesOnlyPreview && text.length > LONGEST_CONTEXT ? { now: TEXT_FOLLOWS, later: text } : { now: text };
+}
 
 /**
  * Returns the input that replaces that of the planner's `Agent` call. It names the executor's model and holds its
@@ -27,7 +37,7 @@ function pinLaunchCall(input: unknown, { model, effort, brief }: Launch): object
 
 function outputForModel(payload: Payload, reply: Reply): object {
   const { denial, launch } = reply;
-  const instruction = textForModel(reply);
+  const { now: instruction } = splitTextForModel(payload, reply);
   const hookEventName = payload.hook_event_name;
   const specific = (fields: object): object => ({ hookSpecificOutput: { hookEventName, ...fields } });
   if (denial && hookEventName === 'PreToolUse')

@@ -6,22 +6,16 @@ import { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
 import { emptyReply } from '../../../shared/runtime/reply.ts';
 import { PREFIX, tokenInTaskName } from '../features.ts';
 import { CodexHost, prewalkHome } from '../host.ts';
-import { parentOf, threadFacts } from '../logs/rollout.ts';
-import { routeTextForModel } from './held-text.ts';
+import { type Log, parentOf, threadFacts } from '../logs/rollout.ts';
+import { splitTextForModel } from './held-text.ts';
 import { enforceStops, watchPermissionPrompt } from './interrupts.ts';
-import { type CodexReply, render } from './output.ts';
-import { type CodexExtras, type Hook, launchTokenIn, type Payload, payloadSchema } from './payload.ts';
-import { readThreadState, updateThreadState } from './thread-state.ts';
+import { render } from './output.ts';
+import { type CodexExtras, type CodexReply, type Hook, launchTokenIn, type Payload, payloadSchema } from './payload.ts';
 import { onToolFinished, onToolRequested } from './tools.ts';
 
-/** Reports a new subagent. Its task and its parent come from its rollout's first row, since the payload lacks both. */
-async function onSubagentStart({ payload, dispatcher, home, thread, log = null }: Hook): Promise<void> {
+/** Reports a new subagent. Its task comes from its rollout's first row, since the payload lacks it. */
+async function onSubagentStart({ payload, dispatcher, thread, log = null }: Hook): Promise<void> {
   const { turn_id: turn = null, model = '' } = payload;
-  const parent = parentOf(log);
-  if (parent && parent !== payload.session_id) {
-    const ancestor = readThreadState(home, parent).ancestor ?? parent;
-    updateThreadState(home, thread, () => ({ ancestor }));
-  }
   if (log) await dispatcher.dispatch({ type: 'log_opened', log });
   const attemptToken = tokenInTaskName(threadFacts(log).agent_path ?? '');
   if (!attemptToken) return;
@@ -50,7 +44,7 @@ async function translate(hook: Hook): Promise<CodexExtras> {
     case 'SubagentStop':
       return (await import('./turn-end.ts')).onStop(hook, isNested);
     case 'SessionStart':
-      if (payload.source !== 'compact' && agent === null) return (await import('./session.ts')).onSessionStart(hook);
+      if (payload.source !== 'compact' && agent === null) await (await import('./session.ts')).onSessionStart(hook);
       if (payload.source === 'compact' && !isNested) await dispatcher.dispatch({ type: 'context_reopened', agent });
       break;
     case 'PermissionRequest':
@@ -69,6 +63,14 @@ async function translate(hook: Hook): Promise<CodexExtras> {
   return {};
 }
 
+/** Returns the subagent that the root started, and from which this one descends. That is usually the subagent itself. */
+function ancestorOf(thread: string, log: Log, root: string, dispatcher: Dispatcher): string {
+  const parent = parentOf(log);
+  if (!parent || parent === root || parent === thread) return thread;
+  const parentsLog = dispatcher.peek().run?.logs.find((file) => file.includes(parent));
+  return ancestorOf(parent, parentsLog, root, dispatcher);
+}
+
 async function handle(payload: Payload): Promise<CodexReply> {
   const { session_id, agent_id, cwd: project, transcript_path, model } = payload;
   // Codex's `/review` runs in a thread of its own, whose payloads name no subagent. Prewalk ignores that thread.
@@ -77,19 +79,16 @@ async function handle(payload: Payload): Promise<CodexReply> {
   const host = new CodexHost({ project, log: transcript_path, model, pid: hostPid(), pluginRoot });
   const { home } = host;
   const caller = { host, id: storedSessionId(session_id), project, audible: !agent_id, headless: isScriptSession() };
-  const hook: Hook = {
-    payload,
-    dispatcher: new Dispatcher(caller),
-    home,
-    thread: agent_id ?? session_id,
-    // At SubagentStop, `transcript_path` is the root's.
-    log: payload.agent_transcript_path ?? transcript_path,
-    agent: agent_id ? (readThreadState(home, agent_id).ancestor ?? agent_id) : null,
-  };
-  const extras = await translate(hook);
-  const forModel = routeTextForModel(hook, extras.instruction);
+  const dispatcher = new Dispatcher(caller);
+  // At SubagentStop, `transcript_path` is the root's.
+  const log = payload.agent_transcript_path ?? transcript_path;
+  const agent = agent_id ? ancestorOf(agent_id, log, session_id, dispatcher) : null;
+  const hook: Hook = { payload, dispatcher, home, thread: agent_id ?? session_id, log, agent };
+  const reply = { ...(await translate(hook)), ...dispatcher.reply };
+  const { later } = splitTextForModel(payload, reply);
+  if (later) await dispatcher.dispatch({ type: 'text_held', agent, text: later });
   await enforceStops(hook);
-  return { ...hook.dispatcher.reply, ...extras, forModel };
+  return reply;
 }
 
 export const codexAdapter = (): HookAdapter<Payload> => ({

@@ -1,18 +1,15 @@
 // Gets a text to a model whole and unchanged. Codex escapes a Stop hook's reason as XML and cuts a long one short,
-// which would spoil a diff or `a && b`. Such a text is held back instead: the model is asked to run a harmless command,
-// and the text arrives with that command's result.
+// which would spoil a diff or `a && b`. The machine holds such a text instead: the model is asked to run a harmless
+// command, and the text arrives with that command's result.
 import { likelyVendorOf } from '../../../shared/models.ts';
-import { textForModel } from '../../../shared/runtime/reply.ts';
+import { type SplitText, textForModel } from '../../../shared/runtime/reply.ts';
 import { FETCH_HELD_TEXT, FETCH_REST } from '../prompts.ts';
-import { type Hook, type Payload, resultTextOf } from './payload.ts';
-import { readThreadState, updateThreadState } from './thread-state.ts';
+import { type CodexReply, type Payload, resultTextOf } from './payload.ts';
 
 /** Of a longer reason, Codex gives the model only the first and the last 5,000 bytes. */
 const LONGEST_REASON_BYTES = 9500;
 /** This much at the end of a reason survives that cut, however long the reason is. */
 const UNCUT_TAIL_BYTES = 4800;
-/** How often a model is asked to fetch a held text before prewalk gives up. */
-const MOST_TIMES_ASKED = 3;
 
 /**
  * Whether the model's server accepts a hook's added context, which Codex puts between a call and its output. Only
@@ -23,58 +20,23 @@ export const takesAddedContext = ({ model }: Payload): boolean => !model || like
 const survivesAsReason = (text: string): boolean =>
   !/[&<>]/.test(text) && Buffer.byteLength(text) <= LONGEST_REASON_BYTES;
 
-function holdText({ home, thread, payload }: Hook, text: string): void {
-  const turn = payload.turn_id ?? '';
-  updateThreadState(home, thread, ({ held }) => ({
-    held: { turn, text: held?.turn === turn ? `${held.text}\n\n${text}` : text, asked: 1 },
-  }));
-}
-
-/** Removes the held text, and returns it if it is from this turn. A text from an earlier turn is out of date. */
-function takeHeldText({ home, thread, payload }: Hook): string | null {
-  if (!readThreadState(home, thread).held) return null;
-  const { held } = updateThreadState(home, thread, () => ({ held: undefined }));
-  return held && held.turn === (payload.turn_id ?? '') ? held.text : null;
-}
-
-/** Checks whether a model that has stopped left a held text unfetched, and counts each further request to fetch it. */
-export function checkTextWasFetched(hook: Hook): 'fetched' | 'ask again' | 'ignored' {
-  const { home, thread, payload } = hook;
-  const { held } = readThreadState(home, thread);
-  if (!held) return 'fetched';
-  if (held.turn !== (payload.turn_id ?? '') || held.asked >= MOST_TIMES_ASKED)
-    return takeHeldText(hook) === null ? 'fetched' : 'ignored';
-  updateThreadState(home, thread, () => ({ held: { ...held, asked: held.asked + 1 } }));
-  return 'ask again';
-}
-
-/** Returns as much of the text as fits after a call's output, and holds the rest for the next call. */
-function takeFirstPart(hook: Hook, text: string): string {
-  const room = Math.max(LONGEST_REASON_BYTES - Buffer.byteLength(resultTextOf(hook.payload)), UNCUT_TAIL_BYTES);
+/** Splits off as much of the text as fits after a call's output. */
+function splitAfterOutput(payload: Payload, text: string): SplitText {
+  const room = Math.max(LONGEST_REASON_BYTES - Buffer.byteLength(resultTextOf(payload)), UNCUT_TAIL_BYTES);
   const { read: fittingLength } = new TextEncoder().encodeInto(text, new Uint8Array(room - FETCH_REST.length));
-  if (fittingLength === text.length) return text;
+  if (fittingLength === text.length) return { now: text };
   // The part ends with a whole line where it can.
   const end = text.lastIndexOf('\n', fittingLength) + 1 || fittingLength;
-  holdText(hook, text.slice(end));
-  return `${text.slice(0, end)}${FETCH_REST}`;
+  return { now: `${text.slice(0, end)}${FETCH_REST}`, later: text.slice(end) };
 }
 
-/** Returns what this hook can safely tell the model, and holds the rest for a later one. */
-export function routeTextForModel(hook: Hook, hostInstruction: string | undefined): string | null {
-  const { payload, dispatcher } = hook;
+/** Splits a reply's text for the model into what this hook can safely say, and what has to wait for a later one. */
+export function splitTextForModel(payload: Payload, reply: CodexReply): SplitText {
   const event = payload.hook_event_name;
-  const earlier = event === 'PostToolUse' ? takeHeldText(hook) : null;
-  const text = [earlier, textForModel(dispatcher.reply), hostInstruction].filter(Boolean).join('\n\n');
-  if (!text) return null;
-  if (event === 'PostToolUse' && !takesAddedContext(payload)) return takeFirstPart(hook, text);
-  if (event.endsWith('Stop') && !survivesAsReason(text)) {
-    holdText(hook, text);
-    return FETCH_HELD_TEXT;
-  }
+  const text = [textForModel(reply), reply.instruction].filter(Boolean).join('\n\n');
+  if (!text) return {};
+  if (event === 'PostToolUse' && !takesAddedContext(payload)) return splitAfterOutput(payload, text);
+  if (event.endsWith('Stop') && !survivesAsReason(text)) return { now: FETCH_HELD_TEXT, later: text };
   // The call is about to run, so its own result will bring the text.
-  if (event === 'PreToolUse' && !dispatcher.reply.denial && !takesAddedContext(payload)) {
-    holdText(hook, text);
-    return null;
-  }
-  return text;
+  return event === 'PreToolUse' && !reply.denial && !takesAddedContext(payload) ? { later: text } : { now: text };
 }

@@ -4,27 +4,13 @@
 import { hostPid } from '../../../shared/hooks/arguments.ts';
 import { agentOf } from '../../../shared/machine/state/attempt.ts';
 import { isActive } from '../../../shared/machine/state/run.ts';
-import { PLAN_TOOL_NAME } from '../../../shared/plan/tool.ts';
 import { sleep } from '../../../shared/system/wait.ts';
 import { endOfTurn } from '../logs/ends.ts';
 import { isUnderExec, latestTurn } from '../logs/rollout.ts';
 import { rowsOfTurn } from '../logs/rows.ts';
 import { EXECUTOR_STOPPED } from '../prompts.ts';
-import { type Hook, isWebTool } from './payload.ts';
-import { readThreadState, updateThreadState } from './thread-state.ts';
+import type { Hook } from './payload.ts';
 import { isHostAlive, POLL_MS } from './waiting.ts';
-
-const MOST_DENIALS_IN_A_ROW = 3;
-
-/** Counts one more denied call, and returns how many of the thread's calls in a row have been denied. */
-function countDenial({ home, thread }: Hook): number {
-  const before = updateThreadState(home, thread, ({ denials = 0 }) => ({ denials: denials + 1 }));
-  return (before.denials ?? 0) + 1;
-}
-
-function resetDenials({ home, thread }: Hook): void {
-  if (readThreadState(home, thread).denials) updateThreadState(home, thread, () => ({ denials: 0 }));
-}
 
 /** Ends the turn of the thread that this hook runs in, by the best means that the front end has. */
 async function cutOffThread({ payload, dispatcher, thread, agent, log }: Hook): Promise<void> {
@@ -41,20 +27,12 @@ async function cutOffThread({ payload, dispatcher, thread, agent, log }: Hook): 
   while (isHostAlive()) await sleep(POLL_MS);
 }
 
-/**
- * Interrupts the subagent that the reply says to stop, and this thread if too many of its calls in a row were denied.
- */
+/** Interrupts the subagent that the reply says to stop, and this thread if the reply says to cut it off. */
 export async function enforceStops(hook: Hook): Promise<void> {
-  const { payload, dispatcher, agent } = hook;
-  const { stopAgent, denial } = dispatcher.reply;
+  const { stopAgent, cutsOff } = hook.dispatcher.reply;
   // An executor that is stopped in one of its own hooks is left to end its turn, since that wakes the planner.
-  if (stopAgent && stopAgent !== agent) await (await import('../app-server/socket.ts')).interruptThread(stopAgent);
-  if (payload.hook_event_name === 'UserPromptSubmit') resetDenials(hook);
-  // A refused plan or web search does not mean that the thread is to stop.
-  const { hook_event_name: event, tool_name } = payload;
-  if (event !== 'PreToolUse' || tool_name === PLAN_TOOL_NAME || isWebTool(tool_name)) return;
-  if (denial === null) resetDenials(hook);
-  else if (countDenial(hook) > MOST_DENIALS_IN_A_ROW) await cutOffThread(hook);
+  if (stopAgent && stopAgent !== hook.agent) await (await import('../app-server/socket.ts')).interruptThread(stopAgent);
+  if (cutsOff) await cutOffThread(hook);
 }
 
 /**

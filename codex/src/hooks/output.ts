@@ -1,16 +1,13 @@
 // Puts a reply into the JSON that Codex reads from a hook.
 import { readCommand } from '../../../shared/commands/options.ts';
 import { ALREADY_ANSWERED, relayPrompt } from '../../../shared/prompts/plumbing.ts';
-import { type Launch, type Reply, textForUser } from '../../../shared/runtime/reply.ts';
+import { type Launch, textForUser } from '../../../shared/runtime/reply.ts';
 import { fieldOf } from '../../../shared/system/files.ts';
 import { PREFIX } from '../features.ts';
 import { executionOf } from '../logs/commands.ts';
 import { isMidTurn, isUnderExec } from '../logs/rollout.ts';
-import { takesAddedContext } from './held-text.ts';
-import { type CodexExtras, type Payload, resultTextOf } from './payload.ts';
-
-/** `forModel` is the text that this hook gives the model. */
-export type CodexReply = Reply & CodexExtras & { forModel?: string | null };
+import { splitTextForModel, takesAddedContext } from './held-text.ts';
+import { type CodexReply, type Payload, resultTextOf } from './payload.ts';
 
 const eventOutput = ({ hook_event_name }: Payload, fields: object): object => ({
   hookSpecificOutput: { hookEventName: hook_event_name, ...fields },
@@ -34,7 +31,7 @@ function callResultOf(payload: Payload): string {
   return `${ending}Output:\n${resultTextOf(payload)}`;
 }
 
-function outputBeforeCall(payload: Payload, { denial, launch, input, forModel }: CodexReply): object {
+function outputBeforeCall(payload: Payload, { denial, launch, input }: CodexReply, forModel?: string): object {
   if (denial) {
     const permissionDecisionReason = [denial, forModel].filter(Boolean).join('\n\n');
     return eventOutput(payload, { permissionDecision: 'deny', permissionDecisionReason });
@@ -49,8 +46,8 @@ function outputBeforeCall(payload: Payload, { denial, launch, input, forModel }:
 
 function outputForModel(payload: Payload, reply: CodexReply): object {
   const event = payload.hook_event_name;
-  if (event === 'PreToolUse') return outputBeforeCall(payload, reply);
-  const text = reply.forModel;
+  const { now: text } = splitTextForModel(payload, reply);
+  if (event === 'PreToolUse') return outputBeforeCall(payload, reply, text);
   if (!text || event === 'Interrupt' || event === 'PostCompact') return {};
   if (event.endsWith('Stop')) return { decision: 'block', reason: text };
   // A block's reason replaces the call's output, and every server accepts a call's output.
@@ -72,9 +69,8 @@ function outputForAnswer(payload: Payload, answer: string, instruction = ALREADY
 
 /** Returns the hook's output, or null if it has nothing to say. */
 export function render(payload: Payload, reply: CodexReply): object | null {
-  const text = [textForUser(reply), reply.notice, reply.objection].filter(Boolean).join('\n');
-  const isAnswered = reply.answer !== null || reply.objection !== undefined;
-  if (isAnswered && payload.hook_event_name === 'UserPromptSubmit')
+  const text = textForUser(reply);
+  if (reply.answer !== null && payload.hook_event_name === 'UserPromptSubmit')
     return outputForAnswer(payload, `prewalk: ${text}`, reply.instruction);
   const output = { ...outputForModel(payload, reply), ...(text && { systemMessage: `prewalk: ${text}` }) };
   return Object.keys(output).length > 0 ? output : null;

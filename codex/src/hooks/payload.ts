@@ -1,6 +1,7 @@
 // What Codex sends to a hook, what prewalk's handlers take and return, and the names of Codex's tools.
 import * as z from 'zod/mini';
 import type { Dispatcher } from '../../../shared/runtime/dispatcher.ts';
+import type { Reply } from '../../../shared/runtime/reply.ts';
 import { fieldOf } from '../../../shared/system/files.ts';
 import { readTokenLine } from '../../../shared/text/token.ts';
 import { tokenInTaskName } from '../features.ts';
@@ -53,11 +54,9 @@ export interface CodexExtras {
   input?: object;
   /** Tells the model how to use one of Codex's own tools. */
   instruction?: string;
-  /** Is shown to the user. */
-  notice?: string;
-  /** Is shown to the user in place of running their prompt. */
-  objection?: string;
 }
+
+export type CodexReply = Reply & CodexExtras;
 
 /** Multi-agent v2 puts its namespace before a tool's name, with no separator. */
 export const isSpawnTool = (name: string | undefined): boolean =>

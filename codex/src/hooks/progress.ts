@@ -2,13 +2,13 @@
 import { meterFor } from '../../../shared/cost/prices.ts';
 import type { Report } from '../../../shared/machine/events.ts';
 import { fingerprintCall } from '../../../shared/machine/facts/repeats.ts';
+import { isUnread } from '../../../shared/machine/facts/view.ts';
 import type { ModelRequest } from '../../../shared/model-request.ts';
 import { requestReport } from '../../../shared/runtime/turns.ts';
 import { type Refusal, refusalsAmong } from '../logs/commands.ts';
 import { type Row, rowsOfTurn } from '../logs/rows.ts';
 import { UsageCounter } from '../logs/usage-rows.ts';
 import type { Hook } from './payload.ts';
-import { readThreadState, updateThreadState } from './thread-state.ts';
 
 /** Returns the requests that these rows bill. Older versions name no model in them, so `model` is used there. */
 export function requestsAmong(rows: Row[], model: string): ModelRequest[] {
@@ -23,32 +23,28 @@ function eventForRequest(request: ModelRequest, { agent, thread, home }: Hook): 
   return requestReport(request, `${thread} ${request.at}`, agent, meterFor(home)(request));
 }
 
-function eventsForRefusal({ call, command, folder, byUser }: Refusal, { agent }: Hook): Report[] {
+function eventForRefusal({ call, command, folder, byUser }: Refusal, { agent }: Hook): Report | null {
   if (byUser && agent !== null)
-    return [{ type: 'broke_off', agent, reason: { kind: 'interrupt', text: 'you declined one of its calls' } }];
-  if (command === null) return [];
+    return { type: 'broke_off', agent, reason: { kind: 'interrupt', text: 'you declined one of its calls' } };
+  if (command === null) return null;
   const shell = { command, folder, status: 'refused', output: '' } as const;
   const fingerprint = fingerprintCall('Bash', { command }, 'refused');
-  return [{ type: 'tool_finished', agent, call, fingerprint, shell, read: [], wrote: [], mayWrite: false, job: null }];
+  return { type: 'tool_finished', agent, call, fingerprint, shell, read: [], wrote: [], mayWrite: false, job: null };
 }
 
-/** Reports each request and each refusal of the thread's turn once, however many hooks run at the same time. */
+/** Reports the requests and the refusals of the thread's turn that the run has not heard of. */
 export async function reportProgress(hook: Hook): Promise<void> {
-  const { dispatcher, payload, home, thread, log } = hook;
+  const { dispatcher, payload, thread, log } = hook;
   const { run } = dispatcher.peek();
   if (!run) return;
   // Reading starts at the last request that was reported, because a running total is measured from the one before it.
-  const rows = rowsOfTurn(log, Math.max(run.created_at, readThreadState(home, thread).lastRequestAt ?? 0));
-  const requests = requestsAmong(rows, payload.model ?? '');
-  const refusals = refusalsAmong(rows, payload.cwd);
-  // The update returns the earlier state under a lock, so only one hook sees each row as new.
-  const { lastRequestAt = 0, lastRefusalAt = 0 } = updateThreadState(home, thread, (state) => ({
-    lastRequestAt: Math.max(state.lastRequestAt ?? 0, requests.at(-1)?.at ?? 0),
-    lastRefusalAt: Math.max(state.lastRefusalAt ?? 0, refusals.at(-1)?.at ?? 0),
-  }));
-  const reports = [
-    ...requests.filter(({ at }) => at > lastRequestAt).map((request) => eventForRequest(request, hook)),
-    ...refusals.filter(({ at }) => at > lastRefusalAt).flatMap((refusal) => eventsForRefusal(refusal, hook)),
-  ];
-  if (reports.length > 0) await dispatcher.dispatch(...reports);
+  const rows = rowsOfTurn(log, Math.max(run.created_at, run.read_until[thread] ?? 0));
+  for (const request of requestsAmong(rows, payload.model ?? '')) {
+    const logged = { key: thread, at: request.at };
+    if (isUnread(run, logged)) await dispatcher.dispatch({ ...eventForRequest(request, hook), logged });
+  }
+  for (const refusal of refusalsAmong(rows, payload.cwd)) {
+    const [report, logged] = [eventForRefusal(refusal, hook), { key: refusal.call, at: refusal.at }];
+    if (report && isUnread(run, logged)) await dispatcher.dispatch({ ...report, logged });
+  }
 }

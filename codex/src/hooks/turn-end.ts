@@ -8,8 +8,7 @@ import { fieldOf } from '../../../shared/system/files.ts';
 import { clip } from '../../../shared/text/display.ts';
 import { isInPlanMode, type Log } from '../logs/rollout.ts';
 import { payloadOf, rowsOfTurn } from '../logs/rows.ts';
-import { FETCH_HELD_TEXT, KEEP_WAITING } from '../prompts.ts';
-import { checkTextWasFetched } from './held-text.ts';
+import { KEEP_WAITING } from '../prompts.ts';
 import type { CodexExtras, Hook } from './payload.ts';
 import { reportProgress } from './progress.ts';
 import { checkOnExecutor, waitForExecutor } from './waiting.ts';
@@ -46,12 +45,7 @@ export async function onStop(hook: Hook, isNested: boolean): Promise<CodexExtras
   await reportProgress(hook);
   if (isNested) return {};
 
-  // A model that never fetched its instructions has not answered them, so its last message must not count as a verdict.
-  const fetching = checkTextWasFetched(hook);
-  if (fetching === 'ask again') return { instruction: FETCH_HELD_TEXT };
-  const unread = { kind: 'error', text: 'the model did not fetch its instructions' } as const;
-  const ending: Report = fetching === 'ignored' ? { type: 'broke_off', agent, reason: unread } : stopReport(hook);
-  await dispatcher.dispatch(...(agent === null ? findRefusedLaunch(dispatcher.run, log) : []), ending);
+  await dispatcher.dispatch(...(agent === null ? findRefusedLaunch(dispatcher.run, log) : []), stopReport(hook));
   if (agent !== null) return {};
 
   // The root's turn must last while the executor works: `codex exec` would kill the executor, and elsewhere nothing

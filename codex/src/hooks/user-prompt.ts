@@ -1,6 +1,6 @@
 // Handles what the user types (UserPromptSubmit): a prewalk command, or an ordinary prompt.
-import { misplacedCommand, readCommand, type TypedCommand } from '../../../shared/commands/options.ts';
-import { runCommand } from '../../../shared/commands/run-command.ts';
+import { readCommand, type TypedCommand } from '../../../shared/commands/options.ts';
+import { refuseMisplacedCommand, runCommand } from '../../../shared/commands/run-command.ts';
 import { isLaunched } from '../../../shared/machine/facts/view.ts';
 import { carryOver } from '../../../shared/runtime/carry-over.ts';
 import { reportUserPrompt } from '../../../shared/runtime/turns.ts';
@@ -11,20 +11,6 @@ import { proposedPlan, threadThatProposed } from '../logs/plans.ts';
 import { isInPlanMode } from '../logs/rollout.ts';
 import { EXECUTOR_STOPPED, KEEP_WAITING } from '../prompts.ts';
 import type { CodexExtras, Hook } from './payload.ts';
-
-const HANDOFF_COMMANDS = ['pw-go', 'pw-retry', 'pw-resume'];
-
-/** Returns why this prompt must not run as it is, or null if it may. */
-function objectionTo({ payload, log }: Hook, command: TypedCommand | null): string | null {
-  // Codex loads a skill that is named anywhere in a prompt, and the skill's text would wrongly say that the hooks are
-  // off.
-  const misplaced = misplacedCommand(payload.prompt ?? '', PREFIX);
-  if (misplaced)
-    return `Put the command first: ${PREFIX}${misplaced} <your words>. To only mention it, leave out the $.`;
-  return command && HANDOFF_COMMANDS.includes(command.name) && isInPlanMode(log)
-    ? 'No handoff. In Plan mode the executor could change no file. Leave it with Shift+Tab, and type the command again.'
-    : null;
-}
 
 /** Reports an API error that ended the planner's last turn, since Codex fires no hook for one. */
 async function reportPlannerError({ dispatcher, log }: Hook, command: TypedCommand | null): Promise<void> {
@@ -60,8 +46,8 @@ export async function onPrompt(hook: Hook): Promise<CodexExtras> {
   const { prompt = '' } = hook.payload;
   if (prompt === EXECUTOR_STOPPED) return {};
   const command = readCommand(prompt, PREFIX);
-  const objection = objectionTo(hook, command);
-  if (objection) return { objection };
+  // Codex loads a skill that is named anywhere in a prompt, and its text would wrongly say that the hooks are off.
+  if (refuseMisplacedCommand(hook.dispatcher, prompt)) return {};
   await reportPlannerError(hook, command);
   await (command ? runCommand(hook.dispatcher, command) : onOrdinaryPrompt(hook));
   // Anything typed during the wait ends the planner's `wait_agent` call, although the executor is still working.

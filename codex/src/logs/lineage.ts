@@ -3,6 +3,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as z from 'zod/mini';
+import type { Branch } from '../../../shared/runtime/carry-over.ts';
 import { linesOf } from '../../../shared/store/json-lines.ts';
 import { parseJson } from '../../../shared/system/files.ts';
 import { type Log, type ThreadFacts, threadFacts } from './rollout.ts';
@@ -13,7 +14,7 @@ const TURN_ENDS = ['task_complete', 'turn_aborted'];
 export interface Lineage {
   /** The time of the last row that a rewind kept. */
   rewoundTo: number | null;
-  fork: { from: string; at: number; isInSameFolder: boolean } | null;
+  fork: Branch | null;
 }
 
 function rolloutsIn(home: string): string[] {

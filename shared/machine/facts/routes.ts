@@ -24,6 +24,8 @@ export interface HostSupport {
   refusal: string | null;
   /** The user's rule that forbids every subagent on this executor, as a clause: "your rule Agent denies it". */
   forbidden: string | null;
+  /** Set while the session is in a mode in which no model can change a file, such as Codex's Plan mode. */
+  forbidsEdits?: boolean;
   /** Whether the host lists the model. One that it does not list may still work. */
   known: boolean;
   warnings: string[];

@@ -264,8 +264,8 @@ export function withSnapshot<R extends Run>(run: R, event: Event): { run: R; edi
   }
   // While the run waits, the user's own model may do other things. Those are the run's work only if they touch the
   // plan's files.
-  const touchesPlan = snapshot.sinceLast.some(({ path }) => planNames(run.plan, path));
-  const active = event.type === 'undone' ? [] : calls.filter(({ while_waiting }) => touchesPlan || !while_waiting);
+  const touchesPlan = (): boolean => snapshot.sinceLast.some(({ path }) => planNames(run.plan, path));
+  const active = event.type === 'undone' ? [] : calls.filter(({ while_waiting }) => !while_waiting || touchesPlan());
   const isWaiting = run.phase === 'waiting';
   const activity = { calls: active, hasJob: run.files.had_job && !isWaiting };
   const isUsers = active.length === 0 && (isWaiting || USER_ACTS.includes(event.type));

@@ -147,3 +147,7 @@ export function evidenceOf(run: Run): { evidence: Evidence | null; warning: Warn
   const warning = checkpointWarning(run);
   return { evidence: warning ? 'unverified' : 'verified', warning };
 }
+
+/** Whether the run has yet to hear of this row of the host's logs. */
+export const isUnread = ({ read_until }: RunCommon, { key, at }: { key: string; at: number }): boolean =>
+  at > (read_until[key] ?? 0);

@@ -76,6 +76,8 @@ const common = {
   context_tokens: maybeNumber,
   /** The id of the latest request, so that one that is reported twice is counted once. */
   last_request: maybeText,
+  /** The time of the latest report from the host's logs, for each key. See `Logged` in events.ts. */
+  read_until: z._default(z.record(text, number), {}),
   /** How often the planner's cache has been kept alive while the executor worked. */
   cache_refreshes: z._default(number, 0),
   /** What counts towards the limits. A count restarts when the user lets the run go past that limit. */
@@ -252,6 +254,7 @@ export function newRun(facts: Pick<RunCommon, 'id' | 'task' | 'config' | 'create
     logs: [],
     context_tokens: null,
     last_request: null,
+    read_until: {},
     cache_refreshes: 0,
     used: NOTHING_USED,
     setback_at: null,

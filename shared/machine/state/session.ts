@@ -47,6 +47,10 @@ export const sessionNotesSchema = z.object({
   turn: z._default(z.nullable(turnSchema), null),
   /** Subagents that have been told to stop, and that the adapter may be unable to end. Their calls are denied. */
   stopping: z._default(z.array(z.object({ agent: text, since: number })), []),
+  /** The calls that have been denied in a row, each given by the agent that made it. */
+  denied: z._default(z.array(maybeText), []),
+  /** Text that the host could not carry to a model yet. See held-text.ts. */
+  held: z._default(z.array(z.object({ agent: maybeText, text, about: text, times_asked: number })), []),
   /** Notices that arose where the user could not see them. */
   outbox: z.array(tagged<Notice>()),
   /** Prompts that wait until the root can be told. */
@@ -71,6 +75,8 @@ export const IDLE_SESSION: Session = {
   auto: null,
   turn: null,
   stopping: [],
+  denied: [],
+  held: [],
   outbox: [],
   prompts_due: [],
   receipt: null,
