@@ -28,6 +28,7 @@ export default defineConfig({
       project('adapters', 60_000),
       project('process', 240_000),
       project('hosts', 180_000),
+      project('facts', 180_000),
       project('oldest', 180_000),
     ],
   },

@@ -36,4 +36,4 @@ jobs:
           npm install --save-dev --save-exact "$HOST_PACKAGE@latest"
           npm ls "$HOST_PACKAGE"
           npm run bundle
-      - run: npx tsx scripts/test.ts --project hosts
+      - run: npx tsx scripts/test.ts --project hosts --project facts

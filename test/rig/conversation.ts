@@ -4,6 +4,8 @@ import type { Request } from './script.ts';
 
 const QUIET_MS = 400;
 const PATIENCE_MS = 60_000;
+/** Some conditions read a whole screen or every process, so they are not tried more often than this. */
+const POLL_MS = 100;
 
 export interface Exchange {
   /** Everything that the user was shown, other than tool calls. */
@@ -12,7 +14,7 @@ export interface Exchange {
 }
 
 export async function until(what: string, holds: () => boolean, detail: () => string = () => ''): Promise<void> {
-  if (!(await waitUntil(holds, PATIENCE_MS))) throw new Error(`Timed out waiting for ${what}.\n${detail()}`);
+  if (!(await waitUntil(holds, PATIENCE_MS, POLL_MS))) throw new Error(`Timed out waiting for ${what}.\n${detail()}`);
 }
 
 /** A session of a real host, driven through its programmatic interface as a user would drive its terminal. */

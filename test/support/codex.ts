@@ -1,18 +1,9 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { until } from '../rig/conversation.ts';
-import { DONE, EDIT_2, EDIT_3, TASK, TASK_1, TASK_2, TASK_3 } from '../rig/example.ts';
+import { TASK } from '../rig/example.ts';
 
-export const [CHECK_1, CHECK_2, CHECK_3] = [TASK_1, TASK_2, TASK_3].map(([, check]) => check);
-export const PROVING = [[CHECK_1, CHECK_2, CHECK_3], DONE];
 export const ARM = `$prewalk:prewalk --fast ${TASK}`;
-
-/** An executor that makes its edits and runs every check in one script. */
-export const finishInOneStep = () => [[EDIT_2, EDIT_3, CHECK_1, CHECK_2, CHECK_3], DONE];
-
-export const STOPS = { say: 'Over to you.' };
-
-export const throughShell = ({ write, content }) => ({ shell: `cat > ${write} <<'EOF'\n${content}EOF` });
 
 /** Returns a function that takes the kinds of hook that have started Node since it was last called. */
 export function countNodeStarts(rig) {

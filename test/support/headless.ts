@@ -1,17 +1,15 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { DONE, EDIT_2, EDIT_3, firstEdit, TASK_1, TASK_2, TASK_3 } from '../rig/example.ts';
+import { READING } from '../rig/example.ts';
 import { COMMAND_LINE } from '../rig/rig.ts';
 import { start } from './hosts.ts';
+import { BEGIN, finishing } from './moves.ts';
 
 export const HANG = { hang: true };
 
-export const CHECKS = [TASK_1[1], TASK_2[1], TASK_3[1]];
-export const finishing = () => [[EDIT_2, EDIT_3], CHECKS, DONE];
-
 /** A rig with no plugin installed. */
 export const bare = (host, options = {}) =>
-  start(host, { marketplace: null, plan: firstEdit(), work: finishing(), ...options });
+  start(host, { marketplace: null, plan: [READING[0], BEGIN], work: finishing(), ...options });
 
 export const runArgs = (rig, ...args) => [
   ...['run', '--host', rig.name, '--bin', rig.program, ...args],
@@ -41,7 +39,3 @@ export function processesOf(rig) {
 }
 
 export const expectNothingLeft = (rig) => expect.poll(() => processesOf(rig), { timeout: 10_000 }).toEqual([]);
-
-export const throughShell = ({ write, content }) => ({
-  shell: `node -e "require('fs').writeFileSync('${write}', atob('${btoa(content)}'))"`,
-});

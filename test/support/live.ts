@@ -1,6 +1,8 @@
+import { readdirSync } from 'node:fs';
 import { expect } from 'vitest';
 import { PLAN_TOOL_NAME } from '../../shared/plan/tool.ts';
 import { ASKED } from '../rig/example.ts';
+import { expectNothingLeft } from './headless.ts';
 import { start } from './hosts.ts';
 
 const WORDS = {
@@ -32,7 +34,7 @@ const routine = {
 };
 
 /** The executor pipes one check, and runs no other unless it is asked to. */
-export function liveScript() {
+function liveScript() {
   const jobs = [
     [translation('fr'), { shell: 'node check.mjs fr 2>&1 | tail -5' }, translation('es')],
     [translation('it')],
@@ -44,3 +46,25 @@ export function liveScript() {
 export const startLive = (host, options = {}) => start(host, { ...liveScript(), ...options });
 
 export const liveArgs = (rig, ...flags) => ['doctor', '--live', '--host', rig.name, '--bin', rig.program, ...flags];
+
+export const ALL_OK = { plan: 'ok', executor: 'ok', requests: 'ok', cache: 'ok', run: 'ok', 'routine work': 'ok' };
+
+export async function runLive(rig, ...flags) {
+  const { code, stdout, stderr } = await rig.prewalk(liveArgs(rig, '--yes', '--json', ...flags));
+  expect(stdout, stderr).not.toBe('');
+  const [result] = JSON.parse(stdout).hosts;
+  const by = (field) => Object.fromEntries(result.checks.map((check) => [check.name, check[field]]));
+  expect(code).toBe(Object.values(by('result')).includes('fail') ? 1 : 0);
+  await expectNoTrace(rig);
+  return { ...result, results: by('result'), details: by('detail'), printed: stdout + stderr };
+}
+
+export async function expectNoTrace(rig) {
+  const inHome = readdirSync(rig.configHome, { recursive: true });
+  expect(inHome.filter((name) => /^prewalk-(?!presets|cache|prices)|prewalk-live-|rollout-.*jsonl/.test(name))).toEqual(
+    [],
+  );
+  expect(`${rig.readConfig('config.toml')}${rig.readConfig('.claude.json')}`).not.toContain('prewalk-live-');
+  await expectNothingLeft(rig);
+  expect(readdirSync(rig.box.env.TMPDIR).filter((name) => name.startsWith('prewalk'))).toEqual([]);
+}

@@ -10,3 +10,9 @@ export const valuesIn = ({ latest }) =>
     .split('You planned this job')
     .at(-1)
     .match(/^\+export const value(\d+) = \1;$/gm)?.length ?? 0;
+
+/** A file whose diff is taller than a terminal shows of a hook's message. */
+export const WIDE_FILE = {
+  write: 'src/values.js',
+  content: Array.from({ length: 100 }, (_, at) => `export const value${at} = '${'x'.repeat(80)}';\n`).join(''),
+};

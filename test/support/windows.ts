@@ -3,7 +3,6 @@ import { chmodSync, cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
 import { ROOT } from '../../scripts/root.ts';
-import { EDIT_1, PLAN } from '../rig/example.ts';
 import { writeFiles } from '../rig/sandbox.ts';
 
 const ownPath = ['-NoProfile', '-Command', '(Get-Process -Id $PID).Path'];
@@ -18,9 +17,6 @@ export const withPowerShell = (title, body) =>
   PWSH ? test(title, body) : test.skip(`${title} (skipped: no pwsh on the PATH, and no PWSH)`, body);
 
 export const ONLY_POWERSHELL = { env: { CLAUDE_CODE_USE_POWERSHELL_TOOL: '1' }, permissions: { deny: ['Bash'] } };
-
-/** A plan whose items share one check, since PowerShell is slow to start, and the first edit. */
-export const planWith = (check) => [{ plan: PLAN.replace(/`.*`/g, `\`${check}\``) }, EDIT_1];
 
 /** The host's executable itself, which needs no Node. */
 function nativeProgram(rig) {

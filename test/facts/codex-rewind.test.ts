@@ -2,13 +2,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { TAG } from '../../shared/prompts/plumbing.ts';
 import { sleep } from '../../shared/system/wait.ts';
-import { planning, TASK } from '../rig/example.ts';
+import { ASKED, DONE, PACKET, TASK, TASK_1 } from '../rig/example.ts';
 import { hasTmux } from '../rig/isolation.ts';
-import { writeFiles } from '../rig/sandbox.ts';
 import { Terminal } from '../rig/terminal.ts';
 import { byExecutor, CODEX, expectComplete, isolated, start } from '../support/hosts.ts';
+import { EDITS } from '../support/moves.ts';
 
 async function open(script) {
   const rig = await start(CODEX, script);
@@ -30,7 +29,9 @@ async function rewind(terminal) {
 
 isolated("Codex's terminal UI", () => {
   test.skipIf(!hasTmux())('a rewind to before the job abandons the run, and undo still works', async () => {
-    const { rig, terminal } = await open({ plan: [{ say: 'Hello.' }, ...planning(), { say: 'Ok to what?' }] });
+    const { rig, terminal } = await open({
+      plan: [{ say: 'Hello.' }, TASK_1, { say: PACKET }, { say: 'Ok to what?' }],
+    });
     await terminal.submit('Hi');
     await terminal.waitFor(/Hello\./);
     await terminal.submit(`${rig.prefix}prewalk ${TASK}`);
@@ -47,22 +48,8 @@ isolated("Codex's terminal UI", () => {
     expect(existsSync(store)).toBe(false);
   });
 
-  test.skipIf(!hasTmux())('automatic mode is explained again when its first prompt is rewound', async () => {
-    const { rig, terminal } = await open({ plan: [{ say: 'One.' }, { say: 'Two.' }] });
-    writeFiles(rig.configHome, { 'prewalk-presets.toml': 'auto = "on"\n' });
-    await terminal.submit('First');
-    await terminal.waitFor(/One\./);
-    await rewind(terminal);
-    await terminal.submit('Second');
-    await terminal.waitFor(/Two\./);
-    const [first, second] = rig.requests.map(({ body }) => body.split(TAG).length - 1);
-    expect(first).toBeGreaterThan(0);
-    expect(second).toBe(first);
-    expect(rig.requests[1].body).not.toContain('One.');
-  });
-
   test.skipIf(!hasTmux())('a fork at the checkpoint takes the run along, and "go" hands it off there', async () => {
-    const { rig, terminal } = await open({});
+    const { rig, terminal } = await open({ plan: [TASK_1, { say: PACKET }], work: [EDITS, DONE, ASKED, DONE] });
     await terminal.submit(`${rig.prefix}prewalk ${TASK}`);
     await terminal.waitFor(/pw-go/);
     await terminal.submit('/fork');

@@ -1,91 +1,21 @@
-// What a user does while the executor works: typing, pasting, Esc, a No, and a change of permission mode.
+// What only Claude Code's terminal UI has: its permission prompts and modes, and its plan mode.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sleep } from '../../shared/system/wait.ts';
 import { MANAGED } from '../rig/claude-rig.ts';
 import { until } from '../rig/conversation.ts';
-import { ASKED, DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, TASK } from '../rig/example.ts';
+import { ASKED, DONE, EDIT_2, EDIT_3, TASK } from '../rig/example.ts';
 import { hasTmux } from '../rig/isolation.ts';
 import { Terminal } from '../rig/terminal.ts';
-import { CLAUDE, converse, expectComplete, isolated, start, untilExecutorHangs, who } from '../support/hosts.ts';
+import { CLAUDE, expectComplete, isolated, start, who } from '../support/hosts.ts';
+import { BEGIN } from '../support/moves.ts';
 
-const planAndEdit = [{ plan: PLAN }, EDIT_1];
-const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 const exists = (rig, file) => existsSync(join(rig.box.project, file));
 
-isolated('talking to a run in Claude Code', () => {
-  test('a question with an image goes to the planner while the executor works, and the work goes on', async () => {
-    const plan = [planAndEdit, { say: 'It is green.\n\nPREWALK_GO' }];
-    const rig = await start(CLAUDE, { plan, work: [EDIT_2, { hang: true }] });
-    const chat = await converse(rig);
-    await untilExecutorHangs(rig, chat, `prewalk --fast ${TASK}`);
-    rig.script.executor.push(EDIT_3, DONE);
-    const image = { type: 'image', source: { type: 'base64', media_type: 'image/png', data: PIXEL } };
-    const { requests } = await chat.send([{ type: 'text', text: 'What colour is this?' }, image]);
-    expect(who(rig, { requests })).toBe('PeeR');
-    expect(requests[0].latest).toMatch(/What colour is this\?[\s\S]*image\/png|image\/png[\s\S]*What colour is this\?/);
-    expect(chat.said).toContain('It is green.');
-    await expectComplete(rig);
-  });
-
-  test("the executor's question goes to the planner, whose answer starts a new fork", async () => {
-    const rig = await start(CLAUDE, {
-      plan: [planAndEdit, { say: 'Use the light theme.\nPREWALK_GO' }],
-      work: [{ say: 'PREWALK_QUESTION: Dark or light?' }, [EDIT_2, EDIT_3], DONE],
-    });
-    const run = await (await converse(rig)).finish(`prewalk --fast ${TASK}`);
-    expect([who(rig, run), run.requests[2].latest]).toEqual(['PePeeR', expect.stringContaining('Dark or light?')]);
-    await expectComplete(rig);
-  });
-
-  test("Esc ends the executor's command, and a declined prompt stops the executor too", async () => {
-    const slow = {
-      shell: `node -e "fs.writeFileSync('begun', ''); setTimeout(() => fs.writeFileSync('late', ''), 4000)"`,
-    };
-    const rig = await start(CLAUDE, { plan: [planAndEdit], work: [slow, [EDIT_2, EDIT_3], EDIT_3] });
-    const chat = await converse(rig);
-    await chat.type(`${rig.prefix}prewalk --fast ${TASK}`);
-    await until('the command to begin', () => exists(rig, 'begun'));
-    const begunAt = Date.now();
-    expect((await chat.pressEscape()).requests).toEqual([]);
-    expect((await rig.status()).phase).toBe('incomplete');
-
-    chat.declines = (_, { file_path }) => file_path?.endsWith('page.js');
-    expect(who(rig, await chat.finish('pw-go'))).toBe('e');
-    await until("the command's time to pass", () => Date.now() > begunAt + 5000);
-    expect(['late', 'src/page.js', 'src/routes.js'].filter((file) => exists(rig, file))).toEqual([]);
-    expect((await rig.status()).phase).toBe('incomplete');
-  });
-});
-
 isolated.skipIf(!hasTmux())('a run in the terminal', () => {
-  test('draws the work, answers a question, and closes with the summary and the result', async () => {
-    const edit = { tool: 'Edit', input: { old_string: 'Home', new_string: 'Start' } };
-    const rig = await start(CLAUDE, { plan: [planAndEdit, { say: 'Two are left.\nPREWALK_GO' }] });
-    edit.input.file_path = join(rig.box.project, 'src/home.js');
-    rig.script.executor = [
-      [{ say: 'Now the page.' }, EDIT_2, { read: 'src/home.js' }],
-      [edit, { shell: 'node -p 6*7' }],
-      { hang: true },
-    ];
-    const terminal = new Terminal(rig, [...MANAGED, ...rig.permissions]);
-    await terminal.waitFor(/❯/);
-    await terminal.submit(`${rig.prefix}prewalk --fast ${TASK}`);
-    await terminal.waitFor(
-      /Now the page\.[\s\S]*\+.*export const settingsPage[\s\S]*-.*Home[\s\S]*6\*7\)\s+42[\s\S]*3\. Add the route/,
-    );
-    await until('the executor to hang', () => rig.script.executor.length === 0);
-    rig.script.executor.push(EDIT_3, DONE);
-    await terminal.submit('How many are left?');
-    const screen = await terminal.waitFor(/Two are left\.[\s\S]*That is the job\.[\s\S]*[Vv]erified[\s\S]*Cost/);
-    expect(screen).not.toMatch(/PREWALK_|\[prewalk\]|"items"|agentId/);
-    expect(who(rig, rig)).toBe('PeeePeeR');
-    await expectComplete(rig);
-  });
-
   test('starts in auto permission mode, and goes on with no refused call after Shift+Tab', async () => {
-    const rig = await start(CLAUDE, { plan: [planAndEdit] });
+    const rig = await start(CLAUDE, { plan: [BEGIN] });
     rig.changeSettings({ permissions: { allow: ['Write', 'Edit', 'Bash(node test/*)'] } });
     const terminal = new Terminal(rig, MANAGED);
     const afterShiftTab = async () => {
@@ -107,7 +37,7 @@ isolated.skipIf(!hasTmux())('a run in the terminal', () => {
   });
 
   test('a No at a prompt and Esc each pause the run, and "go" goes on', async () => {
-    const rig = await start(CLAUDE, { plan: [planAndEdit], work: [{ shell: 'touch no' }, { hang: true }] });
+    const rig = await start(CLAUDE, { plan: [BEGIN], work: [{ shell: 'touch no' }, { hang: true }] });
     rig.changeSettings({ permissions: { allow: ['Write', 'Edit', 'Bash(node test/*)'] } });
     const terminal = new Terminal(rig, [...MANAGED, '--permission-mode', 'default']);
     await terminal.waitFor(/❯/);
@@ -136,7 +66,7 @@ isolated.skipIf(!hasTmux())('a run in the terminal', () => {
         content: '# Plan\n\nAdd a store, a page and a route.\n',
       },
     });
-    const plan = [planFile, { tool: 'ExitPlanMode', input: {} }, planAndEdit];
+    const plan = [planFile, { tool: 'ExitPlanMode', input: {} }, BEGIN];
     const rig = await start(CLAUDE, { plan, work: [[EDIT_2, EDIT_3], DONE, ASKED, DONE] });
     rig.changeSettings({ showClearContextOnPlanAccept: true, permissions: { allow: ['Bash(node test/*)'] } });
     const terminal = new Terminal(rig, [...MANAGED, '--permission-mode', 'plan']);

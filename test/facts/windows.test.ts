@@ -1,13 +1,12 @@
 import { expect, test } from 'vitest';
-import { DONE, EDIT_2, EDIT_3, firstEdit, TASK } from '../rig/example.ts';
+import { DONE, EDIT_2, EDIT_3, TASK } from '../rig/example.ts';
 import { byExecutor, CLAUDE, CODEX, converse, expectComplete, isolated, start } from '../support/hosts.ts';
-import { installWindowsHooks, ONLY_POWERSHELL, PWSH, planWith, strip, withPowerShell } from '../support/windows.ts';
-
-const ALL = 'node --test';
+import { BEGIN, CHECK, EDITS, planWith } from '../support/moves.ts';
+import { installWindowsHooks, ONLY_POWERSHELL, PWSH, strip, withPowerShell } from '../support/windows.ts';
 
 isolated('with no sh on the PATH and no HOME', () => {
   test('Claude Code finishes a run, and no hook complains', async () => {
-    const rig = await start(CLAUDE, { plan: firstEdit(), work: [EDIT_2, EDIT_3, DONE] });
+    const rig = await start(CLAUDE, { plan: [BEGIN], work: [EDITS, DONE] });
     strip(rig, { names: [] });
     const chat = await converse(rig);
     await chat.finish(`prewalk --fast ${TASK}`);
@@ -17,7 +16,7 @@ isolated('with no sh on the PATH and no HOME', () => {
   });
 
   withPowerShell("Claude Code's PowerShell tool runs the checks, and hides no error", async () => {
-    const check = `${ALL} && ./lint.ps1`;
+    const check = 'node --test && ./lint.ps1';
     const work = [
       [EDIT_2, EDIT_3],
       { tool: 'PowerShell', input: { command: 'Set-Location src' } },
@@ -34,15 +33,15 @@ isolated('with no sh on the PATH and no HOME', () => {
   });
 
   withPowerShell('Codex finishes a run with PowerShell as the shell of its hooks and of its model', async () => {
-    const plan = [planWith(ALL)];
+    const plan = [BEGIN];
     const asked = {};
     const runCheck = () => {
       asked.shell = Object.values(JSON.parse(rig.readConfig('prewalk-state.json')))[0].shell;
-      return { shell: 'Write-Output $PSEdition' };
+      return [{ shell: 'Write-Output $PSEdition' }, CHECK];
     };
     const rig = await start(CODEX, {
       plan,
-      work: [EDIT_2, EDIT_3, DONE, runCheck, { shell: ALL }, DONE],
+      work: [EDITS, DONE, runCheck, DONE],
       marketplace: null,
     });
     await installWindowsHooks(rig);
@@ -50,6 +49,6 @@ isolated('with no sh on the PATH and no HOME', () => {
     const { requests } = await rig.exec(`$prewalk:prewalk --fast ${TASK}`);
     await expectComplete(rig);
     expect(asked.shell.kind).toBe('powershell');
-    expect(byExecutor(rig, requests).at(-2).latest).toContain('Core');
+    expect(byExecutor(rig, requests).at(-1).latest).toContain('Core');
   });
 });

@@ -4,10 +4,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sleep } from '../../shared/system/wait.ts';
 import { until } from '../rig/conversation.ts';
-import { DONE, EDIT_1, EDIT_2, EDIT_3, PLAN, TASK } from '../rig/example.ts';
+import { DONE, EDIT_2, EDIT_3, TASK } from '../rig/example.ts';
 import { hasTmux } from '../rig/isolation.ts';
 import { Terminal } from '../rig/terminal.ts';
-import { atCheckpoint, byExecutor, CLAUDE, expectComplete, isolated, start } from '../support/hosts.ts';
+import { atCheckpoint, CLAUDE, expectComplete, isolated, start } from '../support/hosts.ts';
+import { BEGIN } from '../support/moves.ts';
 
 const made = (rig) => ['store', 'page', 'routes'].filter((name) => existsSync(join(rig.box.project, `src/${name}.js`)));
 
@@ -48,31 +49,9 @@ async function ask(rig, terminal, words) {
 
 isolated('rewinds and branches', () => {
   test.skipIf(!hasTmux())(
-    'a rewind of a later turn keeps a waiting run, and one to before the job abandons it, after a restart',
-    async () => {
-      const { rig, chat } = await atCheckpoint(CLAUDE);
-      await chat.kill();
-      rig.script.planner.push({ say: 'It is noon.' }, { say: 'Nothing to do.' });
-      const terminal = await open(rig, '--resume', chat.id);
-      await terminal.submit('What time is it?');
-      await terminal.waitFor(/It is noon/);
-      await rewind(terminal, 'Restore conversation');
-      expect(terminal.screen()).not.toMatch(/abandoned|The rewind/);
-      await rewind(terminal, 'Restore conversation');
-      await terminal.waitFor(/it is abandoned[\s\S]*left 1 file changed: src\/store\.js/);
-      await terminal.submit('ok');
-      await terminal.waitFor(/Nothing to do/);
-      expect(byExecutor(rig, rig.requests)).toEqual([]);
-      await terminal.submit(`${rig.prefix}pw-undo --all`);
-      await terminal.waitFor(/Put back 1 file/);
-      expect(made(rig)).toEqual([]);
-    },
-  );
-
-  test.skipIf(!hasTmux())(
     "a finished automatic run goes back with the executor's files, and the instruction is sent again",
     async () => {
-      const plan = [[{ plan: PLAN }, EDIT_1], { say: 'Hello again.' }, { say: 'Once more.' }];
+      const plan = [BEGIN, { say: 'Hello again.' }];
       const rig = await start(CLAUDE, { plan, work: [[EDIT_2, EDIT_3], DONE] });
       const terminal = await open(rig);
       await terminal.submit(`${rig.prefix}pw-auto on`);
@@ -84,13 +63,6 @@ isolated('rewinds and branches', () => {
       expect(made(rig)).toEqual([]);
       const { body } = await ask(rig, terminal, 'Hello');
       expect([body.includes(instruction), body.includes(TASK)]).toEqual([true, false]);
-      await terminal.waitFor(/Hello again/);
-      await terminal.submit(`${rig.prefix}pw-undo --redo`);
-      await terminal.waitFor(/before the undo/);
-      await terminal.submit('Again');
-      await terminal.waitFor(/Once more/);
-      await rewind(terminal, 'Restore conversation');
-      expect(made(rig)).toEqual(['page', 'routes']);
     },
   );
 

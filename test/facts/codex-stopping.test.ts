@@ -3,12 +3,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../rig/conversation.ts';
-import { EDIT_1, EDIT_2, PLAN, READING } from '../rig/example.ts';
+import { EDIT_2, READING } from '../rig/example.ts';
 import { writeFiles } from '../rig/sandbox.ts';
-import { ARM, finishInOneStep } from '../support/codex.ts';
+import { ARM } from '../support/codex.ts';
 import { byExecutor, byPlanner, CODEX, converse, expectComplete, isolated, start } from '../support/hosts.ts';
+import { BEGIN, finishing } from '../support/moves.ts';
 
-const planAndEdit = () => [[{ plan: PLAN }, EDIT_1]];
 const forEver = (move) => Array(100).fill(move);
 
 /** Whether each subagent's turn has been interrupted. */
@@ -16,7 +16,7 @@ const areInterrupted = (rig) => rig.subagentRollouts().every((rollout) => rollou
 
 isolated('stopping on Codex', () => {
   test('typed words go to the planner, Esc ends the executor, and "go" finishes the job', async () => {
-    const rig = await start(CODEX, { plan: planAndEdit(), work: [{ hang: true }] });
+    const rig = await start(CODEX, { plan: [BEGIN], work: [{ hang: true }] });
     const chat = await converse(rig);
     const executorHangs = () =>
       until(
@@ -45,7 +45,7 @@ isolated('stopping on Codex', () => {
 
     await chat.pressEscape();
     await until('both executors to be interrupted', () => areInterrupted(rig));
-    rig.script.executor = finishInOneStep();
+    rig.script.executor = finishing();
     await chat.say('go');
     await expectComplete(rig);
   });
@@ -53,7 +53,7 @@ isolated('stopping on Codex', () => {
   test.each(['decline', 'cancel'])(
     "answering the executor's permission prompt with %s pauses the run, and ends the turn",
     async (decision) => {
-      const rig = await start(CODEX, { plan: planAndEdit(), work: [{ shell: 'git status' }, EDIT_2] });
+      const rig = await start(CODEX, { plan: [BEGIN], work: [{ shell: 'git status' }, EDIT_2] });
       writeFiles(rig.configHome, { 'rules/own.rules': 'prefix_rule(pattern=["git", "status"], decision="prompt")\n' });
       const chat = Object.assign(await converse(rig), { decision });
       await chat.send(ARM);
@@ -63,7 +63,7 @@ isolated('stopping on Codex', () => {
   );
 
   test('an executor changes nothing after an Esc that no hook reported', async () => {
-    const rig = await start(CODEX, { plan: planAndEdit() });
+    const rig = await start(CODEX, { plan: [BEGIN] });
     rig.disableHook('interrupt');
     const chat = await converse(rig);
     const editAfterEscape = async () => {
@@ -77,10 +77,10 @@ isolated('stopping on Codex', () => {
     expect(existsSync(join(rig.box.project, EDIT_2.write))).toBe(false);
   });
 
-  // The same loops over the app server are in headless.test.ts.
+  // headless.test.ts has a loop over the app server.
   test('under codex exec, an executor that repeats a failing command whatever it is told is cut off', async () => {
     const rig = await start(CODEX, {
-      plan: planAndEdit(),
+      plan: [BEGIN],
       work: forEver({ shell: 'false' }),
       preset: { max_rescues: 0 },
     });
@@ -90,14 +90,11 @@ isolated('stopping on Codex', () => {
     expect((await rig.status()).phase).toBe('incomplete');
   });
 
-  test('under codex exec, so is a reviewer that reads files without end', async () => {
-    const rig = await start(CODEX, { plan: planAndEdit(), work: finishInOneStep() });
-    rig.script.reviews = [READING[0]];
-    rig.script.planner.push(...forEver(READING[1]));
-    await rig.exec(ARM);
-    const reviewRequests = 101 - rig.script.planner.length;
-    expect(reviewRequests).toBeGreaterThanOrEqual(15);
-    expect(reviewRequests).toBeLessThanOrEqual(20);
-    expect(await rig.status()).toMatchObject({ phase: 'incomplete', next: '$prewalk:pw-go' });
+  test('under codex exec, so is a planner that reads files without end, once it is past its limit', async () => {
+    const rig = await start(CODEX, { plan: forEver(READING[0]) });
+    await rig.exec(ARM.replace('--fast', '--max-cost 0.01'));
+    // The first request is past the limit, and the fourth denied call ends the turn.
+    expect(rig.requests).toHaveLength(5);
+    expect(await rig.status()).toMatchObject({ phase: 'planning', next: '$prewalk:pw-go' });
   });
 });
