@@ -445,17 +445,6 @@ function readTokenLine(text) {
   return new RegExp(`^[ \\t*\`]{0,8}${TOKEN_LABEL}[*\`]{0,2}:[ *\`]{0,4}(\\w+)`, "m").exec(text)?.[1] ?? null;
 }
 
-// claude-code/src/powershell-errors.ts
-var NOT_FOUND = /^\S+ ?: .* is not recognized as (?:a|the) name of a cmdlet/m;
-var ERROR_RECORD = /^ *\+ FullyQualifiedErrorId :/m;
-var CMDLET_COMPLAINS = /^([A-Z][a-z]+-[A-Z]\w+): /gm;
-function hidesFailure(command, output) {
-  if (!/[;&|\n]/.test(command)) return false;
-  if (NOT_FOUND.test(output) || ERROR_RECORD.test(output)) return true;
-  const typed = command.toLowerCase();
-  return [...output.matchAll(CMDLET_COMPLAINS)].some(([, name = ""]) => typed.includes(name.toLowerCase()));
-}
-
 // claude-code/src/tool-calls.ts
 var EDIT_TOOLS = /^(?:Edit|MultiEdit|Write|NotebookEdit)$/;
 var READ_ONLY_TOOLS = /^(?:Read|Glob|Grep|LS|LSP|WebFetch|WebSearch|ToolSearch|Skill|AskUserQuestion|TodoWrite|Agent|Task(?:Create|Get|List|Update)?|E(?:nter|xit)PlanMode|SubagentHandback|mcp__prewalk__\w+)$/;
@@ -539,6 +528,15 @@ function describeCall(name, input, project) {
   const { command, file_path, notebook_path, pattern, url, query, description } = fieldsOf(input);
   const subject = [command, file_path, notebook_path, pattern, url, query, description].map(textOf).find(Boolean);
   return subject ? `${name}(${clip(subject.replaceAll(`${project}/`, ""), 160)})` : name;
+}
+var NOT_FOUND = /^\S+ ?: .* is not recognized as (?:a|the) name of a cmdlet/m;
+var ERROR_RECORD = /^ *\+ FullyQualifiedErrorId :/m;
+var CMDLET_COMPLAINS = /^([A-Z][a-z]+-[A-Z]\w+): /gm;
+function hidesFailure(command, output) {
+  if (!/[;&|\n]/.test(command)) return false;
+  if (NOT_FOUND.test(output) || ERROR_RECORD.test(output)) return true;
+  const typed = command.toLowerCase();
+  return [...output.matchAll(CMDLET_COMPLAINS)].some(([, name = ""]) => typed.includes(name.toLowerCase()));
 }
 
 // claude-code/src/module/api.ts

@@ -1,5 +1,6 @@
 // Works out what Claude Code makes of a model's name: the model behind it, its default effort and its context window.
 // The host has no command that tells, so these rules were observed on the version in MEASURED_VERSION.
+
 import { builtInPrices, newestOfFamily } from '../../shared/cost/prices.ts';
 import { answersAs, claudeAliasOf, modelKey, vendorOf } from '../../shared/models.ts';
 import { aliasVariable } from './features.ts';
@@ -65,4 +66,18 @@ export function factsAbout(model: string, settings: SettingsFiles): ModelFacts {
     // An ARN or a deployment is assumed to have the window of the model that its alias usually means.
     window: windowOf(idOf(resolved), isLong, settings) ?? declared ?? windowOf(idOf(usual), isLong, settings),
   };
+}
+
+/**
+ * Returns the model that answers. In plan mode it may not be the session's: `opusplan` moves from Sonnet to Opus, and
+ * Haiku moves to Sonnet. The host reports an `opusplan` session as Sonnet, so only the settings tell those two apart.
+ */
+export function answeringModel(model: string, planMode: boolean, settings: SettingsFiles): string {
+  const meaningOf = (alias: string): string => settings.variable(aliasVariable(alias))?.value ?? alias;
+  if (modelKey(model) === 'opusplan') return meaningOf(planMode ? 'opus' : 'sonnet');
+  if (!planMode) return model;
+  const chosen = settings.variable('ANTHROPIC_MODEL') ?? settings.all('model')[0];
+  if (modelKey(chosen?.value ?? '') === 'opusplan' && answersAs(meaningOf('sonnet'), model)) return meaningOf('opus');
+  const isHaiku = modelKey(model) === 'haiku' || (chosen?.value === 'haiku' && answersAs(meaningOf('haiku'), model));
+  return isHaiku ? meaningOf('sonnet') : model;
 }

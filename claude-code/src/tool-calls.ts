@@ -7,7 +7,6 @@ import { answersAs, CLAUDE_FAMILIES } from '../../shared/models.ts';
 import { clip } from '../../shared/text/display.ts';
 import { readTokenLine } from '../../shared/text/token.ts';
 import { EXECUTOR_AGENT } from './names.ts';
-import { hidesFailure } from './powershell-errors.ts';
 
 type Fields = Record<string, unknown>;
 
@@ -144,4 +143,20 @@ export function describeCall(name: string, input: unknown, project: string): str
   const { command, file_path, notebook_path, pattern, url, query, description } = fieldsOf(input);
   const subject = [command, file_path, notebook_path, pattern, url, query, description].map(textOf).find(Boolean);
   return subject ? `${name}(${clip(subject.replaceAll(`${project}/`, ''), 160)})` : name;
+}
+
+const NOT_FOUND = /^\S+ ?: .* is not recognized as (?:a|the) name of a cmdlet/m;
+/** How PowerShell 5.1 ends every error, in any language. */
+const ERROR_RECORD = /^ *\+ FullyQualifiedErrorId :/m;
+const CMDLET_COMPLAINS = /^([A-Z][a-z]+-[A-Z]\w+): /gm;
+
+/**
+ * Whether a line of several commands printed an error of PowerShell's own. The PowerShell tool gives the exit code of the
+ * last program that ran, so it reports `build && missing-command` as a success.
+ */
+export function hidesFailure(command: string, output: string): boolean {
+  if (!/[;&|\n]/.test(command)) return false;
+  if (NOT_FOUND.test(output) || ERROR_RECORD.test(output)) return true;
+  const typed = command.toLowerCase();
+  return [...output.matchAll(CMDLET_COMPLAINS)].some(([, name = '']) => typed.includes(name.toLowerCase()));
 }

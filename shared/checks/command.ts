@@ -94,7 +94,7 @@ export function splitAtPipe(line: string): { command: string; filters: string } 
 const WINDOWS_PATH = /^(?:[a-z]:(?:[\\/]|$)|\\\\|\/\/[^/])/i;
 /** Matches a single quote, straight or curly. PowerShell ends a quotation at either kind. */
 const POWERSHELL_QUOTE = /['‘’‚‛]/g;
-/** Matches the start that `inFolder` gives a line for PowerShell, and captures the folder. */
+/** Matches the start that `commandInFolder` gives a line for PowerShell, and captures the folder. */
 const POWERSHELL_CD = /^Set-Location -LiteralPath '((?:[^']|'')*)' -ErrorAction Stop; /;
 /** Matches the `/c` in `/c/app`, which is how Git Bash writes `C:`. */
 const GIT_BASH_DRIVE = /^\/([a-z])(?=\/|$)/;
@@ -186,7 +186,7 @@ export function commandsOf(line: string, start: string): string[] {
       return [];
     }
     const words = tokens.map((token) => text.slice(token.start, token.end));
-    // Unwrap the subshell in which `inFolder` puts an old check.
+    // Unwrap the subshell in which `commandInFolder` puts an old check.
     const isInSubshell = isLast && words[0] === '(' && words[1] === '\n' && words.at(-1) === ')';
     if (isInSubshell && !text.includes('(\n', tokens[1]?.end))
       return commandsOf(text.slice(tokens[1]?.end, tokens.at(-1)?.start), folder);

@@ -1,5 +1,6 @@
 // Examines prewalk's set-up for `pw-doctor` and `prewalk doctor`. It makes no model request.
 
+import { rmSync, statSync } from 'node:fs';
 import type { Options } from '../commands/table.ts';
 import type { Layer } from '../config/layers.ts';
 import { type Configuration, configure } from '../config/presets.ts';
@@ -9,12 +10,17 @@ import { chooseRoute, type HostSupport } from '../machine/facts/routes.ts';
 import type { Settings } from '../machine/state/settings.ts';
 import { describeModel } from '../models.ts';
 import type { Host } from '../runtime/host.ts';
+import { recentErrors } from '../store/error-log.ts';
+import { withLock } from '../store/lock.ts';
+import { errorFile, heartbeatFile, stateFile } from '../store/paths.ts';
+import { openRecord } from '../store/record.ts';
+import { readState } from '../store/state-file.ts';
+import { cannotWrite, replaceFile } from '../store/write.ts';
 import { messageOf } from '../system/errors.ts';
 import { outputOf, versionOf } from '../system/programs.ts';
 import { OLDEST_NODE } from '../system/versions.ts';
-import { lines } from '../text/display.ts';
+import { count, duration, lines } from '../text/display.ts';
 import { type Check, fail, ok, unchecked, versionCheck, warn } from './check.ts';
-import { hookErrors, hooksSeen, stateReadable, stateWritable } from './state-checks.ts';
 
 /** Checks the Node on the PATH. Hooks use that one, and it need not be the Node that runs this. */
 function nodeCheck(): Check {
@@ -74,7 +80,6 @@ function subagentCheck(settings: Settings, support: HostSupport): Check {
       `${forbidden}, so the planner keeps every job`,
       'Change that, or set handoff_mode to "manual-model".',
     );
-  if ('unknown' in spawn) return unchecked(name, spawn.unavailable);
   const obstacle = 'unavailable' in spawn ? spawn.unavailable : spawn.unpinned;
   if (obstacle === null)
     return ok(
@@ -155,4 +160,51 @@ export async function diagnose(host: Host, options: Options = {}): Promise<Check
     stateWritable(home),
     hookErrors(home),
   ]);
+}
+
+const RECENT_MS = 7 * 24 * 3600_000;
+
+function stateReadable(home: string): Check {
+  const name = 'state readable';
+  try {
+    const { records, damaged } = readState(home);
+    if (damaged)
+      return fail(name, `${stateFile(home)} is damaged`, 'Type pw-status: it keeps a copy and recovers what it can.');
+    const unopened = [...records].filter(([session, record]) => !('run' in openRecord(record, session))).length;
+    if (unopened === 0) return ok(name, `${count(records.size, 'run')} in ${stateFile(home)}`);
+    const fix = 'Upgrade prewalk if a newer one wrote them; older and damaged ones are set aside by the next run.';
+    return warn(name, `${count(unopened, 'record')} cannot be opened`, fix);
+  } catch (error) {
+    return fail(name, messageOf(error), 'Make it a file that you can read.');
+  }
+}
+
+/** Writes a file as large as the state file, to find out whether there is room to replace that. */
+function stateWritable(home: string): Check {
+  const probe = `${stateFile(home)}.probe`;
+  try {
+    withLock(home, () => {
+      replaceFile(probe, ' '.repeat(statSync(stateFile(home), { throwIfNoEntry: false })?.size || 4096));
+      rmSync(probe);
+    });
+    return ok('state writable', home);
+  } catch (error) {
+    return fail('state writable', cannotWrite(home, error).message, `Free some space, or make ${home} writable.`);
+  }
+}
+
+function hooksSeen(home: string): Check {
+  const name = 'hooks seen';
+  const fix = 'Start a new session and send a prompt. If this stays, the hooks are not running.';
+  const seen = statSync(heartbeatFile(home), { throwIfNoEntry: false })?.mtimeMs;
+  if (seen === undefined) return warn(name, 'never', fix);
+  const detail = `${duration(Math.max(0, Date.now() - seen))} ago`;
+  return Date.now() - seen > RECENT_MS ? warn(name, detail, fix) : ok(name, detail);
+}
+
+function hookErrors(home: string): Check {
+  const errors = recentErrors(home);
+  if (!errors[0]) return ok('hook errors', 'none in the last day');
+  const detail = `${errors.length} in the last day; the latest: ${errors[0].message}`;
+  return fail('hook errors', detail, `Deal with the cause, then delete ${errorFile(home)}.`);
 }

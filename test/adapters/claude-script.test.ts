@@ -8,8 +8,7 @@ import {
   checkHostArgs,
   describeAllowedCommands,
 } from '../../claude-code/src/headless/host-args.ts';
-import { variablesForServer } from '../../claude-code/src/headless/other-server.ts';
-import { copyTranscript } from '../../claude-code/src/headless/transcript-copy.ts';
+import { copyTranscript, variablesForServer } from '../../claude-code/src/headless/other-server.ts';
 import { SettingsFiles } from '../../claude-code/src/settings.ts';
 import { folderWith } from '../support/folder.ts';
 

@@ -1,8 +1,8 @@
 // Tests how `prewalk run` starts Codex's app server and reads its notifications.
 import { describe, expect, test, vi } from 'vitest';
 import { parseToml } from '../../codex/src/config.ts';
+import { readNotification } from '../../codex/src/headless/connection.ts';
 import { readHostArgs } from '../../codex/src/headless/host-args.ts';
-import { readNotification } from '../../codex/src/headless/notifications.ts';
 import { environmentFor } from '../../codex/src/headless/other-server.ts';
 import { inlineToml, readHooks, trustPackagedHooks } from '../../codex/src/headless/packaged-plugin.ts';
 import { ROOT } from '../../scripts/root.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { requestsIn } from '../../claude-code/src/logs/usage.ts';
-import { editsByCall } from '../../codex/src/logs/usage-edits.ts';
+import { editsByCall } from '../../codex/src/logs/usage.ts';
 import { editsByShell } from '../../shared/cost/estimate/edits.ts';
 import { claude, codex, estimateOver, log, overClaude, PROJECT } from './estimate-logs.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { copyThread } from '../../codex/src/headless/thread-copy.ts';
+import { copyThread } from '../../codex/src/headless/other-server.ts';
 import { folderWith } from '../support/folder.ts';
 
 const THREAD = '01a2af2f-3e32-70d1-a1cf-376313a6a85f';

@@ -1,13 +1,23 @@
-// Starts Claude Code for a script: one `claude -p`, with the plugin loaded for that process alone.
+// Starts Claude Code for a script: one `claude -p`, with the plugin loaded for that process alone, and reads
+// the stream of JSON that it prints.
+
 import { existsSync, mkdtempSync, readdirSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Launcher, LaunchOptions, PreparedSession, SessionRequest } from '../../../shared/headless/session.ts';
+import * as z from 'zod/mini';
+import type {
+  Launcher,
+  LaunchOptions,
+  PreparedSession,
+  SessionListener,
+  SessionRequest,
+  SessionResult,
+} from '../../../shared/headless/session.ts';
 import type { Provider } from '../../../shared/machine/state/settings.ts';
 import { vendorOf } from '../../../shared/models.ts';
 import { checkServer } from '../../../shared/providers/server-check.ts';
 import { UserError } from '../../../shared/system/errors.ts';
-import { isObject } from '../../../shared/system/files.ts';
+import { fieldOf, isObject, parseJson } from '../../../shared/system/files.ts';
 import { versionOf } from '../../../shared/system/programs.ts';
 import { isAtLeast } from '../../../shared/system/versions.ts';
 import { pluginsOf } from '../doctor.ts';
@@ -16,9 +26,7 @@ import { ClaudeHost } from '../host.ts';
 import { MEASURED_VERSION } from '../names.ts';
 import { SettingsFiles } from '../settings.ts';
 import { appendToSystemPrompt, checkHostArgs, describeAllowedCommands, takeSettings } from './host-args.ts';
-import { LEAST_WINDOW, serverOf, variablesForServer } from './other-server.ts';
-import { readStreamLine } from './stream.ts';
-import { copyTranscript } from './transcript-copy.ts';
+import { copyTranscript, LEAST_WINDOW, serverOf, variablesForServer } from './other-server.ts';
 
 const objectOrEmpty = (value: unknown): Record<string, unknown> => (isObject(value) ? value : {});
 
@@ -117,4 +125,44 @@ export class ClaudeLauncher implements Launcher {
       },
     };
   }
+}
+
+const text = z.optional(z.string());
+const blockSchema = z.object({ type: z.string(), text, name: text, input: z.optional(z.unknown()) });
+
+const lineSchema = z.object({
+  type: z.string(),
+  subtype: text,
+  parent_tool_use_id: z.nullish(z.string()),
+  message: z.catch(z.optional(z.object({ content: z.array(blockSchema) })), undefined),
+  content: z.catch(text, undefined),
+  text: z.catch(text, undefined),
+  result: text,
+  num_turns: z.optional(z.number()),
+  is_error: z.optional(z.boolean()),
+  errors: z.optional(z.array(z.string())),
+});
+
+function describeCall({ name = '', input }: z.infer<typeof blockSchema>): string {
+  const subject = ['command', 'file_path', 'pattern', 'description'].map((key) => fieldOf(input, key)).find(Boolean);
+  return subject ? `${name}: ${subject}` : name;
+}
+
+/** Passes one line's calls and notices to the listener, and its outcome to `result`. Returns whether it ends a turn. */
+export function readStreamLine(json: string, listener: SessionListener, result: SessionResult): boolean {
+  const line = lineSchema.safeParse(parseJson(json)).data;
+  // The plugin logs a line for each of the executor's calls, so a subagent's own messages are left out.
+  if (line?.type === 'assistant' && !line.parent_tool_use_id) {
+    for (const block of line.message?.content ?? [])
+      if (block.type === 'tool_use' && !block.name?.startsWith('mcp__prewalk__'))
+        listener.onActivity?.(describeCall(block));
+  }
+  if (line?.type === 'system' && ['informational', 'ui_log'].includes(line.subtype ?? ''))
+    listener.onNotice?.(line.content ?? line.text ?? '');
+  if (line?.type !== 'result') return false;
+  const said = line.result ?? line.errors?.join('; ') ?? '';
+  result.failure = line.is_error ? said || `Claude Code ended with ${line.subtype}` : null;
+  // A result with no turns is the plugin's own answer to a command.
+  if (!line.is_error) result[line.num_turns === 0 ? 'answer' : 'message'] = said;
+  return true;
 }

@@ -8,9 +8,8 @@ import type { LiveFolders, LiveHost } from '../../../shared/headless/live.ts';
 import type { LaunchOptions } from '../../../shared/headless/session.ts';
 import { readText } from '../../../shared/system/files.ts';
 import { isAtLeast } from '../../../shared/system/versions.ts';
-import { factsAbout } from '../catalog.ts';
+import { answeringModel, factsAbout } from '../catalog.ts';
 import { pluginsOf } from '../doctor.ts';
-import { answeringModel } from '../plan-model.ts';
 import { SettingsFiles } from '../settings.ts';
 import { ClaudeLauncher } from './launcher.ts';
 

@@ -1,8 +1,11 @@
-// Points Claude Code at the executor's own server, with none of the planner's credentials.
+// Moves a conversation to the executor's own server: a copy of the transcript, and none of the planner's credentials.
 
+import { readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import type { Provider } from '../../../shared/machine/state/settings.ts';
 import { type ModelChoice, vendorOf } from '../../../shared/models.ts';
 import { UserError } from '../../../shared/system/errors.ts';
+import { isObject, parseJson } from '../../../shared/system/files.ts';
 import { ALIASES, aliasVariable } from '../features.ts';
 import { SettingsFiles } from '../settings.ts';
 
@@ -69,4 +72,41 @@ export function variablesForServer(
     ANTHROPIC_API_KEY: key,
     ANTHROPIC_AUTH_TOKEN: key,
   };
+}
+
+type Row = Record<string, unknown>;
+
+const LINKS = ['parentUuid', 'logicalParentUuid', 'leafUuid'];
+
+const isThinking = (block: unknown): boolean =>
+  isObject(block) && ['thinking', 'redacted_thinking'].includes(String(block.type));
+
+/**
+ * Removes the thinking blocks. Rows form a chain, so when a row held nothing else, its children are linked to its
+ * parent.
+ */
+function withoutThinking(rows: Row[]): Row[] {
+  const parentOfDropped = new Map<unknown, unknown>();
+  return rows.flatMap((row): Row[] => {
+    for (const link of LINKS) if (parentOfDropped.has(row[link])) row[link] = parentOfDropped.get(row[link]);
+    const { message, uuid } = row;
+    if (!isObject(message) || !Array.isArray(message.content) || !message.content.some(isThinking)) return [row];
+    const content = message.content.filter((block) => !isThinking(block));
+    if (content.length > 0) return [{ ...row, message: { ...message, content } }];
+    if (uuid) parentOfDropped.set(uuid, row.parentUuid);
+    return [];
+  });
+}
+
+/** Writes the copy beside the original, without `instructions` or any thinking, and returns its session id. */
+export function copyTranscript(log: string, instructions: string[]): string {
+  const id = crypto.randomUUID();
+  let text = readFileSync(log, 'utf8').replaceAll(`"${basename(log, '.jsonl')}"`, `"${id}"`);
+  // The API refuses an empty text block, which an instruction could otherwise leave behind.
+  for (const each of instructions)
+    text = text.replaceAll(JSON.stringify(each).slice(1, -1), '(The planning instruction was here.)');
+  const rows = text.split('\n').map(parseJson).filter(isObject);
+  const copy = withoutThinking(rows).map((row) => `${JSON.stringify(row)}\n`);
+  writeFileSync(join(dirname(log), `${id}.jsonl`), copy.join(''), { mode: 0o600, flag: 'wx' });
+  return id;
 }

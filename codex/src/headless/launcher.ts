@@ -13,7 +13,7 @@ import { codexHome } from '../features.ts';
 import { CodexHost } from '../host.ts';
 import { connectToServer, makeSocketPath } from './connection.ts';
 import { mergeTables, readHostArgs, readSetting, type Table, type ThreadSettings } from './host-args.ts';
-import { environmentFor, serverOf, validateProvider } from './other-server.ts';
+import { copyThread, environmentFor, serverOf, validateProvider } from './other-server.ts';
 import {
   inlineToml,
   readHooks,
@@ -22,7 +22,6 @@ import {
   turnOffInstalledCopies,
 } from './packaged-plugin.ts';
 import { LEAST_WINDOW, plainRequestSettings } from './plain-requests.ts';
-import { copyThread } from './thread-copy.ts';
 
 const threadSchema = z.object({ thread: z.object({ id: z.string() }) });
 

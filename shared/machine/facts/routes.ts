@@ -3,8 +3,8 @@
 import type { Executor, Route, Settings } from '../state/settings.ts';
 
 export type SubagentSupport =
-  /** The host can start no subagent, and says why. `unknown` means that only a live session could tell for certain. */
-  | { unavailable: string; unknown?: true; direct?: true }
+  /** The host can start no subagent, and says why. */
+  | { unavailable: string }
   | {
       /** Why the route cannot hold the executor to its model. Null when it can. */
       unpinned: string | null;
