@@ -1471,9 +1471,9 @@ function describeWork({ progress }) {
 ${latest}`;
 }
 async function reportRefusal($, executor) {
-  const reason = executor.refusal ?? "the host started no subagent";
+  const text = executor.refusal ?? "the host started no subagent";
   executor.isDismissed = true;
-  await sendAction($, { type: "launch_refused", token: executor.launch.token, reason });
+  await reportEvents($, { type: "agent_refused", attemptToken: executor.launch.token, text });
 }
 async function waitForExecutor($, signal) {
   const { executor } = state;

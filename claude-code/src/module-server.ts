@@ -58,8 +58,6 @@ async function dispatchAction(dispatcher: Dispatcher, action: Action, session: S
     }
     case 'prompt':
       return reportUserPrompt(dispatcher, action.text, session.planMode);
-    case 'launch_refused':
-      return dispatcher.refused(action.token, action.reason);
     case 'cleared':
       return carryAutoOver(dispatcher, action.from);
     case 'plan_accepted':

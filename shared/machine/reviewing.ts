@@ -19,7 +19,7 @@ import { isUntouched, itemsOf, withItems } from './facts/items.ts';
 import { keptPathsChanged } from './facts/kept-paths.ts';
 import { remindModel } from './facts/observing.ts';
 import { ownChanges } from './facts/ownership.ts';
-import { type Check, checksOfItem, flawOf, isFlaky, resultsOf, verdictOn } from './facts/results.ts';
+import { type Check, checksOfItem, flawOf, isFlaky, latestResultOf, verdictOn } from './facts/results.ts';
 import { hasExecutorsWork, isAccepted, warningsOfReview, whyNoReview, withReview } from './facts/review.ts';
 import { allAttempts } from './facts/view.ts';
 import { launchOf } from './state/attempt.ts';
@@ -100,7 +100,7 @@ function outcomesOf(run: ActiveRun, checks: Check[]): CheckOutcome[] {
     .map((check) => ({
       command: check.command,
       outcome: outcomeOf(check),
-      failedBefore: resultsOf(run, check).some(({ failed_before }) => failed_before),
+      failedBefore: !!latestResultOf(run, check)?.failed_before,
     }));
 }
 

@@ -2,7 +2,7 @@
 
 import type { Summary } from '../machine/effects.ts';
 import type { LineCount } from '../machine/events.ts';
-import { allChecks, resultsOf } from '../machine/facts/results.ts';
+import { allChecks, latestResultOf } from '../machine/facts/results.ts';
 import type { CheckOutcome, NamedFile } from '../machine/state/job.ts';
 import type { Reason } from '../machine/state/reasons.ts';
 import type { Run } from '../machine/state/run.ts';
@@ -55,9 +55,10 @@ export function warningOf({ warnings, byHand, outcome, evidence }: Summary): str
 
 /** For a run that has stopped short: names the failing checks that failed before the work began, unless its reason does. */
 export function failedBeforeLine(run: Run, reason: Reason): string | false {
-  const failing = allChecks(run).filter((check) =>
-    resultsOf(run, check).some(({ status, failed_before }) => status === 'failed' && failed_before),
-  );
+  const failing = allChecks(run).filter((check) => {
+    const result = latestResultOf(run, check);
+    return result?.status === 'failed' && result.failed_before;
+  });
   const commands = [...new Set(failing.map(({ command }) => quoteCommand(command)))];
   const isToBeSaid = commands.length > 0 && reason.kind !== 'checks_failed';
   return isToBeSaid && `Failed before the work began, and has not passed since: ${someOf(commands)}`;

@@ -4,7 +4,7 @@ import { RESCUE_REQUESTS } from '../limits.ts';
 import { failuresOfItem } from '../machine/facts/gate.ts';
 import { isLeft, itemsOf } from '../machine/facts/items.ts';
 import { ownChanges } from '../machine/facts/ownership.ts';
-import { allChecks, resultsOf } from '../machine/facts/results.ts';
+import { allChecks, latestResultOf } from '../machine/facts/results.ts';
 import { standingRework } from '../machine/facts/review.ts';
 import { checkpointWarning, hasPlanner } from '../machine/facts/view.ts';
 import { itemsThatCannotStart } from '../machine/rescue.ts';
@@ -178,7 +178,7 @@ function describeRework(run: ActiveRun): string | false {
 const failedBefore = (run: ActiveRun): string[] => [
   ...new Set(
     allChecks(run)
-      .filter((check) => resultsOf(run, check).some(({ failed_before }) => failed_before))
+      .filter((check) => latestResultOf(run, check)?.failed_before)
       .map(({ command }) => command),
   ),
 ];

@@ -1,7 +1,7 @@
 // What the planner is asked and shown when it reviews. No other text names the two verdicts.
 
 import type { Answer } from '../machine/events.ts';
-import { allChecks, type Check, isFlaky, resultsOf, verdictOn } from '../machine/facts/results.ts';
+import { allChecks, type Check, isFlaky, latestResultOf, verdictOn } from '../machine/facts/results.ts';
 import type { NamedFile } from '../machine/state/job.ts';
 import type { ActiveRun } from '../machine/state/run.ts';
 import { describeWarning } from '../messages/causes.ts';
@@ -108,7 +108,7 @@ function describeJob(run: ActiveRun, { ruleFiles }: Changes): string {
 
 function describeChecks(run: ActiveRun): string {
   const checks = [...new Map(allChecks(run).map((check) => [check.command, check])).values()];
-  const outputs = checks.map((check) => resultsOf(run, check).at(-1)?.output.trim());
+  const outputs = checks.map((check) => latestResultOf(run, check)?.output.trim());
   const describe = (check: Check, at: number): string => {
     const outcome = verdictOn(run, check) === 'passed' ? 'passed' : 'no pass on these files';
     // Checks that ran as one chain share its output, which follows the last of them.

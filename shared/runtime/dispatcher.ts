@@ -104,11 +104,6 @@ export class Dispatcher implements Situation {
     }
   }
 
-  /** Reports that the host refused to start the subagent that a reply asked for. */
-  refused(attemptToken: string, text: string): Promise<void> {
-    return this.dispatch({ type: 'agent_refused', attemptToken, text });
-  }
-
   /**
    * Gives one input to the machine, stores the new session and returns the effects. The snapshot is taken before the
    * lock, since it can be slow.

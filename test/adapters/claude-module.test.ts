@@ -66,11 +66,11 @@ describe('the launch', () => {
 
   test('in auto permission mode is made by the work tool, and a refusal closes the turn with the reason', async () => {
     const host = await started({ mode: 'auto', onAgentCall: async () => ({ deny: 'Not allowed' }) });
-    host.replies = { root_free: [{ agent: LAUNCH }], launch_refused: [{ notices: ['Paused: not allowed.'] }] };
+    host.replies = { root_free: [{ agent: LAUNCH }], agent_refused: [{ notices: ['Paused: not allowed.'] }] };
     const step = await host.step();
     expect(toolsOf(step)).toEqual([WORK]);
     await host.call(step.calls[0]);
-    expect(host.heard('launch_refused')).toMatchObject([{ token: LAUNCH.token, reason: 'Not allowed' }]);
+    expect(host.heard('agent_refused')).toMatchObject([{ attemptToken: LAUNCH.token, text: 'Not allowed' }]);
     expect([(await host.step()).text, host.requests]).toEqual(['Paused: not allowed.', []]);
   });
 

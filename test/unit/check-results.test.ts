@@ -5,9 +5,9 @@ import {
   flawOf,
   isFlaky,
   joinsChecks,
+  latestResultOf,
   onlyChecks,
   resultsAfterCall,
-  resultsOf,
   verdictOn,
 } from '../../shared/machine/facts/results.ts';
 
@@ -67,7 +67,7 @@ test.each([
   ['npm run other | tail', 'passed', false],
 ])('whether %j, which %s, shows that the check failed before the work began: %j', (line, status, expected) => {
   const run = after(edited(after(runWith('npm test'), line, status, FAILING)), 'npm test', 'failed');
-  expect(resultsOf(run, allChecks(run)[0])).toMatchObject([{ failed_before: expected }]);
+  expect(latestResultOf(run, allChecks(run)[0])).toMatchObject({ failed_before: expected });
 });
 
 test('a pass that ran no test, or that printed a failure, is flawed', () => {

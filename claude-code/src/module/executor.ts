@@ -274,9 +274,9 @@ function describeWork({ progress }: Executor): string {
 }
 
 async function reportRefusal($: Engine, executor: Executor): Promise<void> {
-  const reason = executor.refusal ?? 'the host started no subagent';
+  const text = executor.refusal ?? 'the host started no subagent';
   executor.isDismissed = true;
-  await sendAction($, { type: 'launch_refused', token: executor.launch.token, reason });
+  await reportEvents($, { type: 'agent_refused', attemptToken: executor.launch.token, text });
 }
 
 /** Runs the `work` call in which the main thread waits for the executor, and returns the text of its result. */

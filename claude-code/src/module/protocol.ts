@@ -19,7 +19,6 @@ export type Action =
   | { type: 'launch_judged'; usd: number }
   | { type: 'command'; name: string; args: string }
   | { type: 'prompt'; text: string }
-  | { type: 'launch_refused'; token: string; reason: string }
   | { type: 'cleared'; from: string }
   | { type: 'plan_accepted'; from: string; text: string }
   | { type: 'branched'; from: string; since: number };

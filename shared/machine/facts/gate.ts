@@ -8,7 +8,7 @@ import type { EventOf } from '../events.ts';
 import type { Item } from '../state/job.ts';
 import type { Failure, Reason, Warning } from '../state/reasons.ts';
 import { type PlanningRun, type RunCommon, type WorkingRun, withWork } from '../state/run.ts';
-import { type Check, checksOfItem, flawOf, keyOf, resultsOf, type Verdict, verdictOn } from './results.ts';
+import { type Check, checksOfItem, flawOf, keyOf, latestResultOf, type Verdict, verdictOn } from './results.ts';
 
 /**
  * What the results say of some checks: that no model can get them run, that some fail or are missing, or that all pass.
@@ -29,14 +29,14 @@ export function linesFor({ shell }: RunCommon, checks: Check[]): string[] {
 }
 
 function failureOf(run: RunCommon, check: Check): Failure {
-  const results = resultsOf(run, check);
-  const { output = '', output_file, fact } = results.findLast(({ status }) => status === 'failed') ?? {};
+  const result = latestResultOf(run, check);
+  const { output = '', output_file, fact } = result?.status === 'failed' ? result : {};
   return {
     command: check.command,
     item: check.item,
     output,
     ...(output_file && { output_file }),
-    ...(results.some(({ failed_before }) => failed_before) && { failed_before: true }),
+    ...(result?.failed_before && { failed_before: true }),
     ...(fact === 'cannot_start' && { cannot_start: true }),
   };
 }
@@ -44,7 +44,7 @@ function failureOf(run: RunCommon, check: Check): Failure {
 /** The latest failures of an item's checks, whatever has changed since. */
 export const failuresOfItem = (run: RunCommon, item: Item): Failure[] =>
   checksOfItem(run, item)
-    .filter((check) => resultsOf(run, check).some(({ status }) => status === 'failed'))
+    .filter((check) => latestResultOf(run, check)?.status === 'failed')
     .map((check) => failureOf(run, check));
 
 /** Drops repeated checks. One that several items share is run once, and belongs to the first of them. */

@@ -8,7 +8,7 @@ import { oncePerObject } from '../../system/once.ts';
 import type { Files, Item, Plan, RunCommon } from '../state/run.ts';
 import { changedPaths, countsTowardsJob, planNames } from './files.ts';
 import { ownChanges } from './ownership.ts';
-import { checksOfItem, isFlaky, resultsOf, verdictOn, worstOf } from './results.ts';
+import { checksOfItem, isFlaky, latestResultOf, verdictOn, worstOf } from './results.ts';
 
 export const itemsOf = ({ plan }: Pick<RunCommon, 'plan'>): Item[] => plan?.items ?? [];
 
@@ -76,10 +76,7 @@ export function isUntouched(run: RunCommon, item: Item): boolean {
   // A run that starts in mid-conversation cannot see what was done, and perhaps committed, before it.
   if (item.ticked && (run.origin === 'conversation' || run.origin === 'auto')) return false;
   const hasTurned = checksOfItem(run, item).some(
-    (check) =>
-      verdictOn(run, check) === 'passed' &&
-      !isFlaky(run, check) &&
-      resultsOf(run, check).some(({ has_failed }) => has_failed),
+    (check) => verdictOn(run, check) === 'passed' && !isFlaky(run, check) && latestResultOf(run, check)?.has_failed,
   );
   return !hasTurned;
 }

@@ -89,11 +89,9 @@ export const runsAnyOf = ({ command, folder }: Line, checks: Check[]): boolean =
 const resultFor = (results: Result[], key: string): Result | undefined =>
   results.findLast((result) => result.key === key);
 
-/** The check's latest result, even if the files have changed since. The list holds one result or none. */
-export function resultsOf({ results }: CheckFacts, check: Check): Result[] {
-  const result = resultFor(results, keyOf(check));
-  return result ? [result] : [];
-}
+/** The check's latest result, even if the files have changed since. */
+export const latestResultOf = ({ results }: CheckFacts, check: Check): Result | undefined =>
+  resultFor(results, keyOf(check));
 
 /** What is known of a check on the files as they are now. */
 export function verdictOn({ results, files }: CheckFacts, check: Check): Verdict {
@@ -109,13 +107,14 @@ export const worstOf = (verdicts: Verdict[]): Verdict => WORST_FIRST.find((one) 
 /** Says why a pass of this check proves nothing, or returns null if it is sound. */
 export function flawOf(run: CheckFacts, check: Check): Warning | null {
   const { command } = check;
-  const fact = resultsOf(run, check).find(({ tree }) => tree === run.files.tree)?.fact;
+  const result = latestResultOf(run, check);
+  const fact = result?.tree === run.files.tree ? result.fact : null;
   if (fact === 'no_test') return { kind: 'no_test', command };
   return fact === 'hidden_failure' || 'fault' in readCheck(command) ? { kind: 'hidden_status', command } : null;
 }
 
 /** Whether the check has both passed and failed on the same files. */
-export const isFlaky = (run: CheckFacts, check: Check): boolean => resultsOf(run, check).some(({ flaky }) => flaky);
+export const isFlaky = (run: CheckFacts, check: Check): boolean => !!latestResultOf(run, check)?.flaky;
 
 // Recording a call
 
