@@ -77,13 +77,12 @@ async function handle(payload: Payload): Promise<CodexReply> {
   if (!agent_id && threadFacts(transcript_path).source?.subagent) return emptyReply();
   const pluginRoot = process.env.PLUGIN_ROOT;
   const host = new CodexHost({ project, log: transcript_path, model, pid: hostPid(), pluginRoot });
-  const { home } = host;
   const caller = { host, id: storedSessionId(session_id), project, audible: !agent_id, headless: isScriptSession() };
   const dispatcher = new Dispatcher(caller);
   // At SubagentStop, `transcript_path` is the root's.
   const log = payload.agent_transcript_path ?? transcript_path;
   const agent = agent_id ? ancestorOf(agent_id, log, session_id, dispatcher) : null;
-  const hook: Hook = { payload, dispatcher, home, thread: agent_id ?? session_id, log, agent };
+  const hook: Hook = { payload, dispatcher, thread: agent_id ?? session_id, log, agent };
   const reply = { ...(await translate(hook)), ...dispatcher.reply };
   const { later } = splitTextForModel(payload, reply);
   if (later) await dispatcher.dispatch({ type: 'text_held', agent, text: later });

@@ -36,7 +36,6 @@ export type Payload = z.infer<typeof payloadSchema>;
 export interface Hook {
   payload: Payload;
   dispatcher: Dispatcher;
-  home: string;
   /** The thread that the event comes from. */
   thread: string;
   /** That thread's rollout. */

@@ -19,8 +19,8 @@ export function requestsAmong(rows: Row[], model: string): ModelRequest[] {
     .map(({ id, request }) => (id === null ? { ...request, model } : request));
 }
 
-function eventForRequest(request: ModelRequest, { agent, thread, home }: Hook): Report {
-  return requestReport(request, `${thread} ${request.at}`, agent, meterFor(home)(request));
+function eventForRequest(request: ModelRequest, { agent, thread, dispatcher }: Hook): Report {
+  return requestReport(request, `${thread} ${request.at}`, agent, meterFor(dispatcher.host.home)(request));
 }
 
 function eventForRefusal({ call, command, folder, byUser }: Refusal, { agent }: Hook): Report | null {

@@ -31,10 +31,11 @@ function planOfFreshThread(prompt: string): string | null {
   return file ? readText(file) : null;
 }
 
-async function onOrdinaryPrompt({ dispatcher, payload, home, log }: Hook): Promise<void> {
+async function onOrdinaryPrompt({ dispatcher, payload, log }: Hook): Promise<void> {
   const { prompt = '' } = payload;
   const plan = dispatcher.run ? null : planOfFreshThread(prompt);
-  if (plan !== null) return carryOver(dispatcher, threadThatProposed(home, plan) ?? dispatcher.id, plan);
+  if (plan !== null)
+    return carryOver(dispatcher, threadThatProposed(dispatcher.host.home, plan) ?? dispatcher.id, plan);
   const readOnly = isInPlanMode(log);
   await reportUserPrompt(dispatcher, prompt, readOnly);
   // A user who leaves Plan mode right after a proposal has accepted it, through Codex's question or with Shift+Tab.

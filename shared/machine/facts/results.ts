@@ -94,8 +94,9 @@ export const latestResultOf = ({ results }: CheckFacts, check: Check): Result | 
   resultFor(results, keyOf(check));
 
 /** What is known of a check on the files as they are now. */
-export function verdictOn({ results, files }: CheckFacts, check: Check): Verdict {
-  const result = resultFor(results, keyOf(check));
+export function verdictOn(run: CheckFacts, check: Check): Verdict {
+  const { files } = run;
+  const result = latestResultOf(run, check);
   if (!result || files.fault !== null) return 'missing';
   if (result.tree === files.tree) return result.status;
   if (result.change_count !== files.change_count || result.times < 2) return 'missing';
